@@ -1,0 +1,39 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+DEMO := GEE_HOME=.demo-home $(BIN)/gee
+
+.PHONY: test lint demo schemas benchmark
+
+test: $(VENV)/.dev
+	$(BIN)/pytest -n auto --dist worksteal
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# `diff` exits 1 when there is something to apply.
+demo: $(VENV)/.product
+	rm -rf .demo-home
+	$(DEMO) diff -f manifests/ || test $$? -eq 1
+	$(DEMO) apply -f manifests/ --quiet
+	$(DEMO) explain analyst
+
+schemas: $(VENV)/.product
+	$(BIN)/gee schema > schemas/gee.schema.json
+
+benchmark: $(VENV)/.product
+	$(BIN)/python -m benchmarks.reconcile
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.product: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+$(VENV)/.dev: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $@ $(VENV)/.product

@@ -1,0 +1,1 @@
+"""The `gee` command: parse, call, print."""

@@ -1,0 +1,1 @@
+"""The home on disk: revisions, transactions, the lock and the archive."""

@@ -1,0 +1,1 @@
+"""Gee-Code's files, both ways. Pure."""

@@ -1,0 +1,1 @@
+"""The three-way comparison of desired, last written and live. Pure."""

@@ -1,0 +1,1 @@
+"""From declared resources to effective Gees. Pure."""

@@ -1,0 +1,1 @@
+"""The seven kinds, as frozen models. No I/O."""
