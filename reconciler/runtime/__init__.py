@@ -1,0 +1,1 @@
+"""Running Gees: state, the model, workspaces, tools and the scheduler."""

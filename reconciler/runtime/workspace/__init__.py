@@ -1,0 +1,1 @@
+"""Where a Gee works: its checkouts, its sandbox, its secrets, and the way out for its commits."""
