@@ -1,0 +1,132 @@
+"""Which forge this host uses, and the only addresses that its token may go to."""
+
+import os
+import re
+from base64 import b64encode
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from reconciler.diagnostics import GeeError
+
+GITHUB_API = "https://api.github.com"
+API_ADDRESSES = (
+    f"the forge's address is the root of its API: {GITHUB_API}, "
+    "https://HOST/api/v3 for GitHub Enterprise Server, or https://HOST/api/v1 for Gitea"
+)
+_OWNER_AND_NAME = re.compile(r"(?!\.+/)[\w.-]+/(?!\.+$)[\w.-]+", re.ASCII)
+_SSH = re.compile(
+    r"ssh://(?:[^@/]+@)?([^:/@]+)(?::\d+)?/(.+)|(?:[^@/:]+@)?([^:/@]+):(?!//)/?(.+)",
+)
+
+
+class Origin(NamedTuple):
+    scheme: str
+    host: str
+    port: int
+
+
+def origin_of(url: str) -> Origin | None:
+    """None unless the URL is HTTP or HTTPS, and every parser would find the same host in it."""
+    if re.search(r"[^!-~]|\\", url):
+        return None
+    try:
+        parts = urlsplit(url)
+        port = parts.port or {"http": 80, "https": 443}[parts.scheme]
+    except (ValueError, KeyError):
+        return None
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.netloc.count("@") > 1:
+        return None
+    return Origin(parts.scheme, parts.hostname, port)
+
+
+def repository_name(path: str) -> str | None:
+    """`owner/name`, if the path is just that."""
+    name = path.strip("/").removesuffix(".git")
+    return name if _OWNER_AND_NAME.fullmatch(name) else None
+
+
+@dataclass(frozen=True)
+class ForgeSettings:
+    api_url: str
+    token: str = field(repr=False)
+
+    @property
+    def is_gitea(self) -> bool:
+        return self.api_url.endswith("/api/v1")
+
+    @property
+    def web_url(self) -> str:
+        """Where the forge serves pages and git."""
+        root, stripped = re.subn(r"/api/v[13]$", "", self.api_url)
+        if stripped:
+            return root
+        return re.sub(r"^https://api\.(github\.com|[\w-]+\.ghe\.com)$", r"https://\1", root)
+
+    def repository(self, url: str) -> str | None:
+        """`owner/name` for an HTTP or SSH URL of a repository on this forge; None for any other."""
+        web = urlsplit(self.web_url)
+        if origin_of(url) == origin_of(self.web_url):
+            path, root = urlsplit(url).path, web.path + "/"
+            return repository_name(path.removeprefix(root)) if path.startswith(root) else None
+        if ssh := _SSH.fullmatch(url):
+            host, path = filter(None, ssh.groups())
+            return repository_name(path) if host.lower() == web.hostname else None
+        return None
+
+    def may_receive_token(self, url: str) -> bool:
+        """Only a repository on this forge, reached by the same scheme and port."""
+        return origin_of(url) is not None and self.repository(url) is not None
+
+    def git_environment(self, url: str, environ: Mapping[str, str] = os.environ) -> dict[str, str]:
+        """Variables to add so that git signs in to `url`; none when the token may not go there.
+
+        The token stays out of command lines and files. Git would send the header on after a
+        redirect, so redirects are off.
+        """
+        if not self.may_receive_token(url):
+            return {}
+        login = b64encode(f"x-access-token:{self.token}".encode()).decode()
+        section = f"http.{self.web_url}/"
+        options = [
+            (f"{section}.extraHeader", ""),  # Forgets inherited headers: GitHub refuses two logins.
+            (f"{section}.extraHeader", f"Authorization: Basic {login}"),
+            (f"{section}.followRedirects", "false"),
+        ]
+        first = int(environ.get("GIT_CONFIG_COUNT") or 0)
+        variables = {"GIT_CONFIG_COUNT": str(first + len(options))}
+        for number, (key, value) in enumerate(options, first):
+            variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+        return variables
+
+
+def forge_settings(environ: Mapping[str, str] = os.environ) -> ForgeSettings | None:
+    """The host's forge, or None when there is no token for it."""
+    github = _api_url(environ, "GITHUB_API_URL") or GITHUB_API
+    api_url = _api_url(environ, "GEE_FORGE_URL") or github
+    # GITHUB_TOKEN belongs to GITHUB_API_URL, and is never lent to another forge.
+    names = ("GEE_FORGE_TOKEN", "GITHUB_TOKEN") if api_url == github else ("GEE_FORGE_TOKEN",)
+    for name in names:
+        if token := environ.get(name, "").strip():
+            if not re.fullmatch(r"[!-~]+", token):
+                raise GeeError(f"{name} holds a space or a character that no token has", "copy it again")
+            return ForgeSettings(api_url, token)
+    return None
+
+
+def require_forge_settings(environ: Mapping[str, str] = os.environ) -> ForgeSettings:
+    if settings := forge_settings(environ):
+        return settings
+    raise GeeError(
+        "there is no token for the forge",
+        "set GITHUB_TOKEN for GitHub, or GEE_FORGE_URL and GEE_FORGE_TOKEN for any forge",
+    )
+
+
+def _api_url(environ: Mapping[str, str], variable: str) -> str:
+    url = environ.get(variable, "").strip().rstrip("/")
+    if url and (origin_of(url) is None or re.search("[@?#]", url)):
+        # The value isn't quoted, since it may hold a password.
+        raise GeeError(f"{variable} is not a plain http:// or https:// address", API_ADDRESSES)
+    return GITHUB_API if url == "https://github.com" else url
