@@ -1,0 +1,65 @@
+"""The Typer application, built from the modules in `commands/`."""
+
+import os
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from reconciler import __version__
+from reconciler.cli import commands
+from reconciler.cli.options import PANELS
+from reconciler.cli.output import show
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        show(f"gee {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Keep a fleet of Gee-Code agents in git: review it, apply it, run it.
+
+    Examples:
+
+    \b
+      gee init                  start a fleet repository
+      gee diff                  see what would change, and who gains authority
+      gee apply -f manifests/   make the home match
+      gee explain analyst       see each effective value, and what set it
+
+    Exit status: 0 success, 1 "differs" or "no", 2 error, 3 refused widening.
+    """
+
+
+def command_names() -> list[str]:
+    files = os.listdir(commands.__path__[0])
+    return sorted(file[:-3].replace("_", "-") for file in files if file.endswith(".py") and file[0] != "_")
+
+
+def build_app(wanted: str | None = None) -> typer.Typer:
+    """The whole application or, to start faster, one with just the command that is wanted."""
+    app = typer.Typer(
+        name="gee",
+        callback=_root,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode="rich",
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    names = command_names()
+    modules = {
+        name: import_module(f"{commands.__name__}.{name.replace('-', '_')}")
+        for name in ([wanted] if wanted in names else names)
+    }
+    for name, module in sorted(modules.items(), key=lambda item: PANELS.index(item[1].PANEL)):
+        if isinstance(module.command, typer.Typer):
+            app.add_typer(module.command, name=name, rich_help_panel=module.PANEL)
+        else:
+            app.command(name, rich_help_panel=module.PANEL)(module.command)
+    return app

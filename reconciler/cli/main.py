@@ -1,0 +1,38 @@
+"""The entry point: turns every outcome into an exit status."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+
+def run(arguments: Sequence[str]) -> int:
+    from reconciler.cli.app import build_app
+    from reconciler.cli.output import show_diagnostics
+    from reconciler.diagnostics import Diagnostic, GeeError
+
+    try:
+        build_app(arguments[0] if arguments else None)(args=list(arguments), prog_name="gee")
+    except SystemExit as leaving:
+        return leaving.code if isinstance(leaving.code, int) else 2
+    except GeeError as error:
+        show_diagnostics(error.diagnostics)
+    except Exception as error:
+        if os.environ.get("GEE_DEBUG"):
+            import traceback
+
+            traceback.print_exc()
+        if isinstance(error, OSError) and error.strerror:
+            where = f"{error.filename}: " if error.filename else ""
+            show_diagnostics([Diagnostic(where + error.strerror)])
+        else:
+            remedy = "this is a bug in gee; GEE_DEBUG=1 shows where it happened"
+            show_diagnostics([Diagnostic(f"internal error: {type(error).__name__}: {error}", remedy)])
+    else:
+        return 0
+    return 2
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,66 @@
+"""Options and help panels that several commands share."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+AUTHOR = "Write manifests"
+RECONCILE = "Review and apply"
+INSPECT = "Inspect the fleet"
+RUN = "Run Gees"
+WATCH = "Watch and steer"
+PANELS = (AUTHOR, RECONCILE, INSPECT, RUN, WATCH)
+
+
+class Format(StrEnum):
+    text = "text"
+    json = "json"
+
+
+Output = Annotated[Format, typer.Option("--output", "-o", help="How to print the result.")]
+# Pass it to `reconciler.locations.find_home`.
+Home = Annotated[
+    str | None,
+    typer.Option("--home", metavar="DIR", help="Gee-Code's home. Default: $GEE_HOME, else ~/.gee-code."),
+]
+GeeName = Annotated[str, typer.Argument(metavar="GEE", help="A Gee's name.", show_default=False)]
+Files = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--filename",
+        "-f",
+        metavar="PATH",
+        help="A manifest, a folder, or - for standard input. Repeats. Default: manifests/.",
+    ),
+]
+FilesInstead = Annotated[
+    list[str] | None,
+    typer.Option("--filename", "-f", metavar="PATH", help="Read these manifests, not the applied fleet."),
+]
+Overlays = Annotated[
+    list[str] | None,
+    typer.Option("--overlay", metavar="DIR", help="Merge this folder's documents on top. Repeats."),
+]
+Strict = Annotated[bool, typer.Option("--strict", help="Treat warnings as errors.")]
+Prune = Annotated[
+    bool, typer.Option("--prune", help="These manifests are the whole fleet: archive what they lack.")
+]
+Adopt = Annotated[
+    bool, typer.Option("--adopt", help="Take over what exists in the home but was never applied.")
+]
+AllowMassPrune = Annotated[
+    bool, typer.Option("--allow-mass-prune", help="Let a prune remove more than half of the resources.")
+]
+FailOnWidening = Annotated[
+    bool, typer.Option("--fail-on-widening", help="Exit 3, changing nothing, if a Gee gains authority.")
+]
+AllowWidening = Annotated[
+    list[str] | None,
+    typer.Option("--allow-widening", metavar="GEE", help="Exempt this Gee from --fail-on-widening. Repeats."),
+]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would happen, and change nothing.")]
+LockTimeout = Annotated[
+    float,
+    typer.Option("--lock-timeout", metavar="SECONDS", min=0, help="How long to wait for another apply."),
+]

@@ -1,0 +1,96 @@
+"""Printing. Results go to standard output, everything else to standard error."""
+
+import json
+import os
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TextIO
+
+from reconciler.diagnostics import Diagnostic
+from reconciler.report.lines import Line, render, table
+from reconciler.text import visible_lines
+
+
+def _write(stream: TextIO, text: str) -> None:
+    try:
+        stream.write(text)
+        stream.flush()
+    except BrokenPipeError:
+        # `gee diff | head` should still exit with the diff's status.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def _wants_colour(stream: TextIO) -> bool:
+    if os.environ.get("NO_COLOR"):
+        return False
+    return bool(os.environ.get("FORCE_COLOR")) or (stream.isatty() and os.environ.get("TERM") != "dumb")
+
+
+def show(text: str) -> None:
+    """A result. Control characters in it are shown, not obeyed."""
+    _write(sys.stdout, visible_lines(text) + "\n")
+
+
+def show_lines(lines: Iterable[Line]) -> None:
+    _write(sys.stdout, render(lines, colour=_wants_colour(sys.stdout)))
+
+
+def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    show_lines(table(headings, rows))
+
+
+def show_json(value: Any) -> None:
+    # GitHub's runner obeys "##[" anywhere in a line; the escape reads back as the same string.
+    _write(sys.stdout, json.dumps(value, indent=2, default=str).replace("##[", "#\\u0023[") + "\n")
+
+
+def show_verbatim(text: str) -> None:
+    """A result that its report has already made safe."""
+    _write(sys.stdout, text)
+
+
+def note(text: str) -> None:
+    _write(sys.stderr, visible_lines(text) + "\n")
+
+
+def show_diagnostics(diagnostics: Iterable[Diagnostic]) -> None:
+    lines: list[Line] = []
+    for diagnostic in diagnostics:
+        head, *remedy = str(diagnostic).split("\n")
+        lines += [[(head, "red" if diagnostic.severity == "error" else "yellow")], *([r] for r in remedy)]
+    _write(sys.stderr, render(lines, colour=_wants_colour(sys.stderr)))
+
+
+def warn(message: str, remedy: str = "") -> None:
+    show_diagnostics([Diagnostic(message, remedy, severity="warning")])
+
+
+@contextmanager
+def progress(activity: str) -> Iterator[None]:
+    """A spinner on a terminal, for work that turns out to take a while."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    from threading import Event, Thread
+
+    finished = Event()
+
+    def spin() -> None:
+        if finished.wait(0.4):
+            return
+        from rich.console import Console
+        from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+        columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
+        with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+            bar.add_task(activity, total=None)
+            finished.wait()
+
+    spinner = Thread(target=spin, daemon=True)
+    spinner.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        spinner.join()

@@ -1,0 +1,10 @@
+"""Where a home is, and where gee keeps its own things in it."""
+
+import os
+from pathlib import Path
+
+STATE_FOLDER = ".reconciler"
+
+
+def find_home(given: str | os.PathLike[str] | None = None) -> Path:
+    return Path(given or os.environ.get("GEE_HOME") or "~/.gee-code").expanduser().resolve()

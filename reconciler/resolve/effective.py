@@ -1,0 +1,52 @@
+"""A Gee after resolution: what is written to the home, and what runs."""
+
+from reconciler.resources.gee import Profile
+from reconciler.resources.specs import Selector
+from reconciler.resources.tools import mcp_server_of
+
+FLEET_POOL = "Fleet"
+
+
+class EffectiveGee(Profile):
+    """Every field holds its effective value: templates applied, scopes folded in, ceilings imposed.
+
+    The filters are already part of `guardrails.permissions`, `mission` falls back to the guiding
+    mission, and the four limits that have defaults are never None.
+    """
+
+    name: str
+    declared_as: str
+    """The manifest's name, which for a replica is that of its pool."""
+    labels: dict[str, str] = {}  # noqa: RUF012
+    gee_id: str | None = None
+    """Only as declared. The id in use belongs to the applied Gee."""
+    is_prime: bool = False
+    templates: tuple[str, ...] = ()
+    direct_endeavors: tuple[str, ...] = ()
+    selected_by: tuple[str, ...] = ()
+    """The names of the Guardrails that apply to it."""
+    pools: dict[str, float] = {}  # noqa: RUF012
+    """Shared daily caps, under "Team/NAME", "Endeavor/NAME" or FLEET_POOL."""
+
+    def matches(self, selector: Selector) -> bool:
+        if isinstance(selector, str):
+            return True
+        return (
+            self.name in selector.gees
+            or self.declared_as in selector.gees
+            or any(team in selector.teams for team in self.teams)
+            or any(endeavor in selector.endeavors for endeavor in self.endeavors)
+            or (bool(selector.labels) and selector.labels.items() <= self.labels.items())
+        )
+
+    def refusal(self, tool: str) -> str | None:
+        """Why this Gee may not use a tool at all, or None if it may."""
+        permissions = self.guardrails.permissions
+        server = mcp_server_of(tool)
+        if not permissions.tools.allows(tool):
+            return f"its guardrails deny {tool}"
+        if server and not permissions.mcp_servers.allows(server):
+            return f"its guardrails deny the MCP server {server}"
+        if tool == "OpenPullRequest" and self.autonomous.pr_workflow == "off":
+            return "its pr_workflow is off"
+        return None

@@ -1,0 +1,55 @@
+"""A Gee's `files`: whatever else git puts in its folder."""
+
+from base64 import b64decode, b64encode
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, WithJsonSchema
+
+from reconciler.resources.base import TEXT_FORMS, Model, include_schema
+from reconciler.text import prose, shorten
+
+
+class Blob(Model):
+    """One file's content: text, whose line ends do not matter, or else exact bytes."""
+
+    text: str | None = None
+    base64: str | None = None
+    executable: bool = False
+
+    @classmethod
+    def of(cls, data: bytes, *, executable: bool = False) -> Self:
+        try:
+            if b"\0" not in data and not data.startswith(b"%PDF"):
+                return cls(text=prose(data.decode()), executable=executable)
+        except UnicodeDecodeError:
+            pass
+        return cls(base64=b64encode(data).decode(), executable=executable)
+
+    @property
+    def content(self) -> str | bytes:
+        return b64decode(self.base64) if self.base64 is not None else self.text or ""
+
+
+def _inside_the_folder(path: str) -> str:
+    steps = [step for step in path.split("/") if step not in ("", ".")]
+    if not steps or path.startswith(("/", "~")) or ".." in steps or "\\" in path or not path.isprintable():
+        raise ValueError(
+            f"the path '{shorten(path, 60)}' does not stay inside the Gee's folder\n"
+            "write a relative path with /, such as skills/review/SKILL.md"
+        )
+    if len(path) > 1024 or any(len(step.encode()) > 255 for step in steps):
+        raise ValueError("this path is too long\nkeep each name under 256 bytes, and the path under 1,024")
+    return "/".join(steps)
+
+
+# A folder's files by their path in it; a single file has the path "".
+Attachment = Annotated[dict[str, Blob], WithJsonSchema({"anyOf": [*TEXT_FORMS, include_schema("dir")]})]
+Files = dict[Annotated[str, AfterValidator(_inside_the_folder)], Attachment]
+
+
+def join(folder: str, name: str) -> str:
+    return f"{folder}/{name}" if folder and name else folder or name
+
+
+def flatten(files: Files) -> dict[str, Blob]:
+    return {join(path, name): blob for path, blobs in files.items() for name, blob in blobs.items()}

@@ -1,0 +1,195 @@
+"""The spec of a Gee and of a GeeTemplate."""
+
+import re
+from typing import Annotated, Literal, Protocol, TypeVar
+
+from pydantic import AfterValidator, Discriminator, Field, Tag
+
+from reconciler.resources.base import (
+    Count,
+    Credentials,
+    Cron,
+    Dollars,
+    FreeMapping,
+    Model,
+    Name,
+    Names,
+    Phrase,
+    Phrases,
+    Prose,
+    Secret,
+    Text,
+    Variable,
+    Zone,
+)
+from reconciler.resources.files import Files
+from reconciler.resources.guardrails import (
+    NO_GUARDRAILS,
+    Guardrails,
+    Level,
+    MemoryVisibility,
+    PrWorkflow,
+    Sandbox,
+)
+from reconciler.resources.repos import Repos
+
+MAX_RESOURCES = 50_000
+DEFAULT_MODEL = "sonnet"
+SMALL_MODEL = "haiku"
+
+
+class Autonomous(Model):
+    """When a Gee wakes, and how freely it acts."""
+
+    level: Level = Field(default="none", description="Whether the daemon starts it, and what needs approval.")
+    heartbeat_interval_seconds: Annotated[Count, Field(ge=1)] | None = Field(
+        default=None, description="Wake this often."
+    )
+    heartbeat_cron: Cron | None = Field(
+        default=None, description="Wake on this five-field schedule. It wins over the interval."
+    )
+    guiding_mission: Prose | None = Field(default=None, description="The mission, if `mission` is absent.")
+    max_actions_per_activation: Count = Field(default=50, description="Tool calls in one activation.")
+    max_cost_per_activation_usd: Dollars = Field(
+        default=5.0, description="Dollars in one activation: the same limit as max_cost_usd_per_activation."
+    )
+    delivery_channels: Phrases = Field(
+        default=("file",), description="Where results go. gee delivers to file, memory and webhook."
+    )
+    worker_mode: bool = Field(default=False, description="Call no model while no objective is open.")
+    orchestrator_mode: bool = Field(default=False, description="Acknowledge messages at once while busy.")
+    pr_workflow: PrWorkflow = Field(default="off", description="Whether it may open pull requests.")
+
+
+class Runtime(Model):
+    """How gee runs it. Gee-Code does not read these."""
+
+    timezone: Zone | None = Field(default=None, description="For heartbeat_cron. Default: the Fleet's.")
+    missed_runs: Literal["once", "skip"] = Field(
+        default="once", description="After downtime: one catch-up run, or none."
+    )
+    sandbox: Sandbox = Field(
+        default="sealed",
+        description="sealed has no network; unconfined also needs GEE_ALLOW_UNCONFINED=1 on the host.",
+    )
+
+
+class AgentFilter(Model):
+    available: Phrases | None = Field(default=None, description="Allow only these agents.")
+    disabled: Phrases = Field(default=(), description="Deny these agents.")
+
+
+class SkillFilter(Model):
+    bundled: Phrases | None = Field(default=None, description="Allow only these skills.")
+    disabled: Phrases = Field(default=(), description="Deny these skills.")
+
+
+class McpFilter(Model):
+    enabled: Phrases | None = Field(default=None, description="Allow only these MCP servers.")
+
+
+def _component_name(name: str) -> str:
+    if not re.fullmatch(r"(?!.*__)[A-Za-z0-9]([\w-]{0,61}[A-Za-z0-9])?", name, re.ASCII):
+        raise ValueError("this is not a valid name\nuse at most 63 letters, digits and inner - or single _")
+    return name
+
+
+ComponentName = Annotated[str, AfterValidator(_component_name)]
+
+
+class SupportingAgent(Model):
+    """A specialist that the Gee can hand a task to."""
+
+    name: ComponentName = Field(description="Its name, and that of its file under agents/.")
+    description: Prose = Field(default="", description="What it is good for.")
+    system_prompt: Text = Field(default="", description="Its instructions.")
+    model: Phrase | None = Field(default=None, description="Its model. Default: the Gee's.")
+
+
+# A union's tags stand in <>, by which error messages know to leave them out.
+EnvValue = Annotated[
+    Annotated[str, Tag("<text>")] | Annotated[Secret, Tag("<secret>")],
+    Discriminator(lambda value: "<secret>" if isinstance(value, dict | Secret) else "<text>"),
+]
+
+
+class McpServer(Model):
+    """A stdio MCP server, run in the Gee's sandbox."""
+
+    name: ComponentName = Field(description="Its tools are named mcp__NAME__TOOL.")
+    command: Phrase = Field(description="The program to start.")
+    args: tuple[str, ...] = Field(default=(), description="Its arguments.")
+    env: dict[Variable, EnvValue] = Field(
+        default={}, description="Its variables: text, where ${VAR} is one of `credentials`, or a secret."
+    )
+
+
+class _Named(Protocol):
+    @property
+    def name(self) -> str: ...
+
+
+Named = TypeVar("Named", bound=_Named)
+
+
+def _by_name(items: tuple[Named, ...]) -> tuple[Named, ...]:
+    seen: set[str] = set()
+    for item in items:
+        if item.name in seen:
+            raise ValueError(f"two entries are named '{item.name}'\nrename or remove one")
+        seen.add(item.name)
+    return tuple(sorted(items, key=lambda item: item.name))
+
+
+class Profile(Model):
+    """The fields that a template, a Gee and a resolved Gee all have."""
+
+    display_name: Prose | None = Field(default=None, description="A name for people to read.")
+    description: Prose | None = Field(default=None, description="What it does. Part of its prompt.")
+    role: Prose | None = Field(default=None, description="Its job title. Part of its prompt.")
+    model: Phrase | None = Field(default=None, description="A model id or alias. Default: sonnet.")
+    model_clamp: Phrase | None = Field(
+        default=None, description="Force this model on every call, those of sub-agents too."
+    )
+    agent: Phrase | None = Field(default=None, description="Its primary agent. Default: its own name.")
+    memory_visibility: MemoryVisibility = Field(default="self", description="Whose memories it sees.")
+    mission: Text | None = Field(default=None, description="Its purpose: mission.md, which is hashed.")
+    instructions: Text | None = Field(default=None, description="Its playbook: instructions.md.")
+    rules: Text | None = Field(default=None, description="Hard rules for every prompt: rules.md.")
+    beliefs: Text | None = Field(default=None, description="Its values: beliefs.md. Default: seven of ours.")
+    heartbeat: Text | None = Field(default=None, description="Its checklist on waking: heartbeat.md.")
+    teams: Names = Field(default=(), description="Teams that it joins.")
+    endeavors: Names = Field(default=(), description="Endeavors that it joins directly.")
+    repos: Repos = Field(default=(), description="Repositories that it works in, beside its teams'.")
+    credentials: Credentials = Field(default={}, description="Variables for its shell and MCP servers.")
+    guardrails: Guardrails = Field(default=NO_GUARDRAILS, description="Its own constraints.")
+    autonomous: Autonomous = Field(default=Autonomous.model_construct(), description="Waking and autonomy.")
+    runtime: Runtime = Field(default=Runtime.model_construct(), description="How gee runs it.")
+    agents: AgentFilter = Field(default=AgentFilter.model_construct(), description="A filter on agents.")
+    skills: SkillFilter = Field(default=SkillFilter.model_construct(), description="A filter on skills.")
+    mcp: McpFilter = Field(default=McpFilter.model_construct(), description="A filter on MCP servers.")
+    supporting_agents: Annotated[tuple[SupportingAgent, ...], AfterValidator(_by_name)] = Field(
+        default=(), description="Specialists that it can start with Task."
+    )
+    mcp_servers: Annotated[tuple[McpServer, ...], AfterValidator(_by_name)] = Field(
+        default=(), description="MCP servers that give it more tools."
+    )
+    settings: FreeMapping = Field(default={}, description="Keys for settings.json. Only Gee-Code reads them.")
+    extra: FreeMapping = Field(default={}, description="More keys for mode.json. Only Gee-Code reads them.")
+    files: Files = Field(default={}, description="More files for its folder: skills, flights, swarms.")
+
+
+class TemplateSpec(Profile):
+    """Defaults for the Gees that extend it. It never runs."""
+
+    extends: tuple[Name, ...] = Field(default=(), description="GeeTemplates to start from, in order.")
+
+
+class GeeSpec(TemplateSpec):
+    """An agent with its own identity, memory and guardrails."""
+
+    gee_id: Phrase | None = Field(default=None, description="Its address. Default: made once, then kept.")
+    is_prime: bool = Field(default=False, description="Whether it gets unaddressed messages. At most one.")
+    replicas: Annotated[int, Field(ge=0, le=MAX_RESOURCES)] | None = Field(
+        default=None, description="Make NAME-1 to NAME-N in its place."
+    )

@@ -1,0 +1,112 @@
+"""A manifest document: one resource of one of the seven kinds."""
+
+from typing import Any, Literal, NamedTuple
+
+from pydantic import Field
+
+from reconciler.diagnostics import GeeError, suggest
+from reconciler.resources.base import Labels, Model, Name
+from reconciler.resources.gee import GeeSpec, TemplateSpec
+from reconciler.resources.specs import (
+    DEFAULT_FLEET,
+    EndeavorSpec,
+    FleetSpec,
+    GuardrailSpec,
+    ObjectiveSpec,
+    TeamSpec,
+)
+
+API_VERSION = "gee/v1"
+
+
+class Key(NamedTuple):
+    kind: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.kind}/{self.name}"
+
+    @classmethod
+    def parse(cls, text: str) -> "Key":
+        kind, _, name = text.partition("/")
+        return cls(kind, name)
+
+
+class Metadata(Model):
+    name: Name = Field(description="a-z, 0-9 and inner hyphens, at most 63.")
+    labels: Labels = Field(default={}, description="For selectors, and for `gee get -l`.")
+    prevent_delete: bool = Field(default=False, description="Refuse removal until an apply has lifted this.")
+    renamed_from: Name | None = Field(default=None, description="Take over what was applied under this name.")
+
+
+class Resource(Model):
+    apiVersion: Literal["gee/v1"] = Field(description="The version of the manifest format.")
+    kind: str
+    metadata: Metadata = Field(description="Its name and labels.")
+    spec: Any
+
+    @property
+    def key(self) -> Key:
+        return Key(self.kind, self.metadata.name)
+
+    def document(self) -> dict[str, Any]:
+        """What was declared, with includes read in, as JSON values."""
+        return self.model_dump(mode="json", exclude_unset=True)
+
+
+_KIND = "What kind of resource this is."
+_SPEC = "What it should be."
+
+
+class Gee(Resource):
+    kind: Literal["Gee"] = Field(description=_KIND)
+    spec: GeeSpec = Field(default=GeeSpec.model_construct(), description=_SPEC)
+
+
+class GeeTemplate(Resource):
+    kind: Literal["GeeTemplate"] = Field(description=_KIND)
+    spec: TemplateSpec = Field(default=TemplateSpec.model_construct(), description=_SPEC)
+
+
+class Team(Resource):
+    kind: Literal["Team"] = Field(description=_KIND)
+    spec: TeamSpec = Field(default=TeamSpec.model_construct(), description=_SPEC)
+
+
+class Endeavor(Resource):
+    kind: Literal["Endeavor"] = Field(description=_KIND)
+    spec: EndeavorSpec = Field(default=EndeavorSpec.model_construct(), description=_SPEC)
+
+
+class Guardrail(Resource):
+    kind: Literal["Guardrail"] = Field(description=_KIND)
+    spec: GuardrailSpec = Field(description=_SPEC)
+
+
+class Objective(Resource):
+    kind: Literal["Objective"] = Field(description=_KIND)
+    spec: ObjectiveSpec = Field(description=_SPEC)
+
+
+class Fleet(Resource):
+    kind: Literal["Fleet"] = Field(description=_KIND)
+    spec: FleetSpec = Field(default=DEFAULT_FLEET, description=_SPEC)
+
+
+# In the order that reports list them.
+KINDS: dict[str, type[Resource]] = {
+    kind.__name__: kind for kind in (Fleet, Guardrail, Endeavor, Team, GeeTemplate, Gee, Objective)
+}
+
+
+def from_document(document: dict[str, Any]) -> Resource:
+    return KINDS[document["kind"]].model_validate(document)
+
+
+def kind_named(word: str) -> str:
+    """A kind as typed on a command line: any case, singular or plural."""
+    spellings = {kind.lower(): kind for kind in KINDS} | {"template": "GeeTemplate"}
+    kind = spellings.get(word.lower().removesuffix("s"))
+    if kind is None:
+        raise GeeError(f"unknown kind '{word}'", suggest(word, KINDS, f"the kinds are {', '.join(KINDS)}"))
+    return kind

@@ -1,0 +1,55 @@
+"""The repositories that a Gee works in."""
+
+import re
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from reconciler.resources.base import Model, Phrase
+
+# Over HTTP even a bare user name is, in practice, a token.
+URL_CREDENTIALS = re.compile(r"(?i)(?<=://)[^/@\s]*:[^/\s]*@|(?:(?<=http://)|(?<=https://))[^/\s]+@")
+
+
+def _url(url: str) -> str:
+    if URL_CREDENTIALS.search(url):
+        raise ValueError("this URL holds a credential\nremove it; the host's GEE_FORGE_TOKEN is used")
+    if url.startswith("-") or re.match(r"[\w+.-]+::", url) or not url.isprintable():
+        raise ValueError("this is not a repository URL\nwrite one like https://example.com/acme/site")
+    return url
+
+
+def _ref(ref: str) -> str:
+    if re.search(r"^-|\.\.|[\s~^:?*\[\\]", ref) or not ref.isprintable():
+        raise ValueError("this is not a git ref\nname a branch, a tag or a commit")
+    return ref
+
+
+class Repo(Model):
+    """A repository to check out."""
+
+    url: Annotated[Phrase, AfterValidator(_url)] = Field(description="Where to clone it from.")
+    ref: Annotated[Phrase, AfterValidator(_ref)] | None = Field(
+        default=None, description="The branch, tag or commit to start from. Default: the remote's HEAD."
+    )
+    setup: Phrase | None = Field(
+        default=None, description="A command to run in a networked sandbox after checkout."
+    )
+
+
+def _long_form(repo: Any) -> Any:
+    return {"url": repo} if isinstance(repo, str) else repo
+
+
+def _one_for_each_url(repos: tuple[Repo, ...]) -> tuple[Repo, ...]:
+    by_url: dict[str, Repo] = {}
+    for repo in repos:
+        if by_url.setdefault(repo.url, repo) != repo:
+            raise ValueError(f"{repo.url} is listed twice, with different settings\nkeep one")
+    return tuple(by_url[url] for url in sorted(by_url))
+
+
+Repos = Annotated[
+    tuple[Annotated[Repo, BeforeValidator(_long_form, json_schema_input_type=str | Repo)], ...],
+    AfterValidator(_one_for_each_url),
+]

@@ -1,0 +1,137 @@
+"""The specs of the kinds that group, constrain and direct Gees."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Discriminator, Field, StringConstraints, Tag
+
+from reconciler.resources.base import (
+    Count,
+    Credentials,
+    Cron,
+    Dollars,
+    Labels,
+    Model,
+    Names,
+    Phrase,
+    Prose,
+    Secret,
+    Text,
+    Zone,
+    sorted_set,
+)
+from reconciler.resources.guardrails import NO_GUARDRAILS, Guardrails
+from reconciler.resources.repos import Repos
+
+Priority = Literal["low", "medium", "high", "critical"]
+Event = Literal["approval", "budget", "drift", "failure", "held", "result"]
+
+
+class Selection(Model):
+    """The union of these. An empty one selects no one."""
+
+    gees: Names = Field(default=(), description="Gees by name. A replicated Gee's name means them all.")
+    teams: Names = Field(default=(), description="The members of these teams.")
+    endeavors: Names = Field(default=(), description="The members of these endeavors.")
+    labels: Labels = Field(default={}, description="Gees that have all of these labels.")
+
+
+def _selector_form(value: Any) -> str | None:
+    if isinstance(value, dict | Selection):
+        return "<some>"
+    return "<all>" if value == "all" else None
+
+
+Selector = Annotated[
+    Annotated[Literal["all"], Tag("<all>")] | Annotated[Selection, Tag("<some>")],
+    Discriminator(
+        _selector_form,
+        custom_error_type="selector",
+        custom_error_message="this is not a selector\nwrite `all`, or {gees, teams, endeavors, labels}",
+    ),
+]
+
+
+class Group(Model):
+    description: Prose = Field(default="", description="What it is for.")
+    gees: Names = Field(default=(), description="Members, beside the Gees that name it themselves.")
+    guardrails: Guardrails = Field(default=NO_GUARDRAILS, description="Constraints on each member.")
+    shared_max_cost_usd_per_day: Dollars | None = Field(
+        default=None, description="Dollars in a day, for all the members together."
+    )
+
+
+class TeamSpec(Group):
+    """Gees that see each other and share repositories, credentials and guardrails."""
+
+    repos: Repos = Field(default=(), description="Repositories that each member works in.")
+    credentials: Credentials = Field(default={}, description="For members that do not set their own.")
+
+
+class EndeavorSpec(Group):
+    """A project that spans teams and Gees."""
+
+    teams: Names = Field(default=(), description="Teams whose members all belong to it.")
+
+
+class GuardrailSpec(Guardrails):
+    """Constraints on whichever Gees it selects."""
+
+    applies_to: Selector = Field(description="The Gees that it binds.")
+    description: Prose = Field(default="", description="Why it exists.")
+
+
+class ObjectiveSpec(Model):
+    """A piece of work. Its progress is runtime state, which no apply undoes."""
+
+    title: Phrase = Field(description="The work, in a line.")
+    description: Text = Field(default="", description="The work, in full.")
+    priority: Priority = Field(default="medium", description="Higher ones come first in the prompt.")
+    assign: Selector = Field(default=Selection.model_construct(), description="Who gets it. Default: no one.")
+    claim: Literal["all", "one"] = Field(default="all", description="Whether one assignee takes it, or all.")
+    schedule: Cron | None = Field(default=None, description="It reopens at these times.")
+    closed: Literal["done", "cancelled"] | None = Field(default=None, description="Close it from git.")
+
+
+class Price(Model):
+    input: Dollars = Field(description="Dollars for a million input tokens.")
+    output: Dollars = Field(description="Dollars for a million output tokens.")
+
+
+class ModelAlias(Model):
+    id: Phrase | None = Field(default=None, description="The id sent to the API. Default: the alias.")
+    usd_per_mtok: Price | None = Field(default=None, description="Its price. Default: the published one.")
+
+
+class Notification(Model):
+    """A webhook, posted to in a form that Slack accepts."""
+
+    url: Secret = Field(description="The webhook's address, as a secret.")
+    events: Annotated[tuple[Event, ...], AfterValidator(sorted_set)] = Field(
+        default=("approval", "budget", "drift", "failure", "held", "result"), description="What to send."
+    )
+
+
+def _in_one_order(hooks: tuple[Notification, ...]) -> tuple[Notification, ...]:
+    return tuple(sorted(set(hooks), key=lambda hook: (hook.url.secret, hook.events)))
+
+
+class FleetSpec(Model):
+    """Settings for the whole home. At most one."""
+
+    owner: Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$")] | None = Field(
+        default=None, description="The user name in new Gee ids: NAME.OWNER@gee.pub."
+    )
+    timezone: Zone = Field(default="UTC", description="For schedules, and for the budget's day.")
+    guidance: Text | None = Field(default=None, description="Text for every Gee's prompt: gee.md.")
+    credentials: Credentials = Field(default={}, description="For Gees and teams that set none of their own.")
+    shared_max_cost_usd_per_day: Dollars = Field(
+        default=200.0, description="Dollars in a day, for all Gees together."
+    )
+    max_concurrent_activations: Count = Field(default=4, description="How many the daemon runs at once.")
+    models: dict[Phrase, ModelAlias] = Field(default={}, description="Model aliases, and their prices.")
+    notify: Annotated[tuple[Notification, ...], AfterValidator(_in_one_order)] = Field(
+        default=(), description="Webhooks that hear of events."
+    )
+
+
+DEFAULT_FLEET = FleetSpec.model_construct()

@@ -1,0 +1,42 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.project import Project
+
+# Programs that .ci/run installs.
+os.environ["PATH"] += os.pathsep + str(Path(__file__).parent.parent / ".tools" / "bin")
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+# Read before any test hides it: see support/programs.py.
+os.environ["TESTS_NEED_EVERY_PROGRAM"] = os.environ.get("TESTS_NEED_EVERY_PROGRAM", os.environ.get("CI", ""))
+HOST_SETTINGS = ("ANTHROPIC_", "GEE_", "GITHUB_", "GH_", "GIT_", "XDG_", "DBOS_")
+
+
+@pytest.fixture(autouse=True)
+def scratch_environment(tmp_path_factory, monkeypatch):
+    """No test sees the real home, real credentials, or the host's git settings."""
+    for name in list(os.environ):
+        if name.startswith(HOST_SETTINGS) or name in ("CI", "NO_COLOR", "FORCE_COLOR"):
+            monkeypatch.delenv(name)
+    user_home = tmp_path_factory.mktemp("user")
+    (user_home / ".gitconfig").write_text(
+        "[user]\nname = Tester\nemail = tester@example.com\n[init]\ndefaultBranch = main\n"
+    )
+    monkeypatch.setenv("HOME", str(user_home))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """An empty fleet repository as the working directory, with a scratch home in GEE_HOME."""
+    project = Project(tmp_path / "fleet", tmp_path / "home")
+    monkeypatch.chdir(project.root)
+    monkeypatch.setenv("GEE_HOME", str(project.home))
+    return project
