@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from subprocess import PIPE, TimeoutExpired
 from typing import TYPE_CHECKING, NamedTuple
 
 from reconciler.diagnostics import GeeError
@@ -42,25 +41,42 @@ def run_git(
     check: bool = True,
 ) -> GitResult:
     """Run git, with `env` added to ours and no prompt. With `check`, failure is a GeeError."""
-    running = _client(cwd).execute(  # type: ignore[call-overload]
+    from subprocess import PIPE, TimeoutExpired
+
+    running = _client(cwd).execute(
         ["git", *args], as_process=True, istream=PIPE, env={"GIT_TERMINAL_PROMPT": "0", **(env or {})}
     )
+    process = running.proc
+    assert process is not None
     try:
-        stdout, stderr = running.proc.communicate(stdin, timeout=timeout)
+        stdout, stderr = process.communicate(stdin, timeout=timeout)
     except TimeoutExpired:
-        running.proc.kill()
+        process.kill()
         raise GeeError(f"git {_verb(args)} did not finish in {timeout:g} s") from None
-    result = GitResult(running.proc.returncode, stdout, stderr.decode(errors="replace").strip())
+    result = GitResult(process.returncode, stdout, stderr.decode(errors="replace").strip())
     if check and result.status:
         raise GeeError(f"git {_verb(args)} failed: {' '.join(result.stderr.split())}")
     return result
+
+
+class ObjectReader:
+    """Reads many git objects through one process."""
+
+    def __init__(self, repository: Path) -> None:
+        self._git = _client(repository)
+
+    def read(self, object_id: str) -> bytes:
+        return self._git.get_object_data(object_id)[3]
+
+    def close(self) -> None:
+        self._git.clear_cache()
 
 
 def _verb(args: tuple[str, ...]) -> str:
     return next((arg for arg in args if not arg.startswith("-") and "=" not in arg), "")
 
 
-def repository_root(path: Path) -> Path | None:
+def repository_root(path: str | Path) -> Path | None:
     """The top of the work tree that holds `path`, found without starting git."""
     start = Path(os.path.abspath(path))
     return next((folder for folder in (start, *start.parents) if (folder / ".git").exists()), None)

@@ -33,7 +33,6 @@ from reconciler.resources.guardrails import (
 )
 from reconciler.resources.repos import Repos
 
-MAX_RESOURCES = 50_000
 DEFAULT_MODEL = "sonnet"
 SMALL_MODEL = "haiku"
 
@@ -190,6 +189,6 @@ class GeeSpec(TemplateSpec):
 
     gee_id: Phrase | None = Field(default=None, description="Its address. Default: made once, then kept.")
     is_prime: bool = Field(default=False, description="Whether it gets unaddressed messages. At most one.")
-    replicas: Annotated[int, Field(ge=0, le=MAX_RESOURCES)] | None = Field(
+    replicas: Annotated[int, Field(ge=0)] | None = Field(
         default=None, description="Make NAME-1 to NAME-N in its place."
     )

@@ -1,0 +1,134 @@
+"""One document against its kind's model, with each fault as a diagnostic."""
+
+import re
+from functools import cache
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from reconciler.diagnostics import Diagnostic, FieldPath, suggest
+from reconciler.manifest.nodes import Document, Map
+from reconciler.resources.kinds import API_VERSION, KINDS, Resource
+from reconciler.resources.shape import ANY_ITEM, field_paths
+from reconciler.text import shorten
+
+_WHOLE = "a whole number", "write digits only, such as 30"
+_NUMBER = "a finite number", "write digits with no unit or comma, such as 5 or 0.25"
+_BOOLEAN = "true or false", "write true or false"
+_MAPPING = "a mapping", "write `key: value` lines, indented under it"
+_EXPECTED = {
+    "string_type": ("text", "quote text that holds ': ' or starts with [ or {, and remove empty items"),
+    "tuple_type": ("a list", "write [a, b], or one `- item` a line"),
+    "string_pattern_mismatch": ("a user name", "use letters, digits, dots, - and _"),
+    **dict.fromkeys(("int_parsing", "int_type", "int_from_float", "int_parsing_size"), _WHOLE),
+    **dict.fromkeys(("float_parsing", "float_type", "finite_number"), _NUMBER),
+    **dict.fromkeys(("bool_parsing", "bool_type"), _BOOLEAN),
+    **dict.fromkeys(("dict_type", "model_type"), _MAPPING),
+}
+_REQUIRED_FIELDS = {"Guardrail": {"applies_to": "all"}, "Objective": {"title": "-"}}
+_MOST_FAULTS = 200
+
+
+def check(document: Document, problems: list[Diagnostic]) -> Resource | None:
+    """The resource or, where it has faults, its sound part, so that references can still be checked."""
+    root = document.root
+    kind = _kind(document, problems)
+    if kind is None:
+        return None
+    try:
+        return KINDS[kind].model_validate(root)
+    except ValidationError as error:
+        faults = error.errors(include_url=False)
+    problems += [_diagnostic(document, kind, fault) for fault in faults[:_MOST_FAULTS]]
+    return _sound_part(kind, root, [_path(fault) for fault in faults])
+
+
+def _kind(document: Document, problems: list[Diagnostic]) -> str | None:
+    kinds = f"the kinds are {', '.join(KINDS)}"
+    kind = document.root.get("kind") if isinstance(document.root, Map) else None
+    if isinstance(kind, str) and kind in KINDS:
+        return kind
+    if isinstance(kind, str):
+        message, remedy = f"unknown kind '{shorten(kind, 60)}'", suggest(kind, KINDS, kinds)
+    else:
+        message = "this document has no `kind`, so it is not a manifest"
+        remedy = f"give it apiVersion: {API_VERSION}, kind and metadata.name; {kinds}"
+    problems.append(Diagnostic(message, remedy, document.locate(("kind",))))
+    return None
+
+
+def _sound_part(kind: str, root: Map, faulty: list[FieldPath]) -> Resource | None:
+    def sound(section: str) -> dict[str, Any]:
+        spoiled = {path[1] for path in faulty if len(path) > 1 and path[0] == section}
+        fields = root.get(section)
+        return {k: v for k, v in fields.items() if k not in spoiled} if isinstance(fields, dict) else {}
+
+    spec = _REQUIRED_FIELDS.get(kind, {}) | {k: v for k, v in sound("spec").items() if v is not None}
+    try:
+        return KINDS[kind](apiVersion="gee/v1", kind=kind, metadata=sound("metadata"), spec=spec)  # type: ignore[arg-type]
+    except ValidationError:
+        return None
+
+
+def _path(fault: ErrorDetails) -> FieldPath:
+    return tuple(
+        step for step in fault["loc"] if step not in ("[key]", "<text>", "<secret>", "<all>", "<some>")
+    )
+
+
+def _dotted(path: FieldPath) -> str:
+    return shorten("".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)[1:], 160)
+
+
+def _diagnostic(document: Document, kind: str, fault: ErrorDetails) -> Diagnostic:
+    path = _path(fault)
+    about_key = fault["type"] == "extra_forbidden" or fault["loc"][-1:] == ("[key]",)
+    message, remedy = _explain(kind, path, fault)
+    return Diagnostic(message, remedy, document.locate(path, key=about_key))
+
+
+def _explain(kind: str, path: FieldPath, fault: ErrorDetails) -> tuple[str, str]:
+    field, context, problem = _dotted(path), fault.get("ctx", {}), fault["type"]
+    if problem == "extra_forbidden":
+        where = _dotted(path[:-1]) or f"a {kind}"
+        return f"unknown field '{shorten(str(path[-1]), 60)}' in {where}", _where_it_belongs(kind, path)
+    if problem == "missing":
+        needed = {"apiVersion": f"apiVersion: {API_VERSION}", "metadata": "metadata: {name: NAME}"}
+        needed |= {"spec": f"spec, with {''.join(_REQUIRED_FIELDS.get(kind, ()))}"}
+        return f"{field} is required", f"add {needed.get(field, path[-1])}"
+    if problem == "literal_error":
+        choices = re.findall("'(.*?)'", context["expected"])
+        typed = shorten(fault["input"], 60) if isinstance(fault["input"], str) else "this"
+        either = f"use {context['expected']}"
+        return f"{field} cannot be '{typed}'", suggest(typed, choices, either)
+    if problem == "greater_than_equal":
+        least = f"{context['ge']:g}"
+        return f"{field} must be {least} or more", "raise it, or remove the field to get the default"
+    if problem == "less_than_equal":
+        return f"{field} must be a finite number, at most {int(context['le']):,}", "lower it"
+    if problem in _EXPECTED:
+        expected, remedy = _EXPECTED[problem]
+        return f"{field} must be {expected}", remedy
+    message, _, remedy = fault["msg"].removeprefix("Value error, ").rpartition("\n")
+    return f"{field}: {message or remedy}", remedy if message else "see `gee schema`"
+
+
+@cache
+def _fields(kind: str) -> tuple[tuple[str, ...], ...]:
+    return tuple(field_paths(KINDS[kind]))
+
+
+def _where_it_belongs(kind: str, path: FieldPath) -> str:
+    name = str(path[-1])
+    beside = [
+        known[-1]
+        for known in _fields(kind)
+        if len(known) == len(path) and all(a in (b, ANY_ITEM) for a, b in zip(known[:-1], path, strict=False))
+    ]
+    elsewhere = [known for known in _fields(kind) if known[-1] == name and ANY_ITEM not in known]
+    if len(elsewhere) > 0 and name not in ("mode", "items"):
+        return f"it belongs in {_dotted(min(elsewhere, key=len)[:-1]) or 'the top of the document'}"
+    if kind == "Guardrail" and name == "guardrails":
+        return "a Guardrail has never_do, permissions and the rest directly in its spec"
+    return suggest(name, beside, f"the fields here are {', '.join(beside)}")
