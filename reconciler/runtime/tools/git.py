@@ -1,0 +1,74 @@
+"""The Git tool."""
+
+import os
+import shlex
+
+from pydantic import Field
+
+from reconciler.runtime.tools.base import ToolError, ToolInput, ToolResult
+from reconciler.runtime.tools.git_rules import only_reads, refusal
+from reconciler.runtime.tools.in_sandbox import SandboxTool
+from reconciler.runtime.workspace.checkouts import trailer_options
+from reconciler.runtime.workspace.sandbox import Outcome, git_settings
+
+_SECONDS = 600
+_SETTINGS = {"trailer.ifExists": "addIfDifferent", "safe.bareRepository": "explicit"}
+
+
+class GitInput(ToolInput):
+    command: str = Field(description="Such as status, diff, log, add, commit, switch or merge.")
+    args: str = Field(default="", description="Its arguments, quoted as for a shell. Nothing is expanded.")
+    message: str = Field(default="", description="The message for commit, merge, tag or stash.")
+    path: str = Field(default=".", description="The checkout, if the working directory is not in it.")
+    allow_unsafe: bool = Field(default=False, description="Has no effect: the blocks cannot be lifted.")
+
+
+class Git(SandboxTool[GitInput]):
+    name = "Git"
+    description = (
+        "Run git in a checkout. Commits get their co-author lines. Blocked: push, reset --hard, checkout or "
+        "restore of a whole tree, clean -f, branch -D, other forced forms, and interactive flags."
+    )
+    input_model = GitInput
+
+    def _words(self, call: GitInput) -> list[str]:
+        try:
+            words = [*shlex.split(call.command), *shlex.split(call.args)]
+        except ValueError as error:
+            raise ToolError(f"cannot split the arguments: {error}") from None
+        command, *arguments = (words[1:] if words[:1] == ["git"] else words) or [""]
+        roots = [str(checkout.path) for checkout in self.workspace.checkouts]
+        if refused := refusal(command, arguments, self.locate(call.path), roots):
+            raise ToolError(refused + (". allow_unsafe does not lift this" if call.allow_unsafe else ""))
+        if call.message and command not in ("commit", "merge", "tag", "stash"):
+            raise ToolError(f"`git {command}` takes no message")
+        added = [f"--message={call.message}"] if call.message else []
+        if command == "commit":
+            added += trailer_options(self.workspace.trailers)
+        end = arguments.index("--") if "--" in arguments else len(arguments)
+        return [command, *arguments[:end], *added, *arguments[end:]]
+
+    def writes(self, call: GitInput) -> bool:
+        command, *arguments = self._words(call)
+        return not only_reads(command, arguments)
+
+    def show(self, call: GitInput) -> str:
+        return f"# in {self.locate(call.path)}\ngit {shlex.join(self._words(call))}"
+
+    def _environment(self) -> dict[str, str]:
+        # A hook would be a shell for a Gee that is denied one.
+        hooks = {"core.hooksPath": os.devnull} if self.workspace.gee.refusal("Bash") else {}
+        return git_settings(_SETTINGS | hooks)
+
+    def act(self, call: GitInput) -> ToolResult:
+        command, *arguments = words = self._words(call)
+        sandbox, git = self.workspace.sandbox, self.workspace.git
+        cwd, timeout = self.locate(call.path), self.workspace.within(_SECONDS)
+        if only_reads(command, arguments):
+            # Looking into a submodule would start a second git, with that submodule's own settings.
+            shallow = ["--ignore-submodules=dirty"] if command in ("status", "diff") else []
+            words = [command, *shallow, *arguments]
+            done = sandbox.call("read_git", git=git, arguments=words, cwd=cwd, timeout=timeout)
+        else:
+            done = sandbox.call("run", argv=[git, *words], cwd=cwd, timeout=timeout, env=self._environment())
+        return self.report(Outcome(**done), timeout)

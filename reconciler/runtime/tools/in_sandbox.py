@@ -1,0 +1,73 @@
+"""What the tools that act in the sandbox share: masking, a bound on output, and paths."""
+
+import os
+import re
+from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from reconciler.runtime.tools.base import Input, Tool, ToolError, ToolResult
+from reconciler.runtime.workspace.sandbox import Outcome
+from reconciler.runtime.workspace.workspace import Workspace
+
+LONGEST_RESULT = 30_000
+_COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+
+
+def _encodable(text: str) -> str:
+    return text.encode(errors="replace").decode()
+
+
+def clip(text: str, dropped: int = 0) -> str:
+    if len(text) <= LONGEST_RESULT:
+        return text
+    half = LONGEST_RESULT // 2 - 50
+    return f"{text[:half]}\n[about {len(text) - 2 * half + dropped:,} characters left out]\n{text[-half:]}"
+
+
+class SandboxTool(Tool[Input]):
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+
+    @abstractmethod
+    def act(self, call: Input) -> ToolResult: ...
+
+    def show(self, call: Input) -> str:
+        return super().preview(call)
+
+    def preview(self, call: Input) -> str:
+        with self.masked_errors():
+            return _encodable(self.workspace.mask(self.show(call)))
+
+    def run(self, call: Input) -> ToolResult:
+        with self.masked_errors():
+            result = self.act(call)
+        return result._replace(text=_encodable(clip(self.workspace.mask(result.text))))
+
+    @contextmanager
+    def masked_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except ToolError as error:
+            raise ToolError(_encodable(clip(self.workspace.mask(str(error))))) from None
+
+    def locate(self, path: str) -> str:
+        """Only the text is worked on. Links are followed in the sandbox, never here."""
+        if path == "~" or path.startswith("~/"):
+            path = str(self.workspace.folders.user_home) + path[1:]
+        return os.path.normpath(os.path.join(self.workspace.cwd, path))
+
+    def printed(self, outcome: Outcome) -> str:
+        return clip(self.workspace.mask(_COLOURS.sub("", outcome.output)).rstrip("\n"), outcome.dropped)
+
+    def report(self, outcome: Outcome, timeout: float) -> ToolResult:
+        text = self.printed(outcome)
+        if outcome.status == 0:
+            return ToolResult(text or "(no output)")
+        ending = f"exit {outcome.status}" if outcome.status else f"stopped after {timeout:g} s"
+        return ToolResult(f"{text}\n[{ending}]".lstrip("\n"), is_error=True)
+
+
+class ReadingTool(SandboxTool[Input]):
+    def writes(self, call: Input) -> bool:
+        return False

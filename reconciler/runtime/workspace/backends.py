@@ -1,0 +1,77 @@
+"""The command line that confines a program, for each kind of sandbox."""
+
+import json
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from reconciler.runtime.workspace.view import View
+
+
+class Confinement(NamedTuple):
+    view: View
+    networked: bool
+    scratch: Path
+    """A folder of the host's, which lasts as long as the sandbox."""
+
+
+class Backend(NamedTuple):
+    name: str
+    wrap: Callable[[Confinement], list[str]]
+    own_processes: bool
+    """Whether the only processes in sight are the sandbox's."""
+
+
+def bubblewrap(program: str) -> Backend:
+    def wrap(confinement: Confinement) -> list[str]:
+        view = confinement.view
+        mounts = {
+            **{path: ["--ro-bind", str(path), str(path)] for path in view.readable},
+            **{path: ["--tmpfs", str(path)] for path in view.hidden},
+            **{path: ["--bind", str(path), str(path)] for path in view.writable},
+        }
+        return [
+            program,
+            *("--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--die-with-parent", "--new-session"),
+            *(["--share-net"] if confinement.networked else []),
+            *("--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--tmpfs", "/var/tmp"),
+            *(word for path in sorted(mounts) for word in mounts[path]),
+            # Without this, a write to a hidden path would seem to succeed.
+            *(word for path in (*view.hidden, "/") for word in ("--remount-ro", str(path))),
+            *("--chdir", "/", "--"),
+        ]
+
+    return Backend("bubblewrap", wrap, own_processes=True)
+
+
+def srt(program: str, domains: list[str]) -> Backend:
+    def wrap(confinement: Confinement) -> list[str]:
+        view, temporary = confinement.view, confinement.scratch / "tmp"
+        temporary.mkdir(exist_ok=True)
+        writable = [*map(str, view.writable), str(temporary)]
+        # srt runs helpers of its own in the sandbox.
+        readable = [*map(str, view.readable), str(Path(program).resolve().parent.parent)]
+        private = ["/"] if sys.platform == "linux" else ["/Users", "/Volumes", "/private/var/folders"]
+        settings = {
+            "network": {
+                "allowedDomains": domains if confinement.networked else [],
+                "deniedDomains": [],
+                "allowLocalBinding": True,
+            },
+            "filesystem": {
+                "denyRead": [*private, *map(str, view.hidden)],
+                "allowRead": readable + writable,
+                "allowWrite": writable,
+                "denyWrite": [],
+                "allowGitConfig": True,
+            },
+        }
+        file = confinement.scratch / "srt.json"
+        file.write_text(json.dumps(settings))
+        return [program, "--settings", str(file), "--", "env", f"TMPDIR={temporary}"]
+
+    return Backend("srt", wrap, own_processes=sys.platform == "linux")
+
+
+UNCONFINED = Backend("unconfined", lambda _: [], own_processes=False)

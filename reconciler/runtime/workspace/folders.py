@@ -1,0 +1,66 @@
+"""Where one Gee's working files are. A sandbox can write in a few of these folders, never around them."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from itertools import count
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from reconciler.resources.repos import Repo
+from reconciler.runtime.workspace.mirror import Mirror
+from reconciler.runtime.workspace.nofollow import write_file
+
+
+class Checkout(NamedTuple):
+    name: str
+    path: Path
+    mirror: Mirror
+
+    @property
+    def repo(self) -> Repo:
+        return self.mirror.repo
+
+    def is_empty(self) -> bool:
+        return not any(self.path.iterdir())
+
+
+class Folders:
+    def __init__(self, home: Path, uid: str) -> None:
+        self.home = home.resolve()
+        self.root = self.home / ".reconciler" / "work" / uid
+        self.repos = self.root / "repos"
+        self.user_home = self.root / "home"
+        self.outbox = self.root / "outbox"
+
+    def recall(self, name: str, default: Any) -> Any:
+        record = self.root / f"{name}.json"
+        return json.loads(record.read_bytes()) if record.exists() else default
+
+    def record(self, name: str, value: object) -> None:
+        write_file(self.root, f"{name}.json", json.dumps(value).encode())
+
+    def checkouts(self, repos: Iterable[Repo], environ: Mapping[str, str]) -> list[Checkout]:
+        """A folder belongs to one URL for good, so a repo that was taken away never shows under another."""
+        names: dict[str, str] = self.recall("names", {})
+        found = {}
+        for repo in repos:
+            if repo.url not in names:
+                names[repo.url] = _unused(_short_name(repo.url), {name.lower() for name in names.values()})
+            name = names[repo.url]
+            mirror = Mirror(self.root / "mirrors" / f"{name}.git", repo, environ)
+            found[name] = Checkout(name, self.repos / name, mirror)
+        return list(found.values())
+
+    def keep_names(self, checkouts: Iterable[Checkout]) -> None:
+        self.record("names", self.recall("names", {}) | {each.repo.url: each.name for each in checkouts})
+
+
+def _short_name(url: str) -> str:
+    last = re.split("[/:]", url.rstrip("/").removesuffix(".git").rstrip("/"))[-1]
+    return re.sub(r"[^\w.-]", "-", last, flags=re.ASCII).lstrip(".-")[:80] or "repo"
+
+
+def _unused(name: str, taken: set[str]) -> str:
+    candidates = (name if number == 1 else f"{name}-{number}" for number in count(1))
+    return next(candidate for candidate in candidates if candidate.lower() not in taken)

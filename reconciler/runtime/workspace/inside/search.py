@@ -1,0 +1,67 @@
+"""Finding files by name and by content, leaving out what git ignores."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+from .files import LARGEST_EDIT, open_text
+from .globs import matches
+from .reading_git import unignored_files
+
+
+def _files(folder: str, git: str) -> Iterator[str]:
+    for parent, folders, names in os.walk(folder):
+        if (parent == folder or ".git" in folders) and (known := unignored_files(git, parent)):
+            folders.clear()
+            names = known  # noqa: PLW2901
+        folders[:] = sorted(set(folders) - {".git"})
+        yield from filter(os.path.isfile, (os.path.join(parent, name) for name in sorted(names)))
+
+
+def _matching(pattern: str, folder: str, git: str) -> Iterator[str]:
+    os.listdir(folder)  # A folder that is not there is an error, not an empty result.
+    # Start below the pattern's fixed part, so that an ignored folder can be searched by naming it.
+    fixed = re.match(r"(?:[^*?\[{/]*/)*", pattern)
+    assert fixed is not None
+    folder = os.path.normpath(os.path.join(folder, fixed[0]))
+    for path in _files(folder, git):
+        if matches(os.path.relpath(path, folder), pattern[fixed.end() :]):
+            yield path
+
+
+def glob(pattern: str, folder: str, git: str, limit: int) -> list[str]:
+    return list(islice(_matching(pattern, folder, git), limit))
+
+
+def _grep_file(path: str, expression: re.Pattern[str], mode: str, context: int) -> Iterator[str]:
+    with open_text(path) as stream:
+        lines = [line.rstrip("\r\n") for line in stream]
+    hits = {index for index, line in enumerate(lines) if expression.search(line)}
+    if mode == "content":
+        shown = {near for hit in hits for near in range(hit - context, hit + context + 1)}
+        for index in sorted(shown.intersection(range(len(lines)))):
+            mark = ":" if index in hits else "-"
+            yield f"{path}{mark}{index + 1}{mark}{lines[index][:16_000]}"
+    elif hits:
+        yield f"{path}:{len(hits)}" if mode == "count" else path
+
+
+def grep(
+    pattern: str, path: str, names: str, ignore_case: bool, mode: str, context: int, git: str, limit: int
+) -> list[str]:
+    try:
+        expression = re.compile(pattern, re.IGNORECASE if ignore_case else 0)
+    except re.error as error:
+        raise ValueError(f"the pattern is not a regular expression: {error}") from None
+    if os.path.isfile(path):
+        return list(islice(_grep_file(path, expression, mode, context), limit))
+    found: list[str] = []
+    for file in _matching(names if "/" in names else f"**/{names}", path, git):
+        with suppress(OSError, ValueError):
+            if os.path.getsize(file) <= LARGEST_EDIT:
+                found += islice(_grep_file(file, expression, mode, context), limit - len(found))
+        if len(found) == limit:
+            break
+    return found

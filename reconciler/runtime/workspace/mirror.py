@@ -1,0 +1,109 @@
+"""The host's own bare copy of a repository: the only place where the host runs git for a Gee."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from reconciler.diagnostics import GeeError, suggest
+from reconciler.forge.settings import forge_settings
+from reconciler.git import GitResult, run_git
+from reconciler.resources.repos import Repo
+from reconciler.runtime.workspace.secrets import host_masker
+from reconciler.text import prose
+
+BASE = "refs/gee/base"
+PUBLISHED = "refs/gee/published"
+LONGEST_GUIDANCE = 64 * 1024
+_SETTINGS = (f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "gc.autoDetach=false")
+_TRANSFER_SECONDS = 1800
+
+
+class Mirror:
+    def __init__(self, path: Path, repo: Repo, environ: Mapping[str, str]) -> None:
+        self.path = path
+        self.repo = repo
+        self._environ = environ
+
+    def git(
+        self, *args: str, env: Mapping[str, str] | None = None, stdin: bytes = b"", check: bool = True
+    ) -> GitResult:
+        settings = (word for setting in _SETTINGS for word in ("-c", setting))
+        return run_git(
+            self.path,
+            *settings,
+            f"--git-dir={self.path}",
+            *args,
+            env=env,
+            stdin=stdin,
+            check=check,
+            timeout=_TRANSFER_SECONDS,
+        )
+
+    def remote(self, *args: str) -> GitResult:
+        """Talk to the repository itself. The token travels in the environment, and only to the forge."""
+        forge = forge_settings(self._environ)
+        url = self.repo.url
+        result = self.git(*args, env=forge.git_environment(url) if forge else None, check=False)
+        if result.status:
+            said = " ".join(f"{result.stderr} {result.text}".split())
+            signed_in = forge is not None and forge.may_receive_token(url)
+            raise GeeError(
+                host_masker(self._environ)(f"git {args[0]} failed for {url}: {said}"),
+                "check the URL, and what the forge token may do there"
+                if signed_in
+                else "check the URL; a private repo needs GEE_FORGE_URL and GEE_FORGE_TOKEN for its host",
+            )
+        return result
+
+    def commit(self, name: str) -> str | None:
+        found = self.git("rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}", check=False)
+        return found.text or None
+
+    def fetch(self) -> None:
+        """Bring every branch and tag up to date, and point BASE at the repo's `ref`."""
+        advertised = self._advertised_head()
+        for lock in (*self.path.glob("*.lock"), *self.path.glob("refs/**/*.lock")):
+            lock.unlink()  # Left by a kill: the workspace's lock keeps everyone else out.
+        everything = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+        self.remote("fetch", "-q", "--prune", "--no-write-fetch-head", "--", self.repo.url, *everything)
+        if default := re.match(r"ref: (refs/heads/\S+)\tHEAD", advertised):
+            self.git("symbolic-ref", "HEAD", default[1])
+        ref = self.repo.ref or "HEAD"
+        self.git(
+            "update-ref", BASE, self.commit(f"refs/heads/{ref}") or self.commit(ref) or self._missing(ref)
+        )
+
+    def _advertised_head(self) -> str:
+        if not (self.path / "objects").exists():
+            self.path.mkdir(parents=True, exist_ok=True)
+            self.git("init", "-q", "--bare", "--template=")
+        return "" if self.repo.ref else self.remote("ls-remote", "--symref", "--", self.repo.url, "HEAD").text
+
+    def _missing(self, ref: str) -> str:
+        known = self.git(
+            "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads", "refs/tags"
+        ).text.split()
+        if not known:
+            raise GeeError(f"{self.repo.url} has no commits", "push a first commit to it")
+        remedy = suggest(ref, known, "set the repo's `ref` to one that exists")
+        raise GeeError(f"{self.repo.url} has no branch, tag or commit '{ref}'", remedy)
+
+    def base_branch(self) -> str | None:
+        """The branch that work starts from; None if `ref` is a tag or a commit."""
+        if self.repo.ref is None:
+            return self.git("symbolic-ref", "HEAD").text.removeprefix("refs/heads/")
+        name = self.repo.ref.removeprefix("refs/heads/")
+        return name if self.commit(f"refs/heads/{name}") else None
+
+    def guidance(self) -> str:
+        """`.gee/gee.md` as committed. Git follows a link only within the repository."""
+        if not self.path.is_dir():
+            return ""
+        asked = f"{BASE}:.gee/gee.md\n".encode()
+        answer = self.git("cat-file", "--batch", "--follow-symlinks", stdin=asked, check=False).stdout
+        header, _, content = answer.partition(b"\n")
+        if b" blob " not in header:
+            return ""
+        cut = "\n[cut: the file is over 64 KiB]" if len(content) > LONGEST_GUIDANCE + 1 else ""
+        return prose(content[:LONGEST_GUIDANCE].decode(errors="replace")) + cut

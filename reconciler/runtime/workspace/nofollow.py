@@ -1,0 +1,101 @@
+"""The host's access to folders that a Gee can write, where any entry may be a link or a pipe."""
+
+import os
+import shutil
+import stat
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path, PurePosixPath
+from typing import BinaryIO
+
+_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
+
+
+@contextmanager
+def _parent(root: Path, relative: str, create: bool) -> Iterator[tuple[int, str]]:
+    *folders, name = steps = PurePosixPath(relative).parts or ("..",)
+    if ".." in steps or relative.startswith("/"):
+        raise PermissionError(f"{relative} is not inside {root}")
+    if create:
+        root.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(root, _FOLDER)
+    try:
+        for folder in folders:
+            if create:
+                with suppress(FileExistsError):
+                    os.mkdir(folder, dir_fd=descriptor)
+            outer, descriptor = descriptor, os.open(folder, _FOLDER, dir_fd=descriptor)
+            os.close(outer)
+        yield descriptor, name
+    finally:
+        os.close(descriptor)
+
+
+def open_file(root: Path, relative: str) -> BinaryIO:
+    with _parent(root, relative, create=False) as (folder, name):
+        descriptor = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
+    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+        os.close(descriptor)
+        raise PermissionError(f"{root / relative} is not a regular file")
+    return open(descriptor, "rb")
+
+
+def read_file(root: Path, relative: str, limit: int) -> bytes | None:
+    """Up to `limit` bytes; None unless it is a regular file, reached through no link."""
+    with suppress(OSError), open_file(root, relative) as stream:
+        return stream.read(limit)
+    return None
+
+
+def write_file(root: Path, relative: str, data: bytes, executable: bool = False) -> None:
+    """Replace the entry itself, so that nothing is written through a link."""
+    with _parent(root, relative, create=True) as (folder, name):
+        draft, mode = f".{uuid.uuid4().hex}.tmp", 0o777 if executable else 0o666
+        try:
+            with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode, dir_fd=folder), "wb") as out:
+                out.write(data)
+            os.replace(draft, name, src_dir_fd=folder, dst_dir_fd=folder)
+        finally:
+            with suppress(FileNotFoundError):
+                os.unlink(draft, dir_fd=folder)
+
+
+def walk_files(root: Path) -> Iterator[tuple[str, os.stat_result]]:
+    """All but folders, by relative path, leaving out the root's `.git`. Safe while a Gee is at work."""
+    for parent, folders, names, descriptor in os.fwalk(root):
+        prefix = parent[len(str(root)) + 1 :]
+        if not prefix and ".git" in folders:
+            folders.remove(".git")
+        for name in (*names, *folders):
+            with suppress(OSError):
+                found = os.stat(name, dir_fd=descriptor, follow_symlinks=False)
+                if not stat.S_ISDIR(found.st_mode):
+                    yield f"{prefix}/{name}" if prefix else name, found
+
+
+def is_folder(path: Path) -> bool:
+    return not path.is_symlink() and path.is_dir()
+
+
+def remove_tree(root: Path) -> None:
+    """Only while no sandbox runs. Some package caches are read-only, so folders are opened up first."""
+    if not is_folder(root):
+        root.unlink(missing_ok=True)
+        return
+    root.chmod(0o700)
+    for parent, folders, _ in os.walk(root):
+        for folder in filter(is_folder, (Path(parent, name) for name in folders)):
+            folder.chmod(0o700)
+    shutil.rmtree(root)
+
+
+def move_missing(source: Path, target: Path) -> None:
+    """Move over whatever the target lacks. Only while no sandbox runs."""
+    for entry in list(source.iterdir()):
+        there = target / entry.name
+        with suppress(PermissionError):  # A read-only folder is a finished entry of a package cache.
+            if not os.path.lexists(there):
+                entry.rename(there)
+            elif is_folder(entry) and is_folder(there):
+                move_missing(entry, there)

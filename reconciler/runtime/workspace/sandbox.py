@@ -1,0 +1,130 @@
+"""Choosing a sandbox, and keeping one alive for an activation."""
+
+import os
+import shutil
+import threading
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from reconciler.diagnostics import GeeError
+from reconciler.runtime.workspace import backends
+from reconciler.runtime.workspace.backends import Backend
+from reconciler.runtime.workspace.channel import Channel, SandboxError
+from reconciler.runtime.workspace.view import View, host_view, search_path
+
+_INSTALL = "install bubblewrap (Linux), or `npm install -g @anthropic-ai/sandbox-runtime` (macOS)"
+# What an operation may take beyond its own timeout before the sandbox is taken for stuck.
+_GRACE_SECONDS = 60
+
+
+class NoSandbox(GeeError):
+    """This host cannot give the isolation that the Gee asks for."""
+
+    @property
+    def reason(self) -> str:
+        return f"{self.message}; {self.diagnostics[0].remedy}"
+
+
+class Outcome(NamedTuple):
+    status: int | None
+    """None if it ran out of time, or still runs."""
+    output: str
+    dropped: int = 0
+
+
+def git_settings(settings: Mapping[str, str]) -> dict[str, str]:
+    """Variables under which git has these settings, and none from HOME."""
+    variables = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_COUNT": str(len(settings))}
+    for number, (key, value) in enumerate(settings.items()):
+        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return variables
+
+
+class Sandbox:
+    """Starts on first use, and again if a command has killed it."""
+
+    def __init__(
+        self, backend: Backend, view: View, networked: bool, path: str, env: Mapping[str, str]
+    ) -> None:
+        self.backend = backend
+        self._open = partial(Channel, backend, view, networked, path, env)
+        self._channel: Channel | None = None
+        self._closed = False
+        self._lock = threading.Lock()
+
+    def _live_channel(self) -> Channel:
+        with self._lock:
+            if self._closed:
+                raise SandboxError("the sandbox is closed")
+            if self._channel is None or self._channel.ended:
+                self._channel = self._open()
+            return self._channel
+
+    def call(self, operation: str, **arguments: Any) -> Any:
+        """Run one of the operations in `inside/server.py`. The Gee can shape the answer: trust none."""
+        patience = arguments.get("timeout", 0) + _GRACE_SECONDS
+        return self._live_channel().call(operation, arguments, patience)
+
+    def script(self, script: str, cwd: Path, *arguments: str, timeout: float = 600) -> Outcome:
+        """Run one of our own shell scripts, with git's hooks and the Gee's global settings off."""
+        argv = ["sh", "-ec", script, "sh", *arguments]
+        env = git_settings({"core.hooksPath": os.devnull, "core.fsmonitor": "false", "gc.auto": "0"})
+        return Outcome(**self.call("run", argv=argv, cwd=cwd, timeout=timeout, env=env))
+
+    def close(self) -> None:
+        self._closed = True
+        self.stop()
+
+    def stop(self) -> None:
+        """End its processes. The next call starts it again."""
+        with self._lock:
+            if self._channel:
+                self._channel.close()
+
+
+def _candidate(name: str, mode: str, environ: Mapping[str, str]) -> Backend:
+    program = shutil.which("bwrap" if name == "bubblewrap" else name, path=search_path(environ))
+    if program is None:
+        raise SandboxError("not installed")
+    if name == "bubblewrap":
+        return backends.bubblewrap(program)
+    domains = environ.get("GEE_SANDBOX_DOMAINS", "").replace(",", " ").split()
+    if mode == "networked" and not domains:
+        raise SandboxError("it reaches only the domains in GEE_SANDBOX_DOMAINS, which is not set")
+    return backends.srt(program, domains)
+
+
+def choose_backend(mode: str, environ: Mapping[str, str]) -> Backend:
+    """The first kind of sandbox that really starts here."""
+    if mode == "unconfined":
+        if environ.get("GEE_ALLOW_UNCONFINED") == "1":
+            return backends.UNCONFINED
+        raise NoSandbox(
+            "this host does not allow `sandbox: unconfined`",
+            "set GEE_ALLOW_UNCONFINED=1 on the host, or use `sealed` or `networked`",
+        )
+    names = ["bubblewrap", "srt"]
+    if chosen := environ.get("GEE_SANDBOX"):
+        if chosen not in names:
+            raise NoSandbox(f"GEE_SANDBOX is '{chosen}'", "set it to bubblewrap or srt, or unset it")
+        names = [chosen]
+    reasons = []
+    for name in names:
+        try:
+            backend = _candidate(name, mode, environ)
+            Channel(backend, host_view(environ), mode == "networked", search_path(environ), {}).close()
+        except SandboxError as error:
+            reasons.append(f"{name}: {error}")
+        else:
+            return backend
+    raise NoSandbox(f"no {mode} sandbox can start on this host ({'; '.join(reasons)})", _INSTALL)
+
+
+def why_unavailable(mode: str, environ: Mapping[str, str]) -> str | None:
+    try:
+        choose_backend(mode, environ)
+    except NoSandbox as error:
+        return error.reason
+    return None

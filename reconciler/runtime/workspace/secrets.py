@@ -1,0 +1,72 @@
+"""Secrets that the host supplies, and hiding them in text."""
+
+import base64
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import quote, quote_plus
+
+from reconciler.diagnostics import GeeError
+from reconciler.text import prose
+
+MASK = "[masked]"
+_HOST_SECRETS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "GEE_FORGE_TOKEN", "GITHUB_TOKEN")
+# Hiding "1" or "}" wherever it stands would ruin every result, and the gaps would give it away.
+_SHORTEST = 4
+_SHORTEST_PART = 8
+
+
+def read_secret(name: str, environ: Mapping[str, str]) -> str:
+    if not re.fullmatch(r"\w[\w.-]*", name):
+        raise GeeError(f"'{name}' is not the name of a secret", "use letters, digits and hyphens")
+    variable = "GEE_SECRET_" + name.upper().replace("-", "_")
+    value = environ.get(variable, "")
+    if folder := environ.get("GEE_SECRETS_DIR"):
+        try:
+            with suppress(FileNotFoundError):
+                value = Path(folder, name).expanduser().read_text(encoding="utf-8")
+        except (OSError, UnicodeError) as error:
+            reason = error.strerror if isinstance(error, OSError) else "it is not UTF-8 text"
+            raise GeeError(f"cannot read the secret '{name}' in {folder}: {reason}") from None
+    value = prose(value)
+    if not value or "\0" in value:
+        fault = "holds a NUL character" if value else "has no value on this host"
+        raise GeeError(f"the secret '{name}' {fault}", f"set {variable}, or write $GEE_SECRETS_DIR/{name}")
+    return value
+
+
+def _spellings(value: str) -> Iterator[str]:
+    yield from (value, value.strip(), json.dumps(value)[1:-1])
+    data = value.encode(errors="surrogateescape")
+    yield from (quote(data, safe=""), quote(data), quote_plus(data))
+    parts = [line.strip() for line in value.splitlines()]
+    # In base64, the text depends on where the value starts, and its ends depend on its neighbours.
+    for offset in range(3):
+        whole = data[offset : len(data) - (len(data) - offset) % 3]
+        parts.append(base64.b64encode(whole).decode())
+    yield from (part for part in parts if len(part) >= _SHORTEST_PART)
+
+
+class Masker:
+    """Hides values as they are, line by line, and as JSON, URLs and base64 spell them."""
+
+    def __init__(self, values: Iterable[str] = ()) -> None:
+        self._hidden: list[str] = []
+        for value in values:
+            self.add(value)
+
+    def add(self, value: str) -> None:
+        if len(value.strip()) >= _SHORTEST:
+            self._hidden = sorted({*self._hidden, *_spellings(value)}, key=len, reverse=True)
+
+    def __call__(self, text: str) -> str:
+        present = [re.escape(hidden) for hidden in self._hidden if hidden in text]
+        return re.sub("|".join(present), MASK, text) if present else text
+
+
+def host_masker(environ: Mapping[str, str]) -> Masker:
+    return Masker(
+        value for name, value in environ.items() if name in _HOST_SECRETS or name.startswith("GEE_SECRET_")
+    )

@@ -1,0 +1,93 @@
+"""Running the repos' `setup` commands.
+
+They have a network, which the Gee may not. So they get a new checkout and a new HOME, where the Gee has
+written nothing, and its branches and stashes are moved back in afterwards.
+"""
+
+from collections.abc import Sequence
+
+from reconciler.diagnostics import GeeError
+from reconciler.runtime.workspace.checkouts import refresh
+from reconciler.runtime.workspace.folders import Checkout, Folders
+from reconciler.runtime.workspace.mirror import BASE
+from reconciler.runtime.workspace.nofollow import is_folder, move_missing, remove_tree
+from reconciler.runtime.workspace.sandbox import Sandbox
+from reconciler.runtime.workspace.secrets import Masker
+
+# What setup left behind is not the Gee's work: it must neither be committed nor look unfinished.
+_TIDY = r"""
+git reset -q --hard
+git -c core.quotePath=false ls-files -o --exclude-standard --directory |
+    sed 's/[][*?\\]/\\&/g; s|^|/|' >>.git/info/exclude
+"""
+_BEFORE, _REPLACED = "before-setup", "replaced"
+
+
+def _stamp(checkout: Checkout) -> list[str | None]:
+    return [checkout.repo.setup, checkout.mirror.commit(BASE), str(checkout.path)]
+
+
+def is_due(folders: Folders, checkout: Checkout) -> bool:
+    return bool(checkout.repo.setup) and folders.recall(f"setup-{checkout.name}", None) != _stamp(checkout)
+
+
+def forget(folders: Folders, checkout: Checkout) -> None:
+    folders.record(f"setup-{checkout.name}", None)
+
+
+def run_setups(
+    folders: Folders,
+    due: Sequence[Checkout],
+    networked: Sandbox,
+    timeout: float,
+    mask: Masker,
+    keep_home: bool,
+) -> None:
+    """All or nothing. `keep_home` is for when a repo that is not due has its packages in HOME."""
+    before = folders.root / _BEFORE
+    (before / "repos").mkdir(parents=True)
+    try:
+        for path in (folders.user_home, *(checkout.path for checkout in due)):
+            path.rename(before / path.relative_to(folders.root))
+            path.mkdir()
+        for checkout in due:
+            refresh(networked, checkout)
+            _run(networked, checkout, timeout, mask)
+        networked.close()
+        if keep_home:
+            move_missing(before / "home", folders.user_home)
+        before.rename(folders.root / _REPLACED)
+    finally:
+        networked.close()
+        recover(folders)
+
+
+def _run(networked: Sandbox, checkout: Checkout, timeout: float, mask: Masker) -> None:
+    result = networked.call("shell", command=checkout.repo.setup, cwd=checkout.path, timeout=timeout)
+    if result["status"] != 0:
+        how = f"took over {timeout:.0f} s" if result["status"] is None else f"exited with {result['status']}"
+        said = " ".join(mask(result["output"])[-800:].split())
+        raise GeeError(
+            f"the setup of {checkout.repo.url} {how}" + (f": {said}" if said else ""),
+            "mend the repo's `setup` command; it can write only in the checkout, HOME and /tmp",
+        )
+
+
+def finish(folders: Folders, sandbox: Sandbox, checkout: Checkout) -> None:
+    if sandbox.script(_TIDY, checkout.path).status == 0:
+        folders.record(f"setup-{checkout.name}", _stamp(checkout))
+
+
+def recover(folders: Folders) -> None:
+    """Undo a setup that failed or was killed, or complete one that succeeded."""
+    before, replaced = folders.root / _BEFORE, folders.root / _REPLACED
+    for old in (*before.glob("home"), *before.glob("repos/*")):
+        place = folders.root / old.relative_to(before)
+        remove_tree(place)
+        old.rename(place)
+    for old in list(replaced.glob("repos/*")):
+        if is_folder(old / ".git"):
+            remove_tree(folders.repos / old.name / ".git")
+            (old / ".git").rename(folders.repos / old.name / ".git")
+    remove_tree(before)
+    remove_tree(replaced)

@@ -1,0 +1,131 @@
+"""What a sandbox shows of the host: an allow-list of paths and variables."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+INSIDE = Path(__file__).resolve().parent / "inside"
+PYTHON = Path(sys.executable).resolve()
+
+_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store")
+# Not all of /etc: services keep their keys there.
+_ETC = (
+    "alternatives ca-certificates* crypto-policies debian_version fonts gai.conf group host.conf hosts "
+    "java* ld.so.* ld-musl* locale.alias localtime magic maven mime.types nsswitch.conf os-release passwd "
+    "perl php pki/ca-trust pki/java pki/tls/cert.pem pki/tls/certs pki/tls/openssl.cnf protocols python* R "
+    "resolv.conf services ssl/cert.pem ssl/certs ssl/openssl.cnf terminfo timezone"
+)
+_MARKS_OF_AN_INSTALLATION = ("pyvenv.cfg", "conda-meta", "Cellar", "shims", "pkg/tool", "jmods")
+# Version managers look under HOME, and the sandbox has a HOME of its own.
+_MANAGERS = {
+    "PYENV_ROOT": ".pyenv",
+    "RBENV_ROOT": ".rbenv",
+    "RUSTUP_HOME": ".rustup",
+    "ASDF_DATA_DIR": ".asdf",
+    "VOLTA_HOME": ".volta",
+    "MISE_DATA_DIR": ".local/share/mise",
+}
+_INSTALLED_TOOLS = (
+    ".local/share/uv/python",
+    ".local/share/uv/tools",
+    ".local/share/pipx/venvs",
+    ".local/pipx",
+)
+_PASSED = ("LANG", "LC_ALL", "TZ", "JAVA_HOME", "GOROOT", "PYENV_VERSION", "RUSTUP_TOOLCHAIN")
+
+
+@dataclass(frozen=True)
+class View:
+    """Where paths nest, the deepest decides."""
+
+    writable: tuple[Path, ...] = ()
+    readable: tuple[Path, ...] = ()
+    hidden: tuple[Path, ...] = ()
+
+
+def search_path(environ: Mapping[str, str]) -> str:
+    """PATH, without the relative entries that would find a checkout's programs."""
+    return os.pathsep.join(map(str, _paths(environ.get("PATH", os.defpath))))
+
+
+def _paths(text: str) -> list[Path]:
+    return [Path(os.path.normpath(entry)) for entry in text.split(os.pathsep) if os.path.isabs(entry)]
+
+
+def _user_home(environ: Mapping[str, str]) -> Path:
+    return Path(environ.get("HOME") or Path.home())
+
+
+def _installation(folder: Path) -> Iterator[Path]:
+    """What the programs in one of PATH's folders need in order to run."""
+    prefix = folder.parent
+    yield folder
+    if any(os.path.exists(prefix / mark) for mark in _MARKS_OF_AN_INSTALLATION):
+        yield prefix
+    if folder.name == "bin":
+        yield from (prefix / sibling for sibling in ("lib", "lib64", "libexec", "include"))
+    if os.path.exists(prefix / "pyvenv.cfg"):
+        yield (folder / "python").resolve().parent.parent
+
+
+def _managers(environ: Mapping[str, str]) -> dict[str, str]:
+    places = {
+        name: environ.get(name) or str(_user_home(environ) / usual) for name, usual in _MANAGERS.items()
+    }
+    return {name: place for name, place in places.items() if os.path.isdir(place)}
+
+
+def _toolchains(environ: Mapping[str, str]) -> Iterator[Path]:
+    for folder in (*_paths(search_path(environ)), PYTHON.parent):
+        yield from _installation(folder)
+    yield Path(sys.base_prefix)
+    yield from map(Path, _managers(environ).values())
+    yield from (_user_home(environ) / place for place in _INSTALLED_TOOLS)
+    yield from _paths(environ.get("GEE_SANDBOX_READ", ""))
+
+
+def host_view(
+    environ: Mapping[str, str],
+    home: Path | None = None,
+    writable: Iterable[Path] = (),
+    readable: Iterable[Path] = (),
+) -> View:
+    """The system and its toolchains, less what is private, plus the given paths."""
+    private = [Path(path).expanduser().resolve() for path in (home, environ.get("GEE_SECRETS_DIR")) if path]
+    user_home = _user_home(environ).resolve()
+    wanted = {*map(Path, _SYSTEM), *(path for name in _ETC.split() for path in Path("/etc").glob(name))}
+    shown: list[Path] = []
+    for path in sorted(filter(os.path.exists, {*wanted, *_toolchains(environ)})):
+        real = path.resolve()
+        if any(map(real.is_relative_to, private)) or (path not in wanted and user_home.is_relative_to(real)):
+            continue
+        covered = any(path.is_relative_to(outer) and not user_home.is_relative_to(outer) for outer in shown)
+        if not covered:
+            shown.append(path)
+    # A link to a folder shows it under a second name, and what is private must be hidden under both.
+    hidden = {
+        outer / secret.relative_to(outer.resolve())
+        for outer in shown
+        for secret in (*private, user_home)
+        if secret.is_relative_to(outer.resolve()) and os.path.isdir(secret) and secret != secret.parent
+    }
+    hidden.update(filter(os.path.isdir, private))
+    return View(tuple(writable), (*shown, INSIDE, *readable), tuple(hidden))
+
+
+def shell_environment(environ: Mapping[str, str], home: Path) -> dict[str, str]:
+    return {
+        "LANG": "C.UTF-8",
+        **{name: environ[name] for name in _PASSED if name in environ},
+        **_managers(environ),
+        "PATH": f"{search_path(environ)}{os.pathsep}{home}/.local/bin",
+        "HOME": str(home),
+        "TERM": "dumb",
+        "PAGER": "cat",
+        "PYTHONUNBUFFERED": "1",
+        "GIT_EDITOR": "true",
+        "GIT_TERMINAL_PROMPT": "0",
+        **{name: environ[name] for name in environ.get("GEE_SANDBOX_ENV", "").split(",") if name in environ},
+    }
