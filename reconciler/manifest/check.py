@@ -66,7 +66,7 @@ def _sound_part(kind: str, root: Map, faulty: list[FieldPath]) -> Resource | Non
 
     spec = _REQUIRED_FIELDS.get(kind, {}) | {k: v for k, v in sound("spec").items() if v is not None}
     try:
-        return KINDS[kind](apiVersion="gee/v1", kind=kind, metadata=sound("metadata"), spec=spec)  # type: ignore[arg-type]
+        return KINDS[kind](apiVersion="gee/v1", kind=kind, metadata=sound("metadata"), spec=spec)
     except ValidationError:
         return None
 

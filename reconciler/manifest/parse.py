@@ -136,7 +136,7 @@ class _Builder:
         if type(event) is events.ScalarEvent and event.anchor is None and event.tag is None:
             self.nodes += 1
             self.size += len(event.value)
-            return event.value  # type: ignore[no-any-return]
+            return event.value
         key = self.node(event, depth + 1)
         if not isinstance(key, str):
             raise _refusal(event, "a key must be text", "quote text that starts with { or [")

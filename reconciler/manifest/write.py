@@ -24,7 +24,7 @@ def _styled(value: Any) -> Any:
     return _styled_text(value, block=True) if isinstance(value, str) else value
 
 
-def _styled_text(text: str, *, block: bool) -> str:
+def _styled_text(text: str, *, block: bool) -> Any:
     if text == "<<" or not text.replace("\n", "").isprintable():
         return DoubleQuotedScalarString(text)
     if "\n" not in text:

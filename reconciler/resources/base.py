@@ -135,5 +135,9 @@ class Secret(Model):
             )
         return data
 
+    @property
+    def variable(self) -> str:
+        return "GEE_SECRET_" + self.secret.upper().replace("-", "_")
+
 
 Credentials = Annotated[dict[Variable, Secret], AfterValidator(_by_key)]

@@ -47,9 +47,9 @@ Attachment = Annotated[dict[str, Blob], WithJsonSchema({"anyOf": [*TEXT_FORMS, i
 Files = dict[Annotated[str, AfterValidator(_inside_the_folder)], Attachment]
 
 
-def join(folder: str, name: str) -> str:
-    return f"{folder}/{name}" if folder and name else folder or name
-
-
 def flatten(files: Files) -> dict[str, Blob]:
-    return {join(path, name): blob for path, blobs in files.items() for name, blob in blobs.items()}
+    return {
+        f"{path}/{name}".removesuffix("/"): blob
+        for path, blobs in files.items()
+        for name, blob in blobs.items()
+    }

@@ -1,0 +1,121 @@
+"""Resolution of a whole fleet."""
+
+from collections.abc import Iterator
+
+from reconciler.diagnostics import Diagnostic
+from reconciler.manifest.limits import Allowance
+from reconciler.manifest.load import Declared, Manifests
+from reconciler.resolve.effective import EffectiveGee
+from reconciler.resolve.references import (
+    check_references,
+    check_renames,
+    follow_renames,
+    renames,
+    replica_names,
+)
+from reconciler.resolve.scopes import Scopes
+from reconciler.resolve.templates import Templates
+from reconciler.resolve.view import FleetView
+from reconciler.resources.base import MAX_NAME_LENGTH
+from reconciler.resources.kinds import Key
+
+_REPLICAS = ("spec", "replicas")
+
+
+class ResolvedFleet(FleetView):
+    """It resolves as far as it can, so that `problems` holds them all. With an error, use nothing else."""
+
+    resources: dict[Key, Declared]
+    gees: dict[str, EffectiveGee]
+    members: dict[Key, tuple[str, ...]]
+
+    def __init__(self, manifests: Manifests) -> None:
+        self.problems = list(manifests.problems)
+        self.resources = dict(sorted(manifests.resources.items()))
+        self._allowance = Allowance()
+        self.replicas = self._name_replicas()
+        names = {name for group in self.replicas.values() for name in group}
+        self.problems += check_renames(self.resources, names)
+        self.renames = {
+            old: new
+            for old, new in renames(self.resources).items()
+            if old not in self.resources and not (old.kind == "Gee" and old.name in names)
+        }
+        if self.renames:
+            self._follow_renames()
+        self.gees_json: dict[str, str] = {}
+        self.gees = dict(sorted(self._resolve_gees()))
+        self.members = self._members()
+        endeavors = {key.name for key in self.members if key.kind == "Endeavor"}
+        self.problems += check_references(self.resources, names, endeavors)
+        self.problems += self._singletons()
+
+    def _name_replicas(self) -> dict[str, list[str]]:
+        """Each declared Gee's name, and the names of the Gees that it makes."""
+        for declared in self.resources.values():
+            replicas = getattr(declared.resource.spec, "replicas", None)
+            if not self._allowance.spend(resources=replicas or 1):
+                raise self._allowance.refusal(declared.at(_REPLICAS))
+        groups = {}
+        for key, declared in self.resources.items():
+            if key.kind == "Gee":
+                groups[key.name] = replica_names(key.name, declared.resource.spec.replicas)
+                if declared.resource.spec.replicas:
+                    self.problems += self._check_replicas(key, groups[key.name])
+        return groups
+
+    def _check_replicas(self, key: Key, names: list[str]) -> Iterator[Diagnostic]:
+        declared = self.resources[key]
+        if len(names[-1]) > MAX_NAME_LENGTH:
+            message = f"the replica name '{names[-1]}' is longer than {MAX_NAME_LENGTH}"
+            yield Diagnostic(message, "shorten the Gee's name", declared.at(_REPLICAS))
+        for name in names:
+            if clash := self.resources.get(Key("Gee", name)):
+                message = f"duplicate resource Gee/{name}: a replica of {key}, and declared at {clash.at()}"
+                yield Diagnostic(message, "rename one of them", declared.at(_REPLICAS))
+
+    def _follow_renames(self) -> None:
+        for key, declared in self.resources.items():
+            self.resources[key], warnings = follow_renames(declared, self.renames)
+            self.problems += warnings
+
+    def _resolve_gees(self) -> Iterator[tuple[str, EffectiveGee]]:
+        templates, scopes = Templates(self.resources), Scopes(self, self.problems)
+        for key, declared in self.resources.items():
+            if key.kind == "GeeTemplate":
+                templates.check(key)
+            elif key.kind == "Gee":
+                spec, lineage = templates.own_spec(key)
+                for name in self.replicas[key.name]:
+                    gee = scopes.resolve(name, declared.resource.metadata, spec, lineage)
+                    self.gees_json[name] = gee.model_dump_json()
+                    if not self._allowance.spend(size=len(self.gees_json[name])):
+                        raise self._allowance.refusal(declared.at())
+                    yield name, gee
+        self.problems += templates.problems
+
+    def _members(self) -> dict[Key, tuple[str, ...]]:
+        members: dict[Key, list[str]] = {
+            key: [] for key in self.resources if key.kind in ("Team", "Endeavor")
+        }
+        for gee in self.gees.values():
+            for kind, names in (("Team", gee.teams), ("Endeavor", gee.direct_endeavors)):
+                for name in names:
+                    members.setdefault(Key(kind, name), []).append(gee.name)
+        return {key: tuple(names) for key, names in members.items()}
+
+    def _singletons(self) -> Iterator[Diagnostic]:
+        for key, declared in self.resources.items():
+            if key.kind == "Fleet" and key != self.fleet_key:
+                message = f"{key} is a second Fleet, beside {self.fleet_key}"
+                yield Diagnostic(message, "keep one; a home has one Fleet", declared.at())
+        holders: dict[tuple[str, object], EffectiveGee] = {}
+        for gee in self.gees.values():
+            for field, what in (("is_prime", "are both prime"), ("gee_id", "have the same gee_id")):
+                value = getattr(gee, field)
+                if value and (first := holders.setdefault((field, value), gee)) is not gee:
+                    place = self.resources[Key("Gee", gee.declared_as)].at(("spec", field))
+                    both = f"Gees '{first.name}' and '{gee.declared_as}'"
+                    if first.declared_as == gee.declared_as:
+                        both = f"two replicas of '{gee.declared_as}'"
+                    yield Diagnostic(f"{both} {what}", f"keep {field} on one Gee", place)

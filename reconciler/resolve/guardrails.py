@@ -1,0 +1,113 @@
+"""The meet of guardrails: associative, commutative and idempotent, so resolution is a fold."""
+
+from typing import Any, TypeVar
+
+from reconciler.resources.gee import Profile
+from reconciler.resources.guardrails import (
+    EVERYTHING,
+    LADDERS,
+    PERMISSION_GROUPS,
+    RULE_LISTS,
+    Ceilings,
+    Guardrails,
+    Permission,
+    Permissions,
+    ResourceLimits,
+    SkillCreation,
+)
+
+COST_LIMIT = "max_cost_usd_per_activation"
+COST_SETTING = "max_cost_per_activation_usd"
+DEFAULT_LIMITS = {
+    COST_LIMIT: 5.0,
+    "max_cost_usd_per_day": 20.0,
+    "max_activations_per_hour": 12,
+    "max_seconds_per_activation": 1800,
+}
+NUMERIC_LIMITS = tuple(name for name in ResourceLimits.model_fields if name != "skill_creation")
+SKILL_LIMITS = ("max_per_activation", "max_per_day")
+# Each filter: the permission group that it narrows, its path in a Gee's spec, and how its names count.
+FILTERS = (
+    ("agents", ("agents", "available"), "only"),
+    ("agents", ("agents", "disabled"), "exclude"),
+    ("skills", ("skills", "bundled"), "only"),
+    ("skills", ("skills", "disabled"), "exclude"),
+    ("mcp_servers", ("mcp", "enabled"), "only"),
+)
+
+Rung = TypeVar("Rung", bound=str | None)
+
+
+def _lowest(one: Any, other: Any) -> Any:
+    return other if one is None else one if other is None else min(one, other)
+
+
+def lower_rung(ladder: str, one: Rung, other: Rung | None) -> Rung:
+    if one is None or other is None:
+        return other or one
+    return min(one, other, key=LADDERS[ladder].index)
+
+
+def intersect(one: Permission, other: Permission) -> Permission:
+    """In its shortest spelling: `only` with no items is `none`, and `exclude` with none is `all`."""
+    if one is EVERYTHING and other is EVERYTHING:
+        return one
+    listed = {*one.items, *other.items}
+    if one.open_ended and other.open_ended:
+        return Permission(mode="exclude", items=tuple(listed)) if listed else EVERYTHING
+    allowed = tuple(name for name in listed if one.allows(name) and other.allows(name))
+    return Permission(mode="only" if allowed else "none", items=allowed)
+
+
+def _meet_limits(one: ResourceLimits, other: ResourceLimits) -> ResourceLimits:
+    mine, theirs = one.skill_creation, other.skill_creation
+    if mine is not theirs:
+        mine = SkillCreation(
+            require_approval=mine.require_approval or theirs.require_approval,
+            **{name: _lowest(getattr(mine, name), getattr(theirs, name)) for name in SKILL_LIMITS},
+        )
+    lowest = {name: _lowest(getattr(one, name), getattr(other, name)) for name in NUMERIC_LIMITS}
+    return ResourceLimits(skill_creation=mine, **lowest)
+
+
+def meet(one: Guardrails, other: Guardrails) -> Guardrails:
+    rules = {name: getattr(one, name) + getattr(other, name) for name in RULE_LISTS}
+    groups = {
+        name: intersect(getattr(one.permissions, name), getattr(other.permissions, name))
+        for name in PERMISSION_GROUPS
+    }
+    ceilings = {
+        name: lower_rung(name, getattr(one.ceilings, name), getattr(other.ceilings, name)) for name in LADDERS
+    }
+    return Guardrails(
+        resource_limits=_meet_limits(one.resource_limits, other.resource_limits),
+        permissions=Permissions(**groups),
+        ceilings=Ceilings(**ceilings),
+        **rules,
+    )
+
+
+def filter_permission(spec: Profile, path: tuple[str, str], mode: Any) -> Permission:
+    names = getattr(getattr(spec, path[0]), path[1])
+    unset = names is None or (mode == "exclude" and not names)
+    return EVERYTHING if unset else Permission(mode=mode, items=names)
+
+
+def own_limits(spec: Profile) -> dict[str, Any]:
+    """The limits that have defaults. Those belong to the Gee's own scope, so no team can raise them."""
+    declared = {name: getattr(spec.guardrails.resource_limits, name) for name in DEFAULT_LIMITS}
+    if COST_SETTING in spec.autonomous.model_fields_set:
+        declared[COST_LIMIT] = _lowest(declared[COST_LIMIT], spec.autonomous.max_cost_per_activation_usd)
+    return {name: DEFAULT_LIMITS[name] if value is None else value for name, value in declared.items()}
+
+
+def own_guardrails(spec: Profile) -> Guardrails:
+    """A Gee's own scope: its guardrails, with its defaults and its filters."""
+    permissions = spec.guardrails.permissions
+    for group, path, mode in FILTERS:
+        if (narrower := filter_permission(spec, path, mode)) is not EVERYTHING:
+            permissions = permissions.model_copy(
+                update={group: intersect(getattr(permissions, group), narrower)}
+            )
+    limits = spec.guardrails.resource_limits.model_copy(update=own_limits(spec))
+    return spec.guardrails.model_copy(update={"resource_limits": limits, "permissions": permissions})

@@ -1,0 +1,62 @@
+"""Warnings: what is valid, but probably not what was meant."""
+
+from collections.abc import Iterator
+
+from reconciler.diagnostics import Diagnostic, FieldPath, suggest
+from reconciler.manifest.load import Declared
+from reconciler.resolve.effective import EffectiveGee
+from reconciler.resolve.references import SELECTOR_FIELD
+from reconciler.resolve.scopes import scope_guardrails
+from reconciler.resolve.view import FleetView
+from reconciler.resources.kinds import Key
+from reconciler.resources.tools import KNOWN_TOOLS, is_known_tool
+from reconciler.text import shorten
+
+_DONE_THROUGH_BASH = ("Write", "Edit", "Git")
+
+
+def lint(fleet: FleetView) -> Iterator[Diagnostic]:
+    for key, declared in fleet.resources.items():
+        if key.kind not in ("Fleet", "Objective"):
+            yield from _unknown_tools(key, declared)
+        if key.kind in SELECTOR_FIELD:
+            yield from _empty_selector(fleet, key, declared)
+    for gee in fleet.gees.values():
+        for message, remedy, path in _gee_warnings(fleet, gee):
+            key = Key("Gee", gee.declared_as)
+            yield Diagnostic(f"{key} {message}", remedy, fleet.resources[key].at(path), "warning")
+
+
+def _unknown_tools(key: Key, declared: Declared) -> Iterator[Diagnostic]:
+    prefix = ("spec",) if key.kind == "Guardrail" else ("spec", "guardrails")
+    unknown = [
+        tool
+        for tool in scope_guardrails(key, declared.resource.spec).permissions.tools.items
+        if not is_known_tool(tool)
+    ]
+    for tool in unknown[:50]:
+        remedy = suggest(tool, KNOWN_TOOLS, "names are exact, with no wildcards; MCP's are mcp__SERVER__TOOL")
+        place = declared.at((*prefix, "permissions", "tools", "items", tool))
+        yield Diagnostic(f"unknown tool '{shorten(tool, 60)}'", remedy, place, "warning")
+
+
+def _empty_selector(fleet: FleetView, key: Key, declared: Declared) -> Iterator[Diagnostic]:
+    field, spec = SELECTOR_FIELD[key.kind], declared.resource.spec
+    if field not in spec.model_fields_set or getattr(spec, "closed", None):
+        return
+    if not any(gee.matches(getattr(spec, field)) for gee in fleet.gees.values()):
+        remedy = "check its names and labels; all of the labels must match"
+        yield Diagnostic(f"{key} selects no Gee", remedy, declared.at(("spec", field)), "warning")
+
+
+def _gee_warnings(fleet: FleetView, gee: EffectiveGee) -> Iterator[tuple[str, str, FieldPath]]:
+    tools, autonomous = gee.guardrails.permissions.tools, gee.autonomous
+    name: FieldPath = ("metadata", "name")
+    if tools.mode == "none":
+        yield "has no tools left", f"`gee explain {gee.name} -f PATH` shows which scopes narrow them", name
+    elif tools.allows("Bash") and (denied := [tool for tool in _DONE_THROUGH_BASH if not tools.allows(tool)]):
+        yield f"may use Bash, which can do what the denied {', '.join(denied)} would", "deny Bash too", name
+    has_heartbeat = autonomous.heartbeat_cron or autonomous.heartbeat_interval_seconds
+    if autonomous.level != "none" and not has_heartbeat and not fleet.open_objectives(gee):
+        remedy = "set heartbeat_cron or heartbeat_interval_seconds, or assign it an objective"
+        yield f"is {autonomous.level}, but has nothing to wake it", remedy, ("spec", "autonomous", "level")

@@ -1,0 +1,147 @@
+"""Which resource, file and line set each effective value. Worked out on demand."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from reconciler.diagnostics import Location
+from reconciler.resolve.effective import FLEET_POOL, EffectiveGee
+from reconciler.resolve.guardrails import COST_LIMIT, COST_SETTING, FILTERS, filter_permission
+from reconciler.resolve.scopes import scope_keys
+from reconciler.resolve.templates import Templates
+from reconciler.resolve.view import FleetView
+from reconciler.resources.base import Model
+from reconciler.resources.gee import GeeSpec
+from reconciler.resources.guardrails import RULE_LISTS, Permission
+from reconciler.resources.kinds import Key
+
+Path = tuple[str, ...]
+
+COST_PATHS = ("guardrails", "resource_limits", COST_LIMIT), ("autonomous", COST_SETTING)
+LADDER_PATHS = {
+    "level": ("autonomous", "level"),
+    "pr_workflow": ("autonomous", "pr_workflow"),
+    "sandbox": ("runtime", "sandbox"),
+    "memory_visibility": ("memory_visibility",),
+}
+_POOL_CAP = ("shared_max_cost_usd_per_day",)
+
+
+class Source(NamedTuple):
+    resource: Key
+    path: Path
+    """Within its spec."""
+
+    def location(self, fleet: FleetView) -> Location:
+        return fleet.resources[self.resource].places.locate(("spec", *self.path), key=True)
+
+    def value(self, fleet: FleetView) -> Any:
+        return value_at(fleet.spec(self.resource), self.path, only_declared=True)
+
+
+def value_at(node: Any, path: Path, *, only_declared: bool = False) -> Any:
+    """A list's item goes by its value, name or URL. None where there is nothing."""
+    for step in path:
+        if isinstance(node, Model):
+            node = None if only_declared and step not in node.model_fields_set else getattr(node, step, None)
+        elif isinstance(node, dict):
+            node = node.get(step)
+        elif isinstance(node, tuple):
+            node = next(
+                (item for item in node if getattr(item, "name", getattr(item, "url", item)) == step), None
+            )
+        else:
+            return None
+    return node
+
+
+class Provenance:
+    """The sources of one Gee's values. No source means a default."""
+
+    def __init__(self, fleet: FleetView, gee: EffectiveGee, templates: Templates | None = None) -> None:
+        self.fleet, self.gee = fleet, gee
+        self._templates = templates or Templates(fleet.resources)
+        self.key = Key("Gee", gee.declared_as)
+        # Strongest first.
+        self.layers = [self.key, *(Key("GeeTemplate", name) for name in reversed(gee.templates))]
+        self.scopes = [key for key in scope_keys(gee) if key in fleet.resources]
+
+    @cached_property
+    def own_spec(self) -> GeeSpec:
+        return self._templates.own_spec(self.key)[0]
+
+    def of(self, path: Path) -> list[Source]:
+        if path in COST_PATHS:
+            return self._limit(COST_PATHS[0], COST_PATHS)
+        if path in LADDER_PATHS.values() and value_at(self.own_spec, path) != value_at(self.gee, path):
+            return self.of(("guardrails", "ceilings", path[-1]))
+        if path[0] == "guardrails":
+            return self._guardrail(path)
+        if path[0] in ("teams", "endeavors"):
+            return list(self._membership(path))
+        if path[0] == "pools":
+            key = self.fleet.fleet_key if path[1] == FLEET_POOL else Key.parse(path[1])
+            return self._declared_in([key] if key in (*self.scopes, self.fleet.fleet_key) else [], _POOL_CAP)
+        # A template's list, or its half of the schedule, may have been replaced since.
+        return (value_at(self.own_spec, path) is not None and self._own(path)) or self._inherited(path)
+
+    def denying(self, group: str, name: str | None = None) -> list[Source]:
+        """The permissions and filters that deny this name or, with none, that deny anything."""
+        path = ("guardrails", "permissions", group)
+        found: list[tuple[Source, Permission]] = [
+            (source, source.value(self.fleet)) for source in (*self._own(path), *self._in_scopes(path))
+        ]
+        for narrowed, filter_path, mode in FILTERS:
+            if narrowed == group:
+                found += [
+                    (s, filter_permission(self.own_spec, filter_path, mode)) for s in self._own(filter_path)
+                ]
+        if name is not None:
+            return [source for source, permission in found if not permission.allows(name)]
+        return [source for source, permission in found if permission.items or not permission.open_ended]
+
+    def _declared_in(self, keys: list[Key | None] | list[Key], path: Path) -> list[Source]:
+        sources = (Source(key, path[1:] if key.kind == "Guardrail" else path) for key in keys if key)
+        return [source for source in sources if source.value(self.fleet) is not None]
+
+    def _own(self, *alternatives: Path) -> list[Source]:
+        """The strongest of the Gee and its templates that sets any of these."""
+        for layer in self.layers:
+            if found := [source for path in alternatives for source in self._declared_in([layer], path)]:
+                return found
+        return []
+
+    def _in_scopes(self, path: Path) -> list[Source]:
+        return self._declared_in(self.scopes, path)
+
+    def _inherited(self, path: Path) -> list[Source]:
+        if path == ("mission",):
+            return self._own(("autonomous", "guiding_mission"))
+        if path == ("runtime", "timezone"):
+            return self._declared_in([self.fleet.fleet_key], ("timezone",))
+        if path[0] not in ("repos", "credentials"):
+            return []
+        teams = [key for key in self.scopes if key.kind == "Team"]
+        return self._declared_in(teams, path) or self._declared_in([self.fleet.fleet_key], path)
+
+    def _guardrail(self, path: Path) -> list[Source]:
+        if path[1] in RULE_LISTS:
+            return self._declared_in(self.layers, path) + self._in_scopes(path)
+        if path[1] == "permissions":
+            return self.denying(*path[2:])
+        return self._limit(path, (path,))
+
+    def _limit(self, path: Path, own_paths: tuple[Path, ...]) -> list[Source]:
+        """Limits and ceilings: whichever scopes set the value that won."""
+        winner = value_at(self.gee, path)
+        candidates = self._own(*own_paths) + self._in_scopes(path)
+        return [source for source in candidates if source.value(self.fleet) == winner]
+
+    def _membership(self, path: Path) -> Iterator[Source]:
+        yield from self._declared_in(self.layers, path)
+        group = Key("Team" if path[0] == "teams" else "Endeavor", path[1])
+        if group in self.fleet.resources:
+            for name in dict.fromkeys((self.gee.name, self.gee.declared_as)):
+                yield from self._declared_in([group], ("gees", name))
+            for team in self.gee.teams if group.kind == "Endeavor" else ():
+                yield from self._declared_in([group], ("teams", team))

@@ -1,0 +1,110 @@
+"""The names by which resources refer to each other: checking them, and following renames."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from reconciler.diagnostics import Diagnostic, FieldPath, nearest, suggest
+from reconciler.manifest.load import Declared
+from reconciler.resources.kinds import Key, Resource, from_document
+
+_KIND_OF_FIELD = {"gees": "Gee", "teams": "Team", "endeavors": "Endeavor", "extends": "GeeTemplate"}
+_FIELDS = {
+    "Gee": ("teams", "endeavors", "extends"),
+    "GeeTemplate": ("teams", "endeavors", "extends"),
+    "Team": ("gees",),
+    "Endeavor": ("gees", "teams"),
+}
+SELECTOR_FIELD = {"Guardrail": "applies_to", "Objective": "assign"}
+# Looking for the nearest of thousands of names is slow, so only the first few errors get one.
+_MOST_SUGGESTIONS = 30
+
+
+class Reference(NamedTuple):
+    target: Key
+    path: FieldPath
+
+
+def references(resource: Resource) -> Iterator[Reference]:
+    holder, fields = resource.spec, _FIELDS.get(resource.kind, ())
+    prefix: FieldPath = ("spec",)
+    if selector := SELECTOR_FIELD.get(resource.kind):
+        holder, fields, prefix = getattr(holder, selector), ("gees", "teams", "endeavors"), ("spec", selector)
+    for field in fields:
+        for name in getattr(holder, field, ()):
+            yield Reference(Key(_KIND_OF_FIELD[field], name), (*prefix, field, name))
+
+
+def replica_names(name: str, replicas: int | None) -> list[str]:
+    return [name] if replicas is None else [f"{name}-{number}" for number in range(1, replicas + 1)]
+
+
+def check_references(
+    resources: Mapping[Key, Declared], gee_names: set[str], endeavors: set[str]
+) -> Iterator[Diagnostic]:
+    """`endeavors` are those that some Gee joins, declared or not."""
+    known: dict[str, set[str]] = {kind: set() for kind in _KIND_OF_FIELD.values()} | {"Gee": set(gee_names)}
+    for key in resources:
+        known.get(key.kind, set()).add(key.name)
+    errors = 0
+    for key, declared in resources.items():
+        for (kind, name), path in references(declared.resource):
+            if name in known[kind]:
+                continue
+            if kind == "Endeavor" and key.kind not in SELECTOR_FIELD:
+                yield _undeclared_endeavor(key, name, known[kind])._replace(location=declared.at(path))
+            elif kind != "Endeavor" or name not in endeavors:
+                errors += 1
+                remedy = f"declare {kind}/{name}, or remove it here"
+                if errors <= _MOST_SUGGESTIONS:
+                    remedy = suggest(name, known[kind], remedy)
+                yield Diagnostic(f"{key} lists an unknown {kind} '{name}'", remedy, declared.at(path))
+
+
+def _undeclared_endeavor(key: Key, name: str, declared: set[str]) -> Diagnostic:
+    if match := nearest(name, declared, 0.75):
+        return Diagnostic(
+            f"{key} lists an unknown Endeavor '{name}', and a typo would escape guardrails",
+            f"did you mean '{match}'? If it is another endeavor, declare it",
+        )
+    message = f"Endeavor '{name}' is not declared, so it is created with no guardrails"
+    return Diagnostic(message, f"declare Endeavor/{name}", severity="warning")
+
+
+def renames(resources: Mapping[Key, Declared]) -> dict[Key, Key]:
+    """Old key to new, replicas included."""
+    moved: dict[Key, Key] = {}
+    for key, declared in resources.items():
+        if old := declared.resource.metadata.renamed_from:
+            moved[Key(key.kind, old)] = key
+            for number in range(1, min(getattr(declared.resource.spec, "replicas", 0) or 0, 10**5) + 1):
+                moved[Key("Gee", f"{old}-{number}")] = Key("Gee", f"{key.name}-{number}")
+    return moved
+
+
+def check_renames(resources: Mapping[Key, Declared], gee_names: set[str]) -> Iterator[Diagnostic]:
+    claimed: dict[Key, Key] = {}
+    for key, declared in sorted(resources.items()):
+        if not (name := declared.resource.metadata.renamed_from):
+            continue
+        old, place = Key(key.kind, name), declared.at(("metadata", "renamed_from"))
+        if old in resources or (key.kind == "Gee" and name in gee_names):
+            remedy = f"remove {old}, or remove renamed_from"
+            yield Diagnostic(f"{key} is renamed from '{name}', which is still declared", remedy, place)
+        elif claimed.setdefault(old, key) != key:
+            yield Diagnostic(f"{key} and {claimed[old]} are both renamed from '{name}'", "keep one", place)
+
+
+def follow_renames(declared: Declared, moved: Mapping[Key, Key]) -> tuple[Declared, list[Diagnostic]]:
+    """The resource with old names replaced by new ones, and a warning for each."""
+    stale = [reference for reference in references(declared.resource) if reference.target in moved]
+    if not stale:
+        return declared, []
+    document, warnings = declared.resource.document(), []
+    for target, path in stale:
+        names = document
+        for step in path[:-1]:
+            names = names[str(step)]
+        names[names.index(target.name)] = moved[target].name  # type: ignore[attr-defined]
+        remedy = f"write '{moved[target].name}' here before you remove renamed_from"
+        warnings.append(Diagnostic(f"{target} is now {moved[target]}", remedy, declared.at(path), "warning"))
+    return declared._replace(resource=from_document(document)), warnings

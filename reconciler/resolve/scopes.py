@@ -1,0 +1,147 @@
+"""One Gee's scopes, folded into its effective values."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import reduce
+from typing import Any
+
+from reconciler.diagnostics import Diagnostic
+from reconciler.resolve.effective import FLEET_POOL, EffectiveGee
+from reconciler.resolve.guardrails import COST_SETTING, lower_rung, meet, own_guardrails
+from reconciler.resolve.view import FleetView
+from reconciler.resources.base import Secret
+from reconciler.resources.gee import GeeSpec, Profile
+from reconciler.resources.guardrails import NO_GUARDRAILS, Guardrails
+from reconciler.resources.kinds import Key, Metadata
+from reconciler.resources.repos import Repo
+
+_SHARED_FIELDS = (*Profile.model_fields, "gee_id", "is_prime")
+_BLANK = EffectiveGee.model_construct(name="", declared_as="")
+
+
+def scope_keys(gee: EffectiveGee) -> list[Key]:
+    """Its scopes other than itself."""
+    groups = ("Team", gee.teams), ("Endeavor", gee.endeavors), ("Guardrail", gee.selected_by)
+    return [Key(kind, name) for kind, names in groups for name in names]
+
+
+def scope_guardrails(key: Key, spec: Any) -> Guardrails:
+    return spec if key.kind == "Guardrail" else spec.guardrails  # type: ignore[no-any-return]
+
+
+class Scopes:
+    """Knows who lists whom, and resolves one Gee at a time."""
+
+    def __init__(self, fleet: FleetView, problems: list[Diagnostic]) -> None:
+        self.fleet, self.problems = fleet, problems
+        self._listed_by: dict[tuple[str, Key], set[str]] = defaultdict(set)
+        self._guardrails = sorted(key for key in fleet.resources if key.kind == "Guardrail")
+        self._met: dict[tuple[Key, ...], Guardrails] = {}
+        for key in fleet.resources:
+            if key.kind in ("Team", "Endeavor"):
+                spec = fleet.spec(key)
+                listed = [Key("Gee", name) for name in spec.gees]
+                for member in (*listed, *(Key("Team", name) for name in getattr(spec, "teams", ()))):
+                    self._listed_by[key.kind, member].add(key.name)
+
+    def resolve(
+        self, name: str, metadata: Metadata, spec: GeeSpec, templates: tuple[str, ...]
+    ) -> EffectiveGee:
+        own = {field: getattr(spec, field) for field in _SHARED_FIELDS}
+        place = self._membership(name, metadata, spec)
+        gee = _BLANK.model_copy(update=own | place | {"templates": templates})
+        selected_by = tuple(
+            key.name for key in self._guardrails if gee.matches(self.fleet.spec(key).applies_to)
+        )
+        gee = gee.model_copy(update={"selected_by": selected_by})
+        scopes = tuple(key for key in scope_keys(gee) if key in self.fleet.resources)
+        guardrails = meet(own_guardrails(spec), self._meet_of(scopes))
+        teams = [key for key in scopes if key.kind == "Team"]
+        return gee.model_copy(
+            update=self._capped(spec, guardrails)
+            | {
+                "mission": spec.autonomous.guiding_mission if spec.mission is None else spec.mission,
+                "guardrails": guardrails,
+                "repos": self._repos(gee, teams),
+                "credentials": self._credentials(gee, teams),
+                "pools": self._pools(scopes),
+            }
+        )
+
+    def _listing(self, kind: str, members: Iterable[Key]) -> set[str]:
+        return set().union(*(self._listed_by.get((kind, member), ()) for member in members))
+
+    def _membership(self, name: str, metadata: Metadata, spec: GeeSpec) -> dict[str, Any]:
+        selves = Key("Gee", name), Key("Gee", metadata.name)
+        declared_teams = (team for team in spec.teams if Key("Team", team) in self.fleet.resources)
+        teams = self._listing("Team", selves).union(declared_teams)
+        direct = self._listing("Endeavor", selves).union(spec.endeavors)
+        through_teams = self._listing("Endeavor", (Key("Team", team) for team in teams))
+        return {
+            "name": name,
+            "declared_as": metadata.name,
+            "labels": metadata.labels,
+            "teams": tuple(sorted(teams)),
+            "direct_endeavors": tuple(sorted(direct)),
+            "endeavors": tuple(sorted(direct | through_teams)),
+        }
+
+    def _meet_of(self, scopes: tuple[Key, ...]) -> Guardrails:
+        if scopes not in self._met:
+            each = (scope_guardrails(key, self.fleet.spec(key)) for key in scopes)
+            self._met[scopes] = reduce(meet, each, NO_GUARDRAILS)
+        return self._met[scopes]
+
+    def _capped(self, spec: GeeSpec, guardrails: Guardrails) -> dict[str, Any]:
+        ceilings = guardrails.ceilings
+        autonomous = {
+            "level": lower_rung("level", spec.autonomous.level, ceilings.level),
+            "pr_workflow": lower_rung("pr_workflow", spec.autonomous.pr_workflow, ceilings.pr_workflow),
+            COST_SETTING: guardrails.resource_limits.max_cost_usd_per_activation,
+        }
+        runtime = {
+            "sandbox": lower_rung("sandbox", spec.runtime.sandbox, ceilings.sandbox),
+            "timezone": spec.runtime.timezone or self.fleet.settings.timezone,
+        }
+        return {
+            "autonomous": spec.autonomous.model_copy(update=autonomous),
+            "runtime": spec.runtime.model_copy(update=runtime),
+            "memory_visibility": lower_rung(
+                "memory_visibility", spec.memory_visibility, ceilings.memory_visibility
+            ),
+        }
+
+    def _pools(self, scopes: tuple[Key, ...]) -> dict[str, float]:
+        caps = {
+            str(key): getattr(self.fleet.spec(key), "shared_max_cost_usd_per_day", None) for key in scopes
+        }
+        caps[FLEET_POOL] = self.fleet.settings.shared_max_cost_usd_per_day
+        return {scope: cap for scope, cap in caps.items() if cap is not None}
+
+    def _repos(self, gee: EffectiveGee, teams: list[Key]) -> tuple[Repo, ...]:
+        offers = {team: {repo.url: repo for repo in self.fleet.spec(team).repos} for team in teams}
+        repos = self._settle(gee, "repos", {repo.url: repo for repo in gee.repos}, offers)
+        return tuple(repos[url] for url in sorted(repos))
+
+    def _credentials(self, gee: EffectiveGee, teams: list[Key]) -> dict[str, Secret]:
+        offers = {team: self.fleet.spec(team).credentials for team in teams}
+        settled = self.fleet.settings.credentials | self._settle(gee, "credentials", gee.credentials, offers)
+        return dict(sorted(settled.items()))
+
+    def _settle(
+        self, gee: EffectiveGee, field: str, own: dict[str, Any], offers: dict[Key, dict[str, Any]]
+    ) -> dict[str, Any]:
+        """The Gee's own entries, and its teams' where it has none. Teams must agree on those."""
+        settled, offered_by = dict(own), {}
+        for team, entries in offers.items():
+            for name in entries.keys() - own.keys():
+                first = offered_by.setdefault(name, team)
+                if settled.setdefault(name, entries[name]) != entries[name]:
+                    self.problems.append(
+                        Diagnostic(
+                            f"{first} and {team} disagree on {name} for Gee/{gee.declared_as}",
+                            f"make them agree, or settle it in the Gee's own `{field}`",
+                            self.fleet.resources[team].at(("spec", field, name)),
+                        )
+                    )
+        return settled

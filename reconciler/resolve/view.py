@@ -1,0 +1,55 @@
+"""What the applied fleet and a freshly resolved one have in common."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+from reconciler.diagnostics import GeeError, suggest
+from reconciler.manifest.load import Declared
+from reconciler.resolve.effective import EffectiveGee
+from reconciler.resources.kinds import Key
+from reconciler.resources.specs import DEFAULT_FLEET, FleetSpec, ObjectiveSpec
+
+_PRIORITIES = ("critical", "high", "medium", "low")
+
+
+class FleetView:
+    resources: Mapping[Key, Declared]
+    """What was declared. A replicated Gee is one resource."""
+    gees: Mapping[str, EffectiveGee]
+    members: Mapping[Key, tuple[str, ...]]
+    """The Gees that each team and endeavor has directly."""
+
+    @cached_property
+    def fleet_key(self) -> Key | None:
+        return min((key for key in self.resources if key.kind == "Fleet"), default=None)
+
+    @cached_property
+    def settings(self) -> FleetSpec:
+        return self.spec(self.fleet_key) if self.fleet_key else DEFAULT_FLEET  # type: ignore[no-any-return]
+
+    @cached_property
+    def objectives(self) -> dict[str, ObjectiveSpec]:
+        """By priority, closed ones too."""
+        found = [(key.name, self.spec(key)) for key in self.resources if key.kind == "Objective"]
+        return dict(sorted(found, key=lambda item: (_PRIORITIES.index(item[1].priority), item[0])))
+
+    def spec(self, key: Key) -> Any:
+        return self.resources[key].resource.spec
+
+    def gee(self, name: str) -> EffectiveGee:
+        if name in self.gees:
+            return self.gees[name]
+        if f"{name}-1" in self.gees and self.gees[f"{name}-1"].declared_as == name:
+            raise GeeError(f"'{name}' stands for several replicas", f"name one of them, such as {name}-1")
+        raise GeeError(f"unknown Gee '{name}'", suggest(name, self.gees, "`gee get gees` lists them"))
+
+    def siblings(self, gee: EffectiveGee) -> list[str]:
+        together = {name for team in gee.teams for name in self.members[Key("Team", team)]}
+        return sorted(together - {gee.name})
+
+    def open_objectives(self, gee: EffectiveGee) -> list[str]:
+        """Those assigned to it that git has not closed. Progress is runtime state."""
+        return [
+            name for name, spec in self.objectives.items() if not spec.closed and gee.matches(spec.assign)
+        ]
