@@ -1,1 +1,1 @@
-"""Running Gees: state, the model, workspaces, tools and the scheduler."""
+"""Running Gees: activations, their money, tools and records."""

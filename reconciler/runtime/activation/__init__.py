@@ -1,0 +1,1 @@
+"""One activation, from its prompt to the delivery of its result."""

@@ -1,0 +1,138 @@
+"""Whether an activation may start or go on, decided in the transaction that takes its lease."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from sqlalchemy import Connection
+
+from reconciler.diagnostics import GeeError
+from reconciler.home.applied import AppliedFleet, AppliedGee
+from reconciler.runtime import objectives
+from reconciler.runtime.activation.upkeep import close, sweep
+from reconciler.runtime.activation.wake import Wake
+from reconciler.runtime.host import Host, find_by_uid
+from reconciler.runtime.limits import limits_of
+from reconciler.runtime.llm.access import api_key, base_url
+from reconciler.runtime.llm.prices import find_model, model_name
+from reconciler.runtime.state import activations, approvals
+from reconciler.runtime.state.activations import Activation, Lease
+from reconciler.runtime.workspace.secrets import read_secret
+from reconciler.text import count
+
+Obstacle = Literal["held", "busy", "waiting", "rate", "slot", "full", "gone"]
+
+
+class NotAdmitted(GeeError):
+    def __init__(self, obstacle: Obstacle, message: str, remedy: str = "") -> None:
+        super().__init__(message, remedy)
+        self.obstacle = obstacle
+
+
+@dataclass(frozen=True)
+class Ticket:
+    """The right to run. Its lease is only renewed once it is executed, so do that at once."""
+
+    fleet: AppliedFleet
+    gee: AppliedGee
+    lease: Lease
+    wake: Wake
+    saved: dict[str, Any] | None = None
+    seconds_before: float = 0
+
+
+def preflight(host: Host, fleet: AppliedFleet, gee: AppliedGee) -> None:
+    """Raise for whatever this host plainly lacks, before anything is started or used up."""
+    _check_integrity(gee)
+    find_model(fleet.settings, model_name(gee.spec))
+    if host.client is None:
+        api_key(host.environ)
+        base_url(host.environ)
+    for credential in gee.spec.credentials.values():
+        read_secret(credential.secret, host.environ)
+
+
+def admit(host: Host, fleet: AppliedFleet, gee: AppliedGee, wake: Wake, *, scheduled: bool = False) -> Ticket:
+    """Start an activation. Only scheduled ones wait for room under the Fleet's concurrency limit."""
+    _check_integrity(gee)
+    sweep(host)
+    now = host.clock.now()
+    with host.database.write() as connection:
+        if other := activations.open_for(connection, gee.uid):
+            raise _occupied(connection, other)
+        most = limits_of(gee.spec).max_activations_per_hour
+        if activations.started_in_last_hour(connection, gee.uid, now) >= most:
+            raise NotAdmitted(
+                "rate",
+                f"max_activations_per_hour allows {gee.name} {count(most, 'activation')}",
+                f"wait, or raise the limit; `gee explain {gee.name}` shows what sets it",
+            )
+        if scheduled:
+            _check_room(connection, fleet)
+        about = {"gee_uid": gee.uid, "gee_name": gee.name, "trigger": wake.trigger}
+        lease = activations.begin(
+            connection, host.holder, revision=fleet.revision, slot=wake.slot, now=now, **about
+        )
+        if lease is None:
+            raise NotAdmitted("slot", f"{gee.name} has already run for {wake.slot}")
+        for objective in objectives.open_for(connection, fleet, gee):
+            objectives.claim(connection, objective, gee)
+    return Ticket(fleet, gee, lease, wake)
+
+
+def resumable(connection: Connection) -> list[Activation]:
+    """Waiting activations whose approval has been decided, oldest first."""
+    undecided = {approval.activation_id for approval in approvals.pending(connection)}
+    return [
+        one for one in reversed(activations.with_status(connection, "waiting")) if one.id not in undecided
+    ]
+
+
+def readmit(host: Host, fleet: AppliedFleet, waiting: Activation, *, scheduled: bool = False) -> Ticket:
+    """Take up a waiting activation under the current revision. If this raises, it stays saved."""
+    sweep(host)
+    gee = find_by_uid(fleet, waiting.gee_uid, waiting.gee_name)
+    if gee is None:
+        with host.database.write() as connection:
+            if activations.get(connection, waiting.id).status == "waiting":
+                close(connection, waiting, "cancelled", "the Gee was removed", host.clock.now())
+        raise NotAdmitted("gone", f"{waiting.gee_name} is no longer applied, so its activation has ended")
+    preflight(host, fleet, gee)
+    with host.database.write() as connection:
+        if any(approval.status == "pending" for approval in approvals.open_for(connection, waiting.id)):
+            raise _occupied(connection, waiting)
+        if scheduled:
+            _check_room(connection, fleet)
+        taken = activations.resume(connection, host.holder, waiting.id)
+        if taken is None:
+            raise NotAdmitted("busy", f"activation {waiting.id} is no longer waiting", "see `gee logs`")
+        seconds = activations.get(connection, waiting.id).seconds
+    lease, saved = taken
+    return Ticket(fleet, gee, lease, Wake(waiting.trigger, slot=waiting.slot), saved, seconds)
+
+
+def _check_integrity(gee: AppliedGee) -> None:
+    if tampering := gee.tampering():
+        raise NotAdmitted(
+            "held", f"{gee.name} is held: {tampering}", "`gee diff` shows it; `gee apply` repairs it"
+        )
+
+
+def _check_room(connection: Connection, fleet: AppliedFleet) -> None:
+    most = fleet.settings.max_concurrent_activations
+    if len(activations.with_status(connection, "running")) >= most:
+        raise NotAdmitted("full", f"max_concurrent_activations allows {count(most, 'activation')}")
+
+
+def _occupied(connection: Connection, other: Activation) -> NotAdmitted:
+    name = other.gee_name
+    if other.status == "running":
+        return NotAdmitted(
+            "busy",
+            f"{name} is already running, in process {other.pid} on {other.host}",
+            f"follow it with `gee logs {name} --follow`",
+        )
+    for approval in approvals.open_for(connection, other.id):
+        if approval.status == "pending":
+            remedy = f"`gee approvals` shows it; then `gee approve {approval.id}` or `gee deny {approval.id}`"
+            return NotAdmitted("waiting", f"{name} is waiting for approval {approval.id}", remedy)
+    return NotAdmitted("waiting", f"{name} has an activation to finish first", f"run `gee run {name}`")

@@ -1,0 +1,54 @@
+"""A person's decision on a saved call."""
+
+from dataclasses import replace
+
+from reconciler.diagnostics import GeeError, suggest
+from reconciler.runtime.activation.upkeep import source_of, sweep
+from reconciler.runtime.activation.watcher import Decision
+from reconciler.runtime.host import Host
+from reconciler.runtime.state import activations, approvals, events
+from reconciler.runtime.state.activations import Activation
+from reconciler.runtime.state.approvals import Approval
+from reconciler.runtime.tools.gate import headline
+
+
+def decide(host: Host, approval_id: str, decision: Decision) -> tuple[Approval, Activation]:
+    """Record it. The gate judges the call again, under the revision of the day, when it is resumed."""
+    sweep(host)
+    now, revision = host.clock.now(), host.fleet().revision
+    with host.database.write() as connection:
+        approval = approvals.get(connection, approval_id.strip().lower())
+        if approval is None:
+            waiting = [one.id for one in approvals.pending(connection)]
+            remedy = suggest(approval_id, waiting, "`gee approvals` lists those that wait")
+            raise GeeError(f"there is no approval '{approval_id}'", remedy)
+        if approval.status != "pending":
+            raise GeeError(
+                f"approval {approval.id} {_fate(approval)}", "`gee approvals` lists those that wait"
+            )
+        status: approvals.Status = "approved" if decision.approved else "denied"
+        approvals.mark(
+            connection, approval.id, status, decided_by=decision.by, decided_at=now, note=decision.note
+        )
+        if decision.everything:
+            activations.change(connection, approval.activation_id, blanket_approver=decision.by)
+        activation = activations.get(connection, approval.activation_id)
+        rest = ", with the rest of the activation" if decision.everything else ""
+        events.record(
+            connection,
+            source_of(replace(activation, revision=revision)),
+            now,
+            "approval",
+            f"{approval.id} {status} by {decision.by}{rest}: {headline(approval.tool, approval.input)}",
+            {"approval": approval.id, "status": status, "approver": decision.by, "all": decision.everything},
+        )
+    return replace(approval, status=status, decided_by=decision.by, decided_at=now), activation
+
+
+def _fate(approval: Approval) -> str:
+    if approval.status == "expired":
+        return "has expired"
+    if approval.status == "withdrawn":
+        return "was withdrawn"
+    verb = "approved" if approval.status in ("approved", "used") else "denied"
+    return f"was already {verb} by {approval.decided_by}"

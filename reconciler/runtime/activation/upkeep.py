@@ -1,0 +1,69 @@
+"""Ending activations from outside: those of dead processes, those left waiting, and cancelled ones."""
+
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from reconciler.runtime.host import Host
+from reconciler.runtime.notify import notify
+from reconciler.runtime.state import activations, approvals, events, spend
+from reconciler.runtime.state.activations import Activation, Status
+from reconciler.runtime.state.events import Event, Source
+from reconciler.runtime.state.spend import MICRO
+from reconciler.text import count, dollars
+
+
+def source_of(activation: Activation) -> Source:
+    return Source(activation.gee_uid, activation.gee_name, activation.id, activation.revision)
+
+
+def close(
+    connection: Connection, activation: Activation, status: Status, reason: str, now: datetime
+) -> Event:
+    """End an activation, and with it whatever it had asked for."""
+    activations.end(connection, activation.id, status, reason, now)
+    for approval in approvals.open_for(connection, activation.id):
+        approvals.mark(connection, approval.id, "expired" if approval.expires_at <= now else "withdrawn")
+    calls, amount = spend.of_activation(connection, activation.id)
+    cost = amount / MICRO
+    totals = f"{count(calls, 'model call')}, {count(activation.actions, 'action')}, {dollars(cost)}"
+    summary = f"{status}{f': {reason}' if reason else ''} ({totals})"
+    detail = {"status": status, "reason": reason, "total_cost_usd": cost}
+    return events.record(connection, source_of(activation), now, "end", summary, detail)
+
+
+def sweep(host: Host) -> None:
+    """End what can no longer go on. With nothing to end, it writes nothing."""
+    now = host.clock.now()
+    with host.database.read() as connection:
+        if not _lapsed(connection, host, now):
+            return
+    with host.database.write() as connection:
+        ended = [close(connection, *lapse, now) for lapse in _lapsed(connection, host, now)]
+    for event in ended:
+        about = {"gee": event.gee_name, "activation": event.activation_id}
+        notify(host.fleet().settings, host.environ, "failure", f"{event.gee_name} {event.summary}", **about)
+
+
+def _lapsed(connection: Connection, host: Host, now: datetime) -> list[tuple[Activation, Status, str]]:
+    found: list[tuple[Activation, Status, str]] = [
+        (dead, "interrupted", f"its process, {dead.pid} on {dead.host}, died or stopped answering")
+        for dead in activations.abandoned(connection, host.holder)
+    ]
+    for approval in approvals.overdue(connection, now):
+        activation = activations.get(connection, approval.activation_id)
+        if activation.status == "waiting":
+            found.append((activation, "cancelled", f"approval {approval.id} expired"))
+    return found
+
+
+def cancel(host: Host, gee_uid: str, by: str) -> Activation | None:
+    """End a waiting activation, or ask a running one to end, which it does within a second."""
+    sweep(host)
+    with host.database.write() as connection:
+        activation = activations.open_for(connection, gee_uid)
+        if activation:
+            activations.change(connection, activation.id, cancelled_by=by)
+            if activation.status == "waiting":
+                close(connection, activation, "cancelled", f"cancelled by {by}", host.clock.now())
+    return activation

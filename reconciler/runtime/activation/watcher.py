@@ -1,0 +1,31 @@
+"""Whoever follows an activation as it runs."""
+
+from typing import NamedTuple
+
+from reconciler.runtime.state.approvals import Question
+from reconciler.runtime.state.events import Event
+
+
+class Decision(NamedTuple):
+    approved: bool
+    by: str
+    everything: bool = False
+    """Approve the rest of the activation too."""
+    note: str = ""
+
+
+class Watcher:
+    """By default, no one. Everything that it is given is masked, but not yet safe for a terminal."""
+
+    def line(self, text: str) -> None:
+        """A line of what the model says."""
+
+    def event(self, event: Event) -> None:
+        """An entry in the audit trail."""
+
+    def ask(self, question: Question) -> Decision | None:
+        """A person's answer, or None to save the activation until there is one."""
+        return None
+
+
+NOBODY = Watcher()

@@ -1,0 +1,63 @@
+"""What a process that runs Gees works with. Tests pass in their own clock or client."""
+
+import os
+import pwd
+import socket
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from reconciler.home.applied import AppliedFleet, AppliedGee, load_applied
+from reconciler.runtime.clock import Clock
+from reconciler.runtime.llm.messages import Client
+from reconciler.runtime.state.activations import Holder
+from reconciler.runtime.state.database import Database, open_database
+
+
+@dataclass
+class Host:
+    home: Path
+    environ: Mapping[str, str]
+    database: Database
+    clock: Clock = field(default_factory=Clock)
+    holder: Holder = field(default_factory=lambda: Holder(socket.gethostname()))
+    client: Client | None = None
+
+    def fleet(self) -> AppliedFleet:
+        """The revision that is applied now."""
+        return load_applied(self.home)
+
+    def model_client(self) -> Client:
+        if self.client is None:
+            from reconciler.runtime.llm.client import AnthropicClient
+
+            self.client = AnthropicClient(self.environ)
+        return self.client
+
+
+@contextmanager
+def open_host(home: Path, environ: Mapping[str, str] = os.environ) -> Iterator[Host]:
+    load_applied(home)  # a mistyped home must not be given a database
+    database = open_database(home, environ.get("GEE_DATABASE_URL"))
+    try:
+        yield Host(home, environ, database)
+    finally:
+        database.close()
+
+
+def find_by_uid(fleet: AppliedFleet, uid: str, last_name: str) -> AppliedGee | None:
+    """A Gee, whatever it has been renamed to. None once it is removed."""
+    likely = fleet.gees.get(last_name)
+    if likely and likely.uid == uid:
+        return likely
+    return next((gee for gee in fleet.gees.values() if gee.uid == uid), None)
+
+
+def operator() -> str:
+    """The person at the command line, for the audit trail. No variable can change it."""
+    try:
+        name = pwd.getpwuid(os.getuid()).pw_name
+    except KeyError:
+        name = f"uid-{os.getuid()}"
+    return f"{name}@{socket.gethostname()}"

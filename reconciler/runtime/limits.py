@@ -1,0 +1,45 @@
+"""The limits that bind a Gee's activations, as the runtime reads them."""
+
+from typing import NamedTuple
+
+from reconciler.home.applied import AppliedFleet, AppliedGee
+from reconciler.resolve.effective import EffectiveGee
+from reconciler.runtime.state.spend import Cap
+
+
+class Limits(NamedTuple):
+    """Under their names in manifests. None means no limit."""
+
+    max_actions_per_activation: int
+    max_api_calls_per_activation: int | None
+    max_files_written_per_activation: int | None
+    max_seconds_per_activation: int
+    max_activations_per_hour: int
+    max_cost_usd_per_activation: float
+    max_cost_usd_per_day: float
+
+
+def limits_of(gee: EffectiveGee) -> Limits:
+    limits = gee.guardrails.resource_limits
+    # Resolution always sets the last four. Were one missing, nothing would run.
+    return Limits(
+        gee.autonomous.max_actions_per_activation,
+        limits.max_api_calls_per_activation,
+        limits.max_files_written_per_activation,
+        limits.max_seconds_per_activation or 0,
+        limits.max_activations_per_hour or 0,
+        limits.max_cost_usd_per_activation or 0,
+        limits.max_cost_usd_per_day or 0,
+    )
+
+
+def daily_caps(fleet: AppliedFleet, gee: AppliedGee) -> tuple[Cap, ...]:
+    """The Gee's own, then those of its pools."""
+    own = Cap("gee", gee.uid, "max_cost_usd_per_day", limits_of(gee.spec).max_cost_usd_per_day)
+    pools = (Cap("pool", pool.uid, pool.label, pool.cap) for pool in fleet.pools(gee))
+    return (own, *pools)
+
+
+def caps(fleet: AppliedFleet, gee: AppliedGee, activation_id: str) -> tuple[Cap, ...]:
+    most = limits_of(gee.spec).max_cost_usd_per_activation
+    return (Cap("activation", activation_id, "max_cost_usd_per_activation", most), *daily_caps(fleet, gee))

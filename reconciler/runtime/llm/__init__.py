@@ -1,0 +1,1 @@
+"""The way to the model: prices, budgets, streaming and retries."""

@@ -1,0 +1,25 @@
+"""The host's settings for the model's API, read without the cost of importing the SDK."""
+
+from collections.abc import Mapping
+
+from reconciler.diagnostics import GeeError
+
+DEFAULT_BASE_URL = "https://api.anthropic.com"
+
+
+def api_key(environ: Mapping[str, str]) -> str:
+    key = environ.get("ANTHROPIC_API_KEY", "").strip()
+    if not key:
+        raise GeeError(
+            "ANTHROPIC_API_KEY is not set", "export it; `gee run GEE --dry-run` shows the prompt without one"
+        )
+    if not (key.isascii() and key.isprintable()):
+        raise GeeError("ANTHROPIC_API_KEY holds a character that no key has", "copy the key again")
+    return key
+
+
+def base_url(environ: Mapping[str, str]) -> str:
+    url = environ.get("ANTHROPIC_BASE_URL", "").strip() or DEFAULT_BASE_URL
+    if not url.lower().startswith(("http://", "https://")):
+        raise GeeError("ANTHROPIC_BASE_URL is not an http or https address", "correct it, or unset it")
+    return url

@@ -1,0 +1,80 @@
+"""Reserve the worst case of a call against every cap at once, then settle what it really cost."""
+
+from bisect import bisect_right
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from reconciler.runtime.clock import start_of_day
+from reconciler.runtime.llm.messages import Request
+from reconciler.runtime.llm.prices import Model
+from reconciler.runtime.state import activations, spend
+from reconciler.runtime.state.activations import Lease
+from reconciler.runtime.state.events import Source
+from reconciler.runtime.state.spend import MICRO, Cap
+from reconciler.runtime.stops import Cancelled, OutOfBudget, Stop
+from reconciler.text import count, dollars
+
+# A shorter reply than this would be paid for and be of no use.
+MIN_OUTPUT_TOKENS = 256
+
+
+@dataclass(frozen=True)
+class Account:
+    """Who pays for a call, and what bounds it."""
+
+    source: Source
+    caps: tuple[Cap, ...]
+    timezone: str
+    max_calls: int | None = None
+    lease: Lease | None = None
+
+
+class Reservation(NamedTuple):
+    charge_id: int
+    amount: int
+    max_tokens: int
+
+
+def reserve(
+    connection: Connection, account: Account, model: Model, request: Request, purpose: str, now: datetime
+) -> Reservation | None:
+    """None means wait: calls in flight hold what this one needs, and most settle for far less."""
+    _check_standing(connection, account)
+    day = start_of_day(now, account.timezone)
+    ceiling = request.input_ceiling()
+    least = model.worst_case(ceiling, min(MIN_OUTPUT_TOKENS, request.max_tokens))
+    left = {cap: cap.micros - spend.spent(connection, cap, day) for cap in account.caps}
+    short = [cap for cap in account.caps if left[cap] < least]
+    for cap in short:
+        if left[cap] + spend.in_flight(connection, cap, day) < least:
+            name = f"the daily pool of {cap.label}" if cap.scope == "pool" else cap.label
+            raise OutOfBudget(
+                f"{name} is {dollars(cap.usd)}, of which {dollars(max(left[cap], 0) / MICRO)} is left; "
+                f"the next call could cost {dollars(least / MICRO)}"
+            )
+    if short:
+        return None
+    max_tokens = _affordable(model, ceiling, request.max_tokens, min(left.values()))
+    amount = model.worst_case(ceiling, max_tokens)
+    source = account.source
+    payer = {"activation_id": source.activation_id, "gee_uid": source.gee_uid, "gee_name": source.gee_name}
+    charge_id = spend.reserve(connection, account.caps, amount, now, purpose=purpose, model=model.id, **payer)
+    return Reservation(charge_id, amount, max_tokens)
+
+
+def _check_standing(connection: Connection, account: Account) -> None:
+    if account.lease and (by := activations.check(connection, account.lease).cancelled_by):
+        raise Cancelled(f"cancelled by {by}")
+    if account.max_calls is not None:
+        calls, _ = spend.of_activation(connection, account.source.activation_id)
+        if calls >= account.max_calls:
+            raise Stop(f"max_api_calls_per_activation allows {count(account.max_calls, 'model call')}")
+
+
+def _affordable(model: Model, input_tokens: int, wanted: int, budget: int) -> int:
+    if model.worst_case(input_tokens, wanted) <= budget:
+        return wanted
+    return bisect_right(range(wanted), budget, key=lambda output: model.worst_case(input_tokens, output)) - 1

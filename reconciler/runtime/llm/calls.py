@@ -1,0 +1,124 @@
+"""A paid call: reserve, stream, settle, and try again while it is worth it."""
+
+import random
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from reconciler.runtime.clock import Clock
+from reconciler.runtime.llm.budget import Account, Reservation, reserve
+from reconciler.runtime.llm.messages import Broken, Client, ModelError, Reply, Request, Transient
+from reconciler.runtime.llm.prices import Model
+from reconciler.runtime.state import spend
+from reconciler.runtime.state.database import Database
+from reconciler.runtime.state.spend import MICRO, Tokens
+from reconciler.text import dollars
+
+MAX_ATTEMPTS = 10
+RETRY_SECONDS = 300
+_POLL_SECONDS = 0.2
+
+
+class Caller(Protocol):
+    """Whoever makes the call: a running activation, or a command."""
+
+    def account(self) -> Account: ...
+
+    def check(self) -> None:
+        """Raise to give up."""
+
+    def time_left(self) -> float: ...
+
+    def record(self, kind: str, summary: str, /, **detail: object) -> None: ...
+
+
+@dataclass(frozen=True)
+class Meter:
+    database: Database
+    clock: Clock
+    client: Client
+    caller: Caller
+
+    def complete(
+        self, model: Model, request: Request, purpose: str, on_line: Callable[[str], None] = lambda _: None
+    ) -> Reply:
+        waited = 0.0
+        for attempt in range(1, MAX_ATTEMPTS):
+            try:
+                return self._attempt(model, request, purpose, on_line)
+            except Transient as failure:
+                pause = _backoff(attempt) if failure.retry_after is None else failure.retry_after
+                if pause > min(RETRY_SECONDS - waited, self.caller.time_left()):
+                    raise
+                self.caller.record("retry", f"{failure.message}; trying again in {pause:.1f} s")
+                self._wait(pause)
+                waited += pause
+        return self._attempt(model, request, purpose, on_line)
+
+    def _attempt(self, model: Model, request: Request, purpose: str, on_line: Callable[[str], None]) -> Reply:
+        held = self._reserve(model, request, purpose)
+        unfinished = ""
+
+        def on_text(piece: str) -> None:
+            # A secret can arrive split between two pieces, so only whole lines are passed on.
+            nonlocal unfinished
+            *lines, unfinished = (unfinished + piece).split("\n")
+            for line in lines:
+                on_line(line)
+
+        try:
+            limited = replace(request, max_tokens=held.max_tokens)
+            reply = self.client.stream(model.id, limited, self.caller.check, on_text)
+        except BaseException as failure:
+            self._write_off(held, billed=isinstance(failure, Broken) or not isinstance(failure, ModelError))
+            raise
+        if unfinished:
+            on_line(unfinished)
+        self._settle(held, model, reply, purpose)
+        return reply
+
+    def _reserve(self, model: Model, request: Request, purpose: str) -> Reservation:
+        while True:
+            self.caller.check()
+            account = self.caller.account()
+            with self.database.write() as connection:
+                held = reserve(connection, account, model, request, purpose, self.clock.now())
+            if held:
+                return held
+            self._wait(_POLL_SECONDS)
+
+    def _write_off(self, held: Reservation, *, billed: bool) -> None:
+        with self.database.write() as connection:
+            if billed:
+                spend.forfeit(connection, held.charge_id)
+            else:
+                spend.settle(connection, held.charge_id, 0, Tokens())
+        if billed:
+            cost = held.amount / MICRO
+            self.caller.record("model", f"no whole reply; counted as {dollars(cost)}", cost_usd=cost)
+
+    def _settle(self, held: Reservation, model: Model, reply: Reply, purpose: str) -> None:
+        tokens = reply.tokens
+        amount = model.cost(tokens)
+        with self.database.write() as connection:
+            spend.settle(connection, held.charge_id, amount, tokens)
+        self.caller.record(
+            "model",
+            f"{model.id}: {tokens.input:,} in, {tokens.output:,} out, {dollars(amount / MICRO)}",
+            model=model.id,
+            purpose=purpose,
+            cost_usd=amount / MICRO,
+            tokens=tokens._asdict(),
+            stop_reason=reply.stop_reason,
+            text=reply.text,
+        )
+
+    def _wait(self, seconds: float) -> None:
+        while seconds > 0:
+            self.caller.check()
+            self.clock.sleep(min(seconds, _POLL_SECONDS))
+            seconds -= _POLL_SECONDS
+
+
+def _backoff(attempt: int) -> float:
+    return min(0.5 * 2.0 ** (attempt - 1), 60) * random.uniform(0.75, 1)

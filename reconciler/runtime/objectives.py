@@ -1,0 +1,169 @@
+"""Objectives from git and from the command line, joined with their progress."""
+
+import secrets
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from itertools import count
+from typing import Any, get_args
+
+from sqlalchemy import Connection
+
+from reconciler.diagnostics import GeeError, suggest
+from reconciler.home.applied import AppliedFleet, AppliedGee, AppliedObjective
+from reconciler.resources.base import as_name
+from reconciler.resources.specs import ObjectiveSpec, Priority
+from reconciler.runtime.state import objectives as stored
+from reconciler.runtime.state.objectives import Created, Note, Progress
+
+CLOSED = ("done", "cancelled")
+STATUSES = ("open", "in_progress", "blocked", *CLOSED)
+
+
+@dataclass(frozen=True)
+class Objective:
+    uid: str
+    name: str
+    spec: ObjectiveSpec
+    progress: Progress
+    created: Created | None
+    """Set if it was made at the command line, not declared in git."""
+
+    @property
+    def status(self) -> str:
+        return self.spec.closed or self.progress.status
+
+    @property
+    def is_open(self) -> bool:
+        return self.status not in CLOSED
+
+
+def everything(connection: Connection, fleet: AppliedFleet) -> list[Objective]:
+    """Most urgent first."""
+    return _joined(connection, fleet, fleet.objectives.values(), stored.created(connection))
+
+
+def find(connection: Connection, fleet: AppliedFleet, name: str) -> Objective:
+    known = {objective.name: objective for objective in everything(connection, fleet)}
+    if name not in known:
+        raise GeeError(f"there is no objective '{name}'", suggest(name, known, "`gee objective` lists them"))
+    return known[name]
+
+
+def assigned_to(connection: Connection, fleet: AppliedFleet, gee: AppliedGee) -> list[Objective]:
+    """Whatever their status, and whoever has claimed them. Most urgent first."""
+    created = [one for one in stored.created(connection) if _reaches(one.assign, gee)]
+    return _joined(connection, fleet, fleet.objectives_for(gee), created)
+
+
+def open_for(connection: Connection, fleet: AppliedFleet, gee: AppliedGee) -> list[Objective]:
+    """What a Gee should work on. Of those for a single assignee: its own, or else the next free one."""
+    candidates = [objective for objective in assigned_to(connection, fleet, gee) if objective.is_open]
+    single = [objective for objective in candidates if objective.spec.claim == "one"]
+    mine = [objective for objective in single if objective.progress.claimed_by == gee.uid]
+    if all(objective.status == "blocked" for objective in mine):
+        mine += [objective for objective in single if objective.progress.claimed_by is None][:1]
+    return [objective for objective in candidates if objective.spec.claim == "all" or objective in mine]
+
+
+def claim(connection: Connection, objective: Objective, gee: AppliedGee) -> Objective:
+    if objective.spec.claim == "all" or objective.progress.claimed_by is not None:
+        return objective
+    claimed = replace(objective.progress, claimed_by=gee.uid)
+    stored.put_progress(connection, claimed)
+    return replace(objective, progress=claimed)
+
+
+def set_status(connection: Connection, objective: Objective, status: str, author: str, now: datetime) -> None:
+    """Back to `open`, an objective is free for any assignee to claim."""
+    if objective.spec.closed:
+        raise GeeError(
+            f"the objective '{objective.name}' is closed in its manifest", "remove `closed` there, and apply"
+        )
+    claimed_by = None if status == "open" else objective.progress.claimed_by
+    stored.put_progress(connection, Progress(objective.uid, status, claimed_by, now))
+    if status != objective.status:
+        add_note(connection, objective, f"status: {objective.status} -> {status}", author, now)
+
+
+def add_note(connection: Connection, objective: Objective, text: str, author: str, now: datetime) -> None:
+    stored.add_note(connection, objective.uid, Note(now, author, text))
+
+
+def create(connection: Connection, fleet: AppliedFleet, spec: ObjectiveSpec, assignees: Sequence[str]) -> str:
+    """Returns its name, which is the title's slug."""
+    taken = {objective.name for objective in everything(connection, fleet)}
+    slug = as_name(spec.title)[:56].rstrip("-") or "objective"
+    name = next(name for n in count(1) if (name := slug if n == 1 else f"{slug}-{n}") not in taken)
+    declared = spec.model_dump(mode="json", exclude_unset=True)
+    stored.put_created(
+        connection, Created(secrets.token_hex(8), name, declared, _assignment(fleet, assignees))
+    )
+    return name
+
+
+def revise(
+    connection: Connection,
+    fleet: AppliedFleet,
+    objective: Objective,
+    priority: str | None,
+    assignees: Sequence[str],
+) -> None:
+    created = objective.created
+    if created is None:
+        raise GeeError(
+            f"the objective '{objective.name}' is declared in git, which owns its priority and assignees",
+            "change its manifest, and apply",
+        )
+    if priority:
+        created = replace(created, spec={**created.spec, "priority": priority})
+    if assignees:
+        created = replace(created, assign=_assignment(fleet, assignees))
+        stored.put_progress(connection, replace(objective.progress, claimed_by=None))
+    stored.put_created(connection, created)
+
+
+def _joined(
+    connection: Connection,
+    fleet: AppliedFleet,
+    declared: Iterable[AppliedObjective],
+    created: Iterable[Created],
+) -> list[Objective]:
+    rows: list[tuple[str, str, ObjectiveSpec, Created | None]]
+    rows = [(one.uid, one.name, one.spec, None) for one in declared]
+    for one in created:
+        # A manifest may take the name later; both must stay within reach.
+        name = f"{one.name}-{one.uid[:6]}" if one.name in fleet.objectives else one.name
+        rows.append((one.uid, name, ObjectiveSpec.model_validate(one.spec), one))
+    progress = stored.progress(connection, [uid for uid, *_ in rows] if len(rows) < 500 else None)
+    found = [
+        Objective(uid, name, spec, progress.get(uid, Progress(uid)), made) for uid, name, spec, made in rows
+    ]
+    return sorted(found, key=lambda one: (-get_args(Priority).index(one.spec.priority), one.name))
+
+
+def _reaches(assign: dict[str, Any], gee: AppliedGee) -> bool:
+    return bool(
+        assign["all"]
+        or gee.uid in assign["gees"]
+        or set(gee.spec.teams) & set(assign["teams"])
+        or set(gee.spec.endeavors) & set(assign["endeavors"])
+    )
+
+
+def _assignment(fleet: AppliedFleet, assignees: Sequence[str]) -> dict[str, Any]:
+    """From `NAME`, `team:NAME`, `endeavor:NAME` and `all`. A Gee is kept by uid, to follow a rename."""
+    choices: dict[str, list[tuple[str, str]]] = {"all": []}
+    for gee in fleet.gees.values():
+        for name in {gee.name, gee.spec.declared_as}:
+            choices.setdefault(name, []).append(("gees", gee.uid))
+        choices |= {f"team:{team}": [("teams", team)] for team in gee.spec.teams}
+        choices |= {f"endeavor:{name}": [("endeavors", name)] for name in gee.spec.endeavors}
+    assign: dict[str, Any] = {"all": "all" in assignees, "gees": [], "teams": [], "endeavors": []}
+    for assignee in assignees:
+        if assignee not in choices:
+            forms = "write a Gee's name, team:NAME, endeavor:NAME or all"
+            raise GeeError(f"'{assignee}' selects no applied Gee", suggest(assignee, choices, forms))
+        for group, member in choices[assignee]:
+            assign[group].append(member)
+    return assign

@@ -1,0 +1,1 @@
+"""Runtime state in SQL, a module for each family of tables. Rows are keyed by uid."""

@@ -1,0 +1,231 @@
+"""Activations, and the lease that lets only one process act for each."""
+
+import os
+import secrets
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any, Literal, NamedTuple
+
+from sqlalchemy import (
+    JSON,
+    Column,
+    ColumnElement,
+    Connection,
+    Double,
+    Index,
+    Integer,
+    Table,
+    Text,
+    UniqueConstraint,
+    delete,
+    func,
+    insert,
+    select,
+    update,
+)
+
+from reconciler.runtime.state.database import shared_time
+from reconciler.runtime.state.schema import Moment, Prose, metadata
+
+Status = Literal["running", "waiting", "done", "stopped", "failed", "cancelled", "interrupted"]
+OPEN = ("running", "waiting")
+
+activations = Table(
+    "activations",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("gee_uid", Text, nullable=False),
+    Column("gee_name", Text, nullable=False),
+    Column("revision", Integer, nullable=False),
+    Column("trigger", Text, nullable=False),
+    Column("slot", Text),
+    Column("status", Text, nullable=False, index=True),
+    Column("reason", Prose, nullable=False, default=""),
+    Column("result", Prose, nullable=False, default=""),
+    Column("started_at", Moment, nullable=False),
+    Column("ended_at", Moment),
+    Column("actions", Integer, nullable=False, default=0),
+    Column("seconds", Double, nullable=False, default=0),
+    Column("cancelled_by", Prose),
+    Column("blanket_approver", Prose),
+    Column("host", Text, nullable=False),
+    Column("pid", Integer, nullable=False),
+    Column("token", Text, nullable=False),
+    Column("lease_until", Double, nullable=False),
+    UniqueConstraint("gee_uid", "slot"),
+    Index("activations_by_gee", "gee_uid", "started_at"),
+)
+
+suspended = Table(
+    "suspended_activations",
+    metadata,
+    Column("activation_id", Text, primary_key=True),
+    Column("state", JSON, nullable=False),
+)
+
+
+@dataclass(frozen=True)
+class Activation:
+    id: str
+    gee_uid: str
+    gee_name: str
+    revision: int
+    trigger: str
+    slot: str | None
+    status: Status
+    reason: str
+    result: str
+    started_at: datetime
+    ended_at: datetime | None
+    actions: int
+    seconds: float
+    cancelled_by: str | None
+    blanket_approver: str | None
+    host: str
+    pid: int
+    token: str
+    lease_until: float
+
+
+class Holder(NamedTuple):
+    """A host that takes leases, and how long it may stay silent before it counts as dead."""
+
+    name: str
+    lease_seconds: float = 45
+
+
+class Lease(NamedTuple):
+    activation_id: str
+    token: str
+
+
+class Fenced(Exception):
+    """The activation was taken from this process, which must not act for it again."""
+
+
+def _where(
+    connection: Connection, *conditions: ColumnElement[bool], most: int | None = None
+) -> list[Activation]:
+    query = select(activations).where(*conditions).order_by(activations.c.started_at.desc()).limit(most)
+    return [Activation(**row) for row in connection.execute(query).mappings()]
+
+
+def get(connection: Connection, activation_id: str) -> Activation:
+    return _where(connection, activations.c.id == activation_id)[0]
+
+
+def recent(connection: Connection, gee_uid: str, most: int = 10) -> list[Activation]:
+    """Newest first."""
+    return _where(connection, activations.c.gee_uid == gee_uid, most=most)
+
+
+def with_status(connection: Connection, *statuses: Status) -> list[Activation]:
+    return _where(connection, activations.c.status.in_(statuses))
+
+
+def open_for(connection: Connection, gee_uid: str) -> Activation | None:
+    found = _where(connection, activations.c.gee_uid == gee_uid, activations.c.status.in_(OPEN))
+    return found[0] if found else None
+
+
+def slot_taken(connection: Connection, gee_uid: str, slot: str) -> bool:
+    return bool(_where(connection, activations.c.gee_uid == gee_uid, activations.c.slot == slot))
+
+
+def started_in_last_hour(connection: Connection, gee_uid: str, now: datetime) -> int:
+    recently = activations.c.started_at > now - timedelta(hours=1)
+    return connection.execute(
+        select(func.count()).where(activations.c.gee_uid == gee_uid, recently)
+    ).scalar_one()
+
+
+def change(connection: Connection, activation_id: str, **values: object) -> None:
+    connection.execute(update(activations).where(activations.c.id == activation_id).values(**values))
+
+
+def _held_by(connection: Connection, holder: Holder) -> dict[str, Any]:
+    return {
+        "status": "running",
+        "host": holder.name,
+        "pid": os.getpid(),
+        "token": secrets.token_hex(8),
+        "lease_until": shared_time(connection) + holder.lease_seconds,
+    }
+
+
+def begin(
+    connection: Connection,
+    holder: Holder,
+    *,
+    gee_uid: str,
+    gee_name: str,
+    revision: int,
+    trigger: str,
+    slot: str | None,
+    now: datetime,
+) -> Lease | None:
+    """Start an activation; None if the Gee has an open one, or has already had this slot."""
+    if open_for(connection, gee_uid) or (slot is not None and slot_taken(connection, gee_uid, slot)):
+        return None
+    held = _held_by(connection, holder)
+    lease = Lease(secrets.token_hex(6), held["token"])
+    row = {"gee_uid": gee_uid, "gee_name": gee_name, "revision": revision, "trigger": trigger, "slot": slot}
+    connection.execute(insert(activations).values(id=lease.activation_id, started_at=now, **row, **held))
+    return lease
+
+
+def check(connection: Connection, lease: Lease) -> Activation:
+    """The fence. Call it in the transaction that records an act, before the act."""
+    activation = get(connection, lease.activation_id)
+    if activation.status != "running" or activation.token != lease.token:
+        raise Fenced(activation.reason or "another process has taken over the activation")
+    return activation
+
+
+def renew(connection: Connection, lease: Lease, holder: Holder) -> None:
+    check(connection, lease)
+    change(connection, lease.activation_id, lease_until=shared_time(connection) + holder.lease_seconds)
+
+
+def suspend(connection: Connection, lease: Lease, reason: str, state: dict[str, Any]) -> None:
+    check(connection, lease)
+    change(connection, lease.activation_id, status="waiting", reason=reason)
+    connection.execute(insert(suspended).values(activation_id=lease.activation_id, state=state))
+
+
+def resume(connection: Connection, holder: Holder, activation_id: str) -> tuple[Lease, dict[str, Any]] | None:
+    """Take a waiting activation and what it saved; None if another process was first.
+
+    The saved state is handed out once, so a call that dies half done is never replayed.
+    """
+    if get(connection, activation_id).status != "waiting":
+        return None
+    saved = suspended.c.activation_id == activation_id
+    state = connection.execute(select(suspended.c.state).where(saved)).scalar_one()
+    connection.execute(delete(suspended).where(saved))
+    held = _held_by(connection, holder)
+    change(connection, activation_id, reason="", **held)
+    return Lease(activation_id, held["token"]), state
+
+
+def end(connection: Connection, activation_id: str, status: Status, reason: str, now: datetime) -> None:
+    change(connection, activation_id, status=status, reason=reason, ended_at=now)
+    connection.execute(delete(suspended).where(suspended.c.activation_id == activation_id))
+
+
+def abandoned(connection: Connection, holder: Holder) -> list[Activation]:
+    """Running activations whose lease has run out, or whose process on this host is gone."""
+    now = shared_time(connection)
+    return [
+        activation
+        for activation in with_status(connection, "running")
+        if activation.lease_until < now or (activation.host == holder.name and not _alive(activation.pid))
+    ]
+
+
+def _alive(pid: int) -> bool:
+    try:
+        os.kill(pid, 0)
+    except OSError as error:
+        return not isinstance(error, ProcessLookupError)
+    return True

@@ -1,0 +1,111 @@
+"""Requests for a person's approval, each bound to one exact call."""
+
+import secrets
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any, Literal, NamedTuple
+
+from sqlalchemy import JSON, Column, ColumnElement, Connection, Table, Text, insert, select, update
+
+from reconciler.runtime.state.events import Source
+from reconciler.runtime.state.schema import Moment, Prose, metadata
+
+LIFETIME = timedelta(days=3)
+
+Status = Literal["pending", "approved", "denied", "used", "refused", "expired", "withdrawn"]
+# A decision is open until the gate has acted on it: `approved` then becomes `used`, and `denied` `refused`.
+OPEN = ("pending", "approved", "denied")
+
+approvals = Table(
+    "approvals",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("activation_id", Text, nullable=False, index=True),
+    Column("gee_uid", Text, nullable=False),
+    Column("gee_name", Text, nullable=False),
+    Column("call_id", Prose, nullable=False),
+    Column("digest", Text, nullable=False),
+    Column("tool", Prose, nullable=False),
+    Column("input", JSON, nullable=False),
+    Column("preview", Prose, nullable=False),
+    Column("status", Text, nullable=False, index=True),
+    Column("requested_at", Moment, nullable=False),
+    Column("expires_at", Moment, nullable=False),
+    Column("decided_by", Prose),
+    Column("decided_at", Moment),
+    Column("note", Prose, nullable=False, default=""),
+)
+
+
+class Question(NamedTuple):
+    """One exact call. The digest covers the tool, its input and what the approver is shown."""
+
+    call_id: str
+    digest: str
+    tool: str
+    input: dict[str, Any]
+    preview: str
+
+
+@dataclass(frozen=True)
+class Approval:
+    id: str
+    activation_id: str
+    gee_uid: str
+    gee_name: str
+    call_id: str
+    digest: str
+    tool: str
+    input: dict[str, Any]
+    preview: str
+    status: Status
+    requested_at: datetime
+    expires_at: datetime
+    decided_by: str | None
+    decided_at: datetime | None
+    note: str
+
+
+def _where(connection: Connection, *conditions: ColumnElement[bool]) -> list[Approval]:
+    query = select(approvals).where(*conditions).order_by(approvals.c.requested_at)
+    return [Approval(**row) for row in connection.execute(query).mappings()]
+
+
+def get(connection: Connection, approval_id: str) -> Approval | None:
+    return next(iter(_where(connection, approvals.c.id == approval_id)), None)
+
+
+def everything(connection: Connection) -> list[Approval]:
+    return _where(connection)
+
+
+def pending(connection: Connection) -> list[Approval]:
+    return _where(connection, approvals.c.status == "pending")
+
+
+def open_for(connection: Connection, activation_id: str) -> list[Approval]:
+    return _where(connection, approvals.c.activation_id == activation_id, approvals.c.status.in_(OPEN))
+
+
+def overdue(connection: Connection, now: datetime) -> list[Approval]:
+    return _where(connection, approvals.c.status.in_(OPEN), approvals.c.expires_at <= now)
+
+
+def request(connection: Connection, source: Source, now: datetime, question: Question) -> Approval:
+    row = {
+        "id": secrets.token_hex(4),
+        "activation_id": source.activation_id,
+        "gee_uid": source.gee_uid,
+        "gee_name": source.gee_name,
+        "status": "pending",
+        "requested_at": now,
+        "expires_at": now + LIFETIME,
+    }
+    added = insert(approvals).values(**question._asdict(), **row)
+    return Approval(**connection.execute(added.returning(approvals)).mappings().one())
+
+
+def mark(connection: Connection, approval_id: str, status: Status, **decision: object) -> None:
+    connection.execute(
+        update(approvals).where(approvals.c.id == approval_id).values(status=status, **decision)
+    )

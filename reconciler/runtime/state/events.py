@@ -1,0 +1,79 @@
+"""The audit trail."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import JSON, Column, Connection, Integer, Table, Text, insert, select
+
+from reconciler.runtime.state.schema import Moment, Prose, Serial, metadata
+
+events = Table(
+    "events",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("at", Moment, nullable=False, index=True),
+    Column("gee_uid", Text, nullable=False, index=True),
+    Column("gee_name", Text, nullable=False),
+    Column("activation_id", Text, nullable=False, index=True),
+    Column("revision", Integer, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("summary", Prose, nullable=False),
+    Column("detail", JSON, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+
+class Source(NamedTuple):
+    """Whom an event is about. Outside an activation, its id is empty."""
+
+    gee_uid: str
+    gee_name: str
+    activation_id: str
+    revision: int
+
+
+@dataclass(frozen=True)
+class Event:
+    id: int
+    at: datetime
+    gee_uid: str
+    gee_name: str
+    activation_id: str
+    revision: int
+    kind: str
+    summary: str
+    detail: dict[str, Any]
+
+
+def record(
+    connection: Connection, source: Source, at: datetime, kind: str, summary: str, detail: dict[str, Any]
+) -> Event:
+    row = {"at": at, "kind": kind, "summary": summary, "detail": detail, **source._asdict()}
+    return Event(id=connection.execute(insert(events).values(row).returning(events.c.id)).scalar_one(), **row)
+
+
+def find(
+    connection: Connection,
+    *,
+    gee_uid: str | None = None,
+    activation_id: str | None = None,
+    since: datetime | None = None,
+    after: int = 0,
+    last: int | None = None,
+) -> list[Event]:
+    """Oldest first. Writers take turns, so an id above `after` is never committed out of order."""
+    query = select(events).where(events.c.id > after).order_by(events.c.id.desc()).limit(last)
+    if gee_uid:
+        query = query.where(events.c.gee_uid == gee_uid)
+    if activation_id:
+        query = query.where(events.c.activation_id == activation_id)
+    if since:
+        query = query.where(events.c.at >= since)
+    return [Event(**row) for row in connection.execute(query).mappings()][::-1]
+
+
+def latest_uid(connection: Connection, gee_name: str) -> str | None:
+    """The last Gee that went by this name, so the trail of a removed Gee can still be read."""
+    query = select(events.c.gee_uid).where(events.c.gee_name == gee_name).order_by(events.c.id.desc())
+    return connection.scalar(query.limit(1))

@@ -1,0 +1,40 @@
+"""Every tool that a Gee can be given, by family. The gate then leaves out what is denied."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
+
+from reconciler.resolve.effective import EffectiveGee
+from reconciler.runtime.activation.run import Run
+from reconciler.runtime.tools.base import Tool
+from reconciler.runtime.tools.objectives import UpdateObjective
+from reconciler.runtime.tools.sandboxed import SANDBOXED_TOOLS, sandboxed_tools
+
+
+class Family(NamedTuple):
+    names: Callable[[EffectiveGee], Iterable[str]]
+    """What it would offer, as far as that is known without starting anything."""
+    build: Callable[[Run], Iterable[Tool[Any]]]
+    needs_sandbox: bool = False
+
+
+FAMILIES = [
+    Family(
+        lambda _: [tool.name for tool in SANDBOXED_TOOLS],
+        lambda run: sandboxed_tools(run.workspace) if run.workspace else [],
+        needs_sandbox=True,
+    ),
+    Family(lambda _: [UpdateObjective.name], lambda run: [UpdateObjective(run)]),
+]
+
+
+def build_tools(run: Run) -> list[Tool[Any]]:
+    return [tool for family in FAMILIES for tool in family.build(run)]
+
+
+def availability(gee: EffectiveGee, no_sandbox: str | None) -> Mapping[str, str | None]:
+    """Each tool's name, with why it is withheld, or None if it is offered."""
+    return {
+        name: gee.refusal(name) or (no_sandbox if family.needs_sandbox else None)
+        for family in FAMILIES
+        for name in family.names(gee)
+    }

@@ -1,0 +1,214 @@
+"""The one gate that every tool call passes: permission, limits, level, record."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from reconciler.diagnostics import GeeError, suggest
+from reconciler.resources.guardrails import Level
+from reconciler.runtime.activation.run import Run
+from reconciler.runtime.llm.messages import UNPARSED, Block
+from reconciler.runtime.state import activations, approvals
+from reconciler.runtime.state.activations import Activation
+from reconciler.runtime.state.approvals import Approval, Question
+from reconciler.runtime.state.database import DatabaseUnavailable
+from reconciler.runtime.stops import Stop
+from reconciler.runtime.tools.base import Tool, ToolError, ToolResult
+from reconciler.text import count, shorten
+
+MAX_RESULT_CHARACTERS = 100_000
+LOGGED_CHARACTERS = 4_000
+_TELLING_FIELDS = (
+    "file_path",
+    "command",
+    "args",
+    "pattern",
+    "objective",
+    "status",
+    "title",
+    "port",
+    "job_id",
+)
+
+
+class NeedsApproval(Exception):
+    def __init__(self, question: Question) -> None:
+        super().__init__(question.tool)
+        self.question = question
+
+
+class Verdict(NamedTuple):
+    word: str
+    """allowed or approved; else denied (by guardrails), refused (by a person) or invalid."""
+    reason: str = ""
+    approver: str | None = None
+
+    @property
+    def runs(self) -> bool:
+        return self.word in ("allowed", "approved")
+
+
+def needs_approval(level: Level, *, writes: bool) -> bool:
+    return writes if level == "semi-autonomous" else level != "autonomous"
+
+
+def definition(tool: Tool[Any]) -> Block:
+    return {"name": tool.name, "description": tool.description, "input_schema": tool.schema()}
+
+
+class Gate:
+    def __init__(self, run: Run, tools: Iterable[Tool[Any]], agent: str | None = None) -> None:
+        self.run = run
+        self.tools = {tool.name: tool for tool in tools if not run.gee.spec.refusal(tool.name)}
+        self.agent = agent
+
+    def offered(self) -> list[Block]:
+        return [definition(tool) for tool in self.tools.values()]
+
+    def call(self, use: Block) -> ToolResult:
+        """Judge and run one `tool_use` block. Raises NeedsApproval, or Stop at a limit."""
+        run = self.run
+        run.refresh()
+        run.check()
+        with run.host.database.read() as connection:
+            activation = run.fence(connection)
+            decided = [one for one in approvals.open_for(connection, run.id) if one.call_id == use["id"]]
+        self._check_actions(activation)
+        earlier = decided[0] if decided else None
+        try:
+            verdict = self._judge(use, earlier, activation.blanket_approver)
+        except ToolError as error:
+            verdict = Verdict("invalid", str(error))
+        self._record(use, verdict, earlier)
+        if not verdict.runs:
+            return ToolResult(run.mask(verdict.reason), is_error=True)
+        return self._execute(use)
+
+    def _check_actions(self, activation: Activation) -> None:
+        most = self.run.limits.max_actions_per_activation
+        if activation.actions >= most:
+            raise Stop(f"max_actions_per_activation allows {count(most, 'tool call')}")
+
+    def _judge(self, use: Block, earlier: Approval | None, blanket_approver: str | None) -> Verdict:
+        name, gee = use["name"], self.run.gee.spec
+        if refusal := gee.refusal(name):
+            return Verdict("denied", f"{gee.name} may not do this: {refusal}")
+        if name not in self.tools:
+            raise ToolError(f"there is no tool named {name}. {suggest(name, self.tools)}".strip())
+        if UNPARSED in use["input"]:
+            raise ToolError("the input was not a valid JSON object; send the call again")
+        tool = self.tools[name]
+        call = tool.parse(use["input"])
+        if earlier and earlier.status == "denied":
+            return _refused(earlier.decided_by, earlier.note)
+        writes = tool.writes(call)
+        if writes and (excess := self._too_many_files(tool.files(call))):
+            return Verdict("denied", excess)
+        if not needs_approval(gee.autonomous.level, writes=writes):
+            return Verdict("allowed")
+        if blanket_approver:
+            return Verdict("approved", approver=blanket_approver)
+        return self._seek_approval(self._question(use, tool.preview(call)), earlier)
+
+    def _question(self, use: Block, preview: str) -> Question:
+        shown = self.run.masked([use["name"], use["input"], preview])
+        digest = hashlib.sha256(json.dumps(shown, sort_keys=True).encode()).hexdigest()
+        return Question(use["id"], digest, *shown)
+
+    def _seek_approval(self, question: Question, earlier: Approval | None) -> Verdict:
+        if earlier and earlier.status == "approved" and earlier.digest == question.digest:
+            return Verdict("approved", approver=earlier.decided_by)
+        run = self.run
+        with run.waiting_for_a_person():
+            decision = run.watcher.ask(question)
+        if decision is None:
+            raise NeedsApproval(question)
+        if not decision.approved:
+            return _refused(decision.by, decision.note)
+        if decision.everything:
+            with run.host.database.write() as connection:
+                activations.change(connection, run.id, blanket_approver=decision.by)
+        # The person may have taken their time, and a revision may have come meanwhile.
+        run.refresh()
+        if refusal := run.gee.spec.refusal(question.tool):
+            return Verdict("denied", f"{run.gee.name} may not do this: {refusal}")
+        return Verdict("approved", approver=decision.by)
+
+    def _too_many_files(self, intended: frozenset[str]) -> str | None:
+        most = self.run.limits.max_files_written_per_activation
+        if most is None or len(count_files(self.run) | intended) <= most:
+            return None
+        return f"max_files_written_per_activation allows {count(most, 'file')}, and this would be one more"
+
+    def _record(self, use: Block, verdict: Verdict, earlier: Approval | None) -> None:
+        """The record comes first: a call that is not in the trail has not run."""
+        run = self.run
+        why = f" by {verdict.approver}" if verdict.runs and verdict.approver else ""
+        why += f": {verdict.reason}" if verdict.reason else ""
+        with run.host.database.write() as connection:
+            activation = run.fence(connection)
+            self._check_actions(activation)
+            activations.change(connection, run.id, actions=activation.actions + 1)
+            if earlier:
+                spent: approvals.Status = "used" if verdict.runs else "withdrawn"
+                approvals.mark(connection, earlier.id, "refused" if verdict.word == "refused" else spent)
+            event = run.log(
+                connection,
+                "call",
+                f"{headline(use['name'], run.masked(use['input']))}: {verdict.word}{why}",
+                tool=use["name"],
+                input=use["input"],
+                verdict=verdict.word,
+                reason=verdict.reason,
+                approver=verdict.approver,
+                approval=earlier and earlier.id,
+                agent=self.agent,
+            )
+        run.watcher.event(event)
+
+    def _execute(self, use: Block) -> ToolResult:
+        run, tool = self.run, self.tools[use["name"]]
+        call = tool.parse(use["input"])
+        try:
+            result = tool.run(call)
+        except DatabaseUnavailable:
+            raise
+        except (ToolError, GeeError) as error:
+            result = ToolResult(str(error), is_error=True)
+        text = shorten(run.mask(result.text), MAX_RESULT_CHARACTERS)
+        first_line = shorten(text.strip().partition("\n")[0], 100)
+        run.record(
+            "result",
+            f"{tool.name}{' failed' if result.is_error else ''}: {first_line}",
+            tool=tool.name,
+            is_error=result.is_error,
+            output=shorten(text, LOGGED_CHARACTERS),
+        )
+        run.check()
+        if tool.writes(call):
+            count_files(run)
+        return ToolResult(text, result.is_error)
+
+
+def count_files(run: Run) -> frozenset[str]:
+    """The files written so far, if they are limited. What a shell wrote is only known afterwards."""
+    most = run.limits.max_files_written_per_activation
+    if most is not None and run.workspace:
+        run.files_written |= run.workspace.changed_files()
+        if len(run.files_written) > most:
+            raise Stop(
+                f"max_files_written_per_activation allows {count(most, 'file')}, "
+                f"and {len(run.files_written):,} were written"
+            )
+    return run.files_written
+
+
+def headline(tool: str, arguments: dict[str, Any]) -> str:
+    """A call in a few words."""
+    telling = " ".join(str(arguments[field]) for field in _TELLING_FIELDS if arguments.get(field))
+    return shorten(" ".join(f"{tool} {telling}".split()), 120)
+
+
+def _refused(by: str | None, note: str) -> Verdict:
+    return Verdict("refused", f"{by} denied this call" + (f": {note}" if note else ""), by)

@@ -1,0 +1,262 @@
+"""A scripted Messages API on loopback, for the real SDK to talk to.
+
+    with ScriptedModel(call("Read", file_path="a.py"), say("Done.")) as model:
+        env = model.env  # ANTHROPIC_BASE_URL and a dummy key; works for other processes too
+
+A step is a `Reply`, an `error(...)`, or a function from the request to either. Like the real API, the server
+refuses a malformed conversation and never sends more output tokens than `max_tokens`.
+
+As a process: `python -m tests.support.model SCRIPT.json` prints its URL and serves. The script is a list of
+`{"text": ..., "calls": [{"name": ..., "input": ...}]}`; the nth is the nth turn of every conversation.
+"""
+
+import itertools
+import json
+import sys
+import threading
+from collections import deque
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+API_KEY = "sk-ant-canary-0f3a9c1d7e5b"
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str = ""
+    calls: tuple = ()  # (name, input); an input that is a string is sent as it is, to make bad JSON
+    stop_reason: str | None = None
+    input_tokens: int | None = None  # by default, a quarter of the request's bytes
+    output_tokens: int = 20
+    cached_tokens: int = 0
+    thinking: str = ""
+    broken: str = ""  # "cut" closes the stream half way; "error" sends an overloaded event there
+    hold: threading.Event | None = None  # the stream stalls half way until this is set
+
+    def but(self, **changes):
+        return replace(self, **changes)
+
+    def __add__(self, other):
+        return self.but(text=self.text + other.text, calls=self.calls + other.calls)
+
+
+@dataclass(frozen=True)
+class Failure:
+    status: int
+    message: str
+    headers: dict = field(default_factory=dict)
+
+
+def say(text):
+    return Reply(text=text)
+
+
+def call(name, /, **arguments):
+    return Reply(calls=((name, arguments),))
+
+
+def error(status, message="scripted failure", retry_after=0):
+    return Failure(status, message, {} if retry_after is None else {"retry-after": str(retry_after)})
+
+
+def by_turn(*steps):
+    """A step that gives every conversation the same script, however many run at once."""
+    return lambda request: steps[min(request.turn, len(steps) - 1)]
+
+
+class Request(dict):
+    """The JSON body of one request."""
+
+    @property
+    def system(self):
+        return "\n\n".join(block["text"] for block in _blocks(self.get("system", [])))
+
+    @property
+    def tools(self):
+        return [tool["name"] for tool in self.get("tools", [])]
+
+    @property
+    def turn(self):
+        return sum(message["role"] == "assistant" for message in self["messages"])
+
+    @property
+    def results(self):
+        """Every tool result in the conversation so far."""
+        blocks = [block for message in self["messages"] for block in _blocks(message["content"])]
+        return [block for block in blocks if block["type"] == "tool_result"]
+
+    @property
+    def last_result(self):
+        return self.results[-1]["content"]
+
+    @property
+    def text(self):
+        return json.dumps(self, ensure_ascii=False)
+
+
+class ScriptedModel:
+    def __init__(self, *steps, then=None):
+        self.requests = []
+        self.billed = []  # the usage of every reply that was begun
+        self.then = then  # the step for every request after the script has run out
+        self._steps = deque(steps)
+        self._routes = []
+        self._ids = itertools.count(1)
+        self._changed = threading.Condition()
+        self._closing = threading.Event()
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server.model = self
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        self.env = {"ANTHROPIC_BASE_URL": self.url, "ANTHROPIC_API_KEY": API_KEY}
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self._closing.set()
+        self._server.shutdown()
+        self._server.server_close()
+
+    def script(self, *steps, then=None):
+        self._steps.extend(steps)
+        self.then = then
+
+    def route(self, matches, step):
+        """Answer the requests that match with this step, leaving the script alone: for side calls."""
+        self._routes.append((matches, step))
+
+    def wait_for_requests(self, number, timeout=60):
+        with self._changed:
+            assert self._changed.wait_for(lambda: len(self.requests) >= number, timeout), "no request came"
+
+    def _answer(self, request):
+        with self._changed:
+            self.requests.append(request)
+            self._changed.notify_all()
+            if fault := _fault(request):
+                return Failure(400, fault)
+            step = next((step for matches, step in self._routes if matches(request)), None)
+            step = step or (self._steps.popleft() if self._steps else self.then)
+        while callable(step):
+            step = step(request)
+        return step or Failure(400, "the script has run out")
+
+
+def _blocks(content):
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content
+
+
+def _fault(request):
+    """What the real API would refuse."""
+    messages = request["messages"]
+    if request["max_tokens"] < 1 or not messages or messages[0]["role"] != "user":
+        return "max_tokens and a first user message are required"
+    if request.text.count('"cache_control":') > 4:
+        return "at most 4 blocks may have cache_control"
+    asked = set()
+    for message in messages:
+        blocks = _blocks(message["content"])
+        if not blocks or any(block["type"] == "text" and not block["text"].strip() for block in blocks):
+            return "content must not be empty"
+        if asked != {block["tool_use_id"] for block in blocks if block["type"] == "tool_result"}:
+            return "each tool_use needs its tool_result in the next message"
+        asked = {block["id"] for block in blocks if block["type"] == "tool_use"}
+    return "each tool_use needs its tool_result in the next message" if asked else None
+
+
+_ERROR_TYPES = {401: "authentication_error", 429: "rate_limit_error", 529: "overloaded_error"}
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers["content-length"]))
+        request = Request(json.loads(body))
+        answer = self.server.model._answer(request)
+        if self.headers.get("x-api-key") != API_KEY:
+            answer = Failure(401, "invalid x-api-key")
+        with suppress(ConnectionError):
+            if isinstance(answer, Failure):
+                self._fail(answer)
+            else:
+                self._stream(answer, request, len(body))
+
+    def _begin(self, status, headers):
+        self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name, value)
+        self.end_headers()
+
+    def _fail(self, failure):
+        self._begin(failure.status, {"content-type": "application/json", **failure.headers})
+        detail = {
+            "type": _ERROR_TYPES.get(failure.status, "invalid_request_error"),
+            "message": failure.message,
+        }
+        self.wfile.write(json.dumps({"type": "error", "error": detail}).encode())
+
+    def _send(self, kind, **data):
+        self.wfile.write(f"event: {kind}\ndata: {json.dumps({'type': kind, **data})}\n\n".encode())
+
+    def _stream(self, reply, request, size):
+        model = self.server.model
+        output = min(reply.output_tokens, request["max_tokens"])
+        usage = {
+            "input_tokens": size // 4 if reply.input_tokens is None else reply.input_tokens,
+            "cache_read_input_tokens": reply.cached_tokens,
+        }
+        model.billed.append({**usage, "output_tokens": output})
+        self._begin(200, {"content-type": "text/event-stream"})
+        message = {"id": f"msg_{next(model._ids)}", "type": "message", "role": "assistant", "content": []}
+        self._send(
+            "message_start",
+            message={**message, "model": request["model"], "usage": {**usage, "output_tokens": 1}},
+        )
+        for index, (block, deltas) in enumerate(_content(reply, model._ids)):
+            self._send("content_block_start", index=index, content_block=block)
+            for delta in deltas:
+                self._send("content_block_delta", index=index, delta=delta)
+            self._send("content_block_stop", index=index)
+        while reply.hold and not reply.hold.wait(0.02) and not model._closing.is_set():
+            self._send("ping")
+        if reply.broken == "error":
+            self._send("error", error={"type": "overloaded_error", "message": "Overloaded"})
+        if reply.broken:
+            return
+        natural = reply.stop_reason or ("tool_use" if reply.calls else "end_turn")
+        stop = {"stop_reason": "max_tokens" if output < reply.output_tokens else natural}
+        self._send("message_delta", delta=stop, usage={"output_tokens": output})
+        self._send("message_stop")
+
+
+def _pieces(kind, key, text):
+    size = max(7, len(text) // 20)
+    return [{"type": kind, key: text[start : start + size]} for start in range(0, len(text), size)]
+
+
+def _content(reply, ids):
+    if reply.thinking:
+        signed = {"type": "signature_delta", "signature": "signed"}
+        block = {"type": "thinking", "thinking": "", "signature": ""}
+        yield block, [*_pieces("thinking_delta", "thinking", reply.thinking), signed]
+    if reply.text:
+        yield {"type": "text", "text": ""}, _pieces("text_delta", "text", reply.text)
+    for name, arguments in reply.calls:
+        encoded = arguments if isinstance(arguments, str) else json.dumps(arguments)
+        block = {"type": "tool_use", "id": f"toolu_{next(ids)}", "name": name, "input": {}}
+        yield block, _pieces("input_json_delta", "partial_json", encoded)
+
+
+if __name__ == "__main__":
+    turns = [
+        Reply(turn.get("text", ""), tuple((one["name"], one["input"]) for one in turn.get("calls", [])))
+        for turn in json.loads(Path(sys.argv[1]).read_text())
+    ]
+    with ScriptedModel(then=by_turn(*turns)) as served:
+        print(served.url, flush=True)
+        threading.Event().wait()
