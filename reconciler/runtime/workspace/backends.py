@@ -1,6 +1,7 @@
 """The command line that confines a program, for each kind of sandbox."""
 
 import json
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -39,10 +40,24 @@ def bubblewrap(program: str) -> Backend:
             *(word for path in sorted(mounts) for word in mounts[path]),
             # Without this, a write to a hidden path would seem to succeed.
             *(word for path in (*view.hidden, "/") for word in ("--remount-ro", str(path))),
+            # Root needs no capability to change the kernel's settings.
+            *(["--remount-ro", "/proc"] if os.geteuid() == 0 else []),
             *("--chdir", "/", "--"),
         ]
 
     return Backend("bubblewrap", wrap, own_processes=True)
+
+
+def _denied_to_srt() -> list[str]:
+    if sys.platform == "linux":
+        # To srt, "/" means the folders in it.
+        return [
+            "/",
+            "/proc/sys",
+            "/sys",
+            *(str(path) for path in Path("/").iterdir() if os.path.isfile(path)),
+        ]
+    return ["/Users", "/Volumes", "/private/var/folders"]
 
 
 def srt(program: str, domains: list[str]) -> Backend:
@@ -52,7 +67,6 @@ def srt(program: str, domains: list[str]) -> Backend:
         writable = [*map(str, view.writable), str(temporary)]
         # srt runs helpers of its own in the sandbox.
         readable = [*map(str, view.readable), str(Path(program).resolve().parent.parent)]
-        private = ["/"] if sys.platform == "linux" else ["/Users", "/Volumes", "/private/var/folders"]
         settings = {
             "network": {
                 "allowedDomains": domains if confinement.networked else [],
@@ -60,7 +74,7 @@ def srt(program: str, domains: list[str]) -> Backend:
                 "allowLocalBinding": True,
             },
             "filesystem": {
-                "denyRead": [*private, *map(str, view.hidden)],
+                "denyRead": [*_denied_to_srt(), *map(str, view.hidden)],
                 "allowRead": readable + writable,
                 "allowWrite": writable,
                 "denyWrite": [],

@@ -5,12 +5,10 @@ import tempfile
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
+from reconciler.runtime.workspace.checkouts import NOT_WORK
 from reconciler.runtime.workspace.folders import Checkout
 from reconciler.runtime.workspace.mirror import BASE, Mirror
 from reconciler.runtime.workspace.nofollow import walk_files
-
-# Running tests fills these, whether or not the repo thought to ignore them.
-_CACHES = "__pycache__/\n.pytest_cache/\n.mypy_cache/\n.ruff_cache/\n.hypothesis/\nnode_modules/\n/.gee/\n"
 
 Snapshot = dict[str, tuple[int, ...]]
 
@@ -28,7 +26,7 @@ def _ignored(mirror: Mirror, paths: Collection[str]) -> set[str]:
     with tempfile.TemporaryDirectory() as scratch:
         tree, caches = Path(scratch, "tree"), Path(scratch, "caches")
         tree.mkdir()
-        caches.write_text(_CACHES)
+        caches.write_text(NOT_WORK)
         env = {"GIT_INDEX_FILE": f"{scratch}/index", "GIT_WORK_TREE": str(tree)}
         mirror.git("read-tree", BASE, env=env)
         rules = mirror.git("ls-files", "-z", ":(glob)**/.gitignore", env=env).stdout

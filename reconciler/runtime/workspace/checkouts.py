@@ -11,13 +11,25 @@ from reconciler.runtime.workspace.folders import Checkout, Folders
 from reconciler.runtime.workspace.nofollow import write_file
 from reconciler.runtime.workspace.sandbox import Sandbox
 
+# Gee-Code's state, and the caches that a test run fills whether or not the repo thought to ignore them.
+NOT_WORK = """
+/.gee/*
+!/.gee/gee.md
+!/.gee/skills/
+__pycache__/
+.pytest_cache/
+.mypy_cache/
+.ruff_cache/
+.hypothesis/
+node_modules/
+"""
 _REFRESH = r"""
 mirror=$1 branch=$2
 [ -n "$(ls -A)" ] || git init -q --template= .
 [ "$(git rev-parse --git-dir)" = .git ] || exit 4
 find .git -name '*.lock' -type f -delete
 mkdir -p .git/info
-grep -qsxF '/.gee/*' .git/info/exclude || printf '\n/.gee/*\n!/.gee/gee.md\n' >>.git/info/exclude
+grep -qsxF '/.gee/*' .git/info/exclude || printf %s "$3" >>.git/info/exclude
 git config --replace-all remote.origin.url "$mirror" || exit 4
 git config --replace-all remote.origin.fetch '+refs/heads/*:refs/remotes/origin/*'
 git config --replace-all remote.origin.pushurl /only-OpenPullRequest-can-push
@@ -52,7 +64,7 @@ class State(IntEnum):
 def refresh(sandbox: Sandbox, checkout: Checkout) -> State:
     """Move to the repo's `ref`, unless that would lose changes or commits that were never published."""
     mirror = checkout.mirror
-    outcome = sandbox.script(_REFRESH, checkout.path, str(mirror.path), mirror.base_branch() or "")
+    outcome = sandbox.script(_REFRESH, checkout.path, str(mirror.path), mirror.base_branch() or "", NOT_WORK)
     if outcome.status not in list(State):
         raise GeeError(
             f"cannot update the checkout of {checkout.repo.url}: {' '.join(outcome.output[-600:].split())}",

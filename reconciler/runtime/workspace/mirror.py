@@ -62,7 +62,10 @@ class Mirror:
 
     def fetch(self) -> None:
         """Bring every branch and tag up to date, and point BASE at the repo's `ref`."""
-        advertised = self._advertised_head()
+        if not (self.path / "objects").exists():
+            self.path.mkdir(parents=True, exist_ok=True)
+            self.git("init", "-q", "--bare", "--template=")
+        advertised = self.remote("ls-remote", "--symref", "--", self.repo.url, "HEAD").text
         for lock in (*self.path.glob("*.lock"), *self.path.glob("refs/**/*.lock")):
             lock.unlink()  # Left by a kill: the workspace's lock keeps everyone else out.
         everything = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
@@ -74,12 +77,6 @@ class Mirror:
             "update-ref", BASE, self.commit(f"refs/heads/{ref}") or self.commit(ref) or self._missing(ref)
         )
 
-    def _advertised_head(self) -> str:
-        if not (self.path / "objects").exists():
-            self.path.mkdir(parents=True, exist_ok=True)
-            self.git("init", "-q", "--bare", "--template=")
-        return "" if self.repo.ref else self.remote("ls-remote", "--symref", "--", self.repo.url, "HEAD").text
-
     def _missing(self, ref: str) -> str:
         known = self.git(
             "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads", "refs/tags"
@@ -89,10 +86,13 @@ class Mirror:
         remedy = suggest(ref, known, "set the repo's `ref` to one that exists")
         raise GeeError(f"{self.repo.url} has no branch, tag or commit '{ref}'", remedy)
 
+    def default_branch(self) -> str:
+        return self.git("symbolic-ref", "HEAD").text.removeprefix("refs/heads/")
+
     def base_branch(self) -> str | None:
         """The branch that work starts from; None if `ref` is a tag or a commit."""
         if self.repo.ref is None:
-            return self.git("symbolic-ref", "HEAD").text.removeprefix("refs/heads/")
+            return self.default_branch()
         name = self.repo.ref.removeprefix("refs/heads/")
         return name if self.commit(f"refs/heads/{name}") else None
 

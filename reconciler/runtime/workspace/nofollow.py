@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
+_DEEPEST = 100
 
 
 @contextmanager
@@ -32,7 +33,7 @@ def _parent(root: Path, relative: str, create: bool) -> Iterator[tuple[int, str]
         os.close(descriptor)
 
 
-def open_file(root: Path, relative: str) -> BinaryIO:
+def _open_file(root: Path, relative: str) -> BinaryIO:
     with _parent(root, relative, create=False) as (folder, name):
         descriptor = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
     if not stat.S_ISREG(os.fstat(descriptor).st_mode):
@@ -43,7 +44,7 @@ def open_file(root: Path, relative: str) -> BinaryIO:
 
 def read_file(root: Path, relative: str, limit: int) -> bytes | None:
     """Up to `limit` bytes; None unless it is a regular file, reached through no link."""
-    with suppress(OSError), open_file(root, relative) as stream:
+    with suppress(OSError), _open_file(root, relative) as stream:
         return stream.read(limit)
     return None
 
@@ -63,15 +64,24 @@ def write_file(root: Path, relative: str, data: bytes, executable: bool = False)
 
 def walk_files(root: Path) -> Iterator[tuple[str, os.stat_result]]:
     """All but folders, by relative path, leaving out the root's `.git`. Safe while a Gee is at work."""
-    for parent, folders, names, descriptor in os.fwalk(root):
-        prefix = parent[len(str(root)) + 1 :]
-        if not prefix and ".git" in folders:
-            folders.remove(".git")
-        for name in (*names, *folders):
+    return _walk(str(root), None, "")
+
+
+def _walk(name: str, parent: int | None, prefix: str) -> Iterator[tuple[str, os.stat_result]]:
+    try:
+        folder = os.open(name, _FOLDER, dir_fd=parent)
+    except OSError:
+        return
+    try:
+        for entry in os.listdir(folder):
             with suppress(OSError):
-                found = os.stat(name, dir_fd=descriptor, follow_symlinks=False)
-                if not stat.S_ISDIR(found.st_mode):
-                    yield f"{prefix}/{name}" if prefix else name, found
+                found = os.stat(entry, dir_fd=folder, follow_symlinks=False)
+                if not stat.S_ISDIR(found.st_mode) or prefix.count("/") == _DEEPEST:
+                    yield prefix + entry, found
+                elif prefix + entry != ".git":
+                    yield from _walk(entry, folder, f"{prefix}{entry}/")
+    finally:
+        os.close(folder)
 
 
 def is_folder(path: Path) -> bool:

@@ -96,8 +96,9 @@ def host_view(
     private = [Path(path).expanduser().resolve() for path in (home, environ.get("GEE_SECRETS_DIR")) if path]
     user_home = _user_home(environ).resolve()
     wanted = {*map(Path, _SYSTEM), *(path for name in _ETC.split() for path in Path("/etc").glob(name))}
+    toolchains = {name for path in _toolchains(environ) for name in (path, Path(os.path.realpath(path)))}
     shown: list[Path] = []
-    for path in sorted(filter(os.path.exists, {*wanted, *_toolchains(environ)})):
+    for path in sorted(filter(os.path.exists, wanted | toolchains)):
         real = path.resolve()
         if any(map(real.is_relative_to, private)) or (path not in wanted and user_home.is_relative_to(real)):
             continue

@@ -43,8 +43,14 @@ def _listeners(port: int) -> set[int]:
     for descriptor in glob.glob("/proc/[0-9]*/fd/*"):
         with suppress(OSError):
             if os.readlink(descriptor) in sockets:
-                found.add(int(descriptor.split("/")[2]))
+                found.add(_own_number(descriptor.split("/")[2]))
     return found
+
+
+def _own_number(process: str) -> int:
+    """Under srt, /proc may number processes as an outer namespace does."""
+    with open(f"/proc/{process}/status") as status:
+        return int(next((row for row in status if row.startswith("NSpid:")), process).split()[-1])
 
 
 def kill_port(port: int, sees_only_its_own: bool) -> list[int]:

@@ -1,0 +1,45 @@
+"""Which protected paths a Gee's commits touch."""
+
+import os
+from collections.abc import Iterator, Sequence
+
+from reconciler.runtime.workspace.inside.globs import matches
+from reconciler.runtime.workspace.mirror import Mirror
+
+
+def protects(pattern: str, path: str) -> bool:
+    """As in .gitignore: a name alone matches at any depth, and a folder covers all that is under it.
+
+    Case is ignored, since it is on some of the machines that will check the branch out.
+    """
+    glob = pattern.rstrip("/")
+    glob = glob.removeprefix("./").lstrip("/") if "/" in glob else f"**/{glob}"
+    literal = f"{path}/".startswith(f"{glob}/")
+    return literal or matches(path.lower(), f"{glob}/**".lower().lstrip("/"))
+
+
+def _differing(mirror: Mirror, *revisions: str) -> set[str]:
+    options = ("-r", "-z", "--name-only", "--no-commit-id", "--no-renames", "--ignore-submodules=none")
+    return set(map(os.fsdecode, mirror.git("diff-tree", *options, *revisions).stdout.split(b"\0"))) - {""}
+
+
+def _touched(mirror: Mirror, commit: str, parents: Sequence[str]) -> set[str]:
+    """A rename touches both names. A merge touches what it invents, and each change that it drops."""
+    if len(parents) < 2:
+        return _differing(mirror, "--root", commit)
+    touched = _differing(mirror, "-c", commit)
+    forks = mirror.git("merge-base", "--octopus", "--all", *parents, check=False).text.split()
+    for parent in parents:
+        not_kept = _differing(mirror, parent, commit)
+        changed = (_differing(mirror, fork, parent) for fork in forks)
+        touched |= not_kept & set().union(*changed) if forks else not_kept
+    return touched
+
+
+def violations(mirror: Mirror, revisions: Sequence[str], patterns: Sequence[str]) -> Iterator[str]:
+    if not patterns:
+        return
+    for commit, *parents in map(str.split, mirror.git("rev-list", "--parents", *revisions).text.splitlines()):
+        for path in sorted(_touched(mirror, commit, parents)):
+            if pattern := next((pattern for pattern in patterns if protects(pattern, path)), None):
+                yield f"{path} in commit {commit[:8]} (protected by {pattern})"

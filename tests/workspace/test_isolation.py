@@ -1,0 +1,208 @@
+import fcntl
+import os
+import socket
+import subprocess
+import sys
+import time
+
+import pytest
+
+from reconciler.diagnostics import GeeError
+from reconciler.runtime.workspace.publishing import find_checkout, publish
+from reconciler.runtime.workspace.sandbox import why_unavailable
+from tests.support.programs import require
+
+KEY, TOKEN = "sk-ant-canary-key", "canary-forge-token"
+
+
+@pytest.fixture(params=["bubblewrap", "srt"])
+def confined(request, bench):
+    if request.param == "srt":
+        require("srt")
+    bench.environ["GEE_SANDBOX"] = request.param
+    return bench
+
+
+@pytest.fixture
+def listener():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        yield server.getsockname()[1]
+
+
+def plant(path, text="private"):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    return path
+
+
+def test_a_gee_cannot_write_its_guardrails(confined):
+    guardrails = plant(confined.home / "modes/fixer/guardrails.json")
+    with confined.open() as hands:
+        output = hands.workspace.output
+        hands.sh(f"ln -s {guardrails} link; ln -s {guardrails.parent} {output}/up")
+        for path in (
+            guardrails,
+            os.path.relpath(guardrails, hands.workspace.start),
+            "link",
+            f"{output}/up/x",
+        ):
+            assert "outside your workspace" in hands.error("Write", file_path=str(path), content="{}")
+            assert "private" not in hands("Read", file_path=str(path)).text
+            written = hands("Bash", command=f"echo '{{}}' >{path}")
+            # srt hides a folder under an empty one, which takes writes and forgets them.
+            assert written.is_error or confined.environ["GEE_SANDBOX"] == "srt"
+        hands.ok("Write", file_path=f"{output}/report.md", content="Done")
+    assert guardrails.read_text() == "private"
+    assert sorted(os.listdir(guardrails.parent)) == ["guardrails.json", "output"]
+    assert (output / "report.md").read_text() == "Done"
+
+
+def test_only_the_workspace_skills_and_toolchains_are_in_sight(confined):
+    root = confined.root
+    toolchain = root / "user/.local/toolchain"
+    confined.home = toolchain / "lib" / "gee-home"
+    plant(toolchain / "lib/data", "from the toolchain")
+    plant(toolchain / "bin/tool", f"#!/bin/sh\ncat {toolchain}/lib/data").chmod(0o755)
+    skill = plant(confined.home / "modes/fixer/skills/a/SKILL.md", "a skill")
+    private = [
+        plant(root / "user/.ssh/id_ed25519"),
+        plant(confined.home / "modes/other/output/report.md"),
+        plant(confined.home / ".reconciler/work/uid-2/repos/app/file"),
+        plant(toolchain / "lib/secrets/db"),
+        plant(root / "elsewhere"),
+    ]
+    confined.environ["GEE_SECRETS_DIR"] = str(toolchain / "lib/secrets")
+    confined.environ["PATH"] += f":{toolchain}/bin:{root}/user:{root}"
+    with confined.open({"read_only": [skill.parent.parent]}) as hands:
+        assert hands.sh("tool") == "from the toolchain"
+        assert hands.sh(f"cat {skill}") == "a skill"
+        for path in (*private, "/etc/shadow"):
+            hands.error("Bash", command=f"cat {path}")
+        for path in (skill, toolchain / "lib/data"):
+            hands.error("Bash", command=f"echo x >{path}")
+
+
+def test_the_hosts_keys_are_in_no_process_or_file_in_sight(confined, monkeypatch):
+    for name, value in {
+        "ANTHROPIC_API_KEY": KEY,
+        "GEE_FORGE_TOKEN": TOKEN,
+        "GEE_SECRET_X": "canary-x",
+    }.items():
+        monkeypatch.setenv(name, value)
+        confined.environ[name] = value
+    with confined.open() as hands:
+        # Counted inside, so that masking cannot hide a leak.
+        everything = f"env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline; grep -r . {confined.home}"
+        assert hands.sh(f"({everything}) 2>/dev/null | grep -ac 'canar[y]-' || true") == "0"
+
+
+def test_even_root_cannot_change_the_kernels_settings(confined):
+    with confined.open(repos=[]) as hands:
+        writable = "find /proc/sys/kernel/core_pattern /proc/sysrq-trigger /sys/kernel -type f -writable"
+        assert hands.sh(f"{writable} 2>/dev/null; echo checked >/dev/stdout") == "checked"
+
+
+def test_even_root_has_no_capabilities(hands):
+    assert hands.sh("grep CapEff /proc/self/status").split() == ["CapEff:", "0" * 16]
+
+
+def test_sealed_reaches_only_its_own_loopback(confined, listener):
+    with confined.open() as hands:
+        hands.error("Bash", command=f"echo >/dev/tcp/127.0.0.1/{listener}")
+        hands.ok("Bash", command="python3 -m http.server -b 127.0.0.1 8123", run_in_background=True)
+        hands.ok("WaitForPort", port=8123)
+        hands.ok("KillPort", port=8123)
+
+
+def test_setup_and_a_networked_gee_reach_the_network(bench, listener):
+    connect = f"echo >/dev/tcp/127.0.0.1/{listener}"
+    with bench.open(repos=[{"url": bench.upstream.url, "setup": connect}]) as hands:
+        hands.error("Bash", command=connect)
+    with bench.open(runtime={"sandbox": "networked"}) as hands:
+        hands.sh(connect)
+        assert "no process of yours" in hands.error("KillPort", port=listener)
+
+
+def test_nothing_planted_in_a_checkout_runs_on_the_host(bench):
+    ran = bench.root / "ran"
+    spec = {"autonomous": {"pr_workflow": "full"}, "guardrails": {"protected_paths": ["ci"]}}
+    with bench.open(**spec) as hands:
+        hands.sh(
+            f"printf '#!/bin/sh\\ntouch {ran} .git/ran-inside\\n[ $1 = filter ] && cat\\nexit 0' >.git/evil; "
+            "chmod +x .git/evil; git config core.fsmonitor $PWD/.git/evil; "
+            'git config filter.x.clean "$PWD/.git/evil filter"; echo "* filter=x" >.gitattributes; '
+            "for h in pre-push post-checkout reference-transaction; do cp .git/evil .git/hooks/$h; done; "
+            "git add .; git commit -qm Plant; test -e .git/ran-inside"
+        )
+        hands.workspace.changed_files()
+        assert publish(hands.workspace, find_checkout(hands.workspace), "gee/fixer/x").outcome == "pushed"
+    with bench.open(**spec) as hands:
+        hands.workspace.guidance()
+    assert not ran.exists()
+
+
+def test_an_output_folder_that_is_a_link_is_refused(bench):
+    (bench.home / "modes/fixer").mkdir(parents=True)
+    (bench.home / "modes/fixer/output").symlink_to(bench.home)
+    with pytest.raises(GeeError, match="is a link"), bench.open():
+        pass
+
+
+def is_free(lock):
+    with open(lock) as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+    return True
+
+
+PARENT = """
+import json, sys, time
+from pathlib import Path
+from tests.support.workspace import Bench
+bench = Bench(Path(sys.argv[1]))
+bench.environ["GEE_ALLOW_UNCONFINED"] = "1"
+bench.environ["GEE_SANDBOX"] = sys.argv[3]
+with bench.open(repos=[], runtime={"sandbox": sys.argv[2]}) as hands:
+    hands.sh("exec 9>lock; flock 9; sleep 60 &")
+    print(hands.workspace.output / "lock", flush=True)
+    time.sleep(60)
+"""
+
+
+@pytest.mark.parametrize(("mode", "program"), [("sealed", "bwrap"), ("sealed", "srt"), ("unconfined", "sh")])
+def test_it_dies_with_its_parent(tmp_path, pytestconfig, mode, program):
+    require(program)
+    command = [sys.executable, "-c", PARENT, tmp_path, mode, "srt" if program == "srt" else ""]
+    with subprocess.Popen(command, cwd=pytestconfig.rootpath, stdout=subprocess.PIPE, text=True) as parent:
+        lock = parent.stdout.readline().strip()
+        held = not is_free(lock)
+        parent.kill()
+    assert held
+    deadline = time.monotonic() + 20
+    while not is_free(lock):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def test_unconfined_needs_the_hosts_consent(bench, listener):
+    with bench.open(runtime={"sandbox": "unconfined"}) as hands:
+        assert hands.tools == {}
+        assert "GEE_ALLOW_UNCONFINED=1" in hands.workspace.describe()
+    bench.environ |= {"GEE_ALLOW_UNCONFINED": "1", "ANTHROPIC_API_KEY": KEY}
+    with bench.open(runtime={"sandbox": "unconfined"}) as hands:
+        assert hands.sh(f"echo [$ANTHROPIC_API_KEY]; cat {plant(bench.root / 'key', KEY)}") == "[]\n[masked]"
+        assert "no process of yours" in hands.error("KillPort", port=listener)
+
+
+def test_with_no_sandbox_the_tools_are_withheld_with_the_reason(bench):
+    plant(bench.root / "bin/bwrap", "#!/bin/sh\necho No permissions to create a namespace >&2").chmod(0o755)
+    bench.environ["PATH"] = str(bench.root / "bin")
+    with bench.open() as hands:
+        assert hands.tools == {}
+        assert hands.workspace.unavailable == why_unavailable("sealed", bench.environ)
+        assert (
+            "bubblewrap: No permissions to create a namespace; srt: not installed"
+            in hands.workspace.describe()
+        )
