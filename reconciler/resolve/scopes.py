@@ -132,7 +132,8 @@ class Scopes:
         self, gee: EffectiveGee, field: str, own: dict[str, Any], offers: dict[Key, dict[str, Any]]
     ) -> dict[str, Any]:
         """The Gee's own entries, and its teams' where it has none. Teams must agree on those."""
-        settled, offered_by = dict(own), {}
+        settled = dict(own)
+        offered_by: dict[str, Key] = {}
         for team, entries in offers.items():
             for name in entries.keys() - own.keys():
                 first = offered_by.setdefault(name, team)

@@ -26,7 +26,7 @@ class FleetView:
 
     @cached_property
     def settings(self) -> FleetSpec:
-        return self.spec(self.fleet_key) if self.fleet_key else DEFAULT_FLEET  # type: ignore[no-any-return]
+        return self.spec(self.fleet_key) if self.fleet_key else DEFAULT_FLEET
 
     @cached_property
     def objectives(self) -> dict[str, ObjectiveSpec]:
