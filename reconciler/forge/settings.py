@@ -103,7 +103,7 @@ class ForgeSettings:
 
 def forge_settings(environ: Mapping[str, str] = os.environ) -> ForgeSettings | None:
     """The host's forge, or None when there is no token for it."""
-    github = _api_url(environ, "GITHUB_API_URL") or GITHUB_API
+    github = github_api_url(environ)
     api_url = _api_url(environ, "GEE_FORGE_URL") or github
     # GITHUB_TOKEN belongs to GITHUB_API_URL, and is never lent to another forge.
     names = ("GEE_FORGE_TOKEN", "GITHUB_TOKEN") if api_url == github else ("GEE_FORGE_TOKEN",)
@@ -113,6 +113,11 @@ def forge_settings(environ: Mapping[str, str] = os.environ) -> ForgeSettings | N
                 raise GeeError(f"{name} holds a space or a character that no token has", "copy it again")
             return ForgeSettings(api_url, token)
     return None
+
+
+def github_api_url(environ: Mapping[str, str]) -> str:
+    """The forge that the GITHUB_* variables speak of."""
+    return _api_url(environ, "GITHUB_API_URL") or GITHUB_API
 
 
 def require_forge_settings(environ: Mapping[str, str] = os.environ) -> ForgeSettings:

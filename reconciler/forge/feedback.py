@@ -1,0 +1,118 @@
+"""What people and checks say about a pull request, where GitHub and Gitea differ most."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from typing import Literal
+from urllib.parse import quote
+
+from reconciler.forge.connection import Connection, Json
+from reconciler.forge.errors import ForgeError
+from reconciler.forge.records import FailedCheck, Remark
+
+_VERDICTS: dict[str, Literal["approved", "changes_requested"]] = {
+    "APPROVED": "approved",
+    "CHANGES_REQUESTED": "changes_requested",
+    "REQUEST_CHANGES": "changes_requested",
+}
+# Gitea lists a request for a review among the reviews.
+_UNSUBMITTED = ("PENDING", "REQUEST_REVIEW")
+
+
+def author_of(item: Json) -> str:
+    """Empty when the account has been deleted."""
+    return str((item.get("user") or {}).get("login", ""))
+
+
+def comments(api: Connection, repo: str, number: int) -> Iterable[Json]:
+    path = f"/repos/{repo}/issues/{number}/comments"
+    # Gitea returns all the comments, whichever page is asked for.
+    return api.get(path) or () if api.settings.is_gitea else api.pages(path)
+
+
+def remarks(api: Connection, repo: str, number: int) -> list[Remark]:
+    said = list(_everything_said(api, repo, number))
+    writers = _writers(api, repo, {author_of(item) for _, item in said} - {""})
+    found = [
+        Remark(
+            id=f"{kind}-{item['id']}",
+            kind=kind,
+            author=author_of(item),
+            from_collaborator=author_of(item) in writers,
+            body=item.get("body") or "",
+            url=item["html_url"],
+            created_at=datetime.fromisoformat(item.get("submitted_at") or item["created_at"]),
+            verdict=_VERDICTS.get(item.get("state", "")),
+            path=item.get("path"),
+            line=_line(api, item),
+        )
+        for kind, item in said
+    ]
+    return sorted(found, key=lambda remark: remark.created_at)
+
+
+def _everything_said(
+    api: Connection, repo: str, number: int
+) -> Iterator[tuple[Literal["comment", "review", "line"], Json]]:
+    pull = f"/repos/{repo}/pulls/{number}"
+    yield from (("comment", each) for each in comments(api, repo, number))
+    reviews = list(api.pages(f"{pull}/reviews"))
+    submitted = [review for review in reviews if review["state"] not in _UNSUBMITTED]
+    for review in submitted:
+        dismissed = review.get("dismissed") or review["state"] == "DISMISSED"
+        if not dismissed and (review["body"] or review["state"] in _VERDICTS):
+            yield "review", review
+    if api.settings.is_gitea:
+        for review in submitted:
+            if review["comments_count"]:
+                yield from (("line", each) for each in api.get(f"{pull}/reviews/{review['id']}/comments"))
+    else:
+        drafts = {review["id"] for review in reviews if review["state"] in _UNSUBMITTED}
+        lines = api.pages(f"{pull}/comments")
+        yield from (("line", each) for each in lines if each["pull_request_review_id"] not in drafts)
+
+
+def _line(api: Connection, item: Json) -> int | None:
+    # On GitHub `position` counts lines of the diff, not of the file.
+    key = "position" if api.settings.is_gitea else "line"
+    return item.get(key) or item.get(f"original_{key}") or None
+
+
+def _writers(api: Connection, repo: str, logins: set[str]) -> set[str]:
+    """Those who may push. GitHub's `author_association` would count members who may only read."""
+    if logins and api.settings.is_gitea:
+        # Only an administrator may ask Gitea for a user's permission; the assignees are the nearest list.
+        return logins & {user["login"] for user in api.get(f"/repos/{repo}/assignees")}
+    return {login for login in logins if _github_permission(api, repo, login) in ("admin", "write")}
+
+
+def _github_permission(api: Connection, repo: str, login: str) -> str:
+    try:
+        return str(api.get(f"/repos/{repo}/collaborators/{quote(login, safe='')}/permission")["permission"])
+    except ForgeError as error:
+        if error.status == 404:
+            return "none"
+        raise
+
+
+def latest_statuses(api: Connection, repo: str, commit: str) -> Iterator[Json]:
+    for status in api.pages(f"/repos/{repo}/commits/{commit}/status", key="statuses"):
+        yield status | {"state": status["status"]} if api.settings.is_gitea else status
+
+
+def failed_checks(api: Connection, repo: str, commit: str) -> list[FailedCheck]:
+    failed = [
+        FailedCheck(
+            f"status-{each['id']}", each["context"], each["description"] or "", each["target_url"] or ""
+        )
+        for each in latest_statuses(api, repo, commit)
+        if each["state"] in ("failure", "error")
+    ]
+    if not api.settings.is_gitea:
+        runs = api.pages(f"/repos/{repo}/commits/{commit}/check-runs", {"filter": "latest"}, key="check_runs")
+        failed += [_failed_run(run) for run in runs if run["conclusion"] in ("failure", "timed_out")]
+    return failed
+
+
+def _failed_run(run: Json) -> FailedCheck:
+    summary = "\n".join(filter(None, (run["output"]["title"], run["output"]["summary"])))
+    return FailedCheck(f"check-{run['id']}", run["name"], summary, run["html_url"] or "")
