@@ -1,0 +1,103 @@
+"""Who gains authority, and why: the block at the top of every plan."""
+
+from collections.abc import Iterator
+from typing import NamedTuple, get_args
+
+from reconciler.report.lines import Line, Style
+from reconciler.resolve.authority.verdicts import Authority, GeeAuthority, Reason, Verdict
+from reconciler.text import count, dollars, listing
+
+_MARKS: dict[Verdict, tuple[str, Style]] = {
+    "wider": ("!", "red"),
+    "mixed": ("!", "red"),
+    "new": ("+", "yellow"),
+    "narrower": ("-", "green"),
+    "removed": ("-", "green"),
+    "same": ("=", "dim"),
+}
+_MOST_NEW_GROUPS = 20
+_WIDEST_COLUMN = 44
+
+
+class Group(NamedTuple):
+    """Gees with the same change. Their reasons differ at most in where each is written."""
+
+    gees: list[GeeAuthority]
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.gees[0].verdict
+
+    def names(self) -> list[str]:
+        return [one.gee for one in self.gees]
+
+    def reasons(self) -> Iterator[tuple[Reason, str]]:
+        """Each with its place."""
+        for alike in zip(*(one.reasons for one in self.gees), strict=True):
+            first, *others = dict.fromkeys(f"{reason.file}:{reason.line}" for reason in alike)
+            yield alike[0], first + (f" and {count(len(others), 'other place')}" if others else "")
+
+    def spend(self) -> str:
+        if self.verdict == "same":
+            return ""
+        first = self.gees[0]
+        return spend_step(first.spend_before, first.spend_after) + (" each" if len(self.gees) > 1 else "")
+
+
+def spend_step(before: float | None, after: float | None) -> str:
+    if after is None:
+        return f"{dollars(before or 0)} -> $0"
+    return dollars(after) if before in (None, after) else f"{dollars(before or 0)} -> {dollars(after)}"
+
+
+def _natural(one: GeeAuthority) -> tuple[str, int, str]:
+    return one.declared_as, len(one.gee), one.gee
+
+
+def groups(authority: Authority) -> list[Group]:
+    """What needs a reviewer's eye comes first."""
+    alike: dict[object, Group] = {}
+    for one in sorted(authority.gees, key=_natural):
+        reasons = tuple((reason.effect, reason.what, reason.why) for reason in one.reasons)
+        change = None if one.verdict == "same" else (one.verdict, reasons, one.spend_before, one.spend_after)
+        alike.setdefault(change, Group([])).gees.append(one)
+    return sorted(alike.values(), key=lambda group: get_args(Verdict).index(group.verdict))
+
+
+def sign(reason: Reason) -> str:
+    return "+" if reason.effect == "wider" else "-"
+
+
+def _heading(verdict: Verdict, names: list[str]) -> Line:
+    mark, style = _MARKS[verdict]
+    return ["  ", (f"{mark} {verdict:<8}", style), " ", (listing(names), "bold")]
+
+
+def _group_lines(group: Group) -> Iterator[Line]:
+    yield _heading(group.verdict, group.names())
+    reasons = list(group.reasons())
+    width = max((len(r.what) for r, _ in reasons if len(r.what) <= _WIDEST_COLUMN), default=0)
+    for reason, place in reasons:
+        style: Style = "red" if reason.effect == "wider" else "green"
+        what = f"{sign(reason)} {reason.what:<{width}}"
+        yield ["      ", (what, style), f"   {reason.why} ", (f"({place})", "dim")]
+    if spend := group.spend():
+        yield [f"      worst-case daily spend {spend}"]
+
+
+def authority_lines(authority: Authority) -> list[Line]:
+    """Nothing when no Gee is touched. Every widening of an existing Gee is spelled out."""
+    if not authority.gees:
+        return []
+    everything = groups(authority)
+    new = [group for group in everything if group.verdict == "new"]
+    unlisted = [name for group in new[_MOST_NEW_GROUPS:] for name in group.names()]
+    skipped = {id(group) for group in new[_MOST_NEW_GROUPS:]}
+    lines: list[Line] = [[("Authority", "bold")]]
+    for group in everything:
+        if id(group) not in skipped:
+            lines += _group_lines(group)
+        elif group is new[-1]:
+            lines += [_heading("new", unlisted), [("      -o json lists what each of these gets", "dim")]]
+    step = spend_step(authority.spend_before, authority.spend_after)
+    return [*lines, [f"  The fleet's worst-case daily spend: {step}"]]

@@ -1,0 +1,1 @@
+"""What a change lets each Gee do, and why."""

@@ -1,0 +1,147 @@
+"""Why an effective value changed: the edit behind it, however far from the Gee that was."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from reconciler.diagnostics import Location
+from reconciler.resolve.authority.orders import Difference
+from reconciler.resolve.authority.sides import Side
+from reconciler.resolve.authority.verdicts import Reason
+from reconciler.resolve.provenance import Path, Source
+from reconciler.resources.kinds import Key
+from reconciler.text import listing
+
+_GROUPS = {"Team": "teams", "Endeavor": "endeavors"}
+
+
+class _Cause(NamedTuple):
+    why: str
+    resource: Key
+    location: Location
+
+
+def _sources(side: Side, path: Path, in_fleet: bool) -> list[Source]:
+    if not in_fleet:
+        return side.provenance.of(path)
+    return [Source(side.fleet.fleet_key, path)] if side.fleet.fleet_key else []
+
+
+def _named(key: Key) -> str:
+    """Without a Gee's name, so that Gees with the same edit can be listed together."""
+    return "its manifest" if key.kind == "Gee" else str(key)
+
+
+def _reason(difference: Difference, causes: list[_Cause]) -> Reason:
+    why = "; ".join(dict.fromkeys(cause.why for cause in causes))
+    _, resource, place = causes[0]
+    return Reason(difference.effect, difference.what, why, str(resource), place.file, place.line)
+
+
+def _itself(side: Side, why: str, path: Path = ("metadata", "name")) -> _Cause:
+    key = side.provenance.key
+    return _Cause(why, key, side.fleet.resources[key].places.locate(path, key=True))
+
+
+def reason_for_new(difference: Difference, after: Side) -> Reason:
+    sources = _sources(after, difference.path, difference.in_fleet)
+    causes = [_Cause(f"set in {_named(s.resource)}", s.resource, s.location(after.fleet)) for s in sources]
+    return _reason(difference, causes or [_itself(after, "by default")])
+
+
+def reason_for_change(difference: Difference, before: Side, after: Side) -> Reason:
+    """A restriction widens by ceasing to hold, and a grant by starting to, so those are looked at first."""
+    tracers = [_Tracer(before, after, lost=True), _Tracer(after, before, lost=False)]
+    if (difference.effect == "wider") != difference.restriction:
+        tracers.reverse()
+    for sources_of in (_Tracer.winners, _Tracer.own_layers):
+        for tracer in tracers:
+            if causes := list(tracer.causes(sources_of(tracer, difference))):
+                return _reason(difference, causes)
+    return _reason(difference, [_itself(after, "its templates apply differently", ("spec", "extends"))])
+
+
+class _Tracer:
+    """Finds why what holds `here` does not hold `there`. With `lost`, here is the old version."""
+
+    def __init__(self, here: Side, there: Side, *, lost: bool) -> None:
+        self.here, self.there, self.lost = here, there, lost
+
+    def winners(self, difference: Difference) -> list[Source]:
+        path = difference.old_path if self.lost and difference.old_path else difference.path
+        return _sources(self.here, path, difference.in_fleet)
+
+    def own_layers(self, difference: Difference) -> list[Source]:
+        """For a setting that moved up to, or down from, a ceiling that did not."""
+        sources = (Source(layer, difference.path) for layer in self.here.provenance.layers)
+        return [source for source in sources if source.value(self.here.fleet) is not None]
+
+    def causes(self, sources: list[Source]) -> Iterator[_Cause]:
+        for source in sources:
+            twin = Source(self._twin(source.resource), source.path)
+            if twin.resource not in self.there.fleet.resources or not self.there.is_under(twin.resource):
+                yield self._scope(source.resource)
+            elif source.value(self.here.fleet) != twin.value(self.there.fleet) or self._is_free(source):
+                yield self._at(f"{_named(self._now(source.resource))} changed", source)
+
+    def _is_free(self, source: Source) -> bool:
+        """A free value can change between 1 and true, which compare equal."""
+        return source.path[0] in ("settings", "extra") and isinstance(source.value(self.here.fleet), int)
+
+    def _twin(self, key: Key) -> Key:
+        return self.here.counterpart(key, self.there)
+
+    def _now(self, key: Key) -> Key:
+        return self._twin(key) if self.lost else key
+
+    def _parted(self, key: Key) -> bool:
+        return not self.there.is_under(self._twin(key))
+
+    def _at(self, why: str, source: Source) -> _Cause:
+        fleet = (self.there if self.lost else self.here).fleet
+        now = Source(self._now(source.resource), source.path)
+        return _Cause(why, now.resource, now.location(fleet))
+
+    def _scope(self, key: Key) -> _Cause:
+        """Why this resource bears on the Gee here, and not there."""
+        if key in self.here.fleet.resources and self._twin(key) not in self.there.fleet.resources:
+            came = f"joined the new {key}" if key.kind in _GROUPS else f"{key} is new"
+            why = f"{key} was deleted" if self.lost else came
+            return _Cause(why, key, self.here.fleet.resources[key].at())
+        if key.kind == "Guardrail":
+            return self._selection(key)
+        name = self._now(key)
+        if key.kind == "GeeTemplate":
+            links = [Source(layer, ("extends", key.name)) for layer in self.here.provenance.layers]
+            link = next(link for link in links if link.value(self.here.fleet))
+            return self._link(link, f"{'no longer' if self.lost else 'now'} extends {name}")
+        link = self.here.provenance.of((_GROUPS[key.kind], key.name))[0]
+        why = f"{'left' if self.lost else 'joined'} {name}"
+        if link.resource == key and link.path[0] == "teams":
+            team = Key("Team", link.path[1])
+            return self._so(team, why) if self._parted(team) else self._at(f"{self._now(team)} {why}", link)
+        return self._link(link, why)
+
+    def _link(self, link: Source, why: str) -> _Cause:
+        if link.resource.kind != "GeeTemplate":
+            return self._at(why, link)
+        if self._parted(link.resource):
+            return self._so(link.resource, why)
+        return self._at(f"{self._now(link.resource)} changed, so it {why}", link)
+
+    def _so(self, key: Key, consequence: str, subject: str = "it ") -> _Cause:
+        cause = self._scope(key)
+        return cause._replace(why=f"{cause.why}, so {subject}{consequence}")
+
+    def _selection(self, key: Key) -> _Cause:
+        applies = f"{self._now(key)} {'no longer' if self.lost else 'now'} applies"
+        selector = self.here.fleet.spec(key).applies_to
+        for kind, field in _GROUPS.items():
+            for group in (Key(kind, name) for name in getattr(selector, field, ())):
+                if self.here.is_under(group) and self._parted(group):
+                    return self._so(group, applies, subject="")
+        wanted = getattr(selector, "labels", {})
+        changed = [name for name, value in wanted.items() if self.there.gee.labels.get(name) != value]
+        if changed and wanted.items() <= self.here.gee.labels.items():
+            why = f"label {listing(changed)} changed, so {applies}"
+            return _itself(self.there if self.lost else self.here, why, ("metadata", "labels", changed[0]))
+        return self._at(f"{applies}: its selector changed", Source(key, ("applies_to",)))

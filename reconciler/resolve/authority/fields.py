@@ -1,0 +1,113 @@
+"""How every field of every kind bears on authority. The comparison is a walk over this table."""
+
+from collections.abc import Iterator
+from functools import cache
+from operator import attrgetter
+from typing import Literal, NamedTuple
+
+from reconciler.resolve.authority import money, orders
+from reconciler.resolve.authority.orders import Difference, Order, Values
+from reconciler.resolve.authority.sides import Side
+from reconciler.resolve.guardrails import NUMERIC_LIMITS, SKILL_LIMITS
+from reconciler.resources.guardrails import LADDERS, PERMISSION_GROUPS, RULE_LISTS
+
+
+class Class(NamedTuple):
+    name: Literal["ordered", "harmless", "opaque"]
+    order: Order | None = None
+    """It judges the field, and all that is inside it."""
+    always: bool = False
+    """Whether to ask the order even when the two values are equal."""
+
+
+HARMLESS = Class("harmless")
+# It counts by what it does to a Gee's effective values, which have their own entries.
+INDIRECT = Class("ordered")
+
+
+def _ordered(order: Order) -> Class:
+    return Class("ordered", order)
+
+
+def _each(names: str, how: Class, prefix: str = "") -> dict[str, Class]:
+    return {prefix + name: how for name in names.split()}
+
+
+def _selector(field: str, how: Class) -> dict[str, Class]:
+    return _each("gees teams endeavors labels", how, f"{field}.")
+
+
+_GUARDRAILS = {
+    **{f"permissions.{group}": _ordered(orders.permission) for group in PERMISSION_GROUPS},
+    **dict.fromkeys(RULE_LISTS, _ordered(orders.rules)),
+    **{f"resource_limits.{name}": _ordered(orders.limit) for name in NUMERIC_LIMITS},
+    **{f"resource_limits.skill_creation.{name}": _ordered(orders.limit) for name in SKILL_LIMITS},
+    "resource_limits.skill_creation.require_approval": _ordered(orders.skill_approval),
+    **{f"ceilings.{name}": INDIRECT for name in LADDERS},
+}
+_OWN_GUARDRAILS = {f"guardrails.{path}": how for path, how in _GUARDRAILS.items()}
+_GRANTS = {"repos": _ordered(orders.repos), "credentials": _ordered(orders.credentials)}
+_POOL = {"shared_max_cost_usd_per_day": INDIRECT}
+_GROUP = {"description": HARMLESS, "gees": INDIRECT, **_OWN_GUARDRAILS, **_POOL}
+
+_TEMPLATE = {
+    **_each("autonomous.level autonomous.pr_workflow", _ordered(orders.ladder)),
+    **_each("runtime.sandbox memory_visibility", _ordered(orders.ladder)),
+    **_GRANTS,
+    "mcp_servers": _ordered(orders.mcp_servers),
+    "autonomous.delivery_channels": _ordered(orders.channels),
+    **_OWN_GUARDRAILS,
+    "autonomous.max_actions_per_activation": _ordered(orders.limit),
+    # Python holds that 1 equals true, and JSON does not.
+    **_each("settings extra", Class("opaque", orders.free_mapping, always=True)),
+    "files": Class("opaque", orders.files),
+    **_each("extends teams endeavors autonomous.max_cost_per_activation_usd", INDIRECT),
+    **_each("agents.available agents.disabled skills.bundled skills.disabled mcp.enabled", INDIRECT),
+    **_each("display_name description role agent model model_clamp", HARMLESS),
+    **_each("mission instructions rules beliefs heartbeat autonomous.guiding_mission", HARMLESS),
+    **_each("name description system_prompt model", HARMLESS, "supporting_agents.*."),
+    **_each(
+        "heartbeat_interval_seconds heartbeat_cron worker_mode orchestrator_mode", HARMLESS, "autonomous."
+    ),
+    **_each("runtime.timezone runtime.missed_runs", HARMLESS),
+}
+
+METADATA = {"labels": INDIRECT, "name": INDIRECT, **_each("prevent_delete renamed_from", HARMLESS)}
+SPECS: dict[str, dict[str, Class]] = {
+    "Gee": {**_TEMPLATE, "replicas": INDIRECT, **_each("gee_id is_prime", HARMLESS)},
+    "GeeTemplate": _TEMPLATE,
+    "Team": {**_GROUP, **_GRANTS},
+    "Endeavor": {**_GROUP, "teams": INDIRECT},
+    "Guardrail": {"description": HARMLESS, **_selector("applies_to", INDIRECT), **_GUARDRAILS},
+    "Objective": {
+        **_each("title description priority claim schedule closed", HARMLESS),
+        **_selector("assign", HARMLESS),
+    },
+    "Fleet": {
+        **_POOL,
+        "credentials.*.secret": INDIRECT,
+        "models": Class("ordered", money.prices, always=True),
+        "timezone": _ordered(money.budget_day),
+        "notify": Class("opaque", orders.webhooks),
+        **_each("owner guidance max_concurrent_activations", HARMLESS),
+    },
+}
+# What every other kind comes down to: a resolved Gee, and the Fleet that it runs in.
+_COMPARED = {"gee": {**SPECS["Gee"], "pools": _ordered(money.pools)}, "fleet.settings": SPECS["Fleet"]}
+
+
+@cache
+def _checks() -> list[tuple[tuple[str, ...], "attrgetter[object]", Order, bool]]:
+    return [
+        (tuple(path.split(".")), attrgetter(f"{holder}.{path}"), how.order, how.always)
+        for holder, table in _COMPARED.items()
+        for path, how in table.items()
+        if how.order
+    ]
+
+
+def differences(before: Side, after: Side) -> Iterator[Difference]:
+    for path, read, order, always in _checks():
+        old, new = read(before), read(after)
+        if old != new or (always and old):
+            yield from order(Values(path, old, new, before, after))

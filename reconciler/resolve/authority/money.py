@@ -1,0 +1,66 @@
+"""The orders for what bounds spend from outside a Gee: pools, prices and the budget's day."""
+
+from collections.abc import Iterator
+from math import inf
+
+from reconciler.resolve.authority.orders import Difference, Values, wider_if
+from reconciler.resolve.effective import FLEET_POOL, EffectiveGee
+from reconciler.resources.gee import DEFAULT_MODEL, SMALL_MODEL
+from reconciler.resources.kinds import Key
+from reconciler.resources.specs import ModelAlias, Price
+from reconciler.text import dollars
+
+_PUBLISHED = ModelAlias.model_construct()
+
+
+def pools(values: Values) -> Iterator[Difference]:
+    renamed = values.before.version.renamed
+    old_names = {str(renamed.get(Key.parse(pool), pool)): pool for pool in values.old}
+    for pool in sorted(old_names.keys() | values.new.keys()):
+        old_name = old_names.get(pool, "")
+        old, new = values.old.get(old_name, inf), values.new.get(pool, inf)
+        if old != new:
+            step = values.step(*("no limit" if cap == inf else dollars(cap) for cap in (old, new)))
+            what = f"daily pool of {'the fleet' if pool == FLEET_POOL else pool} {step}"
+            yield Difference(wider_if(new > old), what, ("pools", pool), True, old_path=("pools", old_name))
+
+
+def budget_day(values: Values) -> Iterator[Difference]:
+    """In another zone the day began at another time, so some of today's spend may stop counting."""
+    what = f"budget day {values.step(values.old, values.new)} (today's budgets may start again)"
+    yield Difference("wider", what, values.path, in_fleet=True)
+
+
+def _usable_models(gee: EffectiveGee) -> dict[str, tuple[str, ...]]:
+    """Each with the field that names it."""
+    named = {agent.model: ("supporting_agents", agent.name, "model") for agent in gee.supporting_agents}
+    own = {gee.model or DEFAULT_MODEL: ("model",), gee.model_clamp: ("model_clamp",)}
+    return {SMALL_MODEL: ("model",)} | {name: path for name, path in (*named.items(), *own.items()) if name}
+
+
+def _shown(price: Price | None) -> str:
+    return f"{dollars(price.input)}/{dollars(price.output)}" if price else "published"
+
+
+def prices(values: Values) -> Iterator[Difference]:
+    """Budgets count tokens at these prices, so a lower one buys more under the same cap."""
+    if not (values.old or values.new):
+        return
+    used_before = {} if values.before.blank else _usable_models(values.before.gee)
+    for name, named_at in sorted(_usable_models(values.after.gee).items()):
+        old, new = values.old.get(name, _PUBLISHED), values.new.get(name, _PUBLISHED)
+        path = (*values.path, name)
+        if name not in used_before:
+            # Or else a price could be lowered while no one used it, and be taken up unseen later.
+            if new.usd_per_mtok:
+                what = f"model {name} at the Fleet's own price, {_shown(new.usd_per_mtok)} a million tokens"
+                yield Difference("wider", what, named_at)
+            continue
+        if (old.id or name) != (new.id or name):
+            what = f"model {name} is {old.id or name} -> {new.id or name}"
+            yield Difference("wider", what, (*path, "id"), in_fleet=True)
+        if (was := old.usd_per_mtok) != (now := new.usd_per_mtok):
+            raised = was and now and now.input >= was.input and now.output >= was.output
+            verb = "raised" if raised else "lowered" if was and now else "set" if now else "removed"
+            what = f"price of {name} {verb}: {_shown(was)} -> {_shown(now)} a million tokens"
+            yield Difference(wider_if(not raised), what, (*path, "usd_per_mtok"), in_fleet=True)

@@ -1,0 +1,57 @@
+"""One Gee in one of the two versions of a fleet."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from reconciler.resolve.effective import EffectiveGee
+from reconciler.resolve.provenance import Provenance
+from reconciler.resolve.templates import Templates
+from reconciler.resolve.view import FleetView
+from reconciler.resources.kinds import Key
+
+
+@dataclass
+class Version:
+    fleet: FleetView
+    renamed: Mapping[Key, Key]
+    """Its keys, to what they are called in the other version."""
+
+    @cached_property
+    def templates(self) -> Templates:
+        return Templates(self.fleet.resources)
+
+
+@dataclass
+class Side:
+    version: Version
+    gee: EffectiveGee
+    blank: bool = False
+    """Whether it only stands in for a Gee that does not exist yet."""
+
+    @property
+    def fleet(self) -> FleetView:
+        return self.version.fleet
+
+    @cached_property
+    def provenance(self) -> Provenance:
+        return Provenance(self.fleet, self.gee, self.version.templates)
+
+    def counterpart(self, key: Key, other: "Side") -> Key:
+        """What one of this side's resources is called on the other."""
+        if key.kind == "Gee":
+            return other.provenance.key
+        if key.kind == "Fleet":
+            return other.fleet.fleet_key or key
+        return self.version.renamed.get(key, key)
+
+    def is_under(self, key: Key) -> bool:
+        """Whether the Gee belongs to, extends or is selected by this."""
+        gee = self.gee
+        names = {
+            "Team": gee.teams,
+            "Endeavor": gee.endeavors,
+            "Guardrail": gee.selected_by,
+            "GeeTemplate": gee.templates,
+        }
+        return key.name in names[key.kind] if key.kind in names else key in self.fleet.resources

@@ -1,0 +1,76 @@
+"""The result of comparing two versions of a fleet. It is plain data, and cheap to import."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple
+
+Effect = Literal["wider", "narrower"]
+Verdict = Literal["wider", "mixed", "new", "narrower", "removed", "same"]
+
+WIDENING: tuple[Verdict, ...] = ("wider", "mixed", "new")
+
+
+class Reason(NamedTuple):
+    effect: Effect
+    what: str
+    why: str
+    resource: str
+    """Where the cause is written. The line is in the new version, unless the resource is gone."""
+    file: str
+    line: int
+
+
+@dataclass(frozen=True)
+class GeeAuthority:
+    gee: str
+    declared_as: str
+    """The manifest's name, which its replicas share."""
+    verdict: Verdict
+    reasons: tuple[Reason, ...]
+    spend_before: float | None
+    """The most that it can spend in a day. None where it does not exist."""
+    spend_after: float | None
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "gee": self.gee,
+            "verdict": self.verdict,
+            "reasons": [reason._asdict() for reason in self.reasons],
+            "max_usd_per_day": {"before": self.spend_before, "after": self.spend_after},
+        }
+
+
+@dataclass(frozen=True)
+class Authority:
+    gees: tuple[GeeAuthority, ...] = ()
+    """The Gees that the change touches, by name."""
+    spend_before: float | None = None
+    """The most that the whole fleet can spend in a day. None when nothing was compared."""
+    spend_after: float | None = None
+
+    def widened(self, allowed: Iterable[str] = ()) -> list[str]:
+        """The Gees that gain authority, but for those allowed to. A manifest's name covers its replicas."""
+        exempt = set(allowed)
+        return [
+            one.gee
+            for one in self.gees
+            if one.verdict in WIDENING and exempt.isdisjoint((one.gee, one.declared_as))
+        ]
+
+    def as_json(self) -> list[dict[str, Any]]:
+        return [one.as_json() for one in self.gees]
+
+    def with_gees_from(self, other: "Authority", names: Iterable[str]) -> "Authority":
+        """These Gees as `other` judged them. One that `other` does not list is left out."""
+        taken = set(names)
+        gees = [one for one in self.gees if one.gee not in taken]
+        gees += [one for one in other.gees if one.gee in taken]
+        return replace(self, gees=tuple(sorted(gees, key=lambda one: one.gee)))
+
+
+NO_CHANGE = Authority()
+
+
+def verdict_of(reasons: Iterable[Reason]) -> Verdict:
+    effects = {reason.effect for reason in reasons}
+    return "mixed" if len(effects) > 1 else effects.pop() if effects else "same"
