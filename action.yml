@@ -1,0 +1,58 @@
+name: gee
+description: Review a change to a fleet of Gee-Code agents, apply it, or check a home for drift.
+
+inputs:
+  command:
+    description: review, validate, apply or drift.
+    default: review
+  path:
+    description: The manifests, from the root of the repository.
+    default: manifests
+  overlay:
+    description: A folder whose documents merge over the manifests.
+    default: ""
+  strict:
+    description: For review and validate. Unless this is false, a warning fails the job.
+    default: "true"
+  accept-label:
+    description: For review. Adding this label accepts the widening of the commit under review.
+    default: accept-widening
+  token:
+    description: For review. Posts the comment; leave it empty for none.
+    default: ${{ github.token }}
+  home:
+    description: For apply and drift. Without it, the runner's GEE_HOME, else ~/.gee-code.
+    default: ""
+  executable:
+    description: A gee that the runner already has. Without it, the action installs its own copy with python3.
+    default: ""
+
+runs:
+  using: composite
+  steps:
+    - name: Install gee
+      if: inputs.executable == ''
+      shell: bash
+      # Not the checkout, where a pull request's venv.py or pip.py would be imported.
+      working-directory: ${{ runner.temp }}
+      run: |
+        python3 -m venv --clear gee-action
+        gee-action/bin/python -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
+
+    - name: Run gee
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/action/run.sh"
+      env:
+        INPUT_COMMAND: ${{ inputs.command }}
+        INPUT_PATH: ${{ inputs.path }}
+        INPUT_OVERLAY: ${{ inputs.overlay }}
+        INPUT_STRICT: ${{ inputs.strict }}
+        INPUT_ACCEPT_LABEL: ${{ inputs.accept-label }}
+        INPUT_TOKEN: ${{ inputs.token }}
+        INPUT_HOME: ${{ inputs.home }}
+        INPUT_EXECUTABLE: ${{ inputs.executable }}
+        PULL_NUMBER: ${{ github.event.pull_request.number }}
+        PULL_BASE: ${{ github.event.pull_request.base.ref }}
+        PULL_HEAD: ${{ github.event.pull_request.head.sha }}
+        EVENT_ACTION: ${{ github.event.action }}
+        EVENT_LABEL: ${{ github.event.label.name }}

@@ -1,0 +1,121 @@
+#!/usr/bin/env bash
+# The body of action.yml. Inputs and event data arrive as variables, so no text of theirs is ever code.
+# Each exit status is read where it arises: 1 and 3 are answers, not faults.
+set -uo pipefail
+
+gee=${INPUT_EXECUTABLE:-$RUNNER_TEMP/gee-action/bin/gee}
+manifests=("--filename=$INPUT_PATH" ${INPUT_OVERLAY:+"--overlay=$INPUT_OVERLAY"})
+[[ -n $INPUT_HOME ]] && export GEE_HOME=$INPUT_HOME
+scratch=$(mktemp -d "$RUNNER_TEMP/gee.XXXXXX") || exit 2
+trap 'rm -rf "$scratch"' EXIT
+
+# The level (notice, warning or error) and a sentence, for the log and the job summary.
+announce() {
+  echo "::$1::$2"
+  printf '\n%s\n' "$2" >>"$GITHUB_STEP_SUMMARY"
+}
+
+# A file, to the log and the job summary. Indented, none of it is read as Markdown.
+quote() {
+  [[ -s $1 ]] || return 0
+  cat "$1"
+  { echo; head -n 500 "$1" | cut -c 1-1000 | sed 's/^/    /'; } >>"$GITHUB_STEP_SUMMARY"
+}
+
+run_diff() {
+  "$gee" diff "${manifests[@]}" --output=markdown "$@" >"$scratch/report" 2>"$scratch/notes"
+}
+
+show_diff() {
+  cat "$scratch/report" >>"$GITHUB_STEP_SUMMARY"
+  quote "$scratch/notes"
+}
+
+validate() {
+  local flags=(--output=github)
+  [[ $INPUT_STRICT == false ]] || flags+=(--strict)
+  "$gee" validate "${manifests[@]}" "${flags[@]}" && return 0
+  announce error "The manifests did not pass gee validate. The annotations say where."
+  return 2
+}
+
+# A token that may not comment, such as a fork's, must not cost the review.
+compare() {
+  local flags=("--base=refs/remotes/origin/$PULL_BASE" "--head=$PULL_HEAD" --fail-on-widening) status
+  if [[ -z $INPUT_TOKEN ]]; then
+    run_diff "${flags[@]}"
+    return
+  fi
+  GEE_FORGE_URL="" GEE_FORGE_TOKEN="" GITHUB_TOKEN=$INPUT_TOKEN run_diff "${flags[@]}" "--comment=$PULL_NUMBER"
+  status=$?
+  ((status == 2)) || return "$status"
+  mv "$scratch/notes" "$scratch/refusal"
+  run_diff "${flags[@]}"
+  status=$?
+  if ((status != 2)); then
+    cat "$scratch/refusal"
+    echo "::warning::The review could not be posted as a comment. It is in the job summary."
+  fi
+  return "$status"
+}
+
+# A label stays on through later pushes, so only the run that its adding starts may count it.
+judge_widening() {
+  if [[ -n $INPUT_ACCEPT_LABEL && $EVENT_ACTION == labeled && $EVENT_LABEL == "$INPUT_ACCEPT_LABEL" ]]; then
+    announce notice "A Gee gains authority. The label $INPUT_ACCEPT_LABEL accepts that for commit $PULL_HEAD."
+    return 0
+  fi
+  local remedy="To accept that, add the label $INPUT_ACCEPT_LABEL. If it is already on, remove it and add it again."
+  announce error "A Gee gains authority.${INPUT_ACCEPT_LABEL:+ $remedy}"
+  return 3
+}
+
+review() {
+  if [[ -z $PULL_NUMBER ]]; then
+    announce error "The review command needs a pull_request event."
+    return 2
+  fi
+  local status
+  compare
+  status=$?
+  show_diff
+  case $status in
+    0 | 1) status=0 ;;
+    3) judge_widening && status=0 ;;
+    *) announce error "The change could not be reviewed." ;;
+  esac
+  validate || status=2
+  return "$status"
+}
+
+apply() {
+  local status
+  "$gee" apply "${manifests[@]}" --prune >"$scratch/report" 2>&1
+  status=$?
+  quote "$scratch/report"
+  return "$status"
+}
+
+drift() {
+  local status
+  run_diff --prune
+  status=$?
+  show_diff
+  ((status == 1)) && announce error "The home differs from this branch. An apply puts it right."
+  return "$status"
+}
+
+if ! command -v "$gee" >/dev/null; then
+  announce error "gee was not found on this runner. Install it, or correct the action's executable input."
+  exit 2
+fi
+case $INPUT_COMMAND in
+  review) review ;;
+  validate) validate ;;
+  apply) apply ;;
+  drift) drift ;;
+  *)
+    announce error "The action's command must be review, validate, apply or drift."
+    exit 2
+    ;;
+esac

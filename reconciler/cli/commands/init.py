@@ -1,0 +1,63 @@
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from reconciler.cli import options
+from reconciler.cli.output import note, show_json, show_lines, warn
+
+PANEL = options.AUTHOR
+
+
+def command(
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to start it.")] = Path(),
+    name: Annotated[
+        str | None, typer.Option("--name", metavar="NAME", help="The Fleet's name. Default: the folder's.")
+    ] = None,
+    branch: Annotated[
+        str | None,
+        typer.Option(
+            "--branch",
+            metavar="BRANCH",
+            help="The branch that is applied. Default: origin's default, else the current one, else main.",
+        ),
+    ] = None,
+    action: Annotated[
+        str | None,
+        typer.Option(
+            "--action",
+            metavar="OWNER/REPO@COMMIT",
+            help="Your repository of gee's source, for the workflows. Default: a copy in .github/actions/gee.",
+        ),
+    ] = None,
+    output: options.Output = options.Format.text,
+) -> None:
+    """Start a fleet repository: a small fleet, the editor's schema, a pre-commit hook and workflows.
+
+    It never overwrites a file, and adds no fleet to a manifests/ that holds one. Examples:
+
+    \b
+      gee init my-fleet
+      gee init --name production --branch release
+    """
+    from reconciler.operations.init import LOCAL_ACTION, start_repository
+
+    started = start_repository(folder, name=name, branch=branch, action=action)
+    if started.repository != folder.resolve():
+        remedy = "move .github/ and .pre-commit-config.yaml there, and give them the manifests' path"
+        warn(f"workflows and hooks are read only at the repository's root, {started.repository}", remedy)
+    if output is options.Format.json:
+        show_json({"created": started.created, "kept": started.kept})
+        return
+    show_lines([("created ", "green"), str(folder / path)] for path in started.created)
+    show_lines([("kept    ", "dim"), str(folder / path)] for path in started.kept)
+    if not started.created:
+        return
+    enter = "" if folder == Path() else f"  cd {shlex.quote(str(folder))}\n"
+    note(f"\nNext:\n{enter}  gee diff     see what an apply would do\n  gee apply    make the home match")
+    if not action and not (folder / LOCAL_ACTION).exists():
+        note(
+            f"\nThe workflows need gee's source in {LOCAL_ACTION}. After your first commit:\n"
+            f"  git subtree add --squash --prefix {Path(LOCAL_ACTION)} PATH_OR_URL_OF_GEE HEAD"
+        )

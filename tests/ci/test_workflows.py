@@ -1,0 +1,153 @@
+"""The shell steps of the workflows that `gee init` writes, and of the action, really run."""
+
+import os
+import shutil
+import sysconfig
+from itertools import count
+
+import pytest
+
+from tests.support.actions import ACTION, Runner
+from tests.support.github import REPO, TOKEN, FakeGitHub
+from tests.support.project import REPOSITORY, gee, snapshot
+
+LABELED = {"github.event.action": "labeled", "github.event.label.name": "accept-widening"}
+
+
+class Hosted:
+    """The starter repository, with a pull request on the fake GitHub."""
+
+    def __init__(self, project, github, folder):
+        self.project, self.github = project, github
+        self._folders = (folder / f"job {number}" for number in count())
+        self.event = {}
+        github.add_pull()
+
+    def propose(self, path, old, new):
+        self.project.git("switch", "-q", "-C", "change", "main")
+        text = (self.project.root / path).read_text()
+        assert old in text
+        self.project.write(path, text.replace(old, new))
+        self.event = {
+            "github.token": TOKEN,
+            "github.event.action": "synchronize",
+            "github.event.pull_request.number": 1,
+            "github.event.pull_request.base.ref": "main",
+            "github.event.pull_request.head.sha": self.project.commit(),
+        }
+        self.project.git("switch", "-q", "main")
+
+    def runner(self, event=None, env=None, **options):
+        env = {"GITHUB_API_URL": self.github.url, "GITHUB_REPOSITORY": REPO, **(env or {})}
+        context = self.event | (event or {})
+        return Runner(next(self._folders), self.project.root, context=context, env=env, **options)
+
+    def run(self, workflow, event=None):
+        return self.runner(event).run_workflow(self.project.root / f".github/workflows/gee-{workflow}.yml")
+
+    def run_action(self, **inputs):
+        return self.runner().run_steps([{"uses": "actions/checkout@v6"}, {"uses": ACTION, "with": inputs}])
+
+
+@pytest.fixture
+def hosted(project, tmp_path):
+    project.gee("init", "--action", ACTION).expect(0)
+    project.commit("Start the fleet")
+    with FakeGitHub() as github:
+        yield Hosted(project, github, tmp_path)
+
+
+def test_a_widening_fails_until_the_label_is_added_for_that_commit(hosted):
+    hosted.propose("manifests/research.yaml", "gees: [analyst]", "gees: []")
+    refused = hosted.run("review", LABELED | {"github.event.action": "unlabeled"}).expect(3)
+    assert "add the label accept-widening" in refused.summary
+    accepted = hosted.run("review", LABELED).expect(0)
+    (comment,) = hosted.github.comments[1]
+    for text in (refused.summary, accepted.summary, comment["body"]):
+        assert "wider" in text and "Team/research" in text
+
+
+def test_a_fork_gets_the_summary_and_another_label_accepts_nothing(hosted):
+    hosted.github.read_only = True
+    hosted.propose("manifests/research.yaml", "[Read,", "[Edit, Read,")
+    outcome = hosted.run("review", LABELED | {"github.event.label.name": "$(touch ran) *"}).expect(3)
+    assert "::warning::The review could not be posted" in outcome.log
+    assert outcome.summary.count("Edit") and not hosted.github.comments[1]
+
+
+def test_a_narrowing_passes(hosted):
+    hosted.propose("manifests/research.yaml", "per_day: 2", "per_day: 1")
+    assert "narrower" in hosted.run("review").expect(0).summary
+
+
+def test_a_broken_manifest_is_annotated_and_no_label_accepts_it(hosted):
+    hosted.propose("manifests/research.yaml", "[analyst]", "[analist]")
+    outcome = hosted.run("review", LABELED | {"github.token": ""}).expect(2)
+    assert "::error file=manifests/research.yaml,line=8" in outcome.log
+    assert "\n      did you mean 'analyst'?" in outcome.summary
+
+
+def test_a_merge_is_applied_with_prune_and_drift_is_reported(hosted, project):
+    project.declare(gee("retired"), path="manifests/retired.yaml")
+    project.apply()
+    (project.root / "manifests/retired.yaml").unlink()
+    assert "Gee/retired" in hosted.run("apply").expect(0).summary
+    assert not (project.home / "modes/retired").exists()
+    hosted.run("drift").expect(0)
+
+    (project.home / "modes/analyst/mission.md").write_text("Edited by hand.")
+    before = snapshot(project.home / "modes")
+    assert "Gee/analyst" in hosted.run("drift").expect(1).summary
+    assert snapshot(project.home / "modes") == before
+
+
+def test_the_path_the_overlay_and_the_home_are_passed_as_text(hosted, project, tmp_path):
+    project.declare(gee("solo"), path="my fleet/$(x)/solo.yaml")
+    project.declare(gee("solo", description="Overlaid"), path="over lay/solo.yaml")
+    project.commit()
+    home = tmp_path / "another home"
+    hosted.run_action(command="apply", path="my fleet/$(x)", overlay="over lay", home=home).expect(0)
+    assert "Overlaid" in (home / "modes/solo/mode.json").read_text()
+
+
+@pytest.mark.parametrize(
+    ("inputs", "said"),
+    [
+        ({"command": "destroy"}, "must be review, validate, apply or drift"),
+        ({"command": "review"}, "needs a pull_request event"),
+        ({"executable": "no-such-gee"}, "gee was not found"),
+    ],
+)
+def test_a_misused_action_says_so(hosted, inputs, said):
+    assert said in hosted.run_action(**inputs).expect(2).summary
+
+
+def test_a_copy_of_gee_in_the_repository_is_asked_for_and_then_installed(hosted, project):
+    shutil.rmtree(project.root / ".github")
+    project.gee("init").expect(0)
+    project.commit()
+    assert "Copy gee's source into" in hosted.run("review").expect(1).log
+
+    copy = project.root / ".github/actions/gee"
+    for name in ("reconciler", "action"):
+        shutil.copytree(REPOSITORY / name, copy / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("action.yml", "pyproject.toml", "README.md"):
+        shutil.copy(REPOSITORY / name, copy)
+    for name in ("venv.py", "pip.py"):
+        project.write(name, "raise SystemExit('code from the checkout ran')")
+    project.commit()
+    # No index: the build backend and the dependencies are those of the tests. pip reads 0 as "no isolation".
+    offline = {"PIP_NO_INDEX": "1", "PIP_NO_DEPS": "1", "PIP_NO_BUILD_ISOLATION": "0", "PIP_NO_COMPILE": "0"}
+    libraries = project.home.with_name("libraries")
+    libraries.mkdir()
+    for entry in os.scandir(sysconfig.get_path("purelib")):
+        if "reconciler" not in entry.name:
+            (libraries / entry.name).symlink_to(entry.path)
+    runner = hosted.runner(env=offline | {"PYTHONPATH": str(libraries)}, installs=True)
+    steps = [
+        {"uses": "actions/checkout@v6"},
+        {"uses": "./.github/actions/gee", "with": {"command": "validate"}},
+        {"run": '"$RUNNER_TEMP/gee-action/bin/gee" init "$RUNNER_TEMP/fleet"'},
+    ]
+    runner.run_steps(steps).expect(0)
+    assert len(list(runner.temp.glob("fleet/.github/workflows/*"))) == 3
