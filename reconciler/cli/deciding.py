@@ -17,9 +17,8 @@ def decide_and_resume(
 ) -> None:
     with open_host(find_home(home)) as host:
         approval, activation = decide(host, approval_id, decision)
-        note(
-            f"{approval.status.capitalize()} for {approval.gee_name}: {headline(approval.tool, approval.input)}"
-        )
+        call = headline(approval.tool, approval.input)
+        note(f"{approval.status.capitalize()} for {approval.gee_name}: {call}")
         decided = {"decided": {"id": approval.id, "status": approval.status, "by": decision.by}}
         later = f"The daemon, or `gee run {approval.gee_name}`, takes it from here."
         try:

@@ -9,6 +9,7 @@ from typing import Any
 
 from reconciler.cli.options import Format
 from reconciler.cli.output import note, show, show_json, warn
+from reconciler.cli.preview import indented
 from reconciler.diagnostics import GeeError
 from reconciler.runtime.activation.admission import Ticket
 from reconciler.runtime.activation.execution import Outcome, execute
@@ -20,11 +21,6 @@ from reconciler.runtime.state.events import Event
 from reconciler.runtime.state.spend import MICRO
 
 _ANSWERS = "Allow it? [y]es, [n]o, [a]ll the rest of this activation, decide [l]ater:"
-
-
-def indented(text: str) -> str:
-    """Set off, so that no line of it can pass for one of ours. A carriage return stays, to be shown."""
-    return "\n".join(f"  | {line}".replace("\r", "\\r") for line in text.rstrip("\n").split("\n"))
 
 
 class Terminal(Watcher):
@@ -77,10 +73,8 @@ def carry_out(host: Host, ticket: Ticket, output: Format, **more: object) -> Non
     if output is Format.json:
         show_json({**_as_json(host, ticket, outcome), **more})
     if approval := outcome.approval:
-        note(
-            f"{ticket.gee.name} waits for approval of this {approval.tool} call:\n{indented(approval.preview)}"
-        )
-        note(f"Run {outcome.remedy}.")
+        note(f"{ticket.gee.name} waits for approval of this {approval.tool} call:")
+        note(f"{indented(approval.preview)}\nRun {outcome.remedy}.")
     elif outcome.status != "done":
         raise GeeError(f"{ticket.gee.name} did not finish: {outcome.reason}", outcome.remedy)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from reconciler.diagnostics import GeeError
-from reconciler.forge.settings import forge_settings
+from reconciler.forge.settings import require_forge_settings
 from reconciler.home.applied import AppliedFleet, load_applied
 from reconciler.resources.base import Secret
 from reconciler.runtime.llm.access import api_key, base_url
@@ -100,7 +100,7 @@ def _secret(name: str, environ: Mapping[str, str]) -> str:
 
 
 def _forge(environ: Mapping[str, str]) -> str:
-    return f"{forge_settings(environ).api_url}; its token is set, not tried"
+    return f"{require_forge_settings(environ).api_url}; its token is set, not tried"
 
 
 def _integrity(fleet: AppliedFleet) -> str:

@@ -10,6 +10,7 @@ As a process: `python -m tests.support.model SCRIPT.json` prints its URL and ser
 `{"text": ..., "calls": [{"name": ..., "input": ...}]}`; the nth is the nth turn of every conversation.
 """
 
+import hashlib
 import itertools
 import json
 import sys
@@ -149,6 +150,16 @@ def _blocks(content):
     return [{"type": "text", "text": content}] if isinstance(content, str) else content
 
 
+def _signature(request, index):
+    messages = request["messages"][:index]
+    blocks = [
+        {**block, "cache_control": None} for message in messages for block in _blocks(message["content"])
+    ]
+    return hashlib.sha256(
+        json.dumps([request.system, request.tools, blocks], sort_keys=True).encode()
+    ).hexdigest()
+
+
 def _fault(request):
     """What the real API would refuse."""
     messages = request["messages"]
@@ -157,8 +168,12 @@ def _fault(request):
     if request.text.count('"cache_control":') > 4:
         return "at most 4 blocks may have cache_control"
     asked = set()
-    for message in messages:
+    for index, message in enumerate(messages):
         blocks = _blocks(message["content"])
+        if message["role"] not in ("user", "assistant"):
+            return "role must be user or assistant"
+        if any(block["signature"] != _signature(request, index) for block in blocks if "signature" in block):
+            return "a thinking block is bound to the conversation before it, which has changed"
         if not blocks or any(block["type"] == "text" and not block["text"].strip() for block in blocks):
             return "content must not be empty"
         if asked != {block["tool_use_id"] for block in blocks if block["type"] == "tool_result"}:
@@ -217,7 +232,7 @@ class _Handler(BaseHTTPRequestHandler):
             "message_start",
             message={**message, "model": request["model"], "usage": {**usage, "output_tokens": 1}},
         )
-        for index, (block, deltas) in enumerate(_content(reply, model._ids)):
+        for index, (block, deltas) in enumerate(_content(reply, request, model._ids)):
             self._send("content_block_start", index=index, content_block=block)
             for delta in deltas:
                 self._send("content_block_delta", index=index, delta=delta)
@@ -239,9 +254,9 @@ def _pieces(kind, key, text):
     return [{"type": kind, key: text[start : start + size]} for start in range(0, len(text), size)]
 
 
-def _content(reply, ids):
+def _content(reply, request, ids):
     if reply.thinking:
-        signed = {"type": "signature_delta", "signature": "signed"}
+        signed = {"type": "signature_delta", "signature": _signature(request, len(request["messages"]))}
         block = {"type": "thinking", "thinking": "", "signature": ""}
         yield block, [*_pieces("thinking_delta", "thinking", reply.thinking), signed]
     if reply.text:

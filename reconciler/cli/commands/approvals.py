@@ -25,7 +25,7 @@ def command(
     \b
       gee approvals
     """
-    from reconciler.cli.live import indented
+    from reconciler.cli.preview import indented
     from reconciler.locations import find_home
     from reconciler.runtime.activation.upkeep import sweep
     from reconciler.runtime.host import open_host

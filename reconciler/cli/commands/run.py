@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from reconciler.cli import options
-from reconciler.cli.output import note, show, show_json, show_table
+from reconciler.cli.output import note, show, show_json, show_table, warn
 from reconciler.diagnostics import GeeError
 
 if TYPE_CHECKING:
@@ -60,9 +60,7 @@ def command(
         if waiting:
             carry_out(host, readmit(host, fleet, waiting), output)
         elif idle and not wake.message:
-            note(
-                f"{name} is a worker with no open objective, so no model was called. --message gives it a task."
-            )
+            note(f"{name} is a worker with no open objective, so nothing ran. --message gives it a task.")
             if output is options.Format.json:
                 show_json({"id": None, "gee": name, "status": "idle", "reason": "no open objective"})
         else:
@@ -79,3 +77,5 @@ def _show(rehearsal: "Rehearsal") -> None:
     settings = {key: getattr(rehearsal, key) for key in ("revision", "model", "level", "sandbox")}
     pools = {f"daily pool of {label}": cap for label, cap in rehearsal.pools.items()}
     show_table(["setting", "value"], {**settings, **rehearsal.limits, **pools}.items())
+    if rehearsal.obstacle:
+        warn(f"it would not run: {rehearsal.obstacle}")

@@ -40,10 +40,15 @@ class Ticket:
     seconds_before: float = 0
 
 
-def preflight(host: Host, fleet: AppliedFleet, gee: AppliedGee) -> None:
-    """Raise for whatever this host plainly lacks, before anything is started or used up."""
+def check_runnable(fleet: AppliedFleet, gee: AppliedGee) -> None:
+    """Raise if no host could run this Gee."""
     _check_integrity(gee)
     find_model(fleet.settings, model_name(gee.spec))
+
+
+def preflight(host: Host, fleet: AppliedFleet, gee: AppliedGee) -> None:
+    """Raise for whatever this host plainly lacks, before anything is started or used up."""
+    check_runnable(fleet, gee)
     if host.client is None:
         api_key(host.environ)
         base_url(host.environ)

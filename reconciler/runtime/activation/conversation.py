@@ -10,6 +10,7 @@ from reconciler.text import shorten
 _DIGEST = "[Earlier steps were removed to fit the context. In outline:]"
 _DIGEST_CHARACTERS = 8_000
 _CLIPPED_CHARACTERS = 2_000
+_THINKING = ("thinking", "redacted_thinking")
 
 
 @dataclass
@@ -32,9 +33,8 @@ class Conversation:
     def unanswered(self) -> list[Block]:
         if not self.messages or self.messages[-1]["role"] != "assistant":
             return []
-        return [block for block in self.messages[-1]["content"] if block["type"] == "tool_use"][
-            len(self.results) :
-        ]
+        calls = [block for block in self.messages[-1]["content"] if block["type"] == "tool_use"]
+        return calls[len(self.results) :]
 
     def answer(self, use: Block, result: ToolResult) -> None:
         content = result.text if result.text.strip() else "(no output)"
@@ -53,9 +53,18 @@ class Conversation:
         *blocks, final = last["content"]
         return [*earlier, {**last, "content": [*blocks, cached(final)]}]
 
+    def drop_thinking(self) -> None:
+        """The API refuses a thinking block once anything before it, such as the prompt, has changed."""
+        self.messages = [
+            {**message, "content": content}
+            for message in self.messages
+            if (content := [block for block in message["content"] if block["type"] not in _THINKING])
+        ]
+
     def compact(self) -> bool:
-        """Outline the older half or, with only one exchange left, clip its results. False if neither helps."""
+        """Outline the older half; if that saves little, clip long results. False if neither helps."""
         before = len(encoded(self.messages))
+        self.drop_thinking()
         turns = [index for index, message in enumerate(self.messages) if message["role"] == "assistant"][1:]
         if turns:
             small = (index for index in turns if len(encoded(self.messages[index:])) <= before // 2)

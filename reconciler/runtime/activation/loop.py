@@ -28,7 +28,8 @@ class Agent:
 
     def converse(self) -> str:
         """Returns the final answer. After NeedsApproval, call it again on the saved conversation."""
-        setbacks = 0
+        self.conversation.drop_thinking()
+        setbacks, self._counted = 0, None
         while True:
             for use in self.conversation.unanswered():
                 self.conversation.answer(use, self.gate.call(use))

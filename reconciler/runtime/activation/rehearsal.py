@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
+from reconciler.diagnostics import GeeError
 from reconciler.home.applied import AppliedFleet, AppliedGee
+from reconciler.runtime.activation.admission import check_runnable
 from reconciler.runtime.activation.prompt import Briefing, opening_message, system_prompt
 from reconciler.runtime.activation.wake import Wake
 from reconciler.runtime.host import Host
@@ -27,12 +29,16 @@ class Rehearsal:
     withheld: dict[str, str]
     limits: dict[str, float | None]
     pools: dict[str, float]
+    obstacle: str | None
+    """Why the Gee would not run."""
 
 
 def rehearse(host: Host, fleet: AppliedFleet, gee: AppliedGee, wake: Wake) -> Rehearsal:
     spec, mask = gee.spec, host_masker(host.environ)
     checkouts = "".join(f"\n- {repo.url}" for repo in spec.repos)
-    workspace = "(Described here once it is open.)" + checkouts
+    workspace = (
+        "(Described here once it is open. A repo's .gee/gee.md shows above once it is fetched.)" + checkouts
+    )
     briefing = Briefing(
         host, fleet, gee, wake, workspace, repo_guidance(host.home, spec, gee.uid, host.environ)
     )
@@ -49,4 +55,13 @@ def rehearse(host: Host, fleet: AppliedFleet, gee: AppliedGee, wake: Wake) -> Re
         withheld={name: reason for name, reason in tools.items() if reason},
         limits=limits_of(spec)._asdict(),
         pools={pool.label: pool.cap for pool in fleet.pools(gee)},
+        obstacle=_obstacle(fleet, gee),
     )
+
+
+def _obstacle(fleet: AppliedFleet, gee: AppliedGee) -> str | None:
+    try:
+        check_runnable(fleet, gee)
+    except GeeError as error:
+        return error.message
+    return None

@@ -19,6 +19,7 @@ from reconciler.runtime.llm.budget import Account
 from reconciler.runtime.llm.calls import Meter
 from reconciler.runtime.llm.messages import Reply, Request
 from reconciler.runtime.llm.prices import Model, find_model, model_name
+from reconciler.runtime.masking import masked
 from reconciler.runtime.notify import Sent, notify
 from reconciler.runtime.state import activations, events
 from reconciler.runtime.state.activations import Activation, Lease
@@ -109,12 +110,8 @@ class Run:
         return activation
 
     def masked(self, value: Any) -> Any:
-        """A JSON value with no secret in any of its strings."""
-        if isinstance(value, dict):
-            return {self.masked(key): self.masked(item) for key, item in value.items()}
-        if isinstance(value, list | tuple):
-            return [self.masked(item) for item in value]
-        return self.mask(value) if isinstance(value, str) else value
+        """A JSON value with no secret in its text."""
+        return masked(value, self.mask)
 
     def log(self, connection: Connection, kind: str, summary: str, /, **detail: object) -> Event:
         """Add to the audit trail within a transaction. Show the event to the watcher once that is over."""

@@ -9,6 +9,7 @@ from typing import Any
 
 import anthropic
 import httpx2
+from pydantic_core import from_json
 
 from reconciler.runtime.llm.access import api_key, base_url
 from reconciler.runtime.llm.messages import (
@@ -163,8 +164,10 @@ class _Assembly:
 def _finished(block: Block) -> Block:
     if raw := block.pop("partial_json", ""):
         try:
-            parsed = json.loads(raw, parse_constant=str)
-        except (ValueError, RecursionError):
+            # It refuses what could be neither stored nor sent back: deep nesting, half a character, 1e999.
+            parsed = from_json(raw)
+            json.dumps(parsed, allow_nan=False)
+        except ValueError:
             parsed = None
         block["input"] = parsed if isinstance(parsed, dict) else {UNPARSED: shorten(raw, 2000)}
     return {key: value for key, value in block.items() if value is not None}

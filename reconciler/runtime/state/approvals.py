@@ -19,7 +19,7 @@ OPEN = ("pending", "approved", "denied")
 approvals = Table(
     "approvals",
     metadata,
-    Column("id", Text, primary_key=True),
+    Column("id", Prose, primary_key=True),
     Column("activation_id", Text, nullable=False, index=True),
     Column("gee_uid", Text, nullable=False),
     Column("gee_name", Text, nullable=False),

@@ -11,6 +11,7 @@ from filelock import FileLock
 from sqlalchemy import URL, Connection, Engine, create_engine, exc, insert, inspect, make_url, select
 
 from reconciler.diagnostics import GeeError
+from reconciler.locations import STATE_FOLDER
 from reconciler.runtime import state
 from reconciler.runtime.state.schema import VERSION, metadata, schema_version
 
@@ -44,7 +45,7 @@ class Database:
         try:
             with self.engine.connect() as connection:
                 yield connection
-        except (exc.IntegrityError, exc.ProgrammingError):
+        except exc.IntegrityError:
             raise
         except exc.DBAPIError as error:
             raise DatabaseUnavailable(
@@ -78,7 +79,7 @@ def shared_time(connection: Connection) -> float:
 
 
 def open_database(home: Path, url: str | None = None) -> Database:
-    database = _postgres(url) if url else _sqlite(home / ".reconciler" / "runtime.db")
+    database = _postgres(url) if url else _sqlite(home / STATE_FOLDER / "runtime.db")
     _prepare(database)
     return database
 
@@ -104,9 +105,8 @@ def _postgres(address: str) -> Database:
     if url is None or url.get_backend_name() not in ("postgres", "postgresql"):
         raise GeeError("GEE_DATABASE_URL is not a Postgres address", "write postgresql://USER@HOST/DATABASE")
     try:
-        engine = create_engine(
-            url.set(drivername="postgresql+psycopg"), pool_pre_ping=True, connect_args=_POSTGRES_OPTIONS
-        )
+        url = url.set(drivername="postgresql+psycopg")
+        engine = create_engine(url, pool_pre_ping=True, max_overflow=-1, connect_args=_POSTGRES_OPTIONS)
     except ImportError as error:
         raise GeeError(
             "GEE_DATABASE_URL needs the Postgres driver", "pip install 'gee-reconciler[cluster]'"

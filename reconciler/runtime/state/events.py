@@ -14,8 +14,8 @@ events = Table(
     Column("id", Serial, primary_key=True),
     Column("at", Moment, nullable=False, index=True),
     Column("gee_uid", Text, nullable=False, index=True),
-    Column("gee_name", Text, nullable=False),
-    Column("activation_id", Text, nullable=False, index=True),
+    Column("gee_name", Prose, nullable=False),
+    Column("activation_id", Prose, nullable=False, index=True),
     Column("revision", Integer, nullable=False),
     Column("kind", Text, nullable=False),
     Column("summary", Prose, nullable=False),
@@ -76,4 +76,5 @@ def find(
 def latest_uid(connection: Connection, gee_name: str) -> str | None:
     """The last Gee that went by this name, so the trail of a removed Gee can still be read."""
     query = select(events.c.gee_uid).where(events.c.gee_name == gee_name).order_by(events.c.id.desc())
-    return connection.scalar(query.limit(1))
+    uid: str | None = connection.scalar(query.limit(1))
+    return uid

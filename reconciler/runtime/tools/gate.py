@@ -112,7 +112,12 @@ class Gate:
         return self._seek_approval(self._question(use, tool.preview(call)), earlier)
 
     def _question(self, use: Block, preview: str) -> Question:
-        shown = self.run.masked([use["name"], use["input"], preview])
+        if self.run.masked(use) != use:
+            raise ToolError(
+                "this call holds a secret's value, so no approver could be shown it exactly; "
+                "refer to the secret by its variable"
+            )
+        shown = [use["name"], use["input"], self.run.mask(preview)]
         digest = hashlib.sha256(json.dumps(shown, sort_keys=True).encode()).hexdigest()
         return Question(use["id"], digest, *shown)
 
@@ -156,7 +161,7 @@ class Gate:
             event = run.log(
                 connection,
                 "call",
-                f"{headline(use['name'], run.masked(use['input']))}: {verdict.word}{why}",
+                f"{headline(use['name'], run.masked(use)['input'])}: {verdict.word}{why}",
                 tool=use["name"],
                 input=use["input"],
                 verdict=verdict.word,

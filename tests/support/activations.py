@@ -1,0 +1,88 @@
+"""What tests of running Gees share: a Gee to start from, a movable clock, and a webhook."""
+
+import json
+import threading
+from datetime import UTC, datetime, timedelta
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support.project import gee, resource
+
+FILE_TOOLS_OFF = {"sandbox": "unconfined"}  # without the host's leave, so no sandbox is started
+
+
+def worker(name="fixer", /, level="autonomous", autonomous=None, **spec):
+    return gee(name, autonomous={"level": level, **(autonomous or {})}, **spec)
+
+
+def talker(name="fixer", /, **spec):
+    """A Gee with no sandbox, for tests that need none: it starts sooner."""
+    return worker(name, runtime=FILE_TOOLS_OFF, **spec)
+
+
+def objective(name="fix-it", /, **spec):
+    return resource("Objective", name, **{"title": "Fix it", "assign": "all", **spec})
+
+
+def fleet(**spec):
+    return resource("Fleet", "main", **spec)
+
+
+def run(project, *arguments, name="fixer", code=0):
+    """One activation, as `gee run -o json` reports it."""
+    return project.gee("run", name, "-o", "json", *arguments).expect(code).json
+
+
+def trail(project, kind=None):
+    entries = project.gee("logs", "-o", "json").expect().json
+    return [entry for entry in entries if kind in (None, entry["kind"])]
+
+
+def verdicts(project):
+    return [entry["verdict"] for entry in trail(project, "call")]
+
+
+def output_folder(project, name="fixer"):
+    return project.home / "modes" / name / "output"
+
+
+class MovableClock:
+    """It stands still until it is moved, and sleeping moves it."""
+
+    def __init__(self):
+        self.moment = datetime(2026, 3, 16, 12, tzinfo=UTC)
+        self.slept = 0.0
+
+    def now(self):
+        return self.moment
+
+    def advance(self, **span):
+        self.moment += timedelta(**span)
+
+    def sleep(self, seconds):
+        self.slept += seconds
+        self.advance(seconds=seconds)
+
+
+class Webhook(ThreadingHTTPServer):
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Receiver)
+        self.posts, self.status = [], 200
+        self.url = f"http://127.0.0.1:{self.server_port}/hook-canary-7d1e"
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+
+class _Receiver(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def do_POST(self):
+        self.server.posts.append(json.loads(self.rfile.read(int(self.headers["content-length"]))))
+        self.send_response(self.server.status)
+        self.end_headers()
