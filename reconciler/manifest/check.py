@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from reconciler.diagnostics import Diagnostic, FieldPath, suggest
+from reconciler.diagnostics import Diagnostic, FieldPath, nearest, suggest
 from reconciler.manifest.nodes import Document, Map
 from reconciler.resources.kinds import API_VERSION, KINDS, Resource
 from reconciler.resources.shape import ANY_ITEM, field_paths
@@ -49,6 +49,10 @@ def _kind(document: Document, problems: list[Diagnostic]) -> str | None:
     kind = document.root.get("kind") if isinstance(document.root, Map) else None
     if isinstance(kind, str) and kind in KINDS:
         return kind
+    if isinstance(document.root, Map) and (typed := nearest("kind", document.root.keys() - {"kind"}, 0.75)):
+        place = document.locate((typed,), key=True)
+        problems.append(Diagnostic(f"unknown field '{typed}'", "did you mean 'kind'?", place))
+        return None
     if isinstance(kind, str):
         message, remedy = f"unknown kind '{shorten(kind, 60)}'", suggest(kind, KINDS, kinds)
     else:
@@ -127,7 +131,7 @@ def _where_it_belongs(kind: str, path: FieldPath) -> str:
         if len(known) == len(path) and all(a in (b, ANY_ITEM) for a, b in zip(known[:-1], path, strict=False))
     ]
     elsewhere = [known for known in _fields(kind) if known[-1] == name and ANY_ITEM not in known]
-    if len(elsewhere) > 0 and name not in ("mode", "items"):
+    if elsewhere and name not in ("mode", "items"):
         return f"it belongs in {_dotted(min(elsewhere, key=len)[:-1]) or 'the top of the document'}"
     if kind == "Guardrail" and name == "guardrails":
         return "a Guardrail has never_do, permissions and the rest directly in its spec"

@@ -22,9 +22,12 @@ _NOT_TEXT = re.compile(
     r"true|True|TRUE|false|False|FALSE|0o[0-7]+|0x[0-9a-fA-F]+|\.(nan|NaN|NAN)"
     r"|[-+]?(\.(inf|Inf|INF)|(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?)"
 ).fullmatch
+_TOO_DEEP = f"values are nested more than {MAX_NESTING} deep", "flatten them"
 _CORE = "tag:yaml.org,2002:"
 _TEXT_TAGS = ("!", _CORE + "str")
 _PLAIN_TAGS = tuple(_CORE + name for name in ("int", "float", "bool", "null", "map", "seq"))
+# It comes with text pasted from a web page, and YAML would take it for part of a key.
+_FALSE_INDENT = re.compile("\n\xa0")
 _ESCAPES = re.compile(r"\\\\|\\u(d[89ab][0-9a-f]{2})\\u(d[c-f][0-9a-f]{2})", re.IGNORECASE)
 
 
@@ -87,7 +90,7 @@ class _Builder:
         if depth > self.deepest:
             self.deepest = depth
             if depth > MAX_NESTING:
-                raise _refusal(event, f"values are nested more than {MAX_NESTING} deep", "flatten them")
+                raise _refusal(event, *_TOO_DEEP)
 
     def alias(self, event: Any, depth: int) -> Any:
         if event.anchor not in self.anchors:
@@ -186,6 +189,8 @@ def _syntax_error(name: str, text: str, error: yaml.YAMLError) -> Diagnostic:
         place = _place(name, text[: conflict.start()])
         return Diagnostic("this file has a merge conflict", "resolve it, and remove the markers", place)
     mark = error.problem_mark
+    if "nesting depth" in str(error.problem):
+        return Diagnostic(*_TOO_DEEP, located(mark))
     line = "".join(text.split("\n")[mark.line : mark.line + 1])
     if "\t" in line[: mark.column + 1]:
         return Diagnostic("YAML does not allow a tab here", "indent with spaces", located(mark))
@@ -202,7 +207,11 @@ def parse(name: str, data: bytes, allowance: Allowance, problems: list[Diagnosti
     """The file's documents, up to the first error that ends it."""
     text = ""
     try:
-        text = decode(name, data)
+        # Files joined by `cat` each keep their byte order mark.
+        text = decode(name, data).replace("\n\ufeff", "\n")
+        if indent := _FALSE_INDENT.search(text):
+            place = _place(name, text[: indent.end() - 1])
+            raise GeeError("this line is indented with a no-break space", "retype the indentation", place)
         # JSON spells an emoji as two escapes, which libyaml refuses.
         stream = io.StringIO(_ESCAPES.sub(_join_surrogates, text) if text.lstrip()[:1] in "{[" else text)
         stream.name = name

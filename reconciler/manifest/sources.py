@@ -92,7 +92,7 @@ def _walk(name: str, real: str, above: tuple[str, ...] = ()) -> Iterator[tuple[s
             continue
         inner = entry.name if name == "." else f"{name}/{entry.name}"
         target = os.path.realpath(entry.path) if entry.is_symlink() else entry.path
-        if not entry.is_dir():
+        if not (os.path.isdir(target) if entry.is_symlink() else entry.is_dir()):
             yield inner, target
         elif target != real and target not in above:
             yield from _walk(inner, target, (*above, real))

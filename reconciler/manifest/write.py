@@ -9,7 +9,11 @@ from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedSeq
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
 
+from reconciler.text import visible_lines
+
 _WORD = re.compile(r"[A-Za-z][\w-]*", re.ASCII)
+# A merge key, and what a reader of YAML 1.1 would take for a boolean or a number.
+_MISREAD = re.compile(r"<<|y|n|yes|no|on|off|[-+]?[\d_.]+(:[\d.]+)+", re.IGNORECASE)
 
 
 def _styled(value: Any) -> Any:
@@ -25,12 +29,16 @@ def _styled(value: Any) -> Any:
 
 
 def _styled_text(text: str, *, block: bool) -> Any:
-    if text == "<<" or not text.replace("\n", "").isprintable():
+    if _MISREAD.fullmatch(text) or not text.replace("\n", "").isprintable() or visible_lines(text) != text:
         return DoubleQuotedScalarString(text)
     if "\n" not in text:
         return text
     # A block cannot hold leading blank space as it is.
     return LiteralScalarString(text) if block and not text[0].isspace() else DoubleQuotedScalarString(text)
+
+
+def _escaped(found: re.Match[str]) -> str:
+    return found[0] if found[0].isprintable() else ascii(found[0])[1:-1]
 
 
 def to_yaml(documents: Iterable[dict[str, Any]]) -> str:
@@ -40,4 +48,5 @@ def to_yaml(documents: Iterable[dict[str, Any]]) -> str:
     writer.width = 2**30
     stream = io.StringIO()
     writer.dump_all([_styled(document) for document in documents], stream)
-    return stream.getvalue()
+    # Both stand only inside double quotes, where an escape reads back as the same text.
+    return re.sub("[^\0-\x7f]", _escaped, stream.getvalue()).replace("##[", "##\\x5b")

@@ -1,6 +1,7 @@
 """Resolution of a whole fleet."""
 
 from collections.abc import Iterator
+from operator import itemgetter
 
 from reconciler.diagnostics import Diagnostic
 from reconciler.manifest.limits import Allowance
@@ -44,7 +45,7 @@ class ResolvedFleet(FleetView):
         if self.renames:
             self._follow_renames()
         self.gees_json: dict[str, str] = {}
-        self.gees = dict(sorted(self._resolve_gees()))
+        self.gees = dict(sorted(self._resolve_gees(), key=itemgetter(0)))
         self.members = self._members()
         endeavors = {key.name for key in self.members if key.kind == "Endeavor"}
         self.problems += check_references(self.resources, names, endeavors)

@@ -16,11 +16,13 @@ _DONE_THROUGH_BASH = ("Write", "Edit", "Git")
 
 
 def lint(fleet: FleetView) -> Iterator[Diagnostic]:
+    selecting = {Key("Guardrail", name) for gee in fleet.gees.values() for name in gee.selected_by}
+    selecting |= {Key("Objective", name) for name, gees in fleet.assignees.items() if gees}
     for key, declared in fleet.resources.items():
         if key.kind not in ("Fleet", "Objective"):
             yield from _unknown_tools(key, declared)
-        if key.kind in SELECTOR_FIELD:
-            yield from _empty_selector(fleet, key, declared)
+        if key.kind in SELECTOR_FIELD and key not in selecting:
+            yield from _empty_selector(key, declared)
     for gee in fleet.gees.values():
         for message, remedy, path in _gee_warnings(fleet, gee):
             key = Key("Gee", gee.declared_as)
@@ -40,11 +42,9 @@ def _unknown_tools(key: Key, declared: Declared) -> Iterator[Diagnostic]:
         yield Diagnostic(f"unknown tool '{shorten(tool, 60)}'", remedy, place, "warning")
 
 
-def _empty_selector(fleet: FleetView, key: Key, declared: Declared) -> Iterator[Diagnostic]:
+def _empty_selector(key: Key, declared: Declared) -> Iterator[Diagnostic]:
     field, spec = SELECTOR_FIELD[key.kind], declared.resource.spec
-    if field not in spec.model_fields_set or getattr(spec, "closed", None):
-        return
-    if not any(gee.matches(getattr(spec, field)) for gee in fleet.gees.values()):
+    if field in spec.model_fields_set and not getattr(spec, "closed", None):
         remedy = "check its names and labels; all of the labels must match"
         yield Diagnostic(f"{key} selects no Gee", remedy, declared.at(("spec", field)), "warning")
 

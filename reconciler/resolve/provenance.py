@@ -79,6 +79,8 @@ class Provenance:
             return self._guardrail(path)
         if path[0] in ("teams", "endeavors"):
             return list(self._membership(path))
+        if path[0] == "templates":
+            return self._declared_in(self.layers, ("extends", path[1]))
         if path[0] == "pools":
             key = self.fleet.fleet_key if path[1] == FLEET_POOL else Key.parse(path[1])
             return self._declared_in([key] if key in (*self.scopes, self.fleet.fleet_key) else [], _POOL_CAP)

@@ -8,6 +8,7 @@ from typing import Any
 from reconciler.diagnostics import Diagnostic
 from reconciler.resolve.effective import FLEET_POOL, EffectiveGee
 from reconciler.resolve.guardrails import COST_SETTING, lower_rung, meet, own_guardrails
+from reconciler.resolve.selectors import Selectors
 from reconciler.resolve.view import FleetView
 from reconciler.resources.base import Secret
 from reconciler.resources.gee import GeeSpec, Profile
@@ -35,7 +36,13 @@ class Scopes:
     def __init__(self, fleet: FleetView, problems: list[Diagnostic]) -> None:
         self.fleet, self.problems = fleet, problems
         self._listed_by: dict[tuple[str, Key], set[str]] = defaultdict(set)
-        self._guardrails = sorted(key for key in fleet.resources if key.kind == "Guardrail")
+        self._guardrails = Selectors(
+            {
+                key.name: fleet.spec(key).applies_to
+                for key in sorted(fleet.resources)
+                if key.kind == "Guardrail"
+            }
+        )
         self._met: dict[tuple[Key, ...], Guardrails] = {}
         for key in fleet.resources:
             if key.kind in ("Team", "Endeavor"):
@@ -50,10 +57,7 @@ class Scopes:
         own = {field: getattr(spec, field) for field in _SHARED_FIELDS}
         place = self._membership(name, metadata, spec)
         gee = _BLANK.model_copy(update=own | place | {"templates": templates})
-        selected_by = tuple(
-            key.name for key in self._guardrails if gee.matches(self.fleet.spec(key).applies_to)
-        )
-        gee = gee.model_copy(update={"selected_by": selected_by})
+        gee = gee.model_copy(update={"selected_by": tuple(self._guardrails.matching(gee))})
         scopes = tuple(key for key in scope_keys(gee) if key in self.fleet.resources)
         guardrails = meet(own_guardrails(spec), self._meet_of(scopes))
         teams = [key for key in scopes if key.kind == "Team"]

@@ -16,6 +16,7 @@ class Templates:
         self.resources = resources
         self.problems: list[Diagnostic] = []
         self._expanded: dict[Key, tuple[dict[str, Any], tuple[str, ...]]] = {}
+        self._depth: dict[Key, int] = {}
 
     def own_spec(self, key: Key) -> tuple[GeeSpec, tuple[str, ...]]:
         """The spec, and the templates behind it, weakest first."""
@@ -39,6 +40,7 @@ class Templates:
             parent = Key("GeeTemplate", name)
             if parent in self.resources and self._may_follow((*above, key), parent):
                 inherited, ancestors = self._expand(parent, (*above, key))
+                self._depth[key] = max(self._depth.get(key, 0), self._depth.get(parent, 0) + 1)
                 document = merge(document, inherited)
                 lineage += [*ancestors, name]
         document = merge(document, {"spec": spec.model_dump(mode="json", exclude_unset=True)})
@@ -51,7 +53,7 @@ class Templates:
         if parent in chain:
             cycle = " -> ".join(key.name for key in (*chain[chain.index(parent) :], parent))
             message, remedy = f"templates extend each other in a cycle: {cycle}", "remove one `extends`"
-        elif len(chain) > MAX_NESTING:
+        elif len(chain) + self._depth.get(parent, 0) > MAX_NESTING:
             message, remedy = f"templates are nested more than {MAX_NESTING} deep", "flatten them"
         else:
             return True

@@ -7,6 +7,7 @@ from typing import Any
 from reconciler.diagnostics import GeeError, suggest
 from reconciler.manifest.load import Declared
 from reconciler.resolve.effective import EffectiveGee
+from reconciler.resolve.selectors import Selectors
 from reconciler.resources.kinds import Key
 from reconciler.resources.specs import DEFAULT_FLEET, FleetSpec, ObjectiveSpec
 
@@ -34,6 +35,19 @@ class FleetView:
         found = [(key.name, self.spec(key)) for key in self.resources if key.kind == "Objective"]
         return dict(sorted(found, key=lambda item: (_PRIORITIES.index(item[1].priority), item[0])))
 
+    @cached_property
+    def assignees(self) -> dict[str, list[str]]:
+        """Each objective's Gees, whether or not it is closed."""
+        found: dict[str, list[str]] = {name: [] for name in self.objectives}
+        for gee in self.gees.values() if found else ():
+            for name in self._assignments.matching(gee):
+                found[name].append(gee.name)
+        return found
+
+    @cached_property
+    def _assignments(self) -> Selectors:
+        return Selectors({name: spec.assign for name, spec in self.objectives.items()})
+
     def spec(self, key: Key) -> Any:
         return self.resources[key].resource.spec
 
@@ -50,6 +64,4 @@ class FleetView:
 
     def open_objectives(self, gee: EffectiveGee) -> list[str]:
         """Those assigned to it that git has not closed. Progress is runtime state."""
-        return [
-            name for name, spec in self.objectives.items() if not spec.closed and gee.matches(spec.assign)
-        ]
+        return [name for name in self._assignments.matching(gee) if not self.objectives[name].closed]

@@ -3,8 +3,17 @@
 import math
 import re
 from typing import Annotated, Any
+from unicodedata import normalize
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, WithJsonSchema, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    WithJsonSchema,
+    model_validator,
+)
 
 from reconciler.cron import check_cron, check_zone
 from reconciler.text import prose, shorten
@@ -28,8 +37,6 @@ class Model(BaseModel):
 
 def as_name(text: str) -> str:
     """The valid name that is closest to any text."""
-    from unicodedata import normalize
-
     letters = re.sub("[\u0300-\u036f]", "", normalize("NFKD", text.lower()))
     return re.sub("[^a-z0-9]+", "-", letters).strip("-")[:MAX_NAME_LENGTH].rstrip("-")
 
@@ -68,6 +75,8 @@ class Plain(str):
     """An unquoted YAML scalar that could be a number or a boolean. A text field keeps it as typed."""
 
     def typed(self) -> bool | int | float:
+        if len(self) > 1000:
+            raise ValueError("this number is too long\nput it in quotes if it is text")
         lower = self.lower()
         if lower in ("true", "false"):
             return lower == "true"
@@ -76,6 +85,11 @@ class Plain(str):
         if lower.lstrip("+-").isdigit():
             return int(lower)
         return float(lower.replace(".inf", "inf").replace(".nan", "nan"))
+
+
+def _number(value: Any) -> Any:
+    """`true` stays text, and so is refused: pydantic would take the boolean for 1."""
+    return value.typed() if isinstance(value, Plain) and not value.isalpha() else value
 
 
 def _json_value(value: Any) -> Any:
@@ -91,6 +105,11 @@ def _json_value(value: Any) -> Any:
 
 def _by_key(mapping: dict[str, Any]) -> dict[str, Any]:
     return dict(sorted(mapping.items()))
+
+
+def _labels(labels: dict[str, str]) -> dict[str, str]:
+    """An accent has two encodings, and a selector must not miss a Gee over that."""
+    return _by_key({normalize("NFC", key): normalize("NFC", value) for key, value in labels.items()})
 
 
 def include_schema(key: str) -> dict[str, Any]:
@@ -110,12 +129,14 @@ Prose = Annotated[str, AfterValidator(prose)]
 # Includes are read before validation, so the models only ever see the string.
 Text = Annotated[Prose, WithJsonSchema({"anyOf": TEXT_FORMS})]
 Variable = Annotated[str, AfterValidator(_variable)]
-Count = Annotated[int, Field(ge=0, le=10**9)]
-Dollars = Annotated[float, Field(ge=0, le=10**9, allow_inf_nan=False), AfterValidator(_dollars)]
+NUMBER = BeforeValidator(_number)
+Count = Annotated[int, Field(ge=0, le=10**9), NUMBER]
+Seconds = Annotated[int, Field(ge=1, le=10**9), NUMBER]
+Dollars = Annotated[float, Field(ge=0, le=10**9, allow_inf_nan=False), NUMBER, AfterValidator(_dollars)]
 Cron = Annotated[str, AfterValidator(check_cron)]
 Zone = Annotated[str, AfterValidator(check_zone)]
 FreeMapping = Annotated[dict[str, Any], AfterValidator(_json_value)]
-Labels = Annotated[dict[Phrase, str], AfterValidator(_by_key)]
+Labels = Annotated[dict[Phrase, str], AfterValidator(_labels)]
 
 
 class Secret(Model):

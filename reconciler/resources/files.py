@@ -1,9 +1,10 @@
 """A Gee's `files`: whatever else git puts in its folder."""
 
 from base64 import b64decode, b64encode
-from typing import Annotated, Self
+from collections import Counter
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, WithJsonSchema
+from pydantic import AfterValidator, ValidatorFunctionWrapHandler, WithJsonSchema, WrapValidator
 
 from reconciler.resources.base import TEXT_FORMS, Model, include_schema
 from reconciler.text import prose, shorten
@@ -42,9 +43,19 @@ def _inside_the_folder(path: str) -> str:
     return "/".join(steps)
 
 
+def _each_path_once(written: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+    files = validate(written)
+    if len(files) < len(written):
+        path, _ = Counter(map(_inside_the_folder, written)).most_common(1)[0]
+        raise ValueError(f"the path '{path}' has two owners, spelled differently\nkeep one")
+    return files
+
+
 # A folder's files by their path in it; a single file has the path "".
 Attachment = Annotated[dict[str, Blob], WithJsonSchema({"anyOf": [*TEXT_FORMS, include_schema("dir")]})]
-Files = dict[Annotated[str, AfterValidator(_inside_the_folder)], Attachment]
+Files = Annotated[
+    dict[Annotated[str, AfterValidator(_inside_the_folder)], Attachment], WrapValidator(_each_path_once)
+]
 
 
 def flatten(files: Files) -> dict[str, Blob]:

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Protocol, TypeVar
 from pydantic import AfterValidator, Discriminator, Field, Tag
 
 from reconciler.resources.base import (
+    NUMBER,
     Count,
     Credentials,
     Cron,
@@ -17,6 +18,7 @@ from reconciler.resources.base import (
     Phrase,
     Phrases,
     Prose,
+    Seconds,
     Secret,
     Text,
     Variable,
@@ -41,9 +43,7 @@ class Autonomous(Model):
     """When a Gee wakes, and how freely it acts."""
 
     level: Level = Field(default="none", description="Whether the daemon starts it, and what needs approval.")
-    heartbeat_interval_seconds: Annotated[Count, Field(ge=1)] | None = Field(
-        default=None, description="Wake this often."
-    )
+    heartbeat_interval_seconds: Seconds | None = Field(default=None, description="Wake this often.")
     heartbeat_cron: Cron | None = Field(
         default=None, description="Wake on this five-field schedule. It wins over the interval."
     )
@@ -189,6 +189,6 @@ class GeeSpec(TemplateSpec):
 
     gee_id: Phrase | None = Field(default=None, description="Its address. Default: made once, then kept.")
     is_prime: bool = Field(default=False, description="Whether it gets unaddressed messages. At most one.")
-    replicas: Annotated[int, Field(ge=0)] | None = Field(
+    replicas: Annotated[int, Field(ge=0), NUMBER] | None = Field(
         default=None, description="Make NAME-1 to NAME-N in its place."
     )

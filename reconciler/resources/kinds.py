@@ -6,6 +6,7 @@ from pydantic import Field
 
 from reconciler.diagnostics import GeeError, suggest
 from reconciler.resources.base import Labels, Model, Name
+from reconciler.resources.files import flatten
 from reconciler.resources.gee import GeeSpec, TemplateSpec
 from reconciler.resources.specs import (
     DEFAULT_FLEET,
@@ -52,6 +53,16 @@ class Resource(Model):
     def document(self) -> dict[str, Any]:
         """What was declared, with includes read in, as JSON values."""
         return self.model_dump(mode="json", exclude_unset=True)
+
+    def manifest(self) -> dict[str, Any]:
+        """The document as a person would write it: `files` holds text, or `{file: PATH}` where it cannot."""
+        document = self.document()
+        if files := getattr(self.spec, "files", None):
+            document["spec"]["files"] = {
+                path: {"file": path} if blob.text is None or blob.executable else blob.text
+                for path, blob in flatten(files).items()
+            }
+        return document
 
 
 _KIND = "What kind of resource this is."

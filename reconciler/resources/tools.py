@@ -2,6 +2,8 @@
 
 import re
 
+from reconciler.resources.guardrails import Level
+
 READING_TOOLS = frozenset(
     {"Read", "Glob", "Grep", "JobOutput", "JobList", "CheckPort", "WaitForPort", "Skill", "Task"}
 )
@@ -11,7 +13,8 @@ WRITING_TOOLS = frozenset(
     {"Write", "Edit", "MultiEdit", "Bash", "KillPort", "Git"}
     | {"SendNotification", "SendMessage", "OpenPullRequest"}
 )
-OUR_TOOLS = READING_TOOLS | BOOKKEEPING_TOOLS | WRITING_TOOLS
+HARMLESS_TOOLS = READING_TOOLS | BOOKKEEPING_TOOLS
+OUR_TOOLS = HARMLESS_TOOLS | WRITING_TOOLS
 GEE_CODE_ONLY_TOOLS = frozenset(
     {"InsertLines", "ReplaceLines", "AskUserQuestion", "CreateAgent", "DeleteAgent", "InitSkill"}
     | {"SyncSkill", "RunSkillScript", "CreateMCPServer", "DeleteMCPServer"}
@@ -28,3 +31,7 @@ def mcp_server_of(tool: str) -> str | None:
 
 def is_known_tool(tool: str) -> bool:
     return tool in KNOWN_TOOLS or mcp_server_of(tool) is not None
+
+
+def needs_approval(level: Level, *, writes: bool) -> bool:
+    return writes if level == "semi-autonomous" else level != "autonomous"

@@ -1,0 +1,76 @@
+"""Who holds and who binds whom, as a graph."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from reconciler.resolve.view import FleetView
+from reconciler.resources.kinds import Key
+
+EVERY_GEE = Key("Gee", "*")
+
+
+class Edge(NamedTuple):
+    scope: Key
+    member: Key
+
+
+class Structure(NamedTuple):
+    nodes: Mapping[Key, str]
+    """Each with the name of its manifest, which replicas share."""
+    edges: frozenset[Edge]
+
+    def above(self, keys: Iterable[Key]) -> "Structure":
+        """These, and every scope that reaches them."""
+        leading_to: dict[Key, list[Edge]] = defaultdict(list)
+        for edge in self.edges:
+            leading_to[edge.member].append(edge)
+        reached = {key for key in keys if key in self.nodes}
+        if EVERY_GEE in self.nodes and any(key.kind == "Gee" for key in reached):
+            reached.add(EVERY_GEE)
+        edges: set[Edge] = set()
+        while found := {edge for key in reached for edge in leading_to.pop(key, ())}:
+            edges |= found
+            reached |= {edge.scope for edge in found}
+        return Structure({key: self.nodes[key] for key in reached}, frozenset(edges))
+
+    def renamed(self, moved: Mapping[Key, Key]) -> "Structure":
+        edges = (Edge(*(moved.get(key, key) for key in edge)) for edge in self.edges)
+        return Structure({moved.get(key, key): name for key, name in self.nodes.items()}, frozenset(edges))
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "nodes": [{"id": str(key), "kind": key.kind, "name": key.name} for key in sorted(self.nodes)],
+            "edges": [
+                {
+                    "from": str(scope),
+                    "to": str(to),
+                    "relation": "binds" if scope.kind == "Guardrail" else "has",
+                }
+                for scope, to in sorted(self.edges)
+            ],
+        }
+
+
+def structure(fleet: FleetView) -> Structure:
+    edges = frozenset(_edges(fleet))
+    scopes = (key for key in fleet.resources if key.kind in ("Endeavor", "Team", "Guardrail"))
+    nodes = {key: key.name for key in (*scopes, *(key for edge in edges for key in edge))}
+    return Structure(nodes | {Key("Gee", name): gee.declared_as for name, gee in fleet.gees.items()}, edges)
+
+
+def _edges(fleet: FleetView) -> Iterator[Edge]:
+    selections = {}
+    for key in fleet.resources:
+        if key.kind == "Endeavor":
+            yield from (Edge(key, Key("Team", team)) for team in fleet.spec(key).teams)
+        elif key.kind == "Guardrail" and (selector := fleet.spec(key).applies_to) == "all":
+            yield Edge(key, EVERY_GEE)
+        elif key.kind == "Guardrail":
+            yield from (Edge(key, Key("Team", name)) for name in selector.teams)
+            yield from (Edge(key, Key("Endeavor", name)) for name in selector.endeavors)
+            selections[key.name] = selector.model_copy(update={"teams": (), "endeavors": ()})
+    for name, gee in fleet.gees.items():
+        direct = [one for one in gee.selected_by if one in selections and gee.matches(selections[one])]
+        for kind, scopes in (("Team", gee.teams), ("Endeavor", gee.direct_endeavors), ("Guardrail", direct)):
+            yield from (Edge(Key(kind, scope), Key("Gee", name)) for scope in scopes)

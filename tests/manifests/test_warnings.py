@@ -1,0 +1,63 @@
+import pytest
+
+from tests.support.findings import explained, findings, manifest, warnings
+from tests.support.project import gee, resource, team, tools
+
+AUTONOMOUS = {"level": "autonomous"}
+
+
+@pytest.mark.parametrize(
+    ("documents", "expected"),
+    [
+        ([gee("a", guardrails=tools("exclude", "Bsah"))], "unknown tool 'Bsah' | did you mean 'Bash'?"),
+        ([gee("a"), team("t", guardrails=tools("exclude", "mcp__*"))], "no wildcards"),
+        ([gee("a"), resource("Guardrail", "g", applies_to={})], "Guardrail/g selects no Gee"),
+        ([gee("a"), resource("Objective", "o", title="O", assign={"labels": {"a": "b"}})], "selects no Gee"),
+        ([gee("a", guardrails=tools("only"))], "Gee/a has no tools left"),
+        ([gee("a", autonomous=AUTONOMOUS)], "Gee/a is autonomous, but has nothing to wake it"),
+        ([gee("a", replicas=3, autonomous=AUTONOMOUS)], "nothing to wake it"),
+        (
+            [gee("a", guardrails=tools("exclude", "Write"))],
+            "may use Bash, which can do what the denied Write",
+        ),
+        ([gee("a", guardrails=tools("exclude", "Edit"))], "the denied Edit"),
+        ([gee("a", guardrails=tools("exclude", "Git"))], "the denied Git"),
+        ([gee("a", endeavors=["spike"])], "Endeavor 'spike' is not declared"),
+        ([gee("b", metadata={"renamed_from": "a"}), team("t", gees=["a"])], "Gee/a is now Gee/b"),
+    ],
+)
+def test_a_warning_passes_unless_strict(project, documents, expected):
+    (warning,) = warnings(project, *documents)
+    assert expected in warning
+    assert findings(project, flags=["--strict"]) == [warning]
+
+
+@pytest.mark.parametrize(
+    "documents",
+    [
+        [gee("a", guardrails=tools("exclude", "mcp__files__delete", "AskUserQuestion"))],
+        [gee("a", guardrails=tools("exclude", "Write", "Bash"))],
+        [gee("a", autonomous=AUTONOMOUS | {"heartbeat_cron": "0 9 * * *"})],
+        [gee("a", autonomous=AUTONOMOUS), resource("Objective", "o", title="O", assign="all")],
+        [gee("a"), resource("Objective", "backlog", title="Not assigned yet")],
+    ],
+)
+def test_what_was_probably_meant_gets_no_warning(project, documents):
+    assert warnings(project, *documents) == []
+
+
+def test_a_warning_points_at_the_item(project):
+    spec = "guardrails:\n  permissions:\n    tools:\n      mode: exclude\n      items: [KillPort, Bsah]"
+    assert warnings(project, manifest(spec))[0].startswith("manifests/fleet.yaml:9:27: ")
+
+
+def test_an_undeclared_endeavor_is_created(project):
+    objective = resource("Objective", "look", title="Look", assign={"endeavors": ["spike"]})
+    analyst = explained(project, gee("analyst", endeavors=["spike"]), objective)
+    assert (analyst["endeavors"], analyst["objectives"]) == (["spike"], ["look"])
+
+
+def test_an_old_name_still_binds_the_renamed_gee(project):
+    guardrail = resource("Guardrail", "g", applies_to={"gees": ["old"]}, never_do=["Guess"])
+    analyst = explained(project, gee("analyst", metadata={"renamed_from": "old"}), guardrail)
+    assert analyst["guardrails"]["never_do"] == ["Guess"]
