@@ -1,0 +1,29 @@
+from reconciler.cli import options
+from reconciler.cli.output import show_json, show_lines
+
+PANEL = options.INSPECT
+
+
+def command(
+    name: options.GeeName,
+    files: options.FilesInstead = None,
+    overlays: options.Overlays = None,
+    home: options.Home = None,
+    output: options.Output = options.Format.text,
+) -> None:
+    """Show each effective value of a Gee, and the scope, file and line that set it.
+
+    Examples:
+
+    \b
+      gee explain analyst
+      gee explain worker-1 -f manifests/ -o json
+    """
+    from reconciler.operations.loading import fleet_to_read
+    from reconciler.report.explanation import explanation_json, explanation_lines
+
+    fleet = fleet_to_read(home, files, overlays)
+    if output is options.Format.json:
+        show_json(explanation_json(fleet, fleet.gee(name)))
+    else:
+        show_lines(explanation_lines(fleet, fleet.gee(name)))

@@ -1,0 +1,38 @@
+from typing import Annotated
+
+import typer
+
+from reconciler.cli import options
+from reconciler.cli.output import note, show_diagnostics, show_json, show_lines
+
+PANEL = options.INSPECT
+
+
+def command(
+    tool: Annotated[str, typer.Argument(metavar="TOOL", help="Such as Bash, or mcp__SERVER__TOOL.")],
+    files: options.FilesInstead = None,
+    overlays: options.Overlays = None,
+    home: options.Home = None,
+    output: options.Output = options.Format.text,
+) -> None:
+    """List the Gees that may use a tool, and whether each needs approval.
+
+    Examples:
+
+    \b
+      gee who-can Bash
+      gee who-can OpenPullRequest -f manifests/ -o json
+    """
+    from reconciler.operations.loading import fleet_to_read
+    from reconciler.report.access import access_json, holders_table
+    from reconciler.resolve.access import Access, check_tool
+
+    fleet = fleet_to_read(home, files, overlays)
+    show_diagnostics(check_tool(fleet, tool))
+    holders = [Access(gee, tool) for gee in fleet.gees.values() if not gee.refusal(tool)]
+    if output is options.Format.json:
+        show_json([access_json(holder) for holder in holders])
+    elif holders:
+        show_lines(holders_table(holders))
+    else:
+        note(f"No Gee may use {tool}.")

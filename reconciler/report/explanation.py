@@ -1,0 +1,148 @@
+"""One Gee's effective values and their sources, as `explain` prints them."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from reconciler.layout.render import guardrails_json
+from reconciler.report.lines import Line
+from reconciler.report.sources import source_json, source_text
+from reconciler.resolve.effective import EffectiveGee
+from reconciler.resolve.provenance import COST_PATHS, Path
+from reconciler.resolve.settings import Setting, settings_of
+from reconciler.resolve.view import FleetView
+from reconciler.resources.base import Secret
+from reconciler.resources.gee import McpServer, SupportingAgent
+from reconciler.resources.guardrails import Permission
+from reconciler.resources.repos import Repo
+from reconciler.text import count, dollars, listing, pointer, shorten
+
+# Each section, and the paths that it holds. The longest match wins.
+_SECTIONS: dict[Path, str] = {
+    (): "Profile",
+    **dict.fromkeys([("templates",), ("teams",), ("endeavors",), ("selected_by",)], "Scopes"),
+    **dict.fromkeys([("autonomous",), ("runtime",)], "Autonomy"),
+    ("guardrails", "permissions"): "Permissions",
+    ("guardrails", "ceilings"): "Ceilings",
+    ("guardrails", "resource_limits"): "Limits",
+    ("pools",): "Shared daily budgets",
+    ("guardrails", "never_do"): "Never do",
+    ("guardrails", "always_do"): "Always do",
+    ("guardrails", "protected_paths"): "Protected paths",
+    ("objectives",): "Objectives",
+    ("repos",): "Repos",
+    ("credentials",): "Credentials",
+    ("mcp_servers",): "MCP servers",
+    ("supporting_agents",): "Supporting agents",
+    ("files",): "Files",
+    ("settings",): "Keys of settings.json",
+    ("extra",): "Extra keys of mode.json",
+}
+_SCOPE_KINDS = {
+    "templates": "GeeTemplate",
+    "teams": "Team",
+    "endeavors": "Endeavor",
+    "selected_by": "Guardrail",
+}
+_EXCERPT = 30
+# Sources line up in a column. After anything wider, they start on the next line.
+_WIDEST = 50
+
+
+def explanation_json(fleet: FleetView, gee: EffectiveGee) -> dict[str, Any]:
+    return {
+        "name": gee.name,
+        **gee.model_dump(
+            mode="json", include={"gee_id", "labels", "model", "memory_visibility", "templates"}
+        ),
+        "teams": gee.teams,
+        "endeavors": gee.endeavors,
+        "selected_by": gee.selected_by,
+        "siblings": fleet.siblings(gee),
+        "repos": [repo.url for repo in gee.repos],
+        "objectives": fleet.open_objectives(gee),
+        "credentials": {variable: secret.secret for variable, secret in gee.credentials.items()},
+        "autonomous": gee.autonomous.model_dump(mode="json"),
+        "runtime": gee.runtime.model_dump(mode="json"),
+        "guardrails": guardrails_json(gee.guardrails),
+        "pools": gee.pools,
+        "sources": {
+            pointer(setting.path): [source_json(fleet, source) for source in setting.sources]
+            for setting in settings_of(fleet, gee)
+        },
+    }
+
+
+def explanation_lines(fleet: FleetView, gee: EffectiveGee) -> Iterator[Line]:
+    sections: dict[str, list[tuple[str, str, Setting]]] = {title: [] for title in _SECTIONS.values()}
+    for setting in settings_of(fleet, gee):
+        if _worth_a_line(setting):
+            prefix = max((path for path in _SECTIONS if setting.path[: len(path)] == path), key=len)
+            sections[_SECTIONS[prefix]].append((*_cells(fleet, setting, len(prefix)), setting))
+    replica = f"  a replica of {gee.declared_as}" if gee.name != gee.declared_as else ""
+    yield [(f"Gee/{gee.name}", "bold"), replica]
+    if gee.labels:
+        yield ["  labels    " + ", ".join(f"{key}={value}" for key, value in gee.labels.items())]
+    yield ["  siblings  " + (listing(fleet.siblings(gee)) or "none")]
+    for title, rows in sections.items():
+        if rows:
+            yield from ([], [(title, "bold")])
+            yield from _section(fleet, rows)
+
+
+def _worth_a_line(setting: Setting) -> bool:
+    """Not a switch that nobody touched, nor the second spelling of the cost limit."""
+    return setting.path != COST_PATHS[1] and (setting.value is not False or bool(setting.sources))
+
+
+def _section(fleet: FleetView, rows: list[tuple[str, str, Setting]]) -> Iterator[Line]:
+    names = max((len(name) for name, value, _ in rows if value and len(name) < _WIDEST), default=0)
+    texts = [f"{name:{names}}  {value}".rstrip() for name, value, _ in rows]
+    width = max((len(text) for text in texts if len(text) <= _WIDEST), default=2)
+    for text, (_, _, setting) in zip(texts, rows, strict=True):
+        margin = f"  {text:{width}}  "
+        if len(text) > _WIDEST:
+            yield [margin]
+            margin = " " * (width + 4)
+        for source in [source_text(fleet, source) for source in setting.sources] or ["default"]:
+            yield [margin, (source, "dim")]
+            margin = " " * (width + 4)
+
+
+def _cells(fleet: FleetView, setting: Setting, depth: int) -> tuple[str, str]:
+    (field, *_), value = setting.path, setting.value
+    name = ".".join(setting.path[depth:])
+    if field in _SCOPE_KINDS:
+        return f"{_SCOPE_KINDS[field]}/{name}", ""
+    if field == "objectives":
+        return name, fleet.objectives[name].priority
+    if field == "files":
+        return name, "" if "" in value else count(len(value), "file")
+    if field in ("settings", "extra"):
+        return name, shorten(json.dumps(value, ensure_ascii=False), _EXCERPT)
+    if setting.capped_from:
+        return name, f"{value} (capped from {setting.capped_from})"
+    return name, "" if field == "guardrails" and value == name else _shown(value)
+
+
+def _shown(value: Any) -> str:
+    match value:
+        case Permission():
+            return {"exclude": "all but ", "only": "only "}.get(value.mode, value.mode) + ", ".join(
+                value.items
+            )
+        case Secret():
+            return f"secret {value.secret}"
+        case Repo():
+            return value.ref or ""
+        case McpServer():
+            return " ".join((value.command, *value.args))
+        case SupportingAgent():
+            return value.model or ""
+        case float():
+            return dollars(value)
+        case tuple():
+            return ", ".join(value) or "none"
+        case str():
+            return shorten(" ".join(value.split()), _EXCERPT)
+    return json.dumps(value)
