@@ -7,6 +7,7 @@ from reconciler.diagnostics import Location
 from reconciler.resolve.authority.orders import Difference
 from reconciler.resolve.authority.sides import Side
 from reconciler.resolve.authority.verdicts import Reason
+from reconciler.resolve.guardrails import FILTERS
 from reconciler.resolve.provenance import Path, Source
 from reconciler.resources.kinds import Key
 from reconciler.text import listing
@@ -57,7 +58,7 @@ def reason_for_change(difference: Difference, before: Side, after: Side) -> Reas
         for tracer in tracers:
             if causes := list(tracer.causes(sources_of(tracer, difference))):
                 return _reason(difference, causes)
-    return _reason(difference, [_itself(after, "its templates apply differently", ("spec", "extends"))])
+    return _reason(difference, [_itself(after, "its templates apply in another order", ("spec", "extends"))])
 
 
 class _Tracer:
@@ -71,8 +72,12 @@ class _Tracer:
         return _sources(self.here, path, difference.in_fleet)
 
     def own_layers(self, difference: Difference) -> list[Source]:
-        """For a setting that moved up to, or down from, a ceiling that did not."""
-        sources = (Source(layer, difference.path) for layer in self.here.provenance.layers)
+        """What no winner shows: a setting under a ceiling, or a looser value laid over a template's."""
+        path = difference.path
+        paths = [path, path[:1]] if path[0] in ("repos", "mcp_servers") else [path, path[:-1] or path]
+        if path[:2] == ("guardrails", "permissions"):
+            paths += [field for group, field, _ in FILTERS if group == path[2]]
+        sources = (Source(layer, one) for layer in self.here.provenance.layers for one in paths)
         return [source for source in sources if source.value(self.here.fleet) is not None]
 
     def causes(self, sources: list[Source]) -> Iterator[_Cause]:

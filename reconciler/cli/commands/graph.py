@@ -1,0 +1,46 @@
+from typing import Annotated
+
+import typer
+
+from reconciler.cli import options
+from reconciler.cli.output import show, show_json, warn
+
+PANEL = options.INSPECT
+
+
+def command(
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[GEE]...", help="Draw only these Gees and their scopes. Default: all."),
+    ] = None,
+    files: options.FilesInstead = None,
+    overlays: options.Overlays = None,
+    home: options.Home = None,
+    output: options.Output = options.Format.text,
+) -> None:
+    """Draw endeavors, teams, Gees and guardrails as a Mermaid flowchart.
+
+    Examples:
+
+    \b
+      gee graph -f manifests/ > fleet.mmd
+      gee graph worker -o json
+    """
+    from reconciler.operations.loading import fleet_to_read
+    from reconciler.report.graph import MOST_EDGES, mermaid
+    from reconciler.resolve.structure import structure
+    from reconciler.resources.kinds import Key
+
+    fleet = fleet_to_read(home, files, overlays)
+    graph = structure(fleet)
+    if names:
+        replicas = [gee for gee in fleet.gees.values() if gee.declared_as in names]
+        others = map(fleet.gee, sorted({*names} - {gee.declared_as for gee in replicas}))
+        graph = graph.above(Key("Gee", gee.name) for gee in (*replicas, *others))
+    if output is options.Format.json:
+        show_json(graph.as_json())
+        return
+    chart = mermaid(graph)
+    show(chart)
+    if chart.count("-> ") > MOST_EDGES:
+        warn(f"by default Mermaid draws at most {MOST_EDGES} links", "name the Gees that you want to see")

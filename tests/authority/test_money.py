@@ -1,0 +1,116 @@
+import pytest
+
+from reconciler.resolve.authority.compare import compare
+from reconciler.resolve.authority.verdicts import NO_CHANGE
+from tests.support.fleets import resolved
+from tests.support.project import gee, limits, resource, team
+
+
+def fleet(**spec):
+    return resource("Fleet", "acme", **spec)
+
+
+def priced(name, input, output, **alias):
+    return fleet(models={name: {"usd_per_mtok": {"input": input, "output": output}, **alias}})
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "verdict", "what"),
+    [
+        (
+            priced("sonnet", 3, 15),
+            priced("sonnet", 0, 15),
+            "wider",
+            "price of sonnet lowered: $3/$15 -> $0/$15",
+        ),
+        (priced("sonnet", 3, 15), priced("sonnet", 9, 14), "wider", "price of sonnet lowered"),
+        (priced("sonnet", 3, 15), priced("sonnet", 4, 15), "narrower", "price of sonnet raised"),
+        (fleet(), priced("haiku", 1, 5), "wider", "price of haiku set: published -> $1/$5"),
+        (priced("sonnet", 3, 15), fleet(), "wider", "price of sonnet removed"),
+        (
+            priced("sonnet", 3, 15),
+            priced("sonnet", 3, 15, id="opus"),
+            "wider",
+            "model sonnet is sonnet -> opus",
+        ),
+        (fleet(), fleet(timezone="Asia/Tokyo"), "wider", "budget day UTC -> Asia/Tokyo"),
+        (fleet(), fleet(shared_max_cost_usd_per_day=900), "wider", "daily pool of the fleet $200 -> $900"),
+    ],
+)
+def test_the_fleet_moves_what_a_cap_is_worth(judge, before, after, verdict, what):
+    ann = judge([gee("ann"), before], [gee("ann"), after])["ann"]
+    (reason,) = ann.reasons
+    assert (ann.verdict, reason.why, reason.resource) == (verdict, "Fleet/acme changed", "Fleet/acme")
+    assert reason.what.startswith(what)
+
+
+def test_a_price_counts_only_for_gees_that_can_use_the_model(judge):
+    gees = [
+        gee("own", model="big"),
+        gee("clamped", model_clamp="big"),
+        gee("helped", supporting_agents=[{"name": "helper", "model": "big"}]),
+        gee("other"),
+    ]
+    assert set(judge([*gees, priced("big", 9, 9)], [*gees, priced("big", 1, 1)])) == {
+        "own",
+        "clamped",
+        "helped",
+    }
+
+
+def test_a_low_price_cannot_be_slipped_in_by_two_steps(judge):
+    free = priced("cheap", 0, 0, id="opus")
+    assert judge([gee("ann"), fleet()], [gee("ann"), free]) == {}
+    ann = judge([gee("ann"), free], [gee("ann", model="cheap"), free])["ann"]
+    assert (ann.verdict, ann.reasons[0].why) == ("wider", "its manifest changed")
+
+
+@pytest.mark.parametrize(
+    ("documents", "each", "total"),
+    [
+        ([gee("w", replicas=3)], 20, 60),
+        ([gee("w", replicas=30)], 20, 200),
+        (
+            [
+                gee(
+                    "w",
+                    replicas=1,
+                    guardrails=limits(max_cost_usd_per_activation=0.1, max_activations_per_hour=2),
+                )
+            ],
+            4.8,
+            4.8,
+        ),
+        ([gee("w", replicas=2, guardrails=limits(max_activations_per_hour=0))], 0, 0),
+        ([gee("w", replicas=3), gee("x"), team("t", gees=["w"], shared_max_cost_usd_per_day=7)], 7, 27),
+        (
+            [
+                gee("w", replicas=4),
+                team("t", gees=["w-1", "w-2"], shared_max_cost_usd_per_day=25),
+                resource("Endeavor", "e", teams=["t"], gees=["w-3"], shared_max_cost_usd_per_day=50),
+            ],
+            20,
+            65,
+        ),
+    ],
+)
+def test_worst_case_daily_spend(documents, each, total):
+    authority = compare(None, resolved(documents))
+    assert (authority.gees[0].spend_after, authority.spend_before, authority.spend_after) == (each, 0, total)
+
+
+def test_untouched_gees_are_counted_but_never_read_from_the_old_fleet():
+    read = []
+
+    class Watched(dict):
+        def __getitem__(self, name):
+            read.append(name)
+            return super().__getitem__(name)
+
+    before = resolved([gee("ann"), gee("w", replicas=3)])
+    after = resolved([gee("ann", guardrails=limits(max_cost_usd_per_day=50)), gee("w", replicas=3)])
+    before.gees = Watched(before.gees)
+    assert compare(before, after, touched=()) is NO_CHANGE
+    authority = compare(before, after, touched=["ann"])
+    assert (authority.widened(), authority.spend_before, authority.spend_after) == (["ann"], 80, 110)
+    assert read == ["ann"]

@@ -1,0 +1,219 @@
+"""Verdicts against a notion of "permits" that shares no code with resolution or with the comparison."""
+
+from copy import deepcopy
+from random import Random
+
+from hypothesis import given, settings
+
+from reconciler.diagnostics import GeeError
+from reconciler.resolve.authority.compare import compare
+from tests.support.fleets import COMPONENTS, RUNGS, TOOLS, fleets, resolved
+
+AMOUNTS = (0, 0.5, 1, 3, 5, 10, 12, 20, 50, 200, 1800, 5000, 10**9)
+DEFAULTS = {
+    "max_cost_usd_per_activation": 5,
+    "max_cost_usd_per_day": 20,
+    "max_activations_per_hour": 12,
+    "max_seconds_per_activation": 1800,
+    "max_api_calls_per_activation": None,
+}
+SETTINGS = {
+    "level": ("autonomous",),
+    "pr_workflow": ("autonomous",),
+    "sandbox": ("runtime",),
+    "memory_visibility": (),
+}
+FILTERS = {
+    "agents": ("agents", "available"),
+    "skills": ("skills", "bundled"),
+    "mcp_servers": ("mcp", "enabled"),
+}
+RULES = {
+    "never_do": ("Guess", "Shout"),
+    "always_do": ("Cite", "Test"),
+    "protected_paths": (".github/**", "*.lock"),
+}
+
+
+def dig(node, *path):
+    for step in path:
+        node = node.get(step) if isinstance(node, dict) else None
+    return node
+
+
+class Subject:
+    """One Gee, read straight from the documents. Each scope is asked in turn, and any may say no."""
+
+    def __init__(self, documents, document, name):
+        def specs(kind):
+            return {d["metadata"]["name"]: d["spec"] for d in documents if d["kind"] == kind}
+
+        def layers(spec):
+            return [
+                layer for base in spec.get("extends", ()) for layer in layers(specs("GeeTemplate")[base])
+            ] + [spec]
+
+        def joined(kind, field, teams=()):
+            return {
+                group: spec
+                for group, spec in specs(kind).items()
+                if any(group in layer.get(field, ()) for layer in self.layers)
+                or names & {*spec.get("gees", ())}
+                or {*teams} & {*spec.get("teams", ())}
+            }
+
+        def selects(selector):
+            return (
+                selector == "all"
+                or any(
+                    {*selector.get(f, ())} & {*mine}
+                    for f, mine in (("gees", names), ("teams", teams), ("endeavors", endeavors))
+                )
+                or (
+                    selector.get("labels")
+                    and selector["labels"].items() <= document["metadata"]["labels"].items()
+                )
+            )
+
+        names = {name, document["metadata"]["name"]}
+        self.layers = layers(document["spec"])[::-1]
+        self.teams = teams = joined("Team", "teams")
+        endeavors = joined("Endeavor", "endeavors", teams)
+        self.fleet = specs("Fleet").get("acme", {})
+        self.groups = teams | endeavors
+        self.scopes = [spec.get("guardrails", {}) for spec in self.groups.values()]
+        self.scopes += [spec for spec in specs("Guardrail").values() if selects(spec["applies_to"])]
+
+    def own(self, *path, default=None):
+        return next((dig(layer, *path) for layer in self.layers if dig(layer, *path) is not None), default)
+
+    def said(self, *path, default=None):
+        found = [
+            self.own("guardrails", *path, default=default),
+            *(dig(scope, *path) for scope in self.scopes),
+        ]
+        return [value for value in found if value is not None]
+
+    def uses(self):
+        for group in ("tools", *FILTERS):
+            field = FILTERS.get(group, ("none",))
+            for name in (*TOOLS, *COMPONENTS, "unheard-of"):
+                answers = [
+                    (name in p.get("items", ())) == (p["mode"] in ("only", "none"))
+                    for p in self.said("permissions", group)
+                ]
+                if (
+                    all(answers)
+                    and name in self.own(*field, default=[name])
+                    and name not in self.own(group, "disabled", default=())
+                ):
+                    yield group, name
+
+    def amounts(self):
+        bounds = {name: self.said("resource_limits", name, default=usual) for name, usual in DEFAULTS.items()}
+        cost = "max_cost_usd_per_activation"
+        spellings = ("autonomous", "max_cost_per_activation_usd"), ("guardrails", "resource_limits", cost)
+        own = (
+            [dig(layer, *path) for path in spellings if dig(layer, *path) is not None]
+            for layer in self.layers
+        )
+        bounds[cost] = next(filter(None, own), [5]) + [
+            dig(scope, "resource_limits", cost) for scope in self.scopes
+        ]
+        bounds["skills"] = self.said("resource_limits", "skill_creation", "max_per_day")
+        for group in ("red", "blue", "launch", "audit"):
+            bounds[group] = [dig(self.groups, group, "shared_max_cost_usd_per_day")]
+        bounds["fleet"] = [self.fleet.get("shared_max_cost_usd_per_day", 200)]
+        for name, caps in bounds.items():
+            yield from ((name, n) for n in AMOUNTS if all(cap is None or n <= cap for cap in caps))
+
+    def liberties(self):
+        for name, parent in SETTINGS.items():
+            caps = [self.own(*parent, name, default=RUNGS[name][0]), *self.said("ceilings", name)]
+            yield from ((name, rung) for rung in RUNGS[name][: 1 + min(map(RUNGS[name].index, caps))])
+        everywhere = [*self.scopes, *(layer.get("guardrails", {}) for layer in self.layers)]
+        for field, rules in RULES.items():
+            yield from (
+                ("ignore", rule) for rule in rules if not any(rule in s.get(field, ()) for s in everywhere)
+            )
+        if not any(self.said("resource_limits", "skill_creation", "require_approval")):
+            yield "make", "skills"
+
+    def grants(self):
+        for urls in (self.own("repos", default=()), *(spec.get("repos", ()) for spec in self.teams.values())):
+            yield from (("clone", url) for url in urls)
+        for variable in ("TOKEN", "KEY"):
+            offers = (
+                dig(spec, "credentials", variable)
+                for spec in (*self.layers, *self.teams.values(), self.fleet)
+            )
+            if offer := next(filter(None, offers), None):
+                yield variable, offer["secret"]
+
+
+def permitted(documents):
+    """Each Gee's name, and all that it may do."""
+    actions = {}
+    for document in (d for d in documents if d["kind"] == "Gee"):
+        name, replicas = document["metadata"]["name"], document["spec"].get("replicas")
+        for one in [name] if replicas is None else [f"{name}-{n + 1}" for n in range(replicas)]:
+            subject = Subject(documents, document, one)
+            actions[one] = {*subject.uses(), *subject.amounts(), *subject.liberties(), *subject.grants()}
+    return actions
+
+
+def check(before, old, after, new):
+    may, may_now = permitted(before), permitted(after)
+    verdicts = {one.gee: one for one in compare(old, new).gees}
+    for name in may.keys() | may_now.keys():
+        verdict = verdicts[name].verdict if name in verdicts else "same"
+        if name not in may or name not in may_now:
+            assert verdict == ("removed" if name in may else "new")
+            continue
+        gained, lost = may_now[name] - may[name], may[name] - may_now[name]
+        assert bool(gained) == (verdict in ("wider", "mixed")), (name, gained, verdicts.get(name))
+        assert verdict != "same" or not lost, (name, lost)
+        assert verdict != "narrower" or verdicts[name].spend_after <= verdicts[name].spend_before
+    return [reason for one in verdicts.values() for reason in one.reasons]
+
+
+def places(node, path=()):
+    children = node.items() if isinstance(node, dict) else enumerate(node) if isinstance(node, list) else ()
+    for step, child in children:
+        yield (*path, step)
+        yield from places(child, (*path, step))
+
+
+def without(documents, path):
+    node = edited = deepcopy(documents)
+    for step in path[:-1]:
+        node = node[step]
+    del node[path[-1]]
+    return edited
+
+
+@settings(max_examples=60)
+@given(fleets(), fleets())
+def test_a_gee_is_wider_exactly_when_it_may_do_something_new(before, after):
+    check(before, resolved(before), after, resolved(after))
+
+
+@settings(max_examples=60)
+@given(fleets())
+def test_so_is_it_after_any_one_line_is_removed_or_put_back(whole):
+    """Unrelated fleets differ in so much that one missed gain would hide behind another."""
+    fleet = resolved(whole)
+    optional = [
+        path
+        for path in places(whole)
+        if len(path) == 1 or len(path) > 3 or path[1:2] == ("spec",) != path[1:]
+    ]
+    for path in Random(len(optional)).sample(optional, min(len(optional), 12)):
+        less = without(whole, path)
+        try:
+            smaller = resolved(less)
+        except GeeError:
+            continue
+        if not any("is not declared" in warning.message for warning in smaller.problems):
+            reasons = check(whole, fleet, less, smaller) + check(less, smaller, whole, fleet)
+            assert "extends" in path or not [reason for reason in reasons if "another order" in reason.why]
