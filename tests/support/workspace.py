@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.runtime.tools.base import ToolError, ToolResult
 from reconciler.runtime.tools.sandboxed import sandboxed_tools
+from reconciler.runtime.workspace.publishing import find_checkout, propose
 from reconciler.runtime.workspace.workspace import open_workspace
 
 _IDENTITY = ("-c", "user.name=Tester", "-c", "user.email=tester@example.com")
@@ -68,6 +69,13 @@ class Hands:
 
     def sh(self, command):
         return self.ok("Bash", command=command)
+
+    def publish(self, branch):
+        """Push HEAD, and return what was proposed."""
+        workspace = self.workspace
+        if proposal := propose(workspace, workspace.gee, find_checkout(workspace), branch):
+            proposal.push()
+        return proposal
 
 
 class Bench:

@@ -1,5 +1,6 @@
 import fcntl
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -8,17 +9,23 @@ import time
 import pytest
 
 from reconciler.diagnostics import GeeError
-from reconciler.runtime.workspace.publishing import find_checkout, publish
 from reconciler.runtime.workspace.sandbox import why_unavailable
 from tests.support.programs import require
 
 KEY, TOKEN = "sk-ant-canary-key", "canary-forge-token"
 
 
+def optional(program):
+    if not shutil.which(program):
+        pytest.skip(f"{program} is not installed")
+
+
 @pytest.fixture(params=["bubblewrap", "srt"])
-def confined(request, bench):
+def confined(request, bench, monkeypatch):
     if request.param == "srt":
-        require("srt")
+        optional("srt")
+        # Root is refused srt, and these tests must also run in a container.
+        monkeypatch.setattr(os, "geteuid", lambda: 1000)
     bench.environ["GEE_SANDBOX"] = request.param
     return bench
 
@@ -96,10 +103,29 @@ def test_the_hosts_keys_are_in_no_process_or_file_in_sight(confined, monkeypatch
         assert hands.sh(f"({everything}) 2>/dev/null | grep -ac 'canar[y]-' || true") == "0"
 
 
-def test_even_root_cannot_change_the_kernels_settings(confined):
-    with confined.open(repos=[]) as hands:
-        writable = "find /proc/sys/kernel/core_pattern /proc/sysrq-trigger /sys/kernel -type f -writable"
-        assert hands.sh(f"{writable} 2>/dev/null; echo checked >/dev/stdout") == "checked"
+def test_even_root_cannot_change_the_kernels_settings(hands):
+    settings = "/proc/sys/kernel/core_pattern /proc/sys/vm/drop_caches /proc/sysrq-trigger /sys/kernel"
+    assert (
+        hands.sh(f"for path in {settings}; do test -w $path && echo $path; done; echo end >/dev/stdout")
+        == "end"
+    )
+
+
+def test_root_is_refused_srt_which_leaves_the_kernels_settings_writable(tmp_path, monkeypatch):
+    plant(tmp_path / "srt", "#!/bin/sh").chmod(0o755)
+    monkeypatch.setattr(os, "geteuid", lambda: 0)
+    assert "as an ordinary user" in why_unavailable("sealed", {"PATH": str(tmp_path), "GEE_SANDBOX": "srt"})
+
+
+def test_ordinary_work_succeeds(confined):
+    with confined.open(autonomous={"pr_workflow": "full"}) as hands:
+        hands.ok("Edit", file_path="app.py", old_string="41", new_string="42")
+        hands.sh("python3 -c 'import app, tempfile; tempfile.TemporaryFile(); assert app.ANSWER == 42'")
+        assert "app.py" in hands.ok("Grep", pattern="42")
+        hands.ok("Git", command="commit", args="-a", message="Fix")
+        assert hands.ok("Git", command="status", args="--short") == "(no output)"
+        hands.publish("gee/fixer/fix")
+    assert confined.upstream.git("show", "gee/fixer/fix:app.py") == "ANSWER = 42"
 
 
 def test_even_root_has_no_capabilities(hands):
@@ -135,7 +161,7 @@ def test_nothing_planted_in_a_checkout_runs_on_the_host(bench):
             "git add .; git commit -qm Plant; test -e .git/ran-inside"
         )
         hands.workspace.changed_files()
-        assert publish(hands.workspace, find_checkout(hands.workspace), "gee/fixer/x").outcome == "pushed"
+        assert hands.publish("gee/fixer/x").commits
     with bench.open(**spec) as hands:
         hands.workspace.guidance()
     assert not ran.exists()
@@ -158,12 +184,13 @@ def is_free(lock):
 
 
 PARENT = """
-import json, sys, time
+import os, sys, time
 from pathlib import Path
 from tests.support.workspace import Bench
 bench = Bench(Path(sys.argv[1]))
 bench.environ["GEE_ALLOW_UNCONFINED"] = "1"
-bench.environ["GEE_SANDBOX"] = sys.argv[3]
+if sys.argv[3] == "srt":
+    bench.environ["GEE_SANDBOX"], os.geteuid = "srt", lambda: 1000
 with bench.open(repos=[], runtime={"sandbox": sys.argv[2]}) as hands:
     hands.sh("exec 9>lock; flock 9; sleep 60 &")
     print(hands.workspace.output / "lock", flush=True)
@@ -173,8 +200,8 @@ with bench.open(repos=[], runtime={"sandbox": sys.argv[2]}) as hands:
 
 @pytest.mark.parametrize(("mode", "program"), [("sealed", "bwrap"), ("sealed", "srt"), ("unconfined", "sh")])
 def test_it_dies_with_its_parent(tmp_path, pytestconfig, mode, program):
-    require(program)
-    command = [sys.executable, "-c", PARENT, tmp_path, mode, "srt" if program == "srt" else ""]
+    (optional if program == "srt" else require)(program)
+    command = [sys.executable, "-c", PARENT, tmp_path, mode, program]
     with subprocess.Popen(command, cwd=pytestconfig.rootpath, stdout=subprocess.PIPE, text=True) as parent:
         lock = parent.stdout.readline().strip()
         held = not is_free(lock)

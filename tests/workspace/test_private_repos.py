@@ -5,7 +5,6 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from reconciler.diagnostics import GeeError
-from reconciler.runtime.workspace.publishing import find_checkout, publish
 from tests.support.gitea import shared_gitea
 
 
@@ -18,7 +17,7 @@ def test_a_private_repo_is_fetched_and_pushed_and_the_token_is_written_nowhere(b
     bench.environ |= bot.env
     with bench.open(**spec) as hands:
         hands.sh("echo new >app.py; git commit -qam Renew")
-        publish(hands.workspace, find_checkout(hands.workspace), "gee/fixer/renew")
+        hands.publish("gee/fixer/renew")
     assert repo.read("app.py", ref="gee/fixer/renew") == "new\n"
     written = b"".join(path.read_bytes() for path in bench.home.rglob("*") if path.is_file())
     assert bot.token.encode() not in written

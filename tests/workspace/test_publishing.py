@@ -1,14 +1,10 @@
 import pytest
 
 from reconciler.diagnostics import GeeError
+from reconciler.runtime.workspace.branches import branch_name, continue_on
+from reconciler.runtime.workspace.bundle import NotPublished
 from reconciler.runtime.workspace.protected import protects
-from reconciler.runtime.workspace.publishing import (
-    NotPublished,
-    branch_name,
-    continue_on,
-    find_checkout,
-    publish,
-)
+from reconciler.runtime.workspace.publishing import find_checkout
 
 BRANCH = "gee/fixer/fix-it"
 FIX = "echo 'ANSWER = 42' >app.py; git commit -qam Fix"
@@ -16,7 +12,7 @@ SPEC = {"autonomous": {"pr_workflow": "draft"}, "guardrails": {"protected_paths"
 
 
 def push(hands, branch=BRANCH):
-    return publish(hands.workspace, find_checkout(hands.workspace), branch)
+    return hands.publish(branch)
 
 
 def branches(bench):
@@ -39,17 +35,17 @@ def hands(bench):
 def test_commits_reach_the_gees_branch_and_nothing_else_does(bench, hands):
     main = bench.upstream.git("rev-parse", "main")
     tip = hands.sh(f"{FIX}; git tag -am v1 v1; git rev-parse HEAD")
-    assert push(hands) == ("pushed", BRANCH, "main", tip)
+    assert push(hands).commits == [tip]
     assert bench.upstream.git("show-ref") == f"{tip} refs/heads/{BRANCH}\n{main} refs/heads/main"
-    assert push(hands) == ("already_pushed", BRANCH, "main", tip)
+    assert push(hands)[-2:] == (tip, ())
     hands.sh("git commit -q --amend -m 'The same work again'")
-    assert push(hands) == ("already_pushed", BRANCH, "main", tip)
+    assert push(hands)[-2:] == (tip, ())
 
 
 def test_no_change_at_all_pushes_nothing(bench, hands):
-    assert push(hands).outcome == "no_change"
+    assert push(hands) is None
     hands.sh(f"{FIX}; git revert --no-edit HEAD")
-    assert push(hands).outcome == "no_change"
+    assert push(hands) is None
     assert branches(bench) == ["main"]
 
 
@@ -97,7 +93,23 @@ def test_every_way_of_touching_a_protected_path_is_refused(bench, hands):
             push(hands)
     assert branches(bench) == ["main"]
     hands.sh(f"git reset -q --hard {start}; {FIX}; git merge -m 'Catch up' origin/main")
-    assert push(hands).outcome == "pushed"
+    assert push(hands).commits
+
+
+def test_session_files_stay_in_though_guidance_may_change(hands):
+    hands.sh("mkdir .gee; echo Rules >.gee/gee.md; echo Talk >.gee/state.json; git add .; git commit -qm A")
+    assert push(hands).commits
+    hands.sh("git add -f .gee; git commit -qm Force")
+    with pytest.raises(NotPublished, match=r"\.gee/state\.json .* \(a session's own file"):
+        push(hands)
+
+
+def test_other_work_is_not_carried_onto_a_branch(hands):
+    hands.sh(FIX)
+    push(hands)
+    hands.sh("touch other-work.py")
+    with pytest.raises(NotPublished, match="belong to other work"):
+        continue_on(hands.workspace, find_checkout(hands.workspace), BRANCH)
 
 
 def test_a_malformed_tree_is_refused(hands):
@@ -124,7 +136,7 @@ def test_a_persons_commit_on_the_branch_is_never_overwritten(bench, hands):
         push(hands)
     assert bench.upstream.git("rev-parse", BRANCH) == theirs
     hands.ok("Git", command="merge", args=f"origin/{BRANCH}")
-    assert push(hands).outcome == "pushed"
+    assert push(hands).commits
 
 
 def test_the_next_activation_starts_afresh_or_goes_on_with_the_branch(bench):
@@ -137,7 +149,7 @@ def test_the_next_activation_starts_afresh_or_goes_on_with_the_branch(bench):
         continue_on(hands.workspace, find_checkout(hands.workspace, "app"), BRANCH)
         assert hands.workspace.changed_files() == set()
         hands.sh("echo done >review.txt; git commit -qam Answer")
-        assert push(hands).outcome == "pushed"
+        assert push(hands).commits
     assert bench.upstream.git("rev-parse", f"{BRANCH}~") == theirs
 
 

@@ -51,12 +51,7 @@ def bubblewrap(program: str) -> Backend:
 def _denied_to_srt() -> list[str]:
     if sys.platform == "linux":
         # To srt, "/" means the folders in it.
-        return [
-            "/",
-            "/proc/sys",
-            "/sys",
-            *(str(path) for path in Path("/").iterdir() if os.path.isfile(path)),
-        ]
+        return ["/", *(str(path) for path in Path("/").iterdir() if os.path.isfile(path)), "/sys"]
     return ["/Users", "/Volumes", "/private/var/folders"]
 
 

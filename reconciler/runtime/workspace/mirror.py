@@ -60,6 +60,14 @@ class Mirror:
         found = self.git("rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}", check=False)
         return found.text or None
 
+    def holds(self, tip: str, commit: str) -> bool:
+        return self.git("merge-base", "--is-ancestor", commit, tip, check=False).status == 0
+
+    def same_files(self, one: str, other: str) -> bool:
+        """False if either commit is not here."""
+        trees = self.git("rev-parse", f"{one}^{{tree}}", f"{other}^{{tree}}", check=False)
+        return trees.status == 0 and len(set(trees.text.split())) == 1
+
     def fetch(self) -> None:
         """Bring every branch and tag up to date, and point BASE at the repo's `ref`."""
         if not (self.path / "objects").exists():

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 
 from reconciler.runtime.workspace.inside.globs import matches
-from reconciler.runtime.workspace.mirror import Mirror
+from reconciler.runtime.workspace.mirror import BASE, Mirror
 
 
 def protects(pattern: str, path: str) -> bool:
@@ -36,10 +36,21 @@ def _touched(mirror: Mirror, commit: str, parents: Sequence[str]) -> set[str]:
     return touched
 
 
-def violations(mirror: Mirror, revisions: Sequence[str], patterns: Sequence[str]) -> Iterator[str]:
-    if not patterns:
-        return
+def _touched_by_each(mirror: Mirror, revisions: Sequence[str]) -> Iterator[tuple[str, str]]:
     for commit, *parents in map(str.split, mirror.git("rev-list", "--parents", *revisions).text.splitlines()):
-        for path in sorted(_touched(mirror, commit, parents)):
-            if pattern := next((pattern for pattern in patterns if protects(pattern, path)), None):
-                yield f"{path} in commit {commit[:8]} (protected by {pattern})"
+        yield from ((commit, path) for path in sorted(_touched(mirror, commit, parents)))
+
+
+def _is_session_file(mirror: Mirror, path: str) -> bool:
+    """What is kept under `.gee/` may hold a conversation. A file that the repo tracks there is its own."""
+    if not path.startswith(".gee/") or path == ".gee/gee.md" or path.startswith(".gee/skills/"):
+        return False
+    return mirror.git("cat-file", "-e", f"{BASE}:{path}", check=False).status != 0
+
+
+def violations(mirror: Mirror, revisions: Sequence[str], patterns: Sequence[str]) -> Iterator[str]:
+    for commit, path in _touched_by_each(mirror, revisions):
+        if pattern := next((pattern for pattern in patterns if protects(pattern, path)), None):
+            yield f"{path} in commit {commit[:8]} (protected by {pattern})"
+        elif _is_session_file(mirror, path):
+            yield f"{path} in commit {commit[:8]} (a session's own file)"

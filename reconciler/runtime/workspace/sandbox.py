@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 import threading
 from collections.abc import Mapping
 from functools import partial
@@ -90,6 +91,8 @@ def _candidate(name: str, mode: str, environ: Mapping[str, str]) -> Backend:
         raise SandboxError("not installed")
     if name == "bubblewrap":
         return backends.bubblewrap(program)
+    if sys.platform == "linux" and os.geteuid() == 0:
+        raise SandboxError("it would let root change the kernel's settings, so run gee as an ordinary user")
     domains = environ.get("GEE_SANDBOX_DOMAINS", "").replace(",", " ").split()
     if mode == "networked" and not domains:
         raise SandboxError("it reaches only the domains in GEE_SANDBOX_DOMAINS, which is not set")
