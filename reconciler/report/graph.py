@@ -1,4 +1,4 @@
-"""Endeavors, teams, Gees and guardrails as a Mermaid flowchart. It shows names alone, which need no escaping."""
+"""Endeavors, teams, Gees and guardrails as a Mermaid flowchart. Their names need no escaping."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -58,7 +58,7 @@ def mermaid(graph: Structure, marks: Mapping[Key | Edge, str] = MappingProxyType
 
 
 def changed_part(before: FleetView | None, after: FleetView, plan: Plan) -> str | None:
-    """The links that come or go, and the scopes of each Gee whose authority moves. None unless it is small."""
+    """The links that come or go, and the scopes of each Gee whose authority moves, if that is small."""
     moved = {Key(c.key.kind, c.renamed_from): c.key for c in plan.changes if c.renamed_from}
     new = structure(after)
     old = structure(before).renamed(moved) if before else Structure({}, frozenset())

@@ -37,7 +37,11 @@ def compare(
         gees = tuple(_new(Side(new, gee)) for _, gee in sorted(after.gees.items()))
         return Authority(gees, 0.0, fleet_spend(after.gees.values()))
     old = Version(before, moved)
-    old_names = {moved.get(Key("Gee", name), Key("Gee", name)).name: name for name in before.gees}
+    renamed = {
+        was.name: now.name for was, now in moved.items() if was.kind == "Gee" and was.name in before.gees
+    }
+    old_names = {name: name for name in before.gees if name not in renamed}
+    old_names |= {now: was for was, now in renamed.items()}
     names = {*touched} if same_settings and touched is not None else {*old_names, *after.gees}
     # A renamed pool of replicas may shrink as it moves, and its surplus goes under the old names.
     names |= old_names.keys() - after.gees.keys()
