@@ -12,6 +12,7 @@ from reconciler.runtime.host import Host
 from reconciler.runtime.limits import limits_of
 from reconciler.runtime.llm.messages import Block, cached, text_block
 from reconciler.runtime.objectives import Objective
+from reconciler.runtime.pulls import briefing as pulls
 from reconciler.runtime.state.objectives import Note, notes
 from reconciler.runtime.workspace.nofollow import read_file
 from reconciler.text import listing, prose, shorten
@@ -159,6 +160,14 @@ def _objective(objective: Objective, latest: Iterable[Note]) -> str:
     return "\n\n".join(filter(None, parts))
 
 
+def pull_requests(briefing: Briefing) -> str:
+    return titled("Your pull requests", bullets(pulls.listed(briefing.host, briefing.gee)))
+
+
+def review(briefing: Briefing) -> str:
+    return titled("Review", pulls.begin(briefing.run, briefing.wake)) if briefing.run else ""
+
+
 def occasion(briefing: Briefing) -> str:
     wake = briefing.wake
     task = wake.message or "Work on your objectives, most urgent first, then on your heartbeat checklist."
@@ -182,9 +191,9 @@ STABLE: list[Section] = [
     siblings,
 ]
 # Written afresh for each activation, and again after a wait for approval.
-CURRENT: list[Section] = [identity, workspace, open_objectives]
+CURRENT: list[Section] = [identity, workspace, open_objectives, pull_requests]
 # The first message: written once, and kept with the conversation.
-OPENING: list[Section] = [occasion]
+OPENING: list[Section] = [occasion, review]
 
 
 def _joined(sections: Iterable[Section], briefing: Briefing) -> str:

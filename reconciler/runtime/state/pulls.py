@@ -1,0 +1,166 @@
+"""Each piece of work's branch and pull request, and what was said about it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any, Literal, NamedTuple
+
+from sqlalchemy import (
+    JSON,
+    Column,
+    ColumnElement,
+    Connection,
+    Integer,
+    Table,
+    Text,
+    UniqueConstraint,
+    insert,
+    select,
+    update,
+)
+
+from reconciler.runtime.state.activations import activations
+from reconciler.runtime.state.schema import Moment, Prose, Serial, metadata
+
+REVIEW = "review"
+"""The trigger of an activation that feedback brings about."""
+
+# recorded: the push, or the pull request, may not have followed. refused: the forge would not open it.
+# superseded: it was closed, and its objective has been reopened since.
+State = Literal["recorded", "refused", "open", "merged", "closed", "superseded"]
+
+pulls = Table(
+    "pulls",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("gee_uid", Text, nullable=False, index=True),
+    Column("gee_name", Text, nullable=False),
+    Column("repo", Text, nullable=False),
+    Column("branch", Text, nullable=False),
+    Column("objective_uid", Text, index=True),
+    Column("title", Prose, nullable=False),
+    Column("body", Prose, nullable=False),
+    Column("base_branch", Prose, nullable=False),
+    Column("tip", Text, nullable=False),
+    Column("state", Text, nullable=False, index=True),
+    Column("number", Integer),
+    Column("url", Prose, nullable=False),
+    Column("ended_at", Moment),
+    UniqueConstraint("repo", "branch"),
+)
+
+pull_feedback = Table(
+    "pull_feedback",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("pull_id", Serial, nullable=False),
+    Column("key", Prose, nullable=False),
+    Column("item", JSON, nullable=False),
+    Column("activation_id", Text),
+    UniqueConstraint("pull_id", "key"),
+)
+
+
+@dataclass(frozen=True)
+class Pull:
+    gee_uid: str
+    gee_name: str
+    repo: str
+    """Its URL, as in the manifest."""
+    branch: str
+    objective_uid: str | None
+    title: str
+    body: str = ""
+    base_branch: str = ""
+    tip: str = ""
+    """As the Gee last pushed it."""
+    state: State = "recorded"
+    number: int | None = None
+    url: str = ""
+    ended_at: datetime | None = None
+    id: int = 0
+    """0 until it is stored."""
+
+
+class Feedback(NamedTuple):
+    id: int
+    pull_id: int
+    item: dict[str, Any]
+
+
+def _where(connection: Connection, *conditions: ColumnElement[bool]) -> list[Pull]:
+    query = select(pulls).where(*conditions).order_by(pulls.c.id)
+    return [Pull(**row) for row in connection.execute(query).mappings()]
+
+
+def get(connection: Connection, pull_id: int) -> Pull:
+    return _where(connection, pulls.c.id == pull_id)[0]
+
+
+def of_gee(connection: Connection, gee_uid: str) -> list[Pull]:
+    """Oldest first."""
+    return _where(connection, pulls.c.gee_uid == gee_uid)
+
+
+def of_objective(connection: Connection, objective_uid: str) -> list[Pull]:
+    return _where(connection, pulls.c.objective_uid == objective_uid)
+
+
+def has_branch(connection: Connection, repo: str, branch: str) -> bool:
+    return bool(_where(connection, pulls.c.repo == repo, pulls.c.branch == branch))
+
+
+def followed(connection: Connection, closed_since: datetime) -> list[Pull]:
+    lately_closed = (pulls.c.state == "closed") & (pulls.c.ended_at > closed_since)
+    return _where(connection, pulls.c.state.in_(("recorded", "open")) | lately_closed)
+
+
+def in_review(connection: Connection) -> set[tuple[str, str]]:
+    """The uids of each Gee and objective that wait for people to review a pull request."""
+    query = select(pulls.c.gee_uid, pulls.c.objective_uid).where(pulls.c.state == "open")
+    return {(gee, objective) for gee, objective in connection.execute(query) if objective}
+
+
+def add(connection: Connection, pull: Pull) -> Pull:
+    row = {key: value for key, value in vars(pull).items() if key != "id"}
+    return replace(pull, id=connection.execute(insert(pulls).values(row).returning(pulls.c.id)).scalar_one())
+
+
+def change(connection: Connection, pull: Pull, **values: object) -> Pull:
+    connection.execute(update(pulls).where(pulls.c.id == pull.id).values(**values))
+    return get(connection, pull.id)
+
+
+def feedback_keys(connection: Connection, pull: Pull) -> set[str]:
+    return set(connection.scalars(select(pull_feedback.c.key).where(pull_feedback.c.pull_id == pull.id)))
+
+
+def add_feedback(connection: Connection, pull: Pull, key: str, item: dict[str, Any]) -> None:
+    connection.execute(insert(pull_feedback).values(pull_id=pull.id, key=key, item=item))
+
+
+def _unanswered() -> ColumnElement[bool]:
+    """Never shown, or shown to an activation that had no chance to deal with it."""
+    activation, taker = activations.c, pull_feedback.c.activation_id
+    unable = activation.status.in_(("failed", "interrupted")) | (
+        (activation.status == "stopped") & (activation.actions == 0)
+    )
+    dropped = select(activation.id).where(activation.id == taker, unable).exists()
+    return (pull_feedback.c.pull_id == pulls.c.id) & (pulls.c.state == "open") & (taker.is_(None) | dropped)
+
+
+def awaiting(connection: Connection) -> set[str]:
+    """The uids of the Gees that feedback should wake."""
+    return set(connection.scalars(select(pulls.c.gee_uid).where(_unanswered()).distinct()))
+
+
+def unanswered(connection: Connection, gee_uid: str) -> list[Feedback]:
+    """Oldest first."""
+    column = pull_feedback.c
+    query = select(column.id, column.pull_id, column.item).where(_unanswered(), pulls.c.gee_uid == gee_uid)
+    return [Feedback(*row) for row in connection.execute(query.order_by(column.id))]
+
+
+def hand_to(connection: Connection, feedback: Sequence[Feedback], activation_id: str) -> None:
+    taken = pull_feedback.c.id.in_([each.id for each in feedback])
+    connection.execute(update(pull_feedback).where(taken).values(activation_id=activation_id))
