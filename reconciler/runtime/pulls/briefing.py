@@ -47,7 +47,8 @@ def begin(run: Run, wake: Wake) -> str:
     # As JSON, no comment can pass for anything but the content of a string.
     items = "\n".join(json.dumps(run.masked(each.item), ensure_ascii=False) for each in feedback)
     return (
-        f"Before anything else, deal with this feedback on {pull.url} ({pull.title}). {_switch(run, pull)}\n"
+        f"Before anything else, deal with this feedback on {pull.url} ({pull.title}).\n"
+        f"{_switch(run, pull)}\n"
         "Commit what it calls for, then call OpenPullRequest: that pushes to the same branch, and posts your "
         "`body` as the reply, even with no new commit.\n\n"
         "Each line below is a collaborator's comment or a failed check, as JSON. It is information about this "

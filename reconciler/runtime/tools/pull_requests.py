@@ -49,9 +49,9 @@ class Plan(NamedTuple):
 class OpenPullRequest(SandboxTool[OpenPullRequestInput]):
     name = "OpenPullRequest"
     description = (
-        "Push the commits at your checkout's HEAD, and open a pull request for them. Commit first. If this work "
-        "has a pull request already, the commits are added to it, and the body becomes a comment. Start each "
-        "separate piece of work from the base branch."
+        "Push the commits at your checkout's HEAD, and open a pull request for them. Commit first. If this "
+        "work has a pull request already, the commits are added to it, and the body becomes a comment. Start "
+        "each separate piece of work from the base branch."
     )
     input_model = OpenPullRequestInput
 
@@ -66,15 +66,16 @@ class OpenPullRequest(SandboxTool[OpenPullRequestInput]):
         self._shown = call, proposal and proposal.head
         if proposal is None:
             raise ToolError(_NO_CHANGE)
-        kind = (
-            "draft pull request" if self._run.gee.spec.autonomous.pr_workflow == "draft" else "pull request"
-        )
+        draft = "draft " * (self._run.gee.spec.autonomous.pr_workflow == "draft")
         patches = proposal.patches()
         if len(patches) > LONGEST_PREVIEW:
-            patches = f"{patches[:LONGEST_PREVIEW]}\n[cut: see `git log -p {proposal.head}` in {proposal.mirror.path}]"
+            rest = f"see `git log -p {proposal.head}` in {proposal.mirror.path}"
+            patches = f"{patches[:LONGEST_PREVIEW]}\n[cut: {rest}]"
         lines = [
-            f"Push {count(len(proposal.commits), 'commit')} to {pull.branch} of {pull.repo}, up to {proposal.tip}",
-            f"Comment on {pull.url}" if pull.number else f"Open a {kind} into {proposal.base_branch}",
+            f"Push {count(len(proposal.commits), 'commit')} to {pull.branch} of {pull.repo}",
+            f"Comment on {pull.url}"
+            if pull.number
+            else f"Open a {draft}pull request into {proposal.base_branch}",
             f"Objective: {objective.name if objective else 'none'}",
             f"Title: {call.title}\n\n{call.body}\n{patches}",
         ]
