@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 STATE_FOLDER = ".reconciler"
+LOCK_TIMEOUT = 30.0
 
 
 def find_home(given: str | os.PathLike[str] | None = None) -> Path:

@@ -16,6 +16,7 @@ def run(arguments: Sequence[str]) -> int:
         return leaving.code if isinstance(leaving.code, int) else 2
     except GeeError as error:
         show_diagnostics(error.diagnostics)
+        return getattr(error, "exit_status", 2)
     except Exception as error:
         if os.environ.get("GEE_DEBUG"):
             import traceback

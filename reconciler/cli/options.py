@@ -64,3 +64,9 @@ LockTimeout = Annotated[
     float,
     typer.Option("--lock-timeout", metavar="SECONDS", min=0, help="How long to wait for another apply."),
 ]
+Verbose = Annotated[bool, typer.Option("--verbose", "-v", help="Also show what each new resource sets.")]
+
+
+class OnDrift(StrEnum):
+    repair = "repair"
+    fail = "fail"

@@ -134,7 +134,7 @@ class HashFile(TextFile):
 
 @dataclass(frozen=True)
 class KeyedFile:
-    """A JSON object of which git owns some keys. A tuple is a set, and ABSENT a key that must not be there."""
+    """A JSON object of which git owns some keys. A tuple is a set; an ABSENT key must not be there."""
 
     keys: dict[str, Any]
 

@@ -28,12 +28,12 @@ class Unit:
             return Key("Gee", self.gee.declared_as)
         return self.resource.key if self.resource else None
 
-    def serialized(self, gee_json: str | None = None) -> bytes:
+    def serialized(self, fleet: ResolvedFleet) -> bytes:
         """`renamed_from` acts once, so it is not stored."""
         document = self.resource and self.resource.model_dump_json(
             exclude_unset=True, exclude={"metadata": {"renamed_from"}}
         )
-        gee = self.gee and (gee_json or self.gee.model_dump_json())
+        gee = self.gee and fleet.gees_json[self.gee.name]
         members = json.dumps(self.members)
         return f'{{"document":{document or "null"},"gee":{gee or "null"},"members":{members}}}\n'.encode()
 

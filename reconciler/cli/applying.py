@@ -1,0 +1,63 @@
+"""What the commands that change a home have in common."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from reconciler.cli.options import Format
+from reconciler.cli.output import note, progress, show_diagnostics, show_json, show_lines, warn
+from reconciler.home.staging import Origin
+from reconciler.home.store import overwritten_folder
+from reconciler.operations.apply import Applied, Terms, converge
+from reconciler.operations.planning import Proposal, Proposer
+from reconciler.report.lines import Line
+from reconciler.report.plan import plan_lines, summary_lines
+
+
+def apply_and_report(
+    home: Path,
+    proposer: Proposer,
+    origin: Origin,
+    *,
+    output: Format,
+    dry_run: bool,
+    lock_timeout: float,
+    fail_on_widening: bool,
+    allow_widening: Sequence[str] | None,
+    quiet: bool = False,
+    verbose: bool = False,
+) -> None:
+    refused: list[Proposal] = []
+    terms = Terms(dry_run, fail_on_widening, allow_widening or (), lock_timeout, note, refused.append)
+
+    def report(applied: Applied, prefix: str = "") -> None:
+        show_diagnostics(applied.proposal.warnings)
+        if output == Format.json:
+            show_json(applied.plan.as_json() | {"revision": applied.revision and applied.revision.number})
+        else:
+            details = [] if quiet else plan_lines(applied.plan, verbose=verbose)
+            show_lines([*details, *_outcome(home, applied, prefix)])
+
+    try:
+        with progress("Applying"):
+            applied = converge(home, proposer, origin, terms)
+    finally:
+        if refused:
+            report(Applied(refused[0]), "Not applied: ")
+    if applied.recovered:
+        note(f"Finished revision {applied.recovered}, whose apply had been cut short.")
+    report(applied, "Dry run: " if dry_run else "")
+    if applied.created_home and os.environ.get("CI", "").lower() in ("true", "1"):
+        warn(
+            f"this apply had to create the home {home}",
+            "on a runner that is thrown away it changes nothing; apply where the Gees run, or use `gee sync`",
+        )
+
+
+def _outcome(home: Path, applied: Applied, prefix: str) -> list[Line]:
+    if applied.revision is None:
+        return summary_lines(applied.plan, prefix=prefix)
+    lines = summary_lines(applied.plan, done=True, prefix=f"Revision {applied.revision.number}: ")
+    if (kept := home / overwritten_folder(applied.revision.number)).exists():
+        lines.append([f"What was overwritten is kept in {kept}"])
+    return lines

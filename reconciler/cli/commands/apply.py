@@ -1,0 +1,78 @@
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from reconciler.cli import options
+from reconciler.cli.output import progress
+from reconciler.diagnostics import GeeError
+from reconciler.locations import LOCK_TIMEOUT, find_home
+
+PANEL = options.RECONCILE
+
+
+def command(
+    files: options.Files = None,
+    overlays: options.Overlays = None,
+    home: options.Home = None,
+    prune: options.Prune = False,
+    allow_mass_prune: options.AllowMassPrune = False,
+    adopt: options.Adopt = False,
+    on_drift: Annotated[
+        options.OnDrift, typer.Option(help="Undo edits made in the home, keeping their bytes; or refuse.")
+    ] = options.OnDrift.repair,
+    plan: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Apply a plan from `gee diff --save-plan`.")
+    ] = None,
+    dry_run: options.DryRun = False,
+    fail_on_widening: options.FailOnWidening = False,
+    allow_widening: options.AllowWidening = None,
+    strict: options.Strict = False,
+    lock_timeout: options.LockTimeout = LOCK_TIMEOUT,
+    quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Print only the summary.")] = False,
+    verbose: options.Verbose = False,
+    output: options.Output = options.Format.text,
+) -> None:
+    """Make the home match the manifests, all or nothing. It never prompts.
+
+    Examples:
+
+    \b
+      gee apply -f manifests/              lay them over what is applied
+      gee apply --prune                    also archive what they lack
+      gee apply --overlay production/      with one environment's changes
+      gee apply --plan reviewed.plan       exactly what was reviewed
+    """
+    from reconciler.cli.applying import apply_and_report
+    from reconciler.home.staging import Origin
+    from reconciler.operations.apply import author, origin_of
+    from reconciler.operations.planning import Proposer, propose, read_request
+    from reconciler.plan.planner import Consent
+
+    consent = Consent(adopt, allow_mass_prune, repair_drift=on_drift == options.OnDrift.repair)
+    proposer: Proposer
+    if plan is None:
+        with progress("Reading manifests"):
+            request = read_request(files, overlays, prune=prune, strict=strict, consent=consent)
+        proposer, origin = partial(propose, request=request), origin_of("apply", files, overlays)
+    elif files or overlays or prune or strict:
+        remedy = "give -f, --overlay, --prune and --strict to `gee diff --save-plan`"
+        raise GeeError("a saved plan already says what to apply", remedy)
+    else:
+        from reconciler.operations.saved_plans import read_plan
+
+        saved = read_plan(plan, consent)
+        proposer, origin = saved.propose, Origin("apply --plan", author(), saved.commit, saved.dirty)
+    apply_and_report(
+        find_home(home),
+        proposer,
+        origin,
+        output=output,
+        dry_run=dry_run,
+        lock_timeout=lock_timeout,
+        fail_on_widening=fail_on_widening,
+        allow_widening=allow_widening,
+        quiet=quiet,
+        verbose=verbose,
+    )

@@ -1,0 +1,130 @@
+from enum import StrEnum
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from reconciler.cli import options
+from reconciler.cli.output import note, progress, show_diagnostics, show_json, show_lines, show_verbatim
+from reconciler.diagnostics import GeeError
+from reconciler.locations import find_home
+
+if TYPE_CHECKING:
+    from reconciler.plan.model import Plan
+
+PANEL = options.RECONCILE
+
+
+class Report(StrEnum):
+    text = "text"
+    json = "json"
+    markdown = "markdown"
+
+
+def command(
+    files: options.Files = None,
+    overlays: options.Overlays = None,
+    home: options.Home = None,
+    prune: options.Prune = False,
+    allow_mass_prune: options.AllowMassPrune = False,
+    adopt: options.Adopt = False,
+    save_plan: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Save the plan, for `gee apply --plan`.")
+    ] = None,
+    base: Annotated[
+        str | None, typer.Option(metavar="REF", help="Compare with this commit's manifests, not with a home.")
+    ] = None,
+    head: Annotated[
+        str | None, typer.Option(metavar="REF", help="Review this commit merged into --base, from git alone.")
+    ] = None,
+    comment: Annotated[
+        int | None, typer.Option(metavar="PR", min=1, help="Post the review on this pull request.")
+    ] = None,
+    fail_on_widening: options.FailOnWidening = False,
+    allow_widening: options.AllowWidening = None,
+    strict: options.Strict = False,
+    verbose: options.Verbose = False,
+    output: Annotated[Report, typer.Option("--output", "-o", help="How to print the plan.")] = Report.text,
+) -> None:
+    """Show what an apply would change, and who would gain authority.
+
+    Exits 0 if nothing differs, and 1 if something does. Examples:
+
+    \b
+      gee diff                             against the home, drift included
+      gee diff --prune --save-plan p.plan  to apply later, unchanged
+      gee diff --base main                 against a branch, with no home
+      gee diff --base main --head topic -o markdown
+    """
+    from reconciler.operations.apply import check_widening
+
+    _check_flags(base=base, head=head, comment=comment, save_plan=save_plan)
+    graph = None
+    with progress("Planning"):
+        if base is None:
+            from reconciler.operations.planning import preview, propose, read_request
+            from reconciler.plan.planner import Consent
+
+            consent = Consent(adopt, allow_mass_prune)
+            request = read_request(files, overlays, prune=prune, strict=strict, consent=consent)
+            proposal = preview(find_home(home), partial(propose, request=request))
+            plan, warnings, unfinished = proposal.plan, proposal.warnings, proposal.unfinished
+        else:
+            from reconciler.operations.review import review
+            from reconciler.report.graph import changed_part
+
+            reviewed = review(files or (), overlays or (), base=base, head=head, strict=strict)
+            plan, warnings, unfinished = reviewed.plan, reviewed.warnings, False
+            if comment or output == Report.markdown:
+                graph = changed_part(reviewed.before, reviewed.after, plan)
+    show_diagnostics(warnings)
+    _show(plan, output, graph, verbose)
+    if comment:
+        _post(comment, plan, graph)
+    if fail_on_widening:
+        check_widening(plan, allow_widening or ())
+    if save_plan:
+        from reconciler.operations import saved_plans
+        from reconciler.operations.apply import origin_of
+
+        saved_plans.save_plan(save_plan, request, proposal, origin_of("diff", files, overlays))
+        note(f"Saved. To carry it out: gee apply --plan {save_plan}")
+    raise typer.Exit(1 if plan.changes or unfinished else 0)
+
+
+def _check_flags(base: str | None, head: str | None, comment: int | None, save_plan: Path | None) -> None:
+    if head is not None and base is None:
+        raise GeeError("--head needs --base", "name the branch that it would be merged into")
+    if comment and head is None:
+        raise GeeError(
+            "--comment needs --head", "a posted review is read from git alone, never from a work tree"
+        )
+    if save_plan and base is not None:
+        raise GeeError("--save-plan needs a home, and --base uses none", "drop one of them")
+
+
+def _show(plan: "Plan", output: Report, graph: str | None, verbose: bool) -> None:
+    if output == Report.json:
+        show_json(plan.as_json())
+    elif output == Report.markdown:
+        from reconciler.report.markdown import markdown
+
+        show_verbatim(markdown(plan, graph=graph))
+    else:
+        from reconciler.report.plan import plan_lines, summary_lines
+
+        show_lines([*plan_lines(plan, verbose=verbose), *summary_lines(plan)])
+    show_diagnostics(
+        blocker._replace(message=f"an apply would refuse: {blocker.message}", severity="warning")
+        for blocker in plan.blockers
+    )
+
+
+def _post(pull_request: int, plan: "Plan", graph: str | None) -> None:
+    from reconciler.forge.review import post_review
+    from reconciler.report.markdown import MARKER, markdown
+
+    note(
+        f"Posted {post_review(pull_request, markdown(plan, graph=graph), marker=MARKER, checkout=Path.cwd())}"
+    )

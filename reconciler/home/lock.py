@@ -1,0 +1,67 @@
+"""One writer at a time."""
+
+import getpass
+import os
+import socket
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from reconciler.diagnostics import GeeError
+from reconciler.home.live import LiveFiles
+from reconciler.home.store import ARCHIVE, OBJECTS, PENDING, REVISIONS
+from reconciler.locations import LOCK_TIMEOUT, STATE_FOLDER
+
+
+def now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def local_user() -> str:
+    try:
+        name = getpass.getuser()
+    except (KeyError, OSError):  # A container's user may have no name.
+        name = str(os.getuid())
+    return f"{name}@{socket.gethostname()}"
+
+
+@contextmanager
+def locked(
+    home: Path, command: str, timeout: float = LOCK_TIMEOUT, waiting: Callable[[str], None] | None = None
+) -> Iterator[None]:
+    """Makes the home if there is none. The system frees the lock if its holder dies."""
+    from filelock import FileLock, Timeout
+
+    live = LiveFiles(home)
+    for folder in (ARCHIVE, OBJECTS, PENDING, REVISIONS):
+        live.refuse_link(folder)
+    home.mkdir(parents=True, exist_ok=True)
+    (home / STATE_FOLDER).mkdir(mode=0o700, exist_ok=True)
+    lock, holder = FileLock(home / STATE_FOLDER / "lock"), home / STATE_FOLDER / "lock.holder"
+    try:
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            if waiting and timeout:
+                waiting(f"Waiting for {_named(holder)}")
+            lock.acquire(timeout=timeout)
+    except Timeout:
+        message = f"the home is locked by {_named(holder)}"
+        raise GeeError(message, f"gave up after {timeout:g} s; try again, or raise --lock-timeout") from None
+    try:
+        holder.unlink(missing_ok=True)
+        # The name is a courtesy, and a full disk must not stop `purge` from freeing space.
+        with suppress(OSError):
+            holder.write_text(f"`gee {command}`, process {os.getpid()} of {local_user()}, since {now()}")
+        yield
+    finally:
+        with suppress(OSError):
+            holder.unlink()
+        lock.release()
+
+
+def _named(holder: Path) -> str:
+    with suppress(OSError):
+        return holder.read_text(errors="replace") or "another gee"
+    return "another gee"

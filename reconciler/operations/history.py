@@ -1,0 +1,63 @@
+"""Past revisions: reading them, and going back to one."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from reconciler.diagnostics import GeeError
+from reconciler.home.store import Revision, Store, overwritten_folder
+from reconciler.home.stored import StoredFleet
+from reconciler.manifest.load import Manifests
+from reconciler.operations.loading import checked_fleet
+from reconciler.operations.planning import Proposal, propose_fleet
+from reconciler.plan.model import Plan
+from reconciler.plan.planner import Consent, make_plan
+from reconciler.resolve.fleet import ResolvedFleet
+
+_PUBLIC = ("time", "author", "command", "commit", "dirty", "counts")
+
+
+def revisions(home: Path) -> list[Revision]:
+    """Oldest first."""
+    store = Store(home)
+    current = store.current_number()
+    return [store.revision(number) for number in store.numbers() if number <= current]
+
+
+def overwritten(home: Path, number: int) -> list[str]:
+    """Where the bytes are that this revision replaced, and that git could not give back."""
+    top = home / overwritten_folder(number)
+    walked = ((Path(folder), files, folders) for folder, folders, files in os.walk(top))
+    return sorted(
+        str(folder / name)
+        for folder, files, folders in walked
+        for name in (*files, *(name for name in folders if (folder / name).is_symlink()))
+    )
+
+
+def describe(home: Path, revision: Revision) -> dict[str, Any]:
+    facts = {"id": revision.number, **{name: getattr(revision, name) for name in _PUBLIC}}
+    changes = Store(home).read_json(revision.changes)
+    return facts | {"changes": changes, "overwritten": overwritten(home, revision.number)}
+
+
+def changes_in_git(home: Path, number: int) -> Plan | None:
+    """What the revision changed, with values, if the one before it is still kept."""
+    store = Store(home)
+    if number - 1 not in store.numbers():
+        return None
+    before, after = StoredFleet(store.at(number - 1)), StoredFleet(store.at(number))
+    fleet = ResolvedFleet(Manifests(dict(after.resources)))
+    return make_plan(before.baseline, fleet, None, Consent(mass_prune=True), pinned=after.rows)
+
+
+def propose_rollback(home: Path, number: int | None, *, adopt: bool = False) -> Proposal:
+    """To revision `number`, or else to the one before the current. Resources are matched by uid."""
+    applied = StoredFleet.current(home)
+    if number is None and applied.snapshot.number == 1:
+        raise GeeError(
+            "revision 1 is the first, so there is none to go back to", "`gee delete` removes things"
+        )
+    target = StoredFleet(Store(home).at(applied.snapshot.number - 1 if number is None else number))
+    checked = checked_fleet(Manifests(dict(target.resources)), warn_in=set())
+    return propose_fleet(applied, checked, Consent(adopt=adopt, mass_prune=True), pinned=target.rows)

@@ -1,0 +1,20 @@
+"""The plan between two versions of a fleet, with no home: what a review shows."""
+
+from reconciler.layout.units import units_of
+from reconciler.manifest.load import Manifests
+from reconciler.plan.model import Plan
+from reconciler.plan.planner import Consent, make_plan
+from reconciler.plan.records import Row, digest
+from reconciler.plan.states import Baseline
+from reconciler.resolve.fleet import ResolvedFleet
+
+
+def plan_between(before: ResolvedFleet | None, after: ResolvedFleet, consent: Consent | None = None) -> Plan:
+    """As if `before` had been applied, and `after` were then applied with --prune."""
+    before = before or ResolvedFleet(Manifests({}))
+    units = {unit.key: unit for unit in units_of(before)}
+    rows = {}
+    for key, unit in units.items():
+        content = unit.serialized(before)
+        rows[key] = Row(str(key), digest(content), str(unit.declared_by or ""), {})
+    return make_plan(Baseline(before, rows, units.__getitem__), after, None, consent or Consent())

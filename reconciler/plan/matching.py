@@ -1,0 +1,72 @@
+"""Which applied or archived unit each desired one continues."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from reconciler.layout.units import POOL, Unit
+from reconciler.plan.model import Archived
+from reconciler.plan.records import Row
+from reconciler.resources.kinds import Key
+
+
+class Matches(NamedTuple):
+    applied: dict[Key, Key]
+    """New key to old."""
+    archived: dict[Key, Archived]
+    removed: list[Key]
+
+
+def match(
+    units: Mapping[Key, Unit],
+    rows: Mapping[Key, Row],
+    renames: Mapping[Key, Key],
+    archives: Callable[[], Sequence[Archived]],
+    pinned: Mapping[Key, Row] | None = None,
+) -> Matches:
+    """By name or, in a rollback, by the uids of `pinned`."""
+    if pinned is None:
+        applied = _by_name(units, rows, renames)
+    else:
+        holders = {row.uid: key for key, row in rows.items()}
+        applied = {key: holders[pinned[key].uid] for key in units if pinned[key].uid in holders}
+    unmatched = units.keys() - applied.keys()
+    newest: dict[Key | str, Archived] = {
+        archive.key if pinned is None else archive.row.uid: archive
+        for archive in (archives() if unmatched else ())
+    }
+    wanted = {key: key if pinned is None else pinned[key].uid for key in unmatched}
+    archived = {key: newest[handle] for key, handle in wanted.items() if handle in newest}
+    return Matches(applied, archived, sorted(rows.keys() - applied.values()))
+
+
+def _by_name(
+    units: Mapping[Key, Unit], rows: Mapping[Key, Row], renames: Mapping[Key, Key]
+) -> dict[Key, Key]:
+    applied = {key: key for key in units if key in rows}
+    free = rows.keys() - applied.keys()
+    old_names = {new: old for old, new in renames.items()}
+    for key, unit in units.items() if free else ():
+        if key in applied:
+            continue
+        if old := next((old for old in _forerunners(unit, old_names, rows) if old in free), None):
+            applied[key] = old
+            free.remove(old)
+    return applied
+
+
+def _forerunners(unit: Unit, old_names: Mapping[Key, Key], rows: Mapping[Key, Row]) -> Iterator[Key]:
+    if unit.key.kind == POOL:
+        if old := old_names.get(Key("Gee", unit.key.name)):
+            yield Key(POOL, old.name)
+        return
+    if unit.key in old_names:
+        yield old_names[unit.key]
+    if unit.gee is None:
+        return
+    # A Gee that gains `replicas` goes on as the first of them, and the first goes on when they are dropped.
+    declared = Key("Gee", unit.gee.declared_as)
+    for name in (declared.name, old_names.get(declared, declared).name):
+        if unit.key.name == f"{declared.name}-1":
+            yield Key("Gee", name)
+        elif unit.key == declared and Key(POOL, name) in rows:
+            yield Key("Gee", f"{name}-1")

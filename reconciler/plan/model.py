@@ -1,0 +1,130 @@
+"""The plan: one immutable value that `diff`, `apply` and every report read."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from reconciler.diagnostics import Diagnostic
+from reconciler.plan.records import Row
+from reconciler.resolve.authority.verdicts import NO_CHANGE, Authority
+from reconciler.resources.kinds import Key
+from reconciler.text import pointer
+
+Action = Literal["create", "update", "rename", "adopt", "restore", "delete"]
+
+
+class FieldChange(NamedTuple):
+    """A change in git, under metadata, spec or effective; or, with `file`, a difference found in the home.
+
+    Values are JSON, with None for what is absent. A tuple is a set, whose order means nothing.
+    """
+
+    path: tuple[str, ...]
+    before: Any
+    after: Any
+    file: str | None = None
+    """Within the resource's folder. `path` then leads to a key in it, and `before` is the live value."""
+    drift: bool = False
+    summary: str = ""
+    """Says what is wrong with a file whose content cannot be shown."""
+
+    @property
+    def pointer(self) -> str:
+        return pointer((self.file, *self.path) if self.file else self.path)
+
+    def as_json(self) -> dict[str, Any]:
+        known = {"path": self.pointer, "before": self.before, "after": self.after, "drift": self.drift}
+        return known | {key: value for key in ("file", "summary") if (value := getattr(self, key))}
+
+
+@dataclass(frozen=True)
+class Change:
+    key: Key
+    action: Action
+    fields: tuple[FieldChange, ...] = ()
+    renamed_from: str | None = None
+    notes: tuple[str, ...] = ()
+    """What a person should know before agreeing to it."""
+    unmanaged: tuple[str, ...] = ()
+    """Files of an applied resource that git declares for the first time, and that someone else wrote."""
+
+    @property
+    def drift(self) -> bool:
+        return any(change.drift for change in self.fields)
+
+    def as_json(self) -> dict[str, Any]:
+        known = {"kind": self.key.kind, "name": self.key.name, "action": self.action, "drift": self.drift}
+        extra = {
+            key: value for key in ("renamed_from", "notes", "unmanaged") if (value := getattr(self, key))
+        }
+        return known | {"fields": [change.as_json() for change in self.fields]} | extra
+
+
+class Archived(NamedTuple):
+    """A unit that was removed."""
+
+    key: Key
+    row: Row
+    revision: int
+    time: str
+    folder: str
+    """Within the home."""
+
+    @property
+    def root(self) -> str:
+        return f"{self.folder}/files"
+
+
+class Write(NamedTuple):
+    name: str
+    """Within the unit's root."""
+    data: bytes | None
+    """None removes the file."""
+    found: str | None
+    """The digest of what is there now."""
+    keep: bool = False
+    """Whether what is there now holds something that git cannot give back."""
+    mode: int | None = None
+    executable: bool = False
+
+
+@dataclass(frozen=True)
+class Step:
+    """What an apply does to one unit."""
+
+    key: Key
+    row: Row | None
+    """None archives it."""
+    content: bytes = b""
+    previous: Key | None = None
+    """Its key in the applied revision."""
+    restored: Archived | None = None
+    writes: tuple[Write, ...] = ()
+    seeds: dict[str, bytes | None] = field(default_factory=dict)
+    """Starting files, and with None folders, that are made only if absent."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    changes: tuple[Change, ...] = ()
+    authority: Authority = NO_CHANGE
+    orphans: tuple[Key, ...] = ()
+    blockers: tuple[Diagnostic, ...] = ()
+    """Why an apply would refuse."""
+    steps: tuple[Step, ...] = ()
+
+    @property
+    def counts(self) -> Counter[str]:
+        return Counter(change.action for change in self.changes)
+
+    @property
+    def drifted(self) -> list[Change]:
+        return [change for change in self.changes if change.drift]
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "changes": [change.as_json() for change in self.changes],
+            "authority": self.authority.as_json(),
+            "orphans": [key._asdict() for key in self.orphans],
+            "blockers": [blocker.message for blocker in self.blockers],
+        }

@@ -1,0 +1,99 @@
+"""A plan for a terminal, with what matters first."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from reconciler.plan.model import Action, Change, Plan
+from reconciler.report.authority import authority_lines
+from reconciler.report.fields import field_lines
+from reconciler.report.lines import Line, Style
+from reconciler.report.settled import NO_CHANGES
+from reconciler.text import count, listing
+
+MARKS: dict[Action, tuple[str, Style]] = {
+    "create": ("+", "green"),
+    "update": ("~", "yellow"),
+    "rename": (">", "cyan"),
+    "adopt": ("=", "magenta"),
+    "restore": ("^", "green"),
+    "delete": ("-", "red"),
+}
+_DONE = {"adopt": "adopted", "delete": "archived"}
+_REMARKS = {
+    "adopt": "adopt: it is in the home, and was never applied",
+    "restore": "restore from the archive",
+    "delete": "archive",
+}
+
+
+def plan_lines(plan: Plan, *, verbose: bool = False) -> list[Line]:
+    """All but the summary. With `verbose`, also what each new resource sets."""
+    in_git = [_in_git(change, verbose) for change in plan.changes]
+    drift = [
+        Change(change.key, "update", tuple(field for field in change.fields if field.drift))
+        for change in plan.drifted
+    ]
+    sections = [
+        authority_lines(plan.authority),
+        _section("Changes", (change for change in in_git if change.action != "update" or change.fields)),
+        _section("Drift: edited in the home, and put back by an apply", drift),
+    ]
+    return [line for section in sections if section for line in (*section, [])]
+
+
+def _in_git(change: Change, verbose: bool) -> Change:
+    every_field = verbose or change.action in ("update", "rename")
+    return replace(change, fields=tuple(f for f in change.fields if not f.drift and (every_field or f.file)))
+
+
+def alike(changes: Iterable[Change]) -> list[list[Change]]:
+    """Updates that are the same in every field, such as a team's members inherit, go together."""
+    groups: dict[object, list[Change]] = {}
+    for change in changes:
+        likeness = change.key.kind, repr(change.fields), change.notes, change.unmanaged
+        groups.setdefault(likeness if change.action == "update" else change.key, []).append(change)
+    return list(groups.values())
+
+
+def _section(title: str, changes: Iterable[Change]) -> list[Line]:
+    lines = [line for group in alike(changes) for line in _group_lines(group)]
+    return [[(title, "bold")], *lines] if lines else []
+
+
+def _group_lines(group: list[Change]) -> Iterator[Line]:
+    first = group[0]
+    mark, style = MARKS[first.action]
+    remark = f"renamed from {first.renamed_from}" if first.renamed_from else _REMARKS.get(first.action)
+    names = listing((change.key.name for change in group), 12)
+    yield ["  ", (f"{mark} {first.key.kind}/{names}", style), (f"  ({remark})", "dim") if remark else ""]
+    for name in first.unmanaged:
+        yield ["      ", (f"! {name} is in the home, and was never applied", "magenta")]
+    for note in first.notes:
+        yield ["      ", (f"! {note}", "red")]
+    for field in first.fields:
+        for line in field_lines(field):
+            yield [" " * (6 if isinstance(line[0], str) else 8), *line]
+
+
+def summary(plan: Plan, *, done: bool = False) -> str:
+    counts = plan.counts
+    parts = [
+        f"{counts[action]:,} {_DONE.get(action, action + 'd') if done else 'to ' + action}"
+        for action in MARKS
+        if counts[action]
+    ]
+    drifted = f" ({len(plan.drifted):,} drifted)" if plan.drifted else ""
+    sentences = [", ".join(parts) + drifted + "." if parts else NO_CHANGES]
+    if widened := len(plan.authority.widened()):
+        sentences.append(
+            f"{count(widened, 'Gee')} {'gained' if done else 'gains' if widened == 1 else 'gain'} authority."
+        )
+    return " ".join(sentences)
+
+
+def summary_lines(plan: Plan, *, done: bool = False, prefix: str = "") -> list[Line]:
+    lines: list[Line] = [[(prefix + summary(plan, done=done), "bold")]]
+    if plan.orphans:
+        left = f"{count(len(plan.orphans), 'orphan')}, applied but not in these manifests"
+        lines.append([(f"{left}: {listing(map(str, plan.orphans), 5)}. --prune would archive them.", "dim")])
+    return lines
