@@ -6,8 +6,8 @@ from typing import Any
 from reconciler.diagnostics import Diagnostic, GeeError
 from reconciler.manifest.limits import Allowance, FleetTooLarge
 from reconciler.manifest.nodes import Document, Map, Mark, Seq, located
-from reconciler.manifest.parse import decode
 from reconciler.manifest.sources import Included, ManifestFile, Source
+from reconciler.manifest.syntax import decode
 from reconciler.resources.files import Blob
 
 _PROFILE_TEXTS = ("mission", "instructions", "rules", "beliefs", "heartbeat")

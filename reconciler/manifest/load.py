@@ -1,5 +1,6 @@
 """From `-f` paths and overlays to declared resources, with every problem collected."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -15,6 +16,9 @@ from reconciler.manifest.sources import DEFAULT_PATH, DiskSource, ManifestFile, 
 from reconciler.resources.kinds import Key, Resource
 
 NAME_PATH = ("metadata", "name")
+_NAMED = re.compile(rb"""\bname["']?\s*:\s*["']?([a-z0-9-]+)""")
+# Looking for the nearest of thousands of names is slow, so only so many additions are checked.
+_MOST_ADDITIONS_CHECKED = 30
 
 
 class Declared(NamedTuple):
@@ -31,6 +35,8 @@ class Manifests:
 
     resources: dict[Key, Declared]
     problems: tuple[Diagnostic, ...] = ()
+    unreadable: frozenset[str] = frozenset()
+    """Names of resources that an error hides. A reference to one is not a second error."""
 
 
 class NoResources(GeeError):
@@ -42,6 +48,7 @@ class _File:
     documents: list[Document] = field(default_factory=list)
     problems: list[Diagnostic] = field(default_factory=list)
     included: set[str] = field(default_factory=set)
+    hidden_names: set[str] = field(default_factory=set)
 
 
 def load(paths: Sequence[str] = (), overlays: Sequence[str] = (), source: Source | None = None) -> Manifests:
@@ -55,6 +62,7 @@ def load(paths: Sequence[str] = (), overlays: Sequence[str] = (), source: Source
             raise NoResources(f"{shown} holds no resources", "check the path; a folder needs .yaml files")
 
     problems = [problem for file in files.values() for problem in file.problems]
+    unreadable = {name for file in files.values() for name in file.hidden_names}
 
     def take(given: Iterable[str]) -> list[Document]:
         taken = (files.pop(manifest.path, _File()) for path in given for manifest in found[path])
@@ -65,9 +73,13 @@ def load(paths: Sequence[str] = (), overlays: Sequence[str] = (), source: Source
     documents = _by_key(take(paths or [DEFAULT_PATH]), problems)
     for layer in layers:
         _lay_over(documents, _by_key(layer, problems), problems)
-    checked = ((check(document, problems), document) for document in documents.values())
-    resources = {resource.key: Declared(resource, document) for resource, document in checked if resource}
-    return Manifests(resources, tuple(problems))
+    resources = {}
+    for key, document in documents.items():
+        if resource := check(document, problems):
+            resources[resource.key] = Declared(resource, document)
+        else:
+            unreadable.add(key.name)
+    return Manifests(resources, tuple(problems), frozenset(unreadable))
 
 
 def _read_all(source: Source, manifests: Iterable[ManifestFile]) -> dict[str, _File]:
@@ -90,7 +102,8 @@ def _read(source: Source, manifest: ManifestFile, allowance: Allowance) -> _File
     problems: list[Diagnostic] = []
     includer = Includer(source, manifest, allowance, problems)
     documents = [includer.expand(document) for document in parse(manifest.name, data, allowance, problems)]
-    return _File(documents, problems, includer.included)
+    names = {name.decode() for name in _NAMED.findall(data)} if problems else set()
+    return _File(documents, problems, includer.included, names - {_key(found).name for found in documents})
 
 
 def _key(document: Document) -> Key:
@@ -117,11 +130,14 @@ def _by_key(documents: list[Document], problems: list[Diagnostic]) -> dict[Key, 
 
 
 def _lay_over(base: dict[Key, Document], layer: dict[Key, Document], problems: list[Diagnostic]) -> None:
+    additions = 0
     for key, document in layer.items():
         if key in base and key.kind:
             base[key] = Document(merge(base[key].root, document.root), base[key].start)
             continue
-        if match := nearest(key.name, (k.name for k in base if k.kind == key.kind and k not in layer), 0.88):
+        additions += 1
+        others = (other.name for other in base if other.kind == key.kind and other not in layer)
+        if additions <= _MOST_ADDITIONS_CHECKED and (match := nearest(key.name, others, 0.88)):
             message = f"the overlay's {key} merges over nothing, so it is added"
             problems.append(
                 Diagnostic(message, f"did you mean '{match}'?", document.locate(NAME_PATH), "warning")

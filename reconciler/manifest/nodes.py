@@ -29,8 +29,17 @@ class Map(dict[str, Any]):
 
 
 class Seq(list[Any]):
-    __slots__ = ("marks",)
+    __slots__ = ("_indexes", "marks")
     marks: list[Mark]
+    _indexes: dict[str, int]
+
+    def find(self, step: str | int) -> int | None:
+        """The index of an item, which goes by its index or its name."""
+        if isinstance(step, int):
+            return step if step < len(self) else None
+        if not hasattr(self, "_indexes"):
+            self._indexes = {str(_label(item)): index for index, item in reversed(list(enumerate(self)))}
+        return self._indexes.get(step)
 
 
 class Places(Protocol):
@@ -47,12 +56,6 @@ def _label(item: Any) -> Any:
     return item.get("name", item.get("url")) if isinstance(item, dict) else item
 
 
-def _item_index(items: Seq, step: str | int) -> int | None:
-    if isinstance(step, int):
-        return step if step < len(items) else None
-    return next((index for index, item in enumerate(items) if _label(item) == step), None)
-
-
 class Document(NamedTuple):
     """One YAML document, and the `Places` of the resource in it."""
 
@@ -64,7 +67,7 @@ class Document(NamedTuple):
         for step in path:
             if isinstance(node, Map) and step in node.marks:
                 (key_mark, value_mark), node = node.marks[str(step)], node.get(str(step))
-            elif isinstance(node, Seq) and (index := _item_index(node, step)) is not None:
+            elif isinstance(node, Seq) and (index := node.find(step)) is not None:
                 key_mark = value_mark = node.marks[index]
                 node = node[index]
             else:

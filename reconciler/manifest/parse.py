@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 import yaml
 from yaml import events
 
-from reconciler.diagnostics import Diagnostic, GeeError, Location
+from reconciler.diagnostics import Diagnostic, GeeError
 from reconciler.manifest.limits import MAX_NESTING, MAX_NODES, Allowance, FleetTooLarge
 from reconciler.manifest.nodes import Document, Map, Mark, Seq, located
+from reconciler.manifest.syntax import TOO_DEEP, syntax_error, yaml_text
 from reconciler.resources.base import Plain
 from reconciler.text import shorten
 
@@ -22,13 +23,9 @@ _NOT_TEXT = re.compile(
     r"true|True|TRUE|false|False|FALSE|0o[0-7]+|0x[0-9a-fA-F]+|\.(nan|NaN|NAN)"
     r"|[-+]?(\.(inf|Inf|INF)|(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?)"
 ).fullmatch
-_TOO_DEEP = f"values are nested more than {MAX_NESTING} deep", "flatten them"
 _CORE = "tag:yaml.org,2002:"
 _TEXT_TAGS = ("!", _CORE + "str")
 _PLAIN_TAGS = tuple(_CORE + name for name in ("int", "float", "bool", "null", "map", "seq"))
-# It comes with text pasted from a web page, and YAML would take it for part of a key.
-_FALSE_INDENT = re.compile("\n\xa0")
-_ESCAPES = re.compile(r"\\\\|\\u(d[89ab][0-9a-f]{2})\\u(d[c-f][0-9a-f]{2})", re.IGNORECASE)
 
 
 class _Anchored(NamedTuple):
@@ -90,7 +87,7 @@ class _Builder:
         if depth > self.deepest:
             self.deepest = depth
             if depth > MAX_NESTING:
-                raise _refusal(event, *_TOO_DEEP)
+                raise _refusal(event, *TOO_DEEP)
 
     def alias(self, event: Any, depth: int) -> Any:
         if event.anchor not in self.anchors:
@@ -166,61 +163,19 @@ def _duplicate(key: str, first: Mark, second: Mark) -> Diagnostic:
     return Diagnostic(message, "merge the two, or start a new document with ---", located(second))
 
 
-def _place(name: str, text_before: str) -> Location:
-    return Location(name, text_before.count("\n") + 1, len(text_before) - text_before.rfind("\n"))
-
-
-def decode(name: str, data: bytes) -> str:
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        place = _place(name, error.object[: error.start].decode())
-        raise GeeError("this file is not UTF-8 text", "save it again, as UTF-8", place) from None
-
-
-def _syntax_error(name: str, text: str, error: yaml.YAMLError) -> Diagnostic:
-    """Never quotes the line: what failed to parse may be a file of secrets."""
-    if isinstance(error, yaml.reader.ReaderError):
-        place = _place(name, text.encode()[: error.position].decode(errors="ignore"))
-        remedy = 'save the file as UTF-8, and write such a character as an escape in quotes, like "\\e"'
-        return Diagnostic(f"YAML does not allow the character U+{error.character:04X}", remedy, place)
-    assert isinstance(error, yaml.MarkedYAMLError) and error.problem_mark
-    if conflict := re.search("^<{7} ", text, re.MULTILINE):
-        place = _place(name, text[: conflict.start()])
-        return Diagnostic("this file has a merge conflict", "resolve it, and remove the markers", place)
-    mark = error.problem_mark
-    if "nesting depth" in str(error.problem):
-        return Diagnostic(*_TOO_DEEP, located(mark))
-    line = "".join(text.split("\n")[mark.line : mark.line + 1])
-    if "\t" in line[: mark.column + 1]:
-        return Diagnostic("YAML does not allow a tab here", "indent with spaces", located(mark))
-    begun = f" ({error.context}, from line {error.context_mark.line + 1})" if error.context_mark else ""
-    remedy = "check the indentation and brackets, and quote text that holds ': ' or starts with a symbol"
-    return Diagnostic(f"invalid YAML: {error.problem}{begun}", remedy, located(mark))
-
-
-def _join_surrogates(found: re.Match[str]) -> str:
-    return bytes.fromhex(found[1] + found[2]).decode("utf-16-be") if found[1] else found[0]
-
-
 def parse(name: str, data: bytes, allowance: Allowance, problems: list[Diagnostic]) -> Iterator[Document]:
     """The file's documents, up to the first error that ends it."""
     text = ""
     try:
-        # Files joined by `cat` each keep their byte order mark.
-        text = decode(name, data).replace("\n\ufeff", "\n")
-        if indent := _FALSE_INDENT.search(text):
-            place = _place(name, text[: indent.end() - 1])
-            raise GeeError("this line is indented with a no-break space", "retype the indentation", place)
-        # JSON spells an emoji as two escapes, which libyaml refuses.
-        stream = io.StringIO(_ESCAPES.sub(_join_surrogates, text) if text.lstrip()[:1] in "{[" else text)
+        text = yaml_text(name, data)
+        stream = io.StringIO(text)
         stream.name = name
         parser = yaml.cyaml.CParser(stream)  # type: ignore[attr-defined]
         while event := parser.get_event():
             if type(event) is events.DocumentStartEvent:
                 yield from _resources_in(_Builder(parser, allowance, problems).document())
     except yaml.YAMLError as error:
-        problems.append(_syntax_error(name, text, error))
+        problems.append(syntax_error(name, text, error))
     except FleetTooLarge:
         raise
     except GeeError as error:

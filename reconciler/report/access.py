@@ -43,7 +43,8 @@ def answer_lines(fleet: FleetView, access: Access) -> Iterator[Line]:
     yield [("no", "red") if access.refusal else ("yes", "green")]
     yield [f"  {_reason(access)}"]
     if access.refusal:
-        yield from ([(f"  denied by {source}", "dim")] for source in sources)
+        for source in sources:
+            yield [(f"  denied by {source}", "dim")]
     else:
         origin = f"set by {', '.join(sources)}" if sources else "by default"
         yield [(f"  its level is {access.gee.autonomous.level}, {origin}", "dim")]

@@ -86,7 +86,8 @@ def explanation_lines(fleet: FleetView, gee: EffectiveGee) -> Iterator[Line]:
     yield ["  siblings  " + (listing(fleet.siblings(gee)) or "none")]
     for title, rows in sections.items():
         if rows:
-            yield from ([], [(title, "bold")])
+            yield []
+            yield [(title, "bold")]
             yield from _section(fleet, rows)
 
 

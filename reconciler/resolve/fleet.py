@@ -48,7 +48,7 @@ class ResolvedFleet(FleetView):
         self.gees = dict(sorted(self._resolve_gees(), key=itemgetter(0)))
         self.members = self._members()
         endeavors = {key.name for key in self.members if key.kind == "Endeavor"}
-        self.problems += check_references(self.resources, names, endeavors)
+        self.problems += check_references(self.resources, names, endeavors, manifests.unreadable)
         self.problems += self._singletons()
 
     def _name_replicas(self) -> dict[str, list[str]]:

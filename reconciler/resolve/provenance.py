@@ -39,6 +39,10 @@ class Source(NamedTuple):
         return value_at(fleet.spec(self.resource), self.path, only_declared=True)
 
 
+def item_name(item: Any) -> Any:
+    return getattr(item, "name", getattr(item, "url", item))
+
+
 def value_at(node: Any, path: Path, *, only_declared: bool = False) -> Any:
     """A list's item goes by its value, name or URL. None where there is nothing."""
     for step in path:
@@ -46,10 +50,10 @@ def value_at(node: Any, path: Path, *, only_declared: bool = False) -> Any:
             node = None if only_declared and step not in node.model_fields_set else getattr(node, step, None)
         elif isinstance(node, dict):
             node = node.get(step)
+        elif isinstance(node, tuple) and node and isinstance(node[0], str):
+            node = step if step in node else None
         elif isinstance(node, tuple):
-            node = next(
-                (item for item in node if getattr(item, "name", getattr(item, "url", item)) == step), None
-            )
+            node = next((item for item in node if item_name(item) == step), None)
         else:
             return None
     return node

@@ -1,6 +1,7 @@
 """The names by which resources refer to each other: checking them, and following renames."""
 
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import NamedTuple
 
 from reconciler.diagnostics import Diagnostic, FieldPath, nearest, suggest
@@ -39,19 +40,22 @@ def replica_names(name: str, replicas: int | None) -> list[str]:
 
 
 def check_references(
-    resources: Mapping[Key, Declared], gee_names: set[str], endeavors: set[str]
+    resources: Mapping[Key, Declared], gee_names: set[str], endeavors: set[str], unreadable: frozenset[str]
 ) -> Iterator[Diagnostic]:
     """`endeavors` are those that some Gee joins, declared or not."""
     known: dict[str, set[str]] = {kind: set() for kind in _KIND_OF_FIELD.values()} | {"Gee": set(gee_names)}
     for key in resources:
         known.get(key.kind, set()).add(key.name)
     errors = 0
+    near_endeavor = cache(lambda name: nearest(name, known["Endeavor"], 0.75))
     for key, declared in resources.items():
         for (kind, name), path in references(declared.resource):
-            if name in known[kind]:
+            if name in known[kind] or name in unreadable:
                 continue
             if kind == "Endeavor" and key.kind not in SELECTOR_FIELD:
-                yield _undeclared_endeavor(key, name, known[kind])._replace(location=declared.at(path))
+                yield _undeclared_endeavor(key, name, near_endeavor(name))._replace(
+                    location=declared.at(path)
+                )
             elif kind != "Endeavor" or name not in endeavors:
                 errors += 1
                 remedy = f"declare {kind}/{name}, or remove it here"
@@ -60,8 +64,8 @@ def check_references(
                 yield Diagnostic(f"{key} lists an unknown {kind} '{name}'", remedy, declared.at(path))
 
 
-def _undeclared_endeavor(key: Key, name: str, declared: set[str]) -> Diagnostic:
-    if match := nearest(name, declared, 0.75):
+def _undeclared_endeavor(key: Key, name: str, match: str | None) -> Diagnostic:
+    if match:
         return Diagnostic(
             f"{key} lists an unknown Endeavor '{name}', and a typo would escape guardrails",
             f"did you mean '{match}'? If it is another endeavor, declare it",

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from reconciler.resolve.effective import EffectiveGee
-from reconciler.resolve.provenance import LADDER_PATHS, Path, Provenance, Source, value_at
+from reconciler.resolve.provenance import LADDER_PATHS, Path, Provenance, Source, item_name, value_at
 from reconciler.resolve.view import FleetView
 from reconciler.resources.base import Model
 from reconciler.resources.gee import DEFAULT_MODEL
@@ -32,7 +32,7 @@ def _leaves(path: Path, value: Any) -> Iterator[tuple[Path, Any]]:
     elif isinstance(value, dict):
         yield from (((*path, key), item) for key, item in value.items())
     elif isinstance(value, tuple) and path[0] != "autonomous":
-        yield from (((*path, getattr(item, "name", getattr(item, "url", item))), item) for item in value)
+        yield from (((*path, item_name(item)), item) for item in value)
     elif value is not None:
         yield path, value
 

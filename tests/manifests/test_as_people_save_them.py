@@ -106,6 +106,8 @@ def test_include_paths(project, written):
         ("  is_prime", "\tis_prime", "7:1: YAML does not allow a tab here"),
         ("  autonomous", "\t\n  autonomous", "12:1: YAML does not allow a tab here"),
         ("  name", "\xa0\xa0name", "4:1: this line is indented with a no-break space"),
+        ("kind: Gee", "kind:\xa0Gee", "2:1: a no-break space follows this key"),
+        ("apiVersion", "```yaml\napiVersion", "1:1: this is a Markdown code fence"),
         ("name: analyst", "name: Analyste données", "such as 'analyste-donnees'"),
         ("1.5", "1,5", "must be a finite number | write digits with no unit or comma"),
         ("- Guess", "- Say: yes", "must be text | quote text that holds ': '"),

@@ -143,6 +143,13 @@ def test_every_error_comes_at_once_in_reading_order(project):
     assert places == ["a.yaml:5:3", "a.yaml:6:11", "a.yaml:7:12", "b.yaml:2:1", "c.yaml:5:19", "c.yaml:6:3"]
 
 
+@pytest.mark.parametrize("broken", [manifest("role: [x"), manifest(kind="gee")])
+def test_a_reference_to_what_an_error_hides_is_not_a_second_error(project, broken):
+    project.write("manifests/a.yaml", broken)
+    _, unknown = findings(project, team("data", gees=["analyst", "nobody"]))
+    assert "unknown Gee 'nobody'" in unknown
+
+
 def test_an_error_reads_as_place_message_and_remedy(project):
     project.declare(manifest(), manifest("gees: [analist]", "Team", "data"))
     result = project.gee("validate").expect(2)
