@@ -1,0 +1,129 @@
+import re
+
+import pytest
+
+from tests.support.findings import declared_spec, explained
+from tests.support.project import REPOSITORY
+
+EXAMPLES = REPOSITORY / "examples"
+INDEX = dict(
+    re.findall(r"^\| \[(.+?)\].* `gee (.+)` \|$", (EXAMPLES / "README.md").read_text(), re.MULTILINE)
+)
+
+
+@pytest.fixture
+def enter(project, monkeypatch):
+    return lambda name: monkeypatch.chdir(EXAMPLES / name)
+
+
+def may(project, name, tool):
+    return {0: True, 1: False}[project.gee("can-i", name, tool, "-f", "manifests").code]
+
+
+def daily(explanation):
+    return explanation["guardrails"]["resource_limits"]["max_cost_usd_per_day"]
+
+
+def test_each_example_is_in_the_index_and_has_a_test():
+    assert set(INDEX) == {folder.parent.name for folder in EXAMPLES.glob("*/manifests")}
+    assert all(f"test_{name.replace('-', '_')}" in globals() for name in INDEX)
+
+
+@pytest.mark.parametrize("name", INDEX)
+def test_an_example_has_no_warnings_applies_and_answers_its_command(project, enter, name):
+    enter(name)
+    project.gee("validate", "--strict").expect(0)
+    assert project.gee(*INDEX[name].split()).expect(0).out
+    project.apply()
+
+
+def test_the_companys_fleet_has_every_kind_and_no_warnings(project, enter):
+    enter("..")
+    project.gee("validate", "--strict").expect(0)
+    assert (
+        len({entry["kind"] for entry in project.gee("get", "all", "-f", "manifests", "-o", "json").json}) == 7
+    )
+
+
+def test_minimal(project, enter):
+    enter("minimal")
+    assistant = explained(project, name="assistant")
+    assert (assistant["autonomous"]["level"], daily(assistant)) == ("none", 20)
+
+
+def test_templates(project, enter):
+    enter("templates")
+    librarian, researcher = (explained(project, name=name) for name in ("librarian", "researcher"))
+    assert (librarian["model"], daily(librarian), may(project, "librarian", "Write")) == ("haiku", 2, False)
+    assert (researcher["model"], daily(researcher), len(researcher["guardrails"]["never_do"])) == (
+        "opus",
+        30,
+        2,
+    )
+
+
+def test_overlays(project, enter):
+    enter("overlays")
+    base = explained(project, name="triager")
+    production = explained(project, name="triager", flags=["--overlay", "production"])
+    assert (base["autonomous"]["level"], daily(base)) == ("supervised", 1)
+    assert (production["autonomous"]["level"], daily(production)) == ("autonomous", 25)
+    assert production["autonomous"]["heartbeat_cron"] is None
+    assert production["guardrails"]["never_do"] == ["Close a report"]
+
+
+def test_guardrails(project, enter):
+    enter("guardrails")
+    migrator = explained(project, name="migrator")
+    assert (migrator["autonomous"]["level"], daily(migrator)) == ("semi-autonomous", 8)
+    assert not may(project, "migrator", "Bash")
+
+
+def test_worker_pool(project, enter):
+    enter("worker-pool")
+    last = explained(project, name="worker-4")
+    assert (len(last["siblings"]), last["pools"]["Team/pool"], last["objectives"]) == (3, 25, ["slow-tests"])
+    assert last["autonomous"]["worker_mode"] and declared_spec(project, kind="objective")["claim"] == "one"
+
+
+def test_scheduled_report(project, enter):
+    enter("scheduled-report")
+    reporter = explained(project, name="reporter")
+    assert (reporter["autonomous"]["heartbeat_cron"], reporter["runtime"]["timezone"]) == (
+        "0 8 * * mon",
+        "Europe/Berlin",
+    )
+    assert "webhook" in reporter["autonomous"]["delivery_channels"]
+    assert "result" in declared_spec(project, kind="fleet")["notify"][0]["events"]
+
+
+def test_pull_requests(project, enter):
+    enter("pull-requests")
+    fixer = explained(project, name="fixer")
+    assert may(project, "fixer", "OpenPullRequest") and fixer["autonomous"]["pr_workflow"] == "draft"
+    assert (fixer["guardrails"]["protected_paths"], fixer["objectives"]) == (
+        [".github/**", "deploy/**"],
+        ["empty-cart"],
+    )
+
+
+def test_mcp_server(project, enter):
+    enter("mcp-server")
+    assert may(project, "support", "mcp__desk__save_draft") and not may(project, "support", "mcp__desk__send")
+    assert declared_spec(project)["mcp_servers"][0]["env"] == {"HELPDESK_TOKEN": {"secret": "helpdesk-token"}}
+
+
+def test_skills(project, enter):
+    enter("skills")
+    project.apply()
+    folder = project.home / "modes/editor"
+    assert "basket" in (folder / "skills/release-notes/references/wording.md").read_text()
+    assert project.read_json("modes/editor/agents/proofreader.json")["model"] == "haiku"
+
+
+def test_credentials(project, enter):
+    enter("credentials")
+    tokens = [
+        explained(project, name=name)["credentials"]["WAREHOUSE_TOKEN"] for name in ("viewer", "loader")
+    ]
+    assert tokens == ["warehouse-read", "warehouse-write"]
