@@ -10,6 +10,7 @@ import pytest
 
 from reconciler.diagnostics import GeeError
 from reconciler.runtime.workspace.sandbox import why_unavailable
+from tests.support.activations import Webhook
 from tests.support.programs import require
 
 KEY, TOKEN = "sk-ant-canary-key", "canary-forge-token"
@@ -147,6 +148,17 @@ def test_setup_and_a_networked_gee_reach_the_network(bench, listener):
     with bench.open(runtime={"sandbox": "networked"}) as hands:
         hands.sh(connect)
         assert "no process of yours" in hands.error("KillPort", port=listener)
+
+
+@pytest.mark.parametrize("confined", ["srt"], indirect=True)
+def test_under_srt_only_a_networked_gee_reaches_the_listed_domains(confined):
+    with Webhook() as listed, Webhook() as unlisted:
+        confined.environ["GEE_SANDBOX_DOMAINS"] = f"127.0.0.1:{listed.server_port}"
+        for mode in ("sealed", "networked"):
+            with confined.open(repos=[], runtime={"sandbox": mode}) as hands:
+                for server in (listed, unlisted):
+                    hands("Bash", command=f"""curl --noproxy '' -d '"{mode}"' {server.url}""")
+    assert (listed.posts, unlisted.posts) == (["networked"], [])
 
 
 def test_nothing_planted_in_a_checkout_runs_on_the_host(bench):

@@ -57,11 +57,12 @@ def _denied_to_srt() -> list[str]:
 
 def srt(program: str, domains: list[str]) -> Backend:
     def wrap(confinement: Confinement) -> list[str]:
-        view, temporary = confinement.view, confinement.scratch / "tmp"
-        temporary.mkdir(exist_ok=True)
+        view, temporary, sockets = confinement.view, confinement.scratch / "tmp", confinement.scratch / "srt"
+        temporary.mkdir()
+        sockets.mkdir()
         writable = [*map(str, view.writable), str(temporary)]
-        # srt runs helpers of its own in the sandbox.
-        readable = [*map(str, view.readable), str(Path(program).resolve().parent.parent)]
+        # srt runs helpers of its own in the sandbox, which reach its proxy through its TMPDIR.
+        readable = [*map(str, view.readable), str(Path(program).resolve().parent.parent), str(sockets)]
         settings = {
             "network": {
                 "allowedDomains": domains if confinement.networked else [],
@@ -78,7 +79,8 @@ def srt(program: str, domains: list[str]) -> Backend:
         }
         file = confinement.scratch / "srt.json"
         file.write_text(json.dumps(settings))
-        return [program, "--settings", str(file), "--", "env", f"TMPDIR={temporary}"]
+        inside = ["env", f"TMPDIR={temporary}"]
+        return ["env", f"TMPDIR={sockets}", program, "--settings", str(file), "--", *inside]
 
     return Backend("srt", wrap, own_processes=sys.platform == "linux")
 
