@@ -7,16 +7,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.support.project import gee, resource
 
-FILE_TOOLS_OFF = {"sandbox": "unconfined"}  # without the host's leave, so no sandbox is started
-
 
 def worker(name="fixer", /, level="autonomous", autonomous=None, **spec):
     return gee(name, autonomous={"level": level, **(autonomous or {})}, **spec)
 
 
 def talker(name="fixer", /, **spec):
-    """A Gee with no sandbox, for tests that need none: it starts sooner."""
-    return worker(name, runtime=FILE_TOOLS_OFF, **spec)
+    """A Gee that starts sooner: the host refuses `unconfined`, so it gets no sandbox and no file tools."""
+    return worker(name, runtime={"sandbox": "unconfined"}, **spec)
 
 
 def objective(name="fix-it", /, **spec):

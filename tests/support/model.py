@@ -193,8 +193,8 @@ class _Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers["content-length"]))
         request = Request(json.loads(body))
         answer = self.server.model._answer(request)
-        if self.headers.get("x-api-key") != API_KEY:
-            answer = Failure(401, "invalid x-api-key")
+        if self.headers.get("authorization") != f"Bearer {API_KEY}":
+            answer = Failure(401, "invalid API key")
         with suppress(ConnectionError):
             if isinstance(answer, Failure):
                 self._fail(answer)

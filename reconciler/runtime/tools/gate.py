@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from reconciler.diagnostics import GeeError, suggest
-from reconciler.resources.guardrails import Level
+from reconciler.resources.tools import needs_approval
 from reconciler.runtime.activation.run import Run
 from reconciler.runtime.llm.messages import UNPARSED, Block
 from reconciler.runtime.state import activations, approvals
@@ -47,10 +47,6 @@ class Verdict(NamedTuple):
     @property
     def runs(self) -> bool:
         return self.word in ("allowed", "approved")
-
-
-def needs_approval(level: Level, *, writes: bool) -> bool:
-    return writes if level == "semi-autonomous" else level != "autonomous"
 
 
 def definition(tool: Tool[Any]) -> Block:
