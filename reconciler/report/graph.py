@@ -9,7 +9,7 @@ from reconciler.resolve.structure import EVERY_GEE, Edge, Structure, structure
 from reconciler.resolve.view import FleetView
 from reconciler.resources.kinds import Key
 
-# Mermaid's own default for maxEdges.
+# Mermaid refuses a chart with more links than its maxEdges, which depends on the version and the host.
 MOST_EDGES = 500
 _MOST_REVIEWED_LINES = 40
 _SHAPES = {"Endeavor": '[["%s"]]', "Team": '["%s"]', "Gee": '(["%s"])', "Guardrail": '{{"%s"}}'}
@@ -62,10 +62,14 @@ def changed_part(before: FleetView | None, after: FleetView, plan: Plan) -> str 
     moved = {Key(c.key.kind, c.renamed_from): c.key for c in plan.changes if c.renamed_from}
     new = structure(after)
     old = structure(before).renamed(moved) if before else Structure({}, frozenset())
-    both = Structure({**old.nodes, **new.nodes}, old.edges | new.edges)
+    # A Guardrail that binds everyone, before and after, would be in every review and say nothing.
+    edges = (old.edges | new.edges) - {edge for edge in old.edges & new.edges if edge.member == EVERY_GEE}
+    nodes = {**old.nodes, **new.nodes}
+    if not any(edge.member == EVERY_GEE for edge in edges):
+        nodes.pop(EVERY_GEE, None)
     verdicts = {Key("Gee", one.gee): one.verdict for one in plan.authority.gees if one.verdict != "same"}
     links = {edge: "added" if edge in new.edges else "removed" for edge in old.edges ^ new.edges}
-    part = both.above([*verdicts, *(edge.member for edge in links)])
+    part = Structure(nodes, edges).above([*verdicts, *(edge.member for edge in links)])
     marks: dict[Key | Edge, str] = dict.fromkeys(old.nodes.keys() - new.nodes.keys() - {EVERY_GEE}, "removed")
     marks.update((*verdicts.items(), *links.items()))
     chart = mermaid(part, marks)

@@ -2,6 +2,8 @@
 
 import pytest
 
+from reconciler.resolve.authority.compare import compare
+from tests.support.fleets import resolved
 from tests.support.project import gee, limits, resource, team, tools
 
 NO_BASH = tools("exclude", "Bash")
@@ -225,3 +227,10 @@ def test_a_rename_hides_no_widening(judge):
     ]
     (reason,) = judge(before, after)["anna"].reasons
     assert reason[:4] == ("wider", "daily pool of Team/gang $7 -> $9", "Team/gang changed", "Team/gang")
+
+
+def test_some_gees_can_be_judged_against_another_baseline():
+    after = resolved([ANN, gee("bob")])
+    adopted = compare(resolved([gee("ann", guardrails=NO_BASH)]), after)
+    merged = compare(None, after).with_gees_from(adopted, ["ann"])
+    assert [(one.gee, one.verdict) for one in merged.gees] == [("ann", "wider"), ("bob", "new")]

@@ -63,7 +63,7 @@ def test_a_review_draws_only_the_part_that_changed(project):
         .partition("```")[0]
     )
     assert "Team_crew -.-x|removed| Gee_end" in chart and 'Gee_end(["end: wider"])' in chart
-    assert "worker" not in chart and "loner" not in chart
+    assert not any(bystander in chart for bystander in ("worker", "loner", "every Gee"))
 
 
 def test_a_review_draws_nothing_when_the_change_is_large_or_only_prose(project):

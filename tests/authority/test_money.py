@@ -114,3 +114,12 @@ def test_untouched_gees_are_counted_but_never_read_from_the_old_fleet():
     authority = compare(before, after, touched=["ann"])
     assert (authority.widened(), authority.spend_before, authority.spend_after) == (["ann"], 80, 110)
     assert read == ["ann"]
+
+
+def test_pools_that_partly_overlap_never_give_too_low_a_total():
+    pools = [
+        team(name, gees=gees, shared_max_cost_usd_per_day=10)
+        for name, gees in (("t", ["a", "b"]), ("u", ["b", "c"]))
+    ]
+    # a and c can each empty one pool.
+    assert compare(None, resolved([*map(gee, "abc"), *pools])).spend_after >= 20

@@ -1,5 +1,6 @@
 """Verdicts against a notion of "permits" that shares no code with resolution or with the comparison."""
 
+import shutil
 from copy import deepcopy
 from random import Random
 
@@ -7,7 +8,8 @@ from hypothesis import given, settings
 
 from reconciler.diagnostics import GeeError
 from reconciler.resolve.authority.compare import compare
-from tests.support.fleets import COMPONENTS, RUNGS, TOOLS, fleets, resolved
+from tests.support.fleets import COMPONENTS, RUNGS, TOOLS, fleets, names_of, resolved
+from tests.support.project import resource
 
 AMOUNTS = (0, 0.5, 1, 3, 5, 10, 12, 20, 50, 200, 1800, 5000, 10**9)
 DEFAULTS = {
@@ -217,3 +219,16 @@ def test_so_is_it_after_any_one_line_is_removed_or_put_back(whole):
         if not any("is not declared" in warning.message for warning in smaller.problems):
             reasons = check(whole, fleet, less, smaller) + check(less, smaller, whole, fleet)
             assert "extends" in path or not [reason for reason in reasons if "another order" in reason.why]
+
+
+@settings(max_examples=15)
+@given(before=fleets(), after=fleets())
+def test_a_home_gives_the_same_verdicts_and_causes_as_a_review(project, before, after):
+    """There the old fleet is read back from a revision, and only where the planner says that it differs."""
+    if names_of(before, "Fleet") and not names_of(after, "Fleet"):
+        after = [*after, resource("Fleet", "acme")]
+    shutil.rmtree(project.home, ignore_errors=True)
+    project.apply(*before)
+    project.commit()
+    in_the_home = project.diff(*after, flags=["--prune"])["authority"]
+    assert in_the_home == project.diff(flags=["--base", "HEAD"])["authority"]

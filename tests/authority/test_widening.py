@@ -82,3 +82,19 @@ def test_a_thousand_new_gees_fit_on_a_screen_or_two(project):
     block = project.gee("diff").expect(1).out.partition("\n\n")[0]
     assert "and 892 more" in block and "and 73 more" in block
     assert len(block.splitlines()) < 100
+
+
+def test_a_harmless_change_to_the_fleet_finds_nothing_in_what_was_stored(project):
+    laden = gee(
+        "ann",
+        settings={"ratio": 1.0, "deep": {"on": True, "none": None}},
+        files={"skills/a/SKILL.md": "Look"},
+        mcp_servers=[{"name": "db", "command": "serve", "env": {"A": "b", "KEY": {"secret": "key"}}}],
+        repos=[{"url": "https://example.com/acme/site", "setup": "make"}],
+    )
+    settings = {
+        "models": {"sonnet": {"usd_per_mtok": {"input": 3, "output": 15}}},
+        "notify": [{"url": {"secret": "hook"}}],
+    }
+    project.apply(laden, resource("Fleet", "acme", **settings))
+    assert project.diff(laden, resource("Fleet", "acme", guidance="Be kind", **settings))["authority"] == []

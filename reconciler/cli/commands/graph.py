@@ -43,4 +43,7 @@ def command(
     chart = mermaid(graph)
     show(chart)
     if chart.count("-> ") > MOST_EDGES:
-        warn(f"by default Mermaid draws at most {MOST_EDGES} links", "name the Gees that you want to see")
+        warn(
+            f"this has over {MOST_EDGES} links, and Mermaid may refuse it",
+            "name the Gees that you want to see",
+        )

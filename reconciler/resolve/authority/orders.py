@@ -73,7 +73,7 @@ def skill_approval(values: Values) -> Iterator[Difference]:
 def rules(values: Values) -> Iterator[Difference]:
     for rule in sorted({*values.old} ^ {*values.new}):
         dropped = rule in values.old
-        what = f"{'drops' if dropped else 'adds'} {values.path[-1]}: {shorten(rule, 120)}"
+        what = f"{'freed from' if dropped else 'bound by'} {values.path[-1]}: {shorten(rule, 120)}"
         yield Difference(wider_if(dropped), what, (*values.path, rule), restriction=True)
 
 
