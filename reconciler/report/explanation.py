@@ -52,9 +52,8 @@ _WIDEST = 50
 def explanation_json(fleet: FleetView, gee: EffectiveGee) -> dict[str, Any]:
     return {
         "name": gee.name,
-        **gee.model_dump(
-            mode="json", include={"gee_id", "labels", "model", "memory_visibility", "templates"}
-        ),
+        "gee_id": fleet.gee_id(gee.name),
+        **gee.model_dump(mode="json", include={"labels", "model", "memory_visibility", "templates"}),
         "teams": gee.teams,
         "endeavors": gee.endeavors,
         "selected_by": gee.selected_by,

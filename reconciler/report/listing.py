@@ -122,5 +122,6 @@ def listing_lines(fleet: FleetView, found: Sequence[Entry]) -> Iterator[Line]:
 def entry_json(fleet: FleetView, entry: Entry) -> dict[str, Any]:
     head = {"name": entry.key.name, "kind": entry.key.kind, "labels": entry.resource.metadata.labels}
     if entry.key.kind == "Gee":
-        head |= fleet.gees[entry.key.name].model_dump(include={"gee_id", "declared_as", "role", "endeavors"})
+        head |= fleet.gees[entry.key.name].model_dump(include={"declared_as", "role", "endeavors"})
+        head["gee_id"] = fleet.gee_id(entry.key.name)
     return head | _facts(fleet, entry) | {"spec": entry.resource.manifest().get("spec", {})}

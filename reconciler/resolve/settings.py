@@ -39,7 +39,7 @@ def _leaves(path: Path, value: Any) -> Iterator[tuple[Path, Any]]:
 
 def settings_of(fleet: FleetView, gee: EffectiveGee) -> list[Setting]:
     provenance = Provenance(fleet, gee)
-    fields = dict(gee) | {"model": gee.model or DEFAULT_MODEL}
+    fields = dict(gee) | {"model": gee.model or DEFAULT_MODEL, "gee_id": fleet.gee_id(gee.name)}
     fields["objectives"] = tuple(fleet.open_objectives(gee))
     return [
         Setting(path, value, _sources(provenance, path), _capped_from(provenance, path, value))

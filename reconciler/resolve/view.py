@@ -58,6 +58,10 @@ class FleetView:
             raise GeeError(f"'{name}' stands for several replicas", f"name one of them, such as {name}-1")
         raise GeeError(f"unknown Gee '{name}'", suggest(name, self.gees, "`gee get gees` lists them"))
 
+    def gee_id(self, name: str) -> str | None:
+        """Before a Gee is applied, it has an id only if it declares one."""
+        return self.gees[name].gee_id
+
     def siblings(self, gee: EffectiveGee) -> list[str]:
         together = {name for team in gee.teams for name in self.members[Key("Team", team)]}
         return sorted(together - {gee.name})
