@@ -1,5 +1,6 @@
 """The entry point: turns every outcome into an exit status."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -34,6 +35,8 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
+    # A fleet is millions of small objects with no cycles, and looking for some took half of the time.
+    gc.set_threshold(100_000, 50, 100)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     sys.exit(run(sys.argv[1:]))

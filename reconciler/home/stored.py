@@ -78,6 +78,9 @@ class StoredFleet(FleetView):
     def baseline(self) -> Baseline:
         return Baseline(self, self.rows, self.units.__getitem__)
 
+    def gee_id(self, name: str) -> str:
+        return self.rows[Key("Gee", name)].gee_id
+
     def _declared(self, key: Key) -> Declared:
         pool = Key(POOL, key.name)
         resource = self.units[pool if key.kind == "Gee" and pool in self.rows else key].resource

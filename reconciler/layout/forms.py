@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 from pydantic_core import to_json
 
+from reconciler.layout.paths import MEMBER_KEYS
+from reconciler.resources.kinds import Key
 from reconciler.text import prose
 
 KeyPath = tuple[str, ...]
@@ -57,6 +59,13 @@ def dig(node: Any, path: KeyPath) -> Any:
     for step in path:
         node = node.get(step, ABSENT) if isinstance(node, dict) else ABSENT
     return node
+
+
+def members_in(config: bytes) -> list[Key]:
+    """Those that a team's or an endeavor's config.json lists, as far as it can be read."""
+    value = read_json(config)
+    listed = {kind: dig(value, (key,)) for key, kind in MEMBER_KEYS.items()}
+    return [Key(kind, str(n)) for kind, names in listed.items() if isinstance(names, list) for n in names]
 
 
 def leaves(node: dict[str, Any], prefix: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:

@@ -12,6 +12,7 @@ COMMS_FILES = ("comms/inbox.jsonl", "comms/outbox.jsonl", "comms/bulletin.jsonl"
 GEE_OWNED = ("identity.md", "identity_history", "subconscious.md", "comms", "output")
 
 FOLDERS = {"Gee": "modes", "Team": "teams", "Endeavor": "endeavors", "Objective": "objectives"}
+MEMBER_KEYS = {"gees": "Gee", "teams": "Team"}
 GUIDANCE = "gee.md"
 
 
@@ -22,6 +23,10 @@ def root_of(kind: str, name: str) -> str | None:
     if kind in FOLDERS:
         return f"{FOLDERS[kind]}/{name}" + (".json" if kind == "Objective" else "")
     return None
+
+
+def hash_mismatch(name: str) -> str:
+    return f"{name} does not match {HASH_FILES[name]}: it was tampered with, or Gee-Code hashes another way"
 
 
 def agent_file(name: str) -> str:

@@ -1,5 +1,6 @@
 """The files that git owns, for each unit."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from reconciler.layout import paths
@@ -19,6 +20,7 @@ from reconciler.resolve.guardrails import meet
 from reconciler.resources.files import Blob, flatten
 from reconciler.resources.gee import McpServer
 from reconciler.resources.guardrails import NO_GUARDRAILS, Guardrails
+from reconciler.resources.kinds import Key
 from reconciler.resources.specs import EndeavorSpec, ObjectiveSpec, Selection
 
 PLAIN_MODE_KEYS = ("display_name", "description", "role", "model", "model_clamp")
@@ -37,7 +39,7 @@ class Identity(NamedTuple):
     agent: str = ""
 
 
-def render(unit: Unit, identity: Identity) -> dict[str, OwnedFile]:
+def render(unit: Unit, identity: Identity, outsiders: Sequence[Key] = ()) -> dict[str, OwnedFile]:
     """By path within the unit's root. The plan adds the hash files, since it knows the final bytes."""
     kind, name = unit.key
     spec: Any = unit.resource.spec if unit.resource else EndeavorSpec()
@@ -47,6 +49,11 @@ def render(unit: Unit, identity: Identity) -> dict[str, OwnedFile]:
         config = {"name": name, "description": spec.description, "gees": unit.members}
         config |= {"repos": tuple(r.url for r in spec.repos)} if kind == "Team" else {"teams": spec.teams}
         config |= _declared({"shared_max_cost_usd_per_day": spec.shared_max_cost_usd_per_day})
+        for key, member_kind in paths.MEMBER_KEYS.items():
+            if key in config and (
+                others := [member.name for member in outsiders if member.kind == member_kind]
+            ):
+                config[key] = (*config[key], *others)
         guardrails = _sealed(meet(spec.guardrails, NO_GUARDRAILS))
         return {paths.CONFIG: KeyedFile(config), paths.GUARDRAILS: guardrails}
     if kind == "Objective":

@@ -1,5 +1,6 @@
 """The fleet that should result: the given manifests, alone or laid over what is applied."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from reconciler.diagnostics import GeeError
@@ -32,7 +33,7 @@ def desired_fleet(given: Manifests, applied: FleetView, *, prune: bool) -> Desir
         return Desired(given, ())
     orphans = sorted(applied.resources.keys() - given.resources.keys() - renamed.keys())
     resources = {key: applied.resources[key] for key in orphans} | given.resources
-    return Desired(Manifests(resources, given.problems), tuple(orphans))
+    return Desired(replace(given, resources=resources), tuple(orphans))
 
 
 def _check_fleet(given: Manifests, applied: FleetView, renamed: dict[Key, Key], *, prune: bool) -> None:

@@ -151,8 +151,7 @@ class FileComparison:
         hash_name, live = paths.HASH_FILES[name], self._read(name)
         taken_over = live is not None and name not in self._written
         if taken_over and live and self._read(hash_name) and not self._matches_its_hash(name, live):
-            cause = "it was tampered with, or Gee-Code hashes another way"
-            self.notes.append(f"{name} does not match {hash_name}: {cause}")
+            self.notes.append(paths.hash_mismatch(name))
         before = len(self.findings), len(self.unmanaged)
         self._compare(hash_name, HashFile(self.digests[name]))
         if hash_name not in self._written:

@@ -125,6 +125,7 @@ class Plan:
         return {
             "changes": [change.as_json() for change in self.changes],
             "authority": self.authority.as_json(),
+            "max_usd_per_day": {"before": self.authority.spend_before, "after": self.authority.spend_after},
             "orphans": [key._asdict() for key in self.orphans],
             "blockers": [blocker.message for blocker in self.blockers],
         }

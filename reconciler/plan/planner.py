@@ -75,7 +75,7 @@ class _Planner:
     ) -> None:
         self._before, self._after, self._matches = before, after, matches
         self._old, self._new = Describer(before.fleet), Describer(after)
-        self._maker = StepMaker(before, live, matches, after.settings.owner, pinned) if live else None
+        self._maker = StepMaker(before, after, live, matches, pinned) if live else None
         self._changes: list[Change] = []
         self._pools_shown: set[str] = set()
         self.steps: list[Step] = []

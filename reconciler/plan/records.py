@@ -1,5 +1,6 @@
 """What a home remembers of each unit, and what is found on its disk. It imports nothing heavy."""
 
+from collections.abc import Sequence
 from hashlib import sha256
 from typing import Any, NamedTuple
 
@@ -24,6 +25,8 @@ class Row(NamedTuple):
     agent: str = ""
     kept: dict[str, Any] | None = None
     """The keys of guardrails.json that are not ours, and were not added by tampering."""
+    outsiders: Sequence[str] = ()
+    """KIND/NAME of the members that a team or endeavor had at adoption, and that gee does not manage."""
 
 
 class LiveFile(NamedTuple):

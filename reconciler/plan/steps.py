@@ -7,7 +7,7 @@ from uuid import uuid4
 
 from reconciler.diagnostics import GeeError
 from reconciler.layout import paths
-from reconciler.layout.forms import dig, read_json
+from reconciler.layout.forms import dig, members_in, read_json
 from reconciler.layout.render import Identity, render
 from reconciler.layout.seeds import FOLDERS, replaceable_seeds, seeds
 from reconciler.layout.units import Unit
@@ -16,6 +16,7 @@ from reconciler.plan.matching import Matches
 from reconciler.plan.model import Archived, FieldChange, Step
 from reconciler.plan.records import LiveFile, Row, digest, untouched
 from reconciler.plan.states import Baseline, Live
+from reconciler.resolve.view import FleetView
 from reconciler.resources.kinds import Key
 
 
@@ -39,18 +40,38 @@ class _Origin(NamedTuple):
 
 class StepMaker:
     def __init__(
-        self, before: Baseline, live: Live, matches: Matches, owner: str | None, pinned: Mapping[Key, Row]
+        self,
+        before: Baseline,
+        after: FleetView,
+        live: Live,
+        matches: Matches,
+        pinned: Mapping[Key, Row],
     ) -> None:
         self._before, self._live, self._matches = before, live, matches
-        self._owner, self._pinned = owner, pinned
+        self._after, self._pinned = after, pinned
         self._today = datetime.now(UTC).date().isoformat()
         leaving = (*matches.removed, *(old for new, old in matches.applied.items() if old != new))
         self._vacated = {paths.root_of(*key) for key in leaving if before.rows[key].files}
 
     def is_untouched(self, key: Key) -> bool:
         root = paths.root_of(*key) or ""
-        files = self._before.rows[key].files
-        return all(untouched(self._live.read(paths.join(root, name)), files[name]) for name in files)
+        row = self._before.rows[key]
+        as_written = (
+            untouched(self._live.read(paths.join(root, name)), row.files[name]) for name in row.files
+        )
+        return all(as_written) and not any(self._is_managed(Key.parse(other)) for other in row.outsiders)
+
+    def _is_managed(self, key: Key) -> bool:
+        return key.name in self._after.gees if key.kind == "Gee" else key in self._after.members
+
+    def _outsiders(self, unit: Unit, origin: _Origin) -> list[Key]:
+        """Dropping a member that gee does not manage would free it from the group's guardrails."""
+        listed = [Key.parse(other) for other in origin.row.outsiders] if origin.row else []
+        if origin.root and not origin.row and unit.key.kind in ("Team", "Endeavor"):
+            config = self._live.read(paths.join(origin.root, paths.CONFIG))
+            members = members_in(config.data) if config else []
+            listed = [key for key in members if "/" not in key.name and self._occupied(paths.root_of(*key))]
+        return [key for key in listed if not self._is_managed(key)]
 
     def make(self, unit: Unit, content: bytes) -> Outcome:
         origin = self._origin(unit)
@@ -62,12 +83,23 @@ class StepMaker:
         identity = self._identity(unit, known, read) if unit.gee else Identity()
         written = {}
         if origin.row and origin.unit:
-            written = render(origin.unit, Identity(origin.row.gee_id, origin.row.agent))
+            written = render(
+                origin.unit,
+                Identity(origin.row.gee_id, origin.row.agent),
+                [*map(Key.parse, origin.row.outsiders)],
+            )
+        outsiders = self._outsiders(unit, origin)
         starting_files = replaceable_seeds(identity) if unit.gee and origin.root else {}
-        files = FileComparison(render(unit, identity), written, origin.row, read, starting_files)
+        files = FileComparison(render(unit, identity, outsiders), written, origin.row, read, starting_files)
         uid = known.uid if known else uuid4().hex[:16]
         row = Row(
-            uid, digest(content), str(unit.declared_by or ""), files.digests, *identity, files.kept or None
+            uid,
+            digest(content),
+            str(unit.declared_by or ""),
+            files.digests,
+            *identity,
+            files.kept or None,
+            [*map(str, outsiders)],
         )
         previous = self._matches.applied.get(unit.key)
         starting = {}
@@ -110,7 +142,7 @@ class StepMaker:
             return Identity(declared or known.gee_id, known.agent)
         mode = read(paths.MODE)
         found = dig(read_json(mode.data), ("gee_id",)) if mode else None
-        fresh = f"{name}.{self._owner or 'local-' + uuid4().hex[:8]}@gee.pub"
+        fresh = f"{name}.{self._after.settings.owner or 'local-' + uuid4().hex[:8]}@gee.pub"
         return Identity(declared or (found if isinstance(found, str) and found else fresh), name)
 
     def _seeds(

@@ -79,9 +79,17 @@ def command(
             if comment or output == Report.markdown:
                 graph = changed_part(reviewed.before, reviewed.after, plan)
     show_diagnostics(warnings)
-    _show(plan, output, graph, verbose)
+    body = ""
+    if comment or output == Report.markdown:
+        from reconciler.report.markdown import markdown
+
+        body = markdown(plan, graph=graph, warnings=warnings)
+    _show(plan, output, body, verbose)
     if comment:
-        _post(comment, plan, graph)
+        from reconciler.forge.review import post_review
+        from reconciler.report.markdown import MARKER
+
+        note(f"Posted {post_review(comment, body, marker=MARKER, checkout=Path.cwd())}")
     if fail_on_widening:
         check_widening(plan, allow_widening or ())
     if save_plan:
@@ -104,13 +112,11 @@ def _check_flags(base: str | None, head: str | None, comment: int | None, save_p
         raise GeeError("--save-plan needs a home, and --base uses none", "drop one of them")
 
 
-def _show(plan: "Plan", output: Report, graph: str | None, verbose: bool) -> None:
+def _show(plan: "Plan", output: Report, markdown: str, verbose: bool) -> None:
     if output == Report.json:
         show_json(plan.as_json())
     elif output == Report.markdown:
-        from reconciler.report.markdown import markdown
-
-        show_verbatim(markdown(plan, graph=graph))
+        show_verbatim(markdown)
     else:
         from reconciler.report.plan import plan_lines, summary_lines
 
@@ -118,13 +124,4 @@ def _show(plan: "Plan", output: Report, graph: str | None, verbose: bool) -> Non
     show_diagnostics(
         blocker._replace(message=f"an apply would refuse: {blocker.message}", severity="warning")
         for blocker in plan.blockers
-    )
-
-
-def _post(pull_request: int, plan: "Plan", graph: str | None) -> None:
-    from reconciler.forge.review import post_review
-    from reconciler.report.markdown import MARKER, markdown
-
-    note(
-        f"Posted {post_review(pull_request, markdown(plan, graph=graph), marker=MARKER, checkout=Path.cwd())}"
     )

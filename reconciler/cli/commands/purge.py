@@ -38,7 +38,6 @@ def command(
     if output == options.Format.json:
         show_json([each.key._asdict() | {"uid": each.row.uid, "archived": each.time} for each in erased])
         return
+    verb = "Would erase" if dry_run else "Erased"
     for archived in erased:
-        show(
-            f"{'Would erase' if dry_run else 'Erased'} {archived.key}, archived by revision {archived.revision}."
-        )
+        show(f"{verb} {archived.key}, archived by revision {archived.revision}.")

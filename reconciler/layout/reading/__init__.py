@@ -1,0 +1,1 @@
+"""Gee-Code's files as resources: the reverse of rendering."""

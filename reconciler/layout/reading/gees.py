@@ -1,0 +1,112 @@
+"""A folder under modes/ as a Gee."""
+
+from typing import Any
+
+from pydantic import ValidationError
+
+from reconciler.layout import paths
+from reconciler.layout.forms import ABSENT, read_json
+from reconciler.layout.reading.folder import Folder, Unreadable
+from reconciler.layout.reading.groups import plain_repos
+from reconciler.layout.reading.servers import read_credentials, read_servers
+from reconciler.layout.render import MODE_KEYS, Identity
+from reconciler.layout.secrets import masked, without_secrets
+from reconciler.layout.seeds import replaceable_seeds
+from reconciler.resources.files import Blob
+from reconciler.resources.gee import GeeSpec, SupportingAgent
+from reconciler.resources.kinds import Resource
+from reconciler.text import listing
+
+ATTACHED_FOLDERS = ("agents", "skills", "flights", "swarms")
+FILES = (
+    paths.MODE,
+    paths.SETTINGS,
+    *paths.HASH_FILES,
+    *paths.HASH_FILES.values(),
+    *paths.PROSE_FILES.values(),
+)
+
+
+def read_gee(name: str, folder: Folder) -> Resource:
+    if paths.MODE not in folder.files:
+        raise Unreadable(f"it has no {paths.MODE}")
+    mode = folder.json(paths.MODE)
+    if mode.get("name", name) != name:
+        folder.notes.append("mode.json gives another name than its folder's, and adopting corrects it")
+    ours = {key: mode[key] for key in mode if key in MODE_KEYS - {"name", "mcp_servers"}}
+    spec: dict[str, Any] = folder.known(GeeSpec, ours, paths.MODE)
+    if spec.get("agent") == name:
+        del spec["agent"]
+    spec["repos"] = plain_repos(folder, spec.get("repos"))
+    spec["guardrails"] = folder.guardrails()
+    starting = replaceable_seeds(Identity(agent=name))
+    own = {path for path, data in folder.files.items() if data != starting.get(path)}
+    folder.check_hash(paths.MISSION)
+    for field, path in {"mission": paths.MISSION, **paths.PROSE_FILES}.items():
+        spec[field] = folder.text(path) if path in own else None
+    others = {key: mode[key] for key in mode if key not in MODE_KEYS and key != "credentials"}
+    if "instructions.md" not in folder.files and isinstance(others.get("instructions"), str):
+        spec["instructions"] = others.pop("instructions")
+        folder.notes.append("its inline instructions become instructions.md, and also stay in mode.json")
+    spec |= {
+        "mcp_servers": read_servers(name, folder, mode.get("mcp_servers")),
+        "credentials": read_credentials(name, folder, mode.get("credentials")),
+        "settings": _free_form(folder, paths.SETTINGS, folder.json(paths.SETTINGS)),
+        "extra": _free_form(folder, paths.MODE, others),
+    }
+    attached = sorted(path for path in own if path.partition("/")[0] in ATTACHED_FOLDERS)
+    return folder.resource("Gee", name, spec | _attachments(name, folder, attached))
+
+
+def _free_form(folder: Folder, file: str, values: dict[str, Any]) -> dict[str, Any]:
+    left: list[str] = []
+    kept = _without_secret_keys(values, (), left)
+    if left:
+        folder.leave(f"{listing(left)} in {file}", "it seems to be a secret")
+    return {} if kept is ABSENT else kept  # type: ignore[no-any-return]
+
+
+def _without_secret_keys(value: Any, path: tuple[str, ...], left: list[str]) -> Any:
+    if isinstance(value, dict) and value:
+        inner = {key: _without_secret_keys(item, (*path, key), left) for key, item in value.items()}
+        return {key: item for key, item in inner.items() if item is not ABSENT} or ABSENT
+    if masked(value, path) == value:
+        return value
+    left.append(f"'{'.'.join(path)}'")
+    return ABSENT
+
+
+def _attachments(name: str, folder: Folder, attached: list[str]) -> dict[str, Any]:
+    agents = []
+    files: dict[str, dict[str, Any]] = {}
+    for path in attached:
+        data = folder.files[path]
+        if _holds_a_secret(path, data):
+            folder.leave(path, "it seems to hold a secret")
+        elif agent := _supporting_agent(name, path, data):
+            agents.append(agent)
+        else:
+            # Each skill is an entry of its own, so that those the Gee makes later are none of git's.
+            steps = path.split("/")
+            depth = 2 if steps[0] in ("agents", "skills") else 1
+            blob = Blob.of(data, executable=path in folder.executables).model_dump(exclude_defaults=True)
+            files.setdefault("/".join(steps[:depth]), {})["/".join(steps[depth:])] = blob
+    return {"supporting_agents": agents, "files": files}
+
+
+def _holds_a_secret(path: str, data: bytes) -> bool:
+    text = data.decode(errors="replace")
+    value = read_json(data) if path.endswith(".json") else None
+    return without_secrets(text) != text or masked(value) != value
+
+
+def _supporting_agent(gee: str, path: str, data: bytes) -> dict[str, Any] | None:
+    """Only a file that would be written back as it is."""
+    if not path.startswith("agents/"):
+        return None
+    try:
+        agent = SupportingAgent.model_validate(read_json(data))
+    except ValidationError:
+        return None
+    is_supporting = path == paths.agent_file(agent.name) and agent.name not in (gee, "synthesis")
+    return agent.model_dump(exclude_unset=True) if is_supporting else None

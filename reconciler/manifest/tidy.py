@@ -1,0 +1,66 @@
+"""Resources as a folder of manifests: one file each, with long text in Markdown beside it."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from reconciler.manifest.includes import TEXT_FIELDS
+from reconciler.manifest.write import to_yaml
+from reconciler.resources.files import Blob
+from reconciler.resources.kinds import Resource
+
+# Each path's bytes, and whether it is executable.
+ManifestFiles = dict[str, tuple[bytes, bool]]
+
+_LONGEST_INLINE = 100
+
+
+def tidy_files(resources: Iterable[Resource]) -> ManifestFiles:
+    files: ManifestFiles = {}
+    for resource in resources:
+        folder = "" if resource.kind == "Fleet" else resource.kind.lower().replace("geet", "t") + "s/"
+        name = "fleet" if resource.kind == "Fleet" else resource.metadata.name
+        document, beside = _split(resource, name)
+        files[f"{folder}{name}.yaml"] = to_yaml([document]).encode(), False
+        files |= {folder + path: file for path, file in beside.items()}
+    return files
+
+
+def _split(resource: Resource, folder: str) -> tuple[dict[str, Any], ManifestFiles]:
+    document, beside = resource.document(), ManifestFiles()
+    spec = document.get("spec", {})
+
+    def text(value: str, path: str) -> Any:
+        if "\n" not in value and len(value) <= _LONGEST_INLINE:
+            return value
+        beside[f"{folder}/{path}"] = f"{value}\n".encode(), False
+        return {"file": f"{folder}/{path}"}
+
+    for field in TEXT_FIELDS.get(resource.kind, ()):
+        if spec.get(field):
+            spec[field] = text(spec[field], f"{field}.md")
+    for agent in spec.get("supporting_agents", ()):
+        if agent.get("system_prompt"):
+            agent["system_prompt"] = text(agent["system_prompt"], f"agents/{agent['name']}.md")
+    if "repos" in spec:
+        spec["repos"] = [repo["url"] if repo.keys() == {"url"} else repo for repo in spec["repos"]]
+    if "files" in spec:
+        spec["files"] = _attachments(resource.spec.files, folder, beside)
+    if not spec:
+        document.pop("spec", None)
+    return document, beside
+
+
+def _attachments(entries: dict[str, dict[str, Blob]], folder: str, beside: ManifestFiles) -> dict[str, Any]:
+    includes, used = {}, list[str]()
+    for number, (entry, blobs) in enumerate(sorted(entries.items()), 1):
+        # An include may not be hidden, and an included folder must hold nothing of another entry's.
+        path = "/".join(f"_{step}" if step.startswith(".") else step for step in entry.split("/"))
+        apart = any(f"{path}/".startswith(f"{other}/") or other.startswith(f"{path}/") for other in used)
+        used.append(path)
+        path = f"{folder}/files{f'-{number}' if apart else ''}/{path}"
+        if blobs:
+            includes[entry] = {"file" if "" in blobs else "dir": path}
+        for name, blob in blobs.items():
+            data = blob.content if isinstance(blob.content, bytes) else f"{blob.content}\n".encode()
+            beside[f"{path}/{name}".removesuffix("/")] = data, blob.executable
+    return includes

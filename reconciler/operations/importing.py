@@ -1,0 +1,135 @@
+"""A home as manifests: what was applied as it was declared, and the rest as its files say."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from reconciler.diagnostics import Diagnostic, GeeError, Problems
+from reconciler.home.stored import StoredFleet
+from reconciler.home.survey import Survey, survey
+from reconciler.layout import paths
+from reconciler.manifest.load import Declared, Manifests
+from reconciler.manifest.nodes import StoredPlaces
+from reconciler.manifest.tidy import ManifestFiles, tidy_files
+from reconciler.operations.planning import applied_fleet
+from reconciler.resolve.references import references
+from reconciler.resources.kinds import API_VERSION, Key, Resource, from_document
+
+_GROUPS = ("Team", "Endeavor")
+
+
+@dataclass(frozen=True)
+class Imported:
+    resources: dict[Key, Resource]
+    found: Survey
+    files: ManifestFiles
+
+    def diagnostics(self) -> Iterator[Diagnostic]:
+        for key, notes in self.found.notes.items():
+            yield from (Diagnostic(f"{key}: {note}", severity="warning") for note in notes)
+        for key, why in self.found.skipped.items():
+            remedy = f"put {paths.root_of(*key)} right and import again; until then gee leaves it alone"
+            yield Diagnostic(f"{key} was not imported: {why}", remedy, severity="warning")
+
+
+def import_home(home: Path, target: Path, *, strict: bool = False) -> Imported:
+    if not home.is_dir():
+        raise GeeError(f"there is no home at {home}", "check --home and $GEE_HOME")
+    if target.exists() and not (target.is_dir() and all(p.name.startswith(".") for p in target.iterdir())):
+        raise GeeError(f"{target} is not an empty folder", "name a new one; an import overwrites nothing")
+    applied = applied_fleet(home)
+    if applied.snapshot.store.unfinished:
+        raise GeeError("an apply is unfinished, so the home's files belong to no revision", "run `gee apply`")
+    found = unmanaged(applied)
+    resources = {key: applied.resources[key].resource for key in applied.resources} | found.resources
+    imported = Imported(resources, found, tidy_files(resources.values()))
+    if not resources or (strict and found.skipped):
+        causes = [problem._replace(severity="error") for problem in imported.diagnostics()]
+        raise Problems(
+            causes or [Diagnostic(f"{home} holds nothing to import", "check --home and $GEE_HOME")]
+        )
+    for name, (data, executable) in imported.files.items():
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
+        (target / name).touch(0o777 if executable else 0o666, exist_ok=False)
+        (target / name).write_bytes(data)
+    return imported
+
+
+def unmanaged(applied: StoredFleet, only_gees: Collection[str] | None = None) -> Survey:
+    """What was never applied, made to hold together as part of a fleet."""
+    found = survey(applied.home, applied.rows, only_gees)
+    _skip_members_of_unreadable_groups(found)
+    for key in list(found.resources):
+        _mend_references(key, found, applied)
+    _keep_one_of_each(found, applied)
+    return found
+
+
+def as_manifests(found: Survey) -> Manifests:
+    places = {
+        key: StoredPlaces({paths.root_of(*key) or "": {"/metadata/name": 1}}) for key in found.resources
+    }
+    return Manifests({key: Declared(resource, places[key]) for key, resource in found.resources.items()})
+
+
+def _skip_members_of_unreadable_groups(found: Survey) -> None:
+    """Without the group they would be free of its guardrails."""
+    for key, resource in list(found.resources.items()):
+        lost = [
+            target for target, _ in references(resource) if target.kind in _GROUPS and target in found.skipped
+        ]
+        lost += [group for group, members in found.members_of_skipped.items() if key in members]
+        lost += [
+            group
+            for group, members in found.members_of_skipped.items()
+            for team in members
+            if team in found.resources and _is_in_team(resource, found.resources[team])
+        ]
+        if lost and key.kind == "Gee":
+            found.skipped[key] = f"it belongs to {lost[0]}, which could not be read"
+            del found.resources[key], found.notes[key]
+
+
+def _is_in_team(gee: Resource, team: Resource) -> bool:
+    if (gee.kind, team.kind) != ("Gee", "Team"):
+        return False
+    return team.metadata.name in gee.spec.teams or gee.metadata.name in team.spec.gees
+
+
+def _mend_references(key: Key, found: Survey, applied: StoredFleet) -> None:
+    document = found.resources[key].document()
+    for target, path in references(found.resources[key]):
+        if (
+            target in found.resources
+            or target in applied.resources
+            or (target.kind == "Gee" and target in applied.rows)
+        ):
+            continue
+        if key.kind == "Gee":
+            empty = {"apiVersion": API_VERSION, "kind": target.kind, "metadata": {"name": target.name}}
+            found.resources[target] = from_document(empty)
+            found.notes[target] = [
+                f"{key} names it, and the home has no files for it, so it is declared empty"
+            ]
+            continue
+        names = document
+        for step in path[:-1]:
+            names = names[str(step)]
+        names.remove(target.name)  # type: ignore[attr-defined]
+        state = "was not imported" if target in found.skipped else "is not in the home"
+        found.notes[key].append(f"it lists {target}, which {state}, so its manifest does not")
+    found.resources[key] = from_document(document)
+
+
+def _keep_one_of_each(found: Survey, applied: StoredFleet) -> None:
+    holders: dict[tuple[str, object], str] = {}
+    specs = [(name, applied.gees[name]) for name in applied.gees if found.resources]
+    for name, spec in (*specs, *((k.name, r.spec) for k, r in found.resources.items() if k.kind == "Gee")):
+        for field in ("is_prime", "gee_id"):
+            value = getattr(spec, field)
+            if value and (first := holders.setdefault((field, value), name)) != name:
+                key = Key("Gee", name)
+                document = found.resources[key].document()
+                del document["spec"][field]
+                found.resources[key] = from_document(document)
+                found.notes[key].append(f"{field} is left out, since Gee/{first} has the same")
