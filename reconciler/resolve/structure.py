@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from reconciler.resolve.selectors import Selectors
 from reconciler.resolve.view import FleetView
 from reconciler.resources.kinds import Key
 
@@ -70,7 +71,8 @@ def _edges(fleet: FleetView) -> Iterator[Edge]:
             yield from (Edge(key, Key("Team", name)) for name in selector.teams)
             yield from (Edge(key, Key("Endeavor", name)) for name in selector.endeavors)
             selections[key.name] = selector.model_copy(update={"teams": (), "endeavors": ()})
+    by_name_or_label = Selectors(selections)
     for name, gee in fleet.gees.items():
-        direct = [one for one in gee.selected_by if one in selections and gee.matches(selections[one])]
+        direct = by_name_or_label.matching(gee)
         for kind, scopes in (("Team", gee.teams), ("Endeavor", gee.direct_endeavors), ("Guardrail", direct)):
             yield from (Edge(Key(kind, scope), Key("Gee", name)) for scope in scopes)
