@@ -1,7 +1,6 @@
 """A Gee after resolution: what is written to the home, and what runs."""
 
 from reconciler.resources.gee import Profile
-from reconciler.resources.specs import Selector
 from reconciler.resources.tools import mcp_server_of
 
 FLEET_POOL = "Fleet"
@@ -27,17 +26,6 @@ class EffectiveGee(Profile):
     """The names of the Guardrails that apply to it."""
     pools: dict[str, float] = {}  # noqa: RUF012
     """Shared daily caps, under "Team/NAME", "Endeavor/NAME" or FLEET_POOL."""
-
-    def matches(self, selector: Selector) -> bool:
-        if isinstance(selector, str):
-            return True
-        return (
-            self.name in selector.gees
-            or self.declared_as in selector.gees
-            or any(team in selector.teams for team in self.teams)
-            or any(endeavor in selector.endeavors for endeavor in self.endeavors)
-            or (bool(selector.labels) and selector.labels.items() <= self.labels.items())
-        )
 
     def refusal(self, tool: str) -> str | None:
         """Why this Gee may not use a tool at all, or None if it may."""

@@ -55,6 +55,7 @@ def surroundings(project):
     (project.root / "manifests/out.md").symlink_to("../../outside/private.md")
     (project.root / "manifests/out").symlink_to("../../outside")
     (project.root / "manifests/env.md").symlink_to("../.env")
+    (project.root / ".env.local").symlink_to("manifests/ok.md")
     (project.root / "manifests/loop.md").symlink_to("loop.md")
     os.mkfifo(project.root / "manifests/pipe.md")
     project.write("holder/a.md", "fine")
@@ -72,6 +73,7 @@ def surroundings(project):
         ("{dir: out}", "leaves the repository"),
         ("{dir: ../holder}", "leaves the repository"),
         ("{file: ../.env}", "is a hidden file"),
+        ("{file: ../.env.local}", "is a hidden file"),
         ("{file: env.md}", "is a hidden file"),
         ("{file: ../.keys/a.md}", "is a hidden file"),
         ("{file: ../.git/config}", "is a hidden file"),
