@@ -26,9 +26,10 @@ run_diff() {
   "$gee" diff "${manifests[@]}" --output=markdown "$@" >"$scratch/report" 2>"$scratch/notes"
 }
 
+# Given diff's exit status. Unless it failed, its report holds all that a reader needs.
 show_diff() {
   cat "$scratch/report" >>"$GITHUB_STEP_SUMMARY"
-  quote "$scratch/notes"
+  if (($1 == 2)); then quote "$scratch/notes"; else cat "$scratch/notes"; fi
 }
 
 validate() {
@@ -78,7 +79,7 @@ review() {
   local status
   compare
   status=$?
-  show_diff
+  show_diff "$status"
   case $status in
     0 | 1) status=0 ;;
     3) judge_widening && status=0 ;;
@@ -100,7 +101,7 @@ drift() {
   local status
   run_diff --prune
   status=$?
-  show_diff
+  show_diff "$status"
   ((status == 1)) && announce error "The home differs from this branch. An apply puts it right."
   return "$status"
 }

@@ -28,7 +28,7 @@ def command(
         typer.Option(
             "--action",
             metavar="OWNER/REPO@COMMIT",
-            help="Your repository of gee's source, for the workflows. Default: a copy in .github/actions/gee.",
+            help="Where workflows get gee. Default: a copy in .github/actions/gee.",
         ),
     ] = None,
     output: options.Output = options.Format.text,
