@@ -9,7 +9,8 @@ from reconciler.runtime.activation.admission import readmit
 from reconciler.runtime.activation.approvals import decide
 from reconciler.runtime.activation.watcher import Decision
 from reconciler.runtime.host import open_host
-from reconciler.runtime.tools.gate import headline
+from reconciler.runtime.state import activations
+from reconciler.runtime.tools.headline import headline
 
 
 def decide_and_resume(
@@ -20,7 +21,6 @@ def decide_and_resume(
         call = headline(approval.tool, approval.input)
         note(f"{approval.status.capitalize()} for {approval.gee_name}: {call}")
         decided = {"decided": {"id": approval.id, "status": approval.status, "by": decision.by}}
-        later = f"The daemon, or `gee run {approval.gee_name}`, takes it from here."
         try:
             ticket = readmit(host, host.fleet(), activation) if resume else None
         except GeeError as error:
@@ -29,6 +29,9 @@ def decide_and_resume(
         if ticket:
             carry_out(host, ticket, output, **decided)
             return
-        note(later)
+        with host.database.read() as connection:
+            status = activations.get(connection, activation.id).status
+        if status == "waiting":
+            note(f"The daemon, or `gee run {approval.gee_name}`, takes it from here.")
         if output is Format.json:
-            show_json({"id": activation.id, "gee": approval.gee_name, "status": activation.status, **decided})
+            show_json({"id": activation.id, "gee": approval.gee_name, "status": status, **decided})

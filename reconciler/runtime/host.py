@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from reconciler.home.applied import AppliedFleet, AppliedGee, load_applied
+from reconciler.home.store import Store
 from reconciler.runtime.clock import Clock
 from reconciler.runtime.llm.messages import Client
 from reconciler.runtime.state.activations import Holder
@@ -23,10 +24,14 @@ class Host:
     clock: Clock = field(default_factory=Clock)
     holder: Holder = field(default_factory=lambda: Holder(socket.gethostname()))
     client: Client | None = None
+    _fleet: AppliedFleet | None = None
 
     def fleet(self) -> AppliedFleet:
-        """The revision that is applied now."""
-        return load_applied(self.home)
+        """The revision that is applied now. It is asked for at each call, so it is read only when new."""
+        fleet = self._fleet
+        if fleet is None or fleet.revision != Store(self.home).current_number():
+            fleet = self._fleet = load_applied(self.home)
+        return fleet
 
     def model_client(self) -> Client:
         if self.client is None:
@@ -38,10 +43,10 @@ class Host:
 
 @contextmanager
 def open_host(home: Path, environ: Mapping[str, str] = os.environ) -> Iterator[Host]:
-    load_applied(home)  # a mistyped home must not be given a database
+    fleet = load_applied(home)  # first, since a mistyped home must not be given a database
     database = open_database(home, environ.get("GEE_DATABASE_URL"))
     try:
-        yield Host(home, environ, database)
+        yield Host(home, environ, database, _fleet=fleet)
     finally:
         database.close()
 
@@ -51,7 +56,8 @@ def find_by_uid(fleet: AppliedFleet, uid: str, last_name: str) -> AppliedGee | N
     likely = fleet.gees.get(last_name)
     if likely and likely.uid == uid:
         return likely
-    return next((gee for gee in fleet.gees.values() if gee.uid == uid), None)
+    rows = fleet.stored.rows.items()
+    return next((fleet.gees[key.name] for key, row in rows if key.kind == "Gee" and row.uid == uid), None)
 
 
 def operator() -> str:

@@ -44,7 +44,7 @@ def upstream(tmp_path, sandbox):
     """A repository with a test that fails."""
     files = {
         "calc.py": "def add(a, b):\n    return a - b\n",
-        "test_calc.py": "from calc import add\n\nassert add(2, 3) == 5\nprint('1 passed')\n",
+        "test_calc.py": "from calc import add\n\nprint('1 passed') if add(2, 3) == 5 else exit('1 failed')\n",
         ".gee/gee.md": "Commit subjects are imperative.\n",
     }
     return Upstream(tmp_path / "upstream" / "calc", files)

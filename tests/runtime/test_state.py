@@ -179,7 +179,7 @@ def test_nothing_is_reserved_while_postgres_is_away_and_nothing_is_lost(tmp_path
 def test_a_damaged_file_or_a_wrong_address_is_a_clear_error(tmp_path):
     (tmp_path / ".reconciler").mkdir()
     (tmp_path / ".reconciler" / "runtime.db").write_text("not a database, " * 100)
-    with pytest.raises(DatabaseUnavailable, match="runtime.db: file is not a database"):
+    with pytest.raises(DatabaseUnavailable, match=r"runtime\.db: file is not a database"):
         open_database(tmp_path)
     for address in ("mysql://gee:password-canary@localhost/gee", "password-canary"):
         with pytest.raises(GeeError, match="not a Postgres address") as failure:

@@ -5,6 +5,8 @@ import threading
 from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from reconciler.runtime.activation.admission import admit
+from reconciler.runtime.activation.wake import Wake
 from tests.support.project import gee, resource
 
 
@@ -28,6 +30,11 @@ def fleet(**spec):
 def run(project, *arguments, name="fixer", code=0):
     """One activation, as `gee run -o json` reports it."""
     return project.gee("run", name, "-o", "json", *arguments).expect(code).json
+
+
+def admitted(host, name="fixer", **options):
+    applied = host.fleet()
+    return admit(host, applied, applied.gee(name), Wake(), **options)
 
 
 def trail(project, kind=None):

@@ -9,7 +9,7 @@ from reconciler.runtime.host import Host
 from reconciler.runtime.state import activations, approvals, events
 from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.approvals import Approval
-from reconciler.runtime.tools.gate import headline
+from reconciler.runtime.tools.headline import headline
 
 
 def decide(host: Host, approval_id: str, decision: Decision) -> tuple[Approval, Activation]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from reconciler.runtime.llm.messages import Block, Message, cached, encoded, text_block, user
 from reconciler.runtime.tools.base import ToolResult
-from reconciler.runtime.tools.gate import headline
+from reconciler.runtime.tools.headline import headline
 from reconciler.text import shorten
 
 _DIGEST = "[Earlier steps were removed to fit the context. In outline:]"

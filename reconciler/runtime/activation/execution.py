@@ -21,7 +21,8 @@ from reconciler.runtime.state.approvals import Approval, Question
 from reconciler.runtime.state.database import DatabaseUnavailable
 from reconciler.runtime.stops import OutOfBudget, Stop
 from reconciler.runtime.tools.families import build_tools
-from reconciler.runtime.tools.gate import Gate, NeedsApproval, count_files, headline
+from reconciler.runtime.tools.gate import Gate, NeedsApproval, count_files
+from reconciler.runtime.tools.headline import headline
 from reconciler.runtime.workspace.secrets import host_masker, read_secret
 from reconciler.runtime.workspace.workspace import open_workspace
 
@@ -84,8 +85,7 @@ def _conclude(run: Run, ticket: Ticket, conversation: Conversation) -> Outcome:
 
 def _work(run: Run, ticket: Ticket, conversation: Conversation) -> str:
     host, gee, wake = run.host, run.gee, ticket.wake
-    for credential in gee.spec.credentials.values():
-        run.mask.add(read_secret(credential.secret, host.environ))
+    _hide_credentials(run)
     verb = "resume" if ticket.saved else "start"
     run.record(
         verb, f"{wake.trigger}, at revision {run.fleet.revision}", trigger=wake.trigger, message=wake.message
@@ -102,6 +102,7 @@ def _work(run: Run, ticket: Ticket, conversation: Conversation) -> str:
         time_left=run.time_left,
     ) as workspace:
         run.workspace, run.mask = workspace, workspace.mask
+        _hide_credentials(run)  # a workspace with no sandbox has read none
         if workspace.unavailable:
             run.record("warning", f"file, shell and Git tools are withheld: {workspace.unavailable}")
         briefing = Briefing(host, run.fleet, gee, wake, workspace.describe(), workspace.guidance(), run)
@@ -116,6 +117,11 @@ def _work(run: Run, ticket: Ticket, conversation: Conversation) -> str:
             raise
         count_files(run)
         return result
+
+
+def _hide_credentials(run: Run) -> None:
+    for credential in run.gee.spec.credentials.values():
+        run.mask.add(read_secret(credential.secret, run.host.environ))
 
 
 def _suspend(run: Run, conversation: Conversation, question: Question) -> Outcome:

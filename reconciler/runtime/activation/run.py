@@ -3,13 +3,12 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
 from sqlalchemy import Connection
 
-from reconciler.diagnostics import GeeError
 from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.resources.specs import Event as Topic
 from reconciler.runtime.activation.watcher import Watcher
@@ -63,14 +62,12 @@ class Run:
 
     def refresh(self) -> None:
         """Take up a revision that was applied meanwhile, so that a tightened guardrail binds at once."""
-        # While an apply is under way there may be no revision to read; the last one still holds.
-        with suppress(GeeError):
-            fleet = self.host.fleet()
-            if fleet.revision != self.fleet.revision:
-                gee = find_by_uid(fleet, self.gee.uid, self.gee.name)
-                if gee is None:
-                    raise Cancelled(f"revision {fleet.revision} removed the Gee")
-                self.fleet, self.gee = fleet, gee
+        fleet = self.host.fleet()
+        if fleet.revision != self.fleet.revision:
+            gee = find_by_uid(fleet, self.gee.uid, self.gee.name)
+            if gee is None:
+                raise Cancelled(f"revision {fleet.revision} removed the Gee")
+            self.fleet, self.gee = fleet, gee
 
     def seconds(self) -> float:
         """Running time, without the time spent waiting for a person."""

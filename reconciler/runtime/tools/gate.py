@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from reconciler.diagnostics import GeeError, suggest
 from reconciler.resources.tools import needs_approval
 from reconciler.runtime.activation.run import Run
+from reconciler.runtime.activation.watcher import Decision
 from reconciler.runtime.llm.messages import UNPARSED, Block
 from reconciler.runtime.state import activations, approvals
 from reconciler.runtime.state.activations import Activation
@@ -15,21 +16,11 @@ from reconciler.runtime.state.approvals import Approval, Question
 from reconciler.runtime.state.database import DatabaseUnavailable
 from reconciler.runtime.stops import Stop
 from reconciler.runtime.tools.base import Tool, ToolError, ToolResult
+from reconciler.runtime.tools.headline import headline
 from reconciler.text import count, shorten
 
 MAX_RESULT_CHARACTERS = 100_000
 LOGGED_CHARACTERS = 4_000
-_TELLING_FIELDS = (
-    "file_path",
-    "command",
-    "args",
-    "pattern",
-    "objective",
-    "status",
-    "title",
-    "port",
-    "job_id",
-)
 
 
 class NeedsApproval(Exception):
@@ -47,6 +38,19 @@ class Verdict(NamedTuple):
     @property
     def runs(self) -> bool:
         return self.word in ("allowed", "approved")
+
+
+class Consent(NamedTuple):
+    """A person's yes to the question with this digest."""
+
+    digest: str
+    by: str | None
+
+
+def _consent_in(approval: Approval | None) -> Consent | None:
+    if approval and approval.status == "approved":
+        return Consent(approval.digest, approval.decided_by)
+    return None
 
 
 def definition(tool: Tool[Any]) -> Block:
@@ -73,7 +77,10 @@ class Gate:
         self._check_actions(activation)
         earlier = decided[0] if decided else None
         try:
-            verdict = self._judge(use, earlier, activation.blanket_approver)
+            if earlier and earlier.status == "denied":
+                verdict = _refused(earlier.decided_by, earlier.note)
+            else:
+                verdict = self._judge(use, _consent_in(earlier), activation.blanket_approver)
         except ToolError as error:
             verdict = Verdict("invalid", str(error))
         self._record(use, verdict, earlier)
@@ -86,7 +93,7 @@ class Gate:
         if activation.actions >= most:
             raise Stop(f"max_actions_per_activation allows {count(most, 'tool call')}")
 
-    def _judge(self, use: Block, earlier: Approval | None, blanket_approver: str | None) -> Verdict:
+    def _judge(self, use: Block, consent: Consent | None, blanket_approver: str | None) -> Verdict:
         name, gee = use["name"], self.run.gee.spec
         if refusal := gee.refusal(name):
             return Verdict("denied", f"{gee.name} may not do this: {refusal}")
@@ -96,8 +103,6 @@ class Gate:
             raise ToolError("the input was not a valid JSON object; send the call again")
         tool = self.tools[name]
         call = tool.parse(use["input"])
-        if earlier and earlier.status == "denied":
-            return _refused(earlier.decided_by, earlier.note)
         writes = tool.writes(call)
         if writes and (excess := self._too_many_files(tool.files(call))):
             return Verdict("denied", excess)
@@ -105,7 +110,16 @@ class Gate:
             return Verdict("allowed")
         if blanket_approver:
             return Verdict("approved", approver=blanket_approver)
-        return self._seek_approval(self._question(use, tool.preview(call)), earlier)
+        question = self._question(use, tool.preview(call))
+        if consent and consent.digest == question.digest:
+            return Verdict("approved", approver=consent.by)
+        decision = self._ask(question)
+        if not decision.approved:
+            return _refused(decision.by, decision.note)
+        # The person may have taken their time, and a revision or the file may have changed meanwhile.
+        self.run.refresh()
+        blanket_approver = decision.by if decision.everything else None
+        return self._judge(use, Consent(question.digest, decision.by), blanket_approver)
 
     def _question(self, use: Block, preview: str) -> Question:
         if self.run.masked(use) != use:
@@ -113,28 +127,20 @@ class Gate:
                 "this call holds a secret's value, so no approver could be shown it exactly; "
                 "refer to the secret by its variable"
             )
-        shown = [use["name"], use["input"], self.run.mask(preview)]
+        shown = (use["name"], use["input"], self.run.mask(preview))
         digest = hashlib.sha256(json.dumps(shown, sort_keys=True).encode()).hexdigest()
         return Question(use["id"], digest, *shown)
 
-    def _seek_approval(self, question: Question, earlier: Approval | None) -> Verdict:
-        if earlier and earlier.status == "approved" and earlier.digest == question.digest:
-            return Verdict("approved", approver=earlier.decided_by)
+    def _ask(self, question: Question) -> Decision:
         run = self.run
         with run.waiting_for_a_person():
             decision = run.watcher.ask(question)
         if decision is None:
             raise NeedsApproval(question)
-        if not decision.approved:
-            return _refused(decision.by, decision.note)
         if decision.everything:
             with run.host.database.write() as connection:
                 activations.change(connection, run.id, blanket_approver=decision.by)
-        # The person may have taken their time, and a revision may have come meanwhile.
-        run.refresh()
-        if refusal := run.gee.spec.refusal(question.tool):
-            return Verdict("denied", f"{run.gee.name} may not do this: {refusal}")
-        return Verdict("approved", approver=decision.by)
+        return decision
 
     def _too_many_files(self, intended: frozenset[str]) -> str | None:
         most = self.run.limits.max_files_written_per_activation
@@ -203,12 +209,6 @@ def count_files(run: Run) -> frozenset[str]:
                 f"and {len(run.files_written):,} were written"
             )
     return run.files_written
-
-
-def headline(tool: str, arguments: dict[str, Any]) -> str:
-    """A call in a few words."""
-    telling = " ".join(str(arguments[field]) for field in _TELLING_FIELDS if arguments.get(field))
-    return shorten(" ".join(f"{tool} {telling}".split()), 120)
 
 
 def _refused(by: str | None, note: str) -> Verdict:

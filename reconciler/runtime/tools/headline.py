@@ -1,0 +1,22 @@
+"""A tool call in a few words."""
+
+from typing import Any
+
+from reconciler.text import shorten
+
+_TELLING_FIELDS = (
+    "file_path",
+    "command",
+    "args",
+    "pattern",
+    "objective",
+    "status",
+    "title",
+    "port",
+    "job_id",
+)
+
+
+def headline(tool: str, arguments: dict[str, Any]) -> str:
+    telling = " ".join(str(arguments[field]) for field in _TELLING_FIELDS if arguments.get(field))
+    return shorten(" ".join(f"{tool} {telling}".split()), 120)
