@@ -32,13 +32,17 @@ Item = TypeVar("Item")
 
 
 def markdown(plan: Plan, *, graph: str | None = None, warnings: Sequence[Diagnostic] = ()) -> str:
-    blocks = [MARKER, f"## {_headline(plan)}", *_notices(plan, warnings)]
+    # A warning with no place is about the comparison itself, so it changes how the verdicts are read.
+    caveats = _notices((), [warning for warning in warnings if not warning.location])
+    notices = _notices(plan.blockers, [warning for warning in warnings if warning.location])
+    blocks = [MARKER, f"## {_headline(plan)}", *caveats]
     if plan.authority.gees:
-        room = _ROOM_FOR_VERDICTS - _size(blocks)
+        room = _ROOM_FOR_VERDICTS - _size(blocks + notices)
         blocks += _fitted(groups(plan.authority), _verdict, _verdicts_left_out, room)
         # In code, or a forge would typeset what stands between two dollar signs.
         step = spend_step(plan.authority.spend_before, plan.authority.spend_after)
         blocks.append(f"The fleet's worst-case daily spend: {code_span(step)}")
+    blocks += notices
     if graph:
         blocks.append(code_block(graph, "mermaid"))
     if plan.orphans:
@@ -59,8 +63,8 @@ def _code(text: str) -> str:
     return code_span(shorten(visible(text), _LONGEST_LINE))
 
 
-def _notices(plan: Plan, warnings: Sequence[Diagnostic]) -> list[str]:
-    lines = [f"- **An apply would refuse:** {_code(blocker.message)}" for blocker in plan.blockers]
+def _notices(blockers: Sequence[Diagnostic], warnings: Sequence[Diagnostic]) -> list[str]:
+    lines = [f"- **An apply would refuse:** {_code(blocker.message)}" for blocker in blockers]
     lines += [
         f"- Warning: {_code(f'{w.location}: {w.message}' if w.location else w.message)}" for w in warnings
     ]
