@@ -81,7 +81,7 @@ class Document(NamedTuple):
         return table
 
 
-_NOT_WORTH_STORING = ("/spec/settings", "/spec/extra", "/spec/files")
+_STORED_BY_KEY_ONLY = ("/spec/settings", "/spec/extra", "/spec/files")
 
 
 def _marks(node: Map | Seq, prefix: str) -> Iterator[tuple[str, Mark]]:
@@ -91,7 +91,7 @@ def _marks(node: Map | Seq, prefix: str) -> Iterator[tuple[str, Mark]]:
     for key, value in node.items():
         path = f"{prefix}/{key}"
         yield path, node.marks[key][0]
-        if isinstance(value, Map | Seq) and path not in _NOT_WORTH_STORING:
+        if isinstance(value, Map | Seq) and prefix not in _STORED_BY_KEY_ONLY:
             yield from _marks(value, path)
 
 

@@ -120,7 +120,11 @@ def listing_lines(fleet: FleetView, found: Sequence[Entry]) -> Iterator[Line]:
 
 
 def entry_json(fleet: FleetView, entry: Entry) -> dict[str, Any]:
-    head = {"name": entry.key.name, "kind": entry.key.kind, "labels": entry.resource.metadata.labels}
+    head: dict[str, Any] = {
+        "name": entry.key.name,
+        "kind": entry.key.kind,
+        "labels": entry.resource.metadata.labels,
+    }
     if entry.key.kind == "Gee":
         head |= fleet.gees[entry.key.name].model_dump(include={"declared_as", "role", "endeavors"})
         head["gee_id"] = fleet.gee_id(entry.key.name)
