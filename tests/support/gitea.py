@@ -182,8 +182,9 @@ class Repo:
         items = []
         for page in count(1):
             if not (found := self.api("GET", f"{path}page={page}")):
-                return items
+                break
             items += found
+        return items
 
 
 class Gitea:
