@@ -61,6 +61,7 @@ def unmanaged(applied: StoredFleet, only_gees: Collection[str] | None = None) ->
     _skip_members_of_unreadable_groups(found)
     for key in list(found.resources):
         _mend_references(key, found, applied)
+    _drop_inherited_endeavors(found)
     _keep_one_of_each(found, applied)
     return found
 
@@ -119,6 +120,21 @@ def _mend_references(key: Key, found: Survey, applied: StoredFleet) -> None:
         state = "was not imported" if target in found.skipped else "is not in the home"
         found.notes[key].append(f"it lists {target}, which {state}, so its manifest does not")
     found.resources[key] = from_document(document)
+
+
+def _drop_inherited_endeavors(found: Survey) -> None:
+    """mode.json lists an endeavor that a Gee has through a team, and the Gee should leave both together."""
+    for key, gee in list(found.resources.items()):
+        if key.kind == "Gee" and gee.spec.endeavors:
+            direct = [name for name in gee.spec.endeavors if not _through_a_team(gee, name, found)]
+            spec = gee.document()["spec"] | {"endeavors": direct or None}
+            found.resources[key] = from_document(gee.document() | {"spec": spec})
+
+
+def _through_a_team(gee: Resource, endeavor: str, found: Survey) -> bool:
+    declared = found.resources.get(Key("Endeavor", endeavor))
+    teams = (found.resources.get(Key("Team", name)) for name in (declared.spec.teams if declared else ()))
+    return any(team and _is_in_team(gee, team) for team in teams)
 
 
 def _keep_one_of_each(found: Survey, applied: StoredFleet) -> None:

@@ -139,9 +139,10 @@ class FileComparison:
         elif (foreign := wanted.foreign(value)) != self.kept:
             for change in json_differences(masked(foreign), masked(self.kept)):
                 self._found(name, change.path, change.before, change.after)
-        if len(self.findings) == before:
+        data = wanted.written_over(self.kept)
+        if len(self.findings) == before and (self._row or data != live.data):
             self._found(name, (), None, None, "was rewritten" if self._row else "is written in gee's form")
-        return wanted.written_over(self.kept)
+        return data
 
     def _matches_its_hash(self, name: str, live: LiveFile) -> bool:
         recorded = self._read(paths.HASH_FILES[name])

@@ -51,7 +51,7 @@ class Folder:
             self.notes.append(paths.hash_mismatch(name))
 
     def known(self, model: type[Model], values: Any, where: str) -> Any:
-        """The part of `values` that the model has fields for. Gee-Code's newer keys are left where they are."""
+        """The part of `values` that the model has fields for. Other keys are left where they are."""
         if not isinstance(values, dict):
             return values
         fields = model.model_fields
@@ -69,9 +69,9 @@ class Folder:
         self.check_hash(paths.GUARDRAILS)
         found: dict[str, Any] = self.known(Guardrails, self.json(paths.GUARDRAILS), paths.GUARDRAILS)
         groups = found.get("permissions")
-        for name, group in list(groups.items()) if isinstance(groups, dict) else ():
+        for group in groups.values() if isinstance(groups, dict) else ():
             if isinstance(group, dict) and group.get("mode") in ("all", "none"):
-                found["permissions"][name] = {"mode": group["mode"]}
+                group.pop("items", None)
         return found
 
     def resource(self, kind: str, name: str, spec: dict[str, Any]) -> Resource:

@@ -12,9 +12,10 @@ from reconciler.layout.reading.servers import read_credentials, read_servers
 from reconciler.layout.render import MODE_KEYS, Identity
 from reconciler.layout.secrets import masked, without_secrets
 from reconciler.layout.seeds import replaceable_seeds
+from reconciler.resolve.guardrails import COST_SETTING
 from reconciler.resources.files import Blob
 from reconciler.resources.gee import GeeSpec, SupportingAgent
-from reconciler.resources.kinds import Resource
+from reconciler.resources.kinds import Resource, from_document
 from reconciler.text import listing
 
 ATTACHED_FOLDERS = ("agents", "skills", "flights", "swarms")
@@ -55,7 +56,15 @@ def read_gee(name: str, folder: Folder) -> Resource:
         "extra": _free_form(folder, paths.MODE, others),
     }
     attached = sorted(path for path in own if path.partition("/")[0] in ATTACHED_FOLDERS)
-    return folder.resource("Gee", name, spec | _attachments(name, folder, attached))
+    return _without_defaults(folder.resource("Gee", name, spec | _attachments(name, folder, attached)))
+
+
+def _without_defaults(gee: Resource) -> Resource:
+    spec = gee.spec.model_dump(mode="json", exclude_defaults=True)
+    # Left out, this one would give way to a higher limit in `guardrails`.
+    if COST_SETTING in gee.spec.autonomous.model_fields_set:
+        spec.setdefault("autonomous", {})[COST_SETTING] = gee.spec.autonomous.max_cost_per_activation_usd
+    return from_document(gee.document() | {"spec": spec})
 
 
 def _free_form(folder: Folder, file: str, values: dict[str, Any]) -> dict[str, Any]:
@@ -63,7 +72,7 @@ def _free_form(folder: Folder, file: str, values: dict[str, Any]) -> dict[str, A
     kept = _without_secret_keys(values, (), left)
     if left:
         folder.leave(f"{listing(left)} in {file}", "it seems to be a secret")
-    return {} if kept is ABSENT else kept  # type: ignore[no-any-return]
+    return {} if kept is ABSENT else kept
 
 
 def _without_secret_keys(value: Any, path: tuple[str, ...], left: list[str]) -> Any:

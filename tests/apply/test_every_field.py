@@ -1,0 +1,113 @@
+"""Each field of the schema, changed in turn: the plan shows it, and the apply stores just that."""
+
+import copy
+
+import pytest
+
+from reconciler.resources.kinds import KINDS
+from reconciler.resources.shape import ANY_ITEM, field_paths
+from tests.support.homes import contents
+from tests.support.project import resource
+
+# Two values for each field, by its name or, where that is not enough, by the end of its path.
+PAIRS = {
+    "cron": ("0 9 * * *", "0 10 * * *"),
+    "zone": ("Europe/Paris", "Asia/Tokyo"),
+    "number": (2, 3),
+    "text": ("one", "two"),
+    "texts": (["one"], ["two"]),
+    "flag": (False, True),
+}
+VALUES = {
+    **dict.fromkeys(("heartbeat_cron", "schedule"), PAIRS["cron"]),
+    **dict.fromkeys(("never_do", "always_do", "protected_paths", "delivery_channels"), PAIRS["texts"]),
+    **dict.fromkeys(("available", "disabled", "bundled", "enabled", "args", "items"), PAIRS["texts"]),
+    **dict.fromkeys(("gees", "teams", "endeavors", "extends"), PAIRS["texts"]),
+    **dict.fromkeys(("worker_mode", "orchestrator_mode", "is_prime", "require_approval"), PAIRS["flag"]),
+    **dict.fromkeys(("labels", "settings", "extra", "files"), ({"key": "one"}, {"key": "two"})),
+    **dict.fromkeys(("input", "output", "replicas", "heartbeat_interval_seconds"), PAIRS["number"]),
+    "prevent_delete": PAIRS["flag"],
+    "timezone": PAIRS["zone"],
+    "level": ("supervised", "autonomous"),
+    "pr_workflow": ("draft", "full"),
+    "sandbox": ("networked", "unconfined"),
+    "memory_visibility": ("system", "omniscient"),
+    "missed_runs": ("once", "skip"),
+    "mode": ("only", "exclude"),
+    "priority": ("low", "high"),
+    "claim": ("all", "one"),
+    "closed": ("done", "cancelled"),
+    "events": (["drift"], ["held"]),
+}
+# What a mapping needs beside the field under test.
+REQUIRED = {
+    **{group: {"mode": "only", "items": ["one"]} for group in ("tools", "skills", "agents", "mcp_servers")},
+    "repos/*": {"url": "https://example.com/acme/site"},
+    "supporting_agents/*": {"name": "helper"},
+    "mcp_servers/*": {"name": "db", "command": "serve"},
+    "notify/*": {"url": {"secret": "hook"}},
+    "usd_per_mtok": {"input": 1, "output": 1},
+}
+LISTS = ("repos", "supporting_agents", "mcp_servers", "notify")
+BASE = {"Guardrail": {"applies_to": {"gees": ["one"]}}, "Objective": {"title": "Ship"}}
+# A new name is another resource, and `renamed_from` acts once: see test_rename.py.
+NOT_FIELDS = (("apiVersion",), ("kind",), ("metadata", "name"), ("metadata", "renamed_from"))
+
+
+def leaf_paths(kind):
+    paths = [path for path in field_paths(KINDS[kind]) if path not in NOT_FIELDS]
+    return [
+        path for path in paths if not any(other[: len(path)] == path and other != path for other in paths)
+    ]
+
+
+def document_with(kind, path, value):
+    document = resource(kind, "subject", **copy.deepcopy(BASE.get(kind, {})))
+    node = document
+    for before, step in zip(("", *path), path[:-1], strict=False):
+        required = REQUIRED.get(f"{before}/*" if step == ANY_ITEM else step, {})
+        inner = copy.deepcopy(required) if step not in ("skills", "agents") or before == "permissions" else {}
+        if isinstance(node, list):
+            node.append(inner)
+            node = inner
+        else:
+            is_list = step in LISTS and before == "spec"
+            node = node.setdefault("KEY" if step == ANY_ITEM else step, [] if is_list else inner)
+    node[path[-1]] = value
+    return document
+
+
+def values_for(path):
+    return VALUES.get(path[-1]) or PAIRS["number" if "max_" in path[-1] else "text"]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_field_is_shown_and_applied(project, kind):
+    others = [
+        resource(each, name) for each in ("Gee", "Team", "Endeavor", "GeeTemplate") for name in ("one", "two")
+    ]
+    project.declare(*others, path="manifests/others.yaml")
+    for path in leaf_paths(kind):
+        old, new = values_for(path)
+        project.declare(document_with(kind, path, old))
+        project.gee("apply").expect(0)
+        before = contents(project.home)
+        wanted = document_with(kind, path, new)
+        plan = project.diff(wanted)
+        mine = [change for change in plan["changes"] if change["name"].startswith("subject")]
+        shown = str([(change["action"], change["fields"]) for change in mine])
+        assert mine and not any(change["drift"] for change in plan["changes"]), path
+        marker = (
+            "create"
+            if path[-1] == "replicas"
+            else next(s for s in reversed(path) if s not in ("url", "name", "secret", ANY_ITEM))
+        )
+        assert marker in shown, (path, shown)
+        project.apply()
+        stored = project.gee("get", kind, "subject", "-o", "yaml").expect(0).out
+        assert stored == project.gee("get", kind, "subject", "-o", "yaml", "-f", "manifests").out, path
+        changed = {name for name, data in contents(project.home).items() if before.get(name) != data}
+        listed = {change["name"] for change in plan["changes"]}
+        assert all(
+            name == "gee.md" or name.split("/")[1].removesuffix(".json") in listed for name in changed
+        ), path

@@ -1,0 +1,79 @@
+"""GitHub's API is scripted, outages included. Git goes to a real repository in its place."""
+
+import pytest
+
+from tests.support.activations import objective, run
+from tests.support.github import REPO, TOKEN, FakeGitHub
+from tests.support.model import error, say
+from tests.support.pulls import BRANCH, Desk, commit, propose
+from tests.support.workspace import git
+
+
+@pytest.fixture
+def github(monkeypatch):
+    with FakeGitHub(login="maintainer") as fake:
+        for name, value in fake.env.items():
+            monkeypatch.setenv(name, value)
+        fake.permissions["maintainer"] = "admin"
+        yield fake
+
+
+@pytest.fixture
+def desk(project, model, clock, github, upstream):
+    upstream.url = f"{github.url}/{REPO}.git"
+    git(upstream.path, "config", "--global", f"url.{upstream.path}.insteadOf", upstream.url)
+    desk = Desk(project, model, upstream)
+    desk.apply()
+    return desk
+
+
+def test_nothing_is_lost_to_an_outage_a_failed_activation_or_a_rename(database_url, desk, github):
+    github.fail("create_pull", 503, times=4)
+    assert f"your commits are on {BRANCH}, but" in desk.work(commit() + propose(body=f"Saw {TOKEN}"))[-1]
+    assert not desk.would_wake()
+    (pull,) = github.pulls
+    assert pull["draft"] and "Saw [masked]" in pull["body"]
+
+    # The token is the reviewer's own, so the author cannot tell their comments from the Gee's.
+    github.add_comment(1, "maintainer", "Use 43")
+    github.add_check_run(pull["head"]["sha"], "tests", "failure", "1 failed")
+    github.fail("get_pull", times=4)
+    (problem,) = desk.poll()
+    assert "no answer from 127.0.0.1" in problem
+    assert desk.would_wake()
+
+    desk.model.script(say("Hello."), error(401))
+    run(desk.project, "--message", "Say hello")
+    assert "Use 43" not in desk.opening
+    assert run(desk.project, code=2)["status"] == "failed"
+    assert desk.would_wake()
+
+    desk.project.apply(desk.gee("mender", metadata={"renamed_from": "fixer"}), objective())
+    desk.work(commit("43") + propose(), name="mender")
+    assert desk.opening.count("Use 43") == desk.opening.count("1 failed") == 1
+    assert (desk.repo.git("show", f"{BRANCH}:app.py"), len(github.comments[1])) == ("43", 2)
+    assert not desk.would_wake()
+
+
+def test_what_was_left_unopened_stays_so_once_the_workflow_is_off(desk, github):
+    github.fail("create_pull", 403)
+    desk.work(commit() + propose())
+    desk.apply(workflow="off")
+    assert (desk.poll(), github.pulls) == ([], [])
+    assert "may no longer open one" in desk.project.gee("logs").out
+
+
+def test_the_forge_remembers_what_a_new_home_does_not(desk, github):
+    github.add_pull(BRANCH, merged=True)
+    closed = github.add_pull(f"{BRANCH}-2", state="closed")
+    assert f"a person closed {closed['html_url']}" in desk.work(commit() + propose())[-1]
+    assert desk.repo.git("branch") == "* main"
+
+
+def test_an_objective_ends_with_its_last_pull_request(desk, github):
+    desk.apply(desk.gee("second"), objective())
+    for name in ("fixer", "second"):
+        desk.work(commit(name) + propose(), name=name)
+    for pull, status in zip(github.pulls, ("in_progress", "done"), strict=True):
+        pull.update(state="closed", merged_at="2026-03-16T12:00:00Z")
+        assert (desk.poll(), desk.status()) == ([], status)
