@@ -14,7 +14,7 @@ from reconciler.runtime.host import Host, find_by_uid
 from reconciler.runtime.limits import limits_of
 from reconciler.runtime.llm.access import api_key, base_url
 from reconciler.runtime.llm.prices import find_model, model_name
-from reconciler.runtime.state import activations, approvals
+from reconciler.runtime.state import activations, approvals, wakeups
 from reconciler.runtime.state.activations import Activation, Lease
 from reconciler.runtime.workspace.secrets import read_secret
 from reconciler.text import count
@@ -79,6 +79,7 @@ def admit(host: Host, fleet: AppliedFleet, gee: AppliedGee, wake: Wake, *, sched
         )
         if lease is None:
             raise NotAdmitted("slot", f"{gee.name} has already run for {wake.slot}")
+        wakeups.take(connection, gee.uid, lease.activation_id)
         for objective in objectives.open_for(connection, fleet, gee):
             objectives.claim(connection, objective, gee)
     return Ticket(fleet, gee, lease, wake)
