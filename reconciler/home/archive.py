@@ -38,7 +38,7 @@ class LiveHome(LiveFiles):
         self.refuse_link(ARCHIVE)
         found = []
         for path in (self.home / ARCHIVE).glob(f"*/{RECORD}"):
-            record = read_record(path)
+            record = read_record(path, "key", "row", "revision", "time")
             key, row = Key.parse(record["key"]), Row(**record["row"])
             found.append(
                 Archived(key, row, record["revision"], record["time"], f"{ARCHIVE}/{path.parent.name}")

@@ -174,12 +174,11 @@ class _Stage:
     def close(self, plan: Plan, resources: Mapping[Key, Declared], origin: Origin, inputs: Any) -> Revision:
         rows = {key: row for key, row in self._before.rows.items() if key not in self._left} | self._arrived
         places, first_lines = _relative_lines(resources)
-        counts = {**plan.counts, **({"drifted": len(plan.drifted)} if plan.drifted else {})}
         revision = Revision(
             number=self.intent.revision,
             time=self._time,
             **origin._asdict(),
-            counts=counts,
+            counts=dict(plan.counts),
             changes=self._object([_summary(change) for change in plan.changes]),
             rows=self._sharded(rows),
             places=self._sharded(places),

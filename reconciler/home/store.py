@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from reconciler.diagnostics import GeeError
+from reconciler.diagnostics import Diagnostic, GeeError
 from reconciler.locations import STATE_FOLDER
 from reconciler.plan.records import Row, digest
 
@@ -17,6 +17,12 @@ OBJECTS = f"{STATE_FOLDER}/objects"
 ARCHIVE = f"{STATE_FOLDER}/archive"
 PENDING = f"{STATE_FOLDER}/pending"
 INTENT = f"{PENDING}/intent.json"
+
+UNFINISHED = Diagnostic(
+    "an apply is unfinished: it is running now, or was cut short",
+    "`gee apply` finishes it; until then the revision before it is read, and drift is not checked",
+    severity="warning",
+)
 
 Lines = dict[str, dict[str, int]]
 
@@ -53,8 +59,8 @@ def damaged(path: Path | str, cause: str) -> GeeError:
     return GeeError(f"gee's own record {path} {cause}", "restore it from a backup; nothing was changed")
 
 
-def read_record(path: Path) -> dict[str, Any]:
-    """One of our JSON files, which says which format it is in."""
+def read_record(path: Path, *keys: str) -> dict[str, Any]:
+    """One of our JSON files, which says which format it is in, and must have these keys."""
     try:
         record = json.loads(path.read_bytes())
         version = record.pop("format")
@@ -64,6 +70,8 @@ def read_record(path: Path) -> dict[str, Any]:
         raise damaged(path, "is damaged") from None
     if version != FORMAT:
         raise GeeError(f"{path} is in format {version}, and this gee reads format {FORMAT}", "upgrade gee")
+    if not record.keys() >= set(keys):
+        raise damaged(path, "is damaged")
     return record  # type: ignore[no-any-return]
 
 
@@ -86,14 +94,14 @@ class Store:
             if self.numbers() and not self.unfinished and not os.path.lexists(self.home / CURRENT):
                 raise damaged(self.home / CURRENT, "is missing")
             return 0
-        return int(read_record(self.home / CURRENT)["revision"])
+        return int(read_record(self.home / CURRENT, "revision")["revision"])
 
     def numbers(self) -> list[int]:
         """The revisions that are kept, oldest first."""
         return sorted(int(p.stem) for p in (self.home / REVISIONS).glob("*.json") if p.stem.isdecimal())
 
     def revision(self, number: int) -> Revision:
-        record = read_record(self.home / REVISIONS / f"{number}.json")
+        record = read_record(self.home / REVISIONS / f"{number}.json", *Revision._fields)
         return Revision(**{name: record[name] for name in Revision._fields})
 
     def current(self) -> "Snapshot":

@@ -71,7 +71,7 @@ def finish(home: Path) -> int | None:
     """Only under the lock. Carries out the decided apply, if there is one, and gives its revision."""
     number = None
     if os.path.lexists(home / INTENT):
-        intent = Intent(**read_record(home / INTENT))
+        intent = Intent(**read_record(home / INTENT, *vars(Intent(0))))
         _Completion(home, intent).run()
         (home / INTENT).unlink()
         flush([str(home / PENDING)])

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from reconciler.diagnostics import GeeError
-from reconciler.home.store import Revision, Store, overwritten_folder
+from reconciler.home.store import Revision, Snapshot, Store, overwritten_folder
 from reconciler.home.stored import StoredFleet
 from reconciler.manifest.load import Manifests
 from reconciler.operations.loading import checked_fleet
@@ -51,13 +51,23 @@ def changes_in_git(home: Path, number: int) -> Plan | None:
     return make_plan(before.baseline, fleet, None, Consent(mass_prune=True), pinned=after.rows)
 
 
+def _last_that_differs(current: Snapshot) -> Snapshot:
+    """A revision that only repaired drift has the same fleet as the one before it."""
+
+    def fleet(snapshot: Snapshot) -> dict[str, str]:
+        return {key: row.content for key, row in snapshot.rows.items()}
+
+    for number in reversed(current.store.numbers()):
+        if number < current.number and fleet(earlier := current.store.at(number)) != fleet(current):
+            return earlier
+    raise GeeError(
+        "no earlier revision has another fleet, so there is none to go back to", "`gee delete` removes things"
+    )
+
+
 def propose_rollback(home: Path, number: int | None, *, adopt: bool = False) -> Proposal:
-    """To revision `number`, or else to the one before the current. Resources are matched by uid."""
+    """To revision `number`, or else to the last with another fleet. Resources are matched by uid."""
     applied = StoredFleet.current(home)
-    if number is None and applied.snapshot.number == 1:
-        raise GeeError(
-            "revision 1 is the first, so there is none to go back to", "`gee delete` removes things"
-        )
-    target = StoredFleet(Store(home).at(applied.snapshot.number - 1 if number is None else number))
+    target = StoredFleet(_last_that_differs(applied.snapshot) if number is None else Store(home).at(number))
     checked = checked_fleet(Manifests(dict(target.resources)), warn_in=set())
     return propose_fleet(applied, checked, Consent(adopt=adopt, mass_prune=True), pinned=target.rows)

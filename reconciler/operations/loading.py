@@ -1,16 +1,13 @@
 """From what a command was given to a fleet that has passed every check."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
-from reconciler.diagnostics import Diagnostic, GeeError, raise_errors
+from reconciler.diagnostics import Diagnostic, raise_errors
 from reconciler.layout.conflicts import conflicts
-from reconciler.locations import find_home
 from reconciler.manifest.load import Manifests, load
 from reconciler.resolve.fleet import ResolvedFleet
 from reconciler.resolve.lint import lint
-from reconciler.resolve.view import FleetView
 
 
 class Checked(NamedTuple):
@@ -32,16 +29,3 @@ def checked_fleet(manifests: Manifests, strict: bool = False, warn_in: set[str] 
 
 def read_fleet(paths: Sequence[str] | None, overlays: Sequence[str] | None, strict: bool = False) -> Checked:
     return checked_fleet(load(paths or (), overlays or ()), strict)
-
-
-def fleet_to_read(
-    home: str | Path | None, files: Sequence[str] | None, overlays: Sequence[str] | None
-) -> FleetView:
-    """The manifests if any are named, else the applied fleet."""
-    if files:
-        return read_fleet(files, overlays).fleet
-    if overlays:
-        raise GeeError("--overlay needs manifests to merge over", "name them with -f")
-    from reconciler.home.stored import StoredFleet
-
-    return StoredFleet.current(find_home(home))

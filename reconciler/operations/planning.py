@@ -7,7 +7,7 @@ from typing import Any
 
 from reconciler.diagnostics import Diagnostic, GeeError
 from reconciler.home.archive import LiveHome
-from reconciler.home.store import Snapshot, Store
+from reconciler.home.store import UNFINISHED, Snapshot, Store
 from reconciler.home.stored import StoredFleet
 from reconciler.manifest.inputs import RecordingSource
 from reconciler.manifest.load import Manifests, load
@@ -18,12 +18,6 @@ from reconciler.plan.planner import Consent, make_plan
 from reconciler.plan.records import Row
 from reconciler.resolve.fleet import ResolvedFleet
 from reconciler.resources.kinds import Key
-
-UNFINISHED = Diagnostic(
-    "an apply is unfinished: it is running now, or was cut short",
-    "`gee apply` finishes it; until then this is against the revision before it, and drift is not checked",
-    severity="warning",
-)
 
 
 @dataclass(frozen=True)

@@ -115,7 +115,8 @@ class Plan:
 
     @property
     def counts(self) -> Counter[str]:
-        return Counter(change.action for change in self.changes)
+        """Of each action, and of "drifted"."""
+        return Counter([*(change.action for change in self.changes), *("drifted" for _ in self.drifted)])
 
     @property
     def drifted(self) -> list[Change]:

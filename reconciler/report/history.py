@@ -6,7 +6,7 @@ from typing import Any
 from reconciler.home.store import Revision
 from reconciler.plan.model import Plan
 from reconciler.report.lines import Line, table
-from reconciler.report.plan import MARKS, plan_lines
+from reconciler.report.plan import MARKS, plan_lines, tally
 
 
 def _commit(revision: Revision) -> str:
@@ -15,15 +15,7 @@ def _commit(revision: Revision) -> str:
 
 def history_lines(revisions: list[Revision]) -> list[Line]:
     rows = (
-        (
-            r.number,
-            r.time,
-            r.author,
-            r.command,
-            _commit(r),
-            ", ".join(f"{n:,} {what}" for what, n in r.counts.items()),
-        )
-        for r in revisions
+        (r.number, r.time, r.author, r.command, _commit(r), tally(r.counts, done=True)) for r in revisions
     )
     return table(("revision", "time", "author", "command", "commit", "changes"), rows)
 

@@ -1,6 +1,6 @@
 """A plan for a terminal, with what matters first."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from reconciler.plan.model import Action, Change, Plan
@@ -75,15 +75,17 @@ def _group_lines(group: list[Change]) -> Iterator[Line]:
             yield [" " * (6 if isinstance(line[0], str) else 8), *line]
 
 
-def summary(plan: Plan, *, done: bool = False) -> str:
-    counts = plan.counts
+def tally(counts: Mapping[str, int], *, done: bool) -> str:
     parts = [
         f"{counts[action]:,} {_DONE.get(action, action + 'd') if done else 'to ' + action}"
         for action in MARKS
-        if counts[action]
+        if counts.get(action)
     ]
-    drifted = f" ({len(plan.drifted):,} drifted)" if plan.drifted else ""
-    sentences = [", ".join(parts) + drifted + "." if parts else NO_CHANGES]
+    return ", ".join(parts) + (f" ({counts['drifted']:,} drifted)" if counts.get("drifted") else "")
+
+
+def summary(plan: Plan, *, done: bool = False) -> str:
+    sentences = [tally(plan.counts, done=done) + "." if plan.changes else NO_CHANGES]
     if widened := len(plan.authority.widened()):
         sentences.append(
             f"{count(widened, 'Gee')} {'gained' if done else 'gains' if widened == 1 else 'gain'} authority."

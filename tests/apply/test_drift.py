@@ -76,7 +76,7 @@ def test_on_drift_fail_refuses_and_writes_nothing(project, ann):
     (ann / "instructions.md").write_text("Be vague.")
     before = snapshot(project.home)
     refused = project.gee("apply", "--on-drift", "fail").expect(2)
-    assert "edited in the home: Gee/ann" in refused.err and "- Be vague." in refused.out
+    assert "edited in the home: Gee/ann" in refused.err and '"Be vague." -> "Be exact."' in refused.out
     assert snapshot(project.home) == before
 
 

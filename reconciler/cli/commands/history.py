@@ -22,11 +22,13 @@ def command(
       gee history      the revisions that are kept
       gee history 12   what 12 changed, and what it overwrote
     """
+    from reconciler.cli.reading import warn_if_unfinished
     from reconciler.home.store import Store
     from reconciler.operations import history
     from reconciler.report.history import history_lines, revision_lines
 
     where = find_home(home)
+    warn_if_unfinished(where)
     if revision is None:
         found = history.revisions(where)
     else:

@@ -11,7 +11,7 @@ PANEL = options.RECONCILE
 
 def command(
     revision: Annotated[
-        int | None, typer.Argument(metavar="[N]", help="A revision. Default: the one before the current.")
+        int | None, typer.Argument(metavar="[N]", help="A revision. Default: the last that differs.")
     ] = None,
     home: options.Home = None,
     adopt: options.Adopt = False,
