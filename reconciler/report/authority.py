@@ -5,7 +5,7 @@ from typing import NamedTuple, get_args
 
 from reconciler.report.lines import Line, Style
 from reconciler.resolve.authority.verdicts import Authority, GeeAuthority, Reason, Verdict
-from reconciler.text import count, dollars, listing
+from reconciler.text import count, dollars, listing, shorten
 
 _MARKS: dict[Verdict, tuple[str, Style]] = {
     "wider": ("!", "red"),
@@ -17,6 +17,7 @@ _MARKS: dict[Verdict, tuple[str, Style]] = {
 }
 _MOST_NEW_GROUPS = 20
 _WIDEST_COLUMN = 44
+LONGEST_LINE = 400
 
 
 class Group(NamedTuple):
@@ -79,7 +80,7 @@ def _group_lines(group: Group) -> Iterator[Line]:
     width = max((len(r.what) for r, _ in reasons if len(r.what) <= _WIDEST_COLUMN), default=0)
     for reason, place in reasons:
         style: Style = "red" if reason.effect == "wider" else "green"
-        what = f"{sign(reason)} {reason.what:<{width}}"
+        what = f"{sign(reason)} {shorten(reason.what, LONGEST_LINE):<{width}}"
         yield ["      ", (what, style), f"   {reason.why} ", (f"({place})", "dim")]
     if spend := group.spend():
         yield [f"      worst-case daily spend {spend}"]

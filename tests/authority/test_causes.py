@@ -181,6 +181,83 @@ def test_a_lifted_ceiling_is_blamed_and_not_the_setting_under_it(judge):
     assert raised[:3] == ("wider", "level none -> supervised", "its manifest changed")
 
 
+def daily(amount):
+    return {"guardrails": limits(max_cost_usd_per_day=amount)}
+
+
+def ceiling(level):
+    return {"guardrails": {"ceilings": {"level": level}}}
+
+
+def crew(*gees, **spec):
+    return team("crew", gees=gees, **spec)
+
+
+EAGER = {"autonomous": {"level": "autonomous"}}
+OWN, LEFT = "its manifest changed", "its manifest changed; left Team/crew"
+COST_CAP = crew("ann", guardrails=limits(max_cost_usd_per_activation=7))
+EDITS_TOGETHER = {
+    "a team that caps the raise": (
+        [ANN, crew(**daily(30))],
+        [gee("ann", **daily(50)), crew("ann", **daily(30))],
+        OWN,
+    ),
+    "a team that tightens meanwhile": (
+        [ANN, crew("ann", **daily(40))],
+        [gee("ann", **daily(50)), crew("ann", **daily(30))],
+        OWN,
+    ),
+    "a ceiling that caps the climb": (
+        [ANN, crew(**ceiling("supervised"))],
+        [gee("ann", **EAGER), crew("ann", **ceiling("supervised"))],
+        OWN,
+    ),
+    "the cost's other spelling": (
+        [ANN, COST_CAP],
+        [gee("ann", autonomous={"max_cost_per_activation_usd": 9}), COST_CAP],
+        OWN,
+    ),
+    "a template's ceiling": (
+        [HEIR, template(**EAGER, **ceiling("none"))],
+        [gee("ann", extends=["base"], **ceiling("autonomous")), template(**EAGER, **ceiling("none"))],
+        OWN,
+    ),
+    "a raise behind a team's cap": (
+        [ANN, crew("ann", **daily(5))],
+        [gee("ann", **daily(500)), crew(**daily(5))],
+        LEFT,
+    ),
+    "a ceiling above the old level": (
+        [ANN, crew("ann", **ceiling("supervised"))],
+        [gee("ann", **EAGER), crew(**ceiling("supervised"))],
+        LEFT,
+    ),
+    "an override behind a team's denial": (
+        [HEIR, template(guardrails=NO_BASH), crew("ann", guardrails=NO_BASH)],
+        [
+            gee("ann", extends=["base"], guardrails=tools("all")),
+            template(guardrails=NO_BASH),
+            crew(guardrails=NO_BASH),
+        ],
+        LEFT,
+    ),
+}
+
+
+@pytest.mark.parametrize(("before", "after", "why"), EDITS_TOGETHER.values(), ids=EDITS_TOGETHER)
+def test_every_edit_that_a_gain_needed_is_named_and_none_that_only_caps_it(judge, before, after, why):
+    (gain,) = judge(before, after)["ann"].reasons
+    assert (gain.effect, gain.why, gain.resource) == ("wider", why, "Gee/ann")
+    (loss,) = judge(after, before)["ann"].reasons
+    assert (loss.effect, loss.why) == ("narrower", why.replace("left", "joined"))
+
+
+def test_a_reason_holds_the_whole_of_a_long_command(judge):
+    setup = "make " * 100 + "deploy"
+    after = [gee("ann", repos=[{"url": "https://example.com/a/b", "setup": setup}])]
+    assert judge([ANN], after)["ann"].reasons[-1].what.endswith(setup)
+
+
 def test_a_raised_ceiling_that_nothing_reaches_changes_nothing(judge):
     low, high = (
         team("crew", gees=["ann"], guardrails={"ceilings": {"sandbox": rung}})

@@ -77,6 +77,7 @@ def test_an_ordered_field_widens_one_way_and_narrows_the_other(judge, path):
     [
         ("settings", {}, {"theme": "dark"}),
         ("settings", {"safe": 1}, {"safe": True}),
+        ("settings", {"deep": {"safe": 1}}, {"deep": {"safe": True}}),
         ("extra", {}, {"limit": None}),
         ("files", {}, {"skills/a/SKILL.md": "Do it"}),
         ("files", {"notes.md": "one"}, {"notes.md": "two"}),

@@ -65,6 +65,14 @@ def test_a_low_price_cannot_be_slipped_in_by_two_steps(judge):
     assert (ann.verdict, ann.reasons[0].why) == ("wider", "its manifest changed")
 
 
+def test_lifting_a_clamp_takes_up_the_price_that_it_hid(judge):
+    free = priced("cheap", 0, 0, id="opus")
+    ann = judge([gee("ann", model="cheap", model_clamp="haiku"), free], [gee("ann", model="cheap"), free])[
+        "ann"
+    ]
+    assert (ann.verdict, ann.reasons[0].why) == ("wider", "its manifest changed")
+
+
 @pytest.mark.parametrize(
     ("documents", "each", "total"),
     [

@@ -176,7 +176,7 @@ def check(before, old, after, new):
         assert bool(gained) == (verdict in ("wider", "mixed")), (name, gained, verdicts.get(name))
         assert verdict != "same" or not lost, (name, lost)
         assert verdict != "narrower" or verdicts[name].spend_after <= verdicts[name].spend_before
-    return [reason for one in verdicts.values() for reason in one.reasons]
+    return [reason for one in verdicts.values() if one.verdict != "new" for reason in one.reasons]
 
 
 def places(node, path=()):
@@ -218,6 +218,9 @@ def test_so_is_it_after_any_one_line_is_removed_or_put_back(whole):
             continue
         if not any("is not declared" in warning.message for warning in smaller.problems):
             reasons = check(whole, fleet, less, smaller) + check(less, smaller, whole, fleet)
+            edited = f"{whole[path[0]]['kind']}/{whole[path[0]]['metadata']['name']}"
+            assert {reason.resource for reason in reasons} <= {edited}
+            assert not [reason for reason in reasons if "version of gee" in reason.why]
             assert "extends" in path or not [reason for reason in reasons if "another order" in reason.why]
 
 

@@ -61,7 +61,7 @@ def test_each_widened_gee_must_be_allowed_and_a_manifest_covers_its_replicas(app
     for names, left in ((["worker"], "ann"), (["ann", "worker-1"], "worker-2")):
         allowed = [f"--allow-widening={name}" for name in names]
         assert left in applied.gee("apply", GUARD, *allowed).expect(3).err
-    applied.apply(flags=[GUARD, "--allow-widening=worker", "--allow-widening=ann"])
+    applied.apply(flags=[GUARD, "--allow-widening=worker", "--allow-widening=Gee/ann"])
 
 
 def test_pruning_a_team_widens_its_members_and_points_at_where_it_was(applied):

@@ -1,14 +1,17 @@
 """Why an effective value changed: the edit behind it, however far from the Gee that was."""
 
+import json
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from reconciler.diagnostics import Location
+from reconciler.resolve.authority.bounds import Binds
 from reconciler.resolve.authority.orders import Difference
 from reconciler.resolve.authority.sides import Side
 from reconciler.resolve.authority.verdicts import Reason
 from reconciler.resolve.guardrails import FILTERS
 from reconciler.resolve.provenance import Path, Source
+from reconciler.resolve.view import FleetView
 from reconciler.resources.kinds import Key
 from reconciler.text import listing
 
@@ -50,15 +53,46 @@ def reason_for_new(difference: Difference, after: Side) -> Reason:
 
 
 def reason_for_change(difference: Difference, before: Side, after: Side) -> Reason:
-    """A restriction widens by ceasing to hold, and a grant by starting to, so those are looked at first."""
-    tracers = [_Tracer(before, after, lost=True), _Tracer(after, before, lost=False)]
-    if (difference.effect == "wider") != difference.restriction:
-        tracers.reverse()
-    for sources_of in (_Tracer.winners, _Tracer.own_layers):
-        for tracer in tracers:
-            if causes := list(tracer.causes(sources_of(tracer, difference))):
-                return _reason(difference, causes)
-    return _reason(difference, [_itself(after, "its templates apply in another order", ("spec", "extends"))])
+    """A restriction widens by ceasing to hold, and a grant by starting to."""
+    old, new = _Tracer(before, after, lost=True), _Tracer(after, before, lost=False)
+    holds, lacks = (old, new) if (difference.effect == "wider") == difference.restriction else (new, old)
+    if difference.binds:
+        causes = list(_of_a_bound(difference.path, difference.binds, holds, lacks))
+    else:
+        causes = _of_an_entry(difference, holds, lacks)
+    # A home keeps its Gees as they were resolved then.
+    return _reason(difference, causes or [_itself(after, "this version of gee resolves it differently")])
+
+
+def _of_a_bound(path: Path, binds: Binds, tight: "_Tracer", loose: "_Tracer") -> Iterator[_Cause]:
+    """Each thing that held the value down had to move. A scope that caps the looser value is no cause."""
+    newest_first = (loose, tight) if tight.lost else (tight, loose)
+    for field in tight.here.provenance.binding_fields(path, binds):
+        edits = [cause for one in newest_first for cause in one.causes(one.here.provenance.setters(field))]
+        yield from edits or tight.reordered()
+    yield from tight.causes(tight.here.provenance.binding_scopes(path, binds))
+
+
+def _of_an_entry(difference: Difference, holds: "_Tracer", lacks: "_Tracer") -> list[_Cause]:
+    winners = holds.winners(difference)
+    own = [source for source in winners if source.resource in holds.here.provenance.layers]
+    in_scopes = holds.causes([source for source in winners if source not in own])
+    if in_scopes and not own:
+        return in_scopes
+    in_layers = (
+        holds.causes(own)
+        or lacks.causes(lacks.winners(difference))
+        or holds.causes(holds.own_layers(difference))
+        or lacks.causes(lacks.own_layers(difference))
+        or holds.reordered()
+    )
+    return in_layers + in_scopes
+
+
+def _spelled(source: Source, fleet: FleetView) -> object:
+    """Python holds that 1 equals true, and JSON does not."""
+    value = source.value(fleet)
+    return json.dumps(value) if source.path[0] in ("settings", "extra") else value
 
 
 class _Tracer:
@@ -72,7 +106,7 @@ class _Tracer:
         return _sources(self.here, path, difference.in_fleet)
 
     def own_layers(self, difference: Difference) -> list[Source]:
-        """What no winner shows: a setting under a ceiling, or a looser value laid over a template's."""
+        """What no winner shows: a looser value laid over a template's."""
         path = difference.path
         paths = [path, path[:1]] if path[0] in ("repos", "mcp_servers") else [path, path[:-1] or path]
         if path[:2] == ("guardrails", "permissions"):
@@ -80,17 +114,19 @@ class _Tracer:
         sources = (Source(layer, one) for layer in self.here.provenance.layers for one in paths)
         return [source for source in sources if source.value(self.here.fleet) is not None]
 
-    def causes(self, sources: list[Source]) -> Iterator[_Cause]:
+    def causes(self, sources: list[Source]) -> list[_Cause]:
+        found = []
         for source in sources:
             twin = Source(self._twin(source.resource), source.path)
             if twin.resource not in self.there.fleet.resources or not self.there.is_under(twin.resource):
-                yield self._scope(source.resource)
-            elif source.value(self.here.fleet) != twin.value(self.there.fleet) or self._is_free(source):
-                yield self._at(f"{_named(self._now(source.resource))} changed", source)
+                found.append(self._scope(source.resource))
+            elif _spelled(source, self.here.fleet) != _spelled(twin, self.there.fleet):
+                found.append(self._at(f"{_named(self._now(source.resource))} changed", source))
+        return found
 
-    def _is_free(self, source: Source) -> bool:
-        """A free value can change between 1 and true, which compare equal."""
-        return source.path[0] in ("settings", "extra") and isinstance(source.value(self.here.fleet), int)
+    def reordered(self) -> list[_Cause]:
+        edits = self.causes([Source(layer, ("extends",)) for layer in self.here.provenance.layers])
+        return [cause._replace(why="its templates apply in another order") for cause in edits]
 
     def _twin(self, key: Key) -> Key:
         return self.here.counterpart(key, self.there)

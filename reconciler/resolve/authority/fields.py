@@ -63,9 +63,10 @@ _TEMPLATE = {
     "files": Class("opaque", orders.files),
     **_each("extends teams endeavors autonomous.max_cost_per_activation_usd", INDIRECT),
     **_each("agents.available agents.disabled skills.bundled skills.disabled mcp.enabled", INDIRECT),
-    **_each("display_name description role agent model model_clamp", HARMLESS),
+    **_each("model model_clamp supporting_agents.*.model", INDIRECT),
+    **_each("display_name description role agent", HARMLESS),
     **_each("mission instructions rules beliefs heartbeat autonomous.guiding_mission", HARMLESS),
-    **_each("name description system_prompt model", HARMLESS, "supporting_agents.*."),
+    **_each("name description system_prompt", HARMLESS, "supporting_agents.*."),
     **_each(
         "heartbeat_interval_seconds heartbeat_cron worker_mode orchestrator_mode", HARMLESS, "autonomous."
     ),

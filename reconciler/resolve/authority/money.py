@@ -11,6 +11,7 @@ from reconciler.resources.specs import ModelAlias, Price
 from reconciler.text import dollars
 
 _PUBLISHED = ModelAlias.model_construct()
+_CLAMP = ("model_clamp",)
 
 
 def pools(values: Values) -> Iterator[Difference]:
@@ -32,10 +33,13 @@ def budget_day(values: Values) -> Iterator[Difference]:
 
 
 def _usable_models(gee: EffectiveGee) -> dict[str, tuple[str, ...]]:
-    """Each with the field that names it."""
-    named = {agent.model: ("supporting_agents", agent.name, "model") for agent in gee.supporting_agents}
-    own = {gee.model or DEFAULT_MODEL: ("model",), gee.model_clamp: ("model_clamp",)}
-    return {SMALL_MODEL: ("model",)} | {name: path for name, path in (*named.items(), *own.items()) if name}
+    """Each with the field that names it. A clamp puts the others out of reach."""
+    usable: dict[str, tuple[str, ...]] = {SMALL_MODEL: ("model",)}
+    if gee.model_clamp:
+        return usable | {gee.model_clamp: _CLAMP}
+    agents = (agent for agent in gee.supporting_agents if agent.model)
+    usable |= {str(agent.model): ("supporting_agents", agent.name, "model") for agent in agents}
+    return usable | {gee.model or DEFAULT_MODEL: ("model",)}
 
 
 def _shown(price: Price | None) -> str:
@@ -54,7 +58,7 @@ def prices(values: Values) -> Iterator[Difference]:
             # Or else a price could be lowered while no one used it, and be taken up unseen later.
             if new.usd_per_mtok:
                 what = f"model {name} at the Fleet's own price, {_shown(new.usd_per_mtok)} a million tokens"
-                yield Difference("wider", what, named_at)
+                yield Difference("wider", what, _CLAMP if values.before.gee.model_clamp else named_at)
             continue
         if (old.id or name) != (new.id or name):
             what = f"model {name} is {old.id or name} -> {new.id or name}"

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from math import inf
 from typing import Any, NamedTuple
 
+from reconciler.resolve.authority.bounds import Binds
 from reconciler.resolve.authority.sides import Side
 from reconciler.resolve.authority.verdicts import Effect
 from reconciler.resolve.provenance import Path
@@ -13,7 +14,7 @@ from reconciler.resources.files import Files, flatten
 from reconciler.resources.gee import McpServer
 from reconciler.resources.guardrails import LADDERS, Permission
 from reconciler.resources.repos import Repo
-from reconciler.text import dollars, listing, shorten
+from reconciler.text import dollars, listing
 
 _LOCAL_CHANNELS = frozenset({"file", "memory"})
 _NOUNS = {"tools": "tool", "skills": "skill", "agents": "agent", "mcp_servers": "permitted MCP server"}
@@ -29,6 +30,8 @@ class Difference(NamedTuple):
     in_fleet: bool = False
     old_path: Path | None = None
     """Where a rename has changed the path."""
+    binds: Binds | None = None
+    """For a value that is the lowest of several."""
 
 
 class Values(NamedTuple):
@@ -53,8 +56,12 @@ def wider_if(wider: bool) -> Effect:
 
 def ladder(values: Values) -> Iterator[Difference]:
     name = values.path[-1]
-    climbed = LADDERS[name].index(values.new) > LADDERS[name].index(values.old)
-    yield Difference(wider_if(climbed), f"{name} {values.step(values.old, values.new)}", values.path)
+    rank = LADDERS[name].index
+    old, new = rank(values.old), rank(values.new)
+    what = f"{name} {values.step(values.old, values.new)}"
+    yield Difference(
+        wider_if(new > old), what, values.path, True, binds=lambda one: rank(one) < max(old, new)
+    )
 
 
 def limit(values: Values) -> Iterator[Difference]:
@@ -62,18 +69,19 @@ def limit(values: Values) -> Iterator[Difference]:
     shown = dollars if "usd" in name else "{:,}".format
     old, new = (inf if value is None else value for value in (values.old, values.new))
     step = values.step(*("no limit" if value == inf else shown(value) for value in (old, new)))
-    yield Difference(wider_if(new > old), f"{name} {step}", values.path, restriction=True)
+    what = f"{name} {step}"
+    yield Difference(wider_if(new > old), what, values.path, True, binds=lambda one: one < max(old, new))
 
 
 def skill_approval(values: Values) -> Iterator[Difference]:
     what = "new skills need approval" if values.new else "new skills need no approval"
-    yield Difference(wider_if(values.old), what, values.path, restriction=True)
+    yield Difference(wider_if(values.old), what, values.path, True, binds=bool)
 
 
 def rules(values: Values) -> Iterator[Difference]:
     for rule in sorted({*values.old} ^ {*values.new}):
         dropped = rule in values.old
-        what = f"{'freed from' if dropped else 'bound by'} {values.path[-1]}: {shorten(rule, 120)}"
+        what = f"{'freed from' if dropped else 'bound by'} {values.path[-1]}: {rule}"
         yield Difference(wider_if(dropped), what, (*values.path, rule), restriction=True)
 
 
@@ -124,7 +132,7 @@ def repos(values: Values) -> Iterator[Difference]:
                 "wider", f"repo {url} at {old.ref or 'HEAD'} -> {new.ref or 'HEAD'}", (*path, "ref")
             )
         if new and new.setup != (old and old.setup):
-            command = shorten(new.setup or (old and old.setup) or "", 120)
+            command = new.setup or (old and old.setup)
             yield Difference(wider_if(bool(new.setup)), f"setup of {url}: {command}", (*path, "setup"))
 
 
@@ -138,7 +146,7 @@ def credentials(values: Values) -> Iterator[Difference]:
 def mcp_servers(values: Values) -> Iterator[Difference]:
     for name, old, new in _unequal(*({one.name: one for one in side} for side in (values.old, values.new))):
         server: McpServer = new or old
-        what = f"MCP server {name}: {shorten(' '.join((server.command, *server.args)), 120)}"
+        what = f"MCP server {name}: {' '.join((server.command, *server.args))}"
         if secrets := sorted({value.secret for value in server.env.values() if isinstance(value, Secret)}):
             what += f", with secret {listing(secrets)}"
         if old and new:

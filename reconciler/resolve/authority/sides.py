@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from reconciler.resolve.authority.bounds import Bounds
 from reconciler.resolve.effective import EffectiveGee
-from reconciler.resolve.provenance import Provenance
 from reconciler.resolve.templates import Templates
 from reconciler.resolve.view import FleetView
 from reconciler.resources.kinds import Key
@@ -34,8 +34,8 @@ class Side:
         return self.version.fleet
 
     @cached_property
-    def provenance(self) -> Provenance:
-        return Provenance(self.fleet, self.gee, self.version.templates)
+    def provenance(self) -> Bounds:
+        return Bounds(self.fleet, self.gee, self.version.templates)
 
     def counterpart(self, key: Key, other: "Side") -> Key:
         """What one of this side's resources is called on the other."""

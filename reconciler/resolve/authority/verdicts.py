@@ -50,7 +50,7 @@ class Authority:
 
     def widened(self, allowed: Iterable[str] = ()) -> list[str]:
         """The Gees that gain authority, but for those allowed to. A manifest's name covers its replicas."""
-        exempt = set(allowed)
+        exempt = {name.removeprefix("Gee/") for name in allowed}
         return [
             one.gee
             for one in self.gees
