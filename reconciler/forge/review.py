@@ -16,7 +16,7 @@ _FORMS = "give its number, OWNER/NAME#NUMBER, or its URL"
 
 
 def post_review(
-    pull_request: int | str,
+    pull_request: str,
     body: str,
     *,
     marker: str,
@@ -25,13 +25,12 @@ def post_review(
 ) -> str:
     """Make or update our one comment that starts with `marker`, and return its URL."""
     settings = require_forge_settings(environ)
-    repo, number = _locate(str(pull_request), settings)
+    repo, number = _locate(pull_request.strip(), settings)
     repo = repo or _repository_of(checkout, settings, environ)
     with closing(Forge.connect(settings)) as forge:
         # Issues share their numbers and their comment API with pull requests.
         forge.pull_request(repo, number)
-        marked = body if body.startswith(marker) else f"{marker}\n{body}"
-        return forge.upsert_comment(repo, number, marked, marker=marker)
+        return forge.upsert_comment(repo, number, body, marker=marker)
 
 
 def _locate(given: str, settings: ForgeSettings) -> tuple[str | None, int]:

@@ -14,6 +14,7 @@ from reconciler.operations.loading import Checked, checked_fleet
 from reconciler.operations.merging import find_commit, merged_tree
 from reconciler.plan.fleets import plan_between
 from reconciler.plan.model import Plan
+from reconciler.plan.planner import Consent
 from reconciler.resolve.fleet import ResolvedFleet
 
 
@@ -23,6 +24,8 @@ class Review(NamedTuple):
     """None when the base has no manifests, or none that can be read."""
     after: ResolvedFleet
     warnings: tuple[Diagnostic, ...]
+    subject: str
+    """What was compared, by commit."""
 
 
 class _Tree(GitSource):
@@ -40,7 +43,13 @@ class _Tree(GitSource):
 
 
 def review(
-    paths: Sequence[str], overlays: Sequence[str], *, base: str, head: str | None = None, strict: bool = False
+    paths: Sequence[str],
+    overlays: Sequence[str],
+    *,
+    base: str,
+    head: str | None,
+    strict: bool,
+    consent: Consent,
 ) -> Review:
     """The tip of `base` against the working tree or, with `head`, against the merge of the two."""
     paths, here = paths or [DEFAULT_PATH], Path.cwd()
@@ -50,12 +59,15 @@ def review(
     tip = find_commit(here, base)
     if head is None:
         after = checked_fleet(load(paths, overlays), strict=strict)
+        subject = f"the working tree against {tip[:12]}"
     else:
+        subject = f"{find_commit(here, head)[:12]} merged into {tip[:12]}"
         with _Tree(merged_tree(here, base, head), f"the merge of {head} into {base}", folder) as merge:
             after = _proposed(merge, paths, overlays, strict)
     with _Tree(tip, base, folder, names_from_here=head is None) as tree:
         before, caveats = _base(tree, base, paths, overlays)
-    return Review(plan_between(before, after.fleet), before, after.fleet, (*caveats, *after.warnings))
+    plan = plan_between(before, after.fleet, consent)
+    return Review(plan, before, after.fleet, (*caveats, *after.warnings), subject)
 
 
 def _folder_in_repository(here: Path) -> str:

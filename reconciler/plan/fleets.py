@@ -1,7 +1,11 @@
 """The plan between two versions of a fleet, with no home: what a review shows."""
 
+from dataclasses import replace
+
+from reconciler.diagnostics import GeeError
 from reconciler.layout.units import units_of
 from reconciler.manifest.load import Manifests
+from reconciler.plan.desired import desired_fleet
 from reconciler.plan.model import Plan
 from reconciler.plan.planner import Consent, make_plan
 from reconciler.plan.records import Row, digest
@@ -9,7 +13,7 @@ from reconciler.plan.states import Baseline
 from reconciler.resolve.fleet import ResolvedFleet
 
 
-def plan_between(before: ResolvedFleet | None, after: ResolvedFleet, consent: Consent | None = None) -> Plan:
+def plan_between(before: ResolvedFleet | None, after: ResolvedFleet, consent: Consent) -> Plan:
     """As if `before` had been applied, and `after` were then applied with --prune."""
     before = before or ResolvedFleet(Manifests({}))
     units = {unit.key: unit for unit in units_of(before)}
@@ -17,4 +21,9 @@ def plan_between(before: ResolvedFleet | None, after: ResolvedFleet, consent: Co
     for key, unit in units.items():
         content = unit.serialized(before)
         rows[key] = Row(str(key), digest(content), str(unit.declared_by or ""), {})
-    return make_plan(Baseline(before, rows, units.__getitem__), after, None, consent or Consent())
+    plan = make_plan(Baseline(before, rows, units.__getitem__), after, None, consent)
+    try:
+        desired_fleet(Manifests(after.resources), before, prune=True)
+    except GeeError as refusal:
+        return replace(plan, blockers=(*refusal.diagnostics, *plan.blockers))
+    return plan

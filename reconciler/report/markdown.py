@@ -8,7 +8,7 @@ from typing import TypeVar
 from reconciler.diagnostics import Diagnostic
 from reconciler.markdown import code_block, code_span
 from reconciler.plan.model import Change, Plan
-from reconciler.report.authority import Group, groups, sign, spend_step
+from reconciler.report.authority import LONGEST_LINE, Group, groups, sign, spend_step
 from reconciler.report.fields import field_lines
 from reconciler.report.lines import unstyled
 from reconciler.report.plan import alike, summary
@@ -20,7 +20,6 @@ MARKER = "<!-- gee review -->"
 # Forges refuse a comment over 65,536 characters. The difference leaves room for what is left out.
 _ROOM = 62_000
 _ROOM_FOR_VERDICTS = 45_000
-_LONGEST_LINE = 400
 _FOLD_FROM_LINES = 40
 _MOST_NOTICES = 8
 # How many lines each block keeps, tried in turn until all the blocks fit.
@@ -53,6 +52,12 @@ def markdown(plan: Plan, *, graph: str | None = None, warnings: Sequence[Diagnos
     return "\n\n".join(block.rstrip("\n") for block in blocks) + "\n"
 
 
+def not_reviewed(diagnostics: Sequence[Diagnostic]) -> str:
+    errors = [f"- {_finding(found)}" for found in diagnostics if found.severity == "error"]
+    listed = "\n".join(_at_most(errors, _MOST_NOTICES, "- "))
+    return f"{MARKER}\n\n## This change could not be reviewed\n\n{listed}\n"
+
+
 def _headline(plan: Plan) -> str:
     if widened := len(plan.authority.widened()):
         return f"{count(widened, 'Gee')} {'gains' if widened == 1 else 'gain'} authority"
@@ -60,14 +65,17 @@ def _headline(plan: Plan) -> str:
 
 
 def _code(text: str) -> str:
-    return code_span(shorten(visible(text), _LONGEST_LINE))
+    return code_span(shorten(visible(text), LONGEST_LINE))
+
+
+def _finding(found: Diagnostic) -> str:
+    what = _code(f"{found.location}: {found.message}" if found.location else found.message)
+    return f"{what} ({_code(found.remedy)})" if found.remedy else what
 
 
 def _notices(blockers: Sequence[Diagnostic], warnings: Sequence[Diagnostic]) -> list[str]:
-    lines = [f"- **An apply would refuse:** {_code(blocker.message)}" for blocker in blockers]
-    lines += [
-        f"- Warning: {_code(f'{w.location}: {w.message}' if w.location else w.message)}" for w in warnings
-    ]
+    lines = [f"- **An apply would refuse:** {_finding(blocker)}" for blocker in blockers]
+    lines += [f"- Warning: {_finding(warning)}" for warning in warnings]
     return ["\n".join(f"> {line}" for line in _at_most(lines, _MOST_NOTICES, "- "))] if lines else []
 
 
@@ -104,7 +112,7 @@ def _verdict(group: Group, most: int) -> str:
     for reason, place in group.reasons():
         why = (
             reason.why
-            if _PLAIN.fullmatch(reason.why) and len(reason.why) < _LONGEST_LINE
+            if _PLAIN.fullmatch(reason.why) and len(reason.why) < LONGEST_LINE
             else _code(reason.why)
         )
         lines.append(f"- {_code(f'{sign(reason)} {reason.what}')}: {why} ({_code(place)})")
@@ -147,7 +155,7 @@ def _change(group: Sequence[Change], most: int) -> str:
         heading += " (drifted)"
         lines.append("! edited in the home, and put back by an apply:")
         lines += [unstyled(line) for field in first.fields if field.drift for line in field_lines(field)]
-    width = _ROOM if most == _DETAIL[0] else _LONGEST_LINE
+    width = _ROOM if most == _DETAIL[0] else LONGEST_LINE
     shown = "\n".join(shorten(visible(line), width) for line in _at_most(lines, most))
     return f"{heading}\n{code_block(shown, 'diff')}" if lines else heading
 

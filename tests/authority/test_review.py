@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from tests.support.github import REPO, FakeGitHub
 from tests.support.project import Project, gee, resource, snapshot, team, tools
 
 NO_BASH = tools("exclude", "Bash")
@@ -200,6 +201,54 @@ def test_head_refuses_a_link(repo):
 )
 def test_bad_arguments(repo, flags, message):
     assert message in repo.gee("diff", *flags).expect(2).err
+
+
+ACME = resource("Fleet", "acme")
+CREW = [gee(name) for name in ("ann", "bob", "cy")]
+
+
+@pytest.mark.parametrize(
+    ("after", "flags", "refusal"),
+    [
+        (CREW, (), "belongs to Fleet/acme, which these manifests lack"),
+        ([*CREW, resource("Fleet", "other")], (), "renamed_from: acme"),
+        ([*CREW, resource("Fleet", "other", {"renamed_from": "acme"})], (), None),
+        ([ACME, gee("bob", metadata={"renamed_from": "ann"}), gee("cy")], (), "both are applied"),
+        ([ACME], (), "--allow-mass-prune"),
+        ([ACME], ("--allow-mass-prune",), None),
+    ],
+)
+def test_a_review_warns_of_just_what_an_apply_would_refuse(project, after, flags, refusal):
+    project.apply(ACME, *CREW)
+    project.commit()
+    project.declare(*after)
+    review = project.gee("diff", "--base", "main", "-o", "markdown", *flags).expect(1)
+    applied = project.gee("apply", "--prune", *flags).expect(2 if refusal else 0)
+    assert ("would refuse" in review.out) == bool(refusal)
+    assert all((refusal or "") in text for text in (review.out, review.err, applied.err))
+
+
+def test_the_comment_names_its_commit_and_never_outlives_a_push_that_cannot_be_reviewed(repo, monkeypatch):
+    def comment(pull_request, code):
+        return repo.gee("diff", "--base", "main", "--head", "change", "--comment", pull_request).expect(code)
+
+    with FakeGitHub() as github:
+        for name, value in github.env.items():
+            monkeypatch.setenv(name, value)
+        url = github.add_pull()["html_url"]
+        assert "does not name a pull request" in comment("", 2).err
+        comment(url, 1)
+        head, base = (repo.git("rev-parse", "--short=12", ref) for ref in ("change", "main"))
+        assert github.comments[1][0]["body"].endswith(f"\n\nReviewed {head} merged into {base}.\n")
+
+        repo.declare(LOCKED % "bobb", path="manifests/teams.yaml")
+        repo.commit()
+        comment(f"{REPO}#1", 2)
+        (posted,) = github.comments[1]
+        assert "could not be reviewed\n\n- `manifests/teams.yaml:8:" in posted["body"]
+
+        error = comment("7", 2).err
+        assert "the comment was not updated" in error and "did you mean 'bob'?" in error
 
 
 def test_outside_a_repository(project):

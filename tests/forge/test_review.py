@@ -8,12 +8,14 @@ MARKER = "<!-- review -->"
 
 
 def post(project, pull_request, environ, body="text"):
-    return post_review(pull_request, body, marker=MARKER, checkout=project.root, environ=environ)
+    return post_review(
+        pull_request, f"{MARKER}\n{body}", marker=MARKER, checkout=project.root, environ=environ
+    )
 
 
 def test_every_way_to_name_a_pull_request_reaches_one_comment(project, github):
     url = github.add_pull()["html_url"]
-    urls = {post(project, each, github.env, f"{each}") for each in (1, "#1", f"{REPO}#1", f"{url}/files")}
+    urls = {post(project, each, github.env, f"{each}") for each in ("1", "#1", f"{REPO}#1", f"{url}/files")}
     (comment,) = github.comments[1]
     assert (comment["body"], {comment["html_url"]}) == (f"{MARKER}\n{url}/files", urls)
 
@@ -23,15 +25,16 @@ def test_the_repository_of_another_forges_job_is_not_used(project, github):
     environ = {"GEE_FORGE_URL": github.url, "GEE_FORGE_TOKEN": TOKEN, "GITHUB_REPOSITORY": "other/place"}
     project.git("init", "-q")
     with pytest.raises(GeeError, match="no remote 'origin'"):
-        post(project, 1, environ)
+        post(project, "1", environ)
     project.git("remote", "add", "origin", f"{github.url}/{REPO}.git")
-    post(project, 1, environ, f"{MARKER} marked")
-    assert [each["body"] for each in github.comments[1]] == [f"{MARKER} marked"]
+    post(project, "1", environ)
+    assert [each["body"] for each in github.comments[1]] == [f"{MARKER}\ntext"]
 
 
 @pytest.mark.parametrize(
     ("given", "said"),
     [
+        ("", "does not name a pull request"),
         ("0", "does not name a pull request"),
         ("main", "does not name a pull request"),
         ("../x#1", "does not name a pull request"),

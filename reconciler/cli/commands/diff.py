@@ -1,3 +1,4 @@
+from contextlib import ExitStack
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
@@ -39,7 +40,8 @@ def command(
         str | None, typer.Option(metavar="REF", help="Review this commit merged into --base, from git alone.")
     ] = None,
     comment: Annotated[
-        int | None, typer.Option(metavar="PR", min=1, help="Post the review on this pull request.")
+        str | None,
+        typer.Option(metavar="PR", help="Post the review on this pull request: 12, OWNER/NAME#12 or a URL."),
     ] = None,
     fail_on_widening: options.FailOnWidening = False,
     allow_widening: options.AllowWidening = None,
@@ -58,15 +60,20 @@ def command(
       gee diff --base main --head topic -o markdown
     """
     from reconciler.operations.apply import check_widening
+    from reconciler.plan.planner import Consent
 
     _check_flags(base=base, head=head, comment=comment, save_plan=save_plan)
-    graph = None
-    with progress("Planning"):
+    consent, graph = Consent(adopt, allow_mass_prune), None
+    in_markdown = comment is not None or output == Report.markdown
+    with ExitStack() as stack:
+        if comment is not None:
+            from reconciler.cli.commenting import post, posting_errors
+
+            stack.enter_context(posting_errors(comment))
+        stack.enter_context(progress("Planning"))
         if base is None:
             from reconciler.operations.planning import preview, propose, read_request
-            from reconciler.plan.planner import Consent
 
-            consent = Consent(adopt, allow_mass_prune)
             request = read_request(files, overlays, prune=prune, strict=strict, consent=consent)
             proposal = preview(find_home(home), partial(propose, request=request))
             plan, warnings, unfinished = proposal.plan, proposal.warnings, proposal.unfinished
@@ -74,22 +81,21 @@ def command(
             from reconciler.operations.review import review
             from reconciler.report.graph import changed_part
 
-            reviewed = review(files or (), overlays or (), base=base, head=head, strict=strict)
+            reviewed = review(
+                files or (), overlays or (), base=base, head=head, strict=strict, consent=consent
+            )
             plan, warnings, unfinished = reviewed.plan, reviewed.warnings, False
-            if comment or output == Report.markdown:
+            if in_markdown:
                 graph = changed_part(reviewed.before, reviewed.after, plan)
     show_diagnostics(warnings)
     body = ""
-    if comment or output == Report.markdown:
+    if in_markdown:
         from reconciler.report.markdown import markdown
 
         body = markdown(plan, graph=graph, warnings=warnings)
     _show(plan, output, body, verbose)
-    if comment:
-        from reconciler.forge.review import post_review
-        from reconciler.report.markdown import MARKER
-
-        note(f"Posted {post_review(comment, body, marker=MARKER, checkout=Path.cwd())}")
+    if comment is not None:
+        post(comment, f"{body}\nReviewed {reviewed.subject}.\n")
     if fail_on_widening:
         check_widening(plan, allow_widening or ())
     if save_plan:
@@ -101,10 +107,10 @@ def command(
     raise typer.Exit(1 if plan.changes or unfinished else 0)
 
 
-def _check_flags(base: str | None, head: str | None, comment: int | None, save_plan: Path | None) -> None:
+def _check_flags(base: str | None, head: str | None, comment: str | None, save_plan: Path | None) -> None:
     if head is not None and base is None:
         raise GeeError("--head needs --base", "name the branch that it would be merged into")
-    if comment and head is None:
+    if comment is not None and head is None:
         raise GeeError(
             "--comment needs --head", "a posted review is read from git alone, never from a work tree"
         )
