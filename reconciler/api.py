@@ -10,6 +10,7 @@
 Whatever the user can put right is raised as a `GeeError`, whose `diagnostics` say where and what to do.
 """
 
+import json
 import os
 from collections.abc import Iterable, Sequence
 from functools import partial
@@ -61,7 +62,7 @@ PathLike = str | os.PathLike[str]
 
 def load(*paths: PathLike, overlays: Iterable[PathLike] = ()) -> Manifests:
     """Read files and folders, by default manifests/. Their errors are raised by whatever uses them."""
-    return reading.load([*map(os.fspath, paths)], [*map(os.fspath, overlays)])
+    return reading.load([os.fspath(path) for path in paths], [os.fspath(path) for path in overlays])
 
 
 def validate(manifests: Manifests, *, strict: bool = False) -> tuple[Diagnostic, ...]:
@@ -107,23 +108,28 @@ def apply(
     )
 
 
+def _as_json(value: Any) -> Any:
+    """Lists for tuples, as a script that reads the command's output would have them."""
+    return json.loads(json.dumps(value))
+
+
 def get(
     fleet: FleetView, kind: str, name: str | None = None, labels: Sequence[str] = ()
 ) -> list[dict[str, Any]]:
     """As `gee get -o json`. This and the next three take `resolve(...)` or `applied(...)`."""
     wanted, found = label_filter(labels), entries(fleet, kind_named(kind), name)
-    return [entry_json(fleet, entry) for entry in found if wanted(entry.resource.metadata.labels)]
+    return [_as_json(entry_json(fleet, entry)) for entry in found if wanted(entry.resource.metadata.labels)]
 
 
 def explain(fleet: FleetView, gee: str) -> dict[str, Any]:
-    return explanation_json(fleet, fleet.gee(gee))
+    return dict(_as_json(explanation_json(fleet, fleet.gee(gee))))
 
 
 def can_i(fleet: FleetView, gee: str, tool: str) -> dict[str, Any]:
     check_tool(fleet, tool)
-    return answer_json(fleet, Access(fleet.gee(gee), tool))
+    return dict(_as_json(answer_json(fleet, Access(fleet.gee(gee), tool))))
 
 
 def who_can(fleet: FleetView, tool: str) -> list[dict[str, Any]]:
     check_tool(fleet, tool)
-    return [access_json(Access(gee, tool)) for gee in fleet.gees.values() if not gee.refusal(tool)]
+    return [_as_json(access_json(Access(gee, tool))) for gee in fleet.gees.values() if not gee.refusal(tool)]

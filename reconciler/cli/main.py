@@ -6,13 +6,24 @@ import sys
 from collections.abc import Sequence
 
 
-def run(arguments: Sequence[str]) -> int:
+def _dispatch(arguments: Sequence[str]) -> None:
+    name = arguments[0] if arguments else None
+    if name == "diff":
+        from reconciler.cli.shortcut import report_if_settled
+
+        if report_if_settled(arguments[1:]):
+            return
     from reconciler.cli.app import build_app
+
+    build_app(name)(args=list(arguments), prog_name="gee")
+
+
+def run(arguments: Sequence[str]) -> int:
     from reconciler.cli.output import show_diagnostics
     from reconciler.diagnostics import Diagnostic, GeeError
 
     try:
-        build_app(arguments[0] if arguments else None)(args=list(arguments), prog_name="gee")
+        _dispatch(arguments)
     except SystemExit as leaving:
         return leaving.code if isinstance(leaving.code, int) else 2
     except GeeError as error:

@@ -16,9 +16,7 @@ def warn_if_unfinished(home: Path) -> None:
         show_diagnostics([UNFINISHED])
 
 
-def fleet_to_read(
-    home: Path | None, files: Sequence[str] | None, overlays: Sequence[str] | None
-) -> FleetView:
+def fleet_to_read(home: str | None, files: Sequence[str] | None, overlays: Sequence[str] | None) -> FleetView:
     """The manifests if any are named, else the applied fleet."""
     if files:
         from reconciler.operations.loading import read_fleet

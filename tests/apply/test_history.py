@@ -43,7 +43,7 @@ def test_history_says_who_when_which_commit_what_and_what_was_overwritten(projec
 def test_a_rollback_is_a_new_revision_and_leaves_what_a_gee_has_learned(project):
     project.apply(gee("ann", instructions="One"), gee("bob"))
     first = contents(project.home)
-    assert "is the first" in project.gee("rollback").expect(2).err
+    assert "none to go back to" in project.gee("rollback").expect(2).err
     project.apply(gee("ann", instructions="Two"), gee("cy"), flags=["--prune"])
     (project.home / "modes/ann/identity.md").write_text("Grown")
     before = snapshot(project.home)
@@ -120,3 +120,13 @@ def test_a_damaged_or_newer_record_stops_everything(project, damage, message):
     for command in (["apply", "--adopt"], ["diff"], ["get", "gees"]):
         assert message in project.gee(*command).expect(2).err
     assert snapshot(project.home) == before
+
+
+def test_a_bare_rollback_passes_over_a_revision_that_only_repaired_drift(project):
+    project.apply(gee("ann", role="First"))
+    project.apply(gee("ann", role="Second"))
+    edit_json(project.home / "modes/ann/mode.json", role="By hand")
+    project.apply()
+    assert "1 updated (1 drifted)" in project.gee("history").out
+    project.gee("rollback").expect(0)
+    assert project.read_json("modes/ann/mode.json")["role"] == "First"

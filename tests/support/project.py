@@ -108,7 +108,7 @@ class Project:
         if documents:
             self.declare(*documents)
         result = self.gee("apply", *flags).expect(0)
-        self.gee("diff").expect(0)
+        self.gee("diff", "--verbose").expect(0)  # The flag rules out the shortcut.
         return result
 
     def diff(self, *documents, flags=()):
