@@ -42,6 +42,8 @@ class Group(NamedTuple):
         if self.verdict == "same":
             return ""
         first = self.gees[0]
+        if len(amounts := {one.spend_after or 0 for one in self.gees}) > 1:
+            return f"between {dollars(min(amounts))} and {dollars(max(amounts))} each, as before"
         return spend_step(first.spend_before, first.spend_after) + (" each" if len(self.gees) > 1 else "")
 
 
@@ -60,7 +62,8 @@ def groups(authority: Authority) -> list[Group]:
     alike: dict[object, Group] = {}
     for one in sorted(authority.gees, key=_natural):
         reasons = tuple((reason.effect, reason.what, reason.why) for reason in one.reasons)
-        change = None if one.verdict == "same" else (one.verdict, reasons, one.spend_before, one.spend_after)
+        spend = None if one.spend_before == one.spend_after else (one.spend_before, one.spend_after)
+        change = None if one.verdict == "same" else (one.verdict, reasons, spend)
         alike.setdefault(change, Group([])).gees.append(one)
     return sorted(alike.values(), key=lambda group: get_args(Verdict).index(group.verdict))
 

@@ -30,6 +30,14 @@ def test_the_plan_starts_with_who_gains_what_and_why(applied):
     ]
 
 
+def test_one_change_is_told_once_whatever_each_gee_may_spend(project):
+    gees = [gee(f"gee-{cap}", guardrails=limits(max_cost_usd_per_day=cap)) for cap in (1, 2, 9)]
+    project.apply(*gees, resource("Guardrail", "policy", applies_to="all", **tools("exclude", "Bash")))
+    project.declare(*gees)
+    heading, _, spend = project.gee("diff", "--prune").expect(1).out.splitlines()[1:4]
+    assert heading.endswith("gee-1, gee-2, gee-9") and spend.endswith("between $1 and $9 each, as before")
+
+
 @pytest.mark.parametrize("command", ["diff", "apply"])
 @pytest.mark.parametrize(
     "documents",
