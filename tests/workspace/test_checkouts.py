@@ -1,4 +1,5 @@
 import shutil
+import socket
 
 import pytest
 
@@ -153,3 +154,43 @@ def test_a_failed_setup_says_why_and_loses_nothing(bench):
         pass
     with bench.open() as hands:
         hands.sh("git rev-parse idea && test -e ~/kept")
+
+
+def test_submodules_and_hooks_that_setup_adds_are_there_for_the_gee(bench):
+    library = Upstream(bench.root / "library", {"lib.py": "NEEDLE = 1\n"})
+    bench.upstream.git("-c", "protocol.file.allow=always", "submodule", "add", library.url, "vendor")
+    bench.upstream.commit({})
+    bench.environ["GEE_SANDBOX_READ"] = library.url
+    setup = (
+        "git -c protocol.file.allow=always submodule update --init; git config team.style tabs; "
+        "mkdir -p .git/hooks; printf '#!/bin/sh\\necho linted' >.git/hooks/pre-commit; chmod +x .git/hooks/*"
+    )
+    with bench.open(repos=[{"url": bench.upstream.url, "setup": setup}]) as hands:
+        assert hands.sh("git status -s; git -C vendor status -s; git config team.style") == "tabs"
+        assert hands.ok("Grep", pattern="NEEDLE") == f"{hands.workspace.start}/vendor/lib.py:1:NEEDLE = 1"
+        assert "linted" in hands.ok("Git", command="commit --allow-empty", message="Lint")
+
+
+def test_giving_up_ends_a_setup_and_loses_nothing(bench):
+    def check():
+        if (checkout / "begun").exists():
+            raise TimeoutError
+
+    with bench.open() as hands:
+        hands.sh("git branch idea")
+        checkout = hands.workspace.start
+    repos = [{"url": bench.upstream.url, "setup": "touch begun; sleep 20"}]
+    with pytest.raises(TimeoutError), bench.open({"check": check}, repos=repos):
+        pass
+    assert not (checkout / "begun").exists()
+    assert (checkout / ".git/refs/heads/idea").exists()
+
+
+def test_a_fetch_that_stalls_ends_with_the_activations_time(bench):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        repos = [f"git://127.0.0.1:{silent.getsockname()[1]}/app"]
+        with (
+            pytest.raises(GeeError, match="did not finish"),
+            bench.open({"time_left": lambda: 0.2}, repos=repos),
+        ):
+            pass

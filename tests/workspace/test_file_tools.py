@@ -91,6 +91,9 @@ def test_glob_and_grep_leave_out_what_git_ignores_until_asked(shared):
     assert shared.ok("Glob", pattern="build/*.ts") == f"{root}/build/d.ts"
     assert shared.ok("Grep", pattern="needle", ignore_case=True, glob="*.ts") == f"{root}/src/a.ts:1:Needle"
     assert shared.ok("Grep", pattern="Needle", path="build", output_mode="count") == f"{root}/build/d.ts:1"
+    for left_out, found in {"!*.{ts,tsx}": ["c.js"], "!deep": ["a.ts", "c.js"]}.items():
+        listed = shared.ok("Grep", pattern="Needle", glob=left_out, output_mode="files_with_matches")
+        assert listed.split() == [f"{root}/src/{name}" for name in found]
     assert "only the first 2" in shared.ok("Grep", pattern="Needle", head_limit=2)
     assert "not a regular expression" in shared.error("Grep", pattern="(")
     assert "No such file" in shared.error("Glob", pattern="*", path="nowhere")
@@ -116,3 +119,11 @@ def test_which_tools_write(shared):
     }
     writing = {name for name, call in calls.items() if shared.ask("writes", name, **call)}
     assert writing == {"KillPort", "Bash", "Write"}
+
+
+def test_python_sees_an_edit_of_the_same_size_in_the_same_second(shared):
+    run = "touch -d @1000000000 quick.py; python3 -c 'import quick'"
+    shared.ok("Write", file_path="quick.py", content="print(1)")
+    assert shared.sh(run) == "1"
+    shared.ok("Edit", file_path="quick.py", old_string="1", new_string="2")
+    assert shared.sh(run) == "2"

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from reconciler.runtime.workspace.nofollow import walk_files
@@ -44,12 +46,16 @@ def test_dangerous_operations_are_blocked_in_every_spelling(shared):
     for command in BLOCKED.strip().replace("\n", " | ").split(" | "):
         name, _, args = command.partition(" ")
         assert "does not lift" in shared.error("Git", command=name, args=args, allow_unsafe=True), command
-        assert "`" in shared.error("Git", command=command) or "interactive" in command
+        assert re.search("is blocked|is not offered", shared.error("Git", command=command)), command
     assert shared.ok("Git", command="status -s") == " M app.py\n?? untracked"
 
 
 def test_ordinary_commands_pass_and_are_classed(shared):
     assert {command: shared.ask("writes", "Git", command=command) for command in ALLOWED} == ALLOWED
+
+
+def test_shortlog_reads_the_history(shared):
+    assert shared.ok("Git", command="shortlog -s").split() == ["1", "Tester"]
 
 
 def test_every_commit_names_its_co_authors_once(bench):
@@ -61,7 +67,8 @@ def test_every_commit_names_its_co_authors_once(bench):
         hands.ok("Git", command="commit", message="-$(touch x) it's text", args="-- b")
         hands.sh("rm .git/hooks/*")
         hands.ok("Git", command="commit", args="--allow-empty", message="With no hook")
-        hands.ok("Git", command="commit", args="--amend --allow-empty --no-edit")
+        hands.ok("Git", command="commit", args="--amend --allow-empty")
+        assert "supply the message" in hands.error("Git", command="commit --allow-empty")
         assert hands.ok("Git", command="log -4 --format=%(trailers)").split("\n\n") == [CO_AUTHORS] * 4
         assert hands.ok("Git", command="log -1 --format='%an %s' HEAD~") == "fixer -$(touch x) it's text"
 
@@ -107,3 +114,5 @@ def test_hooks_run_only_for_a_gee_that_has_a_shell(bench, denied):
     with bench.open(guardrails={"permissions": {"tools": {"mode": "exclude", "items": denied}}}) as hands:
         hands.sh("printf '#!/bin/sh\\necho hooked' >.git/hooks/pre-commit; chmod +x .git/hooks/pre-commit")
         assert ("hooked" in hands.ok("Git", command="commit --allow-empty", message="x")) == (not denied)
+        hands.ok("Git", command="revert HEAD~")
+        assert "Co-Authored-By: Gee-Code" in hands.ok("Git", command="log -1")

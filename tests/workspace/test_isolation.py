@@ -1,6 +1,5 @@
 import fcntl
 import os
-import shutil
 import socket
 import subprocess
 import sys
@@ -16,15 +15,10 @@ from tests.support.programs import require
 KEY, TOKEN = "sk-ant-canary-key", "canary-forge-token"
 
 
-def optional(program):
-    if not shutil.which(program):
-        pytest.skip(f"{program} is not installed")
-
-
 @pytest.fixture(params=["bubblewrap", "srt"])
 def confined(request, bench, monkeypatch):
     if request.param == "srt":
-        optional("srt")
+        require("srt")
         # Root is refused srt, and these tests must also run in a container.
         monkeypatch.setattr(os, "geteuid", lambda: 1000)
     bench.environ["GEE_SANDBOX"] = request.param
@@ -81,7 +75,10 @@ def test_only_the_workspace_skills_and_toolchains_are_in_sight(confined):
     ]
     confined.environ["GEE_SECRETS_DIR"] = str(toolchain / "lib/secrets")
     confined.environ["PATH"] += f":{toolchain}/bin:{root}/user:{root}"
+    shared_data = plant(root / "user/data/table", "asked for")
+    confined.environ["GEE_SANDBOX_READ"] = "/no/such/folder:~/data"
     with confined.open({"read_only": [skill.parent.parent]}) as hands:
+        assert hands.sh(f"cat {shared_data}") == "asked for"
         assert hands.sh("tool") == "from the toolchain"
         assert hands.sh(f"cat {skill}") == "a skill"
         for path in (*private, "/etc/shadow"):
@@ -98,13 +95,16 @@ def test_the_hosts_keys_are_in_no_process_or_file_in_sight(confined, monkeypatch
     }.items():
         monkeypatch.setenv(name, value)
         confined.environ[name] = value
+    confined.environ |= {"GEE_SANDBOX_ENV": "ANTHROPIC_API_KEY,GEE_SECRET_X, PROXY", "PROXY": "passed"}
     with confined.open() as hands:
         # Counted inside, so that masking cannot hide a leak.
         everything = f"env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline; grep -r . {confined.home}"
         assert hands.sh(f"({everything}) 2>/dev/null | grep -ac 'canar[y]-' || true") == "0"
+        assert hands.sh("echo $PROXY") == "passed"
 
 
-def test_even_root_cannot_change_the_kernels_settings(hands):
+def test_even_root_has_no_capabilities_and_cannot_change_the_kernels_settings(hands):
+    assert hands.sh("grep CapEff /proc/self/status").split() == ["CapEff:", "0" * 16]
     settings = "/proc/sys/kernel/core_pattern /proc/sys/vm/drop_caches /proc/sysrq-trigger /sys/kernel"
     assert (
         hands.sh(f"for path in {settings}; do test -w $path && echo $path; done; echo end >/dev/stdout")
@@ -129,15 +129,13 @@ def test_ordinary_work_succeeds(confined):
     assert confined.upstream.git("show", "gee/fixer/fix:app.py") == "ANSWER = 42"
 
 
-def test_even_root_has_no_capabilities(hands):
-    assert hands.sh("grep CapEff /proc/self/status").split() == ["CapEff:", "0" * 16]
-
-
 def test_sealed_reaches_only_its_own_loopback(confined, listener):
+    require("curl")
     with confined.open() as hands:
         hands.error("Bash", command=f"echo >/dev/tcp/127.0.0.1/{listener}")
         hands.ok("Bash", command="python3 -m http.server -b 127.0.0.1 8123", run_in_background=True)
         hands.ok("WaitForPort", port=8123)
+        assert hands.sh("curl -sS localhost:8123/app.py") == "ANSWER = 41"
         hands.ok("KillPort", port=8123)
 
 
@@ -152,6 +150,7 @@ def test_setup_and_a_networked_gee_reach_the_network(bench, listener):
 
 @pytest.mark.parametrize("confined", ["srt"], indirect=True)
 def test_under_srt_only_a_networked_gee_reaches_the_listed_domains(confined):
+    require("curl")
     with Webhook() as listed, Webhook() as unlisted:
         confined.environ["GEE_SANDBOX_DOMAINS"] = f"127.0.0.1:{listed.server_port}"
         for mode in ("sealed", "networked"):
@@ -212,7 +211,7 @@ with bench.open(repos=[], runtime={"sandbox": sys.argv[2]}) as hands:
 
 @pytest.mark.parametrize(("mode", "program"), [("sealed", "bwrap"), ("sealed", "srt"), ("unconfined", "sh")])
 def test_it_dies_with_its_parent(tmp_path, pytestconfig, mode, program):
-    (optional if program == "srt" else require)(program)
+    require(program)
     command = [sys.executable, "-c", PARENT, tmp_path, mode, program]
     with subprocess.Popen(command, cwd=pytestconfig.rootpath, stdout=subprocess.PIPE, text=True) as parent:
         lock = parent.stdout.readline().strip()

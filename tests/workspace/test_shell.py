@@ -68,7 +68,7 @@ def test_the_working_directory_lasts_even_across_an_approval(bench):
 
 
 def test_the_activations_deadline_caps_a_command(bench):
-    with bench.open({"time_left": lambda: 0.1}) as hands:
+    with bench.open({"time_left": lambda: 0.1}, repos=[]) as hands:
         assert "stopped after 0.1 s" in hands.error("Bash", command="sleep 600")
 
 
@@ -100,3 +100,7 @@ def test_a_long_lived_process_talks_in_lines(shared):
     process.send("bye\n")
     assert [process.read_line(timeout=20), process.read_line(timeout=20)] == ["", ""]
     process.close()
+
+
+def test_a_search_for_processes_by_their_words_does_not_find_the_shell(shared):
+    assert shared.sh("grep -c some-server /proc/$$/cmdline; env | grep -c some-server; echo $#") == "0\n0\n0"

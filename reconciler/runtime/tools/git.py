@@ -1,6 +1,5 @@
 """The Git tool."""
 
-import os
 import shlex
 
 from pydantic import Field
@@ -13,6 +12,12 @@ from reconciler.runtime.workspace.sandbox import Outcome, git_settings
 
 _SECONDS = 600
 _SETTINGS = {"trailer.ifExists": "addIfDifferent", "safe.bareRepository": "explicit"}
+# The co-author lines alone would pass for a message.
+_NEEDS_A_MESSAGE = {"GIT_EDITOR": "grep -qvE '^(#|$|Co-Authored-By: )'"}
+# Looking into a submodule would start a second git, with that submodule's own settings.
+_SHALLOW = ["--ignore-submodules=dirty"]
+# With no terminal, shortlog would summarise its empty input.
+_READING_OPTIONS = {"status": _SHALLOW, "diff": _SHALLOW, "shortlog": ["--default", "HEAD"]}
 
 
 class GitInput(ToolInput):
@@ -55,20 +60,20 @@ class Git(SandboxTool[GitInput]):
     def show(self, call: GitInput) -> str:
         return f"# in {self.locate(call.path)}\ngit {shlex.join(self._words(call))}"
 
-    def _environment(self) -> dict[str, str]:
-        # A hook would be a shell for a Gee that is denied one.
-        hooks = {"core.hooksPath": os.devnull} if self.workspace.gee.refusal("Bash") else {}
-        return git_settings(_SETTINGS | hooks)
+    def _environment(self, command: str) -> dict[str, str]:
+        # A repo's hook would be a shell for a Gee that is denied one, so it gets only ours.
+        ours = {"core.hooksPath": str(self.workspace.folders.hooks)}
+        settings = _SETTINGS | ours if self.workspace.gee.refusal("Bash") else _SETTINGS
+        return git_settings(settings) | (_NEEDS_A_MESSAGE if command == "commit" else {})
 
     def act(self, call: GitInput) -> ToolResult:
         command, *arguments = words = self._words(call)
         sandbox, git = self.workspace.sandbox, self.workspace.git
         cwd, timeout = self.locate(call.path), self.workspace.within(_SECONDS)
         if only_reads(command, arguments):
-            # Looking into a submodule would start a second git, with that submodule's own settings.
-            shallow = ["--ignore-submodules=dirty"] if command in ("status", "diff") else []
-            words = [command, *shallow, *arguments]
+            words = [command, *_READING_OPTIONS.get(command, ()), *arguments]
             done = sandbox.call("read_git", git=git, arguments=words, cwd=cwd, timeout=timeout)
         else:
-            done = sandbox.call("run", argv=[git, *words], cwd=cwd, timeout=timeout, env=self._environment())
+            env = self._environment(command)
+            done = sandbox.call("run", argv=[git, *words], cwd=cwd, timeout=timeout, env=env)
         return self.report(Outcome(**done), timeout)

@@ -68,7 +68,9 @@ class Glob(ReadingTool[GlobInput]):
 class GrepInput(ToolInput):
     pattern: str = Field(description="A regular expression in Python's syntax, matched against each line.")
     path: str = Field(default=".", description="The file or folder to search.")
-    glob: str = Field(default="*", description="Only files with such a name, as in *.py.")
+    glob: str = Field(
+        default="*", description="Only files with such a name, as in *.py; or all but those, as in !*.md."
+    )
     output_mode: Literal["content", "files_with_matches", "count"] = "content"
     ignore_case: bool = False
     context: int = Field(default=0, ge=0, le=50, description="Lines to show around each match.")

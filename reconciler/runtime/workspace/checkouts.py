@@ -86,12 +86,14 @@ def trailer_options(trailers: Sequence[str]) -> list[str]:
     return [f"--trailer={trailer}" for trailer in trailers]
 
 
-def install_co_author_hook(checkout: Checkout, trailers: Sequence[str]) -> None:
+def install_co_author_hook(folders: Folders, checkouts: Sequence[Checkout], trailers: Sequence[str]) -> None:
     """So that merges, reverts and commits made in the shell name their co-authors too."""
     command = ["git", "interpret-trailers", "--in-place", "--if-exists=addIfDifferent"]
     hook = f"""#!/bin/sh
 grep -q '^[^#]' "$1" || exit 0
 exec {shlex.join([*command, *trailer_options(trailers)])} "$1"
 """
-    with suppress(OSError):  # The Gee put something else there. The Git tool adds the lines itself.
-        write_file(checkout.path, ".git/hooks/prepare-commit-msg", hook.encode(), executable=True)
+    write_file(folders.hooks, "prepare-commit-msg", hook.encode(), executable=True)
+    for checkout in checkouts:
+        with suppress(OSError):  # The Gee put something else there. The Git tool adds the lines itself.
+            write_file(checkout.path, ".git/hooks/prepare-commit-msg", hook.encode(), executable=True)

@@ -32,6 +32,7 @@ class Folders:
         self.repos = self.root / "repos"
         self.user_home = self.root / "home"
         self.outbox = self.root / "outbox"
+        self.hooks = self.root / "hooks"
 
     def recall(self, name: str, default: Any) -> Any:
         record = self.root / f"{name}.json"

@@ -16,7 +16,7 @@ BASE = "refs/gee/base"
 PUBLISHED = "refs/gee/published"
 LONGEST_GUIDANCE = 64 * 1024
 _SETTINGS = (f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "gc.autoDetach=false")
-_TRANSFER_SECONDS = 1800
+TRANSFER_SECONDS = 1800
 
 
 class Mirror:
@@ -26,7 +26,12 @@ class Mirror:
         self._environ = environ
 
     def git(
-        self, *args: str, env: Mapping[str, str] | None = None, stdin: bytes = b"", check: bool = True
+        self,
+        *args: str,
+        env: Mapping[str, str] | None = None,
+        stdin: bytes = b"",
+        check: bool = True,
+        timeout: float = TRANSFER_SECONDS,
     ) -> GitResult:
         settings = (word for setting in _SETTINGS for word in ("-c", setting))
         return run_git(
@@ -37,14 +42,16 @@ class Mirror:
             env=env,
             stdin=stdin,
             check=check,
-            timeout=_TRANSFER_SECONDS,
+            timeout=timeout,
         )
 
-    def remote(self, *args: str) -> GitResult:
+    def remote(self, *args: str, timeout: float = TRANSFER_SECONDS) -> GitResult:
         """Talk to the repository itself. The token travels in the environment, and only to the forge."""
         forge = forge_settings(self._environ)
         url = self.repo.url
-        result = self.git(*args, env=forge.git_environment(url) if forge else None, check=False)
+        result = self.git(
+            *args, env=forge.git_environment(url) if forge else None, check=False, timeout=timeout
+        )
         if result.status:
             said = " ".join(f"{result.stderr} {result.text}".split())
             signed_in = forge is not None and forge.may_receive_token(url)
@@ -68,16 +75,25 @@ class Mirror:
         trees = self.git("rev-parse", f"{one}^{{tree}}", f"{other}^{{tree}}", check=False)
         return trees.status == 0 and len(set(trees.text.split())) == 1
 
-    def fetch(self) -> None:
+    def fetch(self, timeout: float = TRANSFER_SECONDS) -> None:
         """Bring every branch and tag up to date, and point BASE at the repo's `ref`."""
         if not (self.path / "objects").exists():
             self.path.mkdir(parents=True, exist_ok=True)
             self.git("init", "-q", "--bare", "--template=")
-        advertised = self.remote("ls-remote", "--symref", "--", self.repo.url, "HEAD").text
+        advertised = self.remote("ls-remote", "--symref", "--", self.repo.url, "HEAD", timeout=timeout).text
         for lock in (*self.path.glob("*.lock"), *self.path.glob("refs/**/*.lock")):
             lock.unlink()  # Left by a kill: the workspace's lock keeps everyone else out.
         everything = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
-        self.remote("fetch", "-q", "--prune", "--no-write-fetch-head", "--", self.repo.url, *everything)
+        self.remote(
+            "fetch",
+            "-q",
+            "--prune",
+            "--no-write-fetch-head",
+            "--",
+            self.repo.url,
+            *everything,
+            timeout=timeout,
+        )
         if default := re.match(r"ref: (refs/heads/\S+)\tHEAD", advertised):
             self.git("symbolic-ref", "HEAD", default[1])
         ref = self.repo.ref or "HEAD"

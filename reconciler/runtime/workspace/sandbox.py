@@ -13,11 +13,12 @@ from reconciler.diagnostics import GeeError
 from reconciler.runtime.workspace import backends
 from reconciler.runtime.workspace.backends import Backend
 from reconciler.runtime.workspace.channel import Channel, SandboxError
-from reconciler.runtime.workspace.view import View, host_view, search_path
+from reconciler.runtime.workspace.view import View, host_view, listed, search_path
 
 _INSTALL = "install bubblewrap (Linux), or `npm install -g @anthropic-ai/sandbox-runtime` (macOS)"
 # What an operation may take beyond its own timeout before the sandbox is taken for stuck.
 _GRACE_SECONDS = 60
+_started_before: set[tuple[str, str, str]] = set()
 
 
 class NoSandbox(GeeError):
@@ -93,10 +94,18 @@ def _candidate(name: str, mode: str, environ: Mapping[str, str]) -> Backend:
         return backends.bubblewrap(program)
     if sys.platform == "linux" and os.geteuid() == 0:
         raise SandboxError("it would let root change the kernel's settings, so run gee as an ordinary user")
-    domains = environ.get("GEE_SANDBOX_DOMAINS", "").replace(",", " ").split()
+    domains = listed(environ, "GEE_SANDBOX_DOMAINS")
     if mode == "networked" and not domains:
         raise SandboxError("it reaches only the domains in GEE_SANDBOX_DOMAINS, which is not set")
     return backends.srt(program, domains)
+
+
+def _try_once(backend: Backend, mode: str, environ: Mapping[str, str]) -> None:
+    """A failure is tried afresh each time, so that a daemon notices when the host is mended."""
+    path = search_path(environ)
+    if (backend.name, mode, path) not in _started_before:
+        Channel(backend, host_view(environ), mode == "networked", path, {}).close()
+        _started_before.add((backend.name, mode, path))
 
 
 def choose_backend(mode: str, environ: Mapping[str, str]) -> Backend:
@@ -117,7 +126,7 @@ def choose_backend(mode: str, environ: Mapping[str, str]) -> Backend:
     for name in names:
         try:
             backend = _candidate(name, mode, environ)
-            Channel(backend, host_view(environ), mode == "networked", search_path(environ), {}).close()
+            _try_once(backend, mode, environ)
         except SandboxError as error:
             reasons.append(f"{name}: {error}")
         else:

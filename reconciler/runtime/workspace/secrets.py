@@ -66,7 +66,9 @@ class Masker:
         return re.sub("|".join(present), MASK, text) if present else text
 
 
+def is_host_secret(variable: str) -> bool:
+    return variable in _HOST_SECRETS or variable.startswith("GEE_SECRET_")
+
+
 def host_masker(environ: Mapping[str, str]) -> Masker:
-    return Masker(
-        value for name, value in environ.items() if name in _HOST_SECRETS or name.startswith("GEE_SECRET_")
-    )
+    return Masker(value for name, value in environ.items() if is_host_secret(name))

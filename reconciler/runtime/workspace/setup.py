@@ -4,7 +4,10 @@ They have a network, which the Gee may not. So they get a new checkout and a new
 written nothing, and its branches and stashes are moved back in afterwards.
 """
 
-from collections.abc import Sequence
+import os
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from reconciler.diagnostics import GeeError
 from reconciler.runtime.workspace.checkouts import refresh
@@ -21,6 +24,9 @@ git -c core.quotePath=false ls-files -o --exclude-standard --directory |
     sed 's/[][*?\\]/\\&/g; s|^|/|' >>.git/info/exclude
 """
 _BEFORE, _REPLACED = "before-setup", "replaced"
+# What a setup adds to `.git`, as with `git submodule update` or `pre-commit install`.
+_SET_UP_IN_GIT = ("config", "hooks", "lfs", "modules")
+SETUP_SECONDS = 1800
 
 
 def _stamp(checkout: Checkout) -> list[str | None]:
@@ -39,7 +45,7 @@ def run_setups(
     folders: Folders,
     due: Sequence[Checkout],
     networked: Sandbox,
-    timeout: float,
+    check: Callable[[], None],
     mask: Masker,
     keep_home: bool,
 ) -> None:
@@ -52,7 +58,7 @@ def run_setups(
             path.mkdir()
         for checkout in due:
             refresh(networked, checkout)
-            _run(networked, checkout, timeout, mask)
+            _run(networked, checkout, check, mask)
         networked.close()
         if keep_home:
             move_missing(before / "home", folders.user_home)
@@ -62,10 +68,17 @@ def run_setups(
         recover(folders)
 
 
-def _run(networked: Sandbox, checkout: Checkout, timeout: float, mask: Masker) -> None:
-    result = networked.call("shell", command=checkout.repo.setup, cwd=checkout.path, timeout=timeout)
+def _run(networked: Sandbox, checkout: Checkout, check: Callable[[], None], mask: Masker) -> None:
+    job, deadline = checkout.name, time.monotonic() + SETUP_SECONDS
+    argv = ["bash", "-c", checkout.repo.setup]
+    networked.call("start", job=job, argv=argv, cwd=checkout.path, env={}, dialogue=False)
+    while not networked.call("has_ended", job=job, timeout=0.2) and time.monotonic() < deadline:
+        check()
+    result = networked.call("output", job=job)
     if result["status"] != 0:
-        how = f"took over {timeout:.0f} s" if result["status"] is None else f"exited with {result['status']}"
+        how = (
+            f"took over {SETUP_SECONDS} s" if result["status"] is None else f"exited with {result['status']}"
+        )
         said = " ".join(mask(result["output"])[-800:].split())
         raise GeeError(
             f"the setup of {checkout.repo.url} {how}" + (f": {said}" if said else ""),
@@ -87,7 +100,15 @@ def recover(folders: Folders) -> None:
         old.rename(place)
     for old in list(replaced.glob("repos/*")):
         if is_folder(old / ".git"):
-            remove_tree(folders.repos / old.name / ".git")
-            (old / ".git").rename(folders.repos / old.name / ".git")
+            _bring_back(old / ".git", folders.repos / old.name / ".git")
     remove_tree(before)
     remove_tree(replaced)
+
+
+def _bring_back(history: Path, fresh: Path) -> None:
+    for name in _SET_UP_IN_GIT if is_folder(fresh) else ():
+        if os.path.lexists(fresh / name):
+            remove_tree(history / name)
+            (fresh / name).rename(history / name)
+    remove_tree(fresh)
+    history.rename(fresh)

@@ -1,10 +1,13 @@
 """What a sandbox shows of the host: an allow-list of paths and variables."""
 
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+
+from reconciler.runtime.workspace.secrets import is_host_secret
 
 INSIDE = Path(__file__).resolve().parent / "inside"
 PYTHON = Path(sys.executable).resolve()
@@ -50,6 +53,10 @@ def search_path(environ: Mapping[str, str]) -> str:
     return os.pathsep.join(map(str, _paths(environ.get("PATH", os.defpath))))
 
 
+def listed(environ: Mapping[str, str], variable: str) -> list[str]:
+    return environ.get(variable, "").replace(",", " ").split()
+
+
 def _paths(text: str) -> list[Path]:
     return [Path(os.path.normpath(entry)) for entry in text.split(os.pathsep) if os.path.isabs(entry)]
 
@@ -83,7 +90,12 @@ def _toolchains(environ: Mapping[str, str]) -> Iterator[Path]:
     yield Path(sys.base_prefix)
     yield from map(Path, _managers(environ).values())
     yield from (_user_home(environ) / place for place in _INSTALLED_TOOLS)
-    yield from _paths(environ.get("GEE_SANDBOX_READ", ""))
+    # No shell expands a `~` in quotes, or in a service's settings.
+    yield from _paths(
+        re.sub(
+            r"(^|:)~(?=/)", lambda at: f"{at[1]}{_user_home(environ)}", environ.get("GEE_SANDBOX_READ", "")
+        )
+    )
 
 
 def host_view(
@@ -97,26 +109,26 @@ def host_view(
     user_home = _user_home(environ).resolve()
     wanted = {*map(Path, _SYSTEM), *(path for name in _ETC.split() for path in Path("/etc").glob(name))}
     toolchains = {name for path in _toolchains(environ) for name in (path, Path(os.path.realpath(path)))}
-    shown: list[Path] = []
+    shown: dict[Path, Path] = {}
     for path in sorted(filter(os.path.exists, wanted | toolchains)):
         real = path.resolve()
         if any(map(real.is_relative_to, private)) or (path not in wanted and user_home.is_relative_to(real)):
             continue
-        covered = any(path.is_relative_to(outer) and not user_home.is_relative_to(outer) for outer in shown)
-        if not covered:
-            shown.append(path)
+        if not any(outer in shown and not user_home.is_relative_to(outer) for outer in path.parents):
+            shown[path] = real
     # A link to a folder shows it under a second name, and what is private must be hidden under both.
     hidden = {
-        outer / secret.relative_to(outer.resolve())
-        for outer in shown
+        outer / secret.relative_to(real)
+        for outer, real in shown.items()
         for secret in (*private, user_home)
-        if secret.is_relative_to(outer.resolve()) and os.path.isdir(secret) and secret != secret.parent
+        if secret.is_relative_to(real) and os.path.isdir(secret) and secret != secret.parent
     }
     hidden.update(filter(os.path.isdir, private))
     return View(tuple(writable), (*shown, INSIDE, *readable), tuple(hidden))
 
 
 def shell_environment(environ: Mapping[str, str], home: Path) -> dict[str, str]:
+    asked = listed(environ, "GEE_SANDBOX_ENV")
     return {
         "LANG": "C.UTF-8",
         **{name: environ[name] for name in _PASSED if name in environ},
@@ -128,5 +140,5 @@ def shell_environment(environ: Mapping[str, str], home: Path) -> dict[str, str]:
         "PYTHONUNBUFFERED": "1",
         "GIT_EDITOR": "true",
         "GIT_TERMINAL_PROMPT": "0",
-        **{name: environ[name] for name in environ.get("GEE_SANDBOX_ENV", "").split(",") if name in environ},
+        **{name: environ[name] for name in asked if name in environ and not is_host_secret(name)},
     }

@@ -16,13 +16,13 @@ from reconciler.runtime.workspace.changes import Changes
 from reconciler.runtime.workspace.channel import SandboxError
 from reconciler.runtime.workspace.checkouts import State, install_co_author_hook, refresh, set_aside
 from reconciler.runtime.workspace.folders import Checkout, Folders
+from reconciler.runtime.workspace.mirror import TRANSFER_SECONDS
 from reconciler.runtime.workspace.sandbox import NoSandbox, Sandbox, choose_backend
 from reconciler.runtime.workspace.secrets import host_masker, read_secret
 from reconciler.runtime.workspace.stdio import StdioProcess
 from reconciler.runtime.workspace.view import host_view, search_path, shell_environment
 
 GEE_CODE = "Gee-Code <noreply@gee.pub>"
-SETUP_SECONDS = 1800
 _NETWORK = {
     "sealed": "The sandbox has no network, apart from its own loopback.",
     "networked": "The sandbox can reach the network.",
@@ -65,22 +65,24 @@ class Workspace:
             raise SandboxError(self.unavailable)
         return self._sandbox
 
-    def open(self, resume: bool, read_only: Iterable[Path]) -> None:
+    def open(self, resume: bool, read_only: Iterable[Path], check: Callable[[], None]) -> None:
         self._make_folders()
         for checkout in self.checkouts:
             if not resume or checkout.is_empty():
-                checkout.mirror.fetch()
+                checkout.mirror.fetch(self.within(TRANSFER_SECONDS))
+                check()
+        shown = (*read_only, self.folders.hooks)
         try:
             self._sandbox = self._new_sandbox(
                 self.gee.runtime.sandbox,
                 self.checkouts,
                 writable=(self.output, self.folders.outbox),
-                readable=[path.resolve() for path in read_only if path.exists() and not path.is_symlink()],
+                readable=[path.resolve() for path in shown if path.exists() and not path.is_symlink()],
             )
         except NoSandbox as error:
             self.unavailable = error.reason
             return
-        self._prepare([each for each in self.checkouts if not resume or each.is_empty()])
+        self._prepare([each for each in self.checkouts if not resume or each.is_empty()], check)
         self.move_to(Path(self.folders.recall("cwd", self.start)) if resume else self.start)
         self.changes.start()
 
@@ -92,7 +94,7 @@ class Workspace:
         setup.recover(self.folders)
         self.folders.keep_names(self.checkouts)
         paths = (checkout.path for checkout in self.checkouts)
-        for folder in (self.output, self.folders.user_home, self.folders.outbox, *paths):
+        for folder in (self.output, self.folders.user_home, self.folders.outbox, self.folders.hooks, *paths):
             folder.mkdir(parents=True, exist_ok=True)
 
     def _new_sandbox(
@@ -113,18 +115,17 @@ class Workspace:
             env |= {f"GIT_{role}_NAME": self._author, f"GIT_{role}_EMAIL": self._email}
         return Sandbox(backend, view, mode != "sealed", search_path(self._environ), env | self.credentials)
 
-    def _prepare(self, checkouts: Sequence[Checkout]) -> None:
+    def _prepare(self, checkouts: Sequence[Checkout], check: Callable[[], None]) -> None:
         current = [checkout for checkout in checkouts if self._refresh(checkout)]
         if due := [checkout for checkout in current if setup.is_due(self.folders, checkout)]:
             self.sandbox.stop()
             mode = "unconfined" if self.gee.runtime.sandbox == "unconfined" else "networked"
             networked = self._new_sandbox(mode, due, writable=(), readable=())
             others = any(checkout.repo.setup and checkout not in due for checkout in self.checkouts)
-            setup.run_setups(self.folders, due, networked, self.within(SETUP_SECONDS), self.mask, others)
+            setup.run_setups(self.folders, due, networked, check, self.mask, others)
             for checkout in due:
                 setup.finish(self.folders, self.sandbox, checkout)
-        for checkout in checkouts:
-            install_co_author_hook(checkout, self.trailers)
+        install_co_author_hook(self.folders, checkouts, self.trailers)
 
     def _refresh(self, checkout: Checkout) -> bool:
         if checkout.is_empty():
@@ -190,8 +191,12 @@ def open_workspace(
     resume: bool = False,
     read_only: Iterable[Path] = (),
     time_left: Callable[[], float] = lambda: math.inf,
+    check: Callable[[], None] = lambda: None,
 ) -> Iterator[Workspace]:
-    """With `resume`, the checkouts and the working directory are as the last activation left them."""
+    """With `resume`, the checkouts and the working directory are as the last activation left them.
+
+    `check` raises to give up while the checkouts are being prepared.
+    """
     folders = Folders(home, uid)
     folders.root.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
@@ -202,9 +207,12 @@ def open_workspace(
         workspace = Workspace(folders, gee, environ, gee_id, time_left)
         try:
             try:
-                workspace.open(resume, read_only)
+                workspace.open(resume, read_only, check)
             except SandboxError as error:
                 raise GeeError(workspace.mask(f"cannot prepare {gee.name}'s sandbox: {error}")) from None
+            except GeeError:
+                check()  # A fetch that was cut off at the activation's deadline is not the repo's fault.
+                raise
             yield workspace
         finally:
             workspace.close()

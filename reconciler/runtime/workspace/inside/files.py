@@ -1,7 +1,9 @@
 """Reading and writing text files."""
 
+import glob
 import os
 import stat
+from contextlib import suppress
 from itertools import islice
 from typing import IO, Any
 
@@ -56,6 +58,16 @@ def write_text(path: str, text: str) -> None:
     os.makedirs(os.path.dirname(path), exist_ok=True)
     with open(path, "wb") as stream:
         stream.write(data)
+    if path.endswith(".py"):
+        _forget_bytecode(path)
+
+
+def _forget_bytecode(path: str) -> None:
+    """Python would miss an edit that keeps the size, within the same second."""
+    folder, name = os.path.split(glob.escape(path))
+    for cached in glob.glob(os.path.join(folder, "__pycache__", f"{name.removesuffix('.py')}.*.pyc")):
+        with suppress(OSError):
+            os.unlink(cached)
 
 
 def is_folder(path: str) -> bool:

@@ -13,8 +13,12 @@ from typing import IO, Any
 # Far more than the host shows, so that it masks a secret before its own cut could split it.
 KEPT_BYTES = 256 * 1024
 LONGEST_MESSAGE = 4 * 1024 * 1024
-# Bash reads the command from $1, so that the trap shifts no line number in its messages.
-_SHELL = '''__gee_cwd=$2; trap 'builtin pwd -P >"$__gee_cwd"' EXIT; eval "set --; $1"'''
+# The command comes in a variable: among the shell's arguments, `pkill -f` would find it and end the shell.
+# This is one line, so that it shifts no line number in Bash's messages.
+_SHELL = (
+    """__gee_cwd=$1; trap 'builtin pwd -P >"$__gee_cwd"' EXIT; """
+    'eval "set --; unset __gee_command; $__gee_command"'
+)
 
 
 class Output:
@@ -127,7 +131,7 @@ def run(argv: list[str], cwd: str, timeout: float, env: dict[str, str]) -> dict[
 def shell(command: str, cwd: str, timeout: float) -> dict[str, Any]:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         record = os.path.join(folder, "cwd")
-        result = run(["bash", "-c", _SHELL, "bash", command, record], cwd, timeout, {})
+        result = run(["bash", "-c", _SHELL, "bash", record], cwd, timeout, {"__gee_command": command})
         with suppress(OSError), open(record, errors="surrogateescape") as stream:
             cwd = stream.read().removesuffix("\n") or cwd
     return {**result, "cwd": cwd if os.path.isdir(cwd) else None}
@@ -144,6 +148,13 @@ def jobs() -> list[dict[str, Any]]:
         {"job": job, "command": command, "status": _started[job].popen.poll()}
         for job, command in _commands.items()
     ]
+
+
+def has_ended(job: str, timeout: float) -> bool:
+    with suppress(subprocess.TimeoutExpired):
+        _find(job).popen.wait(timeout)
+        return True
+    return False
 
 
 def output(job: str) -> dict[str, Any]:

@@ -17,7 +17,16 @@ def _files(folder: str, git: str) -> Iterator[str]:
             folders.clear()
             names = known  # noqa: PLW2901
         folders[:] = sorted(set(folders) - {".git"})
-        yield from filter(os.path.isfile, (os.path.join(parent, name) for name in sorted(names)))
+        for path in (os.path.normpath(os.path.join(parent, name)) for name in sorted(names)):
+            if os.path.isfile(path):
+                yield path
+            elif _is_inner_repository(path):
+                yield from _files(path, git)
+
+
+def _is_inner_repository(path: str) -> bool:
+    """Git lists a submodule as one entry."""
+    return not os.path.islink(path) and os.path.exists(os.path.join(path, ".git"))
 
 
 def _matching(pattern: str, folder: str, git: str) -> Iterator[str]:
@@ -33,6 +42,18 @@ def _matching(pattern: str, folder: str, git: str) -> Iterator[str]:
 
 def glob(pattern: str, folder: str, git: str, limit: int) -> list[str]:
     return list(islice(_matching(pattern, folder, git), limit))
+
+
+def _searched(names: str, folder: str, git: str) -> Iterator[str]:
+    """As for ripgrep, a name alone matches at any depth, and `!` leaves out what matches."""
+    pattern = names.removeprefix("!")
+    pattern = pattern if "/" in pattern else f"**/{pattern}"
+    if not names.startswith("!"):
+        return _matching(pattern, folder, git)
+    left_out = f"{pattern.rstrip('/')}/**"
+    return (
+        path for path in _matching("**", folder, git) if not matches(os.path.relpath(path, folder), left_out)
+    )
 
 
 def _grep_file(path: str, expression: re.Pattern[str], mode: str, context: int) -> Iterator[str]:
@@ -58,7 +79,7 @@ def grep(
     if os.path.isfile(path):
         return list(islice(_grep_file(path, expression, mode, context), limit))
     found: list[str] = []
-    for file in _matching(names if "/" in names else f"**/{names}", path, git):
+    for file in _searched(names, path, git):
         with suppress(OSError, ValueError):
             if os.path.getsize(file) <= LARGEST_EDIT:
                 found += islice(_grep_file(file, expression, mode, context), limit - len(found))

@@ -20,6 +20,7 @@ OPERATIONS: dict[str, Callable[..., object]] = {
         ports.kill_port,
         ports.wait_for_port,
         processes.configure,
+        processes.has_ended,
         processes.jobs,
         processes.output,
         processes.read_line,
