@@ -6,6 +6,9 @@
 A step is a `Reply`, an `error(...)`, or a function from the request to either. Like the real API, the server
 refuses a malformed conversation and never sends more output tokens than `max_tokens`.
 
+Side calls (priming, reflection, distillation) take no step and are kept apart, in `side_requests`. They get a
+bland reply that costs nothing, unless `model.aside(PURPOSE, step)` says otherwise.
+
 As a process: `python -m tests.support.model SCRIPT.json` prints its URL and serves. The script is a list of
 `{"text": ..., "calls": [{"name": ..., "input": ...}]}`; the nth is the nth turn of every conversation.
 """
@@ -13,6 +16,7 @@ As a process: `python -m tests.support.model SCRIPT.json` prints its URL and ser
 import hashlib
 import itertools
 import json
+import re
 import sys
 import threading
 from collections import deque
@@ -54,6 +58,10 @@ def say(text):
     return Reply(text=text)
 
 
+def free(text):
+    return Reply(text=text, input_tokens=0, output_tokens=0)
+
+
 def call(name, /, **arguments):
     return Reply(calls=((name, arguments),))
 
@@ -73,6 +81,15 @@ class Request(dict):
     @property
     def system(self):
         return "\n\n".join(block["text"] for block in _blocks(self.get("system", [])))
+
+    @property
+    def side_purpose(self):
+        found = re.match(r"Background step: (\w+)\.", self.system)
+        return found and found[1]
+
+    @property
+    def opening(self):
+        return self["messages"][0]["content"][0]["text"]
 
     @property
     def tools(self):
@@ -100,10 +117,12 @@ class Request(dict):
 class ScriptedModel:
     def __init__(self, *steps, then=None):
         self.requests = []
-        self.billed = []  # the usage of every reply that was begun
+        self.side_requests = []
+        self.billed = []  # the usage of every reply that was begun, unless it was free
         self.then = then  # the step for every request after the script has run out
         self._steps = deque(steps)
         self._routes = []
+        self._asides = {"reflection": free("## What I'm Learning\nNothing new.")}
         self._ids = itertools.count(1)
         self._changed = threading.Condition()
         self._closing = threading.Event()
@@ -126,8 +145,15 @@ class ScriptedModel:
         self.then = then
 
     def route(self, matches, step):
-        """Answer the requests that match with this step, leaving the script alone: for side calls."""
+        """Answer the requests that match with this step, leaving the script alone."""
         self._routes.append((matches, step))
+
+    def aside(self, purpose, step):
+        """Answer every side call for this: priming, reflection, distillation or integration."""
+        self._asides[purpose] = step
+
+    def asked(self, purpose):
+        return [request for request in self.side_requests if request.side_purpose == purpose]
 
     def wait_for_requests(self, number, timeout=60):
         with self._changed:
@@ -135,12 +161,15 @@ class ScriptedModel:
 
     def _answer(self, request):
         with self._changed:
-            self.requests.append(request)
+            (self.side_requests if request.side_purpose else self.requests).append(request)
             self._changed.notify_all()
             if fault := _fault(request):
                 return Failure(400, fault)
-            step = next((step for matches, step in self._routes if matches(request)), None)
-            step = step or (self._steps.popleft() if self._steps else self.then)
+            if request.side_purpose:
+                step = self._asides.get(request.side_purpose, free("Steady."))
+            else:
+                step = next((step for matches, step in self._routes if matches(request)), None)
+                step = step or (self._steps.popleft() if self._steps else self.then)
         while callable(step):
             step = step(request)
         return step or Failure(400, "the script has run out")
@@ -225,7 +254,8 @@ class _Handler(BaseHTTPRequestHandler):
             "input_tokens": size // 4 if reply.input_tokens is None else reply.input_tokens,
             "cache_read_input_tokens": reply.cached_tokens,
         }
-        model.billed.append({**usage, "output_tokens": output})
+        if output or any(usage.values()):
+            model.billed.append({**usage, "output_tokens": output})
         self._begin(200, {"content-type": "text/event-stream"})
         message = {"id": f"msg_{next(model._ids)}", "type": "message", "role": "assistant", "content": []}
         self._send(

@@ -8,6 +8,7 @@ from reconciler.runtime import objectives
 from reconciler.runtime.activation.run import Run
 from reconciler.runtime.activation.wake import Wake
 from reconciler.runtime.clock import stamp
+from reconciler.runtime.comms import briefing as comms
 from reconciler.runtime.host import Host
 from reconciler.runtime.limits import limits_of
 from reconciler.runtime.llm.messages import Block, cached, text_block
@@ -21,6 +22,9 @@ MAX_SIBLINGS = 30
 MAX_OBJECTIVES = 20
 MAX_FILE_BYTES = 32_000
 
+_USUAL_TASK = (
+    "Deal with any messages, then your objectives, most urgent first, then your heartbeat checklist."
+)
 _APPROVAL = {
     "autonomous": "No call needs approval, so take care: no one checks a step before it runs.",
     "semi-autonomous": "You read freely. A person approves each write, shell command and outbound call.",
@@ -168,9 +172,13 @@ def review(briefing: Briefing) -> str:
     return titled("Review", pulls.begin(briefing.run, briefing.wake)) if briefing.run else ""
 
 
+def messages(briefing: Briefing) -> str:
+    return titled("Messages", comms.tell(briefing.host, briefing.fleet, briefing.gee, briefing.run))
+
+
 def occasion(briefing: Briefing) -> str:
     wake = briefing.wake
-    task = wake.message or "Work on your objectives, most urgent first, then on your heartbeat checklist."
+    task = wake.message or _USUAL_TASK
     return f"It is {stamp(briefing.host.clock.now())}. Woken by: {wake.trigger}.\n\n{task}"
 
 
@@ -193,7 +201,7 @@ STABLE: list[Section] = [
 # Written afresh for each activation, and again after a wait for approval.
 CURRENT: list[Section] = [identity, workspace, open_objectives, pull_requests]
 # The first message: written once, and kept with the conversation.
-OPENING: list[Section] = [occasion, review]
+OPENING: list[Section] = [occasion, review, messages]
 
 
 def _joined(sections: Iterable[Section], briefing: Briefing) -> str:

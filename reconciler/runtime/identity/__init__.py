@@ -1,0 +1,1 @@
+"""How a Gee grows: identity, beliefs, subconscious, priming and memory."""

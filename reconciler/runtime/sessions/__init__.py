@@ -1,0 +1,1 @@
+"""Continuity: saved conversations, ledgers and the project log."""
