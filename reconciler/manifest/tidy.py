@@ -1,6 +1,7 @@
 """Resources as a folder of manifests: one file each, with long text in Markdown beside it."""
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 from reconciler.manifest.includes import TEXT_FIELDS
@@ -23,6 +24,14 @@ def tidy_files(resources: Iterable[Resource]) -> ManifestFiles:
         files[f"{folder}{name}.yaml"] = to_yaml([document]).encode(), False
         files |= {folder + path: file for path, file in beside.items()}
     return files
+
+
+def write_new_files(folder: Path, files: ManifestFiles) -> None:
+    """It fails rather than replace a file."""
+    for name, (data, executable) in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).touch(0o777 if executable else 0o666, exist_ok=False)
+        (folder / name).write_bytes(data)
 
 
 def _split(resource: Resource, folder: str) -> tuple[dict[str, Any], ManifestFiles]:

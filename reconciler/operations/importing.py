@@ -10,7 +10,7 @@ from reconciler.home.survey import Survey, survey
 from reconciler.layout import paths
 from reconciler.manifest.load import Declared, Manifests
 from reconciler.manifest.nodes import StoredPlaces
-from reconciler.manifest.tidy import ManifestFiles, tidy_files
+from reconciler.manifest.tidy import ManifestFiles, tidy_files, write_new_files
 from reconciler.operations.planning import applied_fleet
 from reconciler.resolve.references import references
 from reconciler.resources.kinds import API_VERSION, Key, Resource, from_document
@@ -48,10 +48,7 @@ def import_home(home: Path, target: Path, *, strict: bool = False) -> Imported:
         raise Problems(
             causes or [Diagnostic(f"{home} holds nothing to import", "check --home and $GEE_HOME")]
         )
-    for name, (data, executable) in imported.files.items():
-        (target / name).parent.mkdir(parents=True, exist_ok=True)
-        (target / name).touch(0o777 if executable else 0o666, exist_ok=False)
-        (target / name).write_bytes(data)
+    write_new_files(target, imported.files)
     return imported
 
 

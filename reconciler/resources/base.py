@@ -41,7 +41,7 @@ def as_name(text: str) -> str:
     return re.sub("[^a-z0-9]+", "-", letters).strip("-")[:MAX_NAME_LENGTH].rstrip("-")
 
 
-def _name(text: str) -> str:
+def valid_name(text: str) -> str:
     if not NAME.fullmatch(text):
         example = f", such as '{as_name(text)}'" if as_name(text) else ""
         raise ValueError(
@@ -120,7 +120,7 @@ def include_schema(key: str) -> dict[str, Any]:
 TEXT_FORMS = [{"type": "string"}, include_schema("file")]
 
 Name = Annotated[
-    str, AfterValidator(_name), WithJsonSchema({"type": "string", "pattern": f"^{NAME.pattern}$"})
+    str, AfterValidator(valid_name), WithJsonSchema({"type": "string", "pattern": f"^{NAME.pattern}$"})
 ]
 Names = Annotated[tuple[Name, ...], AfterValidator(sorted_set)]
 Phrase = Annotated[str, AfterValidator(_phrase)]
