@@ -24,8 +24,8 @@ _FOLD_FROM_LINES = 40
 _MOST_NOTICES = 8
 # How many lines each block keeps, tried in turn until all the blocks fit.
 _DETAIL = (2_000, 100, 20, 6, 2)
-# Text that no forge turns into markup, a mention or a link.
-_PLAIN = re.compile(r"(?:[A-Za-z0-9,;/' -]|: )*")
+# Text that no forge turns into markup, a mention or a link. GitHub reads GH-1 as #1.
+_PLAIN = re.compile(r"(?!.*[Gg][Hh]-[0-9])(?:[A-Za-z0-9,;/' -]|: )*")
 
 Item = TypeVar("Item")
 

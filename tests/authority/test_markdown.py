@@ -30,6 +30,12 @@ def test_a_small_change_is_told_in_full(project):
     assert "gees: - ann" in Page(text).code and "details" not in text
 
 
+def test_a_name_that_a_forge_would_link_is_kept_in_code(project):
+    locked = team("gh-12", gees=["ann"], guardrails=tools("exclude", "Bash"))
+    page = Page(comment(project, [gee("ann"), locked], [gee("ann")]))
+    assert "Team/gh-12 was deleted" in page.code and "gh-12" not in page.prose
+
+
 def test_one_widening_leads_three_hundred_long_changes(project):
     def fleet(instructions, last_tools):
         others = (gee(f"gee-{n:03}", instructions=instructions(n)) for n in range(299))

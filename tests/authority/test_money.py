@@ -1,6 +1,10 @@
+from itertools import product
+from random import Random
+
 import pytest
 
 from reconciler.resolve.authority.compare import compare
+from reconciler.resolve.authority.packing import largest_total
 from reconciler.resolve.authority.verdicts import NO_CHANGE
 from tests.support.fleets import resolved
 from tests.support.project import gee, limits, resource, team
@@ -124,10 +128,38 @@ def test_untouched_gees_are_counted_but_never_read_from_the_old_fleet():
     assert read == ["ann"]
 
 
-def test_pools_that_partly_overlap_never_give_too_low_a_total():
-    pools = [
-        team(name, gees=gees, shared_max_cost_usd_per_day=10)
-        for name, gees in (("t", ["a", "b"]), ("u", ["b", "c"]))
-    ]
-    # a and c can each empty one pool.
-    assert compare(None, resolved([*map(gee, "abc"), *pools])).spend_after >= 20
+def pool(name, cap, *members):
+    return team(name, gees=list(members), shared_max_cost_usd_per_day=cap)
+
+
+def test_dropping_a_pool_that_straddles_another_never_lowers_the_total():
+    caps = {"a": 10, "b": 10, "c": 20, "d": 18}
+    gees = [gee(name, guardrails=limits(max_cost_usd_per_day=cap)) for name, cap in caps.items()]
+    small, large = pool("small", 15, "a", "b"), pool("large", 45, "b", "c", "d")
+    authority = compare(resolved([*gees, small, large]), resolved([*gees, small]))
+    assert (authority.spend_before, authority.spend_after) == (53, 53)
+
+
+@pytest.mark.parametrize(("ring", "least", "most"), [(3, 1.5, 1.5), (75, 37.5, 75)])
+def test_a_ring_of_pools_is_exact_while_it_is_small_and_never_too_low(ring, least, most):
+    """Each Gee is in two pools of $1, so the best that they can do is 50 cents each."""
+    pools = [pool(f"t{n}", 1, f"w-{n + 1}", f"w-{(n + 1) % ring + 1}") for n in range(ring)]
+    assert least <= compare(None, resolved([gee("w", replicas=ring), *pools])).spend_after <= most
+
+
+def test_many_pools_that_nest_are_exact():
+    pools = [pool(f"t{n}", 1, f"w-{n + 1}") for n in range(80)]
+    documents = [gee("w", replicas=80), *pools, pool("some", 2, "w-1", "w-2", "w-3", "w-4", "w-5")]
+    assert compare(None, resolved(documents)).spend_after == 77
+
+
+def test_the_total_is_the_best_of_every_way_to_spend():
+    """With two families of disjoint caps, some best way is in whole dollars, so trying them all finds it."""
+    random = Random(1)
+    for _ in range(60):
+        amounts = [random.randrange(4) for _ in range(5)]
+        families = (random.sample(range(5), 5) for _ in range(2))
+        caps = [(part, random.randrange(6)) for order in families for part in (order[:2], order[2:])]
+        ways = product(*(range(amount + 1) for amount in amounts))
+        allowed = (way for way in ways if all(sum(way[n] for n in part) <= cap for part, cap in caps))
+        assert largest_total(amounts, caps) == max(map(sum, allowed))

@@ -4,9 +4,15 @@ from collections import Counter, defaultdict
 from collections.abc import Collection
 from math import fsum
 
+from reconciler.resolve.authority.packing import largest_total
 from reconciler.resolve.effective import EffectiveGee
 
+# Pools, and the distinct sets of them that Gees are in. The time that it takes grows as the cube of this.
+MOST_SOLVED_EXACTLY = 150
+
 _Pool = tuple[str, float]
+_Amounts = dict[tuple[_Pool, ...], list[float]]
+"""What each Gee could spend alone, by the pools that it is in."""
 
 
 def daily_spend(gee: EffectiveGee) -> float:
@@ -16,14 +22,28 @@ def daily_spend(gee: EffectiveGee) -> float:
 
 
 def fleet_spend(gees: Collection[EffectiveGee]) -> float:
-    """Exact when pools nest or are apart. Where two partly overlap it may be too high, never too low."""
+    """Exact, but for a large fleet whose pools partly overlap. There it may be too high, never too low."""
     sizes = Counter(pool for gee in gees for pool in gee.pools)
-    # A tree in which each pool stands inside the larger ones that its members share.
-    amounts: dict[tuple[_Pool, ...], list[float]] = defaultdict(list)
+    amounts: _Amounts = defaultdict(list)
     for gee in gees:
-        branch = sorted(gee.pools.items(), key=lambda pool: (-sizes[pool[0]], pool))
-        amounts[tuple(branch)].append(daily_spend(gee))
-    for depth in range(max(map(len, amounts), default=0), 0, -1):
+        largest_first = sorted(gee.pools.items(), key=lambda pool: (-sizes[pool[0]], pool))
+        amounts[tuple(largest_first)].append(daily_spend(gee))
+    small = len(amounts) + len(sizes) <= MOST_SOLVED_EXACTLY
+    return round(_exactly(amounts) if small else _as_a_tree(amounts), 6)
+
+
+def _exactly(amounts: _Amounts) -> float:
+    members: dict[_Pool, list[int]] = defaultdict(list)
+    for position, pools in enumerate(amounts):
+        for pool in pools:
+            members[pool].append(position)
+    caps = ((positions, cap) for (_, cap), positions in members.items())
+    return largest_total([fsum(each) for each in amounts.values()], caps)
+
+
+def _as_a_tree(amounts: _Amounts) -> float:
+    """Each pool stands inside the larger ones that its members share, so one that straddles counts twice."""
+    for depth in range(max(map(len, amounts)), 0, -1):
         for pools in [pools for pools in amounts if len(pools) == depth]:
             amounts[pools[:-1]].append(min(pools[-1][1], fsum(amounts.pop(pools))))
-    return round(fsum(amounts[()]), 6)
+    return fsum(amounts[()])
