@@ -7,8 +7,9 @@ from math import fsum
 from reconciler.resolve.authority.packing import largest_total
 from reconciler.resolve.effective import EffectiveGee
 
-# Pools, and the distinct sets of them that Gees are in. The time that it takes grows as the cube of this.
-MOST_SOLVED_EXACTLY = 150
+# Pools, and the distinct sets of them that Gees are in. More could take seconds.
+MOST_SOLVED_EXACTLY = 100
+_MILLIONTHS = 10**6
 
 _Pool = tuple[str, float]
 _Amounts = dict[tuple[_Pool, ...], list[float]]
@@ -37,8 +38,9 @@ def _exactly(amounts: _Amounts) -> float:
     for position, pools in enumerate(amounts):
         for pool in pools:
             members[pool].append(position)
-    caps = ((positions, cap) for (_, cap), positions in members.items())
-    return largest_total([fsum(each) for each in amounts.values()], caps)
+    caps = ((positions, round(cap * _MILLIONTHS)) for (_, cap), positions in members.items())
+    totals = [round(fsum(each) * _MILLIONTHS) for each in amounts.values()]
+    return float(largest_total(totals, caps) / _MILLIONTHS)
 
 
 def _as_a_tree(amounts: _Amounts) -> float:
