@@ -15,9 +15,15 @@ def _is_shallow(repository: Path) -> bool:
 
 
 def find_commit(repository: Path, ref: str) -> str:
-    verify = ("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
-    found = run_git(repository, *verify, check=False)
+    verify = ("rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
+    found = run_git(repository, "-c", "core.warnAmbiguousRefs=true", *verify, check=False)
     if found.status == 0 and found.text.isalnum():
+        # Git would take a tag before the branch, so a tag `main` on the change would hide all of it.
+        if "is ambiguous" in found.stderr:
+            raise GeeError(
+                f"'{ref}' names more than one ref, such as a branch and a tag",
+                "delete the tag, or give the full name: refs/heads/..., refs/remotes/... or refs/tags/...",
+            )
         return found.text
     refs = run_git(repository, "for-each-ref", "--format=%(refname:short)").text.splitlines()
     remedy = suggest(ref, refs, "name a branch, tag or commit, and fetch it first")

@@ -51,6 +51,14 @@ def test_a_review_names_the_cause_and_makes_no_home(repo, head):
     assert not repo.home.exists()
 
 
+@WITH_AND_WITHOUT_HEAD
+def test_a_tag_cannot_stand_in_for_the_base_branch(repo, head):
+    repo.git("tag", "main", "change")
+    repo.git("config", "core.warnAmbiguousRefs", "false")
+    assert "more than one ref" in repo.gee("diff", "--base", "main", *head).expect(2).err
+    assert verdicts(repo, *head, base="refs/heads/main") == {"ann": "wider"}
+
+
 def test_no_change_exits_0(repo):
     repo.gee("diff", "--base", "change").expect(0)
     repo.gee("diff", "--base", "change", "--head", "main").expect(0)

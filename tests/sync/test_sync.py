@@ -40,6 +40,12 @@ def test_the_ref_the_path_and_the_overlay_choose_what_is_applied(origin, project
     assert "did you mean 'release'" in origin.sync("--ref", "relaese", code=2)["errors"][0]
 
 
+def test_a_tag_cannot_stand_in_for_the_branch(origin, project):
+    project.git("tag", "main", origin.push("One"))
+    tip = origin.push("Two")
+    assert origin.sync("--ref", "main")["commit"] == tip
+
+
 def test_a_rewritten_branch_is_followed(origin, project):
     first = origin.push("One")
     origin.push("Two")
