@@ -127,3 +127,8 @@ def test_python_sees_an_edit_of_the_same_size_in_the_same_second(shared):
     assert shared.sh(run) == "1"
     shared.ok("Edit", file_path="quick.py", old_string="1", new_string="2")
     assert shared.sh(run) == "2"
+
+
+def test_a_folders_name_makes_no_file(shared):
+    assert "names a folder" in shared.error("Write", file_path="package/", content="")
+    shared.ok("Write", file_path="package/__init__.py", content="")

@@ -115,4 +115,8 @@ def test_hooks_run_only_for_a_gee_that_has_a_shell(bench, denied):
         hands.sh("printf '#!/bin/sh\\necho hooked' >.git/hooks/pre-commit; chmod +x .git/hooks/pre-commit")
         assert ("hooked" in hands.ok("Git", command="commit --allow-empty", message="x")) == (not denied)
         hands.ok("Git", command="revert HEAD~")
-        assert "Co-Authored-By: Gee-Code" in hands.ok("Git", command="log -1")
+        assert "Co-Authored-By: Gee-Code" in hands.ok("Git", command="log -1 --format=%(trailers)")
+        hands.sh("git branch side; git reset -q --hard HEAD~")
+        hands.ok("Git", command="merge --no-ff side")
+        subject, trailers = hands.ok("Git", command="log -1 --format=%s%n%(trailers)").split("\n", 1)
+        assert subject == "Merge branch 'side'" and "Co-Authored-By: Gee-Code" in trailers

@@ -15,10 +15,15 @@ from tests.support.programs import require
 KEY, TOKEN = "sk-ant-canary-key", "canary-forge-token"
 
 
+def require_srt():
+    for program in ("srt", "bwrap", "socat", "rg"):
+        require(program)
+
+
 @pytest.fixture(params=["bubblewrap", "srt"])
 def confined(request, bench, monkeypatch):
     if request.param == "srt":
-        require("srt")
+        require_srt()
         # Root is refused srt, and these tests must also run in a container.
         monkeypatch.setattr(os, "geteuid", lambda: 1000)
     bench.environ["GEE_SANDBOX"] = request.param
@@ -95,7 +100,11 @@ def test_the_hosts_keys_are_in_no_process_or_file_in_sight(confined, monkeypatch
     }.items():
         monkeypatch.setenv(name, value)
         confined.environ[name] = value
-    confined.environ |= {"GEE_SANDBOX_ENV": "ANTHROPIC_API_KEY,GEE_SECRET_X, PROXY", "PROXY": "passed"}
+    confined.environ |= {
+        "GEE_SANDBOX_ENV": "ANTHROPIC_API_KEY,GEE_SECRET_X,GEE_DATABASE_URL, PROXY",
+        "GEE_DATABASE_URL": "postgresql://gee:canary-password@127.0.0.1/gee",
+        "PROXY": "passed",
+    }
     with confined.open() as hands:
         # Counted inside, so that masking cannot hide a leak.
         everything = f"env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline; grep -r . {confined.home}"
@@ -211,7 +220,7 @@ with bench.open(repos=[], runtime={"sandbox": sys.argv[2]}) as hands:
 
 @pytest.mark.parametrize(("mode", "program"), [("sealed", "bwrap"), ("sealed", "srt"), ("unconfined", "sh")])
 def test_it_dies_with_its_parent(tmp_path, pytestconfig, mode, program):
-    require(program)
+    require_srt() if program == "srt" else require(program)
     command = [sys.executable, "-c", PARENT, tmp_path, mode, program]
     with subprocess.Popen(command, cwd=pytestconfig.rootpath, stdout=subprocess.PIPE, text=True) as parent:
         lock = parent.stdout.readline().strip()

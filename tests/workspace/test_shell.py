@@ -104,3 +104,11 @@ def test_a_long_lived_process_talks_in_lines(shared):
 
 def test_a_search_for_processes_by_their_words_does_not_find_the_shell(shared):
     assert shared.sh("grep -c some-server /proc/$$/cmdline; env | grep -c some-server; echo $#") == "0\n0\n0"
+
+
+def test_traps_and_shell_options_lose_neither_the_folder_nor_the_status(shared):
+    home = shared.workspace.cwd
+    shared.sh("mkdir -p trapped")
+    said = shared.error("Bash", command="trap 'echo ended with $?' EXIT; set -C; cd trapped; (exit 7)")
+    assert said == f"ended with 7\n[exit 7]\n[working directory: {home}/trapped]"
+    assert shared.sh("set -eux; cd ..") == f"++ cd ..\n[working directory: {home}]"

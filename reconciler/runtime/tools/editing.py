@@ -42,15 +42,21 @@ class EditingTool(SandboxTool[Call]):
     def rewrite(self, call: Call, text: str | None) -> str: ...
 
     def _change(self, call: Call) -> Change:
+        if call.file_path.endswith("/"):
+            raise ToolError(f"{call.file_path} names a folder; Write makes the folders that a file needs")
         found = self.workspace.sandbox.call("read_text", path=self.locate(call.file_path))
         self._check_place(PurePath(found["path"]))
         return Change(found["path"], found["text"], self.rewrite(call, found["text"]))
 
     def _check_place(self, path: PurePath) -> None:
         workspace = self.workspace
-        places = [*(checkout.path for checkout in workspace.checkouts), workspace.output]
-        scratch = path.is_relative_to("/tmp") and not path.is_relative_to(workspace.folders.home)
-        if not scratch and not any(map(path.is_relative_to, places)):
+        places = [
+            *(checkout.path for checkout in workspace.checkouts),
+            workspace.output,
+            workspace.folders.scratch,
+        ]
+        temporary = path.is_relative_to("/tmp") and not path.is_relative_to(workspace.folders.home)
+        if not temporary and not any(map(path.is_relative_to, places)):
             raise ToolError(
                 f"{path} is outside your workspace; write in {', '.join(map(str, places))} or /tmp"
             )

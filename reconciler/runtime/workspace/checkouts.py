@@ -89,8 +89,10 @@ def trailer_options(trailers: Sequence[str]) -> list[str]:
 def install_co_author_hook(folders: Folders, checkouts: Sequence[Checkout], trailers: Sequence[str]) -> None:
     """So that merges, reverts and commits made in the shell name their co-authors too."""
     command = ["git", "interpret-trailers", "--in-place", "--if-exists=addIfDifferent"]
+    # A merge's message has no last line end, and the lines would join its subject.
     hook = f"""#!/bin/sh
 grep -q '^[^#]' "$1" || exit 0
+[ -z "$(tail -c 1 "$1")" ] || echo >>"$1"
 exec {shlex.join([*command, *trailer_options(trailers)])} "$1"
 """
     write_file(folders.hooks, "prepare-commit-msg", hook.encode(), executable=True)

@@ -31,6 +31,7 @@ class Folders:
         self.root = self.home / ".reconciler" / "work" / uid
         self.repos = self.root / "repos"
         self.user_home = self.root / "home"
+        self.scratch = self.root / "scratch"
         self.outbox = self.root / "outbox"
         self.hooks = self.root / "hooks"
 

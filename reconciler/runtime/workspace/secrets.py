@@ -12,7 +12,13 @@ from reconciler.diagnostics import GeeError
 from reconciler.text import prose
 
 MASK = "[masked]"
-_HOST_SECRETS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "GEE_FORGE_TOKEN", "GITHUB_TOKEN")
+_HOST_SECRETS = (
+    "ANTHROPIC_API_KEY",
+    "ANTHROPIC_AUTH_TOKEN",
+    "GEE_FORGE_TOKEN",
+    "GITHUB_TOKEN",
+    "GEE_DATABASE_URL",
+)
 # Hiding "1" or "}" wherever it stands would ruin every result, and the gaps would give it away.
 _SHORTEST = 4
 _SHORTEST_PART = 8

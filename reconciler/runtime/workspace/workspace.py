@@ -11,12 +11,14 @@ from filelock import FileLock, Timeout
 
 from reconciler.diagnostics import GeeError
 from reconciler.resolve.effective import EffectiveGee
+from reconciler.resources.tools import needs_approval
 from reconciler.runtime.workspace import setup
 from reconciler.runtime.workspace.changes import Changes
 from reconciler.runtime.workspace.channel import SandboxError
 from reconciler.runtime.workspace.checkouts import State, install_co_author_hook, refresh, set_aside
 from reconciler.runtime.workspace.folders import Checkout, Folders
 from reconciler.runtime.workspace.mirror import TRANSFER_SECONDS
+from reconciler.runtime.workspace.nofollow import remove_tree
 from reconciler.runtime.workspace.sandbox import NoSandbox, Sandbox, choose_backend
 from reconciler.runtime.workspace.secrets import host_masker, read_secret
 from reconciler.runtime.workspace.stdio import StdioProcess
@@ -28,6 +30,10 @@ _NETWORK = {
     "networked": "The sandbox can reach the network.",
     "unconfined": "Commands run on the host itself, with no sandbox.",
 }
+_WAITING = (
+    "Each wait for approval ends your background jobs and empties /tmp. So use the scratch folder, "
+    "and start a server in the same command that uses it."
+)
 
 
 class Workspace:
@@ -66,7 +72,7 @@ class Workspace:
         return self._sandbox
 
     def open(self, resume: bool, read_only: Iterable[Path], check: Callable[[], None]) -> None:
-        self._make_folders()
+        self._make_folders(resume)
         for checkout in self.checkouts:
             if not resume or checkout.is_empty():
                 checkout.mirror.fetch(self.within(TRANSFER_SECONDS))
@@ -76,7 +82,7 @@ class Workspace:
             self._sandbox = self._new_sandbox(
                 self.gee.runtime.sandbox,
                 self.checkouts,
-                writable=(self.output, self.folders.outbox),
+                writable=(self.output, self.folders.scratch, self.folders.outbox),
                 readable=[path.resolve() for path in shown if path.exists() and not path.is_symlink()],
             )
         except NoSandbox as error:
@@ -86,15 +92,18 @@ class Workspace:
         self.move_to(Path(self.folders.recall("cwd", self.start)) if resume else self.start)
         self.changes.start()
 
-    def _make_folders(self) -> None:
+    def _make_folders(self, resume: bool) -> None:
         if self.output.is_symlink():
             raise GeeError(
                 f"{self.output} is a link", "make it a folder: the Gee can write all that is in it"
             )
-        setup.recover(self.folders)
-        self.folders.keep_names(self.checkouts)
+        own = self.folders
+        setup.recover(own)
+        own.keep_names(self.checkouts)
+        if not resume:
+            remove_tree(own.scratch)
         paths = (checkout.path for checkout in self.checkouts)
-        for folder in (self.output, self.folders.user_home, self.folders.outbox, self.folders.hooks, *paths):
+        for folder in (self.output, own.user_home, own.scratch, own.outbox, own.hooks, *paths):
             folder.mkdir(parents=True, exist_ok=True)
 
     def _new_sandbox(
@@ -162,7 +171,13 @@ class Workspace:
         for each in self.checkouts:
             ref = each.mirror.base_branch() or each.repo.ref
             lines.append(f"Checkout of {each.repo.url} ({ref}): {each.path} {self._notes.get(each.name, '')}")
-        lines += [f"Folder for your results: {self.output}", _NETWORK[self.gee.runtime.sandbox]]
+        lines += [
+            f"Folder for your results: {self.output}",
+            f"Folder for scratch files: {self.folders.scratch}",
+            _NETWORK[self.gee.runtime.sandbox],
+        ]
+        if needs_approval(self.gee.autonomous.level, writes=True):
+            lines.append(_WAITING)
         if self.credentials:
             lines.append(f"Credentials in the shell's environment: {', '.join(sorted(self.credentials))}")
         return "\n".join(map(str.rstrip, lines))

@@ -15,9 +15,11 @@ KEPT_BYTES = 256 * 1024
 LONGEST_MESSAGE = 4 * 1024 * 1024
 # The command comes in a variable: among the shell's arguments, `pkill -f` would find it and end the shell.
 # This is one line, so that it shifts no line number in Bash's messages.
+# The folder is noted twice: the command may exit early, or set a trap of its own.
+_NOTE_FOLDER = '{ __gee_status=$?; set +x; builtin pwd -P >|"$__gee_cwd"; } 2>/dev/null'
 _SHELL = (
-    """__gee_cwd=$1; trap 'builtin pwd -P >"$__gee_cwd"' EXIT; """
-    'eval "set --; unset __gee_command; $__gee_command"'
+    f"__gee_cwd=$1; trap '{_NOTE_FOLDER}' EXIT; "
+    f'eval "set --; unset __gee_command; $__gee_command"; {_NOTE_FOLDER}; exit $__gee_status'
 )
 
 
