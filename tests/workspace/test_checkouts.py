@@ -194,3 +194,10 @@ def test_a_fetch_that_stalls_ends_with_the_activations_time(bench):
             bench.open({"time_left": lambda: 0.2}, repos=repos),
         ):
             pass
+
+
+def test_a_careless_chmod_does_not_lock_the_gee_out_for_good(bench):
+    with bench.open() as hands:
+        hands.sh(f"echo kept >note; chmod 644 ~ {hands.workspace.output} .")
+    with bench.open() as hands:
+        assert hands.sh(f"touch ~/a {hands.workspace.output}/b; cat note") == "kept"

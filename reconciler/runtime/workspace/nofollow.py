@@ -88,15 +88,21 @@ def is_folder(path: Path) -> bool:
     return not path.is_symlink() and path.is_dir()
 
 
+def open_up(folder: Path) -> None:
+    """Only while no sandbox runs. After a careless `chmod`, no command could start there to undo it."""
+    if is_folder(folder):
+        folder.chmod(folder.stat().st_mode | stat.S_IRWXU)
+
+
 def remove_tree(root: Path) -> None:
     """Only while no sandbox runs. Some package caches are read-only, so folders are opened up first."""
     if not is_folder(root):
         root.unlink(missing_ok=True)
         return
-    root.chmod(0o700)
+    open_up(root)
     for parent, folders, _ in os.walk(root):
-        for folder in filter(is_folder, (Path(parent, name) for name in folders)):
-            folder.chmod(0o700)
+        for name in folders:
+            open_up(Path(parent, name))
     shutil.rmtree(root)
 
 

@@ -18,7 +18,7 @@ from reconciler.runtime.workspace.channel import SandboxError
 from reconciler.runtime.workspace.checkouts import State, install_co_author_hook, refresh, set_aside
 from reconciler.runtime.workspace.folders import Checkout, Folders
 from reconciler.runtime.workspace.mirror import TRANSFER_SECONDS
-from reconciler.runtime.workspace.nofollow import remove_tree
+from reconciler.runtime.workspace.nofollow import open_up, remove_tree
 from reconciler.runtime.workspace.sandbox import NoSandbox, Sandbox, choose_backend
 from reconciler.runtime.workspace.secrets import host_masker, read_secret
 from reconciler.runtime.workspace.stdio import StdioProcess
@@ -105,6 +105,7 @@ class Workspace:
         paths = (checkout.path for checkout in self.checkouts)
         for folder in (self.output, own.user_home, own.scratch, own.outbox, own.hooks, *paths):
             folder.mkdir(parents=True, exist_ok=True)
+            open_up(folder)
 
     def _new_sandbox(
         self, mode: str, checkouts: Sequence[Checkout], writable: Sequence[Path], readable: Sequence[Path]
