@@ -1,5 +1,6 @@
 """Verdicts against a notion of "permits" that shares no code with resolution or with the comparison."""
 
+import re
 import shutil
 from copy import deepcopy
 from random import Random
@@ -122,7 +123,7 @@ class Subject:
         bounds[cost] = next(filter(None, own), [5]) + [
             dig(scope, "resource_limits", cost) for scope in self.scopes
         ]
-        bounds["skills"] = self.said("resource_limits", "skill_creation", "max_per_day")
+        bounds["skills_a_day"] = self.said("resource_limits", "skill_creation", "max_per_day")
         for group in ("red", "blue", "launch", "audit"):
             bounds[group] = [dig(self.groups, group, "shared_max_cost_usd_per_day")]
         bounds["fleet"] = [self.fleet.get("shared_max_cost_usd_per_day", 200)]
@@ -164,8 +165,24 @@ def permitted(documents):
     return actions
 
 
-def check(before, old, after, new):
-    may, may_now = permitted(before), permitted(after)
+def telling(what, which):
+    """A pattern for the reason that would tell of this gain."""
+    if what == "tools" or what in FILTERS:
+        noun = "permitted MCP server" if what == "mcp_servers" else what[:-1]
+        return f"^{noun} {which}$|^every {noun}"
+    if what in ("ignore", "clone"):
+        return re.escape(which)
+    if what in ("red", "blue", "launch", "audit", "fleet"):
+        return f"^daily pool of .*{what} "
+    return {"make": "need no approval", "skills_a_day": "max_per_day"}.get(what, f"^(credential )?{what} ")
+
+
+def version(documents):
+    return resolved(documents), permitted(documents)
+
+
+def check(before, after):
+    (old, may), (new, may_now) = before, after
     verdicts = {one.gee: one for one in compare(old, new).gees}
     for name in may.keys() | may_now.keys():
         verdict = verdicts[name].verdict if name in verdicts else "same"
@@ -174,6 +191,9 @@ def check(before, old, after, new):
             continue
         gained, lost = may_now[name] - may[name], may[name] - may_now[name]
         assert bool(gained) == (verdict in ("wider", "mixed")), (name, gained, verdicts.get(name))
+        wider = [one.what for one in verdicts[name].reasons if one.effect == "wider"] if gained else []
+        for action in gained:
+            assert any(re.search(telling(*action), what) for what in wider), (name, action, wider)
         assert verdict != "same" or not lost, (name, lost)
         assert verdict != "narrower" or verdicts[name].spend_after <= verdicts[name].spend_before
     return [reason for one in verdicts.values() if one.verdict != "new" for reason in one.reasons]
@@ -187,37 +207,38 @@ def places(node, path=()):
 
 
 def without(documents, path):
-    node = edited = deepcopy(documents)
+    node = edited = [deepcopy(one) if n == path[0] else one for n, one in enumerate(documents)]
     for step in path[:-1]:
         node = node[step]
     del node[path[-1]]
     return edited
 
 
-@settings(max_examples=60)
+@settings(max_examples=30)
 @given(fleets(), fleets())
 def test_a_gee_is_wider_exactly_when_it_may_do_something_new(before, after):
-    check(before, resolved(before), after, resolved(after))
+    one, other = version(before), version(after)
+    check(one, other)
+    check(other, one)
 
 
 @settings(max_examples=60)
 @given(fleets())
 def test_so_is_it_after_any_one_line_is_removed_or_put_back(whole):
-    """Unrelated fleets differ in so much that one missed gain would hide behind another."""
-    fleet = resolved(whole)
+    """With one edit, the resource that every reason must name is known."""
+    fleet = version(whole)
     optional = [
         path
         for path in places(whole)
         if len(path) == 1 or len(path) > 3 or path[1:2] == ("spec",) != path[1:]
     ]
     for path in Random(len(optional)).sample(optional, min(len(optional), 12)):
-        less = without(whole, path)
         try:
-            smaller = resolved(less)
+            smaller = version(without(whole, path))
         except GeeError:
             continue
-        if not any("is not declared" in warning.message for warning in smaller.problems):
-            reasons = check(whole, fleet, less, smaller) + check(less, smaller, whole, fleet)
+        if not any("is not declared" in warning.message for warning in smaller[0].problems):
+            reasons = check(fleet, smaller) + check(smaller, fleet)
             edited = f"{whole[path[0]]['kind']}/{whole[path[0]]['metadata']['name']}"
             assert {reason.resource for reason in reasons} <= {edited}
             assert not [reason for reason in reasons if "version of gee" in reason.why]

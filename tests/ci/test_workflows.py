@@ -77,7 +77,7 @@ def test_a_fork_gets_the_summary_and_another_label_accepts_nothing(hosted):
 
 def test_a_narrowing_passes(hosted):
     hosted.propose("manifests/research.yaml", "per_day: 2", "per_day: 1")
-    assert "narrower" in hosted.run("review").expect(0).summary
+    assert "narrower" in hosted.run("review", {"github.token": ""}).expect(0).summary
 
 
 def test_a_broken_manifest_is_annotated_and_no_label_accepts_it(hosted):
