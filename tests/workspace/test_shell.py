@@ -103,7 +103,12 @@ def test_a_long_lived_process_talks_in_lines(shared):
 
 
 def test_a_search_for_processes_by_their_words_does_not_find_the_shell(shared):
-    assert shared.sh("grep -c some-server /proc/$$/cmdline; env | grep -c some-server; echo $#") == "0\n0\n0"
+    assert shared.sh("cat /proc/$$/{cmdline,environ} | grep -ac some-server; echo $#") == "0\n0"
+
+
+def test_a_command_runs_exactly_as_given_or_not_at_all(shared):
+    assert shared.sh(f"wc -c <<'END'\n{'$' * 200_000}\nEND\n") == "200001"
+    assert "NUL" in shared.error("Bash", command="ec\0ho hidden")
 
 
 def test_traps_and_shell_options_lose_neither_the_folder_nor_the_status(shared):

@@ -13,13 +13,12 @@ from typing import IO, Any
 # Far more than the host shows, so that it masks a secret before its own cut could split it.
 KEPT_BYTES = 256 * 1024
 LONGEST_MESSAGE = 4 * 1024 * 1024
-# The command comes in a variable: among the shell's arguments, `pkill -f` would find it and end the shell.
-# This is one line, so that it shifts no line number in Bash's messages.
-# The folder is noted twice: the command may exit early, or set a trap of its own.
+# Done twice, since the command may exit early, or set a trap of its own.
 _NOTE_FOLDER = '{ __gee_status=$?; set +x; builtin pwd -P >|"$__gee_cwd"; } 2>/dev/null'
+# The command comes in a file: among the shell's arguments, `pkill -f` would find it and end the shell.
+# This is one line, so that it shifts no line number in Bash's messages.
 _SHELL = (
-    f"__gee_cwd=$1; trap '{_NOTE_FOLDER}' EXIT; "
-    f'eval "set --; unset __gee_command; $__gee_command"; {_NOTE_FOLDER}; exit $__gee_status'
+    f'__gee_cwd=$2; trap \'{_NOTE_FOLDER}\' EXIT; eval "set --; $(<"$1")"; {_NOTE_FOLDER}; exit $__gee_status'
 )
 
 
@@ -131,9 +130,13 @@ def run(argv: list[str], cwd: str, timeout: float, env: dict[str, str]) -> dict[
 
 
 def shell(command: str, cwd: str, timeout: float) -> dict[str, Any]:
+    if "\0" in command:  # Bash would drop it, and run something other than what was approved.
+        raise ValueError("a command cannot hold a NUL character")
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        record = os.path.join(folder, "cwd")
-        result = run(["bash", "-c", _SHELL, "bash", record], cwd, timeout, {"__gee_command": command})
+        source, record = os.path.join(folder, "command"), os.path.join(folder, "cwd")
+        with open(source, "wb") as script:
+            script.write(os.fsencode(command))
+        result = run(["bash", "-c", _SHELL, "bash", source, record], cwd, timeout, {})
         with suppress(OSError), open(record, errors="surrogateescape") as stream:
             cwd = stream.read().removesuffix("\n") or cwd
     return {**result, "cwd": cwd if os.path.isdir(cwd) else None}
