@@ -1,7 +1,8 @@
 """Git on the host. Never point it at a Gee's checkout: git would run that Gee's hooks and filters."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -63,9 +64,21 @@ class ObjectReader:
     """Reads many git objects through one process."""
 
     def __init__(self, repository: Path) -> None:
-        self._git = _client(repository)
+        self._repository, self._git = repository, _client(repository)
+        self._fetched: dict[str, bytes] = {}
+
+    def fetch(self, object_ids: Iterable[str]) -> None:
+        """Read these ahead, in one exchange with git in place of one each."""
+        asked = "".join(f"{object_id}\n" for object_id in object_ids).encode()
+        answers = BytesIO(run_git(self._repository, "cat-file", "--batch", stdin=asked).stdout)
+        for header in answers:
+            object_id, *_, size = header.split()
+            if size.isdigit():  # Otherwise it is missing, which `read` reports.
+                self._fetched[object_id.decode()] = answers.read(int(size) + 1)[:-1]
 
     def read(self, object_id: str) -> bytes:
+        if object_id in self._fetched:
+            return self._fetched[object_id]
         return self._git.get_object_data(object_id)[3]
 
     def close(self) -> None:

@@ -48,6 +48,10 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> None:
     # A fleet is millions of small objects with no cycles, and looking for some took half of the time.
     gc.set_threshold(100_000, 50, 100)
+    # Looking through every installed package for pydantic's plugins is a tenth of a small diff.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    sys.exit(run(sys.argv[1:]))
+    status = run(sys.argv[1:])
+    gc.freeze()  # Or Python searches for cycles once more on its way out.
+    sys.exit(status)

@@ -21,6 +21,8 @@ from reconciler.manifest.sources import (
 # Paths get a root of their own, so that the checks on includes are those used on disk.
 _ROOT = "/repository"
 _LINK, _SUBMODULE, _EXECUTABLE = "120000", "160000", "100755"
+# Together they bound what is held before the fleet's limits have been counted.
+_MOST_READ_AHEAD, _SMALL_FILE_BYTES = 20_000, 4096
 
 
 class NotInTree(GeeError):
@@ -65,6 +67,8 @@ class GitSource:
         for inner in found:
             self._refuse_links_to(inner)
         wanted = [inner for inner in found if inner == path or is_manifest_name(inner)]
+        entries = (self._entries[inner] for inner in wanted[:_MOST_READ_AHEAD])
+        self._objects.fetch(entry.object_id for entry in entries if entry.size <= _SMALL_FILE_BYTES)
         return [ManifestFile(_shown(inner), inner, _ROOT) for inner in wanted]
 
     def read(self, manifest: ManifestFile) -> bytes:
