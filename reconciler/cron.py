@@ -1,7 +1,8 @@
 """Five-field cron expressions and time zones."""
 
 import re
-from functools import cache
+from datetime import UTC, datetime, timedelta
+from functools import cache, lru_cache
 
 from reconciler.diagnostics import suggest
 from reconciler.text import shorten
@@ -14,8 +15,6 @@ _UNSTABLE_FIELD = re.compile(r"(^|[ ,])[hr]($|[ ,(/])", re.IGNORECASE)
 @cache
 def check_cron(expression: str) -> str:
     """The expression with single spaces, or a ValueError of the problem and its remedy."""
-    from datetime import UTC, datetime
-
     from croniter import CroniterBadDateError, croniter
 
     tidy = " ".join(expression.split())
@@ -38,3 +37,48 @@ def check_zone(name: str) -> str:
         remedy = suggest(name, available_timezones(), "use an IANA name, such as Europe/Paris")
         raise ValueError(f"unknown time zone '{shorten(name, 60)}'\n{remedy}") from None
     return name
+
+
+def next_slot(expression: str, zone: str, after: datetime) -> datetime:
+    """The first time that it fires later than `after`."""
+    return _nearest(expression, zone, after.replace(second=0, microsecond=0), forward=True)
+
+
+def latest_slot(expression: str, zone: str, now: datetime) -> datetime:
+    """The last time that it fired, `now` included."""
+    return _nearest(expression, zone, now.replace(second=0, microsecond=0), forward=False)
+
+
+@lru_cache(maxsize=2**15)
+def _nearest(expression: str, zone: str, moment: datetime, forward: bool) -> datetime:
+    """croniter only counts wall-clock times here: given a zone, it fires a daily time twice in autumn."""
+    from zoneinfo import ZoneInfo
+
+    from croniter import croniter
+
+    local = moment.astimezone(ZoneInfo(zone))
+    # In an hour that repeats, a time that looks past can be yet to come, and the other way round.
+    repeat = local.replace(fold=1).astimezone(UTC) - local.replace(fold=0).astimezone(UTC)
+    start = local.replace(tzinfo=None, fold=0) + (-repeat if forward else repeat + timedelta(seconds=1))
+    walls, found = croniter(expression, start), []
+    every_hour = walls.expanded[1] == ["*"]
+    while True:
+        wall = (walls.get_next if forward else walls.get_prev)(datetime)
+        instants = _instants(wall.replace(tzinfo=local.tzinfo), every_hour)
+        wanted = [instant for instant in instants if (instant > moment) == forward]
+        found += wanted
+        if wanted and wanted == instants:
+            return min(found) if forward else max(found)
+
+
+def _instants(wall: datetime, every_hour: bool) -> list[datetime]:
+    """When a wall-clock time fires: once, unless the hour is a wildcard, which follows real time."""
+    first, second = (wall.replace(fold=fold).astimezone(UTC) for fold in (0, 1))
+    if first <= second:
+        return sorted({first, second}) if every_hour else [first]
+    if every_hour:
+        return []
+    # The clocks jump over it, so it fires at the jump.
+    while second.astimezone(wall.tzinfo).replace(tzinfo=None) < wall.replace(tzinfo=None):
+        second += timedelta(minutes=1)
+    return [second]

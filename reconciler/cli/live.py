@@ -71,7 +71,7 @@ def carry_out(host: Host, ticket: Ticket, output: Format, **more: object) -> Non
     with ending_on_sigterm():
         outcome = execute(host, ticket, Terminal(output))
     if output is Format.json:
-        show_json({**_as_json(host, ticket, outcome), **more})
+        show_json({**outcome_json(host, ticket, outcome), **more})
     if approval := outcome.approval:
         note(f"{ticket.gee.name} waits for approval of this {approval.tool} call:")
         note(f"{indented(approval.preview)}\nRun {outcome.remedy}.")
@@ -79,7 +79,7 @@ def carry_out(host: Host, ticket: Ticket, output: Format, **more: object) -> Non
         raise GeeError(f"{ticket.gee.name} did not finish: {outcome.reason}", outcome.remedy)
 
 
-def _as_json(host: Host, ticket: Ticket, outcome: Outcome) -> dict[str, Any]:
+def outcome_json(host: Host, ticket: Ticket, outcome: Outcome) -> dict[str, Any]:
     with host.database.read() as connection:
         calls, amount = spend.of_activation(connection, outcome.activation_id)
         actions = activations.get(connection, outcome.activation_id).actions
@@ -87,6 +87,7 @@ def _as_json(host: Host, ticket: Ticket, outcome: Outcome) -> dict[str, Any]:
         "id": outcome.activation_id,
         "gee": ticket.gee.name,
         "revision": ticket.fleet.revision,
+        "trigger": ticket.wake.trigger,
         "status": outcome.status,
         "reason": outcome.reason,
         "result": outcome.result,

@@ -13,6 +13,7 @@ from reconciler.home.staging import Origin, commit_plan, finish_pending
 from reconciler.home.store import Revision, Store
 from reconciler.locations import LOCK_TIMEOUT
 from reconciler.manifest.sources import DEFAULT_PATH, STDIN
+from reconciler.operations.draining import drained
 from reconciler.operations.planning import Proposal, Proposer, preview, undisturbed
 from reconciler.plan.model import Plan
 from reconciler.text import listing
@@ -90,7 +91,8 @@ def converge(home: Path, proposer: Proposer, origin: Origin, terms: Terms | None
         if not proposal.plan.changes:
             return Applied(proposal, None, recovered)
         plan, resources = proposal.plan, proposal.fleet.resources
-        revision = commit_plan(plan, proposal.before, resources, origin, proposal.inputs)
+        with drained(plan, proposal.before, terms.tell):
+            revision = commit_plan(plan, proposal.before, resources, origin, proposal.inputs)
         try:
             drop_old_revisions(store, limit)
         except (GeeError, OSError) as error:

@@ -12,7 +12,8 @@ from reconciler.home.applied import AppliedFleet, AppliedGee, load_applied
 from reconciler.home.store import Store
 from reconciler.runtime.clock import Clock
 from reconciler.runtime.llm.messages import Client
-from reconciler.runtime.state.activations import Holder
+from reconciler.runtime.settings import host_name, whole_number
+from reconciler.runtime.state.activations import LEASE_SECONDS, Holder
 from reconciler.runtime.state.database import Database, open_database
 
 
@@ -44,9 +45,10 @@ class Host:
 @contextmanager
 def open_host(home: Path, environ: Mapping[str, str] = os.environ) -> Iterator[Host]:
     fleet = load_applied(home)  # first, since a mistyped home must not be given a database
+    holder = Holder(host_name(environ), whole_number(environ, "GEE_LEASE_SECONDS", LEASE_SECONDS, 2, 3600))
     database = open_database(home, environ.get("GEE_DATABASE_URL"))
     try:
-        yield Host(home, environ, database, _fleet=fleet)
+        yield Host(home, environ, database, holder=holder, _fleet=fleet)
     finally:
         database.close()
 

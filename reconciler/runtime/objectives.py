@@ -37,6 +37,11 @@ class Objective:
     def is_open(self) -> bool:
         return self.status not in CLOSED
 
+    @property
+    def is_free(self) -> bool:
+        """Whether it is for a single assignee, and none has claimed it."""
+        return self.spec.claim == "one" and self.progress.claimed_by is None
+
 
 def everything(connection: Connection, fleet: AppliedFleet) -> list[Objective]:
     """Most urgent first."""
@@ -52,36 +57,47 @@ def find(connection: Connection, fleet: AppliedFleet, name: str) -> Objective:
 
 def assigned_to(connection: Connection, fleet: AppliedFleet, gee: AppliedGee) -> list[Objective]:
     """Whatever their status, and whoever has claimed them. Most urgent first."""
-    created = [one for one in stored.created(connection) if _reaches(one.assign, gee)]
+    created = [one for one in stored.created(connection) if reaches(one.assign, gee)]
     return _joined(connection, fleet, fleet.objectives_for(gee), created)
 
 
 def open_for(connection: Connection, fleet: AppliedFleet, gee: AppliedGee) -> list[Objective]:
+    return workable(assigned_to(connection, fleet, gee), gee.uid)
+
+
+def workable(assigned: Iterable[Objective], gee_uid: str) -> list[Objective]:
     """What a Gee should work on. Of those for a single assignee: its own, or else the next free one."""
-    candidates = [objective for objective in assigned_to(connection, fleet, gee) if objective.is_open]
+    candidates = [objective for objective in assigned if objective.is_open]
     single = [objective for objective in candidates if objective.spec.claim == "one"]
-    mine = [objective for objective in single if objective.progress.claimed_by == gee.uid]
+    mine = [objective for objective in single if objective.progress.claimed_by == gee_uid]
     if all(objective.status == "blocked" for objective in mine):
-        mine += [objective for objective in single if objective.progress.claimed_by is None][:1]
+        mine += [objective for objective in single if objective.is_free and objective.status != "blocked"][:1]
     return [objective for objective in candidates if objective.spec.claim == "all" or objective in mine]
 
 
 def claim(connection: Connection, objective: Objective, gee: AppliedGee) -> Objective:
-    if objective.spec.claim == "all" or objective.progress.claimed_by is not None:
+    if not objective.is_free:
         return objective
     claimed = replace(objective.progress, claimed_by=gee.uid)
     stored.put_progress(connection, claimed)
     return replace(objective, progress=claimed)
 
 
+def release(connection: Connection, objective: Objective) -> None:
+    stored.put_progress(connection, replace(objective.progress, claimed_by=None))
+    stored.forget_sightings(connection, "uid", objective.uid)
+
+
 def set_status(connection: Connection, objective: Objective, status: str, author: str, now: datetime) -> None:
-    """Back to `open`, an objective is free for any assignee to claim."""
+    """Back to `open`, an objective is free for any assignee to claim, and wakes them as a new one does."""
     if objective.spec.closed:
         raise GeeError(
             f"the objective '{objective.name}' is closed in its manifest", "remove `closed` there, and apply"
         )
     claimed_by = None if status == "open" else objective.progress.claimed_by
     stored.put_progress(connection, Progress(objective.uid, status, claimed_by, now))
+    if status == "open" or status in CLOSED:
+        stored.forget_sightings(connection, "uid", objective.uid)
     if status != objective.status:
         add_note(connection, objective, f"status: {objective.status} -> {status}", author, now)
 
@@ -119,7 +135,7 @@ def revise(
         created = replace(created, spec={**created.spec, "priority": priority})
     if assignees:
         created = replace(created, assign=_assignment(fleet, assignees))
-        stored.put_progress(connection, replace(objective.progress, claimed_by=None))
+        release(connection, objective)
     stored.put_created(connection, created)
 
 
@@ -142,7 +158,7 @@ def _joined(
     return sorted(found, key=lambda one: (-get_args(Priority).index(one.spec.priority), one.name))
 
 
-def _reaches(assign: dict[str, Any], gee: AppliedGee) -> bool:
+def reaches(assign: dict[str, Any], gee: AppliedGee) -> bool:
     return bool(
         assign["all"]
         or gee.uid in assign["gees"]

@@ -14,12 +14,14 @@ from reconciler.runtime.host import Host, find_by_uid
 from reconciler.runtime.limits import limits_of
 from reconciler.runtime.llm.access import api_key, base_url
 from reconciler.runtime.llm.prices import find_model, model_name
-from reconciler.runtime.state import activations, approvals, wakeups
+from reconciler.runtime.moving import moving
+from reconciler.runtime.state import activations, approvals, standings, wakeups
 from reconciler.runtime.state.activations import Activation, Lease
+from reconciler.runtime.state.objectives import add_sightings
 from reconciler.runtime.workspace.secrets import read_secret
 from reconciler.text import count
 
-Obstacle = Literal["held", "busy", "waiting", "rate", "slot", "full", "gone"]
+Obstacle = Literal["held", "busy", "waiting", "rate", "slot", "full", "gone", "moving"]
 
 
 class NotAdmitted(GeeError):
@@ -60,28 +62,38 @@ def admit(host: Host, fleet: AppliedFleet, gee: AppliedGee, wake: Wake, *, sched
     """Start an activation. Only scheduled ones wait for room under the Fleet's concurrency limit."""
     _check_integrity(gee)
     sweep(host)
-    now = host.clock.now()
     with host.database.write() as connection:
-        if other := activations.open_for(connection, gee.uid):
-            raise _occupied(connection, other)
-        most = limits_of(gee.spec).max_activations_per_hour
-        if activations.started_in_last_hour(connection, gee.uid, now) >= most:
-            raise NotAdmitted(
-                "rate",
-                f"max_activations_per_hour allows {gee.name} {count(most, 'activation')}",
-                f"wait, or raise the limit; `gee explain {gee.name}` shows what sets it",
-            )
-        if scheduled:
-            _check_room(connection, fleet)
-        about = {"gee_uid": gee.uid, "gee_name": gee.name, "trigger": wake.trigger}
-        lease = activations.begin(
-            connection, host.holder, revision=fleet.revision, slot=wake.slot, now=now, **about
+        return enter(connection, host, fleet, gee, wake, scheduled=scheduled)
+
+
+def enter(
+    connection: Connection, host: Host, fleet: AppliedFleet, gee: AppliedGee, wake: Wake, *, scheduled: bool
+) -> Ticket:
+    """The part of `admit` that is a transaction, for a caller who decides in the same one."""
+    now = host.clock.now()
+    _check_in_place(host, gee)
+    if other := activations.open_for(connection, gee.uid):
+        raise _occupied(connection, other)
+    most = limits_of(gee.spec).max_activations_per_hour
+    if len(activations.starts_in_last_hour(connection, now, gee.uid).get(gee.uid, ())) >= most:
+        raise NotAdmitted(
+            "rate",
+            f"max_activations_per_hour allows {gee.name} {count(most, 'activation')}",
+            f"wait, or raise the limit; `gee explain {gee.name}` shows what sets it",
         )
-        if lease is None:
-            raise NotAdmitted("slot", f"{gee.name} has already run for {wake.slot}")
-        wakeups.take(connection, gee.uid, lease.activation_id)
-        for objective in objectives.open_for(connection, fleet, gee):
-            objectives.claim(connection, objective, gee)
+    if scheduled:
+        _check_room(connection, fleet)
+    about = {"gee_uid": gee.uid, "gee_name": gee.name, "trigger": wake.trigger}
+    lease = activations.begin(
+        connection, host.holder, revision=fleet.revision, slot=wake.slot, now=now, **about
+    )
+    if lease is None:
+        raise NotAdmitted("slot", f"{gee.name} has already run for {wake.slot}")
+    wakeups.take(connection, gee.uid, lease.activation_id)
+    mine = [objectives.claim(connection, one, gee) for one in objectives.open_for(connection, fleet, gee)]
+    if not (wake.message or wake.earlier):
+        add_sightings(connection, gee.uid, [one.uid for one in mine], lease.activation_id)
+    standings.put(connection, [standings.get(connection, gee.uid)._replace(started_at=now, held="")])
     return Ticket(fleet, gee, lease, wake)
 
 
@@ -104,6 +116,7 @@ def readmit(host: Host, fleet: AppliedFleet, waiting: Activation, *, scheduled: 
         raise NotAdmitted("gone", f"{waiting.gee_name} is no longer applied, so its activation has ended")
     preflight(host, fleet, gee)
     with host.database.write() as connection:
+        _check_in_place(host, gee)
         if any(approval.status == "pending" for approval in approvals.open_for(connection, waiting.id)):
             raise _occupied(connection, waiting)
         if scheduled:
@@ -121,6 +134,15 @@ def _check_integrity(gee: AppliedGee) -> None:
         raise NotAdmitted(
             "held", f"{gee.name} is held: {tampering}", "`gee diff` shows it; `gee apply` repairs it"
         )
+
+
+def _check_in_place(host: Host, gee: AppliedGee) -> None:
+    """The notice is read first: an apply takes it down only once the new revision is current."""
+    if gee.uid not in moving(host.home):
+        current = find_by_uid(host.fleet(), gee.uid, gee.name)
+        if current and current.name == gee.name:
+            return
+    raise NotAdmitted("moving", f"an apply is renaming or removing {gee.name}", "wait until it has finished")
 
 
 def _check_room(connection: Connection, fleet: AppliedFleet) -> None:

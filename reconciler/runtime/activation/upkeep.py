@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 
 from reconciler.runtime.host import Host
 from reconciler.runtime.notify import notify
-from reconciler.runtime.state import activations, approvals, events, spend
+from reconciler.runtime.state import activations, approvals, events, objectives, spend, standings, wakeups
 from reconciler.runtime.state.activations import Activation, Status
 from reconciler.runtime.state.events import Event, Source
 from reconciler.runtime.state.spend import MICRO
@@ -24,12 +24,29 @@ def close(
     activations.end(connection, activation.id, status, reason, now)
     for approval in approvals.open_for(connection, activation.id):
         approvals.mark(connection, approval.id, "expired" if approval.expires_at <= now else "withdrawn")
+    _carry_over(connection, activation, status, reason, now)
     calls, amount = spend.of_activation(connection, activation.id)
     cost = amount / MICRO
     totals = f"{count(calls, 'model call')}, {count(activation.actions, 'action')}, {dollars(cost)}"
     summary = f"{status}{f': {reason}' if reason else ''} ({totals})"
     detail = {"status": status, "reason": reason, "total_cost_usd": cost}
     return events.record(connection, source_of(activation), now, "end", summary, detail)
+
+
+def _carry_over(
+    connection: Connection, activation: Activation, status: Status, reason: str, now: datetime
+) -> None:
+    """If it had no chance to deal with what woke it, that wakes the Gee again, after a backoff."""
+    unable = status in ("failed", "interrupted") or (status == "stopped" and not activation.actions)
+    if unable:
+        objectives.forget_sightings(connection, "activation_id", activation.id)
+        for trigger, hops in wakeups.taken_by(connection, activation.id).items():
+            wakeups.request(connection, activation.gee_uid, trigger, now, hops=hops)
+    before = standings.get(connection, activation.gee_uid)
+    failures = before.failures + 1 if unable else 0
+    standings.put(
+        connection, [before._replace(ended_at=now, status=status, reason=reason, failures=failures)]
+    )
 
 
 def sweep(host: Host) -> None:

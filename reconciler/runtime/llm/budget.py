@@ -50,9 +50,8 @@ def reserve(
     short = [cap for cap in account.caps if left[cap] < least]
     for cap in short:
         if left[cap] + spend.in_flight(connection, cap, day) < least:
-            name = f"the daily pool of {cap.label}" if cap.scope == "pool" else cap.label
             raise OutOfBudget(
-                f"{name} is {dollars(cap.usd)}, of which {dollars(max(left[cap], 0) / MICRO)} is left; "
+                f"{cap.statement} of which {dollars(max(left[cap], 0) / MICRO)} is left; "
                 f"the next call could cost {dollars(least / MICRO)}"
             )
     if short:

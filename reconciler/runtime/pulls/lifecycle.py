@@ -75,8 +75,5 @@ def _move_objective(connection: Connection, host: Host, fleet: AppliedFleet, pul
     now = host.clock.now()
     objectives.add_note(connection, objective, f"{pull.url} was {news}", pull.gee_name, now)
     # Work in several repos, or by several Gees, ends with its last pull request.
-    unfinished = any(
-        one.state in ("recorded", "open") for one in pulls.of_objective(connection, objective.uid)
-    )
-    if objective.is_open and (pull.state == "open" or not unfinished):
+    if objective.is_open and (pull.state == "open" or not pulls.unfinished(connection, objective.uid)):
         objectives.set_status(connection, objective, _STATUS[pull.state], pull.gee_name, now)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, Literal, NamedTuple
 
+import psutil
 from sqlalchemy import (
     JSON,
     Column,
@@ -18,17 +19,19 @@ from sqlalchemy import (
     Text,
     UniqueConstraint,
     delete,
-    func,
     insert,
     select,
     update,
 )
 
+from reconciler.runtime.state import changes
 from reconciler.runtime.state.database import shared_time
 from reconciler.runtime.state.schema import Moment, Prose, metadata
 
 Status = Literal["running", "waiting", "done", "stopped", "failed", "cancelled", "interrupted"]
-OPEN = ("running", "waiting")
+OPEN: tuple[Status, ...] = ("running", "waiting")
+HOUR = timedelta(hours=1)
+LEASE_SECONDS = 45
 
 activations = Table(
     "activations",
@@ -42,7 +45,7 @@ activations = Table(
     Column("status", Text, nullable=False, index=True),
     Column("reason", Prose, nullable=False, default=""),
     Column("result", Prose, nullable=False, default=""),
-    Column("started_at", Moment, nullable=False),
+    Column("started_at", Moment, nullable=False, index=True),
     Column("ended_at", Moment),
     Column("actions", Integer, nullable=False, default=0),
     Column("seconds", Double, nullable=False, default=0),
@@ -91,7 +94,14 @@ class Holder(NamedTuple):
     """A host that takes leases, and how long it may stay silent before it counts as dead."""
 
     name: str
-    lease_seconds: float = 45
+    lease_seconds: float = LEASE_SECONDS
+
+    def knows_dead(self, host: str, pid: int) -> bool:
+        """Only of a process on its own host."""
+        try:
+            return host == self.name and psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+        except psutil.Error as error:
+            return isinstance(error, psutil.NoSuchProcess)
 
 
 class Lease(NamedTuple):
@@ -132,15 +142,24 @@ def slot_taken(connection: Connection, gee_uid: str, slot: str) -> bool:
     return bool(_where(connection, activations.c.gee_uid == gee_uid, activations.c.slot == slot))
 
 
-def started_in_last_hour(connection: Connection, gee_uid: str, now: datetime) -> int:
-    recently = activations.c.started_at > now - timedelta(hours=1)
-    return connection.execute(
-        select(func.count()).where(activations.c.gee_uid == gee_uid, recently)
-    ).scalar_one()
+def starts_in_last_hour(
+    connection: Connection, now: datetime, gee_uid: str | None = None
+) -> dict[str, list[datetime]]:
+    """By Gee, oldest first."""
+    column = activations.c
+    query = select(column.gee_uid, column.started_at).where(column.started_at > now - HOUR)
+    if gee_uid:
+        query = query.where(column.gee_uid == gee_uid)
+    starts: dict[str, list[datetime]] = {}
+    for uid, at in connection.execute(query.order_by(column.started_at)):
+        starts.setdefault(uid, []).append(at)
+    return starts
 
 
 def change(connection: Connection, activation_id: str, **values: object) -> None:
     connection.execute(update(activations).where(activations.c.id == activation_id).values(**values))
+    if "status" in values:
+        changes.note(connection)
 
 
 def _held_by(connection: Connection, holder: Holder) -> dict[str, Any]:
@@ -171,6 +190,7 @@ def begin(
     lease = Lease(secrets.token_hex(6), held["token"])
     row = {"gee_uid": gee_uid, "gee_name": gee_name, "revision": revision, "trigger": trigger, "slot": slot}
     connection.execute(insert(activations).values(id=lease.activation_id, started_at=now, **row, **held))
+    changes.note(connection)
     return lease
 
 
@@ -219,13 +239,5 @@ def abandoned(connection: Connection, holder: Holder) -> list[Activation]:
     return [
         activation
         for activation in with_status(connection, "running")
-        if activation.lease_until < now or (activation.host == holder.name and not _alive(activation.pid))
+        if activation.lease_until < now or holder.knows_dead(activation.host, activation.pid)
     ]
-
-
-def _alive(pid: int) -> bool:
-    try:
-        os.kill(pid, 0)
-    except OSError as error:
-        return not isinstance(error, ProcessLookupError)
-    return True

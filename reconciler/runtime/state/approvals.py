@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import JSON, Column, ColumnElement, Connection, Table, Text, insert, select, update
 
+from reconciler.runtime.state import changes
 from reconciler.runtime.state.events import Source
 from reconciler.runtime.state.schema import Moment, Prose, metadata
 
@@ -109,3 +110,4 @@ def mark(connection: Connection, approval_id: str, status: Status, **decision: o
     connection.execute(
         update(approvals).where(approvals.c.id == approval_id).values(status=status, **decision)
     )
+    changes.note(connection)

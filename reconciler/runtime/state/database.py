@@ -11,8 +11,8 @@ from filelock import FileLock
 from sqlalchemy import URL, Connection, Engine, create_engine, exc, insert, inspect, make_url, select
 
 from reconciler.diagnostics import GeeError
-from reconciler.locations import STATE_FOLDER
 from reconciler.runtime import state
+from reconciler.runtime.state.location import SQLITE_FILE
 from reconciler.runtime.state.schema import VERSION, metadata, schema_version
 
 _WRITE_LOCK = 0x676565
@@ -79,7 +79,7 @@ def shared_time(connection: Connection) -> float:
 
 
 def open_database(home: Path, url: str | None = None) -> Database:
-    database = _postgres(url) if url else _sqlite(home / STATE_FOLDER / "runtime.db")
+    database = _postgres(url) if url else _sqlite(home / SQLITE_FILE)
     _prepare(database)
     return database
 

@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import JSON, Column, Connection, Table, Text, delete, insert, select
 
+from reconciler.runtime.state import changes
 from reconciler.runtime.state.schema import Moment, Prose, Serial, metadata
 
 created_objectives = Table(
@@ -37,6 +38,30 @@ objective_notes = Table(
     Column("author", Prose, nullable=False),
     Column("text", Prose, nullable=False),
 )
+
+# The activation in which a Gee first had an objective. Until there is one, the objective wakes it.
+objective_sightings = Table(
+    "objective_sightings",
+    metadata,
+    Column("gee_uid", Text, primary_key=True),
+    Column("uid", Text, primary_key=True, index=True),
+    Column("activation_id", Text, nullable=False, index=True),
+)
+
+objective_rounds = Table(
+    "objective_rounds",
+    metadata,
+    Column("uid", Text, primary_key=True),
+    Column("schedule", Text, nullable=False),
+    Column("served", Moment, nullable=False),
+)
+
+
+class Round(NamedTuple):
+    """No slot of this schedule up to `served` is owed."""
+
+    schedule: str
+    served: datetime
 
 
 @dataclass(frozen=True)
@@ -69,6 +94,7 @@ def created(connection: Connection) -> list[Created]:
 def put_created(connection: Connection, objective: Created) -> None:
     connection.execute(delete(created_objectives).where(created_objectives.c.uid == objective.uid))
     connection.execute(insert(created_objectives).values(vars(objective)))
+    changes.note(connection)
 
 
 def progress(connection: Connection, uids: Iterable[str] | None = None) -> dict[str, Progress]:
@@ -81,6 +107,7 @@ def progress(connection: Connection, uids: Iterable[str] | None = None) -> dict[
 def put_progress(connection: Connection, latest: Progress) -> None:
     connection.execute(delete(objective_progress).where(objective_progress.c.uid == latest.uid))
     connection.execute(insert(objective_progress).values(vars(latest)))
+    changes.note(connection)
 
 
 def add_note(connection: Connection, uid: str, note: Note) -> None:
@@ -92,3 +119,35 @@ def notes(connection: Connection, uid: str, last: int | None = None) -> list[Not
     column = objective_notes.c
     query = select(column.at, column.author, column.text).where(column.uid == uid).order_by(column.id.desc())
     return [Note(*row) for row in connection.execute(query.limit(last))][::-1]
+
+
+def sightings(connection: Connection, gee_uid: str | None = None) -> set[tuple[str, str]]:
+    """The uids of each Gee and objective."""
+    column = objective_sightings.c
+    query = select(column.gee_uid, column.uid)
+    if gee_uid:
+        query = query.where(column.gee_uid == gee_uid)
+    return {(gee, objective) for gee, objective in connection.execute(query)}
+
+
+def add_sightings(connection: Connection, gee_uid: str, uids: Iterable[str], activation_id: str) -> None:
+    known = sightings(connection, gee_uid)
+    if new := [{"uid": uid} for uid in uids if (gee_uid, uid) not in known]:
+        connection.execute(
+            insert(objective_sightings).values(gee_uid=gee_uid, activation_id=activation_id), new
+        )
+
+
+def forget_sightings(connection: Connection, column: Literal["uid", "activation_id"], value: str) -> None:
+    connection.execute(delete(objective_sightings).where(objective_sightings.c[column] == value))
+    changes.note(connection)
+
+
+def rounds(connection: Connection) -> dict[str, Round]:
+    return {uid: Round(*rest) for uid, *rest in connection.execute(select(objective_rounds))}
+
+
+def put_round(connection: Connection, uid: str, latest: Round | None) -> None:
+    connection.execute(delete(objective_rounds).where(objective_rounds.c.uid == uid))
+    if latest:
+        connection.execute(insert(objective_rounds).values(uid=uid, **latest._asdict()))

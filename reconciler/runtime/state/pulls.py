@@ -19,6 +19,7 @@ from sqlalchemy import (
     update,
 )
 
+from reconciler.runtime.state import changes
 from reconciler.runtime.state.activations import activations
 from reconciler.runtime.state.schema import Moment, Prose, Serial, metadata
 
@@ -102,8 +103,11 @@ def of_gee(connection: Connection, gee_uid: str) -> list[Pull]:
     return _where(connection, pulls.c.gee_uid == gee_uid)
 
 
-def of_objective(connection: Connection, objective_uid: str) -> list[Pull]:
-    return _where(connection, pulls.c.objective_uid == objective_uid)
+def unfinished(connection: Connection, objective_uid: str) -> bool:
+    """Whether a pull request for the objective is open, or is about to be."""
+    return bool(
+        _where(connection, pulls.c.objective_uid == objective_uid, pulls.c.state.in_(("recorded", "open")))
+    )
 
 
 def has_branch(connection: Connection, repo: str, branch: str) -> bool:
@@ -128,6 +132,7 @@ def add(connection: Connection, pull: Pull) -> Pull:
 
 def change(connection: Connection, pull: Pull, **values: object) -> Pull:
     connection.execute(update(pulls).where(pulls.c.id == pull.id).values(**values))
+    changes.note(connection)
     return get(connection, pull.id)
 
 
@@ -137,6 +142,7 @@ def feedback_keys(connection: Connection, pull: Pull) -> set[str]:
 
 def add_feedback(connection: Connection, pull: Pull, key: str, item: dict[str, Any]) -> None:
     connection.execute(insert(pull_feedback).values(pull_id=pull.id, key=key, item=item))
+    changes.note(connection)
 
 
 def _unanswered() -> ColumnElement[bool]:

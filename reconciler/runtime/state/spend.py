@@ -24,6 +24,7 @@ from sqlalchemy import (
 from reconciler.runtime.state.activations import activations
 from reconciler.runtime.state.database import shared_time
 from reconciler.runtime.state.schema import Moment, Serial, metadata
+from reconciler.text import dollars
 
 MICRO = 1_000_000
 
@@ -51,7 +52,7 @@ pool_charges = Table(
     "pool_charges",
     metadata,
     Column("pool_uid", Text, primary_key=True),
-    Column("charge_id", BigInteger, primary_key=True),
+    Column("charge_id", BigInteger, primary_key=True, index=True),
     Column("at", Moment, nullable=False),
     Index("pool_charges_by_time", "pool_uid", "at"),
 )
@@ -66,6 +67,12 @@ class Cap(NamedTuple):
     @property
     def micros(self) -> int:
         return int(Decimal(str(self.usd)) * MICRO)
+
+    @property
+    def statement(self) -> str:
+        """How the reason begins when an activation stops at this cap."""
+        name = f"the daily pool of {self.label}" if self.scope == "pool" else self.label
+        return f"{name} is {dollars(self.usd)},"
 
 
 class Tokens(NamedTuple):

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import Column, Connection, Integer, Table, Text, delete, insert, select, update
 
+from reconciler.runtime.state import changes
 from reconciler.runtime.state.schema import Moment, metadata
 
 MESSAGE = "message"
@@ -45,6 +46,7 @@ def request(connection: Connection, gee_uid: str, trigger: str, now: datetime, *
     earlier = connection.scalar(select(wakeups.c.hops).where(same))
     if earlier is None:
         connection.execute(insert(wakeups).values(vars(Wakeup(gee_uid, trigger, hops, now))))
+        changes.note(connection)
     elif hops > earlier:
         connection.execute(update(wakeups).where(same).values(hops=hops))
     return True

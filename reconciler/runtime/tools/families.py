@@ -7,6 +7,7 @@ from reconciler.resolve.effective import EffectiveGee
 from reconciler.runtime.activation.run import Run
 from reconciler.runtime.tools.base import Tool
 from reconciler.runtime.tools.messages import SendMessage
+from reconciler.runtime.tools.notifications import SendNotification
 from reconciler.runtime.tools.objectives import UpdateObjective
 from reconciler.runtime.tools.pull_requests import OpenPullRequest, pull_request_tools
 from reconciler.runtime.tools.sandboxed import SANDBOXED_TOOLS, sandboxed_tools
@@ -28,6 +29,7 @@ FAMILIES = [
     Family(lambda gee: [OpenPullRequest.name] if gee.repos else [], pull_request_tools, needs_sandbox=True),
     Family(lambda _: [UpdateObjective.name], lambda run: [UpdateObjective(run)]),
     Family(lambda _: [SendMessage.name], lambda run: [SendMessage(run)]),
+    Family(lambda _: [SendNotification.name], lambda run: [SendNotification(run)]),
 ]
 
 

@@ -41,5 +41,6 @@ class UpdateObjective(Tool[UpdateObjectiveInput]):
             objective = objectives.claim(connection, mine[call.objective], run.gee)
             if call.note.strip():
                 objectives.add_note(connection, objective, run.mask(call.note), run.gee.name, now)
-            objectives.set_status(connection, objective, call.status or objective.status, run.gee.name, now)
+            if call.status:
+                objectives.set_status(connection, objective, call.status, run.gee.name, now)
         return ToolResult(f"{objective.name} is {call.status or objective.status}")

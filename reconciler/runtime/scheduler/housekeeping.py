@@ -1,0 +1,81 @@
+"""Bringing runtime state in line with a new revision, and with the objectives' schedules."""
+
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from reconciler.cron import latest_slot, next_slot
+from reconciler.home.applied import AppliedFleet
+from reconciler.runtime import objectives
+from reconciler.runtime.activation.upkeep import close
+from reconciler.runtime.objectives import Objective
+from reconciler.runtime.scheduler.roster import Roster, in_force_since
+from reconciler.runtime.state import activations, pulls, standings
+from reconciler.runtime.state import objectives as stored
+from reconciler.runtime.state.objectives import Round
+from reconciler.runtime.state.standings import Standing
+
+_AUTHOR = "scheduler"
+
+
+def take_up(connection: Connection, roster: Roster, now: datetime) -> None:
+    """Once for each revision."""
+    known = standings.everyone(connection)
+    latest = (
+        one.brought_up_to_date(known.get(uid) or Standing(uid), now) for uid, one in roster.members.items()
+    )
+    standings.put(connection, [one for one in latest if one != known.get(one.gee_uid)])
+    for waiting in activations.with_status(connection, "waiting"):
+        if waiting.gee_uid not in roster.members:
+            close(connection, waiting, "cancelled", "the Gee was removed", now)
+    still_open = {one.uid for one in objectives.everything(connection, roster.fleet) if one.is_open}
+    for uid in {uid for _, uid in stored.sightings(connection)} - still_open:
+        stored.forget_sightings(connection, "uid", uid)
+
+
+def release_claims(connection: Connection, roster: Roster, now: datetime) -> None:
+    """Of Gees that are gone or no longer assigned, unless their work is still running or under review."""
+    busy = {one.gee_uid for one in activations.with_status(connection, *activations.OPEN)}
+    for objective in objectives.everything(connection, roster.fleet):
+        holder = objective.progress.claimed_by
+        if not holder or holder in busy or not objective.is_open or _is_assigned(roster, objective, holder):
+            continue
+        if not pulls.unfinished(connection, objective.uid):
+            objectives.release(connection, objective)
+            objectives.add_note(connection, objective, "released: its Gee no longer has it", _AUTHOR, now)
+
+
+def _is_assigned(roster: Roster, objective: Objective, gee_uid: str) -> bool:
+    member = roster.members.get(gee_uid)
+    if member and objective.created:
+        return objectives.reaches(objective.created.assign, member.gee)
+    return bool(member and objective.name in roster.fleet.stored.open_objectives(member.spec))
+
+
+def reopen_scheduled(connection: Connection, fleet: AppliedFleet, now: datetime) -> datetime | None:
+    """However many slots have passed, an objective reopens once. Returns the next slot of any."""
+    zone, rounds, coming = fleet.settings.timezone, stored.rounds(connection), []
+    for objective in objectives.everything(connection, fleet):
+        cron = objective.spec.schedule
+        if not cron or objective.spec.closed:
+            continue
+        known = rounds.pop(objective.uid, None)
+        schedule = f"{cron} {zone}"
+        served = known.served if known and known.schedule == schedule else in_force_since(fleet, now)
+        if next_slot(cron, zone, served) <= now:
+            served = latest_slot(cron, zone, now)
+            _reopen(connection, objective, now)
+        if Round(schedule, served) != known:
+            stored.put_round(connection, objective.uid, Round(schedule, served))
+        coming.append(next_slot(cron, zone, served))
+    for unscheduled in rounds:
+        stored.put_round(connection, unscheduled, None)
+    return min(coming, default=None)
+
+
+def _reopen(connection: Connection, objective: Objective, now: datetime) -> None:
+    """One that is still being worked on keeps its claim, and only wakes its Gees again."""
+    if objective.status in ("open", "in_progress"):
+        stored.forget_sightings(connection, "uid", objective.uid)
+    else:
+        objectives.set_status(connection, objective, "open", _AUTHOR, now)

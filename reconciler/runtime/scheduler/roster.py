@@ -1,0 +1,72 @@
+"""The Gees of one revision, with what every look at the schedule asks of each."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+from reconciler.home.applied import AppliedFleet, AppliedGee
+from reconciler.resolve.effective import EffectiveGee
+from reconciler.runtime.limits import daily_caps, limits_of
+from reconciler.runtime.scheduler.heartbeats import Cron, Heartbeat, heartbeat_of
+from reconciler.runtime.state.spend import Cap
+from reconciler.runtime.state.standings import Standing
+
+
+@dataclass(frozen=True)
+class Member:
+    fleet: AppliedFleet
+    gee: AppliedGee
+
+    @property
+    def spec(self) -> EffectiveGee:
+        return self.gee.spec
+
+    @property
+    def budget_zone(self) -> str:
+        return self.fleet.settings.timezone
+
+    @cached_property
+    def heartbeat(self) -> Heartbeat | None:
+        return heartbeat_of(self.spec, self.fleet.settings.timezone)
+
+    @cached_property
+    def most_an_hour(self) -> int:
+        return limits_of(self.spec).max_activations_per_hour
+
+    @cached_property
+    def schedule(self) -> str:
+        return " ".join(map(str, self.heartbeat or ()))
+
+    def daily_caps(self) -> tuple[Cap, ...]:
+        return daily_caps(self.fleet, self.gee)
+
+    def brought_up_to_date(self, standing: Standing, now: datetime) -> Standing:
+        """A changed Gee gets another chance, and a new cron line owes nothing from before it was applied."""
+        if standing.content != self.gee.row.content:
+            failures = 0 if standing.content else standing.failures
+            standing = standing._replace(content=self.gee.row.content, failures=failures)
+        if standing.heartbeat != self.schedule:
+            served = standing.served if standing.heartbeat and standing.started_at else None
+            if isinstance(self.heartbeat, Cron):
+                since = in_force_since(self.fleet, now)
+                served = max(served or since, since)
+            standing = standing._replace(heartbeat=self.schedule, served=served)
+        return standing
+
+
+def in_force_since(fleet: AppliedFleet, now: datetime) -> datetime:
+    revision = fleet.stored.snapshot.revision
+    assert revision
+    return min(datetime.fromisoformat(revision.time), now)
+
+
+class Roster:
+    def __init__(self, fleet: AppliedFleet, before: "Roster | None" = None) -> None:
+        """Gees that are as they were `before` are not parsed again."""
+        self.fleet = fleet
+        parsed = {one.gee.row.content: one.spec for one in before.members.values()} if before else {}
+        self.members: dict[str, Member] = {}
+        for key, row in fleet.stored.rows.items():
+            if key.kind == "Gee":
+                spec = parsed.get(row.content) or fleet.stored.gees[key.name]
+                self.members[row.uid] = Member(fleet, AppliedGee(key.name, spec, fleet.stored.home, row))

@@ -1,0 +1,100 @@
+"""The runtime state that decides what is due, read in a few queries however many Gees there are."""
+
+from collections.abc import Callable, Iterable, Iterator
+from datetime import UTC, datetime
+
+from sqlalchemy import Connection
+
+from reconciler.home.applied import AppliedFleet
+from reconciler.runtime import objectives
+from reconciler.runtime.activation.admission import resumable
+from reconciler.runtime.objectives import Objective
+from reconciler.runtime.scheduler.moves import Activate, Facts, Move, Task, Wait, next_move
+from reconciler.runtime.scheduler.roster import Member
+from reconciler.runtime.state import activations, pauses, pulls, standings, wakeups
+from reconciler.runtime.state.objectives import sightings
+from reconciler.runtime.state.standings import Standing
+
+Obstacle = Callable[[Member], str]
+_NEVER = datetime.min.replace(tzinfo=UTC)
+
+
+class Situation:
+    def __init__(
+        self,
+        connection: Connection,
+        fleet: AppliedFleet,
+        now: datetime,
+        watching_since: datetime,
+        only: str | None = None,
+    ) -> None:
+        """With `only`, a Gee's uid, it knows of that Gee alone."""
+        self._fleet, self._now, self._watching_since = fleet, now, watching_since
+        self._standings = {only: standings.get(connection, only)} if only else standings.everyone(connection)
+        self.open = {one.gee_uid: one for one in activations.with_status(connection, *activations.OPEN)}
+        self._decided = {one.gee_uid for one in resumable(connection)}
+        self._pauses = pauses.everything(connection)
+        self._messaged = {one.gee_uid for one in wakeups.pending(connection, only)}
+        self._reviewed = pulls.awaiting(connection)
+        self._starts = activations.starts_in_last_hour(connection, now, only)
+        self._in_review = pulls.in_review(connection)
+        self._seen = sightings(connection, only)
+        found = [one for one in objectives.everything(connection, fleet) if one.is_open]
+        self._ranks = {one.uid: rank for rank, one in enumerate(found)}
+        self._declared = {one.uid: one for one in found if not one.created}
+        self._created = [(one, one.created.assign) for one in found if one.created]
+
+    def standing(self, member: Member) -> Standing:
+        uid = member.gee.uid
+        return member.brought_up_to_date(self._standings.get(uid) or Standing(uid), self._now)
+
+    def moves(self, members: Iterable[Member], obstacle: Obstacle) -> Iterator[tuple[Member, Move]]:
+        """In turn: whoever started longest ago comes first, so none starves.
+
+        A free objective wakes only the first who can take it. `obstacle` is asked only of those who are due.
+        """
+        spoken_for: set[str] = set()
+        for member in sorted(members, key=self._turn):
+            mine = objectives.workable(self._assigned(member, spoken_for), member.gee.uid)
+            facts = self._facts(member, mine)
+            move = next_move(member, facts, self._now)
+            if not isinstance(move, Wait) and (reason := obstacle(member)):
+                move = next_move(member, facts._replace(obstacle=reason), self._now)
+            if isinstance(move, Activate):
+                spoken_for.update(one.uid for one in mine if one.is_free)
+            yield member, move
+
+    def _turn(self, member: Member) -> datetime:
+        standing = self._standings.get(member.gee.uid)
+        return (standing and standing.started_at) or _NEVER
+
+    def _assigned(self, member: Member, spoken_for: set[str]) -> list[Objective]:
+        found = [one for one, assign in self._created if objectives.reaches(assign, member.gee)]
+        if self._declared:
+            uids = (one.uid for one in self._fleet.objectives_for(member.gee))
+            found += [self._declared[uid] for uid in uids if uid in self._declared]
+        return sorted(
+            (one for one in found if one.uid not in spoken_for), key=lambda one: self._ranks[one.uid]
+        )
+
+    def _facts(self, member: Member, mine: list[Objective]) -> Facts:
+        uid = member.gee.uid
+        return Facts(
+            self.standing(member),
+            self._watching_since,
+            activation=self.open.get(uid),
+            decided=uid in self._decided,
+            pause=pauses.of(self._pauses, uid),
+            has_message=uid in self._messaged,
+            has_feedback=uid in self._reviewed,
+            tasks=[self._task(uid, one) for one in mine],
+            starts=self._starts.get(uid, ()),
+        )
+
+    def _task(self, gee_uid: str, objective: Objective) -> Task:
+        pair = gee_uid, objective.uid
+        if objective.status == "blocked":
+            return Task(objective.name, "blocked")
+        if pair in self._in_review:
+            return Task(objective.name, "in review")
+        return Task(objective.name, "begun" if pair in self._seen and not objective.is_free else "new")

@@ -1,0 +1,55 @@
+"""From a job to a running activation, on the host that is to run it."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from reconciler.diagnostics import GeeError
+from reconciler.home.applied import AppliedFleet, AppliedGee
+from reconciler.runtime.activation.admission import NotAdmitted, Ticket, enter, preflight, readmit
+from reconciler.runtime.activation.wake import Wake
+from reconciler.runtime.clock import stamp
+from reconciler.runtime.host import Host, find_by_uid
+from reconciler.runtime.scheduler.moves import Activate, Resume
+from reconciler.runtime.scheduler.roster import Member
+from reconciler.runtime.scheduler.situation import Situation
+from reconciler.runtime.state import standings
+
+
+class Job(NamedTuple):
+    """A request to start a Gee if it is still due. So one that is late, or comes twice, does no harm."""
+
+    gee_uid: str
+    gee_name: str
+    watching_since: datetime
+
+
+def obstacle_here(host: Host, fleet: AppliedFleet, gee: AppliedGee) -> str:
+    """Why this host cannot run a Gee; empty if it can."""
+    if tampering := gee.tampering():
+        return tampering
+    try:
+        preflight(host, fleet, gee)
+    except GeeError as error:
+        return "; ".join(filter(None, (error.message, error.diagnostics[0].remedy)))
+    return ""
+
+
+def start(host: Host, job: Job) -> Ticket | None:
+    """Decide again, and take the lease, the slot and any claim in the same transaction."""
+    fleet = host.fleet()
+    gee = find_by_uid(fleet, job.gee_uid, job.gee_name)
+    if gee is None or obstacle_here(host, fleet, gee):
+        return None
+    member = Member(fleet, gee)
+    try:
+        with host.database.write() as connection:
+            situation = Situation(connection, fleet, host.clock.now(), job.watching_since, only=gee.uid)
+            ((_, move),) = situation.moves([member], lambda _: "")
+            if isinstance(move, Activate):
+                standing = situation.standing(member)
+                standings.put(connection, [standing._replace(served=move.slot or standing.served)])
+                wake = Wake(move.trigger, slot=stamp(move.slot) if move.slot else None)
+                return enter(connection, host, fleet, gee, wake, scheduled=True)
+        return readmit(host, fleet, move.activation, scheduled=True) if isinstance(move, Resume) else None
+    except NotAdmitted:
+        return None

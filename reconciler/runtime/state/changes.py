@@ -1,0 +1,16 @@
+"""A count of the writes that can change what is due, so that an idle scheduler reads one number."""
+
+from sqlalchemy import BigInteger, Column, Connection, Table, insert, select, update
+
+from reconciler.runtime.state.schema import metadata
+
+changes = Table("changes", metadata, Column("number", BigInteger, nullable=False))
+
+
+def note(connection: Connection) -> None:
+    if not connection.execute(update(changes).values(number=changes.c.number + 1)).rowcount:
+        connection.execute(insert(changes).values(number=1))
+
+
+def latest(connection: Connection) -> int:
+    return connection.scalar(select(changes.c.number)) or 0

@@ -1,0 +1,13 @@
+"""Where a home's runtime state is. It imports nothing heavy."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from reconciler.locations import STATE_FOLDER
+
+SQLITE_FILE = f"{STATE_FOLDER}/runtime.db"
+
+
+def has_state(home: Path, environ: Mapping[str, str]) -> bool:
+    """False only if nothing can ever have run there."""
+    return bool(environ.get("GEE_DATABASE_URL")) or (home / SQLITE_FILE).exists()

@@ -1,0 +1,48 @@
+"""SendNotification."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from reconciler.runtime.activation.run import Run
+from reconciler.runtime.notify import MAX_TEXT
+from reconciler.runtime.tools.base import Tool, ToolError, ToolInput, ToolResult
+from reconciler.text import count
+
+# It leaves room for the heading, so that what an approver saw is what is sent.
+_LONGEST_MESSAGE = MAX_TEXT - 400
+_NOBODY = "no webhook in the Fleet's `notify` takes the event `result`; put it in your last message instead"
+
+
+class SendNotificationInput(ToolInput):
+    message: str = Field(pattern=r"\S", max_length=_LONGEST_MESSAGE, description="Plain text.")
+    subject: str = Field(default="", max_length=200)
+    priority: Literal["low", "normal", "medium", "high", "urgent", "critical"] = "normal"
+    channel: str = Field(
+        default="", max_length=60, description="A label for the reader. It does not choose who gets it."
+    )
+
+
+class SendNotification(Tool[SendNotificationInput]):
+    name = "SendNotification"
+    description = "Tell the people who run the fleet something that cannot wait for your last message."
+    input_model = SendNotificationInput
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+
+    def preview(self, call: SendNotificationInput) -> str:
+        return f"Post to the Fleet's webhooks:\n{self._text(call)}"
+
+    def run(self, call: SendNotificationInput) -> ToolResult:
+        sent = self._run.notify("result", self._text(call))
+        if not sent.delivered:
+            raise ToolError("; ".join(sent.problems) or _NOBODY)
+        return ToolResult(f"Sent to {count(sent.delivered, 'webhook')}.")
+
+    def _text(self, call: SendNotificationInput) -> str:
+        """The Gee's name comes first, so that it cannot pass for gee itself or for another Gee."""
+        labels = [label for label in (call.priority, call.channel) if label not in ("", "normal")]
+        tag = f" [{', '.join(labels)}]" if labels else ""
+        heading = " ".join(f"{self._run.gee.name} says{tag}: {call.subject}".split())
+        return f"{heading}\n{call.message}"
