@@ -82,6 +82,7 @@ class ObjectReader:
         return self._git.get_object_data(object_id)[3]
 
     def close(self) -> None:
+        self._fetched.clear()
         self._git.clear_cache()
 
 

@@ -42,7 +42,7 @@ def commit_plan(
             stage.add(step)
         revision = stage.close(plan, resources, origin, inputs)
         _check_writable(home, stage.intent, stage.folders_to_change)
-        transaction.decide(home, stage.intent, stage.staged)
+        transaction.decide(home, stage.intent)
     except BaseException as error:
         transaction.abandon(home)
         if isinstance(error, OSError):
@@ -87,7 +87,6 @@ class _Stage:
         self._before, self._home = before, before.store.home
         self._time = now()
         self.intent = Intent(before.number + 1)
-        self.staged: list[str] = []
         self.folders_to_change: set[str] = set()
         self._folders: set[str] = set()
         self._objects: set[str] = set()
@@ -99,7 +98,6 @@ class _Stage:
             self._folder(path.rpartition("/")[0])
             os.mkdir(f"{self._home}/{path}")
             self._folders.add(path)
-            self.staged.append(f"{self._home}/{path}")
 
     def _write(self, path: str, data: bytes, mode: int | None = None, executable: bool = False) -> None:
         self._folder(path.rpartition("/")[0])
@@ -113,7 +111,6 @@ class _Stage:
                 data = data[os.write(descriptor, data) :]
         finally:
             os.close(descriptor)
-        self.staged.append(target)
 
     def _file(self, path: str, data: bytes, mode: int | None = None, executable: bool = False) -> None:
         self._write(f"{STAGE}/{path}", data, mode, executable)

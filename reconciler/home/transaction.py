@@ -9,7 +9,7 @@ import shutil
 import stat
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field
-from itertools import count
+from itertools import chain, count, islice
 from pathlib import Path
 
 from reconciler.home.live import LiveFiles
@@ -40,8 +40,8 @@ class Intent:
 
 
 def flush(paths: Iterable[str]) -> None:
-    """Make files and folders survive a power cut."""
-    wanted = set(paths)
+    """Make these files and folders, each named once, survive a power cut."""
+    wanted = list(islice(paths, _MOST_SINGLE_FLUSHES + 1))
     if len(wanted) > _MOST_SINGLE_FLUSHES:
         os.sync()
         return
@@ -53,10 +53,11 @@ def flush(paths: Iterable[str]) -> None:
             os.close(descriptor)
 
 
-def decide(home: Path, intent: Intent, staged: Iterable[str]) -> None:
+def decide(home: Path, intent: Intent) -> None:
     draft = home / f"{INTENT}.draft"
     draft.write_bytes(record_bytes(asdict(intent)))
-    flush([*staged, str(draft), str(home / STATE_FOLDER), str(home)])
+    staged = (f"{folder}/{name}" for folder, _, files in os.walk(home / PENDING) for name in (".", *files))
+    flush(chain(staged, [str(home / STATE_FOLDER), str(home)]))
     os.rename(draft, home / INTENT)
 
 

@@ -49,12 +49,28 @@ class _File:
     problems: list[Diagnostic] = field(default_factory=list)
     included: set[str] = field(default_factory=set)
     hidden_names: set[str] = field(default_factory=set)
+    cost: tuple[int, int] = (0, 0)
+    """In bytes and resources."""
 
 
-def load(paths: Sequence[str] = (), overlays: Sequence[str] = (), source: Source | None = None) -> Manifests:
-    source = source or DiskSource()
+@dataclass
+class Recall:
+    """Faultless work that a later load need not do again, as when two versions of a fleet are compared."""
+
+    files: dict[tuple[str, bytes], _File] = field(default_factory=dict)
+    resources: dict[int, Declared] = field(default_factory=dict)
+    """By the identity of the document, which each keeps alive."""
+
+
+def load(
+    paths: Sequence[str] = (),
+    overlays: Sequence[str] = (),
+    source: Source | None = None,
+    recall: Recall | None = None,
+) -> Manifests:
+    source, recall = source or DiskSource(), recall or Recall()
     found = {given: source.find(given) for given in (*(paths or [DEFAULT_PATH]), *overlays)}
-    files = _read_all(source, (manifest for group in found.values() for manifest in group))
+    files = _read_all(source, (manifest for group in found.values() for manifest in group), recall)
     for given, group in found.items():
         read = [files[manifest.path] for manifest in group if manifest.path in files]
         if not any(file.documents or file.problems for file in read):
@@ -75,35 +91,56 @@ def load(paths: Sequence[str] = (), overlays: Sequence[str] = (), source: Source
         _lay_over(documents, _by_key(layer, problems), problems)
     resources = {}
     for key, document in documents.items():
-        if resource := check(document, problems):
-            resources[resource.key] = Declared(resource, document)
+        if declared := recall.resources.get(id(document)) or _checked(document, problems, recall):
+            resources[declared.resource.key] = declared
         else:
             unreadable.add(key.name)
     return Manifests(resources, tuple(problems), frozenset(unreadable))
 
 
-def _read_all(source: Source, manifests: Iterable[ManifestFile]) -> dict[str, _File]:
+def _checked(document: Document, problems: list[Diagnostic], recall: Recall) -> Declared | None:
+    known = len(problems)
+    resource = check(document, problems)
+    if resource is None:
+        return None
+    declared = Declared(resource, document)
+    if len(problems) == known:
+        recall.resources[id(document)] = declared
+    return declared
+
+
+def _read_all(source: Source, manifests: Iterable[ManifestFile], recall: Recall) -> dict[str, _File]:
     allowance = Allowance()
     files: dict[str, _File] = {}
     for manifest in manifests:
         if manifest.path not in files:
-            files[manifest.path] = _read(source, manifest, allowance)
+            files[manifest.path] = _read(source, manifest, allowance, recall)
     # Only a real manifest's includes count, so two files cannot hide each other.
     included = set().union(*(file.included for file in files.values()))
     skipped = set().union(*(file.included for path, file in files.items() if path not in included))
     return {path: file for path, file in files.items() if path not in skipped}
 
 
-def _read(source: Source, manifest: ManifestFile, allowance: Allowance) -> _File:
+def _read(source: Source, manifest: ManifestFile, allowance: Allowance, recall: Recall) -> _File:
     try:
         data = source.read(manifest)
     except GeeError as error:
         return _File(problems=[d._replace(location=Location(manifest.name)) for d in error.diagnostics])
+    if known := recall.files.get((manifest.name, data)):
+        if not allowance.spend(size=known.cost[0], resources=known.cost[1]):
+            raise allowance.refusal(Location(manifest.name))
+        return known
     problems: list[Diagnostic] = []
+    size, resources = allowance.bytes, allowance.resources
     includer = Includer(source, manifest, allowance, problems)
     documents = [includer.expand(document) for document in parse(manifest.name, data, allowance, problems)]
     names = {name.decode() for name in _NAMED.findall(data)} if problems else set()
-    return _File(documents, problems, includer.included, names - {_key(found).name for found in documents})
+    names -= {_key(found).name for found in documents}
+    cost = size - allowance.bytes, resources - allowance.resources
+    file = _File(documents, problems, includer.included, names, cost)
+    if not problems and not includer.included:  # An include may differ where the manifest does not.
+        recall.files[manifest.name, data] = file
+    return file
 
 
 def _key(document: Document) -> Key:

@@ -5,6 +5,7 @@ PyYAML's own typing is never used: it reads `off` as false, `10:00` as 600, and 
 
 import io
 import re
+import sys
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -136,7 +137,7 @@ class _Builder:
         if type(event) is events.ScalarEvent and event.anchor is None and event.tag is None:
             self.nodes += 1
             self.size += len(event.value)
-            return event.value
+            return sys.intern(event.value)
         key = self.node(event, depth + 1)
         if not isinstance(key, str):
             raise _refusal(event, "a key must be text", "quote text that starts with { or [")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from reconciler.diagnostics import Diagnostic, GeeError
 from reconciler.git import run_git
 from reconciler.manifest.git_source import GitSource, NotInTree
-from reconciler.manifest.load import NoResources, load
+from reconciler.manifest.load import NoResources, Recall, load
 from reconciler.manifest.sources import DEFAULT_PATH, STDIN, ManifestFile
 from reconciler.operations.loading import Checked, checked_fleet
 from reconciler.operations.merging import find_commit, merged_tree
@@ -56,16 +56,16 @@ def review(
     folder = _folder_in_repository(here)
     for given in (*paths, *overlays):
         _from_the_top(given, folder)
-    tip = find_commit(here, base)
+    tip, recall = find_commit(here, base), Recall()
     if head is None:
-        after = checked_fleet(load(paths, overlays), strict=strict)
+        after = checked_fleet(load(paths, overlays, recall=recall), strict=strict)
         subject = f"the working tree against {tip[:12]}"
     else:
         subject = f"{find_commit(here, head)[:12]} merged into {tip[:12]}"
         with _Tree(merged_tree(here, base, head), f"the merge of {head} into {base}", folder) as merge:
-            after = _proposed(merge, paths, overlays, strict)
+            after = _proposed(merge, paths, overlays, strict, recall)
     with _Tree(tip, base, folder, names_from_here=head is None) as tree:
-        before, caveats = _base(tree, base, paths, overlays)
+        before, caveats = _base(tree, base, paths, overlays, recall)
     plan = plan_between(before, after.fleet, consent)
     return Review(plan, before, after.fleet, (*caveats, *after.warnings), subject)
 
@@ -90,9 +90,11 @@ def _from_the_top(given: str, folder: str) -> str:
     return path
 
 
-def _proposed(merge: _Tree, paths: Sequence[str], overlays: Sequence[str], strict: bool) -> Checked:
+def _proposed(
+    merge: _Tree, paths: Sequence[str], overlays: Sequence[str], strict: bool, recall: Recall
+) -> Checked:
     try:
-        manifests = load(paths, overlays, merge)
+        manifests = load(paths, overlays, merge, recall)
     except (NotInTree, NoResources) as error:
         raise GeeError(
             error.message,
@@ -102,12 +104,12 @@ def _proposed(merge: _Tree, paths: Sequence[str], overlays: Sequence[str], stric
 
 
 def _base(
-    tree: _Tree, base: str, paths: Sequence[str], overlays: Sequence[str]
+    tree: _Tree, base: str, paths: Sequence[str], overlays: Sequence[str], recall: Recall
 ) -> tuple[ResolvedFleet | None, tuple[Diagnostic, ...]]:
     """A broken base must not block the change that mends it, nor let anything pass as unchanged."""
     try:
         try:
-            return checked_fleet(load(paths, overlays, tree)).fleet, ()
+            return checked_fleet(load(paths, overlays, tree, recall)).fleet, ()
         except (NotInTree, NoResources):
             paths, overlays = _with_resources(tree, paths), _with_resources(tree, overlays)
         if paths:
