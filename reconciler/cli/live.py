@@ -70,6 +70,10 @@ def carry_out(host: Host, ticket: Ticket, output: Format, **more: object) -> Non
     """Run it here. It is an error unless it finishes or stops to wait for approval."""
     with ending_on_sigterm():
         outcome = execute(host, ticket, Terminal(output))
+    report(host, ticket, outcome, output, **more)
+
+
+def report(host: Host, ticket: Ticket, outcome: Outcome, output: Format, **more: object) -> None:
     if output is Format.json:
         show_json({**outcome_json(host, ticket, outcome), **more})
     if approval := outcome.approval:

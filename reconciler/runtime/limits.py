@@ -4,6 +4,9 @@ from typing import NamedTuple
 
 from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.resolve.effective import EffectiveGee
+from reconciler.runtime.llm.budget import Account
+from reconciler.runtime.state.activations import Lease
+from reconciler.runtime.state.events import Source
 from reconciler.runtime.state.spend import Cap
 
 
@@ -40,6 +43,10 @@ def daily_caps(fleet: AppliedFleet, gee: AppliedGee) -> tuple[Cap, ...]:
     return (own, *pools)
 
 
-def caps(fleet: AppliedFleet, gee: AppliedGee, activation_id: str) -> tuple[Cap, ...]:
-    most = limits_of(gee.spec).max_cost_usd_per_activation
-    return (Cap("activation", activation_id, "max_cost_usd_per_activation", most), *daily_caps(fleet, gee))
+def account_of(fleet: AppliedFleet, gee: AppliedGee, source: Source, lease: Lease | None = None) -> Account:
+    limits = limits_of(gee.spec)
+    own = Cap(
+        "activation", source.activation_id, "max_cost_usd_per_activation", limits.max_cost_usd_per_activation
+    )
+    caps = (own, *daily_caps(fleet, gee))
+    return Account(source, caps, fleet.settings.timezone, limits.max_api_calls_per_activation, lease)

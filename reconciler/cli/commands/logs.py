@@ -56,7 +56,7 @@ def command(
             show_json(list(map(_as_json, found)))
             return
         if not found:
-            note("Nothing is recorded yet.")
+            note("No entry matches." if name or since or activation else "Nothing is recorded yet.")
         _show(found, output)
         seen = 0
         while follow:

@@ -8,8 +8,6 @@ from reconciler.runtime.state import memories
 from reconciler.runtime.workspace.nofollow import write_file
 from reconciler.text import count, shorten
 
-MAX_MEMORY_CHARACTERS = 2_000
-
 
 def _to_file(run: Run, result: str) -> str:
     name = f"{run.host.clock.now():%Y%m%dT%H%M%SZ}-{run.id}.md"
@@ -19,9 +17,8 @@ def _to_file(run: Run, result: str) -> str:
 
 def _to_memory(run: Run, result: str) -> str:
     with run.host.database.write() as connection:
-        memories.add(
-            connection, run.gee.uid, run.host.clock.now(), "result", shorten(result, MAX_MEMORY_CHARACTERS)
-        )
+        text = shorten(result, memories.MAX_CHARACTERS)
+        memories.add(connection, run.gee.uid, run.host.clock.now(), memories.RESULT, text)
     return "memory"
 
 

@@ -18,18 +18,20 @@ class Agent:
     """The Gee itself, or a supporting agent with a gate of its own on the same run."""
 
     gate: Gate
-    system: Sequence[Block]
+    brief: Callable[[], Sequence[Block]]
+    """Writes the system prompt: at the start, and after a compaction, so that it has the latest ledger."""
     conversation: Conversation
     purpose: str = "activation"
     model: str | None = None
     on_line: Callable[[str], None] = lambda _: None
+    _system: Sequence[Block] = ()
     _counted: tuple[int, int] | None = None
     _said: str = ""
 
     def converse(self) -> str:
         """Returns the final answer. After NeedsApproval, call it again on the saved conversation."""
         self.conversation.drop_thinking()
-        setbacks, self._counted = 0, None
+        setbacks, self._counted, self._system = 0, None, self.brief()
         while True:
             for use in self.conversation.unanswered():
                 self.conversation.answer(use, self.gate.call(use))
@@ -51,7 +53,7 @@ class Agent:
             self._compact()
         while True:
             messages = self.conversation.for_request()
-            request = Request(messages, self.system, self.gate.offered(), counted=self._counted)
+            request = Request(messages, self._system, self.gate.offered(), counted=self._counted)
             try:
                 reply = run.complete(request, self.purpose, self.model, self.on_line)
             except TooLong:
@@ -103,5 +105,6 @@ class Agent:
         self._counted = None
         shrunk = self.conversation.compact()
         if shrunk:
+            self._system = self.brief()
             self.gate.run.record("compaction", "the conversation was cut down to fit the context")
         return shrunk

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,21 +11,25 @@ from sqlalchemy import Connection
 
 from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.resources.specs import Event as Topic
+from reconciler.runtime.activation.conversation import Conversation
 from reconciler.runtime.activation.watcher import Watcher
 from reconciler.runtime.host import Host, find_by_uid
-from reconciler.runtime.limits import Limits, caps, limits_of
+from reconciler.runtime.limits import Limits, account_of, limits_of
 from reconciler.runtime.llm.budget import Account
 from reconciler.runtime.llm.calls import Meter
 from reconciler.runtime.llm.messages import Reply, Request
 from reconciler.runtime.llm.prices import Model, find_model, model_name
 from reconciler.runtime.masking import masked
 from reconciler.runtime.notify import Sent, notify
+from reconciler.runtime.sessions.session import DEFAULT, Session
 from reconciler.runtime.state import activations, events
 from reconciler.runtime.state.activations import Activation, Lease
 from reconciler.runtime.state.events import Event, Source
 from reconciler.runtime.stops import Cancelled, Stop
 from reconciler.runtime.workspace.secrets import Masker
 from reconciler.runtime.workspace.workspace import Workspace
+
+CHAT_SESSION = "chat_session"
 
 
 @dataclass
@@ -42,7 +46,13 @@ class Run:
     files_written: frozenset[str] = frozenset()
     memo: dict[str, Any] = field(default_factory=dict)
     """JSON values that outlive a wait for approval."""
+    conversation: Conversation = field(default_factory=Conversation)
     workspace: Workspace | None = None
+    closing: ExitStack = field(default_factory=ExitStack)
+    """What its tools have started, to be ended before the workspace is."""
+    withheld: list[str] = field(default_factory=list)
+    files_logged: set[str] = field(default_factory=set)
+    editing: threading.Lock = field(default_factory=threading.Lock)
     _began: float = field(default_factory=time.monotonic)
     _paused_at: float | None = None
     _asking: threading.Lock = field(default_factory=threading.Lock)
@@ -59,6 +69,14 @@ class Run:
     @property
     def limits(self) -> Limits:
         return limits_of(self.gee.spec)
+
+    @property
+    def is_chat(self) -> bool:
+        return CHAT_SESSION in self.memo
+
+    @property
+    def session(self) -> Session:
+        return Session(self.gee, self.memo.get(CHAT_SESSION, DEFAULT))
 
     def refresh(self) -> None:
         """Take up a revision that was applied meanwhile, so that a tightened guardrail binds at once."""
@@ -120,6 +138,11 @@ class Run:
             event = self.log(connection, kind, summary, **detail)
         self.watcher.event(event)
 
+    def withhold(self, why: str) -> None:
+        """Tell both people and the model that some tools are missing."""
+        self.withheld.append(why)
+        self.record("warning", why)
+
     def notify(self, topic: Topic, text: str) -> Sent:
         about = {"gee": self.gee.name, "activation": self.id}
         sent = notify(self.fleet.settings, self.host.environ, topic, self.mask(text), **about)
@@ -129,13 +152,7 @@ class Run:
 
     def account(self) -> Account:
         self.refresh()
-        return Account(
-            self.source,
-            caps(self.fleet, self.gee, self.id),
-            self.fleet.settings.timezone,
-            self.limits.max_api_calls_per_activation,
-            self.lease,
-        )
+        return account_of(self.fleet, self.gee, self.source, self.lease)
 
     def model(self, wanted: str | None = None) -> Model:
         """The Gee's own model, or the one wanted; a clamp overrides both."""
@@ -148,6 +165,6 @@ class Run:
         model: str | None = None,
         on_line: Callable[[str], None] = lambda _: None,
     ) -> Reply:
-        """Call the model, within every cap. All calls of an activation go through here."""
+        """Call the model, within every cap."""
         meter = Meter(self.host.database, self.host.clock, self.host.model_client(), self)
         return meter.complete(self.model(model), request, purpose, lambda line: on_line(self.mask(line)))

@@ -1,5 +1,6 @@
 """Whoever follows an activation as it runs."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from reconciler.runtime.state.approvals import Question
@@ -25,6 +26,10 @@ class Watcher:
 
     def ask(self, question: Question) -> Decision | None:
         """A person's answer, or None to save the activation until there is one."""
+        return None
+
+    def listen(self, check: Callable[[], None]) -> str | None:
+        """A chat's next message, or None to end the activation. `check` raises to give up waiting."""
         return None
 
 

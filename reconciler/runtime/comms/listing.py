@@ -5,7 +5,7 @@ from typing import Any
 from reconciler.home.applied import AppliedGee
 from reconciler.layout.paths import COMMS_FILES
 from reconciler.runtime.clock import stamp
-from reconciler.runtime.comms.mailbox import INBOX, Party, Reader, answers
+from reconciler.runtime.comms.mailbox import INBOX, Message, Party, Reader, answers
 from reconciler.runtime.host import Host
 from reconciler.runtime.state import receipts
 
@@ -15,7 +15,8 @@ def list_messages(host: Host, reader: Reader, gee: AppliedGee | None) -> list[di
     everyone = [*map(Party.gee, [gee] if gee else host.fleet().gees.values())]
     if gee is None:
         everyone.append(Party.person(host.home))
-    messages, unread_by = {}, dict[str, list[str]]()
+    messages: dict[str, Message] = {}
+    unread_by: dict[str, list[str]] = {}
     with host.database.read() as connection:
         for party in everyone:
             files = {name: reader.read(party.shelf, name) for name in COMMS_FILES}

@@ -65,12 +65,13 @@ class Post:
         recipients = self.recipients(draft)
         direct = draft.type in ("message", "request")
         receipt = Receipt(self._written(draft._replace(to=recipients[0].name) if direct else draft))
-        first, *copies = [
+        places = [
             *((one.shelf, INBOX) for one in recipients if direct),
             (self.sender.shelf, BULLETIN if draft.type == "bulletin" else OUTBOX),
             *((one.shelf, INBOX) for one in recipients if not direct),
         ]
-        first[0].append(first[1], receipt.message.line())
+        (shelf, name), *copies = places
+        shelf.append(name, receipt.message.line())
         for shelf, name in copies:
             try:
                 shelf.append(name, receipt.message.line())

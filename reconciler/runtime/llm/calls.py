@@ -38,12 +38,13 @@ class Meter:
     clock: Clock
     client: Client
     caller: Caller
+    attempts: int = MAX_ATTEMPTS
 
     def complete(
         self, model: Model, request: Request, purpose: str, on_line: Callable[[str], None] = lambda _: None
     ) -> Reply:
         waited = 0.0
-        for attempt in range(1, MAX_ATTEMPTS):
+        for attempt in range(1, self.attempts):
             try:
                 return self._attempt(model, request, purpose, on_line)
             except Transient as failure:

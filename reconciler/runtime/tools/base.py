@@ -1,13 +1,19 @@
 """What every tool offers to the model and to the gate."""
 
 from abc import ABC, abstractmethod
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
+
+from reconciler.runtime.llm.messages import Block
 
 
 class ToolError(Exception):
     """A call that cannot be carried out. The model is told why, and the activation goes on."""
+
+
+class Denied(ToolError):
+    """The tool is allowed, but not the agent or skill that the call names."""
 
 
 class ToolResult(NamedTuple):
@@ -29,11 +35,12 @@ class Tool(ABC, Generic[Input]):
     """
 
     name: str
-    description: str
+    description = ""
     input_model: type[Input]
 
-    def schema(self) -> dict[str, Any]:
-        return self.input_model.model_json_schema()
+    def definition(self) -> Block:
+        schema = self.input_model.model_json_schema()
+        return {"name": self.name, "description": self.description, "input_schema": schema}
 
     def parse(self, arguments: object) -> Input:
         try:

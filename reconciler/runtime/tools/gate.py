@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable
+from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 from reconciler.diagnostics import GeeError, suggest
@@ -15,12 +16,16 @@ from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.approvals import Approval, Question
 from reconciler.runtime.state.database import DatabaseUnavailable
 from reconciler.runtime.stops import Stop
-from reconciler.runtime.tools.base import Tool, ToolError, ToolResult
+from reconciler.runtime.tools.base import Denied, Tool, ToolError, ToolResult
 from reconciler.runtime.tools.headline import headline
 from reconciler.text import count, shorten
 
 MAX_RESULT_CHARACTERS = 100_000
 LOGGED_CHARACTERS = 4_000
+# In a run's memo: where a call had got to when a call inside it needed approval.
+CONTINUATION = "continuation"
+# Each reads, then writes, so two agents at once would lose one's change.
+_ONE_AT_A_TIME = ("Write", "Edit", "MultiEdit", "Git")
 
 
 class NeedsApproval(Exception):
@@ -53,18 +58,17 @@ def _consent_in(approval: Approval | None) -> Consent | None:
     return None
 
 
-def definition(tool: Tool[Any]) -> Block:
-    return {"name": tool.name, "description": tool.description, "input_schema": tool.schema()}
-
-
 class Gate:
-    def __init__(self, run: Run, tools: Iterable[Tool[Any]], agent: str | None = None) -> None:
-        self.run = run
+    def __init__(
+        self, run: Run, tools: Iterable[Tool[Any]], agent: str | None = None, *, asks: bool = True
+    ) -> None:
+        """Unless it `asks`, a call that needs approval raises NeedsApproval even with a person present."""
+        self.run, self._asks = run, asks
         self.tools = {tool.name: tool for tool in tools if not run.gee.spec.refusal(tool.name)}
         self.agent = agent
 
     def offered(self) -> list[Block]:
-        return [definition(tool) for tool in self.tools.values()]
+        return [tool.definition() for tool in self.tools.values()]
 
     def call(self, use: Block) -> ToolResult:
         """Judge and run one `tool_use` block. Raises NeedsApproval, or Stop at a limit."""
@@ -74,6 +78,12 @@ class Gate:
         with run.host.database.read() as connection:
             activation = run.fence(connection)
             decided = [one for one in approvals.open_for(connection, run.id) if one.call_id == use["id"]]
+        if CONTINUATION in run.memo:
+            # The first call after the wait is the one that waited. It was judged and counted then.
+            result = self._execute(use) if use["name"] in self.tools else None
+            run.memo.pop(CONTINUATION, None)
+            if result:
+                return result
         self._check_actions(activation)
         earlier = decided[0] if decided else None
         try:
@@ -81,6 +91,8 @@ class Gate:
                 verdict = _refused(earlier.decided_by, earlier.note)
             else:
                 verdict = self._judge(use, _consent_in(earlier), activation.blanket_approver)
+        except Denied as denial:
+            verdict = Verdict("denied", f"{run.gee.name} may not do this: {denial}")
         except ToolError as error:
             verdict = Verdict("invalid", str(error))
         self._record(use, verdict, earlier)
@@ -133,6 +145,8 @@ class Gate:
 
     def _ask(self, question: Question) -> Decision:
         run = self.run
+        if not self._asks:
+            raise NeedsApproval(question)
         with run.waiting_for_a_person():
             decision = run.watcher.ask(question)
         if decision is None:
@@ -153,6 +167,7 @@ class Gate:
         run = self.run
         why = f" by {verdict.approver}" if verdict.runs and verdict.approver else ""
         why += f": {verdict.reason}" if verdict.reason else ""
+        who = f"agent {self.agent}, " if self.agent else ""
         with run.host.database.write() as connection:
             activation = run.fence(connection)
             self._check_actions(activation)
@@ -163,7 +178,7 @@ class Gate:
             event = run.log(
                 connection,
                 "call",
-                f"{headline(use['name'], run.masked(use)['input'])}: {verdict.word}{why}",
+                f"{who}{headline(use['name'], run.masked(use)['input'])}: {verdict.word}{why}",
                 tool=use["name"],
                 input=use["input"],
                 verdict=verdict.word,
@@ -176,24 +191,30 @@ class Gate:
 
     def _execute(self, use: Block) -> ToolResult:
         run, tool = self.run, self.tools[use["name"]]
-        call = tool.parse(use["input"])
+        writes = False
         try:
-            result = tool.run(call)
+            call = tool.parse(use["input"])
+            writes = tool.writes(call)
+            with run.editing if tool.name in _ONE_AT_A_TIME else nullcontext():
+                result = tool.run(call)
         except DatabaseUnavailable:
             raise
         except (ToolError, GeeError) as error:
             result = ToolResult(str(error), is_error=True)
         text = shorten(run.mask(result.text), MAX_RESULT_CHARACTERS)
         first_line = shorten(text.strip().partition("\n")[0], 100)
+        waited_for = tool.name == "Bash" and not use["input"].get("run_in_background")
         run.record(
             "result",
             f"{tool.name}{' failed' if result.is_error else ''}: {first_line}",
             tool=tool.name,
             is_error=result.is_error,
+            writes=writes,
+            foreground_command=use["input"].get("command") if waited_for else None,
             output=shorten(text, LOGGED_CHARACTERS),
         )
         run.check()
-        if tool.writes(call):
+        if writes:
             count_files(run)
         return ToolResult(text, result.is_error)
 

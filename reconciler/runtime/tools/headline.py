@@ -15,6 +15,7 @@ _TELLING_FIELDS = (
     "reply_to",
     "status",
     "skill",
+    "category",
     "title",
     "port",
     "job_id",
@@ -23,4 +24,6 @@ _TELLING_FIELDS = (
 
 def headline(tool: str, arguments: dict[str, Any]) -> str:
     telling = " ".join(str(arguments[field]) for field in _TELLING_FIELDS if arguments.get(field))
+    if isinstance(tasks := arguments.get("tasks"), list):
+        telling += ", ".join(str(task.get("agent")) for task in tasks if isinstance(task, dict))
     return shorten(" ".join(f"{tool} {telling}".split()), 120)

@@ -3,11 +3,11 @@
 from pydantic import Field
 
 from reconciler.diagnostics import GeeError
-from reconciler.runtime.activation.run import Run
 from reconciler.runtime.comms.mailbox import MAX_CHARACTERS, Answer, Kind, Party
 from reconciler.runtime.comms.sending import Draft, Post
 from reconciler.runtime.state import wakeups
-from reconciler.runtime.tools.base import Tool, ToolError, ToolInput, ToolResult
+from reconciler.runtime.tools.base import ToolError, ToolInput, ToolResult
+from reconciler.runtime.tools.on_run import RunTool
 from reconciler.text import listing
 
 
@@ -25,16 +25,13 @@ class SendMessageInput(ToolInput):
     status: Answer | None = Field(default=None, description="For a reply to a request.")
 
 
-class SendMessage(Tool[SendMessageInput]):
+class SendMessage(RunTool[SendMessageInput]):
     name = "SendMessage"
     description = (
         "Write to another Gee, or answer a message or request. A message or request wakes its recipient, "
         "which costs money, so send no mere thanks. Do not wait: an answer comes in a later activation."
     )
     input_model = SendMessageInput
-
-    def __init__(self, run: Run) -> None:
-        self._run = run
 
     def _post(self) -> Post:
         return Post(self._run.host, self._run.fleet, Party.gee(self._run.gee))

@@ -1,0 +1,36 @@
+"""What a Gee takes from an activation. It comes last, so it spends only what the work has left."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from reconciler.runtime.activation.run import Run
+from reconciler.runtime.identity import evolution, subconscious
+from reconciler.runtime.identity.asides import optional
+from reconciler.runtime.sessions import activity
+from reconciler.runtime.state import activations
+from reconciler.runtime.state.activations import Status
+
+
+def grow(run: Run, status: Status, reason: str, result: str) -> None:
+    """One that failed, was cancelled, or was stopped before it acted only joins the track record."""
+    with run.host.database.read() as connection:
+        ending = replace(
+            activations.check(connection, run.lease), status=status, reason=reason, result=result
+        )
+    instructive = status == "done" or (status == "stopped" and ending.actions > 0)
+    learned: dict[str, str] = {}
+    # The work is over, so Ctrl-C now only cuts this short.
+    with suppress(KeyboardInterrupt):
+        if status != "done":
+            with optional(run, "the activity log"):
+                activity.log(run, activity.Entry(status, reason))
+        if instructive:
+            with optional(run, "reflection"):
+                learned = evolution.reflect(run, [ending])
+        with optional(run, "updating identity.md"):
+            with run.host.database.read() as connection:
+                activations.check(connection, run.lease)
+            evolution.evolve(run, learned, ending)
+        if instructive:
+            with optional(run, "distillation"):
+                subconscious.keep_fresh(run)

@@ -1,0 +1,113 @@
+"""The tools of a Gee's stdio MCP servers, which run in its sandbox."""
+
+import json
+import re
+from collections.abc import Iterator
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+from pydantic import RootModel
+
+from reconciler.diagnostics import GeeError
+from reconciler.resolve.effective import EffectiveGee
+from reconciler.resources.gee import McpServer
+from reconciler.resources.tools import mcp_server_of
+from reconciler.runtime.activation.run import Run
+from reconciler.runtime.llm.messages import Block
+from reconciler.runtime.masking import masked
+from reconciler.runtime.tools.base import Tool, ToolError, ToolResult
+from reconciler.runtime.workspace.secrets import read_secret
+from reconciler.runtime.workspace.workspace import Workspace
+from reconciler.text import listing, shorten
+
+if TYPE_CHECKING:
+    from reconciler.runtime.tools.mcp_client import Connection
+
+START_SECONDS, CALL_SECONDS = 60, 600
+MAX_TOOLS = 128
+# The model's API refuses a whole request for one tool with another name, or with these atop its schema.
+_USABLE_NAME = re.compile(r"[\w-]{1,128}", re.ASCII)
+_COMBINATORS = ("oneOf", "allOf", "anyOf")
+
+Arguments = RootModel[dict[str, Any]]
+
+
+def _possible(gee: EffectiveGee, server: McpServer) -> list[str]:
+    permission = gee.guardrails.permissions.tools
+    listed = [name for name in permission.items if mcp_server_of(name) == server.name]
+    return listed if listed and not permission.open_ended else [f"mcp__{server.name}__*"]
+
+
+def mcp_tool_names(gee: EffectiveGee) -> list[str]:
+    """Only a running server can say what it has, so `*` stands for that."""
+    return [name for server in gee.mcp_servers for name in _possible(gee, server)]
+
+
+class McpTool(Tool[Arguments]):
+    """Each call counts as a write: a server's own word that it only reads is no guardrail."""
+
+    input_model = Arguments
+
+    def __init__(self, workspace: Workspace, connection: "Connection", name: str, listed: Any) -> None:
+        self.name, self._workspace, self._connection, self._listed = name, workspace, connection, listed
+
+    def definition(self) -> Block:
+        schema = {key: value for key, value in self._listed.input_schema.items() if key not in _COMBINATORS}
+        mask = self._workspace.mask
+        return {
+            "name": self.name,
+            "description": shorten(mask(self._listed.description or ""), 4_000),
+            "input_schema": masked(schema, mask, ours=False) | {"type": "object"},
+        }
+
+    def preview(self, call: Arguments) -> str:
+        return f"{self.name} {json.dumps(call.root, indent=2, ensure_ascii=False)}"
+
+    def run(self, call: Arguments) -> ToolResult:
+        return self._connection.call(self._listed.name, call.root, self._workspace.within(CALL_SECONDS))
+
+
+def mcp_tools(run: Run) -> Iterator[McpTool]:
+    """A server is started only if one of its tools could be allowed. One that fails is done without."""
+    workspace, gee = run.workspace, run.gee.spec
+    for server in gee.mcp_servers:
+        if workspace and not workspace.unavailable and not all(map(gee.refusal, _possible(gee, server))):
+            try:
+                yield from _start(run, workspace, server)
+            except (GeeError, ToolError) as error:
+                run.check()
+                run.withhold(f"the MCP server {server.name} is not available: {error}")
+
+
+def _start(run: Run, workspace: Workspace, server: McpServer) -> list[McpTool]:
+    if find_spec("mcp") is None:
+        raise ToolError("it needs the extra; pip install 'gee-reconciler[mcp]'")
+    process = workspace.spawn([server.command, *server.args], _environment(run, workspace, server))
+    from reconciler.runtime.tools.mcp_client import Connection
+
+    connection = Connection(process)
+    run.closing.callback(connection.close)
+    named = {
+        f"mcp__{server.name}__{one.name}": one for one in connection.open(workspace.within(START_SECONDS))
+    }
+    allowed = [name for name in named if not run.gee.spec.refusal(name)]
+    usable = [name for name in allowed if mcp_server_of(name) and _USABLE_NAME.fullmatch(name)][:MAX_TOOLS]
+    if left_out := [shorten(name, 80) for name in allowed if name not in usable]:
+        run.withhold(f"past {MAX_TOOLS} tools, or not named with A-Z, 0-9, _ and -: {listing(left_out)}")
+    return [McpTool(workspace, connection, name, named[name]) for name in usable]
+
+
+def _environment(run: Run, workspace: Workspace, server: McpServer) -> dict[str, str]:
+    def credential(reference: re.Match[str]) -> str:
+        if reference[1] not in workspace.credentials:
+            raise ToolError(f"its env uses {reference[0]}, which is not among the Gee's `credentials`")
+        return workspace.credentials[reference[1]]
+
+    env = {}
+    for variable, value in server.env.items():
+        if isinstance(value, str):
+            env[variable] = re.sub(r"\$\{(\w+)\}", credential, value)
+        else:
+            env[variable] = read_secret(value.secret, run.host.environ)
+            run.mask.add(env[variable])
+    return env

@@ -1,0 +1,97 @@
+"""Skill, and the skills that it loads: those of the applied revision, never what lies in the home."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+import yaml
+from pydantic import Field
+
+from reconciler.diagnostics import suggest
+from reconciler.home.applied import AppliedGee
+from reconciler.resolve.effective import EffectiveGee
+from reconciler.resources.files import Blob, flatten
+from reconciler.runtime.llm.messages import Block
+from reconciler.runtime.sections import one_line
+from reconciler.runtime.tools.base import Denied, ToolError, ToolInput, ToolResult
+from reconciler.runtime.tools.on_run import RunTool
+from reconciler.runtime.workspace.folders import Folders
+from reconciler.runtime.workspace.nofollow import remove_tree, write_file
+from reconciler.text import listing, shorten
+
+MAIN = "SKILL.md"
+_FRONT_MATTER = re.compile(r"---[ \t]*\n(.{0,8000}?)\n---[ \t]*(\n|$)", re.DOTALL)
+
+
+def skills_of(gee: EffectiveGee) -> dict[str, dict[str, Blob]]:
+    """The files of each skill that it may load."""
+    found: dict[str, dict[str, Blob]] = {}
+    for path, blob in sorted(flatten(gee.files).items()):
+        if inside := re.fullmatch("skills/([^/]+)/(.+)", path):
+            found.setdefault(inside[1], {})[inside[2]] = blob
+    allowed = gee.guardrails.permissions.skills.allows
+    return {name: files for name, files in found.items() if MAIN in files and allowed(name)}
+
+
+def _folder(gee: AppliedGee) -> Path:
+    return Folders(gee.home, gee.uid).root / "skills"
+
+
+def unpack_skills(gee: AppliedGee) -> Path:
+    """A folder with only the skills that it may load, for its sandbox to read."""
+    folder = _folder(gee)
+    remove_tree(folder)
+    for name, files in () if gee.spec.refusal(Skill.name) else skills_of(gee.spec).items():
+        folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for path, blob in files.items():
+            data = blob.content if isinstance(blob.content, bytes) else f"{blob.content}\n".encode()
+            write_file(folder, f"{name}/{path}", data, blob.executable)
+    return folder
+
+
+def _summary(main: Blob) -> str:
+    if found := _FRONT_MATTER.match(main.text or ""):
+        with suppress(yaml.YAMLError, RecursionError):
+            fields = yaml.load(found[1], yaml.BaseLoader)
+            if isinstance(fields, dict) and isinstance(fields.get("description"), str):
+                return shorten(one_line(fields["description"]), 1024)
+    return ""
+
+
+class SkillInput(ToolInput):
+    skill: str
+    file: str = Field(default=MAIN, description="Another of the skill's text files, by its path.")
+
+
+class Skill(RunTool[SkillInput]):
+    name = "Skill"
+    input_model = SkillInput
+
+    def definition(self) -> Block:
+        menu = (f"- {name}: {_summary(files[MAIN])}" for name, files in skills_of(self._run.gee.spec).items())
+        opening = "Load a skill's instructions, before you start a task that it covers. Your skills:"
+        return {**super().definition(), "description": "\n".join([opening, *menu])}
+
+    def parse(self, arguments: object) -> SkillInput:
+        call, gee = super().parse(arguments), self._run.gee.spec
+        if not gee.guardrails.permissions.skills.allows(call.skill):
+            raise Denied(f"its guardrails deny the skill {call.skill}")
+        if call.skill not in (skills := skills_of(gee)):
+            raise ToolError(f"there is no skill named {call.skill}. {suggest(call.skill, skills)}".strip())
+        return call
+
+    def writes(self, call: SkillInput) -> bool:
+        return False
+
+    def run(self, call: SkillInput) -> ToolResult:
+        run = self._run
+        files = skills_of(run.gee.spec).get(call.skill, {})
+        if call.file not in files or (text := files[call.file].text) is None:
+            readable = (path for path, blob in files.items() if blob.text is not None)
+            raise ToolError(f"{call.skill} has no text file {call.file}; it has {listing(readable, 50)}")
+        if call.file != MAIN or len(files) == 1:
+            return ToolResult(text)
+        folder = _folder(run.gee) / call.skill
+        visible = run.workspace and not run.workspace.unavailable and folder.exists()
+        where = f", read-only in {folder}" if visible else ""
+        return ToolResult(f"{text}\n\n[This skill's files{where}: {listing(files, 100)}]")
