@@ -2,14 +2,30 @@
 
 import os
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from reconciler import __version__
 from reconciler.cli import commands
 from reconciler.cli.options import PANELS
 from reconciler.cli.output import show
+
+
+class _Sections(TyperGroup):
+    """Lists the commands by what they are for, and cuts no summary short."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for panel in (*PANELS, None):
+            listed = [
+                (f"{name:9}", command.get_short_help_str(limit=200))
+                for name, command in sorted(self.commands.items())
+                if (getattr(command, "rich_help_panel", None) or None) == panel
+            ]
+            if listed:
+                with formatter.section(panel or "Commands"):
+                    formatter.write_dl(listed)
 
 
 def _show_version(asked: bool) -> None:
@@ -47,19 +63,21 @@ def build_app(wanted: str | None = None) -> typer.Typer:
     app = typer.Typer(
         name="gee",
         callback=_root,
+        cls=_Sections,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
-        rich_markup_mode="rich",
-        context_settings={"help_option_names": ["-h", "--help"]},
+        # Rich's help shows each switch as if it took a value, and is wide and boxed when piped.
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     names = command_names()
     modules = {
         name: import_module(f"{commands.__name__}.{name.replace('-', '_')}")
         for name in ([wanted] if wanted in names else names)
     }
-    for name, module in sorted(modules.items(), key=lambda item: PANELS.index(item[1].PANEL)):
+    for name, module in modules.items():
         if isinstance(module.command, typer.Typer):
-            app.add_typer(module.command, name=name, rich_help_panel=module.PANEL)
+            app.add_typer(module.command, name=name, cls=_Sections, rich_help_panel=module.PANEL)
         else:
             app.command(name, rich_help_panel=module.PANEL)(module.command)
     return app

@@ -32,7 +32,8 @@ def command(
     where = find_home(home)
     if not (yes or dry_run) and sys.stdin.isatty() and sys.stderr.isatty():
         keys = listing(dict.fromkeys(str(archived.key) for archived in archives_named(where, name)))
-        if not typer.confirm(f"Erase {keys} for good?", err=True):
+        note(f"Erase {keys} for good? Type yes to go on.")
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
             raise GeeError("nothing was erased")
     erased = archives_named(where, name) if dry_run else purge(where, name, lock_timeout, note)
     if output == options.Format.json:

@@ -1,0 +1,47 @@
+import re
+import shlex
+
+import pytest
+
+from reconciler.cli.app import command_names
+from tests.support.commands import all_commands, flags
+
+COMMANDS = all_commands()
+
+
+@pytest.mark.parametrize("name", ["", *COMMANDS])
+def test_help_fits_80_columns_and_its_examples_use_real_flags(project, monkeypatch, name):
+    monkeypatch.setenv("COLUMNS", "80")
+    shown = project.gee(*name.split(), "--help").expect().out
+
+    assert max(map(len, shown.splitlines())) <= 80 and "\x1b" not in shown and "..\n" not in shown[60:]
+    examples = re.findall(r"^ {3,}(?:[-*/,\d ]+)?gee (.+?)(?: {2,}.*| [|>].*)?$", shown, re.MULTILINE)
+    assert examples or " " in name
+    for words in map(shlex.split, examples):
+        command = COMMANDS.get(" ".join(words[:2])) or COMMANDS[words[0]]
+        assert {word for word in words if word.startswith("--")} <= flags(command), words
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_each_option_and_argument_is_explained(name):
+    assert [
+        parameter.name for parameter in COMMANDS[name].params if not (parameter.help or parameter.hidden)
+    ] == []
+
+
+def test_the_overview_lists_every_command(project):
+    listed = re.findall(r"^  ([a-z][a-z-]+)  ", project.gee("--help").expect().out, re.MULTILINE)
+    assert sorted(listed) == command_names()
+
+
+@pytest.mark.parametrize(("typed", "offered"), [("gee di", "diff"), ("gee apply --pru", "--prune")])
+def test_the_shell_completes_commands_and_flags(project, typed, offered):
+    asked = {"_GEE_COMPLETE": "complete_bash", "COMP_WORDS": typed, "COMP_CWORD": str(typed.count(" "))}
+    assert project.process(env=asked).expect().out.split() == [offered]
+
+
+@pytest.mark.parametrize(
+    ("words", "hint"), [(["aply"], "'apply'"), (["apply", "--prun"], "--prune"), ([], "Usage")]
+)
+def test_a_mistyped_command_exits_2_with_a_hint(project, words, hint):
+    assert hint in project.gee(*words).expect(2).err
