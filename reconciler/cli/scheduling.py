@@ -12,9 +12,10 @@ from datetime import UTC, datetime
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
+from reconciler.operations.drift_watch import CHECK_SECONDS, DriftWatch
 from reconciler.runtime.clock import stamp
 from reconciler.runtime.host import open_host
-from reconciler.runtime.scheduler.daemon import Daemon, Shutdown
+from reconciler.runtime.scheduler.daemon import Chore, Daemon, Shutdown
 from reconciler.runtime.scheduler.executors import LocalExecutor, Worker
 from reconciler.runtime.scheduler.process import DaemonProcess
 from reconciler.runtime.scheduler.rival import refuse_beside_gee_code
@@ -84,4 +85,5 @@ def serve(process: DaemonProcess, *, to_file: bool) -> None:
         # The command line's setting all but stops the collector, which only a short process can afford.
         gc.set_threshold(10_000, 10, 10)
         worker = Worker(host)
-        Daemon(host, worker, LocalExecutor(worker), shutdown).run(ready=ready)
+        chores = [Chore("looking for drift", CHECK_SECONDS, DriftWatch(host).check)]
+        Daemon(host, worker, LocalExecutor(worker), shutdown).run(chores, ready)

@@ -13,7 +13,7 @@ _NOTICE = f"{STATE_FOLDER}/moving"
 
 @contextmanager
 def announced(home: Path, uids: Collection[str]) -> Iterator[None]:
-    """Only under the home's lock. The notice lapses if this process dies, unless it left the apply half done."""
+    """Only under the home's lock. It lapses if this process dies, unless the apply is half done."""
     with open(home / _NOTICE, "w") as notice:
         fcntl.flock(notice, fcntl.LOCK_EX)
         notice.write("\n".join(uids))

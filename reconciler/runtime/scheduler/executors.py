@@ -54,20 +54,12 @@ class Worker:
         return ticket is not None
 
     def _run(self, ticket: Ticket) -> None:
-        name, activation_id = ticket.gee.name, ticket.lease.activation_id
+        about = f"{ticket.gee.name} {ticket.lease.activation_id}"
         try:
-            with survived(f"{name} {activation_id}"):
-                log.info(
-                    "%s %s %s: %s",
-                    name,
-                    activation_id,
-                    "resumed" if ticket.saved else "started",
-                    ticket.wake.trigger,
-                )
+            with survived(about):
+                log.info("%s %s: %s", about, "resumed" if ticket.saved else "started", ticket.wake.trigger)
                 outcome = execute(self._host, ticket)
-                log.info(
-                    "%s %s %s", name, activation_id, ": ".join(filter(None, (outcome.status, outcome.reason)))
-                )
+                log.info("%s %s", about, ": ".join(filter(None, (outcome.status, outcome.reason))))
                 self._ended(ticket, outcome)
         finally:
             del self._tickets[ticket.lease.token]

@@ -1,4 +1,4 @@
-"""This host's daemon as a process: its lock, its log, and starting and stopping it. It imports nothing heavy."""
+"""This host's daemon as a process: its lock, its log, its start and its end. It imports nothing heavy."""
 
 import fcntl
 import os
@@ -75,7 +75,7 @@ class DaemonProcess:
         return child.pid
 
     def stop(self, *, now: bool, slow: Callable[[], None]) -> int | None:
-        """Returns its process id once it has gone, or None if there was none. `slow` is called if it lingers."""
+        """Its process id once it has gone, or None if there was none. `slow` is called if it lingers."""
         while (pid := self.pid()) == 0:
             time.sleep(_POLL_SECONDS)
         if pid is None:

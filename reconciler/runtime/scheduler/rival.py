@@ -38,6 +38,6 @@ def refuse_beside_gee_code(home: Path, environ: Mapping[str, str]) -> None:
         ours = uids and uids.real == os.getuid()
         if ours and is_daemon_command(argv or ()) and not _has_other_gees(process, home, environ):
             raise GeeError(
-                f"Gee-Code's own daemon is running, as process {process.pid}, and both would activate each Gee",
+                f"Gee-Code's own daemon is running (process {process.pid}), and both would activate each Gee",
                 "run `gee-code daemon stop` first",
             )

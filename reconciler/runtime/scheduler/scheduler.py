@@ -102,7 +102,7 @@ class Scheduler:
         return reason
 
     def _report_held(self, roster: Roster, held: Mapping[str, list[Member]]) -> None:
-        """Once for each Gee and reason, whichever process sees it first, and in one post for all who share it."""
+        """Once for each Gee and reason, whichever process sees it, in one post for all who share it."""
         host, fleet = self._host, roster.fleet
         for reason, members in held.items():
             names = []
