@@ -30,7 +30,8 @@ class _Lines(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         mask = host_masker(os.environ)
         level = "warning: " if record.levelno >= logging.WARNING else ""
-        line = f"{stamp(datetime.fromtimestamp(record.created, UTC))} {level}{visible(mask(record.getMessage()))}"
+        when = stamp(datetime.fromtimestamp(record.created, UTC))
+        line = f"{when} {level}{visible(mask(record.getMessage()))}"
         if record.exc_info:
             return f"{line}\n{visible_lines(mask(self.formatException(record.exc_info)))}"
         return line

@@ -12,8 +12,9 @@ from reconciler.home.applied import AppliedFleet, load_applied
 from reconciler.resources.base import Secret
 from reconciler.runtime.llm.access import api_key, base_url
 from reconciler.runtime.llm.prices import find_model, model_name
+from reconciler.runtime.scheduler.rival import gee_code_daemon
 from reconciler.runtime.state.database import open_database
-from reconciler.runtime.workspace.sandbox import choose_backend, why_unavailable
+from reconciler.runtime.workspace.sandbox import choose_backend
 from reconciler.runtime.workspace.secrets import read_secret
 from reconciler.text import count, listing
 
@@ -35,6 +36,8 @@ def examine(home: Path, environ: Mapping[str, str]) -> Iterator[Finding]:
         yield _try("sandbox sealed", partial(_sandbox, "sealed", environ))
         return
     yield Finding("home", "ok", f"{home}: revision {fleet.revision}, {count(len(fleet.gees), 'Gee')}")
+    if rival := gee_code_daemon(home, environ):
+        yield Finding("Gee-Code", "warning", rival.message, rival.diagnostics[0].remedy)
     yield _try("runtime state", partial(_database, home, environ))
     gees = [gee.spec for gee in fleet.gees.values()]
     for mode in sorted({gee.runtime.sandbox for gee in gees}):
@@ -75,10 +78,7 @@ def _database(home: Path, environ: Mapping[str, str]) -> str:
 
 
 def _sandbox(mode: str, environ: Mapping[str, str]) -> str:
-    backend = choose_backend(mode, environ)
-    if reason := why_unavailable(mode, environ):
-        raise GeeError(reason, "until it starts, file, shell and Git tools are withheld")
-    return f"{backend.name} starts"
+    return f"{choose_backend(mode, environ).name} starts"
 
 
 def _model(fleet: AppliedFleet, name: str) -> str:

@@ -131,9 +131,7 @@ def readmit(host: Host, fleet: AppliedFleet, waiting: Activation, *, scheduled: 
 
 def _check_integrity(gee: AppliedGee) -> None:
     if tampering := gee.tampering():
-        raise NotAdmitted(
-            "held", f"{gee.name} is held: {tampering}", "`gee diff` shows it; `gee apply` repairs it"
-        )
+        raise NotAdmitted("held", f"{gee.name} is held: {tampering}", "`gee diff` shows what differs")
 
 
 def _check_in_place(host: Host, gee: AppliedGee) -> None:

@@ -33,11 +33,17 @@ def _has_other_gees(process: psutil.Process, home: Path, environ: Mapping[str, s
 
 
 def refuse_beside_gee_code(home: Path, environ: Mapping[str, str]) -> None:
+    if found := gee_code_daemon(home, environ):
+        raise found
+
+
+def gee_code_daemon(home: Path, environ: Mapping[str, str]) -> GeeError | None:
     for process in psutil.process_iter(["cmdline", "uids"]):
         argv, uids = process.info["cmdline"], process.info["uids"]
         ours = uids and uids.real == os.getuid()
         if ours and is_daemon_command(argv or ()) and not _has_other_gees(process, home, environ):
-            raise GeeError(
+            return GeeError(
                 f"Gee-Code's own daemon is running (process {process.pid}), and both would activate each Gee",
                 "run `gee-code daemon stop` first",
             )
+    return None
