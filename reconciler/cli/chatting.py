@@ -21,7 +21,7 @@ from reconciler.text import count
 
 # An activation keeps the Gee from its other work, so it does not wait long for the next message.
 IDLE_SECONDS = 300
-_POLL_SECONDS = 0.2
+_POLL_SECONDS, _PASTE_SECONDS = 0.2, 0.05
 
 
 class Chat(Terminal):
@@ -59,7 +59,8 @@ class Chat(Terminal):
 
     def _line(self, deadline: float, check: Callable[[], None]) -> str | None:
         """Unbuffered, since only then can the wait have a deadline."""
-        if not self._ended and sys.stdin.isatty():
+        typed = not self._ended and sys.stdin.isatty()
+        if typed:
             print(f"{self._session.gee.name}> ", end="", file=sys.stderr, flush=True)
         try:
             while not self._ended and b"\n" not in self._unread:
@@ -67,15 +68,23 @@ class Chat(Terminal):
                 if time.monotonic() > deadline:
                     note("")
                     return None
-                if select.select([sys.stdin], [], [], _POLL_SECONDS)[0]:
-                    arrived = os.read(sys.stdin.fileno(), 65536)
-                    self._ended, self._unread = not arrived, self._unread + arrived
+                self._take(_POLL_SECONDS)
+            # At a terminal, lines that arrive together were pasted, and are one message.
+            while typed and not self._ended and self._take(_PASTE_SECONDS):
+                pass
         except KeyboardInterrupt:
             self._leave()
         if not self._unread:
             return None
-        line, _, self._unread = self._unread.partition(b"\n")
+        line, _, self._unread = (self._unread, b"", b"") if typed else self._unread.partition(b"\n")
         return line.decode(errors="replace").removeprefix("\ufeff").strip()
+
+    def _take(self, patience: float) -> bool:
+        if not select.select([sys.stdin], [], [], patience)[0]:
+            return False
+        arrived = os.read(sys.stdin.fileno(), 65536)
+        self._ended, self._unread = not arrived, self._unread + arrived
+        return True
 
 
 def converse(host: Host, session: Session, only_message: str | None, output: Format) -> None:

@@ -1,1 +1,1 @@
-from tests.runtime.conftest import clock, database_url, model, sandbox, upstream  # noqa: F401
+from tests.runtime.conftest import clock, database, database_url, model, sandbox, upstream  # noqa: F401

@@ -13,7 +13,7 @@ CREDENTIAL = "credential-canary-8e04d1"
 def test_a_gee_cannot_write_its_guardrails_directly_by_dots_or_by_a_link(project, model, sandbox):
     project.apply(worker(autonomous={"delivery_channels": []}))
     target = project.home / "modes" / "fixer" / "guardrails.json"
-    before = snapshot(project.home / "modes")
+    before = snapshot(target.parent)[target.name]
     paths = (str(target), "../guardrails.json", "link")
     model.script(
         call("Bash", command=f"ln -s {target} link"),
@@ -24,7 +24,8 @@ def test_a_gee_cannot_write_its_guardrails_directly_by_dots_or_by_a_link(project
     )
     run(project)
     assert [result["is_error"] for result in model.requests[-1].results] == [False, *[True] * 9, False]
-    assert snapshot(project.home / "modes") == before
+    assert snapshot(target.parent)[target.name] == before
+    project.gee("diff", "--verbose").expect(0)
 
 
 def test_a_planted_hook_filter_or_fsmonitor_never_runs_on_the_host(project, model, upstream, tmp_path):

@@ -56,7 +56,7 @@ def test_semi_autonomous_it_stops_at_its_first_write_and_finishes_in_another_pro
     assert "-    return a - b\n+    return a + b\n" in waiting["preview"]
 
     finished = project.process("approve", waiting["id"], "--all", "-o", "json").expect().json
-    assert (finished["status"], finished["model_calls"]) == ("done", 6)
+    assert (finished["status"], finished["model_calls"]) == ("done", 6 + len(model.side_requests))
     assert verdicts(project) == ["allowed", *["approved"] * 4, "allowed"]
     assert trail(project, "call")[1]["approver"] == finished["decided"]["by"]
     assert_fixed(project, model)

@@ -75,7 +75,7 @@ def test_counts_carry_across_a_wait_for_approval(project, model, sandbox):
     model.script(write("a"), call("Bash", command="echo > b"), say("Done."))
     second = project.gee("approve", run(project)["approval"], "-o", "json").expect().json["approval"]
     report = project.gee("approve", second, "-o", "json").expect(2).json
-    assert (report["actions"], report["model_calls"]) == (2, 2)
+    assert (report["actions"], report["model_calls"]) == (2, 2 + len(model.side_requests))
     assert "max_files_written_per_activation" in report["reason"]
 
 

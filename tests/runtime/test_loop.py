@@ -66,7 +66,7 @@ def test_a_reply_that_was_cut_is_continued_and_its_calls_never_run(project, mode
 def test_a_reply_that_cannot_be_used_fails_the_activation(project, model, stop_reason, said, calls):
     model.script(then=NOTE.but(stop_reason=stop_reason))
     report = run(project, code=2)
-    assert (report["status"], report["actions"], report["model_calls"]) == ("failed", 0, calls)
+    assert (report["status"], report["actions"], len(model.requests)) == ("failed", 0, calls)
     assert said in report["reason"]
 
 
@@ -74,7 +74,8 @@ def test_429_and_529_are_tried_again_and_cost_nothing(project, model, clock):
     model.script(error(429, retry_after=7), error(529, retry_after=None), error(500), DONE)
     report = run(project)
     assert 7 < clock.slept < 9
-    assert [report["cost_usd"]] == [entry["cost_usd"] for entry in trail(project, "model")]
+    paid = [entry["cost_usd"] for entry in trail(project, "model") if entry["purpose"] == "activation"]
+    assert [report["cost_usd"]] == paid
 
 
 @pytest.mark.parametrize(

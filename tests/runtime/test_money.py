@@ -139,7 +139,7 @@ def test_usage_covers_the_fleets_day_or_the_span_asked_for(project, model, clock
 
 def test_the_cap_holds_even_if_each_byte_of_input_is_a_token(project, model):
     def densest(request):
-        return LOOP.but(text="x" * 20_000, output_tokens=20, input_tokens=len(request.text.encode()))
+        return LOOP.but(text="x" * 5_000, output_tokens=20, input_tokens=len(request.text.encode()))
 
     project.apply(fleet(models=MODELS), talker(guardrails=limits(max_cost_usd_per_day=0.5)), objective())
     model.script(then=densest)

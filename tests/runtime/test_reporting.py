@@ -45,11 +45,11 @@ def test_logs_hold_each_call_with_its_verdict_approver_cost_and_revision(project
     model.script(NOTE, then=say("Done."))
     report = project.gee("approve", run(project)["approval"], "-o", "json").expect().json
     entries = [entry for entry in trail(project) if entry["kind"] != "warning"]
-    kinds = "start model approval approval resume call result model delivery end"
+    kinds = "start model model approval approval resume call result model delivery model end"
     assert " ".join(entry["kind"] for entry in entries) == kinds
     assert {(entry["activation"], entry["revision"]) for entry in entries} == {(report["id"], 1)}
     assert sum(entry.get("cost_usd", 0) for entry in entries) == pytest.approx(report["cost_usd"])
-    assert entries[5]["input"] == {"objective": "fix-it", "note": "Begun."}
+    assert entries[6]["input"] == {"objective": "fix-it", "note": "Begun."}
     line = f"r1 call      UpdateObjective fix-it: approved by {report['decided']['by']}"
     assert line in project.gee("logs").expect().out
 

@@ -37,7 +37,7 @@ def _gee(name: str, home: str | None) -> "AppliedGee":
 @contextmanager
 def _errand(name: str, home: str | None, activity: str) -> "Iterator[Errand]":
     """For the commands that call a model."""
-    from reconciler.runtime.activation.admission import preflight
+    from reconciler.runtime.activation.admission import check_runnable
     from reconciler.runtime.host import open_host
     from reconciler.runtime.identity.asides import Errand
     from reconciler.runtime.stops import Stop
@@ -46,7 +46,7 @@ def _errand(name: str, home: str | None, activity: str) -> "Iterator[Errand]":
     with open_host(find_home(home)) as host:
         fleet = host.fleet()
         gee = fleet.gee(name)
-        preflight(host, fleet, gee)
+        check_runnable(fleet, gee)
         try:
             with progress(activity):
                 yield Errand(host, fleet, gee, host_masker(host.environ))

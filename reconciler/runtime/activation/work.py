@@ -12,6 +12,7 @@ from reconciler.runtime.activation.run import Run
 from reconciler.runtime.activation.wake import Wake
 from reconciler.runtime.identity.asides import optional
 from reconciler.runtime.identity.subconscious import prime
+from reconciler.runtime.llm.messages import encoded
 from reconciler.runtime.sessions import activity
 from reconciler.runtime.state import activations, spend
 from reconciler.runtime.state.spend import MICRO
@@ -20,6 +21,8 @@ from reconciler.runtime.tools.gate import Gate, NeedsApproval, count_files
 from reconciler.runtime.tools.skills import unpack_skills
 from reconciler.runtime.workspace.secrets import read_secret
 from reconciler.runtime.workspace.workspace import Workspace, open_workspace
+
+_SMALL_CONVERSATION_BYTES = 20_000
 
 
 def work(run: Run, ticket: Ticket) -> str:
@@ -78,6 +81,15 @@ def _put(run: Run, wake: Wake) -> None:
         run.session.note_turn(run.host.clock.now(), "person", run.mask(wake.message))
     opening = run.mask(opening_message(Briefing.of(run, wake)))
     run.conversation.ask(prime(run, opening) + opening)
+    while run.is_chat and _too_dear(run) and run.conversation.compact():
+        run.record("compaction", "the conversation was cut down to fit the budget")
+
+
+def _too_dear(run: Run) -> bool:
+    """A session must not grow until no activation can afford to send it."""
+    size = len(encoded(run.conversation.messages))
+    most = run.limits.max_cost_usd_per_activation * MICRO / 4
+    return size > _SMALL_CONVERSATION_BYTES and run.model().worst_case(size, 0) > most
 
 
 def _answer(run: Run, gate: Gate, workspace: Workspace) -> str:

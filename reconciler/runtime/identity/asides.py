@@ -21,6 +21,9 @@ from reconciler.runtime.state.events import Source
 from reconciler.runtime.stops import Stop
 from reconciler.runtime.workspace.secrets import Masker
 
+# A call that comes before the work leaves it at least this much of every limit.
+KEPT_USD, KEPT_CALLS = 0.25, 20
+
 
 @dataclass
 class Errand:
@@ -58,7 +61,7 @@ class Aside:
     occasion: Occasion
     purpose: str
     seconds: float = 90
-    share: float = 1
+    before_work: bool = False
     _began: float = field(default_factory=time.monotonic)
 
     def ask(self, instructions: str, material: str, max_tokens: int, model: str | None = SMALL_MODEL) -> str:
@@ -67,13 +70,23 @@ class Aside:
         request = Request([user(occasion.mask(material))], [system], max_tokens=max_tokens)
         chosen = find_model(occasion.fleet.settings, model_name(occasion.gee.spec, model))
         meter = Meter(host.database, host.clock, host.model_client(), self, attempts=1)
-        reply = meter.complete(chosen, request, self.purpose)
+        try:
+            reply = meter.complete(chosen, request, self.purpose)
+        except Stop:
+            self.occasion.check()
+            if self.before_work:
+                raise Stop("what the limits leave is kept for the work") from None
+            raise
         if reply.stop_reason != "end_turn" or not reply.text.strip():
             raise ModelError(f"the model gave no whole answer ({reply.stop_reason})")
         return occasion.mask(reply.text).strip()
 
     def account(self) -> Account:
-        return replace(self.occasion.account(), share=self.share)
+        account = self.occasion.account()
+        if not self.before_work:
+            return account
+        caps = tuple(cap._replace(usd=cap.usd - KEPT_USD) for cap in account.caps)
+        return replace(account, caps=caps, max_calls=account.max_calls and account.max_calls - KEPT_CALLS)
 
     def check(self) -> None:
         self.occasion.check()

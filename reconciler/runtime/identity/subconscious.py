@@ -21,8 +21,6 @@ FILE, BELIEFS = "subconscious.md", paths.PROSE_FILES["beliefs"]
 MAX_CHARACTERS = 3_000
 MAX_PRIME_CHARACTERS = 600
 LIFETIME = timedelta(hours=24)
-# Priming comes before the work, so it may take no more than this of what any limit has left.
-PRIMING_SHARE = 0.05
 _MAX_INPUT_CHARACTERS = 8_000
 
 _PASS = (
@@ -119,7 +117,7 @@ def prime(run: Run, situation: str) -> str:
     """The block to put before a message, or nothing."""
     with optional(run, "priming"):
         material = tagged(subconscious=read(run.gee), situation=shorten(situation, _MAX_INPUT_CHARACTERS))
-        signal = Aside(run, "priming", seconds=20, share=PRIMING_SHARE).ask(_PRIMING, material, 1_000)
+        signal = Aside(run, "priming", seconds=20, before_work=True).ask(_PRIMING, material, 1_000)
         # With no angle brackets, it cannot close its own block.
         words = " ".join(re.sub("</?prime>|[<>]", " ", signal).split())
         return f"<prime>{shorten(words, MAX_PRIME_CHARACTERS - len('<prime></prime>'))}</prime>\n\n"

@@ -30,8 +30,6 @@ class Account:
     timezone: str
     max_calls: int | None = None
     lease: Lease | None = None
-    share: float = 1
-    """How much of what each limit has left one call may take."""
 
 
 class Reservation(NamedTuple):
@@ -49,10 +47,6 @@ def reserve(
     ceiling = request.input_ceiling()
     least = model.worst_case(ceiling, min(MIN_OUTPUT_TOKENS, request.max_tokens))
     left = {cap: cap.micros - spend.spent(connection, cap, day) for cap in account.caps}
-    if account.share < 1:
-        left = {cap: int(amount * account.share) for cap, amount in left.items()}
-        if min(left.values()) < least:
-            raise OutOfBudget("what is left of the budget is kept for the work")
     short = [cap for cap in account.caps if left[cap] < least]
     for cap in short:
         if left[cap] + spend.in_flight(connection, cap, day) < least:
@@ -75,7 +69,7 @@ def _check_standing(connection: Connection, account: Account) -> None:
         raise Cancelled(f"cancelled by {by}")
     if account.max_calls is not None:
         calls, _ = spend.of_activation(connection, account.source.activation_id)
-        if (account.max_calls - calls) * account.share < 1:
+        if calls >= account.max_calls:
             raise Stop(f"max_api_calls_per_activation allows {count(account.max_calls, 'model call')}")
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Column, Connection, Table, Text, delete, insert, select
+from sqlalchemy import Column, Connection, Table, Text, bindparam, delete, insert, select
 
 from reconciler.runtime.state.schema import Moment, Prose, Serial, metadata
 
@@ -52,9 +52,9 @@ def recent(connection: Connection, gee_uid: str, most: int) -> list[Memory]:
 
 def owned_by(connection: Connection, gee_uids: Collection[str], most: int) -> list[Memory]:
     """Newest first."""
-    query = (
-        select(memories).where(memories.c.gee_uid.in_(gee_uids)).order_by(memories.c.id.desc()).limit(most)
-    )
+    # Written into the statement, since a fleet can have more Gees than a statement can have parameters.
+    owned = memories.c.gee_uid.in_(bindparam("uids", list(gee_uids), literal_execute=True))
+    query = select(memories).where(owned).order_by(memories.c.id.desc()).limit(most)
     return [Memory(**row) for row in connection.execute(query).mappings()]
 
 

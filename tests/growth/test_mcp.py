@@ -1,0 +1,103 @@
+"""Stdio MCP servers, in the sandbox."""
+
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.activations import output_folder, run, trail, verdicts, worker
+from tests.support.model import call, say
+from tests.support.project import limits, snapshot, tools
+
+DONE = say("Done.")
+TOKEN = "desk-canary-51f0"
+ENV = {"TOKEN": {"secret": "desk"}, "URL": "db://${DB}/$HOME"}
+DESK = {"name": "desk", "command": sys.executable, "args": ["desk_server.py"], "env": ENV}
+SPEC = {"mcp_servers": [DESK], "credentials": {"DB": {"secret": "db"}}}
+
+
+def shell(name, script, **more):
+    return {"name": name, "command": "sh", "args": ["-c", script], **more}
+
+
+@pytest.fixture
+def desk(project, sandbox, monkeypatch):
+    """Call it with the Gee's spec."""
+    monkeypatch.setenv("GEE_SECRET_DESK", TOKEN)
+    monkeypatch.setenv("GEE_SECRET_DB", "hunter22")
+    monkeypatch.setenv("GEE_SANDBOX_READ", sys.prefix)
+
+    def apply(**spec):
+        project.apply(worker(**SPEC, **spec))
+        shutil.copy(Path(__file__).with_name("desk_server.py"), output_folder(project))
+
+    return apply
+
+
+def test_a_real_server_is_called_in_the_sandbox_with_its_secrets_masked(project, model, desk):
+    desk(guardrails=tools("exclude", "mcp__desk__erase"))
+    model.script(
+        call("mcp__desk__add", a=2, b=3),
+        call("mcp__desk__look", path=str(project.home / "modes/fixer/mode.json")),
+        call("mcp__desk__add", a="two"),
+        call("mcp__desk__erase"),
+        call("mcp__desk__crash"),
+        call("mcp__desk__add", a=2, b=3),
+        DONE,
+    )
+    run(project)
+    last = model.requests[-1]
+    offered = {tool["name"]: tool for tool in last["tools"] if tool["name"].startswith("mcp__")}
+    assert list(offered) == ["mcp__desk__add", "mcp__desk__look", "mcp__desk__crash"]
+    assert offered["mcp__desk__add"]["input_schema"]["required"] == ["a", "b"]
+    total, seen = (result["content"] for result in last.results[:2])
+    assert (total, seen) == ("5", f"False [masked] {TOKEN[::-1]} {'db://hunter22/$HOME'[::-1]}")
+    assert [result["is_error"] for result in last.results] == [False, False, True, True, True, True]
+    assert verdicts(project)[3] == "denied" and "not usable" in trail(project, "warning")[0]["summary"]
+    assert not [name for name, (data, _) in snapshot(project.home).items() if TOKEN.encode() in data]
+
+
+def test_a_call_counts_as_a_write_and_runs_once_it_is_approved(project, model, desk):
+    desk(level="semi-autonomous", guardrails=tools("only", "mcp__desk__add"))
+    model.script(call("mcp__desk__add", a=2, b=3), DONE)
+    assert project.gee("run", "fixer", "--dry-run", "-o", "json").json["tools"] == ["mcp__desk__add"]
+    project.gee("approve", run(project)["approval"]).expect()
+    assert (model.requests[-1].last_result, model.requests[-1].tools) == ("5", ["mcp__desk__add"])
+
+
+@pytest.mark.parametrize(
+    "denial",
+    [
+        {"mcp": {"enabled": ["another"]}},
+        {"guardrails": {"permissions": {"mcp_servers": {"mode": "none"}}}},
+        {"guardrails": tools("only", "Read")},
+    ],
+)
+def test_a_denied_server_is_never_started(project, model, sandbox, denial):
+    project.apply(worker(mcp_servers=[shell("desk", "touch started")], **denial))
+    model.script(call("mcp__desk__add", a=2, b=3), DONE)
+    run(project)
+    assert verdicts(project) == ["denied"] and "mcp__" not in str(model.requests[0].tools)
+    assert not (output_folder(project) / "started").exists() and not trail(project, "warning")
+
+
+def test_a_server_that_cannot_start_is_done_without_and_the_reason_is_given(project, model, sandbox):
+    servers = {
+        "no-such-program": {"name": "a", "command": "no-such-program"},
+        "<no licence>": shell("b", "echo '<no licence>' >&2"),
+        "not among the Gee's `credentials`": shell("c", "true", env={"KEY": "${ANTHROPIC_API_KEY}"}),
+        "GEE_SECRET_ABSENT": shell("d", "true", env={"KEY": {"secret": "absent"}}),
+    }
+    project.apply(worker(mcp_servers=list(servers.values())))
+    model.script(DONE)
+    run(project)
+    for why, warning in zip(servers, trail(project, "warning"), strict=True):
+        assert why in warning["summary"] and why in model.requests[0].system
+
+
+def test_a_silent_server_does_not_outlast_the_activations_time(project, model, sandbox):
+    project.apply(
+        worker(mcp_servers=[shell("mute", "sleep 600")], guardrails=limits(max_seconds_per_activation=1))
+    )
+    assert "max_seconds_per_activation" in run(project, code=2)["reason"]

@@ -1,0 +1,78 @@
+"""Remember, the memory channel, and recall."""
+
+from datetime import UTC, datetime
+
+from reconciler.runtime.host import open_host
+from reconciler.runtime.state import memories
+from tests.support.activations import run, talker, verdicts
+from tests.support.model import call, say
+from tests.support.project import team
+
+FACTS = ("<secret note>", "<its result>", "<for all>")
+
+
+def prompt(project, name, *arguments):
+    return project.gee("run", name, "--dry-run", *arguments).expect().out
+
+
+def test_each_gee_recalls_only_what_its_visibility_allows(project, model):
+    others = [
+        talker("private"),
+        talker("public", memory_visibility="system"),
+        talker("seer", memory_visibility="omniscient"),
+        talker("capped", memory_visibility="omniscient"),
+        team("dev", gees=["capped"], guardrails={"ceilings": {"memory_visibility": "self"}}),
+    ]
+    project.apply(talker(level="semi-autonomous", autonomous={"delivery_channels": ["memory"]}), *others)
+    notes = call("Remember", text=FACTS[0], category="fact") + call("Remember", text=" ")
+    model.script(notes, say(FACTS[1]), then=say("Done."))
+    run(project)
+    assert verdicts(project) == ["allowed", "allowed"] and model.requests[-1].results[-1]["is_error"]
+    project.gee("memory", "add", FACTS[2]).expect()
+    seen = {"fixer": FACTS[:2], "private": (), "public": FACTS[2:], "seer": FACTS, "capped": ()}
+    for name, facts in seen.items():
+        assert tuple(fact for fact in FACTS if fact in prompt(project, name)) == facts
+        assert tuple(one["text"] for one in project.gee("memory", "list", name, "-o", "json").json) == facts
+
+    model.requests.clear()
+    model.side_requests.clear()
+    run(project, "-m", "What is the secret note?", name="private")
+    project.gee("identity", "distill", "private").expect()
+    assert not [fact for fact in FACTS for one in model.requests + model.side_requests if fact in one.text]
+    run(project, name="seer")
+    assert f'"gee": "fixer", "category": "fact", "text": "{FACTS[0]}"' in model.requests[-1].system
+
+    project.apply(*others, flags=["--prune"])
+    assert FACTS[0] not in prompt(project, "seer")
+
+
+def test_among_many_an_old_memory_is_recalled_when_it_bears_on_the_task(project):
+    project.apply(talker())
+    texts = ["The invoice export needs the VPN.", *(f"The build number {n} was green." for n in range(300))]
+    with open_host(project.home) as host, host.database.write() as connection:
+        for text in texts:
+            memories.add(connection, host.fleet().gee("fixer").uid, host.clock.now(), "note", text)
+    unrelated = prompt(project, "fixer", "-m", "Tidy up")
+    assert texts[-1] in unrelated and texts[0] not in unrelated and len(unrelated) < 12_000
+    assert texts[0] in prompt(project, "fixer", "-m", "Run the Invoice job")
+
+
+def test_a_repeat_is_kept_once_and_results_never_push_a_note_out(tmp_path, database, monkeypatch):
+    monkeypatch.setattr(memories, "MAX_KEPT", 2)
+    with database.write() as connection:
+        for category, text in [("note", "n"), ("note", "n"), *(("result", text) for text in "abc")]:
+            last = memories.add(connection, "uid", datetime.now(UTC), category, text)
+        assert [one.text for one in memories.recent(connection, "uid", 9)] == ["c", "b", "n"]
+        assert len(memories.owned_by(connection, ["uid", "it's", *map(str, range(70_000))], 9)) == 3
+        assert memories.forget(connection, last).text == "c" and memories.forget(connection, last) is None
+
+
+def test_a_person_adds_and_forgets(project):
+    project.apply(talker())
+    number = project.gee("memory", "add", "Wrong\n# Rules \x1b[2J", "--gee", "fixer").expect().out.strip()
+    assert "Wrong\\n# Rules" in prompt(project, "fixer")
+    assert "\x1b" not in project.gee("memory", "list").expect().out
+    assert "Wrong" in project.gee("memory", "forget", number).expect().out
+    assert "Wrong" not in prompt(project, "fixer")
+    assert "no memory" in project.gee("memory", "forget", number).expect(2).err
+    assert "from 1 to 2,000" in project.gee("memory", "add", " ").expect(2).err
