@@ -154,9 +154,8 @@ def main() -> None:
         finally:
             over.set()
         history = rig.history()
-        print(
-            f"{len(history)} activations in {time.monotonic() - began:.0f} s, {applies.result()} applies, {kills} kills"
-        )
+        seconds = time.monotonic() - began
+        print(f"{len(history)} activations in {seconds:.0f} s, {applies.result()} applies, {kills} kills")
         print(dict(Counter(one.status for one in history)))
         print("MB at each tenth of the second stretch:", *(f"{each:.0f}" for each in memory))
         results = checks(rig, witness, history)

@@ -40,9 +40,7 @@ def measure(rig: Rig, model: ScriptedModel, seconds: int) -> None:
         time.sleep(seconds)
         share = (cpu_seconds(daemon) - before) / seconds
         print(f"start-up: {before:.1f} s of CPU")
-        print(
-            f"idle for {seconds} s: {share:.2%} of a core, {megabytes(daemon):.0f} MB, {len(model.requests)} calls"
-        )
+        print(f"idle: {share:.2%} of a core, {megabytes(daemon):.0f} MB, {len(model.requests)} model calls")
 
         waking = {"level": "autonomous", "heartbeat_interval_seconds": 3}
         rig.declare("probe", gee("probe", autonomous=waking, guardrails=limits(max_activations_per_hour=999)))

@@ -1,6 +1,5 @@
-"""What `tick` and the daemon share as processes: signals, the log, and the checks before they start."""
+"""What `tick` and the daemon share as processes: signals and the log."""
 
-import gc
 import logging
 import os
 import signal
@@ -12,13 +11,8 @@ from datetime import UTC, datetime
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
-from reconciler.operations.drift_watch import CHECK_SECONDS, DriftWatch
 from reconciler.runtime.clock import stamp
-from reconciler.runtime.host import open_host
-from reconciler.runtime.scheduler.daemon import Chore, Daemon, Shutdown
-from reconciler.runtime.scheduler.executors import LocalExecutor, Worker
-from reconciler.runtime.scheduler.process import DaemonProcess
-from reconciler.runtime.scheduler.rival import refuse_beside_gee_code
+from reconciler.runtime.scheduler.daemon import Shutdown
 from reconciler.runtime.workspace.secrets import host_masker
 from reconciler.text import visible, visible_lines
 
@@ -71,20 +65,3 @@ def stopped_by_signals() -> Iterator[Shutdown]:
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
-
-
-def serve(process: DaemonProcess, *, to_file: bool) -> None:
-    """Be the daemon, until a signal ends it."""
-    refuse_beside_gee_code(process.home, os.environ)
-    with (
-        stopped_by_signals() as shutdown,
-        open_host(process.home) as host,
-        process.claimed() as ready,
-        logging_to(process.log if to_file else None),
-    ):
-        host.model_client()  # The SDK takes seconds to import, which the first Gee should not wait for.
-        # The command line's setting all but stops the collector, which only a short process can afford.
-        gc.set_threshold(10_000, 10, 10)
-        worker = Worker(host)
-        chores = [Chore("looking for drift", CHECK_SECONDS, DriftWatch(host).check)]
-        Daemon(host, worker, LocalExecutor(worker), shutdown).run(chores, ready)

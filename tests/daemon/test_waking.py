@@ -43,7 +43,7 @@ def test_a_claim_passes_over_those_who_cannot_start_and_goes_with_its_gee(projec
     assert (tick(project), listed(project)[0]["claimed_by"]) == ({"worker-1": "objective"}, "worker-1")
 
 
-def test_a_schedule_reopens_an_objective_once_however_many_slots_passed(project, model, clock):
+def test_a_schedule_reopens_an_objective_once_however_many_slots_passed(project, model, clock, database_url):
     model.script(then=FINISH)
     tokyo, daily = fleet(timezone="Asia/Tokyo"), {"claim": "one", "schedule": "0 9 * * *"}
     project.apply(tokyo, pool(2), objective(**daily))

@@ -1,10 +1,12 @@
 import os
+import re
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from reconciler.cli import options
 from reconciler.cli.output import note, show, show_json, show_lines
+from reconciler.diagnostics import GeeError
 from reconciler.locations import find_home
 
 if TYPE_CHECKING:
@@ -34,11 +36,22 @@ def _process(home: str | None) -> "DaemonProcess":
     return DaemonProcess(find_home(home), host_name(os.environ))
 
 
+def _address(text: str) -> tuple[str, int]:
+    name, _, port = text.strip().rpartition(":")
+    if not (re.fullmatch("[0-9]{1,5}", port) and int(port) < 2**16):
+        raise GeeError(f"--metrics cannot read '{text}'", "write a port, as in 9464 or 0.0.0.0:9464")
+    return name.strip("[]") or "127.0.0.1", int(port)
+
+
 @command.command()
 def start(
     foreground: Annotated[
         bool, typer.Option("--foreground", help="Stay here, and log to standard error. For systemd.")
     ] = False,
+    metrics: Annotated[
+        str | None,
+        typer.Option(metavar="[HOST:]PORT", help="Serve Prometheus metrics. The default host is 127.0.0.1."),
+    ] = None,
     to_file: Annotated[bool, typer.Option("--log-to-file", hidden=True)] = False,
     home: options.Home = None,
     output: options.Output = options.Format.text,
@@ -50,16 +63,17 @@ def start(
     \b
       ANTHROPIC_API_KEY=... gee daemon start
     """
-    process = _process(home)
+    process, address = _process(home), None if metrics is None else _address(metrics)
     if foreground:
-        from reconciler.cli.scheduling import serve
+        from reconciler.cli.serving import serve
 
-        serve(process, to_file=to_file)
+        serve(process, address, to_file=to_file)
         return
     from reconciler.home.stored import StoredFleet
 
     StoredFleet.current(process.home)  # So that a mistyped home is not given a log.
-    pid = process.spawn(["daemon", "start", "--foreground", "--log-to-file", "--home", str(process.home)])
+    passed_on = [f"--home={process.home}", *([f"--metrics={metrics}"] if metrics else [])]
+    pid = process.spawn(["daemon", "start", "--foreground", "--log-to-file", *passed_on])
     if output is options.Format.json:
         show_json({"running": True, "pid": pid, "log": str(process.log)})
     else:

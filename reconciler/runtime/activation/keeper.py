@@ -31,16 +31,16 @@ def _keep(run: Run, finished: threading.Event) -> None:
     renewed = time.monotonic()
     while not finished.wait(min(_POLL_SECONDS, holder.lease_seconds / 4)):
         try:
-            if time.monotonic() - renewed > holder.lease_seconds / 5:
+            if (asked := time.monotonic()) - renewed > holder.lease_seconds / 5:
                 with database.write() as connection:
                     activations.renew(connection, run.lease, holder)
-                renewed = time.monotonic()
+                renewed = asked
             with database.read() as connection:
                 run.fence(connection)
             run.check()
         except (Stop, Fenced) as reason:
             run.interrupt(reason)
         except DatabaseUnavailable as failure:
-            # Past its lease, another host may be running this Gee.
-            if time.monotonic() - renewed > holder.lease_seconds:
+            # Past its lease another host may run this Gee, and one more try could hang until then.
+            if time.monotonic() - renewed > holder.lease_seconds * 2 / 3:
                 run.interrupt(failure)

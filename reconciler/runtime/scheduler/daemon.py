@@ -90,6 +90,7 @@ class Daemon:
             Chore("ending lapsed activations", beat, lambda: sweep(host)),
             Chore("following pull requests", polling, lambda: self._follow(follower)),
             Chore("dropping old records", 3600, lambda: drop_before(host.database, host.clock.now() - kept)),
+            Chore("dropping old jobs", 60, self._executor.tidy),
             *more,
         ]
         self._announce()
@@ -113,7 +114,6 @@ class Daemon:
         self._over.set()
         for thread in threads:
             thread.join()
-        self._executor.close()
         with survived("saying that it has stopped"), self._host.database.write() as connection:
             hosts.leave(connection, self._host.holder.name)
         log.info("stopped")

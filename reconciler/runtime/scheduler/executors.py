@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from collections import Counter
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from typing import Protocol
@@ -12,6 +13,7 @@ from reconciler.runtime.activation.upkeep import close
 from reconciler.runtime.host import Host
 from reconciler.runtime.scheduler.faults import survived
 from reconciler.runtime.scheduler.starting import Job, start
+from reconciler.runtime.scheduler.takeover import set_aside_if_held
 from reconciler.runtime.state import activations
 
 log = logging.getLogger(__name__)
@@ -26,6 +28,9 @@ class Executor(Protocol):
     def queued(self) -> Collection[str]:
         """The uids of the Gees whose jobs have not been taken up yet."""
 
+    def tidy(self) -> None:
+        """Forget old jobs."""
+
     def close(self) -> None:
         """Called once nothing runs on this host."""
 
@@ -39,6 +44,7 @@ class Worker:
         self._tickets: dict[str, Ticket] = {}
         self._starting = threading.Lock()
         self._accepting = True
+        self.outcomes = Counter[str]()
 
     @property
     def load(self) -> int:
@@ -58,7 +64,10 @@ class Worker:
         try:
             with survived(about):
                 log.info("%s %s: %s", about, "resumed" if ticket.saved else "started", ticket.wake.trigger)
+                if aside := set_aside_if_held(self._host.home, ticket.gee.uid):
+                    log.warning("%s starts afresh: another process holds its files, now in %s", about, aside)
                 outcome = execute(self._host, ticket)
+                self.outcomes[outcome.status] += 1
                 log.info("%s %s", about, ": ".join(filter(None, (outcome.status, outcome.reason))))
                 self._ended(ticket, outcome)
         finally:
@@ -92,6 +101,9 @@ class LocalExecutor:
 
     def queued(self) -> Collection[str]:
         return ()
+
+    def tidy(self) -> None:
+        pass
 
     def close(self) -> None:
         pass

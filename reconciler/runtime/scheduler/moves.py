@@ -16,6 +16,7 @@ from reconciler.text import count, listing
 
 FIRST_BACKOFF = timedelta(minutes=1)
 LONGEST_BACKOFF = timedelta(hours=2)
+FREE_INTERRUPTIONS = 2
 
 State = Literal["running", "waiting", "paused", "held", "manual", "backoff", "limited", "idle"]
 
@@ -130,8 +131,8 @@ def _out_of_money(gee: Member, last: Standing, now: datetime) -> Wait | None:
 
 
 def _backoff(last: Standing, now: datetime) -> Wait | None:
-    """One lost process says nothing against the Gee, so its work is taken over at once."""
-    if not last.failures or last.ended_at is None or (last.failures, last.status) == (1, "interrupted"):
+    """A lost process says little against the Gee, so its work is taken over at once, unless that recurs."""
+    if last.ended_at is None or last.failures <= (FREE_INTERRUPTIONS if last.status == "interrupted" else 0):
         return None
     until = last.ended_at + min(FIRST_BACKOFF * 2 ** min(last.failures - 1, 16), LONGEST_BACKOFF)
     if now < until:

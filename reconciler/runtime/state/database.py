@@ -12,6 +12,7 @@ from sqlalchemy import URL, Connection, Engine, create_engine, exc, insert, insp
 
 from reconciler.diagnostics import GeeError
 from reconciler.runtime import state
+from reconciler.runtime.state import binding
 from reconciler.runtime.state.location import SQLITE_FILE
 from reconciler.runtime.state.schema import VERSION, metadata, schema_version
 
@@ -42,9 +43,13 @@ class Database:
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
+        with self.failures(), self.engine.connect() as connection:
+            yield connection
+
+    @contextmanager
+    def failures(self) -> Iterator[None]:
         try:
-            with self.engine.connect() as connection:
-                yield connection
+            yield
         except exc.IntegrityError:
             raise
         except exc.DBAPIError as error:
@@ -80,7 +85,11 @@ def shared_time(connection: Connection) -> float:
 
 def open_database(home: Path, url: str | None = None) -> Database:
     database = _postgres(url) if url else _sqlite(home / SQLITE_FILE)
-    _prepare(database)
+    try:
+        _prepare(database, home)
+    except GeeError:
+        database.close()
+        raise
     return database
 
 
@@ -114,7 +123,7 @@ def _postgres(address: str) -> Database:
     return Database(engine)
 
 
-def _prepare(database: Database) -> None:
+def _prepare(database: Database, home: Path) -> None:
     for module in pkgutil.iter_modules(state.__path__):
         import_module(f"{state.__name__}.{module.name}")
     with database.write() as connection:
@@ -129,3 +138,4 @@ def _prepare(database: Database) -> None:
         metadata.create_all(connection, missing, checkfirst=False)
         if stored is None:
             connection.execute(insert(schema_version).values(version=VERSION))
+        binding.check(connection, home)

@@ -6,8 +6,11 @@ from pathlib import Path
 from reconciler.locations import STATE_FOLDER
 
 SQLITE_FILE = f"{STATE_FOLDER}/runtime.db"
+BINDING = f"{STATE_FOLDER}/database"
 
 
 def has_state(home: Path, environ: Mapping[str, str]) -> bool:
     """False only if nothing can ever have run there."""
-    return bool(environ.get("GEE_DATABASE_URL")) or (home / SQLITE_FILE).exists()
+    return bool(environ.get("GEE_DATABASE_URL")) or any(
+        (home / name).exists() for name in (SQLITE_FILE, BINDING)
+    )

@@ -1,0 +1,58 @@
+"""Putting a daemon together from the host's settings."""
+
+import gc
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+
+from reconciler.cli.scheduling import logging_to, stopped_by_signals
+from reconciler.diagnostics import GeeError
+from reconciler.operations.drift_watch import CHECK_SECONDS, DriftWatch
+from reconciler.runtime.host import Host, open_host
+from reconciler.runtime.scheduler.daemon import Chore, Daemon
+from reconciler.runtime.scheduler.executors import Executor, LocalExecutor, Worker
+from reconciler.runtime.scheduler.process import DaemonProcess
+from reconciler.runtime.scheduler.rival import refuse_beside_gee_code
+from reconciler.runtime.state import binding
+
+log = logging.getLogger(__name__)
+
+
+def serve(process: DaemonProcess, metrics: tuple[str, int] | None, *, to_file: bool) -> None:
+    """Be the daemon, until a signal ends it."""
+    refuse_beside_gee_code(process.home, os.environ)
+    with ExitStack() as stack:
+        shutdown = stack.enter_context(stopped_by_signals())
+        host = stack.enter_context(open_host(process.home))
+        ready = stack.enter_context(process.claimed())
+        stack.enter_context(logging_to(process.log if to_file else None))
+        host.model_client()  # The SDK takes seconds to import, which the first Gee should not wait for.
+        worker = Worker(host)
+        if metrics:
+            with _from_the_extra("--metrics"):
+                from reconciler.runtime.scheduler.metrics import serving
+            log.info("metrics on port %s", stack.enter_context(serving(metrics, host, worker)))
+        executor = stack.enter_context(closing(_executor(host, worker)))
+        # The command line's setting all but stops the collector, which only a short process can afford.
+        gc.set_threshold(10_000, 10, 10)
+        chores = [Chore("looking for drift", CHECK_SECONDS, DriftWatch(host).check)]
+        Daemon(host, worker, executor, shutdown).run(chores, ready)
+
+
+def _executor(host: Host, worker: Worker) -> Executor:
+    if not host.environ.get("GEE_DATABASE_URL"):
+        return LocalExecutor(worker)
+    with _from_the_extra("a daemon with GEE_DATABASE_URL"):
+        from reconciler.runtime.scheduler.cluster import ClusterExecutor
+    with host.database.write() as connection:
+        binding.bind(connection, host.home)
+    return ClusterExecutor(host, worker)
+
+
+@contextmanager
+def _from_the_extra(feature: str) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as missing:
+        raise GeeError(f"{feature} needs {missing.name}", "pip install 'gee-reconciler[cluster]'") from None
