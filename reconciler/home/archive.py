@@ -5,7 +5,7 @@ import shutil
 from functools import cached_property
 
 from reconciler.home.live import LiveFiles
-from reconciler.home.store import ARCHIVE, PENDING, read_record, record_bytes
+from reconciler.home.store import ARCHIVE, PENDING, read_checked, read_record, record_bytes
 from reconciler.layout.units import Unit
 from reconciler.plan.model import Archived
 from reconciler.plan.records import Row
@@ -49,7 +49,8 @@ class LiveHome(LiveFiles):
         return self._archives
 
     def archived_unit(self, archived: Archived) -> Unit:
-        return Unit.parse(archived.key, (self.home / archived.folder / UNIT).read_bytes())
+        data = read_checked(f"{self.home}/{archived.folder}/{UNIT}", archived.row.content)
+        return Unit.parse(archived.key, data)
 
     def erase(self, archived: Archived) -> None:
         """Only under the lock. One rename takes it out, so a kill cannot leave half an archive."""

@@ -1,10 +1,10 @@
-"""Dropping old revisions. An archive holds all that it needs itself, and is never dropped."""
+"""Dropping old revisions. Archives stay, and so does whatever was overwritten that git never owned."""
 
 import os
-import shutil
 
 from reconciler.diagnostics import GeeError
-from reconciler.home.store import OBJECTS, REVISIONS, Store
+from reconciler.home.live import LiveFiles
+from reconciler.home.store import OBJECTS, REVISIONS, Store, overwritten_folder
 from reconciler.plan.records import Row
 
 DEFAULT_LIMIT = 50
@@ -23,14 +23,25 @@ def drop_old_revisions(store: Store, limit: int) -> None:
     if len(numbers) <= limit:
         return
     for number in numbers[:-limit]:
+        _drop_repaired_files(store, number)
         (store.home / REVISIONS / f"{number}.json").unlink()
-    for folder in (store.home / REVISIONS).iterdir():
-        if folder.name.isdecimal() and int(folder.name) < numbers[-limit] and not folder.is_symlink():
-            shutil.rmtree(folder)
     revisions = [store.revision(number) for number in numbers[-limit:]]
     shards = {shard for revision in revisions for shard in revision.rows.values()}
     used: set[str | None] = {Row(*row).content for shard in shards for row in store.read_json(shard).values()}
     for revision in revisions:
-        used |= {revision.changes, revision.first_lines, revision.inputs, *revision.places.values()}
+        used |= {revision.changes, revision.repaired, revision.first_lines, revision.inputs}
+        used.update(revision.places.values())
     for name in set(os.listdir(store.home / OBJECTS)) - used - shards:
         (store.home / OBJECTS / name).unlink()
+
+
+def _drop_repaired_files(store: Store, number: int) -> None:
+    live = LiveFiles(store.home)
+    for path in store.read_json(store.revision(number).repaired):
+        kept = f"{overwritten_folder(number)}/{path}"
+        if live.is_folder(os.path.dirname(kept)) and live.exists(kept) and not live.is_folder(kept):
+            (store.home / kept).unlink()
+    if live.is_folder(f"{REVISIONS}/{number}"):
+        for folder, _, _ in os.walk(store.home / REVISIONS / str(number), topdown=False):
+            if not os.listdir(folder):
+                os.rmdir(folder)

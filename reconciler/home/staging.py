@@ -177,6 +177,7 @@ class _Stage:
             **origin._asdict(),
             counts=dict(plan.counts),
             changes=self._object([_summary(change) for change in plan.changes]),
+            repaired=self._object([path for change in plan.drifted for path in _repaired(change)]),
             rows=self._sharded(rows),
             places=self._sharded(places),
             first_lines=self._object(first_lines),
@@ -205,6 +206,12 @@ def _relative_lines(resources: Mapping[Key, Declared]) -> tuple[dict[str, Lines]
             if first != 1:
                 first_lines.setdefault(str(key), {})[file] = first
     return places, first_lines
+
+
+def _repaired(change: Change) -> list[str]:
+    root = paths.root_of(*change.key) or ""
+    files = {f.file for f in change.fields if f.file} - {f.file for f in change.fields if not f.drift}
+    return [root if file == root else f"{root}/{file}" for file in sorted(filter(None, files))]
 
 
 def _summary(change: Change) -> dict[str, Any]:

@@ -38,6 +38,8 @@ class Revision(NamedTuple):
     counts: dict[str, int]
     changes: str
     """The digest of an object, as are the rest."""
+    repaired: str
+    """The paths of the files in which only drift was overwritten."""
     rows: dict[str, str]
     """By shard, so that a revision shares with the last whatever did not change."""
     places: dict[str, str]
@@ -73,6 +75,17 @@ def read_record(path: Path, *keys: str) -> dict[str, Any]:
     if not record.keys() >= set(keys):
         raise damaged(path, "is damaged")
     return record  # type: ignore[no-any-return]
+
+
+def read_checked(path: str, expected: str) -> bytes:
+    try:
+        with open(path, "rb", buffering=0) as file:
+            data = file.readall()
+    except FileNotFoundError:
+        raise damaged(path, "is missing") from None
+    if digest(data) != expected:
+        raise damaged(path, "is damaged")
+    return data
 
 
 def record_bytes(record: dict[str, Any]) -> bytes:
@@ -116,15 +129,7 @@ class Store:
         return Snapshot(self, self.revision(number))
 
     def read(self, object_digest: str) -> bytes:
-        path = f"{self.home}/{OBJECTS}/{object_digest}"
-        try:
-            with open(path, "rb", buffering=0) as file:
-                data = file.readall()
-        except FileNotFoundError:
-            raise damaged(path, "is missing") from None
-        if digest(data) != object_digest:
-            raise damaged(path, "is damaged")
-        return data
+        return read_checked(f"{self.home}/{OBJECTS}/{object_digest}", object_digest)
 
     def read_json(self, object_digest: str) -> Any:
         return json.loads(self.read(object_digest))

@@ -30,6 +30,12 @@ class Survey:
     """What could not be read, and why."""
     members_of_skipped: dict[Key, list[Key]] = field(default_factory=dict)
     """As far as an unreadable team or endeavor still shows them."""
+    amended: dict[Key, Resource] = field(default_factory=dict)
+    """Applied endeavors, with those of the teams above that belong to them."""
+
+    @property
+    def all_resources(self) -> dict[Key, Resource]:
+        return self.amended | self.resources
 
 
 def survey(home: Path, managed: Collection[Key], only_gees: Collection[str] | None = None) -> Survey:

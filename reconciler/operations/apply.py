@@ -70,6 +70,12 @@ def _check(proposal: Proposal, terms: Terms) -> None:
         raise
 
 
+def _may_be_outdated(proposal: Proposal) -> bool:
+    """A purge makes no revision, so the number does not tell whether an archive is still there."""
+    moved = proposal.before.number != proposal.before.store.current_number()
+    return moved or proposal.unfinished or any(step.restored for step in proposal.plan.steps)
+
+
 def converge(home: Path, proposer: Proposer, origin: Origin, terms: Terms | None = None) -> Applied:
     terms, store, limit = terms or Terms(), Store(home), history_limit()
     if terms.dry_run:
@@ -85,7 +91,7 @@ def converge(home: Path, proposer: Proposer, origin: Origin, terms: Terms | None
     created = not home.exists()
     with locked(home, origin.command, terms.lock_timeout, terms.tell):
         recovered = finish_pending(home)
-        if not proposal or proposal.unfinished or proposal.before.number != store.current_number():
+        if not proposal or _may_be_outdated(proposal):
             proposal = proposer(home)
             _check(proposal, terms)
         if not proposal.plan.changes:

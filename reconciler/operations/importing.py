@@ -41,7 +41,7 @@ def import_home(home: Path, target: Path, *, strict: bool = False) -> Imported:
     if applied.snapshot.store.unfinished:
         raise GeeError("an apply is unfinished, so the home's files belong to no revision", "run `gee apply`")
     found = unmanaged(applied)
-    resources = {key: applied.resources[key].resource for key in applied.resources} | found.resources
+    resources = {key: applied.resources[key].resource for key in applied.resources} | found.all_resources
     imported = Imported(resources, found, tidy_files(resources.values()))
     if not resources or (strict and found.skipped):
         causes = [problem._replace(severity="error") for problem in imported.diagnostics()]
@@ -55,6 +55,7 @@ def import_home(home: Path, target: Path, *, strict: bool = False) -> Imported:
 def unmanaged(applied: StoredFleet, only_gees: Collection[str] | None = None) -> Survey:
     """What was never applied, made to hold together as part of a fleet."""
     found = survey(applied.home, applied.rows, only_gees)
+    _keep_memberships(found, applied)
     _skip_members_of_unreadable_groups(found)
     for key in list(found.resources):
         _mend_references(key, found, applied)
@@ -64,26 +65,50 @@ def unmanaged(applied: StoredFleet, only_gees: Collection[str] | None = None) ->
 
 
 def as_manifests(found: Survey) -> Manifests:
-    places = {
-        key: StoredPlaces({paths.root_of(*key) or "": {"/metadata/name": 1}}) for key in found.resources
-    }
-    return Manifests({key: Declared(resource, places[key]) for key, resource in found.resources.items()})
+    def places(key: Key) -> StoredPlaces:
+        return StoredPlaces({paths.root_of(*key) or "": {"/metadata/name": 1}})
+
+    return Manifests({key: Declared(resource, places(key)) for key, resource in found.all_resources.items()})
+
+
+def _keep_memberships(found: Survey, applied: StoredFleet) -> None:
+    """An adopted group's manifest lacks the members that were not adopted with it. They still belong."""
+    for group, row in applied.rows.items():
+        for member in filter(found.resources.__contains__, map(Key.parse, row.outsiders)):
+            if member.kind == "Gee":
+                field = "teams" if group.kind == "Team" else "endeavors"
+                found.resources[member] = _naming(found.resources[member], field, group.name)
+            else:
+                declared = applied.units[group].resource or _empty(group)
+                found.amended[group] = _naming(found.amended.get(group, declared), "teams", member.name)
+                found.notes[member].append(f"it belongs to {group}, whose manifest now lists it: use both")
+
+
+def _naming(resource: Resource, field: str, name: str) -> Resource:
+    document = resource.document()
+    spec = document.get("spec", {}) | {field: [*getattr(resource.spec, field), name]}
+    return from_document(document | {"spec": spec})
+
+
+def _empty(key: Key) -> Resource:
+    return from_document({"apiVersion": API_VERSION, "kind": key.kind, "metadata": {"name": key.name}})
 
 
 def _skip_members_of_unreadable_groups(found: Survey) -> None:
     """Without the group they would be free of its guardrails."""
-    for key, resource in list(found.resources.items()):
-        lost = [
-            target for target, _ in references(resource) if target.kind in _GROUPS and target in found.skipped
-        ]
-        lost += [group for group, members in found.members_of_skipped.items() if key in members]
+    any_lost = any(key.kind in _GROUPS for key in found.skipped)
+    for key, gee in list(found.resources.items()):
+        if key.kind != "Gee" or not any_lost:
+            continue
+        named = [target for target, _ in references(gee) if target.kind in _GROUPS]
+        listing_it = [team for team, resource in found.resources.items() if _is_in_team(gee, resource)]
+        lost = [group for group in named if group in found.skipped]
         lost += [
             group
             for group, members in found.members_of_skipped.items()
-            for team in members
-            if team in found.resources and _is_in_team(resource, found.resources[team])
+            if {key, *named, *listing_it}.intersection(members)
         ]
-        if lost and key.kind == "Gee":
+        if lost:
             found.skipped[key] = f"it belongs to {lost[0]}, which could not be read"
             del found.resources[key], found.notes[key]
 
@@ -104,8 +129,7 @@ def _mend_references(key: Key, found: Survey, applied: StoredFleet) -> None:
         ):
             continue
         if key.kind == "Gee":
-            empty = {"apiVersion": API_VERSION, "kind": target.kind, "metadata": {"name": target.name}}
-            found.resources[target] = from_document(empty)
+            found.resources[target] = _empty(target)
             found.notes[target] = [
                 f"{key} names it, and the home has no files for it, so it is declared empty"
             ]

@@ -1,5 +1,6 @@
 """The quick answer to "has anything changed?", from digests alone. It imports no pydantic and no YAML."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from reconciler.plan.records import untouched
 
 def settled(home: Path, paths: Sequence[str], overlays: Sequence[str]) -> list[Diagnostic] | None:
     """The manifests' warnings, if they and every owned file are as last applied. Otherwise, make a plan."""
+    if not all(os.path.isdir(given) or os.path.isfile(given) for given in (*paths, *overlays)):
+        return None  # A pipe can be read only once, and the plan may need it.
     try:
         return _settled(Store(home), RecordingSource(paths, overlays))
     except (GeeError, OSError):  # The plan meets the same fault, and reports it among the others.

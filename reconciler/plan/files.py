@@ -9,18 +9,20 @@ from reconciler.layout.forms import (
     HashFile,
     JsonFile,
     KeyedFile,
+    KeyPath,
     OwnedFile,
     SealedFile,
     TextFile,
     WholeFile,
     dig,
+    leaves,
     read_json,
     satisfies,
 )
 from reconciler.layout.secrets import masked, without_secrets
 from reconciler.plan.fields import describe_bytes, json_differences
 from reconciler.plan.model import FieldChange, Write
-from reconciler.plan.records import EXECUTABLE_MARK, LiveFile, Row, digest
+from reconciler.plan.records import EXECUTABLE_MARK, LiveFile, Row, digest, untouched
 
 _NO_KEYS = KeyedFile({})
 
@@ -87,8 +89,12 @@ class FileComparison:
         mode = live.mode if live and not live.oddity else None
         self.writes.append(Write(name, data, live and live.digest, keep and bool(live), mode, executable))
 
-    def _found(self, name: str, path: tuple[str, ...], live: Any, wanted: Any, summary: str = "") -> None:
-        drift = self._row is not None and name not in self.unmanaged
+    def _found(
+        self, name: str, path: KeyPath, live: Any, wanted: Any, summary: str = "", *, owned: bool = True
+    ) -> None:
+        # A file with the bytes that were left there is no edit, even if this gee would write it another way.
+        recorded = self._row and self._row.files.get(name)
+        drift = bool(owned and recorded and not untouched(self._read(name), recorded))
         self.findings.append(FieldChange(path, live, wanted, name, drift, summary))
 
     def _readable(self, name: str, live: LiveFile | None) -> bool:
@@ -113,7 +119,8 @@ class FileComparison:
             # At adoption a key that is only added is shown too: it may change what Gee-Code does.
             if self._row is None or not satisfies(found, dig(last, path)):
                 shown = None if found is ABSENT else masked(found, path)
-                self._found(name, path, shown, None if value is ABSENT else value)
+                owned = any(key[: len(path)] == path[: len(key)] for key, _ in leaves(last))
+                self._found(name, path, shown, None if value is ABSENT else value, owned=owned)
 
     def _keyed(self, name: str, wanted: KeyedFile, live: LiveFile | None) -> bytes | None:
         written = self._written.get(name)

@@ -20,7 +20,9 @@ def plan_between(before: ResolvedFleet | None, after: ResolvedFleet, consent: Co
     rows = {}
     for key, unit in units.items():
         content = unit.serialized(before)
-        rows[key] = Row(str(key), digest(content), str(unit.declared_by or ""), {})
+        manifest = unit.declared_by
+        formerly = manifest and before.resources[manifest].resource.metadata.renamed_from
+        rows[key] = Row(str(key), digest(content), str(manifest or ""), {}, formerly=formerly or "")
     plan = make_plan(Baseline(before, rows, units.__getitem__), after, None, consent)
     try:
         desired_fleet(Manifests(after.resources), before, prune=True)

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from reconciler.layout.units import POOL, Unit
 from reconciler.plan.model import Archived
 from reconciler.plan.records import Row
+from reconciler.plan.states import Baseline
+from reconciler.resolve.view import FleetView
 from reconciler.resources.kinds import Key
 
 
@@ -30,13 +32,28 @@ def match(
         holders = {row.uid: key for key, row in rows.items()}
         applied = {key: holders[pinned[key].uid] for key in units if pinned[key].uid in holders}
     unmatched = units.keys() - applied.keys()
+    # A rollback that adopts gives a uid to another folder, and two units may never share one.
+    in_use = {row.uid for row in rows.values()} if unmatched else ()
     newest: dict[Key | str, Archived] = {
         archive.key if pinned is None else archive.row.uid: archive
         for archive in (archives() if unmatched else ())
+        if archive.row.uid not in in_use
     }
     wanted = {key: key if pinned is None else pinned[key].uid for key in unmatched}
     archived = {key: newest[handle] for key, handle in wanted.items() if handle in newest}
     return Matches(applied, archived, sorted(rows.keys() - applied.values()))
+
+
+def reverted_renames(before: Baseline, after: FleetView) -> dict[Key, Key]:
+    """Old key to new, where a manifest has gone back to its last name, as `git revert` leaves it."""
+    found = {}
+    for key, row in before.rows.items():
+        if row.formerly and (manifest := Key.parse(row.declared_by)) not in after.resources:
+            former = Key(manifest.kind, row.formerly)
+            if former in after.resources and former not in before.fleet.resources:
+                replica = key.name.removeprefix(manifest.name)
+                found[Key(manifest.kind, key.name)] = Key(manifest.kind, former.name + replica)
+    return found
 
 
 def _by_name(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from reconciler.layout.units import POOL, Unit, units_of
 from reconciler.plan import guards
 from reconciler.plan.fields import Describer, changed_fields
-from reconciler.plan.matching import Matches, match
+from reconciler.plan.matching import Matches, match, reverted_renames
 from reconciler.plan.model import Action, Change, Plan, Step
 from reconciler.plan.records import Row, digest
 from reconciler.plan.states import Baseline, Live
@@ -14,6 +14,7 @@ from reconciler.plan.steps import Outcome, StepMaker
 from reconciler.resolve.authority.compare import compare
 from reconciler.resolve.fleet import ResolvedFleet
 from reconciler.resources.kinds import KINDS, Key
+from reconciler.text import listing
 
 _KIND_ORDER = {kind: position for position, kind in enumerate(KINDS)}
 
@@ -42,7 +43,8 @@ def make_plan(
     With `only_changed`, drift is left alone in whatever is the same in both fleets.
     """
     units = {unit.key: unit for unit in units_of(after)}
-    matches = match(units, before.rows, after.renames, live.archives if live else tuple, pinned)
+    renames = reverted_renames(before, after) | after.renames
+    matches = match(units, before.rows, renames, live.archives if live else tuple, pinned)
     planner = _Planner(before, after, live, matches, pinned or {})
     for unit in units.values():
         planner.add(unit, only_changed)
@@ -62,6 +64,12 @@ def make_plan(
 
 def _as_declared(key: Key) -> Key:
     return Key("Gee", key.name) if key.kind == POOL else key
+
+
+def _unjudged(group: Row | None) -> tuple[str, ...]:
+    if not (group and group.outsiders):
+        return ()
+    return (f"this also reaches {listing(group.outsiders)}, whose authority is not compared until adopted",)
 
 
 class _Planner:
@@ -99,7 +107,8 @@ class _Planner:
             fields = [] if same_in_git else changed_fields(self._old, old, self._new, unit)
         if unit.gee and not same_in_git:
             self.touched.add(key.name)
-        change = Change(key, action, (*fields, *outcome.findings), None, outcome.notes, outcome.unmanaged)
+        notes = (*outcome.notes, *_unjudged(outcome.step.row if outcome.step else None))
+        change = Change(key, action, (*fields, *outcome.findings), None, notes, outcome.unmanaged)
         if action == "rename" and previous:
             change = replace(change, renamed_from=previous.name)
         if action != "update" or change.fields:
@@ -109,7 +118,7 @@ class _Planner:
 
     def remove(self, key: Key) -> None:
         self.steps.append(Step(key, None, previous=key))
-        self._changes.append(Change(key, "delete"))
+        self._changes.append(Change(key, "delete", notes=_unjudged(self._before.rows[key])))
         if key.kind == "Gee":
             self.touched.add(key.name)
             self._pools_shown.add(Key.parse(self._before.rows[key].declared_by).name)

@@ -27,6 +27,8 @@ class Row(NamedTuple):
     """The keys of guardrails.json that are not ours, and were not added by tampering."""
     outsiders: Sequence[str] = ()
     """KIND/NAME of the members that a team or endeavor had at adoption, and that gee does not manage."""
+    formerly: str = ""
+    """The name that its manifest had before its last rename."""
 
 
 class LiveFile(NamedTuple):

@@ -79,7 +79,7 @@ class StepMaker:
         def read(name: str) -> LiveFile | None:
             return self._live.read(paths.join(origin.root, name)) if origin.root else None
 
-        known = origin.row or self._pinned.get(unit.key)
+        known = self._pinned.get(unit.key) or origin.row
         identity = self._identity(unit, known, read) if unit.gee else Identity()
         written = {}
         if origin.row and origin.unit:
@@ -100,6 +100,7 @@ class StepMaker:
             *identity,
             files.kept or None,
             [*map(str, outsiders)],
+            _former_name(unit, origin.row),
         )
         previous = self._matches.applied.get(unit.key)
         starting = {}
@@ -155,3 +156,10 @@ class StepMaker:
             for name, data in (dict.fromkeys(FOLDERS) | seeds(unit.gee, identity, self._today)).items()
             if name not in taken and not (origin.root and self._live.exists(paths.join(origin.root, name)))
         }
+
+
+def _former_name(unit: Unit, last: Row | None) -> str:
+    if not (last and last.declared_by and unit.declared_by):
+        return ""
+    name = Key.parse(last.declared_by).name
+    return last.formerly if name == unit.declared_by.name else name

@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+from reconciler.layout import render
 from tests.support.homes import actions, change_of, contents, edit_json, fields_of, overwritten
 from tests.support.project import gee, resource, snapshot, team, tools
 
@@ -194,3 +195,20 @@ def test_a_secret_pasted_into_the_home_is_not_shown(project, output):
     (ann / "a.sh").write_text("PASSWORD=canary")
     result = project.gee("diff", "-o", output).expect(1)
     assert "hidden" in result.out and "canary" not in result.out + result.err
+
+
+def test_a_key_that_git_takes_over_is_shown_and_kept_but_is_no_drift(project):
+    project.apply(gee("ann"))
+    edit_json(project.home / "modes/ann/mode.json", model="haiku")
+    plan = project.diff(gee("ann", model="opus"))
+    assert fields_of(plan, "Gee/ann")["/mode.json/model"] == ("haiku", "opus")
+    project.apply(flags=["--on-drift", "fail"])
+    assert "haiku" in overwritten(project.home, 2, "modes/ann/mode.json").read_text()
+
+
+def test_a_key_that_only_a_later_gee_writes_is_no_drift(project, monkeypatch):
+    project.apply(gee("ann"))
+    mode = render._mode
+    monkeypatch.setattr(render, "_mode", lambda *given: mode(*given) | {"added_later": True})
+    project.apply(gee("ann", role="New"), flags=["--on-drift", "fail"])
+    assert project.read_json("modes/ann/mode.json")["added_later"] is True

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.support.homes import actions, contents, edit_json
-from tests.support.project import gee, snapshot
+from tests.support.homes import actions, contents, edit_json, kept_anywhere
+from tests.support.project import gee, resource, snapshot
 
 
 def stored_bytes(project):
@@ -130,3 +130,28 @@ def test_a_bare_rollback_passes_over_a_revision_that_only_repaired_drift(project
     assert "1 updated (1 drifted)" in project.gee("history").out
     project.gee("rollback").expect(0)
     assert project.read_json("modes/ann/mode.json")["role"] == "First"
+
+
+def test_a_rollback_brings_back_an_id_that_was_never_declared(project):
+    project.apply(gee("ann"))
+    first = contents(project.home)
+    project.apply(gee("ann", gee_id="other@gee.pub"))
+    project.gee("rollback").expect(0)
+    assert contents(project.home) == first
+
+
+def test_retention_drops_old_drift_and_nothing_that_git_never_owned(project, monkeypatch):
+    monkeypatch.setenv("GEE_HISTORY_LIMIT", "2")
+    project.apply(
+        gee("ann", mission="Count", files={"notes/a.md": "A"}), resource("Fleet", "acme", guidance="Hi")
+    )
+    drift = {"modes/ann/mission.md": b"By hand", "gee.md": b"Also by hand"}
+    earned = {"modes/ann/beliefs.md": b"Its own beliefs", "modes/ann/notes/own.md": b"Its own note"}
+    for path, data in (drift | earned).items():
+        (project.home / path).write_bytes(data)
+    for number in range(3):
+        spec = {"mission": f"Count {number}", "beliefs": "From git", "files": {"notes": "A file now"}}
+        project.apply(gee("ann", **spec), flags=["--adopt"])
+    assert [each["id"] for each in project.gee("history", "-o", "json").json] == [3, 4]
+    assert all(kept_anywhere(project.home, data) for data in earned.values())
+    assert not any(kept_anywhere(project.home, data) for data in drift.values())

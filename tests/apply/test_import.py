@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from tests.support.homes import actions, contents, edit_json
-from tests.support.project import REPOSITORY, snapshot
+from tests.support.project import REPOSITORY, gee, resource, snapshot, team, tools
 
 INSTRUCTIONS = "# Analyst\n\n" + "Check each figure twice, and name its source.\n" * 8
 GUARDRAILS = {
@@ -50,12 +50,16 @@ HAND_MADE = {
 }
 
 
-@pytest.fixture
-def hand_made(project):
-    for name, content in HAND_MADE.items():
+def lay_out(project, files):
+    for name, content in files.items():
         path = project.home / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(content if isinstance(content, str) else json.dumps(content, indent=4))
+
+
+@pytest.fixture
+def hand_made(project):
+    lay_out(project, HAND_MADE)
     folder = project.home / "modes/analyst"
     for name in ("guardrails.json", "mission.md"):
         digest = hashlib.sha256((folder / name).read_bytes()).hexdigest()
@@ -151,3 +155,79 @@ def test_an_import_overwrites_nothing(hand_made):
     assert "not an empty folder" in imported(hand_made).expect(2).err
     shutil.rmtree(hand_made.home)
     assert "there is no home" in hand_made.gee("import", "--to", "new").expect(2).err
+
+
+@pytest.mark.parametrize("through", ["teams", "endeavors", "a team in an endeavor"])
+def test_a_member_that_is_adopted_later_stays_in_its_group(project, through):
+    folder = "teams" if through == "teams" else "endeavors"
+    members = {"gees": ["bob"]} if through == folder else {"teams": ["inner"]}
+    tight = tools("only", "Read")
+    files = {
+        "modes/bob/mode.json": {},
+        f"{folder}/red/config.json": members,
+        f"{folder}/red/guardrails.json": tight,
+    }
+    lay_out(project, files | ({} if through == folder else {"teams/inner/config.json": {"gees": ["bob"]}}))
+    group = resource("Team" if folder == "teams" else "Endeavor", "red", guardrails=tight)
+    assert "this also reaches" in project.apply(group, flags=["--adopt"]).out
+    assert "this also reaches" in project.gee("delete", f"{group['kind']}/red", "--dry-run").expect(0).out
+
+    project.declare(gee("bob"), team("inner", gees=["bob"]))
+    project.gee("apply", "--adopt", "--fail-on-widening").expect(3)
+    project.gee("import", "--to", "later").expect(0)
+    project.gee("apply", "-f", "later", "--adopt", "--fail-on-widening").expect(0)
+    assert (
+        project.read_json("modes/bob/guardrails.json")["permissions"]["tools"]
+        == tight["permissions"]["tools"]
+    )
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"modes/bob/rules.md": "Never paste ghp_canary0123456789abcdef anywhere."},
+        {"endeavors/red/config.json": {"teams": ["no-files"]}, "endeavors/red/guardrails.json": "{"},
+    ],
+)
+def test_a_gee_that_would_lose_rules_is_skipped(project, files):
+    lay_out(project, {"modes/ann/mode.json": {}, "modes/bob/mode.json": {"teams": ["no-files"]}} | files)
+    assert "Gee/bob was not imported" in imported(project).expect(0).err
+
+
+def server(*arguments):
+    return {"mcp_servers": [{"name": "db", "command": "serve", "args": arguments}]}
+
+
+def test_no_form_of_secret_is_written_out(project):
+    forms = [
+        ("settings.json", {"passphrase": "canary", "api_keys": ["canary"], "openai_key_2": "canary"}),
+        ("settings.json", {"db": {"pwd": "canary", "password": 74123698}}),
+        ("settings.json", {"feed": "https://example.com/?a=b&access_token=canary123"}),
+        ("settings.json", {"saved": "eyJcanary123456.eyJcanary123456.canary123456"}),
+        ("mode.json", server("--header", "X-Api-Key: canary")),
+        ("skills/pay/run.sh", 'export PAY_API_KEY="canary123"'),
+        ("instructions.md", "Log in with password: canary123"),
+    ]
+    for number, (name, content) in enumerate(forms):
+        lay_out(project, {f"modes/g{number}/mode.json": {}} | {f"modes/g{number}/{name}": content})
+    result = imported(project).expect(0)
+    assert all(f"Gee/g{number}: " in result.err for number in range(len(forms)))
+    shown = str([result, project.apply(flags=["--adopt"]), contents(project.root)])
+    assert "canary" not in shown and "74123698" not in shown
+
+
+def test_what_only_looks_like_a_secret_is_imported(project):
+    script = (
+        'token = os.environ["TOKEN_2"]\napi_key = load_key_v2()\npassword = args.password\nSECRET=$SECRET_1'
+    )
+    files = {"mode.json": {}, "settings.json": {"max_tokens": 4096}, "skills/pay/run.py": script}
+    lay_out(project, {f"modes/ann/{name}": content for name, content in files.items()})
+    assert "warning" not in imported(project).expect(0).err
+
+
+def test_names_that_differ_only_in_case_stay_in_the_home(project):
+    lay_out(project, {"modes/ann/mode.json": {}, "modes/ann/skills/a/B": "", "modes/ann/skills/a/b": ""})
+    if len(contents(project.home)) < 3:
+        pytest.skip("this file system cannot hold both")
+    assert "only in case" in imported(project).expect(0).err
+    project.apply(flags=["--adopt"])

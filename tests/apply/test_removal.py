@@ -2,6 +2,7 @@
 
 import pytest
 
+from reconciler.operations import apply as applying
 from tests.support.homes import actions, kept_anywhere
 from tests.support.project import gee, resource, snapshot, team, tools
 
@@ -192,3 +193,25 @@ def test_an_undeclared_endeavor_lasts_as_long_as_someone_names_it(project):
     assert actions(
         project.diff(gee("ann", endeavors=["spike"]), resource("Endeavor", "spike", description="x"))
     ) == {"Endeavor/spike": "update"}
+
+
+def test_a_purge_between_the_plan_and_the_lock_is_seen(project, monkeypatch):
+    project.apply(gee("ann"), gee("bob"))
+    project.gee("delete", "gee/bob").expect(0)
+    locked = applying.locked
+
+    def after_a_purge(*given):
+        project.gee("purge", "bob").expect(0)
+        return locked(*given)
+
+    monkeypatch.setattr(applying, "locked", after_a_purge)
+    assert "1 created" in project.apply().out
+
+
+def test_a_damaged_archive_is_named_and_left(project):
+    project.apply(gee("ann"), gee("bob"))
+    project.gee("delete", "gee/bob").expect(0)
+    (unit,) = project.home.glob(".reconciler/archive/*/unit.json")
+    unit.write_text("{")
+    assert "unit.json is damaged" in project.gee("apply").expect(2).err
+    assert (unit.parent / "files/identity.md").exists()

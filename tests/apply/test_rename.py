@@ -111,3 +111,35 @@ def test_a_rollback_archives_a_newcomer_that_took_the_old_name(project):
     project.gee("rollback").expect(0)
     assert (project.home / "modes/ann/identity.md").read_text() == "The second"
     assert (project.home / "modes/anna/identity.md").read_text() == "The first"
+
+
+@pytest.mark.parametrize("spec", [{}, {"replicas": 1}], ids=["gee", "pool"])
+def test_reverting_the_commit_renames_back(project, spec):
+    name = "ann-1" if spec else "ann"
+    project.apply(gee("ann", **spec), team("red", gees=["ann"]))
+    project.commit()
+    (project.home / "modes" / name / "identity.md").write_text("Grown")
+    before = contents(project.home)
+    project.apply(renamed("Gee", "anna", "ann", **spec), renamed("Team", "blue", "red", gees=["anna"]))
+    project.commit()
+    project.git("revert", "--no-edit", "HEAD")
+    expected = {f"Gee/{name}": "rename", "Team/red": "rename"}
+    assert actions(project.diff(flags=["--base", "HEAD~"])) == expected
+    assert actions(project.gee("apply", "--prune", "-o", "json").expect(0).json) == expected
+    assert contents(project.home) == before
+
+
+def test_a_former_name_is_free_while_its_holder_is_declared(project):
+    project.apply(gee("ann"))
+    project.apply(renamed("Gee", "anna", "ann"))
+    assert actions(project.diff(gee("anna"), gee("ann"), flags=["--prune"])) == {"Gee/ann": "create"}
+
+
+def test_a_uid_that_is_in_use_is_not_restored_again(project):
+    project.apply(gee("ann"), gee("bob"))
+    project.gee("delete", "gee/ann").expect(0)
+    (project.home / "modes/ann").mkdir()
+    project.gee("rollback", "--adopt").expect(0)
+    project.apply(renamed("Gee", "anna", "ann"))
+    project.apply(gee("anna"), gee("ann"))
+    assert uid(project, "Gee/ann") != uid(project, "Gee/anna")

@@ -92,3 +92,9 @@ def test_another_version_makes_a_full_plan(project, monkeypatch):
     assert settled(project.home, [], OVERLAY[1:]) is not None
     monkeypatch.setattr("reconciler.manifest.inputs.__version__", "999")
     assert settled(project.home, [], OVERLAY[1:]) is None
+
+
+def test_it_leaves_a_pipe_for_the_plan_to_read(project):
+    project.apply(gee("ann"))
+    text = (project.root / "manifests/fleet.yaml").read_text()
+    project.process("diff", "-f", "/dev/stdin", stdin=text).expect(0)

@@ -1,5 +1,6 @@
 """A folder under modes/ as a Gee."""
 
+from collections import Counter
 from typing import Any
 
 from pydantic import ValidationError
@@ -45,6 +46,8 @@ def read_gee(name: str, folder: Folder) -> Resource:
     folder.check_hash(paths.MISSION)
     for field, path in {"mission": paths.MISSION, **paths.PROSE_FILES}.items():
         spec[field] = folder.text(path) if path in own else None
+    if paths.PROSE_FILES["rules"] in own and spec["rules"] is None:
+        raise Unreadable("rules.md seems to hold a secret, and without it the Gee would lose its rules")
     others = {key: mode[key] for key in mode if key not in MODE_KEYS and key != "credentials"}
     if "instructions.md" not in folder.files and isinstance(others.get("instructions"), str):
         spec["instructions"] = others.pop("instructions")
@@ -88,9 +91,12 @@ def _without_secret_keys(value: Any, path: tuple[str, ...], left: list[str]) -> 
 def _attachments(name: str, folder: Folder, attached: list[str]) -> dict[str, Any]:
     agents = []
     files: dict[str, dict[str, Any]] = {}
+    spellings = Counter(path.lower() for path in attached)
     for path in attached:
         data = folder.files[path]
-        if _holds_a_secret(path, data):
+        if spellings[path.lower()] > 1:
+            folder.leave(path, "another file's name differs from it only in case")
+        elif _holds_a_secret(path, data):
             folder.leave(path, "it seems to hold a secret")
         elif agent := _supporting_agent(name, path, data):
             agents.append(agent)

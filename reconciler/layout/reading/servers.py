@@ -37,9 +37,9 @@ def _is_plain(variable: str, value: str) -> bool:
 
 
 def _has_secret_argument(server: McpServer) -> bool:
-    words = [word for argument in (server.command, *server.args) for word in re.split(r"[=\s]", argument)]
+    words = [word for argument in (server.command, *server.args) for word in re.split(r"[=\s]+", argument)]
     return any(without_secrets(argument) != argument for argument in (server.command, *server.args)) or any(
-        is_secret_name(flag.lstrip("-").rpartition("?")[2]) and not VARIABLE_REFERENCE.fullmatch(value)
+        is_secret_name(flag.strip("-:").rpartition("?")[2]) and not VARIABLE_REFERENCE.fullmatch(value)
         for flag, value in pairwise(words)
     )
 
