@@ -26,6 +26,11 @@ _EXPECTED = {
     **dict.fromkeys(("bool_parsing", "bool_type"), _BOOLEAN),
     **dict.fromkeys(("dict_type", "model_type"), _MAPPING),
 }
+# For the mappings that people most often write as a word or a list.
+_SHAPES = {
+    "Permission": "write {mode: only, items: [a, b]}; the other modes are exclude, all and none",
+    "Secret": "write {secret: NAME}",
+}
 _REQUIRED_FIELDS = {"Guardrail": {"applies_to": "all"}, "Objective": {"title": "-"}}
 _MOST_FAULTS = 200
 
@@ -96,7 +101,10 @@ def _explain(kind: str, path: FieldPath, fault: ErrorDetails) -> tuple[str, str]
     field, context, problem = _dotted(path), fault.get("ctx", {}), fault["type"]
     if problem == "extra_forbidden":
         where = _dotted(path[:-1]) or f"a {kind}"
-        return f"unknown field '{shorten(str(path[-1]), 60)}' in {where}", _where_it_belongs(kind, path)
+        message = f"unknown field '{shorten(str(path[-1]), 60)}' in {where}"
+        if fault["input"] is None and re.fullmatch(r"\d+|.* .*", str(path[-1])):
+            return message, "within { } a comma ends a value: quote text, and write numbers without one"
+        return message, _where_it_belongs(kind, path)
     if problem == "missing":
         needed = {"apiVersion": f"apiVersion: {API_VERSION}", "metadata": "metadata: {name: NAME}"}
         needed |= {"spec": f"spec, with {''.join(_REQUIRED_FIELDS.get(kind, ()))}"}
@@ -113,9 +121,22 @@ def _explain(kind: str, path: FieldPath, fault: ErrorDetails) -> tuple[str, str]
         return f"{field} must be a finite number, at most {int(context['le']):,}", "lower it"
     if problem in _EXPECTED:
         expected, remedy = _EXPECTED[problem]
-        return f"{field} must be {expected}", remedy
+        return f"{field} must be {expected}", _for_this_value(path, fault) or remedy
     message, _, remedy = fault["msg"].removeprefix("Value error, ").rpartition("\n")
     return f"{field}: {message or remedy}", remedy if message else "see `gee schema`"
+
+
+def _for_this_value(path: FieldPath, fault: ErrorDetails) -> str | None:
+    given = fault["input"]
+    if shape := _SHAPES.get(fault.get("ctx", {}).get("class_name", "")):
+        return shape
+    if given is None and isinstance(path[-1], str):
+        return "give it a value, or remove it"
+    if isinstance(given, dict) and given.keys() == {"file"}:
+        return "this field takes no include, so write its value here"
+    if isinstance(given, str) and re.match(r"[a-z_]+:[^\s/]", given):
+        return "put a space after the colon"
+    return None
 
 
 @cache

@@ -1,6 +1,8 @@
 """Replacing `{file: PATH}` and `{dir: PATH}` with what they name."""
 
+import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from reconciler.diagnostics import Diagnostic, GeeError
@@ -19,6 +21,7 @@ TEXT_FIELDS = {
 }
 # What an empty file costs, so that a great many of them also meet the limit.
 _BYTES_FOR_A_FILE = 4096
+_FILE_NAME = re.compile(r"[\w./\\-]{1,200}\.(md|txt|json|ya?ml)", re.IGNORECASE).fullmatch
 
 
 class Includer:
@@ -57,6 +60,9 @@ class Includer:
             if key not in mapping:
                 continue
             mark = mapping.marks[key][1]
+            if isinstance(text := mapping[key], str) and _FILE_NAME(text):
+                message = f"'{text}' is taken as the text itself, and no file is read"
+                self.problems.append(Diagnostic(message, f"write {{file: {text}}}", located(mark), "warning"))
             try:
                 replaced[key] = read(mapping[key], mark)
             except FleetTooLarge:
@@ -71,10 +77,11 @@ class Includer:
             return value
         written = _path(value, "file", "text, or {file: PATH}")
         file = self._counted(self.source.include_file(self.manifest, written), mark)
-        try:
-            return decode(written, file.data)
-        except GeeError:
-            raise GeeError(f"the include '{written}' is not UTF-8 text", "save it again, as UTF-8") from None
+        # UTF-16 with no byte order mark can pass for UTF-8, with a NUL after each letter.
+        if b"\0" not in file.data:
+            with suppress(GeeError):
+                return decode(written, file.data)
+        raise GeeError(f"the include '{written}' is not UTF-8 text", "save it again, as UTF-8")
 
     def _attachment(self, value: Any, mark: Mark) -> dict[str, Any]:
         expected = "text, {file: PATH} or {dir: PATH}"

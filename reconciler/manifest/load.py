@@ -134,7 +134,8 @@ def _read(source: Source, manifest: ManifestFile, allowance: Allowance, recall: 
     size, resources = allowance.bytes, allowance.resources
     includer = Includer(source, manifest, allowance, problems)
     documents = [includer.expand(document) for document in parse(manifest.name, data, allowance, problems)]
-    names = {name.decode() for name in _NAMED.findall(data)} if problems else set()
+    broken = any(problem.severity == "error" for problem in problems)
+    names = {name.decode() for name in _NAMED.findall(data)} if broken else set()
     names -= {_key(found).name for found in documents}
     cost = size - allowance.bytes, resources - allowance.resources
     file = _File(documents, problems, includer.included, names, cost)

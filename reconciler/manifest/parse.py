@@ -6,7 +6,7 @@ PyYAML's own typing is never used: it reads `off` as false, `10:00` as 600, and 
 import io
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import yaml
@@ -15,6 +15,7 @@ from yaml import events
 from reconciler.diagnostics import Diagnostic, GeeError
 from reconciler.manifest.limits import MAX_NESTING, MAX_NODES, Allowance, FleetTooLarge
 from reconciler.manifest.nodes import Document, Map, Mark, Seq, located
+from reconciler.manifest.slips import watched
 from reconciler.manifest.syntax import TOO_DEEP, syntax_error, yaml_text
 from reconciler.resources.base import Plain
 from reconciler.text import shorten
@@ -39,8 +40,10 @@ class _Anchored(NamedTuple):
 class _Builder:
     """Builds one document. An alias costs as much as the value that it repeats."""
 
-    def __init__(self, parser: Any, allowance: Allowance, problems: list[Diagnostic]) -> None:
-        self.next_event = parser.get_event
+    def __init__(
+        self, next_event: Callable[[], Any], allowance: Allowance, problems: list[Diagnostic]
+    ) -> None:
+        self.next_event = next_event
         self.allowance, self.problems = allowance, problems
         self.anchors: dict[str, _Anchored | None] = {}
         self.nodes = self.size = self.deepest = 0
@@ -172,9 +175,10 @@ def parse(name: str, data: bytes, allowance: Allowance, problems: list[Diagnosti
         stream = io.StringIO(text)
         stream.name = name
         parser = yaml.cyaml.CParser(stream)  # type: ignore[attr-defined]
-        while event := parser.get_event():
+        next_event = watched(parser.get_event, text, problems)
+        while event := next_event():
             if type(event) is events.DocumentStartEvent:
-                yield from _resources_in(_Builder(parser, allowance, problems).document())
+                yield from _resources_in(_Builder(next_event, allowance, problems).document())
     except yaml.YAMLError as error:
         problems.append(syntax_error(name, text, error))
     except FleetTooLarge:

@@ -9,6 +9,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedSeq
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
 
+from reconciler.manifest.slips import CURLY_QUOTES
 from reconciler.text import visible_lines
 
 _WORD = re.compile(r"[A-Za-z][\w-]*", re.ASCII)
@@ -32,7 +33,7 @@ def _styled_text(text: str, *, block: bool) -> Any:
     if _MISREAD.fullmatch(text) or not text.replace("\n", "").isprintable() or visible_lines(text) != text:
         return DoubleQuotedScalarString(text)
     if "\n" not in text:
-        return text
+        return DoubleQuotedScalarString(text) if text.startswith(tuple(CURLY_QUOTES[0])) else text
     # A block cannot hold leading blank space as it is.
     return LiteralScalarString(text) if block and not text[0].isspace() else DoubleQuotedScalarString(text)
 

@@ -12,7 +12,7 @@ from reconciler.resolve.provenance import COST_PATHS, Path
 from reconciler.resolve.settings import Setting, settings_of
 from reconciler.resolve.view import FleetView
 from reconciler.resources.base import Secret
-from reconciler.resources.gee import McpServer, SupportingAgent
+from reconciler.resources.gee import DEFAULT_MODEL, McpServer, SupportingAgent
 from reconciler.resources.guardrails import Permission
 from reconciler.resources.repos import Repo
 from reconciler.text import count, dollars, listing, pointer, shorten
@@ -53,7 +53,8 @@ def explanation_json(fleet: FleetView, gee: EffectiveGee) -> dict[str, Any]:
     return {
         "name": gee.name,
         "gee_id": fleet.gee_id(gee.name),
-        **gee.model_dump(mode="json", include={"labels", "model", "memory_visibility", "templates"}),
+        "model": gee.model or DEFAULT_MODEL,
+        **gee.model_dump(mode="json", include={"labels", "model_clamp", "memory_visibility", "templates"}),
         "teams": gee.teams,
         "endeavors": gee.endeavors,
         "selected_by": gee.selected_by,

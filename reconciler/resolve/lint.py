@@ -1,18 +1,24 @@
 """Warnings: what is valid, but probably not what was meant."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 
 from reconciler.diagnostics import Diagnostic, FieldPath, suggest
 from reconciler.manifest.load import Declared
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.references import SELECTOR_FIELD
 from reconciler.resolve.scopes import scope_guardrails
+from reconciler.resolve.selectors import Selectors
 from reconciler.resolve.view import FleetView
+from reconciler.resources.gee import CREDENTIAL_REFERENCE
 from reconciler.resources.kinds import Key
+from reconciler.resources.specs import Selection
 from reconciler.resources.tools import KNOWN_TOOLS, is_known_tool
 from reconciler.text import shorten
 
 _DONE_THROUGH_BASH = ("Write", "Edit", "Git")
+_NEVER_MATCHES = re.compile(r"\\[\w*]|^!|^~/|(^|/)\.\.(/|$)")
+_SAME_ANSWER = {"yes": "true", "on": "true", "no": "false", "off": "false"}
 
 
 def lint(fleet: FleetView) -> Iterator[Diagnostic]:
@@ -21,16 +27,21 @@ def lint(fleet: FleetView) -> Iterator[Diagnostic]:
     for key, declared in fleet.resources.items():
         if key.kind not in ("Fleet", "Objective"):
             yield from _unknown_tools(key, declared)
+            yield from _idle_globs(key, declared)
         if key.kind in SELECTOR_FIELD and key not in selecting:
             yield from _empty_selector(key, declared)
+    yield from _near_misses(fleet)
     for gee in fleet.gees.values():
         for message, remedy, path in _gee_warnings(fleet, gee):
             key = Key("Gee", gee.declared_as)
             yield Diagnostic(f"{key} {message}", remedy, fleet.resources[key].at(path), "warning")
 
 
+def _guardrails_path(key: Key) -> FieldPath:
+    return ("spec",) if key.kind == "Guardrail" else ("spec", "guardrails")
+
+
 def _unknown_tools(key: Key, declared: Declared) -> Iterator[Diagnostic]:
-    prefix = ("spec",) if key.kind == "Guardrail" else ("spec", "guardrails")
     unknown = [
         tool
         for tool in scope_guardrails(key, declared.resource.spec).permissions.tools.items
@@ -38,8 +49,43 @@ def _unknown_tools(key: Key, declared: Declared) -> Iterator[Diagnostic]:
     ]
     for tool in unknown[:50]:
         remedy = suggest(tool, KNOWN_TOOLS, "names are exact, with no wildcards; MCP's are mcp__SERVER__TOOL")
-        place = declared.at((*prefix, "permissions", "tools", "items", tool))
+        place = declared.at((*_guardrails_path(key), "permissions", "tools", "items", tool))
         yield Diagnostic(f"unknown tool '{shorten(tool, 60)}'", remedy, place, "warning")
+
+
+def _idle_globs(key: Key, declared: Declared) -> Iterator[Diagnostic]:
+    for glob in scope_guardrails(key, declared.resource.spec).protected_paths:
+        if _NEVER_MATCHES.search(glob):
+            remedy = "write it from the top of the repository, with / between folders and no leading !"
+            place = declared.at((*_guardrails_path(key), "protected_paths", glob))
+            yield Diagnostic(f"'{shorten(glob, 60)}' is unlikely to match any path", remedy, place, "warning")
+
+
+def _loosely(labels: Mapping[str, str]) -> dict[str, str]:
+    return {
+        key.casefold(): _SAME_ANSWER.get(text.casefold(), text.casefold()) for key, text in labels.items()
+    }
+
+
+def _near_misses(fleet: FleetView) -> Iterator[Diagnostic]:
+    """A Gee that escapes a Guardrail by `Prod` for `prod`, or `yes` for `true`."""
+    written = {
+        key.name: labels
+        for key in fleet.resources
+        if key.kind == "Guardrail" and (labels := getattr(fleet.spec(key).applies_to, "labels", None))
+    }
+    loose = Selectors({name: Selection(labels=_loosely(labels)) for name, labels in written.items()})
+    for gee in fleet.gees.values() if written else ():
+        for name in loose.matching(gee.model_copy(update={"labels": _loosely(gee.labels)})):
+            if name not in gee.selected_by:
+                key = Key("Gee", gee.declared_as)
+                wanted = ", ".join(f"{label}: {text}" for label, text in written[name].items())
+                yield Diagnostic(
+                    f"{key} escapes Guardrail/{name} by the spelling of a label",
+                    f"labels match exactly, and it selects {shorten(wanted, 100)}",
+                    fleet.resources[key].at(("metadata", "labels")),
+                    "warning",
+                )
 
 
 def _empty_selector(key: Key, declared: Declared) -> Iterator[Diagnostic]:
@@ -56,6 +102,11 @@ def _gee_warnings(fleet: FleetView, gee: EffectiveGee) -> Iterator[tuple[str, st
         yield "has no tools left", f"`gee explain {gee.name} -f PATH` shows which scopes narrow them", name
     elif tools.allows("Bash") and (denied := [tool for tool in _DONE_THROUGH_BASH if not tools.allows(tool)]):
         yield f"may use Bash, which can do what the denied {', '.join(denied)} would", "deny Bash too", name
+    for server in gee.mcp_servers:
+        texts = " ".join(value for value in server.env.values() if isinstance(value, str))
+        for variable in set(CREDENTIAL_REFERENCE.findall(texts)) - gee.credentials.keys():
+            message = f"cannot start the MCP server {server.name}, whose env uses ${{{variable}}}"
+            yield message, f"add {variable} to `credentials`", ("spec", "mcp_servers", server.name, "env")
     has_heartbeat = autonomous.heartbeat_cron or autonomous.heartbeat_interval_seconds
     if autonomous.level != "none" and not has_heartbeat and not fleet.open_objectives(gee):
         remedy = "set heartbeat_cron or heartbeat_interval_seconds, or assign it an objective"

@@ -108,8 +108,8 @@ def _by_key(mapping: dict[str, Any]) -> dict[str, Any]:
 
 
 def _labels(labels: dict[str, str]) -> dict[str, str]:
-    """An accent has two encodings, and a selector must not miss a Gee over that."""
-    return _by_key({normalize("NFC", key): normalize("NFC", value) for key, value in labels.items()})
+    """A selector must not miss a Gee over what nobody can see: an accent's encoding, or an outer space."""
+    return _by_key({normalize("NFC", key): normalize("NFC", value.strip()) for key, value in labels.items()})
 
 
 def include_schema(key: str) -> dict[str, Any]:

@@ -37,6 +37,7 @@ from reconciler.resources.repos import Repos
 
 DEFAULT_MODEL = "sonnet"
 SMALL_MODEL = "haiku"
+CREDENTIAL_REFERENCE = re.compile(r"\$\{(\w+)\}")
 
 
 class Autonomous(Model):

@@ -4,6 +4,12 @@ from tests.support.findings import explained, findings, manifest, warnings
 from tests.support.project import gee, resource, team, tools
 
 AUTONOMOUS = {"level": "autonomous"}
+SERVERS = [{"name": "db", "command": "db", "env": {"URL": "db://${TOKEN}@host"}}]
+
+
+def labelled(*labels):
+    fence = resource("Guardrail", "g", applies_to={"labels": {"pii": "true"}})
+    return [fence, *(gee(f"g{number}", metadata={"labels": one}) for number, one in enumerate(labels))]
 
 
 @pytest.mark.parametrize(
@@ -24,6 +30,11 @@ AUTONOMOUS = {"level": "autonomous"}
         ([gee("a", guardrails=tools("exclude", "Git"))], "the denied Git"),
         ([gee("a", endeavors=["spike"])], "Endeavor 'spike' is not declared"),
         ([gee("b", metadata={"renamed_from": "a"}), team("t", gees=["a"])], "Gee/a is now Gee/b"),
+        (labelled({"pii": "true"}, {"PII": "True"}), "Gee/g1 escapes Guardrail/g by the spelling of a label"),
+        (labelled({"pii": "true"}, {"pii": "yes"}), "it selects pii: true"),
+        ([gee("a", guardrails={"protected_paths": ["db\\migrations"]})], "unlikely to match any path"),
+        ([gee("a"), team("t", guardrails={"protected_paths": ["!docs"]})], "unlikely to match any path"),
+        ([gee("a", mcp_servers=SERVERS)], "cannot start the MCP server db, whose env uses ${TOKEN}"),
     ],
 )
 def test_a_warning_passes_unless_strict(project, documents, expected):
@@ -40,6 +51,8 @@ def test_a_warning_passes_unless_strict(project, documents, expected):
         [gee("a", autonomous=AUTONOMOUS | {"heartbeat_cron": "0 9 * * *"})],
         [gee("a", autonomous=AUTONOMOUS), resource("Objective", "o", title="O", assign="all")],
         [gee("a"), resource("Objective", "backlog", title="Not assigned yet")],
+        labelled({"pii": "true"}, {"pii": "no"}),
+        [gee("a", mcp_servers=SERVERS), team("t", gees=["a"], credentials={"TOKEN": {"secret": "db"}})],
     ],
 )
 def test_what_was_probably_meant_gets_no_warning(project, documents):
