@@ -1,0 +1,84 @@
+"""The manual, held to the product."""
+
+import re
+import shutil
+
+import pytest
+
+from reconciler import api
+from tests.support.commands import all_commands, flags
+from tests.support.project import REPOSITORY
+
+README = (REPOSITORY / "README.md").read_text()
+COMMANDS = (REPOSITORY / "docs/commands.md").read_text()
+PAGES = [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md"), REPOSITORY / "examples/README.md"]
+
+
+def fenced(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```$", page, re.DOTALL | re.MULTILINE)
+
+
+@pytest.fixture
+def sample(project):
+    shutil.copytree(REPOSITORY / "manifests", project.root / "manifests", dirs_exist_ok=True)
+    return project
+
+
+def test_the_reference_has_every_command_with_exactly_its_flags():
+    groups = {}
+    for group, flag in re.findall(r"^\| ([A-Z]+) \| `(?:-\w, )?(--[\w-]+)", COMMANDS, re.MULTILINE):
+        groups.setdefault(group, set()).add(flag)
+    tables = COMMANDS[COMMANDS.index("## Write manifests") : COMMANDS.index("## JSON")]
+    documented = {
+        name.strip(): set(re.findall(r"--[\w-]+", cell.replace("--no-", "--"))).union(
+            *(groups[group] for group in re.findall("[A-Z]+", cell))
+        )
+        for name, cell in re.findall(r"^\| `([a-z -]+).*?` \|(.*?)\|", tables, re.MULTILINE)
+    }
+    real = {name: flags(one) for name, one in all_commands().items() if not hasattr(one, "commands")}
+
+    assert all("--output" in each for each in real.values())
+    assert documented == {name: each - {"--home", "--output"} for name, each in real.items()}
+
+
+def test_the_reference_has_every_variable():
+    source = "".join(path.read_text() for path in REPOSITORY.glob("reconciler/**/*.py"))
+    read = set(re.findall(r'"(GEE_[A-Z_]*[A-Z])"', source)) | {"GEE_SECRET_NAME"}
+    assert set(re.findall(r"`(GEE_\w+)`", COMMANDS[COMMANDS.index("## Variables") :])) == read
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(REPOSITORY)))
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`.*?`(?!\])", "", page.read_text(), flags=re.DOTALL)
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.+)", target.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings], path
+
+
+def test_the_readme_lists_every_page():
+    assert {f"docs/{page.name}" for page in REPOSITORY.glob("docs/*.md")} <= set(
+        re.findall(r"\((.+?)\)", README)
+    )
+
+
+def test_the_readme_shows_a_real_plan_and_a_real_comment(sample):
+    sample.apply()
+    sample.commit()
+    teams = sample.root / "manifests/teams.yaml"
+    teams.write_text(teams.read_text().replace("gees: [analyst, writer]", "gees: [analyst]"))
+
+    assert f"$ gee diff\n{sample.gee('diff').expect(1).out}" in fenced(README, "console")
+    comment = sample.gee("diff", "--base", "HEAD", "-o", "markdown").expect(1).out
+    quoted = "".join(re.findall(r"^> ?(.*\n)", README, re.MULTILINE))
+    assert "gains authority" in quoted and quoted in comment
+
+
+def test_the_python_page_runs_and_names_the_whole_api(sample, capsys):
+    page = (REPOSITORY / "docs/python.md").read_text()
+    exec(fenced(page, "python")[0], {})
+
+    assert "authority would widen for analyst" in capsys.readouterr().out
+    assert [name for name in api.__all__ if f"`{name}" not in page] == []
