@@ -31,7 +31,7 @@ def test_nothing_is_spent_while_the_database_is_away_and_work_goes_on_after(proj
     model.script(call("UpdateObjective", objective="fix-it", note="Begun.").but(hold=away), then=DONE)
     project.apply(talker(), objective())
     arguments = "daemon", "start", "--foreground", "--metrics", "0"
-    with DaemonProcess(project, arguments=arguments, GEE_LEASE_SECONDS="4") as daemon:
+    with DaemonProcess(project, arguments=arguments, GEE_LEASE_SECONDS="6") as daemon:
         model.wait_for_requests(1)
         before, calls = scrape(daemon), len(model.side_requests)
         postgres.stop()

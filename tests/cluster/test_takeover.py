@@ -14,7 +14,7 @@ from tests.support.project import team
 from tests.support.pulls import BRANCH, commit, propose
 
 DONE = say("Done.")
-LEASE = {"GEE_LEASE_SECONDS": "6"}
+LEASE = {"GEE_LEASE_SECONDS": "8"}
 # A reply costs $0.002, and a call that is cut off counts as $1.60.
 MODELS = {"sonnet": {"id": "house-model", "usd_per_mtok": {"input": 0, "output": 100}}}
 

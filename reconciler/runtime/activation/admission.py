@@ -91,7 +91,7 @@ def enter(
         raise NotAdmitted("slot", f"{gee.name} has already run for {wake.slot}")
     wakeups.take(connection, gee.uid, lease.activation_id)
     mine = [objectives.claim(connection, one, gee) for one in objectives.open_for(connection, fleet, gee)]
-    if not (wake.message or wake.earlier):
+    if not wake.brings_a_task:
         add_sightings(connection, gee.uid, [one.uid for one in mine], lease.activation_id)
     standings.put(connection, [standings.get(connection, gee.uid)._replace(started_at=now, held="")])
     return Ticket(fleet, gee, lease, wake)

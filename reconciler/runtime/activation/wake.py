@@ -1,7 +1,6 @@
 """Why an activation starts."""
 
 from dataclasses import dataclass
-from typing import Any
 
 
 @dataclass(frozen=True)
@@ -10,5 +9,8 @@ class Wake:
     message: str = ""
     slot: str | None = None
     """A Gee never has two activations with the same slot."""
-    earlier: dict[str, Any] | None = None
-    """A saved conversation to go on with, in the workspace as it was left."""
+
+    @property
+    def brings_a_task(self) -> bool:
+        """If so, objectives and feedback wait for another activation."""
+        return bool(self.message) or self.trigger == "chat"

@@ -11,7 +11,7 @@ from reconciler.runtime.activation.wake import Wake
 from reconciler.runtime.host import Host
 from reconciler.runtime.pulls.work import OBJECTIVES_AT_START
 from reconciler.runtime.state import pulls
-from reconciler.runtime.state.pulls import REVIEW, Pull
+from reconciler.runtime.state.pulls import Pull
 from reconciler.runtime.tools.base import ToolError
 from reconciler.runtime.workspace.branches import continue_on
 from reconciler.runtime.workspace.publishing import find_checkout
@@ -33,11 +33,10 @@ def listed(host: Host, gee: AppliedGee) -> list[str]:
 
 def begin(run: Run, wake: Wake) -> str:
     """At an activation's start: take the feedback on one pull request, and go to its branch."""
-    has_other_task = wake.trigger != REVIEW and (wake.message or wake.earlier)
     with run.host.database.write() as connection:
         run.fence(connection)
         _note_objectives(connection, run)
-        if has_other_task or not (waiting := pulls.unanswered(connection, run.gee.uid)):
+        if wake.brings_a_task or not (waiting := pulls.unanswered(connection, run.gee.uid)):
             return ""
         pull = pulls.get(connection, waiting[0].pull_id)
         feedback = [each for each in waiting if each.pull_id == pull.id][:MOST_FEEDBACK]
