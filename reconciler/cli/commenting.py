@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from reconciler.cli.output import note, warn
-from reconciler.diagnostics import GeeError
+from reconciler.diagnostics import Diagnostic, GeeError
 from reconciler.forge.review import post_review
 from reconciler.report.markdown import MARKER, not_reviewed
 
@@ -19,9 +19,12 @@ def posting_errors(pull_request: str) -> Iterator[None]:
     """Or else the verdict on an earlier push would stand for one that was never judged."""
     try:
         yield
-    except GeeError as error:
+    except Exception as error:
+        causes = (
+            error.diagnostics if isinstance(error, GeeError) else (Diagnostic("gee failed; see its log"),)
+        )
         try:
-            post(pull_request, not_reviewed(error.diagnostics))
+            post(pull_request, not_reviewed(causes))
         except GeeError as refusal:
             warn(f"the comment was not updated: {refusal.message}", refusal.diagnostics[0].remedy)
         raise

@@ -258,6 +258,12 @@ def test_the_comment_names_its_commit_and_never_outlives_a_push_that_cannot_be_r
         error = comment("7", 2).err
         assert "the comment was not updated" in error and "did you mean 'bob'?" in error
 
+        monkeypatch.setattr("reconciler.operations.review.review", None)
+        assert (
+            "internal error" in repo.gee("diff", "--base", "main", "--head", "change", "--comment", url).err
+        )
+        assert "gee failed" in github.comments[1][0]["body"]
+
 
 def test_outside_a_repository(project):
     project.declare(gee("ann"))
