@@ -3,14 +3,21 @@
 import re
 import socket
 import threading
+from contextlib import closing
+from datetime import timedelta
 
 import httpx2
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from reconciler.runtime.host import open_host
-from reconciler.runtime.state import binding
-from tests.support.activations import fleet, objective, talker
+from reconciler.runtime.scheduler import cluster
+from reconciler.runtime.scheduler.cluster import ClusterExecutor
+from reconciler.runtime.scheduler.executors import Worker
+from reconciler.runtime.scheduler.starting import Job
+from reconciler.runtime.state import binding, hosts
+from reconciler.runtime.state.hosts import Presence
+from tests.support.activations import admitted, fleet, objective, talker
 from tests.support.daemons import DaemonProcess, history
 from tests.support.gitea import eventually
 from tests.support.model import call, say
@@ -106,3 +113,24 @@ def test_a_metrics_address_that_cannot_be_used_is_an_error(project, model):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         result = project.gee("daemon", "start", "--foreground", "--metrics", taken.getsockname()[1])
     assert "cannot serve metrics at 127.0.0.1" in result.expect(2).err
+
+
+@pytest.mark.usefixtures("postgres")
+def test_a_job_for_a_host_that_goes_silent_is_given_up_and_old_jobs_are_dropped(project, monkeypatch):
+    project.apply(talker())
+    with open_host(project.home) as host, closing(ClusterExecutor(host, Worker(host))) as executor:
+        now = host.clock.now()
+
+        def other_host(lease_seconds):
+            with host.database.write() as connection:
+                hosts.announce(connection, Presence("other", 1, "0", "running", now, now), lease_seconds)
+            return set(executor.queued())
+
+        admitted(host)  # So that this host is the busier.
+        assert other_host(60) == set()
+        executor.submit(Job("uid", "fixer", now))
+        executor.tidy()
+        assert (other_host(60), other_host(-1), other_host(60)) == ({"uid"}, set(), {"uid"})
+        monkeypatch.setattr(cluster, "_KEPT", timedelta(seconds=-1))
+        executor.tidy()
+        assert other_host(60) == set()

@@ -12,8 +12,12 @@ from configparser import ConfigParser
 
 import pytest
 
+from reconciler.cli import scheduling
+from reconciler.runtime.activation.admission import NotAdmitted
+from reconciler.runtime.host import open_host
+from reconciler.runtime.scheduler.faults import complain
 from reconciler.runtime.scheduler.rival import is_daemon_command
-from tests.support.activations import objective, output_folder, talker, trail, worker
+from tests.support.activations import admitted, objective, output_folder, talker, trail, worker
 from tests.support.daemons import DaemonProcess, beating, history, status, tick
 from tests.support.gitea import eventually
 from tests.support.model import API_KEY, call, say
@@ -69,6 +73,7 @@ def test_a_kill_loses_no_record_and_replays_no_command(project, model, sandbox, 
         {"fixer": "objective"},
     )
     assert (effects.read_text(), len(trail(project, "call"))) == ("once\n", 1)
+    assert "Bash echo once >> effects" in model.requests[-1].opening.partition("# Left unfinished")[2]
     assert [bool(one.slot) for one in history(project)] == [True, False]
 
 
@@ -115,6 +120,30 @@ def test_watching_redraws_at_a_terminal_and_ends_on_ctrl_c(project):
     os.close(ours)
     frame = seen.split(b"\x1b[H")[1]
     assert (watching.returncode, frame.count(b"\n"), b"more Gees" in frame) == (0, 11, True)
+
+
+def test_the_log_turns_over_and_holds_no_secret_or_escape(tmp_path, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", API_KEY)
+    monkeypatch.setattr(scheduling, "LOG_BYTES", 200)
+    with scheduling.logging_to(tmp_path / "log"):
+        for number in [*range(20), 19]:
+            complain(f"{number} {API_KEY} \x1b[2J")
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["log", "log.1", "log.2", "log.3"]
+    assert (tmp_path / "log").read_text().count("warning: 19 [masked] \\x1b[2J\n") == 1
+
+
+def test_an_apply_that_was_killed_as_it_waited_holds_no_gee_back(project):
+    project.apply(beating())
+    with open_host(project.home) as host:
+        admitted(host)
+        project.declare(beating("mender", metadata={"renamed_from": "fixer"}))
+        with subprocess.Popen([*GEE, "apply"], stderr=subprocess.PIPE) as applying:
+            assert b"Waiting for the running activation" in applying.stderr.readline()
+            with pytest.raises(NotAdmitted, match="renaming or removing"):
+                admitted(host)
+            applying.kill()
+        with pytest.raises(NotAdmitted, match="already running"):
+            admitted(host)
 
 
 def test_a_rename_where_nothing_ever_ran_imports_no_database(project):

@@ -1,5 +1,6 @@
 from reconciler.cli import options
 from reconciler.cli.output import show, show_json, show_table
+from reconciler.diagnostics import GeeError
 
 PANEL = options.RUN
 
@@ -24,7 +25,7 @@ def command(home: options.Home = None, output: options.Output = options.Format.t
     from reconciler.runtime.scheduler.daemon import tick
     from reconciler.runtime.scheduler.executors import Worker
     from reconciler.runtime.scheduler.rival import refuse_beside_gee_code
-    from reconciler.text import dollars
+    from reconciler.text import count, dollars
 
     ran = []
     with (
@@ -37,7 +38,7 @@ def command(home: options.Home = None, output: options.Output = options.Format.t
         api_key(os.environ)
         base_url(os.environ)
         worker = Worker(host, lambda ticket, outcome: ran.append(outcome_json(host, ticket, outcome)))
-        tick(host, worker, shutdown)
+        started = tick(host, worker, shutdown)
     if output is options.Format.json:
         show_json(ran)
     elif ran:
@@ -45,5 +46,7 @@ def command(home: options.Home = None, output: options.Output = options.Format.t
             (r["gee"], r["id"], r["trigger"], r["status"], dollars(r["cost_usd"]), r["reason"]) for r in ran
         ]
         show_table(["gee", "activation", "woken by", "status", "cost", "reason"], rows)
-    else:
+    elif not started:
         show("Nothing ran. `gee status` says what each Gee waits for.")
+    if started > len(ran):
+        raise GeeError(f"{count(started - len(ran), 'activation')} broke down", "the warnings above say why")

@@ -7,6 +7,7 @@ from typing import Self
 from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.resources.gee import SupportingAgent
 from reconciler.runtime import objectives
+from reconciler.runtime.activation.interruption import left_unfinished
 from reconciler.runtime.activation.run import Run
 from reconciler.runtime.activation.wake import Wake
 from reconciler.runtime.clock import stamp
@@ -205,6 +206,10 @@ def messages(briefing: Briefing) -> str:
     return titled("Messages", comms.tell(briefing.host, briefing.fleet, briefing.gee, briefing.run))
 
 
+def unfinished(briefing: Briefing) -> str:
+    return titled("Left unfinished", left_unfinished(briefing.host, briefing.gee))
+
+
 def occasion(briefing: Briefing) -> str:
     wake = briefing.wake
     task = wake.message or _USUAL_TASK
@@ -238,7 +243,7 @@ CURRENT: list[Section] = [
     pull_requests,
 ]
 # The first message: written once, and kept with the conversation.
-OPENING: list[Section] = [occasion, review, messages]
+OPENING: list[Section] = [occasion, unfinished, review, messages]
 # What binds a supporting agent as it binds its Gee.
 BINDING: list[Section] = [
     rules,

@@ -40,8 +40,8 @@ class Chore(NamedTuple):
     do: Callable[[], object]
 
 
-def tick(host: Host, worker: Worker, shutdown: Shutdown) -> None:
-    """Each Gee runs at most once, so it ends however short the heartbeats are."""
+def tick(host: Host, worker: Worker, shutdown: Shutdown) -> int:
+    """Returns how many it started. Each Gee runs at most once, so short heartbeats cannot keep it going."""
     drop_before(host.database, host.clock.now() - retention(host.environ))
     sweep(host)
     with closing(Follower(host)) as follower:
@@ -60,6 +60,7 @@ def tick(host: Host, worker: Worker, shutdown: Shutdown) -> None:
                 time.sleep(0.02)
     finally:
         _drain(worker, shutdown)
+    return len(started)
 
 
 def _drain(worker: Worker, shutdown: Shutdown) -> None:
