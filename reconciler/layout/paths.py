@@ -9,7 +9,7 @@ HASH_FILES = {GUARDRAILS: "guardrails.hash", MISSION: "mission.hash"}
 PROSE_FILES = {field: f"{field}.md" for field in ("instructions", "rules", "beliefs", "heartbeat")}
 COMMS_FILES = ("comms/inbox.jsonl", "comms/outbox.jsonl", "comms/bulletin.jsonl")
 # What a Gee writes itself, and so git may not.
-GEE_OWNED = ("identity.md", "identity_history", "subconscious.md", "comms", "output")
+GEE_OWNED = ("identity.md", "identity_history", "subconscious.md", "comms", "output", ".gee")
 
 FOLDERS = {"Gee": "modes", "Team": "teams", "Endeavor": "endeavors", "Objective": "objectives"}
 MEMBER_KEYS = {"gees": "Gee", "teams": "Team"}

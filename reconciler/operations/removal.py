@@ -20,6 +20,8 @@ from reconciler.resources.kinds import Key, kind_named
 
 def parse_key(text: str) -> Key:
     kind, name = Key.parse(text)
+    if text.endswith("/"):
+        raise GeeError(f"'{text}' has no name", "write KIND/NAME, such as gee/analyst")
     if not name:
         raise GeeError(f"'{text}' does not say which kind it is", f"write KIND/NAME, such as gee/{kind}")
     return Key(kind_named(kind), name)

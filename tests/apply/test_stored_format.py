@@ -19,6 +19,7 @@ def test_a_home_of_format_1(project):
         path.mkdir() if text is None else path.write_text(text)
 
     assert "Finished revision 3" in project.apply(flags=["--prune", "--on-drift", "fail"]).err
+    project.gee("diff").expect(0)
     assert (project.home / "modes/anna/identity.md").read_text() == "What ann has learned\n"
     explained = project.gee("explain", "anna", "-o", "json").expect(0).json
     assert (explained["endeavors"], explained["objectives"]) == (["launch"], ["ship"])
