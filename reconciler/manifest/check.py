@@ -156,4 +156,7 @@ def _where_it_belongs(kind: str, path: FieldPath) -> str:
         return f"it belongs in {_dotted(min(elsewhere, key=len)[:-1]) or 'the top of the document'}"
     if kind == "Guardrail" and name == "guardrails":
         return "a Guardrail has never_do, permissions and the rest directly in its spec"
+    owners = [other for other in KINDS if path in _fields(other)]
+    if owners and not nearest(name, beside, 0.8):
+        return f"it is a field of {', '.join(owners)}, and not of {kind}"
     return suggest(name, beside, f"the fields here are {', '.join(beside)}")

@@ -27,7 +27,7 @@ def watched(next_event: Callable[[], Any], text: str, problems: list[Diagnostic]
     def checked() -> Any:
         event = next_event()
         if type(event) is ScalarEvent and event.value and not event.style:
-            end = event.end_mark
+            end: Any = event.end_mark
             if slip := _slip(event, lines[end.line][end.column : end.column + 3]):
                 problems.append(slip)
         return event

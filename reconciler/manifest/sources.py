@@ -125,7 +125,7 @@ class DiskSource:
     def read(self, manifest: ManifestFile) -> bytes:
         if manifest.name != "<stdin>":
             return _read(manifest.name, manifest.name)
-        data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
+        data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1) if sys.stdin else b""
         if len(data) > MAX_FILE_BYTES:
             raise file_too_large("standard input")
         return data

@@ -16,6 +16,7 @@ from reconciler.resources.tools import (
 )
 
 Approval = Literal["never", "for writes", "always"]
+_LOADS_FROM = {"Skill": "skills", "Task": "agents"}
 
 
 class Access(NamedTuple):
@@ -41,6 +42,9 @@ class Access(NamedTuple):
             return None
         if self.tool in GEE_CODE_ONLY_TOOLS:
             return f"only Gee-Code has {self.tool}"
+        group = _LOADS_FROM.get(self.tool)
+        if group and getattr(self.gee.guardrails.permissions, group).mode == "none":
+            return f"its guardrails allow no {group}"
         server = mcp_server_of(self.tool)
         if server and all(declared.name != server for declared in self.gee.mcp_servers):
             return f"it declares no MCP server {server}"

@@ -56,7 +56,8 @@ class FleetView:
             return self.gees[name]
         if f"{name}-1" in self.gees and self.gees[f"{name}-1"].declared_as == name:
             raise GeeError(f"'{name}' stands for several replicas", f"name one of them, such as {name}-1")
-        raise GeeError(f"unknown Gee '{name}'", suggest(name, self.gees, "`gee get gees` lists them"))
+        remedy = suggest(name.rpartition("/")[2], self.gees, "`gee get gees` lists them")
+        raise GeeError(f"unknown Gee '{name}'", remedy)
 
     def gee_id(self, name: str) -> str | None:
         """Before a Gee is applied, it has an id only if it declares one."""

@@ -9,10 +9,11 @@ from reconciler.resources.base import Model, Phrase
 
 # Over HTTP even a bare user name is, in practice, a token.
 URL_CREDENTIALS = re.compile(r"(?i)(?<=://)[^/@\s]*:[^/\s]*@|(?:(?<=http://)|(?<=https://))[^/\s]+@")
+_TOKEN_IN_QUERY = re.compile(r"(?i)[?&][\w-]*(token|key|password)=")
 
 
 def _url(url: str) -> str:
-    if URL_CREDENTIALS.search(url):
+    if URL_CREDENTIALS.search(url) or _TOKEN_IN_QUERY.search(url):
         raise ValueError("this URL holds a credential\nremove it; the host's GEE_FORGE_TOKEN is used")
     if url.startswith("-") or re.match(r"[\w+.-]+::", url) or not url.isprintable():
         raise ValueError("this is not a repository URL\nwrite one like https://example.com/acme/site")

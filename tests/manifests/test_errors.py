@@ -14,6 +14,7 @@ FILE = "manifests/fleet.yaml"
         ("autonomous: {levl: none}", "5:16", "'levl' in spec.autonomous", "did you mean 'level'?"),
         ("mcp_servers: [{name: a, command: b, arg: []}]", "5:39", "'arg'", "did you mean 'args'?"),
         ("autonomous: {level: supervized}", "5:23", "cannot be 'supervized'", "did you mean 'supervised'?"),
+        ("gees: [a]", "5:3", "unknown field 'gees'", "a field of Endeavor, Team, and not of Gee"),
         ("teams: data", "5:10", "spec.teams must be a list", "[a, b]"),
         ("role: [a]", "5:3", "spec.role must be text", "quote"),
         ("guardrails: strict", "5:15", "must be a mapping", "key: value"),
@@ -169,6 +170,7 @@ def test_an_error_reads_as_place_message_and_remedy(project):
         "PASSWORD=hunter2",
         manifest("credentials: {TOKEN: hunter2}"),
         manifest("repos: ['https://user:hunter2@example.com/a']"),
+        manifest("repos: ['https://example.com/a?private_token=hunter2']"),
         manifest("notify: [{url: 'https://hooks.example.com/hunter2'}]", "Fleet"),
     ],
 )

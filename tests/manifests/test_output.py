@@ -87,6 +87,12 @@ def test_written_yaml_reads_back_as_the_same_values(project, settings):
     assert declared_spec(project)["settings"] == settings
 
 
+def test_written_yaml_passes_strict_validation(project):
+    written = gee("a", role="\u201cAl\u201d", mission="Answer in #support", description="Note:\xa0this")
+    project.write("manifests/a.yaml", to_yaml([written]).encode())
+    project.gee("validate", "--strict").expect(0)
+
+
 def test_a_file_that_yaml_cannot_hold_is_left_as_an_include(project):
     project.write("manifests/kit/logo.png", b"\x89PNG\0")
     project.write("manifests/kit/run.sh", "true").chmod(0o755)

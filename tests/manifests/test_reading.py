@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from reconciler import api
 from tests.support.findings import declared_spec, explained, manifest, the_error
 from tests.support.project import gee, team
 
@@ -35,6 +36,12 @@ def test_standard_input_with_includes_from_the_working_directory(project):
     project.write("a.md", "Hello")
     result = project.process("get", "gees", "-f", "-", "-o", "json", stdin=manifest("mission: {file: a.md}"))
     assert result.expect(0).json[0]["spec"] == {"mission": "Hello"}
+
+
+def test_a_closed_standard_input_is_empty_input(project, monkeypatch):
+    monkeypatch.setattr("sys.stdin", None)
+    with pytest.raises(api.GeeError, match="standard input holds no resources"):
+        api.load("-")
 
 
 @pytest.mark.parametrize("indent", [None, 2, "\t"])

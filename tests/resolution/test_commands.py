@@ -65,6 +65,7 @@ def test_yaml_reads_back_as_the_same_fleet(project, ask):
         ("get all analyst", "takes no name"),
         ("get gees -l =x", "is not a label query"),
         ("explain analist", "did you mean 'analyst'?"),
+        ("explain gee/writer", "did you mean 'writer'?"),
         ("explain worker", "such as worker-1"),
         ("can-i nobody Bash", "unknown Gee 'nobody'"),
         ("can-i writer bash", "did you mean 'Bash'?"),
@@ -161,6 +162,17 @@ def test_can_i_in_words(ask):
     assert "only Gee-Code has InitSkill" in ask("can-i", "writer", "InitSkill").out
     assert "declares no MCP server db" in ask("can-i", "writer", "mcp__db__query").out
     assert "warning: unknown tool 'Teleport'" in ask("can-i", "writer", "Teleport").err
+
+
+def test_can_i_says_when_a_tool_would_have_nothing_to_load(project):
+    project.declare(gee("a", skills={"bundled": []}))
+    answer = project.gee("can-i", "a", "Skill", "-f", "manifests", "-o", "json").expect(0).json
+    assert answer["note"] == "its guardrails allow no skills"
+
+
+def test_explain_and_get_agree_on_the_default_model(ask):
+    (listed,) = ask("get", "gee", "writer", "-o", "json").json
+    assert ask("explain", "writer", "-o", "json").json["model"] == listed["model"] == "sonnet"
 
 
 def test_who_can(ask):
