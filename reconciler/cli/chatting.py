@@ -60,9 +60,9 @@ class Chat(Terminal):
     def _line(self, deadline: float, check: Callable[[], None]) -> str | None:
         """Unbuffered, since only then can the wait have a deadline."""
         typed = not self._ended and sys.stdin.isatty()
-        if typed:
-            print(f"{self._session.gee.name}> ", end="", file=sys.stderr, flush=True)
         try:
+            if typed:
+                print(f"{self._session.gee.name}> ", end="", file=sys.stderr, flush=True)
             while not self._ended and b"\n" not in self._unread:
                 check()
                 if time.monotonic() > deadline:

@@ -53,13 +53,20 @@ class Shelf:
         with self._writing(name):
             write_file(self.path(""), name, f"{text}\n".encode(errors="replace"))
 
-    def append(self, name: str, lines: str) -> None:
-        """Whole, whoever else appends. A last line that a crash left unfinished stays on its own."""
+    def append(self, name: str, lines: str, most_bytes: int | None = None) -> None:
+        """Whole, whoever else appends. A last line that a crash left unfinished stays on its own.
+
+        A file that has outgrown `most_bytes` first loses its older half.
+        """
         flags = os.O_RDWR | os.O_APPEND | os.O_CREAT | _NO_LINK
         with self._writing(name), open(os.open(self.path(name), flags, 0o666), "ab") as file:
             fcntl.flock(file, fcntl.LOCK_EX)
             size = os.fstat(file.fileno()).st_size
             torn = size > 0 and os.pread(file.fileno(), 1, size - 1) != b"\n"
+            if most_bytes and size > most_bytes:
+                newer = os.pread(file.fileno(), most_bytes // 2, size - most_bytes // 2)
+                file.truncate(0)
+                file.write(newer.partition(b"\n")[2])
             file.write(b"\n" * torn + f"{lines}\n".encode(errors="replace"))
             file.flush()
             os.fsync(file.fileno())

@@ -4,7 +4,9 @@ import threading
 
 import pytest
 
+from reconciler.runtime.host import open_host
 from reconciler.runtime.identity import document
+from reconciler.runtime.state.retention import drop_before
 from tests.support.activations import fleet, objective, run, talker, trail
 from tests.support.model import call, error, free, say
 from tests.support.project import limits
@@ -73,7 +75,7 @@ def test_a_model_cannot_rewrite_its_mission_which_follows_the_applied_revision(p
     assert "By hand" in identity(project, "show", "fixer", "--at", 3)["text"]
 
 
-def test_only_the_latest_snapshots_of_ours_are_kept(project, model, monkeypatch):
+def test_old_snapshots_and_records_go_but_the_counts_stay(project, model, monkeypatch):
     monkeypatch.setattr(document, "MAX_SNAPSHOTS", 2)
     project.apply(talker())
     stored(project, "identity_history").mkdir()
@@ -81,6 +83,9 @@ def test_only_the_latest_snapshots_of_ours_are_kept(project, model, monkeypatch)
     model.script(then=DONE)
     for _ in range(3):
         run(project)
+        with open_host(project.home) as host:
+            drop_before(host.database, host.clock.now())
+    assert "3 activations, 3 done" in stored(project).read_text()
     assert [one["id"] for one in identity(project, "history", "fixer")] == [3, 4]
     assert stored(project, "identity_history/theirs.md").exists()
 

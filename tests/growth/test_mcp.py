@@ -96,6 +96,40 @@ def test_a_server_that_cannot_start_is_done_without_and_the_reason_is_given(proj
         assert why in warning["summary"] and why in model.requests[0].system
 
 
+def test_a_server_of_the_oldest_protocol_works_and_what_the_api_cannot_take_is_left_out(
+    project, model, sandbox
+):
+    answers = {
+        "initialize": {
+            "protocolVersion": "2024-11-05",
+            "capabilities": {"tools": {}},
+            "serverInfo": {"name": "old", "version": "1"},
+        },
+        "tools/list": {"tools": [{"name": "draw", "inputSchema": {"type": "object", "anyOf": [{}]}}]},
+        "tools/call": {"content": [{"type": "image", "data": "AA==", "mimeType": "image/png"}]},
+    }
+    source = f"""
+import json, sys
+for asked in map(json.loads, sys.stdin):
+    result = {answers}.get(asked["method"])
+    body = dict(result=result) if result else dict(error=dict(code=-32601, message="unknown"))
+    if "id" in asked:
+        print(json.dumps(dict(jsonrpc="2.0", id=asked["id"], **body)))
+"""
+    project.apply(worker(mcp_servers=[{"name": "old", "command": "python3", "args": ["-c", source]}]))
+    model.script(call("mcp__old__draw"), DONE)
+    run(project)
+    assert model.requests[-1]["tools"][-1]["input_schema"] == {"type": "object"}
+    assert model.requests[-1].last_result == "[image content, which cannot be shown]"
+
+
+def test_without_the_extra_the_warning_says_how_to_get_it(project, model, sandbox, monkeypatch):
+    monkeypatch.setitem(sys.modules, "mcp", None)
+    project.apply(worker(mcp_servers=[shell("desk", "true")]))
+    model.script(DONE)
+    assert "gee-reconciler[mcp]" in project.gee("run", "fixer").expect().err
+
+
 def test_a_silent_server_does_not_outlast_the_activations_time(project, model, sandbox):
     project.apply(
         worker(mcp_servers=[shell("mute", "sleep 600")], guardrails=limits(max_seconds_per_activation=1))

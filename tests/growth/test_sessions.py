@@ -3,9 +3,11 @@
 import json
 import os
 import pty
+import select
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 
@@ -30,6 +32,14 @@ def typed(tmp_path, monkeypatch):
 
 def spoken(project, *arguments, name="fixer"):
     return [one["text"] for one in project.gee("chat", name, "--history", "-o", "json", *arguments).json]
+
+
+def wait_for(terminal, cue):
+    shown = b""
+    with suppress(OSError):
+        while cue.encode() not in shown and select.select([terminal], [], [], 120)[0]:
+            shown += os.read(terminal, 4096) or pytest.fail(f"it left after {shown}")
+    assert cue in shown.decode()
 
 
 def test_named_sessions_are_kept_apart_and_resume_even_after_a_rename(project, model, typed):
@@ -121,9 +131,7 @@ def test_at_a_terminal_it_asks_outlives_a_failed_answer_and_leaves_on_ctrl_c(pro
                 ("[l]ater:", "y\n"),
                 ("fixer> ", ""),
             ]:
-                shown = b""
-                while cue.encode() not in shown:
-                    shown += os.read(keyboard, 4096)
+                wait_for(keyboard, cue)
                 os.write(keyboard, keys.encode())
             process.send_signal(signal.SIGINT)
             assert process.wait(60) == 0
@@ -171,6 +179,19 @@ def test_the_ledger_survives_compaction_and_keeps_what_a_person_wrote(project, m
         assert kept in ledger
     run(project)
     assert ledger.strip() in model.requests[-1].system
+
+
+def test_a_full_log_loses_its_older_half_and_no_line_is_cut(project, model):
+    project.apply(talker())
+    log = project.home / "modes/fixer/.gee/project.log"
+    log.parent.mkdir()
+    old = [f"2020-01-01T00:00:00Z fixer/default changed: {number}" for number in range(25_000)]
+    log.write_text("\n".join(old))
+    model.script(error(401))
+    run(project, code=2)
+    *kept, added = log.read_text().splitlines()
+    assert 10_000 < len(kept) < 11_000 and kept == old[-len(kept) :] and "default failed: " in added
+    assert model.requests[0].system.count("fixer/default") == 30
 
 
 def test_the_next_gee_on_a_repo_reads_what_was_done_there_and_none_of_it_is_committed(

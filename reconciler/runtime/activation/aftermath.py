@@ -7,16 +7,17 @@ from reconciler.runtime.activation.run import Run
 from reconciler.runtime.identity import evolution, subconscious
 from reconciler.runtime.identity.asides import optional
 from reconciler.runtime.sessions import activity
-from reconciler.runtime.state import activations
+from reconciler.runtime.state import activations, growth
 from reconciler.runtime.state.activations import Status
 
 
 def grow(run: Run, status: Status, reason: str, result: str) -> None:
     """One that failed, was cancelled, or was stopped before it acted only joins the track record."""
-    with run.host.database.read() as connection:
+    with run.host.database.write() as connection:
         ending = replace(
             activations.check(connection, run.lease), status=status, reason=reason, result=result
         )
+        growth.count(connection, ending)
     instructive = status == "done" or (status == "stopped" and ending.actions > 0)
     learned: dict[str, str] = {}
     # The work is over, so Ctrl-C now only cuts this short.

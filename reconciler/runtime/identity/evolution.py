@@ -74,9 +74,8 @@ def evolve(occasion: Occasion, learned: dict[str, str], ending: Activation | Non
             ending if ending and one.id == ending.id else one
             for one in activations.recent(connection, gee.uid, 5)
         ]
-    done = tally.done + bool(ending and ending.status == "done")
     record = [
-        f"{count(tally.activations, 'activation')}, {done:,} done; {count(tally.actions, 'action')}.",
+        f"{count(tally.activations, 'activation')}, {tally.done:,} done; {count(tally.actions, 'action')}.",
         *(f"- {_outcome(one)}" for one in latest),
     ]
     tools = [name for name, refusal in availability(gee.spec, None).items() if not refusal]

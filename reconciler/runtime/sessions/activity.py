@@ -25,6 +25,7 @@ from reconciler.text import listing, shorten, visible
 
 MAX_SHOWN = 30
 MAX_LINE_CHARACTERS = 400
+MAX_LOG_BYTES = 2**20
 _OWN = ".gee/project.log"
 _TAIL_BYTES = 256_000
 _LOGGED_UP_TO = "activity_logged_up_to"
@@ -60,12 +61,12 @@ def log(run: Run, *entries: Entry) -> None:
     ]
     if lines:
         everything = "\n".join(line for line, _ in lines)
-        Shelf.of(run.gee).append(_OWN, everything)
-        run.session.append(LOG, everything)
+        Shelf.of(run.gee).append(_OWN, everything, MAX_LOG_BYTES)
+        run.session.append(LOG, everything, MAX_LOG_BYTES)
     for line, repo in lines:
         if repo:
             shelf, name = _shared(run.host.home, repo)
-            shelf.append(name, line)
+            shelf.append(name, line, MAX_LOG_BYTES)
 
 
 def log_work(run: Run, workspace: Workspace) -> None:

@@ -52,8 +52,8 @@ class Session:
     def write(self, name: str, text: str) -> None:
         Shelf.of(self.gee).write(self._file(name), text)
 
-    def append(self, name: str, lines: str) -> None:
-        Shelf.of(self.gee).append(self._file(name), lines)
+    def append(self, name: str, lines: str, most_bytes: int | None = None) -> None:
+        Shelf.of(self.gee).append(self._file(name), lines, most_bytes)
 
     def conversation(self) -> Conversation:
         """As the model is to see it, so perhaps compacted."""

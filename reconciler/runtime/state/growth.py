@@ -3,9 +3,9 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import Column, Connection, Table, Text, delete, func, insert, select
+from sqlalchemy import BigInteger, Column, Connection, Table, Text, delete, insert, select
 
-from reconciler.runtime.state.activations import activations
+from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.schema import Moment, metadata
 
 distillations = Table(
@@ -14,6 +14,16 @@ distillations = Table(
     Column("gee_uid", Text, primary_key=True),
     Column("at", Moment, nullable=False),
     Column("beliefs_digest", Text, nullable=False),
+)
+
+# Counted as they end, since old activations are dropped.
+tallies = Table(
+    "activation_tallies",
+    metadata,
+    Column("gee_uid", Text, primary_key=True),
+    Column("activations", BigInteger, nullable=False),
+    Column("done", BigInteger, nullable=False),
+    Column("actions", BigInteger, nullable=False),
 )
 
 
@@ -42,7 +52,14 @@ def set_distillation(connection: Connection, gee_uid: str, distillation: Distill
 
 
 def tally(connection: Connection, gee_uid: str) -> Tally:
-    column = activations.c
-    sums = func.count(), func.count().filter(column.status == "done"), func.sum(column.actions)
-    row = connection.execute(select(*sums).where(column.gee_uid == gee_uid)).one()
-    return Tally(*(int(value or 0) for value in row))
+    row = connection.execute(select(*tallies.c[Tally._fields]).where(tallies.c.gee_uid == gee_uid)).first()
+    return Tally(*row) if row else Tally(0, 0, 0)
+
+
+def count(connection: Connection, ended: Activation) -> None:
+    before = tally(connection, ended.gee_uid)
+    after = Tally(
+        before.activations + 1, before.done + (ended.status == "done"), before.actions + ended.actions
+    )
+    connection.execute(delete(tallies).where(tallies.c.gee_uid == ended.gee_uid))
+    connection.execute(insert(tallies).values(gee_uid=ended.gee_uid, **after._asdict()))
