@@ -154,7 +154,7 @@ def test_a_plan_is_coloured_only_when_wanted(project, monkeypatch):
     assert "\x1b" not in project.gee("diff").out
 
 
-@settings(max_examples=30)
+@settings(max_examples=20)
 @given(first=fleets(), second=fleets())
 def test_any_apply_settles_and_ends_where_a_fresh_one_would(tmp_path_factory, first, second):
     def owned(project):

@@ -61,8 +61,8 @@ def leaf_paths(kind):
     ]
 
 
-def document_with(kind, path, value):
-    document = resource(kind, "subject", **copy.deepcopy(BASE.get(kind, {})))
+def document_with(kind, name, path, value):
+    document = resource(kind, name, **copy.deepcopy(BASE.get(kind, {})))
     node = document
     for before, step in zip(("", *path), path[:-1], strict=False):
         required = REQUIRED.get(f"{before}/*" if step == ANY_ITEM else step, {})
@@ -81,33 +81,31 @@ def values_for(path):
     return VALUES.get(path[-1]) or PAIRS["number" if "max_" in path[-1] else "text"]
 
 
+def subjects(kind, paths, version):
+    return [document_with(kind, name, path, values_for(path)[version]) for name, path in paths.items()]
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_each_field_is_shown_and_applied(project, kind):
     others = [
         resource(each, name) for each in ("Gee", "Team", "Endeavor", "GeeTemplate") for name in ("one", "two")
     ]
     project.declare(*others, path="manifests/others.yaml")
-    for path in leaf_paths(kind):
-        old, new = values_for(path)
-        project.declare(document_with(kind, path, old))
+    # Each field has a resource of its own. There is only one Fleet, so its fields take turns.
+    together = {f"subject{number}": path for number, path in enumerate(leaf_paths(kind))}
+    for paths in [{"subject": path} for path in together.values()] if kind == "Fleet" else [together]:
+        project.declare(*subjects(kind, paths, 0))
         project.gee("apply").expect(0)
         before = contents(project.home)
-        wanted = document_with(kind, path, new)
-        plan = project.diff(wanted)
-        mine = [change for change in plan["changes"] if change["name"].startswith("subject")]
-        shown = str([(change["action"], change["fields"]) for change in mine])
-        assert mine and not any(change["drift"] for change in plan["changes"]), path
-        marker = (
-            "create"
-            if path[-1] == "replicas"
-            else next(s for s in reversed(path) if s not in ("url", "name", "secret", ANY_ITEM))
-        )
-        assert marker in shown, (path, shown)
+        changes = project.diff(*subjects(kind, paths, 1))["changes"]
+        assert not any(change["drift"] for change in changes)
+        for name, path in paths.items():
+            shown = [(c["action"], c["fields"]) for c in changes if c["name"].partition("-")[0] == name]
+            marker = next(step for step in reversed(path) if step not in ("url", "name", "secret", ANY_ITEM))
+            assert ("create" if marker == "replicas" else marker) in str(shown), (path, shown)
         project.apply()
-        stored = project.gee("get", kind, "subject", "-o", "yaml").expect(0).out
-        assert stored == project.gee("get", kind, "subject", "-o", "yaml", "-f", "manifests").out, path
+        stored = project.gee("get", kind, "-o", "yaml").expect(0).out
+        assert "subject" in stored and stored == project.gee("get", kind, "-o", "yaml", "-f", "manifests").out
         changed = {name for name, data in contents(project.home).items() if before.get(name) != data}
-        listed = {change["name"] for change in plan["changes"]}
-        assert all(
-            name == "gee.md" or name.split("/")[1].removesuffix(".json") in listed for name in changed
-        ), path
+        listed = {change["name"] for change in changes}
+        assert all(name == "gee.md" or name.split("/")[1].removesuffix(".json") in listed for name in changed)

@@ -174,6 +174,7 @@ def test_delete_leaves_the_drift_of_others(project):
     ("target", "message"),
     [
         ("ann", "write KIND/NAME"),
+        ("gee/", "has no name"),
         ("gee/an", "did you mean 'ann'"),
         ("gee/w-1", "is a replica of Gee/w"),
         ("gi/ann", "unknown kind"),
