@@ -45,8 +45,9 @@ def test_two_gees_complete_a_request_even_across_a_rename(project, model, databa
     run(project)
     assert (listed(project)[0]["status"], to_wake(project)) == ("pending", {"analyst": 1})
 
+    assert run(project, name="analyst")["status"] == "idle"
     model.script(answer("accepted", "On it."), DONE)
-    run(project, name="analyst")
+    run(project, "-m", "Read your messages.", name="analyst")
     assert (told(model)[0]["from"], told(model)[0]["text"]) == ("fixer", "Total for March?")
     assert (listed(project)[0]["status"], to_wake(project)) == ("accepted", {})
 

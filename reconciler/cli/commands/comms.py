@@ -120,6 +120,8 @@ def send(
     if receipt.acknowledgement:
         note(f"{message.to}: {receipt.acknowledgement}")
     elif receipt.wakes:
-        by_hand = fleet.gees[message.to].spec.autonomous.level == "none"
-        when = f"at level none, only `gee run {message.to}` starts it" if by_hand else "the daemon wakes it"
+        autonomous = fleet.gees[message.to].spec.autonomous
+        when = "the daemon wakes it" + (" if it has an open objective" if autonomous.worker_mode else "")
+        if autonomous.level == "none":
+            when = f"at level none, only `gee run {message.to}` starts it"
         note(f"Sent to {message.to}; {when}.")

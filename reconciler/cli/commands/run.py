@@ -41,7 +41,6 @@ def command(
     from reconciler.runtime.activation.wake import Wake
     from reconciler.runtime.host import open_host
     from reconciler.runtime.objectives import open_for
-    from reconciler.runtime.state import wakeups
     from reconciler.runtime.state.pulls import awaiting
 
     with open_host(find_home(home)) as host:
@@ -55,7 +54,7 @@ def command(
         with host.database.read() as connection:
             waiting = next((one for one in resumable(connection) if one.gee_uid == gee.uid), None)
             idle = gee.spec.autonomous.worker_mode and not open_for(connection, fleet, gee)
-            idle = idle and gee.uid not in awaiting(connection) and not wakeups.pending(connection, gee.uid)
+            idle = idle and gee.uid not in awaiting(connection)
         if waiting and wake.message:
             raise GeeError(
                 f"{name} has an activation to finish first", f"run `gee run {name}` with no message"

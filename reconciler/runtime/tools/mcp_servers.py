@@ -10,7 +10,7 @@ from pydantic import RootModel
 
 from reconciler.diagnostics import GeeError
 from reconciler.resolve.effective import EffectiveGee
-from reconciler.resources.gee import McpServer
+from reconciler.resources.gee import CREDENTIAL_REFERENCE, McpServer
 from reconciler.resources.tools import mcp_server_of
 from reconciler.runtime.activation.run import Run
 from reconciler.runtime.llm.messages import Block
@@ -106,7 +106,7 @@ def _environment(run: Run, workspace: Workspace, server: McpServer) -> dict[str,
     env = {}
     for variable, value in server.env.items():
         if isinstance(value, str):
-            env[variable] = re.sub(r"\$\{(\w+)\}", credential, value)
+            env[variable] = CREDENTIAL_REFERENCE.sub(credential, value)
         else:
             env[variable] = read_secret(value.secret, run.host.environ)
             run.mask.add(env[variable])
