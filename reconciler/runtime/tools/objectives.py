@@ -5,8 +5,8 @@ from typing import Literal
 from pydantic import Field
 
 from reconciler.runtime import objectives
-from reconciler.runtime.activation.run import Run
-from reconciler.runtime.tools.base import Tool, ToolError, ToolInput, ToolResult
+from reconciler.runtime.tools.base import ToolError, ToolInput, ToolResult
+from reconciler.runtime.tools.on_run import BookkeepingTool
 from reconciler.text import listing
 
 
@@ -18,16 +18,10 @@ class UpdateObjectiveInput(ToolInput):
     note: str = Field(default="", max_length=4000, description="What you did, or what is in the way.")
 
 
-class UpdateObjective(Tool[UpdateObjectiveInput]):
+class UpdateObjective(BookkeepingTool[UpdateObjectiveInput]):
     name = "UpdateObjective"
     description = "Record progress on one of your objectives. Later activations, and people, read the notes."
     input_model = UpdateObjectiveInput
-
-    def __init__(self, run: Run) -> None:
-        self._run = run
-
-    def writes(self, call: UpdateObjectiveInput) -> bool:
-        return False
 
     def run(self, call: UpdateObjectiveInput) -> ToolResult:
         if not call.status and not call.note.strip():
