@@ -13,7 +13,7 @@ from tests.support.model import ScriptedModel, say
 from tests.support.project import gee, limits, resource, team
 
 TEAMS = 50
-PROBES = 20
+APPLIES, PROBES = 5, 4
 
 
 def declare(rig: Rig, gees: int) -> None:
@@ -43,10 +43,12 @@ def measure(rig: Rig, model: ScriptedModel, seconds: int) -> None:
         print(f"idle: {share:.2%} of a core, {megabytes(daemon):.0f} MB, {len(model.requests)} model calls")
 
         waking = {"level": "autonomous", "heartbeat_interval_seconds": 3}
-        rig.declare("probe", gee("probe", autonomous=waking, guardrails=limits(max_activations_per_hour=999)))
-        rig.gee("apply", "--quiet")
-        model.wait_for_requests(PROBES + 2, timeout=600)
-        print(f"after an apply and {PROBES} activations: {megabytes(daemon):.0f} MB")
+        often = limits(max_activations_per_hour=999)
+        for edition in range(APPLIES):
+            rig.declare("probe", gee("probe", role=f"Probe {edition}", autonomous=waking, guardrails=often))
+            rig.gee("apply", "--quiet")
+            model.wait_for_requests(len(model.requests) + PROBES, timeout=600)
+            print(f"after apply {edition + 1}: {megabytes(daemon):.0f} MB")
     finally:
         daemon.terminate()
         daemon.wait()
@@ -54,7 +56,9 @@ def measure(rig: Rig, model: ScriptedModel, seconds: int) -> None:
     delays = [
         (one.started_at - datetime.fromisoformat(one.slot or "")).total_seconds() for one in rig.history()[1:]
     ]
-    print(f"from slot to start: median {statistics.median(delays):.2f} s, longest {max(delays):.2f} s")
+    print(
+        f"{len(delays)} slots; to a start: median {statistics.median(delays):.2f} s, longest {max(delays):.2f} s"
+    )
 
 
 def main() -> None:

@@ -3,7 +3,7 @@
 import gc
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 
 from reconciler.cli.scheduling import logging_to, stopped_by_signals
@@ -34,10 +34,26 @@ def serve(process: DaemonProcess, metrics: tuple[str, int] | None, *, to_file: b
                 from reconciler.runtime.scheduler.metrics import serving
             log.info("metrics on port %s", stack.enter_context(serving(metrics, host, worker)))
         executor = stack.enter_context(closing(_executor(host, worker)))
-        # The command line's setting all but stops the collector, which only a short process can afford.
-        gc.set_threshold(10_000, 10, 10)
-        chores = [Chore("looking for drift", CHECK_SECONDS, DriftWatch(host).check)]
+        chores = [
+            Chore("looking for drift", CHECK_SECONDS, DriftWatch(host).check),
+            Chore("freeing memory", 2, _collector(host, worker)),
+        ]
         Daemon(host, worker, executor, shutdown).run(chores, ready)
+
+
+def _collector(host: Host, worker: Worker) -> Callable[[], None]:
+    """Old revisions and activations are cycles, and in a heap this large Python seldom looks for those."""
+    # The command line's setting all but stops the collector, which only a short process can afford.
+    gc.set_threshold(10_000, 10, 10)
+    collected_at = None
+
+    def collect() -> None:
+        nonlocal collected_at
+        if (progress := (host.fleet().revision, worker.outcomes.total() // 100)) != collected_at:
+            collected_at = progress
+            gc.collect()
+
+    return collect
 
 
 def _executor(host: Host, worker: Worker) -> Executor:
