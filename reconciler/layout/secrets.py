@@ -17,7 +17,7 @@ _SECRET_VALUE = re.compile(
     r"|xox[abprs]-[\w-]{10,}|AKIA[0-9A-Z]{16}|AIza[\w-]{30,})"
     r"|(?<=Bearer )[\w.~+/=-]{16,}|(?<=hooks\.slack\.com/services/)\S+"
     r"|-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*(-----END [A-Z ]*-----)?"
-    r"|\beyJ[\w-]{10,}\.[\w-]{10,}\.[\w-]{10,}"
+    r"|(?<![\w-])eyJ[\w-]{10,}\.[\w-]{10,}\.[\w-]{10,}"
 )
 # As in a script, a header or a URL's query. The digit tells a value from the name of a variable.
 _ASSIGNED_SECRET = re.compile(
