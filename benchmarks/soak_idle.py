@@ -56,9 +56,8 @@ def measure(rig: Rig, model: ScriptedModel, seconds: int) -> None:
     delays = [
         (one.started_at - datetime.fromisoformat(one.slot or "")).total_seconds() for one in rig.history()[1:]
     ]
-    print(
-        f"{len(delays)} slots; to a start: median {statistics.median(delays):.2f} s, longest {max(delays):.2f} s"
-    )
+    median = statistics.median(delays)
+    print(f"from slot to start, {len(delays)} times: median {median:.2f} s, longest {max(delays):.2f} s")
 
 
 def main() -> None:

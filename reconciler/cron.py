@@ -8,6 +8,8 @@ from reconciler.diagnostics import suggest
 from reconciler.text import shorten
 
 _CRON_FORM = "write five fields: minute, hour, day of month, month, day of week, as in '0 9 * * mon'"
+_ZONE_FORM = "use an IANA name, such as Europe/Paris"
+_HOSTS_OWN_ZONES = {"localtime", "posixrules"}
 # croniter's random and hashed fields would make a slot differ from one reading to the next.
 _UNSTABLE_FIELD = re.compile(r"(^|[ ,])[hr]($|[ ,(/])", re.IGNORECASE)
 
@@ -31,10 +33,12 @@ def check_cron(expression: str) -> str:
 def check_zone(name: str) -> str:
     from zoneinfo import ZoneInfo, available_timezones
 
+    if name.rpartition("/")[2].lower() in _HOSTS_OWN_ZONES:
+        raise ValueError(f"the time zone '{shorten(name, 60)}' differs from host to host\n{_ZONE_FORM}")
     try:
         ZoneInfo(name)
     except (KeyError, ValueError, OSError):
-        remedy = suggest(name, available_timezones(), "use an IANA name, such as Europe/Paris")
+        remedy = suggest(name, available_timezones() - _HOSTS_OWN_ZONES, _ZONE_FORM)
         raise ValueError(f"unknown time zone '{shorten(name, 60)}'\n{remedy}") from None
     return name
 

@@ -76,3 +76,9 @@ def test_slots_agree_with_watching_the_clock(zone, change):
                 cron,
                 moment,
             )
+
+
+@pytest.mark.parametrize("zone", ["localtime", "posixrules"])
+def test_a_zone_that_each_host_defines_is_refused(project, zone):
+    project.declare(beating(runtime={"timezone": zone}))
+    assert "differs from host to host" in project.gee("validate").expect(2).err
