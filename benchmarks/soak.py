@@ -1,6 +1,6 @@
 """200 Gees under a daemon that is killed again and again, while applies go on: `python -m benchmarks.soak`.
 
-A second, equal stretch has no kills, so that one process lives long enough for its memory to be watched.
+A second, longer stretch has no kills, so that one process lives long enough for its memory to be watched.
 Slots and spend are checked against what the model's server saw, not only against gee's own records.
 """
 
@@ -75,12 +75,12 @@ def keep_applying(rig: Rig, over: threading.Event) -> int:
     return edition
 
 
-def soak(rig: Rig, witness: Witness, stretch: int) -> tuple[int, list[float]]:
+def soak(rig: Rig, witness: Witness, rough: int, calm: int) -> tuple[int, list[float]]:
     """Returns the number of kills, and the daemon's memory at each tenth of the second stretch."""
     daemon, kills, memory = rig.start_daemon(), 0, []
     try:
         for step in range(1, 21):
-            while witness.begun.total() < step * stretch / 10:
+            while witness.begun.total() < (min(step, 10) * rough + max(step - 10, 0) * calm) / 10:
                 witness.calling.clear()
                 if not witness.calling.wait(180):
                     sys.exit(f"the daemon made no call for three minutes:\n{rig.log.read_text()[-2000:]}")
@@ -128,13 +128,10 @@ def checks(rig: Rig, witness: Witness, history: list[Activation]) -> dict[str, b
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--activations", type=int, default=1000, help="in each stretch")
-    stretch, witness, over, began = (
-        parser.parse_args().activations,
-        Witness(),
-        threading.Event(),
-        time.monotonic(),
-    )
+    parser.add_argument("--activations", type=int, default=1000, help="in the stretch with kills")
+    parser.add_argument("--calm", type=int, default=3000, help="in the stretch without")
+    options = parser.parse_args()
+    witness, over, began = Witness(), threading.Event(), time.monotonic()
     with (
         tempfile.TemporaryDirectory() as folder,
         ScriptedModel(then=witness) as model,
@@ -150,7 +147,7 @@ def main() -> None:
         rig.gee("apply", "--quiet")
         applies = pool.submit(keep_applying, rig, over)
         try:
-            kills, memory = soak(rig, witness, stretch)
+            kills, memory = soak(rig, witness, options.activations, options.calm)
         finally:
             over.set()
         history = rig.history()
