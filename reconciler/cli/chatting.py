@@ -11,7 +11,7 @@ from reconciler.cli.live import Terminal, ending_on_sigterm, report
 from reconciler.cli.options import Format
 from reconciler.cli.output import note, show, show_json, warn
 from reconciler.cli.preview import indented
-from reconciler.runtime.activation.admission import admit, preflight
+from reconciler.runtime.activation.admission import NotAdmitted, admit, preflight
 from reconciler.runtime.activation.execution import execute
 from reconciler.runtime.activation.wake import Wake
 from reconciler.runtime.host import Host
@@ -93,14 +93,21 @@ def converse(host: Host, session: Session, only_message: str | None, output: For
     chat = Chat(session, output, ended=only_message is not None)
     if only_message is None and (turns := session.history()):
         note(f"Going on with session {session.name}, after {count(len(turns), 'turn')}; /history shows them.")
+    at_terminal = only_message is None and sys.stdin.isatty()
     message = only_message or chat.next_message()
     with ending_on_sigterm(), suppress(KeyboardInterrupt):
         while message:
             fleet = host.fleet()
-            ticket = admit(host, fleet, fleet.gee(session.gee.name), Wake("chat", message.strip()))
+            try:
+                ticket = admit(host, fleet, fleet.gee(session.gee.name), Wake("chat", message.strip()))
+            except NotAdmitted as refusal:
+                if not at_terminal:
+                    raise
+                warn(f"that message was not sent: {refusal.message}", refusal.diagnostics[0].remedy)
+                message = chat.next_message()
+                continue
             outcome = execute(host, ticket, chat, session.name)
-            goes_on = only_message is None and sys.stdin.isatty() and outcome.status in ("stopped", "failed")
-            if goes_on:
+            if at_terminal and outcome.status in ("stopped", "failed"):
                 warn(f"that answer was not finished: {outcome.reason}", outcome.remedy)
             else:
                 report(host, ticket, outcome, output, session=session.name)

@@ -2,6 +2,7 @@
 
 import signal
 import sys
+import termios
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -42,6 +43,7 @@ class Terminal(Watcher):
     def ask(self, question: Question) -> Decision | None:
         if not (sys.stdin.isatty() and sys.stderr.isatty()):
             return None
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)  # What was typed before the question is no answer to it.
         note(f"{question.tool} needs your approval:\n{indented(question.preview)}")
         while True:
             note(_ANSWERS)

@@ -1,10 +1,12 @@
 """The limits that bind a Gee's activations, as the runtime reads them."""
 
+import math
 from typing import NamedTuple
 
 from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.runtime.llm.budget import Account
+from reconciler.runtime.llm.prices import find_model, model_name
 from reconciler.runtime.state.activations import Lease
 from reconciler.runtime.state.events import Source
 from reconciler.runtime.state.spend import Cap
@@ -50,3 +52,11 @@ def account_of(fleet: AppliedFleet, gee: AppliedGee, source: Source, lease: Leas
     )
     caps = (own, *daily_caps(fleet, gee))
     return Account(source, caps, fleet.settings.timezone, limits.max_api_calls_per_activation, lease)
+
+
+def spare_bytes(fleet: AppliedFleet, gee: AppliedGee) -> float:
+    """How much input a quarter of its tightest cap is sure to pay for. More would crowd out the work."""
+    micros = min(cap.micros for cap in account_of(fleet, gee, Source(gee.uid, gee.name, "", 0)).caps)
+    sample = 100_000
+    price = find_model(fleet.settings, model_name(gee.spec)).worst_case(sample, 0)
+    return micros / 4 * sample / price if price else math.inf

@@ -11,7 +11,7 @@ from reconciler.runtime.host import open_host
 from reconciler.runtime.state import wakeups
 from tests.support.activations import admitted, objective, run, talker
 from tests.support.model import call, error, say
-from tests.support.project import team
+from tests.support.project import limits, snapshot, team
 
 DONE = say("Done.")
 
@@ -130,7 +130,51 @@ def test_concurrent_writers_and_a_torn_line_lose_nothing(project):
     shown = project.gee("comms", "list", "fixer", "-o", "json").expect()
     assert sorted(one["text"] for one in shown.json) == sorted(["first", *texts])
     assert "skipped 1 line" in shown.err and "inbox.jsonl:2" in shown.err
-    assert "34 more wait" in project.gee("run", "fixer", "--dry-run").out
+    assert "38 more wait" in project.gee("run", "fixer", "--dry-run").out
+
+
+def test_a_backlog_is_read_in_parts_that_the_gee_can_afford(project, model):
+    project.apply(talker(guardrails=limits(max_cost_usd_per_activation=0.25)))
+    texts = [f"{number}{'语' * 7900}" for number in range(5)]
+    for text in texts:
+        project.gee("comms", "send", "fixer", text).expect()
+    model.script(then=DONE)
+    for text, wakes in zip(texts, [{"fixer": 1}, {"fixer": 2}, {"fixer": 3}, {}, {}], strict=True):
+        run(project)
+        assert ([one["text"] for one in told(model)], to_wake(project)) == ([text], wakes)
+
+
+def test_a_message_that_makes_a_gee_fail_can_be_dismissed(project, model):
+    project.apply(talker(), talker("other"))
+    sent = [
+        project.gee("comms", "send", *words).expect().out.strip()
+        for words in [("fixer", "<bad>"), ("fixer", "<bad>", "--type=request"), ("<bad>", "--type=bulletin")]
+    ]
+    project.gee("comms", "send", "fixer", "Fine.").expect()
+    model.script(then=lambda request: DONE.but(stop_reason="refusal") if "<bad>" in request.opening else DONE)
+    assert "gee comms dismiss" in project.gee("run", "fixer").expect(2).err
+    assert "received no message" in project.gee("comms", "dismiss", "other", sent[0]).expect(2).err
+    for message_id in sent:
+        project.gee("comms", "dismiss", "fixer", message_id).expect()
+    assert [(one["status"], one["unread_by"]) for one in listed(project)[:2]] == [
+        (None, []),
+        ("declined", []),
+    ]
+    run(project)
+    assert [one["text"] for one in told(model)] == ["Fine."]
+    assert "<bad>" in project.gee("run", "other", "--dry-run").out
+
+
+def test_a_secret_in_a_file_stays_out_of_messages_and_memories(project, tmp_path, monkeypatch):
+    (tmp_path / "secrets/..data").mkdir(parents=True)
+    (tmp_path / "secrets/db").write_text("filed-canary\n")
+    (tmp_path / "secrets/keystore").write_bytes(b"\xff")
+    monkeypatch.setenv("GEE_SECRETS_DIR", str(tmp_path / "secrets"))
+    project.apply(talker())
+    project.gee("comms", "send", "fixer", "Use filed-canary").expect()
+    project.gee("memory", "add", "Use filed-canary").expect()
+    assert listed(project)[0]["text"] == "Use [masked]"
+    assert not [name for name, (data, _) in snapshot(project.home).items() if b"filed-canary" in data]
 
 
 @pytest.mark.parametrize("orchestrates", [True, False])

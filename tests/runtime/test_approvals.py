@@ -1,8 +1,5 @@
 """Approvals: saved, bound to one call, checked again, and used once."""
 
-import os
-import pty
-import subprocess
 import time
 from types import SimpleNamespace
 
@@ -26,7 +23,8 @@ from tests.support.activations import (
     worker,
 )
 from tests.support.model import call, say
-from tests.support.project import GEE, tools
+from tests.support.project import tools
+from tests.support.terminals import at_terminal
 
 APPEND = call("Bash", command="echo once >> log.txt")
 NOTE = call("UpdateObjective", objective="fix-it", note="Begun.")
@@ -150,15 +148,16 @@ def test_a_command_cannot_disguise_itself_to_the_approver(project, model, sandbo
     assert "there is no approval 'nope'" in project.gee("deny", "nope").expect(2).err
 
 
-def test_at_a_terminal_run_asks(project, model, log):
+def test_at_a_terminal_run_asks_and_ignores_what_was_typed_before(project, model, log):
     project.apply(careful())
     model.script(APPEND, APPEND, APPEND + APPEND, say("Done."))
-    keyboard, terminal = pty.openpty()
-    os.write(keyboard, b"y\nwhat\nn\na\n")
-    subprocess.run([*GEE, "run", "fixer"], stdin=terminal, stderr=terminal, check=True, timeout=120)
-    assert b"Bash needs your approval" in os.read(keyboard, 65536)
-    for descriptor in (keyboard, terminal):
-        os.close(descriptor)
+    with at_terminal("run", "fixer") as console:
+        console.type("all\n")
+        console.wait_for("Bash needs your approval")
+        for keys in ("y\n", "what\n", "n\n", "a\n"):
+            console.answer("[l]ater:", keys)
+        console.wait_for("end: done")
+        assert console.process.wait(60) == 0
     assert verdicts(project) == ["approved", "refused", "approved", "approved"]
     assert {entry["approver"] for entry in trail(project, "call")} == {operator()}
     assert log.read_text() == "once\n" * 3

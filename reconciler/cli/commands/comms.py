@@ -21,7 +21,7 @@ class Kind(StrEnum):
 
 @command.callback(invoke_without_command=True)
 def overview(context: typer.Context) -> None:
-    """List the messages between Gees, or send one.
+    """List the messages between Gees, send one, or dismiss one.
 
     Example:
 
@@ -125,3 +125,36 @@ def send(
         if autonomous.level == "none":
             when = f"at level none, only `gee run {message.to}` starts it"
         note(f"Sent to {message.to}; {when}.")
+
+
+@command.command()
+def dismiss(
+    name: options.GeeName,
+    message_id: Annotated[str, typer.Argument(metavar="ID", help="As `list` shows it.")],
+    home: options.Home = None,
+    output: options.Output = options.Format.text,
+) -> None:
+    """Keep a message out of a Gee's prompt, such as one that makes it fail. A request is declined.
+
+    Example:
+
+    \b
+      gee comms dismiss analyst 3f9a01c7b2e4
+    """
+    from reconciler.locations import find_home
+    from reconciler.runtime.comms.briefing import arrived
+    from reconciler.runtime.comms.mailbox import Party
+    from reconciler.runtime.comms.sending import Post
+    from reconciler.runtime.host import open_host, operator
+
+    with open_host(find_home(home)) as host:
+        fleet = host.fleet()
+        gee = fleet.gee(name)
+        message = next((one for one in arrived(host, fleet, gee) if one.id == message_id), None)
+        if message is None:
+            raise GeeError(f"{name} has received no message '{message_id}'", "`gee comms list` shows the ids")
+        Post(host, fleet, Party.gee(gee)).dismiss(message, operator())
+    if output is options.Format.json:
+        show_json({"id": message.id, "gee": gee.name})
+    else:
+        note(f"{gee.name} will not be shown this {message.type} from {message.sender} again.")

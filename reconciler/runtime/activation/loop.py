@@ -84,7 +84,8 @@ class Agent:
                     raise TooLong("the prompt leaves the model no room to reply", "shorten the instructions")
             case "refusal":
                 raise ModelError(
-                    "the model declined to go on", "reword the Gee's instructions or the message"
+                    "the model declined to go on",
+                    "reword the Gee's instructions or the message; `gee comms dismiss` drops one that it received",
                 )
             case unknown:
                 raise ModelError(f"the model stopped for an unknown reason: {unknown}", "upgrade gee")

@@ -51,6 +51,8 @@ class Run:
     closing: ExitStack = field(default_factory=ExitStack)
     """What its tools have started, to be ended before the workspace is."""
     withheld: list[str] = field(default_factory=list)
+    messages_shown: list[str] = field(default_factory=list)
+    """The ids of those that came with the latest task."""
     files_logged: set[str] = field(default_factory=set)
     editing: threading.Lock = field(default_factory=threading.Lock)
     _began: float = field(default_factory=time.monotonic)

@@ -12,9 +12,10 @@ from reconciler.runtime.activation.run import Run
 from reconciler.runtime.activation.wake import Wake
 from reconciler.runtime.identity.asides import optional
 from reconciler.runtime.identity.subconscious import prime
-from reconciler.runtime.llm.messages import encoded
+from reconciler.runtime.limits import spare_bytes
+from reconciler.runtime.llm.messages import encoded, user
 from reconciler.runtime.sessions import activity
-from reconciler.runtime.state import activations, spend
+from reconciler.runtime.state import activations, receipts, spend
 from reconciler.runtime.state.spend import MICRO
 from reconciler.runtime.tools.families import build_tools
 from reconciler.runtime.tools.gate import Gate, NeedsApproval, count_files
@@ -79,6 +80,7 @@ def _hide_secrets(run: Run) -> None:
 def _put(run: Run, wake: Wake) -> None:
     if run.is_chat:
         run.session.note_turn(run.host.clock.now(), "person", run.mask(wake.message))
+    run.messages_shown = []
     opening = run.mask(opening_message(Briefing.of(run, wake)))
     run.conversation.ask(prime(run, opening) + opening)
     while run.is_chat and _too_dear(run) and run.conversation.compact():
@@ -88,8 +90,7 @@ def _put(run: Run, wake: Wake) -> None:
 def _too_dear(run: Run) -> bool:
     """A session must not grow until no activation can afford to send it."""
     size = len(encoded(run.conversation.messages))
-    most = run.limits.max_cost_usd_per_activation * MICRO / 4
-    return size > _SMALL_CONVERSATION_BYTES and run.model().worst_case(size, 0) > most
+    return size > max(_SMALL_CONVERSATION_BYTES, spare_bytes(run.fleet, run.gee))
 
 
 def _answer(run: Run, gate: Gate, workspace: Workspace) -> str:
@@ -103,15 +104,26 @@ def _answer(run: Run, gate: Gate, workspace: Workspace) -> str:
         raise
     finally:
         if run.is_chat:
-            with run.host.database.read() as connection:
-                activations.check(connection, run.lease)
-            run.session.save(run.masked(vars(run.conversation)))
+            _save_chat(run)
         with optional(run, "the activity log"):
             activity.log_work(run, workspace)
     if run.is_chat:
         run.session.note_turn(run.host.clock.now(), "gee", run.mask(result))
     count_files(run)
     return result
+
+
+def _save_chat(run: Run) -> None:
+    """A message that got no reply is left out: were it too long, or refused, every later turn would fail."""
+    unheard = run.conversation.messages[-1] == user(run.conversation.task)
+    with run.host.database.write() as connection:
+        activations.check(connection, run.lease)
+        if unheard:
+            receipts.remove(connection, run.gee.uid, run.messages_shown)
+    if unheard:
+        run.record("warning", "that message got no reply, so the session goes on without it")
+    else:
+        run.session.save(run.masked(vars(run.conversation)))
 
 
 def _has_room(run: Run) -> bool:

@@ -2,29 +2,32 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import timedelta
 
+from reconciler.diagnostics import GeeError
 from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.runtime.activation.run import Run
 from reconciler.runtime.clock import stamp
 from reconciler.runtime.comms.mailbox import (
     BULLETIN,
+    DIRECT,
     INBOX,
     MAX_CHARACTERS,
-    OPEN,
     OUTBOX,
     Message,
     Party,
     Reader,
     answers,
+    is_closed,
 )
 from reconciler.runtime.host import Host
+from reconciler.runtime.limits import spare_bytes
 from reconciler.runtime.shelf import Shelf
-from reconciler.runtime.state import receipts
+from reconciler.runtime.state import receipts, wakeups
 from reconciler.text import count, shorten
 
-MAX_NEW_CHARACTERS = 40_000
-MAX_REMINDER_CHARACTERS = 16_000
+MAX_NEW_BYTES = 40_000
 BULLETIN_LIFETIME = timedelta(days=7)
 _URGENCY = {"request": 0, "message": 0, "broadcast": 1, "bulletin": 2}
 _CAUTION = (
@@ -36,29 +39,45 @@ _CAUTION = (
 
 def tell(host: Host, fleet: AppliedFleet, gee: AppliedGee, run: Run | None) -> str:
     """Unread messages, and requests that are still open. With a run, the unread are marked as shown."""
-    reader, shelf = Reader(), Shelf.of(gee)
-    inbox = [one for one in reader.read(shelf, INBOX) if not one.automatic]
-    statuses = answers(reader.read(shelf, OUTBOX))
+    statuses = answers(Reader().read(Shelf.of(gee), OUTBOX))
+    waiting = [one for one in arrived(host, fleet, gee) if not is_closed(one, statuses)]
+    if not waiting:
+        return ""
     with host.database.read() as connection:
         shown = receipts.shown(connection, gee.uid)
-    arrived = {one.id: one for one in (*inbox, *_bulletins(host, fleet, gee))}.values()
-    unread = sorted((one for one in arrived if not shown.get(one.id)), key=lambda one: _URGENCY[one.type])
-    owed = [one for one in inbox if one.type == "request" and statuses.get(one.id, "pending") in OPEN]
-    owed = [one for one in reversed(owed) if shown.get(one.id)]
+    unread = sorted((one for one in waiting if not shown.get(one.id)), key=lambda one: _URGENCY[one.type])
+    owed = [one for one in reversed(waiting) if one.type == "request" and shown.get(one.id)]
+    room: float = MAX_NEW_BYTES
+    with suppress(GeeError):  # Only a dry run gets this far with a model that has no price.
+        room = min(room, spare_bytes(fleet, gee))
 
-    def lines(messages: Iterable[Message], room: int) -> list[str]:
+    def lines(messages: Iterable[Message], room: float) -> list[str]:
         entries = (_entry(one, statuses, again=shown.get(one.id) is False) for one in messages)
         return list(_fitting(entries, room))
 
-    new, reminders = lines(unread, MAX_NEW_CHARACTERS), lines(owed, MAX_REMINDER_CHARACTERS)
+    new, reminders = lines(unread, room), lines(owed, room / 2)
     if run and new:
-        taken = [one.id for one in unread[: len(new)]]
-        with host.database.write() as connection:
-            run.fence(connection)
-            receipts.add(connection, gee.uid, taken, run.id)
-        run.record("comms", f"read {count(len(taken), 'message')}", messages=taken)
+        _mark(run, unread[: len(new)], unread[len(new) :])
     parts = [_part("Unread", new, len(unread)), _part("Requests that you still owe", reminders, len(owed))]
     return "\n\n".join(filter(None, [_CAUTION, *parts])) if any(parts) else ""
+
+
+def arrived(host: Host, fleet: AppliedFleet, gee: AppliedGee) -> list[Message]:
+    """All that is meant for this Gee's eyes, read or not."""
+    inbox = (one for one in Reader().read(Shelf.of(gee), INBOX) if not one.automatic)
+    return list({one.id: one for one in (*inbox, *_bulletins(host, fleet, gee))}.values())
+
+
+def _mark(run: Run, taken: list[Message], left: list[Message]) -> None:
+    run.messages_shown = [one.id for one in taken]
+    with run.host.database.write() as connection:
+        run.fence(connection)
+        receipts.add(connection, run.gee.uid, run.messages_shown, run.id)
+        if any(one.type in DIRECT for one in left):
+            # Their wake-up is used up. The next is a hop further, so a backlog cannot keep a Gee running.
+            hops = wakeups.hops_of(connection, run.id) + 1
+            wakeups.request(connection, run.gee.uid, wakeups.MESSAGE, run.host.clock.now(), hops=hops)
+    run.record("comms", f"read {count(len(taken), 'message')}", messages=run.messages_shown)
 
 
 def _bulletins(host: Host, fleet: AppliedFleet, gee: AppliedGee) -> list[Message]:
@@ -85,11 +104,12 @@ def _entry(message: Message, statuses: dict[str, str], *, again: bool) -> str:
     return json.dumps({key: value for key, value in entry.items() if value}, ensure_ascii=False)
 
 
-def _fitting(lines: Iterable[str], room: int) -> Iterator[str]:
-    for line in lines:
-        if room <= 0:
+def _fitting(lines: Iterable[str], room: float) -> Iterator[str]:
+    """Always the first, or a long one would hold up all the others."""
+    for earlier, line in enumerate(lines):
+        room -= len(line.encode(errors="replace"))
+        if earlier and room < 0:
             return
-        room -= len(line)
         yield line
 
 

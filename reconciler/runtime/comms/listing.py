@@ -5,7 +5,7 @@ from typing import Any
 from reconciler.home.applied import AppliedGee
 from reconciler.layout.paths import COMMS_FILES
 from reconciler.runtime.clock import stamp
-from reconciler.runtime.comms.mailbox import INBOX, Message, Party, Reader, answers
+from reconciler.runtime.comms.mailbox import INBOX, OUTBOX, Message, Party, Reader, answers, is_closed
 from reconciler.runtime.host import Host
 from reconciler.runtime.state import receipts
 
@@ -22,9 +22,9 @@ def list_messages(host: Host, reader: Reader, gee: AppliedGee | None) -> list[di
             files = {name: reader.read(party.shelf, name) for name in COMMS_FILES}
             messages |= {one.id: one for found in files.values() for one in found}
             if party.uid and files[INBOX]:
-                shown = receipts.shown(connection, party.uid)
+                shown, given = receipts.shown(connection, party.uid), answers(files[OUTBOX])
                 for one in files[INBOX]:
-                    if not (one.automatic or shown.get(one.id)):
+                    if not (one.automatic or shown.get(one.id) or is_closed(one, given)):
                         unread_by.setdefault(one.id, []).append(party.name)
     ordered = sorted(messages.values(), key=lambda one: one.time)
     statuses = answers(ordered)

@@ -18,6 +18,7 @@ MAX_CHARACTERS = 8_000
 
 Kind = Literal["message", "request", "broadcast", "bulletin"]
 Answer = Literal["accepted", "completed", "declined"]
+DIRECT = ("message", "request")
 OPEN = ("pending", "accepted")
 
 
@@ -75,3 +76,8 @@ class Reader:
 def answers(messages: Iterable[Message]) -> dict[str, str]:
     """The status of each request that these have answered. One that is absent is pending."""
     return {one.reply_to: one.status for one in messages if one.reply_to and one.status}
+
+
+def is_closed(message: Message, statuses: dict[str, str]) -> bool:
+    """Completed, declined, or dismissed by a person, which counts as declined."""
+    return statuses.get(message.id, "pending") not in OPEN

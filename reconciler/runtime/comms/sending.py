@@ -9,9 +9,9 @@ from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.resources.kinds import Key
 from reconciler.runtime.comms.mailbox import (
     BULLETIN,
+    DIRECT,
     INBOX,
     MAX_CHARACTERS,
-    OPEN,
     OUTBOX,
     Answer,
     Kind,
@@ -19,6 +19,7 @@ from reconciler.runtime.comms.mailbox import (
     Party,
     Reader,
     answers,
+    is_closed,
 )
 from reconciler.runtime.comms.orchestrator import acknowledgement
 from reconciler.runtime.host import Host, find_by_uid
@@ -63,7 +64,7 @@ class Post:
 
     def send(self, draft: Draft, hops: int = 0) -> Receipt:
         recipients = self.recipients(draft)
-        direct = draft.type in ("message", "request")
+        direct = draft.type in DIRECT
         receipt = Receipt(self._written(draft._replace(to=recipients[0].name) if direct else draft))
         places = [
             *((one.shelf, INBOX) for one in recipients if direct),
@@ -81,6 +82,14 @@ class Post:
         if direct and recipients[0].uid and draft.status != "accepted":
             self._rouse(self.fleet.gees[recipients[0].name], receipt, hops)
         return receipt
+
+    def dismiss(self, received: Message, by: str) -> None:
+        """Keep a message out of every later prompt. The sender of a request learns that it is declined."""
+        draft = Draft(f"Dismissed by {by}.", reply_to=received.id, status="declined")
+        if received.type == "request":
+            self.send(draft)
+        else:
+            self.sender.shelf.append(OUTBOX, self._written(draft, automatic=True).line())
 
     def _written(self, draft: Draft, *, automatic: bool = False) -> Message:
         author = {"from": self.sender.name, "from_uid": self.sender.uid, "automatic": automatic}
@@ -134,9 +143,9 @@ class Post:
             raise GeeError(f"the inbox of {self.sender.name} has no message '{draft.reply_to}'")
         if draft.status and original.type != "request":
             raise GeeError(f"{original.id} is a {original.type}, and only a request has a status")
-        status = answers(reader.read(shelf, OUTBOX)).get(original.id, "pending")
-        if draft.status and status not in OPEN:
-            raise GeeError(f"request {original.id} is already {status}")
+        statuses = answers(reader.read(shelf, OUTBOX))
+        if draft.status and is_closed(original, statuses):
+            raise GeeError(f"request {original.id} is already {statuses[original.id]}")
         author = Party.person(self.host.home, original.sender)
         if original.sender_uid:
             gee = find_by_uid(self.fleet, original.sender_uid, original.sender)

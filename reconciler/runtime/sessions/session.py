@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from reconciler.diagnostics import GeeError, suggest
 from reconciler.home.applied import AppliedGee
@@ -26,6 +26,15 @@ class Turn(BaseModel):
     time: str
     speaker: Literal["person", "gee"]
     text: str
+
+
+class _Block(BaseModel):
+    type: str
+
+
+class _Message(BaseModel):
+    role: Literal["user", "assistant"]
+    content: list[_Block] = Field(min_length=1)
 
 
 @dataclass(frozen=True)
@@ -58,11 +67,13 @@ class Session:
     def conversation(self) -> Conversation:
         """As the model is to see it, so perhaps compacted."""
         try:
-            return TypeAdapter(Conversation).validate_json(self.read(_CONVERSATION) or "{}")
+            saved = TypeAdapter(Conversation).validate_json(self.read(_CONVERSATION) or "{}")
+            TypeAdapter(list[_Message]).validate_python(saved.messages)
         except ValidationError:
             raise GeeError(
                 f"{self.path(_CONVERSATION)} is damaged", "move it away: the session goes on from its ledger"
             ) from None
+        return saved
 
     def save(self, conversation: dict[str, Any]) -> None:
         self.write(_CONVERSATION, json.dumps(conversation, ensure_ascii=False))

@@ -31,9 +31,13 @@ def shown(connection: Connection, gee_uid: str) -> dict[str, bool]:
     return {message_id: bool(read) for message_id, read in connection.execute(query)}
 
 
-def add(connection: Connection, gee_uid: str, message_ids: Collection[str], activation_id: str) -> None:
+def remove(connection: Connection, gee_uid: str, message_ids: Collection[str]) -> None:
     connection.execute(
         delete(receipts).where(receipts.c.gee_uid == gee_uid, receipts.c.message_id.in_(message_ids))
     )
+
+
+def add(connection: Connection, gee_uid: str, message_ids: Collection[str], activation_id: str) -> None:
+    remove(connection, gee_uid, message_ids)
     rows = [{"gee_uid": gee_uid, "message_id": one, "activation_id": activation_id} for one in message_ids]
     connection.execute(insert(receipts), rows)

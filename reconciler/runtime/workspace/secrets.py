@@ -2,6 +2,7 @@
 
 import base64
 import json
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -60,12 +61,11 @@ class Masker:
 
     def __init__(self, values: Iterable[str] = ()) -> None:
         self._hidden: list[str] = []
-        for value in values:
-            self.add(value)
+        self.add(*values)
 
-    def add(self, value: str) -> None:
-        if len(value.strip()) >= _SHORTEST:
-            self._hidden = sorted({*self._hidden, *_spellings(value)}, key=len, reverse=True)
+    def add(self, *values: str) -> None:
+        new = (one for value in values if len(value.strip()) >= _SHORTEST for one in _spellings(value))
+        self._hidden = sorted({*self._hidden, *new}, key=len, reverse=True)
 
     def __call__(self, text: str) -> str:
         present = [re.escape(hidden) for hidden in self._hidden if hidden in text]
@@ -77,4 +77,13 @@ def is_host_secret(variable: str) -> bool:
 
 
 def host_masker(environ: Mapping[str, str]) -> Masker:
-    return Masker(value for name, value in environ.items() if is_host_secret(name))
+    """Of every secret that the host has, whichever Gee it is for."""
+    return Masker([*(value for name, value in environ.items() if is_host_secret(name)), *_filed(environ)])
+
+
+def _filed(environ: Mapping[str, str]) -> Iterator[str]:
+    """One that cannot be read is reported to whoever needs its value."""
+    if folder := environ.get("GEE_SECRETS_DIR"):
+        for path in filter(os.path.isfile, Path(folder).expanduser().glob("*")):
+            with suppress(GeeError):
+                yield read_secret(path.name, environ)

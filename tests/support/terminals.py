@@ -1,0 +1,51 @@
+"""The real command at a pseudo-terminal."""
+
+import os
+import pty
+import select
+import signal
+import subprocess
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from tests.support.project import GEE
+
+
+@dataclass
+class Console:
+    process: subprocess.Popen
+    keyboard: int
+    unseen: bytes = b""
+
+    def type(self, keys):
+        os.write(self.keyboard, keys.encode())
+
+    def wait_for(self, cue):
+        """Until it is shown once more. If the command ends first, the failure has its last words."""
+        with suppress(OSError):
+            while cue.encode() not in self.unseen and select.select([self.keyboard], [], [], 120)[0]:
+                if not (more := os.read(self.keyboard, 4096)):
+                    break
+                self.unseen += more
+        before, found, self.unseen = self.unseen.partition(cue.encode())
+        assert found, f"no {cue!r} came, only:\n{before.decode(errors='replace')}"
+
+    def answer(self, cue, keys):
+        self.wait_for(cue)
+        self.type(keys)
+
+
+@contextmanager
+def at_terminal(*arguments):
+    keyboard, screen = pty.openpty()
+    # A run that a shell has put in the background ignores Ctrl-C, and a child would inherit that.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    process = subprocess.Popen([*GEE, *arguments], stdin=screen, stdout=screen, stderr=screen)
+    signal.signal(signal.SIGINT, before)
+    os.close(screen)
+    try:
+        yield Console(process, keyboard)
+    finally:
+        process.kill()
+        process.wait()
+        os.close(keyboard)
