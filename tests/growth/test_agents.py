@@ -81,6 +81,30 @@ def test_agents_that_edit_one_file_at_once_lose_no_change(project, model, sandbo
     assert target.read_text().count("changed") == 8
 
 
+def test_agents_that_write_at_once_keep_to_the_limit_on_files(project, model, sandbox):
+    project.apply(worker(supporting_agents=AGENTS, guardrails=limits(max_files_written_per_activation=1)))
+    together = threading.Barrier(8, timeout=60)
+    plays(
+        model, "coder", by_turn(lambda _: call("Write", file_path=f"f{together.wait()}", content="1"), DONE)
+    )
+    model.script(task(*["coder"] * 8, synthesize=False), DONE)
+    run(project)
+    assert len(list(output_folder(project).glob("f?"))) == 1
+
+
+@pytest.mark.parametrize(
+    "denial", [{"agents": {"disabled": ["coder"]}}, {"guardrails": tools("exclude", "Task")}]
+)
+def test_an_agent_that_is_denied_while_it_runs_can_do_no_more(project, model, denial):
+    spec = {"supporting_agents": AGENTS, "files": {"skills/a/SKILL.md": "<how>"}}
+    project.apply(talker(**spec))
+    project.declare(talker(**spec, **denial))
+    plays(model, "coder", by_turn(lambda _: (project.gee("apply"), call("Skill", skill="a"))[1], DONE))
+    model.script(task("coder"), DONE)
+    run(project)
+    assert verdicts(project) == ["allowed", "denied"]
+
+
 @pytest.mark.parametrize(
     ("bound", "reason"),
     [

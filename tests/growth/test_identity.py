@@ -1,9 +1,12 @@
 """Identity, beliefs, the subconscious and priming."""
 
+import signal
 import threading
 
 import pytest
 
+from reconciler.cli.live import ending_on_sigterm
+from reconciler.runtime.activation.run import Run
 from reconciler.runtime.host import open_host
 from reconciler.runtime.identity import document
 from reconciler.runtime.state.retention import drop_before
@@ -141,6 +144,33 @@ def test_a_side_call_that_fails_is_logged_and_the_activation_is_done(project, mo
     assert len(model.asked("priming")) == 2
     assert "2 activations" in stored(project).read_text()
     assert stored(project, "subconscious.md").read_text() == before
+
+
+def test_priming_that_hangs_takes_only_a_share_of_the_time_that_is_left(project, model, monkeypatch):
+    project.apply(talker())
+    monkeypatch.setattr(Run, "time_left", lambda _: 0.2)
+    model.aside("priming", free("Slow.").but(hold=threading.Event()))
+    model.script(DONE)
+    run(project)
+    assert trail(project, "warning")[-1]["summary"] == "priming failed: no answer came in 0.05 s"
+
+
+def test_ctrl_c_does_not_wait_for_the_passes_of_a_distillation(project, model):
+    project.apply(talker())
+    together, released = threading.Barrier(3, timeout=60), threading.Event()
+
+    def interrupt(_):
+        if together.wait() == 0:
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGTERM)
+        return free("Late.").but(hold=released)
+
+    model.aside("distillation", interrupt)
+    safety = threading.Timer(60, released.set)
+    safety.start()
+    with ending_on_sigterm():
+        assert project.gee("identity", "distill", "fixer").code
+    safety.cancel()
+    assert not released.is_set() and not model.asked("integration")
 
 
 def test_an_identity_that_cannot_be_written_fails_nothing(project, model, tmp_path):

@@ -1,6 +1,7 @@
 """Model calls beside a Gee's work. They pass its budgets, and their failure is never the activation's."""
 
 import secrets
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,7 +19,7 @@ from reconciler.runtime.llm.messages import ModelError, Request, text_block, use
 from reconciler.runtime.llm.prices import find_model, model_name
 from reconciler.runtime.state import events
 from reconciler.runtime.state.events import Source
-from reconciler.runtime.stops import Stop
+from reconciler.runtime.stops import Cancelled, Stop
 from reconciler.runtime.workspace.secrets import Masker
 
 # A call that comes before the work leaves it at least this much of every limit.
@@ -62,6 +63,7 @@ class Aside:
     purpose: str
     seconds: float = 90
     before_work: bool = False
+    abandoned: threading.Event = field(default_factory=threading.Event)
     _began: float = field(default_factory=time.monotonic)
 
     def ask(self, instructions: str, material: str, max_tokens: int, model: str | None = SMALL_MODEL) -> str:
@@ -90,8 +92,10 @@ class Aside:
 
     def check(self) -> None:
         self.occasion.check()
+        if self.abandoned.is_set():
+            raise Cancelled("interrupted at the terminal")
         if self.time_left() <= 0:
-            raise ModelError(f"no answer came in {self.seconds:g} s")
+            raise ModelError(f"no answer came in {self.seconds:.3g} s")
 
     def time_left(self) -> float:
         return self._began + self.seconds - time.monotonic()

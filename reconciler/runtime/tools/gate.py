@@ -7,6 +7,7 @@ from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 from reconciler.diagnostics import GeeError, suggest
+from reconciler.resolve.effective import EffectiveGee
 from reconciler.resources.tools import needs_approval
 from reconciler.runtime.activation.run import Run
 from reconciler.runtime.activation.watcher import Decision
@@ -24,7 +25,7 @@ MAX_RESULT_CHARACTERS = 100_000
 LOGGED_CHARACTERS = 4_000
 # In a run's memo: where a call had got to when a call inside it needed approval.
 CONTINUATION = "continuation"
-# Each reads, then writes, so two agents at once would lose one's change.
+# Two agents at once would lose one's change, or both take the last file that the limit allows.
 _ONE_AT_A_TIME = ("Write", "Edit", "MultiEdit", "Git")
 
 
@@ -72,6 +73,10 @@ class Gate:
 
     def call(self, use: Block) -> ToolResult:
         """Judge and run one `tool_use` block. Raises NeedsApproval, or Stop at a limit."""
+        with self.run.editing if use["name"] in _ONE_AT_A_TIME else nullcontext():
+            return self._call(use)
+
+    def _call(self, use: Block) -> ToolResult:
         run = self.run
         run.refresh()
         run.check()
@@ -107,7 +112,7 @@ class Gate:
 
     def _judge(self, use: Block, consent: Consent | None, blanket_approver: str | None) -> Verdict:
         name, gee = use["name"], self.run.gee.spec
-        if refusal := gee.refusal(name):
+        if refusal := gee.refusal(name) or (self.agent and agent_refusal(gee, self.agent)):
             return Verdict("denied", f"{gee.name} may not do this: {refusal}")
         if name not in self.tools:
             raise ToolError(f"there is no tool named {name}. {suggest(name, self.tools)}".strip())
@@ -195,8 +200,7 @@ class Gate:
         try:
             call = tool.parse(use["input"])
             writes = tool.writes(call)
-            with run.editing if tool.name in _ONE_AT_A_TIME else nullcontext():
-                result = tool.run(call)
+            result = tool.run(call)
         except DatabaseUnavailable:
             raise
         except (ToolError, GeeError) as error:
@@ -217,6 +221,11 @@ class Gate:
         if writes:
             count_files(run)
         return ToolResult(text, result.is_error)
+
+
+def agent_refusal(gee: EffectiveGee, agent: str) -> str | None:
+    allowed = gee.guardrails.permissions.agents.allows(agent)
+    return gee.refusal("Task") if allowed else f"its guardrails deny the agent {agent}"
 
 
 def count_files(run: Run) -> frozenset[str]:

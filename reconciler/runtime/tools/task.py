@@ -20,7 +20,7 @@ from reconciler.runtime.sections import one_line
 from reconciler.runtime.state.database import DatabaseUnavailable
 from reconciler.runtime.stops import Cancelled
 from reconciler.runtime.tools.base import Denied, Tool, ToolError, ToolInput, ToolResult
-from reconciler.runtime.tools.gate import CONTINUATION, Gate, NeedsApproval
+from reconciler.runtime.tools.gate import CONTINUATION, Gate, NeedsApproval, agent_refusal
 from reconciler.runtime.tools.on_run import RunTool
 from reconciler.text import shorten
 
@@ -85,8 +85,8 @@ class Task(RunTool[TaskInput]):
 
     def _agent(self, name: str) -> SupportingAgent:
         gee = self._run.gee.spec
-        if not gee.guardrails.permissions.agents.allows(name):
-            raise Denied(f"its guardrails deny the agent {name}")
+        if refusal := agent_refusal(gee, name):
+            raise Denied(refusal)
         if name not in (agents := agents_of(gee)):
             raise ToolError(f"there is no agent named {name}. {suggest(name, agents)}".strip())
         return agents[name]
