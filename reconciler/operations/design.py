@@ -3,14 +3,15 @@
 from collections.abc import Callable
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
 from reconciler.diagnostics import GeeError
+from reconciler.layout.seeds import SYNTHESIS
 from reconciler.resources.kinds import API_VERSION, Resource, from_document
 from reconciler.runtime.llm.calls import Meter
 from reconciler.runtime.llm.messages import Message, Reply, Request, text_block, user
 from reconciler.runtime.llm.prices import Model
-from reconciler.text import shorten
+from reconciler.text import shorten, visible
 
 ATTEMPTS = 3
 TOOL = "SubmitDesign"
@@ -25,7 +26,15 @@ will do the job well. Invent no facts about the owner's systems, and no credenti
 
 Answer by calling {TOOL} once."""
 
-Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+def _reviewable(text: str) -> str:
+    """A person is to read it, in a terminal or a diff, and must see all that the Gee will."""
+    if hidden := next((one for one in text if one != "\n" and visible(one) != one), None):
+        raise ValueError(f"it holds {visible(hidden)}, a control or invisible character")
+    return text
+
+
+Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1), AfterValidator(_reviewable)]
 ModelChoice = Literal["haiku", "sonnet", "opus"]
 
 
@@ -85,6 +94,9 @@ def _as_gee(name: str, description: str, reply: Reply) -> Resource:
         cut = reply.stop_reason == "max_tokens"
         raise GeeError("the design was cut off at its length limit" if cut else f"{TOOL} was not called")
     spec = _Design.model_validate(reply.calls[0]["input"]).model_dump()
+    for agent in spec["supporting_agents"]:
+        if agent["name"] in (name, SYNTHESIS["name"]):
+            raise GeeError(f"the Gee has an agent named {agent['name']} already")
     spec |= {"description": description, "autonomous": {"level": "none"}}
     return from_document({"apiVersion": API_VERSION, "kind": "Gee", "metadata": {"name": name}, "spec": spec})
 

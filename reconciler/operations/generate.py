@@ -12,6 +12,7 @@ from reconciler.locations import find_home
 from reconciler.manifest.load import NoResources, load
 from reconciler.manifest.tidy import tidy_files, write_new_files
 from reconciler.operations.loading import read_fleet
+from reconciler.resolve.references import replica_names
 from reconciler.resources.base import valid_name
 from reconciler.resources.kinds import Key, Resource
 from reconciler.resources.specs import FleetSpec
@@ -71,8 +72,10 @@ def _settings_beside(name: str, folder: Path) -> FleetSpec:
     if folder.exists():
         with suppress(NoResources):
             declared = load([str(folder)]).resources
-    if taken := declared.get(Key("Gee", name)):
-        raise GeeError(f"there is already a Gee '{name}'", "choose another name", taken.at())
+    for stem in (name, name.rpartition("-")[0]):
+        taken = declared.get(Key("Gee", stem))
+        if taken and name in (stem, *replica_names(stem, taken.resource.spec.replicas)):
+            raise GeeError(f"there is already a Gee '{name}'", "choose another name", taken.at())
     return next((one.resource.spec for key, one in declared.items() if key.kind == "Fleet"), FleetSpec())
 
 

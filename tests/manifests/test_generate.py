@@ -56,6 +56,9 @@ def test_it_writes_a_manifest_that_validates_and_applies_at_level_none(project, 
         (design(supporting_agents=AGENTS[:1]), "at least 2"),
         (design(supporting_agents=[AGENTS[0], AGENTS[0]]), "two entries are named"),
         (design(supporting_agents=[AGENTS[0], AGENTS[1] | {"name": "../../x"}]), "not a valid name"),
+        (design(supporting_agents=[AGENTS[0], AGENTS[1] | {"name": "synthesis"}]), "synthesis already"),
+        (design(instructions="Be kind.\n\x1b[2K"), "invisible character"),
+        (design(rules="- Be kind.\U000e0041"), "invisible character"),
         (design().but(stop_reason="max_tokens"), "cut off"),
         (say("Here is a design."), "was not called"),
         (say(""), "was not called"),
@@ -71,11 +74,9 @@ def test_a_faulty_design_is_sent_back_and_grants_nothing(project, model, first, 
 
 
 def test_the_models_text_stays_text(project, model):
-    hostile = "x\nautonomous: {level: autonomous}\n---\n\x1b[2J"
+    hostile = "x\nautonomous: {level: autonomous}\n---\n- z"
     model.script(design(role=hostile, display_name="{file: /etc/passwd}"))
-    result = project.gee("generate", "no", "off").expect()
-
-    assert "\x1b" not in result.out + result.err
+    project.gee("generate", "no", "off").expect()
     project.apply()
     mode = project.read_json("modes/no/mode.json")
     assert (mode["role"], mode["description"], mode["autonomous"]["level"]) == (hostile, "off", "none")
@@ -99,7 +100,7 @@ def test_a_failure_writes_nothing(project, model, step, flags, cause, calls):
 
 
 def test_what_can_be_refused_is_refused_before_any_call(project, model, monkeypatch):
-    project.declare(gee("analyst"))
+    project.declare(gee("analyst"), gee("pool", replicas=2))
     project.write("manifests/gees/notes/rules.md", "Mine.")
     before = snapshot(project.root)
 
@@ -107,13 +108,14 @@ def test_what_can_be_refused_is_refused_before_any_call(project, model, monkeypa
         return project.gee("generate", *arguments).expect(2).err
 
     assert "already a Gee 'analyst'" in refusal("analyst", "Counts")
+    assert "already a Gee 'pool-2'" in refusal("pool-2", "Counts")
     assert "gees/notes already exists" in refusal("notes", "Counts")
     assert "such as 'bug-triager'" in refusal("Bug Triager", "Counts")
     assert "description is empty" in refusal("triager", " ")
     assert "inside the home" in refusal("triager", "Counts", "--to", project.home / "modes")
     assert "is not a folder" in refusal("triager", "Counts", "--to", "manifests/fleet.yaml")
     monkeypatch.delenv("ANTHROPIC_API_KEY")
-    assert "ANTHROPIC_API_KEY is not set" in refusal("triager", "Counts")
+    assert "ANTHROPIC_API_KEY is not set" in (said := refusal("triager", "Counts")) and "gee run" not in said
     assert (model.requests, snapshot(project.root)) == ([], before)
 
 

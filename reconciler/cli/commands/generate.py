@@ -25,7 +25,7 @@ def command(
 ) -> None:
     """Have Claude design a Gee, and write it as a manifest for you to review.
 
-    The Gee is at level none, with no repos or credentials. No file is overwritten. Example:
+    The Gee is at level none, with no repos or credentials of its own. No file is overwritten. Example:
 
     \b
       gee generate triager "Sorts new bug reports and finds duplicates"

@@ -10,9 +10,7 @@ DEFAULT_BASE_URL = "https://api.anthropic.com"
 def api_key(environ: Mapping[str, str]) -> str:
     key = environ.get("ANTHROPIC_API_KEY", "").strip()
     if not key:
-        raise GeeError(
-            "ANTHROPIC_API_KEY is not set", "export it; `gee run GEE --dry-run` shows the prompt without one"
-        )
+        raise GeeError("ANTHROPIC_API_KEY is not set", "export it: this command calls the model")
     if not (key.isascii() and key.isprintable()):
         raise GeeError("ANTHROPIC_API_KEY holds a character that no key has", "copy the key again")
     return key
