@@ -85,7 +85,7 @@ class Agent:
             case "refusal":
                 raise ModelError(
                     "the model declined to go on",
-                    "reword the Gee's instructions or the message; `gee comms dismiss` drops one that it received",
+                    "reword its instructions or the task, or drop a message with `gee comms dismiss`",
                 )
             case unknown:
                 raise ModelError(f"the model stopped for an unknown reason: {unknown}", "upgrade gee")
