@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import NamedTuple
 
 from reconciler.diagnostics import GeeError
@@ -56,6 +56,8 @@ def _check_request(name: str, description: str, folder: Path) -> None:
         raise GeeError(message, remedy) from None
     if not description.strip():
         raise GeeError("the description is empty", "say what the Gee is for, in a sentence or two")
+    if description.encode(errors="replace").decode() != description:
+        raise GeeError("the description is not UTF-8 text", "check the terminal's encoding")
     if (folder / "gees").resolve().is_relative_to(find_home()):
         raise GeeError(f"{folder} is inside the home", "give --to the folder of your fleet's manifests")
     for path in (folder, folder / "gees"):
@@ -64,6 +66,11 @@ def _check_request(name: str, description: str, folder: Path) -> None:
     for path in (folder / "gees" / f"{name}.yaml", folder / "gees" / name):
         if os.path.lexists(path):
             raise GeeError(f"{path} already exists", "choose another name; generate overwrites nothing")
+    nearest = next(path for path in (folder / "gees" / name).parents if path.exists())
+    try:
+        TemporaryFile(dir=nearest).close()
+    except OSError as error:
+        raise GeeError(f"cannot write in {nearest}: {error.strerror}", "give --to another folder") from None
 
 
 def _settings_beside(name: str, folder: Path) -> FleetSpec:

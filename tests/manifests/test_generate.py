@@ -112,6 +112,8 @@ def test_what_can_be_refused_is_refused_before_any_call(project, model, monkeypa
     assert "gees/notes already exists" in refusal("notes", "Counts")
     assert "such as 'bug-triager'" in refusal("Bug Triager", "Counts")
     assert "description is empty" in refusal("triager", " ")
+    assert "not UTF-8" in refusal("triager", "Caf\udce9")
+    assert "cannot write in" in refusal("triager", "Counts", "--to", "/dev/fd/manifests")
     assert "inside the home" in refusal("triager", "Counts", "--to", project.home / "modes")
     assert "is not a folder" in refusal("triager", "Counts", "--to", "manifests/fleet.yaml")
     monkeypatch.delenv("ANTHROPIC_API_KEY")
