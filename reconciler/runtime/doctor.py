@@ -10,6 +10,7 @@ from reconciler.diagnostics import GeeError
 from reconciler.forge.settings import require_forge_settings
 from reconciler.home.applied import AppliedFleet, load_applied
 from reconciler.resources.base import Secret
+from reconciler.runtime.activation.admission import unsound
 from reconciler.runtime.llm.access import api_key, base_url
 from reconciler.runtime.llm.prices import find_model, model_name
 from reconciler.runtime.scheduler.rival import gee_code_daemon
@@ -104,6 +105,6 @@ def _forge(environ: Mapping[str, str]) -> str:
 
 
 def _integrity(fleet: AppliedFleet) -> str:
-    if held := [gee.name for gee in fleet.gees.values() if gee.tampering()]:
+    if held := [gee.name for gee in fleet.gees.values() if unsound(gee)]:
         raise GeeError(f"held, since guardrails or a mission were edited: {listing(held)}", "run `gee apply`")
     return "guardrails and missions are as applied"

@@ -1,6 +1,8 @@
 """Posts to the Fleet's `notify` webhooks, in a form that Slack accepts."""
 
 import html
+import logging
+import time
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -13,6 +15,12 @@ from reconciler.text import shorten, visible_lines
 
 MAX_TEXT = 3000
 _TIMEOUT_SECONDS = 10
+_ATTEMPTS = 3
+# With these a server says that it did not take the post, so another cannot double it.
+_BUSY = (429, 503)
+
+# It names each address that it calls, once ANTHROPIC_LOG turns it on, and a webhook's is a secret.
+logging.getLogger("httpx2").disabled = True
 
 
 class Sent(NamedTuple):
@@ -36,11 +44,21 @@ def notify(settings: FleetSpec, environ: Mapping[str, str], event: Event, text: 
 def _post(secret: str, environ: Mapping[str, str], payload: Mapping[str, object]) -> str | None:
     """What went wrong, in words that never hold the address."""
     try:
-        response = httpx2.post(read_secret(secret, environ).strip(), json=payload, timeout=_TIMEOUT_SECONDS)
+        status = _status_of(read_secret(secret, environ).strip(), payload)
     except GeeError as error:
         return error.message
-    except (httpx2.InvalidURL, httpx2.UnsupportedProtocol):
+    except (httpx2.InvalidURL, httpx2.UnsupportedProtocol, UnicodeError):
         return "it is not an http or https address"
     except httpx2.HTTPError as error:
         return f"no answer ({type(error).__name__})"
-    return None if response.is_success else f"it answered {response.status_code}"
+    return None if httpx2.codes.is_success(status) else f"it answered {status}"
+
+
+def _status_of(address: str, payload: Mapping[str, object], attempts: int = _ATTEMPTS) -> int:
+    """The answer's body is not read, since it may never end."""
+    with httpx2.stream("POST", address, json=payload, timeout=_TIMEOUT_SECONDS) as response:
+        status, asked = response.status_code, response.headers.get("retry-after", "")
+    if status not in _BUSY or attempts == 1:
+        return status
+    time.sleep(min(float(asked), _TIMEOUT_SECONDS) if asked.isdecimal() else 1)
+    return _status_of(address, payload, attempts - 1)

@@ -14,6 +14,7 @@ from reconciler.home.applied import AppliedFleet, AppliedGee, AppliedObjective
 from reconciler.resources.base import as_name
 from reconciler.resources.specs import ObjectiveSpec, Priority
 from reconciler.runtime.state import objectives as stored
+from reconciler.runtime.state import pulls
 from reconciler.runtime.state.objectives import Created, Note, Progress
 
 CLOSED = ("done", "cancelled")
@@ -89,12 +90,16 @@ def release(connection: Connection, objective: Objective) -> None:
 
 
 def set_status(connection: Connection, objective: Objective, status: str, author: str, now: datetime) -> None:
-    """Back to `open`, an objective is free for any assignee to claim, and wakes them as a new one does."""
+    """Back to `open`, an objective wakes its assignees as a new one does.
+
+    Any of them may then claim it, unless it has a pull request under way, which another Gee would double.
+    """
     if objective.spec.closed:
         raise GeeError(
             f"the objective '{objective.name}' is closed in its manifest", "remove `closed` there, and apply"
         )
-    claimed_by = None if status == "open" else objective.progress.claimed_by
+    freed = status == "open" and not pulls.unfinished(connection, objective.uid)
+    claimed_by = None if freed else objective.progress.claimed_by
     stored.put_progress(connection, Progress(objective.uid, status, claimed_by, now))
     if status == "open" or status in CLOSED:
         stored.forget_sightings(connection, "uid", objective.uid)

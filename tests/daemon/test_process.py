@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 from configparser import ConfigParser
+from contextlib import suppress
 
 import pytest
 
@@ -109,7 +110,10 @@ def test_watching_redraws_at_a_terminal_and_ends_on_ctrl_c(project):
     project.apply(beating(replicas=30))
     ours, theirs = pty.openpty()
     env, seen = {**os.environ, "LINES": "12", "NO_COLOR": "1"}, bytearray()
+    # A shell's background job, which this test may be, passes on that Ctrl-C is ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen([*GEE, "status", "--watch"], stdout=theirs, env=env) as watching:
+        signal.signal(signal.SIGINT, before)
         os.close(theirs)
         try:
             eventually(lambda: seen.extend(os.read(ours, 65536)) or b"30 due" in seen, "the first frame")
@@ -117,6 +121,9 @@ def test_watching_redraws_at_a_terminal_and_ends_on_ctrl_c(project):
             eventually(lambda: seen.extend(os.read(ours, 65536)) or b"30 paused" in seen, "a later frame")
         finally:
             watching.send_signal(signal.SIGINT)
+            with suppress(OSError):  # It cannot end while its terminal is full.
+                while os.read(ours, 65536):
+                    pass
     os.close(ours)
     frame = seen.split(b"\x1b[H")[1]
     assert (watching.returncode, frame.count(b"\n"), b"more Gees" in frame) == (0, 11, True)

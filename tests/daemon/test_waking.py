@@ -112,3 +112,10 @@ def test_four_wait_for_approval_and_a_fifth_still_runs(project, model, webhook, 
     ended = {one.gee_name: one.status for one in history(project)}
     assert [ended[f"asker-{n}"] for n in (1, 2, 3, 4)] == ["done", "waiting", "cancelled", "cancelled"]
     assert [post["text"] for post in webhook.posts[5:]] == ["asker-1 says:\nHello"]
+
+
+def test_a_gee_that_is_only_spoken_to_claims_nothing(project, model):
+    model.script(then=DONE)
+    project.apply(talker("adviser", level="none"), pool(1), objective(claim="one"))
+    run(project, "--message", "Hello", name="adviser")
+    assert list(tick(project).values()) == ["objective"]

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.runtime.conftest import clock, database_url, model, sandbox, upstream  # noqa: F401
+from tests.runtime.conftest import clock, database_url, model, sandbox, upstream, webhook  # noqa: F401
 from tests.support.gitea import shared_gitea
 from tests.support.pulls import Desk
 

@@ -2,7 +2,12 @@
 
 import pytest
 
-from tests.support.activations import objective, run
+from reconciler.runtime.activation.execution import execute
+from reconciler.runtime.host import open_host
+from reconciler.runtime.scheduler.starting import Job, start
+from reconciler.runtime.state import pulls
+from tests.support.activations import fleet, objective, run
+from tests.support.daemons import tick
 from tests.support.github import REPO, TOKEN, FakeGitHub
 from tests.support.model import error, say
 from tests.support.pulls import BRANCH, Desk, commit, propose
@@ -77,3 +82,38 @@ def test_an_objective_ends_with_its_last_pull_request(desk, github):
     for pull, status in zip(github.pulls, ("in_progress", "done"), strict=True):
         pull.update(state="closed", merged_at="2026-03-16T12:00:00Z")
         assert (desk.poll(), desk.status()) == ([], status)
+
+
+def test_an_objective_stays_with_the_gee_that_has_its_pull_request(desk, github):
+    desk.apply(desk.gee("second"), objective(claim="one"))
+    desk.model.script(commit() + propose(), then=say("Done."))
+    run(desk.project, "--message", "See to the objective")
+    assert (len(github.pulls), tick(desk.project)) == (1, {})
+    desk.project.gee("objective", "update", "fix-it", "--status", "open").expect()
+    assert tick(desk.project) == {}
+
+
+def test_feedback_stays_cancelled_and_an_endless_exchange_ends(
+    database_url, desk, github, webhook, monkeypatch
+):
+    monkeypatch.setattr(pulls, "MOST_ROUNDS", 2)
+    project = desk.project
+    desk.apply(fleet(notify=[{"url": {"secret": "hook"}, "events": ["failure"]}]), objective())
+    desk.work(commit() + propose())
+    desk.model.script(then=say("Done."))
+
+    github.add_comment(1, "maintainer", "One")
+    assert desk.would_wake()
+    with open_host(project.home) as host:
+        gee = host.fleet().gee("fixer")
+        ticket = start(host, Job(gee.uid, gee.name, host.clock.now()))
+        project.gee("cancel", "fixer").expect()
+        assert execute(host, ticket).status == "cancelled"
+    assert tick(project) == {}
+
+    for text, woken in (("Two", {"fixer": "review"}), ("Three", {})):
+        github.add_comment(1, "maintainer", text)
+        assert tick(project) == woken
+    assert ["only `gee run fixer`" in post["text"] for post in webhook.posts] == [True]
+    run(project)
+    assert "Three" in desk.opening

@@ -90,4 +90,5 @@ class _Receiver(BaseHTTPRequestHandler):
     def do_POST(self):
         self.server.posts.append(json.loads(self.rfile.read(int(self.headers["content-length"]))))
         self.send_response(self.server.status)
+        self.send_header("retry-after", "0")
         self.end_headers()

@@ -42,6 +42,14 @@ class Ticket:
     seconds_before: float = 0
 
 
+def unsound(gee: AppliedGee) -> str | None:
+    """Why its files cannot be trusted. One that cannot be read holds this Gee, and no other."""
+    try:
+        return gee.tampering()
+    except OSError as error:
+        return f"cannot read {error.filename or gee.folder}: {error.strerror}"
+
+
 def check_runnable(fleet: AppliedFleet, gee: AppliedGee) -> None:
     """Raise if no host could run this Gee."""
     _check_integrity(gee)
@@ -90,8 +98,8 @@ def enter(
     if lease is None:
         raise NotAdmitted("slot", f"{gee.name} has already run for {wake.slot}")
     wakeups.take(connection, gee.uid, lease.activation_id)
-    mine = [objectives.claim(connection, one, gee) for one in objectives.open_for(connection, fleet, gee)]
     if not wake.brings_a_task:
+        mine = [objectives.claim(connection, one, gee) for one in objectives.open_for(connection, fleet, gee)]
         add_sightings(connection, gee.uid, [one.uid for one in mine], lease.activation_id)
     standings.put(connection, [standings.get(connection, gee.uid)._replace(started_at=now, held="")])
     return Ticket(fleet, gee, lease, wake)
@@ -130,7 +138,7 @@ def readmit(host: Host, fleet: AppliedFleet, waiting: Activation, *, scheduled: 
 
 
 def _check_integrity(gee: AppliedGee) -> None:
-    if tampering := gee.tampering():
+    if tampering := unsound(gee):
         raise NotAdmitted("held", f"{gee.name} is held: {tampering}", "`gee diff` shows what differs")
 
 

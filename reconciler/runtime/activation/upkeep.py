@@ -6,7 +6,16 @@ from sqlalchemy import Connection
 
 from reconciler.runtime.host import Host
 from reconciler.runtime.notify import notify
-from reconciler.runtime.state import activations, approvals, events, objectives, spend, standings, wakeups
+from reconciler.runtime.state import (
+    activations,
+    approvals,
+    events,
+    objectives,
+    pulls,
+    spend,
+    standings,
+    wakeups,
+)
 from reconciler.runtime.state.activations import Activation, Status
 from reconciler.runtime.state.events import Event, Source
 from reconciler.runtime.state.spend import MICRO
@@ -42,6 +51,10 @@ def _carry_over(
         objectives.forget_sightings(connection, "activation_id", activation.id)
         for trigger, hops in wakeups.taken_by(connection, activation.id).items():
             wakeups.request(connection, activation.gee_uid, trigger, now, hops=hops)
+    cancelled_review = (status, activation.trigger) == ("cancelled", pulls.REVIEW)
+    if cancelled_review and not pulls.was_handed_to(connection, activation.id):
+        # It was still making its checkouts ready, and the same feedback would start it again at once.
+        pulls.hand_to(connection, pulls.next_round(connection, activation.gee_uid), activation.id)
     before = standings.get(connection, activation.gee_uid)
     failures = before.failures + 1 if unable else 0
     standings.put(
@@ -58,8 +71,16 @@ def sweep(host: Host) -> None:
     with host.database.write() as connection:
         ended = [close(connection, *lapse, now) for lapse in _lapsed(connection, host, now)]
     for event in ended:
-        about = {"gee": event.gee_name, "activation": event.activation_id}
-        notify(host.fleet().settings, host.environ, "failure", f"{event.gee_name} {event.summary}", **about)
+        source = Source(event.gee_uid, event.gee_name, event.activation_id, event.revision)
+        tell_of_failure(host, source, f"{event.gee_name} {event.summary}")
+
+
+def tell_of_failure(host: Host, source: Source, text: str) -> None:
+    """From outside an activation. A webhook that fails is noted in the trail."""
+    about = {"gee": source.gee_name} | ({"activation": source.activation_id} if source.activation_id else {})
+    for problem in notify(host.fleet().settings, host.environ, "failure", text, **about).problems:
+        with host.database.write() as connection:
+            events.record(connection, source, host.clock.now(), "warning", problem, {})
 
 
 def _lapsed(connection: Connection, host: Host, now: datetime) -> list[tuple[Activation, Status, str]]:

@@ -19,7 +19,6 @@ from reconciler.text import count
 
 ANSWERING = "answering_pull"
 MOST_LISTED = 20
-MOST_FEEDBACK = 30
 _ADVICE = {"open": "waits for review", "closed": "was closed by a person: do not propose it again"}
 
 
@@ -36,10 +35,9 @@ def begin(run: Run, wake: Wake) -> str:
     with run.host.database.write() as connection:
         run.fence(connection)
         _note_objectives(connection, run)
-        if wake.brings_a_task or not (waiting := pulls.unanswered(connection, run.gee.uid)):
+        if wake.brings_a_task or not (feedback := pulls.next_round(connection, run.gee.uid)):
             return ""
-        pull = pulls.get(connection, waiting[0].pull_id)
-        feedback = [each for each in waiting if each.pull_id == pull.id][:MOST_FEEDBACK]
+        pull = pulls.get(connection, feedback[0].pull_id)
         pulls.hand_to(connection, feedback, run.id)
     run.memo[ANSWERING] = pull.id
     run.record("pull_request", f"answering {count(len(feedback), 'item')} on {pull.url}", url=pull.url)

@@ -8,7 +8,7 @@ from reconciler.forge.client import Forge
 from reconciler.forge.errors import ForgeError
 from reconciler.forge.records import PullRequest
 from reconciler.home.applied import AppliedFleet, AppliedGee
-from reconciler.runtime.activation.upkeep import sweep
+from reconciler.runtime.activation.upkeep import sweep, tell_of_failure
 from reconciler.runtime.host import Host, find_by_uid
 from reconciler.runtime.pulls import feedback
 from reconciler.runtime.pulls.lifecycle import connect, log, name_on, open_on, settle
@@ -22,6 +22,8 @@ from reconciler.text import count
 POLL_SECONDS = 60
 # For this long after closing a pull request, a person who reopens it is noticed.
 REOPENING = timedelta(days=7)
+# Every other pull request would go through the same retries, to the same end.
+_FORGE_AWAY = (None, 401, 502, 503, 504)
 
 
 class Follower:
@@ -55,7 +57,7 @@ class Follower:
                 raise
             except GeeError as error:
                 problems.append(f"cannot follow {pull.url or pull.branch}: {error.message}")
-                if isinstance(error, ForgeError) and error.status in (None, 401):
+                if isinstance(error, ForgeError) and error.status in _FORGE_AWAY:
                     break
         return list(map(host_masker(host.environ), problems))
 
@@ -124,12 +126,16 @@ class Follower:
             return
         with self._host.database.write() as connection:
             known = pulls.feedback_keys(connection, pull)
-            new = [key for key in items if key not in known]
+            if not (new := [key for key in items if key not in known]):
+                return
             for key in new:
                 pulls.add_feedback(connection, pull, key, items[key])
-            if new:
-                summary = f"{pull.url} has {count(len(new), f'new {noun}')}{note}"
-                log(connection, self._host, source, pull, "pull_request", summary)
+            if talked_out := pulls.is_talked_out(connection, pull):
+                note = f"; after {pulls.MOST_ROUNDS} rounds, only `gee run {source.gee_name}` wakes the Gee"
+            summary = f"{pull.url} has {count(len(new), f'new {noun}')}{note}"
+            log(connection, self._host, source, pull, "pull_request", summary)
+        if talked_out:
+            tell_of_failure(self._host, source, summary)
 
 
 def _may_push(gee: AppliedGee, pull: Pull) -> bool:

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from itertools import count
 
+from sqlalchemy import Connection
+
 from reconciler.forge.client import Forge
 from reconciler.runtime import objectives
 from reconciler.runtime.activation.run import Run
@@ -114,6 +116,14 @@ class Work:
                 raise NotPublished(
                     f"this holds the work of {where}. {more}{_AFRESH.format(proposal.base_branch)}"
                 )
+
+
+def claim_for_pull(connection: Connection, run: Run, objective: Objective) -> None:
+    """A Gee may reach an objective that it did not wake for. Unclaimed, another would propose it too."""
+    for latest in objectives.assigned_to(connection, run.fleet, run.gee):
+        if latest.uid == objective.uid and latest.spec.claim == "one":
+            if objectives.claim(connection, latest, run.gee).progress.claimed_by != run.gee.uid:
+                raise NotPublished(f"another Gee has claimed {latest.name}. Leave it, and say so")
 
 
 def _alike(title: str, other: str) -> bool:

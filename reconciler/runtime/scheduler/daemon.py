@@ -24,6 +24,8 @@ from reconciler.text import count
 
 log = logging.getLogger(__name__)
 PAUSE_SECONDS = 0.25
+# Every chore is safe to cut short, so a stop waits no longer than this for a silent forge.
+CHORE_GRACE_SECONDS = 5.0
 
 
 @dataclass
@@ -42,12 +44,13 @@ class Chore(NamedTuple):
 
 def tick(host: Host, worker: Worker, shutdown: Shutdown) -> int:
     """Returns how many it started. Each Gee runs at most once, so short heartbeats cannot keep it going."""
+    # Made first, so that no slot counts as missed for the time that the forge takes.
+    scheduler, started = Scheduler(host, LocalExecutor(worker)), set[str]()
     drop_before(host.database, host.clock.now() - retention(host.environ))
     sweep(host)
-    with closing(Follower(host)) as follower:
-        for problem in follower.poll():
+    with survived("following pull requests"), closing(Follower(host)) as follower:
+        for problem in follower.poll(lambda: shutdown.draining):
             log.warning("%s", problem)
-    scheduler, started = Scheduler(host, LocalExecutor(worker)), set[str]()
     try:
         while not shutdown.draining:
             before = worker.load
@@ -60,6 +63,7 @@ def tick(host: Host, worker: Worker, shutdown: Shutdown) -> int:
                 time.sleep(0.02)
     finally:
         _drain(worker, shutdown)
+        scheduler.close(hurry=shutdown.interrupting)
     return len(started)
 
 
@@ -106,15 +110,18 @@ class Daemon:
                 time.sleep(PAUSE_SECONDS)
         finally:
             self._stop(threads)
-            follower.close()
+            if not any(thread.is_alive() for thread in threads):
+                follower.close()
 
     def _stop(self, threads: Sequence[threading.Thread]) -> None:
         with survived("saying that it stops"):
             self._announce()
         _drain(self._worker, self._shutdown)
         self._over.set()
+        self._scheduler.close(hurry=self._shutdown.interrupting)
+        deadline = time.monotonic() + CHORE_GRACE_SECONDS
         for thread in threads:
-            thread.join()
+            thread.join(deadline - time.monotonic())
         with survived("saying that it has stopped"), self._host.database.write() as connection:
             hosts.leave(connection, self._host.holder.name)
         log.info("stopped")

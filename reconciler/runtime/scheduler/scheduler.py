@@ -3,14 +3,16 @@
 import logging
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 
+from reconciler.resources.specs import FleetSpec
 from reconciler.runtime.host import Host
 from reconciler.runtime.moving import moving
 from reconciler.runtime.notify import notify
 from reconciler.runtime.scheduler import housekeeping
 from reconciler.runtime.scheduler.executors import Executor
-from reconciler.runtime.scheduler.faults import complain
+from reconciler.runtime.scheduler.faults import complain, survived
 from reconciler.runtime.scheduler.heartbeats import GRACE
 from reconciler.runtime.scheduler.moves import Wait
 from reconciler.runtime.scheduler.roster import Member, Roster
@@ -33,6 +35,12 @@ class Scheduler:
         self.watching_since = self._looked_at = self._look_by = host.clock.now()
         self._seen: tuple[int, int] | None = None
         self._obstacles: dict[str, tuple[str, datetime]] = {}
+        # A webhook that does not answer must keep no Gee from starting.
+        self._posts = ThreadPoolExecutor(1, thread_name_prefix="webhook")
+
+    def close(self, *, hurry: bool) -> None:
+        """Wait for its posts to webhooks; in a hurry, only for the one under way."""
+        self._posts.shutdown(cancel_futures=hurry)
 
     def poll(self) -> None:
         """Look if anything has changed or come due. Otherwise it costs the same for any number of Gees."""
@@ -116,5 +124,9 @@ class Scheduler:
             if names:
                 text = f"{listing(names)} {'is' if len(names) == 1 else 'are'} held: {reason}"
                 log.warning("%s", text)
-                for problem in notify(fleet.settings, host.environ, "held", text, gee=names[0]).problems:
-                    complain(problem)
+                self._posts.submit(self._post_held, fleet.settings, text, names[0])
+
+    def _post_held(self, settings: FleetSpec, text: str, gee: str) -> None:
+        with survived("telling of a held Gee"):
+            for problem in notify(settings, self._host.environ, "held", text, gee=gee).problems:
+                complain(problem)

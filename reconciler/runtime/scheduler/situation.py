@@ -35,7 +35,7 @@ class Situation:
         self._decided = {one.gee_uid for one in resumable(connection)}
         self._pauses = pauses.everything(connection)
         self._messaged = {one.gee_uid for one in wakeups.pending(connection, only)}
-        self._reviewed = pulls.awaiting(connection)
+        self._reviewed = pulls.waking(connection)
         self._starts = activations.starts_in_last_hour(connection, now, only)
         self._in_review = pulls.in_review(connection)
         self._seen = sightings(connection, only)

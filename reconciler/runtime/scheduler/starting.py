@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from reconciler.diagnostics import GeeError
 from reconciler.home.applied import AppliedFleet, AppliedGee
-from reconciler.runtime.activation.admission import NotAdmitted, Ticket, enter, preflight, readmit
+from reconciler.runtime.activation.admission import NotAdmitted, Ticket, enter, preflight, readmit, unsound
 from reconciler.runtime.activation.wake import Wake
 from reconciler.runtime.clock import stamp
 from reconciler.runtime.host import Host, find_by_uid
@@ -25,7 +25,7 @@ class Job(NamedTuple):
 
 def obstacle_here(host: Host, fleet: AppliedFleet, gee: AppliedGee) -> str:
     """Why this host cannot run a Gee; empty if it can."""
-    if tampering := gee.tampering():
+    if tampering := unsound(gee):
         return tampering
     try:
         preflight(host, fleet, gee)

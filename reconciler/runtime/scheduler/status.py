@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from reconciler.diagnostics import GeeError
-from reconciler.runtime.activation.admission import check_runnable
+from reconciler.runtime.activation.admission import check_runnable, unsound
 from reconciler.runtime.activation.upkeep import sweep
 from reconciler.runtime.clock import start_of_day
 from reconciler.runtime.host import Host
@@ -92,13 +92,13 @@ def _by_name(moves: Iterable[tuple[Member, Move]]) -> list[tuple[Member, Move]]:
 def _described(member: Member, move: Move, delay: str, now: datetime) -> tuple[str, str, datetime | None]:
     if not isinstance(move, Wait):
         return "due", move.reason + delay, now
-    if move.state not in ("running", "waiting", "paused", "held") and (tampering := member.gee.tampering()):
+    if move.state not in ("running", "waiting", "paused", "held") and (tampering := unsound(member.gee)):
         return "held", tampering, None
     return move
 
 
 def _obstacle_anywhere(member: Member) -> str:
-    if tampering := member.gee.tampering():
+    if tampering := unsound(member.gee):
         return tampering
     try:
         check_runnable(member.fleet, member.gee)

@@ -14,6 +14,7 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    func,
     insert,
     select,
     update,
@@ -25,6 +26,10 @@ from reconciler.runtime.state.schema import Moment, Prose, Serial, metadata
 
 REVIEW = "review"
 """The trigger of an activation that feedback brings about."""
+
+MOST_FEEDBACK = 30
+MOST_ROUNDS = 20
+"""How many activations one pull request may cause. A bot that answers each reply would never stop."""
 
 # recorded: the push, or the pull request, may not have followed. refused: the forge would not open it.
 # superseded: it was closed, and its objective has been reopened since.
@@ -156,17 +161,38 @@ def _unanswered() -> ColumnElement[bool]:
 
 
 def awaiting(connection: Connection) -> set[str]:
-    """The uids of the Gees that feedback should wake."""
+    """The uids of the Gees that have feedback to answer."""
     return set(connection.scalars(select(pulls.c.gee_uid).where(_unanswered()).distinct()))
 
 
-def unanswered(connection: Connection, gee_uid: str) -> list[Feedback]:
-    """Oldest first."""
+def _talked_out() -> ColumnElement[bool]:
+    answered = pull_feedback.alias()
+    rounds = select(func.count(answered.c.activation_id.distinct())).where(answered.c.pull_id == pulls.c.id)
+    return rounds.correlate(pulls).scalar_subquery() >= MOST_ROUNDS
+
+
+def is_talked_out(connection: Connection, pull: Pull) -> bool:
+    return bool(_where(connection, pulls.c.id == pull.id, _talked_out()))
+
+
+def waking(connection: Connection) -> set[str]:
+    """The uids of the Gees that feedback should wake."""
+    return set(connection.scalars(select(pulls.c.gee_uid).where(_unanswered(), ~_talked_out()).distinct()))
+
+
+def next_round(connection: Connection, gee_uid: str) -> list[Feedback]:
+    """What waits on one pull request, oldest first. One that can still wake the Gee has priority."""
     column = pull_feedback.c
     query = select(column.id, column.pull_id, column.item).where(_unanswered(), pulls.c.gee_uid == gee_uid)
-    return [Feedback(*row) for row in connection.execute(query.order_by(column.id))]
+    waiting = [Feedback(*row) for row in connection.execute(query.order_by(_talked_out(), column.id))]
+    return [each for each in waiting if each.pull_id == waiting[0].pull_id][:MOST_FEEDBACK]
 
 
 def hand_to(connection: Connection, feedback: Sequence[Feedback], activation_id: str) -> None:
     taken = pull_feedback.c.id.in_([each.id for each in feedback])
     connection.execute(update(pull_feedback).where(taken).values(activation_id=activation_id))
+
+
+def was_handed_to(connection: Connection, activation_id: str) -> bool:
+    taken = select(pull_feedback.c.id).where(pull_feedback.c.activation_id == activation_id)
+    return connection.scalar(taken.limit(1)) is not None

@@ -14,7 +14,7 @@ from reconciler.runtime.objectives import Objective
 from reconciler.runtime.pulls import wording
 from reconciler.runtime.pulls.briefing import ANSWERING
 from reconciler.runtime.pulls.lifecycle import connect, name_on, no_forge, open_on, settle
-from reconciler.runtime.pulls.work import Work
+from reconciler.runtime.pulls.work import Work, claim_for_pull
 from reconciler.runtime.state import pulls, spend
 from reconciler.runtime.state.database import DatabaseUnavailable
 from reconciler.runtime.state.pulls import Pull
@@ -145,6 +145,8 @@ class OpenPullRequest(SandboxTool[OpenPullRequestInput]):
         run.check()
         with run.host.database.write() as connection:
             run.fence(connection)
+            if objective and not pull.number:
+                claim_for_pull(connection, run, objective)
             return pulls.change(connection, pull if pull.id else pulls.add(connection, pull), **values)
 
     def _open(self, forge: Forge | None, pull: Pull) -> str:
