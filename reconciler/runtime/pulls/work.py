@@ -122,7 +122,8 @@ def claim_for_pull(connection: Connection, run: Run, objective: Objective) -> No
     """A Gee may reach an objective that it did not wake for. Unclaimed, another would propose it too."""
     for latest in objectives.assigned_to(connection, run.fleet, run.gee):
         if latest.uid == objective.uid and latest.spec.claim == "one":
-            if objectives.claim(connection, latest, run.gee).progress.claimed_by != run.gee.uid:
+            holder = objectives.claim(connection, latest, run.gee).progress.claimed_by
+            if holder != run.gee.uid:
                 raise NotPublished(f"another Gee has claimed {latest.name}. Leave it, and say so")
 
 
