@@ -1,6 +1,6 @@
 import pytest
 
-from tests.runtime.conftest import model, sandbox  # noqa: F401
+from tests.runtime.conftest import model, sandbox, webhook  # noqa: F401
 from tests.support.postgres import shared_postgres
 
 

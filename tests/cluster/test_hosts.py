@@ -8,6 +8,7 @@ from datetime import timedelta
 
 import httpx2
 import pytest
+from dbos import DBOS
 from prometheus_client.parser import text_string_to_metric_families
 
 from reconciler.runtime.host import open_host
@@ -16,14 +17,19 @@ from reconciler.runtime.scheduler.cluster import ClusterExecutor
 from reconciler.runtime.scheduler.executors import Worker
 from reconciler.runtime.scheduler.starting import Job
 from reconciler.runtime.state import binding, hosts
+from reconciler.runtime.state.database import DatabaseUnavailable
 from reconciler.runtime.state.hosts import Presence
 from tests.support.activations import admitted, fleet, objective, talker
-from tests.support.daemons import DaemonProcess, history
+from tests.support.daemons import WORKER, DaemonProcess, history
 from tests.support.gitea import eventually
-from tests.support.model import call, say
+from tests.support.model import by_turn, call, say
 from tests.support.project import Project
 
 DONE = say("Done.")
+
+
+def runs(project):
+    return [(one.host, one.status) for one in history(project)]
 
 
 def scrape(daemon):
@@ -70,7 +76,7 @@ def test_nothing_is_spent_while_the_database_is_away_and_work_goes_on_after(proj
 
 
 @pytest.mark.usefixtures("postgres")
-def test_a_gee_runs_on_the_host_that_has_its_secret(project, model):
+def test_a_gee_runs_where_its_secret_is_and_claims_and_approvals_cross_hosts(project, model, webhook):
     stall = threading.Event()
     model.script(then=DONE.but(hold=stall))
     project.apply(fleet(), talker(credentials={"TOKEN": {"secret": "token"}}, replicas=3))
@@ -80,14 +86,26 @@ def test_a_gee_runs_on_the_host_that_has_its_secret(project, model):
     ):
         alpha.says("revision 1")
         beta.says("revision 1")
-        project.gee("objective", "create", "Fix it", "--assign", "all").expect()
+        project.gee("objective", "create", "Fix it", "--assign", "fixer").expect()
         model.wait_for_requests(3)
         assert re.search(
             r"alpha +running .* fixer-1, fixer-2, fixer-3\nbeta +running", project.gee("status").out
         )
         project.gee("cancel", "fixer").expect()
-        alpha.stop()
-    assert [(one.host, one.status) for one in history(project)] == [("alpha", "cancelled")] * 3
+        eventually(lambda: runs(project) == [("alpha", "cancelled")] * 3, "the three to end")
+
+        # One of four takes the claim and asks. Its host is then lost, and the other makes the call.
+        model.script(then=by_turn(call("SendNotification", message="Hello"), DONE))
+        hook = fleet(notify=[{"url": {"secret": "hook"}, "events": ["result"]}])
+        askers = talker("asker", level="supervised", autonomous=WORKER, replicas=4)
+        project.gee("pause", "fixer").expect()
+        project.apply(hook, talker(replicas=3), askers, objective(claim="one", assign={"gees": ["asker"]}))
+        (approval,) = eventually(lambda: project.gee("approvals", "-o", "json").json, "a question")
+        first, second = (alpha, beta) if runs(project)[3][0] == "alpha" else (beta, alpha)
+        first.stop()
+        project.gee("approve", approval["id"], "--no-resume").expect()
+        eventually(lambda: runs(project)[3:] == [(second.name, "done")], "the other host to go on")
+    assert [post["text"] for post in webhook.posts] == [f"{approval['gee']} says:\nHello"]
 
 
 def test_a_shared_home_and_its_database_are_used_with_no_other(project, postgres, monkeypatch, tmp_path):
@@ -107,6 +125,15 @@ def test_a_shared_home_and_its_database_are_used_with_no_other(project, postgres
     assert (project.home / "modes/fixer").is_dir()
 
 
+def test_a_process_on_sqlite_can_do_nothing_once_the_home_has_moved(project, postgres):
+    project.apply(talker())
+    with open_host(project.home, {}) as earlier, open_host(project.home) as host:
+        with host.database.write() as connection:
+            binding.bind(connection, project.home)
+        with pytest.raises(DatabaseUnavailable, match="is in a Postgres database"):
+            admitted(earlier)
+
+
 def test_a_metrics_address_that_cannot_be_used_is_an_error(project, model):
     project.apply(talker())
     assert "--metrics cannot read" in project.gee("daemon", "start", "--metrics", "localhost").expect(2).err
@@ -116,7 +143,7 @@ def test_a_metrics_address_that_cannot_be_used_is_an_error(project, model):
 
 
 @pytest.mark.usefixtures("postgres")
-def test_a_job_for_a_host_that_goes_silent_is_given_up_and_old_jobs_are_dropped(project, monkeypatch):
+def test_a_job_that_is_not_taken_is_given_up_and_old_jobs_and_queues_are_dropped(project, monkeypatch):
     project.apply(talker())
     with open_host(project.home) as host, closing(ClusterExecutor(host, Worker(host))) as executor:
         now = host.clock.now()
@@ -131,6 +158,13 @@ def test_a_job_for_a_host_that_goes_silent_is_given_up_and_old_jobs_are_dropped(
         executor.submit(Job("uid", "fixer", now))
         executor.tidy()
         assert (other_host(60), other_host(-1), other_host(60)) == ({"uid"}, set(), {"uid"})
+        with monkeypatch.context() as patch:
+            patch.setattr(host, "holder", host.holder._replace(lease_seconds=-1))
+            assert other_host(60) == set()
         monkeypatch.setattr(cluster, "_KEPT", timedelta(seconds=-1))
+        for name in ("other", "gone"):
+            DBOS.register_queue(f"host-{name}")
+        DBOS.delete_queue(f"host-{host.holder.name}")
         executor.tidy()
         assert other_host(60) == set()
+        assert {queue.name for queue in DBOS.list_queues()} == {"host-other", f"host-{host.holder.name}"}

@@ -5,6 +5,7 @@ recover is to run a step again.
 """
 
 import logging
+import time
 from collections import Counter
 from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
@@ -63,10 +64,16 @@ class ClusterExecutor:
 
             DBOS.listen_queues([_queue(self._name)])
             DBOS.launch()
-            DBOS.register_queue(_queue(self._name), polling_interval_sec=_POLL_SECONDS)
+            self._register()
+
+    def _register(self) -> None:
+        self._client.register_queue(_queue(self._name), polling_interval_sec=_POLL_SECONDS)
 
     def queued(self) -> Collection[str]:
-        """A job for a host that has gone silent is lost, and its Gee is due like any other."""
+        """A job is lost if its host has gone silent, or it has waited a whole lease. Its Gee is due again.
+
+        DBOS drops one that it had just dequeued when the database went away.
+        """
         with self._host.database.read() as connection:
             present = hosts.everyone(connection, self._host.holder)
             running = activations.with_status(connection, "running")
@@ -75,7 +82,8 @@ class ClusterExecutor:
             jobs = self._client.list_queued_workflows(queue_name=list(map(_queue, open_for_work)))
         busy = Counter(_queue(one.host) for one in running) + Counter(job.queue_name for job in jobs)
         self._load = Counter({name: busy[_queue(name)] for name in open_for_work})
-        return {job.input["args"][0] for job in jobs if job.input}
+        since_ms = (time.time() - self._host.holder.lease_seconds) * 1000
+        return {job.input["args"][0] for job in jobs if job.input and (job.created_at or 0) > since_ms}
 
     def submit(self, job: Job) -> bool:
         """To the host with the least to do. Among equals to this one, which is certainly awake."""
@@ -100,7 +108,13 @@ class ClusterExecutor:
                 self._enqueue(job, sender, sender)
 
     def tidy(self) -> None:
+        """Queues go too, since containers bring ever new names. A host that lost its own makes it again."""
+        with self._host.database.read() as connection:
+            known = {self._name, *(one.name for one in hosts.everyone(connection, self._host.holder))}
         with self._host.database.failures():
+            self._register()
+            for name in {queue.name for queue in self._client.list_queues()} - set(map(_queue, known)):
+                self._client.delete_queue(name)
             old = self._client.list_workflows(
                 end_time=(datetime.now(UTC) - _KEPT).isoformat(),
                 limit=10_000,

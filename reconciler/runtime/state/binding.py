@@ -25,9 +25,15 @@ def check(connection: Connection, home: Path) -> bool:
         raise GeeError(
             "the database at GEE_DATABASE_URL belongs to another home", "give each home its own database"
         )
-    raise GeeError(
+    raise GeeError(*bound_elsewhere(home))
+
+
+def bound_elsewhere(home: Path) -> tuple[str, str]:
+    """A message and its remedy."""
+    return (
         f"the runtime state of {home} is in a Postgres database that this command was not given",
-        f"set GEE_DATABASE_URL as on its daemons; or, to start afresh, stop them all and delete {file}",
+        "set GEE_DATABASE_URL as on its daemons; or, to start afresh, "
+        f"stop them all and delete {home / BINDING}",
     )
 
 

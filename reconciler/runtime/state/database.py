@@ -13,15 +13,18 @@ from sqlalchemy import URL, Connection, Engine, create_engine, exc, insert, insp
 from reconciler.diagnostics import GeeError
 from reconciler.runtime import state
 from reconciler.runtime.state import binding
-from reconciler.runtime.state.location import SQLITE_FILE
+from reconciler.runtime.state.location import BINDING, SQLITE_FILE
 from reconciler.runtime.state.schema import VERSION, metadata, schema_version
 
 _WRITE_LOCK = 0x676565
 # A frozen host must not keep the write lock, and a silent server must not keep a caller.
-_POSTGRES_OPTIONS = {
-    "options": "-c idle_in_transaction_session_timeout=10000 -c lock_timeout=30000",
-    "connect_timeout": 10,
-    "tcp_user_timeout": 15000,
+_SERVER_OPTIONS = "-c idle_in_transaction_session_timeout=10000 -c lock_timeout=30000"
+_CLIENT_OPTIONS = {
+    "connect_timeout": "10",
+    "tcp_user_timeout": "15000",
+    # One that waits for an answer sends nothing, so only these notice that the server is gone.
+    "keepalives_idle": "5",
+    "keepalives_interval": "3",
 }
 
 
@@ -30,8 +33,8 @@ class DatabaseUnavailable(GeeError):
 
 
 class Database:
-    def __init__(self, engine: Engine) -> None:
-        self.engine = engine
+    def __init__(self, engine: Engine, home: Path) -> None:
+        self.engine, self._home = engine, home
 
     @property
     def label(self) -> str:
@@ -54,7 +57,7 @@ class Database:
             raise
         except exc.DBAPIError as error:
             raise DatabaseUnavailable(
-                f"cannot use the runtime state in {self.label}: {str(error.orig).strip()}",
+                f"cannot use the runtime state in {self.label}: {' '.join(str(error.orig).split())}",
                 "check the database and its disk; nothing runs or is spent until it answers",
             ) from error
 
@@ -67,6 +70,9 @@ class Database:
         with self.read() as connection:
             if self.engine.dialect.name == "sqlite":
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
+                # Another host may have moved the fleet to Postgres since this process began.
+                if (self._home / BINDING).exists():
+                    raise DatabaseUnavailable(*binding.bound_elsewhere(self._home))
             else:
                 connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})")
             yield connection
@@ -84,7 +90,7 @@ def shared_time(connection: Connection) -> float:
 
 
 def open_database(home: Path, url: str | None = None) -> Database:
-    database = _postgres(url) if url else _sqlite(home / SQLITE_FILE)
+    database = Database(_postgres(url), home) if url else _sqlite(home)
     try:
         _prepare(database, home)
     except GeeError:
@@ -93,9 +99,10 @@ def open_database(home: Path, url: str | None = None) -> Database:
     return database
 
 
-def _sqlite(path: Path) -> Database:
+def _sqlite(home: Path) -> Database:
+    path = home / SQLITE_FILE
     url = URL.create("sqlite", database=str(path))
-    database = Database(create_engine(url, connect_args={"timeout": 30}, max_overflow=-1))
+    database = Database(create_engine(url, connect_args={"timeout": 30}, max_overflow=-1), home)
     path.parent.mkdir(parents=True, exist_ok=True)
     # Changing the journal mode does not wait for other connections, so processes take turns.
     with FileLock(path.with_suffix(".lock")):
@@ -106,21 +113,31 @@ def _sqlite(path: Path) -> Database:
     return database
 
 
-def _postgres(address: str) -> Database:
+def _postgres(address: str) -> Engine:
+    """No message repeats any of an address that was not understood: it may be part of the password."""
+    misspelt = GeeError(
+        "GEE_DATABASE_URL is not a Postgres address",
+        "write postgresql://USER:PASSWORD@HOST/DATABASE, with %40 for any other @",
+    )
     try:
         url = make_url(address.strip())
+        if url.get_backend_name() not in ("postgres", "postgresql") or address.count("@") > 1:
+            raise misspelt
+        options = " ".join((*url.normalized_query.get("options", ()), _SERVER_OPTIONS))
+        query = {**_CLIENT_OPTIONS, **url.query, "options": options}
+        return create_engine(
+            url.set(drivername="postgresql+psycopg", query=query),
+            pool_pre_ping=True,
+            max_overflow=-1,
+            # At a stricter level, a writer would see the state as it was before it got the lock.
+            isolation_level="READ COMMITTED",
+        )
     except (exc.ArgumentError, ValueError):
-        url = None
-    if url is None or url.get_backend_name() not in ("postgres", "postgresql"):
-        raise GeeError("GEE_DATABASE_URL is not a Postgres address", "write postgresql://USER@HOST/DATABASE")
-    try:
-        url = url.set(drivername="postgresql+psycopg")
-        engine = create_engine(url, pool_pre_ping=True, max_overflow=-1, connect_args=_POSTGRES_OPTIONS)
+        raise misspelt from None
     except ImportError as error:
         raise GeeError(
             "GEE_DATABASE_URL needs the Postgres driver", "pip install 'gee-reconciler[cluster]'"
         ) from error
-    return Database(engine)
 
 
 def _prepare(database: Database, home: Path) -> None:
