@@ -125,6 +125,7 @@ def test_a_rename_waits_for_the_running_activation_and_lets_no_other_start(proje
             applying.result(0.5)
         slow.set()
         assert "Waiting for the running activation of fixer" in applying.result().expect().err
+        clock.advance(seconds=1)  # It may have seen the new revision with the notice still up.
         ended(project, 2)
     assert [(one.gee_name, one.status) for one in history(project)] == [("fixer", "done"), ("mender", "done")]
     assert len(list((project.home / "modes/mender/output").glob("*.md"))) == 2

@@ -3,6 +3,7 @@ import sys
 
 from reconciler.cli.live import Terminal
 from reconciler.runtime.activation.watcher import Decision
+from reconciler.runtime.tools.pull_requests import OpenPullRequest
 from tests.support.activations import objective, run, verdicts, worker
 from tests.support.model import call, say
 from tests.support.pulls import BRANCH, commit, propose
@@ -25,7 +26,7 @@ def test_the_same_work_twice_has_one_draft_and_no_change_has_none(desk):
     assert "no change" in nothing and pull["html_url"] in opened
     assert (pull["draft"], pull["title"], pull["head"]["ref"]) == (True, "WIP: Answer 42", BRANCH)
     cost = desk.project.gee("logs", "-o", "json").json
-    cost = next(entry["cost_usd"] for entry in cost if "cost_usd" in entry)
+    cost = next(entry["cost_usd"] for entry in cost if entry.get("cost_usd"))
     for fact in ("It was 41.", "Objective: `fix-it`, `Fix it`", f"Cost: ${cost:g} "):
         assert fact in pull["body"]
     message = desk.repo.api("GET", f"/branches/{BRANCH}")["commit"]["message"]
@@ -92,17 +93,24 @@ def test_an_approver_sees_the_diff_and_the_guardrails_of_the_day_bind(project, m
     assert upstream.git("branch") == "* main"
 
 
-def test_a_commit_made_while_the_approver_reads_is_not_pushed(project, model, upstream, monkeypatch):
+def test_a_commit_that_no_approver_saw_is_not_pushed(project, model, upstream, monkeypatch):
+    def commit_behind_its_back(message):
+        (checkout,) = project.home.glob(".reconciler/work/*/repos/calc")
+        git(checkout, "commit", "--allow-empty", "-m", message)
+
     def approve(_, question):
-        if question.tool == "OpenPullRequest":
-            (checkout,) = project.home.glob(".reconciler/work/*/repos/calc")
-            git(checkout, "commit", "--allow-empty", "-m", "From a background job")
+        asked.append(question.preview)
+        if len(asked) == 2:
+            commit_behind_its_back("While the approver read")
         return Decision(approved=True, by="tester")
 
+    asked, act = [], OpenPullRequest.act
     monkeypatch.setattr(Terminal, "ask", approve)
+    monkeypatch.setattr(OpenPullRequest, "act", lambda *given: commit_behind_its_back("Later") or act(*given))
     project.apply(worker(level="supervised", autonomous={"pr_workflow": "draft"}, repos=[upstream.url]))
     model.script(commit() + propose(), say("Done."))
     project.gee("run", "fixer").expect()
+    assert ["While the approver read" in preview for preview in asked] == [False, False, True]
     assert "HEAD has moved" in model.requests[-1].last_result
     assert upstream.git("branch") == "* main"
 
