@@ -50,6 +50,9 @@ def main() -> None:
     gc.set_threshold(100_000, 50, 100)
     # Looking through every installed package for pydantic's plugins is a tenth of a small diff.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:  # Closed, as by `<&-`.
+            setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     status = run(sys.argv[1:])

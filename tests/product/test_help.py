@@ -1,10 +1,12 @@
 import re
 import shlex
+import subprocess
 
 import pytest
 
 from reconciler.cli.app import command_names
 from tests.support.commands import all_commands, flags
+from tests.support.project import GEE, gee
 
 COMMANDS = all_commands()
 
@@ -45,3 +47,9 @@ def test_the_shell_completes_commands_and_flags(project, typed, offered):
 )
 def test_a_mistyped_command_exits_2_with_a_hint(project, words, hint):
     assert hint in project.gee(*words).expect(2).err
+
+
+def test_closed_standard_streams_change_no_exit_status(project):
+    project.declare(gee("analyst"))
+    assert subprocess.run(["sh", "-c", '"$@" <&- >&- 2>&-', "-", *GEE, "apply"]).returncode == 0
+    assert (project.home / "modes/analyst").is_dir()
