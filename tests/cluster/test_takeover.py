@@ -80,9 +80,11 @@ def test_a_freeze_past_the_lease_and_a_kill_double_nothing(project, model, monke
     assert {one.host for one in everything if one.gee_name != "fixer"} == {"alpha", "beta"}
     assert [bool(one.slot) for one in everything if one.gee_name == "fixer"] == [True, False, False]
     asked = [request for request in model.requests if "You are spender" in request.system]
-    assert len(asked) == len(
-        {(one.gee_uid, one.slot) for one in everything if one.status == "done" and one.slot}
-    )
+    # The last reply can be cut to what the pool has left, and its activation is then `stopped`.
+    entries = project.gee("logs", "--tail", 10_000, "-o", "json").expect().json
+    paid = {entry["activation"] for entry in entries if entry.get("purpose") == "activation"}
+    slots = {(one.gee_uid, one.slot) for one in everything if one.id in paid and one.gee_name != "fixer"}
+    assert len(slots) == sum(request.turn == 0 for request in asked)
     assert 9_000 < sum(min(request["max_tokens"], 1000) for request in asked) <= 10_000
     for one in everything:
         assert sum(other.started_at <= one.started_at < other.ended_at for other in everything) <= 3

@@ -2,14 +2,17 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
 from reconciler.operations.drift_watch import DriftWatch
 from reconciler.runtime.host import open_host
 from reconciler.runtime.scheduler import daemon
+from reconciler.runtime.scheduler.executors import LocalExecutor, Worker
 from reconciler.runtime.scheduler.scheduler import Scheduler
-from tests.support.activations import fleet, objective, talker
+from reconciler.runtime.scheduler.starting import Job, start
+from tests.support.activations import admitted, fleet, objective, talker
 from tests.support.daemons import beating, daemon_thread, history, status, tick
 from tests.support.gitea import eventually
 from tests.support.model import say
@@ -66,6 +69,25 @@ def test_no_gee_starves_and_a_wait_for_room_is_no_missed_run(project, model, clo
         ended(project, 8)
     turn = ["eager-1", "eager-2", "eager-3"]
     assert [one.gee_name for one in history(project)][:8] == ["rare", *turn, "rare", *turn]
+
+
+def test_a_daemon_that_was_suspended_has_missed_its_slots(project, model, clock):
+    model.script(then=DONE)
+    project.apply(beating(), beating("skipper", runtime={"missed_runs": "skip"}))
+    tick(project)
+    with open_host(project.home) as host, closing(Worker(host)) as worker:
+        scheduler = Scheduler(host, LocalExecutor(worker))
+        assert scheduler.look() == []
+        clock.advance(minutes=90)
+        assert [job.gee_name for job in scheduler.look()] == ["fixer"]
+
+
+def test_a_job_that_finds_the_room_taken_starts_nothing_and_keeps_its_slot(project, model, clock):
+    project.apply(fleet(max_concurrent_activations=1), beating(), talker("other"))
+    with open_host(project.home) as host:
+        admitted(host, "other")
+        assert start(host, Job(host.fleet().gee("fixer").uid, "fixer", clock.now())) is None
+    assert (status(project)["state"], len(history(project))) == ("due", 1)
 
 
 def test_an_idle_daemon_does_not_look_but_each_kind_of_news_reaches_it(project, model, monkeypatch):
