@@ -8,7 +8,7 @@ from datetime import timedelta
 
 import httpx2
 import pytest
-from dbos import DBOS
+from dbos import DBOS, DBOSClient
 from prometheus_client.parser import text_string_to_metric_families
 
 from reconciler.runtime.host import open_host
@@ -168,3 +168,27 @@ def test_a_job_that_is_not_taken_is_given_up_and_old_jobs_and_queues_are_dropped
         executor.tidy()
         assert other_host(60) == set()
         assert {queue.name for queue in DBOS.list_queues()} == {"host-other", f"host-{host.holder.name}"}
+
+
+@pytest.mark.usefixtures("postgres")
+def test_a_host_that_joins_while_another_tidies_keeps_its_queue(project, monkeypatch):
+    project.apply(talker())
+    with open_host(project.home) as host, closing(ClusterExecutor(host, Worker(host))) as executor:
+        now, list_queues = host.clock.now(), DBOSClient.list_queues
+
+        def join():
+            with host.database.write() as connection:
+                hosts.announce(connection, Presence("new", 1, "0", "running", now, now), 60)
+            DBOS.register_queue("host-new")
+
+        joining = threading.Thread(target=join)
+
+        def overtaken(client):
+            joining.start()
+            joining.join(0.3)
+            return list_queues(client)
+
+        monkeypatch.setattr(DBOSClient, "list_queues", overtaken)
+        executor.tidy()
+        joining.join()
+        assert "host-new" in {queue.name for queue in DBOS.list_queues()}

@@ -109,12 +109,13 @@ class ClusterExecutor:
 
     def tidy(self) -> None:
         """Queues go too, since containers bring ever new names. A host that lost its own makes it again."""
-        with self._host.database.read() as connection:
+        # Under the write lock, so that a host which is just joining lists itself before this, or after it.
+        with self._host.database.write() as connection:
             known = {self._name, *(one.name for one in hosts.everyone(connection, self._host.holder))}
-        with self._host.database.failures():
-            self._register()
             for name in {queue.name for queue in self._client.list_queues()} - set(map(_queue, known)):
                 self._client.delete_queue(name)
+        with self._host.database.failures():
+            self._register()
             old = self._client.list_workflows(
                 end_time=(datetime.now(UTC) - _KEPT).isoformat(),
                 limit=10_000,
