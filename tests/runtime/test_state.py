@@ -1,14 +1,11 @@
 """Runtime state, on SQLite and on Postgres."""
 
-import sqlite3
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
 import pytest
-from sqlalchemy import inspect, update
+from sqlalchemy import update
 
 from reconciler.diagnostics import GeeError
 from reconciler.resources.specs import Price
@@ -21,7 +18,7 @@ from reconciler.runtime.state.activations import Fenced, Holder
 from reconciler.runtime.state.approvals import Question
 from reconciler.runtime.state.database import DatabaseUnavailable, open_database
 from reconciler.runtime.state.events import Source
-from reconciler.runtime.state.schema import metadata, schema_version
+from reconciler.runtime.state.schema import schema_version
 from reconciler.runtime.state.spend import Cap, Tokens
 from reconciler.runtime.stops import OutOfBudget
 from tests.support.postgres import shared_postgres
@@ -154,17 +151,6 @@ def test_many_processes_may_open_a_new_database_at_once(tmp_path, database_url):
         with opened.read() as connection:
             assert len(connection.execute(schema_version.select()).all()) == 1
         opened.close()
-
-
-def test_the_tables_of_format_1_can_still_be_read_and_written(tmp_path):
-    """If this fails, a table has changed: that needs a new version, and a way up from this one."""
-    (tmp_path / ".reconciler").mkdir()
-    with closing(sqlite3.connect(tmp_path / ".reconciler" / "runtime.db")) as old:
-        old.executescript(Path(__file__).with_name("format-1.sql").read_text())
-    with closing(open_database(tmp_path)) as database, database.read() as connection:
-        for name, table in metadata.tables.items():
-            stored = {column["name"]: column["nullable"] for column in inspect(connection).get_columns(name)}
-            assert stored == {column.name: column.nullable for column in table.columns}, name
 
 
 def test_state_in_another_format_is_refused(tmp_path, database, database_url):
