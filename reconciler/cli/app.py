@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperArgument, TyperCommand, TyperGroup
 
 from reconciler import __version__
 from reconciler.cli import commands
@@ -26,6 +26,28 @@ class _Sections(TyperGroup):
             if listed:
                 with formatter.section(panel or "Commands"):
                     formatter.write_dl(listed)
+
+
+class _Command(TyperCommand):
+    """Shows each argument as its metavar spells it. Typer would add brackets, braces and a Python type."""
+
+    def _arguments(self) -> list[TyperArgument]:
+        return [one for one in self.params if isinstance(one, TyperArgument)]
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return ["[OPTIONS]", *(str(one.metavar) for one in self._arguments())]
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        arguments = self._arguments()
+        records = (one.get_help_record(ctx) for one in self.get_params(ctx) if one not in arguments)
+        sections = {
+            "Arguments": [(str(one.metavar), one.help or "") for one in arguments],
+            "Options": [record for record in records if record],
+        }
+        for title, rows in sections.items():
+            if rows:
+                with formatter.section(title):
+                    formatter.write_dl(rows)
 
 
 def _show_version(asked: bool) -> None:
@@ -77,7 +99,9 @@ def build_app(wanted: str | None = None) -> typer.Typer:
     }
     for name, module in modules.items():
         if isinstance(module.command, typer.Typer):
+            for subcommand in module.command.registered_commands:
+                subcommand.cls = _Command
             app.add_typer(module.command, name=name, cls=_Sections, rich_help_panel=module.PANEL)
         else:
-            app.command(name, rich_help_panel=module.PANEL)(module.command)
+            app.command(name, cls=_Command, rich_help_panel=module.PANEL)(module.command)
     return app

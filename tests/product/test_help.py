@@ -31,6 +31,27 @@ def test_each_option_and_argument_is_explained(name):
     ] == []
 
 
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("get", "KIND [NAME]"),
+        ("delete", "KIND/NAME..."),
+        ("graph", "[GEE]..."),
+        ("comms send", "[TO] TEXT"),
+        ("objective create", "TITLE"),
+    ],
+)
+def test_usage_spells_arguments_as_the_docs_do(project, name, arguments):
+    shown = project.gee(*name.split(), "--help").expect().out
+    assert shown.splitlines()[0] == f"Usage: gee {name} [OPTIONS] {arguments}"
+    assert "<list[str]>" not in shown
+
+
+def test_every_argument_has_a_metavar():
+    parameters = [one for command in COMMANDS.values() for one in command.params]
+    assert all(one.metavar for one in parameters if one.param_type_name == "argument")
+
+
 def test_the_overview_lists_every_command(project):
     listed = re.findall(r"^  ([a-z][a-z-]+)  ", project.gee("--help").expect().out, re.MULTILINE)
     assert sorted(listed) == command_names()

@@ -11,7 +11,9 @@ PANEL = options.AUTHOR
 
 
 def command(
-    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to start it.")] = Path(),
+    folder: Annotated[
+        Path, typer.Argument(metavar="[DIR]", help="Where to start it. Default: here.")
+    ] = Path(),
     name: Annotated[
         str | None, typer.Option("--name", metavar="NAME", help="The Fleet's name. Default: the folder's.")
     ] = None,

@@ -82,14 +82,15 @@ def list_all(home: options.Home = None, output: options.Output = options.Format.
     if output is options.Format.json:
         show_json(found)
     elif found:
-        show_table(columns, [[one[column] for column in columns] for one in found])
+        headings = [column.replace("_", " ") for column in columns]
+        show_table(headings, [[one[column] for column in columns] for one in found])
     else:
         note("There are no objectives.")
 
 
 @command.command()
 def create(
-    title: Annotated[str, typer.Argument(help="The work, in a line.", show_default=False)],
+    title: Annotated[str, typer.Argument(metavar="TITLE", help="The work, in a line.", show_default=False)],
     description: Annotated[str, typer.Option(metavar="TEXT", help="The work, in full.")] = "",
     priority: Annotated[Priority, typer.Option(help="Higher ones come first.")] = Priority.medium,
     assign: Assign = None,
