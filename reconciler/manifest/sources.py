@@ -12,6 +12,7 @@ from reconciler.manifest.limits import MAX_FILE_BYTES, file_too_large
 
 DEFAULT_PATH = "manifests"
 STDIN = "-"
+_NO_FLEET_HERE = "run this in the fleet's repository, give -f PATH, or start a fleet with `gee init`"
 
 
 class ManifestFile(NamedTuple):
@@ -60,11 +61,11 @@ def check_include(manifest: ManifestFile, written: str, target: str) -> None:
         )
 
 
-def _unreadable(name: str, error: OSError) -> GeeError:
+def _unreadable(name: str, error: OSError, if_missing: str = "check the path") -> GeeError:
     folder, missing = os.path.split(name.rstrip("/"))
     remedy = "check the path and its permissions"
     if isinstance(error, FileNotFoundError) and os.access(folder or ".", os.R_OK):
-        remedy = suggest(missing, set(os.listdir(folder or ".")) - {missing}, "check the path")
+        remedy = suggest(missing, set(os.listdir(folder or ".")) - {missing}, if_missing)
     return GeeError(f"cannot read {name}: {(error.strerror or 'error').lower()}", remedy)
 
 
@@ -116,6 +117,8 @@ class DiskSource:
         try:
             mode = os.stat(given).st_mode
         except OSError as error:
+            if name == DEFAULT_PATH:
+                raise _unreadable(given, error, _NO_FLEET_HERE) from None
             raise _unreadable(given, error) from None
         if not stat.S_ISDIR(mode):
             return [ManifestFile(name, real, _boundary(os.path.dirname(real)))]

@@ -29,6 +29,8 @@ def find_commit(repository: Path, ref: str) -> str:
     remedy = suggest(ref, refs, "name a branch, tag or commit, and fetch it first")
     if f"origin/{ref}" in refs:
         remedy = f"did you mean 'origin/{ref}'?"
+    elif ref == "HEAD":
+        remedy = "this branch has no commit yet, so make one first"
     elif _is_shallow(repository):
         remedy = "this clone is shallow, so fetch it first; with actions/checkout, set `fetch-depth: 0`"
     raise GeeError(f"'{ref}' is not a commit in this repository", remedy)

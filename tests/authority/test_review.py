@@ -268,3 +268,9 @@ def test_the_comment_names_its_commit_and_never_outlives_a_push_that_cannot_be_r
 def test_outside_a_repository(project):
     project.declare(gee("ann"))
     assert "needs a git repository" in project.gee("diff", "--base", "main").expect(2).err
+
+
+def test_before_the_first_commit_it_says_to_make_one(project):
+    project.declare(gee("analyst"))
+    project.git("init", "-q")
+    assert "has no commit yet" in project.gee("diff", "--base", "HEAD").expect(2).err

@@ -181,3 +181,9 @@ def test_an_error_never_repeats_what_may_be_a_secret(project, text):
 def test_a_duplicate_key_names_both_lines(project):
     error = the_error(project, manifest("guardrails:\n  never_do: [a]\n  never_do: [b]"))
     assert error.startswith(f"{FILE}:7:5: duplicate key 'never_do', first set at {FILE}:6:5")
+
+
+def test_with_no_manifests_folder_it_says_how_to_get_one(project):
+    (project.root / "manifests").rmdir()
+    assert "`gee init`" in project.gee("diff").expect(2).err
+    assert "`gee init`" not in project.gee("diff", "-f", "elsewhere").expect(2).err
