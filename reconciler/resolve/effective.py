@@ -38,3 +38,7 @@ class EffectiveGee(Profile):
         if tool == "OpenPullRequest" and self.autonomous.pr_workflow == "off":
             return "its pr_workflow is off"
         return None
+
+
+# For `model_copy`, which is quicker than constructing a Gee.
+BLANK_GEE = EffectiveGee.model_construct(name="", declared_as="")

@@ -6,7 +6,7 @@ from functools import reduce
 from typing import Any
 
 from reconciler.diagnostics import Diagnostic
-from reconciler.resolve.effective import FLEET_POOL, EffectiveGee
+from reconciler.resolve.effective import BLANK_GEE, FLEET_POOL, EffectiveGee
 from reconciler.resolve.guardrails import COST_SETTING, lower_rung, meet, own_guardrails
 from reconciler.resolve.selectors import Selectors
 from reconciler.resolve.view import FleetView
@@ -17,7 +17,6 @@ from reconciler.resources.kinds import Key, Metadata
 from reconciler.resources.repos import Repo
 
 _SHARED_FIELDS = (*Profile.model_fields, "gee_id", "is_prime")
-_BLANK = EffectiveGee.model_construct(name="", declared_as="")
 
 
 def scope_keys(gee: EffectiveGee) -> list[Key]:
@@ -56,7 +55,7 @@ class Scopes:
     ) -> EffectiveGee:
         own = {field: getattr(spec, field) for field in _SHARED_FIELDS}
         place = self._membership(name, metadata, spec)
-        gee = _BLANK.model_copy(update=own | place | {"templates": templates})
+        gee = BLANK_GEE.model_copy(update=own | place | {"templates": templates})
         gee = gee.model_copy(update={"selected_by": tuple(self._guardrails.matching(gee))})
         scopes = tuple(key for key in scope_keys(gee) if key in self.fleet.resources)
         guardrails = meet(own_guardrails(spec), self._meet_of(scopes))

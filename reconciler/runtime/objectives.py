@@ -18,7 +18,6 @@ from reconciler.runtime.state import pulls
 from reconciler.runtime.state.objectives import Created, Note, Progress
 
 CLOSED = ("done", "cancelled")
-STATUSES = ("open", "in_progress", "blocked", *CLOSED)
 
 
 @dataclass(frozen=True)

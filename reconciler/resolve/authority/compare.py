@@ -8,13 +8,12 @@ from reconciler.resolve.authority.fields import differences
 from reconciler.resolve.authority.sides import Side, Version
 from reconciler.resolve.authority.spend import daily_spend, fleet_spend
 from reconciler.resolve.authority.verdicts import NO_CHANGE, Authority, GeeAuthority, verdict_of
-from reconciler.resolve.effective import EffectiveGee
+from reconciler.resolve.effective import BLANK_GEE
 from reconciler.resolve.view import FleetView
 from reconciler.resources.guardrails import Permission
 from reconciler.resources.kinds import Key
 
 _NOTHING = Permission.model_construct(mode="none", items=())
-_BARE = EffectiveGee.model_construct(name="", declared_as="")
 
 
 def compare(
@@ -77,7 +76,7 @@ def _new(after: Side) -> GeeAuthority:
     gee = after.gee
     permissions = gee.guardrails.permissions.model_copy(update={"tools": _NOTHING})
     guardrails = gee.guardrails.model_copy(update={"permissions": permissions})
-    bare = _BARE.model_copy(update={"guardrails": guardrails, "pools": gee.pools})
+    bare = BLANK_GEE.model_copy(update={"guardrails": guardrails, "pools": gee.pools})
     gains = differences(Side(Version(after.fleet, {}), bare, blank=True), after)
     reasons = tuple(reason_for_new(gain, after) for gain in gains if gain.effect == "wider")
     return GeeAuthority(gee.name, gee.declared_as, "new", reasons, None, daily_spend(gee))
