@@ -11,9 +11,7 @@ PANEL = options.AUTHOR
 
 
 def command(
-    folder: Annotated[
-        Path, typer.Argument(metavar="[DIR]", help="Where to start it. Default: here.")
-    ] = Path(),
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Default: this folder.")] = Path(),
     name: Annotated[
         str | None, typer.Option("--name", metavar="NAME", help="The Fleet's name. Default: the folder's.")
     ] = None,
