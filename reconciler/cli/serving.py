@@ -71,4 +71,6 @@ def _from_the_extra(feature: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as missing:
-        raise GeeError(f"{feature} needs {missing.name}", "pip install 'gee-reconciler[cluster]'") from None
+        raise GeeError(
+            f"{feature} needs {missing.name}", "in a clone of gee, run pip install '.[cluster]'"
+        ) from None

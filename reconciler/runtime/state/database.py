@@ -136,7 +136,7 @@ def _postgres(address: str) -> Engine:
         raise misspelt from None
     except ImportError as error:
         raise GeeError(
-            "GEE_DATABASE_URL needs the Postgres driver", "pip install 'gee-reconciler[cluster]'"
+            "GEE_DATABASE_URL needs the Postgres driver", "in a clone of gee, run pip install '.[cluster]'"
         ) from error
 
 

@@ -81,7 +81,7 @@ def mcp_tools(run: Run) -> Iterator[McpTool]:
 
 def _start(run: Run, workspace: Workspace, server: McpServer) -> list[McpTool]:
     if find_spec("mcp") is None:
-        raise ToolError("it needs the extra; pip install 'gee-reconciler[mcp]'")
+        raise ToolError("it needs the extra; in a clone of gee, run pip install '.[mcp]'")
     process = workspace.spawn([server.command, *server.args], _environment(run, workspace, server))
     from reconciler.runtime.tools.mcp_client import Connection
 
