@@ -1,5 +1,6 @@
 """Putting a daemon together from the host's settings."""
 
+import ctypes
 import gc
 import logging
 import os
@@ -45,6 +46,8 @@ def _collector(host: Host, worker: Worker) -> Callable[[], None]:
     """Old revisions and activations are cycles, and in a heap this large Python seldom looks for those."""
     # The command line's setting all but stops the collector, which only a short process can afford.
     gc.set_threshold(10_000, 10, 10)
+    # glibc keeps what each thread has freed, tens of megabytes in all, until it is asked to give it back.
+    give_back = getattr(ctypes.CDLL(None), "malloc_trim", lambda _: None)
     collected_at = None
 
     def collect() -> None:
@@ -52,6 +55,7 @@ def _collector(host: Host, worker: Worker) -> Callable[[], None]:
         if (progress := (host.fleet().revision, worker.outcomes.total() // 100)) != collected_at:
             collected_at = progress
             gc.collect()
+            give_back(ctypes.c_size_t(0))
 
     return collect
 
