@@ -219,7 +219,9 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def do_POST(self):
-        body = self.rfile.read(int(self.headers["content-length"]))
+        length = int(self.headers["content-length"])
+        if len(body := self.rfile.read(length)) < length:
+            return  # Its sender was killed.
         request = Request(json.loads(body))
         answer = self.server.model._answer(request)
         if self.headers.get("authorization") != f"Bearer {API_KEY}":
