@@ -5,7 +5,9 @@ DEMO := GEE_HOME=.demo-home $(BIN)/gee
 
 .PHONY: test lint demo schemas benchmark
 
+# Compiled first, or with PYTHONDONTWRITEBYTECODE each gee that a test starts compiles it all again.
 test: $(VENV)/.dev
+	$(BIN)/python -m compileall -q reconciler
 	$(BIN)/pytest -n auto --dist worksteal
 
 lint: $(VENV)/.dev
