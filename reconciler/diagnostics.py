@@ -74,3 +74,7 @@ def nearest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
 def suggest(name: str, known: Iterable[str], otherwise: str = "") -> str:
     match = nearest(name, known)
     return f"did you mean '{match}'?" if match else otherwise
+
+
+def install_extra(name: str) -> str:
+    return f"in a clone of gee, run pip install '.[{name}]'"

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 
 from reconciler.cli.scheduling import logging_to, stopped_by_signals
-from reconciler.diagnostics import GeeError
+from reconciler.diagnostics import GeeError, install_extra
 from reconciler.operations.drift_watch import CHECK_SECONDS, DriftWatch
 from reconciler.runtime.host import Host, open_host
 from reconciler.runtime.scheduler.daemon import Chore, Daemon
@@ -75,6 +75,4 @@ def _from_the_extra(feature: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as missing:
-        raise GeeError(
-            f"{feature} needs {missing.name}", "in a clone of gee, run pip install '.[cluster]'"
-        ) from None
+        raise GeeError(f"{feature} needs {missing.name}", install_extra("cluster")) from None

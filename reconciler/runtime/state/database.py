@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock
 from sqlalchemy import URL, Connection, Engine, create_engine, exc, insert, inspect, make_url, select
 
-from reconciler.diagnostics import GeeError
+from reconciler.diagnostics import GeeError, install_extra
 from reconciler.runtime import state
 from reconciler.runtime.state import binding
 from reconciler.runtime.state.location import BINDING, SQLITE_FILE
@@ -135,9 +135,7 @@ def _postgres(address: str) -> Engine:
     except (exc.ArgumentError, ValueError):
         raise misspelt from None
     except ImportError as error:
-        raise GeeError(
-            "GEE_DATABASE_URL needs the Postgres driver", "in a clone of gee, run pip install '.[cluster]'"
-        ) from error
+        raise GeeError("GEE_DATABASE_URL needs the Postgres driver", install_extra("cluster")) from error
 
 
 def _prepare(database: Database, home: Path) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import RootModel
 
-from reconciler.diagnostics import GeeError
+from reconciler.diagnostics import GeeError, install_extra
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resources.gee import CREDENTIAL_REFERENCE, McpServer
 from reconciler.resources.tools import mcp_server_of
@@ -81,7 +81,7 @@ def mcp_tools(run: Run) -> Iterator[McpTool]:
 
 def _start(run: Run, workspace: Workspace, server: McpServer) -> list[McpTool]:
     if find_spec("mcp") is None:
-        raise ToolError("it needs the extra; in a clone of gee, run pip install '.[mcp]'")
+        raise ToolError(f"it needs the extra; {install_extra('mcp')}")
     process = workspace.spawn([server.command, *server.args], _environment(run, workspace, server))
     from reconciler.runtime.tools.mcp_client import Connection
 
