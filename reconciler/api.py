@@ -22,9 +22,6 @@ from reconciler.home.stored import StoredFleet
 from reconciler.locations import LOCK_TIMEOUT, find_home
 from reconciler.manifest import load as reading
 from reconciler.manifest.load import Manifests
-from reconciler.operations.apply import Applied, Terms, WideningRefused, author, converge
-from reconciler.operations.loading import checked_fleet
-from reconciler.operations.planning import Request, preview, propose
 from reconciler.plan.model import Plan
 from reconciler.plan.planner import Consent
 from reconciler.report.access import access_json, answer_json
@@ -35,6 +32,9 @@ from reconciler.resolve.view import FleetView
 from reconciler.resources.kinds import kind_named
 from reconciler.resources.labels import label_filter
 from reconciler.resources.schema import manifest_schema as schema
+from reconciler.services.reconcile.apply import Applied, Terms, WideningRefused, author, converge
+from reconciler.services.reconcile.loading import checked_fleet
+from reconciler.services.reconcile.planning import Request, preview, propose
 
 __all__ = [
     "Applied",

@@ -7,6 +7,8 @@ from hypothesis import HealthCheck, settings
 
 from tests.support.project import Project
 
+pytest_plugins = ["tests.support.fixtures"]
+
 # Programs that .ci/run installs.
 os.environ["PATH"] += os.pathsep + str(Path(__file__).parent.parent / ".tools" / "bin")
 

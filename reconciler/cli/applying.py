@@ -8,10 +8,10 @@ from reconciler.cli.options import Format
 from reconciler.cli.output import note, progress, show_diagnostics, show_json, show_lines, warn
 from reconciler.home.staging import Origin
 from reconciler.home.store import overwritten_folder
-from reconciler.operations.apply import Applied, Terms, converge
-from reconciler.operations.planning import Proposal, Proposer
 from reconciler.report.lines import Line
 from reconciler.report.plan import plan_lines, summary_lines
+from reconciler.services.reconcile.apply import Applied, Terms, converge
+from reconciler.services.reconcile.planning import Proposal, Proposer
 
 
 def apply_and_report(

@@ -13,9 +13,9 @@ from reconciler.cli.output import note, show, show_json, warn
 from reconciler.cli.preview import indented
 from reconciler.runtime.activation.admission import NotAdmitted, admit, preflight
 from reconciler.runtime.activation.execution import execute
-from reconciler.runtime.activation.wake import Wake
+from reconciler.runtime.context.wake import Wake
+from reconciler.runtime.features.sessions.session import LEDGER, Session
 from reconciler.runtime.host import Host
-from reconciler.runtime.sessions.session import LEDGER, Session
 from reconciler.runtime.state.events import Event
 from reconciler.text import count
 

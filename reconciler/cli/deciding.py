@@ -7,7 +7,7 @@ from reconciler.diagnostics import GeeError
 from reconciler.locations import find_home
 from reconciler.runtime.activation.admission import readmit
 from reconciler.runtime.activation.approvals import decide
-from reconciler.runtime.activation.watcher import Decision
+from reconciler.runtime.context.watcher import Decision
 from reconciler.runtime.host import open_host
 from reconciler.runtime.state import activations
 from reconciler.runtime.tools.headline import headline

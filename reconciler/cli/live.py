@@ -14,7 +14,7 @@ from reconciler.cli.preview import indented
 from reconciler.diagnostics import GeeError
 from reconciler.runtime.activation.admission import Ticket
 from reconciler.runtime.activation.execution import Outcome, execute
-from reconciler.runtime.activation.watcher import Decision, Watcher
+from reconciler.runtime.context.watcher import Decision, Watcher
 from reconciler.runtime.host import Host, operator
 from reconciler.runtime.state import activations, spend
 from reconciler.runtime.state.approvals import Question

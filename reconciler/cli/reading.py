@@ -19,7 +19,7 @@ def warn_if_unfinished(home: Path) -> None:
 def fleet_to_read(home: str | None, files: Sequence[str] | None, overlays: Sequence[str] | None) -> FleetView:
     """The manifests if any are named, else the applied fleet."""
     if files:
-        from reconciler.operations.loading import read_fleet
+        from reconciler.services.reconcile.loading import read_fleet
 
         return read_fleet(files, overlays).fleet
     if overlays:

@@ -7,9 +7,9 @@ from typing import Any
 
 from reconciler.report.lines import Line, table
 from reconciler.runtime.clock import stamp
-from reconciler.runtime.scheduler.status import FleetStatus, GeeStatus
 from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.hosts import Presence
+from reconciler.services.status import FleetStatus, GeeStatus
 from reconciler.text import count, dollars, listing, shorten
 
 _BY_CONCERN = ("waiting", "held", "backoff", "running", "due", "limited", "paused", "idle", "manual")

@@ -24,8 +24,8 @@ def named(fleet: "AppliedFleet", name: str) -> "list[AppliedGee]":
 
 def steer(home: str | None, name: str | None, everyone: bool, output: Format, *, paused: bool) -> None:
     from reconciler.runtime.host import open_host
-    from reconciler.runtime.scheduler.steering import set_paused
     from reconciler.runtime.state import activations
+    from reconciler.services.pauses import set_paused
     from reconciler.text import listing
 
     if (name is None) != everyone:

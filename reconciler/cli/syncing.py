@@ -5,9 +5,9 @@ from contextlib import suppress
 
 from reconciler.cli.options import Format
 from reconciler.cli.output import show_diagnostics, show_json, show_lines
-from reconciler.operations.sync import HELD, Follower, Round, State
 from reconciler.plan.model import Plan
 from reconciler.report.plan import plan_lines, summary_lines
+from reconciler.services.sync.follower import HELD, Follower, Round, State
 
 _OUTCOMES: dict[State, str] = {
     "synced": "in sync",

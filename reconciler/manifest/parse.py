@@ -15,8 +15,8 @@ from yaml import events
 from reconciler.diagnostics import Diagnostic, GeeError
 from reconciler.manifest.limits import MAX_NESTING, MAX_NODES, Allowance, FleetTooLarge
 from reconciler.manifest.nodes import Document, Map, Mark, Seq, located
-from reconciler.manifest.slips import watched
 from reconciler.manifest.syntax import TOO_DEEP, syntax_error, yaml_text
+from reconciler.manifest.yaml_pitfalls import watched
 from reconciler.resources.base import Plain
 from reconciler.text import shorten
 

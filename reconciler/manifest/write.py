@@ -9,7 +9,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedSeq
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
 
-from reconciler.manifest.slips import CURLY_QUOTES
+from reconciler.manifest.yaml_pitfalls import CURLY_QUOTES
 from reconciler.text import visible_lines
 
 _WORD = re.compile(r"[A-Za-z][\w-]*", re.ASCII)

@@ -6,11 +6,11 @@ from contextlib import closing
 
 import pytest
 
-from reconciler.operations.drift_watch import DriftWatch
+from reconciler.daemon import loop
+from reconciler.daemon.dispatch import Scheduler
+from reconciler.daemon.drift_watch import DriftWatch
+from reconciler.daemon.executors import LocalExecutor, Worker
 from reconciler.runtime.host import open_host
-from reconciler.runtime.scheduler import daemon
-from reconciler.runtime.scheduler.executors import LocalExecutor, Worker
-from reconciler.runtime.scheduler.scheduler import Scheduler
 from reconciler.runtime.scheduler.starting import Job, start
 from tests.support.activations import admitted, fleet, objective, talker
 from tests.support.daemons import beating, daemon_thread, history, status, tick
@@ -22,7 +22,7 @@ DONE = say("Done.")
 
 @pytest.fixture(autouse=True)
 def quick(monkeypatch, clock):
-    monkeypatch.setattr(daemon, "PAUSE_SECONDS", 0.02)
+    monkeypatch.setattr(loop, "PAUSE_SECONDS", 0.02)
 
 
 def ended(project, number):

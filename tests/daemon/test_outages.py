@@ -8,10 +8,10 @@ import threading
 
 import pytest
 
-from reconciler.runtime import notify
+from reconciler.daemon import loop
+from reconciler.runtime import notices
+from reconciler.runtime.features.pulls.following import Follower
 from reconciler.runtime.host import open_host
-from reconciler.runtime.pulls.following import Follower
-from reconciler.runtime.scheduler import daemon
 from reconciler.runtime.state import activations
 from tests.support.activations import admitted, fleet, run, talker, trail
 from tests.support.daemons import beating, daemon_thread, history, status, tick
@@ -55,7 +55,7 @@ def test_a_silent_webhook_keeps_no_gee_from_starting(project, model, monkeypatch
     model.script(then=DONE)
     needy = beating("needy", credentials={"TOKEN": {"secret": "absent"}})
     project.apply(HOOKED, needy, talker())
-    monkeypatch.setattr(notify, "_TIMEOUT_SECONDS", 600)
+    monkeypatch.setattr(notices, "_TIMEOUT_SECONDS", 600)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         silent.settimeout(60)
         monkeypatch.setenv("GEE_SECRET_HOOK", f"http://127.0.0.1:{silent.getsockname()[1]}/")
@@ -89,7 +89,7 @@ def test_a_forge_that_hangs_holds_up_no_stop_and_one_that_talks_nonsense_no_tick
     model.script(then=DONE)
     project.apply(beating(level="none"))
     asked, answered = threading.Event(), threading.Event()
-    monkeypatch.setattr(daemon, "CHORE_GRACE_SECONDS", 0.5)
+    monkeypatch.setattr(loop, "CHORE_GRACE_SECONDS", 0.5)
     monkeypatch.setattr(Follower, "poll", lambda *_: asked.set() or (answered.wait() and []))
     with daemon_thread(project):
         assert asked.wait(60)

@@ -13,11 +13,11 @@ from contextlib import suppress
 
 import pytest
 
-from reconciler.cli import scheduling
+from reconciler.daemon import logs_and_signals
+from reconciler.daemon.faults import complain
 from reconciler.runtime.activation.admission import NotAdmitted
+from reconciler.runtime.gee_code_daemon import is_daemon_command
 from reconciler.runtime.host import open_host
-from reconciler.runtime.scheduler.faults import complain
-from reconciler.runtime.scheduler.rival import is_daemon_command
 from tests.support.activations import admitted, objective, output_folder, talker, trail, worker
 from tests.support.daemons import DaemonProcess, beating, history, status, tick
 from tests.support.gitea import eventually
@@ -131,8 +131,8 @@ def test_watching_redraws_at_a_terminal_and_ends_on_ctrl_c(project):
 
 def test_the_log_turns_over_and_holds_no_secret_or_escape(tmp_path, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", API_KEY)
-    monkeypatch.setattr(scheduling, "LOG_BYTES", 200)
-    with scheduling.logging_to(tmp_path / "log"):
+    monkeypatch.setattr(logs_and_signals, "LOG_BYTES", 200)
+    with logs_and_signals.logging_to(tmp_path / "log"):
         for number in [*range(20), 19]:
             complain(f"{number} {API_KEY} \x1b[2J")
     assert sorted(file.name for file in tmp_path.iterdir()) == ["log", "log.1", "log.2", "log.3"]

@@ -1,7 +1,7 @@
 """The scheduler's part in pull requests, on a real Gitea."""
 
-from reconciler.runtime.tools import pull_requests
-from tests.pulls.conftest import desk  # noqa: F401
+from reconciler.runtime.features.pulls import tool
+from tests.runtime.features.pulls.conftest import desk  # noqa: F401
 from tests.support.activations import objective
 from tests.support.daemons import history, tick
 from tests.support.model import by_turn, say
@@ -14,7 +14,7 @@ def test_a_crash_after_the_push_and_a_removed_gee_still_make_one_pull_request(de
     project.apply(desk.gee(replicas=2), task)
     project.gee("pause", "fixer-1").expect()
     with monkeypatch.context() as broken:
-        broken.setattr(pull_requests, "open_on", None)
+        broken.setattr(tool, "open_on", None)
         crashed = project.gee("tick")
         assert crashed.code == 2 and "1 activation broke down" in crashed.err
         assert (desk.branches(), desk.repo.pulls()) == (["gee/fixer-2/fix-it"], [])

@@ -11,7 +11,6 @@ from sqlalchemy import inspect
 from reconciler.runtime.host import open_host
 from reconciler.runtime.state import pulls
 from reconciler.runtime.state.schema import metadata
-from tests.runtime.conftest import clock, model  # noqa: F401
 from tests.support.homes import actions
 from tests.support.model import say
 from tests.support.project import gee
@@ -29,7 +28,7 @@ def thaw(project, name):
 
 
 @pytest.fixture
-def running(project, clock):  # noqa: F811
+def running(project, clock):
     """`fixer` has opened a pull request, been reviewed, chatted and been paused. `asker` awaits approval."""
     thaw(project, "running.json")
     with closing(sqlite3.connect(project.home / ".reconciler" / "runtime.db")) as database:
@@ -75,7 +74,7 @@ def test_the_records_of_a_running_home(project, running):
         assert (pull.branch, pull.state, pulls.awaiting(connection)) == ("gee/fixer/fix-it", "open", {uid})
 
 
-def test_its_conversations_go_on(project, running, model):  # noqa: F811
+def test_its_conversations_go_on(project, running, model):
     model.script(then=say("Done."))
     (approval,) = running("approvals")
     assert running("approve", approval["id"])["status"] == "done"

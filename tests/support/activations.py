@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from reconciler.runtime.activation.admission import admit
-from reconciler.runtime.activation.wake import Wake
+from reconciler.runtime.context.wake import Wake
 from tests.support.project import gee, resource
 
 

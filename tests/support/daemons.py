@@ -6,9 +6,9 @@ import subprocess
 import threading
 from contextlib import contextmanager, suppress
 
+from reconciler.daemon.executors import LocalExecutor, Worker
+from reconciler.daemon.loop import Daemon, Shutdown
 from reconciler.runtime.host import open_host
-from reconciler.runtime.scheduler.daemon import Daemon, Shutdown
-from reconciler.runtime.scheduler.executors import LocalExecutor, Worker
 from reconciler.runtime.state import activations
 from tests.support.activations import talker
 from tests.support.gitea import eventually

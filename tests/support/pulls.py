@@ -2,8 +2,8 @@
 
 from contextlib import closing
 
+from reconciler.runtime.features.pulls.following import Follower
 from reconciler.runtime.host import open_host
-from reconciler.runtime.pulls.following import Follower
 from reconciler.runtime.state import pulls
 from tests.support.activations import objective, run, worker
 from tests.support.model import call, say

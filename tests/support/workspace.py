@@ -5,7 +5,7 @@ import subprocess
 from contextlib import contextmanager
 
 from reconciler.resolve.effective import EffectiveGee
-from reconciler.runtime.tools.base import ToolError, ToolResult
+from reconciler.runtime.agent.tool import ToolError, ToolResult
 from reconciler.runtime.tools.sandboxed import sandboxed_tools
 from reconciler.runtime.workspace.publishing import find_checkout, propose
 from reconciler.runtime.workspace.workspace import open_workspace

@@ -46,9 +46,9 @@ def command(
     """
     from reconciler.cli.applying import apply_and_report
     from reconciler.home.staging import Origin
-    from reconciler.operations.apply import author, origin_of
-    from reconciler.operations.planning import Proposer, propose, read_request
     from reconciler.plan.planner import Consent
+    from reconciler.services.reconcile.apply import author, origin_of
+    from reconciler.services.reconcile.planning import Proposer, propose, read_request
 
     consent = Consent(adopt, allow_mass_prune, repair_drift=on_drift == options.OnDrift.repair)
     proposer: Proposer
@@ -60,7 +60,7 @@ def command(
         remedy = "give -f, --overlay, --prune and --strict to `gee diff --save-plan`"
         raise GeeError("a saved plan already says what to apply", remedy)
     else:
-        from reconciler.operations.saved_plans import read_plan
+        from reconciler.services.reconcile.saved_plans import read_plan
 
         saved = read_plan(plan, consent)
         proposer, origin = saved.propose, Origin("apply --plan", author(), saved.commit, saved.dirty)

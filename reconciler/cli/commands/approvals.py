@@ -27,7 +27,7 @@ def command(
     """
     from reconciler.cli.preview import indented
     from reconciler.locations import find_home
-    from reconciler.runtime.activation.upkeep import sweep
+    from reconciler.runtime.activation.lifecycle import sweep
     from reconciler.runtime.host import open_host
     from reconciler.runtime.state import approvals
 

@@ -24,7 +24,7 @@ def command(
       gee approve 3f9a01c7
     """
     from reconciler.cli.deciding import decide_and_resume
-    from reconciler.runtime.activation.watcher import Decision
+    from reconciler.runtime.context.watcher import Decision
     from reconciler.runtime.host import operator
 
     decide_and_resume(home, approval, Decision(True, operator(), everything), resume, output)

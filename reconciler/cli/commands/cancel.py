@@ -16,7 +16,7 @@ def command(
     """
     from reconciler.cli.steering import named
     from reconciler.locations import find_home
-    from reconciler.runtime.activation.upkeep import cancel
+    from reconciler.runtime.activation.lifecycle import cancel
     from reconciler.runtime.host import open_host, operator
 
     with open_host(find_home(home)) as host:

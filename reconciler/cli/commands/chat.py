@@ -36,8 +36,8 @@ def command(
     """
     from reconciler.cli.chatting import converse, show_history
     from reconciler.locations import find_home
+    from reconciler.runtime.features.sessions.session import Session, existing
     from reconciler.runtime.host import open_host
-    from reconciler.runtime.sessions.session import Session, existing
 
     if list_sessions + history + (message is not None) > 1:
         raise GeeError("--message, --list and --history exclude each other")
@@ -56,7 +56,7 @@ def command(
 
 
 def _list(gee: "AppliedGee", output: options.Format) -> None:
-    from reconciler.runtime.sessions.session import sessions_of
+    from reconciler.runtime.features.sessions.session import sessions_of
 
     talks = [(one.name, turns) for one in sessions_of(gee) if (turns := one.history())]
     rows = [

@@ -49,8 +49,8 @@ def list_all(
     """
     from reconciler.cli.preview import indented
     from reconciler.locations import find_home
-    from reconciler.runtime.comms.listing import list_messages
-    from reconciler.runtime.comms.mailbox import Reader
+    from reconciler.runtime.features.comms.listing import list_messages
+    from reconciler.runtime.features.comms.mailbox import Reader
     from reconciler.runtime.host import open_host
 
     reader = Reader()
@@ -96,10 +96,10 @@ def send(
       gee comms send data-team "The warehouse is down until noon" --type broadcast
     """
     from reconciler.locations import find_home
-    from reconciler.runtime.comms.mailbox import Party
-    from reconciler.runtime.comms.sending import Draft, Post
+    from reconciler.runtime.features.comms.mailbox import Party
+    from reconciler.runtime.features.comms.sending import Draft, Post
     from reconciler.runtime.host import open_host, operator
-    from reconciler.runtime.workspace.secrets import host_masker
+    from reconciler.secrets import host_masker
 
     if len(words) > 2:
         raise GeeError("there is more than a recipient and a text", "put the text in quotes")
@@ -142,9 +142,9 @@ def dismiss(
       gee comms dismiss analyst 3f9a01c7b2e4
     """
     from reconciler.locations import find_home
-    from reconciler.runtime.comms.briefing import arrived
-    from reconciler.runtime.comms.mailbox import Party
-    from reconciler.runtime.comms.sending import Post
+    from reconciler.runtime.features.comms.briefing import arrived
+    from reconciler.runtime.features.comms.mailbox import Party
+    from reconciler.runtime.features.comms.sending import Post
     from reconciler.runtime.host import open_host, operator
 
     with open_host(find_home(home)) as host:

@@ -10,7 +10,7 @@ from reconciler.diagnostics import GeeError
 from reconciler.locations import find_home
 
 if TYPE_CHECKING:
-    from reconciler.runtime.scheduler.process import DaemonProcess
+    from reconciler.daemon.process import DaemonProcess
 
 PANEL = options.RUN
 command = typer.Typer(no_args_is_help=True)
@@ -30,7 +30,7 @@ def overview() -> None:
 
 
 def _process(home: str | None) -> "DaemonProcess":
-    from reconciler.runtime.scheduler.process import DaemonProcess
+    from reconciler.daemon.process import DaemonProcess
     from reconciler.runtime.settings import host_name
 
     return DaemonProcess(find_home(home), host_name(os.environ))
@@ -65,7 +65,7 @@ def start(
     """
     process, address = _process(home), None if metrics is None else _address(metrics)
     if foreground:
-        from reconciler.cli.serving import serve
+        from reconciler.daemon.startup import serve
 
         serve(process, address, to_file=to_file)
         return
@@ -112,7 +112,7 @@ def status(home: options.Home = None, output: options.Output = options.Format.te
     """
     from reconciler.cli.statuses import host_lines, hosts_json
     from reconciler.runtime.host import open_host
-    from reconciler.runtime.scheduler.status import daemons
+    from reconciler.services.status import daemons
 
     process = _process(home)
     with open_host(process.home) as host:

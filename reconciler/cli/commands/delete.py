@@ -28,8 +28,8 @@ def command(
     """
     from reconciler.cli.applying import apply_and_report
     from reconciler.home.staging import Origin
-    from reconciler.operations.apply import author
-    from reconciler.operations.removal import parse_key, propose_deletion
+    from reconciler.services.reconcile.apply import author
+    from reconciler.services.reconcile.removal import parse_key, propose_deletion
 
     apply_and_report(
         find_home(home),

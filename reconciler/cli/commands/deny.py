@@ -22,7 +22,7 @@ def command(
       gee deny 3f9a01c7 --reason "Leave the lock file alone"
     """
     from reconciler.cli.deciding import decide_and_resume
-    from reconciler.runtime.activation.watcher import Decision
+    from reconciler.runtime.context.watcher import Decision
     from reconciler.runtime.host import operator
 
     decide_and_resume(home, approval, Decision(False, operator(), note=reason), resume, output)

@@ -59,8 +59,8 @@ def command(
       gee diff --base main                 against a branch, with no home
       gee diff --base main --head topic -o markdown
     """
-    from reconciler.operations.apply import check_widening
     from reconciler.plan.planner import Consent
+    from reconciler.services.reconcile.apply import check_widening
 
     _check_flags(base=base, head=head, comment=comment, save_plan=save_plan)
     consent, graph = Consent(adopt, allow_mass_prune), None
@@ -72,14 +72,14 @@ def command(
             stack.enter_context(posting_errors(comment))
         stack.enter_context(progress("Planning"))
         if base is None:
-            from reconciler.operations.planning import preview, propose, read_request
+            from reconciler.services.reconcile.planning import preview, propose, read_request
 
             request = read_request(files, overlays, prune=prune, strict=strict, consent=consent)
             proposal = preview(find_home(home), partial(propose, request=request))
             plan, warnings, unfinished = proposal.plan, proposal.warnings, proposal.unfinished
         else:
-            from reconciler.operations.review import review
             from reconciler.report.graph import changed_part
+            from reconciler.services.review.branches import review
 
             reviewed = review(
                 files or (), overlays or (), base=base, head=head, strict=strict, consent=consent
@@ -99,8 +99,8 @@ def command(
     if fail_on_widening:
         check_widening(plan, allow_widening or ())
     if save_plan:
-        from reconciler.operations import saved_plans
-        from reconciler.operations.apply import origin_of
+        from reconciler.services.reconcile import saved_plans
+        from reconciler.services.reconcile.apply import origin_of
 
         saved_plans.save_plan(save_plan, request, proposal, origin_of("diff", files, overlays))
         note(f"Saved. To carry it out: gee apply --plan {save_plan}")

@@ -19,7 +19,7 @@ def command(home: options.Home = None, output: options.Output = options.Format.t
       gee doctor
     """
     from reconciler.locations import find_home
-    from reconciler.runtime.doctor import examine
+    from reconciler.services.doctor import examine
 
     findings = list(examine(find_home(home), os.environ))
     if output is options.Format.json:

@@ -30,7 +30,7 @@ def command(
     \b
       gee generate triager "Sorts new bug reports and finds duplicates"
     """
-    from reconciler.operations.generate import generate
+    from reconciler.authoring.generate import generate
 
     if not math.isfinite(max_cost):
         raise GeeError("--max-cost must be a finite number", "write dollars, such as 2 or 0.50")

@@ -24,8 +24,8 @@ def command(
     """
     from reconciler.cli.reading import warn_if_unfinished
     from reconciler.home.store import Store
-    from reconciler.operations import history
     from reconciler.report.history import history_lines, revision_lines
+    from reconciler.services.reconcile import history
 
     where = find_home(home)
     warn_if_unfinished(where)

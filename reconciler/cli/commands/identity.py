@@ -11,7 +11,7 @@ from reconciler.locations import find_home
 
 if TYPE_CHECKING:
     from reconciler.home.applied import AppliedGee
-    from reconciler.runtime.identity.asides import Errand
+    from reconciler.runtime.context.side_calls import Errand
 
 PANEL = options.WATCH
 TEXT = options.Format.text
@@ -38,10 +38,10 @@ def _gee(name: str, home: str | None) -> "AppliedGee":
 def _errand(name: str, home: str | None, activity: str) -> "Iterator[Errand]":
     """For the commands that call a model."""
     from reconciler.runtime.activation.admission import check_runnable
+    from reconciler.runtime.context.side_calls import Errand
     from reconciler.runtime.host import open_host
-    from reconciler.runtime.identity.asides import Errand
     from reconciler.runtime.stops import Stop
-    from reconciler.runtime.workspace.secrets import host_masker
+    from reconciler.secrets import host_masker
 
     with open_host(find_home(home)) as host:
         fleet = host.fleet()
@@ -67,7 +67,7 @@ def show_identity(
 ) -> None:
     """Show its identity, with the applied Mission. Example: gee identity show analyst --at 3"""
     from reconciler.runtime import sections
-    from reconciler.runtime.identity import document
+    from reconciler.runtime.features.identity import document
 
     gee = _gee(name, home)
     parts = document.current(gee) if at is None else document.as_of(gee, at)
@@ -77,7 +77,7 @@ def show_identity(
 @command.command()
 def history(name: options.GeeName, home: options.Home = None, output: options.Output = TEXT) -> None:
     """List its identity's snapshots, and what each changed. Example: gee identity history analyst"""
-    from reconciler.runtime.identity import document
+    from reconciler.runtime.features.identity import document
 
     entries = document.timeline(_gee(name, home))
     if output is options.Format.json:
@@ -92,7 +92,7 @@ def history(name: options.GeeName, home: options.Home = None, output: options.Ou
 @command.command()
 def refresh(name: options.GeeName, home: options.Home = None, output: options.Output = TEXT) -> None:
     """Evolve its identity now, from its last five activations. Example: gee identity refresh analyst"""
-    from reconciler.runtime.identity import evolution
+    from reconciler.runtime.features.identity import evolution
 
     with _errand(name, home, f"Reflecting on the work of {name}") as errand:
         evolution.refresh(errand)
@@ -103,7 +103,7 @@ def refresh(name: options.GeeName, home: options.Home = None, output: options.Ou
 def export(name: options.GeeName, home: options.Home = None, output: options.Output = TEXT) -> None:
     """Print identity, beliefs and subconscious together. Example: gee identity export analyst > a.md"""
     from reconciler.runtime import sections
-    from reconciler.runtime.identity import document, subconscious
+    from reconciler.runtime.features.identity import document, subconscious
 
     gee = _gee(name, home)
     parts = {
@@ -121,7 +121,7 @@ def export(name: options.GeeName, home: options.Home = None, output: options.Out
 @command.command()
 def distill(name: options.GeeName, home: options.Home = None, output: options.Output = TEXT) -> None:
     """Distil its subconscious now, in four model calls. Example: gee identity distill analyst"""
-    from reconciler.runtime.identity import subconscious
+    from reconciler.runtime.features.identity import subconscious
 
     with _errand(name, home, f"Distilling the experience of {name}") as errand:
         text = subconscious.distill(errand)
@@ -131,7 +131,7 @@ def distill(name: options.GeeName, home: options.Home = None, output: options.Ou
 @command.command()
 def beliefs(name: options.GeeName, home: options.Home = None, output: options.Output = TEXT) -> None:
     """Show its beliefs. Example: gee identity beliefs analyst"""
-    from reconciler.runtime.identity import subconscious
+    from reconciler.runtime.features.identity import subconscious
 
     gee = _gee(name, home)
     _print(gee, subconscious.beliefs(gee), output, declared=gee.spec.beliefs is not None)
@@ -147,7 +147,7 @@ def set_beliefs(
     """Reset beliefs to the seven default ones. Example: gee identity set-beliefs --all"""
     from reconciler.home.applied import load_applied
     from reconciler.runtime.clock import Clock
-    from reconciler.runtime.identity.subconscious import reset_beliefs
+    from reconciler.runtime.features.identity.subconscious import reset_beliefs
 
     if bool(name) == everyone:
         raise GeeError("name one Gee, or give --all")
@@ -173,8 +173,8 @@ def show_subconscious(
     name: options.GeeName, home: options.Home = None, output: options.Output = TEXT
 ) -> None:
     """Show its subconscious, and whether it is stale. Example: gee identity subconscious analyst"""
+    from reconciler.runtime.features.identity import subconscious
     from reconciler.runtime.host import open_host
-    from reconciler.runtime.identity import subconscious
 
     with open_host(find_home(home)) as host:
         gee = host.fleet().gee(name)

@@ -28,7 +28,7 @@ def command(
       gee diff
       gee apply --adopt
     """
-    from reconciler.operations.importing import import_home
+    from reconciler.authoring.importing import import_home
 
     with progress("Reading the home"):
         imported = import_home(find_home(home), to, strict=strict)

@@ -41,7 +41,7 @@ def command(
       gee init my-fleet
       gee init --name production --branch release
     """
-    from reconciler.operations.init import LOCAL_ACTION, start_repository
+    from reconciler.authoring.init import LOCAL_ACTION, start_repository
 
     started = start_repository(folder, name=name, branch=branch, action=action)
     if started.repository != folder.resolve():

@@ -31,7 +31,7 @@ def command(
 
     from reconciler.home.applied import load_applied
     from reconciler.locations import find_home
-    from reconciler.runtime.sessions.session import LEDGER, existing
+    from reconciler.runtime.features.sessions.session import LEDGER, existing
 
     session = existing(load_applied(find_home(home)).gee(name), session_name)
     if edit:

@@ -30,8 +30,8 @@ def list_all(
     output: options.Output = options.Format.text,
 ) -> None:
     """List memories, oldest first. JSON has each text in whole. Example: gee memory list analyst"""
+    from reconciler.runtime.features.identity.memory import described, owners
     from reconciler.runtime.host import open_host
-    from reconciler.runtime.identity.memory import described, owners
     from reconciler.runtime.state import memories
 
     with open_host(find_home(home)) as host, host.database.read() as connection:
@@ -66,7 +66,7 @@ def add(
     """
     from reconciler.runtime.host import open_host
     from reconciler.runtime.state import memories
-    from reconciler.runtime.workspace.secrets import host_masker
+    from reconciler.secrets import host_masker
 
     if not 0 < len(text.strip()) <= memories.MAX_CHARACTERS:
         raise GeeError(f"a memory has from 1 to {memories.MAX_CHARACTERS:,} characters")

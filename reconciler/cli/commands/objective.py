@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from sqlalchemy import Connection
 
     from reconciler.home.applied import AppliedFleet
+    from reconciler.runtime.features.objectives.objectives import Objective
     from reconciler.runtime.host import Host
-    from reconciler.runtime.objectives import Objective
 
 PANEL = options.WATCH
 command = typer.Typer()
@@ -74,7 +74,7 @@ def list_all(home: options.Home = None, output: options.Output = options.Format.
     \b
       gee objective list -o json
     """
-    from reconciler.runtime import objectives
+    from reconciler.runtime.features.objectives import objectives
 
     with _editing(home) as (_, fleet, connection):
         found = [_as_json(connection, fleet, one) for one in objectives.everything(connection, fleet)]
@@ -106,7 +106,7 @@ def create(
       gee objective create "Fix the flaky test" --assign team:dev-pool --claim one
     """
     from reconciler.resources.specs import ObjectiveSpec
-    from reconciler.runtime import objectives
+    from reconciler.runtime.features.objectives import objectives
 
     if not title.strip():
         raise GeeError("the title is empty", "say in a line what is to be done")
@@ -135,7 +135,7 @@ def update(
     \b
       gee objective update q1-sales --status done
     """
-    from reconciler.runtime import objectives
+    from reconciler.runtime.features.objectives import objectives
     from reconciler.runtime.host import operator
 
     if not (status or priority or assign):
@@ -168,7 +168,7 @@ def log(
     \b
       gee objective log q1-sales "The March figures were restated"
     """
-    from reconciler.runtime import objectives
+    from reconciler.runtime.features.objectives import objectives
     from reconciler.runtime.host import operator
 
     with _editing(home) as (host, fleet, connection):

@@ -27,7 +27,7 @@ def command(
     \b
       gee delete gee/analyst && gee purge analyst
     """
-    from reconciler.operations.removal import archives_named, purge
+    from reconciler.services.reconcile.removal import archives_named, purge
 
     where = find_home(home)
     if not (yes or dry_run) and sys.stdin.isatty() and sys.stderr.isatty():

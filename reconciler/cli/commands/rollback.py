@@ -32,8 +32,8 @@ def command(
     """
     from reconciler.cli.applying import apply_and_report
     from reconciler.home.staging import Origin
-    from reconciler.operations.apply import author
-    from reconciler.operations.history import propose_rollback
+    from reconciler.services.reconcile.apply import author
+    from reconciler.services.reconcile.history import propose_rollback
 
     apply_and_report(
         find_home(home),

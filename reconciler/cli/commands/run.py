@@ -7,7 +7,7 @@ from reconciler.cli.output import note, show, show_json, show_table, warn
 from reconciler.diagnostics import GeeError
 
 if TYPE_CHECKING:
-    from reconciler.runtime.activation.rehearsal import Rehearsal
+    from reconciler.runtime.activation.dry_run import DryRun
 
 PANEL = options.RUN
 
@@ -36,18 +36,18 @@ def command(
     from reconciler.cli.live import carry_out
     from reconciler.locations import find_home
     from reconciler.runtime.activation.admission import admit, preflight, readmit, resumable
-    from reconciler.runtime.activation.rehearsal import rehearse
-    from reconciler.runtime.activation.upkeep import sweep
-    from reconciler.runtime.activation.wake import Wake
+    from reconciler.runtime.activation.dry_run import dry_run_of
+    from reconciler.runtime.activation.lifecycle import sweep
+    from reconciler.runtime.context.wake import Wake
+    from reconciler.runtime.features.objectives.objectives import open_for
     from reconciler.runtime.host import open_host
-    from reconciler.runtime.objectives import open_for
     from reconciler.runtime.state.pulls import awaiting
 
     with open_host(find_home(home)) as host:
         fleet, wake = host.fleet(), Wake(message=message.strip())
         gee = fleet.gee(name)
         if dry_run:
-            rehearsal = rehearse(host, fleet, gee, wake)
+            rehearsal = dry_run_of(host, fleet, gee, wake)
             show_json(asdict(rehearsal)) if output is options.Format.json else _show(rehearsal)
             return
         sweep(host)
@@ -70,7 +70,7 @@ def command(
             carry_out(host, admit(host, fleet, gee, wake), output)
 
 
-def _show(rehearsal: "Rehearsal") -> None:
+def _show(rehearsal: "DryRun") -> None:
     show(f"=== System prompt ===\n{rehearsal.system}\n\n=== First message ===\n{rehearsal.message}\n")
     show(f"=== Tools ===\n{', '.join(rehearsal.tools) or 'none'}")
     for tool, reason in rehearsal.withheld.items():

@@ -35,7 +35,7 @@ def command(
     from reconciler.locations import find_home
     from reconciler.runtime.host import open_host
     from reconciler.runtime.scheduler.roster import Roster
-    from reconciler.runtime.scheduler.status import fleet_status
+    from reconciler.services.status import fleet_status
 
     with open_host(find_home(home)) as host, suppress(KeyboardInterrupt):
         warn_if_unfinished(host.home)

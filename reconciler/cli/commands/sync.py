@@ -46,9 +46,9 @@ def command(
       gee sync /srv/git/fleet.git --once --fail-on-widening
     """
     from reconciler.cli.syncing import exit_status, keep_following, report
-    from reconciler.operations.apply import Terms
-    from reconciler.operations.sync import Target, following
     from reconciler.plan.planner import Consent
+    from reconciler.services.reconcile.apply import Terms
+    from reconciler.services.sync.follower import Target, following
 
     target = Target(url, status_context, ref, paths or (), overlays or (), Consent(adopt, allow_mass_prune))
     terms = Terms(False, fail_on_widening, allow_widening or (), lock_timeout, note)

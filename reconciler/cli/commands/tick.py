@@ -18,13 +18,13 @@ def command(home: options.Home = None, output: options.Output = options.Format.t
 
     from reconciler.cli.live import outcome_json
     from reconciler.cli.reading import warn_if_unfinished
-    from reconciler.cli.scheduling import logging_to, stopped_by_signals
+    from reconciler.daemon.executors import Worker
+    from reconciler.daemon.logs_and_signals import logging_to, stopped_by_signals
+    from reconciler.daemon.loop import tick
     from reconciler.locations import find_home
+    from reconciler.runtime.gee_code_daemon import refuse_beside_gee_code
     from reconciler.runtime.host import open_host
     from reconciler.runtime.llm.access import api_key, base_url
-    from reconciler.runtime.scheduler.daemon import tick
-    from reconciler.runtime.scheduler.executors import Worker
-    from reconciler.runtime.scheduler.rival import refuse_beside_gee_code
     from reconciler.text import count, dollars
 
     ran = []

@@ -31,7 +31,7 @@ def command(
     from reconciler.locations import find_home
     from reconciler.runtime.clock import stamp
     from reconciler.runtime.host import open_host
-    from reconciler.runtime.usage import usage
+    from reconciler.services.usage import usage
 
     with open_host(find_home(home)) as host:
         report = usage(host, parse_since(since, host.clock.now()), recorded_uid(host, name))

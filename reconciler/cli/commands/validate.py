@@ -33,8 +33,8 @@ def command(
       gee validate -f manifests/ --overlay production/ --strict
       gee validate -o github
     """
-    from reconciler.operations.loading import read_fleet
     from reconciler.report.findings import annotation, findings_json, summary
+    from reconciler.services.reconcile.loading import read_fleet
 
     try:
         with progress("Reading manifests"):

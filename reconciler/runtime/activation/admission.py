@@ -7,18 +7,18 @@ from sqlalchemy import Connection
 
 from reconciler.diagnostics import GeeError
 from reconciler.home.applied import AppliedFleet, AppliedGee
-from reconciler.runtime import objectives
-from reconciler.runtime.activation.upkeep import close, sweep
-from reconciler.runtime.activation.wake import Wake
+from reconciler.runtime.activation.lifecycle import close, sweep
+from reconciler.runtime.context.wake import Wake
+from reconciler.runtime.features.objectives import objectives
+from reconciler.runtime.folder_moves import being_moved
 from reconciler.runtime.host import Host, find_by_uid
 from reconciler.runtime.limits import limits_of
 from reconciler.runtime.llm.access import api_key, base_url
 from reconciler.runtime.llm.prices import find_model, model_name
-from reconciler.runtime.moving import moving
-from reconciler.runtime.state import activations, approvals, standings, wakeups
+from reconciler.runtime.state import activations, approvals, schedule_state, wakeups
 from reconciler.runtime.state.activations import Activation, Lease
 from reconciler.runtime.state.objectives import add_sightings
-from reconciler.runtime.workspace.secrets import read_secret
+from reconciler.secrets import read_secret
 from reconciler.text import count
 
 Obstacle = Literal["held", "busy", "waiting", "rate", "slot", "full", "gone", "moving"]
@@ -101,7 +101,9 @@ def enter(
     if not wake.brings_a_task:
         mine = [objectives.claim(connection, one, gee) for one in objectives.open_for(connection, fleet, gee)]
         add_sightings(connection, gee.uid, [one.uid for one in mine], lease.activation_id)
-    standings.put(connection, [standings.get(connection, gee.uid)._replace(started_at=now, held="")])
+    schedule_state.put(
+        connection, [schedule_state.get(connection, gee.uid)._replace(started_at=now, held="")]
+    )
     return Ticket(fleet, gee, lease, wake)
 
 
@@ -144,7 +146,7 @@ def _check_integrity(gee: AppliedGee) -> None:
 
 def _check_in_place(host: Host, gee: AppliedGee) -> None:
     """The notice is read first: an apply takes it down only once the new revision is current."""
-    if gee.uid not in moving(host.home):
+    if gee.uid not in being_moved(host.home):
         current = find_by_uid(host.fleet(), gee.uid, gee.name)
         if current and current.name == gee.name:
             return

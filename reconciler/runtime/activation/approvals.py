@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from reconciler.diagnostics import GeeError, suggest
-from reconciler.runtime.activation.upkeep import source_of, sweep
-from reconciler.runtime.activation.watcher import Decision
+from reconciler.runtime.activation.lifecycle import source_of, sweep
+from reconciler.runtime.context.watcher import Decision
 from reconciler.runtime.host import Host
 from reconciler.runtime.state import activations, approvals, events
 from reconciler.runtime.state.activations import Activation

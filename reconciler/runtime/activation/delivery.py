@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from reconciler.diagnostics import GeeError
-from reconciler.runtime.activation.run import Run
+from reconciler.runtime.context.run import Run
 from reconciler.runtime.state import memories
-from reconciler.runtime.workspace.nofollow import write_file
+from reconciler.safe_files import write_file
 from reconciler.text import count, shorten
 
 

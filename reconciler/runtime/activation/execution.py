@@ -5,23 +5,23 @@ from dataclasses import dataclass, replace
 
 from reconciler.diagnostics import GeeError
 from reconciler.runtime.activation.admission import Ticket
-from reconciler.runtime.activation.aftermath import grow
-from reconciler.runtime.activation.conversation import Conversation
 from reconciler.runtime.activation.delivery import deliver
-from reconciler.runtime.activation.keeper import kept
-from reconciler.runtime.activation.run import CHAT_SESSION, Run
-from reconciler.runtime.activation.upkeep import close
-from reconciler.runtime.activation.watcher import NOBODY, Watcher
+from reconciler.runtime.activation.lease import kept
+from reconciler.runtime.activation.lifecycle import close
 from reconciler.runtime.activation.work import work
+from reconciler.runtime.agent.gate import NeedsApproval
+from reconciler.runtime.context.run import CHAT_SESSION, Run
+from reconciler.runtime.context.watcher import NOBODY, Watcher
+from reconciler.runtime.features.identity.feature import grow
 from reconciler.runtime.host import Host
+from reconciler.runtime.llm.conversation import Conversation
 from reconciler.runtime.state import activations, approvals
 from reconciler.runtime.state.activations import Fenced, Status
 from reconciler.runtime.state.approvals import Approval, Question
 from reconciler.runtime.state.database import DatabaseUnavailable
 from reconciler.runtime.stops import OutOfBudget, Stop
-from reconciler.runtime.tools.gate import NeedsApproval
 from reconciler.runtime.tools.headline import headline
-from reconciler.runtime.workspace.secrets import host_masker
+from reconciler.secrets import host_masker
 
 
 @dataclass(frozen=True)

@@ -6,23 +6,23 @@ from typing import Self
 
 from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.resources.gee import SupportingAgent
-from reconciler.runtime import objectives
 from reconciler.runtime.activation.interruption import left_unfinished
-from reconciler.runtime.activation.run import Run
-from reconciler.runtime.activation.wake import Wake
 from reconciler.runtime.clock import stamp
-from reconciler.runtime.comms import briefing as comms
+from reconciler.runtime.context.run import Run
+from reconciler.runtime.context.wake import Wake
+from reconciler.runtime.features.comms import briefing as comms
+from reconciler.runtime.features.identity import document, memory
+from reconciler.runtime.features.objectives import objectives
+from reconciler.runtime.features.objectives.objectives import Objective
+from reconciler.runtime.features.pulls import briefing as pulls
+from reconciler.runtime.features.sessions import activity
+from reconciler.runtime.features.sessions.ledger import Ledger
+from reconciler.runtime.features.sessions.session import Session
 from reconciler.runtime.host import Host
-from reconciler.runtime.identity import document, memory
 from reconciler.runtime.limits import limits_of
 from reconciler.runtime.llm.messages import Block, cached, text_block
-from reconciler.runtime.objectives import Objective
-from reconciler.runtime.pulls import briefing as pulls
-from reconciler.runtime.sessions import activity
-from reconciler.runtime.sessions.ledger import Ledger
-from reconciler.runtime.sessions.session import Session
 from reconciler.runtime.state.objectives import Note, notes
-from reconciler.runtime.workspace.nofollow import read_file
+from reconciler.safe_files import read_file
 from reconciler.text import listing, prose, shorten
 
 MAX_SIBLINGS = 30

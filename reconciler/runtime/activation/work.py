@@ -5,23 +5,23 @@ from contextlib import suppress
 from reconciler.diagnostics import GeeError
 from reconciler.resources.base import Secret
 from reconciler.runtime.activation.admission import Ticket, preflight
-from reconciler.runtime.activation.conversation import Conversation
-from reconciler.runtime.activation.loop import Agent
+from reconciler.runtime.activation.features import build_tools
 from reconciler.runtime.activation.prompt import Briefing, opening_message, system_prompt
-from reconciler.runtime.activation.run import Run
-from reconciler.runtime.activation.wake import Wake
-from reconciler.runtime.identity.asides import optional
-from reconciler.runtime.identity.subconscious import prime
+from reconciler.runtime.agent.gate import Gate, NeedsApproval, count_files
+from reconciler.runtime.agent.loop import Agent
+from reconciler.runtime.context.run import Run
+from reconciler.runtime.context.side_calls import optional
+from reconciler.runtime.context.wake import Wake
+from reconciler.runtime.features.identity.subconscious import prime
+from reconciler.runtime.features.sessions import activity
 from reconciler.runtime.limits import spare_bytes
+from reconciler.runtime.llm.conversation import Conversation
 from reconciler.runtime.llm.messages import encoded, user
-from reconciler.runtime.sessions import activity
 from reconciler.runtime.state import activations, receipts, spend
 from reconciler.runtime.state.spend import MICRO
-from reconciler.runtime.tools.families import build_tools
-from reconciler.runtime.tools.gate import Gate, NeedsApproval, count_files
 from reconciler.runtime.tools.skills import unpack_skills
-from reconciler.runtime.workspace.secrets import read_secret
 from reconciler.runtime.workspace.workspace import Workspace, open_workspace
+from reconciler.secrets import read_secret
 
 _SMALL_CONVERSATION_BYTES = 20_000
 

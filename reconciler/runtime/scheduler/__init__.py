@@ -1,1 +1,1 @@
-"""Starting the activations that are due, once or for as long as a daemon lives."""
+"""Deciding what is due. The daemon acts on it, and `status` shows it."""

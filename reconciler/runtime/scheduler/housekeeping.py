@@ -6,25 +6,26 @@ from sqlalchemy import Connection
 
 from reconciler.cron import latest_slot, next_slot
 from reconciler.home.applied import AppliedFleet
-from reconciler.runtime import objectives
-from reconciler.runtime.activation.upkeep import close
-from reconciler.runtime.objectives import Objective
+from reconciler.runtime.activation.lifecycle import close
+from reconciler.runtime.features.objectives import objectives
+from reconciler.runtime.features.objectives.objectives import Objective
 from reconciler.runtime.scheduler.roster import Roster, in_force_since
-from reconciler.runtime.state import activations, pulls, standings
+from reconciler.runtime.state import activations, pulls, schedule_state
 from reconciler.runtime.state import objectives as stored
 from reconciler.runtime.state.objectives import Round
-from reconciler.runtime.state.standings import Standing
+from reconciler.runtime.state.schedule_state import ScheduleState
 
 _AUTHOR = "scheduler"
 
 
 def take_up(connection: Connection, roster: Roster, now: datetime) -> None:
     """Once for each revision."""
-    known = standings.everyone(connection)
+    known = schedule_state.everyone(connection)
     latest = (
-        one.brought_up_to_date(known.get(uid) or Standing(uid), now) for uid, one in roster.members.items()
+        one.brought_up_to_date(known.get(uid) or ScheduleState(uid), now)
+        for uid, one in roster.members.items()
     )
-    standings.put(connection, [one for one in latest if one != known.get(one.gee_uid)])
+    schedule_state.put(connection, [one for one in latest if one != known.get(one.gee_uid)])
     for waiting in activations.with_status(connection, "waiting"):
         if waiting.gee_uid not in roster.members:
             close(connection, waiting, "cancelled", "the Gee was removed", now)

@@ -8,8 +8,8 @@ from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.runtime.limits import daily_caps, limits_of
 from reconciler.runtime.scheduler.heartbeats import Cron, Heartbeat, heartbeat_of
+from reconciler.runtime.state.schedule_state import ScheduleState
 from reconciler.runtime.state.spend import Cap
-from reconciler.runtime.state.standings import Standing
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Member:
     def daily_caps(self) -> tuple[Cap, ...]:
         return daily_caps(self.fleet, self.gee)
 
-    def brought_up_to_date(self, standing: Standing, now: datetime) -> Standing:
+    def brought_up_to_date(self, standing: ScheduleState, now: datetime) -> ScheduleState:
         """A changed Gee gets another chance, and a new cron line owes nothing from before it was applied."""
         if standing.content != self.gee.row.content:
             failures = 0 if standing.content else standing.failures

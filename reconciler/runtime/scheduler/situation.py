@@ -6,14 +6,14 @@ from datetime import UTC, datetime
 from sqlalchemy import Connection
 
 from reconciler.home.applied import AppliedFleet
-from reconciler.runtime import objectives
 from reconciler.runtime.activation.admission import resumable
-from reconciler.runtime.objectives import Objective
-from reconciler.runtime.scheduler.moves import Activate, Facts, Move, Task, Wait, next_move
+from reconciler.runtime.features.objectives import objectives
+from reconciler.runtime.features.objectives.objectives import Objective
+from reconciler.runtime.scheduler.decisions import Activate, Facts, Move, Task, Wait, next_move
 from reconciler.runtime.scheduler.roster import Member
-from reconciler.runtime.state import activations, pauses, pulls, standings, wakeups
+from reconciler.runtime.state import activations, pauses, pulls, schedule_state, wakeups
 from reconciler.runtime.state.objectives import sightings
-from reconciler.runtime.state.standings import Standing
+from reconciler.runtime.state.schedule_state import ScheduleState
 
 Obstacle = Callable[[Member], str]
 _NEVER = datetime.min.replace(tzinfo=UTC)
@@ -30,7 +30,9 @@ class Situation:
     ) -> None:
         """With `only`, a Gee's uid, it knows of that Gee alone."""
         self._fleet, self._now, self._watching_since = fleet, now, watching_since
-        self._standings = {only: standings.get(connection, only)} if only else standings.everyone(connection)
+        self._schedule_states = (
+            {only: schedule_state.get(connection, only)} if only else schedule_state.everyone(connection)
+        )
         self.open = {one.gee_uid: one for one in activations.with_status(connection, *activations.OPEN)}
         self._decided = {one.gee_uid for one in resumable(connection)}
         self._pauses = pauses.everything(connection)
@@ -44,9 +46,9 @@ class Situation:
         self._declared = {one.uid: one for one in found if not one.created}
         self._created = [(one, one.created.assign) for one in found if one.created]
 
-    def standing(self, member: Member) -> Standing:
+    def standing(self, member: Member) -> ScheduleState:
         uid = member.gee.uid
-        return member.brought_up_to_date(self._standings.get(uid) or Standing(uid), self._now)
+        return member.brought_up_to_date(self._schedule_states.get(uid) or ScheduleState(uid), self._now)
 
     def moves(self, members: Iterable[Member], obstacle: Obstacle) -> Iterator[tuple[Member, Move]]:
         """In turn: whoever started longest ago comes first, so none starves.
@@ -65,7 +67,7 @@ class Situation:
             yield member, move
 
     def _turn(self, member: Member) -> datetime:
-        standing = self._standings.get(member.gee.uid)
+        standing = self._schedule_states.get(member.gee.uid)
         return (standing and standing.started_at) or _NEVER
 
     def _assigned(self, member: Member, spoken_for: set[str]) -> list[Objective]:

@@ -6,13 +6,13 @@ from typing import NamedTuple
 from reconciler.diagnostics import GeeError
 from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.runtime.activation.admission import NotAdmitted, Ticket, enter, preflight, readmit, unsound
-from reconciler.runtime.activation.wake import Wake
 from reconciler.runtime.clock import stamp
+from reconciler.runtime.context.wake import Wake
 from reconciler.runtime.host import Host, find_by_uid
-from reconciler.runtime.scheduler.moves import Activate, Resume
+from reconciler.runtime.scheduler.decisions import Activate, Resume
 from reconciler.runtime.scheduler.roster import Member
 from reconciler.runtime.scheduler.situation import Situation
-from reconciler.runtime.state import standings
+from reconciler.runtime.state import schedule_state
 
 
 class Job(NamedTuple):
@@ -47,7 +47,7 @@ def start(host: Host, job: Job) -> Ticket | None:
             ((_, move),) = situation.moves([member], lambda _: "")
             if isinstance(move, Activate):
                 standing = situation.standing(member)
-                standings.put(connection, [standing._replace(served=move.slot or standing.served)])
+                schedule_state.put(connection, [standing._replace(served=move.slot or standing.served)])
                 wake = Wake(move.trigger, slot=stamp(move.slot) if move.slot else None)
                 return enter(connection, host, fleet, gee, wake, scheduled=True)
         return readmit(host, fleet, move.activation, scheduled=True) if isinstance(move, Resume) else None

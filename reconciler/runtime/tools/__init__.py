@@ -1,1 +1,1 @@
-"""What a Gee can do: the gate, and a module for each family of tools."""
+"""The tools that every Gee starts with: files, shell, git, MCP servers, skills and supporting agents."""

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from pydantic import Field
 
-from reconciler.runtime.tools.base import ToolError, ToolInput, ToolResult
+from reconciler.runtime.agent.tool import ToolError, ToolInput, ToolResult
 from reconciler.runtime.tools.in_sandbox import SandboxTool
 
 

@@ -4,7 +4,7 @@ import shlex
 
 from pydantic import Field
 
-from reconciler.runtime.tools.base import ToolError, ToolInput, ToolResult
+from reconciler.runtime.agent.tool import ToolError, ToolInput, ToolResult
 from reconciler.runtime.tools.git_rules import only_reads, refusal
 from reconciler.runtime.tools.in_sandbox import SandboxTool
 from reconciler.runtime.workspace.checkouts import trailer_options

@@ -6,7 +6,7 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from reconciler.runtime.tools.base import Input, Tool, ToolError, ToolResult
+from reconciler.runtime.agent.tool import Input, Tool, ToolError, ToolResult
 from reconciler.runtime.workspace.sandbox import Outcome
 from reconciler.runtime.workspace.workspace import Workspace
 

@@ -13,7 +13,7 @@ from mcp import Client, types
 from mcp.shared.message import SessionMessage
 
 from reconciler import __version__
-from reconciler.runtime.tools.base import ToolError, ToolResult
+from reconciler.runtime.agent.tool import ToolError, ToolResult
 from reconciler.runtime.workspace.stdio import StdioProcess
 
 MAX_PAGES = 20

@@ -12,12 +12,11 @@ from reconciler.diagnostics import GeeError, install_extra
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resources.gee import CREDENTIAL_REFERENCE, McpServer
 from reconciler.resources.tools import mcp_server_of
-from reconciler.runtime.activation.run import Run
+from reconciler.runtime.agent.tool import Tool, ToolError, ToolResult
+from reconciler.runtime.context.run import Run
 from reconciler.runtime.llm.messages import Block
-from reconciler.runtime.masking import masked
-from reconciler.runtime.tools.base import Tool, ToolError, ToolResult
-from reconciler.runtime.workspace.secrets import read_secret
 from reconciler.runtime.workspace.workspace import Workspace
+from reconciler.secrets import masked, read_secret
 from reconciler.text import listing, shorten
 
 if TYPE_CHECKING:

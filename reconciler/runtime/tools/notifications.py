@@ -4,9 +4,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from reconciler.runtime.activation.run import Run
-from reconciler.runtime.notify import MAX_TEXT
-from reconciler.runtime.tools.base import Tool, ToolError, ToolInput, ToolResult
+from reconciler.runtime.agent.tool import Tool, ToolError, ToolInput, ToolResult
+from reconciler.runtime.context.run import Run
+from reconciler.runtime.notices import MAX_TEXT
 from reconciler.text import count
 
 # It leaves room for the heading, so that what an approver saw is what is sent.

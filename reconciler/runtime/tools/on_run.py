@@ -1,7 +1,7 @@
 """What the tools that act on the host, for a running activation, share."""
 
-from reconciler.runtime.activation.run import Run
-from reconciler.runtime.tools.base import Input, Tool
+from reconciler.runtime.agent.tool import Input, Tool
+from reconciler.runtime.context.run import Run
 
 
 class RunTool(Tool[Input]):

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from reconciler.runtime.tools.base import ToolInput, ToolResult
+from reconciler.runtime.agent.tool import ToolInput, ToolResult
 from reconciler.runtime.tools.in_sandbox import LONGEST_RESULT, ReadingTool
 from reconciler.text import shorten
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from reconciler.runtime.tools.base import Tool
+from reconciler.runtime.agent.tool import Tool
 from reconciler.runtime.tools.editing import Edit, MultiEdit, Write
 from reconciler.runtime.tools.git import Git
 from reconciler.runtime.tools.in_sandbox import SandboxTool

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from reconciler.runtime.tools.base import ToolError, ToolInput, ToolResult
+from reconciler.runtime.agent.tool import ToolError, ToolInput, ToolResult
 from reconciler.runtime.tools.in_sandbox import ReadingTool, SandboxTool
 from reconciler.runtime.workspace.sandbox import Outcome
 from reconciler.text import shorten

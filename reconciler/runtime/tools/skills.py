@@ -11,12 +11,12 @@ from reconciler.diagnostics import suggest
 from reconciler.home.applied import AppliedGee
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resources.files import Blob, flatten
+from reconciler.runtime.agent.tool import Denied, ToolError, ToolInput, ToolResult
 from reconciler.runtime.llm.messages import Block
 from reconciler.runtime.sections import one_line
-from reconciler.runtime.tools.base import Denied, ToolError, ToolInput, ToolResult
 from reconciler.runtime.tools.on_run import RunTool
 from reconciler.runtime.workspace.folders import Folders
-from reconciler.runtime.workspace.nofollow import remove_tree, write_file
+from reconciler.safe_files import remove_tree, write_file
 from reconciler.text import listing, shorten
 
 MAIN = "SKILL.md"

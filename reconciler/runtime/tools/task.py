@@ -11,16 +11,16 @@ from reconciler.diagnostics import GeeError, suggest
 from reconciler.layout.seeds import SYNTHESIS
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resources.gee import SupportingAgent
-from reconciler.runtime.activation.conversation import Conversation
-from reconciler.runtime.activation.loop import Agent
 from reconciler.runtime.activation.prompt import Briefing, agent_prompt
-from reconciler.runtime.activation.run import Run
+from reconciler.runtime.agent.gate import CONTINUATION, Gate, NeedsApproval, agent_refusal
+from reconciler.runtime.agent.loop import Agent
+from reconciler.runtime.agent.tool import Denied, Tool, ToolError, ToolInput, ToolResult
+from reconciler.runtime.context.run import Run
+from reconciler.runtime.llm.conversation import Conversation
 from reconciler.runtime.llm.messages import Block
 from reconciler.runtime.sections import one_line
 from reconciler.runtime.state.database import DatabaseUnavailable
 from reconciler.runtime.stops import Cancelled
-from reconciler.runtime.tools.base import Denied, Tool, ToolError, ToolInput, ToolResult
-from reconciler.runtime.tools.gate import CONTINUATION, Gate, NeedsApproval, agent_refusal
 from reconciler.runtime.tools.on_run import RunTool
 from reconciler.text import shorten
 

@@ -6,8 +6,8 @@ from hashlib import sha256
 
 from reconciler.runtime.workspace.bundle import NotPublished
 from reconciler.runtime.workspace.folders import Checkout
-from reconciler.runtime.workspace.nofollow import read_file
 from reconciler.runtime.workspace.workspace import Workspace
+from reconciler.safe_files import read_file
 
 _CONTINUE = """
 if [ "$(git branch --show-current)" != "$1" ] && git status --porcelain -unormal | grep .; then

@@ -3,11 +3,11 @@
 import re
 from contextlib import suppress
 
-from reconciler.runtime.tools.base import ToolError
+from reconciler.runtime.agent.tool import ToolError
 from reconciler.runtime.workspace.folders import Checkout
 from reconciler.runtime.workspace.mirror import BASE, Mirror
-from reconciler.runtime.workspace.nofollow import read_file
 from reconciler.runtime.workspace.workspace import Workspace
+from reconciler.safe_files import read_file
 from reconciler.text import shorten
 
 LARGEST_BUNDLE = 100 * 1024 * 1024

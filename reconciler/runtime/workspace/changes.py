@@ -8,7 +8,7 @@ from pathlib import Path
 from reconciler.runtime.workspace.checkouts import NOT_WORK
 from reconciler.runtime.workspace.folders import Checkout
 from reconciler.runtime.workspace.mirror import BASE, Mirror
-from reconciler.runtime.workspace.nofollow import walk_files
+from reconciler.safe_files import walk_files
 
 Snapshot = dict[str, tuple[int, ...]]
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from reconciler.runtime.tools.base import ToolError
+from reconciler.runtime.agent.tool import ToolError
 from reconciler.runtime.workspace.backends import Backend, Confinement
 from reconciler.runtime.workspace.view import INSIDE, PYTHON, View
 

@@ -8,8 +8,8 @@ from itertools import count
 
 from reconciler.diagnostics import GeeError
 from reconciler.runtime.workspace.folders import Checkout, Folders
-from reconciler.runtime.workspace.nofollow import write_file
 from reconciler.runtime.workspace.sandbox import Sandbox
+from reconciler.safe_files import write_file
 
 # Gee-Code's state, and the caches that a test run fills whether or not the repo thought to ignore them.
 NOT_WORK = """

@@ -3,13 +3,16 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from filelock import FileLock, Timeout
+
 from reconciler.resources.repos import Repo
 from reconciler.runtime.workspace.mirror import Mirror
-from reconciler.runtime.workspace.nofollow import write_file
+from reconciler.safe_files import remove_tree, write_file
 
 
 class Checkout(NamedTuple):
@@ -66,3 +69,16 @@ def _short_name(url: str) -> str:
 def _unused(name: str, taken: set[str]) -> str:
     candidates = (name if number == 1 else f"{name}-{number}" for number in count(1))
     return next(candidate for candidate in candidates if candidate.lower() not in taken)
+
+
+def set_aside_if_held(home: Path, gee_uid: str) -> Path | None:
+    """Only with the Gee's lease. The other's sandbox follows the folder, so it cannot reach the new one."""
+    root = Folders(home, gee_uid).root
+    if not root.is_dir():
+        return None
+    with suppress(Timeout), FileLock(root / "lock").acquire(timeout=0):
+        return None
+    aside = root.with_suffix(".abandoned")
+    if aside.exists():
+        remove_tree(aside)
+    return root.rename(aside)

@@ -9,7 +9,7 @@ from reconciler.diagnostics import GeeError, suggest
 from reconciler.forge.settings import forge_settings
 from reconciler.git import GitResult, run_git
 from reconciler.resources.repos import Repo
-from reconciler.runtime.workspace.secrets import host_masker
+from reconciler.secrets import host_masker
 from reconciler.text import prose
 
 BASE = "refs/gee/base"

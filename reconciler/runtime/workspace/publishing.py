@@ -9,8 +9,8 @@ from reconciler.runtime.workspace.bundle import NotPublished, hand_over
 from reconciler.runtime.workspace.folders import Checkout
 from reconciler.runtime.workspace.mirror import BASE, PUBLISHED, Mirror
 from reconciler.runtime.workspace.protected import violations
-from reconciler.runtime.workspace.secrets import Masker
 from reconciler.runtime.workspace.workspace import Workspace
+from reconciler.secrets import Masker
 from reconciler.text import listing
 
 # A shorter credential is likely a plain word, such as a region, that code may well contain.

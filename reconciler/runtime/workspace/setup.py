@@ -13,9 +13,9 @@ from reconciler.diagnostics import GeeError
 from reconciler.runtime.workspace.checkouts import refresh
 from reconciler.runtime.workspace.folders import Checkout, Folders
 from reconciler.runtime.workspace.mirror import BASE
-from reconciler.runtime.workspace.nofollow import is_folder, move_missing, remove_tree
 from reconciler.runtime.workspace.sandbox import Sandbox
-from reconciler.runtime.workspace.secrets import Masker
+from reconciler.safe_files import is_folder, move_missing, remove_tree
+from reconciler.secrets import Masker
 
 # What setup left behind is not the Gee's work: it must neither be committed nor look unfinished.
 _TIDY = r"""

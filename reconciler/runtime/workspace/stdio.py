@@ -7,7 +7,7 @@ from pathlib import Path
 
 from reconciler.runtime.workspace.channel import SandboxError
 from reconciler.runtime.workspace.sandbox import Sandbox
-from reconciler.runtime.workspace.secrets import Masker
+from reconciler.secrets import Masker
 
 
 class StdioProcess:

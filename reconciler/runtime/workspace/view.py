@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from reconciler.runtime.workspace.secrets import is_host_secret
+from reconciler.secrets import is_host_secret
 
 INSIDE = Path(__file__).resolve().parent / "inside"
 PYTHON = Path(sys.executable).resolve()

@@ -18,11 +18,11 @@ from reconciler.runtime.workspace.channel import SandboxError
 from reconciler.runtime.workspace.checkouts import State, install_co_author_hook, refresh, set_aside
 from reconciler.runtime.workspace.folders import Checkout, Folders
 from reconciler.runtime.workspace.mirror import TRANSFER_SECONDS
-from reconciler.runtime.workspace.nofollow import open_up, remove_tree
 from reconciler.runtime.workspace.sandbox import NoSandbox, Sandbox, choose_backend
-from reconciler.runtime.workspace.secrets import host_masker, read_secret
 from reconciler.runtime.workspace.stdio import StdioProcess
 from reconciler.runtime.workspace.view import host_view, search_path, shell_environment
+from reconciler.safe_files import open_up, remove_tree
+from reconciler.secrets import host_masker, read_secret
 
 GEE_CODE = "Gee-Code <noreply@gee.pub>"
 _NETWORK = {

@@ -1,0 +1,1 @@
+"""Writing manifests for people: init, import and generate."""

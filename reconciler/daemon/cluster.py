@@ -1,0 +1,129 @@
+"""Several machines: each daemon takes jobs from a DBOS queue of its own, and any daemon may add to it.
+
+A job ends once its activation has begun. From there the lease keeps watch, and not DBOS, whose way to
+recover is to run a step again.
+"""
+
+import logging
+import time
+from collections import Counter
+from collections.abc import Collection
+from datetime import UTC, datetime, timedelta
+
+from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
+
+from reconciler.daemon.executors import Worker
+from reconciler.daemon.faults import survived
+from reconciler.runtime.host import Host
+from reconciler.runtime.scheduler.starting import Job
+from reconciler.runtime.state import activations, hosts
+
+_APPLICATION = "gee"
+_WORKFLOW = "start"
+# Of a job's arguments, and not of gee, so that hosts can be upgraded one at a time.
+_VERSION = "1"
+_POLL_SECONDS = 0.2
+_KEPT = timedelta(minutes=10)
+
+
+def _queue(host_name: str) -> str:
+    return f"host-{host_name}"
+
+
+class ClusterExecutor:
+    def __init__(self, host: Host, worker: Worker) -> None:
+        self._host, self._worker, self._name = host, worker, host.holder.name
+        self._load = Counter[str]()
+        engine, serializer = host.database.engine, DBOSPortableJSONSerializer()
+        # Unlike DBOS itself, the client can give up on a database that is away, so the daemon can still stop.
+        self._client = DBOSClient(
+            system_database_engine=engine,
+            serializer=serializer,
+            application_name=_APPLICATION,
+            retry_connection_errors=False,
+        )
+        # What DBOS logs of an outage, many times a second, the daemon logs once.
+        logging.getLogger("dbos").addHandler(logging.NullHandler())
+        logging.getLogger("dbos").propagate = False
+        with host.database.failures():
+            DBOS(
+                config={
+                    "name": _APPLICATION,
+                    "system_database_url": engine.url.render_as_string(),
+                    "system_database_engine": engine,
+                    "serializer": serializer,
+                    "application_version": _VERSION,
+                    "executor_id": self._name,
+                    "use_listen_notify": False,
+                }
+            )
+
+            @DBOS.workflow(name=_WORKFLOW)
+            def start(gee_uid: str, gee_name: str, watching_since: str, sender: str) -> None:
+                self._take(Job(gee_uid, gee_name, datetime.fromisoformat(watching_since)), sender)
+
+            DBOS.listen_queues([_queue(self._name)])
+            DBOS.launch()
+            self._register()
+
+    def _register(self) -> None:
+        self._client.register_queue(_queue(self._name), polling_interval_sec=_POLL_SECONDS)
+
+    def queued(self) -> Collection[str]:
+        """A job is lost if its host has gone silent, or it has waited a whole lease. Its Gee is due again.
+
+        DBOS drops one that it had just dequeued when the database went away.
+        """
+        with self._host.database.read() as connection:
+            present = hosts.everyone(connection, self._host.holder)
+            running = activations.with_status(connection, "running")
+        open_for_work = {self._name, *(one.name for one in present if one.state == "running")}
+        with self._host.database.failures():
+            jobs = self._client.list_queued_workflows(queue_name=list(map(_queue, open_for_work)))
+        busy = Counter(_queue(one.host) for one in running) + Counter(job.queue_name for job in jobs)
+        self._load = Counter({name: busy[_queue(name)] for name in open_for_work})
+        since_ms = (time.time() - self._host.holder.lease_seconds) * 1000
+        return {job.input["args"][0] for job in jobs if job.input and (job.created_at or 0) > since_ms}
+
+    def submit(self, job: Job) -> bool:
+        """To the host with the least to do. Among equals to this one, which is certainly awake."""
+        target = min(self._load, key=lambda name: (self._load[name], name != self._name, name))
+        self._load[target] += 1
+        self._enqueue(job, target, self._name)
+        return True
+
+    def _enqueue(self, job: Job, target: str, sender: str) -> None:
+        options: EnqueueOptions = {
+            "workflow_name": _WORKFLOW,
+            "queue_name": _queue(target),
+            "app_version": _VERSION,
+        }
+        with self._host.database.failures():
+            self._client.enqueue(options, job.gee_uid, job.gee_name, job.watching_since.isoformat(), sender)
+
+    def _take(self, job: Job, sender: str) -> None:
+        """What this host cannot run, for want of a secret, say, goes back to the one that found it could."""
+        with survived(f"starting {job.gee_name}"):
+            if not self._worker.take(job) and sender != self._name:
+                self._enqueue(job, sender, sender)
+
+    def tidy(self) -> None:
+        """Queues go too, since containers bring ever new names. A host that lost its own makes it again."""
+        # Under the write lock, so that a host which is just joining lists itself before this, or after it.
+        with self._host.database.write() as connection:
+            known = {self._name, *(one.name for one in hosts.everyone(connection, self._host.holder))}
+            for name in {queue.name for queue in self._client.list_queues()} - set(map(_queue, known)):
+                self._client.delete_queue(name)
+        with self._host.database.failures():
+            self._register()
+            old = self._client.list_workflows(
+                end_time=(datetime.now(UTC) - _KEPT).isoformat(),
+                limit=10_000,
+                load_input=False,
+                load_output=False,
+            )
+            self._client.delete_workflows([job.workflow_id for job in old])
+
+    def close(self) -> None:
+        DBOS.destroy(destroy_registry=True)
+        self._client.destroy()

@@ -1,0 +1,132 @@
+"""One look at what is due, which hands out jobs while there is room."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime, timedelta
+
+from reconciler.daemon.executors import Executor
+from reconciler.daemon.faults import complain, survived
+from reconciler.resources.specs import FleetSpec
+from reconciler.runtime.folder_moves import being_moved
+from reconciler.runtime.host import Host
+from reconciler.runtime.notices import notify
+from reconciler.runtime.scheduler import housekeeping
+from reconciler.runtime.scheduler.decisions import Wait
+from reconciler.runtime.scheduler.heartbeats import GRACE
+from reconciler.runtime.scheduler.roster import Member, Roster
+from reconciler.runtime.scheduler.situation import Situation
+from reconciler.runtime.scheduler.starting import Job, obstacle_here
+from reconciler.runtime.state import changes, events, schedule_state
+from reconciler.runtime.state.events import Source
+from reconciler.text import count, listing
+
+log = logging.getLogger(__name__)
+# What is mended on the host, such as a missing secret, changes nothing that is watched.
+RECHECK = timedelta(minutes=1)
+_RETRY = timedelta(seconds=1)
+
+
+class Scheduler:
+    def __init__(self, host: Host, executor: Executor) -> None:
+        self._host, self._executor = host, executor
+        self._roster: Roster | None = None
+        self.watching_since = self._looked_at = self._look_by = host.clock.now()
+        self._seen: tuple[int, int] | None = None
+        self._obstacles: dict[str, tuple[str, datetime]] = {}
+        # A webhook that does not answer must keep no Gee from starting.
+        self._posts = ThreadPoolExecutor(1, thread_name_prefix="webhook")
+
+    def close(self, *, hurry: bool) -> None:
+        """Wait for its posts to webhooks; in a hurry, only for the one under way."""
+        self._posts.shutdown(cancel_futures=hurry)
+
+    def poll(self) -> None:
+        """Look if anything has changed or come due. Otherwise it costs the same for any number of Gees."""
+        host, now = self._host, self._host.clock.now()
+        with host.database.read() as connection:
+            seen = host.fleet().revision, changes.latest(connection)
+        if seen != self._seen or not self._looked_at <= now < self._look_by:
+            self.look()
+            self._seen = seen
+
+    def look(self, passing_over: Collection[str] = ()) -> list[Job]:
+        """Returns the jobs that it handed out. Those in `passing_over` get none."""
+        host, now = self._host, self._host.clock.now()
+        if now - self._looked_at > GRACE:
+            self.watching_since = now
+        roster, reopening = self._keep_house(now)
+        queued = self._executor.queued()
+        with host.database.read() as connection:
+            situation = Situation(connection, roster.fleet, now, self.watching_since)
+        running = {uid for uid, one in situation.open.items() if one.status == "running"}
+        room = roster.fleet.settings.max_concurrent_activations - len(running | set(queued))
+        skipped = {*passing_over, *being_moved(host.home)}
+        members = [one for uid, one in roster.members.items() if uid not in skipped] if room > 0 else []
+        look_by = min(now + (_RETRY if skipped or queued else RECHECK), reopening or now + RECHECK)
+        jobs, newly_held = [], defaultdict[str, list[Member]](list)
+        for member, move in situation.moves(members, self._obstacle):
+            job = Job(member.gee.uid, member.gee.name, self.watching_since)
+            if isinstance(move, Wait):
+                look_by = min(look_by, move.until or look_by)
+                if move.state == "held" and move.reason != situation.standing(member).held:
+                    newly_held[move.reason].append(member)
+            elif job.gee_uid not in queued:
+                look_by = min(look_by, now + _RETRY)
+                jobs += [job] if self._executor.submit(job) else []
+                if len(jobs) >= room:
+                    break
+        self._report_held(roster, newly_held)
+        self._looked_at, self._look_by = now, look_by
+        return jobs
+
+    def _keep_house(self, now: datetime) -> tuple[Roster, datetime | None]:
+        host = self._host
+        while True:
+            fleet, before = host.fleet(), self._roster
+            roster = before if before and before.fleet.revision == fleet.revision else Roster(fleet, before)
+            with host.database.write() as connection:
+                # An old revision's idea of who is gone must not undo what a newer one has begun.
+                if host.fleet().revision != fleet.revision:
+                    continue
+                if roster is not before:
+                    housekeeping.take_up(connection, roster, now)
+                housekeeping.release_claims(connection, roster, now)
+                reopening = housekeeping.reopen_scheduled(connection, roster.fleet, now)
+            if roster is not before:
+                self._roster, self._obstacles = roster, {}
+                log.info("revision %s, with %s", fleet.revision, count(len(roster.members), "Gee"))
+            return roster, reopening
+
+    def _obstacle(self, member: Member) -> str:
+        """An obstacle is remembered for a while, since thousands of Gees can share one."""
+        now = self._host.clock.now()
+        reason, found_at = self._obstacles.pop(member.gee.uid, ("", now))
+        if not reason or now - found_at >= RECHECK:
+            reason, found_at = obstacle_here(self._host, member.fleet, member.gee), now
+        if reason:
+            self._obstacles[member.gee.uid] = reason, found_at
+        return reason
+
+    def _report_held(self, roster: Roster, held: Mapping[str, list[Member]]) -> None:
+        """Once for each Gee and reason, whichever process sees it, in one post for all who share it."""
+        host, fleet = self._host, roster.fleet
+        for reason, members in held.items():
+            names = []
+            with host.database.write() as connection:
+                for gee in (member.gee for member in members):
+                    if (standing := schedule_state.get(connection, gee.uid)).held != reason:
+                        schedule_state.put(connection, [standing._replace(held=reason)])
+                        source = Source(gee.uid, gee.name, "", fleet.revision)
+                        events.record(connection, source, host.clock.now(), "held", reason, {})
+                        names.append(gee.name)
+            if names:
+                text = f"{listing(names)} {'is' if len(names) == 1 else 'are'} held: {reason}"
+                log.warning("%s", text)
+                self._posts.submit(self._post_held, fleet.settings, text, names[0])
+
+    def _post_held(self, settings: FleetSpec, text: str, gee: str) -> None:
+        with survived("telling of a held Gee"):
+            for problem in notify(settings, self._host.environ, "held", text, gee=gee).problems:
+                complain(problem)

@@ -1,0 +1,67 @@
+"""What `tick` and the daemon share as processes: signals and the log."""
+
+import logging
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+
+from reconciler.daemon.loop import Shutdown
+from reconciler.runtime.clock import stamp
+from reconciler.secrets import host_masker
+from reconciler.text import visible, visible_lines
+
+LOG_BYTES = 5 * 2**20
+OLD_LOGS = 3
+
+
+class _Lines(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        mask = host_masker(os.environ)
+        level = "warning: " if record.levelno >= logging.WARNING else ""
+        when = stamp(datetime.fromtimestamp(record.created, UTC))
+        line = f"{when} {level}{visible(mask(record.getMessage()))}"
+        if record.exc_info:
+            return f"{line}\n{visible_lines(mask(self.formatException(record.exc_info)))}"
+        return line
+
+
+@contextmanager
+def logging_to(file: Path | None, level: int = logging.INFO) -> Iterator[None]:
+    """With no file, to standard error."""
+    handler: logging.Handler = logging.StreamHandler(sys.stderr)
+    if file:
+        handler = RotatingFileHandler(file, maxBytes=LOG_BYTES, backupCount=OLD_LOGS, encoding="utf-8")
+    handler.setFormatter(_Lines())
+    logger = logging.getLogger("reconciler")
+    logger.setLevel(level)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        handler.close()
+
+
+@contextmanager
+def stopped_by_signals() -> Iterator[Shutdown]:
+    """SIGTERM or Ctrl-C drains. SIGQUIT, or Ctrl-C once it is draining, interrupts what is running."""
+    shutdown = Shutdown()
+
+    def handle(number: int, _: object) -> None:
+        shutdown.interrupting |= number == signal.SIGQUIT or (number == signal.SIGINT and shutdown.draining)
+        shutdown.draining = True
+
+    numbers = (signal.SIGTERM, signal.SIGINT, signal.SIGQUIT)
+    in_main = threading.current_thread() is threading.main_thread()
+    before = {number: signal.signal(number, handle) for number in numbers if in_main}
+    try:
+        yield shutdown
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

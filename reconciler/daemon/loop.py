@@ -1,0 +1,146 @@
+"""The loops round the scheduler: a tick, which ends when nothing is due, and the daemon, which goes on."""
+
+import logging
+import os
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from reconciler import __version__
+from reconciler.daemon.dispatch import RECHECK, Scheduler
+from reconciler.daemon.executors import Executor, LocalExecutor, Worker
+from reconciler.daemon.faults import complain, survived
+from reconciler.runtime.activation.lifecycle import sweep
+from reconciler.runtime.features.pulls.following import POLL_SECONDS, Follower
+from reconciler.runtime.host import Host
+from reconciler.runtime.settings import whole_number
+from reconciler.runtime.state import hosts
+from reconciler.runtime.state.hosts import Presence
+from reconciler.runtime.state.retention import drop_before, retention
+from reconciler.text import count
+
+log = logging.getLogger(__name__)
+PAUSE_SECONDS = 0.25
+# Every chore is safe to cut short, so a stop waits no longer than this for a silent forge.
+CHORE_GRACE_SECONDS = 5.0
+
+
+@dataclass
+class Shutdown:
+    """Plain flags, so that a signal handler may set them."""
+
+    draining: bool = False
+    interrupting: bool = False
+
+
+class Chore(NamedTuple):
+    name: str
+    seconds: float
+    do: Callable[[], object]
+
+
+def tick(host: Host, worker: Worker, shutdown: Shutdown) -> int:
+    """Returns how many it started. Each Gee runs at most once, so short heartbeats cannot keep it going."""
+    # Made first, so that no slot counts as missed for the time that the forge takes.
+    scheduler, started = Scheduler(host, LocalExecutor(worker)), set[str]()
+    drop_before(host.database, host.clock.now() - retention(host.environ))
+    sweep(host)
+    with survived("following pull requests"), closing(Follower(host)) as follower:
+        for problem in follower.poll(lambda: shutdown.draining):
+            log.warning("%s", problem)
+    try:
+        while not shutdown.draining:
+            before = worker.load
+            jobs = scheduler.look(passing_over=started)
+            started.update(job.gee_uid for job in jobs)
+            if not (before or jobs):
+                break
+            look_by = time.monotonic() + RECHECK.total_seconds()
+            while worker.load >= before + len(jobs) and not shutdown.draining and time.monotonic() < look_by:
+                time.sleep(0.02)
+    finally:
+        _drain(worker, shutdown)
+        scheduler.close(hurry=shutdown.interrupting)
+    return len(started)
+
+
+def _drain(worker: Worker, shutdown: Shutdown) -> None:
+    worker.stop_accepting()
+    if worker.load:
+        log.info("stopping: waiting for %s", count(worker.load, "activation"))
+    while worker.load:
+        if shutdown.interrupting:
+            with survived("interrupting"):
+                worker.interrupt()
+        time.sleep(0.05)
+    worker.close()
+
+
+class Daemon:
+    def __init__(self, host: Host, worker: Worker, executor: Executor, shutdown: Shutdown) -> None:
+        self._host, self._worker, self._executor, self._shutdown = host, worker, executor, shutdown
+        self._scheduler = Scheduler(host, executor)
+        self._started_at = host.clock.now()
+        self._over = threading.Event()
+
+    def run(self, more: Sequence[Chore] = (), ready: Callable[[], None] = lambda: None) -> None:
+        host, follower = self._host, Follower(self._host)
+        kept, beat = retention(host.environ), host.holder.lease_seconds / 9
+        polling = whole_number(host.environ, "GEE_FORGE_POLL_SECONDS", POLL_SECONDS, 1, 86_400)
+        chores = [
+            Chore("saying that it is alive", beat, self._announce),
+            Chore("ending lapsed activations", beat, lambda: sweep(host)),
+            Chore("following pull requests", polling, lambda: self._follow(follower)),
+            Chore("dropping old records", 3600, lambda: drop_before(host.database, host.clock.now() - kept)),
+            Chore("dropping old jobs", 60, self._executor.tidy),
+            *more,
+        ]
+        self._announce()
+        threads = [threading.Thread(target=self._repeat, args=(chore,), daemon=True) for chore in chores]
+        try:
+            for thread in threads:
+                thread.start()
+            ready()
+            while not self._shutdown.draining:
+                with survived("scheduling"):
+                    self._scheduler.poll()
+                time.sleep(PAUSE_SECONDS)
+        finally:
+            self._stop(threads)
+            if not any(thread.is_alive() for thread in threads):
+                follower.close()
+
+    def _stop(self, threads: Sequence[threading.Thread]) -> None:
+        with survived("saying that it stops"):
+            self._announce()
+        _drain(self._worker, self._shutdown)
+        self._over.set()
+        self._scheduler.close(hurry=self._shutdown.interrupting)
+        deadline = time.monotonic() + CHORE_GRACE_SECONDS
+        for thread in threads:
+            thread.join(deadline - time.monotonic())
+        with survived("saying that it has stopped"), self._host.database.write() as connection:
+            hosts.leave(connection, self._host.holder.name)
+        log.info("stopped")
+
+    def _repeat(self, chore: Chore) -> None:
+        """Each has a thread, so that a slow forge or webhook holds up nothing else."""
+        while not self._over.is_set():
+            with survived(chore.name):
+                chore.do()
+            self._over.wait(chore.seconds)
+
+    def _announce(self) -> None:
+        holder = self._host.holder
+        state: hosts.State = "stopping" if self._shutdown.draining else "running"
+        times = self._started_at, self._scheduler.watching_since
+        with self._host.database.write() as connection:
+            presence = Presence(holder.name, os.getpid(), __version__, state, *times)
+            hosts.announce(connection, presence, holder.lease_seconds)
+
+    def _follow(self, follower: Follower) -> None:
+        for problem in follower.poll(lambda: self._shutdown.draining):
+            complain(problem)

@@ -1,0 +1,67 @@
+"""What an activation would be given, with no key, no network and no change to the Gee."""
+
+from dataclasses import dataclass
+
+from reconciler.diagnostics import GeeError
+from reconciler.home.applied import AppliedFleet, AppliedGee
+from reconciler.runtime.activation.admission import check_runnable
+from reconciler.runtime.activation.features import availability
+from reconciler.runtime.activation.prompt import Briefing, opening_message, system_prompt
+from reconciler.runtime.context.wake import Wake
+from reconciler.runtime.host import Host
+from reconciler.runtime.limits import limits_of
+from reconciler.runtime.llm.prices import model_name
+from reconciler.runtime.workspace.sandbox import why_unavailable
+from reconciler.runtime.workspace.workspace import repo_guidance
+from reconciler.secrets import host_masker
+
+
+@dataclass(frozen=True)
+class DryRun:
+    gee: str
+    revision: int
+    model: str
+    level: str
+    sandbox: str
+    system: str
+    message: str
+    tools: list[str]
+    withheld: dict[str, str]
+    limits: dict[str, float | None]
+    pools: dict[str, float]
+    obstacle: str | None
+    """Why the Gee would not run."""
+
+
+def dry_run_of(host: Host, fleet: AppliedFleet, gee: AppliedGee, wake: Wake) -> DryRun:
+    spec, mask = gee.spec, host_masker(host.environ)
+    checkouts = "".join(f"\n- {repo.url}" for repo in spec.repos)
+    workspace = (
+        "(Described here once it is open. A repo's .gee/gee.md shows above once it is fetched.)" + checkouts
+    )
+    briefing = Briefing(
+        host, fleet, gee, wake, workspace, repo_guidance(host.home, spec, gee.uid, host.environ)
+    )
+    tools = availability(spec, why_unavailable(spec.runtime.sandbox, host.environ))
+    return DryRun(
+        gee=gee.name,
+        revision=fleet.revision,
+        model=model_name(spec),
+        level=spec.autonomous.level,
+        sandbox=spec.runtime.sandbox,
+        system=mask("\n\n".join(block["text"] for block in system_prompt(briefing))),
+        message=mask(opening_message(briefing)),
+        tools=[name for name, reason in tools.items() if reason is None],
+        withheld={name: reason for name, reason in tools.items() if reason},
+        limits=limits_of(spec)._asdict(),
+        pools={pool.label: pool.cap for pool in fleet.pools(gee)},
+        obstacle=_obstacle(fleet, gee),
+    )
+
+
+def _obstacle(fleet: AppliedFleet, gee: AppliedGee) -> str | None:
+    try:
+        check_runnable(fleet, gee)
+    except GeeError as error:
+        return error.message
+    return None

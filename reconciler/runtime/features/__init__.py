@@ -1,0 +1,1 @@
+"""What a Gee does beside using files. Each package has its own tools, prompt sections and hooks."""

@@ -1,0 +1,83 @@
+"""Messages, and the three files that hold them. A line is never changed: an answer is a new line."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, NamedTuple, Self
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationError
+
+from reconciler.home.applied import AppliedGee
+from reconciler.layout.paths import COMMS_FILES
+from reconciler.locations import STATE_FOLDER
+from reconciler.safe_files import HomeFolder
+
+INBOX, OUTBOX, BULLETIN = COMMS_FILES
+MAX_CHARACTERS = 8_000
+
+Kind = Literal["message", "request", "broadcast", "bulletin"]
+Answer = Literal["accepted", "completed", "declined"]
+DIRECT = ("message", "request")
+OPEN = ("pending", "accepted")
+
+
+class Message(BaseModel):
+    model_config = ConfigDict(frozen=True, validate_by_name=True, serialize_by_alias=True)
+
+    id: str = Field(pattern=r"^[\w.:-]{1,64}$")
+    time: AwareDatetime
+    type: Kind
+    sender: str = Field(alias="from")
+    sender_uid: str = Field(default="", alias="from_uid")
+    """Empty for a person."""
+    to: str = ""
+    text: str
+    reply_to: str | None = None
+    status: Answer | None = None
+    """What this reply makes of the request that it answers."""
+    automatic: bool = False
+
+    def line(self) -> str:
+        return json.dumps(self.model_dump(mode="json", exclude_defaults=True), ensure_ascii=False)
+
+
+class Party(NamedTuple):
+    """A Gee, or a person. All people share one set of files."""
+
+    name: str
+    uid: str
+    folder: HomeFolder
+
+    @classmethod
+    def gee(cls, gee: AppliedGee) -> Self:
+        return cls(gee.name, gee.uid, HomeFolder.of(gee))
+
+    @classmethod
+    def person(cls, home: Path, name: str = "") -> Self:
+        return cls(name, "", HomeFolder(home, STATE_FOLDER))
+
+
+@dataclass
+class Reader:
+    skipped: list[str] = field(default_factory=list)
+    """Where a line was torn, or was not one of ours."""
+
+    def read(self, folder: HomeFolder, name: str) -> list[Message]:
+        found = []
+        for number, line in enumerate(folder.read(name).split("\n"), 1):
+            try:
+                found += [Message.model_validate_json(line)] if line.strip() else []
+            except ValidationError:
+                self.skipped.append(f"{folder.path(name)}:{number}")
+        return found
+
+
+def answers(messages: Iterable[Message]) -> dict[str, str]:
+    """The status of each request that these have answered. One that is absent is pending."""
+    return {one.reply_to: one.status for one in messages if one.reply_to and one.status}
+
+
+def is_closed(message: Message, statuses: dict[str, str]) -> bool:
+    """Completed, declined, or dismissed by a person, which counts as declined."""
+    return statuses.get(message.id, "pending") not in OPEN

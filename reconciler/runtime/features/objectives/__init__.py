@@ -1,0 +1,1 @@
+"""The work that Gees are given, and its progress."""

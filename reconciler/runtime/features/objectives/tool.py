@@ -1,0 +1,40 @@
+"""UpdateObjective."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from reconciler.runtime.agent.tool import ToolError, ToolInput, ToolResult
+from reconciler.runtime.features.objectives import objectives
+from reconciler.runtime.tools.on_run import BookkeepingTool
+from reconciler.text import listing
+
+
+class UpdateObjectiveInput(ToolInput):
+    objective: str = Field(description="The objective's id, as your prompt gives it.")
+    status: Literal["in_progress", "blocked", "done"] | None = Field(
+        default=None, description="done only when the work is finished and checked."
+    )
+    note: str = Field(default="", max_length=4000, description="What you did, or what is in the way.")
+
+
+class UpdateObjective(BookkeepingTool[UpdateObjectiveInput]):
+    name = "UpdateObjective"
+    description = "Record progress on one of your objectives. Later activations, and people, read the notes."
+    input_model = UpdateObjectiveInput
+
+    def run(self, call: UpdateObjectiveInput) -> ToolResult:
+        if not call.status and not call.note.strip():
+            raise ToolError("give a status, a note, or both")
+        run, now = self._run, self._run.host.clock.now()
+        with run.host.database.write() as connection:
+            run.fence(connection)
+            mine = {one.name: one for one in objectives.open_for(connection, run.fleet, run.gee)}
+            if call.objective not in mine:
+                raise ToolError(f"'{call.objective}' is not open for you. Yours: {listing(mine) or 'none'}")
+            objective = objectives.claim(connection, mine[call.objective], run.gee)
+            if call.note.strip():
+                objectives.add_note(connection, objective, run.mask(call.note), run.gee.name, now)
+            if call.status:
+                objectives.set_status(connection, objective, call.status, run.gee.name, now)
+        return ToolResult(f"{objective.name} is {call.status or objective.status}")

@@ -1,0 +1,142 @@
+"""Asking the forge what has become of the Gees' pull requests."""
+
+from collections.abc import Callable
+from datetime import timedelta
+
+from reconciler.diagnostics import GeeError
+from reconciler.forge.client import Forge
+from reconciler.forge.errors import ForgeError
+from reconciler.forge.records import PullRequest
+from reconciler.home.applied import AppliedFleet, AppliedGee
+from reconciler.runtime.activation.lifecycle import sweep, tell_of_failure
+from reconciler.runtime.features.pulls import feedback
+from reconciler.runtime.features.pulls.lifecycle import connect, log, name_on, open_on, settle
+from reconciler.runtime.host import Host, find_by_uid
+from reconciler.runtime.state import activations, pulls
+from reconciler.runtime.state.database import DatabaseUnavailable
+from reconciler.runtime.state.events import Source
+from reconciler.runtime.state.pulls import Pull
+from reconciler.secrets import host_masker
+from reconciler.text import count
+
+POLL_SECONDS = 60
+# For this long after closing a pull request, a person who reopens it is noticed.
+REOPENING = timedelta(days=7)
+# Every other pull request would go through the same retries, to the same end.
+_FORGE_AWAY = (None, 401, 502, 503, 504)
+
+
+class Follower:
+    """Keep one for as long as the process lives: it remembers the forge's answers and rate limit."""
+
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._forge: Forge | None = None
+        self._last_tried = 0
+
+    def close(self) -> None:
+        if self._forge:
+            self._forge.close()
+
+    def poll(self, stopping: Callable[[], bool] = lambda: False) -> list[str]:
+        """Returns what went wrong. Nothing depends on one poll: the next finds whatever it missed."""
+        host = self._host
+        with host.database.read() as connection:
+            followed = pulls.followed(connection, host.clock.now() - REOPENING)
+        if not followed:
+            return []
+        fleet, problems = host.fleet(), []
+        # Each gets its turn, even if a rate limit cuts every poll short.
+        for pull in sorted(followed, key=lambda one: one.id <= self._last_tried):
+            if stopping():
+                break
+            self._last_tried = pull.id
+            try:
+                self._follow(fleet, pull)
+            except DatabaseUnavailable:
+                raise
+            except GeeError as error:
+                problems.append(f"cannot follow {pull.url or pull.branch}: {error.message}")
+                if isinstance(error, ForgeError) and error.status in _FORGE_AWAY:
+                    break
+        return list(map(host_masker(host.environ), problems))
+
+    def _follow(self, fleet: AppliedFleet, pull: Pull) -> None:
+        forge = self._forge = self._forge or connect(self._host)
+        gee = find_by_uid(fleet, pull.gee_uid, pull.gee_name)
+        source = Source(pull.gee_uid, gee.name if gee else pull.gee_name, "", fleet.revision)
+        if pull.number:
+            found = forge.pull_request(name_on(forge, pull.repo), pull.number)
+        elif opened := self._finish_opening(forge, source, pull, gee):
+            found = opened
+        else:
+            return
+        pull = settle(self._host, fleet, source, pull, found)
+        if pull.state == "open" and gee and _may_push(gee, pull):
+            self._collect(forge, source, pull, found)
+
+    def _finish_opening(
+        self, forge: Forge, source: Source, pull: Pull, gee: AppliedGee | None
+    ) -> PullRequest | None:
+        """Open what an activation recorded and did not open, as far as the Gee still may."""
+        sweep(self._host)
+        with self._host.database.read() as connection:
+            activation = activations.open_for(connection, pull.gee_uid)
+        if activation and activation.status == "running":
+            return None
+        if gee and _may_push(gee, pull):
+            try:
+                return open_on(forge, pull, gee)
+            except ForgeError as error:
+                # So a forge answers when the push never happened.
+                if error.status not in (404, 422):
+                    raise
+                why = error.message
+        elif found := forge.find_pull_request(name_on(forge, pull.repo), pull.branch):
+            return found
+        else:
+            why = "the Gee may no longer open one there"
+        with self._host.database.write() as connection:
+            if pulls.get(connection, pull.id) == pull:
+                pull = pulls.change(connection, pull, state="refused")
+                log(
+                    connection,
+                    self._host,
+                    source,
+                    pull,
+                    "warning",
+                    f"{pull.branch} has no pull request: {why}",
+                )
+        return None
+
+    def _collect(self, forge: Forge, source: Source, pull: Pull, found: PullRequest) -> None:
+        """Comments are kept first, since a token may be able to read them and not the checks."""
+        repo, commit = name_on(forge, pull.repo), found.head_commit
+        self._keep(source, pull, feedback.from_remarks(forge.remarks(repo, found.number)), "comment")
+        with self._host.database.read() as connection:
+            earlier = feedback.failing_commits(pulls.feedback_keys(connection, pull)) - {commit}
+        if len(earlier) < feedback.MOST_FAILING_COMMITS:
+            checks = feedback.from_checks(forge.failed_checks(repo, commit), commit)
+            last = len(earlier) == feedback.MOST_FAILING_COMMITS - 1
+            note = "; checks on later commits will not wake the Gee" if last else ""
+            self._keep(source, pull, checks, "failed check", note)
+
+    def _keep(self, source: Source, pull: Pull, items: feedback.Items, noun: str, note: str = "") -> None:
+        if not items:
+            return
+        with self._host.database.write() as connection:
+            known = pulls.feedback_keys(connection, pull)
+            if not (new := [key for key in items if key not in known]):
+                return
+            for key in new:
+                pulls.add_feedback(connection, pull, key, items[key])
+            if talked_out := pulls.is_talked_out(connection, pull):
+                note = f"; after {pulls.MOST_ROUNDS} rounds, only `gee run {source.gee_name}` wakes the Gee"
+            summary = f"{pull.url} has {count(len(new), f'new {noun}')}{note}"
+            log(connection, self._host, source, pull, "pull_request", summary)
+        if talked_out:
+            tell_of_failure(self._host, source, summary)
+
+
+def _may_push(gee: AppliedGee, pull: Pull) -> bool:
+    return not gee.spec.refusal("OpenPullRequest") and pull.repo in (repo.url for repo in gee.spec.repos)

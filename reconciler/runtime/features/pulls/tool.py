@@ -1,0 +1,181 @@
+"""OpenPullRequest."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import NamedTuple
+
+from pydantic import Field
+
+from reconciler.diagnostics import GeeError
+from reconciler.forge.client import Forge
+from reconciler.forge.settings import forge_settings
+from reconciler.runtime.agent.tool import ToolError, ToolInput, ToolResult
+from reconciler.runtime.context.run import Run
+from reconciler.runtime.features.objectives.objectives import Objective
+from reconciler.runtime.features.pulls import wording
+from reconciler.runtime.features.pulls.briefing import ANSWERING
+from reconciler.runtime.features.pulls.lifecycle import connect, name_on, no_forge, open_on, settle
+from reconciler.runtime.features.pulls.work import Work, claim_for_pull
+from reconciler.runtime.state import pulls, spend
+from reconciler.runtime.state.database import DatabaseUnavailable
+from reconciler.runtime.state.pulls import Pull
+from reconciler.runtime.tools.in_sandbox import SandboxTool
+from reconciler.runtime.workspace.publishing import Proposal, find_checkout, propose
+from reconciler.runtime.workspace.workspace import Workspace
+from reconciler.text import count
+
+LONGEST_PREVIEW = 200_000
+_NO_CHANGE = "Your checkout has no change against the base, so nothing was pushed or opened."
+
+
+class OpenPullRequestInput(ToolInput):
+    title: str = Field(pattern=r"\S")
+    body: str = Field(
+        default="", description="What changed, why, and how you checked it. Shown as plain text."
+    )
+    objective: str | None = Field(
+        default=None,
+        description='The id of the objective that a merge completes, or "" for none. Default: your only one.',
+    )
+    repo: str = Field(default="", description="The checkout's folder name, if you have several.")
+
+
+class Plan(NamedTuple):
+    pull: Pull
+    objective: Objective | None
+    proposal: Proposal | None
+
+
+class OpenPullRequest(SandboxTool[OpenPullRequestInput]):
+    name = "OpenPullRequest"
+    description = (
+        "Push the commits at your checkout's HEAD, and open a pull request for them. Commit first. If this "
+        "work has a pull request already, the commits are added to it, and the body becomes a comment. Start "
+        "each separate piece of work from the base branch."
+    )
+    input_model = OpenPullRequestInput
+
+    def __init__(self, run: Run, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._run = run
+        self._shown: tuple[OpenPullRequestInput, str | None] | None = None
+
+    def show(self, call: OpenPullRequestInput) -> str:
+        with self._forge_of(call) as forge:
+            pull, objective, proposal = self._plan(call, forge)
+        self._shown = call, proposal and proposal.head
+        if proposal is None:
+            raise ToolError(_NO_CHANGE)
+        draft = "draft " * (self._run.gee.spec.autonomous.pr_workflow == "draft")
+        patches = proposal.patches()
+        if len(patches) > LONGEST_PREVIEW:
+            rest = f"see `git log -p {proposal.head}` in {proposal.mirror.path}"
+            patches = f"{patches[:LONGEST_PREVIEW]}\n[cut: {rest}]"
+        lines = [
+            f"Push {count(len(proposal.commits), 'commit')} to {pull.branch} of {pull.repo}",
+            f"Comment on {pull.url}"
+            if pull.number
+            else f"Open a {draft}pull request into {proposal.base_branch}",
+            f"Objective: {objective.name if objective else 'none'}",
+            f"Title: {call.title}\n\n{call.body}\n{patches}",
+        ]
+        return "\n".join(lines)
+
+    def act(self, call: OpenPullRequestInput) -> ToolResult:
+        shown, self._shown = self._shown, None
+        with self._forge_of(call) as forge:
+            pull, objective, proposal = self._plan(call, forge)
+            if proposal is None:
+                return ToolResult(_NO_CHANGE)
+            if shown and shown[0] == call and shown[1] != proposal.head:
+                raise ToolError("HEAD has moved since it was shown for approval; call again")
+            pull = self._record(call, pull, objective, proposal)
+            proposal.push()
+            try:
+                if pull.number and forge:
+                    return ToolResult(self._update(forge, call, pull, pull.number, proposal))
+                return ToolResult(self._open(forge, pull))
+            except DatabaseUnavailable:
+                raise
+            except GeeError as error:
+                raise ToolError(f"your commits are on {pull.branch}, but {_said(error)}") from None
+
+    @contextmanager
+    def _forge_of(self, call: OpenPullRequestInput) -> Iterator[Forge | None]:
+        """None if the repo is not on this host's forge."""
+        host, repo = self._run.host, find_checkout(self.workspace, call.repo).repo
+        try:
+            settings = forge_settings(host.environ)
+            if settings and settings.repository(repo.url):
+                with closing(connect(host)) as forge:
+                    yield forge
+            else:
+                yield None
+        except DatabaseUnavailable:
+            raise
+        except GeeError as error:
+            raise ToolError(f"{_said(error)}. Your commits are kept in the checkout") from None
+
+    def _plan(self, call: OpenPullRequestInput, forge: Forge | None) -> Plan:
+        run, checkout = self._run, find_checkout(self.workspace, call.repo)
+        work = Work(run, checkout, forge)
+        pull = work.pull_for(wording.safe_title(run.mask(call.title)), call.objective)
+        proposal = propose(self.workspace, run.gee.spec, checkout, pull.branch, [pull.gee_name])
+        if proposal:
+            work.check_is_separate(pull, proposal)
+        return Plan(pull, work.objective_of(pull), proposal)
+
+    def _cost(self) -> float:
+        with self._run.host.database.read() as connection:
+            return spend.of_activation(connection, self._run.id)[1] / spend.MICRO
+
+    def _record(
+        self, call: OpenPullRequestInput, pull: Pull, objective: Objective | None, proposal: Proposal
+    ) -> Pull:
+        """With all that is needed to open the pull request, should this process die after the push."""
+        run = self._run
+        values = {"tip": proposal.tip}
+        if not pull.number:
+            values |= {
+                "state": "recorded",
+                "base_branch": proposal.base_branch,
+                "title": wording.safe_title(run.mask(call.title)),
+                "body": wording.description(run.mask(call.body), run.gee, objective, run.id, self._cost()),
+            }
+        run.check()
+        with run.host.database.write() as connection:
+            run.fence(connection)
+            if objective and not pull.number:
+                claim_for_pull(connection, run, objective)
+            return pulls.change(connection, pull if pull.id else pulls.add(connection, pull), **values)
+
+    def _open(self, forge: Forge | None, pull: Pull) -> str:
+        run = self._run
+        if forge is None:
+            with run.host.database.write() as connection:
+                pulls.change(connection, pull, state="refused")
+            raise no_forge(pull.repo)
+        pull = settle(run.host, run.fleet, run.source, pull, open_on(forge, pull, run.gee))
+        advice = " Leave its objective open: the merge closes it." if pull.objective_uid else ""
+        return f"{pull.url} is {pull.state}, from {pull.branch}. Reviews will wake you.{advice}"
+
+    def _update(
+        self, forge: Forge, call: OpenPullRequestInput, pull: Pull, number: int, proposal: Proposal
+    ) -> str:
+        run = self._run
+        if not proposal.commits and run.memo.get(ANSWERING) != pull.id:
+            return f"{pull.url} already has this work, so nothing was pushed."
+        comment = wording.update(run.mask(call.body), run.gee, pull.tip, run.id, self._cost())
+        forge.upsert_comment(name_on(forge, pull.repo), number, comment, marker=wording.update_marker(run.id))
+        return f"{pull.url} has your comment, and {count(len(proposal.commits), 'new commit')}."
+
+
+def _said(error: GeeError) -> str:
+    return "; ".join(filter(None, (error.message, error.diagnostics[0].remedy)))
+
+
+def pull_request_tools(run: Run) -> list[OpenPullRequest]:
+    workspace = run.workspace
+    if workspace is None or workspace.unavailable or not workspace.checkouts:
+        return []
+    return [OpenPullRequest(run, workspace)]

@@ -1,0 +1,135 @@
+"""Which piece of work a call is about, so that each has one branch and one pull request."""
+
+from collections.abc import Sequence
+from itertools import count
+
+from sqlalchemy import Connection
+
+from reconciler.forge.client import Forge
+from reconciler.runtime.context.run import Run
+from reconciler.runtime.features.objectives import objectives
+from reconciler.runtime.features.objectives.objectives import Objective
+from reconciler.runtime.features.pulls.lifecycle import name_on, no_forge, settle
+from reconciler.runtime.state import pulls
+from reconciler.runtime.state.pulls import Pull
+from reconciler.runtime.workspace.branches import branch_name, current_branch
+from reconciler.runtime.workspace.bundle import NotPublished
+from reconciler.runtime.workspace.folders import Checkout
+from reconciler.runtime.workspace.publishing import Proposal
+from reconciler.text import listing
+
+OBJECTIVES_AT_START = "objectives_at_start"
+_AFRESH = "Start other work from the base: `git switch --create NAME origin/{}`"
+
+
+class Work:
+    """A Gee's objectives, and its pull requests in one repo. `forge` is None if the repo is on none."""
+
+    def __init__(self, run: Run, checkout: Checkout, forge: Forge | None) -> None:
+        self._run, self._checkout, self._forge = run, checkout, forge
+        with run.host.database.read() as connection:
+            self._pulls = [
+                one for one in pulls.of_gee(connection, run.gee.uid) if one.repo == checkout.repo.url
+            ]
+            self._assigned = objectives.assigned_to(connection, run.fleet, run.gee)
+            uids = {one.uid for one in objectives.open_for(connection, run.fleet, run.gee)}
+        # A Gee may mark its objective done first, and open the pull request afterwards.
+        uids.update(run.memo.get(OBJECTIVES_AT_START, ()))
+        self._objectives = {one.name: one for one in self._assigned if one.uid in uids}
+
+    def objective_of(self, pull: Pull) -> Objective | None:
+        return next((one for one in self._assigned if one.uid == pull.objective_uid), None)
+
+    def pull_for(self, title: str, objective_name: str | None) -> Pull:
+        """The record to push under, which may not be stored yet. Refuses if its pull request has ended."""
+        live = [one for one in self._pulls if one.state not in ("merged", "superseded")]
+        pull = None if objective_name else self._continued(live, title)
+        if pull is None:
+            objective = self._objective(objective_name)
+            same = (one for one in live if objective and one.objective_uid == objective.uid)
+            pull = next(same, None) or self._new(title, objective)
+        if pull.id:
+            pull = self._as_it_is_now(pull)
+        if pull.state == "merged":
+            raise NotPublished(f"{pull.url} has been merged. {_AFRESH.format(pull.base_branch)}")
+        if pull.state == "closed":
+            raise _closed(pull.url)
+        return pull
+
+    def _continued(self, live: Sequence[Pull], title: str) -> Pull | None:
+        branch = current_branch(self._checkout)
+        current = {None, *(one.uid for one in self._objectives.values())}
+        found = [one for one in live if one.branch == branch]
+        found += [one for one in live if one.objective_uid in current and _alike(one.title, title)]
+        return found[0] if found else None
+
+    def _objective(self, name: str | None) -> Objective | None:
+        if name is None and len(self._objectives) <= 1:
+            return next(iter(self._objectives.values()), None)
+        if name == "" or name in self._objectives:
+            return self._objectives.get(name)
+        choices = listing([*self._objectives, '"" for none'], most=20)
+        raise NotPublished(f"set `objective` to the one that a merge would complete: {choices}")
+
+    def _new(self, title: str, objective: Objective | None) -> Pull:
+        gee, repo = self._run.gee, self._checkout.repo.url
+        stem = branch_name(gee.name, objective.name if objective else title)
+        names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+        branch = next(name for name in names if self._is_free(name))
+        return Pull(gee.uid, gee.name, repo, branch, objective.uid if objective else None, title)
+
+    def _is_free(self, branch: str) -> bool:
+        repo = self._checkout.repo.url
+        with self._run.host.database.read() as connection:
+            if pulls.has_branch(connection, repo, branch):
+                return False
+        # The forge remembers what a new home or database does not.
+        found = self._forge.find_pull_request(name_on(self._forge, repo), branch) if self._forge else None
+        if found and found.state == "closed":
+            raise _closed(found.url)
+        return found is None or found.state == "open"
+
+    def _as_it_is_now(self, pull: Pull) -> Pull:
+        run, forge = self._run, self._forge
+        if forge is None:
+            if pull.number:  # It may have been closed.
+                raise no_forge(pull.repo)
+            return pull
+        repo = name_on(forge, pull.repo)
+        found = (
+            forge.pull_request(repo, pull.number)
+            if pull.number
+            else forge.find_pull_request(repo, pull.branch)
+        )
+        return settle(run.host, run.fleet, run.source, pull, found) if found else pull
+
+    def check_is_separate(self, pull: Pull, proposal: Proposal) -> None:
+        """Under another title or objective, the same commits would get a second pull request."""
+        mirror = proposal.mirror
+        for other in self._pulls:
+            if other.id == pull.id or other.state == "superseded":
+                continue
+            redone = other.state != "merged" and mirror.same_files(other.tip, proposal.head)
+            if (redone or other.tip in proposal.commits) and (other.number or mirror.commit(other.branch)):
+                where = f"{other.url}, which is {other.state}" if other.number else other.branch
+                more = "" if other.ended_at else f"To add to it, call with the title '{other.title}' alone. "
+                raise NotPublished(
+                    f"this holds the work of {where}. {more}{_AFRESH.format(proposal.base_branch)}"
+                )
+
+
+def claim_for_pull(connection: Connection, run: Run, objective: Objective) -> None:
+    """A Gee may reach an objective that it did not wake for. Unclaimed, another would propose it too."""
+    for latest in objectives.assigned_to(connection, run.fleet, run.gee):
+        if latest.uid == objective.uid and latest.spec.claim == "one":
+            holder = objectives.claim(connection, latest, run.gee).progress.claimed_by
+            if holder != run.gee.uid:
+                raise NotPublished(f"another Gee has claimed {latest.name}. Leave it, and say so")
+
+
+def _alike(title: str, other: str) -> bool:
+    return branch_name("", title) == branch_name("", other)
+
+
+def _closed(url: str) -> NotPublished:
+    return NotPublished(f"a person closed {url}, so this work is not proposed again. Leave it, and say so")

@@ -1,0 +1,115 @@
+"""The project activity log: commits, changed files, test runs and errors, for whoever comes next.
+
+A Gee's own log has all of its entries. Each repo has one too, which every Gee that works on it reads,
+and which therefore holds only what is about that repo.
+"""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from reconciler.home.applied import AppliedGee
+from reconciler.locations import STATE_FOLDER
+from reconciler.runtime.clock import stamp
+from reconciler.runtime.context.run import Run
+from reconciler.runtime.features.sessions.session import LOG
+from reconciler.runtime.sections import one_line
+from reconciler.runtime.state import events
+from reconciler.runtime.workspace.folders import Checkout
+from reconciler.runtime.workspace.mirror import BASE
+from reconciler.runtime.workspace.workspace import Workspace
+from reconciler.safe_files import HomeFolder
+from reconciler.text import listing, shorten, visible
+
+MAX_SHOWN = 30
+MAX_LINE_CHARACTERS = 400
+MAX_LOG_BYTES = 2**20
+_OWN = ".gee/project.log"
+_TAIL_BYTES = 256_000
+_LOGGED_UP_TO = "activity_logged_up_to"
+_RUNS_TESTS = re.compile(
+    r"\b(pytest|unittest|tox|nox|jest|vitest|rspec|ctest|phpunit"
+    r"|(npm|pnpm|yarn|bun)( run)? test|(make|cargo|go|mvn|gradlew?|dotnet|mix) test)\b"
+)
+
+
+class Entry(NamedTuple):
+    kind: str
+    text: str
+    repo: str | None = None
+
+
+def _shared(home: Path, url: str) -> tuple[HomeFolder, str]:
+    key = hashlib.sha256(url.rstrip("/").removesuffix(".git").encode()).hexdigest()[:16]
+    return HomeFolder(home, STATE_FOLDER), f"projects/{key}/{_OWN}"
+
+
+def recent(gee: AppliedGee) -> list[str]:
+    logs = [(HomeFolder.of(gee), _OWN), *(_shared(gee.home, repo.url) for repo in gee.spec.repos)]
+    lines = dict.fromkeys(
+        line for folder, name in logs for line in folder.read(name, _TAIL_BYTES).splitlines()
+    )
+    ordered = sorted(filter(None, lines), key=lambda line: line.partition(" ")[0])
+    return [shorten(line, MAX_LINE_CHARACTERS) for line in ordered[-MAX_SHOWN:]]
+
+
+def log(run: Run, *entries: Entry) -> None:
+    who, now = f"{run.gee.name}/{run.session.name}", stamp(run.host.clock.now())
+    lines = [
+        (shorten(visible(one_line(run.mask(f"{now} {who} {kind}: {text}"))), MAX_LINE_CHARACTERS), repo)
+        for kind, text, repo in entries
+    ]
+    if lines:
+        everything = "\n".join(line for line, _ in lines)
+        HomeFolder.of(run.gee).append(_OWN, everything, MAX_LOG_BYTES)
+        run.session.append(LOG, everything, MAX_LOG_BYTES)
+    for line, repo in lines:
+        if repo:
+            folder, name = _shared(run.host.home, repo)
+            folder.append(name, line, MAX_LOG_BYTES)
+
+
+def log_work(run: Run, workspace: Workspace) -> None:
+    """What the Gee has done since this was last called, as seen from outside: not what it says it did."""
+    with run.host.database.read() as connection:
+        trail = events.find(connection, activation_id=run.id, after=run.memo.get(_LOGGED_UP_TO, 0))
+    writes = [one for one in trail if one.kind == "result" and one.detail.get("writes")]
+    if not writes or workspace.unavailable:
+        return
+    run.memo[_LOGGED_UP_TO] = trail[-1].id
+    only_repo = workspace.checkouts[0].repo.url if len(workspace.checkouts) == 1 else None
+    tests = [
+        Entry("tests", f"{'failed' if one.detail['is_error'] else 'passed'}: {command}", only_repo)
+        for one in writes
+        if (command := one.detail.get("foreground_command")) and _RUNS_TESTS.search(command)
+    ]
+    log(run, *_files(run, workspace), *tests[-5:])
+    run.check()  # One that was interrupted has no sandbox left to ask.
+    known = HomeFolder.of(run.gee).read(_OWN, _TAIL_BYTES)
+    log(run, *(entry for each in workspace.checkouts for entry in _commits(run, workspace, each, known)))
+
+
+def _files(run: Run, workspace: Workspace) -> Iterator[Entry]:
+    changed = sorted(workspace.changed_files() - run.files_logged)
+    run.files_logged.update(changed)
+    places = [(workspace.output, None), *((each.path, each.repo.url) for each in workspace.checkouts)]
+    for folder, repo in places:
+        if inside := [path.removeprefix(f"{folder}/") for path in changed if path.startswith(f"{folder}/")]:
+            yield Entry("changed", f"{folder.name}: {listing(inside)}", repo)
+
+
+def _commits(run: Run, workspace: Workspace, checkout: Checkout, known: str) -> Iterator[Entry]:
+    chosen = ["--fixed-strings", f"--author=<{run.gee.gee_id}>", "--since=1.day", "--max-count=20"]
+    shown = ["--reverse", "--name-only", "--format=%x00%H %s"]
+    arguments = ["log", *chosen, *shown, "--ignore-missing", "HEAD", "--branches", "--not", BASE, "--"]
+    answer = workspace.sandbox.call(
+        "read_git", git=workspace.git, arguments=arguments, cwd=checkout.path, timeout=workspace.within(30)
+    )
+    for record in answer["output"].split("\0")[1:21]:
+        heading, *files = record.strip().split("\n")
+        commit, _, subject = run.mask(heading).partition(" ")
+        if f" {commit[:10]} " not in known:
+            text = f"{checkout.name} {commit[:10]} {shorten(subject, 150)} ({listing(filter(None, files))})"
+            yield Entry("commit", text, checkout.repo.url)

@@ -1,0 +1,66 @@
+"""What the scheduler remembers of each Gee. It outlives the Gee's activations, which are dropped in time."""
+
+from collections.abc import Collection
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import Column, Connection, Integer, Table, Text, bindparam, delete, insert, select, update
+
+from reconciler.runtime.state import changes
+from reconciler.runtime.state.schema import Moment, Prose, metadata
+
+table = Table(
+    "standings",
+    metadata,
+    Column("gee_uid", Text, primary_key=True),
+    Column("content", Text, nullable=False),
+    Column("heartbeat", Text, nullable=False),
+    Column("served", Moment),
+    Column("started_at", Moment),
+    Column("ended_at", Moment),
+    Column("status", Text, nullable=False),
+    Column("reason", Prose, nullable=False),
+    Column("failures", Integer, nullable=False),
+    Column("held", Prose, nullable=False),
+)
+
+
+class ScheduleState(NamedTuple):
+    gee_uid: str
+    content: str = ""
+    """The digest of the Gee as the scheduler last saw it."""
+    heartbeat: str = ""
+    """The schedule that `served` belongs to."""
+    served: datetime | None = None
+    """No slot up to this time is owed."""
+    started_at: datetime | None = None
+    ended_at: datetime | None = None
+    status: str = ""
+    reason: str = ""
+    failures: int = 0
+    """Activations in a row that had no chance to do their work."""
+    held: str = ""
+    """Why it could not start, once people have been told."""
+
+
+def get(connection: Connection, gee_uid: str) -> ScheduleState:
+    row = connection.execute(select(table).where(table.c.gee_uid == gee_uid)).first()
+    return ScheduleState(*row) if row else ScheduleState(gee_uid)
+
+
+def everyone(connection: Connection) -> dict[str, ScheduleState]:
+    return {row[0]: ScheduleState(*row) for row in connection.execute(select(table))}
+
+
+def put(connection: Connection, latest: Collection[ScheduleState]) -> None:
+    if latest:
+        same = table.c.gee_uid == bindparam("uid")
+        connection.execute(delete(table).where(same), [{"uid": one.gee_uid} for one in latest])
+        connection.execute(insert(table), [one._asdict() for one in latest])
+
+
+def forgive(connection: Connection, gee_uid: str | None) -> None:
+    """End the backoff of one Gee, or of all."""
+    forgiven = update(table).where(table.c.failures > 0).values(failures=0)
+    connection.execute(forgiven.where(table.c.gee_uid == gee_uid) if gee_uid else forgiven)
+    changes.note(connection)

@@ -1,0 +1,110 @@
+"""Checks that this host can run the applied fleet. None of them spends money or uses a secret."""
+
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from reconciler.diagnostics import GeeError
+from reconciler.forge.settings import require_forge_settings
+from reconciler.home.applied import AppliedFleet, load_applied
+from reconciler.resources.base import Secret
+from reconciler.runtime.activation.admission import unsound
+from reconciler.runtime.gee_code_daemon import gee_code_daemon
+from reconciler.runtime.llm.access import api_key, base_url
+from reconciler.runtime.llm.prices import find_model, model_name
+from reconciler.runtime.state.database import open_database
+from reconciler.runtime.workspace.sandbox import choose_backend
+from reconciler.secrets import read_secret
+from reconciler.text import count, listing
+
+
+class Finding(NamedTuple):
+    name: str
+    status: Literal["ok", "warning", "error"]
+    detail: str
+    remedy: str = ""
+
+
+def examine(home: Path, environ: Mapping[str, str]) -> Iterator[Finding]:
+    yield _try("git", partial(_git, environ))
+    yield _try("API key", partial(_key, environ))
+    try:
+        fleet = load_applied(home)
+    except GeeError as error:
+        yield Finding("home", "warning", error.message, error.diagnostics[0].remedy)
+        yield _try("sandbox sealed", partial(_sandbox, "sealed", environ))
+        return
+    yield Finding("home", "ok", f"{home}: revision {fleet.revision}, {count(len(fleet.gees), 'Gee')}")
+    if rival := gee_code_daemon(home, environ):
+        yield Finding("Gee-Code", "warning", rival.message, rival.diagnostics[0].remedy)
+    yield _try("runtime state", partial(_database, home, environ))
+    gees = [gee.spec for gee in fleet.gees.values()]
+    for mode in sorted({gee.runtime.sandbox for gee in gees}):
+        yield _try(f"sandbox {mode}", partial(_sandbox, mode, environ))
+    agents = {model_name(gee, agent.model) for gee in gees for agent in gee.supporting_agents}
+    for name in sorted(agents | set(map(model_name, gees))):
+        yield _try(f"model {name}", partial(_model, fleet, name))
+    for name in sorted({secret.secret for secret in _secrets(fleet)}):
+        yield _try(f"secret {name}", partial(_secret, name, environ))
+    if any(gee.autonomous.pr_workflow != "off" for gee in gees):
+        yield _try("forge", partial(_forge, environ))
+    yield _try("integrity", partial(_integrity, fleet))
+
+
+def _try(name: str, check: Callable[[], str]) -> Finding:
+    try:
+        return Finding(name, "ok", check())
+    except GeeError as error:
+        return Finding(name, "error", error.message, error.diagnostics[0].remedy)
+
+
+def _git(environ: Mapping[str, str]) -> str:
+    if path := shutil.which("git", path=environ.get("PATH")):
+        return path
+    raise GeeError("git is not on PATH", "install it")
+
+
+def _key(environ: Mapping[str, str]) -> str:
+    api_key(environ)
+    base_url(environ)
+    return "set; not tried against the API"
+
+
+def _database(home: Path, environ: Mapping[str, str]) -> str:
+    database = open_database(home, environ.get("GEE_DATABASE_URL"))
+    database.close()
+    return database.label
+
+
+def _sandbox(mode: str, environ: Mapping[str, str]) -> str:
+    return f"{choose_backend(mode, environ).name} starts"
+
+
+def _model(fleet: AppliedFleet, name: str) -> str:
+    model = find_model(fleet.settings, name)
+    return f"{model.id}, at " + ("the Fleet's price" if model.price else "its published price")
+
+
+def _secrets(fleet: AppliedFleet) -> Iterable[Secret]:
+    yield from (hook.url for hook in fleet.settings.notify)
+    for gee in fleet.gees.values():
+        yield from gee.spec.credentials.values()
+        for server in gee.spec.mcp_servers:
+            yield from (value for value in server.env.values() if isinstance(value, Secret))
+
+
+def _secret(name: str, environ: Mapping[str, str]) -> str:
+    read_secret(name, environ)
+    return "set"
+
+
+def _forge(environ: Mapping[str, str]) -> str:
+    return f"{require_forge_settings(environ).api_url}; its token is set, not tried"
+
+
+def _integrity(fleet: AppliedFleet) -> str:
+    if held := [gee.name for gee in fleet.gees.values() if unsound(gee)]:
+        raise GeeError(f"held, since guardrails or a mission were edited: {listing(held)}", "run `gee apply`")
+    return "guardrails and missions are as applied"

@@ -1,0 +1,1 @@
+"""Changing a home: plan, apply, roll back, delete."""

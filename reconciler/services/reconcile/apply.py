@@ -1,0 +1,127 @@
+"""Carrying out a plan: the one way in which any command changes a home."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from reconciler.diagnostics import GeeError, Problems
+from reconciler.git import repository_root, run_git
+from reconciler.home.lock import local_user, locked
+from reconciler.home.retention import drop_old_revisions, history_limit
+from reconciler.home.staging import Origin, commit_plan, finish_pending
+from reconciler.home.store import Revision, Store
+from reconciler.locations import LOCK_TIMEOUT
+from reconciler.manifest.sources import DEFAULT_PATH, STDIN
+from reconciler.plan.model import Plan
+from reconciler.services.reconcile.draining import drained
+from reconciler.services.reconcile.planning import Proposal, Proposer, preview, undisturbed
+from reconciler.text import listing
+
+
+class WideningRefused(GeeError):
+    exit_status = 3
+
+
+@dataclass(frozen=True)
+class Terms:
+    """How an apply is to go."""
+
+    dry_run: bool = False
+    fail_on_widening: bool = False
+    allow_widening: Sequence[str] = ()
+    lock_timeout: float = LOCK_TIMEOUT
+    tell: Callable[[str], None] = lambda _: None
+    """Hears what the apply is waiting for."""
+    refused: Callable[[Proposal], None] = lambda _: None
+    """Sees a proposal just before it is refused."""
+
+
+@dataclass(frozen=True)
+class Applied:
+    proposal: Proposal
+    revision: Revision | None = None
+    """None if nothing was written."""
+    recovered: int | None = None
+    """The revision of an unfinished apply that was finished first."""
+    created_home: bool = False
+
+    @property
+    def plan(self) -> Plan:
+        return self.proposal.plan
+
+
+def check_widening(plan: Plan, allowed: Sequence[str] = ()) -> None:
+    if widened := plan.authority.widened(allowed):
+        raise WideningRefused(
+            f"authority would widen for {listing(widened)}",
+            "if that is meant, name each with --allow-widening GEE",
+        )
+
+
+def _check(proposal: Proposal, terms: Terms) -> None:
+    try:
+        if proposal.plan.blockers:
+            raise Problems(proposal.plan.blockers)
+        if terms.fail_on_widening:
+            check_widening(proposal.plan, terms.allow_widening)
+    except GeeError:
+        terms.refused(proposal)
+        raise
+
+
+def _may_be_outdated(proposal: Proposal) -> bool:
+    """A purge makes no revision, so the number does not tell whether an archive is still there."""
+    moved = proposal.before.number != proposal.before.store.current_number()
+    return moved or proposal.unfinished or any(step.restored for step in proposal.plan.steps)
+
+
+def converge(home: Path, proposer: Proposer, origin: Origin, terms: Terms | None = None) -> Applied:
+    terms, store, limit = terms or Terms(), Store(home), history_limit()
+    if terms.dry_run:
+        previewed = preview(home, proposer)
+        _check(previewed, terms)
+        return Applied(previewed)
+    # First without the lock, so that bad input, or a home that needs nothing, is not written to at all.
+    proposal = None if store.unfinished else undisturbed(home, proposer)
+    if proposal and not proposal.unfinished:
+        _check(proposal, terms)
+        if not proposal.plan.changes:
+            return Applied(proposal)
+    created = not home.exists()
+    with locked(home, origin.command, terms.lock_timeout, terms.tell):
+        recovered = finish_pending(home)
+        if not proposal or _may_be_outdated(proposal):
+            proposal = proposer(home)
+            _check(proposal, terms)
+        if not proposal.plan.changes:
+            return Applied(proposal, None, recovered)
+        plan, resources = proposal.plan, proposal.fleet.resources
+        with drained(plan, proposal.before, terms.tell):
+            revision = commit_plan(plan, proposal.before, resources, origin, proposal.inputs)
+        try:
+            drop_old_revisions(store, limit)
+        except (GeeError, OSError) as error:
+            terms.tell(f"The apply is complete, but old revisions could not be dropped: {error}")
+    return Applied(proposal, revision, recovered, created)
+
+
+def author() -> str:
+    return os.environ.get("GITHUB_ACTOR") or local_user()
+
+
+def origin_of(command: str, paths: Sequence[str] | None, overlays: Sequence[str] | None = None) -> Origin:
+    """With the commit that the manifests are checked out from, if they are in git."""
+    given = [os.path.realpath(p) for p in (*(paths or [DEFAULT_PATH]), *(overlays or ())) if p != STDIN]
+    root = repository_root(given[0]) if given else None
+    if root is None:
+        return Origin(command, author())
+    inside = [path for path in given if Path(path).is_relative_to(root)]
+    arguments = "--no-optional-locks", "--literal-pathspecs", "status", "--porcelain=v2", "--branch", "--"
+    try:
+        status = run_git(root, *arguments, *inside).text.splitlines()
+    except GeeError:  # The commit is only a note in the history: no apply should fail for want of it.
+        return Origin(command, author())
+    commit = status[0].removeprefix("# branch.oid ")
+    dirty = len(inside) < len(given) or any(not line.startswith("#") for line in status)
+    return Origin(command, author(), None if commit == "(initial)" else commit, dirty)

@@ -1,0 +1,73 @@
+"""Past revisions: reading them, and going back to one."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from reconciler.diagnostics import GeeError
+from reconciler.home.store import Revision, Snapshot, Store, overwritten_folder
+from reconciler.home.stored import StoredFleet
+from reconciler.manifest.load import Manifests
+from reconciler.plan.model import Plan
+from reconciler.plan.planner import Consent, make_plan
+from reconciler.resolve.fleet import ResolvedFleet
+from reconciler.services.reconcile.loading import checked_fleet
+from reconciler.services.reconcile.planning import Proposal, propose_fleet
+
+_PUBLIC = ("time", "author", "command", "commit", "dirty", "counts")
+
+
+def revisions(home: Path) -> list[Revision]:
+    """Oldest first."""
+    store = Store(home)
+    current = store.current_number()
+    return [store.revision(number) for number in store.numbers() if number <= current]
+
+
+def overwritten(home: Path, number: int) -> list[str]:
+    """Where the bytes are that this revision replaced, and that git could not give back."""
+    top = home / overwritten_folder(number)
+    walked = ((Path(folder), files, folders) for folder, folders, files in os.walk(top))
+    return sorted(
+        str(folder / name)
+        for folder, files, folders in walked
+        for name in (*files, *(name for name in folders if (folder / name).is_symlink()))
+    )
+
+
+def describe(home: Path, revision: Revision) -> dict[str, Any]:
+    facts = {"id": revision.number, **{name: getattr(revision, name) for name in _PUBLIC}}
+    changes = Store(home).read_json(revision.changes)
+    return facts | {"changes": changes, "overwritten": overwritten(home, revision.number)}
+
+
+def changes_in_git(home: Path, number: int) -> Plan | None:
+    """What the revision changed, with values, if the one before it is still kept."""
+    store = Store(home)
+    if number - 1 not in store.numbers():
+        return None
+    before, after = StoredFleet(store.at(number - 1)), StoredFleet(store.at(number))
+    fleet = ResolvedFleet(Manifests(dict(after.resources)))
+    return make_plan(before.baseline, fleet, None, Consent(mass_prune=True), pinned=after.rows)
+
+
+def _last_that_differs(current: Snapshot) -> Snapshot:
+    """A revision that only repaired drift has the same fleet as the one before it."""
+
+    def fleet(snapshot: Snapshot) -> dict[str, str]:
+        return {key: row.content for key, row in snapshot.rows.items()}
+
+    for number in reversed(current.store.numbers()):
+        if number < current.number and fleet(earlier := current.store.at(number)) != fleet(current):
+            return earlier
+    raise GeeError(
+        "no earlier revision has another fleet, so there is none to go back to", "`gee delete` removes things"
+    )
+
+
+def propose_rollback(home: Path, number: int | None, *, adopt: bool = False) -> Proposal:
+    """To revision `number`, or else to the last with another fleet. Resources are matched by uid."""
+    applied = StoredFleet.current(home)
+    target = StoredFleet(_last_that_differs(applied.snapshot) if number is None else Store(home).at(number))
+    checked = checked_fleet(Manifests(dict(target.resources)), warn_in=set())
+    return propose_fleet(applied, checked, Consent(adopt=adopt, mass_prune=True), pinned=target.rows)

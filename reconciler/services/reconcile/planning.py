@@ -1,0 +1,129 @@
+"""Planning manifests against a home. Nothing here writes."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from reconciler.diagnostics import Diagnostic, GeeError
+from reconciler.home.archive import LiveHome
+from reconciler.home.store import UNFINISHED, Snapshot, Store
+from reconciler.home.stored import StoredFleet
+from reconciler.manifest.inputs import RecordingSource
+from reconciler.manifest.load import Manifests, load
+from reconciler.plan.desired import desired_fleet
+from reconciler.plan.model import Plan
+from reconciler.plan.planner import Consent, make_plan
+from reconciler.plan.records import Row
+from reconciler.resolve.fleet import ResolvedFleet
+from reconciler.resources.kinds import Key
+from reconciler.services.reconcile.loading import Checked, checked_fleet
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the home should become."""
+
+    manifests: Manifests
+    prune: bool = False
+    strict: bool = False
+    consent: Consent = field(default_factory=Consent)
+    inputs: dict[str, Any] | None = None
+    """What was read to get the manifests, if it can be read again."""
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A plan, with what is needed to carry it out."""
+
+    plan: Plan
+    before: Snapshot
+    fleet: ResolvedFleet
+    warnings: tuple[Diagnostic, ...] = ()
+    inputs: dict[str, Any] | None = None
+
+    @property
+    def unfinished(self) -> bool:
+        return UNFINISHED in self.warnings
+
+
+Proposer = Callable[[Path], Proposal]
+
+
+def read_request(paths: Sequence[str] | None, overlays: Sequence[str] | None, **options: Any) -> Request:
+    source = RecordingSource(paths or (), overlays or ())
+    manifests = load(paths or (), overlays or (), source)
+    return Request(manifests, inputs=source.record() if source.repeatable else None, **options)
+
+
+def propose(home: Path, request: Request) -> Proposal:
+    applied = applied_fleet(home)
+    manifests, orphans = desired_fleet(request.manifests, applied, prune=request.prune)
+    # What is only applied cannot be edited here, so its warnings are left out.
+    files = {declared.at().file for declared in request.manifests.resources.values()} if orphans else None
+    checked = checked_fleet(manifests, request.strict, warn_in=files)
+    proposal = propose_fleet(applied, checked, request.consent, orphans=orphans)
+    if request.inputs is None or orphans:
+        return proposal
+    return replace(proposal, inputs=request.inputs | {"warnings": checked.warnings})
+
+
+def applied_fleet(home: Path) -> StoredFleet:
+    """Empty, if nothing has been applied."""
+    if home.exists() and not home.is_dir():
+        raise GeeError(f"the home {home} is not a folder", "check --home and $GEE_HOME")
+    return StoredFleet(Store(home).current())
+
+
+def propose_fleet(
+    applied: StoredFleet,
+    checked: Checked,
+    consent: Consent,
+    *,
+    orphans: tuple[Key, ...] = (),
+    pinned: Mapping[Key, Row] | None = None,
+    only_changed: bool = False,
+) -> Proposal:
+    # Halfway through an apply the files belong to no revision, and would show as drift.
+    live = None if applied.snapshot.store.unfinished else LiveHome(applied.home)
+    plan = make_plan(
+        applied.baseline,
+        checked.fleet,
+        live,
+        consent,
+        orphans=orphans,
+        pinned=pinned,
+        only_changed=only_changed,
+    )
+    if plan.counts["adopt"]:
+        from reconciler.services.reconcile.adoption import judge_adopted
+
+        plan = judge_adopted(plan, applied, checked.fleet)
+    return Proposal(
+        plan, applied.snapshot, checked.fleet, (*checked.warnings, *(() if live else [UNFINISHED]))
+    )
+
+
+def undisturbed(home: Path, proposer: Proposer) -> Proposal | None:
+    """The proposal, or None if another apply changed the home while it was being made."""
+    store = Store(home)
+
+    def state() -> tuple[bool, int]:
+        return store.unfinished, store.current_number()
+
+    start = state()
+    try:
+        proposal = proposer(home)
+    except (GeeError, OSError):
+        if state() == start:
+            raise
+        return None
+    return proposal if state() == start else None
+
+
+def preview(home: Path, proposer: Proposer) -> Proposal:
+    """A proposal made without the lock, so that a reader needs no right to write."""
+    for _ in range(5):
+        if proposal := undisturbed(home, proposer):
+            return proposal
+    raise GeeError("other applies keep changing the home", "try again when they have finished")

@@ -1,0 +1,89 @@
+"""Taking resources out of a home: `delete` archives, and `purge` erases an archive."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from reconciler.diagnostics import GeeError, Problems, suggest
+from reconciler.home.archive import LiveHome
+from reconciler.home.lock import locked
+from reconciler.home.staging import finish_pending
+from reconciler.home.store import Store
+from reconciler.home.stored import StoredFleet
+from reconciler.layout.units import POOL
+from reconciler.manifest.load import Manifests
+from reconciler.plan.model import Archived
+from reconciler.plan.planner import Consent
+from reconciler.resources.kinds import Key, kind_named
+from reconciler.services.reconcile.loading import checked_fleet
+from reconciler.services.reconcile.planning import Proposal, propose_fleet
+
+
+def parse_key(text: str) -> Key:
+    kind, name = Key.parse(text)
+    if text.endswith("/"):
+        raise GeeError(f"'{text}' has no name", "write KIND/NAME, such as gee/analyst")
+    if not name:
+        raise GeeError(f"'{text}' does not say which kind it is", f"write KIND/NAME, such as gee/{kind}")
+    return Key(kind_named(kind), name)
+
+
+def propose_deletion(home: Path, keys: Sequence[Key]) -> Proposal:
+    applied = StoredFleet.current(home)
+    for key in keys:
+        if key not in applied.resources:
+            raise _not_deletable(applied, key)
+    remaining = Manifests({key: applied.resources[key] for key in applied.resources if key not in keys})
+    try:
+        checked = checked_fleet(remaining, warn_in=set())
+    except Problems as problems:
+        remedy = "nothing cascades: first apply that without the reference, or delete both together"
+        raise Problems(
+            found._replace(message=f"after the deletion, {found.message}", remedy=remedy)
+            for found in problems.diagnostics
+        ) from None
+    return propose_fleet(applied, checked, Consent(mass_prune=True), only_changed=True)
+
+
+def _not_deletable(applied: StoredFleet, key: Key) -> GeeError:
+    if key in applied.rows:
+        if pool := applied.rows[key].declared_by:
+            return GeeError(f"{key} is a replica of {pool}", f"lower its `replicas`, or delete {pool}")
+        return GeeError(f"{key} was never declared", "it goes when no Gee names it in `endeavors`")
+    names = (other.name for other in applied.resources if other.kind == key.kind)
+    return GeeError(f"{key} is not applied", suggest(key.name, names, "gee removes only what it applied"))
+
+
+def archives_named(home: Path, name: str) -> list[Archived]:
+    """NAME, or KIND/NAME where a name is not enough. A pool's name means its replicas too."""
+    kind, name = parse_key(name) if "/" in name else Key("", name)
+    archives = LiveHome(home).archives()
+    found = [
+        archived
+        for archived in archives
+        if (archived.key.name == name or archived.row.declared_by == f"Gee/{name}")
+        and kind in ("", _kind(archived))
+    ]
+    if not found:
+        remedy = suggest(
+            name, {each.key.name for each in archives} - {name}, "`gee delete` archives it first"
+        )
+        raise GeeError(f"nothing named '{name}' is archived", remedy)
+    if len(kinds := sorted({_kind(archived) for archived in found})) > 1:
+        choices = " or ".join(f"{each}/{name}" for each in kinds)
+        raise GeeError(f"several kinds of archive are named '{name}'", f"write {choices}")
+    return found
+
+
+def _kind(archived: Archived) -> str:
+    return "Gee" if archived.key.kind == POOL else archived.key.kind
+
+
+def purge(home: Path, name: str, lock_timeout: float, tell: Callable[[str], None]) -> list[Archived]:
+    if not Store(home).unfinished:
+        archives_named(home, name)  # So that a mistake makes no home.
+    with locked(home, "purge", lock_timeout, tell):
+        finish_pending(home)
+        found = archives_named(home, name)
+        for archived in found:
+            LiveHome(home).erase(archived)
+    return found

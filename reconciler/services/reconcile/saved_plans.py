@@ -1,0 +1,114 @@
+"""A plan in a file: its input, and the effects that were shown. It is made again to be applied."""
+
+import json
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from reconciler import __version__
+from reconciler.diagnostics import GeeError
+from reconciler.home.staging import Origin
+from reconciler.home.store import Snapshot, Store, record_bytes
+from reconciler.manifest.load import Declared, Manifests
+from reconciler.manifest.nodes import StoredPlaces
+from reconciler.plan import guards
+from reconciler.plan.model import Step
+from reconciler.plan.planner import Consent
+from reconciler.plan.records import digest
+from reconciler.resources.kinds import from_document
+from reconciler.services.reconcile.planning import Proposal, Request, propose
+from reconciler.text import listing
+
+_AGAIN = "make a new plan with `gee diff --save-plan`"
+
+
+def _revision_id(snapshot: Snapshot) -> str:
+    """Not the number alone: a home that is made again counts from 1 again."""
+    return digest(json.dumps(snapshot.revision).encode())
+
+
+def _effect(step: Step) -> str:
+    """All that the step rests on. A Gee's own files, and ids not yet given, are no part of it."""
+    found = [(write.name, write.found) for write in step.writes]
+    restored = step.restored and step.restored.folder
+    return digest(json.dumps([step.row and step.row.content, step.previous, restored, found]).encode())
+
+
+def save_plan(file: Path, request: Request, proposal: Proposal, origin: Origin) -> None:
+    if proposal.unfinished:
+        raise GeeError("a plan cannot be saved while an apply is unfinished", "run `gee apply` first")
+    saved = {
+        "gee": __version__,
+        "home": str(proposal.before.store.home),
+        "revision": proposal.before.number,
+        "revision_id": _revision_id(proposal.before),
+        "commit": origin.commit,
+        "dirty": origin.dirty,
+        "prune": request.prune,
+        "consent": asdict(request.consent),
+        "effects": {str(step.key): _effect(step) for step in proposal.plan.steps if step.row},
+        "listed": {str(change.key): change.action for change in proposal.plan.changes},
+        "documents": [
+            {"document": resource.document(), "lines": places.lines()}
+            for resource, places in request.manifests.resources.values()
+        ],
+    }
+    file.write_bytes(record_bytes(saved))
+
+
+class SavedPlan(NamedTuple):
+    home: str
+    revision: int
+    revision_id: str
+    commit: str | None
+    dirty: bool
+    effects: dict[str, str]
+    listed: dict[str, str]
+    request: Request
+
+    def propose(self, home: Path) -> Proposal:
+        """What was shown and no more: drift that has appeared elsewhere since is left for the next apply."""
+        if str(home) != self.home:
+            raise GeeError(f"this plan was made for the home {self.home}, not {home}", _AGAIN)
+        current = Store(home).current()
+        if _revision_id(current) != self.revision_id:
+            moved = f"it was made at revision {self.revision}, and the home is at {current.number}"
+            cause = "the home was made again" if current.number == self.revision else moved
+            raise GeeError(f"the plan is stale: {cause}", _AGAIN)
+        consent = self.request.consent
+        proposal = propose(home, replace(self.request, consent=replace(consent, repair_drift=True)))
+        if proposal.unfinished:
+            raise GeeError("the plan is stale: another apply is unfinished", _AGAIN)
+        steps = [step for step in proposal.plan.steps if not step.row or str(step.key) in self.effects]
+        changes = [change for change in proposal.plan.changes if str(change.key) in self.listed]
+        now = {str(step.key): _effect(step) for step in steps if step.row}
+        actions = {str(change.key): change.action for change in changes}
+        stale = {
+            key for key, _ in (self.effects.items() - now.items()) | (self.listed.items() - actions.items())
+        }
+        if stale:
+            raise GeeError(f"the plan is stale: the home has changed at {listing(sorted(stale))}", _AGAIN)
+        blockers = (*proposal.plan.blockers, *(() if consent.repair_drift else guards.drifted(changes)))
+        plan = replace(proposal.plan, changes=tuple(changes), steps=tuple(steps), blockers=blockers)
+        return replace(proposal, plan=plan)
+
+
+def read_plan(file: Path, consent: Consent) -> SavedPlan:
+    """What was allowed when the plan was saved still is."""
+    try:
+        saved = json.loads(file.read_bytes())
+        if saved["gee"] != __version__:
+            raise GeeError(f"{file} was saved by gee {saved['gee']}, and this is {__version__}", _AGAIN)
+        allowed = Consent(**saved["consent"])
+        consent = replace(
+            consent, adopt=consent.adopt or allowed.adopt, mass_prune=consent.mass_prune or allowed.mass_prune
+        )
+        request = Request(_manifests(saved["documents"]), saved["prune"], consent=consent)
+        return SavedPlan._make([*(saved[name] for name in SavedPlan._fields[:-1]), request])
+    except (ValueError, KeyError, TypeError):
+        raise GeeError(f"{file} is not a saved plan, or is damaged", _AGAIN) from None
+
+
+def _manifests(documents: list[dict[str, Any]]) -> Manifests:
+    declared = (Declared(from_document(each["document"]), StoredPlaces(each["lines"])) for each in documents)
+    return Manifests({each.resource.key: each for each in declared})

@@ -1,0 +1,1 @@
+"""Judging a change to manifests from git alone."""

@@ -1,0 +1,1 @@
+"""Making a home follow a branch."""

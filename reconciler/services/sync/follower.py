@@ -1,0 +1,172 @@
+"""Pull mode: the host makes its home follow a branch, a round at a time."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Literal
+
+from pydantic import ValidationError
+
+from reconciler.diagnostics import Diagnostic, GeeError
+from reconciler.home.staging import Origin
+from reconciler.home.store import Store
+from reconciler.manifest.git_source import GitSource
+from reconciler.manifest.load import load
+from reconciler.plan.model import Plan
+from reconciler.plan.planner import Consent
+from reconciler.resources.repos import Repo
+from reconciler.runtime.notices import notify
+from reconciler.runtime.workspace.mirror import BASE, Mirror
+from reconciler.services.reconcile.apply import Applied, Terms, WideningRefused, author, converge
+from reconciler.services.reconcile.history import propose_rollback
+from reconciler.services.reconcile.planning import Proposal, Request, propose
+from reconciler.services.sync.commit_status import CommitStatus
+from reconciler.services.sync.state import MIRROR, note_tip, sole_follower
+from reconciler.text import listing
+
+State = Literal["synced", "held", "refused", "failed", "unreachable"]
+HELD = "the home was rolled back; waiting for a new commit"
+
+
+@dataclass(frozen=True)
+class Target:
+    """What a home follows."""
+
+    url: str
+    status_context: str
+    ref: str | None = None
+    paths: Sequence[str] = ()
+    overlays: Sequence[str] = ()
+    consent: Consent = field(default_factory=Consent)
+
+
+@dataclass
+class Round:
+    state: State = "synced"
+    commit: str | None = None
+    """The branch's tip; None if it could not be fetched."""
+    applied: Applied | None = None
+    """Unless the state is `synced`, this is only a repair of the revision that was already running."""
+    refused: Plan | None = None
+    """What the tip would have done, if it got as far as a plan."""
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+
+    @property
+    def errors(self) -> list[Diagnostic]:
+        return [found for found in self.diagnostics if found.severity == "error"]
+
+    def warn(self, message: str, remedy: str = "") -> None:
+        self.diagnostics.append(Diagnostic(message, remedy, severity="warning"))
+
+
+class _RolledBack(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Follower:
+    home: Path
+    target: Target
+    terms: Terms
+    environ: Mapping[str, str]
+    mirror: Mirror
+    status: CommitStatus
+
+    def sync(self) -> Round:
+        """One round. What goes wrong is in the result, and leaves the applied revision running."""
+        result = Round()
+        self._follow(result)
+        if result.state != "synced":
+            self._repair(result)
+        self._notify_drift(result)
+        self._set_status(result)
+        return result
+
+    def _follow(self, result: Round) -> None:
+        try:
+            self.mirror.fetch()
+            result.commit = self.mirror.commit(BASE)
+            assert result.commit
+            result.applied = self._apply(result.commit, result)
+            result.diagnostics += result.applied.proposal.warnings
+        except _RolledBack:
+            result.state = "held"
+        except (GeeError, OSError) as error:
+            refused = isinstance(error, WideningRefused)
+            result.state = "refused" if refused else "failed" if result.commit else "unreachable"
+            result.diagnostics += _diagnostics(error)
+
+    def _apply(self, commit: str, result: Round) -> Applied:
+        # The check is part of the proposal, which is made again if a rollback gets the lock first.
+        def proposer(home: Path) -> Proposal:
+            if note_tip(home, commit):
+                raise _RolledBack
+            with GitSource(self.mirror.path, commit) as source:
+                manifests = load(self.target.paths, self.target.overlays, source)
+            return propose(home, Request(manifests, prune=True, consent=self.target.consent))
+
+        def keep(proposal: Proposal) -> None:
+            result.refused = proposal.plan
+
+        terms = replace(self.terms, refused=keep)
+        return converge(self.home, proposer, Origin("sync", author(), commit), terms)
+
+    def _repair(self, result: Round) -> None:
+        """Drift is repaired even while the branch cannot be applied: a tampered Gee is held until it is."""
+        store = Store(self.home)
+        terms = Terms(lock_timeout=self.terms.lock_timeout, tell=self.terms.tell)
+        try:
+            if running := store.current().revision:
+                origin = Origin("sync", author(), running.commit, running.dirty)
+                result.applied = converge(
+                    self.home, lambda home: propose_rollback(home, store.current_number()), origin, terms
+                )
+        except (GeeError, OSError) as error:
+            result.diagnostics += [found for found in _diagnostics(error) if found not in result.diagnostics]
+
+    def _notify_drift(self, result: Round) -> None:
+        applied = result.applied
+        if applied and applied.revision and applied.plan.drifted:
+            names, number = listing(str(each.key) for each in applied.plan.drifted), applied.revision.number
+            text = f"gee sync repaired drift in {names}. `gee history {number}` shows what was overwritten."
+            sent = notify(applied.proposal.fleet.settings, self.environ, "drift", text, revision=str(number))
+            for problem in sent.problems:
+                result.warn(f"the drift was not reported to {problem}")
+
+    def _set_status(self, result: Round) -> None:
+        if result.commit is None:
+            return
+        try:
+            if result.state == "synced":
+                self.status.set(result.commit, "success", "applied")
+            else:
+                reason = HELD if result.state == "held" else str(result.errors[0]).partition("\n")[0]
+                self.status.set(result.commit, "failure", reason)
+        except GeeError as error:
+            result.warn(f"the commit's status was not set: {error.message}")
+
+
+@contextmanager
+def following(
+    home: Path, target: Target, terms: Terms, environ: Mapping[str, str] = os.environ
+) -> Iterator[Follower]:
+    mirror = Mirror(home / MIRROR, _repo(target), environ)
+    with closing(CommitStatus(target.url, target.status_context, environ)) as status, sole_follower(home):
+        yield Follower(home, target, terms, environ, mirror, status)
+
+
+def _repo(target: Target) -> Repo:
+    # Git runs in the mirror, where a relative path would mean something else.
+    url = os.path.abspath(target.url) if os.path.exists(target.url) else target.url
+    try:
+        return Repo(url=url, ref=target.ref)
+    except ValidationError as error:
+        first = error.errors()[0]
+        message, _, remedy = first["msg"].removeprefix("Value error, ").partition("\n")
+        raise GeeError(f"{'URL' if first['loc'][0] == 'url' else '--ref'}: {message}", remedy) from None
+
+
+def _diagnostics(error: GeeError | OSError) -> tuple[Diagnostic, ...]:
+    return error.diagnostics if isinstance(error, GeeError) else (Diagnostic(str(error)),)

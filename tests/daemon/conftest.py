@@ -1,1 +1,0 @@
-from tests.runtime.conftest import clock, database_url, model, sandbox, webhook  # noqa: F401
