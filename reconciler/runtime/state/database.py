@@ -2,13 +2,26 @@
 
 import pkgutil
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from importlib import import_module
 from pathlib import Path
 
 from filelock import FileLock
-from sqlalchemy import URL, Connection, Engine, create_engine, exc, insert, inspect, make_url, select
+from sqlalchemy import (
+    URL,
+    Connection,
+    Engine,
+    MetaData,
+    NullPool,
+    create_engine,
+    event,
+    exc,
+    insert,
+    inspect,
+    make_url,
+    select,
+)
 
 from reconciler.diagnostics import GeeError, install_extra
 from reconciler.runtime import state
@@ -32,21 +45,33 @@ class DatabaseUnavailable(GeeError):
     """Nothing may be spent or done until it is back."""
 
 
+class NewerDatabase(DatabaseUnavailable):
+    """A newer gee has upgraded it, so this one would misread it."""
+
+
 class Database:
-    def __init__(self, engine: Engine, home: Path) -> None:
-        self.engine, self._home = engine, home
+    def __init__(
+        self, home: Path, url: str | None, read_only: bool, knows_dead: Callable[[str, int], bool]
+    ) -> None:
+        self.engine, self._reader = _postgres_engines(url) if url else _sqlite_engines(home / SQLITE_FILE)
+        self._home, self._read_only, self._knows_dead = home, read_only, knows_dead
+        self._file = None if url else home / SQLITE_FILE
+        self._exists = False
 
     @property
     def label(self) -> str:
         """Where the state is, without any password."""
+        if self._file:
+            return str(self._file)
         url = self.engine.url
-        if self.engine.dialect.name == "sqlite":
-            return str(url.database)
         return f"Postgres database '{url.database}' at {url.host or 'a local socket'}"
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
-        with self.failures(), self.engine.connect() as connection:
+        """A connection that cannot write, and waits for no writer."""
+        if not self._exists:
+            self.prepare()
+        with self.failures(), self._reader.connect() if self._exists else _empty() as connection:
             yield connection
 
     @contextmanager
@@ -67,8 +92,34 @@ class Database:
 
         Keep it short, and never open one inside another.
         """
-        with self.read() as connection:
-            if self.engine.dialect.name == "sqlite":
+        if self._read_only:
+            raise RuntimeError("the runtime state was opened read-only")
+        with self._alone() as connection:
+            self._refuse_newer(connection.exec_driver_sql("SELECT version FROM schema_version").scalar())
+            yield connection
+
+    def close(self) -> None:
+        self.engine.dispose()
+        self._reader.dispose()
+
+    def prepare(self) -> None:
+        """Create or upgrade it if that is needed. One that is current is only read."""
+        absent = self._file and not self._file.exists()
+        with self.failures(), nullcontext() if absent else self._reader.connect() as connection:
+            stored = _stored_version(connection) if connection else None
+            self._refuse_newer(stored)
+            self._check_binding(connection if stored else None)
+        if stored is None and self._read_only:
+            return
+        if stored != VERSION:
+            with self._in_wal_mode(self._file) if self._file else nullcontext():
+                self._create() if stored is None else self._upgrade()
+        self._exists = True
+
+    @contextmanager
+    def _alone(self) -> Iterator[Connection]:
+        with self.failures(), self.engine.connect() as connection:
+            if self._file:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
                 # Another host may have moved the fleet to Postgres since this process began.
                 if (self._home / BINDING).exists():
@@ -78,8 +129,59 @@ class Database:
             yield connection
             connection.commit()
 
-    def close(self) -> None:
-        self.engine.dispose()
+    def _refuse_newer(self, stored: int | None) -> None:
+        if stored is not None and stored > VERSION:
+            raise NewerDatabase(
+                f"the runtime state in {self.label} has format {stored}, from a newer gee; "
+                f"this gee reads up to format {VERSION}",
+                "upgrade gee on this host, and restart its daemon if it has one",
+            )
+
+    def _check_binding(self, connection: Connection | None) -> None:
+        if self._file or connection is None:
+            if (self._home / BINDING).exists():
+                raise DatabaseUnavailable(*binding.bound_elsewhere(self._home))
+            return
+        try:
+            binding.check(connection, self._home)
+        except GeeError:
+            # A daemon that is binding the two has written the file, and not yet committed.
+            connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})")
+            binding.check(connection, self._home)
+
+    @contextmanager
+    def _in_wal_mode(self, file: Path) -> Iterator[None]:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        # Changing the journal mode does not wait for other writers, so processes take turns.
+        with FileLock(file.with_suffix(".lock")):
+            if not file.exists():
+                file.touch(mode=0o600)
+            with self.failures(), self.engine.connect() as connection:
+                connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+            yield
+
+    def _create(self) -> None:
+        tables = all_tables()
+        with self._alone() as connection:
+            stored = _stored_version(connection)
+            if stored is None:
+                tables.create_all(connection)
+                connection.execute(insert(schema_version).values(version=VERSION))
+        if stored not in (None, VERSION):  # another version of gee got there first
+            self._upgrade()
+
+    def _upgrade(self) -> None:
+        """One transaction, so a kill leaves the old format or the new one, and nothing between."""
+        from reconciler.runtime.state.migrations import upgrade  # Alembic is slow to import
+
+        with self._alone() as connection:
+            stored = connection.execute(select(schema_version)).scalar_one()
+            self._refuse_newer(stored)
+            if stored < VERSION:
+                upgrade.refuse_while_in_use(connection, self._home, shared_time(connection), self._knows_dead)
+                if self._file:
+                    upgrade.keep_copy(self._home, stored)
+                upgrade.migrate(connection, stored)
 
 
 def shared_time(connection: Connection) -> float:
@@ -89,28 +191,55 @@ def shared_time(connection: Connection) -> float:
     return float(connection.exec_driver_sql("SELECT extract(epoch FROM clock_timestamp())").scalar_one())
 
 
-def open_database(home: Path, url: str | None = None) -> Database:
-    database = Database(_postgres(url), home) if url else _sqlite(home)
+def open_database(
+    home: Path,
+    url: str | None = None,
+    read_only: bool = False,
+    knows_dead: Callable[[str, int], bool] = lambda host, pid: False,
+) -> Database:
+    """An older format is upgraded, even with `read_only`. `knows_dead` spares that the wait for a lease."""
+    database = Database(home, url, read_only, knows_dead)
     try:
-        _prepare(database, home)
-    except GeeError:
+        database.prepare()
+    except BaseException:
         database.close()
         raise
     return database
 
 
-def _sqlite(home: Path) -> Database:
-    path = home / SQLITE_FILE
-    url = URL.create("sqlite", database=str(path))
-    database = Database(create_engine(url, connect_args={"timeout": 30}, max_overflow=-1), home)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    # Changing the journal mode does not wait for other connections, so processes take turns.
-    with FileLock(path.with_suffix(".lock")):
-        if not path.exists():
-            path.touch(mode=0o600)
-        with database.read() as connection:
-            connection.exec_driver_sql("PRAGMA journal_mode=WAL")
-    return database
+def all_tables() -> MetaData:
+    """Each table is declared in the module of this package that uses it."""
+    for module in pkgutil.iter_modules(state.__path__):
+        import_module(f"{state.__name__}.{module.name}")
+    return metadata
+
+
+def _stored_version(connection: Connection) -> int | None:
+    present = inspect(connection).has_table(schema_version.name)
+    return connection.scalar(select(schema_version)) if present else None
+
+
+@contextmanager
+def _empty() -> Iterator[Connection]:
+    """What a reader sees where nothing has run yet."""
+    with create_engine("sqlite://", poolclass=NullPool).connect() as connection:
+        all_tables().create_all(connection, checkfirst=False)
+        connection.exec_driver_sql("PRAGMA query_only=ON")
+        yield connection
+
+
+def _sqlite_engines(file: Path) -> tuple[Engine, Engine]:
+    """One that writes, and one that cannot."""
+    url = URL.create("sqlite", database=str(file))
+    writer, reader = (create_engine(url, connect_args={"timeout": 30}, max_overflow=-1) for _ in range(2))
+    event.listen(reader, "connect", lambda connection, _: connection.execute("PRAGMA query_only=ON"))
+    return writer, reader
+
+
+def _postgres_engines(address: str) -> tuple[Engine, Engine]:
+    """One that writes, and one that cannot. They share their connections."""
+    writer = _postgres(address)
+    return writer, writer.execution_options(postgresql_readonly=True)
 
 
 def _postgres(address: str) -> Engine:
@@ -136,21 +265,3 @@ def _postgres(address: str) -> Engine:
         raise misspelt from None
     except ImportError as error:
         raise GeeError("GEE_DATABASE_URL needs the Postgres driver", install_extra("cluster")) from error
-
-
-def _prepare(database: Database, home: Path) -> None:
-    for module in pkgutil.iter_modules(state.__path__):
-        import_module(f"{state.__name__}.{module.name}")
-    with database.write() as connection:
-        present = set(inspect(connection).get_table_names())
-        stored = connection.scalar(select(schema_version)) if schema_version.name in present else None
-        if stored not in (None, VERSION):
-            raise GeeError(
-                f"the runtime state in {database.label} has format {stored}; this gee reads {VERSION}",
-                "use the version of gee that wrote it",
-            )
-        missing = [table for name, table in metadata.tables.items() if name not in present]
-        metadata.create_all(connection, missing, checkfirst=False)
-        if stored is None:
-            connection.execute(insert(schema_version).values(version=VERSION))
-        binding.check(connection, home)

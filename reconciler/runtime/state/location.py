@@ -9,6 +9,11 @@ SQLITE_FILE = f"{STATE_FOLDER}/runtime.db"
 BINDING = f"{STATE_FOLDER}/database"
 
 
+def sqlite_copy(version: int) -> str:
+    """Where an upgrade keeps the database as it was in that format."""
+    return f"{STATE_FOLDER}/runtime.format-{version}.db"
+
+
 def has_state(home: Path, environ: Mapping[str, str]) -> bool:
     """False only if nothing can ever have run there."""
     return bool(environ.get("GEE_DATABASE_URL")) or any(

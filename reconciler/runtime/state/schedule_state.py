@@ -4,7 +4,19 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import Column, Connection, Integer, Table, Text, bindparam, delete, insert, select, update
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    Connection,
+    Integer,
+    Table,
+    Text,
+    bindparam,
+    delete,
+    insert,
+    select,
+    update,
+)
 
 from reconciler.runtime.state import changes
 from reconciler.runtime.state.schema import Moment, Prose, metadata
@@ -22,6 +34,8 @@ table = Table(
     Column("reason", Prose, nullable=False),
     Column("failures", Integer, nullable=False),
     Column("held", Prose, nullable=False),
+    Column("cap_label", Text),
+    Column("cap_micros", BigInteger),
 )
 
 
@@ -41,6 +55,10 @@ class ScheduleState(NamedTuple):
     """Activations in a row that had no chance to do their work."""
     held: str = ""
     """Why it could not start, once people have been told."""
+    cap_label: str | None = None
+    """The daily cap at which the last activation stopped, if it did."""
+    cap_micros: int | None = None
+    """What that cap was then."""
 
 
 def get(connection: Connection, gee_uid: str) -> ScheduleState:

@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 
 from sqlalchemy import BigInteger, Column, Dialect, Double, Integer, MetaData, Table, Text, TypeDecorator
 
-# A new table needs no new version: it is created when missing. A changed one does.
-VERSION = 1
+# Any change to a table, an index or a constraint needs its step in migrations/.
+VERSION = 2
 
 metadata = MetaData()
 

@@ -1,0 +1,49 @@
+"""From format 1 to format 2.
+
+Spell every table and column out here, and import none: the live definitions move on, and this must not.
+`batch_alter_table` rebuilds a SQLite table without AUTOINCREMENT, so never use it on `events`.
+"""
+
+import re
+from decimal import Decimal
+
+from alembic.operations import Operations
+from sqlalchemy import JSON, BigInteger, Column, Double, Integer, Text, text
+
+from reconciler.runtime.state.schema import Serial
+
+_STOPPED_AT_CAP = re.compile(
+    r"(?:(?P<own>max_cost_usd_per_day)|the daily pool of (?P<pool>.+?))"
+    r" is \$(?P<usd>\d{1,3}(?:,\d{3})*(?:\.\d+)?),"
+)
+
+
+def upgrade(op: Operations) -> None:
+    op.add_column("standings", Column("cap_label", Text))
+    op.add_column("standings", Column("cap_micros", BigInteger))
+    _name_the_caps(op)
+
+    op.create_table(
+        "outbox",
+        Column("id", Serial, primary_key=True),
+        Column("at", Double, nullable=False),
+        Column("gee_uid", Text, nullable=False),
+        Column("gee_name", Text, nullable=False),
+        Column("activation_id", Text, nullable=False),
+        Column("revision", Integer, nullable=False),
+        Column("secret", Text, nullable=False),
+        Column("payload", JSON, nullable=False),
+        Column("attempts", Integer, nullable=False),
+        Column("due_at", Double, nullable=False, index=True),
+    )
+
+
+def _name_the_caps(op: Operations) -> None:
+    """Format 1 said only in the reason's words at which daily cap an activation had stopped."""
+    connection = op.get_bind()
+    stopped = text("SELECT gee_uid, reason FROM standings WHERE status = 'stopped'")
+    name = text("UPDATE standings SET cap_label = :label, cap_micros = :micros WHERE gee_uid = :uid")
+    for uid, reason in connection.execute(stopped).all():
+        if cap := _STOPPED_AT_CAP.match(reason):
+            micros = int(Decimal(cap["usd"].replace(",", "")) * 1_000_000)
+            connection.execute(name, {"label": cap["own"] or cap["pool"], "micros": micros, "uid": uid})
