@@ -5,6 +5,7 @@ import shutil
 from functools import cached_property
 
 from reconciler.home.live import LiveFiles
+from reconciler.home.reading import read_row, read_unit
 from reconciler.home.store import ARCHIVE, PENDING, read_checked, read_record, record_bytes
 from reconciler.layout.units import Unit
 from reconciler.plan.model import Archived
@@ -39,7 +40,7 @@ class LiveHome(LiveFiles):
         found = []
         for path in (self.home / ARCHIVE).glob(f"*/{RECORD}"):
             record = read_record(path, "key", "row", "revision", "time")
-            key, row = Key.parse(record["key"]), Row(**record["row"])
+            key, row = Key.parse(record["key"]), read_row(record["row"], path)
             found.append(
                 Archived(key, row, record["revision"], record["time"], f"{ARCHIVE}/{path.parent.name}")
             )
@@ -50,7 +51,7 @@ class LiveHome(LiveFiles):
 
     def archived_unit(self, archived: Archived) -> Unit:
         data = read_checked(f"{self.home}/{archived.folder}/{UNIT}", archived.row.content)
-        return Unit.parse(archived.key, data)
+        return read_unit(archived.key, data, f"the archive of {archived.key}")
 
     def erase(self, archived: Archived) -> None:
         """Only under the lock. One rename takes it out, so a kill cannot leave half an archive."""

@@ -5,7 +5,6 @@ import os
 from reconciler.diagnostics import GeeError
 from reconciler.home.live import LiveFiles
 from reconciler.home.store import OBJECTS, REVISIONS, Store, overwritten_folder
-from reconciler.plan.records import Row
 
 DEFAULT_LIMIT = 50
 
@@ -27,7 +26,7 @@ def drop_old_revisions(store: Store, limit: int) -> None:
         (store.home / REVISIONS / f"{number}.json").unlink()
     revisions = [store.revision(number) for number in numbers[-limit:]]
     shards = {shard for revision in revisions for shard in revision.rows.values()}
-    used: set[str | None] = {Row(*row).content for shard in shards for row in store.read_json(shard).values()}
+    used: set[str | None] = {row.content for shard in shards for row in store.rows(shard).values()}
     for revision in revisions:
         used |= {revision.changes, revision.repaired, revision.first_lines, revision.inputs}
         used.update(revision.places.values())

@@ -12,7 +12,16 @@ from reconciler.home import transaction
 from reconciler.home.archive import RECORD, UNIT, archive_record, new_archive
 from reconciler.home.live import LiveFiles
 from reconciler.home.lock import now
-from reconciler.home.store import OBJECTS, REVISIONS, Lines, Revision, Snapshot, record_bytes, shard_of
+from reconciler.home.store import (
+    OBJECTS,
+    REVISIONS,
+    Lines,
+    Revision,
+    Snapshot,
+    record_bytes,
+    revision_bytes,
+    shard_of,
+)
 from reconciler.home.transaction import NEXT_CURRENT, STAGE, Intent
 from reconciler.layout import paths
 from reconciler.locations import STATE_FOLDER
@@ -182,8 +191,9 @@ class _Stage:
             places=self._sharded(places),
             first_lines=self._object(first_lines),
             inputs=None if inputs is None else self._object(inputs),
+            uses=plan.uses,
         )
-        self._file(f"{REVISIONS}/{revision.number}.json", record_bytes(revision._asdict()))
+        self._file(f"{REVISIONS}/{revision.number}.json", revision_bytes(revision))
         self._write(NEXT_CURRENT, record_bytes({"revision": revision.number}))
         return revision
 

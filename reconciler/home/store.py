@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,14 +10,16 @@ from typing import Any, NamedTuple
 from reconciler.diagnostics import Diagnostic, GeeError
 from reconciler.locations import STATE_FOLDER
 from reconciler.plan.records import Row, digest
+from reconciler.text import listing
 
-FORMAT = 1
 CURRENT = f"{STATE_FOLDER}/current.json"
 REVISIONS = f"{STATE_FOLDER}/revisions"
 OBJECTS = f"{STATE_FOLDER}/objects"
 ARCHIVE = f"{STATE_FOLDER}/archive"
 PENDING = f"{STATE_FOLDER}/pending"
 INTENT = f"{PENDING}/intent.json"
+
+UPGRADE = "upgrade gee on this host, and restart its daemon if it has one"
 
 UNFINISHED = Diagnostic(
     "an apply is unfinished: it is running now, or was cut short",
@@ -25,6 +28,11 @@ UNFINISHED = Diagnostic(
 )
 
 Lines = dict[str, dict[str, int]]
+Record = dict[str, Any]
+Upgrade = Callable[[Record], Record]
+
+# From format 1 to 2, and so on. They run at each read: no revision is ever rewritten.
+_REVISION_UPGRADES: Sequence[Upgrade] = (lambda record: record | {"uses": ()},)
 
 
 class Revision(NamedTuple):
@@ -47,6 +55,8 @@ class Revision(NamedTuple):
     first_lines: str
     inputs: str | None = None
     """What was read, if it was the whole fleet and can be read again."""
+    uses: Sequence[str] = ()
+    """The later fields and kinds that a gee must know to read its fleet."""
 
 
 def shard_of(key: str) -> str:
@@ -61,20 +71,35 @@ def damaged(path: Path | str, cause: str) -> GeeError:
     return GeeError(f"gee's own record {path} {cause}", "restore it from a backup; nothing was changed")
 
 
-def read_record(path: Path, *keys: str) -> dict[str, Any]:
-    """One of our JSON files, which says which format it is in, and must have these keys."""
+def from_newer_gee(subject: object, unknown: Iterable[str]) -> GeeError:
+    """What is not known may be a restriction, so it is never passed over."""
+    return GeeError(
+        f"{subject} is from a newer gee: this one does not know {listing(sorted(unknown))}", UPGRADE
+    )
+
+
+def read_record(path: Path, *keys: str, upgrades: Sequence[Upgrade] = ()) -> Record:
+    """One of our JSON files, brought from the format that it names to the newest. It has just these keys."""
     try:
-        record = json.loads(path.read_bytes())
+        record: Record = json.loads(path.read_bytes())
         version = record.pop("format")
     except FileNotFoundError:
         raise damaged(path, "is missing") from None
     except (ValueError, KeyError, TypeError, AttributeError):
         raise damaged(path, "is damaged") from None
-    if version != FORMAT:
-        raise GeeError(f"{path} is in format {version}, and this gee reads format {FORMAT}", "upgrade gee")
+    if not isinstance(version, int) or version < 1:
+        raise damaged(path, "is damaged")
+    if version > (newest := len(upgrades) + 1):
+        raise GeeError(
+            f"{path} is in format {version}, from a newer gee; this gee reads up to format {newest}", UPGRADE
+        )
+    for upgrade in upgrades[version - 1 :]:
+        record = upgrade(record)
     if not record.keys() >= set(keys):
         raise damaged(path, "is damaged")
-    return record  # type: ignore[no-any-return]
+    if keys and (unknown := record.keys() - keys):
+        raise from_newer_gee(path, unknown)
+    return record
 
 
 def read_checked(path: str, expected: str) -> bytes:
@@ -88,8 +113,17 @@ def read_checked(path: str, expected: str) -> bytes:
     return data
 
 
-def record_bytes(record: dict[str, Any]) -> bytes:
-    return json.dumps({"format": FORMAT, **record}, indent=1).encode() + b"\n"
+def record_bytes(record: Record, version: int = 1) -> bytes:
+    return json.dumps({"format": version, **record}, indent=1).encode() + b"\n"
+
+
+def revision_bytes(revision: Revision) -> bytes:
+    """In the oldest format that holds it, so that an older gee refuses only what it cannot read."""
+    record = revision._asdict()
+    if revision.uses:
+        return record_bytes(record, 2)
+    del record["uses"]
+    return record_bytes(record)
 
 
 class Store:
@@ -114,8 +148,8 @@ class Store:
         return sorted(int(p.stem) for p in (self.home / REVISIONS).glob("*.json") if p.stem.isdecimal())
 
     def revision(self, number: int) -> Revision:
-        record = read_record(self.home / REVISIONS / f"{number}.json", *Revision._fields)
-        return Revision(**{name: record[name] for name in Revision._fields})
+        path = self.home / REVISIONS / f"{number}.json"
+        return Revision(**read_record(path, *Revision._fields, upgrades=_REVISION_UPGRADES))
 
     def current(self) -> "Snapshot":
         number = self.current_number()
@@ -134,6 +168,13 @@ class Store:
     def read_json(self, object_digest: str) -> Any:
         return json.loads(self.read(object_digest))
 
+    def rows(self, shard: str) -> dict[str, Row]:
+        rows = self.read_json(shard)
+        try:
+            return {key: Row(*row) for key, row in rows.items()}
+        except TypeError:
+            raise from_newer_gee(self.home / OBJECTS / shard, ["all that its rows hold"]) from None
+
 
 class Snapshot:
     """One revision's contents, read as they are needed. Keys are KIND/NAME."""
@@ -146,7 +187,7 @@ class Snapshot:
     @cached_property
     def rows(self) -> dict[str, Row]:
         shards = self.revision.rows.values() if self.revision else ()
-        return {key: Row(*row) for shard in shards for key, row in self.store.read_json(shard).items()}
+        return {key: row for shard in shards for key, row in self.store.rows(shard).items()}
 
     @cached_property
     def first_lines(self) -> Lines:

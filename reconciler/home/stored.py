@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple, Self, TypeVar
 
 from reconciler.diagnostics import FieldPath, GeeError, Location
+from reconciler.home.reading import check_revision, read_unit
 from reconciler.home.store import Lines, Snapshot, Store
 from reconciler.layout.units import POOL, Unit
 from reconciler.manifest.load import Declared
@@ -55,9 +56,10 @@ class _Places(NamedTuple):
 
 class StoredFleet(FleetView):
     def __init__(self, snapshot: Snapshot) -> None:
+        check_revision(snapshot)
         self.snapshot, self.home = snapshot, snapshot.store.home
         self.rows = dict(sorted((Key.parse(key), row) for key, row in snapshot.rows.items()))
-        self.units = Lazy(self.rows, lambda key: Unit.parse(key, snapshot.store.read(self.rows[key].content)))
+        self.units = Lazy(self.rows, self._unit)
         declared = sorted(Key.parse(name) for name in {row.declared_by for row in self.rows.values()} if name)
         self.resources = Lazy(declared, self._declared)
         self.gees = Lazy([key.name for key in self.rows if key.kind == "Gee"], self._gee)
@@ -80,6 +82,10 @@ class StoredFleet(FleetView):
 
     def gee_id(self, name: str) -> str:
         return self.rows[Key("Gee", name)].gee_id
+
+    def _unit(self, key: Key) -> Unit:
+        data = self.snapshot.store.read(self.rows[key].content)
+        return read_unit(key, data, f"{key} in revision {self.snapshot.number}")
 
     def _declared(self, key: Key) -> Declared:
         pool = Key(POOL, key.name)

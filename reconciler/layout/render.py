@@ -17,6 +17,7 @@ from reconciler.layout.forms import (
 from reconciler.layout.units import Unit
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.guardrails import meet
+from reconciler.resolve.later_fields import unused
 from reconciler.resources.files import Blob, flatten
 from reconciler.resources.gee import McpServer
 from reconciler.resources.guardrails import NO_GUARDRAILS, Guardrails
@@ -65,7 +66,7 @@ def render(unit: Unit, identity: Identity, outsiders: Sequence[Key] = ()) -> dic
 
 def guardrails_json(guardrails: Guardrails) -> dict[str, Any]:
     """As guardrails.json has them."""
-    document = guardrails.model_dump(mode="json", exclude_none=True)
+    document = guardrails.model_dump(mode="json", exclude_none=True, exclude=unused(guardrails))
     if document["resource_limits"]["skill_creation"] == {"require_approval": False}:
         del document["resource_limits"]["skill_creation"]
     return {
@@ -81,8 +82,10 @@ def _or_absent(node: dict[str, Any], written: dict[str, Any]) -> dict[str, Any]:
 
 
 def _sealed(guardrails: Guardrails) -> SealedFile:
-    """Every key that we know is owned, those with no value too."""
-    return SealedFile(_or_absent(guardrails.model_dump(), guardrails_json(guardrails)))
+    """Every key that we know is owned, those with no value too. A later one is owned while it is used."""
+    return SealedFile(
+        _or_absent(guardrails.model_dump(exclude=unused(guardrails)), guardrails_json(guardrails))
+    )
 
 
 def _declared(keys: dict[str, Any]) -> dict[str, Any]:
@@ -100,7 +103,9 @@ def _gee_files(gee: EffectiveGee, identity: Identity) -> dict[str, OwnedFile]:
         if (text := getattr(gee, field)) is not None:
             files[path] = TextFile(text)
     for agent in gee.supporting_agents:
-        files[paths.agent_file(agent.name)] = JsonFile(agent.model_dump(exclude_none=True))
+        files[paths.agent_file(agent.name)] = JsonFile(
+            agent.model_dump(exclude_none=True, exclude=unused(agent))
+        )
     return files | {path: _attached(path, blob) for path, blob in flatten(gee.files).items()}
 
 
@@ -110,7 +115,7 @@ def _attached(path: str, blob: Blob) -> WholeFile:
 
 
 def _mode(gee: EffectiveGee, identity: Identity) -> dict[str, Any]:
-    autonomous = gee.autonomous.model_dump(exclude_none=True)
+    autonomous = gee.autonomous.model_dump(exclude_none=True, exclude=unused(gee.autonomous))
     if gee.autonomous.heartbeat_interval_seconds:
         # A cron added by hand would win over the declared interval.
         autonomous.setdefault("heartbeat_cron", ABSENT)

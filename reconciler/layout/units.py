@@ -3,11 +3,10 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Self
 
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.fleet import ResolvedFleet
-from reconciler.resources.kinds import Key, Resource, from_document
+from reconciler.resources.kinds import Key, Resource
 
 # The kind under which a Gee with `replicas` is stored. Its replicas are the Gees.
 POOL = "GeePool"
@@ -36,13 +35,6 @@ class Unit:
         gee = self.gee and fleet.gees_json[self.gee.name]
         members = json.dumps(self.members)
         return f'{{"document":{document or "null"},"gee":{gee or "null"},"members":{members}}}\n'.encode()
-
-    @classmethod
-    def parse(cls, key: Key, data: bytes) -> Self:
-        stored = json.loads(data)
-        resource = stored["document"] and from_document(stored["document"])
-        gee = stored["gee"] and EffectiveGee.model_validate(stored["gee"])
-        return cls(key, resource, gee, tuple(stored["members"]))
 
 
 def units_of(fleet: ResolvedFleet) -> Iterator[Unit]:

@@ -112,6 +112,8 @@ class Plan:
     blockers: tuple[Diagnostic, ...] = ()
     """Why an apply would refuse."""
     steps: tuple[Step, ...] = ()
+    uses: tuple[str, ...] = ()
+    """The later fields and kinds in the fleet that results."""
 
     @property
     def counts(self) -> Counter[str]:

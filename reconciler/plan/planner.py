@@ -13,6 +13,7 @@ from reconciler.plan.states import Baseline, Live
 from reconciler.plan.steps import Outcome, StepMaker
 from reconciler.resolve.authority.compare import compare
 from reconciler.resolve.fleet import ResolvedFleet
+from reconciler.resolve.later_fields import used_by
 from reconciler.resources.kinds import KINDS, Key
 from reconciler.text import listing
 
@@ -59,7 +60,8 @@ def make_plan(
     blockers += () if consent.repair_drift else guards.drifted(changes)
     moved = {_as_declared(old): _as_declared(new) for new, old in matches.applied.items() if old != new}
     authority = compare(before.fleet if before.rows else None, after, moved=moved, touched=planner.touched)
-    return Plan(changes, authority, orphans, tuple(blockers), tuple(planner.steps))
+    uses = used_by((each.resource for each in after.resources.values()), after.gees.values()) if live else ()
+    return Plan(changes, authority, orphans, tuple(blockers), tuple(planner.steps), uses)
 
 
 def _as_declared(key: Key) -> Key:

@@ -7,6 +7,7 @@ from reconciler.diagnostics import Diagnostic
 from reconciler.manifest.limits import Allowance
 from reconciler.manifest.load import Declared, Manifests
 from reconciler.resolve.effective import EffectiveGee
+from reconciler.resolve.later_fields import unused
 from reconciler.resolve.references import (
     check_references,
     check_renames,
@@ -89,7 +90,7 @@ class ResolvedFleet(FleetView):
                 spec, lineage = templates.own_spec(key)
                 for name in self.replicas[key.name]:
                     gee = scopes.resolve(name, declared.resource.metadata, spec, lineage)
-                    self.gees_json[name] = gee.model_dump_json()
+                    self.gees_json[name] = gee.model_dump_json(exclude=unused(gee) or None)
                     if not self._allowance.spend(size=len(self.gees_json[name])):
                         raise self._allowance.refusal(declared.at())
                     yield name, gee

@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 
 from reconciler import __version__
 from reconciler.diagnostics import GeeError
+from reconciler.home.reading import read_document
 from reconciler.home.staging import Origin
-from reconciler.home.store import Snapshot, Store, record_bytes
+from reconciler.home.store import Revision, Snapshot, Store, from_newer_gee, record_bytes
 from reconciler.manifest.load import Declared, Manifests
 from reconciler.manifest.nodes import StoredPlaces
 from reconciler.plan import guards
 from reconciler.plan.model import Step
 from reconciler.plan.planner import Consent
 from reconciler.plan.records import digest
-from reconciler.resources.kinds import from_document
 from reconciler.services.reconcile.planning import Proposal, Request, propose
 from reconciler.text import listing
 
@@ -24,7 +24,10 @@ _AGAIN = "make a new plan with `gee diff --save-plan`"
 
 def _revision_id(snapshot: Snapshot) -> str:
     """Not the number alone: a home that is made again counts from 1 again."""
-    return digest(json.dumps(snapshot.revision).encode())
+    # Without `uses`, which the rows imply: a plan that was saved before there was one still applies.
+    return digest(
+        json.dumps(snapshot.revision and snapshot.revision[: Revision._fields.index("uses")]).encode()
+    )
 
 
 def _effect(step: Step) -> str:
@@ -99,16 +102,27 @@ def read_plan(file: Path, consent: Consent) -> SavedPlan:
         saved = json.loads(file.read_bytes())
         if saved["gee"] != __version__:
             raise GeeError(f"{file} was saved by gee {saved['gee']}, and this is {__version__}", _AGAIN)
+        if unknown := _unknown(saved):
+            raise from_newer_gee(file, unknown)
         allowed = Consent(**saved["consent"])
         consent = replace(
             consent, adopt=consent.adopt or allowed.adopt, mass_prune=consent.mass_prune or allowed.mass_prune
         )
-        request = Request(_manifests(saved["documents"]), saved["prune"], consent=consent)
+        request = Request(_manifests(saved["documents"], file), saved["prune"], consent=consent)
         return SavedPlan._make([*(saved[name] for name in SavedPlan._fields[:-1]), request])
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, AttributeError):
         raise GeeError(f"{file} is not a saved plan, or is damaged", _AGAIN) from None
 
 
-def _manifests(documents: list[dict[str, Any]]) -> Manifests:
-    declared = (Declared(from_document(each["document"]), StoredPlaces(each["lines"])) for each in documents)
+def _unknown(saved: dict[str, Any]) -> set[str]:
+    if saved["format"] != 1:
+        return {f"format {saved['format']}"}
+    known = {"format", "gee", "prune", "consent", "documents", *SavedPlan._fields[:-1]}
+    return (set(saved) - known) | (set(saved["consent"]) - set(asdict(Consent())))
+
+
+def _manifests(documents: list[dict[str, Any]], file: Path) -> Manifests:
+    declared = (
+        Declared(read_document(each["document"], file), StoredPlaces(each["lines"])) for each in documents
+    )
     return Manifests({each.resource.key: each for each in declared})

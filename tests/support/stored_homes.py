@@ -1,0 +1,44 @@
+"""Homes as the first release stored them, from tests/product/format-1/."""
+
+import json
+import sqlite3
+from contextlib import closing
+
+import psycopg
+
+from tests.support.project import REPOSITORY
+
+FORMAT_1 = REPOSITORY / "tests" / "product" / "format-1"
+
+
+def thaw(project, name):
+    frozen = json.loads((FORMAT_1 / name).read_text())
+    project.write("manifests/fleet.yaml", frozen["manifests"].encode())
+    for relative, text in frozen["home"].items():
+        path = project.home / relative
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.mkdir() if text is None else path.write_text(text)
+
+
+def execute(home, url, script):
+    """SQL from outside gee, on the home's SQLite file or on Postgres."""
+    if url:
+        with psycopg.connect(url) as connection:
+            connection.execute(script)
+    else:
+        (home / ".reconciler").mkdir(parents=True, exist_ok=True)
+        with closing(sqlite3.connect(home / ".reconciler" / "runtime.db")) as connection:
+            connection.executescript(script)
+
+
+def query(home, url, statement):
+    connection = psycopg.connect(url) if url else sqlite3.connect(home / ".reconciler" / "runtime.db")
+    with closing(connection):
+        return connection.execute(statement).fetchall()
+
+
+def thaw_lived_in(project, url):
+    """The home and its database, as one run of the first release left them on that kind of database."""
+    name = "lived-in-postgres" if url else "lived-in-sqlite"
+    thaw(project, f"{name}.json")
+    execute(project.home, url, (FORMAT_1 / f"{name}.sql").read_text())
