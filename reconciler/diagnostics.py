@@ -1,4 +1,4 @@
-"""Errors and warnings that say where, what, and what to do."""
+"""Errors, warnings and notes that say where, what, and what to do."""
 
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
@@ -21,7 +21,12 @@ class Diagnostic(NamedTuple):
     message: str
     remedy: str = ""
     location: Location | None = None
-    severity: Literal["error", "warning"] = "error"
+    severity: Literal["error", "warning", "note"] = "error"
+    """A warning fails `--strict`. A note is advice, and never fails anything."""
+
+    def as_json(self) -> dict[str, object]:
+        place = self.location._asdict() if self.location else dict.fromkeys(Location._fields)
+        return {"severity": self.severity, "message": self.message, "remedy": self.remedy, **place}
 
     def __str__(self) -> str:
         place = f"{self.location}: " if self.location else ""

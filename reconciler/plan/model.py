@@ -114,6 +114,8 @@ class Plan:
     steps: tuple[Step, ...] = ()
     uses: tuple[str, ...] = ()
     """The later fields and kinds in the fleet that results."""
+    notes: tuple[Diagnostic, ...] = ()
+    """Advice on the change, and on the fleet that results. It fails nothing."""
 
     @property
     def counts(self) -> Counter[str]:
@@ -131,4 +133,5 @@ class Plan:
             "max_usd_per_day": {"before": self.authority.spend_before, "after": self.authority.spend_after},
             "orphans": [key._asdict() for key in self.orphans],
             "blockers": [blocker.message for blocker in self.blockers],
+            "notes": [note.as_json() for note in self.notes],
         }

@@ -14,6 +14,7 @@ from reconciler.plan.steps import Outcome, StepMaker
 from reconciler.resolve.authority.compare import compare
 from reconciler.resolve.fleet import ResolvedFleet
 from reconciler.resolve.later_fields import used_by
+from reconciler.resolve.notes import fleet_notes
 from reconciler.resources.kinds import KINDS, Key
 from reconciler.text import listing
 
@@ -61,7 +62,7 @@ def make_plan(
     moved = {_as_declared(old): _as_declared(new) for new, old in matches.applied.items() if old != new}
     authority = compare(before.fleet if before.rows else None, after, moved=moved, touched=planner.touched)
     uses = used_by((each.resource for each in after.resources.values()), after.gees.values()) if live else ()
-    return Plan(changes, authority, orphans, tuple(blockers), tuple(planner.steps), uses)
+    return Plan(changes, authority, orphans, tuple(blockers), tuple(planner.steps), uses, fleet_notes(after))
 
 
 def _as_declared(key: Key) -> Key:

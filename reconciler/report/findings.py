@@ -12,7 +12,7 @@ from reconciler.text import count, visible
 
 
 def _tally(diagnostics: Sequence[Diagnostic]) -> str:
-    severities = Counter(diagnostic.severity for diagnostic in diagnostics)
+    severities = Counter(diagnostic.severity for diagnostic in diagnostics if diagnostic.severity != "note")
     return ", ".join(count(number, severity) for severity, number in sorted(severities.items()))
 
 
@@ -29,11 +29,8 @@ def findings_json(fleet: FleetView | None, diagnostics: Sequence[Diagnostic]) ->
         "valid": fleet is not None,
         "resources": fleet and len(fleet.resources),
         "gees": fleet and len(fleet.gees),
-        "diagnostics": [
-            {"severity": found.severity, "message": found.message, "remedy": found.remedy}
-            | (found.location._asdict() if found.location else dict.fromkeys(("file", "line", "column")))
-            for found in diagnostics
-        ],
+        "diagnostics": [found.as_json() for found in diagnostics if found.severity != "note"],
+        "notes": [found.as_json() for found in diagnostics if found.severity == "note"],
     }
 
 
@@ -50,4 +47,5 @@ def annotation(diagnostic: Diagnostic) -> str:
         file = _escaped(file).replace(":", "%3A").replace(",", "%2C")
         properties = f" file={file},line={place.line},col={place.column}"
     message = "%0A".join(_escaped(part) for part in (diagnostic.message, diagnostic.remedy) if part)
-    return f"::{diagnostic.severity}{properties}::{message}\n"
+    level = "notice" if diagnostic.severity == "note" else diagnostic.severity
+    return f"::{level}{properties}::{message}\n"

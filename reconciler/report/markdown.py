@@ -34,6 +34,7 @@ def markdown(plan: Plan, *, graph: str | None = None, warnings: Sequence[Diagnos
     # A warning with no place is about the comparison itself, so it changes how the verdicts are read.
     caveats = _notices((), [warning for warning in warnings if not warning.location])
     notices = _notices(plan.blockers, [warning for warning in warnings if warning.location])
+    notices += _notices((), plan.notes)
     blocks = [MARKER, f"## {_headline(plan)}", *caveats]
     if plan.authority.gees:
         room = _ROOM_FOR_VERDICTS - _size(blocks + notices)
@@ -73,9 +74,9 @@ def _finding(found: Diagnostic) -> str:
     return f"{what} ({_code(found.remedy)})" if found.remedy else what
 
 
-def _notices(blockers: Sequence[Diagnostic], warnings: Sequence[Diagnostic]) -> list[str]:
+def _notices(blockers: Sequence[Diagnostic], advice: Sequence[Diagnostic]) -> list[str]:
     lines = [f"- **An apply would refuse:** {_finding(blocker)}" for blocker in blockers]
-    lines += [f"- Warning: {_finding(warning)}" for warning in warnings]
+    lines += [f"- {found.severity.capitalize()}: {_finding(found)}" for found in advice]
     return ["\n".join(f"> {line}" for line in _at_most(lines, _MOST_NOTICES, "- "))] if lines else []
 
 

@@ -1,8 +1,9 @@
 """A plan for a terminal, with what matters first."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from reconciler.diagnostics import Diagnostic
 from reconciler.plan.model import Action, Change, Plan
 from reconciler.report.authority import authority_lines
 from reconciler.report.fields import field_lines
@@ -18,6 +19,7 @@ MARKS: dict[Action, tuple[str, Style]] = {
     "restore": ("^", "green"),
     "delete": ("-", "red"),
 }
+_MOST_NOTES = 20
 _DONE = {"adopt": "adopted", "delete": "archived"}
 _REMARKS = {
     "adopt": "adopt: it is in the home, and was never applied",
@@ -35,10 +37,22 @@ def plan_lines(plan: Plan, *, verbose: bool = False) -> list[Line]:
     ]
     sections = [
         authority_lines(plan.authority),
+        _note_lines(plan.notes, verbose),
         _section("Changes", (change for change in in_git if change.action != "update" or change.fields)),
         _section("Drift: edited in the home, and put back by an apply", drift),
     ]
     return [line for section in sections if section for line in (*section, [])]
+
+
+def _note_lines(notes: Sequence[Diagnostic], verbose: bool) -> list[Line]:
+    shown = notes if verbose else notes[:_MOST_NOTES]
+    lines: list[Line] = [[("Notes", "bold")]] if notes else []
+    for note in shown:
+        lines.append([f"  {note.message}", (f" ({note.location})", "dim") if note.location else ""])
+        lines += [[(f"      {note.remedy}", "dim")]] if note.remedy else []
+    if len(shown) < len(notes):
+        lines.append([(f"  --verbose shows {len(notes) - len(shown):,} more", "dim")])
+    return lines
 
 
 def _in_git(change: Change, verbose: bool) -> Change:

@@ -7,4 +7,5 @@ NO_CHANGES_JSON = {
     "max_usd_per_day": {"before": None, "after": None},
     "orphans": [],
     "blockers": [],
+    "notes": [],
 }

@@ -89,18 +89,18 @@ class Provenance:
             key = self.fleet.fleet_key if path[1] == FLEET_POOL else Key.parse(path[1])
             return self._declared_in([key] if key in (*self.scopes, self.fleet.fleet_key) else [], _POOL_CAP)
         # A template's list, or its half of the schedule, may have been replaced since.
-        return (value_at(self.own_spec, path) is not None and self._own(path)) or self._inherited(path)
+        return (value_at(self.own_spec, path) is not None and self.own(path)) or self._inherited(path)
 
     def denying(self, group: str, name: str | None = None) -> list[Source]:
         """The permissions and filters that deny this name or, with none, that deny anything."""
         path = ("guardrails", "permissions", group)
         found: list[tuple[Source, Permission]] = [
-            (source, source.value(self.fleet)) for source in (*self._own(path), *self._in_scopes(path))
+            (source, source.value(self.fleet)) for source in (*self.own(path), *self._in_scopes(path))
         ]
         for narrowed, filter_path, mode in FILTERS:
             if narrowed == group:
                 found += [
-                    (s, filter_permission(self.own_spec, filter_path, mode)) for s in self._own(filter_path)
+                    (s, filter_permission(self.own_spec, filter_path, mode)) for s in self.own(filter_path)
                 ]
         if name is not None:
             return [source for source, permission in found if not permission.allows(name)]
@@ -110,7 +110,7 @@ class Provenance:
         sources = (Source(key, path[1:] if key.kind == "Guardrail" else path) for key in keys if key)
         return [source for source in sources if source.value(self.fleet) is not None]
 
-    def _own(self, *alternatives: Path) -> list[Source]:
+    def own(self, *alternatives: Path) -> list[Source]:
         """The strongest of the Gee and its templates that sets any of these."""
         for layer in self.layers:
             if found := [source for path in alternatives for source in self._declared_in([layer], path)]:
@@ -122,7 +122,7 @@ class Provenance:
 
     def _inherited(self, path: Path) -> list[Source]:
         if path == ("mission",):
-            return self._own(("autonomous", "guiding_mission"))
+            return self.own(("autonomous", "guiding_mission"))
         if path == ("runtime", "timezone"):
             return self._declared_in([self.fleet.fleet_key], ("timezone",))
         if path[0] not in ("repos", "credentials"):
@@ -140,7 +140,7 @@ class Provenance:
     def _limit(self, path: Path, own_paths: tuple[Path, ...]) -> list[Source]:
         """Limits and ceilings: whichever scopes set the value that won."""
         winner = value_at(self.gee, path)
-        candidates = self._own(*own_paths) + self._in_scopes(path)
+        candidates = self.own(*own_paths) + self._in_scopes(path)
         return [source for source in candidates if source.value(self.fleet) == winner]
 
     def _membership(self, path: Path) -> Iterator[Source]:

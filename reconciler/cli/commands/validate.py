@@ -34,11 +34,13 @@ def command(
       gee validate -o github
     """
     from reconciler.report.findings import annotation, findings_json, summary
+    from reconciler.resolve.notes import fleet_notes
     from reconciler.services.reconcile.loading import read_fleet
 
     try:
         with progress("Reading manifests"):
             fleet, diagnostics = read_fleet(files or (), overlays or (), strict=strict)
+            diagnostics += fleet_notes(fleet)
     except GeeError as error:
         fleet, diagnostics = None, error.diagnostics
     if output is Format.json:

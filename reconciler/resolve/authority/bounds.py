@@ -28,4 +28,4 @@ class Bounds(Provenance):
                 yield field
 
     def setters(self, field: Path) -> list[Source]:
-        return self._own(*COST_PATHS) if field in COST_PATHS else self._own(field)
+        return self.own(*COST_PATHS) if field in COST_PATHS else self.own(field)

@@ -1,0 +1,33 @@
+"""Notes on a fleet as it stands: advice that fails nothing. Those on a change are in `authority/notes.py`."""
+
+from collections.abc import Iterator
+
+from reconciler.diagnostics import Diagnostic, in_reading_order
+from reconciler.resolve.provenance import LADDER_PATHS, Provenance, value_at
+from reconciler.resolve.templates import Templates
+from reconciler.resolve.view import FleetView
+
+
+def fleet_notes(fleet: FleetView) -> tuple[Diagnostic, ...]:
+    """`validate` shows them, and so does every plan that changes something."""
+    templates = Templates(fleet.resources)
+    gees = (Provenance(fleet, gee, templates) for gee in fleet.gees.values())
+    return in_reading_order(note for gee in gees for find in _FINDERS for note in find(gee))
+
+
+def _above_a_ceiling(provenance: Provenance) -> Iterator[Diagnostic]:
+    gee = provenance.gee
+    for name, path in LADDER_PATHS.items():
+        ceiling = getattr(gee.guardrails.ceilings, name)
+        if ceiling and ceiling == value_at(gee, path) != (asked := value_at(provenance.own_spec, path)):
+            for source in provenance.own(path):
+                cap = provenance.of(path)[0]
+                yield Diagnostic(
+                    f"{source.resource} asks for {name} {asked}, but {cap.resource} caps it at {ceiling}",
+                    f"write {ceiling}, or it rises when the ceiling at {cap.location(provenance.fleet)} goes",
+                    source.location(provenance.fleet),
+                    "note",
+                )
+
+
+_FINDERS = (_above_a_ceiling,)
