@@ -16,13 +16,14 @@ from reconciler.layout.forms import (
 )
 from reconciler.layout.units import Unit
 from reconciler.resolve.effective import EffectiveGee
-from reconciler.resolve.guardrails import meet
+from reconciler.resolve.guardrails import as_one_list, meet
 from reconciler.resolve.later_fields import unused
 from reconciler.resources.files import Blob, flatten
 from reconciler.resources.gee import McpServer
-from reconciler.resources.guardrails import NO_GUARDRAILS, Guardrails
+from reconciler.resources.guardrails import NO_GUARDRAILS, PERMISSION_GROUPS, Guardrails
 from reconciler.resources.kinds import Key
 from reconciler.resources.specs import EndeavorSpec, ObjectiveSpec, Selection
+from reconciler.resources.tools import KNOWN_TOOLS
 
 PLAIN_MODE_KEYS = ("display_name", "description", "role", "model", "model_clamp")
 FILTER_KEYS = ("agents", "skills", "mcp")
@@ -64,8 +65,21 @@ def render(unit: Unit, identity: Identity, outsiders: Sequence[Key] = ()) -> dic
     return {}
 
 
+def _expressible(guardrails: Guardrails) -> Guardrails:
+    """The file has a mode and items for each permission, and no way to make exceptions to them."""
+    lists = {
+        group: as_one_list(permission, KNOWN_TOOLS if group == "tools" else ())
+        for group in PERMISSION_GROUPS
+        if (permission := getattr(guardrails.permissions, group)).but is not None
+    }
+    if not lists:
+        return guardrails
+    return guardrails.model_copy(update={"permissions": guardrails.permissions.model_copy(update=lists)})
+
+
 def guardrails_json(guardrails: Guardrails) -> dict[str, Any]:
     """As guardrails.json has them."""
+    guardrails = _expressible(guardrails)
     document = guardrails.model_dump(mode="json", exclude_none=True, exclude=unused(guardrails))
     if document["resource_limits"]["skill_creation"] == {"require_approval": False}:
         del document["resource_limits"]["skill_creation"]
@@ -83,6 +97,7 @@ def _or_absent(node: dict[str, Any], written: dict[str, Any]) -> dict[str, Any]:
 
 def _sealed(guardrails: Guardrails) -> SealedFile:
     """Every key that we know is owned, those with no value too. A later one is owned while it is used."""
+    guardrails = _expressible(guardrails)
     return SealedFile(
         _or_absent(guardrails.model_dump(exclude=unused(guardrails)), guardrails_json(guardrails))
     )

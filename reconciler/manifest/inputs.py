@@ -7,6 +7,9 @@ from typing import Any
 from reconciler import __version__
 from reconciler.manifest.sources import DEFAULT_PATH, STDIN, DiskSource, Included, ManifestFile
 
+# Raise it when the same manifests come to resolve differently, or to get other warnings.
+_RULES = "2"
+
 
 class RecordingSource(DiskSource):
     """Reads from disk, and digests whatever it hands out."""
@@ -15,7 +18,7 @@ class RecordingSource(DiskSource):
         self._given = [*(paths or [DEFAULT_PATH]), *overlays]
         self._seen: set[bytes] = set()
         self._includes: dict[str, list[tuple[str, str]]] = {}
-        self._note("gee", __version__, str(len(overlays)))
+        self._note("gee", __version__, _RULES, str(len(overlays)))
 
     @property
     def repeatable(self) -> bool:

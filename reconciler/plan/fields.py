@@ -115,8 +115,9 @@ def _value(name: str, value: Any, only_given: bool = False) -> Any:
     if value is None or isinstance(value, str | int | float) or name in _FREE_FORM:
         return value
     if isinstance(value, Model):
-        if isinstance(value, Permission) and not value.items:
-            return {"mode": "all" if value.open_ended else "none", "items": ()}
+        if isinstance(value, Permission):
+            mode = value.mode if value.items else "all" if value.open_ended else "none"
+            return {"mode": mode, "items": value.items} | ({"but": value.but} if value.but else {})
         return _given(value) if only_given else _plain(value)
     if name == "files":
         return {path: _blob(blob) for path, blob in flatten(value).items()}

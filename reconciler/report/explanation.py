@@ -65,6 +65,11 @@ def explanation_json(fleet: FleetView, gee: EffectiveGee) -> dict[str, Any]:
         "autonomous": gee.autonomous.model_dump(mode="json"),
         "runtime": gee.runtime.model_dump(mode="json"),
         "guardrails": guardrails_json(gee.guardrails),
+        "permissions": {
+            group: {"mode": one.mode, "items": one.items, "but": one.but or ()}
+            for group, one in gee.guardrails.permissions
+            if isinstance(one, Permission)
+        },
         "pools": gee.pools,
         "sources": {
             pointer(setting.path): [source_json(fleet, source) for source in setting.sources]
@@ -129,9 +134,8 @@ def _cells(fleet: FleetView, setting: Setting, depth: int) -> tuple[str, str]:
 def _shown(value: Any) -> str:
     match value:
         case Permission():
-            return {"exclude": "all but ", "only": "only "}.get(value.mode, value.mode) + ", ".join(
-                value.items
-            )
+            opening = {"exclude": "all but ", "only": "only "}.get(value.mode, value.mode)
+            return opening + ", ".join(value.items) + (f" but {', '.join(value.but)}" if value.but else "")
         case Secret():
             return f"secret {value.secret}"
         case Repo():

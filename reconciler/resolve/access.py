@@ -43,7 +43,7 @@ class Access(NamedTuple):
         if self.tool in GEE_CODE_ONLY_TOOLS:
             return f"only Gee-Code has {self.tool}"
         group = _LOADS_FROM.get(self.tool)
-        if group and getattr(self.gee.guardrails.permissions, group).mode == "none":
+        if group and getattr(self.gee.guardrails.permissions, group).is_empty:
             return f"its guardrails allow no {group}"
         server = mcp_server_of(self.tool)
         if server and all(declared.name != server for declared in self.gee.mcp_servers):

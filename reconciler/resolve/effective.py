@@ -1,6 +1,11 @@
 """A Gee after resolution: what is written to the home, and what runs."""
 
+from typing import Any
+
+from pydantic import field_validator
+
 from reconciler.resources.gee import Profile
+from reconciler.resources.guardrails import NO_GUARDRAILS, PERMISSION_GROUPS
 from reconciler.resources.tools import mcp_server_of
 
 FLEET_POOL = "Fleet"
@@ -26,6 +31,18 @@ class EffectiveGee(Profile):
     """The names of the Guardrails that apply to it."""
     pools: dict[str, float] = {}  # noqa: RUF012
     """Shared daily caps, under "Team/NAME", "Endeavor/NAME" or FLEET_POOL."""
+
+    @field_validator("guardrails", mode="before")
+    @classmethod
+    def _as_stored(cls, stored: Any) -> Any:
+        if not isinstance(stored, dict):
+            return stored
+        groups = {
+            name: getattr(NO_GUARDRAILS.permissions, name).from_stored(group)
+            for name, group in stored["permissions"].items()
+            if name in PERMISSION_GROUPS
+        }
+        return stored | {"permissions": stored["permissions"] | groups}
 
     def refusal(self, tool: str) -> str | None:
         """Why this Gee may not use a tool at all, or None if it may."""

@@ -52,6 +52,11 @@ class ResolvedFleet(FleetView):
         self.problems += check_references(self.resources, names, endeavors, manifests.unreadable)
         self.problems += self._singletons()
 
+    def keep_gees_of(self, applied: FleetView) -> None:
+        """For a repair, which must change no Gee, even one that this version of gee resolves differently."""
+        self.gees = dict(applied.gees)
+        self.gees_json = {name: gee.model_dump_json(exclude=unused(gee)) for name, gee in self.gees.items()}
+
     def _name_replicas(self) -> dict[str, list[str]]:
         """Each declared Gee's name, and the names of the Gees that it makes."""
         for declared in self.resources.values():

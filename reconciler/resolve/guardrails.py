@@ -1,9 +1,11 @@
 """The meet of guardrails: associative, commutative and idempotent, so resolution is a fold."""
 
+from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from reconciler.resources.gee import Profile
 from reconciler.resources.guardrails import (
+    ANY_NAME,
     EVERYTHING,
     LADDERS,
     PERMISSION_GROUPS,
@@ -49,14 +51,36 @@ def lower_rung(ladder: str, one: Rung, other: Rung | None) -> Rung:
 
 
 def intersect(one: Permission, other: Permission) -> Permission:
-    """In its shortest spelling: `only` with no items is `none`, and `exclude` with none is `all`."""
-    if one is EVERYTHING and other is EVERYTHING:
+    """In one spelling: `only` with no items is `none`, and `exclude` with none is `all`."""
+    if one is other and one.mode == "all":
         return one
-    listed = {*one.items, *other.items}
-    if one.open_ended and other.open_ended:
-        return Permission(mode="exclude", items=tuple(listed)) if listed else EVERYTHING
-    allowed = tuple(name for name in listed if one.allows(name) and other.allows(name))
-    return Permission(mode="only" if allowed else "none", items=allowed)
+    form = type(one)
+    denied = {*one.denied, *other.denied}
+    lists = [{*each.items} for each in (one, other) if not each.open_ended and ANY_NAME not in each.items]
+    if not lists:
+        return form.model_construct(mode="exclude" if denied else "all", items=tuple(sorted(denied)))
+    allowed = sorted(
+        item
+        for item in set().union(*lists)
+        if all(form.among(items, item) for items in lists) and not form.among(denied, item)
+    )
+    wildcards = set(filter(form.is_wildcard, allowed))
+    but = tuple(sorted(item for item in denied if form.among(wildcards, item))) if wildcards else None
+    return form.model_construct(mode="only" if allowed else "none", items=tuple(allowed), but=but)
+
+
+def as_one_list(permission: Permission, known: Iterable[str] = ()) -> Permission:
+    """The nearest tighter set that a mode and items can say.
+
+    A wildcard with exceptions gives way to the `known` names that it allows.
+    """
+    if permission.but is None:
+        return permission
+    form = type(permission)
+    cut = {item for item in permission.items for out in permission.but if form.among((item,), out)}
+    items = {*permission.items} - cut
+    items |= {name for name in known if permission.allows(name) and not form.among(items, name)}
+    return form.model_construct(mode="only" if items else "none", items=tuple(sorted(items)))
 
 
 def _meet_limits(one: ResourceLimits, other: ResourceLimits) -> ResourceLimits:

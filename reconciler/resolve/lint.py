@@ -3,17 +3,17 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from reconciler.diagnostics import Diagnostic, FieldPath, suggest
+from reconciler.diagnostics import Diagnostic, FieldPath
 from reconciler.manifest.load import Declared
 from reconciler.resolve.effective import EffectiveGee
+from reconciler.resolve.lint_permissions import permission_warnings
 from reconciler.resolve.references import SELECTOR_FIELD
-from reconciler.resolve.scopes import scope_guardrails
+from reconciler.resolve.scopes import guardrails_path, scope_guardrails
 from reconciler.resolve.selectors import Selectors
 from reconciler.resolve.view import FleetView
 from reconciler.resources.gee import CREDENTIAL_REFERENCE
 from reconciler.resources.kinds import Key
 from reconciler.resources.specs import Selection
-from reconciler.resources.tools import KNOWN_TOOLS, is_known_tool
 from reconciler.text import shorten
 
 _DONE_THROUGH_BASH = ("Write", "Edit", "Git")
@@ -26,38 +26,22 @@ def lint(fleet: FleetView) -> Iterator[Diagnostic]:
     selecting |= {Key("Objective", name) for name, gees in fleet.assignees.items() if gees}
     for key, declared in fleet.resources.items():
         if key.kind not in ("Fleet", "Objective"):
-            yield from _unknown_tools(key, declared)
             yield from _idle_globs(key, declared)
         if key.kind in SELECTOR_FIELD and key not in selecting:
             yield from _empty_selector(key, declared)
     yield from _near_misses(fleet)
+    yield from permission_warnings(fleet)
     for gee in fleet.gees.values():
         for message, remedy, path in _gee_warnings(fleet, gee):
             key = Key("Gee", gee.declared_as)
             yield Diagnostic(f"{key} {message}", remedy, fleet.resources[key].at(path), "warning")
 
 
-def _guardrails_path(key: Key) -> FieldPath:
-    return ("spec",) if key.kind == "Guardrail" else ("spec", "guardrails")
-
-
-def _unknown_tools(key: Key, declared: Declared) -> Iterator[Diagnostic]:
-    unknown = [
-        tool
-        for tool in scope_guardrails(key, declared.resource.spec).permissions.tools.items
-        if not is_known_tool(tool)
-    ]
-    for tool in unknown[:50]:
-        remedy = suggest(tool, KNOWN_TOOLS, "names are exact, with no wildcards; MCP's are mcp__SERVER__TOOL")
-        place = declared.at((*_guardrails_path(key), "permissions", "tools", "items", tool))
-        yield Diagnostic(f"unknown tool '{shorten(tool, 60)}'", remedy, place, "warning")
-
-
 def _idle_globs(key: Key, declared: Declared) -> Iterator[Diagnostic]:
     for glob in scope_guardrails(key, declared.resource.spec).protected_paths:
         if _NEVER_MATCHES.search(glob):
             remedy = "write it from the top of the repository, with / between folders and no leading !"
-            place = declared.at((*_guardrails_path(key), "protected_paths", glob))
+            place = declared.at((*guardrails_path(key), "protected_paths", glob))
             yield Diagnostic(f"'{shorten(glob, 60)}' is unlikely to match any path", remedy, place, "warning")
 
 
@@ -98,7 +82,7 @@ def _empty_selector(key: Key, declared: Declared) -> Iterator[Diagnostic]:
 def _gee_warnings(fleet: FleetView, gee: EffectiveGee) -> Iterator[tuple[str, str, FieldPath]]:
     tools, autonomous = gee.guardrails.permissions.tools, gee.autonomous
     name: FieldPath = ("metadata", "name")
-    if tools.mode == "none":
+    if tools.is_empty:
         yield "has no tools left", f"`gee explain {gee.name} -f PATH` shows which scopes narrow them", name
     elif tools.allows("Bash") and (denied := [tool for tool in _DONE_THROUGH_BASH if not tools.allows(tool)]):
         yield f"may use Bash, which can do what the denied {', '.join(denied)} would", "deny Bash too", name

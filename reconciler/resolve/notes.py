@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from reconciler.diagnostics import Diagnostic, in_reading_order
+from reconciler.resolve.lint_permissions import partial_denials
 from reconciler.resolve.provenance import LADDER_PATHS, Provenance, value_at
 from reconciler.resolve.templates import Templates
 from reconciler.resolve.view import FleetView
@@ -30,4 +31,4 @@ def _above_a_ceiling(provenance: Provenance) -> Iterator[Diagnostic]:
                 )
 
 
-_FINDERS = (_above_a_ceiling,)
+_FINDERS = (_above_a_ceiling, partial_denials)

@@ -1,5 +1,6 @@
 """Which resource, file and line set each effective value. Worked out on demand."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -7,7 +8,7 @@ from typing import Any, NamedTuple
 from reconciler.diagnostics import Location
 from reconciler.resolve.effective import FLEET_POOL, EffectiveGee
 from reconciler.resolve.guardrails import COST_LIMIT, COST_SETTING, FILTERS, filter_permission
-from reconciler.resolve.scopes import scope_keys
+from reconciler.resolve.scopes import scope_guardrails, scope_keys
 from reconciler.resolve.templates import Templates
 from reconciler.resolve.view import FleetView
 from reconciler.resources.base import Model
@@ -59,6 +60,27 @@ def value_at(node: Any, path: Path, *, only_declared: bool = False) -> Any:
     return node
 
 
+class _Permissions:
+    """One group's permissions in a Gee's scopes. Those that deny plain names are looked up, not tried."""
+
+    def __init__(self, declared: list[tuple[Source, Permission]]) -> None:
+        self._declared = [(source, one) for source, one in declared if one.items or not one.open_ended]
+        self._by_name: dict[str, list[int]] = defaultdict(list)
+        self._others = []
+        for position, (_, one) in enumerate(self._declared):
+            if one.open_ended and not any(map(one.is_wildcard, one.items)):
+                for name in one.items:
+                    self._by_name[name].append(position)
+            else:
+                self._others.append(position)
+
+    def denying(self, name: str | None) -> list[Source]:
+        if name is None:
+            return [source for source, _ in self._declared]
+        tried = (position for position in self._others if not self._declared[position][1].allows(name))
+        return [self._declared[position][0] for position in sorted((*self._by_name.get(name, ()), *tried))]
+
+
 class Provenance:
     """The sources of one Gee's values. No source means a default."""
 
@@ -69,6 +91,7 @@ class Provenance:
         # Strongest first.
         self.layers = [self.key, *(Key("GeeTemplate", name) for name in reversed(gee.templates))]
         self.scopes = [key for key in scope_keys(gee) if key in fleet.resources]
+        self._permissions: dict[str, _Permissions] = {}
 
     @cached_property
     def own_spec(self) -> GeeSpec:
@@ -93,6 +116,11 @@ class Provenance:
 
     def denying(self, group: str, name: str | None = None) -> list[Source]:
         """The permissions and filters that deny this name or, with none, that deny anything."""
+        if group not in self._permissions:
+            self._permissions[group] = _Permissions(self._permissions_of(group))
+        return self._permissions[group].denying(name)
+
+    def _permissions_of(self, group: str) -> list[tuple[Source, Permission]]:
         path = ("guardrails", "permissions", group)
         found: list[tuple[Source, Permission]] = [
             (source, source.value(self.fleet)) for source in (*self.own(path), *self._in_scopes(path))
@@ -102,9 +130,19 @@ class Provenance:
                 found += [
                     (s, filter_permission(self.own_spec, filter_path, mode)) for s in self.own(filter_path)
                 ]
-        if name is not None:
-            return [source for source, permission in found if not permission.allows(name)]
-        return [source for source, permission in found if permission.items or not permission.open_ended]
+        return found
+
+    @cached_property
+    def _rules(self) -> dict[Path, list[Source]]:
+        """Found in one pass, since a review may ask about every rule of every scope."""
+        found: dict[Path, list[Source]] = defaultdict(list)
+        for key in (*self.layers, *self.scopes):
+            guardrails = scope_guardrails(key, self.fleet.spec(key))
+            for field in RULE_LISTS:
+                for rule in getattr(guardrails, field):
+                    path = ("guardrails", field, rule)
+                    found[path].append(Source(key, path[1:] if key.kind == "Guardrail" else path))
+        return found
 
     def _declared_in(self, keys: list[Key | None] | list[Key], path: Path) -> list[Source]:
         sources = (Source(key, path[1:] if key.kind == "Guardrail" else path) for key in keys if key)
@@ -132,7 +170,7 @@ class Provenance:
 
     def _guardrail(self, path: Path) -> list[Source]:
         if path[1] in RULE_LISTS:
-            return self._declared_in(self.layers, path) + self._in_scopes(path)
+            return self._rules.get(path, [])
         if path[1] == "permissions":
             return self.denying(*path[2:])
         return self._limit(path, (path,))

@@ -29,6 +29,10 @@ def scope_guardrails(key: Key, spec: Any) -> Guardrails:
     return spec if key.kind == "Guardrail" else spec.guardrails  # type: ignore[no-any-return]
 
 
+def guardrails_path(key: Key) -> tuple[str, ...]:
+    return ("spec",) if key.kind == "Guardrail" else ("spec", "guardrails")
+
+
 class Scopes:
     """Knows who lists whom, and resolves one Gee at a time."""
 

@@ -1,8 +1,10 @@
 """The guardrail fields, which any scope may set."""
 
-from typing import Literal, Self, get_args
+from collections.abc import Collection
+from typing import Any, Literal, Self, get_args
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from reconciler.resources.base import Count, Dollars, Model, Phrases
 
@@ -20,15 +22,21 @@ LADDERS: dict[str, tuple[str, ...]] = {
 }
 RULE_LISTS = ("never_do", "always_do", "protected_paths")
 PERMISSION_GROUPS = ("tools", "skills", "agents", "mcp_servers")
+ANY_NAME = "*"
 
 
 class Permission(Model):
-    """A set of names: a finite one, or everything but a finite one."""
+    """A set of names. An item is a name or, if it ends in `*`, every name that starts that way."""
 
     mode: Literal["all", "none", "only", "exclude"] = Field(
         description="Allow all, none, only the items, or everything except the items."
     )
-    items: Phrases = Field(default=(), description="The names, for `only` and `exclude`.")
+    items: Phrases = Field(
+        default=(), description="The names, for `only` and `exclude`. One may end in * to cover many."
+    )
+    # What other scopes take out of the wildcards of an `only`. Resolution sets it, even if to nothing,
+    # wherever there are such wildcards. That tells them from those which were applied as plain names.
+    but: SkipJsonSchema[tuple[str, ...] | None] = Field(default=None, exclude_if=lambda but: but is None)
 
     @model_validator(mode="after")
     def _items_need_a_listing_mode(self) -> Self:
@@ -36,13 +44,61 @@ class Permission(Model):
             raise ValueError(f"mode '{self.mode}' would ignore these items\nuse mode 'only' or 'exclude'")
         return self
 
+    @field_validator("but")
+    @classmethod
+    def _not_for_manifests(cls, _: object) -> None:
+        raise ValueError(
+            "a permission has only a mode and items\ndeny names in another scope, with 'exclude'"
+        )
+
+    @classmethod
+    def from_stored(cls, stored: dict[str, Any]) -> "Permission":
+        """An effective permission, as a revision has it. A wildcard that granted nothing then still does."""
+        mode, items, but = stored["mode"], tuple(stored["items"]), stored.get("but")
+        if mode == "only" and but is None:
+            items = tuple(item for item in items if not cls.is_wildcard(item))
+            mode = "only" if items else "none"
+        return cls.model_construct(mode=mode, items=items, but=None if but is None else tuple(but))
+
+    # A group with another form of wildcard overrides these two. Whatever the form, `*` covers everything,
+    # and two items either have no name in common or one covers the other. All the rest relies on that.
+    @staticmethod
+    def is_wildcard(item: str) -> bool:
+        return item.endswith("*")
+
+    @staticmethod
+    def covers(wildcard: str, item: str) -> bool:
+        """Whether the wildcard stands for every name that the item does."""
+        return item.removesuffix("*").startswith(wildcard[:-1])
+
+    @classmethod
+    def among(cls, items: Collection[str], item: str) -> bool:
+        """Whether it is one of the items, or one of them covers it."""
+        return item in items or any(
+            cls.covers(one, item) for one in items if "*" in one and cls.is_wildcard(one)
+        )
+
     @property
     def open_ended(self) -> bool:
-        """Whether it allows the names that it does not list."""
+        """Whether its items are what it denies."""
         return self.mode in ("all", "exclude")
 
+    @property
+    def denied(self) -> tuple[str, ...]:
+        """The items that it lists in order to deny them."""
+        return self.items if self.open_ended else self.but or ()
+
+    @property
+    def is_empty(self) -> bool:
+        return ANY_NAME in self.items if self.open_ended else not self.items
+
     def allows(self, name: str) -> bool:
-        return (name in self.items) != self.open_ended
+        """For a wildcard, the answer is about the names under it that no narrower item lists."""
+        return (self.open_ended or self.among(self.items, name)) and not self.among(self.denied, name)
+
+    def under(self, wildcard: str) -> list[str]:
+        """What it lists, to allow or to deny, within a wildcard."""
+        return [item for item in (*self.items, *(self.but or ())) if self.covers(wildcard, item)]
 
 
 EVERYTHING = Permission.model_construct(mode="all", items=())

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Annotated, Any, get_args, get_origin
 
+from pydantic.json_schema import SkipJsonSchema
+
 from reconciler.resources.base import Model
 from reconciler.resources.files import Blob
 
@@ -21,8 +23,10 @@ def _nested(annotation: Any, steps: tuple[str, ...] = ()) -> Iterator[tuple[tupl
 
 
 def field_paths(model: type[Model], prefix: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]:
-    """Every field, at any depth, with ANY_ITEM for a step into a list or a mapping."""
+    """Every field of a manifest, at any depth, with ANY_ITEM for a step into a list or a mapping."""
     for name, field in model.model_fields.items():
+        if any(type(extra) is SkipJsonSchema for extra in field.metadata):
+            continue
         yield (*prefix, name)
         for steps, nested in _nested(field.annotation):
             yield from field_paths(nested, (*prefix, name, *steps))

@@ -4,7 +4,17 @@ from tests.support.findings import explained, findings, manifest, warnings
 from tests.support.project import gee, resource, team, tools
 
 AUTONOMOUS = {"level": "autonomous"}
+EQUIPPED = {
+    "mcp_servers": [{"name": "prod-db", "command": "db"}],
+    "supporting_agents": [{"name": "reviewer"}],
+    "files": {"skills/deploy-site/SKILL.md": "Deploy it"},
+}
 SERVERS = [{"name": "db", "command": "db", "env": {"URL": "db://${TOKEN}@host"}}]
+
+
+def denying(group, *items):
+    permissions = {group: {"mode": "exclude", "items": list(items)}}
+    return [gee("a", **EQUIPPED), team("t", gees=["a"], guardrails={"permissions": permissions})]
 
 
 def labelled(*labels):
@@ -16,7 +26,24 @@ def labelled(*labels):
     ("documents", "expected"),
     [
         ([gee("a", guardrails=tools("exclude", "Bsah"))], "unknown tool 'Bsah' | did you mean 'Bash'?"),
-        ([gee("a"), team("t", guardrails=tools("exclude", "mcp__*"))], "no wildcards"),
+        ([gee("a"), team("t", guardrails=tools("exclude", "mcp__*__drop"))], "is no wildcard"),
+        ([gee("a", skills={"disabled": ["*-prod"]})], "is no wildcard"),
+        ([gee("a", guardrails=tools("exclude", "bash*"))], "unknown tool 'bash*' | did you mean 'Bash'?"),
+        ([gee("a", guardrails=tools("exclude", "mcp__db"))], "mcp__SERVER__* for them all"),
+        (denying("mcp_servers", "prod_db"), "'prod_db' names no MCP server | did you mean 'prod-db'?"),
+        (denying("mcp_servers", "Prod_*"), "did you mean 'prod-db'?"),
+        (denying("mcp_servers", "prod-bd"), "did you mean 'prod-db'?"),
+        (denying("mcp_servers", "mcp__prod-db"), "did you mean 'prod-db'?"),
+        (denying("tools", "mcp__prod_db__drop"), "did you mean 'mcp__prod-db__drop'?"),
+        (denying("tools", "mcp__prod_db__*"), "did you mean 'mcp__prod-db__*'?"),
+        (denying("tools", "mcp__prod_db*"), "did you mean 'mcp__prod-db__*'?"),
+        (denying("tools", "mcp__prod-db_drop*"), "did you mean 'mcp__prod-db__drop*'?"),
+        (denying("skills", "deploy_site"), "names no skill | did you mean 'deploy-site'?"),
+        (denying("agents", "Reviewer"), "names no supporting agent | did you mean 'reviewer'?"),
+        ([gee("a", **EQUIPPED, agents={"disabled": ["reviewr"]})], "did you mean 'reviewer'?"),
+        (denying("tools", "Write", "Edit", "Bash"), "Team/t denies Edit, but MultiEdit can do the same"),
+        (denying("tools", "Write", "MultiEdit", "Bash"), "deny Edit too"),
+        ([gee("a", guardrails=tools("exclude", "*"))], "Gee/a has no tools left"),
         ([gee("a"), resource("Guardrail", "g", applies_to={})], "Guardrail/g selects no Gee"),
         ([gee("a"), resource("Objective", "o", title="O", assign={"labels": {"a": "b"}})], "selects no Gee"),
         ([gee("a", guardrails=tools("only"))], "Gee/a has no tools left"),
@@ -48,6 +75,12 @@ def test_a_warning_passes_unless_strict(project, documents, expected):
     [
         [gee("a", guardrails=tools("exclude", "mcp__files__delete", "AskUserQuestion"))],
         [gee("a", guardrails=tools("exclude", "Write", "Bash"))],
+        [gee("a", guardrails=tools("only", "Read", "Edit", "Job*"))],
+        denying(
+            "tools", "Write", "Edit", "MultiEdit", "Bash", "mcp__*", "mcp__prod*", "mcp__prod-db__drop_*"
+        ),
+        denying("mcp_servers", "prod-db", "prod_db", "prod-*", "prod-db2", "billing"),
+        denying("skills", "deploy-*", "not-written-yet"),
         [gee("a", autonomous=AUTONOMOUS | {"heartbeat_cron": "0 9 * * *"})],
         [gee("a", autonomous=AUTONOMOUS), resource("Objective", "o", title="O", assign="all")],
         [gee("a"), resource("Objective", "backlog", title="Not assigned yet")],

@@ -1,6 +1,6 @@
 """Resolution done slowly and plainly on the documents themselves, sharing no code with the product."""
 
-from tests.support.fleets import COMPONENTS, RUNGS, TOOLS
+from tests.support.fleets import COMPONENTS, RUNGS, TOOLS, UNLISTED, listed
 
 RULES = ("never_do", "always_do", "protected_paths")
 COST = "max_cost_usd_per_activation"
@@ -11,8 +11,8 @@ DEFAULTS = {
     "max_seconds_per_activation": 1800,
     "max_api_calls_per_activation": None,
 }
-NAMES = {"tools": (*TOOLS, "Unlisted")} | dict.fromkeys(
-    ("skills", "agents", "mcp_servers"), (*COMPONENTS, "unlisted")
+NAMES = {"tools": (*TOOLS, *UNLISTED)} | dict.fromkeys(
+    ("skills", "agents", "mcp_servers"), (*COMPONENTS, *UNLISTED)
 )
 FILTERS = {
     "skills": ("skills", "bundled"),
@@ -34,8 +34,10 @@ def dig(node, *path):
 
 
 def allows(permission, name):
-    mode, listed = (permission or {}).get("mode", "all"), name in (permission or {}).get("items", ())
-    return {"all": True, "none": False, "only": listed, "exclude": not listed}[mode]
+    permission = permission or {"mode": "all"}
+    named = listed(name, permission.get("items", ()))
+    by_mode = {"all": True, "none": False, "only": named, "exclude": not named}
+    return by_mode[permission["mode"]] and not listed(name, permission.get("but", ()))
 
 
 def lowest(values, key=None):
@@ -71,8 +73,8 @@ class Gee:
         return [self.own("guardrails", *path), *(dig(scope, *path) for scope in self.scopes)]
 
     def joined(self, kind, field):
-        listed = {name for name, spec in self.specs(kind).items() if self.names & set(spec.get("gees", ()))}
-        return listed | {name for spec in self.layers for name in spec.get(field, ())}
+        listing = {name for name, spec in self.specs(kind).items() if self.names & set(spec.get("gees", ()))}
+        return listing | {name for spec in self.layers for name in spec.get(field, ())}
 
     def selected(self, selector):
         if selector == "all":
@@ -96,7 +98,7 @@ class Gee:
     def may(self, group, name):
         if group in FILTERS:
             only, disabled = self.own(*FILTERS[group]), self.own(FILTERS[group][0], "disabled") or ()
-            if name in disabled or (only is not None and name not in only):
+            if listed(name, disabled) or (only is not None and not listed(name, only)):
                 return False
         return all(allows(permission, name) for permission in self.everywhere("permissions", group))
 
@@ -143,7 +145,7 @@ def resolve(documents):
 def summary(explanation):
     """The same facts, from what `gee explain -o json` prints."""
     guardrails = explanation["guardrails"]
-    permissions, limits = guardrails["permissions"], guardrails["resource_limits"]
+    permissions, limits = explanation["permissions"], guardrails["resource_limits"]
     return {
         **{key: set(explanation[key]) for key in ("teams", "endeavors", "siblings", "objectives", "repos")},
         "credentials": explanation["credentials"],

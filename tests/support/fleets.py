@@ -4,6 +4,7 @@ Names and values come from small pools, so that scopes overlap and two fleets ha
 """
 
 import json
+from fnmatch import fnmatchcase
 
 from hypothesis import strategies as st
 
@@ -20,6 +21,8 @@ TEMPLATES = ("base", "senior")
 TOOLS = ("Bash", "Git", "Read", "Write")
 COMPONENTS = ("one", "two")
 REPOS = ("https://example.com/acme/site", "https://example.com/acme/api")
+# One name under each wildcard of `with_wildcards`, and under no narrower item.
+UNLISTED = ("Bx", "Bax", "Gx", "Gix", "ox", "onx", "tx", "twx", "x")
 # From tightest to loosest.
 RUNGS = {
     "level": ("none", "supervised", "semi-autonomous", "autonomous"),
@@ -27,6 +30,10 @@ RUNGS = {
     "sandbox": ("sealed", "networked", "unconfined"),
     "memory_visibility": ("self", "system", "omniscient"),
 }
+
+
+def listed(name, items):
+    return any(fnmatchcase(name, item) for item in items)
 
 
 def some(**fields):
@@ -38,7 +45,13 @@ def subsets(names):
     return st.lists(st.sampled_from(names), unique=True) if names else st.builds(list)
 
 
+def with_wildcards(names):
+    """Among them, some that cover each other."""
+    return (*names, *(name[:length] + "*" for name in names[:2] for length in (1, 2)), "*")
+
+
 def permissions(names):
+    names = with_wildcards(names)
     return st.one_of(
         st.fixed_dictionaries({"mode": st.sampled_from(["exclude", "only"]), "items": subsets(names)}),
         st.fixed_dictionaries({"mode": st.sampled_from(["all", "none"])}),
@@ -85,7 +98,7 @@ _PROFILE = {
     ),
     "runtime": some(sandbox=rungs["sandbox"]),
     "agents": some(available=subsets(COMPONENTS), disabled=subsets(COMPONENTS)),
-    "skills": some(bundled=subsets(COMPONENTS), disabled=subsets(COMPONENTS)),
+    "skills": some(bundled=subsets(with_wildcards(COMPONENTS)), disabled=subsets(with_wildcards(COMPONENTS))),
     "mcp": some(enabled=subsets(COMPONENTS)),
 }
 

@@ -1,7 +1,7 @@
 """For each sort of value, which way is wider. An order is given two values that differ."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from math import inf
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from reconciler.resolve.provenance import Path
 from reconciler.resources.base import Secret
 from reconciler.resources.files import Files, flatten
 from reconciler.resources.gee import McpServer
-from reconciler.resources.guardrails import LADDERS, Permission
+from reconciler.resources.guardrails import ANY_NAME, LADDERS, Permission
 from reconciler.resources.repos import Repo
 from reconciler.text import dollars, listing
 
@@ -89,22 +89,29 @@ def _all(permission: Permission) -> str:
     return ", ".join(permission.items)
 
 
+def _but(items: Sequence[str]) -> str:
+    return f" but {', '.join(items)}" if items else ""
+
+
 def permission(values: Values) -> Iterator[Difference]:
     old: Permission = values.old
     new: Permission = values.new
     noun = _NOUNS[values.path[-1]]
-    every = f"every {noun}" + (f" but {_all(new)}" if new.items else "")
+    every = f"every {noun}" + _but([item for item in new.items if item != ANY_NAME])
     if values.before.blank:
-        yield Difference("wider", every if new.open_ended else f"{noun}s: {_all(new)}", values.path)
+        if not new.is_empty:
+            what = every if new.open_ended else f"{noun}s: {_all(new)}{_but(new.denied)}"
+            yield Difference("wider", what, values.path)
         return
-    if old.open_ended != new.open_ended:
-        had = f" (had {'only ' + listing(old.items) if old.items else 'none'})" if new.open_ended else ""
-        # The empty name stands for all those that neither side lists.
-        yield Difference(wider_if(new.open_ended), every + had, (*values.path, ""), restriction=True)
-    for name in sorted({*old.items, *new.items}):
-        if old.allows(name) != new.allows(name):
-            effect = wider_if(new.allows(name))
-            yield Difference(effect, f"{noun} {name}", (*values.path, name), restriction=True)
+    # Each name is judged as the narrowest listed item over it is, so these few decide for all names.
+    if (unlisted := new.allows(ANY_NAME)) != old.allows(ANY_NAME):
+        had = f" (had {'none' if old.is_empty else 'only ' + listing(old.items)})" if unlisted else ""
+        yield Difference(wider_if(unlisted), every + had, (*values.path, ANY_NAME), restriction=True)
+    for item in sorted({*old.items, *old.denied, *new.items, *new.denied} - {ANY_NAME}):
+        if (allowed := new.allows(item)) != old.allows(item):
+            inner = new.under(item) if new.is_wildcard(item) else ()
+            what = f"{noun} {item}" + _but([one for one in inner if new.allows(one) != allowed])
+            yield Difference(wider_if(allowed), what, (*values.path, item), restriction=True)
 
 
 def channels(values: Values) -> Iterator[Difference]:

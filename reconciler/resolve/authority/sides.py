@@ -6,6 +6,7 @@ from functools import cached_property
 
 from reconciler.resolve.authority.bounds import Bounds
 from reconciler.resolve.effective import EffectiveGee
+from reconciler.resolve.scopes import scope_keys
 from reconciler.resolve.templates import Templates
 from reconciler.resolve.view import FleetView
 from reconciler.resources.kinds import Key
@@ -47,11 +48,10 @@ class Side:
 
     def is_under(self, key: Key) -> bool:
         """Whether the Gee belongs to, extends or is selected by this."""
-        gee = self.gee
-        names = {
-            "Team": gee.teams,
-            "Endeavor": gee.endeavors,
-            "Guardrail": gee.selected_by,
-            "GeeTemplate": gee.templates,
-        }
-        return key.name in names[key.kind] if key.kind in names else key in self.fleet.resources
+        if key.kind in ("Team", "Endeavor", "Guardrail", "GeeTemplate"):
+            return key in self._above
+        return key in self.fleet.resources
+
+    @cached_property
+    def _above(self) -> set[Key]:
+        return {*scope_keys(self.gee), *(Key("GeeTemplate", name) for name in self.gee.templates)}

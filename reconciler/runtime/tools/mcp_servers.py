@@ -32,9 +32,9 @@ Arguments = RootModel[dict[str, Any]]
 
 
 def _possible(gee: EffectiveGee, server: McpServer) -> list[str]:
-    permission = gee.guardrails.permissions.tools
-    listed = [name for name in permission.items if mcp_server_of(name) == server.name]
-    return listed if listed and not permission.open_ended else [f"mcp__{server.name}__*"]
+    permission, every = gee.guardrails.permissions.tools, f"mcp__{server.name}__*"
+    listed = permission.under(every)
+    return sorted({every, *listed} if permission.allows(every) or not listed else listed)
 
 
 def mcp_tool_names(gee: EffectiveGee) -> list[str]:

@@ -70,4 +70,6 @@ def propose_rollback(home: Path, number: int | None, *, adopt: bool = False) -> 
     applied = StoredFleet.current(home)
     target = StoredFleet(_last_that_differs(applied.snapshot) if number is None else Store(home).at(number))
     checked = checked_fleet(Manifests(dict(target.resources)), warn_in=set())
+    if target.snapshot.number == applied.snapshot.number:
+        checked.fleet.keep_gees_of(applied)
     return propose_fleet(applied, checked, Consent(adopt=adopt, mass_prune=True), pinned=target.rows)

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 
 from reconciler.diagnostics import GeeError
 from reconciler.resolve.authority.compare import compare
-from tests.support.fleets import COMPONENTS, RUNGS, TOOLS, fleets, names_of, resolved
+from tests.support.fleets import COMPONENTS, RUNGS, TOOLS, UNLISTED, fleets, listed, names_of, resolved
 from tests.support.project import resource
 
 AMOUNTS = (0, 0.5, 1, 3, 5, 10, 12, 20, 50, 200, 1800, 5000, 10**9)
@@ -100,15 +100,15 @@ class Subject:
     def uses(self):
         for group in ("tools", *FILTERS):
             field = FILTERS.get(group, ("none",))
-            for name in (*TOOLS, *COMPONENTS, "unheard-of"):
+            for name in (*TOOLS, *COMPONENTS, *UNLISTED):
                 answers = [
-                    (name in p.get("items", ())) == (p["mode"] in ("only", "none"))
+                    listed(name, p.get("items", ())) == (p["mode"] in ("only", "none"))
                     for p in self.said("permissions", group)
                 ]
                 if (
                     all(answers)
-                    and name in self.own(*field, default=[name])
-                    and name not in self.own(group, "disabled", default=())
+                    and listed(name, self.own(*field, default=[name]))
+                    and not listed(name, self.own(group, "disabled", default=()))
                 ):
                     yield group, name
 
@@ -169,7 +169,8 @@ def telling(what, which):
     """A pattern for the reason that would tell of this gain."""
     if what == "tools" or what in FILTERS:
         noun = "permitted MCP server" if what == "mcp_servers" else what[:-1]
-        return f"^{noun} {which}$|^every {noun}"
+        wildcards = "|".join(which[:length] for length in (1, 2))
+        return rf"^{noun} {which}$|^{noun} ({wildcards})\*|^every {noun}"
     if what in ("ignore", "clone"):
         return re.escape(which)
     if what in ("red", "blue", "launch", "audit", "fleet"):

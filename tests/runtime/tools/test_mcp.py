@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.activations import output_folder, run, trail, verdicts, worker
 from tests.support.model import call, say
-from tests.support.project import limits, snapshot, tools
+from tests.support.project import limits, snapshot, team, tools
 
 DONE = say("Done.")
 TOKEN = "desk-canary-51f0"
@@ -58,6 +58,21 @@ def test_a_real_server_is_called_in_the_sandbox_with_its_secrets_masked(project,
     assert not [name for name, (data, _) in snapshot(project.home).items() if TOKEN.encode() in data]
 
 
+@pytest.mark.parametrize("allowed", [{"mode": "all"}, {"mode": "only", "items": ["mcp__d*"]}])
+def test_a_wildcard_binds_at_the_gate_as_can_i_and_the_dry_run_say(project, model, desk, allowed):
+    fence = team("fenced", guardrails=tools("exclude", "mcp__desk__er*"))
+    project.declare(fence, path="manifests/team.yaml")
+    desk(teams=["fenced"], guardrails={"permissions": {"tools": allowed}})
+    assert "denied by Team/fenced" in project.gee("can-i", "fixer", "mcp__desk__erase").expect(1).out
+    project.gee("can-i", "fixer", "mcp__desk__add").expect(0)
+    dry = project.gee("run", "fixer", "--dry-run", "-o", "json").json
+    assert "mcp__desk__*" in dry["tools"] and "mcp__desk__er*" in dry["withheld"]
+    model.script(call("mcp__desk__erase"), call("mcp__desk__add", a=2, b=3), DONE)
+    run(project)
+    assert verdicts(project)[0] == "denied" and model.requests[-1].last_result == "5"
+    assert "mcp__desk__erase" not in model.requests[0].tools
+
+
 def test_a_call_counts_as_a_write_and_runs_once_it_is_approved(project, model, desk):
     desk(level="semi-autonomous", guardrails=tools("only", "mcp__desk__add"))
     model.script(call("mcp__desk__add", a=2, b=3), DONE)
@@ -72,6 +87,8 @@ def test_a_call_counts_as_a_write_and_runs_once_it_is_approved(project, model, d
         {"mcp": {"enabled": ["another"]}},
         {"guardrails": {"permissions": {"mcp_servers": {"mode": "none"}}}},
         {"guardrails": tools("only", "Read")},
+        {"guardrails": tools("exclude", "mcp__*")},
+        {"guardrails": {"permissions": {"mcp_servers": {"mode": "exclude", "items": ["de*"]}}}},
     ],
 )
 def test_a_denied_server_is_never_started(project, model, sandbox, denial):

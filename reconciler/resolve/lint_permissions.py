@@ -1,0 +1,173 @@
+"""Permissions that do not bind as they read: an item that names nothing, or a denial with a way round."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from typing import Literal, NamedTuple
+
+from reconciler.diagnostics import Diagnostic, FieldPath, suggest
+from reconciler.resolve.effective import EffectiveGee
+from reconciler.resolve.guardrails import FILTERS
+from reconciler.resolve.provenance import Provenance, value_at
+from reconciler.resolve.scopes import guardrails_path, scope_guardrails, scope_keys
+from reconciler.resolve.templates import Templates
+from reconciler.resolve.view import FleetView
+from reconciler.resources.files import flatten
+from reconciler.resources.guardrails import Permission
+from reconciler.resources.kinds import Key
+from reconciler.resources.tools import KNOWN_TOOLS, is_known_tool, mcp_server_of
+from reconciler.text import listing, shorten
+
+_MOST_FOR_A_LIST = 50
+_NOUNS = {"skills": "skill", "agents": "supporting agent", "mcp_servers": "MCP server"}
+# A tool, and those that can do all of its work. `lint` speaks of Bash.
+_STAND_INS = {"Edit": ("MultiEdit", "Write"), "MultiEdit": ("Edit", "Write")}
+# And those that can do much of it. Denying it alone can make sense, so this is only advice.
+_OVERLAPS = {"Write": ("Edit", "MultiEdit", "Git"), "Read": ("Grep", "Git", "Bash")}
+
+
+class _List(NamedTuple):
+    resource: Key
+    group: str
+    path: FieldPath
+    items: tuple[str, ...]
+
+
+def permission_warnings(fleet: FleetView) -> Iterator[Diagnostic]:
+    names = _Names(fleet)
+    for listed in _lists(fleet):
+        faults = ((item, fault) for item in listed.items if (fault := _fault(listed, item, names)))
+        for item, (message, remedy) in islice(faults, _MOST_FOR_A_LIST):
+            place = fleet.resources[listed.resource].at((*listed.path, item))
+            yield Diagnostic(message, remedy, place, "warning")
+    templates = Templates(fleet.resources)
+    for gee in fleet.gees.values():
+        if not gee.guardrails.permissions.tools.allows("Bash"):
+            yield from _ways_round(Provenance(fleet, gee, templates), _STAND_INS, "warning")
+
+
+def partial_denials(provenance: Provenance) -> Iterator[Diagnostic]:
+    return _ways_round(provenance, _OVERLAPS, "note")
+
+
+def _lists(fleet: FleetView) -> Iterator[_List]:
+    for key in fleet.resources:
+        spec = fleet.spec(key)
+        if key.kind == "Guardrail" or hasattr(spec, "guardrails"):
+            permissions = scope_guardrails(key, spec).permissions
+            for group in ("tools", *_NOUNS):
+                if items := getattr(permissions, group).items:
+                    yield _List(key, group, (*guardrails_path(key), "permissions", group, "items"), items)
+        for group, path, _ in FILTERS if key.kind in ("Gee", "GeeTemplate") else ():
+            if items := value_at(spec, path):
+                yield _List(key, group, ("spec", *path), items)
+
+
+def _fault(listed: _List, item: str, names: "_Names") -> tuple[str, str] | None:
+    shown = shorten(item, 60)
+    if "*" in item[:-1]:
+        return f"the * inside '{shown}' is no wildcard", "a * stands for the rest of a name, so it goes last"
+    if listed.group != "tools":
+        meant = names.meant(listed.resource, listed.group, item.removeprefix("mcp__"), item)
+        if meant := [name for name in meant if not Permission.among(listed.items, name)]:
+            return f"'{shown}' names no {_NOUNS[listed.group]}", f"did you mean '{meant[0]}'?"
+        return None
+    if not _could_name_a_tool(item):
+        otherwise = "an MCP server's tools are mcp__SERVER__TOOL, or mcp__SERVER__* for them all"
+        hint = suggest(item.rstrip("*"), KNOWN_TOOLS, otherwise)
+        return f"unknown tool '{shown}'", otherwise if item.startswith("mcp_") else hint
+    return _wrong_server(listed, item, names) if item.startswith("mcp__") else None
+
+
+def _could_name_a_tool(item: str) -> bool:
+    if not Permission.is_wildcard(item):
+        return is_known_tool(item)
+    return item.startswith("mcp__") or any(Permission.covers(item, tool) for tool in (*KNOWN_TOOLS, "mcp__*"))
+
+
+def _wrong_server(listed: _List, item: str, names: "_Names") -> tuple[str, str] | None:
+    written = item.removeprefix("mcp__")
+    if server := mcp_server_of(item):
+        tool = written.removeprefix(f"{server}__")
+        meant = [f"mcp__{name}__{tool}" for name in names.meant(listed.resource, "mcp_servers", server)]
+    else:
+        # A wildcard that begins within the server's name, or that has one _ after it for two.
+        servers = sorted(names.under(listed.resource, "mcp_servers"))
+        if any(Permission.covers(item, f"mcp__{name}__*") for name in servers):
+            return None
+        meant = [
+            f"mcp__{name}__{written[len(name) + 1 :]}" for name in servers if written.startswith(f"{name}_")
+        ]
+        meant += [f"mcp__{name}__*" for name in names.meant(listed.resource, "mcp_servers", written)]
+    if meant := [name for name in meant if not Permission.among(listed.items, name)]:
+        return f"'{shorten(item, 60)}' names no MCP server's tool", f"did you mean '{meant[0]}'?"
+    return None
+
+
+def _declared(gee: EffectiveGee, group: str) -> set[str]:
+    if group == "skills":
+        return {path.split("/")[1] for path in flatten(gee.files) if re.match("skills/[^/]+/", path)}
+    return {one.name for one in (gee.supporting_agents if group == "agents" else gee.mcp_servers)}
+
+
+class _Names:
+    """The skills, agents and servers that Gees declare, by each resource that bears on those Gees."""
+
+    def __init__(self, fleet: FleetView) -> None:
+        self._fleet = fleet
+        self._found: dict[str, dict[Key | None, set[str]]] = {}
+
+    def under(self, resource: Key | None, group: str) -> set[str]:
+        """With None, in the whole fleet."""
+        if group not in self._found:
+            found = self._found[group] = defaultdict(set)
+            for gee in self._fleet.gees.values():
+                if names := _declared(gee, group):
+                    templates = (Key("GeeTemplate", name) for name in gee.templates)
+                    for key in (None, Key("Gee", gee.declared_as), *templates, *scope_keys(gee)):
+                        found[key] |= names
+        return self._found[group][resource]
+
+    def meant(self, resource: Key, group: str, item: str, written: str = "") -> list[str]:
+        """What an item that names nothing was probably meant for. Denying what no Gee has yet is no fault."""
+        names = self.under(resource, group)
+        if any(Permission.among((written or item,), name) for name in names):
+            return []
+        exists = item in self.under(None, group)
+        return sorted(
+            name
+            for name in names
+            if Permission.among((_loosely(item),), _loosely(name)) or (not exists and _is_a_typo(item, name))
+        )
+
+
+def _loosely(name: str) -> str:
+    return re.sub(r"[-_. ]", "", name.casefold())
+
+
+def _is_a_typo(one: str, other: str) -> bool:
+    """One letter wrong, missing or swapped. Not one that tells `shard-a` from `shard-b`, or a digit."""
+    marks = [re.findall(r"\d|(?<![^\W_])[^\W_](?![^\W_])", name) for name in (one, other)]
+    if min(len(one), len(other)) < 5 or abs(len(one) - len(other)) > 1 or marks[0] != marks[1]:
+        return False
+    for _ in ("start", "end"):
+        while one and one[-1:] == other[-1:]:
+            one, other = one[:-1], other[:-1]
+        one, other = one[::-1], other[::-1]
+    return max(len(one), len(other)) == 1 or (len(one) == 2 and one == other[::-1])
+
+
+def _ways_round(
+    provenance: Provenance, others: Mapping[str, tuple[str, ...]], severity: Literal["warning", "note"]
+) -> Iterator[Diagnostic]:
+    """Only for a tool that is denied by name: an `only` list says what it means."""
+    tools, fleet = provenance.gee.guardrails.permissions.tools, provenance.fleet
+    for tool, candidates in others.items():
+        if tools.allows(tool) or not (allowed := listing(filter(tools.allows, candidates))):
+            continue
+        for source in provenance.denying("tools", tool):
+            if source.value(fleet).open_ended:
+                share = "the same" if severity == "warning" else "much of the same"
+                message = f"{source.resource} denies {tool}, but {allowed} can do {share}"
+                yield Diagnostic(message, f"deny {allowed} too", source.location(fleet), severity)
