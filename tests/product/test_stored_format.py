@@ -3,28 +3,19 @@
 import json
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 from sqlalchemy import inspect
 
+from reconciler import __version__
 from reconciler.runtime.host import open_host
 from reconciler.runtime.state import pulls
 from reconciler.runtime.state.schema import metadata
+from tests.support.activations import output_folder, talker
 from tests.support.homes import actions
 from tests.support.model import say
 from tests.support.project import gee
-
-FORMAT_1 = Path(__file__).with_name("format-1")
-
-
-def thaw(project, name):
-    frozen = json.loads((FORMAT_1 / name).read_text())
-    project.write("manifests/fleet.yaml", frozen["manifests"].encode())
-    for relative, text in frozen["home"].items():
-        path = project.home / relative
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.mkdir() if text is None else path.write_text(text)
+from tests.support.stored_homes import FORMAT_1, thaw, thaw_lived_in
 
 
 @pytest.fixture
@@ -83,8 +74,72 @@ def test_its_conversations_go_on(project, running, model):
 
 
 def test_its_tables_are_those_that_we_write(project, running):
-    """If this fails, a table has changed: that needs a new version, and a way up from this one."""
+    """tests/runtime/state/test_schema.py compares them in full."""
     with open_host(project.home) as host, host.database.read() as connection:
         for name, table in metadata.tables.items():
             stored = {column["name"]: column["nullable"] for column in inspect(connection).get_columns(name)}
             assert stored == {column.name: column.nullable for column in table.columns}, name
+
+
+@pytest.fixture
+def lived_in(project, clock, database_url):
+    """`asker` awaits approval, as does an agent of `boss`. `talker` has chatted, and `retired` is archived.
+
+    `spender` stopped at its daily cap, and `pooled` at its team's.
+    """
+    thaw_lived_in(project, database_url)
+    return lambda *arguments: project.gee(*arguments, "-o", "json").expect().json
+
+
+def test_a_home_that_was_lived_in_carries_on(project, lived_in, model):
+    model.script(then=say("Done."))
+    project.gee("diff", "--verbose").expect(0)
+    waiting = {one["gee"]: one["id"] for one in lived_in("approvals")}
+    assert waiting.keys() == {"asker", "boss"}
+
+    assert lived_in("approve", waiting["asker"])["status"] == "done"
+    assert "Approved at last." in json.dumps(model.requests[-1]["messages"][1])
+    assert [memory["text"] for memory in lived_in("memory", "list", "asker")] == ["Approved at last."]
+
+    lived_in("chat", "talker", "--session", "books", "-m", "And now?")
+    assert "Good morning to you." in json.dumps(model.requests[-1]["messages"])
+    history = [turn["text"] for turn in lived_in("chat", "talker", "--session", "books", "--history")]
+    assert history == ["Good morning.", "Good morning to you.", "And now?", "Done."]
+    assert "The answer is 42." in [memory["text"] for memory in lived_in("memory", "list", "talker")]
+
+    project.declare(talker("retired"), path="manifests/back.yaml")
+    assert actions(lived_in("apply")) == {"Gee/retired": "restore"}
+    assert (project.home / "modes/retired/identity.md").read_text() == "What retired has learned\n"
+    assert "The cellar floods." in [memory["text"] for memory in lived_in("memory", "list", "retired")]
+    assert lived_in("run", "retired")["status"] == "done"
+
+
+def test_an_agent_that_was_waiting_inside_a_task_goes_on(project, lived_in, model, sandbox):
+    model.script(say("Coded."), say("Done."))
+    (waiting,) = (one["id"] for one in lived_in("approvals") if one["gee"] == "boss")
+    assert lived_in("approve", waiting)["status"] == "done"
+    assert (output_folder(project, "boss") / "log").read_text() == "coded\n"
+    coder, boss = model.requests
+    assert coder.system.startswith("You are coder, ") and coder.opening == "Code it."
+    assert "No objection." in boss.last_result and "Coded." in boss.last_result
+
+
+def test_a_gee_that_stopped_at_a_daily_cap_waits_for_the_next_day(project, lived_in, clock):
+    def stopped():
+        return {
+            one["name"]: one["state"] for one in lived_in("status") if one["name"] in ("spender", "pooled")
+        }
+
+    clock.advance(hours=6)
+    assert stopped() == {"spender": "limited", "pooled": "limited"}
+    clock.advance(hours=7)
+    assert stopped() == {"spender": "idle", "pooled": "idle"}
+
+
+def test_a_plan_that_was_saved_still_applies(project):
+    thaw(project, "lived-in-sqlite.json")
+    plan = json.loads(json.loads((FORMAT_1 / "lived-in-sqlite.json").read_text())["plan"])
+    project.write("p.plan", json.dumps(plan | {"home": str(project.home), "gee": __version__}))
+    assert actions(project.gee("apply", "--plan", "p.plan", "-o", "json").expect().json) == {
+        "Gee/planned": "create"
+    }

@@ -41,4 +41,12 @@ def thaw_lived_in(project, url):
     """The home and its database, as one run of the first release left them on that kind of database."""
     name = "lived-in-postgres" if url else "lived-in-sqlite"
     thaw(project, f"{name}.json")
+    for shell in project.home.glob(".reconciler/work/*/cwd.json"):  # The home was made at another path.
+        shell.write_text(shell.read_text().replace("/srv/gee", str(project.home)))
     execute(project.home, url, (FORMAT_1 / f"{name}.sql").read_text())
+
+
+def format_1_database(home, url):
+    """Only the database of that home, bound to no other."""
+    name = "lived-in-postgres" if url else "lived-in-sqlite"
+    execute(home, url, (FORMAT_1 / f"{name}.sql").read_text() + "DELETE FROM binding;")

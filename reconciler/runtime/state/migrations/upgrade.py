@@ -3,7 +3,7 @@
 import fcntl
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from importlib import import_module
 from pathlib import Path
 
@@ -70,7 +70,8 @@ def keep_copy(home: Path, stored: int) -> None:
             source.backup(target)
         partial.replace(copy)
     except (OSError, sqlite3.Error) as error:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()
         raise GeeError(
             f"cannot keep a copy of the runtime state as {copy}, so it was not upgraded: {error}",
             "make room on that disk, or check the folder's permissions, then run this again",
