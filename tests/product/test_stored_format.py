@@ -2,6 +2,8 @@
 
 import json
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 
 import pytest
@@ -16,6 +18,14 @@ from tests.support.homes import actions
 from tests.support.model import say
 from tests.support.project import gee
 from tests.support.stored_homes import FORMAT_1, thaw, thaw_lived_in
+
+GEE_AT_THAT_TIME = """
+import datetime, sys
+from reconciler.cli.main import run
+from reconciler.runtime.clock import Clock
+Clock.now = lambda _: datetime.datetime(2026, 3, 16, 12, tzinfo=datetime.UTC)
+sys.exit(run(sys.argv[1:]))
+"""
 
 
 @pytest.fixture
@@ -117,7 +127,11 @@ def test_a_home_that_was_lived_in_carries_on(project, lived_in, model):
 def test_an_agent_that_was_waiting_inside_a_task_goes_on(project, lived_in, model, sandbox):
     model.script(say("Coded."), say("Done."))
     (waiting,) = (one["id"] for one in lived_in("approvals") if one["gee"] == "boss")
-    assert lived_in("approve", waiting)["status"] == "done"
+    # An approval is for a command in one folder, so the home must be where it was made.
+    in_place = ["bwrap", "--dev-bind", "/", "/", "--tmpfs", "/srv", "--bind", project.home, "/srv/gee"]
+    approve = ["approve", waiting, "--home", "/srv/gee", "-o", "json"]
+    report = subprocess.check_output([*in_place, sys.executable, "-c", GEE_AT_THAT_TIME, *approve])
+    assert json.loads(report)["status"] == "done"
     assert (output_folder(project, "boss") / "log").read_text() == "coded\n"
     coder, boss = model.requests
     assert coder.system.startswith("You are coder, ") and coder.opening == "Code it."

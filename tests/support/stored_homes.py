@@ -41,8 +41,6 @@ def thaw_lived_in(project, url):
     """The home and its database, as one run of the first release left them on that kind of database."""
     name = "lived-in-postgres" if url else "lived-in-sqlite"
     thaw(project, f"{name}.json")
-    for shell in project.home.glob(".reconciler/work/*/cwd.json"):  # The home was made at another path.
-        shell.write_text(shell.read_text().replace("/srv/gee", str(project.home)))
     execute(project.home, url, (FORMAT_1 / f"{name}.sql").read_text())
 
 

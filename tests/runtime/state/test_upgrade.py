@@ -26,7 +26,7 @@ from tests.support.stored_homes import execute, format_1_database, query, thaw_l
 COPY = ".reconciler/runtime.format-1.db"
 # For each number that it reads, a child opens the database and is killed at that line of the upgrade, if any.
 UPGRADER = """
-import os, signal, sys
+import linecache, os, signal, sys
 from pathlib import Path
 import psycopg, sqlalchemy.dialects.postgresql, sqlalchemy.dialects.sqlite
 from reconciler.runtime.state.database import open_database
@@ -36,7 +36,8 @@ def trace(frame, event, _):
     global lines
     code = frame.f_code
     if "/state/migrations/" in code.co_filename or code.co_name in ("_upgrade", "_alone", "_in_wal_mode"):
-        if event == "line" and (lines := lines - 1) == 0:
+        acts = "Column(" not in linecache.getline(code.co_filename, frame.f_lineno)
+        if event == "line" and acts and (lines := lines - 1) == 0:
             os.kill(os.getpid(), signal.SIGKILL)
         return trace
 
