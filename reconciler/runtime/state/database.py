@@ -114,6 +114,9 @@ class Database:
         if stored != VERSION:
             with self._in_wal_mode(self._file) if self._file else nullcontext():
                 self._create() if stored is None else self._upgrade()
+        elif self._file and not self._read_only and not self._is_in_wal_mode():
+            with self._in_wal_mode(self._file):  # It was restored from a dump.
+                pass
         self._exists = True
 
     @contextmanager
@@ -148,6 +151,10 @@ class Database:
             # A daemon that is binding the two has written the file, and not yet committed.
             connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})")
             binding.check(connection, self._home)
+
+    def _is_in_wal_mode(self) -> bool:
+        with self.failures(), self._reader.connect() as connection:
+            return connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
 
     @contextmanager
     def _in_wal_mode(self, file: Path) -> Iterator[None]:

@@ -10,7 +10,7 @@ import pytest
 from reconciler.diagnostics import GeeError
 from reconciler.runtime.state import changes, memories
 from reconciler.runtime.state.database import DatabaseUnavailable, open_database
-from tests.support.stored_homes import query
+from tests.support.stored_homes import execute, query
 
 
 def remembered(database):
@@ -73,3 +73,11 @@ for _ in range(2):
 print("alembic" in sys.modules)
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False\n"
+
+
+def test_a_database_that_lost_its_journal_mode_gets_it_back(tmp_path):
+    open_database(tmp_path).close()
+    execute(tmp_path, None, "PRAGMA journal_mode=DELETE")
+    for read_only, mode in ((True, "delete"), (False, "wal")):
+        open_database(tmp_path, None, read_only).close()
+        assert query(tmp_path, None, "PRAGMA journal_mode") == [(mode,)]
