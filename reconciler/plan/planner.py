@@ -12,6 +12,7 @@ from reconciler.plan.records import Row, digest
 from reconciler.plan.states import Baseline, Live
 from reconciler.plan.steps import Outcome, StepMaker
 from reconciler.resolve.authority.compare import compare
+from reconciler.resolve.authority.notes import change_notes
 from reconciler.resolve.fleet import ResolvedFleet
 from reconciler.resolve.later_fields import used_by
 from reconciler.resolve.notes import fleet_notes
@@ -61,8 +62,17 @@ def make_plan(
     blockers += () if consent.repair_drift else guards.drifted(changes)
     moved = {_as_declared(old): _as_declared(new) for new, old in matches.applied.items() if old != new}
     authority = compare(before.fleet if before.rows else None, after, moved=moved, touched=planner.touched)
+    notes = change_notes(before.fleet, after, moved, planner.touched) if before.rows else ()
     uses = used_by((each.resource for each in after.resources.values()), after.gees.values()) if live else ()
-    return Plan(changes, authority, orphans, tuple(blockers), tuple(planner.steps), uses, fleet_notes(after))
+    return Plan(
+        changes,
+        authority,
+        orphans,
+        tuple(blockers),
+        tuple(planner.steps),
+        uses,
+        (*notes, *fleet_notes(after)),
+    )
 
 
 def _as_declared(key: Key) -> Key:

@@ -29,11 +29,17 @@ class Group(NamedTuple):
     def verdict(self) -> Verdict:
         return self.gees[0].verdict
 
+    @property
+    def like(self) -> str | None:
+        return self.gees[0].like
+
     def names(self) -> list[str]:
         return [one.gee for one in self.gees]
 
     def reasons(self) -> Iterator[tuple[Reason, str]]:
-        """Each with its place."""
+        """Each with its place. A new replica is like another Gee, so what it has is not listed again."""
+        if self.like:
+            return
         for alike in zip(*(one.reasons for one in self.gees), strict=True):
             first, *others = dict.fromkeys(f"{reason.file}:{reason.line}" for reason in alike)
             yield alike[0], first + (f" and {count(len(others), 'other place')}" if others else "")
@@ -63,7 +69,7 @@ def groups(authority: Authority) -> list[Group]:
     for one in sorted(authority.gees, key=_natural):
         reasons = tuple((reason.effect, reason.what, reason.why) for reason in one.reasons)
         spend = None if one.spend_before == one.spend_after else (one.spend_before, one.spend_after)
-        change = None if one.verdict == "same" else (one.verdict, reasons, spend)
+        change = None if one.verdict == "same" else (one.verdict, reasons, spend, one.like)
         alike.setdefault(change, Group([])).gees.append(one)
     return sorted(alike.values(), key=lambda group: get_args(Verdict).index(group.verdict))
 
@@ -79,6 +85,8 @@ def _heading(verdict: Verdict, names: list[str]) -> Line:
 
 def _group_lines(group: Group) -> Iterator[Line]:
     yield _heading(group.verdict, group.names())
+    if group.like:
+        yield ["      ", (f"like {group.like}", "yellow")]
     reasons = list(group.reasons())
     width = max((len(r.what) for r, _ in reasons if len(r.what) <= _WIDEST_COLUMN), default=0)
     for reason, place in reasons:
@@ -90,14 +98,23 @@ def _group_lines(group: Group) -> Iterator[Line]:
 
 
 def authority_lines(authority: Authority) -> list[Line]:
-    """Nothing when no Gee is touched. Every widening of an existing Gee is spelled out."""
-    if not authority.gees:
+    """Nothing when no one's authority is touched. Every widening of an existing Gee is spelled out."""
+    if not (authority.gees or authority.fleet_wide):
         return []
     everything = groups(authority)
     new = [group for group in everything if group.verdict == "new"]
     unlisted = [name for group in new[_MOST_NEW_GROUPS:] for name in group.names()]
     skipped = {id(group) for group in new[_MOST_NEW_GROUPS:]}
     lines: list[Line] = [[("Authority", "bold")]]
+    if authority.fleet_wide:
+        lines.append(_heading("wider", ["the fleet"]))
+    for reason in authority.fleet_wide:
+        what = f"{sign(reason)} {shorten(reason.what, LONGEST_LINE)}"
+        lines.append(
+            ["      ", (what, "red"), f"   {reason.why} ", (f"({reason.file}:{reason.line})", "dim")]
+        )
+    if not authority.gees:
+        return lines
     for group in everything:
         if id(group) not in skipped:
             lines += _group_lines(group)

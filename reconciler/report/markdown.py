@@ -12,7 +12,7 @@ from reconciler.report.authority import LONGEST_LINE, Group, groups, sign, spend
 from reconciler.report.fields import field_lines
 from reconciler.report.lines import unstyled
 from reconciler.report.plan import alike, summary
-from reconciler.resolve.authority.verdicts import NO_CHANGE
+from reconciler.resolve.authority.verdicts import NO_CHANGE, Reason
 from reconciler.text import count, listing, shorten, visible
 
 MARKER = "<!-- gee review -->"
@@ -108,16 +108,16 @@ def _fitted(
     return [*blocks, left_out(items[len(blocks) :])]
 
 
+def _reason(reason: Reason, place: str) -> str:
+    plain = _PLAIN.fullmatch(reason.why) and len(reason.why) < LONGEST_LINE
+    why = reason.why if plain else _code(reason.why)
+    return f"- {_code(f'{sign(reason)} {reason.what}')}: {why} ({_code(place)})"
+
+
 def _verdict(group: Group, most: int) -> str:
-    lines = []
-    for reason, place in group.reasons():
-        why = (
-            reason.why
-            if _PLAIN.fullmatch(reason.why) and len(reason.why) < LONGEST_LINE
-            else _code(reason.why)
-        )
-        lines.append(f"- {_code(f'{sign(reason)} {reason.what}')}: {why} ({_code(place)})")
-    lines = _at_most(lines, most, "- ")
+    lines = _at_most([_reason(*each) for each in group.reasons()], most, "- ")
+    if group.like:
+        lines.append(f"- {code_span(f'like {group.like}')}")
     if spend := group.spend():
         lines.append(f"- Worst-case daily spend: {code_span(spend)}")
     names = listing(map(code_span, group.names()), min(max(most, 4), 20))

@@ -55,8 +55,10 @@ def intersect(one: Permission, other: Permission) -> Permission:
     if one is other and one.mode == "all":
         return one
     form = type(one)
-    denied = {*one.denied, *other.denied}
-    lists = [{*each.items} for each in (one, other) if not each.open_ended and ANY_NAME not in each.items]
+    denied = frozenset(one.denied + other.denied)
+    lists = [
+        frozenset(each.items) for each in (one, other) if not each.open_ended and ANY_NAME not in each.items
+    ]
     if not lists:
         return form.model_construct(mode="exclude" if denied else "all", items=tuple(sorted(denied)))
     allowed = sorted(
@@ -64,7 +66,7 @@ def intersect(one: Permission, other: Permission) -> Permission:
         for item in set().union(*lists)
         if all(form.among(items, item) for items in lists) and not form.among(denied, item)
     )
-    wildcards = set(filter(form.is_wildcard, allowed))
+    wildcards = frozenset(filter(form.is_wildcard, allowed))
     but = tuple(sorted(item for item in denied if form.among(wildcards, item))) if wildcards else None
     return form.model_construct(mode="only" if allowed else "none", items=tuple(allowed), but=but)
 
@@ -78,7 +80,7 @@ def as_one_list(permission: Permission, known: Iterable[str] = ()) -> Permission
         return permission
     form = type(permission)
     cut = {item for item in permission.items for out in permission.but if form.among((item,), out)}
-    items = {*permission.items} - cut
+    items = frozenset(permission.items) - cut
     items |= {name for name in known if permission.allows(name) and not form.among(items, name)}
     return form.model_construct(mode="only" if items else "none", items=tuple(sorted(items)))
 

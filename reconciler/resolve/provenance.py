@@ -61,24 +61,26 @@ def value_at(node: Any, path: Path, *, only_declared: bool = False) -> Any:
 
 
 class _Permissions:
-    """One group's permissions in a Gee's scopes. Those that deny plain names are looked up, not tried."""
+    """One group's permissions in a Gee's scopes, with the `exclude` lists indexed by item."""
 
     def __init__(self, declared: list[tuple[Source, Permission]]) -> None:
         self._declared = [(source, one) for source, one in declared if one.items or not one.open_ended]
-        self._by_name: dict[str, list[int]] = defaultdict(list)
+        self._excluding: dict[str, list[int]] = defaultdict(list)
         self._others = []
         for position, (_, one) in enumerate(self._declared):
-            if one.open_ended and not any(map(one.is_wildcard, one.items)):
-                for name in one.items:
-                    self._by_name[name].append(position)
-            else:
+            for item in one.denied:
+                self._excluding[item].append(position)
+            if not one.open_ended:
                 self._others.append(position)
+        self._excluded = tuple(self._excluding)
 
     def denying(self, name: str | None) -> list[Source]:
-        if name is None:
+        if name is None or not self._declared:
             return [source for source, _ in self._declared]
-        tried = (position for position in self._others if not self._declared[position][1].allows(name))
-        return [self._declared[position][0] for position in sorted((*self._by_name.get(name, ()), *tried))]
+        items = (name, *self._declared[0][1].wildcards_over(self._excluded, name))
+        found = {position for item in items for position in self._excluding.get(item, ())}
+        found.update(position for position in self._others if not self._declared[position][1].allows(name))
+        return [self._declared[position][0] for position in sorted(found)]
 
 
 class Provenance:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import reduce
 from typing import Any
 
 from reconciler.diagnostics import Diagnostic
@@ -94,9 +93,12 @@ class Scopes:
         }
 
     def _meet_of(self, scopes: tuple[Key, ...]) -> Guardrails:
+        """By halves. One at a time, the rules so far would be sorted again for each scope."""
+        if len(scopes) < 2:
+            return scope_guardrails(scopes[0], self.fleet.spec(scopes[0])) if scopes else NO_GUARDRAILS
         if scopes not in self._met:
-            each = (scope_guardrails(key, self.fleet.spec(key)) for key in scopes)
-            self._met[scopes] = reduce(meet, each, NO_GUARDRAILS)
+            half = len(scopes) // 2
+            self._met[scopes] = meet(self._meet_of(scopes[:half]), self._meet_of(scopes[half:]))
         return self._met[scopes]
 
     def _capped(self, spec: GeeSpec, guardrails: Guardrails) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """The guardrail fields, which any scope may set."""
 
-from collections.abc import Collection
+from functools import lru_cache
 from typing import Any, Literal, Self, get_args
 
 from pydantic import Field, field_validator, model_validator
@@ -23,6 +23,7 @@ LADDERS: dict[str, tuple[str, ...]] = {
 RULE_LISTS = ("never_do", "always_do", "protected_paths")
 PERMISSION_GROUPS = ("tools", "skills", "agents", "mcp_servers")
 ANY_NAME = "*"
+Items = tuple[str, ...] | frozenset[str]
 
 
 class Permission(Model):
@@ -72,11 +73,14 @@ class Permission(Model):
         return item.removesuffix("*").startswith(wildcard[:-1])
 
     @classmethod
-    def among(cls, items: Collection[str], item: str) -> bool:
+    @lru_cache(maxsize=4096)  # Gees under the same scopes ask the same questions.
+    def wildcards_over(cls, items: Items, item: str) -> tuple[str, ...]:
+        return tuple(one for one in items if "*" in one and cls.is_wildcard(one) and cls.covers(one, item))
+
+    @classmethod
+    def among(cls, items: Items, item: str) -> bool:
         """Whether it is one of the items, or one of them covers it."""
-        return item in items or any(
-            cls.covers(one, item) for one in items if "*" in one and cls.is_wildcard(one)
-        )
+        return item in items or bool(items and cls.wildcards_over(items, item))
 
     @property
     def open_ended(self) -> bool:

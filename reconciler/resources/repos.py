@@ -10,6 +10,7 @@ from reconciler.resources.base import Model, Phrase
 # Over HTTP even a bare user name is, in practice, a token.
 URL_CREDENTIALS = re.compile(r"(?i)(?<=://)[^/@\s]*:[^/\s]*@|(?:(?<=http://)|(?<=https://))[^/\s]+@")
 _TOKEN_IN_QUERY = re.compile(r"(?i)[?&][\w-]*(token|key|password)=")
+_REMOTE = re.compile(r"(?i)((?:https?|ssh|git)://(?:[^/@]+@)?|[^/@:]+@)([^/:]+(?::\d+(?=/))?)([:/].*)")
 
 
 def _url(url: str) -> str:
@@ -18,6 +19,16 @@ def _url(url: str) -> str:
     if url.startswith("-") or re.match(r"[\w+.-]+::", url) or not url.isprintable():
         raise ValueError("this is not a repository URL\nwrite one like https://example.com/acme/site")
     return url
+
+
+def repo_identity(url: str) -> str:
+    """The same for each spelling of one remote. On a disk, `site` and `site.git` can be two repositories."""
+    found = _REMOTE.fullmatch(url)
+    if not found:
+        return url
+    start, host, path = found.groups()
+    port = {"https://": ":443", "http://": ":80"}.get(start.lower(), "")
+    return start + host.lower().removesuffix(port) + path.rstrip("/").removesuffix(".git")
 
 
 def _ref(ref: str) -> str:

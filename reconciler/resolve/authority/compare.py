@@ -1,19 +1,25 @@
 """Two versions of a fleet, Gee by Gee, on effective values."""
 
-from collections.abc import Collection, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 from types import MappingProxyType
 
 from reconciler.resolve.authority.causes import reason_for_change, reason_for_new
 from reconciler.resolve.authority.fields import differences
+from reconciler.resolve.authority.orders import Difference, wider_if
 from reconciler.resolve.authority.sides import Side, Version
 from reconciler.resolve.authority.spend import daily_spend, fleet_spend
-from reconciler.resolve.authority.verdicts import NO_CHANGE, Authority, GeeAuthority, verdict_of
-from reconciler.resolve.effective import BLANK_GEE
+from reconciler.resolve.authority.verdicts import NO_CHANGE, Authority, GeeAuthority, Reason, verdict_of
+from reconciler.resolve.effective import BLANK_GEE, EffectiveGee
+from reconciler.resolve.provenance import value_at
 from reconciler.resolve.view import FleetView
 from reconciler.resources.guardrails import Permission
 from reconciler.resources.kinds import Key
+from reconciler.text import listing
 
 _NOTHING = Permission.model_construct(mode="none", items=())
+_TO_MEMORY = ("autonomous", "delivery_channels", "memory")
 
 
 def compare(
@@ -35,7 +41,6 @@ def compare(
     if before is None:
         gees = tuple(_new(Side(new, gee)) for _, gee in sorted(after.gees.items()))
         return Authority(gees, 0.0, fleet_spend(after.gees.values()))
-    old = Version(before, moved)
     renamed = {
         was.name: now.name for was, now in moved.items() if was.kind == "Gee" and was.name in before.gees
     }
@@ -45,6 +50,9 @@ def compare(
     # A renamed pool of replicas may shrink as it moves, and its surplus goes under the old names.
     names |= old_names.keys() - after.gees.keys()
     earlier = {name: before.gees[old_names[name]] for name in names if name in old_names}
+    untouched = [gee for name, gee in after.gees.items() if name not in names]
+    pairs = [(earlier[name], after.gees[name]) for name in earlier if name in after.gees]
+    old = Version(before, moved, _by_old_pool([*pairs, *zip(untouched, untouched, strict=True)]))
     judged = []
     for name in names:
         was, now = earlier.get(name), after.gees.get(name)
@@ -53,15 +61,72 @@ def compare(
             if one.reasons or (was != now if touched is None else name in touched):
                 judged.append(one)
         elif now:
-            judged.append(_new(Side(new, now)))
+            judged.append(replace(_new(Side(new, now)), like=_like(Side(new, now), old)))
         elif was:
             judged.append(GeeAuthority(was.name, was.declared_as, "removed", (), daily_spend(was), None))
-    untouched = [gee for name, gee in after.gees.items() if name not in names]
+    entries = {one.gee: one for one in judged}
+    writers = (
+        (Side(old, earlier[name]) if name in earlier else None, Side(new, after.gees[name]))
+        for name in sorted(names & after.gees.keys())
+        if name in entries and not entries[name].like
+    )
+    if shared := _results_in_memory(writers):
+        for name, now in after.gees.items():
+            was = earlier.get(name) if name in names else now
+            if was and was.memory_visibility == now.memory_visibility == "omniscient":
+                entries |= _as_reader(now, entries.get(name), shared)
     return Authority(
-        tuple(sorted(judged, key=lambda one: one.gee)),
+        tuple(sorted(entries.values(), key=lambda one: one.gee)),
         fleet_spend([*earlier.values(), *untouched]),
         fleet_spend(after.gees.values()),
     )
+
+
+def _by_old_pool(pairs: Iterable[tuple[EffectiveGee, EffectiveGee]]) -> dict[str, list[EffectiveGee]]:
+    members = defaultdict(list)
+    for was, now in pairs:
+        for pool in was.pools:
+            members[pool].append(now)
+    return members
+
+
+def _like(after: Side, old: Version) -> str | None:
+    """The first replica, if it was there before. Any change to that one is listed under its own name."""
+    first = f"{after.gee.declared_as}-1"
+    existed = after.version.other_key(Key("Gee", first)).name in old.fleet.gees
+    if after.gee.name == after.gee.declared_as or not existed:
+        return None
+    model = Side(after.version, after.fleet.gees[first])
+    return first if model.gee.pools == after.gee.pools and not any(differences(model, after)) else None
+
+
+def _results_in_memory(gees: Iterable[tuple[Side | None, Side]]) -> dict[Reason, list[str]]:
+    """The Gees that start or stop delivering to `memory`, by the edit behind that."""
+    found = defaultdict(list)
+    for before, after in gees:
+        was, now = (bool(side and value_at(side.gee, _TO_MEMORY)) for side in (before, after))
+        if was != now:
+            change = Difference(wider_if(now), "", _TO_MEMORY)
+            reason = reason_for_change(change, before, after) if before else reason_for_new(change, after)
+            why = reason.why.replace("its manifest", str(after.provenance.key))
+            found[reason._replace(why=why)].append(after.gee.name)
+    return found
+
+
+def _as_reader(
+    gee: EffectiveGee, entry: GeeAuthority | None, shared: Mapping[Reason, list[str]]
+) -> dict[str, GeeAuthority]:
+    """An omniscient Gee reads whatever the others put in memory."""
+    reasons = [
+        reason._replace(what=f"reads the results of {listing(others)} in memory")
+        for reason, writers in shared.items()
+        if (others := [name for name in writers if name != gee.name])
+    ]
+    if not reasons:
+        return {}
+    entry = entry or GeeAuthority(gee.name, gee.declared_as, "same", (), daily_spend(gee), daily_spend(gee))
+    reasons = sorted([*entry.reasons, *reasons], key=lambda reason: reason.effect != "wider")
+    return {gee.name: replace(entry, verdict=verdict_of(reasons), reasons=tuple(reasons))}
 
 
 def _changed(before: Side, after: Side) -> GeeAuthority:

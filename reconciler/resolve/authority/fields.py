@@ -1,6 +1,6 @@
 """How every field of every kind bears on authority. The comparison is a walk over this table."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cache
 from operator import attrgetter
 from typing import Literal, NamedTuple
@@ -9,6 +9,7 @@ from reconciler.resolve.authority import money, orders
 from reconciler.resolve.authority.orders import Difference, Order, Values
 from reconciler.resolve.authority.sides import Side
 from reconciler.resolve.guardrails import NUMERIC_LIMITS, SKILL_LIMITS
+from reconciler.resolve.provenance import Path
 from reconciler.resources.guardrails import LADDERS, PERMISSION_GROUPS, RULE_LISTS
 
 
@@ -40,6 +41,7 @@ def _selector(field: str, how: Class) -> dict[str, Class]:
 _GUARDRAILS = {
     **{f"permissions.{group}": _ordered(orders.permission) for group in PERMISSION_GROUPS},
     **dict.fromkeys(RULE_LISTS, _ordered(orders.rules)),
+    "protected_paths": _ordered(orders.protected_paths),
     **{f"resource_limits.{name}": _ordered(orders.limit) for name in NUMERIC_LIMITS},
     **{f"resource_limits.skill_creation.{name}": _ordered(orders.limit) for name in SKILL_LIMITS},
     "resource_limits.skill_creation.require_approval": _ordered(orders.skill_approval),
@@ -89,7 +91,7 @@ SPECS: dict[str, dict[str, Class]] = {
         "credentials.*.secret": INDIRECT,
         "models": Class("ordered", money.prices, always=True),
         "timezone": _ordered(money.budget_day),
-        "notify": Class("opaque", orders.webhooks),
+        "notify": _ordered(orders.webhooks),
         **_each("owner guidance max_concurrent_activations", HARMLESS),
     },
 }
@@ -107,8 +109,10 @@ def _checks() -> list[tuple[tuple[str, ...], "attrgetter[object]", Order, bool]]
     ]
 
 
-def differences(before: Side, after: Side) -> Iterator[Difference]:
+def differences(before: Side, after: Side, only: Collection[Path] = ()) -> Iterator[Difference]:
     for path, read, order, always in _checks():
+        if only and path not in only:
+            continue
         old, new = read(before), read(after)
         if old != new or (always and old):
             yield from order(Values(path, old, new, before, after))

@@ -1,9 +1,13 @@
 """The orders for what bounds spend from outside a Gee: pools, prices and the budget's day."""
 
 from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from functools import cache
 from math import inf
+from zoneinfo import ZoneInfo
 
 from reconciler.resolve.authority.orders import Difference, Values, wider_if
+from reconciler.resolve.authority.spend import daily_spend
 from reconciler.resolve.effective import FLEET_POOL, EffectiveGee
 from reconciler.resources.gee import DEFAULT_MODEL, SMALL_MODEL
 from reconciler.resources.kinds import Key
@@ -20,19 +24,36 @@ def pools(values: Values) -> Iterator[Difference]:
     for pool in sorted(old_names.keys() | values.new.keys()):
         old_name = old_names.get(pool, "")
         old, new = values.old.get(old_name, inf), values.new.get(pool, inf)
-        if old != new:
+        if new < old or (new > old and _lets_more_be_spent(values, old_name)):
             step = values.step(*("no limit" if cap == inf else dollars(cap) for cap in (old, new)))
             what = f"daily pool of {'the fleet' if pool == FLEET_POOL else pool} {step}"
             yield Difference(wider_if(new > old), what, ("pools", pool), True, old_path=("pools", old_name))
 
 
+def _lets_more_be_spent(values: Values, pool: str) -> bool:
+    """Not while their other limits keep its members within the cap that it had."""
+    return daily_spend(values.after.gee) > 0 and values.before.version.reach(pool) > values.old[pool]
+
+
+def _offsets(zone: str) -> list[timedelta | None]:
+    today = datetime.now(UTC)
+    return [(today + timedelta(days)).astimezone(ZoneInfo(zone)).utcoffset() for days in range(-1, 366)]
+
+
+@cache
+def _same_clock(one: str, other: str) -> bool:
+    return _offsets(one) == _offsets(other)
+
+
 def budget_day(values: Values) -> Iterator[Difference]:
     """In another zone the day began at another time, so some of today's spend may stop counting."""
+    if _same_clock(values.old, values.new):
+        return
     what = f"budget day {values.step(values.old, values.new)} (today's budgets may start again)"
     yield Difference("wider", what, values.path, in_fleet=True)
 
 
-def _usable_models(gee: EffectiveGee) -> dict[str, tuple[str, ...]]:
+def usable_models(gee: EffectiveGee) -> dict[str, tuple[str, ...]]:
     """Each with the field that names it. A clamp puts the others out of reach."""
     usable: dict[str, tuple[str, ...]] = {SMALL_MODEL: ("model",)}
     if gee.model_clamp:
@@ -50,8 +71,8 @@ def prices(values: Values) -> Iterator[Difference]:
     """Budgets count tokens at these prices, so a lower one buys more under the same cap."""
     if not (values.old or values.new):
         return
-    used_before = {} if values.before.blank else _usable_models(values.before.gee)
-    for name, named_at in sorted(_usable_models(values.after.gee).items()):
+    used_before = {} if values.before.blank else usable_models(values.before.gee)
+    for name, named_at in sorted(usable_models(values.after.gee).items()):
         old, new = values.old.get(name, _PUBLISHED), values.new.get(name, _PUBLISHED)
         path = (*values.path, name)
         if name not in used_before:

@@ -1,10 +1,14 @@
 """For each sort of value, which way is wider. An order is given two values that differ."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import shlex
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import zip_longest
 from math import inf
 from typing import Any, NamedTuple
 
+from reconciler.resolve.authority import globs
 from reconciler.resolve.authority.bounds import Binds
 from reconciler.resolve.authority.sides import Side
 from reconciler.resolve.authority.verdicts import Effect
@@ -13,10 +17,14 @@ from reconciler.resources.base import Secret
 from reconciler.resources.files import Files, flatten
 from reconciler.resources.gee import McpServer
 from reconciler.resources.guardrails import ANY_NAME, LADDERS, Permission
-from reconciler.resources.repos import Repo
-from reconciler.text import dollars, listing
+from reconciler.resources.repos import Repo, repo_identity
+from reconciler.resources.specs import Notification
+from reconciler.text import dollars, listing, shorten
 
 _LOCAL_CHANNELS = frozenset({"file", "memory"})
+# Files here only give a Gee something to do. Any other might be what holds it back.
+_ABILITIES = ("skills/", "agents/", "flights/", "swarms/")
+_CONTEXT = 25
 _NOUNS = {"tools": "tool", "skills": "skill", "agents": "agent", "mcp_servers": "permitted MCP server"}
 
 
@@ -78,11 +86,30 @@ def skill_approval(values: Values) -> Iterator[Difference]:
     yield Difference(wider_if(values.old), what, values.path, True, binds=bool)
 
 
+def _rules(values: Values, dropped: Iterable[str], added: Iterable[str]) -> Iterator[Difference]:
+    for rule, gone in sorted([*((rule, True) for rule in dropped), *((rule, False) for rule in added)]):
+        what = f"{'freed from' if gone else 'bound by'} {values.path[-1]}: {rule}"
+        yield Difference(wider_if(gone), what, (*values.path, rule), restriction=True)
+
+
+def _wording(rule: str) -> str:
+    """Without what a tidy-up changes: spacing, the first capital and a full stop."""
+    words = " ".join(rule.split()).removesuffix(".")
+    return words[:1].lower() + words[1:]
+
+
 def rules(values: Values) -> Iterator[Difference]:
-    for rule in sorted({*values.old} ^ {*values.new}):
-        dropped = rule in values.old
-        what = f"{'freed from' if dropped else 'bound by'} {values.path[-1]}: {rule}"
-        yield Difference(wider_if(dropped), what, (*values.path, rule), restriction=True)
+    old, new = ({_wording(rule): rule for rule in side} for side in (values.old, values.new))
+    return _rules(values, map(old.__getitem__, old.keys() - new), map(new.__getitem__, new.keys() - old))
+
+
+def protected_paths(values: Values) -> Iterator[Difference]:
+    return _rules(values, _uncovered(values.old, values.new), _uncovered(values.new, values.old))
+
+
+@lru_cache(maxsize=256)
+def _uncovered(entries: tuple[str, ...], by: tuple[str, ...]) -> list[str]:
+    return [entry for entry in {*entries} - {*by} if not any(globs.covers(other, entry) for other in by)]
 
 
 def _all(permission: Permission) -> str:
@@ -125,22 +152,40 @@ def _unequal(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[tuple[s
             yield name, old.get(name), new.get(name)
 
 
+def _step(old: str, new: str) -> str:
+    """Long texts start near their first difference, which would otherwise be cut off."""
+    start = next((at for at, pair in enumerate(zip_longest(old, new)) if pair[0] != pair[1]), 0)
+    cut = start - _CONTEXT if start > 2 * _CONTEXT else 0
+    return " -> ".join(shorten(("..." if cut else "") + text[cut:], 6 * _CONTEXT) for text in (old, new))
+
+
+def _repo_pairs(values: Values) -> Iterator[tuple[Repo | None, Repo | None]]:
+    """A URL that is only spelled another way is the same repo."""
+    old, new = ({repo.url: repo for repo in side} for side in (values.old, values.new))
+    gone = {repo_identity(url): url for url in old if url not in new}
+    for url in [url for url in new if url not in old]:
+        if was := gone.pop(repo_identity(url), None):
+            old[url] = old.pop(was)
+    return ((was, now) for _, was, now in _unequal(old, new))
+
+
 def repos(values: Values) -> Iterator[Difference]:
-    old: Repo | None
-    new: Repo | None
-    for url, old, new in _unequal(*({repo.url: repo for repo in side} for side in (values.old, values.new))):
-        path = (*values.path, url)
+    for old, new in _repo_pairs(values):
+        either = new or old
+        assert either
+        url, old_url = either.url, (old or either).url
+
+        def found(wider: bool, what: str, *field: str, urls: tuple[str, str] = (url, old_url)) -> Difference:
+            path, old_path = ((*values.path, each, *field) for each in urls)
+            return Difference(wider_if(wider), what, path, old_path=old_path)
+
         if not (old and new):
-            yield Difference(
-                wider_if(not old), f"repo {url}" + (f" at {new.ref}" if new and new.ref else ""), path
-            )
+            yield found(not old, f"repo {url}" + (f" at {new.ref}" if new and new.ref else ""))
         elif old.ref != new.ref:
-            yield Difference(
-                "wider", f"repo {url} at {old.ref or 'HEAD'} -> {new.ref or 'HEAD'}", (*path, "ref")
-            )
-        if new and new.setup != (old and old.setup):
-            command = new.setup or (old and old.setup)
-            yield Difference(wider_if(bool(new.setup)), f"setup of {url}: {command}", (*path, "setup"))
+            yield found(True, f"repo {url} at {old.ref or 'HEAD'} -> {new.ref or 'HEAD'}", "ref")
+        if new and new.setup != (was := old.setup if old else None):
+            command = _step(was, new.setup) if was and new.setup else new.setup or was
+            yield found(bool(new.setup), f"setup of {url}: {command}", "setup")
 
 
 def credentials(values: Values) -> Iterator[Difference]:
@@ -150,16 +195,34 @@ def credentials(values: Values) -> Iterator[Difference]:
         yield Difference(wider_if(new is not None), what, (*values.path, variable))
 
 
+def _shown(value: object) -> str:
+    if isinstance(value, Secret):
+        return f"secret {value.secret}"
+    if isinstance(value, tuple):
+        return shlex.join(value) or "none"
+    return "unset" if value is None else str(value) or "empty"
+
+
+def _server_changes(old: McpServer, new: McpServer) -> Iterator[str]:
+    for field, was, now in _unequal(dict(old), dict(new)):
+        if isinstance(was, dict) and isinstance(now, dict):
+            yield from (f"{field} {key} {_step(*map(_shown, both))}" for key, *both in _unequal(was, now))
+        else:
+            yield f"{field} {_step(_shown(was), _shown(now))}"
+
+
 def mcp_servers(values: Values) -> Iterator[Difference]:
     for name, old, new in _unequal(*({one.name: one for one in side} for side in (values.old, values.new))):
+        path = (*values.path, name)
+        if old and new:
+            for change in _server_changes(old, new):
+                yield Difference("wider", f"MCP server {name}: {change}", path)
+            continue
         server: McpServer = new or old
-        what = f"MCP server {name}: {' '.join((server.command, *server.args))}"
+        what = f"MCP server {name}: {shorten(' '.join((server.command, *server.args)), 250)}"
         if secrets := sorted({value.secret for value in server.env.values() if isinstance(value, Secret)}):
             what += f", with secret {listing(secrets)}"
-        if old and new:
-            changed = (field for field, *_ in _unequal(dict(old), dict(new)))
-            what += f" (new {', '.join(changed)})"
-        yield Difference(wider_if(new is not None), what, (*values.path, name))
+        yield Difference(wider_if(new is not None), what, path)
 
 
 def _what_happened(old: object, new: object) -> str:
@@ -177,9 +240,23 @@ def files(values: Values) -> Iterator[Difference]:
     declared: Files = values.old | values.new
     for name, old, new in _unequal(flatten(values.old), flatten(values.new)):
         entry = next(path for path in reversed(declared) if f"{name}/".startswith(f"{path}/"))
-        yield Difference("wider", f"file {name} {_what_happened(old, new)} (opaque)", (*values.path, entry))
+        if new is None and name.startswith(_ABILITIES):
+            yield Difference("narrower", f"file {name} removed", (*values.path, entry))
+        else:
+            yield Difference(
+                "wider", f"file {name} {_what_happened(old, new)} (opaque)", (*values.path, entry)
+            )
+
+
+def _hears(hook: Notification, other: Notification) -> bool:
+    """Whether it gets all that the other does. In any field but `events`, they must agree."""
+    return {*hook.events} >= {*other.events} and hook == other.model_copy(update={"events": hook.events})
 
 
 def webhooks(values: Values) -> Iterator[Difference]:
-    secrets = sorted({hook.url.secret for hook in {*values.old} ^ {*values.new}})
-    yield Difference("wider", f"notify changed for {listing(secrets)} (opaque)", values.path, in_fleet=True)
+    for wider, hooks, others in ((True, values.new, values.old), (False, values.old, values.new)):
+        for hook in hooks:
+            singly = ((event, hook.model_copy(update={"events": (event,)})) for event in hook.events)
+            if events := [event for event, one in singly if not any(_hears(other, one) for other in others)]:
+                what = f"notify {hook.url.secret} of {listing(events)}"
+                yield Difference(wider_if(wider), what, values.path, in_fleet=True)

@@ -1,10 +1,11 @@
 """One Gee in one of the two versions of a fleet."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from reconciler.resolve.authority.bounds import Bounds
+from reconciler.resolve.authority.spend import fleet_spend
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.scopes import scope_keys
 from reconciler.resolve.templates import Templates
@@ -17,6 +18,18 @@ class Version:
     fleet: FleetView
     renamed: Mapping[Key, Key]
     """Its keys, to what they are called in the other version."""
+    successors: Mapping[str, list[EffectiveGee]] = field(default_factory=dict)
+    """For the old version: the members of each pool, as they are in the new one."""
+    _reach: dict[str, float] = field(default_factory=dict)
+
+    def other_key(self, key: Key) -> Key:
+        return self.renamed.get(key, key)
+
+    def reach(self, pool: str) -> float:
+        """The most that those who were in this pool can now spend together."""
+        if pool not in self._reach:
+            self._reach[pool] = fleet_spend(self.successors[pool])
+        return self._reach[pool]
 
     @cached_property
     def templates(self) -> Templates:
@@ -44,7 +57,7 @@ class Side:
             return other.provenance.key
         if key.kind == "Fleet":
             return other.fleet.fleet_key or key
-        return self.version.renamed.get(key, key)
+        return self.version.other_key(key)
 
     def is_under(self, key: Key) -> bool:
         """Whether the Gee belongs to, extends or is selected by this."""

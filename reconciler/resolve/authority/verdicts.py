@@ -30,6 +30,8 @@ class GeeAuthority:
     spend_before: float | None
     """The most that it can spend in a day. None where it does not exist."""
     spend_after: float | None
+    like: str | None = None
+    """For a new replica: a Gee that was there before, and has the same authority."""
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -37,7 +39,7 @@ class GeeAuthority:
             "verdict": self.verdict,
             "reasons": [reason._asdict() for reason in self.reasons],
             "max_usd_per_day": {"before": self.spend_before, "after": self.spend_after},
-        }
+        } | ({"like": self.like} if self.like else {})
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,8 @@ class Authority:
     spend_before: float | None = None
     """The most that the whole fleet can spend in a day. None when nothing was compared."""
     spend_after: float | None = None
+    fleet_wide: tuple[Reason, ...] = ()
+    """Widenings that belong to no one Gee, so that naming Gees cannot allow them."""
 
     def widened(self, allowed: Iterable[str] = ()) -> list[str]:
         """The Gees that gain authority, but for those allowed to. A manifest's name covers its replicas."""

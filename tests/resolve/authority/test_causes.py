@@ -3,6 +3,7 @@
 import pytest
 
 from reconciler.resolve.authority.compare import compare
+from reconciler.resolve.view import FleetView
 from tests.support.fleets import resolved
 from tests.support.project import gee, limits, resource, team, tools
 
@@ -311,3 +312,21 @@ def test_some_gees_can_be_judged_against_another_baseline():
     adopted = compare(resolved([gee("ann", guardrails=NO_BASH)]), after)
     merged = compare(None, after).with_gees_from(adopted, ["ann"])
     assert [(one.gee, one.verdict) for one in merged.gees] == [("ann", "wider"), ("bob", "new")]
+
+
+@pytest.mark.parametrize("field", ["never_do", "tools"])
+def test_the_work_for_each_reason_does_not_grow_with_the_number_of_scopes(monkeypatch, judge, field):
+    def fleet(size, word):
+        items = [f"mcp__{word}__{number}_*" for number in range(size)]
+        specs = (tools("exclude", item) if field == "tools" else {field: [item]} for item in items)
+        rules = (resource("Guardrail", f"g{n}", applies_to="all", **spec) for n, spec in enumerate(specs))
+        return [gee("ann"), *rules]
+
+    def lookups(size):
+        looked.clear()
+        assert len(judge(fleet(size, "old"), fleet(size, "new"))["ann"].reasons) == 2 * size
+        return len(looked)
+
+    looked, spec = [], FleetView.spec
+    monkeypatch.setattr(FleetView, "spec", lambda self, key: looked.append(key) or spec(self, key))
+    assert lookups(40) <= 4 * lookups(10)

@@ -79,7 +79,7 @@ def test_an_ordered_field_widens_one_way_and_narrows_the_other(judge, path):
         ("settings", {"safe": 1}, {"safe": True}),
         ("settings", {"deep": {"safe": 1}}, {"deep": {"safe": True}}),
         ("extra", {}, {"limit": None}),
-        ("files", {}, {"skills/a/SKILL.md": "Do it"}),
+        ("files", {}, {"limits.json": "{}"}),
         ("files", {"notes.md": "one"}, {"notes.md": "two"}),
         ("repos", [URL], [{"url": URL, "ref": "next"}]),
         ("repos", [{"url": URL, "setup": "make"}], [{"url": URL, "setup": "make all"}]),
@@ -94,11 +94,11 @@ def test_what_cannot_be_ordered_is_wider_both_ways(judge, path, one, other):
         assert (found.verdict, found.reasons[0].why) == ("wider", "its manifest changed")
 
 
-def test_a_change_of_webhook_widens_every_gee(judge):
+def test_a_new_webhook_widens_every_gee(judge):
     quiet = [gee("w", replicas=2), resource("Fleet", "acme")]
     loud = [gee("w", replicas=2), resource("Fleet", "acme", notify=[{"url": {"secret": "hook"}}])]
-    for before, after in ((quiet, loud), (loud, quiet)):
-        assert [one.verdict for one in judge(before, after).values()] == ["wider", "wider"]
+    for before, after, verdict in ((quiet, loud, "wider"), (loud, quiet, "narrower")):
+        assert [one.verdict for one in judge(before, after).values()] == [verdict, verdict]
 
 
 def test_harmless_fields_leave_authority_the_same(judge):

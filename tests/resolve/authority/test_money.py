@@ -38,7 +38,7 @@ def priced(name, input, output, **alias):
             "model sonnet is sonnet -> opus",
         ),
         (fleet(), fleet(timezone="Asia/Tokyo"), "wider", "budget day UTC -> Asia/Tokyo"),
-        (fleet(), fleet(shared_max_cost_usd_per_day=900), "wider", "daily pool of the fleet $200 -> $900"),
+        (fleet(shared_max_cost_usd_per_day=10), fleet(), "wider", "daily pool of the fleet $10 -> $200"),
     ],
 )
 def test_the_fleet_moves_what_a_cap_is_worth(judge, before, after, verdict, what):
@@ -130,6 +130,25 @@ def test_untouched_gees_are_counted_but_never_read_from_the_old_fleet():
 
 def pool(name, cap, *members):
     return team(name, gees=list(members), shared_max_cost_usd_per_day=cap)
+
+
+def test_a_gee_is_wider_exactly_when_the_pools_allow_a_new_way_to_spend():
+    """With two families of disjoint pools, whole dollars are enough to try."""
+    random, names = Random(2), "abcd"
+    gees = [gee(name, guardrails=limits(max_cost_usd_per_day=2)) for name in names]
+
+    def version():
+        parts = [part for order in (names, random.sample(names, 4)) for part in (order[:2], order[2:])]
+        caps = [(part, random.randrange(1, 7)) for part in parts]
+        ways = (dict(zip(names, way, strict=True)) for way in product(range(3), repeat=4))
+        allowed = {str(way) for way in ways if all(sum(map(way.get, part)) <= cap for part, cap in caps)}
+        return resolved([*gees, *(pool(f"t{n}", cap, *part) for n, (part, cap) in enumerate(caps))]), allowed
+
+    outcomes = set()
+    for (before, could), (after, can) in product([version() for _ in range(14)], repeat=2):
+        assert bool(compare(before, after).widened()) == bool(can - could)
+        outcomes.add((can == could, can <= could))
+    assert len(outcomes) == 3
 
 
 def test_dropping_a_pool_that_straddles_another_never_lowers_the_total():

@@ -13,6 +13,7 @@ from tests.support.fleets import COMPONENTS, RUNGS, TOOLS, UNLISTED, fleets, lis
 from tests.support.project import resource
 
 AMOUNTS = (0, 0.5, 1, 3, 5, 10, 12, 20, 50, 200, 1800, 5000, 10**9)
+POOLS = ("red", "blue", "launch", "audit", "fleet")
 DEFAULTS = {
     "max_cost_usd_per_activation": 5,
     "max_cost_usd_per_day": 20,
@@ -127,6 +128,10 @@ class Subject:
         for group in ("red", "blue", "launch", "audit"):
             bounds[group] = [dig(self.groups, group, "shared_max_cost_usd_per_day")]
         bounds["fleet"] = [self.fleet.get("shared_max_cost_usd_per_day", 200)]
+        pools = [cap for pool in POOLS for cap in bounds[pool]]
+        flat_out = min(cap for cap in bounds[cost] if cap is not None) * 24
+        flat_out *= min(bounds["max_activations_per_hour"])
+        bounds["alone"] = [*bounds["max_cost_usd_per_day"], *pools, flat_out]
         for name, caps in bounds.items():
             yield from ((name, n) for n in AMOUNTS if all(cap is None or n <= cap for cap in caps))
 
@@ -173,8 +178,8 @@ def telling(what, which):
         return rf"^{noun} {which}$|^{noun} ({wildcards})\*|^every {noun}"
     if what in ("ignore", "clone"):
         return re.escape(which)
-    if what in ("red", "blue", "launch", "audit", "fleet"):
-        return f"^daily pool of .*{what} "
+    if what == "alone":
+        return "^daily pool of |^max_(cost|activations)"
     return {"make": "need no approval", "skills_a_day": "max_per_day"}.get(what, f"^(credential )?{what} ")
 
 
@@ -191,7 +196,11 @@ def check(before, after):
             assert verdict == ("removed" if name in may else "new")
             continue
         gained, lost = may_now[name] - may[name], may[name] - may_now[name]
-        assert bool(gained) == (verdict in ("wider", "mixed")), (name, gained, verdicts.get(name))
+        # Room in a pool counts only if its members can use it, which test_money.py works out.
+        room = {action for action in gained if action[0] in POOLS}
+        gained -= room
+        widened = verdict in ("wider", "mixed")
+        assert bool(gained) <= widened <= bool(gained or room), (name, gained, verdicts.get(name))
         wider = [one.what for one in verdicts[name].reasons if one.effect == "wider"] if gained else []
         for action in gained:
             assert any(re.search(telling(*action), what) for what in wider), (name, action, wider)
