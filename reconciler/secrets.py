@@ -91,7 +91,7 @@ def _filed(environ: Mapping[str, str]) -> Iterator[str]:
 
 
 # A database's user may well be called "user", and a conversation must survive that.
-_FRAME = frozenset({"role", "type", "id", "tool_use_id", "name"})
+_FRAME = frozenset({"role", "type", "id", "call_id", "tool_use_id", "name", "provider"})
 
 
 def masked(value: Any, mask: Callable[[str], str], *, ours: bool = True) -> Any:

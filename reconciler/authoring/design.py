@@ -9,7 +9,16 @@ from reconciler.diagnostics import GeeError
 from reconciler.layout.seeds import SYNTHESIS
 from reconciler.resources.kinds import API_VERSION, Resource, from_document
 from reconciler.runtime.llm.calls import Meter
-from reconciler.runtime.llm.messages import Message, Reply, Request, text_block, user
+from reconciler.runtime.llm.messages import (
+    Message,
+    Part,
+    Reply,
+    Request,
+    Text,
+    ToolDefinition,
+    ToolOutput,
+    user,
+)
 from reconciler.runtime.llm.prices import Model
 from reconciler.text import shorten, visible
 
@@ -67,10 +76,10 @@ def design_gee(
     tell: Callable[[str], None],
 ) -> Resource:
     """A design that `check` raises nothing for. The model is shown its faults, and may try again."""
-    tool = {"name": TOOL, "description": "Hand in the design.", "input_schema": _Design.model_json_schema()}
+    tool = ToolDefinition(TOOL, "Hand in the design.", _Design.model_json_schema())
     messages = [user(f"Name: {name}\n\nDescription:\n{description}")]
     for attempt in range(1, ATTEMPTS + 1):
-        reply = meter.complete(model, Request(messages, [text_block(_BRIEF)], [tool]), "generate")
+        reply = meter.complete(model, Request(messages, [_BRIEF], [tool]), "generate")
         if reply.stop_reason == "refusal":
             raise GeeError("the model declined to design this Gee", "reword the description")
         try:
@@ -93,7 +102,7 @@ def _as_gee(name: str, description: str, reply: Reply) -> Resource:
     if reply.stop_reason != "tool_use" or not reply.calls:
         cut = reply.stop_reason == "max_tokens"
         raise GeeError("the design was cut off at its length limit" if cut else f"{TOOL} was not called")
-    spec = _Design.model_validate(reply.calls[0]["input"]).model_dump()
+    spec = _Design.model_validate(reply.calls[0].input).model_dump()
     for agent in spec["supporting_agents"]:
         if agent["name"] in (name, SYNTHESIS["name"]):
             raise GeeError(f"the Gee has an agent named {agent['name']} already")
@@ -103,9 +112,6 @@ def _as_gee(name: str, description: str, reply: Reply) -> Resource:
 
 def _correction(reply: Reply, fault: str) -> list[Message]:
     advice = f"{fault}. Put that right, and call {TOOL}."
-    results = [
-        {"type": "tool_result", "tool_use_id": call["id"], "content": advice, "is_error": True}
-        for call in reply.calls
-    ]
-    said = [{"role": "assistant", "content": reply.content}] if reply.content else []
-    return [*said, {"role": "user", "content": results or [text_block(advice)]}]
+    results: list[Part] = [ToolOutput(call.id, advice, is_error=True) for call in reply.calls]
+    said = [Message("assistant", reply.parts)] if reply.parts else []
+    return [*said, Message("user", results or [Text(advice)])]

@@ -11,8 +11,9 @@ from reconciler.cli.live import Terminal, ending_on_sigterm, report
 from reconciler.cli.options import Format
 from reconciler.cli.output import note, show, show_json, warn
 from reconciler.cli.preview import indented
-from reconciler.runtime.activation.admission import NotAdmitted, admit, preflight
+from reconciler.runtime.activation.admission import admit
 from reconciler.runtime.activation.execution import execute
+from reconciler.runtime.activation.readiness import NotAdmitted, preflight
 from reconciler.runtime.context.wake import Wake
 from reconciler.runtime.features.sessions.session import LEDGER, Session
 from reconciler.runtime.host import Host

@@ -9,8 +9,8 @@ from reconciler.runtime.activation.admission import readmit
 from reconciler.runtime.activation.approvals import decide
 from reconciler.runtime.context.watcher import Decision
 from reconciler.runtime.host import open_host
+from reconciler.runtime.llm.headline import headline
 from reconciler.runtime.state import activations
-from reconciler.runtime.tools.headline import headline
 
 
 def decide_and_resume(

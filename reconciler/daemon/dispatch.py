@@ -3,15 +3,12 @@
 import logging
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 
 from reconciler.daemon.executors import Executor
-from reconciler.daemon.faults import complain, survived
-from reconciler.resources.specs import FleetSpec
 from reconciler.runtime.folder_moves import being_moved
 from reconciler.runtime.host import Host
-from reconciler.runtime.notices import notify
+from reconciler.runtime.notices import queue_notice
 from reconciler.runtime.scheduler import housekeeping
 from reconciler.runtime.scheduler.decisions import Wait
 from reconciler.runtime.scheduler.heartbeats import GRACE
@@ -20,6 +17,7 @@ from reconciler.runtime.scheduler.situation import Situation
 from reconciler.runtime.scheduler.starting import Job, obstacle_here
 from reconciler.runtime.state import changes, events, schedule_state
 from reconciler.runtime.state.events import Source
+from reconciler.runtime.state.payloads import Held
 from reconciler.text import count, listing
 
 log = logging.getLogger(__name__)
@@ -28,19 +26,13 @@ RECHECK = timedelta(minutes=1)
 _RETRY = timedelta(seconds=1)
 
 
-class Scheduler:
+class Dispatcher:
     def __init__(self, host: Host, executor: Executor) -> None:
         self._host, self._executor = host, executor
         self._roster: Roster | None = None
         self.watching_since = self._looked_at = self._look_by = host.clock.now()
         self._seen: tuple[int, int] | None = None
         self._obstacles: dict[str, tuple[str, datetime]] = {}
-        # A webhook that does not answer must keep no Gee from starting.
-        self._posts = ThreadPoolExecutor(1, thread_name_prefix="webhook")
-
-    def close(self, *, hurry: bool) -> None:
-        """Wait for its posts to webhooks; in a hurry, only for the one under way."""
-        self._posts.shutdown(cancel_futures=hurry)
 
     def poll(self) -> None:
         """Look if anything has changed or come due. Otherwise it costs the same for any number of Gees."""
@@ -70,7 +62,7 @@ class Scheduler:
             job = Job(member.gee.uid, member.gee.name, self.watching_since)
             if isinstance(move, Wait):
                 look_by = min(look_by, move.until or look_by)
-                if move.state == "held" and move.reason != situation.standing(member).held:
+                if move.state == "held" and move.reason != situation.schedule_state(member).held:
                     newly_held[move.reason].append(member)
             elif job.gee_uid not in queued:
                 look_by = min(look_by, now + _RETRY)
@@ -113,20 +105,16 @@ class Scheduler:
         """Once for each Gee and reason, whichever process sees it, in one post for all who share it."""
         host, fleet = self._host, roster.fleet
         for reason, members in held.items():
-            names = []
+            sources = []
             with host.database.write() as connection:
                 for gee in (member.gee for member in members):
-                    if (standing := schedule_state.get(connection, gee.uid)).held != reason:
-                        schedule_state.put(connection, [standing._replace(held=reason)])
+                    if (state := schedule_state.get(connection, gee.uid)).held != reason:
+                        schedule_state.put(connection, [state._replace(held=reason)])
                         source = Source(gee.uid, gee.name, "", fleet.revision)
-                        events.record(connection, source, host.clock.now(), "held", reason, {})
-                        names.append(gee.name)
-            if names:
-                text = f"{listing(names)} {'is' if len(names) == 1 else 'are'} held: {reason}"
-                log.warning("%s", text)
-                self._posts.submit(self._post_held, fleet.settings, text, names[0])
-
-    def _post_held(self, settings: FleetSpec, text: str, gee: str) -> None:
-        with survived("telling of a held Gee"):
-            for problem in notify(settings, self._host.environ, "held", text, gee=gee).problems:
-                complain(problem)
+                        events.record(connection, source, host.clock.now(), Held(), reason)
+                        sources.append(source)
+                if sources:
+                    names = listing(source.gee_name for source in sources)
+                    text = f"{names} {'is' if len(sources) == 1 else 'are'} held: {reason}"
+                    log.warning("%s", text)
+                    queue_notice(connection, host, sources[0], "held", text)

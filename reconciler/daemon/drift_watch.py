@@ -1,14 +1,14 @@
 """Telling people of drift on a host where no `sync` repairs it. It changes nothing in the home."""
 
-from reconciler.daemon.faults import complain
 from reconciler.home.live import LiveFiles
 from reconciler.layout.paths import join, root_of
 from reconciler.plan.records import untouched
 from reconciler.runtime.host import Host
-from reconciler.runtime.notices import notify
+from reconciler.runtime.notices import queue_notice
 from reconciler.runtime.state import events
 from reconciler.runtime.state.events import Source
 from reconciler.runtime.state.pauses import EVERYONE
+from reconciler.runtime.state.payloads import Drifted
 from reconciler.services.reconcile.history import propose_rollback
 from reconciler.services.reconcile.planning import undisturbed
 from reconciler.text import listing
@@ -53,7 +53,5 @@ class DriftWatch:
             if any((one.revision, one.summary) == (fleet.revision, text) for one in earlier):
                 return
             source = Source(EVERYONE, EVERYONE, "", fleet.revision)
-            events.record(connection, source, host.clock.now(), "drift", text, {})
-        sent = notify(fleet.settings, host.environ, "drift", text, revision=str(fleet.revision))
-        for problem in sent.problems:
-            complain(problem)
+            events.record(connection, source, host.clock.now(), Drifted(), text)
+            queue_notice(connection, host, source, "drift", text)

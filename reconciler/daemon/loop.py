@@ -10,12 +10,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from reconciler import __version__
-from reconciler.daemon.dispatch import RECHECK, Scheduler
+from reconciler.daemon.dispatch import RECHECK, Dispatcher
 from reconciler.daemon.executors import Executor, LocalExecutor, Worker
 from reconciler.daemon.faults import complain, survived
 from reconciler.runtime.activation.lifecycle import sweep
 from reconciler.runtime.features.pulls.following import POLL_SECONDS, Follower
 from reconciler.runtime.host import Host
+from reconciler.runtime.notices import send_queued
 from reconciler.runtime.settings import whole_number
 from reconciler.runtime.state import hosts
 from reconciler.runtime.state.hosts import Presence
@@ -24,6 +25,7 @@ from reconciler.text import count
 
 log = logging.getLogger(__name__)
 PAUSE_SECONDS = 0.25
+NOTICE_SECONDS = 1.0
 # Every chore is safe to cut short, so a stop waits no longer than this for a silent forge.
 CHORE_GRACE_SECONDS = 5.0
 
@@ -45,7 +47,7 @@ class Chore(NamedTuple):
 def tick(host: Host, worker: Worker, shutdown: Shutdown) -> int:
     """Returns how many it started. Each Gee runs at most once, so short heartbeats cannot keep it going."""
     # Made first, so that no slot counts as missed for the time that the forge takes.
-    scheduler, started = Scheduler(host, LocalExecutor(worker)), set[str]()
+    dispatcher, started = Dispatcher(host, LocalExecutor(worker)), set[str]()
     drop_before(host.database, host.clock.now() - retention(host.environ))
     sweep(host)
     with survived("following pull requests"), closing(Follower(host)) as follower:
@@ -54,7 +56,7 @@ def tick(host: Host, worker: Worker, shutdown: Shutdown) -> int:
     try:
         while not shutdown.draining:
             before = worker.load
-            jobs = scheduler.look(passing_over=started)
+            jobs = dispatcher.look(passing_over=started)
             started.update(job.gee_uid for job in jobs)
             if not (before or jobs):
                 break
@@ -63,8 +65,13 @@ def tick(host: Host, worker: Worker, shutdown: Shutdown) -> int:
                 time.sleep(0.02)
     finally:
         _drain(worker, shutdown)
-        scheduler.close(hurry=shutdown.interrupting)
+    _send_notices(host, lambda: shutdown.interrupting)
     return len(started)
+
+
+def _send_notices(host: Host, stopping: Callable[[], bool]) -> None:
+    for warning in send_queued(host, stopping=stopping):
+        complain(warning.summary)
 
 
 def _drain(worker: Worker, shutdown: Shutdown) -> None:
@@ -82,7 +89,7 @@ def _drain(worker: Worker, shutdown: Shutdown) -> None:
 class Daemon:
     def __init__(self, host: Host, worker: Worker, executor: Executor, shutdown: Shutdown) -> None:
         self._host, self._worker, self._executor, self._shutdown = host, worker, executor, shutdown
-        self._scheduler = Scheduler(host, executor)
+        self._dispatcher = Dispatcher(host, executor)
         self._started_at = host.clock.now()
         self._over = threading.Event()
 
@@ -93,6 +100,7 @@ class Daemon:
         chores = [
             Chore("saying that it is alive", beat, self._announce),
             Chore("ending lapsed activations", beat, lambda: sweep(host)),
+            Chore("sending notices", NOTICE_SECONDS, lambda: _send_notices(host, self._over.is_set)),
             Chore("following pull requests", polling, lambda: self._follow(follower)),
             Chore("dropping old records", 3600, lambda: drop_before(host.database, host.clock.now() - kept)),
             Chore("dropping old jobs", 60, self._executor.tidy),
@@ -106,7 +114,7 @@ class Daemon:
             ready()
             while not self._shutdown.draining:
                 with survived("scheduling"):
-                    self._scheduler.poll()
+                    self._dispatcher.poll()
                 time.sleep(PAUSE_SECONDS)
         finally:
             self._stop(threads)
@@ -118,7 +126,6 @@ class Daemon:
             self._announce()
         _drain(self._worker, self._shutdown)
         self._over.set()
-        self._scheduler.close(hurry=self._shutdown.interrupting)
         deadline = time.monotonic() + CHORE_GRACE_SECONDS
         for thread in threads:
             thread.join(deadline - time.monotonic())
@@ -136,11 +143,12 @@ class Daemon:
     def _announce(self) -> None:
         holder = self._host.holder
         state: hosts.State = "stopping" if self._shutdown.draining else "running"
-        times = self._started_at, self._scheduler.watching_since
+        times = self._started_at, self._dispatcher.watching_since
         with self._host.database.write() as connection:
             presence = Presence(holder.name, os.getpid(), __version__, state, *times)
             hosts.announce(connection, presence, holder.lease_seconds)
 
     def _follow(self, follower: Follower) -> None:
+        sweep(self._host)
         for problem in follower.poll(lambda: self._shutdown.draining):
             complain(problem)

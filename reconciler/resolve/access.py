@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 from reconciler.diagnostics import Diagnostic, GeeError, nearest
 from reconciler.resolve.effective import EffectiveGee
+from reconciler.resolve.policy import CallFacts, judge
 from reconciler.resolve.provenance import LADDER_PATHS, Provenance, Source
 from reconciler.resolve.view import FleetView
 from reconciler.resources.tools import (
@@ -29,11 +30,17 @@ class Access(NamedTuple):
 
     @property
     def approval(self) -> Approval:
-        level = self.gee.autonomous.level
-        if not needs_approval(level, writes=self.tool not in HARMLESS_TOOLS):
+        if not self._asks(writes=self.tool not in HARMLESS_TOOLS):
             return "never"
-        # Git is the one tool whose calls are judged one by one.
-        return "for writes" if self.tool == "Git" and not needs_approval(level, writes=False) else "always"
+        # Git is the one tool that only reads in some calls and writes in others.
+        return "for writes" if self.tool == "Git" and not self._asks(writes=False) else "always"
+
+    def _asks(self, *, writes: bool) -> bool:
+        """For a tool that is denied, whether its level would ask if it were allowed."""
+        outcome = judge(self.gee, CallFacts(self.tool, writes)).outcome
+        if outcome == "deny":
+            return needs_approval(self.gee.autonomous.level, writes=writes)
+        return outcome == "ask"
 
     @property
     def caveat(self) -> str | None:

@@ -1,20 +1,38 @@
 """The tool names that a permission list may hold, and what each does to the world."""
 
 import re
+from typing import Literal
 
 from reconciler.resources.guardrails import Level
 
-READING_TOOLS = frozenset(
-    {"Read", "Glob", "Grep", "JobOutput", "JobList", "CheckPort", "WaitForPort", "Skill", "Task"}
-)
-# These change only the Gee's own records, so a semi-autonomous Gee uses them freely.
-BOOKKEEPING_TOOLS = frozenset({"Remember", "UpdateObjective", "UpdateLedger"})
-WRITING_TOOLS = frozenset(
-    {"Write", "Edit", "MultiEdit", "Bash", "KillPort", "Git"}
-    | {"SendNotification", "SendMessage", "OpenPullRequest"}
-)
-HARMLESS_TOOLS = READING_TOOLS | BOOKKEEPING_TOOLS
-OUR_TOOLS = HARMLESS_TOOLS | WRITING_TOOLS
+# Each tool that gee runs, in the order in which a model is offered them. A tool that keeps notes changes
+# only the Gee's own records, so a semi-autonomous Gee uses it freely.
+TOOLS: dict[str, Literal["reads", "keeps notes", "writes"]] = {
+    "Read": "reads",
+    "Write": "writes",
+    "Edit": "writes",
+    "MultiEdit": "writes",
+    "Glob": "reads",
+    "Grep": "reads",
+    "Bash": "writes",
+    "JobOutput": "reads",
+    "JobList": "reads",
+    "CheckPort": "reads",
+    "WaitForPort": "reads",
+    "KillPort": "writes",
+    "Git": "writes",
+    "OpenPullRequest": "writes",
+    "UpdateObjective": "keeps notes",
+    "SendMessage": "writes",
+    "SendNotification": "writes",
+    "Remember": "keeps notes",
+    "UpdateLedger": "keeps notes",
+    "Skill": "reads",
+    "Task": "reads",
+}
+OUR_TOOLS = frozenset(TOOLS)
+WRITING_TOOLS = frozenset(name for name, effect in TOOLS.items() if effect == "writes")
+HARMLESS_TOOLS = OUR_TOOLS - WRITING_TOOLS
 GEE_CODE_ONLY_TOOLS = frozenset(
     {"InsertLines", "ReplaceLines", "AskUserQuestion", "CreateAgent", "DeleteAgent", "InitSkill"}
     | {"SyncSkill", "RunSkillScript", "CreateMCPServer", "DeleteMCPServer"}

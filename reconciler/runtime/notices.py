@@ -1,23 +1,40 @@
-"""Posts to the Fleet's `notify` webhooks, in a form that Slack accepts."""
+"""Posts to the Fleet's `notify` webhooks, in a form that Slack accepts.
+
+A notice is put in the outbox by the transaction that it tells of, and sent afterwards by a process that
+has the webhook's secret.
+"""
 
 import html
 import logging
 import time
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Mapping
+from datetime import timedelta
+from typing import Literal, NamedTuple
 
 import httpx2
+from sqlalchemy import Connection
 
 from reconciler.diagnostics import GeeError
-from reconciler.resources.specs import Event, FleetSpec
+from reconciler.resources.specs import Event as Topic
+from reconciler.resources.specs import FleetSpec
+from reconciler.runtime.host import Host
+from reconciler.runtime.state import events, outbox
+from reconciler.runtime.state.events import Event, Source
+from reconciler.runtime.state.outbox import Notice
+from reconciler.runtime.state.pauses import EVERYONE
+from reconciler.runtime.state.payloads import Warned
 from reconciler.secrets import host_masker, read_secret
 from reconciler.text import shorten, visible_lines
 
 MAX_TEXT = 3000
+LIFETIME = timedelta(days=1)
 _TIMEOUT_SECONDS = 10
 _ATTEMPTS = 3
 # With these a server says that it did not take the post, so another cannot double it.
 _BUSY = (429, 503)
+# If its sender dies, a notice is due again after this long.
+_CLAIM = timedelta(minutes=5)
+_FIRST_RETRY, _LONGEST_RETRY = timedelta(seconds=30), timedelta(minutes=15)
 
 # It names each address that it calls, once ANTHROPIC_LOG turns it on, and a webhook's is a secret.
 logging.getLogger("httpx2").disabled = True
@@ -28,30 +45,87 @@ class Sent(NamedTuple):
     problems: list[str]
 
 
-def notify(settings: FleetSpec, environ: Mapping[str, str], event: Event, text: str, **fields: str) -> Sent:
-    """Tell each webhook that wants this event. A webhook that fails is reported, and stops nothing."""
-    secrets = sorted({hook.url.secret for hook in settings.notify if event in hook.events})
-    if not secrets:
-        return Sent(0, [])
-    shown = shorten(visible_lines(host_masker(environ)(text)), MAX_TEXT)
+class _Fault(NamedTuple):
+    problem: str
+    """In words that never hold the address."""
+    retry: Literal["never", "later", "elsewhere"] = "never"
+
+
+def notify(settings: FleetSpec, environ: Mapping[str, str], topic: Topic, text: str, **fields: str) -> Sent:
+    """Post at once, for a caller who reports the outcome. A webhook that fails stops nothing."""
+    secrets = _webhooks(settings, topic)
+    faults = [_post(secret, environ, {"text": text, "event": topic, **fields}) for secret in secrets]
+    return Sent(faults.count(None), [fault.problem for fault in faults if fault])
+
+
+def queue_notice(connection: Connection, host: Host, source: Source, topic: Topic, text: str) -> bool:
+    """False if no webhook wants it."""
+    secrets = _webhooks(host.fleet().settings, topic)
+    about = {"revision": str(source.revision)} if source.gee_uid == EVERYONE else {"gee": source.gee_name}
+    about |= {"activation": source.activation_id} if source.activation_id else {}
+    for secret in secrets:
+        # The sender cuts it to length, after it has masked the secrets that only it knows.
+        kept = shorten(host_masker(host.environ)(text), 4 * MAX_TEXT)
+        outbox.add(connection, source, host.clock.now(), secret, {"text": kept, "event": topic, **about})
+    return bool(secrets)
+
+
+def send_queued(
+    host: Host, activation_id: str | None = None, stopping: Callable[[], bool] = lambda: False
+) -> Iterator[Event]:
+    """Send what is due, of all or of one activation. Yields the warnings that it adds to the trail."""
+    with host.database.read() as connection:
+        due = outbox.due(connection, host.clock.now(), activation_id)
+    for notice in due:
+        if stopping():
+            return
+        with host.database.write() as connection:
+            claimed = outbox.claim(connection, notice, host.clock.now() + _CLAIM)
+        if claimed and (warning := _send(host, notice)):
+            yield warning
+
+
+def _send(host: Host, notice: Notice) -> Event | None:
+    still_wanted = notice.secret in _webhooks(host.fleet().settings, notice.payload["event"])
+    fault = _post(notice.secret, host.environ, notice.payload) if still_wanted else None
+    now = host.clock.now()
+    expired = now - notice.at > LIFETIME
+    with host.database.write() as connection:
+        if fault is None or fault.retry == "never" or expired:
+            outbox.remove(connection, notice)
+        elif fault.retry == "elsewhere" and not notice.attempts:
+            outbox.postpone(connection, notice, notice.at)
+        else:
+            pause = min(_FIRST_RETRY * 2 ** min(notice.attempts, 10), _LONGEST_RETRY)
+            outbox.postpone(connection, notice, now + pause)
+        if fault is None or (notice.attempts and fault.retry != "never" and not expired):
+            return None
+        ending = "; the notice is dropped" if notice.attempts or expired else ""
+        return events.record(connection, notice.source, now, Warned(), fault.problem + ending)
+
+
+def _webhooks(settings: FleetSpec, topic: str) -> list[str]:
+    """The names of the secrets that hold their addresses."""
+    return sorted({hook.url.secret for hook in settings.notify if topic in hook.events})
+
+
+def _post(secret: str, environ: Mapping[str, str], notice: Mapping[str, str]) -> _Fault | None:
+    shown = shorten(visible_lines(host_masker(environ)(notice["text"])), MAX_TEXT)
     # Escaped and without markup, a model's text can neither mention a channel nor disguise a link.
-    payload = {"text": html.escape(shown, quote=False), "mrkdwn": False, "event": event, **fields}
-    outcomes = {secret: _post(secret, environ, payload) for secret in secrets}
-    problems = [f"the webhook in secret '{secret}': {fault}" for secret, fault in outcomes.items() if fault]
-    return Sent(len(secrets) - len(problems), problems)
-
-
-def _post(secret: str, environ: Mapping[str, str], payload: Mapping[str, object]) -> str | None:
-    """What went wrong, in words that never hold the address."""
+    payload = {**notice, "text": html.escape(shown, quote=False), "mrkdwn": False}
+    hook = f"the webhook in secret '{secret}'"
     try:
         status = _status_of(read_secret(secret, environ).strip(), payload)
     except GeeError as error:
-        return error.message
+        return _Fault(f"{hook}: {error.message}", "elsewhere")
     except (httpx2.InvalidURL, httpx2.UnsupportedProtocol, UnicodeError):
-        return "it is not an http or https address"
+        return _Fault(f"{hook}: it is not an http or https address", "elsewhere")
     except httpx2.HTTPError as error:
-        return f"no answer ({type(error).__name__})"
-    return None if httpx2.codes.is_success(status) else f"it answered {status}"
+        unsent = isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError)
+        return _Fault(f"{hook}: no answer ({type(error).__name__})", "later" if unsent else "never")
+    if httpx2.codes.is_success(status):
+        return None
+    return _Fault(f"{hook}: it answered {status}", "later" if status in _BUSY else "never")
 
 
 def _status_of(address: str, payload: Mapping[str, object], attempts: int = _ATTEMPTS) -> int:

@@ -1,6 +1,7 @@
 """The ways that an activation ends early."""
 
 from reconciler.runtime.state.activations import Status
+from reconciler.runtime.state.spend import Cap
 
 
 class Stop(Exception):
@@ -10,7 +11,9 @@ class Stop(Exception):
 
 
 class OutOfBudget(Stop):
-    pass
+    def __init__(self, message: str, cap: Cap) -> None:
+        super().__init__(message)
+        self.cap = cap
 
 
 class Cancelled(Stop):

@@ -10,7 +10,7 @@ from reconciler.diagnostics import GeeError
 from reconciler.forge.settings import require_forge_settings
 from reconciler.home.applied import AppliedFleet, load_applied
 from reconciler.resources.base import Secret
-from reconciler.runtime.activation.admission import unsound
+from reconciler.runtime.activation.readiness import unsound
 from reconciler.runtime.gee_code_daemon import gee_code_daemon
 from reconciler.runtime.llm.access import api_key, base_url
 from reconciler.runtime.llm.prices import find_model, model_name

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from reconciler.diagnostics import GeeError
-from reconciler.runtime.activation.admission import check_runnable, unsound
 from reconciler.runtime.activation.lifecycle import sweep
+from reconciler.runtime.activation.readiness import check_runnable, unsound
 from reconciler.runtime.clock import start_of_day
 from reconciler.runtime.folder_moves import being_moved
 from reconciler.runtime.host import Host
@@ -66,7 +66,7 @@ def fleet_status(host: Host, roster: Roster) -> FleetStatus:
         """What a daemon's host lacks is known only from the daemon: this shell may have other settings."""
         if member.gee.uid in moving:
             return "an apply is renaming or removing it"
-        return _obstacle_anywhere(member) or (situation.standing(member).held if watching else "")
+        return _obstacle_anywhere(member) or (situation.schedule_state(member).held if watching else "")
 
     delay = "" if watching else "; no daemon is running"
     if len(running) >= most:
@@ -76,7 +76,7 @@ def fleet_status(host: Host, roster: Roster) -> FleetStatus:
             member.gee.name,
             *_described(member, move, delay, now),
             situation.open.get(member.gee.uid),
-            situation.standing(member),
+            situation.schedule_state(member),
             spent[member.gee.uid] / MICRO,
             member.daily_caps()[0].usd,
         )

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from reconciler.daemon import loop
-from reconciler.daemon.dispatch import Scheduler
+from reconciler.daemon.dispatch import Dispatcher
 from reconciler.daemon.drift_watch import DriftWatch
 from reconciler.daemon.executors import LocalExecutor, Worker
 from reconciler.runtime.host import open_host
@@ -76,7 +76,7 @@ def test_a_daemon_that_was_suspended_has_missed_its_slots(project, model, clock)
     project.apply(beating(), beating("skipper", runtime={"missed_runs": "skip"}))
     tick(project)
     with open_host(project.home) as host, closing(Worker(host)) as worker:
-        scheduler = Scheduler(host, LocalExecutor(worker))
+        scheduler = Dispatcher(host, LocalExecutor(worker))
         assert scheduler.look() == []
         clock.advance(minutes=90)
         assert [job.gee_name for job in scheduler.look()] == ["fixer"]
@@ -91,9 +91,9 @@ def test_a_job_that_finds_the_room_taken_starts_nothing_and_keeps_its_slot(proje
 
 
 def test_an_idle_daemon_does_not_look_but_each_kind_of_news_reaches_it(project, model, monkeypatch):
-    looks, polls, look, poll = [], [], Scheduler.look, Scheduler.poll
-    monkeypatch.setattr(Scheduler, "look", lambda self: looks.append(look(self)))
-    monkeypatch.setattr(Scheduler, "poll", lambda self: polls.append(poll(self)))
+    looks, polls, look, poll = [], [], Dispatcher.look, Dispatcher.poll
+    monkeypatch.setattr(Dispatcher, "look", lambda self: looks.append(look(self)))
+    monkeypatch.setattr(Dispatcher, "poll", lambda self: polls.append(poll(self)))
 
     def polled(times):
         wanted = len(polls) + times

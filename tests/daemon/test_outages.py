@@ -74,7 +74,7 @@ def test_a_busy_webhook_is_asked_again_and_its_address_is_in_no_log(project, mod
     assert webhook.url not in caplog.text
 
 
-def test_a_lost_process_that_no_webhook_heard_of_says_so(project, webhook):
+def test_a_lost_process_that_no_webhook_heard_of_says_so(project, model, webhook):
     webhook.status = 500
     project.apply(HOOKED, talker())
     with open_host(project.home) as host:
@@ -82,6 +82,7 @@ def test_a_lost_process_that_no_webhook_heard_of_says_so(project, webhook):
         with host.database.write() as connection:
             activations.change(connection, lease.activation_id, lease_until=0)
     assert status(project)["last_result"]["status"] == "interrupted"
+    project.gee("tick").expect()
     assert "it answered 500" in trail(project, "warning")[0]["summary"]
 
 

@@ -15,7 +15,7 @@ import pytest
 
 from reconciler.daemon import logs_and_signals
 from reconciler.daemon.faults import complain
-from reconciler.runtime.activation.admission import NotAdmitted
+from reconciler.runtime.activation.readiness import NotAdmitted
 from reconciler.runtime.gee_code_daemon import is_daemon_command
 from reconciler.runtime.host import open_host
 from tests.support.activations import admitted, objective, output_folder, talker, trail, worker

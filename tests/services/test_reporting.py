@@ -7,6 +7,7 @@ import pytest
 from reconciler.runtime.clock import Clock
 from reconciler.runtime.host import open_host
 from reconciler.runtime.state import events, memories
+from reconciler.runtime.state.payloads import Warned
 from tests.support.activations import fleet, objective, output_folder, run, talker, trail, worker
 from tests.support.model import call, error, say
 from tests.support.project import limits
@@ -77,7 +78,7 @@ def test_logs_follow_prints_each_new_entry_once(project, monkeypatch):
         if summary := summaries.pop():
             with open_host(project.home) as host, host.database.write() as connection:
                 events.record(
-                    connection, events.Source("uid", "fixer", "", 1), clock.now(), "test", summary, {}
+                    connection, events.Source("uid", "fixer", "", 1), clock.now(), Warned(), summary
                 )
 
     monkeypatch.setattr(Clock, "sleep", meanwhile)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.runtime.agent.tool import ToolError, ToolResult
-from reconciler.runtime.tools.sandboxed import sandboxed_tools
+from reconciler.runtime.tools.sandboxed import SANDBOXED_TOOLS
 from reconciler.runtime.workspace.publishing import find_checkout, propose
 from reconciler.runtime.workspace.workspace import open_workspace
 
@@ -45,7 +45,7 @@ class Hands:
 
     def __init__(self, workspace):
         self.workspace = workspace
-        self.tools = {tool.name: tool for tool in sandboxed_tools(workspace)}
+        self.tools = {} if workspace.unavailable else {tool.name: tool(workspace) for tool in SANDBOXED_TOOLS}
 
     def ask(self, question, name, **arguments):
         tool = self.tools[name]

@@ -150,7 +150,7 @@ def dismiss(
     with open_host(find_home(home)) as host:
         fleet = host.fleet()
         gee = fleet.gee(name)
-        message = next((one for one in arrived(host, fleet, gee) if one.id == message_id), None)
+        message = next((one for one in arrived(fleet, gee, host.clock.now()) if one.id == message_id), None)
         if message is None:
             raise GeeError(f"{name} has received no message '{message_id}'", "`gee comms list` shows the ids")
         Post(host, fleet, Party.gee(gee)).dismiss(message, operator())

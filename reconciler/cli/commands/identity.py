@@ -11,7 +11,7 @@ from reconciler.locations import find_home
 
 if TYPE_CHECKING:
     from reconciler.home.applied import AppliedGee
-    from reconciler.runtime.context.side_calls import Errand
+    from reconciler.runtime.context.models import ModelAccess
 
 PANEL = options.WATCH
 TEXT = options.Format.text
@@ -35,13 +35,12 @@ def _gee(name: str, home: str | None) -> "AppliedGee":
 
 
 @contextmanager
-def _errand(name: str, home: str | None, activity: str) -> "Iterator[Errand]":
+def _errand(name: str, home: str | None, activity: str) -> "Iterator[ModelAccess]":
     """For the commands that call a model."""
-    from reconciler.runtime.activation.admission import check_runnable
-    from reconciler.runtime.context.side_calls import Errand
+    from reconciler.runtime.activation.readiness import check_runnable
+    from reconciler.runtime.context.models import ModelAccess
     from reconciler.runtime.host import open_host
     from reconciler.runtime.stops import Stop
-    from reconciler.secrets import host_masker
 
     with open_host(find_home(home)) as host:
         fleet = host.fleet()
@@ -49,7 +48,7 @@ def _errand(name: str, home: str | None, activity: str) -> "Iterator[Errand]":
         check_runnable(fleet, gee)
         try:
             with progress(activity):
-                yield Errand(host, fleet, gee, host_masker(host.environ))
+                yield ModelAccess.outside_activation(host, fleet, gee)
         except Stop as stop:
             raise GeeError(f"nothing was changed: {stop}", f"`gee explain {name}` shows its limits") from None
 
@@ -92,10 +91,11 @@ def history(name: options.GeeName, home: options.Home = None, output: options.Ou
 @command.command()
 def refresh(name: options.GeeName, home: options.Home = None, output: options.Output = TEXT) -> None:
     """Evolve its identity now, from its last five activations. Example: gee identity refresh analyst"""
+    from reconciler.runtime.activation.features import allowed_tools
     from reconciler.runtime.features.identity import evolution
 
     with _errand(name, home, f"Reflecting on the work of {name}") as errand:
-        evolution.refresh(errand)
+        evolution.refresh(errand, allowed_tools(errand.subject.gee.spec))
     show_identity(name, None, home, output)
 
 
@@ -125,7 +125,7 @@ def distill(name: options.GeeName, home: options.Home = None, output: options.Ou
 
     with _errand(name, home, f"Distilling the experience of {name}") as errand:
         text = subconscious.distill(errand)
-    _print(errand.gee, text, output)
+    _print(errand.subject.gee, text, output)
 
 
 @command.command()

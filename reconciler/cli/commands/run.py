@@ -35,12 +35,14 @@ def command(
 
     from reconciler.cli.live import carry_out
     from reconciler.locations import find_home
-    from reconciler.runtime.activation.admission import admit, preflight, readmit, resumable
+    from reconciler.runtime.activation.admission import admit, readmit
     from reconciler.runtime.activation.dry_run import dry_run_of
     from reconciler.runtime.activation.lifecycle import sweep
+    from reconciler.runtime.activation.readiness import preflight
     from reconciler.runtime.context.wake import Wake
     from reconciler.runtime.features.objectives.objectives import open_for
     from reconciler.runtime.host import open_host
+    from reconciler.runtime.state.approvals import resumable
     from reconciler.runtime.state.pulls import awaiting
 
     with open_host(find_home(home)) as host:

@@ -1,33 +1,21 @@
 """Whether an activation may start or go on, decided in the transaction that takes its lease."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
 
 from sqlalchemy import Connection
 
-from reconciler.diagnostics import GeeError
 from reconciler.home.applied import AppliedFleet, AppliedGee
+from reconciler.runtime.activation.features import FEATURES
 from reconciler.runtime.activation.lifecycle import close, sweep
+from reconciler.runtime.activation.readiness import NotAdmitted, check_integrity, preflight
+from reconciler.runtime.activation.suspension import Suspended, read_suspended
 from reconciler.runtime.context.wake import Wake
-from reconciler.runtime.features.objectives import objectives
 from reconciler.runtime.folder_moves import being_moved
 from reconciler.runtime.host import Host, find_by_uid
 from reconciler.runtime.limits import limits_of
-from reconciler.runtime.llm.access import api_key, base_url
-from reconciler.runtime.llm.prices import find_model, model_name
 from reconciler.runtime.state import activations, approvals, schedule_state, wakeups
 from reconciler.runtime.state.activations import Activation, Lease
-from reconciler.runtime.state.objectives import add_sightings
-from reconciler.secrets import read_secret
 from reconciler.text import count
-
-Obstacle = Literal["held", "busy", "waiting", "rate", "slot", "full", "gone", "moving"]
-
-
-class NotAdmitted(GeeError):
-    def __init__(self, obstacle: Obstacle, message: str, remedy: str = "") -> None:
-        super().__init__(message, remedy)
-        self.obstacle = obstacle
 
 
 @dataclass(frozen=True)
@@ -38,37 +26,13 @@ class Ticket:
     gee: AppliedGee
     lease: Lease
     wake: Wake
-    saved: dict[str, Any] | None = None
+    saved: Suspended | None = None
     seconds_before: float = 0
-
-
-def unsound(gee: AppliedGee) -> str | None:
-    """Why its files cannot be trusted. One that cannot be read holds this Gee, and no other."""
-    try:
-        return gee.tampering()
-    except OSError as error:
-        return f"cannot read {error.filename or gee.folder}: {error.strerror}"
-
-
-def check_runnable(fleet: AppliedFleet, gee: AppliedGee) -> None:
-    """Raise if no host could run this Gee."""
-    _check_integrity(gee)
-    find_model(fleet.settings, model_name(gee.spec))
-
-
-def preflight(host: Host, fleet: AppliedFleet, gee: AppliedGee) -> None:
-    """Raise for whatever this host plainly lacks, before anything is started or used up."""
-    check_runnable(fleet, gee)
-    if host.client is None:
-        api_key(host.environ)
-        base_url(host.environ)
-    for credential in gee.spec.credentials.values():
-        read_secret(credential.secret, host.environ)
 
 
 def admit(host: Host, fleet: AppliedFleet, gee: AppliedGee, wake: Wake, *, scheduled: bool = False) -> Ticket:
     """Start an activation. Only scheduled ones wait for room under the Fleet's concurrency limit."""
-    _check_integrity(gee)
+    check_integrity(gee)
     sweep(host)
     with host.database.write() as connection:
         return enter(connection, host, fleet, gee, wake, scheduled=scheduled)
@@ -98,21 +62,12 @@ def enter(
     if lease is None:
         raise NotAdmitted("slot", f"{gee.name} has already run for {wake.slot}")
     wakeups.take(connection, gee.uid, lease.activation_id)
-    if not wake.brings_a_task:
-        mine = [objectives.claim(connection, one, gee) for one in objectives.open_for(connection, fleet, gee)]
-        add_sightings(connection, gee.uid, [one.uid for one in mine], lease.activation_id)
+    for feature in FEATURES:
+        feature.on_admission(connection, fleet, gee, wake, lease.activation_id)
     schedule_state.put(
         connection, [schedule_state.get(connection, gee.uid)._replace(started_at=now, held="")]
     )
     return Ticket(fleet, gee, lease, wake)
-
-
-def resumable(connection: Connection) -> list[Activation]:
-    """Waiting activations whose approval has been decided, oldest first."""
-    undecided = {approval.activation_id for approval in approvals.pending(connection)}
-    return [
-        one for one in reversed(activations.with_status(connection, "waiting")) if one.id not in undecided
-    ]
 
 
 def readmit(host: Host, fleet: AppliedFleet, waiting: Activation, *, scheduled: bool = False) -> Ticket:
@@ -135,13 +90,9 @@ def readmit(host: Host, fleet: AppliedFleet, waiting: Activation, *, scheduled: 
         if taken is None:
             raise NotAdmitted("busy", f"activation {waiting.id} is no longer waiting", "see `gee logs`")
         seconds = activations.get(connection, waiting.id).seconds
-    lease, saved = taken
+        # Read in the transaction, so that what this version cannot read stays saved.
+        lease, saved = taken[0], read_suspended(taken[1], waiting.id)
     return Ticket(fleet, gee, lease, Wake(waiting.trigger, slot=waiting.slot), saved, seconds)
-
-
-def _check_integrity(gee: AppliedGee) -> None:
-    if tampering := unsound(gee):
-        raise NotAdmitted("held", f"{gee.name} is held: {tampering}", "`gee diff` shows what differs")
 
 
 def _check_in_place(host: Host, gee: AppliedGee) -> None:

@@ -3,13 +3,14 @@
 from dataclasses import replace
 
 from reconciler.diagnostics import GeeError, suggest
-from reconciler.runtime.activation.lifecycle import source_of, sweep
+from reconciler.runtime.activation.lifecycle import sweep
 from reconciler.runtime.context.watcher import Decision
 from reconciler.runtime.host import Host
+from reconciler.runtime.llm.headline import headline
 from reconciler.runtime.state import activations, approvals, events
 from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.approvals import Approval
-from reconciler.runtime.tools.headline import headline
+from reconciler.runtime.state.payloads import ApprovalDecided
 
 
 def decide(host: Host, approval_id: str, decision: Decision) -> tuple[Approval, Activation]:
@@ -36,11 +37,10 @@ def decide(host: Host, approval_id: str, decision: Decision) -> tuple[Approval, 
         rest = ", with the rest of the activation" if decision.everything else ""
         events.record(
             connection,
-            source_of(replace(activation, revision=revision)),
+            replace(activation, revision=revision).source,
             now,
-            "approval",
+            ApprovalDecided(approval.id, status, decision.by, decision.everything),
             f"{approval.id} {status} by {decision.by}{rest}: {headline(approval.tool, approval.input)}",
-            {"approval": approval.id, "status": status, "approver": decision.by, "all": decision.everything},
         )
     return replace(approval, status=status, decided_by=decision.by, decided_at=now), activation
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from reconciler.diagnostics import GeeError
 from reconciler.runtime.context.run import Run
 from reconciler.runtime.state import memories
+from reconciler.runtime.state.payloads import Delivered, NotDelivered
 from reconciler.safe_files import write_file
 from reconciler.text import count, shorten
 
@@ -23,7 +24,7 @@ def _to_memory(run: Run, result: str) -> str:
 
 
 def _to_webhook(run: Run, result: str) -> str:
-    delivered = run.notify("result", f"{run.gee.name} has finished:\n{result}").delivered
+    delivered = run.trail.post_result(f"{run.gee.name} has finished:\n{result}").delivered
     if not delivered:
         raise GeeError("no webhook in the Fleet's `notify` took the event `result`")
     return count(delivered, "webhook")
@@ -40,11 +41,11 @@ def deliver(run: Run, result: str) -> None:
     """A channel that fails is logged. The result is in the audit trail whatever happens here."""
     for channel in run.gee.spec.autonomous.delivery_channels if result.strip() else ():
         with run.host.database.read() as connection:
-            run.fence(connection)
+            run.control.fence(connection)
         try:
             if channel not in CHANNELS:
                 raise GeeError(f"gee delivers only to {', '.join(CHANNELS)}")
-            run.record("delivery", f"result sent to {CHANNELS[channel](run, result)}", channel=channel)
+            run.trail.record(Delivered(channel), f"result sent to {CHANNELS[channel](run, result)}")
         except (GeeError, OSError) as error:
             why = error.message if isinstance(error, GeeError) else error.strerror
-            run.record("warning", f"the result was not delivered to {channel}: {why}", channel=channel)
+            run.trail.record(NotDelivered(channel), f"the result was not delivered to {channel}: {why}")

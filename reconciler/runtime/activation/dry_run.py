@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 from reconciler.diagnostics import GeeError
 from reconciler.home.applied import AppliedFleet, AppliedGee
-from reconciler.runtime.activation.admission import check_runnable
 from reconciler.runtime.activation.features import availability
-from reconciler.runtime.activation.prompt import Briefing, opening_message, system_prompt
+from reconciler.runtime.activation.prompt import opening_message, system_prompt
+from reconciler.runtime.activation.readiness import check_runnable
+from reconciler.runtime.agent.briefing import Briefing
+from reconciler.runtime.context.states import States
 from reconciler.runtime.context.wake import Wake
 from reconciler.runtime.host import Host
 from reconciler.runtime.limits import limits_of
@@ -39,8 +41,9 @@ def dry_run_of(host: Host, fleet: AppliedFleet, gee: AppliedGee, wake: Wake) -> 
     workspace = (
         "(Described here once it is open. A repo's .gee/gee.md shows above once it is fetched.)" + checkouts
     )
+    guidance, now = repo_guidance(host.home, spec, gee.uid, host.environ), host.clock.now()
     briefing = Briefing(
-        host, fleet, gee, wake, workspace, repo_guidance(host.home, spec, gee.uid, host.environ)
+        fleet, gee, host.database.read, now, wake, wake.message, workspace, guidance, States()
     )
     tools = availability(spec, why_unavailable(spec.runtime.sandbox, host.environ))
     return DryRun(
@@ -49,7 +52,7 @@ def dry_run_of(host: Host, fleet: AppliedFleet, gee: AppliedGee, wake: Wake) -> 
         model=model_name(spec),
         level=spec.autonomous.level,
         sandbox=spec.runtime.sandbox,
-        system=mask("\n\n".join(block["text"] for block in system_prompt(briefing))),
+        system=mask("\n\n".join(system_prompt(briefing))),
         message=mask(opening_message(briefing)),
         tools=[name for name, reason in tools.items() if reason is None],
         withheld={name: reason for name, reason in tools.items() if reason},

@@ -4,23 +4,34 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from reconciler.diagnostics import GeeError
+from reconciler.resources.specs import Event as Topic
 from reconciler.runtime.activation.admission import Ticket
 from reconciler.runtime.activation.delivery import deliver
-from reconciler.runtime.activation.lease import kept
+from reconciler.runtime.activation.features import FEATURES, allowed_tools
+from reconciler.runtime.activation.lease import lease_kept
 from reconciler.runtime.activation.lifecycle import close
-from reconciler.runtime.activation.work import work
+from reconciler.runtime.activation.suspension import suspended_form
+from reconciler.runtime.activation.work import Work
+from reconciler.runtime.agent.feature import Ending
 from reconciler.runtime.agent.gate import NeedsApproval
-from reconciler.runtime.context.run import CHAT_SESSION, Run
+from reconciler.runtime.context.control import Control
+from reconciler.runtime.context.models import ModelAccess
+from reconciler.runtime.context.run import Run
+from reconciler.runtime.context.states import States
+from reconciler.runtime.context.subject import Subject
+from reconciler.runtime.context.trail import Trail
 from reconciler.runtime.context.watcher import NOBODY, Watcher
-from reconciler.runtime.features.identity.feature import grow
+from reconciler.runtime.features.sessions.session import SessionState
 from reconciler.runtime.host import Host
 from reconciler.runtime.llm.conversation import Conversation
+from reconciler.runtime.llm.headline import headline
 from reconciler.runtime.state import activations, approvals
 from reconciler.runtime.state.activations import Fenced, Status
 from reconciler.runtime.state.approvals import Approval, Question
 from reconciler.runtime.state.database import DatabaseUnavailable
+from reconciler.runtime.state.payloads import ApprovalRequested
+from reconciler.runtime.state.spend import Cap
 from reconciler.runtime.stops import OutOfBudget, Stop
-from reconciler.runtime.tools.headline import headline
 from reconciler.secrets import host_masker
 
 
@@ -39,81 +50,85 @@ def execute(host: Host, ticket: Ticket, watcher: Watcher = NOBODY, chat: str | N
 
     `chat` names the session whose conversation it goes on with.
     """
-    saved = ticket.saved or {}
-    run = Run(host, ticket.fleet, ticket.gee, ticket.lease, watcher, host_masker(host.environ))
-    run.seconds_before, run.memo = (
-        ticket.seconds_before,
-        saved.get("memo", {CHAT_SESSION: chat} if chat else {}),
+    subject = Subject(host, ticket.fleet, ticket.gee, ticket.lease.activation_id)
+    control = Control(subject, ticket.lease, ticket.seconds_before)
+    trail = Trail(subject, host_masker(host.environ), watcher)
+    saved = ticket.saved and ticket.saved.without_secrets(trail.mask)
+    run = Run(
+        subject, control, trail, ModelAccess(subject, trail, control), States(saved.states if saved else {})
     )
-    run.files_written = frozenset(saved.get("files", ()))
-    run.conversation = Conversation(**run.masked(saved.get("conversation", {})))
+    if chat:
+        run.states.of(SessionState).chat = chat
     try:
-        with kept(run):
-            return _conclude(run, ticket)
+        with lease_kept(host, control):
+            return _conclude(run, Work(run, ticket.wake, saved.conversation if saved else None))
     except Fenced as fenced:
         return Outcome(run.id, "interrupted", str(fenced))
 
 
-def _conclude(run: Run, ticket: Ticket) -> Outcome:
+def _conclude(run: Run, work: Work) -> Outcome:
     try:
-        result = run.mask(work(run, ticket))
-        if not run.is_chat:
+        result = run.mask(work.do())
+        if not run.states.of(SessionState).chat:
             deliver(run, result)
     except NeedsApproval as needed:
-        return _suspend(run, needed.question)
+        return _suspend(run, needed.question, work.conversation)
     except Stop as stop:
-        outcome = _finish(run, stop.status, str(stop))
-        if stop.status == "stopped":
-            run.notify(
-                "budget" if isinstance(stop, OutOfBudget) else "failure", f"{run.gee.name} stopped: {stop}"
-            )
-        return outcome
+        return _finish(run, stop.status, str(stop), cap=stop.cap if isinstance(stop, OutOfBudget) else None)
     except KeyboardInterrupt:
         return _finish(run, "cancelled", "interrupted at the terminal")
     except GeeError as error:
-        outcome = _finish(run, "failed", error.message)
-        run.notify("failure", f"{run.gee.name} failed: {error.message}")
-        return replace(outcome, remedy=run.mask(error.diagnostics[0].remedy))
+        return replace(_finish(run, "failed", error.message), remedy=run.mask(error.diagnostics[0].remedy))
     except Fenced:
         raise
     except Exception as bug:
         with suppress(DatabaseUnavailable):
             _finish(run, "failed", f"{type(bug).__name__}: {bug}")
-            run.notify("failure", f"{run.gee.name} failed: {type(bug).__name__}: {bug}")
         raise
     return _finish(run, "done", result=result)
 
 
-def _suspend(run: Run, question: Question) -> Outcome:
-    state = run.masked(
-        {"conversation": vars(run.conversation), "memo": run.memo, "files": sorted(run.files_written)}
-    )
-    call = headline(question.tool, question.input)
+def _suspend(run: Run, question: Question, conversation: Conversation) -> Outcome:
+    lease, call = run.control.lease, headline(question.tool, question.input)
+    saved = suspended_form(conversation, run.states, run.mask)
     with run.host.database.write() as connection:
-        if by := activations.check(connection, run.lease).cancelled_by:
+        if by := activations.check(connection, lease).cancelled_by:
             approval = None
         else:
             for outdated in approvals.open_for(connection, run.id):
                 approvals.mark(connection, outdated.id, "withdrawn")
-            approval = approvals.request(connection, run.source, run.host.clock.now(), question)
-            activations.change(connection, run.id, seconds=run.seconds())
-            activations.suspend(connection, run.lease, f"approval {approval.id}: {call}", state)
-            detail = {"approval": approval.id, "status": "pending", "preview": question.preview}
-            event = run.log(connection, "approval", f"{approval.id} requested: {call}", **detail)
+            approval = approvals.request(connection, run.subject.source, run.host.clock.now(), question)
+            activations.change(connection, run.id, seconds=run.control.seconds())
+            activations.suspend(connection, lease, f"approval {approval.id}: {call}", saved)
+            requested = ApprovalRequested(approval.id, "pending", question.preview)
+            event = run.trail.log(connection, requested, f"{approval.id} requested: {call}")
+            how = f"`gee approve {approval.id}` or `gee deny {approval.id}`"
+            notice = f"{run.gee.name} waits for {how}:\n{question.preview}"
+            queued = run.trail.queue_notice(connection, "approval", notice)
     if approval is None:
         return _finish(run, "cancelled", f"cancelled by {by}")
-    run.watcher.event(event)
-    how = f"`gee approve {approval.id}` or `gee deny {approval.id}`"
-    run.notify("approval", f"{run.gee.name} waits for {how}:\n{question.preview}")
+    run.trail.watcher.event(event)
+    if queued:
+        run.trail.send_notices()
     return Outcome(run.id, "waiting", f"approval {approval.id}: {call}", how, approval=approval)
 
 
-def _finish(run: Run, status: Status, reason: str = "", result: str = "") -> Outcome:
-    reason = run.mask(reason)
-    grow(run, status, reason, result)
+def _finish(run: Run, status: Status, reason: str = "", result: str = "", cap: Cap | None = None) -> Outcome:
+    lease, reason = run.control.lease, run.mask(reason)
+    with run.host.database.read() as connection:
+        ended = replace(activations.check(connection, lease), status=status, reason=reason, result=result)
+    ending = Ending(ended, allowed_tools(run.gee.spec))
+    for feature in reversed(FEATURES):
+        with suppress(KeyboardInterrupt):  # The work is over, so Ctrl-C now only cuts a hook short.
+            feature.before_end(run, ending)
+    topic: Topic = "budget" if cap else "failure"
     with run.host.database.write() as connection:
-        activation = replace(activations.check(connection, run.lease), revision=run.fleet.revision)
-        activations.change(connection, run.id, seconds=run.seconds(), result=result)
-        event = close(connection, activation, status, reason, run.host.clock.now())
-    run.watcher.event(event)
+        activation = replace(activations.check(connection, lease), revision=run.fleet.revision)
+        activations.change(connection, run.id, seconds=run.control.seconds(), result=result)
+        event = close(connection, activation, status, reason, run.host.clock.now(), cap)
+        notice = f"{run.gee.name} {status}: {reason}"
+        queued = status in ("stopped", "failed") and run.trail.queue_notice(connection, topic, notice)
+    run.trail.watcher.event(event)
+    if queued:
+        run.trail.send_notices()
     return Outcome(run.id, status, reason, result=result)

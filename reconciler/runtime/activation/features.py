@@ -1,63 +1,61 @@
-"""Every tool that a Gee can be given, by family. The gate then leaves out what is denied."""
+"""Every feature that an activation has, and the tools that they add up to."""
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import Any
 
 from reconciler.resolve.effective import EffectiveGee
-from reconciler.runtime.agent.tool import Tool
-from reconciler.runtime.context.run import Run
-from reconciler.runtime.features.comms.tool import SendMessage
-from reconciler.runtime.features.identity.tool import Remember
-from reconciler.runtime.features.objectives.tool import UpdateObjective
-from reconciler.runtime.features.pulls.tool import OpenPullRequest, pull_request_tools
-from reconciler.runtime.features.sessions.tool import UpdateLedger
-from reconciler.runtime.tools.mcp_servers import mcp_tool_names, mcp_tools
-from reconciler.runtime.tools.notifications import SendNotification
-from reconciler.runtime.tools.sandboxed import SANDBOXED_TOOLS, sandboxed_tools
-from reconciler.runtime.tools.skills import Skill, skills_of
-from reconciler.runtime.tools.task import Task, agents_of
+from reconciler.resources.tools import TOOLS
+from reconciler.runtime.agent.feature import Feature
+from reconciler.runtime.agent.tool import Tool, Toolkit
+from reconciler.runtime.features.comms.feature import CommsFeature
+from reconciler.runtime.features.identity.feature import IdentityFeature
+from reconciler.runtime.features.objectives.feature import ObjectivesFeature
+from reconciler.runtime.features.pulls.feature import PullsFeature
+from reconciler.runtime.features.sessions.feature import SessionsFeature
+from reconciler.runtime.tools.mcp_servers import McpFeature
+from reconciler.runtime.tools.notifications import NotificationsFeature
+from reconciler.runtime.tools.sandboxed import SandboxFeature
+from reconciler.runtime.tools.skills import SkillsFeature
+from reconciler.runtime.tools.task import AgentsFeature
 
-
-class Family(NamedTuple):
-    names: Callable[[EffectiveGee], Iterable[str]]
-    """What it would offer, as far as that is known without starting anything."""
-    build: Callable[[Run], Iterable[Tool[Any]]]
-    needs_sandbox: bool = False
-    delegated: bool = False
-    """Whether supporting agents get it too."""
-
-
-FAMILIES = [
-    Family(
-        lambda _: [tool.name for tool in SANDBOXED_TOOLS],
-        lambda run: sandboxed_tools(run.workspace) if run.workspace else [],
-        needs_sandbox=True,
-        delegated=True,
-    ),
-    Family(lambda gee: [OpenPullRequest.name] if gee.repos else [], pull_request_tools, needs_sandbox=True),
-    Family(lambda _: [UpdateObjective.name], lambda run: [UpdateObjective(run)]),
-    Family(lambda _: [SendMessage.name], lambda run: [SendMessage(run)]),
-    Family(lambda _: [SendNotification.name], lambda run: [SendNotification(run)]),
-    Family(lambda _: [Remember.name, UpdateLedger.name], lambda run: [Remember(run), UpdateLedger(run)]),
-    Family(
-        lambda gee: [Skill.name] if skills_of(gee) else [],
-        lambda run: [Skill(run)] if skills_of(run.gee.spec) else [],
-        delegated=True,
-    ),
-    Family(mcp_tool_names, mcp_tools, needs_sandbox=True, delegated=True),
+# In the order of their sections in a prompt.
+FEATURES: list[Feature] = [
+    IdentityFeature(),
+    SessionsFeature(),
+    SandboxFeature(),
+    ObjectivesFeature(),
+    PullsFeature(),
+    CommsFeature(),
+    NotificationsFeature(),
+    SkillsFeature(),
+    McpFeature(),
+    AgentsFeature(),
 ]
 
 
-def build_tools(run: Run) -> list[Tool[Any]]:
-    built = [(tool, family.delegated) for family in FAMILIES for tool in family.build(run)]
-    task = Task(run, [tool for tool, delegated in built if delegated])
-    return [tool for tool, _ in built] + ([task] if agents_of(run.gee.spec) else [])
+def _place(name: str) -> tuple[int, bool]:
+    """The tools of MCP servers come just before Task."""
+    return list(TOOLS).index(name if name in TOOLS else "Task"), name in TOOLS
+
+
+def build_tools(kit: Toolkit) -> list[Tool[Any]]:
+    """The gate then leaves out what is denied."""
+    usable = (one for one in FEATURES if not (one.needs_sandbox and kit.workspace.unavailable))
+    built = [(tool, feature.delegated) for feature in usable for tool in feature.build_tools(kit)]
+    built.sort(key=lambda pair: _place(pair[0].name))
+    kit.delegated.extend(tool for tool, delegated in built if delegated)
+    return [tool for tool, _ in built]
 
 
 def availability(gee: EffectiveGee, no_sandbox: str | None) -> Mapping[str, str | None]:
     """Each tool's name, with why it is withheld, or None if it is offered."""
-    return {
-        name: gee.refusal(name) or (no_sandbox if family.needs_sandbox else None)
-        for family in FAMILIES
-        for name in family.names(gee)
-    } | ({Task.name: gee.refusal(Task.name)} if agents_of(gee) else {})
+    found = {
+        name: gee.refusal(name) or (no_sandbox if feature.needs_sandbox else None)
+        for feature in FEATURES
+        for name in feature.tool_names(gee)
+    }
+    return {name: found[name] for name in sorted(found, key=_place)}
+
+
+def allowed_tools(gee: EffectiveGee) -> list[str]:
+    return [name for name, refusal in availability(gee, None).items() if not refusal]

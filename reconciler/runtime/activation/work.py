@@ -1,69 +1,104 @@
 """An activation's work: open the workspace, brief the Gee, and let it act until it has answered."""
 
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 from reconciler.diagnostics import GeeError
 from reconciler.resources.base import Secret
-from reconciler.runtime.activation.admission import Ticket, preflight
-from reconciler.runtime.activation.features import build_tools
-from reconciler.runtime.activation.prompt import Briefing, opening_message, system_prompt
+from reconciler.runtime.activation.chat import Chat
+from reconciler.runtime.activation.features import FEATURES, build_tools
+from reconciler.runtime.activation.prompt import opening_message, system_prompt
+from reconciler.runtime.activation.readiness import preflight
+from reconciler.runtime.agent.briefing import Briefing
 from reconciler.runtime.agent.gate import Gate, NeedsApproval, count_files
 from reconciler.runtime.agent.loop import Agent
+from reconciler.runtime.agent.tool import Toolkit
 from reconciler.runtime.context.run import Run
-from reconciler.runtime.context.side_calls import optional
 from reconciler.runtime.context.wake import Wake
-from reconciler.runtime.features.identity.subconscious import prime
-from reconciler.runtime.features.sessions import activity
-from reconciler.runtime.limits import spare_bytes
+from reconciler.runtime.features.sessions.session import SessionState
 from reconciler.runtime.llm.conversation import Conversation
-from reconciler.runtime.llm.messages import encoded, user
-from reconciler.runtime.state import activations, receipts, spend
-from reconciler.runtime.state.spend import MICRO
-from reconciler.runtime.tools.skills import unpack_skills
-from reconciler.runtime.workspace.workspace import Workspace, open_workspace
+from reconciler.runtime.state.payloads import Resumed, Started
+from reconciler.runtime.workspace.workspace import open_workspace
 from reconciler.secrets import read_secret
 
-_SMALL_CONVERSATION_BYTES = 20_000
 
+class Work:
+    def __init__(self, run: Run, wake: Wake, resumed: Conversation | None) -> None:
+        self._run, self._wake, self._resuming = run, wake, resumed is not None
+        self._chat = Chat(run) if run.states.of(SessionState).chat else None
+        self.conversation = resumed or Conversation()
 
-def work(run: Run, ticket: Ticket) -> str:
-    host, gee, wake = run.host, run.gee, ticket.wake
-    _hide_secrets(run)
-    verb = "resume" if ticket.saved else "start"
-    run.record(
-        verb, f"{wake.trigger}, at revision {run.fleet.revision}", trigger=wake.trigger, message=wake.message
-    )
-    preflight(host, run.fleet, gee)
-    run.check()
-    if run.is_chat and not ticket.saved:
-        run.conversation = Conversation(**run.masked(vars(run.session.conversation())))
-    with (
-        open_workspace(
-            host.home,
-            gee.spec,
-            gee.uid,
-            host.environ,
-            gee_id=gee.gee_id,
-            resume=bool(ticket.saved),
-            read_only=[unpack_skills(gee)],
-            time_left=run.time_left,
-            check=run.check,
-        ) as workspace,
-        run.closing,
-    ):
-        run.workspace, run.mask = workspace, workspace.mask
-        _hide_secrets(run)  # a workspace with no sandbox has read none
+    def do(self) -> str:
+        """Returns the last answer."""
+        run, wake, chat = self._run, self._wake, self._chat
+        _hide_secrets(run)
+        begun = (Resumed if self._resuming else Started)(wake.trigger, wake.message)
+        run.trail.record(begun, f"{wake.trigger}, at revision {run.fleet.revision}")
+        preflight(run.host, run.fleet, run.gee)
+        run.control.check()
+        if chat and not self._resuming:
+            self.conversation = chat.session.conversation(run.mask)
+        with ExitStack() as cleanup:
+            kit = self._open(cleanup)
+            gate = Gate(kit, build_tools(kit))
+            if not self._resuming:
+                self._put(kit, wake)
+            result = self._answer(kit, gate)
+            while chat and (message := chat.next_message()):
+                self._put(kit, Wake(wake.trigger, message))
+                result = self._answer(kit, gate)
+            return result
+
+    def _open(self, cleanup: ExitStack) -> Toolkit:
+        run = self._run
+        opening = open_workspace(
+            run.host.home,
+            run.gee.spec,
+            run.gee.uid,
+            run.host.environ,
+            gee_id=run.gee.gee_id,
+            resume=self._resuming,
+            read_only=[folder for feature in FEATURES for folder in feature.before_workspace(run)],
+            time_left=run.control.time_left,
+            check=run.control.check,
+            mask=run.mask,
+        )
+        workspace = cleanup.enter_context(opening)
+        run.control.on_interrupt(workspace.close)
         if workspace.unavailable:
-            run.record("warning", f"file, shell and Git tools are withheld: {workspace.unavailable}")
-        gate = Gate(run, build_tools(run))
-        if not ticket.saved:
-            _put(run, wake)
-        result = _answer(run, gate, workspace)
-        while run.is_chat and _has_room(run) and (message := _next_message(run)):
-            run.refresh()
-            run.record("turn", "the next message", message=message)
-            _put(run, Wake(wake.trigger, message))
-            result = _answer(run, gate, workspace)
+            run.trail.warn(f"file, shell and Git tools are withheld: {workspace.unavailable}")
+        return Toolkit(run, workspace, cleanup)
+
+    def _put(self, kit: Toolkit, wake: Wake) -> None:
+        """Set the Gee a task."""
+        run = self._run
+        if self._chat:
+            self._chat.note("person", wake.message)
+        for feature in FEATURES:
+            feature.before_task(kit, wake)
+        opening = run.mask(opening_message(Briefing.of(kit, wake)))
+        self.conversation.ask("".join(feature.preface(run, opening) for feature in FEATURES) + opening)
+        if self._chat:
+            self._chat.fit_to_budget(self.conversation)
+
+    def _answer(self, kit: Toolkit, gate: Gate) -> str:
+        run, conversation = self._run, self.conversation
+
+        def brief() -> list[str]:
+            return list(map(run.mask, system_prompt(Briefing.of(kit, task=conversation.task))))
+
+        try:
+            result = Agent(gate, brief, conversation, on_line=run.trail.watcher.line).converse()
+        except NeedsApproval:
+            count_files(kit)
+            raise
+        finally:
+            if self._chat:
+                self._chat.save(conversation)
+            for feature in FEATURES:
+                feature.after_task(kit)
+        if self._chat:
+            self._chat.note("gee", result)
+        count_files(kit)
         return result
 
 
@@ -75,75 +110,3 @@ def _hide_secrets(run: Run) -> None:
         if isinstance(value, Secret):
             with suppress(GeeError):  # That server will not start, and the trail will say why.
                 run.mask.add(read_secret(value.secret, environ))
-
-
-def _put(run: Run, wake: Wake) -> None:
-    if run.is_chat:
-        run.session.note_turn(run.host.clock.now(), "person", run.mask(wake.message))
-    run.messages_shown = []
-    opening = run.mask(opening_message(Briefing.of(run, wake)))
-    run.conversation.ask(prime(run, opening) + opening)
-    while run.is_chat and _too_dear(run) and run.conversation.compact():
-        run.record("compaction", "the conversation was cut down to fit the budget")
-
-
-def _too_dear(run: Run) -> bool:
-    """A session must not grow until no activation can afford to send it."""
-    size = len(encoded(run.conversation.messages))
-    return size > max(_SMALL_CONVERSATION_BYTES, spare_bytes(run.fleet, run.gee))
-
-
-def _answer(run: Run, gate: Gate, workspace: Workspace) -> str:
-    agent = Agent(
-        gate, lambda: run.masked(system_prompt(Briefing.of(run))), run.conversation, on_line=run.watcher.line
-    )
-    try:
-        result = agent.converse()
-    except NeedsApproval:
-        count_files(run)
-        raise
-    finally:
-        if run.is_chat:
-            _save_chat(run)
-        with optional(run, "the activity log"):
-            activity.log_work(run, workspace)
-    if run.is_chat:
-        run.session.note_turn(run.host.clock.now(), "gee", run.mask(result))
-    count_files(run)
-    return result
-
-
-def _save_chat(run: Run) -> None:
-    """A message that got no reply is left out: were it too long, or refused, every later turn would fail."""
-    unheard = run.conversation.messages[-1] == user(run.conversation.task)
-    with run.host.database.write() as connection:
-        activations.check(connection, run.lease)
-        if unheard:
-            receipts.remove(connection, run.gee.uid, run.messages_shown)
-    if unheard:
-        run.record("warning", "that message got no reply, so the session goes on without it")
-    else:
-        run.session.save(run.masked(vars(run.conversation)))
-
-
-def _has_room(run: Run) -> bool:
-    """A chat's turns share an activation only while each can count on half of every limit."""
-    with run.host.database.read() as connection:
-        calls, amount = spend.of_activation(connection, run.id)
-        actions = activations.get(connection, run.id).actions
-    limits = run.limits
-    return all(
-        most is None or used <= most / 2
-        for used, most in (
-            (actions, limits.max_actions_per_activation),
-            (calls, limits.max_api_calls_per_activation),
-            (len(run.files_written), limits.max_files_written_per_activation),
-            (run.seconds(), limits.max_seconds_per_activation),
-            (amount / MICRO, limits.max_cost_usd_per_activation),
-        )
-    )
-
-
-def _next_message(run: Run) -> str | None:
-    with run.waiting_for_a_person():
-        return run.watcher.listen(run.check)

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from reconciler.runtime.agent.gate import Gate
-from reconciler.runtime.agent.tool import ToolResult
 from reconciler.runtime.llm.conversation import Conversation
-from reconciler.runtime.llm.messages import Block, ModelError, Reply, Request, TooLong, user
+from reconciler.runtime.llm.messages import Message, ModelError, Reply, Request, TooLong, user
+from reconciler.runtime.state.payloads import Compacted, Retried
 
 MAX_SETBACKS = 5
 _FULL = 0.8
@@ -18,13 +18,13 @@ class Agent:
     """The Gee itself, or a supporting agent with a gate of its own on the same run."""
 
     gate: Gate
-    brief: Callable[[], Sequence[Block]]
+    brief: Callable[[], Sequence[str]]
     """Writes the system prompt: at the start, and after a compaction, so that it has the latest ledger."""
     conversation: Conversation
     purpose: str = "activation"
     model: str | None = None
     on_line: Callable[[str], None] = lambda _: None
-    _system: Sequence[Block] = ()
+    _system: Sequence[str] = ()
     _counted: tuple[int, int] | None = None
     _said: str = ""
 
@@ -33,8 +33,8 @@ class Agent:
         self.conversation.drop_thinking()
         setbacks, self._counted, self._system = 0, None, self.brief()
         while True:
-            for use in self.conversation.unanswered():
-                self.conversation.answer(use, self.gate.call(use))
+            for call in self.conversation.unanswered():
+                self.conversation.answer(call, *self.gate.call(call))
             reply = self._ask()
             if reply.stop_reason in ("end_turn", "stop_sequence", "tool_use"):
                 self._keep(reply)
@@ -48,14 +48,14 @@ class Agent:
             self._recover(reply)
 
     def _ask(self) -> Reply:
-        run = self.gate.run
-        if self._counted and self._counted[1] > run.model(self.model).window * _FULL:
+        models = self.gate.run.models
+        if self._counted and self._counted[1] > models.find(self.model).window * _FULL:
             self._compact()
         while True:
-            messages = self.conversation.for_request()
-            request = Request(messages, self._system, self.gate.offered(), counted=self._counted)
+            messages = list(self.conversation.messages)
+            request = Request(messages, self._system, self.gate.offered(), counted=self._counted, cache=True)
             try:
-                reply = run.complete(request, self.purpose, self.model, self.on_line)
+                reply = models.complete(request, self.purpose, self.model, self.on_line)
             except TooLong:
                 if not self._compact():
                     raise
@@ -64,8 +64,8 @@ class Agent:
                 return reply
 
     def _keep(self, reply: Reply) -> None:
-        if reply.content:
-            self.conversation.messages.append({"role": "assistant", "content": reply.content})
+        if reply.parts:
+            self.conversation.messages.append(Message("assistant", reply.parts))
             if self._counted:
                 # Thinking is billed in full when it is sent back, though we hold only its summary.
                 self._counted = self._counted[0], self._counted[1] + reply.tokens.output
@@ -78,7 +78,7 @@ class Agent:
                 self._keep(reply)
                 self._said += reply.text
             case "schema_enforcement_failed":
-                self.gate.run.record("retry", "the reply did not match its schema, and was discarded")
+                self.gate.run.trail.record(Retried(), "the reply did not match its schema, and was discarded")
             case "model_context_window_exceeded":
                 if not self._compact():
                     raise TooLong("the prompt leaves the model no room to reply", "shorten the instructions")
@@ -95,9 +95,9 @@ class Agent:
             self.conversation.messages.append(user(f"{_CUT_OFF} Think less before you act."))
             return
         self._keep(reply)
-        for use in reply.calls:
+        for call in reply.calls:
             unrun = f"{_CUT_OFF} None of its calls was run. Send them again, in smaller pieces."
-            self.conversation.answer(use, ToolResult(unrun, is_error=True))
+            self.conversation.answer(call, unrun, is_error=True)
         if not reply.calls:
             self._said += reply.text
             self.conversation.messages.append(user(f"{_CUT_OFF} Go on from exactly where it ended."))
@@ -107,5 +107,5 @@ class Agent:
         shrunk = self.conversation.compact()
         if shrunk:
             self._system = self.brief()
-            self.gate.run.record("compaction", "the conversation was cut down to fit the context")
+            self.gate.run.trail.record(Compacted(), "the conversation was cut down to fit the context")
         return shrunk

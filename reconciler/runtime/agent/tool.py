@@ -1,19 +1,23 @@
 """What every tool offers to the model and to the gate."""
 
+import threading
 from abc import ABC, abstractmethod
-from typing import Generic, NamedTuple, TypeVar
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from reconciler.runtime.llm.messages import Block
+from reconciler.resolve.effective import EffectiveGee
+from reconciler.resources.tools import HARMLESS_TOOLS
+from reconciler.runtime.context.run import Run
+from reconciler.runtime.llm.messages import ToolDefinition
+from reconciler.runtime.workspace.workspace import Workspace
 
 
 class ToolError(Exception):
     """A call that cannot be carried out. The model is told why, and the activation goes on."""
-
-
-class Denied(ToolError):
-    """The tool is allowed, but not the agent or skill that the call names."""
 
 
 class ToolResult(NamedTuple):
@@ -22,14 +26,33 @@ class ToolResult(NamedTuple):
 
 
 class ToolInput(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
 
 Input = TypeVar("Input", bound=BaseModel)
 
 
+@dataclass(frozen=True)
+class Toolkit:
+    """What an activation's tools are built from, once its workspace is open."""
+
+    run: Run
+    workspace: Workspace
+    cleanup: ExitStack
+    """For what tools have started, which is ended before the workspace is."""
+    delegated: list["Tool[Any]"] = field(default_factory=list)
+    """The tools that supporting agents get too."""
+    withheld: list[str] = field(default_factory=list)
+    editing: threading.Lock = field(default_factory=threading.Lock)
+
+    def withhold(self, why: str) -> None:
+        """Tell both people and the model that some tools are missing."""
+        self.withheld.append(why)
+        self.run.trail.warn(why)
+
+
 class Tool(ABC, Generic[Input]):
-    """The gate calls `parse`, asks `writes`, `files` and `preview`, then calls `run`.
+    """The gate calls `parse`, asks `writes`, `subject`, `check`, `files` and `preview`, then calls `run`.
 
     Any of them may raise ToolError. Only `run` changes anything.
     """
@@ -37,10 +60,20 @@ class Tool(ABC, Generic[Input]):
     name: str
     description = ""
     input_model: type[Input]
+    exclusive = False
+    """Two agents that edit at once would lose one's change, or both take the last file of a limit."""
 
-    def definition(self) -> Block:
-        schema = self.input_model.model_json_schema()
-        return {"name": self.name, "description": self.description, "input_schema": schema}
+    @classmethod
+    def applies_to(cls, gee: EffectiveGee) -> bool:
+        """Whether this Gee has any use for it. Whether it is allowed is for the gate to say."""
+        return True
+
+    @classmethod
+    def build(cls, kit: Toolkit) -> Self:
+        return cls()
+
+    def definition(self) -> ToolDefinition:
+        return ToolDefinition(self.name, self.description, self.input_model.model_json_schema())
 
     def parse(self, arguments: object) -> Input:
         try:
@@ -50,8 +83,15 @@ class Tool(ABC, Generic[Input]):
             raise ToolError(f"bad input for {self.name}: {'; '.join(faults)}") from None
 
     def writes(self, call: Input) -> bool:
-        """Whether this call may change something or reach out. A tool that only reads must say so."""
-        return True
+        """Whether this call may change something or reach out."""
+        return self.name not in HARMLESS_TOOLS
+
+    def subject(self, call: Input) -> Sequence[str]:
+        """What the call acts on, from its input alone: it is asked even of a tool that is denied."""
+        return ()
+
+    def check(self, call: Input) -> None:
+        """Raise if what the call names does not exist."""
 
     def files(self, call: Input) -> frozenset[str]:
         """The files that this call is known, before it runs, to write."""
@@ -63,3 +103,14 @@ class Tool(ABC, Generic[Input]):
 
     @abstractmethod
     def run(self, call: Input) -> ToolResult: ...
+
+
+class RunTool(Tool[Input]):
+    """A tool that acts on the host, and not in the sandbox."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+
+    @classmethod
+    def build(cls, kit: Toolkit) -> Self:
+        return cls(kit.run)

@@ -42,7 +42,7 @@ def reserve(
     connection: Connection, account: Account, model: Model, request: Request, purpose: str, now: datetime
 ) -> Reservation | None:
     """None means wait: calls in flight hold what this one needs, and most settle for far less."""
-    _check_standing(connection, account)
+    _check_may_call(connection, account)
     day = start_of_day(now, account.timezone)
     ceiling = request.input_ceiling()
     least = model.worst_case(ceiling, min(MIN_OUTPUT_TOKENS, request.max_tokens))
@@ -52,7 +52,8 @@ def reserve(
         if left[cap] + spend.in_flight(connection, cap, day) < least:
             raise OutOfBudget(
                 f"{cap.statement} of which {dollars(max(left[cap], 0) / MICRO)} is left; "
-                f"the next call could cost {dollars(least / MICRO)}"
+                f"the next call could cost {dollars(least / MICRO)}",
+                cap,
             )
     if short:
         return None
@@ -64,7 +65,7 @@ def reserve(
     return Reservation(charge_id, amount, max_tokens)
 
 
-def _check_standing(connection: Connection, account: Account) -> None:
+def _check_may_call(connection: Connection, account: Account) -> None:
     if account.lease and (by := activations.check(connection, account.lease).cancelled_by):
         raise Cancelled(f"cancelled by {by}")
     if account.max_calls is not None:

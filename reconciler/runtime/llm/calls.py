@@ -11,6 +11,7 @@ from reconciler.runtime.llm.messages import Broken, Client, ModelError, Reply, R
 from reconciler.runtime.llm.prices import Model
 from reconciler.runtime.state import spend
 from reconciler.runtime.state.database import Database
+from reconciler.runtime.state.payloads import ModelReplied, Payload, ReplyLost, Retried
 from reconciler.runtime.state.spend import MICRO, Tokens
 from reconciler.text import dollars
 
@@ -29,7 +30,7 @@ class Caller(Protocol):
 
     def time_left(self) -> float: ...
 
-    def record(self, kind: str, summary: str, /, **detail: object) -> None: ...
+    def record(self, payload: Payload, summary: str) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class Meter:
                 pause = _backoff(attempt) if failure.retry_after is None else failure.retry_after
                 if pause > min(RETRY_SECONDS - waited, self.caller.time_left()):
                     raise
-                self.caller.record("retry", f"{failure.message}; trying again in {pause:.1f} s")
+                self.caller.record(Retried(), f"{failure.message}; trying again in {pause:.1f} s")
                 self._wait(pause)
                 waited += pause
         return self._attempt(model, request, purpose, on_line)
@@ -96,7 +97,7 @@ class Meter:
                 spend.settle(connection, held.charge_id, 0, Tokens())
         if billed:
             cost = held.amount / MICRO
-            self.caller.record("model", f"no whole reply; counted as {dollars(cost)}", cost_usd=cost)
+            self.caller.record(ReplyLost(cost), f"no whole reply; counted as {dollars(cost)}")
 
     def _settle(self, held: Reservation, model: Model, reply: Reply, purpose: str) -> None:
         tokens = reply.tokens
@@ -104,14 +105,8 @@ class Meter:
         with self.database.write() as connection:
             spend.settle(connection, held.charge_id, amount, tokens)
         self.caller.record(
-            "model",
+            ModelReplied(model.id, purpose, amount / MICRO, tokens._asdict(), reply.stop_reason, reply.text),
             f"{model.id}: {tokens.input:,} in, {tokens.output:,} out, {dollars(amount / MICRO)}",
-            model=model.id,
-            purpose=purpose,
-            cost_usd=amount / MICRO,
-            tokens=tokens._asdict(),
-            stop_reason=reply.stop_reason,
-            text=reply.text,
         )
 
     def _wait(self, seconds: float) -> None:

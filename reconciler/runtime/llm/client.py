@@ -4,7 +4,7 @@ import json
 import queue
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import anthropic
@@ -12,9 +12,9 @@ import httpx2
 from pydantic_core import from_json
 
 from reconciler.runtime.llm.access import api_key, base_url
+from reconciler.runtime.llm.anthropic_format import Block, part_of, request_body
 from reconciler.runtime.llm.messages import (
     UNPARSED,
-    Block,
     Broken,
     ModelError,
     Reply,
@@ -46,15 +46,13 @@ class AnthropicClient:
     def stream(
         self, model_id: str, request: Request, check: Callable[[], None], on_text: Callable[[str], None]
     ) -> Reply:
-        parts = {"messages": request.messages, "system": request.system, "tools": request.tools}
-        body = json.loads(encoded({key: value for key, value in parts.items() if value}))
+        body = json.loads(encoded(request_body(request)))  # Half a character could not be sent.
         assembly = _Assembly(on_text)
         for event in self._events({"model": model_id, "max_tokens": request.max_tokens, **body}, check):
-            try:
+            with _well_formed():
                 assembly.add(event)
-            except (LookupError, TypeError) as error:
-                raise Broken("the model's reply was malformed", "check ANTHROPIC_BASE_URL") from error
-        return assembly.reply()
+        with _well_formed():
+            return assembly.reply()
 
     def _events(self, body: dict[str, Any], check: Callable[[], None]) -> Iterator[dict[str, Any]]:
         """Read on another thread, so that a stalled stream cannot outlast a deadline or a cancel."""
@@ -84,6 +82,14 @@ class AnthropicClient:
             abandoned.set()
             for stream in streams:
                 stream.close()
+
+
+@contextmanager
+def _well_formed() -> Iterator[None]:
+    try:
+        yield
+    except (LookupError, TypeError) as error:
+        raise Broken("the model's reply was malformed", "check ANTHROPIC_BASE_URL") from error
 
 
 def _next(
@@ -158,7 +164,7 @@ class _Assembly:
         blocks = [_finished(block) for block in self._blocks.values()]
         # The API refuses to be sent a blank text block, even its own.
         content = [block for block in blocks if block["type"] != "text" or block["text"].strip()]
-        return Reply(content, self._stop_reason, tokens)
+        return Reply(list(map(part_of, content)), self._stop_reason, tokens)
 
 
 def _finished(block: Block) -> Block:

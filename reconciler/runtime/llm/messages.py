@@ -1,15 +1,14 @@
-"""What is sent to the model and what comes back, as plain JSON values."""
+"""What is sent to a model and what comes back, in a form that belongs to no provider."""
 
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Annotated, Any, Literal, Protocol
+
+from pydantic import Field
 
 from reconciler.diagnostics import GeeError
 from reconciler.runtime.state.spend import Tokens
-
-Block = dict[str, Any]
-Message = dict[str, Any]
 
 MAX_OUTPUT_TOKENS = 16_000
 # The API adds instructions of its own, most of them about tools.
@@ -18,31 +17,73 @@ _API_OVERHEAD_TOKENS = 1_000
 UNPARSED = "INVALID_JSON"
 
 
-def text_block(text: str) -> Block:
-    return {"type": "text", "text": text}
+@dataclass(frozen=True)
+class Text:
+    text: str
+    type: Literal["text"] = "text"
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    input: dict[str, Any]
+    type: Literal["tool_call"] = "tool_call"
+
+
+@dataclass(frozen=True)
+class ToolOutput:
+    call_id: str
+    text: str
+    is_error: bool = False
+    type: Literal["tool_output"] = "tool_output"
+
+
+@dataclass(frozen=True)
+class Opaque:
+    """What only its provider understands, such as signed thinking. It goes back to that one, unchanged."""
+
+    provider: str
+    data: dict[str, Any]
+    is_thinking: bool = False
+    type: Literal["opaque"] = "opaque"
+
+
+Part = Annotated[Text | ToolCall | ToolOutput | Opaque, Field(discriminator="type")]
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["user", "assistant"]
+    parts: Annotated[list[Part], Field(min_length=1)]
+
+
+@dataclass(frozen=True)
+class ToolDefinition:
+    name: str
+    description: str
+    input_schema: dict[str, Any]
 
 
 def user(text: str) -> Message:
-    return {"role": "user", "content": [text_block(text)]}
-
-
-def cached(block: Block) -> Block:
-    """Mark the end of a prefix that is worth caching."""
-    return {**block, "cache_control": {"type": "ephemeral"}}
+    return Message("user", [Text(text)])
 
 
 def encoded(value: object) -> bytes:
-    return json.dumps(value, ensure_ascii=False).encode(errors="replace")
+    """Messages as JSON, to measure them."""
+    return json.dumps(value, ensure_ascii=False, default=vars).encode(errors="replace")
 
 
 @dataclass(frozen=True)
 class Request:
     messages: Sequence[Message]
-    system: Sequence[Block] = ()
-    tools: Sequence[Block] = ()
+    system: Sequence[str] = ()
+    tools: Sequence[ToolDefinition] = ()
     max_tokens: int = MAX_OUTPUT_TOKENS
     counted: tuple[int, int] | None = None
     """From the last call: this many messages, with the same system and tools, came to this many tokens."""
+    cache: bool = False
+    """Whether later calls will begin with the first part of `system`, or with all of these messages."""
 
     def input_ceiling(self) -> int:
         """The most input tokens that it can be: a token is at least a byte."""
@@ -54,17 +95,17 @@ class Request:
 
 @dataclass(frozen=True)
 class Reply:
-    content: list[Block]
+    parts: list[Part]
     stop_reason: str
     tokens: Tokens
 
     @property
     def text(self) -> str:
-        return "\n".join(block["text"] for block in self.content if block["type"] == "text")
+        return "\n".join(part.text for part in self.parts if isinstance(part, Text))
 
     @property
-    def calls(self) -> list[Block]:
-        return [block for block in self.content if block["type"] == "tool_use"]
+    def calls(self) -> list[ToolCall]:
+        return [part for part in self.parts if isinstance(part, ToolCall)]
 
 
 class ModelError(GeeError):

@@ -13,13 +13,14 @@ from reconciler.runtime.llm.calls import Meter
 from reconciler.runtime.llm.client import AnthropicClient
 from reconciler.runtime.state.database import open_database
 from reconciler.runtime.state.events import Source
+from reconciler.runtime.state.payloads import Payload
 from reconciler.runtime.state.spend import Cap
 
 _PAYER = Source(gee_uid="", gee_name="", activation_id="standalone", revision=0)
 
 
 @dataclass(frozen=True)
-class _Command:
+class _CommandCaller:
     cap: Cap
     tell: Callable[[str], None]
 
@@ -32,7 +33,7 @@ class _Command:
     def time_left(self) -> float:
         return math.inf
 
-    def record(self, kind: str, summary: str, /, **detail: object) -> None:
+    def record(self, payload: Payload, summary: str) -> None:
         self.tell(summary)
 
 
@@ -44,4 +45,4 @@ def standalone_meter(
     client = AnthropicClient(environ)
     cap = Cap("activation", _PAYER.activation_id, cap_name, max_usd)
     with TemporaryDirectory() as scratch, closing(open_database(Path(scratch))) as database:
-        yield Meter(database, Clock(), client, _Command(cap, tell))
+        yield Meter(database, Clock(), client, _CommandCaller(cap, tell))

@@ -21,7 +21,7 @@ FREE_INTERRUPTIONS = 2
 State = Literal["running", "waiting", "paused", "held", "manual", "backoff", "limited", "idle"]
 
 
-class Task(NamedTuple):
+class OpenObjective(NamedTuple):
     """One of a Gee's open objectives."""
 
     name: str
@@ -29,7 +29,7 @@ class Task(NamedTuple):
 
 
 class Facts(NamedTuple):
-    standing: ScheduleState
+    state: ScheduleState
     watching_since: datetime
     """Since when some scheduler has been looking without a gap."""
     activation: Activation | None = None
@@ -39,7 +39,7 @@ class Facts(NamedTuple):
     obstacle: str = ""
     has_message: bool = False
     has_feedback: bool = False
-    tasks: Sequence[Task] = ()
+    tasks: Sequence[OpenObjective] = ()
     starts: Sequence[datetime] = ()
     """Those of the last hour, oldest first."""
 
@@ -82,9 +82,7 @@ def next_move(gee: Member, facts: Facts, now: datetime) -> Move:
     if gee.spec.autonomous.level == "none":
         return Wait("manual", "its level is none")
     wanted = _wanted(gee, facts, now)
-    brake = (
-        _out_of_money(gee, facts.standing, now) or _backoff(facts.standing, now) or _rate(gee, facts.starts)
-    )
+    brake = _out_of_money(gee, facts.state, now) or _backoff(facts.state, now) or _rate(gee, facts.starts)
     if brake is None:
         return wanted
     if isinstance(wanted, Activate):
@@ -117,15 +115,17 @@ def _slots(gee: Member, facts: Facts, now: datetime) -> Slots:
     since = None
     if gee.spec.runtime.missed_runs == "skip":
         since = max(facts.watching_since, facts.pause.at) if facts.pause else facts.watching_since
-    return slots(gee.heartbeat, facts.standing.served, now, since)
+    return slots(gee.heartbeat, facts.state.served, now, since)
 
 
 def _out_of_money(gee: Member, last: ScheduleState, now: datetime) -> Wait | None:
-    """A stop names its cap with the amount, so changing the cap ends the wait."""
+    """Changing the cap ends the wait."""
     if last.status != "stopped" or last.ended_at is None:
         return None
     tomorrow = start_of_day(start_of_day(last.ended_at, gee.budget_zone) + 36 * HOUR, gee.budget_zone)
-    if now < tomorrow and any(last.reason.startswith(cap.statement) for cap in gee.daily_caps()):
+    if now < tomorrow and (last.cap_label, last.cap_micros) in [
+        (cap.label, cap.micros) for cap in gee.daily_caps()
+    ]:
         return Wait("limited", last.reason, tomorrow)
     return None
 

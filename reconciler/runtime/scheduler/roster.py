@@ -40,18 +40,18 @@ class Member:
     def daily_caps(self) -> tuple[Cap, ...]:
         return daily_caps(self.fleet, self.gee)
 
-    def brought_up_to_date(self, standing: ScheduleState, now: datetime) -> ScheduleState:
+    def brought_up_to_date(self, state: ScheduleState, now: datetime) -> ScheduleState:
         """A changed Gee gets another chance, and a new cron line owes nothing from before it was applied."""
-        if standing.content != self.gee.row.content:
-            failures = 0 if standing.content else standing.failures
-            standing = standing._replace(content=self.gee.row.content, failures=failures)
-        if standing.heartbeat != self.schedule:
-            served = standing.served if standing.heartbeat and standing.started_at else None
+        if state.content != self.gee.row.content:
+            failures = 0 if state.content else state.failures
+            state = state._replace(content=self.gee.row.content, failures=failures)
+        if state.heartbeat != self.schedule:
+            served = state.served if state.heartbeat and state.started_at else None
             if isinstance(self.heartbeat, Cron):
                 since = in_force_since(self.fleet, now)
                 served = max(served or since, since)
-            standing = standing._replace(heartbeat=self.schedule, served=served)
-        return standing
+            state = state._replace(heartbeat=self.schedule, served=served)
+        return state
 
 
 def in_force_since(fleet: AppliedFleet, now: datetime) -> datetime:

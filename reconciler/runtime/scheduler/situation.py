@@ -1,17 +1,18 @@
 """The runtime state that decides what is due, read in a few queries however many Gees there are."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 
 from sqlalchemy import Connection
 
 from reconciler.home.applied import AppliedFleet
-from reconciler.runtime.activation.admission import resumable
 from reconciler.runtime.features.objectives import objectives
 from reconciler.runtime.features.objectives.objectives import Objective
-from reconciler.runtime.scheduler.decisions import Activate, Facts, Move, Task, Wait, next_move
+from reconciler.runtime.scheduler.decisions import Activate, Facts, Move, OpenObjective, Wait, next_move
 from reconciler.runtime.scheduler.roster import Member
 from reconciler.runtime.state import activations, pauses, pulls, schedule_state, wakeups
+from reconciler.runtime.state.activations import Activation
+from reconciler.runtime.state.approvals import resumable
 from reconciler.runtime.state.objectives import sightings
 from reconciler.runtime.state.schedule_state import ScheduleState
 
@@ -27,8 +28,12 @@ class Situation:
         now: datetime,
         watching_since: datetime,
         only: str | None = None,
+        lapsed: Sequence[Activation] = (),
     ) -> None:
-        """With `only`, a Gee's uid, it knows of that Gee alone."""
+        """With `only`, a Gee's uid, it knows of that Gee alone.
+
+        A reader passes the `lapsed` activations, to see things as they will be once those are closed.
+        """
         self._fleet, self._now, self._watching_since = fleet, now, watching_since
         self._schedule_states = (
             {only: schedule_state.get(connection, only)} if only else schedule_state.everyone(connection)
@@ -40,13 +45,24 @@ class Situation:
         self._reviewed = pulls.waking(connection)
         self._starts = activations.starts_in_last_hour(connection, now, only)
         self._in_review = pulls.in_review(connection)
-        self._seen = sightings(connection, only)
+        self._seen = sightings(connection, only, ignoring=[one.id for one in lapsed if one.had_no_chance])
+        for ended in lapsed:
+            self._as_if_closed(connection, ended)
         found = [one for one in objectives.everything(connection, fleet) if one.is_open]
         self._ranks = {one.uid: rank for rank, one in enumerate(found)}
         self._declared = {one.uid: one for one in found if not one.created}
         self._created = [(one, one.created.assign) for one in found if one.created]
 
-    def standing(self, member: Member) -> ScheduleState:
+    def _as_if_closed(self, connection: Connection, ended: Activation) -> None:
+        uid = ended.gee_uid
+        self.open.pop(uid, None)
+        self._schedule_states[uid] = self._schedule_states.get(uid, ScheduleState(uid)).after(ended)
+        if ended.had_no_chance and wakeups.taken_by(connection, ended.id):
+            self._messaged.add(uid)
+        if ended.had_no_chance and pulls.was_handed_to(connection, ended.id):
+            self._reviewed.add(uid)
+
+    def schedule_state(self, member: Member) -> ScheduleState:
         uid = member.gee.uid
         return member.brought_up_to_date(self._schedule_states.get(uid) or ScheduleState(uid), self._now)
 
@@ -67,8 +83,8 @@ class Situation:
             yield member, move
 
     def _turn(self, member: Member) -> datetime:
-        standing = self._schedule_states.get(member.gee.uid)
-        return (standing and standing.started_at) or _NEVER
+        state = self._schedule_states.get(member.gee.uid)
+        return (state and state.started_at) or _NEVER
 
     def _assigned(self, member: Member, spoken_for: set[str]) -> list[Objective]:
         found = [one for one, assign in self._created if objectives.reaches(assign, member.gee)]
@@ -82,7 +98,7 @@ class Situation:
     def _facts(self, member: Member, mine: list[Objective]) -> Facts:
         uid = member.gee.uid
         return Facts(
-            self.standing(member),
+            self.schedule_state(member),
             self._watching_since,
             activation=self.open.get(uid),
             decided=uid in self._decided,
@@ -93,10 +109,12 @@ class Situation:
             starts=self._starts.get(uid, ()),
         )
 
-    def _task(self, gee_uid: str, objective: Objective) -> Task:
+    def _task(self, gee_uid: str, objective: Objective) -> OpenObjective:
         pair = gee_uid, objective.uid
         if objective.status == "blocked":
-            return Task(objective.name, "blocked")
+            return OpenObjective(objective.name, "blocked")
         if pair in self._in_review:
-            return Task(objective.name, "in review")
-        return Task(objective.name, "begun" if pair in self._seen and not objective.is_free else "new")
+            return OpenObjective(objective.name, "in review")
+        return OpenObjective(
+            objective.name, "begun" if pair in self._seen and not objective.is_free else "new"
+        )

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from reconciler.diagnostics import GeeError
 from reconciler.home.applied import AppliedFleet, AppliedGee
-from reconciler.runtime.activation.admission import NotAdmitted, Ticket, enter, preflight, readmit, unsound
+from reconciler.runtime.activation.admission import Ticket, enter, readmit
+from reconciler.runtime.activation.readiness import NotAdmitted, preflight, unsound
 from reconciler.runtime.clock import stamp
 from reconciler.runtime.context.wake import Wake
 from reconciler.runtime.host import Host, find_by_uid
@@ -46,8 +47,8 @@ def start(host: Host, job: Job) -> Ticket | None:
             situation = Situation(connection, fleet, host.clock.now(), job.watching_since, only=gee.uid)
             ((_, move),) = situation.moves([member], lambda _: "")
             if isinstance(move, Activate):
-                standing = situation.standing(member)
-                schedule_state.put(connection, [standing._replace(served=move.slot or standing.served)])
+                state = situation.schedule_state(member)
+                schedule_state.put(connection, [state._replace(served=move.slot or state.served)])
                 wake = Wake(move.trigger, slot=stamp(move.slot) if move.slot else None)
                 return enter(connection, host, fleet, gee, wake, scheduled=True)
         return readmit(host, fleet, move.activation, scheduled=True) if isinstance(move, Resume) else None

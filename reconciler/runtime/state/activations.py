@@ -26,6 +26,7 @@ from sqlalchemy import (
 
 from reconciler.runtime.state import changes
 from reconciler.runtime.state.database import shared_time
+from reconciler.runtime.state.events import Source
 from reconciler.runtime.state.schema import Moment, Prose, metadata
 
 Status = Literal["running", "waiting", "done", "stopped", "failed", "cancelled", "interrupted"]
@@ -88,6 +89,15 @@ class Activation:
     pid: int
     token: str
     lease_until: float
+
+    @property
+    def source(self) -> Source:
+        return Source(self.gee_uid, self.gee_name, self.id, self.revision)
+
+    @property
+    def had_no_chance(self) -> bool:
+        """Whether it ended before it could deal with what woke it."""
+        return self.status in ("failed", "interrupted") or (self.status == "stopped" and not self.actions)
 
 
 class Holder(NamedTuple):

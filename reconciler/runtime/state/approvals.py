@@ -7,7 +7,8 @@ from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import JSON, Column, ColumnElement, Connection, Table, Text, insert, select, update
 
-from reconciler.runtime.state import changes
+from reconciler.runtime.state import activations, changes
+from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.events import Source
 from reconciler.runtime.state.schema import Moment, Prose, metadata
 
@@ -90,6 +91,14 @@ def open_for(connection: Connection, activation_id: str) -> list[Approval]:
 
 def overdue(connection: Connection, now: datetime) -> list[Approval]:
     return _where(connection, approvals.c.status.in_(OPEN), approvals.c.expires_at <= now)
+
+
+def resumable(connection: Connection) -> list[Activation]:
+    """Waiting activations whose approval has been decided, oldest first."""
+    undecided = {approval.activation_id for approval in pending(connection)}
+    return [
+        one for one in reversed(activations.with_status(connection, "waiting")) if one.id not in undecided
+    ]
 
 
 def request(connection: Connection, source: Source, now: datetime, question: Question) -> Approval:

@@ -1,12 +1,16 @@
 """The audit trail."""
 
-from dataclasses import dataclass
+from dataclasses import MISSING, dataclass, fields
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import JSON, Column, Connection, Integer, Table, Text, insert, select
 
+from reconciler.runtime.state.payloads import Payload
 from reconciler.runtime.state.schema import Moment, Prose, Serial, metadata
+from reconciler.secrets import Masker, masked
+
+Shape = TypeVar("Shape", bound=Payload)
 
 events = Table(
     "events",
@@ -44,12 +48,30 @@ class Event:
     kind: str
     summary: str
     detail: dict[str, Any]
+    """The payload as it is stored."""
+
+    def payload(self, shape: type[Shape]) -> Shape | None:
+        """None unless the event has a payload of this type."""
+        if self.kind != shape.kind:
+            return None
+        wanted = fields(shape)
+        if any(one.default is MISSING and one.name not in self.detail for one in wanted):
+            return None
+        return shape(**{one.name: self.detail[one.name] for one in wanted if one.name in self.detail})
 
 
 def record(
-    connection: Connection, source: Source, at: datetime, kind: str, summary: str, detail: dict[str, Any]
+    connection: Connection,
+    source: Source,
+    at: datetime,
+    payload: Payload,
+    summary: str,
+    mask: Masker | None = None,
 ) -> Event:
-    row = {"at": at, "kind": kind, "summary": summary, "detail": detail, **source._asdict()}
+    detail = vars(payload)
+    if mask:
+        summary, detail = mask(summary), masked(detail, mask)
+    row = {"at": at, "kind": payload.kind, "summary": summary, "detail": detail, **source._asdict()}
     return Event(id=connection.execute(insert(events).values(row).returning(events.c.id)).scalar_one(), **row)
 
 

@@ -1,6 +1,6 @@
 """Objectives made at the command line, and the progress of all objectives."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
@@ -121,10 +121,14 @@ def notes(connection: Connection, uid: str, last: int | None = None) -> list[Not
     return [Note(*row) for row in connection.execute(query.limit(last))][::-1]
 
 
-def sightings(connection: Connection, gee_uid: str | None = None) -> set[tuple[str, str]]:
-    """The uids of each Gee and objective."""
+def sightings(
+    connection: Connection, gee_uid: str | None = None, ignoring: Sequence[str] = ()
+) -> set[tuple[str, str]]:
+    """The uids of each Gee and objective, leaving out the activations in `ignoring`."""
     column = objective_sightings.c
     query = select(column.gee_uid, column.uid)
+    if ignoring:
+        query = query.where(column.activation_id.not_in(ignoring))
     if gee_uid:
         query = query.where(column.gee_uid == gee_uid)
     return {(gee, objective) for gee, objective in connection.execute(query)}

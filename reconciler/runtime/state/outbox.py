@@ -1,7 +1,24 @@
-"""Notices that wait to be sent."""
+"""Notices that wait to be sent, a row for each webhook."""
 
-from sqlalchemy import JSON, Column, Double, Integer, Table, Text
+from datetime import datetime
+from typing import NamedTuple
 
+from sqlalchemy import (
+    JSON,
+    Column,
+    ColumnElement,
+    Connection,
+    Double,
+    Integer,
+    Table,
+    Text,
+    delete,
+    insert,
+    select,
+    update,
+)
+
+from reconciler.runtime.state.events import Source
 from reconciler.runtime.state.schema import Moment, Prose, Serial, metadata
 
 outbox = Table(
@@ -18,3 +35,57 @@ outbox = Table(
     Column("attempts", Integer, nullable=False),
     Column("due_at", Double, nullable=False, index=True),
 )
+
+
+class Notice(NamedTuple):
+    id: int
+    at: datetime
+    secret: str
+    """The name of the secret that holds the webhook's address."""
+    payload: dict[str, str]
+    attempts: int
+    source: Source
+
+
+def add(connection: Connection, source: Source, at: datetime, secret: str, payload: dict[str, str]) -> None:
+    row = {"at": at, "secret": secret, "payload": payload, "attempts": 0, "due_at": 0}
+    connection.execute(insert(outbox).values(**row, **source._asdict()))
+
+
+def due(connection: Connection, now: datetime, activation_id: str | None = None) -> list[Notice]:
+    """Oldest first."""
+    query = select(outbox).where(outbox.c.due_at <= now.timestamp()).order_by(outbox.c.id)
+    if activation_id:
+        query = query.where(outbox.c.activation_id == activation_id)
+    return [
+        Notice(
+            row.id,
+            row.at,
+            row.secret,
+            row.payload,
+            row.attempts,
+            Source(row.gee_uid, row.gee_name, row.activation_id, row.revision),
+        )
+        for row in connection.execute(query)
+    ]
+
+
+def _row_of(notice: Notice) -> ColumnElement[bool]:
+    # SQLite uses an id again once its row is gone.
+    return (outbox.c.id == notice.id) & (outbox.c.at == notice.at) & (outbox.c.secret == notice.secret)
+
+
+def claim(connection: Connection, notice: Notice, until: datetime) -> bool:
+    """False if another process has tried it since it was read."""
+    untried = update(outbox).where(_row_of(notice), outbox.c.attempts == notice.attempts)
+    return bool(
+        connection.execute(untried.values(attempts=notice.attempts + 1, due_at=until.timestamp())).rowcount
+    )
+
+
+def postpone(connection: Connection, notice: Notice, until: datetime) -> None:
+    connection.execute(update(outbox).where(_row_of(notice)).values(due_at=until.timestamp()))
+
+
+def remove(connection: Connection, notice: Notice) -> None:
+    connection.execute(delete(outbox).where(_row_of(notice)))

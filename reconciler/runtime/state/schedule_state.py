@@ -19,7 +19,9 @@ from sqlalchemy import (
 )
 
 from reconciler.runtime.state import changes
+from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.schema import Moment, Prose, metadata
+from reconciler.runtime.state.spend import Cap
 
 table = Table(
     "standings",
@@ -59,6 +61,18 @@ class ScheduleState(NamedTuple):
     """The daily cap at which the last activation stopped, if it did."""
     cap_micros: int | None = None
     """What that cap was then."""
+
+    def after(self, ended: Activation, cap: Cap | None = None) -> "ScheduleState":
+        """Once this activation has ended. `cap` is the one that stopped it."""
+        daily = cap if cap and cap.scope != "activation" else None
+        return self._replace(
+            ended_at=ended.ended_at,
+            status=ended.status,
+            reason=ended.reason,
+            failures=self.failures + 1 if ended.had_no_chance else 0,
+            cap_label=daily.label if daily else None,
+            cap_micros=daily.micros if daily else None,
+        )
 
 
 def get(connection: Connection, gee_uid: str) -> ScheduleState:

@@ -70,7 +70,7 @@ class Cap(NamedTuple):
 
     @property
     def statement(self) -> str:
-        """How the reason begins when an activation stops at this cap."""
+        """The cap in words."""
         name = f"the daily pool of {self.label}" if self.scope == "pool" else self.label
         return f"{name} is {dollars(self.usd)},"
 

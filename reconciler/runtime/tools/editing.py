@@ -19,7 +19,7 @@ class FileInput(ToolInput):
 Call = TypeVar("Call", bound=FileInput)
 
 
-class Change(NamedTuple):
+class FileChange(NamedTuple):
     path: str
     before: str | None
     after: str
@@ -38,15 +38,17 @@ def _lines(text: str) -> list[str]:
 
 
 class EditingTool(SandboxTool[Call]):
+    exclusive = True
+
     @abstractmethod
     def rewrite(self, call: Call, text: str | None) -> str: ...
 
-    def _change(self, call: Call) -> Change:
+    def _change(self, call: Call) -> FileChange:
         if call.file_path.endswith("/"):
             raise ToolError(f"{call.file_path} names a folder; Write makes the folders that a file needs")
         found = self.workspace.sandbox.call("read_text", path=self.locate(call.file_path))
         self._check_place(PurePath(found["path"]))
-        return Change(found["path"], found["text"], self.rewrite(call, found["text"]))
+        return FileChange(found["path"], found["text"], self.rewrite(call, found["text"]))
 
     def _check_place(self, path: PurePath) -> None:
         workspace = self.workspace
@@ -63,6 +65,9 @@ class EditingTool(SandboxTool[Call]):
         # Or a Gee with no shell could run programs through git's hooks and settings.
         if ".git" in str(path).lower().split("/"):
             raise ToolError(f"{path} is one of git's own files; use the Git tool")
+
+    def subject(self, call: Call) -> list[str]:
+        return self.path_subject(call.file_path)
 
     def files(self, call: Call) -> frozenset[str]:
         with self.masked_errors():

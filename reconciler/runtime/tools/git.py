@@ -8,7 +8,7 @@ from reconciler.runtime.agent.tool import ToolError, ToolInput, ToolResult
 from reconciler.runtime.tools.git_rules import only_reads, refusal
 from reconciler.runtime.tools.in_sandbox import SandboxTool
 from reconciler.runtime.workspace.checkouts import trailer_options
-from reconciler.runtime.workspace.sandbox import Outcome, git_settings
+from reconciler.runtime.workspace.sandbox import CommandResult, git_settings
 
 _SECONDS = 600
 _SETTINGS = {"trailer.ifExists": "addIfDifferent", "safe.bareRepository": "explicit"}
@@ -35,13 +35,20 @@ class Git(SandboxTool[GitInput]):
         "restore of a whole tree, clean -f, branch -D, other forced forms, and interactive flags."
     )
     input_model = GitInput
+    exclusive = True
 
-    def _words(self, call: GitInput) -> list[str]:
+    def _as_given(self, call: GitInput) -> list[str]:
         try:
             words = [*shlex.split(call.command), *shlex.split(call.args)]
         except ValueError as error:
             raise ToolError(f"cannot split the arguments: {error}") from None
-        command, *arguments = (words[1:] if words[:1] == ["git"] else words) or [""]
+        return (words[1:] if words[:1] == ["git"] else words) or [""]
+
+    def subject(self, call: GitInput) -> list[str]:
+        return [shlex.join(["git", *self._as_given(call)])]
+
+    def _words(self, call: GitInput) -> list[str]:
+        command, *arguments = self._as_given(call)
         roots = [str(checkout.path) for checkout in self.workspace.checkouts]
         if refused := refusal(command, arguments, self.locate(call.path), roots):
             raise ToolError(refused + (". allow_unsafe does not lift this" if call.allow_unsafe else ""))
@@ -76,4 +83,4 @@ class Git(SandboxTool[GitInput]):
         else:
             env = self._environment(command)
             done = sandbox.call("run", argv=[git, *words], cwd=cwd, timeout=timeout, env=env)
-        return self.report(Outcome(**done), timeout)
+        return self.report(CommandResult(**done), timeout)

@@ -5,9 +5,12 @@ import re
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import PurePath
+from typing import Self
 
-from reconciler.runtime.agent.tool import Input, Tool, ToolError, ToolResult
-from reconciler.runtime.workspace.sandbox import Outcome
+from reconciler.runtime.agent.tool import Input, Tool, ToolError, Toolkit, ToolResult
+from reconciler.runtime.workspace.errors import WorkspaceError
+from reconciler.runtime.workspace.sandbox import CommandResult
 from reconciler.runtime.workspace.workspace import Workspace
 
 LONGEST_RESULT = 30_000
@@ -29,6 +32,10 @@ class SandboxTool(Tool[Input]):
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
 
+    @classmethod
+    def build(cls, kit: Toolkit) -> Self:
+        return cls(kit.workspace)
+
     @abstractmethod
     def act(self, call: Input) -> ToolResult: ...
 
@@ -48,7 +55,7 @@ class SandboxTool(Tool[Input]):
     def masked_errors(self) -> Iterator[None]:
         try:
             yield
-        except ToolError as error:
+        except (ToolError, WorkspaceError) as error:
             raise ToolError(_encodable(clip(self.workspace.mask(str(error))))) from None
 
     def locate(self, path: str) -> str:
@@ -57,17 +64,18 @@ class SandboxTool(Tool[Input]):
             path = str(self.workspace.folders.user_home) + path[1:]
         return os.path.normpath(os.path.join(self.workspace.cwd, path))
 
-    def printed(self, outcome: Outcome) -> str:
+    def path_subject(self, path: str) -> list[str]:
+        """From the top of its checkout, if it is in one."""
+        located = PurePath(self.locate(path))
+        roots = (each.path for each in self.workspace.checkouts if located.is_relative_to(each.path))
+        return [str(next((located.relative_to(root) for root in roots), located))]
+
+    def printed(self, outcome: CommandResult) -> str:
         return clip(self.workspace.mask(_COLOURS.sub("", outcome.output)).rstrip("\n"), outcome.dropped)
 
-    def report(self, outcome: Outcome, timeout: float) -> ToolResult:
+    def report(self, outcome: CommandResult, timeout: float) -> ToolResult:
         text = self.printed(outcome)
         if outcome.status == 0:
             return ToolResult(text or "(no output)")
         ending = f"exit {outcome.status}" if outcome.status else f"stopped after {timeout:g} s"
         return ToolResult(f"{text}\n[{ending}]".lstrip("\n"), is_error=True)
-
-
-class ReadingTool(SandboxTool[Input]):
-    def writes(self, call: Input) -> bool:
-        return False

@@ -14,6 +14,7 @@ from mcp.shared.message import SessionMessage
 
 from reconciler import __version__
 from reconciler.runtime.agent.tool import ToolError, ToolResult
+from reconciler.runtime.workspace.errors import SandboxError
 from reconciler.runtime.workspace.stdio import StdioProcess
 
 MAX_PAGES = 20
@@ -28,7 +29,7 @@ for _logger in ("mcp", "client"):
 async def _transport(process: StdioProcess) -> AsyncIterator[tuple[Any, Any]]:
     arriving, incoming = anyio.create_memory_object_stream[SessionMessage | Exception]()
     outgoing, leaving = anyio.create_memory_object_stream[SessionMessage]()
-    gone = ToolError, anyio.BrokenResourceError, anyio.ClosedResourceError
+    gone = SandboxError, anyio.BrokenResourceError, anyio.ClosedResourceError
 
     async def read() -> None:
         with arriving, suppress(*gone):
@@ -51,7 +52,7 @@ async def _transport(process: StdioProcess) -> AsyncIterator[tuple[Any, Any]]:
             tasks.cancel_scope.cancel()
 
 
-class Connection:
+class McpConnection:
     """Safe to use from several threads. Whatever the server does wrong is a ToolError."""
 
     def __init__(self, process: StdioProcess) -> None:
@@ -95,7 +96,7 @@ class Connection:
             while isinstance(cause, BaseExceptionGroup):
                 cause = cause.exceptions[0]
             said = ""
-            with suppress(ToolError):
+            with suppress(SandboxError):
                 said = " ".join(self._process.errors().split())[-500:]
             why = str(cause) or type(cause).__name__
             raise ToolError(why + (f"; its standard error ends: {said}" if said else "")) from None

@@ -12,15 +12,17 @@ from reconciler.diagnostics import GeeError, install_extra
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resources.gee import CREDENTIAL_REFERENCE, McpServer
 from reconciler.resources.tools import mcp_server_of
-from reconciler.runtime.agent.tool import Tool, ToolError, ToolResult
+from reconciler.runtime.agent.feature import Feature
+from reconciler.runtime.agent.tool import Tool, ToolError, Toolkit, ToolResult
 from reconciler.runtime.context.run import Run
-from reconciler.runtime.llm.messages import Block
+from reconciler.runtime.llm.messages import ToolDefinition
+from reconciler.runtime.workspace.errors import SandboxError
 from reconciler.runtime.workspace.workspace import Workspace
 from reconciler.secrets import masked, read_secret
 from reconciler.text import listing, shorten
 
 if TYPE_CHECKING:
-    from reconciler.runtime.tools.mcp_client import Connection
+    from reconciler.runtime.tools.mcp_client import McpConnection
 
 START_SECONDS, CALL_SECONDS = 60, 600
 MAX_TOOLS = 128
@@ -37,27 +39,19 @@ def _possible(gee: EffectiveGee, server: McpServer) -> list[str]:
     return sorted({every, *listed} if permission.allows(every) or not listed else listed)
 
 
-def mcp_tool_names(gee: EffectiveGee) -> list[str]:
-    """Only a running server can say what it has, so `*` stands for that."""
-    return [name for server in gee.mcp_servers for name in _possible(gee, server)]
-
-
 class McpTool(Tool[Arguments]):
     """Each call counts as a write: a server's own word that it only reads is no guardrail."""
 
     input_model = Arguments
 
-    def __init__(self, workspace: Workspace, connection: "Connection", name: str, listed: Any) -> None:
+    def __init__(self, workspace: Workspace, connection: "McpConnection", name: str, listed: Any) -> None:
         self.name, self._workspace, self._connection, self._listed = name, workspace, connection, listed
 
-    def definition(self) -> Block:
+    def definition(self) -> ToolDefinition:
         schema = {key: value for key, value in self._listed.input_schema.items() if key not in _COMBINATORS}
         mask = self._workspace.mask
-        return {
-            "name": self.name,
-            "description": shorten(mask(self._listed.description or ""), 4_000),
-            "input_schema": masked(schema, mask, ours=False) | {"type": "object"},
-        }
+        description = shorten(mask(self._listed.description or ""), 4_000)
+        return ToolDefinition(self.name, description, masked(schema, mask, ours=False) | {"type": "object"})
 
     def preview(self, call: Arguments) -> str:
         return f"{self.name} {json.dumps(call.root, indent=2, ensure_ascii=False)}"
@@ -66,33 +60,41 @@ class McpTool(Tool[Arguments]):
         return self._connection.call(self._listed.name, call.root, self._workspace.within(CALL_SECONDS))
 
 
-def mcp_tools(run: Run) -> Iterator[McpTool]:
-    """A server is started only if one of its tools could be allowed. One that fails is done without."""
-    workspace, gee = run.workspace, run.gee.spec
-    for server in gee.mcp_servers:
-        if workspace and not workspace.unavailable and not all(map(gee.refusal, _possible(gee, server))):
-            try:
-                yield from _start(run, workspace, server)
-            except (GeeError, ToolError) as error:
-                run.check()
-                run.withhold(f"the MCP server {server.name} is not available: {error}")
+class McpFeature(Feature):
+    needs_sandbox = delegated = True
+
+    def tool_names(self, gee: EffectiveGee) -> list[str]:
+        """Only a running server can say what it has, so `*` stands for that."""
+        return [name for server in gee.mcp_servers for name in _possible(gee, server)]
+
+    def build_tools(self, kit: Toolkit) -> Iterator[McpTool]:
+        """A server is started only if one of its tools could be allowed. One that fails is done without."""
+        gee = kit.run.gee.spec
+        for server in gee.mcp_servers:
+            if not all(map(gee.refusal, _possible(gee, server))):
+                try:
+                    yield from _start(kit, server)
+                except (GeeError, ToolError, SandboxError) as error:
+                    kit.run.control.check()
+                    kit.withhold(f"the MCP server {server.name} is not available: {error}")
 
 
-def _start(run: Run, workspace: Workspace, server: McpServer) -> list[McpTool]:
+def _start(kit: Toolkit, server: McpServer) -> list[McpTool]:
+    run, workspace = kit.run, kit.workspace
     if find_spec("mcp") is None:
         raise ToolError(f"it needs the extra; {install_extra('mcp')}")
     process = workspace.spawn([server.command, *server.args], _environment(run, workspace, server))
-    from reconciler.runtime.tools.mcp_client import Connection
+    from reconciler.runtime.tools.mcp_client import McpConnection
 
-    connection = Connection(process)
-    run.closing.callback(connection.close)
+    connection = McpConnection(process)
+    kit.cleanup.callback(connection.close)
     named = {
         f"mcp__{server.name}__{one.name}": one for one in connection.open(workspace.within(START_SECONDS))
     }
     allowed = [name for name in named if not run.gee.spec.refusal(name)]
     usable = [name for name in allowed if mcp_server_of(name) and _USABLE_NAME.fullmatch(name)][:MAX_TOOLS]
     if left_out := [shorten(name, 80) for name in allowed if name not in usable]:
-        run.withhold(f"past {MAX_TOOLS} tools, or not named with A-Z, 0-9, _ and -: {listing(left_out)}")
+        kit.withhold(f"past {MAX_TOOLS} tools, or not named with A-Z, 0-9, _ and -: {listing(left_out)}")
     return [McpTool(workspace, connection, name, named[name]) for name in usable]
 
 

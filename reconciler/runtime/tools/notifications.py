@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from reconciler.runtime.agent.tool import Tool, ToolError, ToolInput, ToolResult
-from reconciler.runtime.context.run import Run
+from reconciler.runtime.agent.feature import Feature
+from reconciler.runtime.agent.tool import RunTool, ToolError, ToolInput, ToolResult
 from reconciler.runtime.notices import MAX_TEXT
 from reconciler.text import count
 
@@ -23,19 +23,16 @@ class SendNotificationInput(ToolInput):
     )
 
 
-class SendNotification(Tool[SendNotificationInput]):
+class SendNotification(RunTool[SendNotificationInput]):
     name = "SendNotification"
     description = "Tell the people who run the fleet something that cannot wait for your last message."
     input_model = SendNotificationInput
-
-    def __init__(self, run: Run) -> None:
-        self._run = run
 
     def preview(self, call: SendNotificationInput) -> str:
         return f"Post to the Fleet's webhooks:\n{self._text(call)}"
 
     def run(self, call: SendNotificationInput) -> ToolResult:
-        sent = self._run.notify("result", self._text(call))
+        sent = self._run.trail.post_result(self._text(call))
         if not sent.delivered:
             raise ToolError("; ".join(sent.problems) or _NOBODY)
         return ToolResult(f"Sent to {count(sent.delivered, 'webhook')}.")
@@ -46,3 +43,7 @@ class SendNotification(Tool[SendNotificationInput]):
         tag = f" [{', '.join(labels)}]" if labels else ""
         heading = " ".join(f"{self._run.gee.name} says{tag}: {call.subject}".split())
         return f"{heading}\n{call.message}"
+
+
+class NotificationsFeature(Feature):
+    tools = (SendNotification,)

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from reconciler.runtime.agent.tool import ToolInput, ToolResult
-from reconciler.runtime.tools.in_sandbox import LONGEST_RESULT, ReadingTool
+from reconciler.runtime.tools.in_sandbox import LONGEST_RESULT, SandboxTool
 from reconciler.text import shorten
 
 
@@ -15,10 +15,13 @@ class ReadInput(ToolInput):
     limit: int = Field(default=2000, ge=1, description="How many lines.")
 
 
-class Read(ReadingTool[ReadInput]):
+class Read(SandboxTool[ReadInput]):
     name = "Read"
     description = "Read a text file, with line numbers. A long file comes in parts: use offset for the next."
     input_model = ReadInput
+
+    def subject(self, call: ReadInput) -> list[str]:
+        return self.path_subject(call.file_path)
 
     def act(self, call: ReadInput) -> ToolResult:
         first = max(call.offset, 1)
@@ -48,11 +51,14 @@ class GlobInput(ToolInput):
     path: str = Field(default=".", description="The folder to search.")
 
 
-class Glob(ReadingTool[GlobInput]):
+class Glob(SandboxTool[GlobInput]):
     name = "Glob"
     description = "Find files by name. What git ignores is left out, unless you search inside it."
     input_model = GlobInput
     most = 200
+
+    def subject(self, call: GlobInput) -> list[str]:
+        return self.path_subject(call.path)
 
     def act(self, call: GlobInput) -> ToolResult:
         found = self.workspace.sandbox.call(
@@ -77,12 +83,15 @@ class GrepInput(ToolInput):
     head_limit: int = Field(default=200, ge=1, le=2000, description="The most lines to show.")
 
 
-class Grep(ReadingTool[GrepInput]):
+class Grep(SandboxTool[GrepInput]):
     name = "Grep"
     description = (
         "Search the text of files. It leaves out binary files, those over 4 MiB, and what git ignores."
     )
     input_model = GrepInput
+
+    def subject(self, call: GrepInput) -> list[str]:
+        return self.path_subject(call.path)
 
     def act(self, call: GrepInput) -> ToolResult:
         found = self.workspace.sandbox.call(

@@ -1,14 +1,15 @@
 """The tools that need a sandbox."""
 
+from collections.abc import Iterator
 from typing import Any
 
-from reconciler.runtime.agent.tool import Tool
+from reconciler.runtime.agent.briefing import Briefing, workspace_section
+from reconciler.runtime.agent.feature import Feature
 from reconciler.runtime.tools.editing import Edit, MultiEdit, Write
 from reconciler.runtime.tools.git import Git
 from reconciler.runtime.tools.in_sandbox import SandboxTool
 from reconciler.runtime.tools.reading import Glob, Grep, Read
 from reconciler.runtime.tools.shell import Bash, CheckPort, JobList, JobOutput, KillPort, WaitForPort
-from reconciler.runtime.workspace.workspace import Workspace
 
 SANDBOXED_TOOLS: tuple[type[SandboxTool[Any]], ...] = (
     *(Read, Write, Edit, MultiEdit, Glob, Grep),
@@ -16,5 +17,9 @@ SANDBOXED_TOOLS: tuple[type[SandboxTool[Any]], ...] = (
 )
 
 
-def sandboxed_tools(workspace: Workspace) -> list[Tool[Any]]:
-    return [] if workspace.unavailable else [tool(workspace) for tool in SANDBOXED_TOOLS]
+class SandboxFeature(Feature):
+    tools = SANDBOXED_TOOLS
+    needs_sandbox = delegated = True
+
+    def system_sections(self, briefing: Briefing) -> Iterator[str]:
+        yield workspace_section(briefing)

@@ -6,8 +6,8 @@ from pathlib import Path
 from pydantic import Field
 
 from reconciler.runtime.agent.tool import ToolError, ToolInput, ToolResult
-from reconciler.runtime.tools.in_sandbox import ReadingTool, SandboxTool
-from reconciler.runtime.workspace.sandbox import Outcome
+from reconciler.runtime.tools.in_sandbox import SandboxTool
+from reconciler.runtime.workspace.sandbox import CommandResult
 from reconciler.text import shorten
 
 
@@ -26,6 +26,9 @@ class Bash(SandboxTool[BashInput]):
         "or waits for an approval. Long output loses its middle."
     )
     input_model = BashInput
+
+    def subject(self, call: BashInput) -> list[str]:
+        return [call.command]
 
     def show(self, call: BashInput) -> str:
         return f"# in {self.workspace.cwd}{', in the background' * call.run_in_background}\n{call.command}"
@@ -49,7 +52,7 @@ class Bash(SandboxTool[BashInput]):
         workspace, timeout = self.workspace, self.workspace.within(call.timeout / 1000)
         done = workspace.sandbox.call("shell", command=call.command, cwd=workspace.cwd, timeout=timeout)
         cwd = Path(done.pop("cwd") or workspace.start)
-        result = self.report(Outcome(**done), timeout)
+        result = self.report(CommandResult(**done), timeout)
         if cwd == workspace.cwd:
             return result
         workspace.move_to(cwd)
@@ -65,13 +68,13 @@ class JobOutputInput(ToolInput):
     tail: int | None = Field(default=None, ge=1, description="Only this many lines, from the end.")
 
 
-class JobOutput(ReadingTool[JobOutputInput]):
+class JobOutput(SandboxTool[JobOutputInput]):
     name = "JobOutput"
     description = "Show what a background job has printed, and whether it still runs."
     input_model = JobOutputInput
 
     def act(self, call: JobOutputInput) -> ToolResult:
-        outcome = Outcome(**self.workspace.sandbox.call("output", job=call.job_id))
+        outcome = CommandResult(**self.workspace.sandbox.call("output", job=call.job_id))
         lines = self.printed(outcome).splitlines()[-(call.tail or 0) :]
         return ToolResult("\n".join([*lines, f"[{_state(outcome.status)}]"]))
 
@@ -80,7 +83,7 @@ class JobListInput(ToolInput):
     pass
 
 
-class JobList(ReadingTool[JobListInput]):
+class JobList(SandboxTool[JobListInput]):
     name = "JobList"
     description = "List the background jobs, each with its id and state."
     input_model = JobListInput
@@ -97,7 +100,7 @@ class PortInput(ToolInput):
     port: int = Field(ge=1, le=65535)
 
 
-class CheckPort(ReadingTool[PortInput]):
+class CheckPort(SandboxTool[PortInput]):
     name = "CheckPort"
     description = "Tell whether something listens on a local TCP port."
     input_model = PortInput
@@ -111,7 +114,7 @@ class WaitForPortInput(PortInput):
     timeout: int = Field(default=30_000, ge=1, le=600_000, description="In milliseconds.")
 
 
-class WaitForPort(ReadingTool[WaitForPortInput]):
+class WaitForPort(SandboxTool[WaitForPortInput]):
     name = "WaitForPort"
     description = "Wait until something listens on a local TCP port."
     input_model = WaitForPortInput

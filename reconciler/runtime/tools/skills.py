@@ -2,7 +2,9 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import Self
 
 import yaml
 from pydantic import Field
@@ -11,11 +13,13 @@ from reconciler.diagnostics import suggest
 from reconciler.home.applied import AppliedGee
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resources.files import Blob, flatten
-from reconciler.runtime.agent.tool import Denied, ToolError, ToolInput, ToolResult
-from reconciler.runtime.llm.messages import Block
+from reconciler.runtime.agent.feature import Feature
+from reconciler.runtime.agent.tool import RunTool, ToolError, ToolInput, Toolkit, ToolResult
+from reconciler.runtime.context.run import Run
+from reconciler.runtime.llm.messages import ToolDefinition
 from reconciler.runtime.sections import one_line
-from reconciler.runtime.tools.on_run import RunTool
 from reconciler.runtime.workspace.folders import Folders
+from reconciler.runtime.workspace.workspace import Workspace
 from reconciler.safe_files import remove_tree, write_file
 from reconciler.text import listing, shorten
 
@@ -37,7 +41,7 @@ def _folder(gee: AppliedGee) -> Path:
     return Folders(gee.home, gee.uid).root / "skills"
 
 
-def unpack_skills(gee: AppliedGee) -> Path:
+def _unpack(gee: AppliedGee) -> Path:
     """A folder with only the skills that it may load, for its sandbox to read."""
     folder = _folder(gee)
     remove_tree(folder)
@@ -67,21 +71,29 @@ class Skill(RunTool[SkillInput]):
     name = "Skill"
     input_model = SkillInput
 
-    def definition(self) -> Block:
+    def __init__(self, run: Run, workspace: Workspace) -> None:
+        super().__init__(run)
+        self._workspace = workspace
+
+    @classmethod
+    def build(cls, kit: Toolkit) -> Self:
+        return cls(kit.run, kit.workspace)
+
+    @classmethod
+    def applies_to(cls, gee: EffectiveGee) -> bool:
+        return bool(skills_of(gee))
+
+    def definition(self) -> ToolDefinition:
         menu = (f"- {name}: {_summary(files[MAIN])}" for name, files in skills_of(self._run.gee.spec).items())
         opening = "Load a skill's instructions, before you start a task that it covers. Your skills:"
-        return {**super().definition(), "description": "\n".join([opening, *menu])}
+        return replace(super().definition(), description="\n".join([opening, *menu]))
 
-    def parse(self, arguments: object) -> SkillInput:
-        call, gee = super().parse(arguments), self._run.gee.spec
-        if not gee.guardrails.permissions.skills.allows(call.skill):
-            raise Denied(f"its guardrails deny the skill {call.skill}")
-        if call.skill not in (skills := skills_of(gee)):
+    def subject(self, call: SkillInput) -> list[str]:
+        return [call.skill]
+
+    def check(self, call: SkillInput) -> None:
+        if call.skill not in (skills := skills_of(self._run.gee.spec)):
             raise ToolError(f"there is no skill named {call.skill}. {suggest(call.skill, skills)}".strip())
-        return call
-
-    def writes(self, call: SkillInput) -> bool:
-        return False
 
     def run(self, call: SkillInput) -> ToolResult:
         run = self._run
@@ -92,6 +104,14 @@ class Skill(RunTool[SkillInput]):
         if call.file != MAIN or len(files) == 1:
             return ToolResult(text)
         folder = _folder(run.gee) / call.skill
-        visible = run.workspace and not run.workspace.unavailable and folder.exists()
+        visible = not self._workspace.unavailable and folder.exists()
         where = f", read-only in {folder}" if visible else ""
         return ToolResult(f"{text}\n\n[This skill's files{where}: {listing(files, 100)}]")
+
+
+class SkillsFeature(Feature):
+    tools = (Skill,)
+    delegated = True
+
+    def before_workspace(self, run: Run) -> list[Path]:
+        return [_unpack(run.gee)]

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from hashlib import sha256
 
-from reconciler.runtime.workspace.bundle import NotPublished
+from reconciler.runtime.workspace.errors import NotPublished
 from reconciler.runtime.workspace.folders import Checkout
 from reconciler.runtime.workspace.workspace import Workspace
 from reconciler.safe_files import read_file

@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 
-from reconciler.runtime.agent.tool import ToolError
+from reconciler.runtime.workspace.errors import NotPublished
 from reconciler.runtime.workspace.folders import Checkout
 from reconciler.runtime.workspace.mirror import BASE, Mirror
 from reconciler.runtime.workspace.workspace import Workspace
@@ -19,10 +19,6 @@ if git merge-base --is-ancestor HEAD {BASE}; then exit {_NOTHING_NEW}; fi
 rm -rf "$1" "$1.lock"
 git bundle create -q "$1" HEAD ^{BASE}
 """
-
-
-class NotPublished(ToolError):
-    """Nothing was pushed, and the Gee can put the cause right."""
 
 
 def hand_over(workspace: Workspace, checkout: Checkout) -> str | None:

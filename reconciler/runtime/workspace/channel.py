@@ -13,17 +13,13 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from reconciler.runtime.agent.tool import ToolError
 from reconciler.runtime.workspace.backends import Backend, Confinement
+from reconciler.runtime.workspace.errors import SandboxError
 from reconciler.runtime.workspace.view import INSIDE, PYTHON, View
 
 _BOOT = "import sys; sys.path.append(sys.argv[1]); from inside.server import serve; serve()"
 _LONGEST_REPLY = 64 * 1024 * 1024
 _LOST = "the sandbox stopped; its background jobs and /tmp are lost, and its other files are kept"
-
-
-class SandboxError(ToolError):
-    """An operation failed in the sandbox, or the sandbox did."""
 
 
 class Channel:

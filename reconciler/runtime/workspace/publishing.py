@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from reconciler.resolve.effective import EffectiveGee
-from reconciler.runtime.workspace.bundle import NotPublished, hand_over
+from reconciler.runtime.workspace.bundle import hand_over
+from reconciler.runtime.workspace.errors import NotPublished
 from reconciler.runtime.workspace.folders import Checkout
 from reconciler.runtime.workspace.mirror import BASE, PUBLISHED, Mirror
 from reconciler.runtime.workspace.protected import violations
@@ -18,7 +19,7 @@ SHORTEST_TOKEN = 16
 _PLAIN = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-show-signature")
 
 
-class Proposal(NamedTuple):
+class CheckedCommits(NamedTuple):
     """Commits that have passed every check, and are in the mirror."""
 
     mirror: Mirror
@@ -59,7 +60,7 @@ def find_checkout(workspace: Workspace, repo: str = "") -> Checkout:
 
 def propose(
     workspace: Workspace, gee: EffectiveGee, checkout: Checkout, branch: str, former_names: Sequence[str] = ()
-) -> Proposal | None:
+) -> CheckedCommits | None:
     """Check the checkout's HEAD against the guardrails of `gee`. None if it changes nothing."""
     mirror = checkout.mirror
     _check_branch(gee, checkout, branch, former_names)
@@ -71,7 +72,7 @@ def propose(
     if head is None or (pushed is None and _changes_nothing(mirror, head)):
         return None
     if pushed and (mirror.holds(pushed, head) or _redone(mirror, pushed, head)):
-        return Proposal(mirror, branch, base_branch, head, pushed, ())
+        return CheckedCommits(mirror, branch, base_branch, head, pushed, ())
     if pushed and not mirror.holds(head, pushed):
         raise NotPublished(
             f"{branch} has commits that yours do not build on, and nothing is pushed by force. "
@@ -81,7 +82,7 @@ def propose(
     _check_paths(workspace, mirror, new, gee.guardrails.protected_paths)
     _check_credentials(workspace, mirror, new)
     commits = mirror.git("rev-list", "--reverse", *new).text.split()
-    return Proposal(mirror, branch, base_branch, head, head, commits)
+    return CheckedCommits(mirror, branch, base_branch, head, head, commits)
 
 
 def _check_branch(gee: EffectiveGee, checkout: Checkout, branch: str, former_names: Sequence[str]) -> None:

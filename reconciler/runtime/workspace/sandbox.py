@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 from reconciler.diagnostics import GeeError
 from reconciler.runtime.workspace import backends
 from reconciler.runtime.workspace.backends import Backend
-from reconciler.runtime.workspace.channel import Channel, SandboxError
+from reconciler.runtime.workspace.channel import Channel
+from reconciler.runtime.workspace.errors import SandboxError
 from reconciler.runtime.workspace.view import View, host_view, listed, search_path
 
 _INSTALL = "install bubblewrap (Linux), or `npm install -g @anthropic-ai/sandbox-runtime` (macOS)"
@@ -29,7 +30,7 @@ class NoSandbox(GeeError):
         return f"{self.message}; {self.diagnostics[0].remedy}"
 
 
-class Outcome(NamedTuple):
+class CommandResult(NamedTuple):
     status: int | None
     """None if it ran out of time, or still runs."""
     output: str
@@ -69,11 +70,11 @@ class Sandbox:
         patience = arguments.get("timeout", 0) + _GRACE_SECONDS
         return self._live_channel().call(operation, arguments, patience)
 
-    def script(self, script: str, cwd: Path, *arguments: str, timeout: float = 600) -> Outcome:
+    def script(self, script: str, cwd: Path, *arguments: str, timeout: float = 600) -> CommandResult:
         """Run one of our own shell scripts, with git's hooks and the Gee's global settings off."""
         argv = ["sh", "-ec", script, "sh", *arguments]
         env = git_settings({"core.hooksPath": os.devnull, "core.fsmonitor": "false", "gc.auto": "0"})
-        return Outcome(**self.call("run", argv=argv, cwd=cwd, timeout=timeout, env=env))
+        return CommandResult(**self.call("run", argv=argv, cwd=cwd, timeout=timeout, env=env))
 
     def close(self) -> None:
         self._closed = True

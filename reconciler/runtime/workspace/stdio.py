@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from reconciler.runtime.workspace.channel import SandboxError
+from reconciler.runtime.workspace.errors import SandboxError
 from reconciler.runtime.workspace.sandbox import Sandbox
 from reconciler.secrets import Masker
 

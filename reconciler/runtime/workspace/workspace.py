@@ -14,15 +14,15 @@ from reconciler.resolve.effective import EffectiveGee
 from reconciler.resources.tools import needs_approval
 from reconciler.runtime.workspace import setup
 from reconciler.runtime.workspace.changes import Changes
-from reconciler.runtime.workspace.channel import SandboxError
 from reconciler.runtime.workspace.checkouts import State, install_co_author_hook, refresh, set_aside
+from reconciler.runtime.workspace.errors import SandboxError
 from reconciler.runtime.workspace.folders import Checkout, Folders
 from reconciler.runtime.workspace.mirror import TRANSFER_SECONDS
 from reconciler.runtime.workspace.sandbox import NoSandbox, Sandbox, choose_backend
 from reconciler.runtime.workspace.stdio import StdioProcess
 from reconciler.runtime.workspace.view import host_view, search_path, shell_environment
 from reconciler.safe_files import open_up, remove_tree
-from reconciler.secrets import host_masker, read_secret
+from reconciler.secrets import Masker, host_masker, read_secret
 
 GEE_CODE = "Gee-Code <noreply@gee.pub>"
 _NETWORK = {
@@ -44,12 +44,13 @@ class Workspace:
         environ: Mapping[str, str],
         gee_id: str,
         time_left: Callable[[], float],
+        mask: Masker,
     ) -> None:
         self.folders, self.gee, self.time_left, self._environ = folders, gee, time_left, environ
         self.checkouts = folders.checkouts(gee.repos, environ)
         self.output = folders.home / "modes" / gee.name / "output"
         self.changes = Changes(self.checkouts, self.output)
-        self.mask = host_masker(environ)
+        self.mask = mask
         self.credentials: dict[str, str] = {}
         self.git = shutil.which("git", path=search_path(environ)) or "git"
         self.unavailable: str | None = None
@@ -208,10 +209,11 @@ def open_workspace(
     read_only: Iterable[Path] = (),
     time_left: Callable[[], float] = lambda: math.inf,
     check: Callable[[], None] = lambda: None,
+    mask: Masker | None = None,
 ) -> Iterator[Workspace]:
     """With `resume`, the checkouts and the working directory are as the last activation left them.
 
-    `check` raises to give up while the checkouts are being prepared.
+    `check` raises to give up while the checkouts are being prepared. `mask` learns the Gee's credentials.
     """
     folders = Folders(home, uid)
     folders.root.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -220,7 +222,7 @@ def open_workspace(
     except Timeout:
         raise GeeError(f"{gee.name} is already at work in its checkouts", "wait until it finishes") from None
     with held:
-        workspace = Workspace(folders, gee, environ, gee_id, time_left)
+        workspace = Workspace(folders, gee, environ, gee_id, time_left, mask or host_masker(environ))
         try:
             try:
                 workspace.open(resume, read_only, check)

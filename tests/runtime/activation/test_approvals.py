@@ -5,9 +5,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from reconciler.runtime.activation.admission import NotAdmitted
 from reconciler.runtime.activation.execution import execute
 from reconciler.runtime.activation.lifecycle import cancel
+from reconciler.runtime.activation.readiness import NotAdmitted
 from reconciler.runtime.context.watcher import Decision, Watcher
 from reconciler.runtime.host import open_host, operator
 from reconciler.runtime.state import activations
@@ -192,7 +192,7 @@ def test_what_changes_while_a_person_thinks_is_judged_again(project, model, log)
 def test_time_spent_working_counts_across_a_wait_but_the_wait_does_not(project, model, monkeypatch):
     hours = []
     later = SimpleNamespace(monotonic=lambda: time.monotonic() + 3600 * len(hours))
-    monkeypatch.setattr("reconciler.runtime.context.run.time", later)
+    monkeypatch.setattr("reconciler.runtime.context.control.time", later)
     project.apply(talker(level="supervised"), objective())
     model.script(NOTE, say("Done."), NOTE, say("Done."))
     assert Person(lambda: hours.append(1)).oversee(project).status == "done"

@@ -3,7 +3,6 @@
 import pytest
 
 from reconciler.resources.tools import HARMLESS_TOOLS, OUR_TOOLS
-from reconciler.runtime.tools.in_sandbox import ReadingTool
 from reconciler.runtime.tools.sandboxed import SANDBOXED_TOOLS
 from tests.support.activations import objective, output_folder, run, talker, trail, verdicts, worker
 from tests.support.model import call, say
@@ -130,6 +129,6 @@ def test_with_no_sandbox_its_tools_are_withheld_with_the_reason(project, model):
 def test_each_tool_reads_or_writes_as_can_i_says(project):
     project.apply(worker())
     offered = set(project.gee("run", "fixer", "--dry-run", "-o", "json").expect().json["tools"])
-    reading = {tool.name for tool in SANDBOXED_TOOLS if issubclass(tool, ReadingTool)}
+    reading = {tool.name for tool in SANDBOXED_TOOLS if tool.name != "Git" and not tool(None).writes(None)}
     assert reading == {tool.name for tool in SANDBOXED_TOOLS} & HARMLESS_TOOLS
     assert reading < offered <= OUR_TOOLS

@@ -10,9 +10,9 @@ import pytest
 
 from reconciler.runtime.activation.execution import execute
 from reconciler.runtime.activation.lifecycle import cancel
-from reconciler.runtime.agent.tool import ToolResult
 from reconciler.runtime.host import open_host
 from reconciler.runtime.llm.conversation import Conversation
+from reconciler.runtime.llm.messages import Message, ToolCall
 from reconciler.runtime.state import activations
 from tests.support.activations import admitted, objective, output_folder, run, talker, trail, verdicts, worker
 from tests.support.gitea import eventually
@@ -192,8 +192,8 @@ def test_the_lease_is_renewed_during_a_long_call(project, model):
 def test_one_huge_result_is_clipped_and_then_nothing_more_can_be_cut():
     conversation = Conversation()
     conversation.ask("Read it.")
-    use = {"type": "tool_use", "id": "1", "name": "Read", "input": {}}
-    conversation.messages.append({"role": "assistant", "content": [use]})
-    conversation.answer(use, ToolResult("x" * 100_000))
+    read = ToolCall("1", "Read", {})
+    conversation.messages.append(Message("assistant", [read]))
+    conversation.answer(read, "x" * 100_000)
     assert [conversation.compact(), conversation.compact()] == [True, False]
-    assert conversation.messages[-1]["content"][0]["content"] == "x" * 2000 + "\n[cut to fit the context]"
+    assert conversation.messages[-1].parts[0].text == "x" * 2000 + "\n[cut to fit the context]"

@@ -18,6 +18,7 @@ from reconciler.runtime.state.activations import Fenced, Holder
 from reconciler.runtime.state.approvals import Question
 from reconciler.runtime.state.database import DatabaseUnavailable, open_database
 from reconciler.runtime.state.events import Source
+from reconciler.runtime.state.payloads import ChatTurn, Warned
 from reconciler.runtime.state.schema import schema_version
 from reconciler.runtime.state.spend import Cap, Tokens
 from reconciler.runtime.stops import OutOfBudget
@@ -129,17 +130,17 @@ def test_any_text_is_stored_and_a_failed_transaction_leaves_nothing(database):
     odd = "nul \0, half \ud800, whole \U0001f600"
     stored = "nul \\x00, half \\ud800, whole \U0001f600"
     with pytest.raises(KeyError), database.write() as connection:
-        events.record(connection, SOURCE, NOW, "lost", "", {})
+        events.record(connection, SOURCE, NOW, Warned(), "lost")
         raise KeyError
     with database.write() as connection:
-        events.record(connection, SOURCE, NOW, "call", odd, {"input": odd})
+        events.record(connection, SOURCE, NOW, ChatTurn(odd), odd)
         memories.add(connection, "uid", NOW, "result", odd)
         approval = approvals.request(
             connection, SOURCE, NOW, Question("1", "digest", "Bash", {"a": odd}, odd)
         )
     with database.read() as connection:
         (event,) = events.find(connection)
-        assert (event.at, event.summary, event.detail) == (NOW, stored, {"input": odd})
+        assert (event.at, event.summary, event.detail) == (NOW, stored, {"message": odd})
         assert memories.recent(connection, "uid", 5)[0].text == stored
         assert approvals.get(connection, approval.id).input == {"a": odd}
         assert approvals.get(connection, odd) is None

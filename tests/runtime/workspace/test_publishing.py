@@ -2,7 +2,7 @@ import pytest
 
 from reconciler.diagnostics import GeeError
 from reconciler.runtime.workspace.branches import branch_name, continue_on
-from reconciler.runtime.workspace.bundle import NotPublished
+from reconciler.runtime.workspace.errors import NotPublished
 from reconciler.runtime.workspace.protected import protects
 from reconciler.runtime.workspace.publishing import find_checkout
 

@@ -1,14 +1,18 @@
 """What an activation is told of the Gee's messages."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from reconciler.diagnostics import GeeError
 from reconciler.home.applied import AppliedFleet, AppliedGee
+from reconciler.runtime.agent.briefing import (
+    ReadAccess,
+    joined,
+)
 from reconciler.runtime.clock import stamp
-from reconciler.runtime.context.run import Run
 from reconciler.runtime.features.comms.mailbox import (
     BULLETIN,
     DIRECT,
@@ -21,11 +25,10 @@ from reconciler.runtime.features.comms.mailbox import (
     answers,
     is_closed,
 )
-from reconciler.runtime.host import Host
 from reconciler.runtime.limits import spare_bytes
-from reconciler.runtime.state import receipts, wakeups
+from reconciler.runtime.state import receipts
 from reconciler.safe_files import HomeFolder
-from reconciler.text import count, shorten
+from reconciler.text import shorten
 
 MAX_NEW_BYTES = 40_000
 BULLETIN_LIFETIME = timedelta(days=7)
@@ -37,13 +40,21 @@ _CAUTION = (
 )
 
 
-def tell(host: Host, fleet: AppliedFleet, gee: AppliedGee, run: Run | None) -> str:
-    """Unread messages, and requests that are still open. With a run, the unread are marked as shown."""
+class Digest(NamedTuple):
+    text: str = ""
+    shown: Sequence[str] = ()
+    """The ids of the unread messages that it holds."""
+    backlog: bool = False
+    """Whether a message to this Gee alone found no room."""
+
+
+def digest(fleet: AppliedFleet, gee: AppliedGee, read: ReadAccess, now: datetime) -> Digest:
+    """Unread messages, and requests that are still open. It marks nothing as read."""
     statuses = answers(Reader().read(HomeFolder.of(gee), OUTBOX))
-    waiting = [one for one in arrived(host, fleet, gee) if not is_closed(one, statuses)]
+    waiting = [one for one in arrived(fleet, gee, now) if not is_closed(one, statuses)]
     if not waiting:
-        return ""
-    with host.database.read() as connection:
+        return Digest()
+    with read() as connection:
         shown = receipts.shown(connection, gee.uid)
     unread = sorted((one for one in waiting if not shown.get(one.id)), key=lambda one: _URGENCY[one.type])
     owed = [one for one in reversed(waiting) if one.type == "request" and shown.get(one.id)]
@@ -56,36 +67,26 @@ def tell(host: Host, fleet: AppliedFleet, gee: AppliedGee, run: Run | None) -> s
         return list(_fitting(entries, room))
 
     new, reminders = lines(unread, room), lines(owed, room / 2)
-    if run and new:
-        _mark(run, unread[: len(new)], unread[len(new) :])
     parts = [_part("Unread", new, len(unread)), _part("Requests that you still owe", reminders, len(owed))]
-    return "\n\n".join(filter(None, [_CAUTION, *parts])) if any(parts) else ""
+    return Digest(
+        joined([_CAUTION, *parts]) if any(parts) else "",
+        [one.id for one in unread[: len(new)]],
+        any(one.type in DIRECT for one in unread[len(new) :]),
+    )
 
 
-def arrived(host: Host, fleet: AppliedFleet, gee: AppliedGee) -> list[Message]:
+def arrived(fleet: AppliedFleet, gee: AppliedGee, now: datetime) -> list[Message]:
     """All that is meant for this Gee's eyes, read or not."""
     inbox = (one for one in Reader().read(HomeFolder.of(gee), INBOX) if not one.automatic)
-    return list({one.id: one for one in (*inbox, *_bulletins(host, fleet, gee))}.values())
+    return list({one.id: one for one in (*inbox, *_bulletins(fleet, gee, now))}.values())
 
 
-def _mark(run: Run, taken: list[Message], left: list[Message]) -> None:
-    run.messages_shown = [one.id for one in taken]
-    with run.host.database.write() as connection:
-        run.fence(connection)
-        receipts.add(connection, run.gee.uid, run.messages_shown, run.id)
-        if any(one.type in DIRECT for one in left):
-            # Their wake-up is used up. The next is a hop further, so a backlog cannot keep a Gee running.
-            hops = wakeups.hops_of(connection, run.id) + 1
-            wakeups.request(connection, run.gee.uid, wakeups.MESSAGE, run.host.clock.now(), hops=hops)
-    run.record("comms", f"read {count(len(taken), 'message')}", messages=run.messages_shown)
-
-
-def _bulletins(host: Host, fleet: AppliedFleet, gee: AppliedGee) -> list[Message]:
-    boards = [HomeFolder.named(host.home, name) for name in fleet.gees if name != gee.name]
+def _bulletins(fleet: AppliedFleet, gee: AppliedGee, now: datetime) -> list[Message]:
+    boards = [HomeFolder.named(gee.home, name) for name in fleet.gees if name != gee.name]
     posts = (
-        one for folder in (*boards, Party.person(host.home).folder) for one in Reader().read(folder, BULLETIN)
+        one for folder in (*boards, Party.person(gee.home).folder) for one in Reader().read(folder, BULLETIN)
     )
-    since = host.clock.now() - BULLETIN_LIFETIME
+    since = now - BULLETIN_LIFETIME
     return sorted((one for one in posts if one.time > since), key=lambda one: one.time)
 
 

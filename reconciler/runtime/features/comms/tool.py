@@ -3,11 +3,10 @@
 from pydantic import Field
 
 from reconciler.diagnostics import GeeError
-from reconciler.runtime.agent.tool import ToolError, ToolInput, ToolResult
+from reconciler.runtime.agent.tool import RunTool, ToolError, ToolInput, ToolResult
 from reconciler.runtime.features.comms.mailbox import MAX_CHARACTERS, Answer, Kind, Party
 from reconciler.runtime.features.comms.sending import Draft, Post
 from reconciler.runtime.state import wakeups
-from reconciler.runtime.tools.on_run import RunTool
 from reconciler.text import listing
 
 
@@ -54,7 +53,7 @@ class SendMessage(RunTool[SendMessageInput]):
     def run(self, call: SendMessageInput) -> ToolResult:
         run = self._run
         with run.host.database.read() as connection:
-            run.fence(connection)
+            run.control.fence(connection)
             hops = wakeups.hops_of(connection, run.id) + 1
         receipt = self._post().send(self._draft(call), hops)
         message = receipt.message

@@ -6,13 +6,15 @@ from sqlalchemy import Connection
 
 from reconciler.diagnostics import GeeError
 from reconciler.runtime import sections
-from reconciler.runtime.activation.features import availability
 from reconciler.runtime.clock import stamp
-from reconciler.runtime.context.side_calls import Errand, Occasion, SideCall, tagged
+from reconciler.runtime.context.models import ModelAccess
+from reconciler.runtime.context.side_calls import SideCall, tagged
+from reconciler.runtime.context.subject import Subject
 from reconciler.runtime.features.identity import document
 from reconciler.runtime.features.identity.document import ABILITIES, LEARNED, MAX_SECTION_CHARACTERS, RECORD
 from reconciler.runtime.state import activations, events, growth
 from reconciler.runtime.state.activations import Activation
+from reconciler.runtime.state.payloads import Called, CallFinished, ChatTurn, ModelReplied, Started
 from reconciler.text import count, shorten
 
 MAX_STORY_CHARACTERS = 12_000
@@ -33,11 +35,11 @@ def story(connection: Connection, told: Sequence[Activation]) -> str:
 def _episode(connection: Connection, activation: Activation, room: int) -> str:
     lines = []
     for event in events.find(connection, activation_id=activation.id):
-        if event.kind in ("start", "turn") and event.detail.get("message"):
-            lines.append(f"asked: {shorten(event.detail['message'], room // 4)}")
-        elif event.kind == "model" and event.detail.get("purpose") == "activation" and event.detail["text"]:
-            lines.append(f"said: {shorten(event.detail['text'], room // 4)}")
-        elif event.kind in ("call", "result"):
+        if (asked := event.payload(Started) or event.payload(ChatTurn)) and asked.message:
+            lines.append(f"asked: {shorten(asked.message, room // 4)}")
+        elif (reply := event.payload(ModelReplied)) and reply.purpose == "activation" and reply.text:
+            lines.append(f"said: {shorten(reply.text, room // 4)}")
+        elif event.kind in (Called.kind, CallFinished.kind):
             lines.append(f"{event.kind}: {event.summary}")
     steps = "\n".join(lines)
     if len(steps) > room:
@@ -50,24 +52,27 @@ def _outcome(activation: Activation) -> str:
     return f"{stamp(activation.started_at)}, {activation.trigger}, {activation.status}: {gist}"
 
 
-def reflect(occasion: Occasion, told: Sequence[Activation]) -> dict[str, str]:
+def reflect(models: ModelAccess, told: Sequence[Activation]) -> dict[str, str]:
     """The sections that the model has rewritten."""
-    with occasion.host.database.read() as connection:
+    gee = models.subject.gee
+    with models.subject.host.database.read() as connection:
         record = story(connection, told)
     material = tagged(
-        mission=shorten(occasion.gee.spec.mission or "", MAX_SECTION_CHARACTERS),
-        identity=document.experience(occasion.gee),
+        mission=shorten(gee.spec.mission or "", MAX_SECTION_CHARACTERS),
+        identity=document.experience(gee),
         record=record,
     )
-    learned = document.learned_in(SideCall(occasion, "reflection").ask(_INSTRUCTIONS, material, 4_000))
+    learned = document.learned_in(SideCall(models, "reflection").ask(_INSTRUCTIONS, material, 4_000))
     if not learned:
         raise GeeError("the model's answer held no section that it may write")
     return learned
 
 
-def evolve(occasion: Occasion, learned: dict[str, str], ending: Activation | None = None) -> None:
+def evolve(
+    subject: Subject, learned: dict[str, str], tools: Sequence[str], ending: Activation | None = None
+) -> None:
     """`ending` is the running activation, as it is about to be recorded."""
-    gee, host = occasion.gee, occasion.host
+    gee, host = subject.gee, subject.host
     with host.database.read() as connection:
         tally = growth.tally(connection, gee.uid)
         latest = [
@@ -78,13 +83,12 @@ def evolve(occasion: Occasion, learned: dict[str, str], ending: Activation | Non
         f"{count(tally.activations, 'activation')}, {tally.done:,} done; {count(tally.actions, 'action')}.",
         *(f"- {_outcome(one)}" for one in latest),
     ]
-    tools = [name for name, refusal in availability(gee.spec, None).items() if not refusal]
     abilities = document.bounded(f"My guardrails allow: {', '.join(tools) or 'no tools'}.")
     document.revise(gee, {**learned, RECORD: "\n".join(record), ABILITIES: abilities}, host.clock.now())
 
 
-def refresh(errand: Errand) -> None:
+def refresh(models: ModelAccess, allowed_tools: Sequence[str]) -> None:
     """An evolution on demand, from the last few activations."""
-    with errand.host.database.read() as connection:
-        latest = activations.recent(connection, errand.gee.uid, 5)[::-1]
-    evolve(errand, reflect(errand, latest) if latest else {})
+    with models.subject.host.database.read() as connection:
+        latest = activations.recent(connection, models.subject.gee.uid, 5)[::-1]
+    evolve(models.subject, reflect(models, latest) if latest else {}, allowed_tools)

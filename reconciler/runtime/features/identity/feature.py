@@ -1,37 +1,52 @@
-"""What a Gee takes from an activation. It comes last, so it spends only what the work has left."""
+"""Identity in an activation: what the Gee has learned goes in, and what it learns comes out."""
 
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Iterator
 
+from reconciler.runtime.agent.briefing import Briefing, titled
+from reconciler.runtime.agent.feature import Ending, Feature
 from reconciler.runtime.context.run import Run
-from reconciler.runtime.context.side_calls import optional
-from reconciler.runtime.features.identity import evolution, subconscious
-from reconciler.runtime.features.sessions import activity
+from reconciler.runtime.features.identity import document, evolution, memory, subconscious
+from reconciler.runtime.features.identity.tool import Remember
+from reconciler.runtime.features.objectives import objectives
 from reconciler.runtime.state import activations, growth
-from reconciler.runtime.state.activations import Status
+
+_MOST_OBJECTIVES = 20
 
 
-def grow(run: Run, status: Status, reason: str, result: str) -> None:
-    """One that failed, was cancelled, or was stopped before it acted only joins the track record."""
-    with run.host.database.write() as connection:
-        ending = replace(
-            activations.check(connection, run.lease), status=status, reason=reason, result=result
-        )
-        growth.count(connection, ending)
-    instructive = status == "done" or (status == "stopped" and ending.actions > 0)
-    learned: dict[str, str] = {}
-    # The work is over, so Ctrl-C now only cuts this short.
-    with suppress(KeyboardInterrupt):
-        if status != "done":
-            with optional(run, "the activity log"):
-                activity.log(run, activity.Entry(status, reason))
+class IdentityFeature(Feature):
+    tools = (Remember,)
+
+    def system_sections(self, briefing: Briefing) -> Iterator[str]:
+        fleet, gee = briefing.fleet, briefing.gee
+        yield titled("Your identity so far", document.experience(gee))
+        with briefing.read() as connection:
+            titles = (
+                one.spec.title for one in objectives.open_for(connection, fleet, gee)[:_MOST_OBJECTIVES]
+            )
+            lines = memory.recall(connection, fleet, gee, " ".join([briefing.task, *titles]))
+        yield titled("Memories, as JSON", "\n".join(lines))
+
+    def preface(self, run: Run, opening: str) -> str:
+        return subconscious.prime(run.models, opening)
+
+    def before_end(self, run: Run, ending: Ending) -> None:
+        """It comes last, so it spends only what the work has left.
+
+        One that failed, was cancelled, or was stopped before it acted only joins the track record.
+        """
+        ended, optional = ending.activation, run.trail.optional
+        with run.host.database.write() as connection:
+            activations.check(connection, run.control.lease)
+            growth.count(connection, ended)
+        instructive = ended.status in ("done", "stopped") and not ended.had_no_chance
+        learned: dict[str, str] = {}
         if instructive:
-            with optional(run, "reflection"):
-                learned = evolution.reflect(run, [ending])
-        with optional(run, "updating identity.md"):
+            with optional("reflection"):
+                learned = evolution.reflect(run.models, [ended])
+        with optional("updating identity.md"):
             with run.host.database.read() as connection:
-                activations.check(connection, run.lease)
-            evolution.evolve(run, learned, ending)
+                activations.check(connection, run.control.lease)
+            evolution.evolve(run.subject, learned, ending.allowed_tools, ended)
         if instructive:
-            with optional(run, "distillation"):
-                subconscious.keep_fresh(run)
+            with optional("distillation"):
+                subconscious.keep_fresh(run.models)

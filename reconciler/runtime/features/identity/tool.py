@@ -2,9 +2,8 @@
 
 from pydantic import Field
 
-from reconciler.runtime.agent.tool import ToolError, ToolInput, ToolResult
+from reconciler.runtime.agent.tool import RunTool, ToolError, ToolInput, ToolResult
 from reconciler.runtime.state import memories
-from reconciler.runtime.tools.on_run import BookkeepingTool
 
 
 class RememberInput(ToolInput):
@@ -12,7 +11,7 @@ class RememberInput(ToolInput):
     category: str = Field(default="note", max_length=40, description="Such as preference or decision.")
 
 
-class Remember(BookkeepingTool[RememberInput]):
+class Remember(RunTool[RememberInput]):
     name = "Remember"
     description = "Keep a fact that will matter in later activations. Those that bear on a task are recalled."
     input_model = RememberInput
@@ -22,7 +21,6 @@ class Remember(BookkeepingTool[RememberInput]):
             raise ToolError("there is nothing to remember")
         run = self._run
         text, category = run.mask(call.text).strip(), run.mask(call.category).strip() or "note"
-        with run.host.database.write() as connection:
-            run.fence(connection)
+        with run.control.transaction() as connection:
             number = memories.add(connection, run.gee.uid, run.host.clock.now(), category, text)
         return ToolResult(f"Kept as memory {number}.")

@@ -4,9 +4,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from reconciler.runtime.agent.tool import ToolError, ToolInput, ToolResult
+from reconciler.runtime.agent.tool import RunTool, ToolError, ToolInput, ToolResult
 from reconciler.runtime.features.objectives import objectives
-from reconciler.runtime.tools.on_run import BookkeepingTool
 from reconciler.text import listing
 
 
@@ -18,7 +17,7 @@ class UpdateObjectiveInput(ToolInput):
     note: str = Field(default="", max_length=4000, description="What you did, or what is in the way.")
 
 
-class UpdateObjective(BookkeepingTool[UpdateObjectiveInput]):
+class UpdateObjective(RunTool[UpdateObjectiveInput]):
     name = "UpdateObjective"
     description = "Record progress on one of your objectives. Later activations, and people, read the notes."
     input_model = UpdateObjectiveInput
@@ -27,8 +26,7 @@ class UpdateObjective(BookkeepingTool[UpdateObjectiveInput]):
         if not call.status and not call.note.strip():
             raise ToolError("give a status, a note, or both")
         run, now = self._run, self._run.host.clock.now()
-        with run.host.database.write() as connection:
-            run.fence(connection)
+        with run.control.transaction() as connection:
             mine = {one.name: one for one in objectives.open_for(connection, run.fleet, run.gee)}
             if call.objective not in mine:
                 raise ToolError(f"'{call.objective}' is not open for you. Yours: {listing(mine) or 'none'}")

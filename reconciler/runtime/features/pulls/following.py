@@ -8,11 +8,18 @@ from reconciler.forge.client import Forge
 from reconciler.forge.errors import ForgeError
 from reconciler.forge.records import PullRequest
 from reconciler.home.applied import AppliedFleet, AppliedGee
-from reconciler.runtime.activation.lifecycle import sweep, tell_of_failure
 from reconciler.runtime.features.pulls import feedback
-from reconciler.runtime.features.pulls.lifecycle import connect, log, name_on, open_on, settle
+from reconciler.runtime.features.pulls.lifecycle import (
+    PullNews,
+    PullNotOpened,
+    connect,
+    name_on,
+    open_on,
+    settle,
+)
 from reconciler.runtime.host import Host, find_by_uid
-from reconciler.runtime.state import activations, pulls
+from reconciler.runtime.notices import queue_notice
+from reconciler.runtime.state import activations, events, pulls
 from reconciler.runtime.state.database import DatabaseUnavailable
 from reconciler.runtime.state.events import Source
 from reconciler.runtime.state.pulls import Pull
@@ -39,7 +46,10 @@ class Follower:
             self._forge.close()
 
     def poll(self, stopping: Callable[[], bool] = lambda: False) -> list[str]:
-        """Returns what went wrong. Nothing depends on one poll: the next finds whatever it missed."""
+        """Returns what went wrong. Nothing depends on one poll: the next finds whatever it missed.
+
+        What a dead activation left half opened is finished only once that activation has been closed.
+        """
         host = self._host
         with host.database.read() as connection:
             followed = pulls.followed(connection, host.clock.now() - REOPENING)
@@ -79,7 +89,6 @@ class Follower:
         self, forge: Forge, source: Source, pull: Pull, gee: AppliedGee | None
     ) -> PullRequest | None:
         """Open what an activation recorded and did not open, as far as the Gee still may."""
-        sweep(self._host)
         with self._host.database.read() as connection:
             activation = activations.open_for(connection, pull.gee_uid)
         if activation and activation.status == "running":
@@ -99,14 +108,8 @@ class Follower:
         with self._host.database.write() as connection:
             if pulls.get(connection, pull.id) == pull:
                 pull = pulls.change(connection, pull, state="refused")
-                log(
-                    connection,
-                    self._host,
-                    source,
-                    pull,
-                    "warning",
-                    f"{pull.branch} has no pull request: {why}",
-                )
+                summary = f"{pull.branch} has no pull request: {why}"
+                events.record(connection, source, self._host.clock.now(), PullNotOpened.of(pull), summary)
         return None
 
     def _collect(self, forge: Forge, source: Source, pull: Pull, found: PullRequest) -> None:
@@ -133,9 +136,9 @@ class Follower:
             if talked_out := pulls.is_talked_out(connection, pull):
                 note = f"; after {pulls.MOST_ROUNDS} rounds, only `gee run {source.gee_name}` wakes the Gee"
             summary = f"{pull.url} has {count(len(new), f'new {noun}')}{note}"
-            log(connection, self._host, source, pull, "pull_request", summary)
-        if talked_out:
-            tell_of_failure(self._host, source, summary)
+            events.record(connection, source, self._host.clock.now(), PullNews.of(pull), summary)
+            if talked_out:
+                queue_notice(connection, self._host, source, "failure", summary)
 
 
 def _may_push(gee: AppliedGee, pull: Pull) -> bool:

@@ -1,5 +1,8 @@
 """Keeping our record of a pull request, and its objective, in step with the forge."""
 
+from dataclasses import dataclass
+from typing import Self
+
 from sqlalchemy import Connection
 
 from reconciler.diagnostics import GeeError
@@ -11,11 +14,29 @@ from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.runtime.features.objectives import objectives
 from reconciler.runtime.host import Host
 from reconciler.runtime.state import events, pulls
-from reconciler.runtime.state.events import Event, Source
+from reconciler.runtime.state.events import Source
+from reconciler.runtime.state.payloads import Payload
 from reconciler.runtime.state.pulls import Pull
 
 _NEWS = {"open": "opened", "merged": "merged", "closed": "closed without a merge"}
 _STATUS = {"open": "in_progress", "merged": "done", "closed": "blocked"}
+
+
+@dataclass(frozen=True)
+class PullNews(Payload):
+    kind = "pull_request"
+    url: str
+    repo: str
+    branch: str
+    state: str
+
+    @classmethod
+    def of(cls, pull: Pull) -> Self:
+        return cls(pull.url, pull.repo, pull.branch, pull.state)
+
+
+class PullNotOpened(PullNews):
+    kind = "warning"
 
 
 def connect(host: Host) -> Forge:
@@ -44,11 +65,6 @@ def open_on(forge: Forge, pull: Pull, gee: AppliedGee) -> PullRequest:
     )
 
 
-def log(connection: Connection, host: Host, source: Source, pull: Pull, kind: str, summary: str) -> Event:
-    detail = {"url": pull.url, "repo": pull.repo, "branch": pull.branch, "state": pull.state}
-    return events.record(connection, source, host.clock.now(), kind, summary, detail)
-
-
 def settle(host: Host, fleet: AppliedFleet, source: Source, pull: Pull, found: PullRequest) -> Pull:
     """Act on a change of state, once, whichever process sees it first."""
     if found.state == pull.state:
@@ -62,7 +78,7 @@ def settle(host: Host, fleet: AppliedFleet, source: Source, pull: Pull, found: P
         pull = pulls.change(
             connection, pull, state=found.state, number=found.number, url=found.url, ended_at=ended_at
         )
-        log(connection, host, source, pull, "pull_request", f"{pull.url} was {news}")
+        events.record(connection, source, host.clock.now(), PullNews.of(pull), f"{pull.url} was {news}")
         _move_objective(connection, host, fleet, pull, news)
     return pull
 

@@ -2,25 +2,25 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from pydantic import Field
 
 from reconciler.diagnostics import GeeError
 from reconciler.forge.client import Forge
 from reconciler.forge.settings import forge_settings
-from reconciler.runtime.agent.tool import ToolError, ToolInput, ToolResult
+from reconciler.resolve.effective import EffectiveGee
+from reconciler.runtime.agent.tool import ToolError, ToolInput, Toolkit, ToolResult
 from reconciler.runtime.context.run import Run
 from reconciler.runtime.features.objectives.objectives import Objective
 from reconciler.runtime.features.pulls import wording
-from reconciler.runtime.features.pulls.briefing import ANSWERING
 from reconciler.runtime.features.pulls.lifecycle import connect, name_on, no_forge, open_on, settle
-from reconciler.runtime.features.pulls.work import Work, claim_for_pull
+from reconciler.runtime.features.pulls.work import PieceOfWork, PullsState, claim_for_pull
 from reconciler.runtime.state import pulls, spend
 from reconciler.runtime.state.database import DatabaseUnavailable
 from reconciler.runtime.state.pulls import Pull
 from reconciler.runtime.tools.in_sandbox import SandboxTool
-from reconciler.runtime.workspace.publishing import Proposal, find_checkout, propose
+from reconciler.runtime.workspace.publishing import CheckedCommits, find_checkout, propose
 from reconciler.runtime.workspace.workspace import Workspace
 from reconciler.text import count
 
@@ -40,10 +40,10 @@ class OpenPullRequestInput(ToolInput):
     repo: str = Field(default="", description="The checkout's folder name, if you have several.")
 
 
-class Plan(NamedTuple):
+class _Intent(NamedTuple):
     pull: Pull
     objective: Objective | None
-    proposal: Proposal | None
+    proposal: CheckedCommits | None
 
 
 class OpenPullRequest(SandboxTool[OpenPullRequestInput]):
@@ -59,6 +59,14 @@ class OpenPullRequest(SandboxTool[OpenPullRequestInput]):
         super().__init__(workspace)
         self._run = run
         self._shown: tuple[OpenPullRequestInput, str | None] | None = None
+
+    @classmethod
+    def build(cls, kit: Toolkit) -> Self:
+        return cls(kit.run, kit.workspace)
+
+    @classmethod
+    def applies_to(cls, gee: EffectiveGee) -> bool:
+        return bool(gee.repos)
 
     def show(self, call: OpenPullRequestInput) -> str:
         with self._forge_of(call) as forge:
@@ -116,21 +124,21 @@ class OpenPullRequest(SandboxTool[OpenPullRequestInput]):
         except GeeError as error:
             raise ToolError(f"{_said(error)}. Your commits are kept in the checkout") from None
 
-    def _plan(self, call: OpenPullRequestInput, forge: Forge | None) -> Plan:
+    def _plan(self, call: OpenPullRequestInput, forge: Forge | None) -> _Intent:
         run, checkout = self._run, find_checkout(self.workspace, call.repo)
-        work = Work(run, checkout, forge)
+        work = PieceOfWork(run, checkout, forge)
         pull = work.pull_for(wording.safe_title(run.mask(call.title)), call.objective)
         proposal = propose(self.workspace, run.gee.spec, checkout, pull.branch, [pull.gee_name])
         if proposal:
             work.check_is_separate(pull, proposal)
-        return Plan(pull, work.objective_of(pull), proposal)
+        return _Intent(pull, work.objective_of(pull), proposal)
 
     def _cost(self) -> float:
         with self._run.host.database.read() as connection:
             return spend.of_activation(connection, self._run.id)[1] / spend.MICRO
 
     def _record(
-        self, call: OpenPullRequestInput, pull: Pull, objective: Objective | None, proposal: Proposal
+        self, call: OpenPullRequestInput, pull: Pull, objective: Objective | None, proposal: CheckedCommits
     ) -> Pull:
         """With all that is needed to open the pull request, should this process die after the push."""
         run = self._run
@@ -142,9 +150,8 @@ class OpenPullRequest(SandboxTool[OpenPullRequestInput]):
                 "title": wording.safe_title(run.mask(call.title)),
                 "body": wording.description(run.mask(call.body), run.gee, objective, run.id, self._cost()),
             }
-        run.check()
-        with run.host.database.write() as connection:
-            run.fence(connection)
+        run.control.check()
+        with run.control.transaction() as connection:
             if objective and not pull.number:
                 claim_for_pull(connection, run, objective)
             return pulls.change(connection, pull if pull.id else pulls.add(connection, pull), **values)
@@ -155,15 +162,15 @@ class OpenPullRequest(SandboxTool[OpenPullRequestInput]):
             with run.host.database.write() as connection:
                 pulls.change(connection, pull, state="refused")
             raise no_forge(pull.repo)
-        pull = settle(run.host, run.fleet, run.source, pull, open_on(forge, pull, run.gee))
+        pull = settle(run.host, run.fleet, run.subject.source, pull, open_on(forge, pull, run.gee))
         advice = " Leave its objective open: the merge closes it." if pull.objective_uid else ""
         return f"{pull.url} is {pull.state}, from {pull.branch}. Reviews will wake you.{advice}"
 
     def _update(
-        self, forge: Forge, call: OpenPullRequestInput, pull: Pull, number: int, proposal: Proposal
+        self, forge: Forge, call: OpenPullRequestInput, pull: Pull, number: int, proposal: CheckedCommits
     ) -> str:
         run = self._run
-        if not proposal.commits and run.memo.get(ANSWERING) != pull.id:
+        if not proposal.commits and run.states.of(PullsState).answering != pull.id:
             return f"{pull.url} already has this work, so nothing was pushed."
         comment = wording.update(run.mask(call.body), run.gee, pull.tip, run.id, self._cost())
         forge.upsert_comment(name_on(forge, pull.repo), number, comment, marker=wording.update_marker(run.id))
@@ -172,10 +179,3 @@ class OpenPullRequest(SandboxTool[OpenPullRequestInput]):
 
 def _said(error: GeeError) -> str:
     return "; ".join(filter(None, (error.message, error.diagnostics[0].remedy)))
-
-
-def pull_request_tools(run: Run) -> list[OpenPullRequest]:
-    workspace = run.workspace
-    if workspace is None or workspace.unavailable or not workspace.checkouts:
-        return []
-    return [OpenPullRequest(run, workspace)]

@@ -3,26 +3,34 @@
 from collections.abc import Sequence
 from itertools import count
 
+from pydantic import Field
 from sqlalchemy import Connection
 
 from reconciler.forge.client import Forge
 from reconciler.runtime.context.run import Run
+from reconciler.runtime.context.states import State
 from reconciler.runtime.features.objectives import objectives
 from reconciler.runtime.features.objectives.objectives import Objective
 from reconciler.runtime.features.pulls.lifecycle import name_on, no_forge, settle
 from reconciler.runtime.state import pulls
 from reconciler.runtime.state.pulls import Pull
 from reconciler.runtime.workspace.branches import branch_name, current_branch
-from reconciler.runtime.workspace.bundle import NotPublished
+from reconciler.runtime.workspace.errors import NotPublished
 from reconciler.runtime.workspace.folders import Checkout
-from reconciler.runtime.workspace.publishing import Proposal
+from reconciler.runtime.workspace.publishing import CheckedCommits
 from reconciler.text import listing
 
-OBJECTIVES_AT_START = "objectives_at_start"
 _AFRESH = "Start other work from the base: `git switch --create NAME origin/{}`"
 
 
-class Work:
+class PullsState(State):
+    key = "pulls"
+    objectives_at_start: list[str] = Field(default_factory=list)
+    answering: int | None = None
+    """The id of the pull request whose feedback the activation was given."""
+
+
+class PieceOfWork:
     """A Gee's objectives, and its pull requests in one repo. `forge` is None if the repo is on none."""
 
     def __init__(self, run: Run, checkout: Checkout, forge: Forge | None) -> None:
@@ -34,7 +42,7 @@ class Work:
             self._assigned = objectives.assigned_to(connection, run.fleet, run.gee)
             uids = {one.uid for one in objectives.open_for(connection, run.fleet, run.gee)}
         # A Gee may mark its objective done first, and open the pull request afterwards.
-        uids.update(run.memo.get(OBJECTIVES_AT_START, ()))
+        uids.update(run.states.of(PullsState).objectives_at_start)
         self._objectives = {one.name: one for one in self._assigned if one.uid in uids}
 
     def objective_of(self, pull: Pull) -> Objective | None:
@@ -101,9 +109,9 @@ class Work:
             if pull.number
             else forge.find_pull_request(repo, pull.branch)
         )
-        return settle(run.host, run.fleet, run.source, pull, found) if found else pull
+        return settle(run.host, run.fleet, run.subject.source, pull, found) if found else pull
 
-    def check_is_separate(self, pull: Pull, proposal: Proposal) -> None:
+    def check_is_separate(self, pull: Pull, proposal: CheckedCommits) -> None:
         """Under another title or objective, the same commits would get a second pull request."""
         mirror = proposal.mirror
         for other in self._pulls:

@@ -10,13 +10,17 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from pydantic import Field
+
 from reconciler.home.applied import AppliedGee
 from reconciler.locations import STATE_FOLDER
 from reconciler.runtime.clock import stamp
 from reconciler.runtime.context.run import Run
-from reconciler.runtime.features.sessions.session import LOG
+from reconciler.runtime.context.states import State
+from reconciler.runtime.features.sessions.session import LOG, session_of
 from reconciler.runtime.sections import one_line
 from reconciler.runtime.state import events
+from reconciler.runtime.state.payloads import CallFinished
 from reconciler.runtime.workspace.folders import Checkout
 from reconciler.runtime.workspace.mirror import BASE
 from reconciler.runtime.workspace.workspace import Workspace
@@ -28,14 +32,20 @@ MAX_LINE_CHARACTERS = 400
 MAX_LOG_BYTES = 2**20
 _OWN = ".gee/project.log"
 _TAIL_BYTES = 256_000
-_LOGGED_UP_TO = "activity_logged_up_to"
 _RUNS_TESTS = re.compile(
     r"\b(pytest|unittest|tox|nox|jest|vitest|rspec|ctest|phpunit"
     r"|(npm|pnpm|yarn|bun)( run)? test|(make|cargo|go|mvn|gradlew?|dotnet|mix) test)\b"
 )
 
 
-class Entry(NamedTuple):
+class Logged(State):
+    key = "activity"
+    up_to: int = 0
+    """The id of the last event that the log has taken in."""
+    files: set[str] = Field(default_factory=set, exclude=True)
+
+
+class LogEntry(NamedTuple):
     kind: str
     text: str
     repo: str | None = None
@@ -55,8 +65,9 @@ def recent(gee: AppliedGee) -> list[str]:
     return [shorten(line, MAX_LINE_CHARACTERS) for line in ordered[-MAX_SHOWN:]]
 
 
-def log(run: Run, *entries: Entry) -> None:
-    who, now = f"{run.gee.name}/{run.session.name}", stamp(run.host.clock.now())
+def log(run: Run, *entries: LogEntry) -> None:
+    session = session_of(run.gee, run.states)
+    who, now = f"{run.gee.name}/{session.name}", stamp(run.host.clock.now())
     lines = [
         (shorten(visible(one_line(run.mask(f"{now} {who} {kind}: {text}"))), MAX_LINE_CHARACTERS), repo)
         for kind, text, repo in entries
@@ -64,7 +75,7 @@ def log(run: Run, *entries: Entry) -> None:
     if lines:
         everything = "\n".join(line for line, _ in lines)
         HomeFolder.of(run.gee).append(_OWN, everything, MAX_LOG_BYTES)
-        run.session.append(LOG, everything, MAX_LOG_BYTES)
+        session.append(LOG, everything, MAX_LOG_BYTES)
     for line, repo in lines:
         if repo:
             folder, name = _shared(run.host.home, repo)
@@ -73,34 +84,36 @@ def log(run: Run, *entries: Entry) -> None:
 
 def log_work(run: Run, workspace: Workspace) -> None:
     """What the Gee has done since this was last called, as seen from outside: not what it says it did."""
+    logged = run.states.of(Logged)
     with run.host.database.read() as connection:
-        trail = events.find(connection, activation_id=run.id, after=run.memo.get(_LOGGED_UP_TO, 0))
-    writes = [one for one in trail if one.kind == "result" and one.detail.get("writes")]
+        trail = events.find(connection, activation_id=run.id, after=logged.up_to)
+    writes = [result for one in trail if (result := one.payload(CallFinished)) and result.writes]
     if not writes or workspace.unavailable:
         return
-    run.memo[_LOGGED_UP_TO] = trail[-1].id
+    logged.up_to = trail[-1].id
     only_repo = workspace.checkouts[0].repo.url if len(workspace.checkouts) == 1 else None
     tests = [
-        Entry("tests", f"{'failed' if one.detail['is_error'] else 'passed'}: {command}", only_repo)
+        LogEntry("tests", f"{'failed' if one.is_error else 'passed'}: {command}", only_repo)
         for one in writes
-        if (command := one.detail.get("foreground_command")) and _RUNS_TESTS.search(command)
+        if (command := one.foreground_command) and _RUNS_TESTS.search(command)
     ]
     log(run, *_files(run, workspace), *tests[-5:])
-    run.check()  # One that was interrupted has no sandbox left to ask.
+    run.control.check()  # One that was interrupted has no sandbox left to ask.
     known = HomeFolder.of(run.gee).read(_OWN, _TAIL_BYTES)
     log(run, *(entry for each in workspace.checkouts for entry in _commits(run, workspace, each, known)))
 
 
-def _files(run: Run, workspace: Workspace) -> Iterator[Entry]:
-    changed = sorted(workspace.changed_files() - run.files_logged)
-    run.files_logged.update(changed)
+def _files(run: Run, workspace: Workspace) -> Iterator[LogEntry]:
+    logged = run.states.of(Logged).files
+    changed = sorted(workspace.changed_files() - logged)
+    logged.update(changed)
     places = [(workspace.output, None), *((each.path, each.repo.url) for each in workspace.checkouts)]
     for folder, repo in places:
         if inside := [path.removeprefix(f"{folder}/") for path in changed if path.startswith(f"{folder}/")]:
-            yield Entry("changed", f"{folder.name}: {listing(inside)}", repo)
+            yield LogEntry("changed", f"{folder.name}: {listing(inside)}", repo)
 
 
-def _commits(run: Run, workspace: Workspace, checkout: Checkout, known: str) -> Iterator[Entry]:
+def _commits(run: Run, workspace: Workspace, checkout: Checkout, known: str) -> Iterator[LogEntry]:
     chosen = ["--fixed-strings", f"--author=<{run.gee.gee_id}>", "--since=1.day", "--max-count=20"]
     shown = ["--reverse", "--name-only", "--format=%x00%H %s"]
     arguments = ["log", *chosen, *shown, "--ignore-missing", "HEAD", "--branches", "--not", BASE, "--"]
@@ -112,4 +125,4 @@ def _commits(run: Run, workspace: Workspace, checkout: Checkout, known: str) -> 
         commit, _, subject = run.mask(heading).partition(" ")
         if f" {commit[:10]} " not in known:
             text = f"{checkout.name} {commit[:10]} {shorten(subject, 150)} ({listing(filter(None, files))})"
-            yield Entry("commit", text, checkout.repo.url)
+            yield LogEntry("commit", text, checkout.repo.url)

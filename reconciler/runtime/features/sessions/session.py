@@ -2,19 +2,22 @@
 
 import json
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
-from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+from pydantic import BaseModel, ValidationError
 
 from reconciler.diagnostics import GeeError, suggest
 from reconciler.home.applied import AppliedGee
 from reconciler.runtime.clock import stamp
-from reconciler.runtime.llm.conversation import Conversation
+from reconciler.runtime.context.states import State, States
+from reconciler.runtime.llm.conversation import Conversation, read_conversation, saved_form
 from reconciler.safe_files import HomeFolder
+from reconciler.secrets import masked
 
 DEFAULT = "default"
 LEDGER, LOG = "continuity.md", "session.log"
@@ -26,15 +29,6 @@ class Turn(BaseModel):
     time: str
     speaker: Literal["person", "gee"]
     text: str
-
-
-class _Block(BaseModel):
-    type: str
-
-
-class _Message(BaseModel):
-    role: Literal["user", "assistant"]
-    content: list[_Block] = Field(min_length=1)
 
 
 @dataclass(frozen=True)
@@ -64,19 +58,18 @@ class Session:
     def append(self, name: str, lines: str, most_bytes: int | None = None) -> None:
         HomeFolder.of(self.gee).append(self._file(name), lines, most_bytes)
 
-    def conversation(self) -> Conversation:
+    def conversation(self, mask: Callable[[str], str] = str) -> Conversation:
         """As the model is to see it, so perhaps compacted."""
+        name = str(self.path(_CONVERSATION))
         try:
-            saved = TypeAdapter(Conversation).validate_json(self.read(_CONVERSATION) or "{}")
-            TypeAdapter(list[_Message]).validate_python(saved.messages)
-        except ValidationError:
+            return read_conversation(masked(json.loads(self.read(_CONVERSATION) or "{}"), mask), name)
+        except (ValueError, RecursionError):
             raise GeeError(
-                f"{self.path(_CONVERSATION)} is damaged", "move it away: the session goes on from its ledger"
+                f"{name} is damaged", "move it away: the session goes on from its ledger"
             ) from None
-        return saved
 
-    def save(self, conversation: dict[str, Any]) -> None:
-        self.write(_CONVERSATION, json.dumps(conversation, ensure_ascii=False))
+    def save(self, conversation: Conversation, mask: Callable[[str], str]) -> None:
+        self.write(_CONVERSATION, json.dumps(masked(saved_form(conversation), mask), ensure_ascii=False))
 
     def note_turn(self, now: datetime, speaker: Literal["person", "gee"], text: str) -> None:
         turn = {"time": stamp(now), "speaker": speaker, "text": text}
@@ -89,6 +82,16 @@ class Session:
             with suppress(ValidationError):
                 turns.append(Turn.model_validate_json(line))
         return turns
+
+
+class SessionState(State):
+    key = "session"
+    chat: str | None = None
+    """The session whose conversation the activation goes on with, if it is a chat."""
+
+
+def session_of(gee: AppliedGee, states: States) -> Session:
+    return Session(gee, states.of(SessionState).chat or DEFAULT)
 
 
 def sessions_of(gee: AppliedGee) -> list[Session]:

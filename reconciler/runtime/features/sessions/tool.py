@@ -4,10 +4,10 @@ from typing import Annotated
 
 from pydantic import Field
 
-from reconciler.runtime.agent.tool import ToolError, ToolInput, ToolResult
+from reconciler.runtime.agent.tool import RunTool, ToolError, ToolInput, ToolResult
 from reconciler.runtime.clock import stamp
 from reconciler.runtime.features.sessions.ledger import CONTEXT, DECISIONS, MAX_ENTRIES, SESSION, WORK, Ledger
-from reconciler.runtime.tools.on_run import BookkeepingTool
+from reconciler.runtime.features.sessions.session import session_of
 
 Line = Annotated[str, Field(max_length=300)]
 
@@ -21,7 +21,7 @@ class UpdateLedgerInput(ToolInput):
     next_steps: list[Line] | None = Field(default=None, max_length=MAX_ENTRIES, description="All of them.")
 
 
-class UpdateLedger(BookkeepingTool[UpdateLedgerInput]):
+class UpdateLedger(RunTool[UpdateLedgerInput]):
     name = "UpdateLedger"
     description = (
         "Update your continuity ledger, which stays in your prompt when the conversation is cut down or "
@@ -33,7 +33,7 @@ class UpdateLedger(BookkeepingTool[UpdateLedgerInput]):
         if call == UpdateLedgerInput():
             raise ToolError("give at least one field")
         run, now = self._run, self._run.host.clock.now()
-        ledger = Ledger(run.session)
+        ledger = Ledger(session_of(run.gee, run.states))
         for title, label, value in (
             (SESSION, "Goal", call.goal),
             (CONTEXT, "Current focus", call.focus),
@@ -46,6 +46,6 @@ class UpdateLedger(BookkeepingTool[UpdateLedgerInput]):
         if call.decision:
             ledger.add_entry(DECISIONS, run.mask(call.decision))
         if call.next_steps is not None:
-            ledger.set_steps(run.masked(call.next_steps))
+            ledger.set_steps(list(map(run.mask, call.next_steps)))
         ledger.save(now)
         return ToolResult("The ledger is updated.")

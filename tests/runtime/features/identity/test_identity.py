@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from reconciler.cli.live import ending_on_sigterm
-from reconciler.runtime.context.run import Run
+from reconciler.runtime.context.control import Control
 from reconciler.runtime.features.identity import document
 from reconciler.runtime.host import open_host
 from reconciler.runtime.state.retention import drop_before
@@ -148,7 +148,7 @@ def test_a_side_call_that_fails_is_logged_and_the_activation_is_done(project, mo
 
 def test_priming_that_hangs_takes_only_a_share_of_the_time_that_is_left(project, model, monkeypatch):
     project.apply(talker())
-    monkeypatch.setattr(Run, "time_left", lambda _: 0.2)
+    monkeypatch.setattr(Control, "time_left", lambda _: 0.2)
     model.aside("priming", free("Slow.").but(hold=threading.Event()))
     model.script(DONE)
     run(project)

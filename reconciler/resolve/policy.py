@@ -1,0 +1,59 @@
+"""The one decision on a tool call. The gate acts on it, `can-i` reports it, and a record can repeat it."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from reconciler.resolve.effective import EffectiveGee
+from reconciler.resources.tools import needs_approval
+from reconciler.text import count
+
+
+class CallFacts(NamedTuple):
+    """All that `judge` knows of a call. The audit trail keeps each of these."""
+
+    tool: str
+    writes: bool
+    """Whether it may change something or reach out."""
+    subject: Sequence[str] = ()
+    """What it acts on: the command, the path, the skill, or the agents that it starts."""
+    files: Sequence[str] = ()
+    """The files that it is known, before it runs, to write."""
+    files_written: int = 0
+    """How many files the activation is known to have written, once these are."""
+    agent: str | None = None
+    """The supporting agent that makes the call, if the Gee itself does not."""
+
+
+class Judgement(NamedTuple):
+    outcome: Literal["allow", "ask", "deny"]
+    rule: Literal["tools", "agents", "skills", "max_files_written_per_activation", "level"]
+    """What decided it."""
+    reason: str = ""
+
+
+def judge(gee: EffectiveGee, call: CallFacts) -> Judgement:
+    if denial := _permission_denial(gee, call):
+        return denial._replace(reason=f"{gee.name} may not do this: {denial.reason}")
+    most = gee.guardrails.resource_limits.max_files_written_per_activation
+    if call.writes and most is not None and call.files_written > most:
+        reason = f"max_files_written_per_activation allows {count(most, 'file')}, and this would be one more"
+        return Judgement("deny", "max_files_written_per_activation", reason)
+    return Judgement("ask" if needs_approval(gee.autonomous.level, writes=call.writes) else "allow", "level")
+
+
+def agent_refusal(gee: EffectiveGee, agent: str) -> str | None:
+    """Why this Gee may not run a supporting agent, or None if it may."""
+    allowed = gee.guardrails.permissions.agents.allows(agent)
+    return gee.refusal("Task") if allowed else f"its guardrails deny the agent {agent}"
+
+
+def _permission_denial(gee: EffectiveGee, call: CallFacts) -> Judgement | None:
+    if refusal := gee.refusal(call.tool):
+        return Judgement("deny", "tools", refusal)
+    for agent in filter(None, [call.agent, *(call.subject if call.tool == "Task" else ())]):
+        if refusal := agent_refusal(gee, agent):
+            return Judgement("deny", "agents", refusal)
+    for skill in call.subject if call.tool == "Skill" else ():
+        if not gee.guardrails.permissions.skills.allows(skill):
+            return Judgement("deny", "skills", f"its guardrails deny the skill {skill}")
+    return None

@@ -1,0 +1,47 @@
+"""Whether a Gee can run at all, on any host or on this one. It only reads."""
+
+from typing import Literal
+
+from reconciler.diagnostics import GeeError
+from reconciler.home.applied import AppliedFleet, AppliedGee
+from reconciler.runtime.host import Host
+from reconciler.runtime.llm.access import api_key, base_url
+from reconciler.runtime.llm.prices import find_model, model_name
+from reconciler.secrets import read_secret
+
+Obstacle = Literal["held", "busy", "waiting", "rate", "slot", "full", "gone", "moving"]
+
+
+class NotAdmitted(GeeError):
+    def __init__(self, obstacle: Obstacle, message: str, remedy: str = "") -> None:
+        super().__init__(message, remedy)
+        self.obstacle = obstacle
+
+
+def unsound(gee: AppliedGee) -> str | None:
+    """Why its files cannot be trusted. One that cannot be read holds this Gee, and no other."""
+    try:
+        return gee.tampering()
+    except OSError as error:
+        return f"cannot read {error.filename or gee.folder}: {error.strerror}"
+
+
+def check_runnable(fleet: AppliedFleet, gee: AppliedGee) -> None:
+    """Raise if no host could run this Gee."""
+    check_integrity(gee)
+    find_model(fleet.settings, model_name(gee.spec))
+
+
+def preflight(host: Host, fleet: AppliedFleet, gee: AppliedGee) -> None:
+    """Raise for whatever this host plainly lacks, before anything is started or used up."""
+    check_runnable(fleet, gee)
+    if host.client is None:
+        api_key(host.environ)
+        base_url(host.environ)
+    for credential in gee.spec.credentials.values():
+        read_secret(credential.secret, host.environ)
+
+
+def check_integrity(gee: AppliedGee) -> None:
+    if tampering := unsound(gee):
+        raise NotAdmitted("held", f"{gee.name} is held: {tampering}", "`gee diff` shows what differs")

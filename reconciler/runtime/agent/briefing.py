@@ -1,0 +1,73 @@
+"""What a prompt is written from, and the sections that bind a Gee and its supporting agents alike."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Self
+
+from sqlalchemy import Connection
+
+from reconciler.home.applied import AppliedFleet, AppliedGee
+from reconciler.runtime.agent.tool import Toolkit
+from reconciler.runtime.context.states import States
+from reconciler.runtime.context.wake import Wake
+
+ReadAccess = Callable[[], AbstractContextManager[Connection]]
+
+
+@dataclass(frozen=True)
+class Briefing:
+    """It gives no way to write to the database or to call a model."""
+
+    fleet: AppliedFleet
+    gee: AppliedGee
+    read: ReadAccess
+    now: datetime
+    wake: Wake
+    task: str
+    """The latest thing that was asked."""
+    workspace: str
+    repo_guidance: Mapping[str, str]
+    states: States
+
+    @classmethod
+    def of(cls, kit: Toolkit, wake: Wake | None = None, task: str = "") -> Self:
+        run, workspace = kit.run, kit.workspace
+        return cls(
+            run.fleet,
+            run.gee,
+            run.host.database.read,
+            run.host.clock.now(),
+            wake or Wake(),
+            task,
+            "\n".join([workspace.describe(), *kit.withheld]),
+            workspace.guidance(),
+            run.states,
+        )
+
+
+def titled(title: str, body: str | None) -> str:
+    return f"# {title}\n\n{body.strip()}" if body and body.strip() else ""
+
+
+def bullets(items: Iterable[str]) -> str:
+    return "\n".join(f"- {item}" for item in items)
+
+
+def joined(sections: Iterable[str]) -> str:
+    return "\n\n".join(filter(None, sections))
+
+
+def binding_sections(briefing: Briefing) -> Iterator[str]:
+    gee = briefing.gee.spec
+    yield titled("Rules", gee.rules)
+    yield titled("Guidance for the whole fleet", briefing.fleet.settings.guidance)
+    yield from (titled(f"Guidance for {name}", text) for name, text in briefing.repo_guidance.items())
+    yield titled("Never", bullets(gee.guardrails.never_do))
+    yield titled("Always", bullets(gee.guardrails.always_do))
+    yield titled("Paths that your commits may not touch", bullets(gee.guardrails.protected_paths))
+
+
+def workspace_section(briefing: Briefing) -> str:
+    return titled("Workspace", briefing.workspace)

@@ -1,0 +1,63 @@
+"""Messages in an activation: each task comes with those that are unread."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from pydantic import Field
+from sqlalchemy import Connection
+
+from reconciler.runtime.agent.briefing import Briefing, titled
+from reconciler.runtime.agent.feature import Feature
+from reconciler.runtime.agent.tool import Toolkit
+from reconciler.runtime.context.run import Run
+from reconciler.runtime.context.states import State
+from reconciler.runtime.context.wake import Wake
+from reconciler.runtime.features.comms.briefing import Digest, digest
+from reconciler.runtime.features.comms.tool import SendMessage
+from reconciler.runtime.state import receipts, wakeups
+from reconciler.runtime.state.payloads import (
+    Payload,
+)
+from reconciler.text import count
+
+
+@dataclass(frozen=True)
+class MessagesRead(Payload):
+    kind = "comms"
+    messages: Sequence[str]
+
+
+class Inbox(State):
+    key = "comms"
+    taken: Digest | None = Field(default=None, exclude=True)
+    """What came with the latest task."""
+
+
+class CommsFeature(Feature):
+    tools = (SendMessage,)
+
+    def opening_sections(self, briefing: Briefing) -> Iterator[str]:
+        """A dry run has taken nothing, and shows what it would take."""
+        taken = briefing.states.of(Inbox).taken or digest(
+            briefing.fleet, briefing.gee, briefing.read, briefing.now
+        )
+        yield titled("Messages", taken.text)
+
+    def before_task(self, kit: Toolkit, wake: Wake) -> None:
+        run = kit.run
+        taken = run.states.of(Inbox).taken = digest(
+            run.fleet, run.gee, run.host.database.read, run.host.clock.now()
+        )
+        if not taken.shown:
+            return
+        with run.control.transaction() as connection:
+            receipts.add(connection, run.gee.uid, taken.shown, run.id)
+            if taken.backlog:
+                # Their wake-up is used up. The next is a hop further, so a backlog cannot keep a Gee running.
+                hops = wakeups.hops_of(connection, run.id) + 1
+                wakeups.request(connection, run.gee.uid, wakeups.MESSAGE, run.host.clock.now(), hops=hops)
+        run.trail.record(MessagesRead(taken.shown), f"read {count(len(taken.shown), 'message')}")
+
+    def on_task_unheard(self, connection: Connection, run: Run) -> None:
+        if taken := run.states.of(Inbox).taken:
+            receipts.remove(connection, run.gee.uid, taken.shown)

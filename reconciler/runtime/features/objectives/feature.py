@@ -1,0 +1,57 @@
+"""Objectives in an activation: claiming them, showing them, and waking the Gee again if it could not work."""
+
+from collections.abc import Iterable, Iterator
+
+from sqlalchemy import Connection
+
+from reconciler.home.applied import AppliedFleet, AppliedGee
+from reconciler.runtime.agent.briefing import (
+    Briefing,
+    bullets,
+    titled,
+)
+from reconciler.runtime.agent.feature import Feature
+from reconciler.runtime.clock import stamp
+from reconciler.runtime.context.wake import Wake
+from reconciler.runtime.features.objectives import objectives
+from reconciler.runtime.features.objectives.objectives import Objective
+from reconciler.runtime.features.objectives.tool import UpdateObjective
+from reconciler.runtime.state.activations import Activation
+from reconciler.runtime.state.objectives import Note, add_sightings, forget_sightings, notes
+from reconciler.text import shorten
+
+MAX_SHOWN = 20
+
+
+class ObjectivesFeature(Feature):
+    tools = (UpdateObjective,)
+
+    def system_sections(self, briefing: Briefing) -> Iterator[str]:
+        with briefing.read() as connection:
+            found = objectives.open_for(connection, briefing.fleet, briefing.gee)
+            entries = [_entry(one, notes(connection, one.uid, last=5)) for one in found[:MAX_SHOWN]]
+        if len(found) > MAX_SHOWN:
+            entries.append(f"{len(found) - MAX_SHOWN:,} more wait behind these.")
+        yield titled("Objectives, most urgent first", "\n\n".join(entries))
+
+    def on_admission(
+        self, connection: Connection, fleet: AppliedFleet, gee: AppliedGee, wake: Wake, activation_id: str
+    ) -> None:
+        if not wake.brings_a_task:
+            found = objectives.open_for(connection, fleet, gee)
+            claimed = [objectives.claim(connection, one, gee).uid for one in found]
+            add_sightings(connection, gee.uid, claimed, activation_id)
+
+    def on_close(self, connection: Connection, ended: Activation) -> None:
+        if ended.had_no_chance:
+            forget_sightings(connection, "activation_id", ended.id)
+
+
+def _entry(objective: Objective, latest: Iterable[Note]) -> str:
+    spec = objective.spec
+    parts = [
+        f"## {spec.title}\nid: {objective.name}, priority: {spec.priority}, status: {objective.status}",
+        spec.description,
+        bullets(f"{stamp(note.at)} {note.author}: {shorten(note.text, 1000)}" for note in latest),
+    ]
+    return "\n\n".join(filter(None, parts))
