@@ -8,16 +8,16 @@
         api.apply(manifests, prune=True)
 
 Whatever the user can put right is raised as a `GeeError`, whose `diagnostics` say where and what to do.
+The runtime is imported by the functions that need it, so that importing this module stays quick.
 """
 
 import json
 import os
-from collections.abc import Iterable, Sequence
-from functools import partial
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
-from reconciler.diagnostics import Diagnostic, GeeError
-from reconciler.home.staging import Origin
+from reconciler.actor import Actor
+from reconciler.diagnostics import Conflict, Diagnostic, Forbidden, GeeError, NotFound, Unavailable
 from reconciler.home.stored import StoredFleet
 from reconciler.locations import LOCK_TIMEOUT, find_home
 from reconciler.manifest import load as reading
@@ -32,37 +32,101 @@ from reconciler.resolve.view import FleetView
 from reconciler.resources.kinds import kind_named
 from reconciler.resources.labels import label_filter
 from reconciler.resources.schema import manifest_schema as schema
-from reconciler.services.reconcile.apply import Applied, Terms, WideningRefused, author, converge
+from reconciler.services import views
+from reconciler.services.arguments import Since
+from reconciler.services.home import Home
+from reconciler.services.observer import Observer
+from reconciler.services.reconcile.apply import Applied, Checkout, Terms, WideningRefused
+from reconciler.services.reconcile.apply import apply as apply_request
 from reconciler.services.reconcile.loading import checked_fleet
-from reconciler.services.reconcile.planning import Request, preview, propose
+from reconciler.services.reconcile.planning import Request, diff
+
+if TYPE_CHECKING:
+    from reconciler.services.sync.follower import Round
 
 __all__ = [
     "Applied",
+    "Conflict",
     "Diagnostic",
     "FleetView",
+    "Forbidden",
     "GeeError",
     "Manifests",
+    "NotFound",
+    "Observer",
     "Plan",
+    "Unavailable",
     "WideningRefused",
+    "add_memory",
+    "add_objective_note",
     "applied",
     "apply",
+    "approvals",
+    "approve",
+    "beliefs",
     "can_i",
+    "cancel",
+    "chat",
+    "chat_history",
+    "create_objective",
+    "daemon_status",
+    "delete",
+    "deny",
+    "dismiss_message",
+    "distill",
+    "doctor",
+    "dry_run",
     "explain",
+    "export_identity",
+    "forget_memory",
     "get",
+    "history",
+    "identity",
+    "identity_history",
+    "ledger",
     "load",
+    "logs",
+    "memories",
+    "messages",
+    "objectives",
+    "pause",
     "plan",
+    "purge",
+    "refresh_identity",
+    "reset_beliefs",
     "resolve",
+    "resume",
+    "review",
+    "rollback",
+    "run",
     "schema",
+    "send_message",
+    "sessions",
+    "status",
+    "subconscious",
+    "sync",
+    "tick",
+    "update_objective",
+    "usage",
     "validate",
+    "views",
     "who_can",
 ]
 
 PathLike = str | os.PathLike[str]
+P = ParamSpec("P")
+T = TypeVar("T")
+Paths = PathLike | Iterable[PathLike]
 
 
-def load(*paths: PathLike, overlays: Iterable[PathLike] = ()) -> Manifests:
+def load(*paths: PathLike, overlays: Paths = ()) -> Manifests:
     """Read files and folders, by default manifests/. Their errors are raised by whatever uses them."""
-    return reading.load([os.fspath(path) for path in paths], [os.fspath(path) for path in overlays])
+    return reading.load(_paths(paths), _paths(overlays))
+
+
+def _paths(given: Paths) -> list[str]:
+    """A single path is one, not its letters."""
+    return [os.fspath(path) for path in ([given] if isinstance(given, str | os.PathLike) else given)]
 
 
 def validate(manifests: Manifests, *, strict: bool = False) -> tuple[Diagnostic, ...]:
@@ -83,7 +147,7 @@ def plan(
     manifests: Manifests, home: PathLike | None = None, *, prune: bool = False, strict: bool = False
 ) -> Plan:
     """What `apply` would do. `.as_json()` is what `gee diff -o json` prints."""
-    return preview(find_home(home), partial(propose, request=Request(manifests, prune, strict))).plan
+    return _call(diff, home, Request(manifests, prune, strict)).plan
 
 
 def apply(
@@ -99,13 +163,24 @@ def apply(
     allow_widening: Sequence[str] = (),
     lock_timeout: float = LOCK_TIMEOUT,
     commit: str | None = None,
+    dry_run: bool = False,
 ) -> Applied:
     """The result has the `.plan` and the `.revision`, which is None if nothing had to be written."""
     request = Request(manifests, prune, strict, Consent(adopt, allow_mass_prune, repair_drift))
-    terms = Terms(fail_on_widening=fail_on_widening, allow_widening=allow_widening, lock_timeout=lock_timeout)
-    return converge(
-        find_home(home), partial(propose, request=request), Origin("apply", author(), commit), terms
-    )
+    terms = Terms(dry_run, fail_on_widening, allow_widening, lock_timeout)
+    return _call(apply_request, home, request, terms, Checkout(commit))
+
+
+def _call(
+    service: Callable[Concatenate[Home, Actor, P], T],
+    home: PathLike | None,
+    /,
+    *args: P.args,
+    **kwargs: P.kwargs,
+) -> T:
+    """As the owner of this process, with the home open for just this call."""
+    with Home(home) as opened:
+        return service(opened, Actor.local(), *args, **kwargs)
 
 
 def _as_json(value: Any) -> Any:
@@ -133,3 +208,383 @@ def can_i(fleet: FleetView, gee: str, tool: str) -> dict[str, Any]:
 def who_can(fleet: FleetView, tool: str) -> list[dict[str, Any]]:
     check_tool(fleet, tool)
     return [_as_json(access_json(Access(gee, tool))) for gee in fleet.gees.values() if not gee.refusal(tool)]
+
+
+# Changing a home, and its history
+
+
+def rollback(
+    revision: int | None = None,
+    *,
+    adopt: bool = False,
+    dry_run: bool = False,
+    fail_on_widening: bool = False,
+    allow_widening: Sequence[str] = (),
+    lock_timeout: float = LOCK_TIMEOUT,
+    home: PathLike | None = None,
+) -> Applied:
+    """Apply an earlier revision again; by default, the last with another fleet."""
+    from reconciler.services.reconcile.history import rollback
+
+    return _call(
+        rollback, home, revision, Terms(dry_run, fail_on_widening, allow_widening, lock_timeout), adopt=adopt
+    )
+
+
+def delete(
+    resources: Sequence[str],
+    *,
+    dry_run: bool = False,
+    fail_on_widening: bool = False,
+    allow_widening: Sequence[str] = (),
+    lock_timeout: float = LOCK_TIMEOUT,
+    home: PathLike | None = None,
+) -> Applied:
+    """Archive each KIND/NAME."""
+    from reconciler.services.reconcile.removal import delete
+
+    return _call(delete, home, resources, Terms(dry_run, fail_on_widening, allow_widening, lock_timeout))
+
+
+def purge(
+    name: str, *, dry_run: bool = False, lock_timeout: float = LOCK_TIMEOUT, home: PathLike | None = None
+) -> list[views.Archive]:
+    """Erase an archive for good. It never asks."""
+    from reconciler.services.reconcile.removal import purge
+
+    return _call(purge, home, name, Terms(dry_run, lock_timeout=lock_timeout))
+
+
+def history(revision: int | None = None, *, home: PathLike | None = None) -> list[views.RevisionDetails]:
+    """The revisions that are kept, oldest first, or just this one."""
+    from reconciler.services.reconcile import history
+
+    numbers = [one.id for one in _call(history.revisions, home)] if revision is None else [revision]
+    return [_call(history.revision, home, number) for number in numbers]
+
+
+def review(
+    *paths: PathLike,
+    base: str,
+    head: str | None = None,
+    overlays: Paths = (),
+    strict: bool = False,
+    allow_mass_prune: bool = False,
+) -> Plan:
+    """As `gee diff --base`, in the repository of the working directory. It uses no home."""
+    from reconciler.services.review.branches import review
+
+    consent = Consent(mass_prune=allow_mass_prune)
+    return review(_paths(paths), _paths(overlays), base=base, head=head, strict=strict, consent=consent).plan
+
+
+def sync(
+    url: PathLike,
+    *,
+    ref: str | None = None,
+    paths: Paths = (),
+    overlays: Paths = (),
+    adopt: bool = False,
+    allow_mass_prune: bool = False,
+    fail_on_widening: bool = False,
+    allow_widening: Sequence[str] = (),
+    status_context: str = "gee/sync",
+    lock_timeout: float = LOCK_TIMEOUT,
+    home: PathLike | None = None,
+) -> "Round":
+    """One round, as `gee sync --once`. What went wrong in it is in the result's `state` and `errors`."""
+    from reconciler.services.sync.follower import Target, following
+
+    consent = Consent(adopt, allow_mass_prune)
+    target = Target(os.fspath(url), status_context, ref, _paths(paths), _paths(overlays), consent)
+    terms = Terms(False, fail_on_widening, allow_widening, lock_timeout)
+    with Home(home) as opened, following(opened, Actor.local(), target, terms) as follower:
+        return follower.sync()
+
+
+# Running Gees
+
+
+def run(
+    gee: str, message: str = "", *, observer: Observer | None = None, home: PathLike | None = None
+) -> views.RunResult:
+    """One activation, in this process. One that fails is a result, whose `check()` raises."""
+    from reconciler.services.runs import run
+
+    return _call(run, home, gee, message, observer)
+
+
+def dry_run(gee: str, message: str = "", *, home: PathLike | None = None) -> views.RunPreview:
+    from reconciler.services.runs import dry_run
+
+    return _call(dry_run, home, gee, message)
+
+
+def chat(
+    gee: str,
+    message: str,
+    *,
+    session: str = "default",
+    observer: Observer | None = None,
+    home: PathLike | None = None,
+) -> views.RunResult:
+    from reconciler.services.sessions import chat
+
+    return _call(chat, home, gee, message, session, observer)
+
+
+def tick(*, home: PathLike | None = None) -> views.Tick:
+    """Run what is due, each Gee at most once."""
+    from reconciler.daemon.tick import run_due
+
+    return _call(run_due, home)
+
+
+def approve(
+    approval: str,
+    *,
+    everything: bool = False,
+    resume: bool = True,
+    observer: Observer | None = None,
+    home: PathLike | None = None,
+) -> views.Decided:
+    """With `everything`, the rest of that activation too. With `resume`, it goes on in this process."""
+    from reconciler.services import approvals, runs
+
+    decided = _call(approvals.approve, home, approval, everything=everything)
+    return _call(runs.go_on, home, decided, observer) if resume else decided
+
+
+def deny(
+    approval: str,
+    reason: str = "",
+    *,
+    resume: bool = True,
+    observer: Observer | None = None,
+    home: PathLike | None = None,
+) -> views.Decided:
+    from reconciler.services import approvals, runs
+
+    decided = _call(approvals.deny, home, approval, reason)
+    return _call(runs.go_on, home, decided, observer) if resume else decided
+
+
+def cancel(gee: str, *, home: PathLike | None = None) -> list[views.Cancellation]:
+    from reconciler.services.runs import cancel
+
+    return _call(cancel, home, gee)
+
+
+def pause(
+    gee: str | None = None, *, everyone: bool = False, home: PathLike | None = None
+) -> views.PauseChange:
+    from reconciler.services.pauses import pause
+
+    return _call(pause, home, gee, everyone=everyone)
+
+
+def resume(
+    gee: str | None = None, *, everyone: bool = False, home: PathLike | None = None
+) -> views.PauseChange:
+    from reconciler.services.pauses import resume
+
+    return _call(resume, home, gee, everyone=everyone)
+
+
+# Watching
+
+
+def status(gee: str | None = None, *, home: PathLike | None = None) -> views.FleetStatus:
+    from reconciler.services.status import fleet_status
+
+    return _call(fleet_status, home, gee)
+
+
+def daemon_status(*, home: PathLike | None = None) -> views.DaemonStatus:
+    from reconciler.daemon.process import daemon_status
+
+    return _call(daemon_status, home)
+
+
+def logs(
+    gee: str | None = None,
+    *,
+    since: Since = None,
+    tail: int | None = None,
+    activation: str | None = None,
+    home: PathLike | None = None,
+) -> list[views.LogEntry]:
+    from reconciler.services.audit import logs
+
+    return _call(logs, home, gee, since=since, tail=tail, activation=activation)
+
+
+def usage(gee: str | None = None, *, since: Since = None, home: PathLike | None = None) -> views.Usage:
+    from reconciler.services.usage import usage
+
+    return _call(usage, home, gee, since=since)
+
+
+def approvals(*, everything: bool = False, home: PathLike | None = None) -> list[views.Approval]:
+    from reconciler.services.approvals import list_approvals
+
+    return _call(list_approvals, home, everything=everything)
+
+
+def doctor(*, home: PathLike | None = None) -> list[views.Finding]:
+    from reconciler.services.doctor import doctor
+
+    return _call(doctor, home)
+
+
+# Objectives and messages
+
+
+def objectives(*, home: PathLike | None = None) -> list[views.Objective]:
+    from reconciler.services.objectives import list_objectives
+
+    return _call(list_objectives, home)
+
+
+def create_objective(
+    title: str,
+    *,
+    description: str = "",
+    priority: str = "medium",
+    assign: Sequence[str] = (),
+    claim: str = "all",
+    home: PathLike | None = None,
+) -> views.Objective:
+    from reconciler.services.objectives import create
+
+    return _call(create, home, title, description=description, priority=priority, assign=assign, claim=claim)
+
+
+def update_objective(
+    name: str,
+    *,
+    status: str | None = None,
+    priority: str | None = None,
+    assign: Sequence[str] = (),
+    home: PathLike | None = None,
+) -> views.Objective:
+    from reconciler.services.objectives import update
+
+    return _call(update, home, name, status=status, priority=priority, assign=assign)
+
+
+def add_objective_note(name: str, text: str, *, home: PathLike | None = None) -> views.Objective:
+    from reconciler.services.objectives import add_note
+
+    return _call(add_note, home, name, text)
+
+
+def messages(gee: str | None = None, *, tail: int = 50, home: PathLike | None = None) -> views.Messages:
+    from reconciler.services.messages import list_messages
+
+    return _call(list_messages, home, gee, tail=tail)
+
+
+def send_message(
+    text: str, *, to: str = "", type: str = "message", home: PathLike | None = None
+) -> views.Sent:
+    from reconciler.services.messages import send
+
+    return _call(send, home, text, to=to, type=type)
+
+
+def dismiss_message(gee: str, message: str, *, home: PathLike | None = None) -> views.Dismissed:
+    from reconciler.services.messages import dismiss
+
+    return _call(dismiss, home, gee, message)
+
+
+# What a Gee keeps
+
+
+def sessions(gee: str, *, home: PathLike | None = None) -> list[views.SessionSummary]:
+    from reconciler.services.sessions import list_sessions
+
+    return _call(list_sessions, home, gee)
+
+
+def chat_history(gee: str, session: str = "default", *, home: PathLike | None = None) -> list[views.Turn]:
+    from reconciler.services.sessions import history
+
+    return _call(history, home, gee, session)
+
+
+def ledger(gee: str, session: str = "default", *, home: PathLike | None = None) -> views.Ledger:
+    from reconciler.services.sessions import ledger
+
+    return _call(ledger, home, gee, session)
+
+
+def memories(gee: str | None = None, *, tail: int = 50, home: PathLike | None = None) -> list[views.Memory]:
+    from reconciler.services.memories import list_memories
+
+    return _call(list_memories, home, gee, tail=tail)
+
+
+def add_memory(
+    text: str, *, gee: str | None = None, category: str = "note", home: PathLike | None = None
+) -> views.MemoryAdded:
+    from reconciler.services.memories import add
+
+    return _call(add, home, text, gee=gee, category=category)
+
+
+def forget_memory(memory: int, *, home: PathLike | None = None) -> views.MemoryForgotten:
+    from reconciler.services.memories import forget
+
+    return _call(forget, home, memory)
+
+
+def identity(gee: str, *, at: int | None = None, home: PathLike | None = None) -> views.Identity:
+    from reconciler.services.identity import show
+
+    return _call(show, home, gee, at=at)
+
+
+def identity_history(gee: str, *, home: PathLike | None = None) -> list[views.IdentitySnapshot]:
+    from reconciler.services.identity import history
+
+    return _call(history, home, gee)
+
+
+def export_identity(gee: str, *, home: PathLike | None = None) -> views.IdentityExport:
+    from reconciler.services.identity import export
+
+    return _call(export, home, gee)
+
+
+def refresh_identity(gee: str, *, home: PathLike | None = None) -> views.Identity:
+    from reconciler.services.identity import refresh
+
+    return _call(refresh, home, gee)
+
+
+def beliefs(gee: str, *, home: PathLike | None = None) -> views.Beliefs:
+    from reconciler.services.identity import beliefs
+
+    return _call(beliefs, home, gee)
+
+
+def subconscious(gee: str, *, home: PathLike | None = None) -> views.Subconscious:
+    from reconciler.services.identity import read_subconscious
+
+    return _call(read_subconscious, home, gee)
+
+
+def distill(gee: str, *, home: PathLike | None = None) -> views.Document:
+    from reconciler.services.identity import distill
+
+    return _call(distill, home, gee)
+
+
+def reset_beliefs(
+    gee: str | None = None, *, everyone: bool = False, home: PathLike | None = None
+) -> list[views.BeliefsReset]:
+    from reconciler.services.identity import reset_beliefs
+
+    return _call(reset_beliefs, home, gee, everyone=everyone)

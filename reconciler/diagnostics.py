@@ -1,11 +1,12 @@
 """Errors, warnings and notes that say where, what, and what to do."""
 
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 from reconciler.text import visible
 
 FieldPath = tuple[str | int, ...]
+Code = Literal["invalid", "not_found", "conflict", "forbidden", "unavailable"]
 
 
 class Location(NamedTuple):
@@ -37,6 +38,9 @@ class Diagnostic(NamedTuple):
 class GeeError(Exception):
     """Something that the user can put right. The command prints it and exits 2."""
 
+    code: ClassVar[Code] = "invalid"
+    """Unless a subclass says otherwise, what was given is wrong: an argument, a manifest or a setting."""
+
     def __init__(self, message: str, remedy: str = "", location: Location | None = None) -> None:
         super().__init__(message)
         self.diagnostics: tuple[Diagnostic, ...] = (Diagnostic(message, remedy, location),)
@@ -47,6 +51,30 @@ class GeeError(Exception):
     @property
     def message(self) -> str:
         return self.diagnostics[0].message
+
+
+class NotFound(GeeError):
+    """What was named does not exist."""
+
+    code = "not_found"
+
+
+class Conflict(GeeError):
+    """The request is sound, but the present state stands in its way."""
+
+    code = "conflict"
+
+
+class Forbidden(GeeError):
+    """A rule refuses it, and will refuse it again."""
+
+    code = "forbidden"
+
+
+class Unavailable(GeeError):
+    """A database, a service, a disk or a program that it needs cannot be used."""
+
+    code = "unavailable"
 
 
 class Problems(GeeError):

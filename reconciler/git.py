@@ -6,7 +6,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from reconciler.diagnostics import GeeError
+from reconciler.diagnostics import GeeError, Unavailable
 
 if TYPE_CHECKING:
     from git import Git
@@ -26,7 +26,7 @@ def _client(folder: Path) -> "Git":
     try:
         from git import Git
     except ImportError:
-        raise GeeError("git was not found", "install git and put it on PATH") from None
+        raise Unavailable("git was not found", "install git and put it on PATH") from None
     # GitPython would fall back to the working directory.
     if not folder.is_dir():
         raise GeeError(f"cannot run git in {folder}: no such folder")
@@ -53,7 +53,7 @@ def run_git(
         stdout, stderr = process.communicate(stdin, timeout=timeout)
     except TimeoutExpired:
         process.kill()
-        raise GeeError(f"git {_verb(args)} did not finish in {timeout:g} s") from None
+        raise Unavailable(f"git {_verb(args)} did not finish in {timeout:g} s") from None
     result = GitResult(process.returncode, stdout, stderr.decode(errors="replace").strip())
     if check and result.status:
         raise GeeError(f"git {_verb(args)} failed: {' '.join(result.stderr.split())}")

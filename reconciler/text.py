@@ -25,6 +25,11 @@ def prose(text: str) -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").rstrip("\n")
 
 
+def one_or_many(given: Iterable[str]) -> list[str]:
+    """A string is one item, not its letters."""
+    return [given] if isinstance(given, str) else list(given)
+
+
 def shorten(text: str, width: int) -> str:
     return text if len(text) <= width else text[: width - 3] + "..."
 

@@ -19,12 +19,14 @@ class Format(StrEnum):
 
 
 Output = Annotated[Format, typer.Option("--output", "-o", help="How to print the result.")]
-# Pass it to `reconciler.locations.find_home`.
+# Pass it to `reconciler.services.home.Home`.
 Home = Annotated[
     str | None,
     typer.Option("--home", metavar="DIR", help="Gee-Code's home. Default: $GEE_HOME, else ~/.gee-code."),
 ]
 GeeName = Annotated[str, typer.Argument(metavar="GEE", help="A Gee's name.", show_default=False)]
+OneGee = Annotated[str | None, typer.Argument(metavar="[GEE]", help="A Gee, or all of its replicas.")]
+AllGees = Annotated[bool, typer.Option("--all", help="Every Gee.")]
 Files = Annotated[
     list[str] | None,
     typer.Option(

@@ -3,13 +3,16 @@
 import json
 import os
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 from reconciler.diagnostics import Diagnostic
-from reconciler.report.lines import Line, render, table
+from reconciler.report.lines import Line, render
 from reconciler.text import visible_lines
+
+if TYPE_CHECKING:
+    from reconciler.services.views import View
 
 
 def _write(stream: TextIO, text: str) -> None:
@@ -36,13 +39,13 @@ def show_lines(lines: Iterable[Line]) -> None:
     _write(sys.stdout, render(lines, colour=_wants_colour(sys.stdout)))
 
 
-def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    show_lines(table(headings, rows))
-
-
 def show_json(value: Any) -> None:
     # GitHub's runner obeys "##[" anywhere in a line; the escape reads back as the same string.
     _write(sys.stdout, json.dumps(value, indent=2, default=str).replace("##[", "#\\u0023[") + "\n")
+
+
+def show_views(views: "Iterable[View]") -> None:
+    show_json([view.as_json() for view in views])
 
 
 def show_verbatim(text: str) -> None:

@@ -10,12 +10,13 @@ from prometheus_client import CollectorRegistry, ProcessCollector, start_http_se
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from reconciler.actor import Actor
 from reconciler.daemon.executors import Worker
 from reconciler.diagnostics import GeeError
 from reconciler.runtime.host import Host
 from reconciler.runtime.scheduler.decisions import State
-from reconciler.runtime.scheduler.roster import Roster
 from reconciler.runtime.state import activations, hosts
+from reconciler.services.home import Home
 from reconciler.services.status import fleet_status
 from reconciler.services.usage import usage
 
@@ -34,8 +35,7 @@ def _counted(found: Iterable[str], possible: Iterable[str]) -> dict[str, int]:
 
 class _Fleet(Collector):
     def __init__(self, host: Host, worker: Worker) -> None:
-        self._host, self._worker = host, worker
-        self._roster: Roster | None = None
+        self._home, self._actor, self._worker = Home.of(host), Actor.local(), worker
         self._scraping = threading.Lock()
 
     def collect(self) -> Iterator[Metric]:
@@ -55,8 +55,7 @@ class _Fleet(Collector):
         yield from shared
 
     def _shared(self) -> Iterator[Metric]:
-        self._roster = Roster(self._host.fleet(), self._roster)
-        status, spent = fleet_status(self._host, self._roster), usage(self._host)
+        status, spent = fleet_status(self._home, self._actor), usage(self._home, self._actor)
         yield GaugeMetricFamily("gee_revision", "The applied revision", status.revision)
         yield GaugeMetricFamily(
             "gee_concurrency_limit", "max_concurrent_activations", status.max_concurrent_activations
@@ -66,7 +65,7 @@ class _Fleet(Collector):
         yield _gauge("gee_gees", "Gees in each state", "state", gees)
         daemons = _counted((one.state for one in status.hosts), get_args(hosts.State))
         yield _gauge("gee_hosts", "Daemons in each state", "state", daemons)
-        running = _counted((one.host for one in status.running), (one.name for one in status.hosts))
+        running = dict.fromkeys((one.name for one in status.hosts), 0) | status.running_by_host
         yield _gauge("gee_running_activations", "Activations running on each host", "host", running)
         yield _gauge(
             "gee_pool_spent_usd", "A pool's spend today", "pool", {p.name: p.today_usd for p in spent.pools}

@@ -2,16 +2,22 @@
 
 import fcntl
 import os
+import re
 import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Self
 
-from reconciler.diagnostics import GeeError
+from reconciler.actor import Actor
+from reconciler.diagnostics import Conflict, GeeError
 from reconciler.locations import STATE_FOLDER
+from reconciler.runtime.settings import host_name
+from reconciler.services.home import Home
+from reconciler.services.views import DaemonStatus
 
 _POLL_SECONDS = 0.05
 
@@ -19,10 +25,14 @@ _POLL_SECONDS = 0.05
 class DaemonProcess:
     """The system frees the lock when its holder dies, so a leftover process id is never trusted."""
 
-    def __init__(self, home: Path, host_name: str) -> None:
+    def __init__(self, home: Path, host: str) -> None:
         self.home = home
-        self._lock = home / STATE_FOLDER / "daemon" / f"{host_name}.pid"
-        self.log = self._lock.with_name(f"{host_name}.log")
+        self._lock = home / STATE_FOLDER / "daemon" / f"{host}.pid"
+        self.log = self._lock.with_name(f"{host}.log")
+
+    @classmethod
+    def of(cls, home: Home) -> Self:
+        return cls(home.path, host_name(home.environ))
 
     def pid(self) -> int | None:
         """None if it is not running, and 0 while it starts."""
@@ -36,7 +46,7 @@ class DaemonProcess:
     def refuse_second(self) -> None:
         if (pid := self.pid()) is not None:
             which = f", as process {pid}" if pid else ""
-            raise GeeError(f"a daemon is already running on {self.home}{which}", "`gee daemon stop` stops it")
+            raise Conflict(f"a daemon is already running on {self.home}{which}", "`gee daemon stop` stops it")
 
     @contextmanager
     def claimed(self) -> Iterator[Callable[[], None]]:
@@ -52,8 +62,13 @@ class DaemonProcess:
             file.truncate(0)
             yield lambda: print(os.getpid(), end="", file=file, flush=True)
 
-    def spawn(self, arguments: Sequence[str]) -> int:
-        """Start `gee ARGUMENTS` in the background, and wait until it is ready."""
+    def start(self, metrics: str | None = None) -> int:
+        """Start it in the background, and wait until it is ready."""
+        from reconciler.home.stored import StoredFleet
+
+        StoredFleet.current(self.home)  # So that a mistyped home is not given a log.
+        arguments = ["daemon", "start", "--foreground", "--log-to-file", f"--home={self.home}"]
+        arguments += [f"--metrics={metrics}"] if metrics else []
         self.refuse_second()
         self.log.parent.mkdir(mode=0o700, exist_ok=True)
         with open(self.log, "a+", errors="replace") as log:
@@ -89,3 +104,17 @@ class DaemonProcess:
                 slow()
             time.sleep(_POLL_SECONDS)
         return pid
+
+
+def daemon_status(home: Home, actor: Actor) -> DaemonStatus:
+    from reconciler.services.status import daemons
+
+    hosts, pid = daemons(home, actor), DaemonProcess.of(home).pid()
+    return DaemonStatus(pid is not None, pid or None, hosts)
+
+
+def metrics_address(text: str) -> tuple[str, int]:
+    name, _, port = text.strip().rpartition(":")
+    if not (re.fullmatch("[0-9]{1,5}", port) and int(port) < 2**16):
+        raise GeeError(f"--metrics cannot read '{text}'", "write a port, as in 9464 or 0.0.0.0:9464")
+    return name.strip("[]") or "127.0.0.1", int(port)

@@ -9,10 +9,11 @@ from contextlib import ExitStack, closing, contextmanager
 
 from reconciler.daemon.drift_watch import CHECK_SECONDS, DriftWatch
 from reconciler.daemon.executors import Executor, LocalExecutor, Worker
-from reconciler.daemon.logs_and_signals import logging_to, stopped_by_signals
+from reconciler.daemon.log_output import logging_to
 from reconciler.daemon.loop import Chore, Daemon
 from reconciler.daemon.process import DaemonProcess
-from reconciler.diagnostics import GeeError, install_extra
+from reconciler.daemon.signals import stopped_by_signals
+from reconciler.diagnostics import Unavailable, install_extra
 from reconciler.runtime.gee_code_daemon import refuse_beside_gee_code
 from reconciler.runtime.host import Host, open_host
 from reconciler.runtime.state import binding
@@ -75,4 +76,4 @@ def _from_the_extra(feature: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as missing:
-        raise GeeError(f"{feature} needs {missing.name}", install_extra("cluster")) from None
+        raise Unavailable(f"{feature} needs {missing.name}", install_extra("cluster")) from None

@@ -2,7 +2,7 @@
 
 import httpx2
 
-from reconciler.diagnostics import GeeError
+from reconciler.diagnostics import Unavailable
 from reconciler.forge.settings import API_ADDRESSES
 from reconciler.text import shorten
 
@@ -13,7 +13,7 @@ _REMEDIES = {
 }
 
 
-class ForgeError(GeeError):
+class ForgeError(Unavailable):
     """The forge refused or could not be reached. `status` is None unless it gave a final answer."""
 
     def __init__(self, message: str, remedy: str = "", status: int | None = None) -> None:

@@ -1,14 +1,13 @@
 """One writer at a time."""
 
-import getpass
 import os
-import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from reconciler.diagnostics import GeeError
+from reconciler.actor import Actor
+from reconciler.diagnostics import Conflict
 from reconciler.home.live import LiveFiles
 from reconciler.home.store import ARCHIVE, OBJECTS, PENDING, REVISIONS
 from reconciler.locations import LOCK_TIMEOUT, STATE_FOLDER
@@ -16,14 +15,6 @@ from reconciler.locations import LOCK_TIMEOUT, STATE_FOLDER
 
 def now() -> str:
     return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-
-
-def local_user() -> str:
-    try:
-        name = getpass.getuser()
-    except (KeyError, OSError):  # A container's user may have no name.
-        name = str(os.getuid())
-    return f"{name}@{socket.gethostname()}"
 
 
 @contextmanager
@@ -48,12 +39,14 @@ def locked(
             lock.acquire(timeout=timeout)
     except Timeout:
         message = f"the home is locked by {_named(holder)}"
-        raise GeeError(message, f"gave up after {timeout:g} s; try again, or raise --lock-timeout") from None
+        raise Conflict(message, f"gave up after {timeout:g} s; try again, or raise --lock-timeout") from None
     try:
         holder.unlink(missing_ok=True)
         # The name is a courtesy, and a full disk must not stop `purge` from freeing space.
         with suppress(OSError):
-            holder.write_text(f"`gee {command}`, process {os.getpid()} of {local_user()}, since {now()}")
+            holder.write_text(
+                f"`gee {command}`, process {os.getpid()} of {Actor.local().login}, since {now()}"
+            )
         yield
     finally:
         with suppress(OSError):

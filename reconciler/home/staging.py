@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from reconciler.diagnostics import GeeError
+from reconciler.diagnostics import GeeError, Unavailable
 from reconciler.home import transaction
 from reconciler.home.archive import RECORD, UNIT, archive_record, new_archive
 from reconciler.home.live import LiveFiles
@@ -55,7 +55,7 @@ def commit_plan(
     except BaseException as error:
         transaction.abandon(home)
         if isinstance(error, OSError):
-            raise GeeError(f"cannot write to {home}: {error.strerror}", "nothing was changed") from None
+            raise Unavailable(f"cannot write to {home}: {error.strerror}", "nothing was changed") from None
         raise
     finish_pending(home)
     return revision
@@ -67,7 +67,7 @@ def finish_pending(home: Path) -> int | None:
     except OSError as error:
         where = f" ({error.filename})" if error.filename else ""
         remedy = "nothing is lost; put that right and run `gee apply` again, which finishes it"
-        raise GeeError(f"the apply is unfinished: {error.strerror}{where}", remedy) from None
+        raise Unavailable(f"the apply is unfinished: {error.strerror}{where}", remedy) from None
 
 
 def _check_writable(home: Path, intent: Intent, folders: set[str]) -> None:
@@ -82,7 +82,9 @@ def _check_writable(home: Path, intent: Intent, folders: set[str]) -> None:
         live.refuse_link(folder)
     for folder in {_nearest_folder(live, folder) for folder in needed}:
         if not os.access(home / folder, os.W_OK | os.X_OK):
-            raise GeeError(f"cannot write to {home / folder}", "nothing was changed; check its permissions")
+            raise Unavailable(
+                f"cannot write to {home / folder}", "nothing was changed; check its permissions"
+            )
         if os.stat(home / folder).st_dev != device:
             raise GeeError(f"{home / folder} is on another file system", "keep the whole home on one")
 

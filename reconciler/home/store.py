@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from reconciler.diagnostics import Diagnostic, GeeError
+from reconciler.diagnostics import Diagnostic, GeeError, NotFound
 from reconciler.locations import STATE_FOLDER
 from reconciler.plan.records import Row, digest
 from reconciler.text import listing
@@ -159,7 +159,7 @@ class Store:
         kept = [each for each in self.numbers() if each <= self.current_number()]
         if number not in kept:
             remedy = f"revisions {kept[0]} to {kept[-1]} are kept" if kept else "nothing was applied yet"
-            raise GeeError(f"there is no revision {number}", remedy)
+            raise NotFound(f"there is no revision {number}", remedy)
         return Snapshot(self, self.revision(number))
 
     def read(self, object_digest: str) -> bytes:

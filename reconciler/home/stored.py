@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Self, TypeVar
 
-from reconciler.diagnostics import FieldPath, GeeError, Location
+from reconciler.diagnostics import FieldPath, Location, NotFound
 from reconciler.home.reading import check_revision, read_unit
 from reconciler.home.store import Lines, Snapshot, Store
 from reconciler.layout.units import POOL, Unit
@@ -73,7 +73,7 @@ class StoredFleet(FleetView):
         snapshot = store.current()
         if not snapshot.revision:
             cause = "the first apply is unfinished" if store.unfinished else "nothing has been applied"
-            raise GeeError(f"{cause} in {home}", "run `gee apply`, or check --home and $GEE_HOME")
+            raise NotFound(f"{cause} in {home}", "run `gee apply`, or check --home and $GEE_HOME")
         return cls(snapshot)
 
     @cached_property

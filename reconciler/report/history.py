@@ -1,33 +1,30 @@
 """Revisions, for a terminal."""
 
 from collections.abc import Iterator
-from typing import Any
 
-from reconciler.home.store import Revision
 from reconciler.plan.model import Plan
 from reconciler.report.lines import Line, table
 from reconciler.report.plan import MARKS, plan_lines, tally
+from reconciler.services.views import RevisionDetails, RevisionSummary
 
 
-def _commit(revision: Revision) -> str:
+def _commit(revision: RevisionSummary) -> str:
     return (revision.commit or "")[:10] + (" + edits" if revision.commit and revision.dirty else "")
 
 
-def history_lines(revisions: list[Revision]) -> list[Line]:
-    rows = (
-        (r.number, r.time, r.author, r.command, _commit(r), tally(r.counts, done=True)) for r in revisions
-    )
+def history_lines(revisions: list[RevisionSummary]) -> list[Line]:
+    rows = ((r.id, r.time, r.author, r.command, _commit(r), tally(r.counts, done=True)) for r in revisions)
     return table(("revision", "time", "author", "command", "commit", "changes"), rows)
 
 
-def revision_lines(revision: Revision, described: dict[str, Any], in_git: Plan | None) -> Iterator[Line]:
+def revision_lines(revision: RevisionDetails, in_git: Plan | None) -> Iterator[Line]:
     """With values if `in_git` has them, and otherwise only the fields' names."""
-    yield [(f"Revision {revision.number}", "bold"), f": gee {revision.command}"]
+    yield [(f"Revision {revision.id}", "bold"), f": gee {revision.command}"]
     yield [f"  by {revision.author} at {revision.time}"]
     if revision.commit:
         yield [f"  from commit {revision.commit}", ", with uncommitted edits" if revision.dirty else ""]
     yield []
-    changes = described["changes"]
+    changes = revision.changes
     if in_git is not None:
         yield from plan_lines(in_git)
         changes = [
@@ -45,6 +42,6 @@ def revision_lines(revision: Revision, described: dict[str, Any], in_git: Plan |
             ]
             yield from ([f"      {f['path']}", "  (drift)" if f["drift"] else ""] for f in fields)
         yield []
-    if described["overwritten"]:
+    if revision.overwritten:
         yield [("Overwritten, and kept", "bold")]
-        yield from ([f"  {path}"] for path in described["overwritten"])
+        yield from ([f"  {path}"] for path in revision.overwritten)

@@ -44,3 +44,8 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> list[Lin
         for row in cells
     )
     return [[(head, "bold")], *([text] for text in body)]
+
+
+def indented(text: str) -> str:
+    """Set off, so that no line of it can pass for one of ours. A carriage return stays, to be shown."""
+    return "\n".join(f"  | {line}".replace("\r", "\\r") for line in text.rstrip("\n").split("\n"))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from reconciler.diagnostics import GeeError, suggest
+from reconciler.diagnostics import NotFound, suggest
 from reconciler.report.lines import Line, table
 from reconciler.resolve.view import FleetView
 from reconciler.resources.gee import DEFAULT_MODEL
@@ -26,7 +26,7 @@ def entries(fleet: FleetView, kind: str, name: str | None = None) -> list[Entry]
         declarers = {key.name: key for key in (*fleet.resources, *fleet.members) if key.kind == kind}
     if name is not None and name not in declarers and Key(kind, name) not in fleet.resources:
         remedy = suggest(name, declarers, f"`gee get {kind.lower()}s` lists them")
-        raise GeeError(f"unknown {kind} '{name}'", remedy)
+        raise NotFound(f"unknown {kind} '{name}'", remedy)
     return [
         Entry(Key(kind, own), _resource(fleet, key))
         for own, key in sorted(declarers.items())

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from reconciler.diagnostics import Diagnostic, GeeError, nearest
+from reconciler.diagnostics import Diagnostic, NotFound, nearest
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.policy import CallFacts, judge
 from reconciler.resolve.provenance import LADDER_PATHS, Provenance, Source
@@ -76,5 +76,5 @@ def check_tool(fleet: FleetView, tool: str) -> list[Diagnostic]:
         return []
     listed = any(tool in gee.guardrails.permissions.tools.items for gee in fleet.gees.values())
     if not listed and (match := nearest(tool, KNOWN_TOOLS, 0.75)):
-        raise GeeError(f"unknown tool '{tool}'", f"did you mean '{match}'?")
+        raise NotFound(f"unknown tool '{tool}'", f"did you mean '{match}'?")
     return [Diagnostic(f"unknown tool '{tool}'", "the answer goes by its name alone", severity="warning")]

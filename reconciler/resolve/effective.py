@@ -35,7 +35,7 @@ class EffectiveGee(Profile):
     @field_validator("guardrails", mode="before")
     @classmethod
     def _as_stored(cls, stored: Any) -> Any:
-        if not isinstance(stored, dict):
+        if not isinstance(stored, dict) or "permissions" not in stored:
             return stored
         groups = {
             name: getattr(NO_GUARDRAILS.permissions, name).from_stored(group)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
-from reconciler.diagnostics import GeeError, suggest
+from reconciler.diagnostics import GeeError, NotFound, suggest
 from reconciler.manifest.load import Declared
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.selectors import Selectors
@@ -57,7 +57,7 @@ class FleetView:
         if f"{name}-1" in self.gees and self.gees[f"{name}-1"].declared_as == name:
             raise GeeError(f"'{name}' stands for several replicas", f"name one of them, such as {name}-1")
         remedy = suggest(name.rpartition("/")[2], self.gees, "`gee get gees` lists them")
-        raise GeeError(f"unknown Gee '{name}'", remedy)
+        raise NotFound(f"unknown Gee '{name}'", remedy)
 
     def gee_id(self, name: str) -> str | None:
         """Before a Gee is applied, it has an id only if it declares one."""

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from unicodedata import normalize
 
 from reconciler.diagnostics import GeeError
+from reconciler.text import one_or_many
 
 _TERM = re.compile(r"(?P<key>[^!=()]+?)\s*(?:(?P<not>!)=|==?)\s*(?P<value>.*)|(?P<no>!)?(?P<bare>[^!=()]+)")
 
@@ -18,7 +19,7 @@ def _holds(term: re.Match[str], labels: Mapping[str, str]) -> bool:
 def label_filter(queries: Iterable[str]) -> Callable[[Mapping[str, str]], bool]:
     """Whether a resource's labels meet every term."""
     terms = []
-    for query in queries:
+    for query in one_or_many(queries):
         for written in normalize("NFC", query).split(","):
             if not (term := _TERM.fullmatch(written.strip())):
                 remedy = "write KEY=VALUE, KEY!=VALUE, KEY or !KEY, with commas between them"

@@ -1,7 +1,6 @@
 """What a process that runs Gees works with. Tests pass in their own clock or client."""
 
 import os
-import pwd
 import socket
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -61,12 +60,3 @@ def find_by_uid(fleet: AppliedFleet, uid: str, last_name: str) -> AppliedGee | N
         return likely
     rows = fleet.stored.rows.items()
     return next((fleet.gees[key.name] for key, row in rows if key.kind == "Gee" and row.uid == uid), None)
-
-
-def operator() -> str:
-    """The person at the command line, for the audit trail. No variable can change it."""
-    try:
-        name = pwd.getpwuid(os.getuid()).pw_name
-    except KeyError:
-        name = f"uid-{os.getuid()}"
-    return f"{name}@{socket.gethostname()}"

@@ -4,8 +4,8 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Literal, NamedTuple
 
+from reconciler.actor import Actor
 from reconciler.diagnostics import GeeError
 from reconciler.forge.settings import require_forge_settings
 from reconciler.home.applied import AppliedFleet, load_applied
@@ -17,17 +17,16 @@ from reconciler.runtime.llm.prices import find_model, model_name
 from reconciler.runtime.state.database import open_database
 from reconciler.runtime.workspace.sandbox import choose_backend
 from reconciler.secrets import read_secret
+from reconciler.services.home import Home
+from reconciler.services.views import Finding
 from reconciler.text import count, listing
 
 
-class Finding(NamedTuple):
-    name: str
-    status: Literal["ok", "warning", "error"]
-    detail: str
-    remedy: str = ""
+def doctor(home: Home, actor: Actor) -> list[Finding]:
+    return list(_examine(home.path, home.environ))
 
 
-def examine(home: Path, environ: Mapping[str, str]) -> Iterator[Finding]:
+def _examine(home: Path, environ: Mapping[str, str]) -> Iterator[Finding]:
     yield _try("git", partial(_git, environ))
     yield _try("API key", partial(_key, environ))
     try:
@@ -37,8 +36,8 @@ def examine(home: Path, environ: Mapping[str, str]) -> Iterator[Finding]:
         yield _try("sandbox sealed", partial(_sandbox, "sealed", environ))
         return
     yield Finding("home", "ok", f"{home}: revision {fleet.revision}, {count(len(fleet.gees), 'Gee')}")
-    if rival := gee_code_daemon(home, environ):
-        yield Finding("Gee-Code", "warning", rival.message, rival.diagnostics[0].remedy)
+    if other := gee_code_daemon(home, environ):
+        yield Finding("Gee-Code", "warning", other.message, other.diagnostics[0].remedy)
     yield _try("runtime state", partial(_database, home, environ))
     gees = [gee.spec for gee in fleet.gees.values()]
     for mode in sorted({gee.runtime.sandbox for gee in gees}):
@@ -73,7 +72,7 @@ def _key(environ: Mapping[str, str]) -> str:
 
 
 def _database(home: Path, environ: Mapping[str, str]) -> str:
-    database = open_database(home, environ.get("GEE_DATABASE_URL"))
+    database = open_database(home, environ.get("GEE_DATABASE_URL"), read_only=True)
     database.close()
     return database.label
 

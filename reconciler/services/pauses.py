@@ -1,23 +1,38 @@
 """Pausing and resuming. It is runtime state, which no apply undoes."""
 
-from collections.abc import Iterable
-
-from reconciler.home.applied import AppliedGee
-from reconciler.runtime.host import Host, operator
-from reconciler.runtime.state import events, pauses, schedule_state
+from reconciler.actor import Actor
+from reconciler.runtime.state import activations, events, pauses, schedule_state
 from reconciler.runtime.state.events import Source
 from reconciler.runtime.state.pauses import EVERYONE, Pause
 from reconciler.runtime.state.payloads import Paused, Unpaused
+from reconciler.services.arguments import check_one_or_all, gees_named
+from reconciler.services.home import Home
+from reconciler.services.views import PauseChange
 
 
-def set_paused(host: Host, gees: Iterable[AppliedGee] | None, *, paused: bool) -> None:
-    """None means all of them, and those that are applied later. Resuming also ends a backoff."""
-    pause, revision = Pause(paused, operator(), host.clock.now()), host.fleet().revision
+def pause(home: Home, actor: Actor, gee: str | None = None, *, everyone: bool = False) -> PauseChange:
+    """`everyone` covers the Gees that are applied later too."""
+    return _set_paused(home, actor, gee, everyone, paused=True)
+
+
+def resume(home: Home, actor: Actor, gee: str | None = None, *, everyone: bool = False) -> PauseChange:
+    """It also ends a backoff."""
+    return _set_paused(home, actor, gee, everyone, paused=False)
+
+
+def _set_paused(home: Home, actor: Actor, gee: str | None, everyone: bool, *, paused: bool) -> PauseChange:
+    check_one_or_all(gee, everyone)
+    host = home.writer()
+    fleet, pause = host.fleet(), Pause(paused, actor.name, host.clock.now())
+    chosen = {EVERYONE: EVERYONE} if gee is None else {one.uid: one.name for one in gees_named(fleet, gee)}
     payload = Paused(pause.by) if paused else Unpaused(pause.by)
     with host.database.write() as connection:
-        for uid, name in [(EVERYONE, EVERYONE)] if gees is None else [(gee.uid, gee.name) for gee in gees]:
+        for uid, name in chosen.items():
             pauses.put(connection, uid, pause)
             if not paused:
                 schedule_state.forgive(connection, None if uid == EVERYONE else uid)
-            source = Source(uid, name, "", revision)
+            source = Source(uid, name, "", fleet.revision)
             events.record(connection, source, pause.at, payload, f"{payload.kind}d by {pause.by}")
+        running = {one.gee_name for one in activations.with_status(connection, "running")}
+    names = list(fleet.gees if gee is None else chosen.values())
+    return PauseChange(names, paused, [name for name in names if name in running])

@@ -1,63 +1,65 @@
 """Each Gee's state, from the same decisions that the daemon acts on."""
 
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 
+from sqlalchemy import Connection
+
+from reconciler.actor import Actor
 from reconciler.diagnostics import GeeError
-from reconciler.runtime.activation.lifecycle import sweep
 from reconciler.runtime.activation.readiness import check_runnable, unsound
 from reconciler.runtime.clock import start_of_day
 from reconciler.runtime.folder_moves import being_moved
-from reconciler.runtime.host import Host
 from reconciler.runtime.scheduler.decisions import Move, Wait
-from reconciler.runtime.scheduler.roster import Member, Roster
+from reconciler.runtime.scheduler.roster import Member
 from reconciler.runtime.scheduler.situation import Situation
 from reconciler.runtime.state import activations, hosts, spend
 from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.hosts import Presence
-from reconciler.runtime.state.schedule_state import ScheduleState
+from reconciler.runtime.state.lapses import lapsed
 from reconciler.runtime.state.spend import MICRO
+from reconciler.services.arguments import gees_named
+from reconciler.services.home import Home
+from reconciler.services.views import FleetStatus, GeeStatus, HostStatus, LastResult
+
+_REFRESH_SECONDS = 1
 
 
-@dataclass(frozen=True)
-class GeeStatus:
-    name: str
-    state: str
-    reason: str
-    next_run: datetime | None
-    activation: Activation | None
-    """The one that is running or waiting."""
-    last: ScheduleState
-    spent_today_usd: float
-    max_cost_usd_per_day: float
-
-
-@dataclass(frozen=True)
-class FleetStatus:
-    revision: int
-    now: datetime
-    max_concurrent_activations: int
-    hosts: list[Presence]
-    running: list[Activation]
-    gees: list[GeeStatus]
-
-
-def daemons(host: Host) -> tuple[list[Presence], list[Activation]]:
-    """The daemons, and what is running anywhere."""
-    sweep(host)
+def daemons(home: Home, actor: Actor) -> list[HostStatus]:
+    host = home.reader()
     with host.database.read() as connection:
-        return hosts.everyone(connection, host.holder), activations.with_status(connection, "running")
+        running = _running(connection, lapsed(connection, host.holder, host.clock.now()))
+        return [_host_status(one, running) for one in hosts.everyone(connection, host.holder)]
 
 
-def fleet_status(host: Host, roster: Roster) -> FleetStatus:
+def watch_status(home: Home, actor: Actor, gee: str | None = None) -> Iterator[FleetStatus]:
+    """Once a second, without end."""
+    status = fleet_status(home, actor, gee)
+    # By name from here on, so that watching outlives the removal of the Gee.
+    wanted = None if gee is None else {one.name for one in status.gees}
+    while True:
+        yield status
+        home.reader().clock.sleep(_REFRESH_SECONDS)
+        status = _status(home, wanted)
+
+
+def fleet_status(home: Home, actor: Actor, gee: str | None = None) -> FleetStatus:
+    """An activation whose process has died is shown as ended, though only a writer closes it."""
+    return _status(
+        home, None if gee is None else {one.name for one in gees_named(home.reader().fleet(), gee)}
+    )
+
+
+def _status(home: Home, wanted: set[str] | None) -> FleetStatus:
+    host, roster = home.reader(), home.roster()
     fleet, now = roster.fleet, host.clock.now()
-    present, running = daemons(host)
-    watching = [one.watching_since for one in present if one.state == "running"]
     spent = Counter[str]()
     with host.database.read() as connection:
-        situation = Situation(connection, fleet, now, min(watching, default=now))
+        present, ended = hosts.everyone(connection, host.holder), lapsed(connection, host.holder, now)
+        running = _running(connection, ended)
+        watching = [one.watching_since for one in present if one.state == "running"]
+        situation = Situation(connection, fleet, now, min(watching, default=now), lapsed=ended)
         for total in spend.totals(connection, start_of_day(now, fleet.settings.timezone)):
             spent[total.gee_uid] += total.amount
     moving, most = being_moved(host.home), fleet.settings.max_concurrent_activations
@@ -71,18 +73,42 @@ def fleet_status(host: Host, roster: Roster) -> FleetStatus:
     delay = "" if watching else "; no daemon is running"
     if len(running) >= most:
         delay = f"; max_concurrent_activations allows {most}"
-    gees = [
-        GeeStatus(
-            member.gee.name,
-            *_described(member, move, delay, now),
-            situation.open.get(member.gee.uid),
-            situation.schedule_state(member),
-            spent[member.gee.uid] / MICRO,
-            member.daily_caps()[0].usd,
+
+    def status_of(member: Member, move: Move) -> GeeStatus:
+        state, reason, next_run = _described(member, move, delay, now)
+        activation, last = situation.open.get(member.gee.uid), situation.schedule_state(member)
+        return GeeStatus(
+            name=member.gee.name,
+            state=state,
+            reason=reason,
+            next_run=next_run,
+            activation=activation.id if activation else None,
+            host=activation.host if activation and state == "running" else None,
+            last_result=LastResult(last.status, last.reason, last.ended_at) if last.ended_at else None,
+            spent_today_usd=spent[member.gee.uid] / MICRO,
+            max_cost_usd_per_day=member.daily_caps()[0].usd,
         )
-        for member, move in _by_name(situation.moves(roster.members.values(), obstacle))
-    ]
-    return FleetStatus(fleet.revision, now, most, present, running, gees)
+
+    gees = [status_of(*pair) for pair in _by_name(situation.moves(roster.members.values(), obstacle))]
+    return FleetStatus(
+        revision=fleet.revision,
+        now=now,
+        max_concurrent_activations=most,
+        gees=[one for one in gees if wanted is None or one.name in wanted],
+        states=Counter(one.state for one in gees),
+        hosts=[_host_status(one, running) for one in present],
+        running_by_host=Counter(one.host for one in running),
+    )
+
+
+def _running(connection: Connection, ended: Sequence[Activation]) -> list[Activation]:
+    gone = {one.id for one in ended}
+    return [one for one in activations.with_status(connection, "running") if one.id not in gone]
+
+
+def _host_status(host: Presence, running: Sequence[Activation]) -> HostStatus:
+    names = sorted(one.gee_name for one in running if (one.host, one.pid) == (host.name, host.pid))
+    return HostStatus(host.name, host.state, host.pid, host.version, host.started_at, names)
 
 
 def _by_name(moves: Iterable[tuple[Member, Move]]) -> list[tuple[Member, Move]]:

@@ -1,54 +1,28 @@
 """What has been spent, beside what may be."""
 
-from dataclasses import dataclass
-from datetime import datetime
-
+from reconciler.actor import Actor
 from reconciler.runtime.clock import start_of_day
-from reconciler.runtime.host import Host, find_by_uid
+from reconciler.runtime.host import find_by_uid
 from reconciler.runtime.limits import daily_caps, limits_of
 from reconciler.runtime.state import spend
 from reconciler.runtime.state.spend import MICRO, Cap, Total
+from reconciler.services.arguments import Since, start_of
+from reconciler.services.audit import recorded_uid
+from reconciler.services.home import Home
+from reconciler.services.views import GeeUsage, PoolUsage, Usage
 
 
-@dataclass(frozen=True)
-class GeeUsage:
-    name: str
-    models: list[str]
-    calls: int
-    input_tokens: int
-    cached_tokens: int
-    output_tokens: int
-    cost_usd: float
-    unsettled_usd: float
-    """The part of the cost that is a worst case, for calls in flight or broken off."""
-    max_cost_usd_per_day: float | None
-
-
-@dataclass(frozen=True)
-class PoolUsage:
-    name: str
-    today_usd: float
-    cap_usd: float
-
-
-@dataclass(frozen=True)
-class Usage:
-    since: datetime
-    timezone: str
-    total_usd: float
-    gees: list[GeeUsage]
-    pools: list[PoolUsage]
-
-
-def usage(host: Host, since: datetime | None = None, gee_uid: str | None = None) -> Usage:
+def usage(home: Home, actor: Actor, name: str | None = None, *, since: Since = None) -> Usage:
     """By default, the budget's day so far. Pools are those of the Gees that spent, and always today's."""
-    fleet = host.fleet()
-    day = start_of_day(host.clock.now(), fleet.settings.timezone)
+    host = home.reader()
+    fleet, now = host.fleet(), host.clock.now()
+    day = start_of_day(now, fleet.settings.timezone)
+    start, gee_uid = start_of(since, now) or day, recorded_uid(host, name)
     by_gee: dict[str, list[Total]] = {}
     pools: set[Cap] = set()
     rows = []
     with host.database.read() as connection:
-        for total in spend.totals(connection, since or day):
+        for total in spend.totals(connection, start):
             if gee_uid in (None, total.gee_uid):
                 by_gee.setdefault(total.gee_uid, []).append(total)
         for uid, totals in by_gee.items():
@@ -59,7 +33,7 @@ def usage(host: Host, since: datetime | None = None, gee_uid: str | None = None)
                 rows.append(_row(totals[0].gee_name, totals, None))
         shared = [PoolUsage(cap.label, spend.spent(connection, cap, day) / MICRO, cap.usd) for cap in pools]
     return Usage(
-        since or day,
+        start,
         fleet.settings.timezone,
         sum(total.amount for totals in by_gee.values() for total in totals) / MICRO,
         sorted(rows, key=lambda row: (-row.cost_usd, row.name)),

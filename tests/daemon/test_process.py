@@ -13,7 +13,7 @@ from contextlib import suppress
 
 import pytest
 
-from reconciler.daemon import logs_and_signals
+from reconciler.daemon import log_output
 from reconciler.daemon.faults import complain
 from reconciler.runtime.activation.readiness import NotAdmitted
 from reconciler.runtime.gee_code_daemon import is_daemon_command
@@ -131,8 +131,8 @@ def test_watching_redraws_at_a_terminal_and_ends_on_ctrl_c(project):
 
 def test_the_log_turns_over_and_holds_no_secret_or_escape(tmp_path, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", API_KEY)
-    monkeypatch.setattr(logs_and_signals, "LOG_BYTES", 200)
-    with logs_and_signals.logging_to(tmp_path / "log"):
+    monkeypatch.setattr(log_output, "LOG_BYTES", 200)
+    with log_output.logging_to(tmp_path / "log"):
         for number in [*range(20), 19]:
             complain(f"{number} {API_KEY} \x1b[2J")
     assert sorted(file.name for file in tmp_path.iterdir()) == ["log", "log.1", "log.2", "log.3"]

@@ -1,13 +1,14 @@
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from reconciler.actor import Actor
 from reconciler.cli import options
 from reconciler.cli.output import progress
 from reconciler.diagnostics import GeeError
-from reconciler.locations import LOCK_TIMEOUT, find_home
+from reconciler.locations import LOCK_TIMEOUT
+from reconciler.services.home import Home
 
 PANEL = options.RECONCILE
 
@@ -44,30 +45,29 @@ def command(
       gee apply --overlay production/      with one environment's changes
       gee apply --plan reviewed.plan       exactly what was reviewed
     """
-    from reconciler.cli.applying import apply_and_report
-    from reconciler.home.staging import Origin
+    from reconciler.cli.changes import apply_and_report
     from reconciler.plan.planner import Consent
-    from reconciler.services.reconcile.apply import author, origin_of
-    from reconciler.services.reconcile.planning import Proposer, propose, read_request
+    from reconciler.services.reconcile.apply import Applied, Terms, apply, checkout_of
+    from reconciler.services.reconcile.planning import read_request
 
     consent = Consent(adopt, allow_mass_prune, repair_drift=on_drift == options.OnDrift.repair)
-    proposer: Proposer
     if plan is None:
         with progress("Reading manifests"):
             request = read_request(files, overlays, prune=prune, strict=strict, consent=consent)
-        proposer, origin = partial(propose, request=request), origin_of("apply", files, overlays)
     elif files or overlays or prune or strict:
         remedy = "give -f, --overlay, --prune and --strict to `gee diff --save-plan`"
         raise GeeError("a saved plan already says what to apply", remedy)
-    else:
-        from reconciler.services.reconcile.saved_plans import read_plan
 
-        saved = read_plan(plan, consent)
-        proposer, origin = saved.propose, Origin("apply --plan", author(), saved.commit, saved.dirty)
+    def change(opened: Home, actor: Actor, terms: Terms) -> Applied:
+        if plan is None:
+            return apply(opened, actor, request, terms, checkout_of(files, overlays))
+        from reconciler.services.reconcile.saved_plans import apply_saved
+
+        return apply_saved(opened, actor, plan, consent, terms)
+
     apply_and_report(
-        find_home(home),
-        proposer,
-        origin,
+        home,
+        change,
         output=output,
         dry_run=dry_run,
         lock_timeout=lock_timeout,

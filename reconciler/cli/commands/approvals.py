@@ -1,12 +1,11 @@
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
+from reconciler.actor import Actor
 from reconciler.cli import options
-from reconciler.cli.output import note, show, show_json, show_lines
-
-if TYPE_CHECKING:
-    from reconciler.runtime.state.approvals import Approval
+from reconciler.cli.output import note, show, show_lines, show_views
+from reconciler.services.home import Home
 
 PANEL = options.WATCH
 
@@ -25,42 +24,17 @@ def command(
     \b
       gee approvals
     """
-    from reconciler.cli.preview import indented
-    from reconciler.locations import find_home
-    from reconciler.runtime.activation.lifecycle import sweep
-    from reconciler.runtime.host import open_host
-    from reconciler.runtime.state import approvals
+    from reconciler.report.activity import approval_heading
+    from reconciler.report.lines import indented
+    from reconciler.services.approvals import list_approvals
 
-    with open_host(find_home(home)) as host:
-        sweep(host)
-        with host.database.read() as connection:
-            found = list(
-                map(_as_json, (approvals.everything if everything else approvals.pending)(connection))
-            )
+    with Home(home) as opened:
+        found = list_approvals(opened, Actor.local(), everything=everything)
     if output is options.Format.json:
-        show_json(found)
+        show_views(found)
         return
     for one in found:
-        by = f" by {one['decided_by']}" if one["decided_by"] else ""
-        state = f"expires {one['expires_at']}" if one["status"] == "pending" else one["status"] + by
-        show_lines([[(one["id"], "bold"), f"  {one['gee']}  {one['tool']}  ", (state, "dim")]])
-        show(indented(one["preview"]) + "\n")
-    waiting = any(one["status"] == "pending" for one in found)
+        show_lines([approval_heading(one)])
+        show(indented(one.preview) + "\n")
+    waiting = any(one.status == "pending" for one in found)
     note("Decide with `gee approve ID` or `gee deny ID`." if waiting else "Nothing waits for approval.")
-
-
-def _as_json(approval: "Approval") -> dict[str, Any]:
-    from reconciler.runtime.clock import stamp
-
-    return {
-        "id": approval.id,
-        "gee": approval.gee_name,
-        "activation": approval.activation_id,
-        "status": approval.status,
-        "tool": approval.tool,
-        "input": approval.input,
-        "preview": approval.preview,
-        "requested_at": stamp(approval.requested_at),
-        "expires_at": stamp(approval.expires_at),
-        "decided_by": approval.decided_by,
-    }

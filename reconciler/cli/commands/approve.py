@@ -2,7 +2,9 @@ from typing import Annotated
 
 import typer
 
+from reconciler.actor import Actor
 from reconciler.cli import options
+from reconciler.services.home import Home
 
 PANEL = options.WATCH
 
@@ -23,8 +25,11 @@ def command(
     \b
       gee approve 3f9a01c7
     """
-    from reconciler.cli.deciding import decide_and_resume
-    from reconciler.runtime.context.watcher import Decision
-    from reconciler.runtime.host import operator
+    from reconciler.cli.terminal import follow_decision
+    from reconciler.services.approvals import approve
 
-    decide_and_resume(home, approval, Decision(True, operator(), everything), resume, output)
+    actor = Actor.local()
+    with Home(home) as opened:
+        follow_decision(
+            opened, actor, approve(opened, actor, approval, everything=everything), output, resume=resume
+        )

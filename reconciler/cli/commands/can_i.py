@@ -24,7 +24,7 @@ def command(
       gee can-i analyst Bash
       gee can-i worker-1 OpenPullRequest -f manifests/
     """
-    from reconciler.cli.reading import fleet_to_read
+    from reconciler.cli.fleet import fleet_to_read
     from reconciler.report.access import answer_json, answer_lines
     from reconciler.resolve.access import Access, check_tool
 

@@ -1,5 +1,7 @@
+from reconciler.actor import Actor
 from reconciler.cli import options
-from reconciler.cli.output import show, show_json
+from reconciler.cli.output import show, show_views
+from reconciler.services.home import Home
 
 PANEL = options.WATCH
 
@@ -14,15 +16,15 @@ def command(
     \b
       gee cancel analyst
     """
-    from reconciler.cli.steering import named
-    from reconciler.locations import find_home
-    from reconciler.runtime.activation.lifecycle import cancel
-    from reconciler.runtime.host import open_host, operator
+    from reconciler.services.runs import cancel
 
-    with open_host(find_home(home)) as host:
-        ended = {gee.name: cancel(host, gee.uid, operator()) for gee in named(host.fleet(), name)}
+    with Home(home) as opened:
+        ended = cancel(opened, Actor.local(), name)
     if output is options.Format.json:
-        show_json([{"name": each, "activation": one and one.id} for each, one in ended.items()])
+        show_views(ended)
         return
-    for each, one in ended.items():
-        show(f"Cancelled activation {one.id} of {each}." if one else f"{each} has no activation to cancel.")
+    for one in ended:
+        if one.activation:
+            show(f"Cancelled activation {one.activation} of {one.name}.")
+        else:
+            show(f"{one.name} has no activation to cancel.")

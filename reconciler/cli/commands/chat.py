@@ -1,14 +1,12 @@
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from reconciler.actor import Actor
 from reconciler.cli import options
-from reconciler.cli.output import note, show_json, show_table
+from reconciler.cli.output import note, show_lines, show_views
 from reconciler.diagnostics import GeeError
-from reconciler.text import shorten
-
-if TYPE_CHECKING:
-    from reconciler.home.applied import AppliedGee
+from reconciler.services.home import Home
 
 PANEL = options.RUN
 
@@ -34,38 +32,26 @@ def command(
       gee chat analyst --session q1-review
       gee chat analyst -m "And for April?" --session q1-review
     """
-    from reconciler.cli.chatting import converse, show_history
-    from reconciler.locations import find_home
-    from reconciler.runtime.features.sessions.session import Session, existing
-    from reconciler.runtime.host import open_host
+    from reconciler.cli.chat import converse, show_history
+    from reconciler.report.activity import session_lines
+    from reconciler.services import sessions
 
     if list_sessions + history + (message is not None) > 1:
         raise GeeError("--message, --list and --history exclude each other")
-    if message is not None and not message.strip():
-        raise GeeError("the message is empty")
-    with open_host(find_home(home)) as host:
-        gee = host.fleet().gee(name)
+    actor, as_json = Actor.local(), output is options.Format.json
+    with Home(home) as opened:
         if list_sessions:
-            _list(gee, output)
+            found = sessions.list_sessions(opened, actor, name)
+            if as_json:
+                show_views(found)
+            elif found:
+                show_lines(session_lines(found))
+            else:
+                note(f"No one has talked with {name} yet.")
         elif history:
-            show_history(existing(gee, session_name), output)
-        elif output is options.Format.json and not message:
+            turns = sessions.history(opened, actor, name, session_name)
+            show_views(turns) if as_json else show_history(turns, name)
+        elif as_json and message is None:
             raise GeeError("-o json needs --message, --list or --history")
         else:
-            converse(host, Session(gee, session_name), message, output)
-
-
-def _list(gee: "AppliedGee", output: options.Format) -> None:
-    from reconciler.runtime.features.sessions.session import sessions_of
-
-    talks = [(one.name, turns) for one in sessions_of(gee) if (turns := one.history())]
-    rows = [
-        {"name": name, "last": turns[-1].time, "turns": len(turns), "opening": shorten(turns[0].text, 60)}
-        for name, turns in sorted(talks, key=lambda talk: talk[1][-1].time, reverse=True)
-    ]
-    if output is options.Format.json:
-        show_json(rows)
-    elif rows:
-        show_table(list(rows[0]), [list(row.values()) for row in rows])
-    else:
-        note(f"No one has talked with {gee.name} yet.")
+            converse(opened, actor, name, session_name, message, output)

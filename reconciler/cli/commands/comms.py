@@ -3,10 +3,12 @@ from typing import Annotated
 
 import typer
 
+from reconciler.actor import Actor
 from reconciler.cli import options
-from reconciler.cli.output import note, show, show_json, show_table, warn
+from reconciler.cli.output import note, show, show_json, show_lines, warn
 from reconciler.diagnostics import GeeError
-from reconciler.text import count, listing, shorten
+from reconciler.services.home import Home
+from reconciler.text import count, listing
 
 PANEL = options.WATCH
 command = typer.Typer()
@@ -47,34 +49,25 @@ def list_all(
     \b
       gee comms list reviewer --full
     """
-    from reconciler.cli.preview import indented
-    from reconciler.locations import find_home
-    from reconciler.runtime.features.comms.listing import list_messages
-    from reconciler.runtime.features.comms.mailbox import Reader
-    from reconciler.runtime.host import open_host
+    from reconciler.report.activity import message_lines, message_text
+    from reconciler.services.messages import list_messages
 
-    reader = Reader()
-    with open_host(find_home(home)) as host:
-        found = list_messages(host, reader, host.fleet().gee(name) if name else None)
-    if reader.skipped:
-        lines = count(len(reader.skipped), "line")
-        warn(f"skipped {lines}, unfinished or not in gee's format: {listing(reader.skipped, 3)}")
-    if len(found) > tail:
-        note(f"The last {tail:,} of {len(found):,}; --tail shows more.")
-    found, columns = found[-tail:], ["id", "time", "type", "from", "to", "status"]
+    with Home(home) as opened:
+        found = list_messages(opened, Actor.local(), name, tail=tail)
+    if found.skipped:
+        lines = count(len(found.skipped), "line")
+        warn(f"skipped {lines}, unfinished or not in gee's format: {listing(found.skipped, 3)}")
+    if found.total > tail:
+        note(f"The last {tail:,} of {found.total:,}; --tail shows more.")
     if output is options.Format.json:
-        show_json(found)
-    elif not found:
+        show_json(found.as_json())
+    elif not found.messages:
         note("There are no messages.")
     elif full:
-        for one in found:
-            show(", ".join(f"{key} {one[key]}" for key in columns if one[key]) + f"\n{indented(one['text'])}")
+        for one in found.messages:
+            show(message_text(one))
     else:
-        rows = [
-            [*map(one.get, columns), listing(one["unread_by"], 2), shorten(" ".join(one["text"].split()), 60)]
-            for one in found
-        ]
-        show_table([*columns, "unread by", "text"], rows)
+        show_lines(message_lines(found.messages))
 
 
 @command.command()
@@ -95,36 +88,25 @@ def send(
       gee comms send analyst "How did March compare?" --type request
       gee comms send data-team "The warehouse is down until noon" --type broadcast
     """
-    from reconciler.locations import find_home
-    from reconciler.runtime.features.comms.mailbox import Party
-    from reconciler.runtime.features.comms.sending import Draft, Post
-    from reconciler.runtime.host import open_host, operator
-    from reconciler.secrets import host_masker
+    from reconciler.services import messages
 
     if len(words) > 2:
         raise GeeError("there is more than a recipient and a text", "put the text in quotes")
     to, text = ["", *words][-2:]
-    with open_host(find_home(home)) as host:
-        fleet = host.fleet()
-        if not to and text in fleet.gees:
-            raise GeeError(f"there is no text for {text}", f'write: gee comms send {text} "TEXT"')
-        post = Post(host, fleet, Party.person(host.home, operator()))
-        receipt = post.send(Draft(host_masker(host.environ)(text), kind.value, to))
-    message = receipt.message
-    for why in receipt.missed:
+    with Home(home) as opened:
+        sent = messages.send(opened, Actor.local(), text, to=to, type=kind.value)
+    for why in sent.missed:
         warn(f"a copy was not written: {why}")
-    if output is options.Format.json:
-        show_json({"id": message.id, "to": message.to or None, "acknowledgement": receipt.acknowledgement})
-    else:
-        show(message.id)
-    if receipt.acknowledgement:
-        note(f"{message.to}: {receipt.acknowledgement}")
-    elif receipt.wakes:
-        autonomous = fleet.gees[message.to].spec.autonomous
-        when = "the daemon wakes it" + (" if it has an open objective" if autonomous.worker_mode else "")
-        if autonomous.level == "none":
-            when = f"at level none, only `gee run {message.to}` starts it"
-        note(f"Sent to {message.to}; {when}.")
+    show_json(sent.as_json()) if output is options.Format.json else show(sent.id)
+    if sent.acknowledgement:
+        note(f"{sent.to}: {sent.acknowledgement}")
+    elif sent.woken_by:
+        when = {
+            "daemon": "the daemon wakes it",
+            "objective": "the daemon wakes it if it has an open objective",
+            "run": f"at level none, only `gee run {sent.to}` starts it",
+        }
+        note(f"Sent to {sent.to}; {when[sent.woken_by]}.")
 
 
 @command.command()
@@ -141,20 +123,11 @@ def dismiss(
     \b
       gee comms dismiss analyst 3f9a01c7b2e4
     """
-    from reconciler.locations import find_home
-    from reconciler.runtime.features.comms.briefing import arrived
-    from reconciler.runtime.features.comms.mailbox import Party
-    from reconciler.runtime.features.comms.sending import Post
-    from reconciler.runtime.host import open_host, operator
+    from reconciler.services import messages
 
-    with open_host(find_home(home)) as host:
-        fleet = host.fleet()
-        gee = fleet.gee(name)
-        message = next((one for one in arrived(fleet, gee, host.clock.now()) if one.id == message_id), None)
-        if message is None:
-            raise GeeError(f"{name} has received no message '{message_id}'", "`gee comms list` shows the ids")
-        Post(host, fleet, Party.gee(gee)).dismiss(message, operator())
+    with Home(home) as opened:
+        gone = messages.dismiss(opened, Actor.local(), name, message_id)
     if output is options.Format.json:
-        show_json({"id": message.id, "gee": gee.name})
+        show_json(gone.as_json())
     else:
-        note(f"{gee.name} will not be shown this {message.type} from {message.sender} again.")
+        note(f"{gone.gee} will not be shown this {gone.type} from {gone.sender} again.")

@@ -1,16 +1,11 @@
-import os
-import re
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from reconciler.actor import Actor
 from reconciler.cli import options
 from reconciler.cli.output import note, show, show_json, show_lines
-from reconciler.diagnostics import GeeError
-from reconciler.locations import find_home
-
-if TYPE_CHECKING:
-    from reconciler.daemon.process import DaemonProcess
+from reconciler.services.home import Home
 
 PANEL = options.RUN
 command = typer.Typer(no_args_is_help=True)
@@ -27,20 +22,6 @@ def overview() -> None:
       gee daemon status
       gee daemon stop
     """
-
-
-def _process(home: str | None) -> "DaemonProcess":
-    from reconciler.daemon.process import DaemonProcess
-    from reconciler.runtime.settings import host_name
-
-    return DaemonProcess(find_home(home), host_name(os.environ))
-
-
-def _address(text: str) -> tuple[str, int]:
-    name, _, port = text.strip().rpartition(":")
-    if not (re.fullmatch("[0-9]{1,5}", port) and int(port) < 2**16):
-        raise GeeError(f"--metrics cannot read '{text}'", "write a port, as in 9464 or 0.0.0.0:9464")
-    return name.strip("[]") or "127.0.0.1", int(port)
 
 
 @command.command()
@@ -63,17 +44,15 @@ def start(
     \b
       ANTHROPIC_API_KEY=... gee daemon start
     """
-    process, address = _process(home), None if metrics is None else _address(metrics)
+    from reconciler.daemon.process import DaemonProcess, metrics_address
+
+    process, address = DaemonProcess.of(Home(home)), None if metrics is None else metrics_address(metrics)
     if foreground:
         from reconciler.daemon.startup import serve
 
         serve(process, address, to_file=to_file)
         return
-    from reconciler.home.stored import StoredFleet
-
-    StoredFleet.current(process.home)  # So that a mistyped home is not given a log.
-    passed_on = [f"--home={process.home}", *([f"--metrics={metrics}"] if metrics else [])]
-    pid = process.spawn(["daemon", "start", "--foreground", "--log-to-file", *passed_on])
+    pid = process.start(metrics)
     if output is options.Format.json:
         show_json({"running": True, "pid": pid, "log": str(process.log)})
     else:
@@ -93,8 +72,10 @@ def stop(
     \b
       gee daemon stop --now
     """
+    from reconciler.daemon.process import DaemonProcess
+
     waiting = "Waiting for its running activations; `gee daemon stop --now` interrupts them."
-    pid = _process(home).stop(now=now, slow=lambda: None if now else note(waiting))
+    pid = DaemonProcess.of(Home(home)).stop(now=now, slow=lambda: None if now else note(waiting))
     if output is options.Format.json:
         show_json({"running": False, "pid": pid})
     else:
@@ -110,15 +91,9 @@ def status(home: options.Home = None, output: options.Output = options.Format.te
     \b
       gee daemon status -o json | jq .running
     """
-    from reconciler.cli.statuses import host_lines, hosts_json
-    from reconciler.runtime.host import open_host
-    from reconciler.services.status import daemons
+    from reconciler.daemon.process import daemon_status
+    from reconciler.report.status import host_lines
 
-    process = _process(home)
-    with open_host(process.home) as host:
-        hosts, running = daemons(host)
-    if output is options.Format.json:
-        pid = process.pid()
-        show_json({"running": pid is not None, "pid": pid or None, "hosts": hosts_json(hosts, running)})
-    else:
-        show_lines(host_lines(hosts, running))
+    with Home(home) as opened:
+        found = daemon_status(opened, Actor.local())
+    show_json(found.as_json()) if output is options.Format.json else show_lines(host_lines(found.hosts))

@@ -1,10 +1,9 @@
-from functools import partial
 from typing import Annotated
 
 import typer
 
 from reconciler.cli import options
-from reconciler.locations import LOCK_TIMEOUT, find_home
+from reconciler.locations import LOCK_TIMEOUT
 
 PANEL = options.RECONCILE
 
@@ -26,15 +25,12 @@ def command(
       gee delete gee/analyst
       gee delete team/data objective/q1-sales --dry-run
     """
-    from reconciler.cli.applying import apply_and_report
-    from reconciler.home.staging import Origin
-    from reconciler.services.reconcile.apply import author
-    from reconciler.services.reconcile.removal import parse_key, propose_deletion
+    from reconciler.cli.changes import apply_and_report
+    from reconciler.services.reconcile.removal import delete
 
     apply_and_report(
-        find_home(home),
-        partial(propose_deletion, keys=[parse_key(text) for text in resources]),
-        Origin("delete", author()),
+        home,
+        lambda opened, actor, terms: delete(opened, actor, resources, terms),
         output=output,
         dry_run=dry_run,
         lock_timeout=lock_timeout,

@@ -2,7 +2,9 @@ from typing import Annotated
 
 import typer
 
+from reconciler.actor import Actor
 from reconciler.cli import options
+from reconciler.services.home import Home
 
 PANEL = options.WATCH
 
@@ -21,8 +23,9 @@ def command(
     \b
       gee deny 3f9a01c7 --reason "Leave the lock file alone"
     """
-    from reconciler.cli.deciding import decide_and_resume
-    from reconciler.runtime.context.watcher import Decision
-    from reconciler.runtime.host import operator
+    from reconciler.cli.terminal import follow_decision
+    from reconciler.services.approvals import deny
 
-    decide_and_resume(home, approval, Decision(False, operator(), note=reason), resume, output)
+    actor = Actor.local()
+    with Home(home) as opened:
+        follow_decision(opened, actor, deny(opened, actor, approval, reason), output, resume=resume)

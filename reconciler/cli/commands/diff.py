@@ -1,15 +1,24 @@
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from enum import StrEnum
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from reconciler.actor import Actor
 from reconciler.cli import options
-from reconciler.cli.output import note, progress, show_diagnostics, show_json, show_lines, show_verbatim
-from reconciler.diagnostics import GeeError
-from reconciler.locations import find_home
+from reconciler.cli.output import (
+    note,
+    progress,
+    show_diagnostics,
+    show_json,
+    show_lines,
+    show_verbatim,
+    warn,
+)
+from reconciler.diagnostics import Diagnostic, GeeError
+from reconciler.services.home import Home
 
 if TYPE_CHECKING:
     from reconciler.plan.model import Plan
@@ -67,15 +76,13 @@ def command(
     in_markdown = comment is not None or output == Report.markdown
     with ExitStack() as stack:
         if comment is not None:
-            from reconciler.cli.commenting import post, posting_errors
-
-            stack.enter_context(posting_errors(comment))
+            stack.enter_context(_posting_errors(comment))
         stack.enter_context(progress("Planning"))
         if base is None:
-            from reconciler.services.reconcile.planning import preview, propose, read_request
+            from reconciler.services.reconcile.planning import diff, read_request
 
             request = read_request(files, overlays, prune=prune, strict=strict, consent=consent)
-            proposal = preview(find_home(home), partial(propose, request=request))
+            proposal = diff(stack.enter_context(Home(home)), Actor.local(), request)
             plan, warnings, unfinished = proposal.plan, proposal.warnings, proposal.unfinished
         else:
             from reconciler.report.graph import changed_part
@@ -95,14 +102,14 @@ def command(
         body = markdown(plan, graph=graph, warnings=warnings)
     _show(plan, output, body, verbose)
     if comment is not None:
-        post(comment, f"{body}\nReviewed {reviewed.subject}.\n")
+        _post(comment, f"{body}\nReviewed {reviewed.subject}.\n")
     if fail_on_widening:
         check_widening(plan, allow_widening or ())
     if save_plan:
         from reconciler.services.reconcile import saved_plans
-        from reconciler.services.reconcile.apply import origin_of
+        from reconciler.services.reconcile.apply import checkout_of
 
-        saved_plans.save_plan(save_plan, request, proposal, origin_of("diff", files, overlays))
+        saved_plans.save_plan(save_plan, request, proposal, checkout_of(files, overlays))
         note(f"Saved. To carry it out: gee apply --plan {save_plan}")
     raise typer.Exit(1 if plan.changes or unfinished else 0)
 
@@ -131,3 +138,28 @@ def _show(plan: "Plan", output: Report, markdown: str, verbose: bool) -> None:
         blocker._replace(message=f"an apply would refuse: {blocker.message}", severity="warning")
         for blocker in plan.blockers
     )
+
+
+def _post(pull_request: str, body: str) -> None:
+    from reconciler.forge.review import post_review
+    from reconciler.report.markdown import MARKER
+
+    note(f"Posted {post_review(pull_request, body, marker=MARKER, checkout=Path.cwd())}")
+
+
+@contextmanager
+def _posting_errors(pull_request: str) -> Iterator[None]:
+    """Or else the verdict on an earlier push would stand for one that was never judged."""
+    from reconciler.report.markdown import not_reviewed
+
+    try:
+        yield
+    except Exception as error:
+        causes = (
+            error.diagnostics if isinstance(error, GeeError) else (Diagnostic("gee failed; see its log"),)
+        )
+        try:
+            _post(pull_request, not_reviewed(causes))
+        except GeeError as refusal:
+            warn(f"the comment was not updated: {refusal.message}", refusal.diagnostics[0].remedy)
+        raise

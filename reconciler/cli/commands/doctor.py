@@ -1,13 +1,11 @@
-import os
-
 import typer
 
+from reconciler.actor import Actor
 from reconciler.cli import options
-from reconciler.cli.output import show_json, show_lines
-from reconciler.report.lines import Style
+from reconciler.cli.output import show_lines, show_views
+from reconciler.services.home import Home
 
 PANEL = options.RUN
-_STYLES: dict[str, Style] = {"ok": "green", "warning": "yellow", "error": "red"}
 
 
 def command(home: options.Home = None, output: options.Output = options.Format.text) -> None:
@@ -18,18 +16,11 @@ def command(home: options.Home = None, output: options.Output = options.Format.t
     \b
       gee doctor
     """
-    from reconciler.locations import find_home
-    from reconciler.services.doctor import examine
+    from reconciler.report.status import finding_lines
+    from reconciler.services.doctor import doctor
 
-    findings = list(examine(find_home(home), os.environ))
-    if output is options.Format.json:
-        show_json([finding._asdict() for finding in findings])
-    else:
-        for finding in findings:
-            show_lines(
-                [[(f"{finding.status:<8}", _STYLES[finding.status]), f"{finding.name}: {finding.detail}"]]
-            )
-            if finding.remedy:
-                show_lines([[" " * 10 + finding.remedy]])
+    with Home(home) as opened:
+        findings = doctor(opened, Actor.local())
+    show_views(findings) if output is options.Format.json else show_lines(finding_lines(findings))
     if any(finding.status == "error" for finding in findings):
         raise typer.Exit(2)

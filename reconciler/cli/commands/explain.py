@@ -19,7 +19,7 @@ def command(
       gee explain analyst
       gee explain worker-1 -f manifests/ -o json
     """
-    from reconciler.cli.reading import fleet_to_read
+    from reconciler.cli.fleet import fleet_to_read
     from reconciler.report.explanation import explanation_json, explanation_lines
 
     fleet = fleet_to_read(home, files, overlays)

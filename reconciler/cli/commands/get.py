@@ -44,7 +44,7 @@ def command(
       gee get team/dev-pool -o yaml
       gee get all -f manifests/
     """
-    from reconciler.cli.reading import fleet_to_read
+    from reconciler.cli.fleet import fleet_to_read
     from reconciler.report.listing import entries, entry_json, listing_lines
     from reconciler.resources.kinds import KINDS, kind_named
     from reconciler.resources.labels import label_filter

@@ -26,7 +26,7 @@ def command(
       gee graph -f manifests/ > fleet.mmd
       gee graph worker -o json
     """
-    from reconciler.cli.reading import fleet_to_read
+    from reconciler.cli.fleet import fleet_to_read
     from reconciler.report.graph import MOST_EDGES, mermaid
     from reconciler.resolve.structure import structure
     from reconciler.resources.kinds import Key

@@ -2,9 +2,10 @@ from typing import Annotated
 
 import typer
 
+from reconciler.actor import Actor
 from reconciler.cli import options
-from reconciler.cli.output import note, show_json, show_lines
-from reconciler.locations import find_home
+from reconciler.cli.output import note, show_lines, show_views
+from reconciler.services.home import Home
 
 PANEL = options.INSPECT
 
@@ -22,23 +23,20 @@ def command(
       gee history      the revisions that are kept
       gee history 12   what 12 changed, and what it overwrote
     """
-    from reconciler.cli.reading import warn_if_unfinished
-    from reconciler.home.store import Store
+    from reconciler.cli.fleet import warn_if_unfinished
     from reconciler.report.history import history_lines, revision_lines
     from reconciler.services.reconcile import history
 
-    where = find_home(home)
-    warn_if_unfinished(where)
-    if revision is None:
-        found = history.revisions(where)
-    else:
-        found = [Store(where).revision(Store(where).at(revision).number)]
-    if output == options.Format.json:
-        show_json([history.describe(where, each) for each in found])
-    elif revision is not None:
-        in_git = history.changes_in_git(where, revision)
-        show_lines(revision_lines(found[0], history.describe(where, found[0]), in_git))
-    elif found:
-        show_lines(history_lines(found))
-    else:
-        note(f"Nothing has been applied in {where}.")
+    actor = Actor.local()
+    with Home(home) as opened:
+        warn_if_unfinished(opened.path)
+        if output == options.Format.json:
+            numbers = [one.id for one in history.revisions(opened, actor)] if revision is None else [revision]
+            show_views(history.revision(opened, actor, number) for number in numbers)
+        elif revision is not None:
+            details = history.revision(opened, actor, revision)
+            show_lines(revision_lines(details, history.changes_in_git(opened, actor, revision)))
+        elif found := history.revisions(opened, actor):
+            show_lines(history_lines(found))
+        else:
+            note(f"Nothing has been applied in {opened.path}.")

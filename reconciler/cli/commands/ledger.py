@@ -2,9 +2,11 @@ from typing import Annotated
 
 import typer
 
+from reconciler.actor import Actor
 from reconciler.cli import options
 from reconciler.cli.output import note, show, show_json
 from reconciler.diagnostics import GeeError
+from reconciler.services.home import Home
 
 PANEL = options.WATCH
 
@@ -29,22 +31,21 @@ def command(
     import shlex
     import subprocess
 
-    from reconciler.home.applied import load_applied
-    from reconciler.locations import find_home
-    from reconciler.runtime.features.sessions.session import LEDGER, existing
+    from reconciler.services.sessions import ledger, ledger_file
 
-    session = existing(load_applied(find_home(home)).gee(name), session_name)
-    if edit:
-        if not (editor := os.environ.get("VISUAL") or os.environ.get("EDITOR")):
-            raise GeeError("neither VISUAL nor EDITOR is set", f"set one, or edit {session.path(LEDGER)}")
-        if not os.path.lexists(session.path(LEDGER)):
-            session.write(LEDGER, "")
-        if status := subprocess.call(f"{editor} {shlex.quote(str(session.path(LEDGER)))}", shell=True):
-            raise GeeError(f"the editor exited with {status}")
-    text = session.read(LEDGER)
+    actor = Actor.local()
+    with Home(home) as opened:
+        if edit:
+            editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
+            file = ledger_file(opened, actor, name, session_name, create=bool(editor))
+            if not editor:
+                raise GeeError("neither VISUAL nor EDITOR is set", f"set one, or edit {file}")
+            if status := subprocess.call(f"{editor} {shlex.quote(str(file))}", shell=True):
+                raise GeeError(f"the editor exited with {status}")
+        found = ledger(opened, actor, name, session_name)
     if output is options.Format.json:
-        show_json({"name": session.name, "gee": name, "path": session.path(LEDGER), "text": text})
-    elif text:
-        show(text)
+        show_json(found.as_json())
+    elif found.text:
+        show(found.text)
     else:
         note("The ledger is empty.")

@@ -1,17 +1,14 @@
 import json
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
+from reconciler.actor import Actor
 from reconciler.cli import options
-from reconciler.cli.output import note, show_json, show_lines, show_verbatim
-
-if TYPE_CHECKING:
-    from reconciler.runtime.state.events import Event
+from reconciler.cli.output import note, show_lines, show_verbatim, show_views
+from reconciler.services.home import Home
 
 PANEL = options.WATCH
-DEFAULT_TAIL = 1000
-_POLL_SECONDS = 0.3
 
 
 def command(
@@ -38,54 +35,21 @@ def command(
       gee logs analyst --since 12h
     """
     from contextlib import suppress
-    from functools import partial
+    from itertools import chain
 
-    from reconciler.cli.trail import parse_since, recorded_uid
-    from reconciler.locations import find_home
-    from reconciler.runtime.activation.lifecycle import sweep
-    from reconciler.runtime.host import open_host
-    from reconciler.runtime.state import events
+    from reconciler.report.activity import log_line
+    from reconciler.services.audit import follow_logs
 
-    with open_host(find_home(home)) as host, suppress(KeyboardInterrupt):
-        start = parse_since(since, host.clock.now())
-        find = partial(events.find, gee_uid=recorded_uid(host, name), activation_id=activation, since=start)
-        sweep(host)
-        with host.database.read() as connection:
-            found = find(connection, last=tail or (None if since else DEFAULT_TAIL))
+    with Home(home) as opened, suppress(KeyboardInterrupt):
+        batches = follow_logs(opened, Actor.local(), name, since=since, tail=tail, activation=activation)
+        found = next(batches)
         if output is options.Format.json and not follow:
-            show_json(list(map(_as_json, found)))
+            show_views(found)
             return
         if not found:
             note("No entry matches." if name or since or activation else "Nothing is recorded yet.")
-        _show(found, output)
-        seen = 0
-        while follow:
-            seen = found[-1].id if found else seen
-            host.clock.sleep(_POLL_SECONDS)
-            with host.database.read() as connection:
-                found = find(connection, after=seen)
-            _show(found, output)
-
-
-def _show(found: "list[Event]", output: options.Format) -> None:
-    for entry in map(_as_json, found):
-        if output is options.Format.json:
-            show_verbatim(json.dumps(entry).replace("##[", "#\\u0023[") + "\n")
-        else:
-            about = f"{entry['time']} {entry['gee']} {entry['activation'] or '-'} r{entry['revision']} "
-            show_lines([[(about, "dim"), (f"{entry['kind']:<9}", "bold"), " " + entry["summary"]]])
-
-
-def _as_json(event: "Event") -> dict[str, Any]:
-    from reconciler.runtime.clock import stamp
-
-    return {
-        "id": event.id,
-        "time": stamp(event.at),
-        "gee": event.gee_name,
-        "activation": event.activation_id,
-        "revision": event.revision,
-        "kind": event.kind,
-        "summary": event.summary,
-        **event.detail,
-    }
+        for entry in chain(found, chain.from_iterable(batches) if follow else ()):
+            if output is options.Format.json:
+                show_verbatim(json.dumps(entry.as_json()).replace("##[", "#\\u0023[") + "\n")
+            else:
+                show_lines([log_line(entry)])

@@ -2,11 +2,10 @@ from typing import Annotated
 
 import typer
 
+from reconciler.actor import Actor
 from reconciler.cli import options
-from reconciler.cli.output import note, show, show_json, show_table
-from reconciler.diagnostics import GeeError
-from reconciler.locations import find_home
-from reconciler.text import shorten
+from reconciler.cli.output import note, show, show_json, show_lines, show_views
+from reconciler.services.home import Home
 
 PANEL = options.WATCH
 command = typer.Typer(
@@ -30,22 +29,15 @@ def list_all(
     output: options.Output = options.Format.text,
 ) -> None:
     """List memories, oldest first. JSON has each text in whole. Example: gee memory list analyst"""
-    from reconciler.runtime.features.identity.memory import described, owners
-    from reconciler.runtime.host import open_host
-    from reconciler.runtime.state import memories
+    from reconciler.report.activity import memory_lines
+    from reconciler.services import memories
 
-    with open_host(find_home(home)) as host, host.database.read() as connection:
-        fleet = host.fleet()
-        names = owners(fleet, fleet.gee(name) if name else None)
-        found = [described(one, names) for one in reversed(memories.owned_by(connection, names, tail))]
+    with Home(home) as opened:
+        found = memories.list_memories(opened, Actor.local(), name, tail=tail)
     if output is options.Format.json:
-        show_json(found)
+        show_views(found)
     elif found:
-        rows = [
-            [one["id"], one["time"], one["gee"] or "(system)", one["category"], shorten(one["text"], 80)]
-            for one in found
-        ]
-        show_table(["id", "time", "gee", "category", "text"], rows)
+        show_lines(memory_lines(found))
     else:
         note("There are no memories.")
 
@@ -64,17 +56,11 @@ def add(
 
     Example: gee memory add "Reports go out on Mondays" --gee analyst
     """
-    from reconciler.runtime.host import open_host
-    from reconciler.runtime.state import memories
-    from reconciler.secrets import host_masker
+    from reconciler.services import memories
 
-    if not 0 < len(text.strip()) <= memories.MAX_CHARACTERS:
-        raise GeeError(f"a memory has from 1 to {memories.MAX_CHARACTERS:,} characters")
-    with open_host(find_home(home)) as host:
-        owner, mask = host.fleet().gee(name).uid if name else memories.SYSTEM, host_masker(host.environ)
-        with host.database.write() as connection:
-            number = memories.add(connection, owner, host.clock.now(), mask(category), mask(text.strip()))
-    show_json({"id": number}) if output is options.Format.json else show(str(number))
+    with Home(home) as opened:
+        added = memories.add(opened, Actor.local(), text, gee=name, category=category)
+    show_json(added.as_json()) if output is options.Format.json else show(str(added.id))
 
 
 @command.command()
@@ -84,11 +70,8 @@ def forget(
     output: options.Output = options.Format.text,
 ) -> None:
     """Delete a memory, and print what it said. Example: gee memory forget 12"""
-    from reconciler.runtime.host import open_host
-    from reconciler.runtime.state import memories
+    from reconciler.services import memories
 
-    with open_host(find_home(home)) as host, host.database.write() as connection:
-        memory = memories.forget(connection, number)
-    if memory is None:
-        raise GeeError(f"there is no memory {number}", "`gee memory list` shows them")
-    show_json({"id": number, "text": memory.text}) if output is options.Format.json else show(memory.text)
+    with Home(home) as opened:
+        gone = memories.forget(opened, Actor.local(), number)
+    show_json(gone.as_json()) if output is options.Format.json else show(gone.text)

@@ -1,20 +1,13 @@
-from collections.abc import Iterator
-from contextlib import contextmanager
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
+from reconciler.actor import Actor
 from reconciler.cli import options
-from reconciler.cli.output import note, show, show_json, show_table
+from reconciler.cli.output import note, show, show_json, show_lines, show_views
 from reconciler.diagnostics import GeeError
-
-if TYPE_CHECKING:
-    from sqlalchemy import Connection
-
-    from reconciler.home.applied import AppliedFleet
-    from reconciler.runtime.features.objectives.objectives import Objective
-    from reconciler.runtime.host import Host
+from reconciler.services.home import Home
 
 PANEL = options.WATCH
 command = typer.Typer()
@@ -74,16 +67,15 @@ def list_all(home: options.Home = None, output: options.Output = options.Format.
     \b
       gee objective list -o json
     """
-    from reconciler.runtime.features.objectives import objectives
+    from reconciler.report.activity import objective_lines
+    from reconciler.services import objectives
 
-    with _editing(home) as (_, fleet, connection):
-        found = [_as_json(connection, fleet, one) for one in objectives.everything(connection, fleet)]
-    columns = ["id", "status", "priority", "claimed_by", "source", "title"]
+    with Home(home) as opened:
+        found = objectives.list_objectives(opened, Actor.local())
     if output is options.Format.json:
-        show_json(found)
+        show_views(found)
     elif found:
-        headings = [column.replace("_", " ") for column in columns]
-        show_table(headings, [[one[column] for column in columns] for one in found])
+        show_lines(objective_lines(found))
     else:
         note("There are no objectives.")
 
@@ -105,18 +97,21 @@ def create(
     \b
       gee objective create "Fix the flaky test" --assign team:dev-pool --claim one
     """
-    from reconciler.resources.specs import ObjectiveSpec
-    from reconciler.runtime.features.objectives import objectives
+    from reconciler.services import objectives
 
-    if not title.strip():
-        raise GeeError("the title is empty", "say in a line what is to be done")
-    spec = ObjectiveSpec(title=title, description=description, priority=priority.value, claim=claim.value)
-    with _editing(home) as (_, fleet, connection):
-        name = objectives.create(connection, fleet, spec, assign or ())
-        made = _as_json(connection, fleet, objectives.find(connection, fleet, name))
-    show_json(made) if output is options.Format.json else show(name)
+    with Home(home) as opened:
+        made = objectives.create(
+            opened,
+            Actor.local(),
+            title,
+            description=description,
+            priority=priority.value,
+            assign=assign or (),
+            claim=claim.value,
+        )
+    show_json(made.as_json()) if output is options.Format.json else show(made.id)
     if not assign:
-        note(f"No one has it yet: `gee objective update {name} --assign GEE`.")
+        note(f"No one has it yet: `gee objective update {made.id} --assign GEE`.")
 
 
 @command.command()
@@ -135,21 +130,18 @@ def update(
     \b
       gee objective update q1-sales --status done
     """
-    from reconciler.runtime.features.objectives import objectives
-    from reconciler.runtime.host import operator
+    from reconciler.services import objectives
 
-    if not (status or priority or assign):
-        raise GeeError("there is nothing to change", "give --status, --priority or --assign")
-    with _editing(home) as (host, fleet, connection):
-        if priority or assign:
-            objectives.revise(
-                connection, fleet, objectives.find(connection, fleet, name), priority, assign or ()
-            )
-        if status:
-            found = objectives.find(connection, fleet, name)
-            objectives.set_status(connection, found, status.value, operator(), host.clock.now())
-        changed = _as_json(connection, fleet, objectives.find(connection, fleet, name))
-    show_json(changed) if output is options.Format.json else show(f"{name} is {changed['status']}")
+    with Home(home) as opened:
+        changed = objectives.update(
+            opened,
+            Actor.local(),
+            name,
+            status=status.value if status else None,
+            priority=priority.value if priority else None,
+            assign=assign or (),
+        )
+    show_json(changed.as_json()) if output is options.Format.json else show(f"{name} is {changed.status}")
 
 
 @command.command()
@@ -168,48 +160,14 @@ def log(
     \b
       gee objective log q1-sales "The March figures were restated"
     """
-    from reconciler.runtime.features.objectives import objectives
-    from reconciler.runtime.host import operator
+    from reconciler.report.activity import note_lines
+    from reconciler.services import objectives
 
-    with _editing(home) as (host, fleet, connection):
-        objective = objectives.find(connection, fleet, name)
-        if text.strip():
-            objectives.add_note(connection, objective, text.strip(), operator(), host.clock.now())
-        notes = _as_json(connection, fleet, objective)["notes"]
-    if output is options.Format.json:
-        show_json(notes)
-    else:
-        show_table(["time", "author", "note"], [list(one.values()) for one in notes])
-
-
-@contextmanager
-def _editing(home: str | None) -> Iterator[tuple["Host", "AppliedFleet", "Connection"]]:
-    from reconciler.locations import find_home
-    from reconciler.runtime.host import open_host
-
-    with open_host(find_home(home)) as host:
-        fleet = host.fleet()
-        with host.database.write() as connection:
-            yield host, fleet, connection
-
-
-def _as_json(connection: "Connection", fleet: "AppliedFleet", objective: "Objective") -> dict[str, Any]:
-    from reconciler.runtime.clock import stamp
-    from reconciler.runtime.host import find_by_uid
-    from reconciler.runtime.state.objectives import notes
-
-    uid = objective.progress.claimed_by
-    claimant = find_by_uid(fleet, uid, "") if uid else None
-    return {
-        "id": objective.name,
-        "title": objective.spec.title,
-        "status": objective.status,
-        "priority": objective.spec.priority,
-        "claim": objective.spec.claim,
-        "claimed_by": claimant and claimant.name,
-        "source": "command" if objective.created else "git",
-        "notes": [
-            {"time": stamp(one.at), "author": one.author, "text": one.text}
-            for one in notes(connection, objective.uid)
-        ],
-    }
+    actor = Actor.local()
+    with Home(home) as opened:
+        found = (
+            objectives.add_note(opened, actor, name, text)
+            if text.strip()
+            else objectives.get(opened, actor, name)
+        )
+    show_views(found.notes) if output is options.Format.json else show_lines(note_lines(found.notes))

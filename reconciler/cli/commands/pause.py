@@ -1,12 +1,15 @@
+from reconciler.actor import Actor
 from reconciler.cli import options
-from reconciler.cli.steering import AllGees, OneGee, steer
+from reconciler.cli.output import note, show, show_json
+from reconciler.services.home import Home
+from reconciler.text import listing
 
 PANEL = options.WATCH
 
 
 def command(
-    name: OneGee = None,
-    everyone: AllGees = False,
+    name: options.OneGee = None,
+    everyone: options.AllGees = False,
     home: options.Home = None,
     output: options.Output = options.Format.text,
 ) -> None:
@@ -18,4 +21,13 @@ def command(
       gee pause analyst
       gee pause --all      # Gees that are applied later too
     """
-    steer(home, name, everyone, output, paused=True)
+    from reconciler.services.pauses import pause
+
+    with Home(home) as opened:
+        change = pause(opened, Actor.local(), name, everyone=everyone)
+    if output is options.Format.json:
+        show_json(change.as_json())
+    else:
+        show(f"Paused {'every Gee' if everyone else listing(change.names)}.")
+    if change.running:
+        note(f"Still running: {listing(change.running)}. `gee cancel GEE` ends an activation.")

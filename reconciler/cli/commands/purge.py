@@ -3,10 +3,12 @@ from typing import Annotated
 
 import typer
 
+from reconciler.actor import Actor
 from reconciler.cli import options
-from reconciler.cli.output import note, show, show_json
+from reconciler.cli.output import note, show, show_views
 from reconciler.diagnostics import GeeError
-from reconciler.locations import LOCK_TIMEOUT, find_home
+from reconciler.locations import LOCK_TIMEOUT
+from reconciler.services.home import Home
 from reconciler.text import listing
 
 PANEL = options.RECONCILE
@@ -27,18 +29,21 @@ def command(
     \b
       gee delete gee/analyst && gee purge analyst
     """
-    from reconciler.services.reconcile.removal import archives_named, purge
+    from reconciler.services.reconcile.apply import Terms
+    from reconciler.services.reconcile.removal import purge
 
-    where = find_home(home)
-    if not (yes or dry_run) and sys.stdin.isatty() and sys.stderr.isatty():
-        keys = listing(dict.fromkeys(str(archived.key) for archived in archives_named(where, name)))
-        note(f"Erase {keys} for good? Type yes to go on.")
-        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-            raise GeeError("nothing was erased")
-    erased = archives_named(where, name) if dry_run else purge(where, name, lock_timeout, note)
+    actor = Actor.local()
+    with Home(home) as opened:
+        if not (yes or dry_run) and sys.stdin.isatty() and sys.stderr.isatty():
+            found = purge(opened, actor, name, Terms(dry_run=True))
+            keys = listing(dict.fromkeys(f"{one.kind}/{one.name}" for one in found))
+            note(f"Erase {keys} for good? Type yes to go on.")
+            if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+                raise GeeError("nothing was erased")
+        erased = purge(opened, actor, name, Terms(dry_run, lock_timeout=lock_timeout, tell=note))
     if output == options.Format.json:
-        show_json([each.key._asdict() | {"uid": each.row.uid, "archived": each.time} for each in erased])
+        show_views(erased)
         return
     verb = "Would erase" if dry_run else "Erased"
-    for archived in erased:
-        show(f"{verb} {archived.key}, archived by revision {archived.revision}.")
+    for one in erased:
+        show(f"{verb} {one.kind}/{one.name}, archived by revision {one.revision}.")

@@ -1,12 +1,15 @@
+from reconciler.actor import Actor
 from reconciler.cli import options
-from reconciler.cli.steering import AllGees, OneGee, steer
+from reconciler.cli.output import show, show_json
+from reconciler.services.home import Home
+from reconciler.text import listing
 
 PANEL = options.WATCH
 
 
 def command(
-    name: OneGee = None,
-    everyone: AllGees = False,
+    name: options.OneGee = None,
+    everyone: options.AllGees = False,
     home: options.Home = None,
     output: options.Output = options.Format.text,
 ) -> None:
@@ -17,4 +20,11 @@ def command(
     \b
       gee resume analyst
     """
-    steer(home, name, everyone, output, paused=False)
+    from reconciler.services.pauses import resume
+
+    with Home(home) as opened:
+        change = resume(opened, Actor.local(), name, everyone=everyone)
+    if output is options.Format.json:
+        show_json(change.as_json())
+    else:
+        show(f"Resumed {'every Gee' if everyone else listing(change.names)}.")

@@ -1,10 +1,9 @@
-from functools import partial
 from typing import Annotated
 
 import typer
 
 from reconciler.cli import options
-from reconciler.locations import LOCK_TIMEOUT, find_home
+from reconciler.locations import LOCK_TIMEOUT
 
 PANEL = options.RECONCILE
 
@@ -30,15 +29,12 @@ def command(
       gee rollback               undo the last apply
       gee rollback 12 --dry-run  see what going back to 12 would do
     """
-    from reconciler.cli.applying import apply_and_report
-    from reconciler.home.staging import Origin
-    from reconciler.services.reconcile.apply import author
-    from reconciler.services.reconcile.history import propose_rollback
+    from reconciler.cli.changes import apply_and_report
+    from reconciler.services.reconcile.history import rollback
 
     apply_and_report(
-        find_home(home),
-        partial(propose_rollback, number=revision, adopt=adopt),
-        Origin("rollback", author()),
+        home,
+        lambda opened, actor, terms: rollback(opened, actor, revision, terms, adopt=adopt),
         output=output,
         dry_run=dry_run,
         lock_timeout=lock_timeout,

@@ -1,10 +1,17 @@
-from typing import Annotated
+import time
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from reconciler.actor import Actor
 from reconciler.cli import options
-from reconciler.cli.output import note
-from reconciler.locations import LOCK_TIMEOUT, find_home
+from reconciler.cli.output import note, show_diagnostics, show_json, show_lines
+from reconciler.locations import LOCK_TIMEOUT
+from reconciler.services.home import Home
+
+if TYPE_CHECKING:
+    from reconciler.services.sync.follower import Follower, Round
 
 PANEL = options.RECONCILE
 
@@ -45,17 +52,38 @@ def command(
       gee sync git@git.example.com:acme/fleet.git --ref production --interval 300
       gee sync /srv/git/fleet.git --once --fail-on-widening
     """
-    from reconciler.cli.syncing import exit_status, keep_following, report
     from reconciler.plan.planner import Consent
     from reconciler.services.reconcile.apply import Terms
     from reconciler.services.sync.follower import Target, following
 
     target = Target(url, status_context, ref, paths or (), overlays or (), Consent(adopt, allow_mass_prune))
     terms = Terms(False, fail_on_widening, allow_widening or (), lock_timeout, note)
-    with following(find_home(home), target, terms) as follower:
+    with Home(home) as opened, following(opened, Actor.local(), target, terms) as follower:
         if not once:
-            keep_following(follower, interval, output)
+            _keep_following(follower, interval, output)
             return
         result = follower.sync()
-    report(result, output)
-    raise typer.Exit(exit_status(result))
+    _report(result, output)
+    raise typer.Exit(3 if result.state == "refused" else 2 if result.errors else 0)
+
+
+def _report(result: "Round", output: options.Format) -> None:
+    from reconciler.report.sync import round_lines
+
+    show_diagnostics(result.diagnostics)
+    show_json(result.as_json()) if output is options.Format.json else show_lines(round_lines(result))
+
+
+def _keep_following(follower: "Follower", interval: float, output: options.Format) -> None:
+    """Until Ctrl-C or SIGTERM. A round that changes nothing and brings no news is not reported."""
+    from reconciler.cli.terminal import ending_on_sigterm
+
+    last = None
+    with suppress(KeyboardInterrupt), ending_on_sigterm():
+        while True:
+            result = follower.sync()
+            news = result.state, result.commit, result.diagnostics
+            if news != last or (result.applied and result.applied.revision):
+                _report(result, output)
+            last = news
+            time.sleep(interval)

@@ -2,9 +2,10 @@ from typing import Annotated
 
 import typer
 
+from reconciler.actor import Actor
 from reconciler.cli import options
-from reconciler.cli.output import show, show_json, show_table
-from reconciler.text import dollars
+from reconciler.cli.output import show_json, show_lines
+from reconciler.services.home import Home
 
 PANEL = options.WATCH
 
@@ -25,34 +26,9 @@ def command(
     \b
       gee usage --since 7d
     """
-    from dataclasses import asdict
-
-    from reconciler.cli.trail import parse_since, recorded_uid
-    from reconciler.locations import find_home
-    from reconciler.runtime.clock import stamp
-    from reconciler.runtime.host import open_host
+    from reconciler.report.activity import usage_lines
     from reconciler.services.usage import usage
 
-    with open_host(find_home(home)) as host:
-        report = usage(host, parse_since(since, host.clock.now()), recorded_uid(host, name))
-    if output is options.Format.json:
-        show_json({**asdict(report), "since": stamp(report.since)})
-        return
-    show(f"{dollars(report.total_usd)} since {stamp(report.since)}")
-    if report.gees:
-        rows = [
-            [
-                gee.name,
-                *(f"{n:,}" for n in (gee.calls, gee.input_tokens, gee.cached_tokens, gee.output_tokens)),
-                dollars(gee.cost_usd),
-                dollars(gee.unsettled_usd) if gee.unsettled_usd else None,
-                None if gee.max_cost_usd_per_day is None else dollars(gee.max_cost_usd_per_day),
-            ]
-            for gee in report.gees
-        ]
-        show("")
-        show_table(["gee", "calls", "input", "cached", "output", "cost", "unsettled", "daily cap"], rows)
-    if report.pools:
-        show("")
-        pools = [(pool.name, dollars(pool.today_usd), dollars(pool.cap_usd)) for pool in report.pools]
-        show_table(["pool", "today", "daily cap"], pools)
+    with Home(home) as opened:
+        spent = usage(opened, Actor.local(), name, since=since)
+    show_json(spent.as_json()) if output is options.Format.json else show_lines(usage_lines(spent))

@@ -23,7 +23,7 @@ def command(
       gee who-can Bash
       gee who-can OpenPullRequest -f manifests/ -o json
     """
-    from reconciler.cli.reading import fleet_to_read
+    from reconciler.cli.fleet import fleet_to_read
     from reconciler.report.access import access_json, holders_table
     from reconciler.resolve.access import Access, check_tool
 

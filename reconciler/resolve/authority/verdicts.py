@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
+from reconciler.text import one_or_many
+
 Effect = Literal["wider", "narrower"]
 Verdict = Literal["wider", "mixed", "new", "narrower", "removed", "same"]
 
@@ -54,7 +56,7 @@ class Authority:
 
     def widened(self, allowed: Iterable[str] = ()) -> list[str]:
         """The Gees that gain authority, but for those allowed to. A manifest's name covers its replicas."""
-        exempt = {name.removeprefix("Gee/") for name in allowed}
+        exempt = {name.removeprefix("Gee/") for name in one_or_many(allowed)}
         return [
             one.gee
             for one in self.gees

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from reconciler.diagnostics import GeeError, suggest
+from reconciler.diagnostics import Conflict, NotFound, suggest
 from reconciler.runtime.activation.lifecycle import sweep
 from reconciler.runtime.context.watcher import Decision
 from reconciler.runtime.host import Host
@@ -22,9 +22,9 @@ def decide(host: Host, approval_id: str, decision: Decision) -> tuple[Approval, 
         if approval is None:
             waiting = [one.id for one in approvals.pending(connection)]
             remedy = suggest(approval_id, waiting, "`gee approvals` lists those that wait")
-            raise GeeError(f"there is no approval '{approval_id}'", remedy)
+            raise NotFound(f"there is no approval '{approval_id}'", remedy)
         if approval.status != "pending":
-            raise GeeError(
+            raise Conflict(
                 f"approval {approval.id} {_fate(approval)}", "`gee approvals` lists those that wait"
             )
         status: approvals.Status = "approved" if decision.approved else "denied"

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from reconciler.diagnostics import GeeError
+from reconciler.diagnostics import Conflict
 from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.runtime.host import Host
 from reconciler.runtime.llm.access import api_key, base_url
@@ -12,7 +12,7 @@ from reconciler.secrets import read_secret
 Obstacle = Literal["held", "busy", "waiting", "rate", "slot", "full", "gone", "moving"]
 
 
-class NotAdmitted(GeeError):
+class NotAdmitted(Conflict):
     def __init__(self, obstacle: Obstacle, message: str, remedy: str = "") -> None:
         super().__init__(message, remedy)
         self.obstacle = obstacle

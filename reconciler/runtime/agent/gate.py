@@ -266,7 +266,7 @@ def _answer_in(approval: Approval | None) -> _Answer | None:
 
 
 def count_files(kit: Toolkit) -> set[str]:
-    """The files written so far. Finding what a shell wrote takes a search, which is made only under a limit."""
+    """The files written so far. What a shell wrote takes a search, which is made only under a limit."""
     most = kit.run.subject.limits.max_files_written_per_activation
     state = kit.run.states.of(FilesWritten)
     known = set(kit.workspace.changes.paths) if most is None else kit.workspace.changed_files()

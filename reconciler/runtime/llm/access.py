@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from reconciler.diagnostics import GeeError
+from reconciler.diagnostics import GeeError, Unavailable
 
 DEFAULT_BASE_URL = "https://api.anthropic.com"
 
@@ -10,7 +10,7 @@ DEFAULT_BASE_URL = "https://api.anthropic.com"
 def api_key(environ: Mapping[str, str]) -> str:
     key = environ.get("ANTHROPIC_API_KEY", "").strip()
     if not key:
-        raise GeeError("ANTHROPIC_API_KEY is not set", "export it: this command calls the model")
+        raise Unavailable("ANTHROPIC_API_KEY is not set", "export it: this command calls the model")
     if not (key.isascii() and key.isprintable()):
         raise GeeError("ANTHROPIC_API_KEY holds a character that no key has", "copy the key again")
     return key

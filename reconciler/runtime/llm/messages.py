@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Protocol
 
 from pydantic import Field
 
-from reconciler.diagnostics import GeeError
+from reconciler.diagnostics import Unavailable
 from reconciler.runtime.state.spend import Tokens
 
 MAX_OUTPUT_TOKENS = 16_000
@@ -108,7 +108,7 @@ class Reply:
         return [part for part in self.parts if isinstance(part, ToolCall)]
 
 
-class ModelError(GeeError):
+class ModelError(Unavailable):
     """A call that brought no reply."""
 
 

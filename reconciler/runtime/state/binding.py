@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sqlalchemy import Column, Connection, Table, Text, insert, select
 
-from reconciler.diagnostics import GeeError
+from reconciler.diagnostics import Conflict
 from reconciler.runtime.state.location import BINDING
 from reconciler.runtime.state.schema import metadata
 
@@ -22,10 +22,10 @@ def check(connection: Connection, home: Path) -> bool:
     if ours == theirs:
         return bool(ours)
     if ours is None:
-        raise GeeError(
+        raise Conflict(
             "the database at GEE_DATABASE_URL belongs to another home", "give each home its own database"
         )
-    raise GeeError(*bound_elsewhere(home))
+    raise Conflict(*bound_elsewhere(home))
 
 
 def bound_elsewhere(home: Path) -> tuple[str, str]:

@@ -23,7 +23,7 @@ from sqlalchemy import (
     select,
 )
 
-from reconciler.diagnostics import GeeError, install_extra
+from reconciler.diagnostics import GeeError, Unavailable, install_extra
 from reconciler.runtime import state
 from reconciler.runtime.state import binding
 from reconciler.runtime.state.location import BINDING, SQLITE_FILE
@@ -41,7 +41,7 @@ _CLIENT_OPTIONS = {
 }
 
 
-class DatabaseUnavailable(GeeError):
+class DatabaseUnavailable(Unavailable):
     """Nothing may be spent or done until it is back."""
 
 
@@ -271,4 +271,4 @@ def _postgres(address: str) -> Engine:
     except (exc.ArgumentError, ValueError):
         raise misspelt from None
     except ImportError as error:
-        raise GeeError("GEE_DATABASE_URL needs the Postgres driver", install_extra("cluster")) from error
+        raise Unavailable("GEE_DATABASE_URL needs the Postgres driver", install_extra("cluster")) from error

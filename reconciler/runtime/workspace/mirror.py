@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from reconciler.diagnostics import GeeError, suggest
+from reconciler.diagnostics import GeeError, Unavailable, suggest
 from reconciler.forge.settings import forge_settings
 from reconciler.git import GitResult, run_git
 from reconciler.resources.repos import Repo
@@ -55,7 +55,7 @@ class Mirror:
         if result.status:
             said = " ".join(f"{result.stderr} {result.text}".split())
             signed_in = forge is not None and forge.may_receive_token(url)
-            raise GeeError(
+            raise Unavailable(
                 host_masker(self._environ)(f"git {args[0]} failed for {url}: {said}"),
                 "check the URL, and what the forge token may do there"
                 if signed_in

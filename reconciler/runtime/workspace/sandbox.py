@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from reconciler.diagnostics import GeeError
+from reconciler.diagnostics import Unavailable
 from reconciler.runtime.workspace import backends
 from reconciler.runtime.workspace.backends import Backend
 from reconciler.runtime.workspace.channel import Channel
@@ -22,7 +22,7 @@ _GRACE_SECONDS = 60
 _started_before: set[tuple[str, str, str]] = set()
 
 
-class NoSandbox(GeeError):
+class NoSandbox(Unavailable):
     """This host cannot give the isolation that the Gee asks for."""
 
     @property

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from reconciler.diagnostics import GeeError
+from reconciler.diagnostics import Conflict, GeeError
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resources.tools import needs_approval
 from reconciler.runtime.workspace import setup
@@ -220,7 +220,7 @@ def open_workspace(
     try:
         held = FileLock(folders.root / "lock", thread_local=False).acquire(timeout=0)
     except Timeout:
-        raise GeeError(f"{gee.name} is already at work in its checkouts", "wait until it finishes") from None
+        raise Conflict(f"{gee.name} is already at work in its checkouts", "wait until it finishes") from None
     with held:
         workspace = Workspace(folders, gee, environ, gee_id, time_left, mask or host_masker(environ))
         try:

@@ -3,23 +3,27 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from reconciler.diagnostics import GeeError, Problems
+from reconciler.actor import Actor
+from reconciler.diagnostics import Forbidden, GeeError, Problems
 from reconciler.git import repository_root, run_git
-from reconciler.home.lock import local_user, locked
+from reconciler.home.lock import locked
 from reconciler.home.retention import drop_old_revisions, history_limit
 from reconciler.home.staging import Origin, commit_plan, finish_pending
 from reconciler.home.store import Revision, Store
 from reconciler.locations import LOCK_TIMEOUT
 from reconciler.manifest.sources import DEFAULT_PATH, STDIN
 from reconciler.plan.model import Plan
+from reconciler.services.home import Home
 from reconciler.services.reconcile.draining import drained
-from reconciler.services.reconcile.planning import Proposal, Proposer, preview, undisturbed
+from reconciler.services.reconcile.planning import Proposal, Proposer, Request, preview, propose, undisturbed
 from reconciler.text import listing
 
 
-class WideningRefused(GeeError):
+class WideningRefused(Forbidden):
     exit_status = 3
 
 
@@ -37,6 +41,13 @@ class Terms:
     """Sees a proposal just before it is refused."""
 
 
+class Checkout(NamedTuple):
+    """The commit that the manifests are checked out from, if they are in git."""
+
+    commit: str | None = None
+    dirty: bool = False
+
+
 @dataclass(frozen=True)
 class Applied:
     proposal: Proposal
@@ -49,6 +60,9 @@ class Applied:
     @property
     def plan(self) -> Plan:
         return self.proposal.plan
+
+    def as_json(self) -> dict[str, Any]:
+        return self.plan.as_json() | {"revision": self.revision and self.revision.number}
 
 
 def check_widening(plan: Plan, allowed: Sequence[str] = ()) -> None:
@@ -106,22 +120,22 @@ def converge(home: Path, proposer: Proposer, origin: Origin, terms: Terms | None
     return Applied(proposal, revision, recovered, created)
 
 
-def author() -> str:
-    return os.environ.get("GITHUB_ACTOR") or local_user()
+def apply(home: Home, actor: Actor, request: Request, terms: Terms, checkout: Checkout) -> Applied:
+    origin = Origin("apply", actor.author, *checkout)
+    return converge(home.path, partial(propose, request=request), origin, terms)
 
 
-def origin_of(command: str, paths: Sequence[str] | None, overlays: Sequence[str] | None = None) -> Origin:
-    """With the commit that the manifests are checked out from, if they are in git."""
+def checkout_of(paths: Sequence[str] | None, overlays: Sequence[str] | None = None) -> Checkout:
     given = [os.path.realpath(p) for p in (*(paths or [DEFAULT_PATH]), *(overlays or ())) if p != STDIN]
     root = repository_root(given[0]) if given else None
     if root is None:
-        return Origin(command, author())
+        return Checkout()
     inside = [path for path in given if Path(path).is_relative_to(root)]
     arguments = "--no-optional-locks", "--literal-pathspecs", "status", "--porcelain=v2", "--branch", "--"
     try:
         status = run_git(root, *arguments, *inside).text.splitlines()
     except GeeError:  # The commit is only a note in the history: no apply should fail for want of it.
-        return Origin(command, author())
+        return Checkout()
     commit = status[0].removeprefix("# branch.oid ")
     dirty = len(inside) < len(given) or any(not line.startswith("#") for line in status)
-    return Origin(command, author(), None if commit == "(initial)" else commit, dirty)
+    return Checkout(None if commit == "(initial)" else commit, dirty)

@@ -1,27 +1,49 @@
 """Past revisions: reading them, and going back to one."""
 
 import os
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-from reconciler.diagnostics import GeeError
+from reconciler.actor import Actor
+from reconciler.diagnostics import NotFound
+from reconciler.home.staging import Origin
 from reconciler.home.store import Revision, Snapshot, Store, overwritten_folder
 from reconciler.home.stored import StoredFleet
 from reconciler.manifest.load import Manifests
 from reconciler.plan.model import Plan
 from reconciler.plan.planner import Consent, make_plan
 from reconciler.resolve.fleet import ResolvedFleet
+from reconciler.services.home import Home
+from reconciler.services.reconcile.apply import Applied, Terms, converge
 from reconciler.services.reconcile.loading import checked_fleet
 from reconciler.services.reconcile.planning import Proposal, propose_fleet
+from reconciler.services.views import RevisionDetails, RevisionSummary
 
-_PUBLIC = ("time", "author", "command", "commit", "dirty", "counts")
 
-
-def revisions(home: Path) -> list[Revision]:
+def revisions(home: Home, actor: Actor) -> list[RevisionSummary]:
     """Oldest first."""
+    return [RevisionSummary(*_summary(one)) for one in kept_revisions(home.path)]
+
+
+def revision(home: Home, actor: Actor, number: int) -> RevisionDetails:
+    store = Store(home.path)
+    found = store.revision(store.at(number).number)
+    return RevisionDetails(*_summary(found), store.read_json(found.changes), overwritten(home.path, number))
+
+
+def rollback(home: Home, actor: Actor, number: int | None, terms: Terms, *, adopt: bool = False) -> Applied:
+    proposer = partial(propose_rollback, number=number, adopt=adopt)
+    return converge(home.path, proposer, Origin("rollback", actor.author), terms)
+
+
+def kept_revisions(home: Path) -> list[Revision]:
     store = Store(home)
     current = store.current_number()
     return [store.revision(number) for number in store.numbers() if number <= current]
+
+
+def _summary(one: Revision) -> tuple[int, str, str, str, str | None, bool, dict[str, int]]:
+    return one.number, one.time, one.author, one.command, one.commit, one.dirty, one.counts
 
 
 def overwritten(home: Path, number: int) -> list[str]:
@@ -35,15 +57,9 @@ def overwritten(home: Path, number: int) -> list[str]:
     )
 
 
-def describe(home: Path, revision: Revision) -> dict[str, Any]:
-    facts = {"id": revision.number, **{name: getattr(revision, name) for name in _PUBLIC}}
-    changes = Store(home).read_json(revision.changes)
-    return facts | {"changes": changes, "overwritten": overwritten(home, revision.number)}
-
-
-def changes_in_git(home: Path, number: int) -> Plan | None:
+def changes_in_git(home: Home, actor: Actor, number: int) -> Plan | None:
     """What the revision changed, with values, if the one before it is still kept."""
-    store = Store(home)
+    store = Store(home.path)
     if number - 1 not in store.numbers():
         return None
     before, after = StoredFleet(store.at(number - 1)), StoredFleet(store.at(number))
@@ -60,7 +76,7 @@ def _last_that_differs(current: Snapshot) -> Snapshot:
     for number in reversed(current.store.numbers()):
         if number < current.number and fleet(earlier := current.store.at(number)) != fleet(current):
             return earlier
-    raise GeeError(
+    raise NotFound(
         "no earlier revision has another fleet, so there is none to go back to", "`gee delete` removes things"
     )
 

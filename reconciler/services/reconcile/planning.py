@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from reconciler.diagnostics import Diagnostic, GeeError
+from reconciler.actor import Actor
+from reconciler.diagnostics import Conflict, Diagnostic, GeeError
 from reconciler.home.archive import LiveHome
 from reconciler.home.store import UNFINISHED, Snapshot, Store
 from reconciler.home.stored import StoredFleet
@@ -17,6 +19,7 @@ from reconciler.plan.planner import Consent, make_plan
 from reconciler.plan.records import Row
 from reconciler.resolve.fleet import ResolvedFleet
 from reconciler.resources.kinds import Key
+from reconciler.services.home import Home
 from reconciler.services.reconcile.loading import Checked, checked_fleet
 
 
@@ -54,6 +57,10 @@ def read_request(paths: Sequence[str] | None, overlays: Sequence[str] | None, **
     source = RecordingSource(paths or (), overlays or ())
     manifests = load(paths or (), overlays or (), source)
     return Request(manifests, inputs=source.record() if source.repeatable else None, **options)
+
+
+def diff(home: Home, actor: Actor, request: Request) -> Proposal:
+    return preview(home.path, partial(propose, request=request))
 
 
 def propose(home: Path, request: Request) -> Proposal:
@@ -126,4 +133,4 @@ def preview(home: Path, proposer: Proposer) -> Proposal:
     for _ in range(5):
         if proposal := undisturbed(home, proposer):
             return proposal
-    raise GeeError("other applies keep changing the home", "try again when they have finished")
+    raise Conflict("other applies keep changing the home", "try again when they have finished")

@@ -1,12 +1,14 @@
 """Taking resources out of a home: `delete` archives, and `purge` erases an archive."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
-from reconciler.diagnostics import GeeError, Problems, suggest
+from reconciler.actor import Actor
+from reconciler.diagnostics import GeeError, NotFound, Problems, suggest
 from reconciler.home.archive import LiveHome
 from reconciler.home.lock import locked
-from reconciler.home.staging import finish_pending
+from reconciler.home.staging import Origin, finish_pending
 from reconciler.home.store import Store
 from reconciler.home.stored import StoredFleet
 from reconciler.layout.units import POOL
@@ -14,8 +16,18 @@ from reconciler.manifest.load import Manifests
 from reconciler.plan.model import Archived
 from reconciler.plan.planner import Consent
 from reconciler.resources.kinds import Key, kind_named
+from reconciler.services.home import Home
+from reconciler.services.reconcile.apply import Applied, Terms, converge
 from reconciler.services.reconcile.loading import checked_fleet
 from reconciler.services.reconcile.planning import Proposal, propose_fleet
+from reconciler.services.views import Archive
+from reconciler.text import one_or_many
+
+
+def delete(home: Home, actor: Actor, resources: Sequence[str], terms: Terms) -> Applied:
+    """Each resource is written KIND/NAME."""
+    proposer = partial(propose_deletion, keys=[parse_key(text) for text in one_or_many(resources)])
+    return converge(home.path, proposer, Origin("delete", actor.author), terms)
 
 
 def parse_key(text: str) -> Key:
@@ -50,7 +62,7 @@ def _not_deletable(applied: StoredFleet, key: Key) -> GeeError:
             return GeeError(f"{key} is a replica of {pool}", f"lower its `replicas`, or delete {pool}")
         return GeeError(f"{key} was never declared", "it goes when no Gee names it in `endeavors`")
     names = (other.name for other in applied.resources if other.kind == key.kind)
-    return GeeError(f"{key} is not applied", suggest(key.name, names, "gee removes only what it applied"))
+    return NotFound(f"{key} is not applied", suggest(key.name, names, "gee removes only what it applied"))
 
 
 def archives_named(home: Path, name: str) -> list[Archived]:
@@ -67,7 +79,7 @@ def archives_named(home: Path, name: str) -> list[Archived]:
         remedy = suggest(
             name, {each.key.name for each in archives} - {name}, "`gee delete` archives it first"
         )
-        raise GeeError(f"nothing named '{name}' is archived", remedy)
+        raise NotFound(f"nothing named '{name}' is archived", remedy)
     if len(kinds := sorted({_kind(archived) for archived in found})) > 1:
         choices = " or ".join(f"{each}/{name}" for each in kinds)
         raise GeeError(f"several kinds of archive are named '{name}'", f"write {choices}")
@@ -78,10 +90,15 @@ def _kind(archived: Archived) -> str:
     return "Gee" if archived.key.kind == POOL else archived.key.kind
 
 
-def purge(home: Path, name: str, lock_timeout: float, tell: Callable[[str], None]) -> list[Archived]:
+def purge(home: Home, actor: Actor, name: str, terms: Terms) -> list[Archive]:
+    found = archives_named(home.path, name) if terms.dry_run else _erase(home.path, name, terms)
+    return [Archive(*one.key, one.row.uid, one.time, one.revision) for one in found]
+
+
+def _erase(home: Path, name: str, terms: Terms) -> list[Archived]:
     if not Store(home).unfinished:
         archives_named(home, name)  # So that a mistake makes no home.
-    with locked(home, "purge", lock_timeout, tell):
+    with locked(home, "purge", terms.lock_timeout, terms.tell):
         finish_pending(home)
         found = archives_named(home, name)
         for archived in found:

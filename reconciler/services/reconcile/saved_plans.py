@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from reconciler import __version__
-from reconciler.diagnostics import GeeError
+from reconciler.actor import Actor
+from reconciler.diagnostics import Conflict, GeeError
 from reconciler.home.reading import read_document
 from reconciler.home.staging import Origin
 from reconciler.home.store import Revision, Snapshot, Store, from_newer_gee, record_bytes
@@ -16,6 +17,8 @@ from reconciler.plan import guards
 from reconciler.plan.model import Step
 from reconciler.plan.planner import Consent
 from reconciler.plan.records import digest
+from reconciler.services.home import Home
+from reconciler.services.reconcile.apply import Applied, Checkout, Terms, converge
 from reconciler.services.reconcile.planning import Proposal, Request, propose
 from reconciler.text import listing
 
@@ -37,16 +40,16 @@ def _effect(step: Step) -> str:
     return digest(json.dumps([step.row and step.row.content, step.previous, restored, found]).encode())
 
 
-def save_plan(file: Path, request: Request, proposal: Proposal, origin: Origin) -> None:
+def save_plan(file: Path, request: Request, proposal: Proposal, checkout: Checkout) -> None:
     if proposal.unfinished:
-        raise GeeError("a plan cannot be saved while an apply is unfinished", "run `gee apply` first")
+        raise Conflict("a plan cannot be saved while an apply is unfinished", "run `gee apply` first")
     saved = {
         "gee": __version__,
         "home": str(proposal.before.store.home),
         "revision": proposal.before.number,
         "revision_id": _revision_id(proposal.before),
-        "commit": origin.commit,
-        "dirty": origin.dirty,
+        "commit": checkout.commit,
+        "dirty": checkout.dirty,
         "prune": request.prune,
         "consent": asdict(request.consent),
         "effects": {str(step.key): _effect(step) for step in proposal.plan.steps if step.row},
@@ -77,11 +80,11 @@ class SavedPlan(NamedTuple):
         if _revision_id(current) != self.revision_id:
             moved = f"it was made at revision {self.revision}, and the home is at {current.number}"
             cause = "the home was made again" if current.number == self.revision else moved
-            raise GeeError(f"the plan is stale: {cause}", _AGAIN)
+            raise Conflict(f"the plan is stale: {cause}", _AGAIN)
         consent = self.request.consent
         proposal = propose(home, replace(self.request, consent=replace(consent, repair_drift=True)))
         if proposal.unfinished:
-            raise GeeError("the plan is stale: another apply is unfinished", _AGAIN)
+            raise Conflict("the plan is stale: another apply is unfinished", _AGAIN)
         steps = [step for step in proposal.plan.steps if not step.row or str(step.key) in self.effects]
         changes = [change for change in proposal.plan.changes if str(change.key) in self.listed]
         now = {str(step.key): _effect(step) for step in steps if step.row}
@@ -90,10 +93,17 @@ class SavedPlan(NamedTuple):
             key for key, _ in (self.effects.items() - now.items()) | (self.listed.items() - actions.items())
         }
         if stale:
-            raise GeeError(f"the plan is stale: the home has changed at {listing(sorted(stale))}", _AGAIN)
+            raise Conflict(f"the plan is stale: the home has changed at {listing(sorted(stale))}", _AGAIN)
         blockers = (*proposal.plan.blockers, *(() if consent.repair_drift else guards.drifted(changes)))
         plan = replace(proposal.plan, changes=tuple(changes), steps=tuple(steps), blockers=blockers)
         return replace(proposal, plan=plan)
+
+
+def apply_saved(home: Home, actor: Actor, file: Path, consent: Consent, terms: Terms) -> Applied:
+    saved = read_plan(file, consent)
+    return converge(
+        home.path, saved.propose, Origin("apply --plan", actor.author, saved.commit, saved.dirty), terms
+    )
 
 
 def read_plan(file: Path, consent: Consent) -> SavedPlan:

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import ValidationError
 
+from reconciler.actor import Actor
 from reconciler.diagnostics import Diagnostic, GeeError
 from reconciler.home.staging import Origin
 from reconciler.home.store import Store
@@ -19,7 +20,8 @@ from reconciler.plan.planner import Consent
 from reconciler.resources.repos import Repo
 from reconciler.runtime.notices import notify
 from reconciler.runtime.workspace.mirror import BASE, Mirror
-from reconciler.services.reconcile.apply import Applied, Terms, WideningRefused, author, converge
+from reconciler.services.home import Home
+from reconciler.services.reconcile.apply import Applied, Terms, WideningRefused, converge
 from reconciler.services.reconcile.history import propose_rollback
 from reconciler.services.reconcile.planning import Proposal, Request, propose
 from reconciler.services.sync.commit_status import CommitStatus
@@ -57,6 +59,12 @@ class Round:
     def errors(self) -> list[Diagnostic]:
         return [found for found in self.diagnostics if found.severity == "error"]
 
+    def as_json(self) -> dict[str, Any]:
+        done = self.applied.as_json() if self.applied else Plan().as_json() | {"revision": None}
+        facts = {"state": self.state, "commit": self.commit, "revision": done["revision"]}
+        refused = self.refused and self.refused.as_json()
+        return facts | done | {"refused": refused, "errors": list(map(str, self.errors))}
+
     def warn(self, message: str, remedy: str = "") -> None:
         self.diagnostics.append(Diagnostic(message, remedy, severity="warning"))
 
@@ -68,6 +76,7 @@ class _RolledBack(Exception):
 @dataclass(frozen=True)
 class Follower:
     home: Path
+    actor: Actor
     target: Target
     terms: Terms
     environ: Mapping[str, str]
@@ -111,7 +120,7 @@ class Follower:
             result.refused = proposal.plan
 
         terms = replace(self.terms, refused=keep)
-        return converge(self.home, proposer, Origin("sync", author(), commit), terms)
+        return converge(self.home, proposer, Origin("sync", self.actor.author, commit), terms)
 
     def _repair(self, result: Round) -> None:
         """Drift is repaired even while the branch cannot be applied: a tampered Gee is held until it is."""
@@ -119,7 +128,7 @@ class Follower:
         terms = Terms(lock_timeout=self.terms.lock_timeout, tell=self.terms.tell)
         try:
             if running := store.current().revision:
-                origin = Origin("sync", author(), running.commit, running.dirty)
+                origin = Origin("sync", self.actor.author, running.commit, running.dirty)
                 result.applied = converge(
                     self.home, lambda home: propose_rollback(home, store.current_number()), origin, terms
                 )
@@ -149,12 +158,11 @@ class Follower:
 
 
 @contextmanager
-def following(
-    home: Path, target: Target, terms: Terms, environ: Mapping[str, str] = os.environ
-) -> Iterator[Follower]:
-    mirror = Mirror(home / MIRROR, _repo(target), environ)
-    with closing(CommitStatus(target.url, target.status_context, environ)) as status, sole_follower(home):
-        yield Follower(home, target, terms, environ, mirror, status)
+def following(home: Home, actor: Actor, target: Target, terms: Terms) -> Iterator[Follower]:
+    path, environ = home.path, home.environ
+    mirror = Mirror(path / MIRROR, _repo(target), environ)
+    with closing(CommitStatus(target.url, target.status_context, environ)) as status, sole_follower(path):
+        yield Follower(path, actor, target, terms, environ, mirror, status)
 
 
 def _repo(target: Target) -> Repo:

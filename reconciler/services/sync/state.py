@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
-from reconciler.diagnostics import GeeError
+from reconciler.diagnostics import Conflict
 from reconciler.home.store import read_record, record_bytes
 from reconciler.home.transaction import flush
 from reconciler.locations import STATE_FOLDER
-from reconciler.services.reconcile.history import revisions
+from reconciler.services.reconcile.history import kept_revisions
 
 FOLDER = f"{STATE_FOLDER}/sync"
 MIRROR = f"{FOLDER}/repository.git"
@@ -36,7 +36,7 @@ def sole_follower(home: Path) -> Iterator[None]:
     try:
         lock.acquire(blocking=False)
     except Timeout:
-        raise GeeError(f"another `gee sync` is running on {home}", "stop it first") from None
+        raise Conflict(f"another `gee sync` is running on {home}", "stop it first") from None
     try:
         yield
     finally:
@@ -45,7 +45,7 @@ def sole_follower(home: Path) -> Iterator[None]:
 
 def note_tip(home: Path, commit: str) -> bool:
     """Record the branch's tip, and say whether the home was rolled back while it was the tip."""
-    path, history = home / _TIP, revisions(home)
+    path, history = home / _TIP, kept_revisions(home)
     known = _Tip(**read_record(path)) if path.exists() else _Tip("", 0)
     tip = known
     if commit != known.commit:

@@ -5,11 +5,12 @@ from types import SimpleNamespace
 
 import pytest
 
+from reconciler.actor import Actor
 from reconciler.runtime.activation.execution import execute
 from reconciler.runtime.activation.lifecycle import cancel
 from reconciler.runtime.activation.readiness import NotAdmitted
 from reconciler.runtime.context.watcher import Decision, Watcher
-from reconciler.runtime.host import open_host, operator
+from reconciler.runtime.host import open_host
 from reconciler.runtime.state import activations
 from tests.support.activations import (
     admitted,
@@ -56,9 +57,9 @@ def test_an_approval_covers_one_call_once(project, model, log, database_url):
 
     second = decide(project, "approve", first)["approval"]
     assert log.read_text() == "once\n"
-    assert f"already approved by {operator()}" in project.gee("approve", first).expect(2).err
+    assert f"already approved by {Actor.local().name}" in project.gee("approve", first).expect(2).err
     assert decide(project, "deny", second, "--reason", "Once is enough")["status"] == "done"
-    assert model.requests[-1].last_result == f"{operator()} denied this call: Once is enough"
+    assert model.requests[-1].last_result == f"{Actor.local().name} denied this call: Once is enough"
     assert log.read_text() == "once\n"
     assert [one["status"] for one in listed(project, "--all")] == ["used", "refused"]
 
@@ -159,7 +160,7 @@ def test_at_a_terminal_run_asks_and_ignores_what_was_typed_before(project, model
         console.wait_for("end: done")
         assert console.process.wait(60) == 0
     assert verdicts(project) == ["approved", "refused", "approved", "approved"]
-    assert {entry["approver"] for entry in trail(project, "call")} == {operator()}
+    assert {entry["approver"] for entry in trail(project, "call")} == {Actor.local().name}
     assert log.read_text() == "once\n" * 3
 
 

@@ -4,7 +4,7 @@ import secrets
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from reconciler.diagnostics import GeeError, suggest
+from reconciler.diagnostics import Conflict, Forbidden, GeeError, NotFound, suggest
 from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.resources.kinds import Key
 from reconciler.runtime.features.comms.mailbox import (
@@ -130,7 +130,7 @@ class Post:
         if team:
             if team not in teams:
                 remedy = suggest(team, teams, f"the teams to choose from: {listing(teams) or 'none'}")
-                raise GeeError(f"{self.sender.name} cannot broadcast to a team '{team}'", remedy)
+                raise Forbidden(f"{self.sender.name} cannot broadcast to a team '{team}'", remedy)
             names = [name for name in members[Key("Team", team)] if name != self.sender.name]
         if not names:
             raise GeeError("this broadcast would reach no one", "send a message or a bulletin")
@@ -140,12 +140,12 @@ class Post:
         reader, folder = Reader(), self.sender.folder
         original = next((one for one in reader.read(folder, INBOX) if one.id == draft.reply_to), None)
         if original is None:
-            raise GeeError(f"the inbox of {self.sender.name} has no message '{draft.reply_to}'")
+            raise NotFound(f"the inbox of {self.sender.name} has no message '{draft.reply_to}'")
         if draft.status and original.type != "request":
             raise GeeError(f"{original.id} is a {original.type}, and only a request has a status")
         statuses = answers(reader.read(folder, OUTBOX))
         if draft.status and is_closed(original, statuses):
-            raise GeeError(f"request {original.id} is already {statuses[original.id]}")
+            raise Conflict(f"request {original.id} is already {statuses[original.id]}")
         author = Party.person(self.host.home, original.sender)
         if original.sender_uid:
             gee = find_by_uid(self.fleet, original.sender_uid, original.sender)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from reconciler.diagnostics import GeeError
+from reconciler.diagnostics import NotFound
 from reconciler.home.applied import AppliedGee
 from reconciler.layout.seeds import starting_identity
 from reconciler.runtime import sections
@@ -85,7 +85,7 @@ def as_of(gee: AppliedGee, number: int) -> dict[str, str]:
     for snapshot in snapshots(gee):
         if snapshot.number == number:
             return sections.split(HomeFolder.of(gee).read(snapshot.path))
-    raise GeeError(f"{gee.name} has no snapshot {number}", f"`gee identity history {gee.name}` lists them")
+    raise NotFound(f"{gee.name} has no snapshot {number}", f"`gee identity history {gee.name}` lists them")
 
 
 def timeline(gee: AppliedGee) -> list[dict[str, Any]]:

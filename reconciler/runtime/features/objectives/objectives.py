@@ -9,7 +9,7 @@ from typing import Any, get_args
 
 from sqlalchemy import Connection
 
-from reconciler.diagnostics import GeeError, suggest
+from reconciler.diagnostics import Forbidden, GeeError, NotFound, suggest
 from reconciler.home.applied import AppliedFleet, AppliedGee, AppliedObjective
 from reconciler.resources.base import as_name
 from reconciler.resources.specs import ObjectiveSpec, Priority
@@ -51,7 +51,7 @@ def everything(connection: Connection, fleet: AppliedFleet) -> list[Objective]:
 def find(connection: Connection, fleet: AppliedFleet, name: str) -> Objective:
     known = {objective.name: objective for objective in everything(connection, fleet)}
     if name not in known:
-        raise GeeError(f"there is no objective '{name}'", suggest(name, known, "`gee objective` lists them"))
+        raise NotFound(f"there is no objective '{name}'", suggest(name, known, "`gee objective` lists them"))
     return known[name]
 
 
@@ -131,7 +131,7 @@ def revise(
 ) -> None:
     created = objective.created
     if created is None:
-        raise GeeError(
+        raise Forbidden(
             f"the objective '{objective.name}' is declared in git, which owns its priority and assignees",
             "change its manifest, and apply",
         )

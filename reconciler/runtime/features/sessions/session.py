@@ -11,7 +11,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from reconciler.diagnostics import GeeError, suggest
+from reconciler.diagnostics import GeeError, NotFound, suggest
 from reconciler.home.applied import AppliedGee
 from reconciler.runtime.clock import stamp
 from reconciler.runtime.context.states import State, States
@@ -102,5 +102,5 @@ def existing(gee: AppliedGee, name: str) -> Session:
     names = [DEFAULT, *(one.name for one in sessions_of(gee))]
     if name not in names:
         remedy = suggest(name, names, f"`gee chat {gee.name} --list` shows those that it has")
-        raise GeeError(f"{gee.name} has no session '{name}'", remedy)
+        raise NotFound(f"{gee.name} has no session '{name}'", remedy)
     return Session(gee, name)

@@ -11,7 +11,7 @@ from alembic.migration import MigrationContext
 from alembic.operations import Operations
 from sqlalchemy import Connection, text, update
 
-from reconciler.diagnostics import GeeError
+from reconciler.diagnostics import Conflict, GeeError
 from reconciler.locations import STATE_FOLDER
 from reconciler.runtime.state.location import SQLITE_FILE, sqlite_copy
 from reconciler.runtime.state.schema import VERSION, schema_version
@@ -32,13 +32,13 @@ def refuse_while_in_use(
     announced = connection.execute(_DAEMONS, {"now": now}).all()
     daemons = {host for host, pid in announced if not knows_dead(host, pid)} | set(_locked_daemons(home))
     if daemons:
-        raise GeeError(
+        raise Conflict(
             f"{refusal} daemon is running on {', '.join(sorted(daemons))}",
             "run `gee daemon stop` there, then run this again, and start the daemon with the new gee",
         )
     for host, pid, gee in connection.execute(_ACTIVATIONS, {"now": now}).all():
         if not knows_dead(host, pid):
-            raise GeeError(
+            raise Conflict(
                 f"{refusal} gee is running {gee} on {host}, as process {pid}",
                 "let it finish or end that process, then run this again",
             )

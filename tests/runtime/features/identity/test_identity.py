@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from reconciler.cli.live import ending_on_sigterm
+from reconciler.cli.terminal import ending_on_sigterm
 from reconciler.runtime.context.control import Control
 from reconciler.runtime.features.identity import document
 from reconciler.runtime.host import open_host

@@ -1,7 +1,7 @@
 import subprocess
 import sys
 
-from reconciler.cli.live import Terminal
+from reconciler.cli.terminal import Terminal
 from reconciler.runtime.context.watcher import Decision
 from reconciler.runtime.features.pulls.tool import OpenPullRequest
 from tests.support.activations import objective, run, verdicts, worker

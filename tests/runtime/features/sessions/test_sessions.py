@@ -7,7 +7,6 @@ import sys
 
 import pytest
 
-from reconciler.cli import chatting
 from reconciler.runtime.features.comms.mailbox import Party
 from reconciler.runtime.features.comms.sending import Draft, Post
 from reconciler.runtime.host import open_host
@@ -102,7 +101,7 @@ def test_a_message_that_is_refused_or_too_dear_does_not_spoil_the_session(projec
 def test_a_quiet_chat_frees_the_gee_and_goes_on_later(project, model, monkeypatch):
     project.apply(talker())
     reading, writing = os.pipe()
-    monkeypatch.setattr(chatting, "IDLE_SECONDS", 0)
+    monkeypatch.setattr("reconciler.cli.chat.IDLE_SECONDS", 0)
 
     def speak_again(_):
         if len(model.requests) == 1:

@@ -7,17 +7,15 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from reconciler.cli.live import Terminal, ending_on_sigterm, report
+from reconciler.actor import Actor
 from reconciler.cli.options import Format
-from reconciler.cli.output import note, show, show_json, warn
-from reconciler.cli.preview import indented
-from reconciler.runtime.activation.admission import admit
-from reconciler.runtime.activation.execution import execute
-from reconciler.runtime.activation.readiness import NotAdmitted, preflight
-from reconciler.runtime.context.wake import Wake
-from reconciler.runtime.features.sessions.session import LEDGER, Session
-from reconciler.runtime.host import Host
-from reconciler.runtime.state.events import Event
+from reconciler.cli.output import note, show, warn
+from reconciler.cli.terminal import Terminal, ending_on_sigterm, report_run
+from reconciler.diagnostics import Conflict, NotFound
+from reconciler.report.activity import turn_text
+from reconciler.services import sessions
+from reconciler.services.home import Home
+from reconciler.services.views import LogEntry, Turn
 from reconciler.text import count
 
 # An activation keeps the Gee from its other work, so it does not wait long for the next message.
@@ -26,14 +24,17 @@ _POLL_SECONDS, _PASTE_SECONDS = 0.2, 0.05
 
 
 class Chat(Terminal):
-    def __init__(self, session: Session, output: Format, *, ended: bool) -> None:
+    def __init__(
+        self, home: Home, actor: Actor, gee: str, session: str, output: Format, *, ended: bool
+    ) -> None:
         super().__init__(output)
-        self._session, self._ended = session, ended
+        self._home, self._actor, self._gee, self._session = home, actor, gee, session
+        self._ended = ended
         self._unread = b""
 
-    def event(self, event: Event) -> None:
-        if event.kind not in ("start", "turn"):
-            super().event(event)
+    def event(self, entry: LogEntry) -> None:
+        if entry.kind not in ("start", "turn"):
+            super().event(entry)
 
     def listen(self, check: Callable[[], None]) -> str | None:
         return self.next_message(time.monotonic() + IDLE_SECONDS, check)
@@ -46,14 +47,24 @@ class Chat(Terminal):
                 case "/exit" | "/quit":
                     self._leave()
                 case "/history":
-                    show_history(self._session, Format.text)
+                    show_history(self._history(), self._gee)
                 case "/ledger":
-                    show(self._session.read(LEDGER) or "The ledger is empty.")
+                    show(self._ledger() or "The ledger is empty.")
                 case _ if line.startswith("/") and line[1:].isalpha():
                     note(f"There is no {line} here, only /history, /ledger and /exit.")
                 case _ if line:
                     return line
         return None
+
+    def _history(self) -> list[Turn]:
+        with suppress(NotFound):  # A new session exists only once something is said in it.
+            return sessions.history(self._home, self._actor, self._gee, self._session)
+        return []
+
+    def _ledger(self) -> str:
+        with suppress(NotFound):
+            return sessions.ledger(self._home, self._actor, self._gee, self._session).text
+        return ""
 
     def _leave(self) -> None:
         self._ended, self._unread = True, b""
@@ -63,7 +74,7 @@ class Chat(Terminal):
         typed = not self._ended and sys.stdin.isatty()
         try:
             if typed:
-                print(f"{self._session.gee.name}> ", end="", file=sys.stderr, flush=True)
+                print(f"{self._gee}> ", end="", file=sys.stderr, flush=True)
             while not self._ended and b"\n" not in self._unread:
                 check()
                 if time.monotonic() > deadline:
@@ -88,39 +99,33 @@ class Chat(Terminal):
         return True
 
 
-def converse(host: Host, session: Session, only_message: str | None, output: Format) -> None:
-    preflight(host, host.fleet(), session.gee)
-    session.conversation()  # A damaged one is reported before anything is typed.
-    chat = Chat(session, output, ended=only_message is not None)
-    if only_message is None and (turns := session.history()):
-        note(f"Going on with session {session.name}, after {count(len(turns), 'turn')}; /history shows them.")
+def converse(
+    home: Home, actor: Actor, gee: str, session: str, only_message: str | None, output: Format
+) -> None:
+    chat = Chat(home, actor, gee, session, output, ended=only_message is not None)
+    if only_message is None and (turns := sessions.prepare_chat(home, actor, gee, session)):
+        note(f"Going on with session {session}, after {count(len(turns), 'turn')}; /history shows them.")
     at_terminal = only_message is None and sys.stdin.isatty()
-    message = only_message or chat.next_message()
+    message = chat.next_message() if only_message is None else only_message
     with ending_on_sigterm(), suppress(KeyboardInterrupt):
-        while message:
-            fleet = host.fleet()
+        while message is not None:
             try:
-                ticket = admit(host, fleet, fleet.gee(session.gee.name), Wake("chat", message.strip()))
-            except NotAdmitted as refusal:
+                result = sessions.chat(home, actor, gee, message, session, chat)
+            except Conflict as refusal:
                 if not at_terminal:
                     raise
                 warn(f"that message was not sent: {refusal.message}", refusal.diagnostics[0].remedy)
                 message = chat.next_message()
                 continue
-            outcome = execute(host, ticket, chat, session.name)
-            if at_terminal and outcome.status in ("stopped", "failed"):
-                warn(f"that answer was not finished: {outcome.reason}", outcome.remedy)
+            if at_terminal and result.status in ("stopped", "failed"):
+                warn(f"that answer was not finished: {result.reason}", result.remedy)
             else:
-                report(host, ticket, outcome, output, session=session.name)
-            message = None if outcome.approval else chat.next_message()
+                report_run(result, output)
+            message = None if result.approval else chat.next_message()
 
 
-def show_history(session: Session, output: Format) -> None:
-    turns = session.history()
-    if output is Format.json:
-        show_json([turn.model_dump() for turn in turns])
-    elif not turns:
+def show_history(turns: list[Turn], gee: str) -> None:
+    for turn in turns:
+        show(turn_text(turn, gee))
+    if not turns:
         note("Nothing has been said in this session.")
-    else:
-        for turn in turns:
-            show(f"{turn.time} {session.gee.name if turn.speaker == 'gee' else 'you'}\n{indented(turn.text)}")

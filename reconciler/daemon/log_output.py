@@ -1,17 +1,14 @@
-"""What `tick` and the daemon share as processes: signals and the log."""
+"""The log of `tick` and of the daemon."""
 
 import logging
 import os
-import signal
 import sys
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
-from reconciler.daemon.loop import Shutdown
 from reconciler.runtime.clock import stamp
 from reconciler.secrets import host_masker
 from reconciler.text import visible, visible_lines
@@ -46,22 +43,3 @@ def logging_to(file: Path | None, level: int = logging.INFO) -> Iterator[None]:
     finally:
         logger.removeHandler(handler)
         handler.close()
-
-
-@contextmanager
-def stopped_by_signals() -> Iterator[Shutdown]:
-    """SIGTERM or Ctrl-C drains. SIGQUIT, or Ctrl-C once it is draining, interrupts what is running."""
-    shutdown = Shutdown()
-
-    def handle(number: int, _: object) -> None:
-        shutdown.interrupting |= number == signal.SIGQUIT or (number == signal.SIGINT and shutdown.draining)
-        shutdown.draining = True
-
-    numbers = (signal.SIGTERM, signal.SIGINT, signal.SIGQUIT)
-    in_main = threading.current_thread() is threading.main_thread()
-    before = {number: signal.signal(number, handle) for number in numbers if in_main}
-    try:
-        yield shutdown
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)

@@ -1,23 +1,23 @@
 """What the commands that change a home have in common."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from reconciler.actor import Actor
 from reconciler.cli.options import Format
 from reconciler.cli.output import note, progress, show_diagnostics, show_json, show_lines, warn
-from reconciler.home.staging import Origin
 from reconciler.home.store import overwritten_folder
 from reconciler.report.lines import Line
 from reconciler.report.plan import plan_lines, summary_lines
-from reconciler.services.reconcile.apply import Applied, Terms, converge
-from reconciler.services.reconcile.planning import Proposal, Proposer
+from reconciler.services.home import Home
+from reconciler.services.reconcile.apply import Applied, Terms
+from reconciler.services.reconcile.planning import Proposal
 
 
 def apply_and_report(
-    home: Path,
-    proposer: Proposer,
-    origin: Origin,
+    given_home: str | None,
+    change: Callable[[Home, Actor, Terms], Applied],
     *,
     output: Format,
     dry_run: bool,
@@ -27,20 +27,23 @@ def apply_and_report(
     quiet: bool = False,
     verbose: bool = False,
 ) -> None:
+    """`change` is the service to call."""
+    opened = Home(given_home)
+    home = opened.path
     refused: list[Proposal] = []
     terms = Terms(dry_run, fail_on_widening, allow_widening or (), lock_timeout, note, refused.append)
 
     def report(applied: Applied, prefix: str = "") -> None:
         show_diagnostics(applied.proposal.warnings)
         if output == Format.json:
-            show_json(applied.plan.as_json() | {"revision": applied.revision and applied.revision.number})
+            show_json(applied.as_json())
         else:
             details = [] if quiet else plan_lines(applied.plan, verbose=verbose)
             show_lines([*details, *_outcome(home, applied, prefix)])
 
     try:
-        with progress("Applying"):
-            applied = converge(home, proposer, origin, terms)
+        with opened, progress("Applying"):
+            applied = change(opened, Actor.local(), terms)
     finally:
         if refused:
             report(Applied(refused[0]), "Not applied: ")

@@ -1,0 +1,95 @@
+"""An activation at the terminal: what it says and does as it goes, its questions, and how it ended."""
+
+import signal
+import sys
+import termios
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from reconciler.actor import Actor
+from reconciler.cli.options import Format
+from reconciler.cli.output import note, show, show_json, warn
+from reconciler.report.lines import indented
+from reconciler.services.home import Home
+from reconciler.services.observer import Answer, Observer, ProposedCall
+from reconciler.services.views import Decided, LogEntry, RunResult
+
+_ANSWERS = "Allow it? [y]es, [n]o, [a]ll the rest of this activation, decide [l]ater:"
+
+
+class Terminal(Observer):
+    """The model's words are the result, unless that is to be JSON. The rest goes to standard error."""
+
+    def __init__(self, output: Format = Format.text) -> None:
+        self._say = show if output is Format.text else note
+
+    def line(self, text: str) -> None:
+        self._say(text)
+
+    def event(self, entry: LogEntry) -> None:
+        summary = " ".join(entry.summary.splitlines())
+        if entry.kind == "warning":
+            warn(summary)
+        elif entry.kind != "model" and (entry.kind != "result" or entry.detail["is_error"]):
+            note(f"[{entry.gee}] {entry.kind}: {summary}")
+
+    def ask(self, call: ProposedCall) -> Answer | None:
+        if not (sys.stdin.isatty() and sys.stderr.isatty()):
+            return None
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)  # What was typed before the question is no answer to it.
+        note(f"{call.tool} needs your approval:\n{indented(call.preview)}")
+        while True:
+            note(_ANSWERS)
+            typed = sys.stdin.readline()
+            answer = typed.strip().lower()
+            if not typed or answer in ("l", "later"):
+                return None
+            if answer in ("y", "yes", "n", "no", "a", "all"):
+                return "deny" if answer[0] == "n" else "approve_all" if answer[0] == "a" else "approve"
+
+
+@contextmanager
+def ending_on_sigterm() -> Iterator[None]:
+    """So that `kill` ends an activation as Ctrl-C does, with its record complete."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def report_run(result: RunResult, output: Format) -> None:
+    """It is an error unless it finished, or stopped to wait for approval."""
+    if output is Format.json:
+        show_json(result.as_json())
+    _say_how_it_ended(result)
+
+
+def _say_how_it_ended(result: RunResult) -> None:
+    if approval := result.approval:
+        note(f"{result.gee} waits for approval of this {approval.tool} call:")
+        note(f"{indented(approval.preview)}\nRun {result.remedy}.")
+    result.check()
+
+
+def follow_decision(home: Home, actor: Actor, decided: Decided, output: Format, *, resume: bool) -> None:
+    """Report a decision and, with `resume`, its activation as it goes on here."""
+    from reconciler.services.runs import go_on
+
+    gee = decided.approval.gee
+    note(f"{decided.approval.status.capitalize()} for {gee}: {decided.call}")
+    if resume:
+        with ending_on_sigterm():
+            decided = go_on(home, actor, decided, Terminal(output))
+    if decided.not_resumed:
+        warn(f"the decision is recorded, but the activation was not resumed: {decided.not_resumed}")
+    if not decided.run and decided.activation_status == "waiting":
+        note(f"The daemon, or `gee run {gee}`, takes it from here.")
+    if output is Format.json:
+        show_json(decided.as_json())
+    if decided.run:
+        _say_how_it_ended(decided.run)

@@ -1,0 +1,126 @@
+"""What Gees have done and been told, for a terminal: the trail, spend, runs, objectives and messages."""
+
+from collections.abc import Sequence
+
+from reconciler.report.lines import Line, indented, table
+from reconciler.services.views import (
+    Approval,
+    IdentitySnapshot,
+    LogEntry,
+    Memory,
+    Message,
+    Note,
+    Objective,
+    RunPreview,
+    RunResult,
+    SessionSummary,
+    Turn,
+    Usage,
+    View,
+)
+from reconciler.text import dollars, listing, shorten
+
+_MESSAGE_COLUMNS = ["id", "time", "type", "from", "to", "status"]
+
+
+def view_table(views: Sequence[View], *columns: str) -> list[Line]:
+    """A column for each of these keys of their JSON."""
+    rows = ([one[column] for column in columns] for one in (view.as_json() for view in views))
+    return table([column.replace("_", " ") for column in columns], rows)
+
+
+def log_line(entry: LogEntry) -> Line:
+    about = f"{entry.as_json()['time']} {entry.gee} {entry.activation or '-'} r{entry.revision} "
+    return [(about, "dim"), (f"{entry.kind:<9}", "bold"), " " + entry.summary]
+
+
+def approval_heading(approval: Approval) -> Line:
+    by = f" by {approval.decided_by}" if approval.decided_by else ""
+    expiry = f"expires {approval.as_json()['expires_at']}"
+    state = expiry if approval.status == "pending" else approval.status + by
+    return [(approval.id, "bold"), f"  {approval.gee}  {approval.tool}  ", (state, "dim")]
+
+
+def usage_lines(usage: Usage) -> list[Line]:
+    lines: list[Line] = [[f"{dollars(usage.total_usd)} since {usage.as_json()['since']}"]]
+    if usage.gees:
+        rows = [
+            [
+                gee.name,
+                *(f"{n:,}" for n in (gee.calls, gee.input_tokens, gee.cached_tokens, gee.output_tokens)),
+                dollars(gee.cost_usd),
+                dollars(gee.unsettled_usd) if gee.unsettled_usd else None,
+                None if gee.max_cost_usd_per_day is None else dollars(gee.max_cost_usd_per_day),
+            ]
+            for gee in usage.gees
+        ]
+        headings = ["gee", "calls", "input", "cached", "output", "cost", "unsettled", "daily cap"]
+        lines += [[], *table(headings, rows)]
+    if usage.pools:
+        pools = [(pool.name, dollars(pool.today_usd), dollars(pool.cap_usd)) for pool in usage.pools]
+        lines += [[], *table(["pool", "today", "daily cap"], pools)]
+    return lines
+
+
+def run_lines(runs: Sequence[RunResult]) -> list[Line]:
+    rows = [(run.gee, run.id, run.trigger, run.status, dollars(run.cost_usd), run.reason) for run in runs]
+    return table(["gee", "activation", "woken by", "status", "cost", "reason"], rows)
+
+
+def prompt_text(preview: RunPreview) -> str:
+    return (
+        f"=== System prompt ===\n{preview.system}\n\n=== First message ===\n{preview.message}\n\n"
+        f"=== Tools ===\n{', '.join(preview.tools) or 'none'}"
+    )
+
+
+def limit_lines(preview: RunPreview) -> list[Line]:
+    settings = {key: getattr(preview, key) for key in ("revision", "model", "level", "sandbox")}
+    pools = {f"daily pool of {label}": cap for label, cap in preview.pools.items()}
+    return [[], ["=== Limits ==="], *table(["setting", "value"], (settings | preview.limits | pools).items())]
+
+
+def objective_lines(objectives: Sequence[Objective]) -> list[Line]:
+    return view_table(objectives, "id", "status", "priority", "claimed_by", "source", "title")
+
+
+def note_lines(notes: Sequence[Note]) -> list[Line]:
+    return table(["time", "author", "note"], [list(note.as_json().values()) for note in notes])
+
+
+def message_lines(messages: Sequence[Message]) -> list[Line]:
+    rows = [
+        [
+            *map(one.as_json().get, _MESSAGE_COLUMNS),
+            listing(one.unread_by, 2),
+            shorten(" ".join(one.text.split()), 60),
+        ]
+        for one in messages
+    ]
+    return table([*_MESSAGE_COLUMNS, "unread by", "text"], rows)
+
+
+def message_text(message: Message) -> str:
+    facts = message.as_json()
+    heading = ", ".join(f"{key} {facts[key]}" for key in _MESSAGE_COLUMNS if facts[key])
+    return f"{heading}\n{indented(message.text)}"
+
+
+def memory_lines(memories: Sequence[Memory]) -> list[Line]:
+    rows = [
+        [one.id, one.as_json()["time"], one.gee or "(system)", one.category, shorten(one.text, 80)]
+        for one in memories
+    ]
+    return table(["id", "time", "gee", "category", "text"], rows)
+
+
+def snapshot_lines(snapshots: Sequence[IdentitySnapshot]) -> list[Line]:
+    return table(["id", "time", "changed"], [[one.id, one.time, ", ".join(one.changed)] for one in snapshots])
+
+
+def session_lines(sessions: Sequence[SessionSummary]) -> list[Line]:
+    return view_table(sessions, "name", "last", "turns", "opening")
+
+
+def turn_text(turn: Turn, gee: str) -> str:
+    return f"{turn.time} {gee if turn.speaker == 'gee' else 'you'}\n{indented(turn.text)}"

@@ -1,0 +1,62 @@
+"""The state of Gees, daemons and this host, for a terminal."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+from reconciler.report.lines import Line, Style, table
+from reconciler.services.views import Finding, FleetStatus, HostStatus
+from reconciler.text import count, dollars, listing, shorten
+
+_BY_CONCERN = ("waiting", "held", "backoff", "running", "due", "limited", "paused", "idle", "manual")
+_STYLES: dict[str, Style] = {"ok": "green", "warning": "yellow", "error": "red"}
+
+
+def finding_lines(findings: Iterable[Finding]) -> list[Line]:
+    lines: list[Line] = []
+    for finding in findings:
+        lines.append([(f"{finding.status:<8}", _STYLES[finding.status]), f"{finding.name}: {finding.detail}"])
+        if finding.remedy:
+            lines.append([" " * 10 + finding.remedy])
+    return lines
+
+
+def host_lines(hosts: Sequence[HostStatus]) -> list[Line]:
+    if not hosts:
+        return [["No daemon is running."]]
+    rows = [(h.name, h.state, h.pid, h.version, h.as_json()["started_at"], listing(h.running)) for h in hosts]
+    return table(["host", "state", "process", "version", "started", "running"], rows)
+
+
+def status_lines(status: FleetStatus, room: int | None = None) -> list[Line]:
+    """With `room`, in that many lines, which go to the Gees that most need a look."""
+    gees, states = status.gees, Counter(status.states)
+    summary = ", ".join(f"{states[state]:,} {state}" for state in _BY_CONCERN if states[state]) or "no Gees"
+    footer: list[Line] = [
+        [],
+        [f"Revision {status.revision}: {summary}."],
+        *host_lines(status.hosts),
+    ]
+    if room and len(gees) > (fitting := max(room - len(footer) - 2, 1)):
+        footer.insert(0, [(f"and {count(len(gees) - fitting, 'more Gee')}", "dim")])
+        gees = sorted(gees, key=lambda gee: _BY_CONCERN.index(gee.state))[:fitting]
+    rows = [
+        (
+            gee.name,
+            gee.state,
+            "now" if gee.state == "due" else gee.next_run and f"in {_span(gee.next_run, status.now)}",
+            gee.last_result and f"{gee.last_result.status} {_span(status.now, gee.last_result.time)} ago",
+            f"{dollars(round(gee.spent_today_usd, 4))} of {dollars(gee.max_cost_usd_per_day)}",
+            shorten(" ".join(gee.reason.split()), 200),
+        )
+        for gee in gees
+    ]
+    return [*table(["gee", "state", "next run", "last result", "today", "reason"], rows), *footer]
+
+
+def _span(later: datetime, earlier: datetime) -> str:
+    seconds = max(round((later - earlier).total_seconds()), 0)
+    for unit, size in (("d", 86_400), ("h", 3_600), ("m", 60)):
+        if seconds >= 2 * size:
+            return f"{round(seconds / size)}{unit}"
+    return f"{seconds}s"

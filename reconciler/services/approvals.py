@@ -1,0 +1,57 @@
+"""Calls that wait for a person, and decisions on them. `runs.go_on` carries a decision out."""
+
+from dataclasses import replace
+
+from reconciler.actor import Actor
+from reconciler.runtime.activation.approvals import decide
+from reconciler.runtime.context.watcher import Decision
+from reconciler.runtime.llm.headline import headline
+from reconciler.runtime.state import approvals
+from reconciler.runtime.state.lapses import lapsed
+from reconciler.services.home import Home
+from reconciler.services.views import Approval, Decided
+
+
+def list_approvals(home: Home, actor: Actor, *, everything: bool = False) -> list[Approval]:
+    """Those that wait, oldest first. One that has lapsed is shown as the next writer will record it."""
+    host = home.reader()
+    now = host.clock.now()
+    with host.database.read() as connection:
+        found = (approvals.everything if everything else approvals.pending)(connection)
+        ended = {one.id for one in lapsed(connection, host.holder, now)}
+
+    def current(one: approvals.Approval) -> Approval:
+        if one.status in approvals.OPEN and one.activation_id in ended:
+            return replace(approval_view(one), status="expired" if one.expires_at <= now else "withdrawn")
+        return approval_view(one)
+
+    return [one for one in map(current, found) if everything or one.status == "pending"]
+
+
+def approve(home: Home, actor: Actor, approval: str, *, everything: bool = False) -> Decided:
+    """With `everything`, the rest of that activation's calls too."""
+    return _record(home, approval, Decision(True, actor.name, everything))
+
+
+def deny(home: Home, actor: Actor, approval: str, reason: str = "") -> Decided:
+    return _record(home, approval, Decision(False, actor.name, note=reason))
+
+
+def _record(home: Home, approval_id: str, decision: Decision) -> Decided:
+    approval, activation = decide(home.writer(), approval_id, decision)
+    return Decided(approval_view(approval), headline(approval.tool, approval.input), activation.status)
+
+
+def approval_view(approval: approvals.Approval) -> Approval:
+    return Approval(
+        id=approval.id,
+        gee=approval.gee_name,
+        activation=approval.activation_id,
+        status=approval.status,
+        tool=approval.tool,
+        input=approval.input,
+        preview=approval.preview,
+        requested_at=approval.requested_at,
+        expires_at=approval.expires_at,
+        decided_by=approval.decided_by,
+    )

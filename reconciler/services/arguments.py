@@ -1,0 +1,61 @@
+"""Checks of what a caller passes, since only the command line has a parser in front of the services."""
+
+import re
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING
+
+from reconciler.diagnostics import GeeError, suggest
+
+if TYPE_CHECKING:
+    from reconciler.home.applied import AppliedFleet, AppliedGee
+
+Since = str | datetime | timedelta | None
+MAX_TAIL = 10**9
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+
+
+def check_choice(what: str, given: str, choices: Sequence[str]) -> None:
+    if given not in choices:
+        remedy = suggest(str(given), choices, f"choose from {', '.join(choices)}")
+        raise GeeError(f"there is no {what} '{given}'", remedy)
+
+
+def check_number(what: str, given: int, least: int, most: int | None = None) -> None:
+    if type(given) is not int or given < least or (most is not None and given > most):
+        span = f", {least} or more" if most is None else f" from {least} to {most:,}"
+        raise GeeError(f"{what} is {given!r}", f"give a whole number{span}")
+
+
+def check_one_or_all(name: str | None, everyone: bool) -> None:
+    """Leaving out the name never means every Gee."""
+    if (name is None) != everyone:
+        raise GeeError("name one Gee, or give --all")
+
+
+def gees_named(fleet: "AppliedFleet", name: str) -> "list[AppliedGee]":
+    """The Gee, or all the replicas that the name stands for."""
+    likely = (fleet.gees[each] for each in fleet.gees if each.rpartition("-")[0] == name)
+    return [gee for gee in likely if gee.spec.declared_as == name] or [fleet.gee(name)]
+
+
+def start_of(since: Since, now: datetime) -> datetime | None:
+    """A span counts back from now. A time with no zone is in UTC."""
+    if since is None:
+        return None
+    try:
+        given = _parsed(since.strip()) if isinstance(since, str) else since
+        moment = now - given if isinstance(given, timedelta) else given
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        raise GeeError(
+            f"--since cannot read '{since}'",
+            "write a span such as 30m, 12h or 7d, or a time such as 2026-03-16T09:00",
+        ) from None
+
+
+def _parsed(typed: str) -> datetime | timedelta:
+    if not re.fullmatch(r"(\d+[smhdw])+", typed.lower()):
+        return datetime.fromisoformat(typed)
+    parts = re.findall(r"(\d+)(\w)", typed.lower())
+    return timedelta(seconds=sum(int(number) * _SECONDS[unit] for number, unit in parts))

@@ -1,0 +1,77 @@
+"""A home, held open for the services. It imports nothing heavy until the state is needed."""
+
+import os
+import threading
+from collections.abc import Mapping
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Self
+
+from reconciler.locations import find_home
+
+if TYPE_CHECKING:
+    from reconciler.home.applied import AppliedFleet
+    from reconciler.runtime.host import Host
+    from reconciler.runtime.scheduler.roster import Roster
+
+
+class Home:
+    """It belongs to no actor, so a server can share one among its threads and its users.
+
+    Outside the services, use only `path`, and close it.
+    """
+
+    def __init__(
+        self, path: str | os.PathLike[str] | None = None, environ: Mapping[str, str] = os.environ
+    ) -> None:
+        self.path, self.environ = find_home(path), environ
+        self._opening, self._opened = threading.Lock(), ExitStack()
+        self._reader: Host | None = None
+        self._writer: Host | None = None
+        self._roster: Roster | None = None
+
+    @classmethod
+    def of(cls, host: "Host") -> Self:
+        """For a process that has the home open already. The host stays the caller's to close."""
+        home = cls(host.home, host.environ)
+        home._writer = host
+        return home
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._reader = self._writer = None
+        self._opened.close()
+
+    def fleet(self) -> "AppliedFleet":
+        """The applied revision, for which no database is opened."""
+        from reconciler.home.applied import load_applied
+
+        host = self._writer or self._reader
+        return host.fleet() if host else load_applied(self.path)
+
+    def reader(self) -> "Host":
+        """Opening it writes nothing, and waits for no writer."""
+        from reconciler.runtime.host import open_host
+
+        if self._writer:
+            return self._writer
+        if self._reader is None:
+            # Not under the lock, which a writer may hold while it waits for the database.
+            self._reader = self._opened.enter_context(open_host(self.path, self.environ, read_only=True))
+        return self._reader
+
+    def writer(self) -> "Host":
+        from reconciler.runtime.host import open_host
+
+        with self._opening:
+            if self._writer is None:
+                self._writer = self._opened.enter_context(open_host(self.path, self.environ))
+            return self._writer
+
+    def roster(self) -> "Roster":
+        """Kept from call to call, so that only the Gees that changed are worked out again."""
+        from reconciler.runtime.scheduler.roster import Roster
+
+        roster = self._roster = Roster(self.fleet(), self._roster)
+        return roster

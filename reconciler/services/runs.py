@@ -1,0 +1,126 @@
+"""Running a Gee in this process, previewing a run, and ending one."""
+
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import asdict, replace
+from typing import get_args
+
+from reconciler.actor import Actor
+from reconciler.diagnostics import Conflict, GeeError
+from reconciler.runtime.activation import lifecycle
+from reconciler.runtime.activation.admission import Ticket, admit, readmit
+from reconciler.runtime.activation.dry_run import dry_run_of
+from reconciler.runtime.activation.execution import Outcome, execute
+from reconciler.runtime.activation.readiness import preflight
+from reconciler.runtime.context.wake import Wake
+from reconciler.runtime.context.watcher import Decision, Watcher
+from reconciler.runtime.features.objectives.objectives import open_for
+from reconciler.runtime.host import Host
+from reconciler.runtime.state import activations, pulls, spend
+from reconciler.runtime.state.approvals import Question, resumable
+from reconciler.runtime.state.events import Event
+from reconciler.runtime.state.spend import MICRO
+from reconciler.services.approvals import approval_view
+from reconciler.services.arguments import check_choice, gees_named
+from reconciler.services.audit import log_entry
+from reconciler.services.home import Home
+from reconciler.services.observer import Answer, Observer, ProposedCall
+from reconciler.services.views import Cancellation, Decided, RunPreview, RunResult
+
+
+def run(home: Home, actor: Actor, gee: str, message: str = "", observer: Observer | None = None) -> RunResult:
+    """One activation, now. If the Gee has one whose approval is decided, that one goes on instead."""
+    host = home.writer()
+    fleet, wake = host.fleet(), Wake(message=message.strip())
+    applied = fleet.gee(gee)
+    lifecycle.sweep(host)
+    with host.database.read() as connection:
+        waiting = next((one for one in resumable(connection) if one.gee_uid == applied.uid), None)
+        idle = applied.spec.autonomous.worker_mode and not open_for(connection, fleet, applied)
+        idle = idle and applied.uid not in pulls.awaiting(connection)
+    if waiting and wake.message:
+        raise Conflict(f"{gee} has an activation to finish first", f"run `gee run {gee}` with no message")
+    if waiting:
+        return carry_out(host, actor, readmit(host, fleet, waiting), observer)
+    if idle and not wake.message:
+        return RunResult(None, gee, fleet.revision, wake.trigger, "idle", "no open objective")
+    preflight(host, fleet, applied)
+    return carry_out(host, actor, admit(host, fleet, applied, wake), observer)
+
+
+def dry_run(home: Home, actor: Actor, gee: str, message: str = "") -> RunPreview:
+    host = home.reader()
+    fleet = host.fleet()
+    return RunPreview(**asdict(dry_run_of(host, fleet, fleet.gee(gee), Wake(message=message.strip()))))
+
+
+def go_on(home: Home, actor: Actor, decided: Decided, observer: Observer | None = None) -> Decided:
+    """Let the activation go on here. If it cannot, the decision stands, and the result says why."""
+    host = home.writer()
+    with host.database.read() as connection:
+        waiting = activations.get(connection, decided.approval.activation)
+    try:
+        ticket = readmit(host, host.fleet(), waiting)
+    except GeeError as error:
+        with host.database.read() as connection:
+            status = activations.get(connection, waiting.id).status
+        return replace(decided, activation_status=status, not_resumed=error.message)
+    result = carry_out(host, actor, ticket, observer)
+    return replace(decided, activation_status=result.status, run=result)
+
+
+def cancel(home: Home, actor: Actor, gee: str) -> list[Cancellation]:
+    """End the running or waiting activation of the Gee, or of each of its replicas."""
+    host = home.writer()
+    ended = {one.name: lifecycle.cancel(host, one.uid, actor.name) for one in gees_named(host.fleet(), gee)}
+    return [Cancellation(name, activation.id if activation else None) for name, activation in ended.items()]
+
+
+def carry_out(
+    host: Host, actor: Actor, ticket: Ticket, observer: Observer | None, session: str | None = None
+) -> RunResult:
+    outcome = execute(host, ticket, _Relay(observer or Observer(), actor), session)
+    return replace(run_result(host, ticket, outcome), session=session)
+
+
+def run_result(host: Host, ticket: Ticket, outcome: Outcome) -> RunResult:
+    with host.database.read() as connection:
+        calls, amount = spend.of_activation(connection, outcome.activation_id)
+        actions = activations.get(connection, outcome.activation_id).actions
+    return RunResult(
+        id=outcome.activation_id,
+        gee=ticket.gee.name,
+        revision=ticket.fleet.revision,
+        trigger=ticket.wake.trigger,
+        status=outcome.status,
+        reason=outcome.reason,
+        result=outcome.result,
+        approval=approval_view(outcome.approval) if outcome.approval else None,
+        actions=actions,
+        model_calls=calls,
+        cost_usd=amount / MICRO,
+        remedy=outcome.remedy,
+    )
+
+
+class _Relay(Watcher):
+    """Gives the observer views, and signs its answers with the actor's name."""
+
+    def __init__(self, observer: Observer, actor: Actor) -> None:
+        self._observer, self._actor = observer, actor
+
+    def line(self, text: str) -> None:
+        self._observer.line(text)
+
+    def event(self, event: Event) -> None:
+        self._observer.event(log_entry(event))
+
+    def ask(self, question: Question) -> Decision | None:
+        answer = self._observer.ask(ProposedCall(question.tool, deepcopy(question.input), question.preview))
+        if answer is None:
+            return None
+        check_choice("answer", answer, get_args(Answer))
+        return Decision(answer != "deny", self._actor.name, everything=answer == "approve_all")
+
+    def listen(self, check: Callable[[], None]) -> str | None:
+        return self._observer.listen(check)

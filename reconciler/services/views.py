@@ -1,0 +1,479 @@
+"""What the runtime's services return. `as_json` is what a command prints with `-o json`, and is kept stable.
+
+A view holds plain values only, and this module imports nothing heavy.
+"""
+
+from dataclasses import asdict, dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from reconciler.diagnostics import GeeError
+from reconciler.runtime.clock import stamp
+from reconciler.text import count
+
+Json = dict[str, Any]
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, datetime):
+        return stamp(value)
+    if isinstance(value, View):
+        return value.as_json()
+    if isinstance(value, dict):
+        return {key: _plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    return str(value) if isinstance(value, Path) else value
+
+
+@dataclass(frozen=True)
+class View:
+    def as_json(self) -> Any:
+        """Every field, unless the view says otherwise."""
+        return _plain(vars(self))
+
+    def _only(self, *names: str) -> Json:
+        return {name: _plain(getattr(self, name)) for name in names}
+
+
+# Approvals and runs
+
+
+@dataclass(frozen=True)
+class Approval(View):
+    id: str
+    gee: str
+    activation: str
+    status: str
+    tool: str
+    input: Json
+    preview: str
+    requested_at: datetime
+    expires_at: datetime
+    decided_by: str | None
+
+
+@dataclass(frozen=True)
+class RunResult(View):
+    """How an activation ended, or that it waits. An idle worker had none, and so has no `id`."""
+
+    id: str | None
+    gee: str
+    revision: int
+    trigger: str
+    status: str
+    reason: str
+    result: str = ""
+    approval: Approval | None = None
+    actions: int = 0
+    model_calls: int = 0
+    cost_usd: float = 0
+    remedy: str = ""
+    session: str | None = None
+
+    def check(self) -> None:
+        """Raise unless it finished, waits for approval, or had nothing to do."""
+        if self.status not in ("done", "waiting", "idle"):
+            raise GeeError(f"{self.gee} did not finish: {self.reason}", self.remedy)
+
+    def as_json(self) -> Json:
+        if self.id is None:
+            return self._only("id", "gee", "status", "reason")
+        return {
+            **self._only("id", "gee", "revision", "trigger", "status", "reason", "result"),
+            "approval": self.approval and self.approval.id,
+            **self._only("actions", "model_calls", "cost_usd"),
+            **({"session": self.session} if self.session else {}),
+        }
+
+
+@dataclass(frozen=True)
+class Decided(View):
+    """A recorded decision, and what has become of its activation."""
+
+    approval: Approval
+    call: str
+    """The call, in a line."""
+    activation_status: str
+    run: RunResult | None = None
+    """Set if the activation went on in this process."""
+    not_resumed: str = ""
+    """Why it could not."""
+
+    def as_json(self) -> Json:
+        approval = self.approval
+        decided = {"decided": {"id": approval.id, "status": approval.status, "by": approval.decided_by}}
+        if self.run:
+            return self.run.as_json() | decided
+        return {"id": approval.activation, "gee": approval.gee, "status": self.activation_status, **decided}
+
+
+@dataclass(frozen=True)
+class RunPreview(View):
+    """What an activation would be given."""
+
+    gee: str
+    revision: int
+    model: str
+    level: str
+    sandbox: str
+    system: str
+    message: str
+    tools: list[str]
+    withheld: dict[str, str]
+    limits: dict[str, float | None]
+    pools: dict[str, float]
+    obstacle: str | None
+    """Why the Gee would not run."""
+
+
+@dataclass(frozen=True)
+class Tick(View):
+    runs: list[RunResult]
+    started: int
+
+    def check(self) -> None:
+        """Raise if an activation broke down, and so has no result. One that failed has."""
+        if lost := max(self.started - len(self.runs), 0):
+            raise GeeError(f"{count(lost, 'activation')} broke down", "the warnings above say why")
+
+    def as_json(self) -> list[Json]:
+        return [run.as_json() for run in self.runs]
+
+
+@dataclass(frozen=True)
+class Cancellation(View):
+    name: str
+    activation: str | None
+    """None if the Gee had none to cancel."""
+
+
+@dataclass(frozen=True)
+class PauseChange(View):
+    names: list[str]
+    paused: bool
+    running: list[str]
+    """Those of them that have a running activation, which goes on."""
+
+    def as_json(self) -> list[Json]:
+        return [{"name": name, "paused": self.paused} for name in self.names]
+
+
+# The record
+
+
+@dataclass(frozen=True)
+class LogEntry(View):
+    id: int
+    time: datetime
+    gee: str
+    activation: str
+    revision: int
+    kind: str
+    summary: str
+    detail: Json
+
+    def as_json(self) -> Json:
+        return self._only("id", "time", "gee", "activation", "revision", "kind", "summary") | self.detail
+
+
+@dataclass(frozen=True)
+class GeeUsage(View):
+    name: str
+    models: list[str]
+    calls: int
+    input_tokens: int
+    cached_tokens: int
+    output_tokens: int
+    cost_usd: float
+    unsettled_usd: float
+    """The part of the cost that is a worst case, for calls in flight or broken off."""
+    max_cost_usd_per_day: float | None
+
+
+@dataclass(frozen=True)
+class PoolUsage(View):
+    name: str
+    today_usd: float
+    cap_usd: float
+
+
+@dataclass(frozen=True)
+class Usage(View):
+    since: datetime
+    timezone: str
+    total_usd: float
+    gees: list[GeeUsage]
+    pools: list[PoolUsage]
+
+
+# Status
+
+
+@dataclass(frozen=True)
+class LastResult(View):
+    status: str
+    reason: str
+    time: datetime
+
+
+@dataclass(frozen=True)
+class GeeStatus(View):
+    name: str
+    state: str
+    reason: str
+    next_run: datetime | None
+    activation: str | None
+    """The one that is running or waiting."""
+    host: str | None
+    last_result: LastResult | None
+    spent_today_usd: float
+    max_cost_usd_per_day: float
+
+
+@dataclass(frozen=True)
+class HostStatus(View):
+    """A daemon, with the Gees that it is running."""
+
+    name: str
+    state: str
+    pid: int
+    version: str
+    started_at: datetime
+    running: list[str]
+
+
+@dataclass(frozen=True)
+class FleetStatus(View):
+    revision: int
+    now: datetime
+    max_concurrent_activations: int
+    gees: list[GeeStatus]
+    """Those that were asked for. The rest is about the whole fleet."""
+    states: dict[str, int]
+    hosts: list[HostStatus]
+    running_by_host: dict[str, int]
+    """Activations, whether or not a daemon runs them."""
+
+    def as_json(self) -> list[Json]:
+        return [gee.as_json() for gee in self.gees]
+
+
+@dataclass(frozen=True)
+class DaemonStatus(View):
+    running: bool
+    """Whether this host has a daemon."""
+    pid: int | None
+    hosts: list[HostStatus]
+
+
+@dataclass(frozen=True)
+class Finding(View):
+    name: str
+    status: Literal["ok", "warning", "error"]
+    detail: str
+    remedy: str = ""
+
+
+# Objectives and messages
+
+
+@dataclass(frozen=True)
+class Note(View):
+    time: datetime
+    author: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Objective(View):
+    id: str
+    title: str
+    status: str
+    priority: str
+    claim: str
+    claimed_by: str | None
+    source: Literal["command", "git"]
+    notes: list[Note]
+
+
+@dataclass(frozen=True)
+class Message(View):
+    id: str
+    time: str
+    type: str
+    sender: str
+    to: str | None
+    status: str | None
+    reply_to: str | None
+    unread_by: list[str]
+    text: str
+
+    def as_json(self) -> Json:
+        return {"from" if key == "sender" else key: value for key, value in asdict(self).items()}
+
+
+@dataclass(frozen=True)
+class Messages(View):
+    messages: list[Message]
+    """The last of them, oldest first."""
+    total: int
+    skipped: list[str]
+    """The places of lines that are torn, or are not gee's."""
+
+    def as_json(self) -> list[Json]:
+        return [message.as_json() for message in self.messages]
+
+
+@dataclass(frozen=True)
+class Sent(View):
+    id: str
+    to: str | None
+    acknowledgement: str | None
+    missed: list[str]
+    """Why some copies were not written."""
+    woken_by: Literal["daemon", "objective", "run"] | None
+    """What starts the recipient: the daemon, the daemon once it has an objective, or only `gee run`."""
+
+    def as_json(self) -> Json:
+        return self._only("id", "to", "acknowledgement")
+
+
+@dataclass(frozen=True)
+class Dismissed(View):
+    id: str
+    gee: str
+    type: str
+    sender: str
+
+    def as_json(self) -> Json:
+        return self._only("id", "gee")
+
+
+# What a Gee keeps
+
+
+@dataclass(frozen=True)
+class SessionSummary(View):
+    name: str
+    last: str
+    turns: int
+    opening: str
+
+
+@dataclass(frozen=True)
+class Turn(View):
+    time: str
+    speaker: Literal["person", "gee"]
+    text: str
+
+
+@dataclass(frozen=True)
+class Ledger(View):
+    name: str
+    """The session's."""
+    gee: str
+    path: Path
+    text: str
+
+
+@dataclass(frozen=True)
+class Memory(View):
+    id: int
+    time: datetime
+    gee: str | None
+    """None for the system's."""
+    category: str
+    text: str
+
+
+@dataclass(frozen=True)
+class MemoryAdded(View):
+    id: int
+
+
+@dataclass(frozen=True)
+class MemoryForgotten(View):
+    id: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Document(View):
+    """A text of a Gee's."""
+
+    name: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Identity(Document):
+    sections: dict[str, str]
+
+
+@dataclass(frozen=True)
+class IdentityExport(Document):
+    gee_id: str
+    identity: str
+    beliefs: str
+    subconscious: str
+
+
+@dataclass(frozen=True)
+class Beliefs(Document):
+    declared: bool
+    """Whether its manifest sets them."""
+
+
+@dataclass(frozen=True)
+class Subconscious(Document):
+    stale: str | None
+    """Why it is, if it is."""
+
+
+@dataclass(frozen=True)
+class IdentitySnapshot(View):
+    id: int
+    time: str
+    changed: list[str]
+
+
+@dataclass(frozen=True)
+class BeliefsReset(View):
+    name: str
+    beliefs: Literal["reset", "already the default", "declared in git"]
+
+
+# Revisions and archives
+
+
+@dataclass(frozen=True)
+class RevisionSummary(View):
+    id: int
+    time: str
+    author: str
+    command: str
+    commit: str | None
+    dirty: bool
+    counts: dict[str, int]
+
+
+@dataclass(frozen=True)
+class RevisionDetails(RevisionSummary):
+    changes: list[Json] = field(repr=False)
+    overwritten: list[str]
+    """Where the bytes are that it replaced, and that git could not give back."""
+
+
+@dataclass(frozen=True)
+class Archive(View):
+    kind: str
+    name: str
+    uid: str
+    archived: str
+    revision: int
+    """The one that archived it."""
+
+    def as_json(self) -> Json:
+        return self._only("kind", "name", "uid", "archived")
