@@ -5,10 +5,11 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from reconciler.report.lines import Line, Style, table
-from reconciler.services.views import Finding, FleetStatus, HostStatus
+from reconciler.services.views import Finding, FleetStatus, GeeStatus, HostStatus
 from reconciler.text import count, dollars, listing, shorten
 
 _BY_CONCERN = ("waiting", "held", "backoff", "running", "due", "limited", "paused", "idle", "manual")
+_MOST_PROBLEMS = 20
 _STYLES: dict[str, Style] = {"ok": "green", "warning": "yellow", "error": "red"}
 
 
@@ -33,6 +34,7 @@ def status_lines(status: FleetStatus, room: int | None = None) -> list[Line]:
     gees, states = status.gees, Counter(status.states)
     summary = ", ".join(f"{states[state]:,} {state}" for state in _BY_CONCERN if states[state]) or "no Gees"
     footer: list[Line] = [
+        *_problem_lines(gees, _MOST_PROBLEMS if room is None else room // 6),
         [],
         [f"Revision {status.revision}: {summary}."],
         *host_lines(status.hosts),
@@ -52,6 +54,21 @@ def status_lines(status: FleetStatus, room: int | None = None) -> list[Line]:
         for gee in gees
     ]
     return [*table(["gee", "state", "next run", "last result", "today", "reason"], rows), *footer]
+
+
+def _problem_lines(gees: Sequence[GeeStatus], most: int) -> list[Line]:
+    """Each once, with all the Gees that have it."""
+    shared: dict[tuple[str, str], list[str]] = {}
+    for gee in gees:
+        for problem in gee.problems:
+            shared.setdefault((problem.message, problem.remedy), []).append(gee.name)
+    lines: list[Line] = [[]] if shared else []
+    for (message, remedy), names in list(shared.items())[:most]:
+        lines.append([("problem", "yellow"), f" {listing(names)}: {shorten(' '.join(message.split()), 400)}"])
+        lines += [[f"  {remedy}"]] if remedy else []
+    if len(shared) > most:
+        lines.append([(f"and {count(len(shared) - most, 'more problem')}; `gee doctor` lists them", "dim")])
+    return lines
 
 
 def _span(later: datetime, earlier: datetime) -> str:

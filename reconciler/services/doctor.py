@@ -11,9 +11,11 @@ from reconciler.forge.settings import require_forge_settings
 from reconciler.home.applied import AppliedFleet, load_applied
 from reconciler.resources.base import Secret
 from reconciler.runtime.activation.readiness import unsound
+from reconciler.runtime.clock import stamp
 from reconciler.runtime.gee_code_daemon import gee_code_daemon
 from reconciler.runtime.llm.access import api_key, base_url
 from reconciler.runtime.llm.prices import find_model, model_name
+from reconciler.runtime.state import problems
 from reconciler.runtime.state.database import open_database
 from reconciler.runtime.workspace.sandbox import choose_backend
 from reconciler.secrets import read_secret
@@ -23,7 +25,20 @@ from reconciler.text import count, listing
 
 
 def doctor(home: Home, actor: Actor) -> list[Finding]:
-    return list(_examine(home.path, home.environ))
+    return [*_examine(home.path, home.environ), *_recorded_problems(home)]
+
+
+def _recorded_problems(home: Home) -> Iterator[Finding]:
+    """What Gees met when they last ran. They are warnings, since it may have been mended since."""
+    try:
+        host = home.reader()
+        with host.database.read() as connection:
+            known = problems.by_gee(connection)
+    except GeeError:  # The checks of the home and of the runtime state have said why.
+        return
+    for name, gee in host.fleet().gees.items() if known else ():
+        for one in known.get(gee.uid, ()):
+            yield Finding(f"Gee {name}", "warning", f"{one.message} (seen {stamp(one.seen_at)})", one.remedy)
 
 
 def _examine(home: Path, environ: Mapping[str, str]) -> Iterator[Finding]:

@@ -16,7 +16,7 @@ from reconciler.runtime.context.wake import Wake
 from reconciler.runtime.context.watcher import Decision, Watcher
 from reconciler.runtime.features.objectives.objectives import open_for
 from reconciler.runtime.host import Host
-from reconciler.runtime.state import activations, pulls, spend
+from reconciler.runtime.state import activations, problems, pulls, spend
 from reconciler.runtime.state.approvals import Question, resumable
 from reconciler.runtime.state.events import Event
 from reconciler.runtime.state.spend import MICRO
@@ -25,6 +25,7 @@ from reconciler.services.arguments import check_choice, gees_named
 from reconciler.services.audit import log_entry
 from reconciler.services.home import Home
 from reconciler.services.observer import Answer, Observer, ProposedCall
+from reconciler.services.status import problem_view
 from reconciler.services.views import Cancellation, Decided, RunPreview, RunResult
 
 
@@ -87,6 +88,7 @@ def run_result(host: Host, ticket: Ticket, outcome: Outcome) -> RunResult:
     with host.database.read() as connection:
         calls, amount = spend.of_activation(connection, outcome.activation_id)
         actions = activations.get(connection, outcome.activation_id).actions
+        known = problems.by_gee(connection, ticket.gee.uid).get(ticket.gee.uid, ())
     return RunResult(
         id=outcome.activation_id,
         gee=ticket.gee.name,
@@ -100,6 +102,7 @@ def run_result(host: Host, ticket: Ticket, outcome: Outcome) -> RunResult:
         model_calls=calls,
         cost_usd=amount / MICRO,
         remedy=outcome.remedy,
+        problems=[problem_view(one) for one in known if one.activation_id == outcome.activation_id],
     )
 
 

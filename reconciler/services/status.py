@@ -14,14 +14,14 @@ from reconciler.runtime.folder_moves import being_moved
 from reconciler.runtime.scheduler.decisions import Move, Wait
 from reconciler.runtime.scheduler.roster import Member
 from reconciler.runtime.scheduler.situation import Situation
-from reconciler.runtime.state import activations, hosts, spend
+from reconciler.runtime.state import activations, hosts, problems, spend
 from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.hosts import Presence
 from reconciler.runtime.state.lapses import lapsed
 from reconciler.runtime.state.spend import MICRO
 from reconciler.services.arguments import gees_named
 from reconciler.services.home import Home
-from reconciler.services.views import FleetStatus, GeeStatus, HostStatus, LastResult
+from reconciler.services.views import FleetStatus, GeeStatus, HostStatus, LastResult, Problem
 
 _REFRESH_SECONDS = 1
 
@@ -60,6 +60,7 @@ def _status(home: Home, wanted: set[str] | None) -> FleetStatus:
         running = _running(connection, ended)
         watching = [one.watching_since for one in present if one.state == "running"]
         situation = Situation(connection, fleet, now, min(watching, default=now), lapsed=ended)
+        known = problems.by_gee(connection)
         for total in spend.totals(connection, start_of_day(now, fleet.settings.timezone)):
             spent[total.gee_uid] += total.amount
     moving, most = being_moved(host.home), fleet.settings.max_concurrent_activations
@@ -87,6 +88,7 @@ def _status(home: Home, wanted: set[str] | None) -> FleetStatus:
             last_result=LastResult(last.status, last.reason, last.ended_at) if last.ended_at else None,
             spent_today_usd=spent[member.gee.uid] / MICRO,
             max_cost_usd_per_day=member.daily_caps()[0].usd,
+            problems=list(map(problem_view, known.get(member.gee.uid, ()))),
         )
 
     gees = [status_of(*pair) for pair in _by_name(situation.moves(roster.members.values(), obstacle))]
@@ -99,6 +101,10 @@ def _status(home: Home, wanted: set[str] | None) -> FleetStatus:
         hosts=[_host_status(one, running) for one in present],
         running_by_host=Counter(one.host for one in running),
     )
+
+
+def problem_view(problem: problems.Problem) -> Problem:
+    return Problem(problem.message, problem.remedy, problem.seen_at)
 
 
 def _running(connection: Connection, ended: Sequence[Activation]) -> list[Activation]:

@@ -37,6 +37,15 @@ class View:
         return {name: _plain(getattr(self, name)) for name in names}
 
 
+@dataclass(frozen=True)
+class Problem(View):
+    """Something that keeps a Gee from its job."""
+
+    message: str
+    remedy: str
+    seen_at: datetime
+
+
 # Approvals and runs
 
 
@@ -71,6 +80,7 @@ class RunResult(View):
     cost_usd: float = 0
     remedy: str = ""
     session: str | None = None
+    problems: list[Problem] = field(default_factory=list)
 
     def check(self) -> None:
         """Raise unless it finished, waits for approval, or had nothing to do."""
@@ -85,6 +95,7 @@ class RunResult(View):
             "approval": self.approval and self.approval.id,
             **self._only("actions", "model_calls", "cost_usd"),
             **({"session": self.session} if self.session else {}),
+            **(self._only("problems") if self.problems else {}),
         }
 
 
@@ -230,6 +241,7 @@ class GeeStatus(View):
     last_result: LastResult | None
     spent_today_usd: float
     max_cost_usd_per_day: float
+    problems: list[Problem]
 
 
 @dataclass(frozen=True)

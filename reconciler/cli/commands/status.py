@@ -39,7 +39,7 @@ def command(
                 warn_if_unfinished(opened.path)
             news = (
                 [
-                    (gee.name, gee.state, gee.reason, gee.last_result, gee.spent_today_usd)
+                    (gee.name, gee.state, gee.reason, gee.last_result, gee.spent_today_usd, gee.problems)
                     for gee in status.gees
                 ],
                 [(host.name, host.pid, host.state) for host in status.hosts],

@@ -78,7 +78,7 @@ def _conclude(run: Run, work: Work) -> Outcome:
     except KeyboardInterrupt:
         return _finish(run, "cancelled", "interrupted at the terminal")
     except GeeError as error:
-        return replace(_finish(run, "failed", error.message), remedy=run.mask(error.diagnostics[0].remedy))
+        return _finish(run, "failed", error.message, remedy=error.diagnostics[0].remedy)
     except Fenced:
         raise
     except Exception as bug:
@@ -113,7 +113,9 @@ def _suspend(run: Run, question: Question, conversation: Conversation) -> Outcom
     return Outcome(run.id, "waiting", f"approval {approval.id}: {call}", how, approval=approval)
 
 
-def _finish(run: Run, status: Status, reason: str = "", result: str = "", cap: Cap | None = None) -> Outcome:
+def _finish(
+    run: Run, status: Status, reason: str = "", *, remedy: str = "", result: str = "", cap: Cap | None = None
+) -> Outcome:
     lease, reason = run.control.lease, run.mask(reason)
     with run.host.database.read() as connection:
         ended = replace(activations.check(connection, lease), status=status, reason=reason, result=result)
@@ -125,10 +127,12 @@ def _finish(run: Run, status: Status, reason: str = "", result: str = "", cap: C
     with run.host.database.write() as connection:
         activation = replace(activations.check(connection, lease), revision=run.fleet.revision)
         activations.change(connection, run.id, seconds=run.control.seconds(), result=result)
+        if status == "failed":
+            run.trail.keep_problem(connection, "failure", f"its last activation failed: {reason}", remedy)
         event = close(connection, activation, status, reason, run.host.clock.now(), cap)
         notice = f"{run.gee.name} {status}: {reason}"
         queued = status in ("stopped", "failed") and run.trail.queue_notice(connection, topic, notice)
     run.trail.watcher.event(event)
     if queued:
         run.trail.send_notices()
-    return Outcome(run.id, status, reason, result=result)
+    return Outcome(run.id, status, reason, run.mask(remedy), result)

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from reconciler.runtime.activation.features import FEATURES
 from reconciler.runtime.host import Host
 from reconciler.runtime.notices import queue_notice
-from reconciler.runtime.state import activations, approvals, events, schedule_state, spend, wakeups
+from reconciler.runtime.state import activations, approvals, events, problems, schedule_state, spend, wakeups
 from reconciler.runtime.state.activations import Activation, Status
 from reconciler.runtime.state.events import Event
 from reconciler.runtime.state.lapses import lapsed
@@ -33,6 +33,8 @@ def close(
     if ended.had_no_chance:  # What woke it wakes the Gee again, after a backoff.
         for trigger, hops in wakeups.taken_by(connection, ended.id).items():
             wakeups.request(connection, ended.gee_uid, trigger, now, hops=hops)
+    elif status != "cancelled":
+        problems.clear_earlier(connection, ended.gee_uid, ended.id)
     for feature in reversed(FEATURES):
         feature.on_close(connection, ended)
     schedule_state.put(connection, [schedule_state.get(connection, ended.gee_uid).after(ended, cap)])

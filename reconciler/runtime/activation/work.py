@@ -65,7 +65,8 @@ class Work:
         workspace = cleanup.enter_context(opening)
         run.control.on_interrupt(workspace.close)
         if workspace.unavailable:
-            run.trail.warn(f"file, shell and Git tools are withheld: {workspace.unavailable}")
+            message = f"file, shell and Git tools are withheld: {workspace.unavailable}"
+            run.trail.problem("sandbox", message, "`gee doctor` says what this host lacks")
         return Toolkit(run, workspace, cleanup)
 
     def _put(self, kit: Toolkit, wake: Wake) -> None:

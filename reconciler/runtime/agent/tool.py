@@ -45,10 +45,10 @@ class Toolkit:
     withheld: list[str] = field(default_factory=list)
     editing: threading.Lock = field(default_factory=threading.Lock)
 
-    def withhold(self, why: str) -> None:
+    def withhold(self, topic: str, why: str, remedy: str) -> None:
         """Tell both people and the model that some tools are missing."""
         self.withheld.append(why)
-        self.run.trail.warn(why)
+        self.run.trail.problem(topic, why, remedy)
 
 
 class Tool(ABC, Generic[Input]):

@@ -11,9 +11,10 @@ from reconciler.resources.specs import Event as Topic
 from reconciler.runtime.context.subject import Subject
 from reconciler.runtime.context.watcher import NOBODY, Watcher
 from reconciler.runtime.notices import Sent, notify, queue_notice, send_queued
-from reconciler.runtime.state import events
+from reconciler.runtime.state import events, problems
 from reconciler.runtime.state.events import Event
 from reconciler.runtime.state.payloads import Payload, Skipped, Warned
+from reconciler.runtime.state.problems import Problem
 from reconciler.runtime.stops import Stop
 from reconciler.secrets import Masker
 
@@ -36,6 +37,18 @@ class Trail:
 
     def warn(self, text: str) -> None:
         self.record(Warned(), text)
+
+    def problem(self, topic: str, message: str, remedy: str) -> None:
+        """Warn of what keeps the Gee from its job. `status` shows it until an activation does not meet it."""
+        with self.subject.host.database.write() as connection:
+            self.keep_problem(connection, topic, message, remedy)
+            event = self.log(connection, Warned(), message)
+        self.watcher.event(event)
+
+    def keep_problem(self, connection: Connection, topic: str, message: str, remedy: str) -> None:
+        topic, message, remedy = map(self.mask, (topic, message, remedy))
+        subject, now = self.subject, self.subject.host.clock.now()
+        problems.put(connection, Problem(subject.gee.uid, topic, message, remedy, now, subject.activation_id))
 
     @contextmanager
     def optional(self, what: str) -> Iterator[None]:

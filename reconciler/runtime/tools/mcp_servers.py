@@ -76,7 +76,10 @@ class McpFeature(Feature):
                     yield from _start(kit, server)
                 except (GeeError, ToolError, SandboxError) as error:
                     kit.run.control.check()
-                    kit.withhold(f"the MCP server {server.name} is not available: {error}")
+                    why = f"the MCP server {server.name} is not available: {error}"
+                    kit.withhold(
+                        f"MCP server {server.name}", why, "check its command, and the repo's `setup`"
+                    )
 
 
 def _start(kit: Toolkit, server: McpServer) -> list[McpTool]:
@@ -94,7 +97,8 @@ def _start(kit: Toolkit, server: McpServer) -> list[McpTool]:
     allowed = [name for name in named if not run.gee.spec.refusal(name)]
     usable = [name for name in allowed if mcp_server_of(name) and _USABLE_NAME.fullmatch(name)][:MAX_TOOLS]
     if left_out := [shorten(name, 80) for name in allowed if name not in usable]:
-        kit.withhold(f"past {MAX_TOOLS} tools, or not named with A-Z, 0-9, _ and -: {listing(left_out)}")
+        why = f"past {MAX_TOOLS} tools, or not named with A-Z, 0-9, _ and -: {listing(left_out)}"
+        kit.withhold("MCP tools", why, "deny the tools that the Gee does not need, in `permissions.tools`")
     return [McpTool(workspace, connection, name, named[name]) for name in usable]
 
 

@@ -37,6 +37,16 @@ def upgrade(op: Operations) -> None:
         Column("due_at", Double, nullable=False, index=True),
     )
 
+    op.create_table(
+        "problems",
+        Column("gee_uid", Text, primary_key=True),
+        Column("topic", Text, primary_key=True),
+        Column("message", Text, nullable=False),
+        Column("remedy", Text, nullable=False),
+        Column("seen_at", Double, nullable=False),
+        Column("activation_id", Text, nullable=False),
+    )
+
 
 def _name_the_caps(op: Operations) -> None:
     """Format 1 said only in the reason's words at which daily cap an activation had stopped."""
