@@ -8,8 +8,11 @@ from datetime import UTC, datetime
 import pytest
 
 from reconciler.diagnostics import GeeError
+from reconciler.runtime.host import open_host
 from reconciler.runtime.state import changes, memories
 from reconciler.runtime.state.database import DatabaseUnavailable, open_database
+from tests.support.activations import run, talker
+from tests.support.model import say
 from tests.support.stored_homes import execute, query
 
 
@@ -81,3 +84,22 @@ def test_a_database_that_lost_its_journal_mode_gets_it_back(tmp_path):
     for read_only, mode in ((True, "delete"), (False, "wal")):
         open_database(tmp_path, None, read_only).close()
         assert query(tmp_path, None, "PRAGMA journal_mode") == [(mode,)]
+
+
+READS = (
+    *("status", "logs", "usage", "approvals", "doctor", "daemon status", "objective list", "memory list"),
+    *("comms list", "identity show fixer", "identity subconscious fixer", "run fixer --dry-run", "history"),
+)
+
+
+def test_no_command_that_reads_waits_for_a_writer(project, model, database_url):
+    project.apply(talker())
+    model.script(say("Done."))
+    run(project)
+    with open_host(project.home) as host, host.database.write() as connection:
+        remember(connection)
+        for command in READS:
+            result = project.gee(*command.split())
+            assert result.code == 0 or (command == "doctor" and "ok      runtime state" in result.out), (
+                command
+            )

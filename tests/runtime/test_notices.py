@@ -1,0 +1,83 @@
+"""Notices wait in the outbox until a process that can send them does."""
+
+import pytest
+
+from reconciler.runtime.host import open_host
+from reconciler.runtime.state import activations
+from tests.support.activations import admitted, fleet, run, talker, trail
+from tests.support.daemons import history, status, tick
+from tests.support.model import error
+
+NOTIFY = fleet(notify=[{"url": {"secret": "hook"}}])
+
+
+@pytest.fixture
+def died(project, model):
+    """An activation whose process is gone."""
+    project.apply(NOTIFY, talker())
+    with open_host(project.home) as host:
+        lease = admitted(host).lease
+        with host.database.write() as connection:
+            activations.change(connection, lease.activation_id, lease_until=0)
+
+
+def test_looking_at_a_dead_activation_does_not_lose_its_alert(project, died, webhook, monkeypatch):
+    monkeypatch.delenv("GEE_SECRET_HOOK")
+    seen = status(project)
+    assert (seen["state"], seen["last_result"]["status"]) == ("idle", "interrupted")
+    assert [one.status for one in history(project)] == ["running"]
+
+    monkeypatch.setenv("GEE_SECRET_HOOK", webhook.url)
+    tick(project), tick(project)
+    assert [post["event"] for post in webhook.posts] == ["failure"]
+    assert status(project)["state"] == "idle" and [one.status for one in history(project)] == ["interrupted"]
+
+
+def test_a_writer_without_the_secret_leaves_the_notice_for_one_with_it(project, died, webhook, monkeypatch):
+    monkeypatch.delenv("GEE_SECRET_HOOK")
+    tick(project)
+    assert "hook" in trail(project, "warning")[0]["summary"]
+    monkeypatch.setenv("GEE_SECRET_HOOK", webhook.url)
+    tick(project)
+    assert [post["event"] for post in webhook.posts] == ["failure"]
+
+
+@pytest.fixture
+def failed(project, model, webhook, clock):
+    def fail(status):
+        project.apply(NOTIFY, talker())
+        model.script(error(400))
+        webhook.status = status
+        run(project, code=2)
+        webhook.posts.clear()
+
+    return fail
+
+
+def test_a_busy_webhook_gets_the_notice_later_and_once(project, failed, webhook, clock):
+    failed(503)
+    webhook.status = 200
+    tick(project)
+    assert webhook.posts == []
+    for _ in range(2):
+        clock.advance(hours=1)
+        tick(project)
+    assert [post["event"] for post in webhook.posts] == ["failure"]
+
+
+def test_a_notice_that_may_have_arrived_is_not_sent_again(project, failed, webhook, clock):
+    failed(500)
+    clock.advance(hours=1)
+    tick(project)
+    assert webhook.posts == []
+
+
+def test_a_notice_is_given_up_after_a_day(project, failed, webhook, clock):
+    failed(503)
+    clock.advance(hours=25)
+    tick(project)
+    assert "the notice is dropped" in trail(project, "warning")[-1]["summary"]
+    webhook.posts.clear()
+    clock.advance(hours=1)
+    tick(project)
+    assert webhook.posts == []
