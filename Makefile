@@ -3,12 +3,16 @@ VENV := .venv
 BIN := $(VENV)/bin
 DEMO := GEE_HOME=.demo-home $(BIN)/gee
 
-.PHONY: test lint demo schemas benchmark
+.PHONY: test test-quick lint demo schemas benchmark
 
 # Compiled first, or with PYTHONDONTWRITEBYTECODE each gee that a test starts compiles it all again.
 test: $(VENV)/.dev
 	$(BIN)/python -m compileall -q reconciler
 	$(BIN)/pytest -n auto --dist worksteal
+
+test-quick: $(VENV)/.dev
+	$(BIN)/python -m compileall -q reconciler
+	$(BIN)/pytest -n auto --dist worksteal -m "not slow"
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

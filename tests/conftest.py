@@ -3,7 +3,7 @@ import os
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, is_hypothesis_test, settings
 
 from tests.support.project import Project
 
@@ -20,6 +20,17 @@ settings.load_profile("seeded")
 # Read before any test hides it: see support/programs.py.
 os.environ["TESTS_NEED_EVERY_PROGRAM"] = os.environ.get("TESTS_NEED_EVERY_PROGRAM", os.environ.get("CI", ""))
 HOST_SETTINGS = ("ANTHROPIC_", "GEE_", "GITHUB_", "GH_", "GIT_", "XDG_", "DBOS_")
+
+
+SERVERS = {"model", "webhook", "sandbox", "bench", "shared", "gitea", "github", "postgres", "listener"}
+
+
+def pytest_collection_modifyitems(items):
+    """`make test-quick` leaves out what is marked `slow`, here or by hand."""
+    for item in items:
+        on_postgres = hasattr(item, "callspec") and item.callspec.params.get("database_url") == "postgres"
+        if on_postgres or SERVERS.intersection(item.fixturenames) or is_hypothesis_test(item.obj):
+            item.add_marker("slow")
 
 
 def pytest_collection_finish():

@@ -12,6 +12,8 @@ from tests.support.actions import ACTION, read_yaml
 from tests.support.programs import require
 from tests.support.project import REPOSITORY
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def find_zizmor(monkeypatch):

@@ -11,6 +11,8 @@ from tests.support.actions import ACTION, Runner
 from tests.support.github import REPO, TOKEN, FakeGitHub
 from tests.support.project import REPOSITORY, gee, snapshot
 
+pytestmark = pytest.mark.slow
+
 LABELED = {"github.event.action": "labeled", "github.event.label.name": "accept-widening"}
 
 

@@ -165,5 +165,6 @@ def test_drift_is_reported_once_and_other_spacing_is_none(project, webhook):
         (folder / "instructions.md").write_text("Ramble.")
         watch.check()
         DriftWatch(host).check()
+    tick(project)
     assert [(post["event"], "Gee/fixer" in post["text"]) for post in webhook.posts] == [("drift", True)]
     assert (folder / "instructions.md").read_text() == "Ramble."

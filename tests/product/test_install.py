@@ -12,6 +12,8 @@ import pytest
 from reconciler import __version__
 from tests.support.project import REPOSITORY, Project, snapshot
 
+pytestmark = pytest.mark.slow
+
 
 def call(*command, cwd=None, status=0):
     done = subprocess.run([*map(str, command)], cwd=cwd, capture_output=True, text=True)

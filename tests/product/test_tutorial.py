@@ -5,9 +5,13 @@ import re
 import subprocess
 import sysconfig
 
+import pytest
+
 from tests.support.model import ScriptedModel, by_turn, call, say
 from tests.support.programs import require
 from tests.support.project import REPOSITORY
+
+pytestmark = pytest.mark.slow
 
 SHOWN_APPROVAL = "9e4f9c68"
 MARK = "--- next command ---"

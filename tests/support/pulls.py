@@ -2,6 +2,7 @@
 
 from contextlib import closing
 
+from reconciler.runtime.activation.lifecycle import sweep
 from reconciler.runtime.features.pulls.following import Follower
 from reconciler.runtime.host import open_host
 from reconciler.runtime.state import pulls
@@ -43,6 +44,7 @@ class Desk:
 
     def poll(self):
         with open_host(self.project.home) as host, closing(Follower(host)) as follower:
+            sweep(host)
             return follower.poll()
 
     def ask(self, query):

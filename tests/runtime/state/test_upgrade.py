@@ -23,6 +23,8 @@ from tests.support.daemons import DaemonProcess, beating
 from tests.support.gitea import eventually
 from tests.support.stored_homes import execute, format_1_database, query, thaw_lived_in
 
+pytestmark = pytest.mark.slow
+
 COPY = ".reconciler/runtime.format-1.db"
 # For each number that it reads, a child opens the database and is killed at that line of the upgrade, if any.
 UPGRADER = """

@@ -12,6 +12,8 @@ from reconciler.runtime.workspace.sandbox import why_unavailable
 from tests.support.activations import Webhook
 from tests.support.programs import require
 
+pytestmark = pytest.mark.slow
+
 KEY, TOKEN = "sk-ant-canary-key", "canary-forge-token"
 
 

@@ -18,6 +18,8 @@ from tests.support.homes import contents, kept_anywhere
 from tests.support.programs import require
 from tests.support.project import GEE, Project, gee, resource, team
 
+pytestmark = pytest.mark.slow
+
 CHANGES_A_FILE = {"os.rename", "os.mkdir", "os.remove", "os.rmdir", "os.chmod", "os.truncate"}
 KILLED = 99
 EARNED = {name: f"What {name} has learned".encode() for name in ("ann", "bob", "cy", "dee")}

@@ -10,6 +10,8 @@ import pytest
 from tests.support.homes import edit_json, kept_anywhere
 from tests.support.project import resource, team
 
+pytestmark = pytest.mark.slow
+
 NAMES = ["ann", "bob", "cy", "dee", "eve"]
 
 

@@ -2,7 +2,6 @@ import subprocess
 import sys
 
 from reconciler.cli.terminal import Terminal
-from reconciler.runtime.context.watcher import Decision
 from reconciler.runtime.features.pulls.tool import OpenPullRequest
 from tests.support.activations import objective, run, verdicts, worker
 from tests.support.model import call, say
@@ -102,7 +101,7 @@ def test_a_commit_that_no_approver_saw_is_not_pushed(project, model, upstream, m
         asked.append(question.preview)
         if len(asked) == 2:
             commit_behind_its_back("While the approver read")
-        return Decision(approved=True, by="tester")
+        return "approve"
 
     asked, act = [], OpenPullRequest.act
     monkeypatch.setattr(Terminal, "ask", approve)
