@@ -154,7 +154,7 @@ def test_a_rename_waits_for_the_running_activation_and_lets_no_other_start(proje
     assert not (project.home / "modes/fixer").exists()
 
 
-def test_drift_is_reported_once_and_other_spacing_is_none(project, webhook):
+def test_drift_is_reported_once_and_other_spacing_is_none(project, model, webhook):
     project.apply(fleet(notify=[{"url": {"secret": "hook"}}]), talker(instructions="Be brief."))
     folder = project.home / "modes/fixer"
     with open_host(project.home) as host:
