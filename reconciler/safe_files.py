@@ -2,7 +2,6 @@
 
 import fcntl
 import os
-import shutil
 import stat
 import uuid
 from collections.abc import Iterator
@@ -103,15 +102,26 @@ def open_up(folder: Path) -> None:
 
 
 def remove_tree(root: Path) -> None:
-    """Only while no sandbox runs. Some package caches are read-only, so folders are opened up first."""
+    """Remove whatever is at `root`, however deep or read-only. Only while no sandbox runs.
+
+    Inner folders are first moved up to `root`, so that neither the stack nor a path grows with the depth.
+    """
     if not is_folder(root):
         root.unlink(missing_ok=True)
         return
     open_up(root)
-    for parent, folders, _ in os.walk(root):
-        for name in folders:
-            open_up(Path(parent, name))
-    shutil.rmtree(root)
+    folders = [root]
+    while folders:
+        folder = folders.pop()
+        for entry in list(folder.iterdir()):
+            if is_folder(entry):
+                open_up(entry)
+                folders.append(entry.rename(root / uuid.uuid4().hex))
+            else:
+                entry.unlink()
+        if folder != root:
+            folder.rmdir()
+    root.rmdir()
 
 
 def move_missing(source: Path, target: Path) -> None:
