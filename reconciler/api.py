@@ -431,10 +431,10 @@ def approvals(*, everything: bool = False, home: PathLike | None = None) -> list
     return _call(list_approvals, home, everything=everything)
 
 
-def doctor(*, home: PathLike | None = None) -> list[views.Finding]:
+def doctor(*, online: bool = False, home: PathLike | None = None) -> list[views.Finding]:
     from reconciler.services.doctor import doctor
 
-    return _call(doctor, home)
+    return _call(doctor, home, online)
 
 
 # Objectives and messages

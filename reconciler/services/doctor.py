@@ -1,4 +1,4 @@
-"""Checks that this host can run the applied fleet. None of them spends money or uses a secret."""
+"""Checks that this host can run the applied fleet. None spends money, and only `online` uses a secret."""
 
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -13,19 +13,19 @@ from reconciler.resources.base import Secret
 from reconciler.runtime.activation.readiness import unsound
 from reconciler.runtime.clock import stamp
 from reconciler.runtime.gee_code_daemon import gee_code_daemon
-from reconciler.runtime.llm.access import api_key, base_url
+from reconciler.runtime.llm.access import check_settings
 from reconciler.runtime.llm.prices import find_model, model_name
 from reconciler.runtime.state import problems
 from reconciler.runtime.state.database import open_database
 from reconciler.runtime.workspace.sandbox import choose_backend
-from reconciler.secrets import read_secret
+from reconciler.secrets import host_masker, read_secret
 from reconciler.services.home import Home
 from reconciler.services.views import Finding
 from reconciler.text import count, listing
 
 
-def doctor(home: Home, actor: Actor) -> list[Finding]:
-    return [*_examine(home.path, home.environ), *_recorded_problems(home)]
+def doctor(home: Home, actor: Actor, online: bool = False) -> list[Finding]:
+    return [*_examine(home.path, home.environ, online), *_recorded_problems(home)]
 
 
 def _recorded_problems(home: Home) -> Iterator[Finding]:
@@ -41,9 +41,9 @@ def _recorded_problems(home: Home) -> Iterator[Finding]:
             yield Finding(f"Gee {name}", "warning", f"{one.message} (seen {stamp(one.seen_at)})", one.remedy)
 
 
-def _examine(home: Path, environ: Mapping[str, str]) -> Iterator[Finding]:
+def _examine(home: Path, environ: Mapping[str, str], online: bool) -> Iterator[Finding]:
     yield _try("git", partial(_git, environ))
-    yield _try("API key", partial(_key, environ))
+    yield _tried_key(environ) if online else _try("API key", partial(_key, environ))
     try:
         fleet = load_applied(home)
     except GeeError as error:
@@ -81,9 +81,20 @@ def _git(environ: Mapping[str, str]) -> str:
 
 
 def _key(environ: Mapping[str, str]) -> str:
-    api_key(environ)
-    base_url(environ)
+    check_settings(environ)
     return "set; not tried against the API"
+
+
+def _tried_key(environ: Mapping[str, str]) -> Finding:
+    from reconciler.runtime.llm.client import AnthropicClient
+
+    try:
+        if AnthropicClient(environ).try_key():
+            return Finding("API key", "ok", "the API accepts it")
+    except GeeError as error:
+        return Finding("API key", "error", host_masker(environ)(error.message), error.diagnostics[0].remedy)
+    untried = "set, but it could not be tried: the server does not list its models"
+    return Finding("API key", "warning", untried, "check ANTHROPIC_BASE_URL")
 
 
 def _database(home: Path, environ: Mapping[str, str]) -> str:

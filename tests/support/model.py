@@ -120,6 +120,8 @@ class ScriptedModel:
         self.side_requests = []
         self.billed = []  # the usage of every reply that was begun, unless it was free
         self.then = then  # the step for every request after the script has run out
+        self.workspace = None  # if set, the key is not scoped to a workspace, and requests must name this one
+        self.lists_models = True
         self._steps = deque(steps)
         self._routes = []
         self._asides = {"reflection": free("## What I'm Learning\nNothing new.")}
@@ -218,14 +220,30 @@ class _Handler(BaseHTTPRequestHandler):
     def log_message(self, *_):
         pass
 
+    def _unauthorized(self):
+        if self.headers.get("authorization") != f"Bearer {API_KEY}":
+            return Failure(401, "invalid API key")
+        workspace = self.server.model.workspace
+        if workspace and self.headers.get("anthropic-workspace-id") != workspace:
+            return Failure(400, "anthropic-workspace-id is required with an identity-linked API key")
+        return None
+
+    def do_GET(self):
+        if not (self.path.startswith("/v1/models") and self.server.model.lists_models):
+            self._fail(Failure(404, "not found"))
+        elif failure := self._unauthorized():
+            self._fail(failure)
+        else:
+            self._begin(200, {"content-type": "application/json"})
+            self.wfile.write(json.dumps({"data": [], "has_more": False}).encode())
+
     def do_POST(self):
         length = int(self.headers["content-length"])
         if len(body := self.rfile.read(length)) < length:
             return  # Its sender was killed.
         request = Request(json.loads(body))
         answer = self.server.model._answer(request)
-        if self.headers.get("authorization") != f"Bearer {API_KEY}":
-            answer = Failure(401, "invalid API key")
+        answer = self._unauthorized() or answer
         with suppress(ConnectionError):
             if isinstance(answer, Failure):
                 self._fail(answer)

@@ -1,3 +1,5 @@
+from typing import Annotated
+
 import typer
 
 from reconciler.actor import Actor
@@ -8,19 +10,25 @@ from reconciler.services.home import Home
 PANEL = options.RUN
 
 
-def command(home: options.Home = None, output: options.Output = options.Format.text) -> None:
+def command(
+    online: Annotated[
+        bool, typer.Option("--online", help="Also try the credentials against their services, at no cost.")
+    ] = False,
+    home: options.Home = None,
+    output: options.Output = options.Format.text,
+) -> None:
     """Check that this host can run the fleet: key, sandbox, state, prices and secrets.
 
     It calls no model. Exits 2 if a check fails. Example:
 
     \b
-      gee doctor
+      gee doctor --online
     """
     from reconciler.report.status import finding_lines
     from reconciler.services.doctor import doctor
 
     with Home(home) as opened:
-        findings = doctor(opened, Actor.local())
+        findings = doctor(opened, Actor.local(), online)
     show_views(findings) if output is options.Format.json else show_lines(finding_lines(findings))
     if any(finding.status == "error" for finding in findings):
         raise typer.Exit(2)

@@ -5,7 +5,7 @@ from typing import Literal
 from reconciler.diagnostics import Conflict
 from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.runtime.host import Host
-from reconciler.runtime.llm.access import api_key, base_url
+from reconciler.runtime.llm.access import check_settings
 from reconciler.runtime.llm.prices import find_model, model_name
 from reconciler.secrets import read_secret
 
@@ -36,8 +36,7 @@ def preflight(host: Host, fleet: AppliedFleet, gee: AppliedGee) -> None:
     """Raise for whatever this host plainly lacks, before anything is started or used up."""
     check_runnable(fleet, gee)
     if host.client is None:
-        api_key(host.environ)
-        base_url(host.environ)
+        check_settings(host.environ)
     for credential in gee.spec.credentials.values():
         read_secret(credential.secret, host.environ)
 

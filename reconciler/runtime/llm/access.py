@@ -16,6 +16,20 @@ def api_key(environ: Mapping[str, str]) -> str:
     return key
 
 
+def workspace_id(environ: Mapping[str, str]) -> str:
+    """Empty for a key that belongs to one workspace, which needs none."""
+    workspace = environ.get("ANTHROPIC_WORKSPACE_ID", "").strip()
+    if not (workspace.isascii() and workspace.isprintable()):
+        raise GeeError("ANTHROPIC_WORKSPACE_ID holds a character that no id has", "copy the id again")
+    return workspace
+
+
+def check_settings(environ: Mapping[str, str]) -> None:
+    api_key(environ)
+    workspace_id(environ)
+    base_url(environ)
+
+
 def base_url(environ: Mapping[str, str]) -> str:
     url = environ.get("ANTHROPIC_BASE_URL", "").strip() or DEFAULT_BASE_URL
     if not url.lower().startswith(("http://", "https://")):

@@ -11,7 +11,7 @@ import anthropic
 import httpx2
 from pydantic_core import from_json
 
-from reconciler.runtime.llm.access import api_key, base_url
+from reconciler.runtime.llm.access import api_key, base_url, workspace_id
 from reconciler.runtime.llm.anthropic_format import Block, part_of, request_body
 from reconciler.runtime.llm.messages import (
     UNPARSED,
@@ -39,9 +39,24 @@ _DELTA_FIELDS = ("text", "thinking", "signature", "partial_json")
 
 class AnthropicClient:
     def __init__(self, environ: Mapping[str, str]) -> None:
+        workspace = workspace_id(environ)
         self._sdk = anthropic.Anthropic(
-            api_key=api_key(environ), base_url=base_url(environ), max_retries=0, timeout=_TIMEOUT
+            api_key=api_key(environ),
+            base_url=base_url(environ),
+            default_headers={"anthropic-workspace-id": workspace} if workspace else None,
+            max_retries=0,
+            timeout=_TIMEOUT,
         )
+
+    def try_key(self) -> bool:
+        """List the models, which is free. False if the server has no such list, as some gateways do not."""
+        try:
+            answer = self._sdk.models.with_raw_response.list(limit=1, timeout=15)
+        except anthropic.APIError as error:
+            if isinstance(error, anthropic.APIStatusError) and error.status_code in (404, 405, 501):
+                return False
+            raise _translated(error) from error
+        return "json" in answer.headers.get("content-type", "")
 
     def stream(
         self, model_id: str, request: Request, check: Callable[[], None], on_text: Callable[[str], None]
@@ -117,6 +132,8 @@ def _refusal(error: anthropic.APIStatusError) -> ModelError:
     if status < 300:
         return Broken(f"the model's reply broke off: {said}")
     message = f"the model's API answered {status}: {said}"
+    if "anthropic-workspace-id" in said:
+        return ModelError(message, "set ANTHROPIC_WORKSPACE_ID to the id of the key's workspace: wrkspc_...")
     if status == 413 or (status == 400 and ("prompt is too long" in said or "context limit" in said)):
         return TooLong(message, "shorten the Gee's instructions, or use a model with a larger context")
     if status in _TRANSIENT_STATUSES or status >= 500:
