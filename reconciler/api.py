@@ -289,12 +289,15 @@ def sync(
     fail_on_widening: bool = False,
     allow_widening: Sequence[str] = (),
     status_context: str = "gee/sync",
+    release: bool = False,
     lock_timeout: float = LOCK_TIMEOUT,
     home: PathLike | None = None,
 ) -> "Round":
     """One round, as `gee sync --once`. What went wrong in it is in the result's `state` and `errors`."""
-    from reconciler.services.sync.follower import Target, following
+    from reconciler.services.sync.follower import Target, following, release_hold
 
+    if release:
+        release_hold(Home(home), Actor.local())
     consent = Consent(adopt, allow_mass_prune)
     target = Target(os.fspath(url), status_context, ref, _paths(paths), _paths(overlays), consent)
     terms = Terms(False, fail_on_widening, allow_widening, lock_timeout)

@@ -39,13 +39,22 @@ def show_lines(lines: Iterable[Line]) -> None:
     _write(sys.stdout, render(lines, colour=_wants_colour(sys.stdout)))
 
 
-def show_json(value: Any) -> None:
+def _as_json(value: Any) -> str:
     # GitHub's runner obeys "##[" anywhere in a line; the escape reads back as the same string.
-    _write(sys.stdout, json.dumps(value, indent=2, default=str).replace("##[", "#\\u0023[") + "\n")
+    return json.dumps(value, indent=2, default=str).replace("##[", "#\\u0023[")
+
+
+def show_json(value: Any) -> None:
+    _write(sys.stdout, _as_json(value) + "\n")
 
 
 def show_views(views: "Iterable[View]") -> None:
-    show_json([view.as_json() for view in views])
+    """As one JSON array, which is printed as the views come."""
+    opening = "["
+    for view in views:
+        _write(sys.stdout, opening + f"\n{_as_json(view.as_json())}".replace("\n", "\n  "))
+        opening = ","
+    _write(sys.stdout, "[]\n" if opening == "[" else "\n]\n")
 
 
 def show_verbatim(text: str) -> None:

@@ -34,6 +34,9 @@ class Terminal(Observer):
         elif entry.kind != "model" and (entry.kind != "result" or entry.detail["is_error"]):
             note(f"[{entry.gee}] {entry.kind}: {summary}")
 
+    def waiting(self, reason: str) -> None:
+        note(f"Waiting for the daemon: {reason}. Ctrl-C leaves it to the daemon.")
+
     def ask(self, call: ProposedCall) -> Answer | None:
         if not (sys.stdin.isatty() and sys.stderr.isatty()):
             return None
@@ -77,14 +80,20 @@ def _say_how_it_ended(result: RunResult) -> None:
 
 
 def follow_decision(home: Home, actor: Actor, decided: Decided, output: Format, *, resume: bool) -> None:
-    """Report a decision and, with `resume`, its activation as it goes on here."""
+    """Report a decision and, with `resume`, its activation as it goes on, here or in the daemon."""
     from reconciler.services.runs import go_on
 
     gee = decided.approval.gee
     note(f"{decided.approval.status.capitalize()} for {gee}: {decided.call}")
     if resume:
-        with ending_on_sigterm():
-            decided = go_on(home, actor, decided, Terminal(output))
+        try:
+            with ending_on_sigterm():
+                decided = go_on(home, actor, decided, Terminal(output))
+        except KeyboardInterrupt:  # An activation that runs in this process catches it, and is cancelled.
+            note(
+                f"The decision stands. `gee logs {gee} --follow` shows the rest; `gee cancel {gee}` ends it."
+            )
+            raise
     if decided.not_resumed:
         warn(f"the decision is recorded, but the activation was not resumed: {decided.not_resumed}")
     if not decided.run and decided.activation_status == "waiting":

@@ -84,7 +84,9 @@ class Worker:
             for ticket in list(self._tickets.values()):
                 activation = activations.get(connection, ticket.lease.activation_id)
                 if (activation.status, activation.token) == ("running", ticket.lease.token):
-                    close(connection, activation, "interrupted", "its daemon was stopped", host.clock.now())
+                    now = host.clock.now()
+                    ended = activation.cut_short("its daemon was stopped", now)
+                    close(connection, activation, ended.status, ended.reason, now)
 
     def close(self) -> None:
         self._pool.shutdown()

@@ -13,6 +13,7 @@ from reconciler import __version__
 from reconciler.daemon.dispatch import RECHECK, Dispatcher
 from reconciler.daemon.executors import Executor, LocalExecutor, Worker
 from reconciler.daemon.faults import complain, survived
+from reconciler.home.retention import days_setting
 from reconciler.runtime.activation.lifecycle import sweep
 from reconciler.runtime.features.pulls.following import POLL_SECONDS, Follower
 from reconciler.runtime.host import Host
@@ -20,7 +21,7 @@ from reconciler.runtime.notices import send_queued
 from reconciler.runtime.settings import whole_number
 from reconciler.runtime.state import hosts
 from reconciler.runtime.state.hosts import Presence
-from reconciler.runtime.state.retention import drop_before, retention
+from reconciler.runtime.state.retention import drop_old
 from reconciler.text import count
 
 log = logging.getLogger(__name__)
@@ -48,7 +49,7 @@ def tick(host: Host, worker: Worker, shutdown: Shutdown) -> int:
     """Returns how many it started. Each Gee runs at most once, so short heartbeats cannot keep it going."""
     # Made first, so that no slot counts as missed for the time that the forge takes.
     dispatcher, started = Dispatcher(host, LocalExecutor(worker)), set[str]()
-    drop_before(host.database, host.clock.now() - retention(host.environ))
+    _drop_old_records(host)
     sweep(host)
     with survived("following pull requests"), closing(Follower(host)) as follower:
         for problem in follower.poll(lambda: shutdown.draining):
@@ -67,6 +68,11 @@ def tick(host: Host, worker: Worker, shutdown: Shutdown) -> int:
         _drain(worker, shutdown)
     _send_notices(host, lambda: shutdown.interrupting)
     return len(started)
+
+
+def _drop_old_records(host: Host) -> None:
+    days = days_setting(host.home, host.environ)
+    drop_old(host.database, days, host.fleet().settings.retention.days, host.clock.now())
 
 
 def _send_notices(host: Host, stopping: Callable[[], bool]) -> None:
@@ -95,14 +101,15 @@ class Daemon:
 
     def run(self, more: Sequence[Chore] = (), ready: Callable[[], None] = lambda: None) -> None:
         host, follower = self._host, Follower(self._host)
-        kept, beat = retention(host.environ), host.holder.lease_seconds / 9
+        days_setting(host.home, host.environ).remember()
+        beat = host.holder.lease_seconds / 9
         polling = whole_number(host.environ, "GEE_FORGE_POLL_SECONDS", POLL_SECONDS, 1, 86_400)
         chores = [
             Chore("saying that it is alive", beat, self._announce),
             Chore("ending lapsed activations", beat, lambda: sweep(host)),
             Chore("sending notices", NOTICE_SECONDS, lambda: _send_notices(host, self._over.is_set)),
             Chore("following pull requests", polling, lambda: self._follow(follower)),
-            Chore("dropping old records", 3600, lambda: drop_before(host.database, host.clock.now() - kept)),
+            Chore("dropping old records", 3600, lambda: _drop_old_records(host)),
             Chore("dropping old jobs", 60, self._executor.tidy),
             *more,
         ]

@@ -78,6 +78,13 @@ class AppliedFleet:
         """By a name that someone typed."""
         return self.gees[self.stored.gee(name).name]
 
+    @cached_property
+    def uids(self) -> dict[Key, str]:
+        """By name, and by the name before the last rename unless something else has taken that."""
+        rows = self.stored.rows.items()
+        former = {Key(key.kind, row.formerly): row.uid for key, row in rows if row.formerly}
+        return former | {key: row.uid for key, row in rows}
+
     def siblings(self, gee: AppliedGee) -> list[str]:
         return self.stored.siblings(gee.spec)
 

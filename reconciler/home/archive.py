@@ -1,7 +1,6 @@
 """Removed units. Each has a folder with its record, its stored form and its files, until it is purged."""
 
 import os
-import shutil
 from functools import cached_property
 
 from reconciler.home.live import LiveFiles
@@ -11,6 +10,7 @@ from reconciler.layout.units import Unit
 from reconciler.plan.model import Archived
 from reconciler.plan.records import Row
 from reconciler.resources.kinds import Key
+from reconciler.safe_files import remove_tree
 
 RECORD = "record.json"
 UNIT = "unit.json"
@@ -57,4 +57,4 @@ class LiveHome(LiveFiles):
         """Only under the lock. One rename takes it out, so a kill cannot leave half an archive."""
         self.refuse_link(archived.folder)
         os.rename(self.home / archived.folder, self.home / PENDING)
-        shutil.rmtree(self.home / PENDING)
+        remove_tree(self.home / PENDING)

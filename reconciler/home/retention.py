@@ -1,19 +1,81 @@
-"""Dropping old revisions. Archives stay, and so does whatever was overwritten that git never owned."""
+"""How much history a home keeps, and dropping old revisions.
+
+Archives stay, and so does whatever was overwritten that git never owned.
+"""
 
 import os
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
 
 from reconciler.diagnostics import GeeError
 from reconciler.home.live import LiveFiles
-from reconciler.home.store import OBJECTS, REVISIONS, Store, overwritten_folder
+from reconciler.home.store import (
+    OBJECTS,
+    REVISIONS,
+    Damaged,
+    Store,
+    overwritten_folder,
+    read_record,
+    record_bytes,
+)
+from reconciler.locations import STATE_FOLDER
+from reconciler.resources.specs import DEFAULT_DAYS, DEFAULT_REVISIONS
+from reconciler.safe_files import write_file
 
-DEFAULT_LIMIT = 50
+
+class HighWater(NamedTuple):
+    """A number that the home remembers, and that only rises."""
+
+    home: Path
+    name: str
+
+    @property
+    def _path(self) -> str:
+        return f"{STATE_FOLDER}/retention/{self.name}.json"
+
+    def read(self) -> int:
+        path = self.home / self._path
+        return int(read_record(path, "value")["value"]) if path.exists() else 0
+
+    def raise_to(self, value: int) -> None:
+        if value > self.read():
+            write_file(self.home, self._path, record_bytes({"value": value}))
 
 
-def history_limit() -> int:
-    given = os.environ.get("GEE_HISTORY_LIMIT", "").strip() or str(DEFAULT_LIMIT)
-    if not given.isdecimal() or int(given) < 2:
-        raise GeeError(f"GEE_HISTORY_LIMIT is '{given}'", "set it to a whole number, 2 or more")
-    return int(given)
+class Setting(NamedTuple):
+    """The home remembers the most that a variable has asked for, so no other shell drops what it keeps."""
+
+    remembered: HighWater
+    asked: int
+    """By this process's variable; 0 if that is not set."""
+    default: int
+
+    def remember(self) -> None:
+        self.remembered.raise_to(self.asked)
+
+    def kept(self, declared: int | None) -> int:
+        """`declared` is the Fleet's field."""
+        return max(declared or 0, self.asked, self.remembered.read()) or self.default
+
+
+def days_setting(home: Path, environ: Mapping[str, str]) -> Setting:
+    return Setting(HighWater(home, "days"), _asked(environ, "GEE_RETENTION_DAYS", 36_500), DEFAULT_DAYS)
+
+
+def revisions_setting(home: Path, environ: Mapping[str, str]) -> Setting:
+    return Setting(
+        HighWater(home, "revisions"), _asked(environ, "GEE_HISTORY_LIMIT", 10**9), DEFAULT_REVISIONS
+    )
+
+
+def _asked(environ: Mapping[str, str], name: str, most: int) -> int:
+    given = environ.get(name, "").strip()
+    if given and not (re.fullmatch("[0-9]{1,10}", given) and 2 <= int(given) <= most):
+        raise GeeError(f"{name} is '{given}'", f"set it to a whole number from 2 to {most}")
+    return int(given or 0)
 
 
 def drop_old_revisions(store: Store, limit: int) -> None:
@@ -22,11 +84,15 @@ def drop_old_revisions(store: Store, limit: int) -> None:
     if len(numbers) <= limit:
         return
     for number in numbers[:-limit]:
-        _drop_repaired_files(store, number)
+        with suppress(Damaged):
+            _drop_repaired_files(store, number)
         (store.home / REVISIONS / f"{number}.json").unlink()
-    revisions = [store.revision(number) for number in numbers[-limit:]]
+    revisions = store.readable()
     shards = {shard for revision in revisions for shard in revision.rows.values()}
-    used: set[str | None] = {row.content for shard in shards for row in store.rows(shard).values()}
+    used: set[str | None] = set()
+    for shard in shards:
+        with suppress(Damaged):
+            used.update(row.content for row in store.rows(shard).values())
     for revision in revisions:
         used |= {revision.changes, revision.repaired, revision.first_lines, revision.inputs}
         used.update(revision.places.values())

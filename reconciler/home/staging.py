@@ -15,6 +15,7 @@ from reconciler.home.lock import now
 from reconciler.home.store import (
     OBJECTS,
     REVISIONS,
+    Damaged,
     Lines,
     Revision,
     Snapshot,
@@ -130,8 +131,11 @@ class _Stage:
     def _object(self, value: Any) -> str:
         data = value if isinstance(value, bytes) else json.dumps(value, separators=(",", ":")).encode()
         name = digest(data)
-        if name not in self._objects and not os.path.exists(f"{self._home}/{OBJECTS}/{name}"):
-            self._file(f"{OBJECTS}/{name}", data)
+        if name not in self._objects:
+            try:
+                self._before.store.read(name)
+            except Damaged:  # Or not stored yet.
+                self._file(f"{OBJECTS}/{name}", data)
         self._objects.add(name)
         return name
 

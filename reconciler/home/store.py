@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -67,8 +68,15 @@ def overwritten_folder(number: int) -> str:
     return f"{REVISIONS}/{number}/overwritten"
 
 
-def damaged(path: Path | str, cause: str) -> GeeError:
-    return GeeError(f"gee's own record {path} {cause}", "restore it from a backup; nothing was changed")
+class Damaged(GeeError):
+    """One of gee's own records is missing, or is not as it was written."""
+
+
+def damaged(path: Path | str, cause: str) -> Damaged:
+    remedy = "restore it from a backup"
+    if os.path.dirname(path).endswith((REVISIONS, OBJECTS)):
+        remedy += ", or go back to an intact revision with `gee rollback`"
+    return Damaged(f"gee's own record {path} {cause}", f"{remedy}; nothing was changed")
 
 
 def from_newer_gee(subject: object, unknown: Iterable[str]) -> GeeError:
@@ -151,6 +159,14 @@ class Store:
         path = self.home / REVISIONS / f"{number}.json"
         return Revision(**read_record(path, *Revision._fields, upgrades=_REVISION_UPGRADES))
 
+    def readable(self) -> list[Revision]:
+        """The revisions up to the current one whose own record is intact, oldest first."""
+        current, found = self.current_number(), []
+        for number in self.numbers():
+            with suppress(Damaged):
+                found += [self.revision(number)] if number <= current else []
+        return found
+
     def current(self) -> "Snapshot":
         number = self.current_number()
         return Snapshot(self, self.revision(number) if number else None)
@@ -178,6 +194,9 @@ class Store:
 
 class Snapshot:
     """One revision's contents, read as they are needed. Keys are KIND/NAME."""
+
+    salvaged = False
+    """Whether it was pieced together, since the revision itself is damaged."""
 
     def __init__(self, store: Store, revision: Revision | None) -> None:
         self.store, self.revision = store, revision

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, Discriminator, Field, StringConstraints, Tag
 
 from reconciler.resources.base import (
+    NUMBER,
     Count,
     Credentials,
     Cron,
@@ -115,6 +116,21 @@ def _in_one_order(hooks: tuple[Notification, ...]) -> tuple[Notification, ...]:
     return tuple(sorted(set(hooks), key=lambda hook: (hook.url.secret, hook.events)))
 
 
+DEFAULT_DAYS, DEFAULT_REVISIONS = 30, 50
+
+
+class Retention(Model):
+    """How much history the home keeps. Where a host's variable asks for more, that holds."""
+
+    # A budget's day must stay whole, and it can last 25 hours.
+    days: Annotated[int, Field(ge=2, le=36_500), NUMBER] | None = Field(
+        default=None, description="Days of activations, audit trail, approvals and spend. Default: 30."
+    )
+    revisions: Annotated[int, Field(ge=2, le=10**9), NUMBER] | None = Field(
+        default=None, description="How many revisions. Default: 50."
+    )
+
+
 class FleetSpec(Model):
     """Settings for the whole home. At most one."""
 
@@ -132,6 +148,7 @@ class FleetSpec(Model):
     notify: Annotated[tuple[Notification, ...], AfterValidator(_in_one_order)] = Field(
         default=(), description="Webhooks that hear of events."
     )
+    retention: Retention = Field(default=Retention.model_construct(), description="How much history is kept.")
 
 
 DEFAULT_FLEET = FleetSpec.model_construct()

@@ -42,9 +42,14 @@ class Host:
 
 
 @contextmanager
-def open_host(home: Path, environ: Mapping[str, str] = os.environ, read_only: bool = False) -> Iterator[Host]:
+def open_host(
+    home: Path,
+    environ: Mapping[str, str] = os.environ,
+    read_only: bool = False,
+    fleet: AppliedFleet | None = None,
+) -> Iterator[Host]:
     """With `read_only`, the database refuses writes, and reads as empty until something creates it."""
-    fleet = load_applied(home)  # first, since a mistyped home must not be given a database
+    fleet = fleet or load_applied(home)  # first, since a mistyped home must not be given a database
     holder = Holder(host_name(environ), whole_number(environ, "GEE_LEASE_SECONDS", LEASE_SECONDS, 2, 3600))
     database = open_database(home, environ.get("GEE_DATABASE_URL"), read_only, holder.knows_dead)
     try:

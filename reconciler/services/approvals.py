@@ -5,6 +5,7 @@ from dataclasses import replace
 from reconciler.actor import Actor
 from reconciler.runtime.activation.approvals import decide
 from reconciler.runtime.context.watcher import Decision
+from reconciler.runtime.host import Host, find_by_uid
 from reconciler.runtime.llm.headline import headline
 from reconciler.runtime.state import approvals
 from reconciler.runtime.state.lapses import lapsed
@@ -21,6 +22,7 @@ def list_approvals(home: Home, actor: Actor, *, everything: bool = False) -> lis
         ended = {one.id for one in lapsed(connection, host.holder, now)}
 
     def current(one: approvals.Approval) -> Approval:
+        one = _as_named_now(host, one) if one.status in approvals.OPEN else one
         if one.status in approvals.OPEN and one.activation_id in ended:
             return replace(approval_view(one), status="expired" if one.expires_at <= now else "withdrawn")
         return approval_view(one)
@@ -39,7 +41,14 @@ def deny(home: Home, actor: Actor, approval: str, reason: str = "") -> Decided:
 
 def _record(home: Home, approval_id: str, decision: Decision) -> Decided:
     approval, activation = decide(home.writer(), approval_id, decision)
+    approval = _as_named_now(home.writer(), approval)
     return Decided(approval_view(approval), headline(approval.tool, approval.input), activation.status)
+
+
+def _as_named_now(host: Host, approval: approvals.Approval) -> approvals.Approval:
+    """A Gee can be renamed while it waits."""
+    gee = find_by_uid(host.fleet(), approval.gee_uid, approval.gee_name)
+    return replace(approval, gee_name=gee.name) if gee else approval
 
 
 def approval_view(approval: approvals.Approval) -> Approval:

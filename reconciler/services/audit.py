@@ -1,7 +1,6 @@
 """Reading the audit trail."""
 
 from collections.abc import Iterator
-from functools import partial
 
 from reconciler.actor import Actor
 from reconciler.runtime.host import Host
@@ -12,6 +11,7 @@ from reconciler.services.home import Home
 from reconciler.services.views import LogEntry
 
 DEFAULT_TAIL = 1000
+_PAGE = 500
 _POLL_SECONDS = 0.3
 
 
@@ -25,10 +25,11 @@ def logs(
     activation: str | None = None,
 ) -> list[LogEntry]:
     """Oldest first."""
-    return next(follow_logs(home, actor, gee, since=since, tail=tail, activation=activation))
+    pages = log_pages(home, actor, gee, since=since, tail=tail, activation=activation)
+    return [entry for page in pages for entry in page]
 
 
-def follow_logs(
+def log_pages(
     home: Home,
     actor: Actor,
     gee: str | None = None,
@@ -36,20 +37,27 @@ def follow_logs(
     since: Since = None,
     tail: int | None = None,
     activation: str | None = None,
+    follow: bool = False,
 ) -> Iterator[list[LogEntry]]:
-    """What is recorded so far and then, without end, whatever each look adds."""
+    """What is recorded, a page at a time. With `follow`, then whatever each look adds, without end."""
     if tail is not None:
         check_number("tail", tail, 1, MAX_TAIL)
     host = home.reader()
-    start = start_of(since, host.clock.now())
-    find = partial(events.find, gee_uid=recorded_uid(host, gee), activation_id=activation, since=start)
-    seen, last = 0, tail or (None if start else DEFAULT_TAIL)
+    start, uid, seen = start_of(since, host.clock.now()), recorded_uid(host, gee), 0
+    if most := tail or (None if start else DEFAULT_TAIL):
+        with host.database.read() as connection:
+            seen = events.id_before_last(connection, most, uid, activation, start)
     while True:
         with home.reader().database.read() as connection:
-            found = find(connection, after=seen, last=last)
+            found = events.find(
+                connection, gee_uid=uid, activation_id=activation, since=start, after=seen, first=_PAGE
+            )
         yield list(map(log_entry, found))
-        seen, last = found[-1].id if found else seen, None
-        host.clock.sleep(_POLL_SECONDS)
+        seen = found[-1].id if found else seen
+        if len(found) < _PAGE:
+            if not follow:
+                return
+            host.clock.sleep(_POLL_SECONDS)
 
 
 def log_entry(event: Event) -> LogEntry:

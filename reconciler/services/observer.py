@@ -1,4 +1,4 @@
-"""How a caller follows an activation that runs in its process."""
+"""How a caller follows an activation that it has started or let go on."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -29,6 +29,9 @@ class Observer:
     def ask(self, call: ProposedCall) -> Answer | None:
         """The actor's decision, or None to save the activation until there is one."""
         return None
+
+    def waiting(self, reason: str) -> None:
+        """Why the daemon has not yet taken up an activation whose approval is decided."""
 
     def listen(self, check: Callable[[], None]) -> str | None:
         """A chat's next message, or None to end the activation. `check` raises to give up waiting."""

@@ -16,7 +16,7 @@ def pause(home: Home, actor: Actor, gee: str | None = None, *, everyone: bool = 
 
 
 def resume(home: Home, actor: Actor, gee: str | None = None, *, everyone: bool = False) -> PauseChange:
-    """It also ends a backoff."""
+    """It also ends a backoff, and lets a Gee that stopped at a limit go on with its objectives."""
     return _set_paused(home, actor, gee, everyone, paused=False)
 
 

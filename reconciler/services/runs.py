@@ -23,9 +23,10 @@ from reconciler.runtime.state.spend import MICRO
 from reconciler.services.approvals import approval_view
 from reconciler.services.arguments import check_choice, gees_named
 from reconciler.services.audit import log_entry
+from reconciler.services.following import TrailFollower
 from reconciler.services.home import Home
 from reconciler.services.observer import Answer, Observer, ProposedCall
-from reconciler.services.status import problem_view
+from reconciler.services.status import daemons, problem_view
 from reconciler.services.views import Cancellation, Decided, RunPreview, RunResult
 
 
@@ -56,8 +57,13 @@ def dry_run(home: Home, actor: Actor, gee: str, message: str = "") -> RunPreview
 
 
 def go_on(home: Home, actor: Actor, decided: Decided, observer: Observer | None = None) -> Decided:
-    """Let the activation go on here. If it cannot, the decision stands, and the result says why."""
+    """Let the activation go on. If it cannot, the decision stands, and the result says why.
+
+    A running daemon does the work, since it has the keys and tokens that the approver's shell may lack.
+    """
     host = home.writer()
+    if any(one.state != "silent" for one in daemons(home, actor)):
+        return _follow(home, actor, decided, observer or Observer())
     with host.database.read() as connection:
         waiting = activations.get(connection, decided.approval.activation)
     try:
@@ -67,6 +73,17 @@ def go_on(home: Home, actor: Actor, decided: Decided, observer: Observer | None 
             status = activations.get(connection, waiting.id).status
         return replace(decided, activation_status=status, not_resumed=error.message)
     result = carry_out(host, actor, ticket, observer)
+    return replace(decided, activation_status=result.status, run=result)
+
+
+def _follow(home: Home, actor: Actor, decided: Decided, observer: Observer) -> Decided:
+    host = home.writer()
+    outcome = TrailFollower(home, actor, _Relay(observer, actor), observer.waiting).follow(decided.approval)
+    if outcome.status == "waiting" and not outcome.approval:
+        return replace(decided, not_resumed=outcome.reason)
+    with host.database.read() as connection:
+        trigger = activations.get(connection, outcome.activation_id).trigger
+    result = _result(host, outcome, decided.approval.gee, host.fleet().revision, trigger)
     return replace(decided, activation_status=result.status, run=result)
 
 
@@ -85,20 +102,24 @@ def carry_out(
 
 
 def run_result(host: Host, ticket: Ticket, outcome: Outcome) -> RunResult:
+    return _result(host, outcome, ticket.gee.name, ticket.fleet.revision, ticket.wake.trigger)
+
+
+def _result(host: Host, outcome: Outcome, gee: str, revision: int, trigger: str) -> RunResult:
     with host.database.read() as connection:
         calls, amount = spend.of_activation(connection, outcome.activation_id)
-        actions = activations.get(connection, outcome.activation_id).actions
-        known = problems.by_gee(connection, ticket.gee.uid).get(ticket.gee.uid, ())
+        activation = activations.get(connection, outcome.activation_id)
+        known = problems.by_gee(connection, activation.gee_uid).get(activation.gee_uid, ())
     return RunResult(
         id=outcome.activation_id,
-        gee=ticket.gee.name,
-        revision=ticket.fleet.revision,
-        trigger=ticket.wake.trigger,
+        gee=gee,
+        revision=revision,
+        trigger=trigger,
         status=outcome.status,
         reason=outcome.reason,
         result=outcome.result,
         approval=approval_view(outcome.approval) if outcome.approval else None,
-        actions=actions,
+        actions=activation.actions,
         model_calls=calls,
         cost_usd=amount / MICRO,
         remedy=outcome.remedy,

@@ -1,10 +1,12 @@
 """What has been spent, beside what may be."""
 
 from reconciler.actor import Actor
+from reconciler.home.retention import days_setting
 from reconciler.runtime.clock import start_of_day
 from reconciler.runtime.host import find_by_uid
 from reconciler.runtime.limits import daily_caps, limits_of
 from reconciler.runtime.state import spend
+from reconciler.runtime.state.retention import spend_kept_since
 from reconciler.runtime.state.spend import MICRO, Cap, Total
 from reconciler.services.arguments import Since, start_of
 from reconciler.services.audit import recorded_uid
@@ -32,12 +34,15 @@ def usage(home: Home, actor: Actor, name: str | None = None, *, since: Since = N
             else:
                 rows.append(_row(totals[0].gee_name, totals, None))
         shared = [PoolUsage(cap.label, spend.spent(connection, cap, day) / MICRO, cap.usd) for cap in pools]
+        days = days_setting(host.home, host.environ)
+        kept_since = spend_kept_since(connection, days, fleet.settings.retention.days, now)
     return Usage(
         start,
         fleet.settings.timezone,
         sum(total.amount for totals in by_gee.values() for total in totals) / MICRO,
         sorted(rows, key=lambda row: (-row.cost_usd, row.name)),
         sorted(shared, key=lambda pool: pool.name),
+        kept_since if start < kept_since else None,
     )
 
 

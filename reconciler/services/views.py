@@ -108,7 +108,7 @@ class Decided(View):
     """The call, in a line."""
     activation_status: str
     run: RunResult | None = None
-    """Set if the activation went on in this process."""
+    """Set if the activation went on, in this process or in the daemon."""
     not_resumed: str = ""
     """Why it could not."""
 
@@ -217,6 +217,8 @@ class Usage(View):
     total_usd: float
     gees: list[GeeUsage]
     pools: list[PoolUsage]
+    records_since: datetime | None = None
+    """Set if `since` is earlier than the records are kept for, so that the figures may be too low."""
 
 
 # Status

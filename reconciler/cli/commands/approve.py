@@ -14,7 +14,9 @@ def command(
     everything: Annotated[
         bool, typer.Option("--all", help="Approve the rest of that activation too.")
     ] = False,
-    resume: Annotated[bool, typer.Option(help="Go on with the activation here and now.")] = True,
+    resume: Annotated[
+        bool, typer.Option(help="Follow the activation, or run it here if no daemon is running.")
+    ] = True,
     home: options.Home = None,
     output: options.Output = options.Format.text,
 ) -> None:

@@ -12,7 +12,9 @@ PANEL = options.WATCH
 def command(
     approval: Annotated[str, typer.Argument(metavar="ID", help="The call to refuse.", show_default=False)],
     reason: Annotated[str, typer.Option("--reason", metavar="TEXT", help="Tell the Gee why.")] = "",
-    resume: Annotated[bool, typer.Option(help="Let the Gee answer here and now.")] = True,
+    resume: Annotated[
+        bool, typer.Option(help="Follow the activation, or run it here if no daemon is running.")
+    ] = True,
     home: options.Home = None,
     output: options.Output = options.Format.text,
 ) -> None:

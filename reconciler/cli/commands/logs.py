@@ -38,17 +38,19 @@ def command(
     from itertools import chain
 
     from reconciler.report.activity import log_line
-    from reconciler.services.audit import follow_logs
+    from reconciler.services.audit import log_pages
 
     with Home(home) as opened, suppress(KeyboardInterrupt):
-        batches = follow_logs(opened, Actor.local(), name, since=since, tail=tail, activation=activation)
-        found = next(batches)
+        actor = Actor.local()
+        pages = log_pages(opened, actor, name, since=since, tail=tail, activation=activation, follow=follow)
+        first = next(pages)
+        entries = chain(first, chain.from_iterable(pages))
         if output is options.Format.json and not follow:
-            show_views(found)
+            show_views(entries)
             return
-        if not found:
+        if not first:
             note("No entry matches." if name or since or activation else "Nothing is recorded yet.")
-        for entry in chain(found, chain.from_iterable(batches) if follow else ()):
+        for entry in entries:
             if output is options.Format.json:
                 show_verbatim(json.dumps(entry.as_json()).replace("##[", "#\\u0023[") + "\n")
             else:

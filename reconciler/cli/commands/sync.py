@@ -31,6 +31,9 @@ def command(
         int, typer.Option(metavar="SECONDS", min=1, max=86_400, help="The pause between rounds.")
     ] = 60,
     once: Annotated[bool, typer.Option("--once", help="Do one round, and exit with its result.")] = False,
+    release: Annotated[
+        bool, typer.Option("--release", help="Apply the branch even though it was rolled back.")
+    ] = False,
     home: options.Home = None,
     allow_mass_prune: options.AllowMassPrune = False,
     adopt: options.Adopt = False,
@@ -45,7 +48,7 @@ def command(
     """Follow a branch: apply it with prune, repair drift, and set the commit's status.
 
     A bad commit or an unreachable remote leaves the last good revision running.
-    After `gee rollback` it waits for a new commit. Examples:
+    After `gee rollback` it waits until the manifests change. Examples:
 
     \b
       gee sync https://git.example.com/acme/fleet.git
@@ -54,10 +57,13 @@ def command(
     """
     from reconciler.plan.planner import Consent
     from reconciler.services.reconcile.apply import Terms
-    from reconciler.services.sync.follower import Target, following
+    from reconciler.services.sync.follower import Target, following, release_hold
 
     target = Target(url, status_context, ref, paths or (), overlays or (), Consent(adopt, allow_mass_prune))
     terms = Terms(False, fail_on_widening, allow_widening or (), lock_timeout, note)
+    if release and release_hold(Home(home), Actor.local()):
+        note("Released. The `gee sync` that is running applies the branch in its next round.")
+        return
     with Home(home) as opened, following(opened, Actor.local(), target, terms) as follower:
         if not once:
             _keep_following(follower, interval, output)

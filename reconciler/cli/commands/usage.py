@@ -4,7 +4,7 @@ import typer
 
 from reconciler.actor import Actor
 from reconciler.cli import options
-from reconciler.cli.output import show_json, show_lines
+from reconciler.cli.output import show_json, show_lines, warn
 from reconciler.services.home import Home
 
 PANEL = options.WATCH
@@ -31,4 +31,9 @@ def command(
 
     with Home(home) as opened:
         spent = usage(opened, Actor.local(), name, since=since)
+    if spent.records_since:
+        warn(
+            f"records go back only to {spent.as_json()['records_since']}, so earlier spend is not counted",
+            "the Fleet's `retention.days` sets how long they are kept",
+        )
     show_json(spent.as_json()) if output is options.Format.json else show_lines(usage_lines(spent))

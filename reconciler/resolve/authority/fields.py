@@ -11,6 +11,7 @@ from reconciler.resolve.authority.sides import Side
 from reconciler.resolve.guardrails import NUMERIC_LIMITS, SKILL_LIMITS
 from reconciler.resolve.provenance import Path
 from reconciler.resources.guardrails import LADDERS, PERMISSION_GROUPS, RULE_LISTS
+from reconciler.resources.specs import DEFAULT_DAYS, DEFAULT_REVISIONS
 
 
 class Class(NamedTuple):
@@ -92,6 +93,8 @@ SPECS: dict[str, dict[str, Class]] = {
         "models": Class("ordered", money.prices, always=True),
         "timezone": _ordered(money.budget_day),
         "notify": _ordered(orders.webhooks),
+        "retention.days": _ordered(orders.retention(DEFAULT_DAYS)),
+        "retention.revisions": _ordered(orders.retention(DEFAULT_REVISIONS)),
         **_each("owner guidance max_concurrent_activations", HARMLESS),
     },
 }

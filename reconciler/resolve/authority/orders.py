@@ -253,6 +253,18 @@ def _hears(hook: Notification, other: Notification) -> bool:
     return {*hook.events} >= {*other.events} and hook == other.model_copy(update={"events": hook.events})
 
 
+def retention(default: int) -> Order:
+    """With less kept, what a Gee did can be checked for less long."""
+
+    def order(values: Values) -> Iterator[Difference]:
+        old, new = values.old or default, values.new or default
+        if old != new:
+            what = f"retention {values.step(old, new)} {values.path[-1]}"
+            yield Difference(wider_if(new < old), what, values.path, in_fleet=True)
+
+    return order
+
+
 def webhooks(values: Values) -> Iterator[Difference]:
     for wider, hooks, others in ((True, values.new, values.old), (False, values.old, values.new)):
         for hook in hooks:

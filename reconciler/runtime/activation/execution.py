@@ -34,6 +34,8 @@ from reconciler.runtime.state.spend import Cap
 from reconciler.runtime.stops import OutOfBudget, Stop
 from reconciler.secrets import host_masker
 
+_UNDELIVERED = "its process ended while delivering the result, which `gee logs -o json` has"
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -63,13 +65,18 @@ def execute(host: Host, ticket: Ticket, watcher: Watcher = NOBODY, chat: str | N
         with lease_kept(host, control):
             return _conclude(run, Work(run, ticket.wake, saved.conversation if saved else None))
     except Fenced as fenced:
-        return Outcome(run.id, "interrupted", str(fenced))
+        with host.database.read() as connection:
+            ended = activations.get(connection, run.id).cut_short(str(fenced), host.clock.now())
+        return Outcome(run.id, ended.status, ended.reason, result=ended.result)
 
 
 def _conclude(run: Run, work: Work) -> Outcome:
     try:
         result = run.mask(work.do())
         if not run.states.of(SessionState).chat:
+            if run.gee.spec.autonomous.delivery_channels:
+                with run.host.database.write() as connection:
+                    activations.keep_outcome(connection, run.control.lease, "done", _UNDELIVERED, result)
             deliver(run, result)
     except NeedsApproval as needed:
         return _suspend(run, needed.question, work.conversation)
@@ -88,6 +95,10 @@ def _conclude(run: Run, work: Work) -> Outcome:
     return _finish(run, "done", result=result)
 
 
+def how_to_decide(approval: Approval) -> str:
+    return f"`gee approve {approval.id}` or `gee deny {approval.id}`"
+
+
 def _suspend(run: Run, question: Question, conversation: Conversation) -> Outcome:
     lease, call = run.control.lease, headline(question.tool, question.input)
     saved = suspended_form(conversation, run.states, run.mask)
@@ -102,7 +113,7 @@ def _suspend(run: Run, question: Question, conversation: Conversation) -> Outcom
             activations.suspend(connection, lease, f"approval {approval.id}: {call}", saved)
             requested = ApprovalRequested(approval.id, "pending", question.preview)
             event = run.trail.log(connection, requested, f"{approval.id} requested: {call}")
-            how = f"`gee approve {approval.id}` or `gee deny {approval.id}`"
+            how = how_to_decide(approval)
             notice = f"{run.gee.name} waits for {how}:\n{question.preview}"
             queued = run.trail.queue_notice(connection, "approval", notice)
     if approval is None:
@@ -117,8 +128,9 @@ def _finish(
     run: Run, status: Status, reason: str = "", *, remedy: str = "", result: str = "", cap: Cap | None = None
 ) -> Outcome:
     lease, reason = run.control.lease, run.mask(reason)
-    with run.host.database.read() as connection:
-        ended = replace(activations.check(connection, lease), status=status, reason=reason, result=result)
+    with run.host.database.write() as connection:
+        activations.keep_outcome(connection, lease, status, reason, result)
+        ended = replace(activations.get(connection, run.id), status=status)
     ending = Ending(ended, allowed_tools(run.gee.spec))
     for feature in reversed(FEATURES):
         with suppress(KeyboardInterrupt):  # The work is over, so Ctrl-C now only cuts a hook short.
@@ -126,7 +138,7 @@ def _finish(
     topic: Topic = "budget" if cap else "failure"
     with run.host.database.write() as connection:
         activation = replace(activations.check(connection, lease), revision=run.fleet.revision)
-        activations.change(connection, run.id, seconds=run.control.seconds(), result=result)
+        activations.change(connection, run.id, seconds=run.control.seconds())
         if status == "failed":
             run.trail.keep_problem(connection, "failure", f"its last activation failed: {reason}", remedy)
         event = close(connection, activation, status, reason, run.host.clock.now(), cap)

@@ -54,7 +54,8 @@ def sweep(host: Host) -> None:
     with host.database.write() as connection:
         for lapse in lapsed(connection, host.holder, now):
             event = close(connection, lapse, lapse.status, lapse.reason, now)
-            queue_notice(connection, host, lapse.source, "failure", f"{event.gee_name} {event.summary}")
+            if lapse.status != "done" or lapse.reason:
+                queue_notice(connection, host, lapse.source, "failure", f"{event.gee_name} {event.summary}")
 
 
 def cancel(host: Host, gee_uid: str, by: str) -> Activation | None:

@@ -80,7 +80,7 @@ def next_move(gee: Member, facts: Facts, now: datetime) -> Move:
     if activation:
         return Resume(activation)
     if gee.spec.autonomous.level == "none":
-        return Wait("manual", "its level is none")
+        return Wait("manual", f"its level is none, so it runs only on `gee run {gee.gee.name}` or in a chat")
     wanted = _wanted(gee, facts, now)
     brake = _out_of_money(gee, facts.state, now) or _backoff(facts.state, now) or _rate(gee, facts.starts)
     if brake is None:
@@ -101,14 +101,37 @@ def _wanted(gee: Member, facts: Facts, now: datetime) -> Activate | Wait:
         return Activate(MESSAGE, "a message", beat.due)
     if new := [task.name for task in tasks if task.stage == "new"]:
         return Activate("objective", f"objective {listing(new, 3)}", beat.due)
+    begun = [task.name for task in tasks if task.stage == "begun"]
+    if begun and facts.state.cap_label:  # `_out_of_money` holds it back for as long as that cap does.
+        return Activate("objective", f"objective {listing(begun, 3)}, cut short by a daily cap", beat.due)
     if beat.due:
         return Activate("heartbeat", f"the heartbeat of {stamp(beat.due)}", beat.due)
     if beat.coming:
         return Wait("idle", "until its next heartbeat", beat.coming)
-    if tasks:
-        stages = listing((f"{task.name} is {task.stage}" for task in tasks), 3)
-        return Wait("idle", stages if resting else f"{stages}, and it has no heartbeat")
-    return Wait("idle", "no open objective" if worker else "it has no heartbeat")
+    return Wait("idle", _why_idle(gee, facts, begun))
+
+
+def _why_idle(gee: Member, facts: Facts, begun: Sequence[str]) -> str:
+    """When nothing is scheduled, so that only a person can set the Gee going."""
+    name = gee.gee.name
+    if begun:
+        unfinished = f"{_objectives(begun)} unfinished"
+        if facts.state.status == "stopped":
+            return f"{unfinished}: {facts.state.reason}; raise that limit, and run `gee resume {name}`"
+        return f"{unfinished}, and nothing is scheduled to resume the work; run `gee run {name}`"
+    if blocked := [task.name for task in facts.tasks if task.stage == "blocked"]:
+        reopen = f"gee objective update {blocked[0]} --status open"
+        return f"{_objectives(blocked)} blocked; clear what its notes say is in the way, then run `{reopen}`"
+    if in_review := [task.name for task in facts.tasks]:
+        return f"{_objectives(in_review)} in review; merge the pull request, or comment on it"
+    if gee.spec.autonomous.worker_mode:
+        return "no open objective"
+    return f"it has no heartbeat and no objective; give it one, or run `gee run {name}`"
+
+
+def _objectives(names: Sequence[str]) -> str:
+    quoted = listing((f'"{name}"' for name in names), 3)
+    return f"objective {quoted} is" if len(names) == 1 else f"objectives {quoted} are"
 
 
 def _slots(gee: Member, facts: Facts, now: datetime) -> Slots:

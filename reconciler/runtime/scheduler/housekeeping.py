@@ -29,7 +29,8 @@ def take_up(connection: Connection, roster: Roster, now: datetime) -> None:
     for waiting in activations.with_status(connection, "waiting"):
         if waiting.gee_uid not in roster.members:
             close(connection, waiting, "cancelled", "the Gee was removed", now)
-    still_open = {one.uid for one in objectives.everything(connection, roster.fleet) if one.is_open}
+    objectives.pin_groups(connection, roster.fleet)
+    still_open = {one.uid for one in objectives.all_open(connection, roster.fleet)}
     for uid in {uid for _, uid in stored.sightings(connection)} - still_open:
         stored.forget_sightings(connection, "uid", uid)
 
@@ -37,9 +38,9 @@ def take_up(connection: Connection, roster: Roster, now: datetime) -> None:
 def release_claims(connection: Connection, roster: Roster, now: datetime) -> None:
     """Of Gees that are gone or no longer assigned, unless their work is still running or under review."""
     busy = {one.gee_uid for one in activations.with_status(connection, *activations.OPEN)}
-    for objective in objectives.everything(connection, roster.fleet):
+    for objective in objectives.all_open(connection, roster.fleet):
         holder = objective.progress.claimed_by
-        if not holder or holder in busy or not objective.is_open or _is_assigned(roster, objective, holder):
+        if not holder or holder in busy or _is_assigned(roster, objective, holder):
             continue
         if not pulls.unfinished(connection, objective.uid):
             objectives.release(connection, objective)
@@ -49,17 +50,16 @@ def release_claims(connection: Connection, roster: Roster, now: datetime) -> Non
 def _is_assigned(roster: Roster, objective: Objective, gee_uid: str) -> bool:
     member = roster.members.get(gee_uid)
     if member and objective.created:
-        return objectives.reaches(objective.created.assign, member.gee)
+        return objectives.reaches(objective.created.assign, roster.fleet, member.gee)
     return bool(member and objective.name in roster.fleet.stored.open_objectives(member.spec))
 
 
 def reopen_scheduled(connection: Connection, fleet: AppliedFleet, now: datetime) -> datetime | None:
     """However many slots have passed, an objective reopens once. Returns the next slot of any."""
     zone, rounds, coming = fleet.settings.timezone, stored.rounds(connection), []
-    for objective in objectives.everything(connection, fleet):
+    for objective in objectives.scheduled(connection, fleet):
         cron = objective.spec.schedule
-        if not cron or objective.spec.closed:
-            continue
+        assert cron
         known = rounds.pop(objective.uid, None)
         schedule = f"{cron} {zone}"
         served = known.served if known and known.schedule == schedule else in_force_since(fleet, now)

@@ -48,7 +48,7 @@ class Situation:
         self._seen = sightings(connection, only, ignoring=[one.id for one in lapsed if one.had_no_chance])
         for ended in lapsed:
             self._as_if_closed(connection, ended)
-        found = [one for one in objectives.everything(connection, fleet) if one.is_open]
+        found = objectives.all_open(connection, fleet)
         self._ranks = {one.uid: rank for rank, one in enumerate(found)}
         self._declared = {one.uid: one for one in found if not one.created}
         self._created = [(one, one.created.assign) for one in found if one.created]
@@ -87,7 +87,7 @@ class Situation:
         return (state and state.started_at) or _NEVER
 
     def _assigned(self, member: Member, spoken_for: set[str]) -> list[Objective]:
-        found = [one for one, assign in self._created if objectives.reaches(assign, member.gee)]
+        found = [one for one, assign in self._created if objectives.reaches(assign, self._fleet, member.gee)]
         if self._declared:
             uids = (one.uid for one in self._fleet.objectives_for(member.gee))
             found += [self._declared[uid] for uid in uids if uid in self._declared]

@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any, Literal, NamedTuple
 
@@ -56,6 +56,7 @@ activations = Table(
     Column("pid", Integer, nullable=False),
     Column("token", Text, nullable=False),
     Column("lease_until", Double, nullable=False),
+    Column("outcome", Text),
     UniqueConstraint("gee_uid", "slot"),
     Index("activations_by_gee", "gee_uid", "started_at"),
 )
@@ -89,6 +90,14 @@ class Activation:
     pid: int
     token: str
     lease_until: float
+    outcome: Status | None = None
+    """How its work ended. It is still `running` while it delivers the result and reflects."""
+
+    def cut_short(self, reason: str, now: datetime) -> "Activation":
+        """As it ends if its process goes now. Work that is over keeps its outcome, and is not done again."""
+        if self.outcome:
+            return replace(self, status=self.outcome, ended_at=now)
+        return replace(self, status="interrupted", reason=reason, ended_at=now)
 
     @property
     def source(self) -> Source:
@@ -215,6 +224,11 @@ def check(connection: Connection, lease: Lease) -> Activation:
 def renew(connection: Connection, lease: Lease, holder: Holder) -> None:
     check(connection, lease)
     change(connection, lease.activation_id, lease_until=shared_time(connection) + holder.lease_seconds)
+
+
+def keep_outcome(connection: Connection, lease: Lease, outcome: Status, reason: str, result: str) -> None:
+    check(connection, lease)
+    change(connection, lease.activation_id, outcome=outcome, reason=reason, result=result)
 
 
 def suspend(connection: Connection, lease: Lease, reason: str, state: dict[str, Any]) -> None:

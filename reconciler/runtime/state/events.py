@@ -1,10 +1,11 @@
 """The audit trail."""
 
+from collections.abc import Iterator
 from dataclasses import MISSING, dataclass, fields
 from datetime import datetime
 from typing import Any, NamedTuple, TypeVar
 
-from sqlalchemy import JSON, Column, Connection, Integer, Table, Text, insert, select
+from sqlalchemy import JSON, Column, ColumnElement, Connection, Integer, Table, Text, insert, select
 
 from reconciler.runtime.state.payloads import Payload
 from reconciler.runtime.state.schema import Moment, Prose, Serial, metadata
@@ -82,17 +83,33 @@ def find(
     activation_id: str | None = None,
     since: datetime | None = None,
     after: int = 0,
+    first: int | None = None,
     last: int | None = None,
 ) -> list[Event]:
     """Oldest first. Writers take turns, so an id above `after` is never committed out of order."""
-    query = select(events).where(events.c.id > after).order_by(events.c.id.desc()).limit(last)
+    query = select(events).where(events.c.id > after, *_matching(gee_uid, activation_id, since))
+    query = query.order_by(events.c.id.desc() if last else events.c.id).limit(last or first)
+    found = [Event(**row) for row in connection.execute(query).mappings()]
+    return found[::-1] if last else found
+
+
+def id_before_last(
+    connection: Connection, most: int, gee_uid: str | None, activation_id: str | None, since: datetime | None
+) -> int:
+    """The `after` that leaves only the last `most` of these events."""
+    query = select(events.c.id).where(*_matching(gee_uid, activation_id, since))
+    return connection.scalar(query.order_by(events.c.id.desc()).offset(most).limit(1)) or 0
+
+
+def _matching(
+    gee_uid: str | None, activation_id: str | None, since: datetime | None
+) -> Iterator[ColumnElement[bool]]:
     if gee_uid:
-        query = query.where(events.c.gee_uid == gee_uid)
+        yield events.c.gee_uid == gee_uid
     if activation_id:
-        query = query.where(events.c.activation_id == activation_id)
+        yield events.c.activation_id == activation_id
     if since:
-        query = query.where(events.c.at >= since)
-    return [Event(**row) for row in connection.execute(query).mappings()][::-1]
+        yield events.c.at >= since
 
 
 def latest_uid(connection: Connection, gee_name: str) -> str | None:

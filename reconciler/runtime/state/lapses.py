@@ -14,7 +14,7 @@ def lapsed(connection: Connection, holder: Holder, now: datetime) -> list[Activa
     found = []
     for dead in activations.abandoned(connection, holder):
         reason = f"its process, {dead.pid} on {dead.host}, died or stopped answering"
-        found.append(replace(dead, status="interrupted", reason=reason, ended_at=now))
+        found.append(dead.cut_short(reason, now))
     for approval in approvals.overdue(connection, now):
         activation = activations.get(connection, approval.activation_id)
         if activation.status == "waiting":

@@ -1,6 +1,6 @@
 """Objectives made at the command line, and the progress of all objectives."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
@@ -10,13 +10,15 @@ from sqlalchemy import JSON, Column, Connection, Table, Text, delete, insert, se
 from reconciler.runtime.state import changes
 from reconciler.runtime.state.schema import Moment, Prose, Serial, metadata
 
+CLOSED = ("done", "cancelled")
+
 created_objectives = Table(
     "created_objectives",
     metadata,
     Column("uid", Text, primary_key=True),
     Column("name", Text, nullable=False, unique=True),
     Column("spec", JSON, nullable=False),
-    # {"all": bool, "gees": [uids], "teams": [names], "endeavors": [names]}
+    # {"all": bool, "gees": [uids], "teams": [uids], "endeavors": [uids]}. Format 1 had groups' names.
     Column("assign", JSON, nullable=False),
 )
 
@@ -87,8 +89,28 @@ class Note:
     text: str
 
 
-def created(connection: Connection) -> list[Created]:
-    return [Created(**row) for row in connection.execute(select(created_objectives)).mappings()]
+def created(connection: Connection, *, only_open: bool = False) -> list[Created]:
+    query = select(created_objectives)
+    if only_open:
+        status = objective_progress.c.status
+        query = query.outerjoin(objective_progress, objective_progress.c.uid == created_objectives.c.uid)
+        query = query.where(status.is_(None) | status.not_in(CLOSED))
+    return [Created(**row) for row in connection.execute(query).mappings()]
+
+
+def closed_among(connection: Connection, uids: Iterable[str]) -> set[str]:
+    closed = select(objective_progress.c.uid).where(objective_progress.c.status.in_(CLOSED))
+    return {
+        uid
+        for some in _batches(uids)
+        for uid in connection.scalars(closed.where(objective_progress.c.uid.in_(some)))
+    }
+
+
+def _batches(uids: Iterable[str]) -> Iterator[list[str]]:
+    """A statement takes only so many parameters."""
+    wanted = list(uids)
+    return (wanted[start : start + 5000] for start in range(0, len(wanted), 5000))
 
 
 def put_created(connection: Connection, objective: Created) -> None:
@@ -97,11 +119,11 @@ def put_created(connection: Connection, objective: Created) -> None:
     changes.note(connection)
 
 
-def progress(connection: Connection, uids: Iterable[str] | None = None) -> dict[str, Progress]:
-    query = select(objective_progress)
-    if uids is not None:
-        query = query.where(objective_progress.c.uid.in_(list(uids)))
-    return {row["uid"]: Progress(**row) for row in connection.execute(query).mappings()}
+def progress(connection: Connection, uids: Iterable[str]) -> dict[str, Progress]:
+    queries = (
+        select(objective_progress).where(objective_progress.c.uid.in_(some)) for some in _batches(uids)
+    )
+    return {row["uid"]: Progress(**row) for query in queries for row in connection.execute(query).mappings()}
 
 
 def put_progress(connection: Connection, latest: Progress) -> None:

@@ -1,11 +1,10 @@
 """Dropping old records, a batch at a time, since each batch holds up every other writer."""
 
-from collections.abc import Mapping
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import Connection, delete, func, select
 
-from reconciler.runtime.settings import whole_number
+from reconciler.home.retention import HighWater, Setting
 from reconciler.runtime.state.activations import OPEN, activations
 from reconciler.runtime.state.approvals import approvals
 from reconciler.runtime.state.database import Database
@@ -19,9 +18,30 @@ MOST_EVENTS = 1_000_000
 _BATCH = 500
 
 
-def retention(environ: Mapping[str, str]) -> timedelta:
-    # A budget's day must stay whole, and it can last 25 hours.
-    return timedelta(days=whole_number(environ, "GEE_RETENTION_DAYS", 30, 2, 36_500))
+def drop_old(database: Database, days: Setting, declared: int | None, now: datetime) -> None:
+    """`declared` is the Fleet's `retention.days`."""
+    days.remember()
+    cutoff = now - timedelta(days=days.kept(declared))
+    with database.read() as connection:
+        if _oldest_charge(connection, now) < cutoff:
+            _dropped_before(days).raise_to(int(cutoff.timestamp()))
+    drop_before(database, cutoff)
+
+
+def spend_kept_since(connection: Connection, days: Setting, declared: int | None, now: datetime) -> datetime:
+    """No record of spend from this time on has been dropped."""
+    cutoff = now - timedelta(days=days.kept(declared))
+    dropped = datetime.fromtimestamp(_dropped_before(days).read(), UTC)
+    return max(dropped, min(cutoff, _oldest_charge(connection, now)))
+
+
+def _dropped_before(days: Setting) -> HighWater:
+    """Remembered, since a longer retention brings nothing back."""
+    return HighWater(days.remembered.home, "spend-dropped-before")
+
+
+def _oldest_charge(connection: Connection, now: datetime) -> datetime:
+    return connection.scalar(select(func.min(charges.c.at))) or now
 
 
 def drop_before(database: Database, cutoff: datetime) -> None:

@@ -20,6 +20,7 @@ from sqlalchemy import (
 
 from reconciler.runtime.state import changes
 from reconciler.runtime.state.activations import Activation
+from reconciler.runtime.state.objectives import objective_sightings
 from reconciler.runtime.state.schema import Moment, Prose, metadata
 from reconciler.runtime.state.spend import Cap
 
@@ -92,7 +93,11 @@ def put(connection: Connection, latest: Collection[ScheduleState]) -> None:
 
 
 def forgive(connection: Connection, gee_uid: str | None) -> None:
-    """End the backoff of one Gee, or of all."""
+    """End the backoff of one Gee, or of all. One that stopped at a limit is woken by its objectives again."""
+    stopped = select(table.c.gee_uid).where(table.c.status == "stopped")
+    if gee_uid:
+        stopped = stopped.where(table.c.gee_uid == gee_uid)
+    connection.execute(delete(objective_sightings).where(objective_sightings.c.gee_uid.in_(stopped)))
     forgiven = update(table).where(table.c.failures > 0).values(failures=0)
     connection.execute(forgiven.where(table.c.gee_uid == gee_uid) if gee_uid else forgiven)
     changes.note(connection)

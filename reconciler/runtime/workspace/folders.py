@@ -71,6 +71,13 @@ def _unused(name: str, taken: set[str]) -> str:
     return next(candidate for candidate in candidates if candidate.lower() not in taken)
 
 
+def remove_workspace(home: Path, gee_uid: str) -> None:
+    """Only for a Gee that is no longer applied."""
+    root = Folders(home, gee_uid).root
+    for folder in (root, root.with_suffix(".abandoned")):
+        remove_tree(folder)
+
+
 def set_aside_if_held(home: Path, gee_uid: str) -> Path | None:
     """Only with the Gee's lease. The other's sandbox follows the folder, so it cannot reach the new one."""
     root = Folders(home, gee_uid).root

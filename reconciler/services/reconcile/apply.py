@@ -11,9 +11,10 @@ from reconciler.actor import Actor
 from reconciler.diagnostics import Forbidden, GeeError, Problems
 from reconciler.git import repository_root, run_git
 from reconciler.home.lock import locked
-from reconciler.home.retention import drop_old_revisions, history_limit
+from reconciler.home.retention import Setting, drop_old_revisions, revisions_setting
 from reconciler.home.staging import Origin, commit_plan, finish_pending
 from reconciler.home.store import Revision, Store
+from reconciler.home.stored import StoredFleet
 from reconciler.locations import LOCK_TIMEOUT
 from reconciler.manifest.sources import DEFAULT_PATH, STDIN
 from reconciler.plan.model import Plan
@@ -91,7 +92,7 @@ def _may_be_outdated(proposal: Proposal) -> bool:
 
 
 def converge(home: Path, proposer: Proposer, origin: Origin, terms: Terms | None = None) -> Applied:
-    terms, store, limit = terms or Terms(), Store(home), history_limit()
+    terms, store, setting = terms or Terms(), Store(home), revisions_setting(home, os.environ)
     if terms.dry_run:
         previewed = preview(home, proposer)
         _check(previewed, terms)
@@ -100,7 +101,7 @@ def converge(home: Path, proposer: Proposer, origin: Origin, terms: Terms | None
     proposal = None if store.unfinished else undisturbed(home, proposer)
     if proposal and not proposal.unfinished:
         _check(proposal, terms)
-        if not proposal.plan.changes:
+        if not proposal.makes_revision:
             return Applied(proposal)
     created = not home.exists()
     with locked(home, origin.command, terms.lock_timeout, terms.tell):
@@ -108,16 +109,28 @@ def converge(home: Path, proposer: Proposer, origin: Origin, terms: Terms | None
         if not proposal or _may_be_outdated(proposal):
             proposal = proposer(home)
             _check(proposal, terms)
-        if not proposal.plan.changes:
+        if not proposal.makes_revision:
             return Applied(proposal, None, recovered)
         plan, resources = proposal.plan, proposal.fleet.resources
         with drained(plan, proposal.before, terms.tell):
             revision = commit_plan(plan, proposal.before, resources, origin, proposal.inputs)
         try:
-            drop_old_revisions(store, limit)
+            drop_old_revisions(store, _revisions_to_keep(setting, proposal, origin))
         except (GeeError, OSError) as error:
             terms.tell(f"The apply is complete, but old revisions could not be dropped: {error}")
     return Applied(proposal, revision, recovered, created)
+
+
+def _revisions_to_keep(setting: Setting, proposal: Proposal, origin: Origin) -> int:
+    setting.remember()
+    declared, earlier = proposal.fleet.settings.retention.revisions, len(proposal.before.store.numbers()) - 1
+    if origin.command == "rollback":  # Going back past a longer retention must not drop the way forward.
+        return max(setting.kept(declared), earlier)
+    unset = not (declared or setting.asked or setting.remembered.read())
+    if unset and earlier > setting.default and not StoredFleet(proposal.before).settings.retention.revisions:
+        # Only a longer limit can have left so many, under a gee that did not yet remember it.
+        setting.remembered.raise_to(earlier)
+    return setting.kept(declared)
 
 
 def apply(home: Home, actor: Actor, request: Request, terms: Terms, checkout: Checkout) -> Applied:

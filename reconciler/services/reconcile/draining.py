@@ -4,9 +4,10 @@ import os
 import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
+from reconciler.home.applied import AppliedFleet
 from reconciler.home.store import Snapshot
+from reconciler.home.stored import StoredFleet
 from reconciler.plan.model import Plan
 from reconciler.runtime.folder_moves import announced
 from reconciler.runtime.state.location import has_state
@@ -29,17 +30,17 @@ def drained(plan: Plan, before: Snapshot, tell: Callable[[str], None]) -> Iterat
     home = before.store.home
     with announced(home, uids):
         if has_state(home, os.environ):
-            _wait_for(home, uids, tell)
+            _wait_for(before, uids, tell)
         yield
 
 
-def _wait_for(home: Path, uids: Collection[str], tell: Callable[[str], None]) -> None:
+def _wait_for(before: Snapshot, uids: Collection[str], tell: Callable[[str], None]) -> None:
     from reconciler.runtime.activation.lifecycle import sweep
     from reconciler.runtime.host import open_host
     from reconciler.runtime.state import activations
 
     told = set[str]()
-    with open_host(home) as host:
+    with open_host(before.store.home, fleet=AppliedFleet(StoredFleet(before))) as host:
         while True:
             sweep(host)
             # As a writer, it comes after any start that was under way when the notice went up.

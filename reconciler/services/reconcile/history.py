@@ -1,13 +1,15 @@
 """Past revisions: reading them, and going back to one."""
 
 import os
-from functools import partial
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from reconciler.actor import Actor
-from reconciler.diagnostics import NotFound
+from reconciler.diagnostics import Diagnostic, GeeError, NotFound
+from reconciler.home.salvage import Salvaged, is_intact
 from reconciler.home.staging import Origin
-from reconciler.home.store import Revision, Snapshot, Store, overwritten_folder
+from reconciler.home.store import Damaged, Revision, Snapshot, Store, overwritten_folder
 from reconciler.home.stored import StoredFleet
 from reconciler.manifest.load import Manifests
 from reconciler.plan.model import Plan
@@ -22,7 +24,7 @@ from reconciler.services.views import RevisionDetails, RevisionSummary
 
 def revisions(home: Home, actor: Actor) -> list[RevisionSummary]:
     """Oldest first."""
-    return [RevisionSummary(*_summary(one)) for one in kept_revisions(home.path)]
+    return [RevisionSummary(*_summary(one)) for one in Store(home.path).readable()]
 
 
 def revision(home: Home, actor: Actor, number: int) -> RevisionDetails:
@@ -32,14 +34,13 @@ def revision(home: Home, actor: Actor, number: int) -> RevisionDetails:
 
 
 def rollback(home: Home, actor: Actor, number: int | None, terms: Terms, *, adopt: bool = False) -> Applied:
-    proposer = partial(propose_rollback, number=number, adopt=adopt)
+    def proposer(path: Path) -> Proposal:
+        store = Store(path)
+        if (current := store.current_number()) and not is_intact(store, current):
+            return _propose_recovery(store, number, adopt)
+        return propose_rollback(path, number, adopt=adopt)
+
     return converge(home.path, proposer, Origin("rollback", actor.author), terms)
-
-
-def kept_revisions(home: Path) -> list[Revision]:
-    store = Store(home)
-    current = store.current_number()
-    return [store.revision(number) for number in store.numbers() if number <= current]
 
 
 def _summary(one: Revision) -> tuple[int, str, str, str, str | None, bool, dict[str, int]]:
@@ -60,7 +61,7 @@ def overwritten(home: Path, number: int) -> list[str]:
 def changes_in_git(home: Home, actor: Actor, number: int) -> Plan | None:
     """What the revision changed, with values, if the one before it is still kept."""
     store = Store(home.path)
-    if number - 1 not in store.numbers():
+    if not is_intact(store, number - 1):
         return None
     before, after = StoredFleet(store.at(number - 1)), StoredFleet(store.at(number))
     fleet = ResolvedFleet(Manifests(dict(after.resources)))
@@ -74,8 +75,10 @@ def _last_that_differs(current: Snapshot) -> Snapshot:
         return {key: row.content for key, row in snapshot.rows.items()}
 
     for number in reversed(current.store.numbers()):
-        if number < current.number and fleet(earlier := current.store.at(number)) != fleet(current):
-            return earlier
+        with suppress(Damaged):
+            differs = number < current.number and fleet(current.store.at(number)) != fleet(current)
+            if differs and is_intact(current.store, number):
+                return current.store.at(number)
     raise NotFound(
         "no earlier revision has another fleet, so there is none to go back to", "`gee delete` removes things"
     )
@@ -89,3 +92,21 @@ def propose_rollback(home: Path, number: int | None, *, adopt: bool = False) -> 
     if target.snapshot.number == applied.snapshot.number:
         checked.fleet.keep_gees_of(applied)
     return propose_fleet(applied, checked, Consent(adopt=adopt, mass_prune=True), pinned=target.rows)
+
+
+def _propose_recovery(store: Store, number: int | None, adopt: bool) -> Proposal:
+    """A rollback from a damaged revision: to `number`, or else to the newest that is intact."""
+    damage = f"revision {store.current_number()} is damaged"
+    intact = next((one for one in reversed(store.readable()) if is_intact(store, one.number)), None)
+    if intact is None:
+        raise GeeError(f"{damage}, and no earlier revision is intact", "restore the home from a backup")
+    if number in store.numbers() and not is_intact(store, number):
+        raise GeeError(f"revision {number} is damaged", f"the newest intact revision is {intact.number}")
+    target = StoredFleet(store.at(intact.number if number is None else number))
+    checked = checked_fleet(Manifests(dict(target.resources)), warn_in=set())
+    applied, consent = StoredFleet(Salvaged(store, intact)), Consent(adopt=adopt, mass_prune=True)
+    proposal = propose_fleet(applied, checked, consent, pinned=target.rows)
+    warning = Diagnostic(f"{damage}, so the plan starts from what could be found of it", severity="warning")
+    # It makes a revision even with no changes, and a plan with none does not say what its fleet uses.
+    plan = replace(proposal.plan, uses=tuple(store.revision(target.snapshot.number).uses))
+    return replace(proposal, plan=plan, warnings=(*proposal.warnings, warning))

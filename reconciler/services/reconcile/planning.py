@@ -49,6 +49,10 @@ class Proposal:
     def unfinished(self) -> bool:
         return UNFINISHED in self.warnings
 
+    @property
+    def makes_revision(self) -> bool:
+        return bool(self.plan.changes) or self.before.salvaged
+
 
 Proposer = Callable[[Path], Proposal]
 

@@ -96,11 +96,17 @@ def purge(home: Home, actor: Actor, name: str, terms: Terms) -> list[Archive]:
 
 
 def _erase(home: Path, name: str, terms: Terms) -> list[Archived]:
+    from reconciler.runtime.workspace.folders import remove_workspace
+
     if not Store(home).unfinished:
         archives_named(home, name)  # So that a mistake makes no home.
     with locked(home, "purge", terms.lock_timeout, terms.tell):
         finish_pending(home)
         found = archives_named(home, name)
+        in_use = {row.uid for row in Store(home).current().rows.values()}
         for archived in found:
+            # The workspace goes first: after a kill, the archive is still there to be purged again.
+            if archived.row.uid not in in_use:
+                remove_workspace(home, archived.row.uid)
             LiveHome(home).erase(archived)
     return found

@@ -1,9 +1,10 @@
 """Pull mode: the host makes its home follow a branch, a round at a time."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,7 +15,7 @@ from reconciler.diagnostics import Diagnostic, GeeError
 from reconciler.home.staging import Origin
 from reconciler.home.store import Store
 from reconciler.manifest.git_source import GitSource
-from reconciler.manifest.load import load
+from reconciler.manifest.load import Manifests, load
 from reconciler.plan.model import Plan
 from reconciler.plan.planner import Consent
 from reconciler.resources.repos import Repo
@@ -25,11 +26,13 @@ from reconciler.services.reconcile.apply import Applied, Terms, WideningRefused,
 from reconciler.services.reconcile.history import propose_rollback
 from reconciler.services.reconcile.planning import Proposal, Request, propose
 from reconciler.services.sync.commit_status import CommitStatus
-from reconciler.services.sync.state import MIRROR, note_tip, sole_follower
+from reconciler.services.sync.state import MIRROR, note_tip, release, sole_follower
 from reconciler.text import listing
 
 State = Literal["synced", "held", "refused", "failed", "unreachable"]
-HELD = "the home was rolled back; waiting for a new commit"
+HELD = (
+    "the home was rolled back; waiting for a new commit that changes the manifests, or `gee sync --release`"
+)
 
 
 @dataclass(frozen=True)
@@ -110,17 +113,32 @@ class Follower:
     def _apply(self, commit: str, result: Round) -> Applied:
         # The check is part of the proposal, which is made again if a rollback gets the lock first.
         def proposer(home: Path) -> Proposal:
-            if note_tip(home, commit):
+            if note_tip(home, commit, partial(self._repeats, commit)):
                 raise _RolledBack
-            with GitSource(self.mirror.path, commit) as source:
-                manifests = load(self.target.paths, self.target.overlays, source)
-            return propose(home, Request(manifests, prune=True, consent=self.target.consent))
+            return self._propose(self._load(commit))
 
         def keep(proposal: Proposal) -> None:
             result.refused = proposal.plan
 
         terms = replace(self.terms, refused=keep)
         return converge(self.home, proposer, Origin("sync", self.actor.author, commit), terms)
+
+    def _load(self, commit: str) -> Manifests:
+        with GitSource(self.mirror.path, commit) as source:
+            return load(self.target.paths, self.target.overlays, source)
+
+    def _propose(self, manifests: Manifests) -> Proposal:
+        return propose(self.home, Request(manifests, prune=True, consent=self.target.consent))
+
+    def _repeats(self, commit: str, others: Collection[str]) -> bool:
+        """Raises if the commit is invalid: a typo, and then its correction, must not end a hold."""
+        manifests = self._load(commit)
+        for other in others:
+            with suppress(GeeError):  # Applied from elsewhere, or itself invalid.
+                if _meaning(self._load(other)) == _meaning(manifests):
+                    return True
+        self._propose(manifests)
+        return False
 
     def _repair(self, result: Round) -> None:
         """Drift is repaired even while the branch cannot be applied: a tampered Gee is held until it is."""
@@ -163,6 +181,16 @@ def following(home: Home, actor: Actor, target: Target, terms: Terms) -> Iterato
     mirror = Mirror(path / MIRROR, _repo(target), environ)
     with closing(CommitStatus(target.url, target.status_context, environ)) as status, sole_follower(path):
         yield Follower(path, actor, target, terms, environ, mirror, status)
+
+
+def _meaning(manifests: Manifests) -> object:
+    """Without comments, layout, or which file holds what."""
+    return {key: declared.resource for key, declared in manifests.resources.items()}
+
+
+def release_hold(home: Home, actor: Actor) -> bool:
+    """Let the next round apply the branch in spite of a rollback. Returns whether a `sync` is running."""
+    return release(home.path)
 
 
 def _repo(target: Target) -> Repo:

@@ -35,7 +35,10 @@ def test_a_claim_passes_over_those_who_cannot_start_and_goes_with_its_gee(projec
     project.gee("pause", "worker-1").expect()
     (project.home / "modes/worker-2/guardrails.json").write_text("{}")
     assert (tick(project), tick(project)) == ({"worker-3": "objective"}, {})
-    assert status(project, "worker-3")["reason"] == "fix-it is begun, and it has no heartbeat"
+    assert status(project, "worker-3")["reason"] == (
+        'objective "fix-it" is unfinished, and nothing is scheduled to resume the work;'
+        " run `gee run worker-3`"
+    )
     project.apply(pool(2), objective(claim="one"))
     assert tick(project) == {"worker-2": "objective"}
     project.gee("resume", "--all").expect()
@@ -64,7 +67,7 @@ def test_a_blocked_objective_costs_nothing_until_a_person_reopens_it(project, mo
     project.apply(beating(autonomous=WORKER), objective())
     tick(project)
     clock.advance(hours=5)
-    assert (tick(project), status(project)["reason"]) == ({}, "fix-it is blocked")
+    assert tick(project) == {} and 'objective "fix-it" is blocked' in status(project)["reason"]
     project.gee("objective", "update", "fix-it", "--status", "open").expect()
     assert tick(project) == {"fixer": "objective"}
 

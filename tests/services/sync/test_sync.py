@@ -175,3 +175,43 @@ def test_bad_arguments_are_refused_before_the_home_is_made(project, arguments, s
     err = project.gee("sync", *arguments).expect(2).err
     assert said in err and "hunter2" not in err
     assert not project.home.exists()
+
+
+@pytest.fixture
+def rolled_back(origin, project):
+    for mission in ("Good", "Regretted"):
+        origin.push(mission)
+        origin.sync()
+    project.gee("rollback").expect(0)
+
+
+@pytest.mark.usefixtures("rolled_back")
+def test_a_rollback_holds_through_commits_that_change_no_manifest(origin, project):
+    for path, text in (("README.md", "Hello"), ("manifests/note.yaml", "# A comment")):
+        project.write(path, text)
+        project.commit()
+        assert (origin.sync()["state"], origin.running()) == ("held", "Good")
+    origin.push("Regretted", team("red", gees=["nobody"]))
+    assert origin.sync(code=2)["state"] == "failed"
+    origin.push("Regretted")
+    assert (origin.sync()["state"], origin.running()) == ("held", "Good")
+    assert (origin.sync("--release")["state"], origin.running()) == ("synced", "Regretted")
+    assert origin.sync()["state"] == "synced"
+    project.gee("rollback").expect(0)
+    assert origin.sync()["state"] == "held"
+
+
+@pytest.mark.usefixtures("rolled_back")
+def test_a_release_reaches_the_sync_that_is_running(origin, project):
+    with sole_follower(project.home):
+        assert "next round" in project.gee("sync", ".", "--release").expect(0).err
+    assert (origin.sync()["state"], origin.running()) == ("synced", "Regretted")
+
+
+def test_what_something_else_applied_stays_rolled_back_through_another_commit(origin, project):
+    for mission in ("Good", "Regretted"):
+        origin.push(mission)
+        project.apply()
+    project.gee("rollback").expect(0)
+    project.commit("Change no manifest")
+    assert (origin.sync()["state"], origin.running()) == ("held", "Good")

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from reconciler.diagnostics import GeeError
 from reconciler.home.applied import AppliedFleet, AppliedGee
+from reconciler.home.runtime_files import HomeFolder
 from reconciler.runtime.agent.briefing import (
     ReadAccess,
     joined,
@@ -27,7 +28,6 @@ from reconciler.runtime.features.comms.mailbox import (
 )
 from reconciler.runtime.limits import spare_bytes
 from reconciler.runtime.state import receipts
-from reconciler.safe_files import HomeFolder
 from reconciler.text import shorten
 
 MAX_NEW_BYTES = 40_000

@@ -9,9 +9,9 @@ from typing import Literal, NamedTuple, Self
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationError
 
 from reconciler.home.applied import AppliedGee
+from reconciler.home.runtime_files import HomeFolder
 from reconciler.layout.paths import COMMS_FILES
 from reconciler.locations import STATE_FOLDER
-from reconciler.safe_files import HomeFolder
 
 INBOX, OUTBOX, BULLETIN = COMMS_FILES
 MAX_CHARACTERS = 8_000

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from reconciler.diagnostics import NotFound
 from reconciler.home.applied import AppliedGee
+from reconciler.home.runtime_files import HomeFolder
 from reconciler.layout.seeds import starting_identity
 from reconciler.runtime import sections
-from reconciler.safe_files import HomeFolder
 from reconciler.text import shorten
 
 FILE, HISTORY = "identity.md", "identity_history"

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 
 from reconciler.home.applied import AppliedGee
+from reconciler.home.runtime_files import HomeFolder
 from reconciler.layout import paths, seeds
 from reconciler.runtime.context.models import ModelAccess
 from reconciler.runtime.context.side_calls import SideCall, tagged
@@ -16,7 +17,6 @@ from reconciler.runtime.host import Host
 from reconciler.runtime.state import activations, growth
 from reconciler.runtime.state.growth import Distillation
 from reconciler.runtime.state.payloads import Payload
-from reconciler.safe_files import HomeFolder
 from reconciler.text import count, prose, shorten
 
 FILE, BELIEFS = "subconscious.md", paths.PROSE_FILES["beliefs"]

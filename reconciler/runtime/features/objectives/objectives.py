@@ -12,12 +12,13 @@ from sqlalchemy import Connection
 from reconciler.diagnostics import Forbidden, GeeError, NotFound, suggest
 from reconciler.home.applied import AppliedFleet, AppliedGee, AppliedObjective
 from reconciler.resources.base import as_name
+from reconciler.resources.kinds import Key
 from reconciler.resources.specs import ObjectiveSpec, Priority
 from reconciler.runtime.state import objectives as stored
 from reconciler.runtime.state import pulls
-from reconciler.runtime.state.objectives import Created, Note, Progress
+from reconciler.runtime.state.objectives import CLOSED, Created, Note, Progress
 
-CLOSED = ("done", "cancelled")
+_GROUPS = {"teams": "Team", "endeavors": "Endeavor"}
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,24 @@ def everything(connection: Connection, fleet: AppliedFleet) -> list[Objective]:
     return _joined(connection, fleet, fleet.objectives.values(), stored.created(connection))
 
 
+def all_open(connection: Connection, fleet: AppliedFleet) -> list[Objective]:
+    """Most urgent first. Finished ones pile up, so whatever runs often asks for these."""
+    declared = _still_open(connection, fleet.objectives.values())
+    return _joined(connection, fleet, declared, stored.created(connection, only_open=True))
+
+
+def scheduled(connection: Connection, fleet: AppliedFleet) -> list[Objective]:
+    """Those that reopen on a schedule, which only a manifest can set."""
+    declared = (one for one in fleet.objectives.values() if one.spec.schedule and not one.spec.closed)
+    return _joined(connection, fleet, declared, ())
+
+
+def _still_open(connection: Connection, declared: Iterable[AppliedObjective]) -> list[AppliedObjective]:
+    candidates = {one.uid: one for one in declared if not one.spec.closed}
+    closed = stored.closed_among(connection, candidates)
+    return [one for uid, one in candidates.items() if uid not in closed]
+
+
 def find(connection: Connection, fleet: AppliedFleet, name: str) -> Objective:
     known = {objective.name: objective for objective in everything(connection, fleet)}
     if name not in known:
@@ -57,12 +76,14 @@ def find(connection: Connection, fleet: AppliedFleet, name: str) -> Objective:
 
 def assigned_to(connection: Connection, fleet: AppliedFleet, gee: AppliedGee) -> list[Objective]:
     """Whatever their status, and whoever has claimed them. Most urgent first."""
-    created = [one for one in stored.created(connection) if reaches(one.assign, gee)]
+    created = [one for one in stored.created(connection) if reaches(one.assign, fleet, gee)]
     return _joined(connection, fleet, fleet.objectives_for(gee), created)
 
 
 def open_for(connection: Connection, fleet: AppliedFleet, gee: AppliedGee) -> list[Objective]:
-    return workable(assigned_to(connection, fleet, gee), gee.uid)
+    created = [one for one in stored.created(connection, only_open=True) if reaches(one.assign, fleet, gee)]
+    declared = _still_open(connection, fleet.objectives_for(gee))
+    return workable(_joined(connection, fleet, declared, created), gee.uid)
 
 
 def workable(assigned: Iterable[Objective], gee_uid: str) -> list[Objective]:
@@ -155,30 +176,48 @@ def _joined(
         # A manifest may take the name later; both must stay within reach.
         name = f"{one.name}-{one.uid[:6]}" if one.name in fleet.objectives else one.name
         rows.append((one.uid, name, ObjectiveSpec.model_validate(one.spec), one))
-    progress = stored.progress(connection, [uid for uid, *_ in rows] if len(rows) < 500 else None)
+    progress = stored.progress(connection, [uid for uid, *_ in rows])
     found = [
         Objective(uid, name, spec, progress.get(uid, Progress(uid)), made) for uid, name, spec, made in rows
     ]
     return sorted(found, key=lambda one: (-get_args(Priority).index(one.spec.priority), one.name))
 
 
-def reaches(assign: dict[str, Any], gee: AppliedGee) -> bool:
-    return bool(
-        assign["all"]
-        or gee.uid in assign["gees"]
-        or set(gee.spec.teams) & set(assign["teams"])
-        or set(gee.spec.endeavors) & set(assign["endeavors"])
+def reaches(assign: dict[str, Any], fleet: AppliedFleet, gee: AppliedGee) -> bool:
+    if assign["all"] or gee.uid in assign["gees"]:
+        return True
+    return any(
+        _group_uid(fleet, kind, name) == _group_uid(fleet, kind, assigned)
+        for field, kind in _GROUPS.items()
+        for assigned in assign[field]
+        for name in getattr(gee.spec, field)
     )
 
 
+def pin_groups(connection: Connection, fleet: AppliedFleet) -> None:
+    """Format 1 stored teams and endeavors by name, which can be followed through only one rename."""
+    for one in stored.created(connection, only_open=True):
+        uids = {
+            field: [_group_uid(fleet, kind, each) for each in one.assign[field]]
+            for field, kind in _GROUPS.items()
+        }
+        if one.assign | uids != one.assign:
+            stored.put_created(connection, replace(one, assign=one.assign | uids))
+
+
+def _group_uid(fleet: AppliedFleet, kind: str, name_or_uid: str) -> str:
+    return fleet.uids.get(Key(kind, name_or_uid), name_or_uid)
+
+
 def _assignment(fleet: AppliedFleet, assignees: Sequence[str]) -> dict[str, Any]:
-    """From `NAME`, `team:NAME`, `endeavor:NAME` and `all`. A Gee is kept by uid, to follow a rename."""
+    """From `NAME`, `team:NAME`, `endeavor:NAME` and `all`. Each is kept by uid, to follow a rename."""
     choices: dict[str, list[tuple[str, str]]] = {"all": []}
     for gee in fleet.gees.values():
         for name in {gee.name, gee.spec.declared_as}:
             choices.setdefault(name, []).append(("gees", gee.uid))
-        choices |= {f"team:{team}": [("teams", team)] for team in gee.spec.teams}
-        choices |= {f"endeavor:{name}": [("endeavors", name)] for name in gee.spec.endeavors}
+        for field, kind in _GROUPS.items():
+            for name in getattr(gee.spec, field):
+                choices[f"{kind.lower()}:{name}"] = [(field, _group_uid(fleet, kind, name))]
     assign: dict[str, Any] = {"all": "all" in assignees, "gees": [], "teams": [], "endeavors": []}
     for assignee in assignees:
         if assignee not in choices:

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from reconciler.resources.kinds import Key
 from reconciler.runtime.agent.tool import RunTool, ToolError, ToolInput, ToolResult
 from reconciler.runtime.features.objectives import objectives
 from reconciler.text import listing
@@ -28,9 +29,12 @@ class UpdateObjective(RunTool[UpdateObjectiveInput]):
         run, now = self._run, self._run.host.clock.now()
         with run.control.transaction() as connection:
             mine = {one.name: one for one in objectives.open_for(connection, run.fleet, run.gee)}
-            if call.objective not in mine:
+            # The prompt may be older than a rename.
+            uid = run.fleet.uids.get(Key("Objective", call.objective))
+            meant = mine.get(call.objective) or next((one for one in mine.values() if one.uid == uid), None)
+            if meant is None:
                 raise ToolError(f"'{call.objective}' is not open for you. Yours: {listing(mine) or 'none'}")
-            objective = objectives.claim(connection, mine[call.objective], run.gee)
+            objective = objectives.claim(connection, meant, run.gee)
             if call.note.strip():
                 objectives.add_note(connection, objective, run.mask(call.note), run.gee.name, now)
             if call.status:

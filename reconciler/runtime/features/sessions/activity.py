@@ -13,6 +13,7 @@ from typing import NamedTuple
 from pydantic import Field
 
 from reconciler.home.applied import AppliedGee
+from reconciler.home.runtime_files import HomeFolder
 from reconciler.locations import STATE_FOLDER
 from reconciler.runtime.clock import stamp
 from reconciler.runtime.context.run import Run
@@ -24,7 +25,6 @@ from reconciler.runtime.state.payloads import CallFinished
 from reconciler.runtime.workspace.folders import Checkout
 from reconciler.runtime.workspace.mirror import BASE
 from reconciler.runtime.workspace.workspace import Workspace
-from reconciler.safe_files import HomeFolder
 from reconciler.text import listing, shorten, visible
 
 MAX_SHOWN = 30
