@@ -63,6 +63,7 @@ __all__ = [
     "apply",
     "approvals",
     "approve",
+    "backup",
     "beliefs",
     "can_i",
     "cancel",
@@ -95,6 +96,7 @@ __all__ = [
     "refresh_identity",
     "reset_beliefs",
     "resolve",
+    "restore",
     "resume",
     "review",
     "rollback",
@@ -438,6 +440,20 @@ def doctor(*, online: bool = False, home: PathLike | None = None) -> list[views.
     from reconciler.services.doctor import doctor
 
     return _call(doctor, home, online)
+
+
+def backup(file: PathLike, *, home: PathLike | None = None) -> views.BackedUp:
+    from reconciler.services.backups import backup
+
+    return _call(backup, home, file)
+
+
+def restore(
+    file: PathLike | None = None, *, empty: bool = False, home: PathLike | None = None
+) -> views.Restored:
+    from reconciler.services.backups import restore
+
+    return _call(restore, home, file, empty=empty)
 
 
 # Objectives and messages

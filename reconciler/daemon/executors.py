@@ -5,6 +5,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Protocol
 
 from reconciler.daemon.faults import survived
@@ -14,6 +15,7 @@ from reconciler.runtime.activation.lifecycle import close
 from reconciler.runtime.host import Host
 from reconciler.runtime.scheduler.starting import Job, start
 from reconciler.runtime.state import activations
+from reconciler.runtime.state.activations import Fenced
 from reconciler.runtime.workspace.folders import set_aside_if_held
 
 log = logging.getLogger(__name__)
@@ -50,6 +52,10 @@ class Worker:
     def load(self) -> int:
         return len(self._tickets)
 
+    @property
+    def accepting(self) -> bool:
+        return self._accepting
+
     def take(self, job: Job) -> bool:
         """Returns as soon as the activation has begun, or has turned out not to be due."""
         with self._starting:
@@ -82,9 +88,8 @@ class Worker:
         host = self._host
         with host.database.write() as connection:
             for ticket in list(self._tickets.values()):
-                activation = activations.get(connection, ticket.lease.activation_id)
-                if (activation.status, activation.token) == ("running", ticket.lease.token):
-                    now = host.clock.now()
+                with suppress(Fenced):
+                    activation, now = activations.check(connection, ticket.lease), host.clock.now()
                     ended = activation.cut_short("its daemon was stopped", now)
                     close(connection, activation, ended.status, ended.reason, now)
 

@@ -16,7 +16,6 @@ from reconciler.daemon.signals import stopped_by_signals
 from reconciler.diagnostics import Unavailable, install_extra
 from reconciler.runtime.gee_code_daemon import refuse_beside_gee_code
 from reconciler.runtime.host import Host, open_host
-from reconciler.runtime.state import binding
 
 log = logging.getLogger(__name__)
 
@@ -66,8 +65,6 @@ def _executor(host: Host, worker: Worker) -> Executor:
         return LocalExecutor(worker)
     with _from_the_extra("a daemon with GEE_DATABASE_URL"):
         from reconciler.daemon.cluster import ClusterExecutor
-    with host.database.write() as connection:
-        binding.bind(connection, host.home)
     return ClusterExecutor(host, worker)
 
 

@@ -10,6 +10,7 @@ from reconciler.diagnostics import GeeError
 from reconciler.forge.settings import require_forge_settings
 from reconciler.home.applied import AppliedFleet, load_applied
 from reconciler.resources.base import Secret
+from reconciler.runtime.activation.disk import room, shortage
 from reconciler.runtime.activation.readiness import unsound
 from reconciler.runtime.clock import stamp
 from reconciler.runtime.gee_code_daemon import gee_code_daemon
@@ -53,6 +54,7 @@ def _examine(home: Path, environ: Mapping[str, str], online: bool) -> Iterator[F
     yield Finding("home", "ok", f"{home}: revision {fleet.revision}, {count(len(fleet.gees), 'Gee')}")
     if other := gee_code_daemon(home, environ):
         yield Finding("Gee-Code", "warning", other.message, other.diagnostics[0].remedy)
+    yield _disk(home, environ)
     yield _try("runtime state", partial(_database, home, environ))
     gees = [gee.spec for gee in fleet.gees.values()]
     for mode in sorted({gee.runtime.sandbox for gee in gees}):
@@ -95,6 +97,17 @@ def _tried_key(environ: Mapping[str, str]) -> Finding:
         return Finding("API key", "error", host_masker(environ)(error.message), error.diagnostics[0].remedy)
     untried = "set, but it could not be tried: the server does not list its models"
     return Finding("API key", "warning", untried, "check ANTHROPIC_BASE_URL")
+
+
+def _disk(home: Path, environ: Mapping[str, str]) -> Finding:
+    try:
+        left = room(home, environ)
+    except GeeError as error:
+        return Finding("disk", "error", error.message, error.diagnostics[0].remedy)
+    if not left.is_low:
+        return Finding("disk", "ok", str(left))
+    short = shortage(home, left)
+    return Finding("disk", "error", f"{short.message}: it has {left}", short.diagnostics[0].remedy)
 
 
 def _database(home: Path, environ: Mapping[str, str]) -> str:

@@ -8,9 +8,11 @@ from sqlalchemy import Connection
 
 from reconciler.actor import Actor
 from reconciler.diagnostics import GeeError
+from reconciler.runtime.activation.disk import check_room
 from reconciler.runtime.activation.readiness import check_runnable, unsound
 from reconciler.runtime.clock import start_of_day
 from reconciler.runtime.folder_moves import being_moved
+from reconciler.runtime.host import Host
 from reconciler.runtime.scheduler.decisions import Move, Wait
 from reconciler.runtime.scheduler.roster import Member
 from reconciler.runtime.scheduler.situation import Situation
@@ -69,7 +71,7 @@ def _status(home: Home, wanted: set[str] | None) -> FleetStatus:
         """What a daemon's host lacks is known only from the daemon: this shell may have other settings."""
         if member.gee.uid in moving:
             return "an apply is renaming or removing it"
-        return _obstacle_anywhere(member) or (situation.schedule_state(member).held if watching else "")
+        return _obstacle_anywhere(host, member) or (situation.schedule_state(member).held if watching else "")
 
     delay = "" if watching else "; no daemon is running"
     if len(running) >= most:
@@ -129,11 +131,12 @@ def _described(member: Member, move: Move, delay: str, now: datetime) -> tuple[s
     return move
 
 
-def _obstacle_anywhere(member: Member) -> str:
+def _obstacle_anywhere(host: Host, member: Member) -> str:
     if tampering := unsound(member.gee):
         return tampering
     try:
         check_runnable(member.fleet, member.gee)
+        check_room(host, member.gee)
     except GeeError as error:
         return error.message
     return ""

@@ -290,6 +290,28 @@ class Finding(View):
     remedy: str = ""
 
 
+@dataclass(frozen=True)
+class BackedUp(View):
+    file: Path
+    taken_at: datetime
+    revision: int
+    records: int
+    files: int
+
+
+@dataclass(frozen=True)
+class Restored(View):
+    """`file` and `taken_at` are None if the state was started afresh."""
+
+    file: Path | None
+    taken_at: datetime | None
+    database: str
+    files: bool
+    """Whether the home's files were put back too."""
+    replaced: Path | None
+    """Where the state that it replaced is kept."""
+
+
 # Objectives and messages
 
 

@@ -26,9 +26,10 @@ from reconciler.runtime.host import Host
 from reconciler.runtime.llm.conversation import Conversation
 from reconciler.runtime.llm.headline import headline
 from reconciler.runtime.state import activations, approvals
-from reconciler.runtime.state.activations import Fenced, Status
+from reconciler.runtime.state.activations import Activation, Fenced, Status
 from reconciler.runtime.state.approvals import Approval, Question
 from reconciler.runtime.state.database import DatabaseUnavailable
+from reconciler.runtime.state.outages import retried
 from reconciler.runtime.state.payloads import ApprovalRequested
 from reconciler.runtime.state.spend import Cap
 from reconciler.runtime.stops import OutOfBudget, Stop
@@ -66,7 +67,10 @@ def execute(host: Host, ticket: Ticket, watcher: Watcher = NOBODY, chat: str | N
             return _conclude(run, Work(run, ticket.wake, saved.conversation if saved else None))
     except Fenced as fenced:
         with host.database.read() as connection:
-            ended = activations.get(connection, run.id).cut_short(str(fenced), host.clock.now())
+            found = activations.find(connection, run.id)
+        if found is None:  # A restore has replaced the records.
+            return Outcome(run.id, "interrupted", str(fenced))
+        ended = found.cut_short(str(fenced), host.clock.now())
         return Outcome(run.id, ended.status, ended.reason, result=ended.result)
 
 
@@ -75,8 +79,7 @@ def _conclude(run: Run, work: Work) -> Outcome:
         result = run.mask(work.do())
         if not run.states.of(SessionState).chat:
             if run.gee.spec.autonomous.delivery_channels:
-                with run.host.database.write() as connection:
-                    activations.keep_outcome(connection, run.control.lease, "done", _UNDELIVERED, result)
+                _keep_outcome(run, "done", _UNDELIVERED, result)
             deliver(run, result)
     except NeedsApproval as needed:
         return _suspend(run, needed.question, work.conversation)
@@ -95,10 +98,18 @@ def _conclude(run: Run, work: Work) -> Outcome:
     return _finish(run, "done", result=result)
 
 
+@retried
+def _keep_outcome(run: Run, status: Status, reason: str, result: str) -> Activation:
+    with run.host.database.write() as connection:
+        activations.keep_outcome(connection, run.control.lease, status, reason, result)
+        return replace(activations.get(connection, run.id), status=status)
+
+
 def how_to_decide(approval: Approval) -> str:
     return f"`gee approve {approval.id}` or `gee deny {approval.id}`"
 
 
+@retried
 def _suspend(run: Run, question: Question, conversation: Conversation) -> Outcome:
     lease, call = run.control.lease, headline(question.tool, question.input)
     saved = suspended_form(conversation, run.states, run.mask)
@@ -124,14 +135,12 @@ def _suspend(run: Run, question: Question, conversation: Conversation) -> Outcom
     return Outcome(run.id, "waiting", f"approval {approval.id}: {call}", how, approval=approval)
 
 
+@retried
 def _finish(
     run: Run, status: Status, reason: str = "", *, remedy: str = "", result: str = "", cap: Cap | None = None
 ) -> Outcome:
     lease, reason = run.control.lease, run.mask(reason)
-    with run.host.database.write() as connection:
-        activations.keep_outcome(connection, lease, status, reason, result)
-        ended = replace(activations.get(connection, run.id), status=status)
-    ending = Ending(ended, allowed_tools(run.gee.spec))
+    ending = Ending(_keep_outcome(run, status, reason, result), allowed_tools(run.gee.spec))
     for feature in reversed(FEATURES):
         with suppress(KeyboardInterrupt):  # The work is over, so Ctrl-C now only cuts a hook short.
             feature.before_end(run, ending)

@@ -4,6 +4,7 @@ from typing import Literal
 
 from reconciler.diagnostics import Conflict
 from reconciler.home.applied import AppliedFleet, AppliedGee
+from reconciler.runtime.activation.disk import check_room
 from reconciler.runtime.host import Host
 from reconciler.runtime.llm.access import check_settings
 from reconciler.runtime.llm.prices import find_model, model_name
@@ -35,6 +36,7 @@ def check_runnable(fleet: AppliedFleet, gee: AppliedGee) -> None:
 def preflight(host: Host, fleet: AppliedFleet, gee: AppliedGee) -> None:
     """Raise for whatever this host plainly lacks, before anything is started or used up."""
     check_runnable(fleet, gee)
+    check_room(host, gee)
     if host.client is None:
         check_settings(host.environ)
     for credential in gee.spec.credentials.values():

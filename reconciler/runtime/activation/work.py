@@ -5,6 +5,7 @@ from contextlib import ExitStack, suppress
 from reconciler.diagnostics import GeeError
 from reconciler.resources.base import Secret
 from reconciler.runtime.activation.chat import Chat
+from reconciler.runtime.activation.disk import disk_watched
 from reconciler.runtime.activation.features import FEATURES, build_tools
 from reconciler.runtime.activation.prompt import opening_message, system_prompt
 from reconciler.runtime.activation.readiness import preflight
@@ -38,6 +39,7 @@ class Work:
         if chat and not self._resuming:
             self.conversation = chat.session.conversation(run.mask)
         with ExitStack() as cleanup:
+            cleanup.enter_context(disk_watched(run))
             kit = self._open(cleanup)
             gate = Gate(kit, build_tools(kit))
             if not self._resuming:

@@ -22,6 +22,7 @@ from reconciler.runtime.state import activations, approvals
 from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.approvals import Approval, Question
 from reconciler.runtime.state.database import DatabaseUnavailable
+from reconciler.runtime.state.outages import retried
 from reconciler.runtime.state.payloads import Called, CallFinished, Verdict
 from reconciler.runtime.stops import Stop
 from reconciler.secrets import masked
@@ -102,11 +103,7 @@ class Gate:
         run = self.run
         run.subject.refresh()
         run.control.check()
-        with run.host.database.read() as connection:
-            activation = run.control.fence(connection)
-            earlier = next(
-                (one for one in approvals.open_for(connection, run.id) if one.call_id == call.id), None
-            )
+        activation, earlier = self._standing(call)
         if (continuation := run.states.of(Continuation)).jobs:
             # The first call after the wait is the one that waited. It was judged and counted then.
             result = self._execute(call) if call.name in self._offered else None
@@ -117,6 +114,12 @@ class Gate:
         ruling = self._rule_on(call, _answer_in(earlier), activation.blanket_approver)
         self._record(call, ruling, earlier)
         return self._execute(call) if ruling.runs else ToolResult(run.mask(ruling.reason), is_error=True)
+
+    @retried
+    def _standing(self, call: ToolCall) -> tuple[Activation, Approval | None]:
+        with self.run.host.database.read() as connection:
+            asked = (one for one in approvals.open_for(connection, self.run.id) if one.call_id == call.id)
+            return self.run.control.fence(connection), next(asked, None)
 
     def _check_actions(self, activation: Activation) -> None:
         most = self.run.subject.limits.max_actions_per_activation
@@ -203,6 +206,7 @@ class Gate:
                 activations.change(connection, run.id, blanket_approver=decision.by)
         return decision
 
+    @retried
     def _record(self, call: ToolCall, ruling: _Ruling, earlier: Approval | None) -> None:
         """The record comes first: a call that is not in the trail has not run."""
         run = self.run
@@ -237,7 +241,8 @@ class Gate:
             arguments = tool.parse(call.input)
             tool.check(arguments)
             writes = tool.writes(arguments)
-            result = tool.run(arguments)
+            # What only reads, or keeps notes, does no harm if the database's restart makes it run twice.
+            result = (tool.run if writes or tool.name == "Task" else retried(tool.run))(arguments)
         except DatabaseUnavailable:
             raise
         except (ToolError, GeeError) as error:

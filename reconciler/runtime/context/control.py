@@ -57,6 +57,26 @@ class Control:
         for stop in self._stoppers:
             stop()
 
+    @contextmanager
+    def watched_by(self, look: Callable[[], float]) -> Iterator[None]:
+        """Call `look` from a thread. It returns the seconds until its next call, or raises to end work."""
+        over = threading.Event()
+
+        def watch() -> None:
+            try:
+                while not over.wait(look()):
+                    pass
+            except Exception as reason:
+                self.interrupt(reason)
+
+        thread = threading.Thread(target=watch, daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            over.set()
+            thread.join()
+
     def fence(self, connection: Connection) -> Activation:
         """Raise unless this process may still act. Call it in the transaction that records the act."""
         activation = activations.check(connection, self.lease)

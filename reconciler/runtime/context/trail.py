@@ -13,6 +13,7 @@ from reconciler.runtime.context.watcher import NOBODY, Watcher
 from reconciler.runtime.notices import Sent, notify, queue_notice, send_queued
 from reconciler.runtime.state import events, problems
 from reconciler.runtime.state.events import Event
+from reconciler.runtime.state.outages import retried
 from reconciler.runtime.state.payloads import Payload, Skipped, Warned
 from reconciler.runtime.state.problems import Problem
 from reconciler.runtime.stops import Stop
@@ -30,6 +31,7 @@ class Trail:
         now = self.subject.host.clock.now()
         return events.record(connection, self.subject.source, now, payload, summary, self.mask)
 
+    @retried
     def record(self, payload: Payload, summary: str) -> None:
         with self.subject.host.database.write() as connection:
             event = self.log(connection, payload, summary)
@@ -38,6 +40,7 @@ class Trail:
     def warn(self, text: str) -> None:
         self.record(Warned(), text)
 
+    @retried
     def problem(self, topic: str, message: str, remedy: str) -> None:
         """Warn of what keeps the Gee from its job. `status` shows it until an activation does not meet it."""
         with self.subject.host.database.write() as connection:

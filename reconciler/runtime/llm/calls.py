@@ -11,6 +11,7 @@ from reconciler.runtime.llm.messages import Broken, Client, ModelError, Reply, R
 from reconciler.runtime.llm.prices import Model
 from reconciler.runtime.state import spend
 from reconciler.runtime.state.database import Database
+from reconciler.runtime.state.outages import retried
 from reconciler.runtime.state.payloads import ModelReplied, Payload, ReplyLost, Retried
 from reconciler.runtime.state.spend import MICRO, Tokens
 from reconciler.text import dollars
@@ -79,6 +80,7 @@ class Meter:
         self._settle(held, model, reply, purpose)
         return reply
 
+    @retried
     def _reserve(self, model: Model, request: Request, purpose: str) -> Reservation:
         while True:
             self.caller.check()
@@ -89,6 +91,7 @@ class Meter:
                 return held
             self._wait(_POLL_SECONDS)
 
+    @retried
     def _write_off(self, held: Reservation, *, billed: bool) -> None:
         with self.database.write() as connection:
             if billed:
@@ -99,6 +102,7 @@ class Meter:
             cost = held.amount / MICRO
             self.caller.record(ReplyLost(cost), f"no whole reply; counted as {dollars(cost)}")
 
+    @retried
     def _settle(self, held: Reservation, model: Model, reply: Reply, purpose: str) -> None:
         tokens = reply.tokens
         amount = model.cost(tokens)

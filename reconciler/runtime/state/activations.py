@@ -143,6 +143,10 @@ def get(connection: Connection, activation_id: str) -> Activation:
     return _where(connection, activations.c.id == activation_id)[0]
 
 
+def find(connection: Connection, activation_id: str) -> Activation | None:
+    return next(iter(_where(connection, activations.c.id == activation_id)), None)
+
+
 def recent(connection: Connection, gee_uid: str, most: int = 10) -> list[Activation]:
     """Newest first."""
     return _where(connection, activations.c.gee_uid == gee_uid, most=most)
@@ -215,7 +219,9 @@ def begin(
 
 def check(connection: Connection, lease: Lease) -> Activation:
     """The fence. Call it in the transaction that records an act, before the act."""
-    activation = get(connection, lease.activation_id)
+    activation = find(connection, lease.activation_id)
+    if activation is None:
+        raise Fenced("the state was restored from a backup")
     if activation.status != "running" or activation.token != lease.token:
         raise Fenced(activation.reason or "another process has taken over the activation")
     return activation

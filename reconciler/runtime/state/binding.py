@@ -1,4 +1,4 @@
-"""A shared home and its Postgres database each keep one token, so that no host can pair them otherwise.
+"""A home and its Postgres database each keep one token, so that no host can pair them otherwise.
 
 With two databases a fleet would have two of every budget, and two homes would undo each other's claims.
 """
@@ -6,39 +6,47 @@ With two databases a fleet would have two of every budget, and two homes would u
 import secrets
 from pathlib import Path
 
-from sqlalchemy import Column, Connection, Table, Text, insert, select
+from sqlalchemy import Column, Connection, Table, Text, delete, insert, select
 
-from reconciler.diagnostics import Conflict
 from reconciler.runtime.state.location import BINDING
 from reconciler.runtime.state.schema import metadata
+
+# The home's copy is a draft until the database has committed its own, so a kill leaves no half of a pair.
+_DRAFT = f"{BINDING}.draft"
 
 binding = Table("binding", metadata, Column("token", Text, nullable=False))
 
 
-def check(connection: Connection, home: Path) -> bool:
-    """Whether the two are bound to each other. Raises if either is bound elsewhere."""
-    file, theirs = home / BINDING, connection.scalar(select(binding.c.token))
-    ours = file.read_text(errors="replace").strip() if file.exists() else None
-    if ours == theirs:
-        return bool(ours)
-    if ours is None:
-        raise Conflict(
-            "the database at GEE_DATABASE_URL belongs to another home", "give each home its own database"
-        )
-    raise Conflict(*bound_elsewhere(home))
+def token(connection: Connection) -> str | None:
+    found: str | None = connection.scalar(select(binding.c.token))
+    return found
 
 
-def bound_elsewhere(home: Path) -> tuple[str, str]:
-    """A message and its remedy."""
-    return (
-        f"the runtime state of {home} is in a Postgres database that this command was not given",
-        "set GEE_DATABASE_URL as on its daemons; or, to start afresh, "
-        f"stop them all and delete {home / BINDING}",
-    )
+def is_bound(connection: Connection, home: Path) -> bool:
+    theirs = token(connection)
+    return theirs is not None and any(theirs == _read(home / name) for name in (_DRAFT, BINDING))
 
 
-def bind(connection: Connection, home: Path) -> None:
-    if not check(connection, home):
-        token = secrets.token_hex(16)
-        connection.execute(insert(binding).values(token=token))
-        (home / BINDING).write_text(f"{token}\n")
+def propose(connection: Connection, home: Path) -> None:
+    """Once this is committed, call `confirm`."""
+    new = secrets.token_hex(16)
+    connection.execute(delete(binding))
+    connection.execute(insert(binding).values(token=new))
+    (home / _DRAFT).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    (home / _DRAFT).write_text(f"{new}\n")
+
+
+def is_unconfirmed(connection: Connection, home: Path) -> bool:
+    return token(connection) != _read(home / BINDING)
+
+
+def confirm(connection: Connection, home: Path) -> None:
+    if is_bound(connection, home) and is_unconfirmed(connection, home):
+        (home / _DRAFT).replace(home / BINDING)
+
+
+def _read(file: Path) -> str | None:
+    try:
+        return file.read_text(errors="replace").strip()
+    except FileNotFoundError:
+        return None

@@ -1,44 +1,32 @@
 """The connection to runtime state: SQLite in the home, or Postgres with GEE_DATABASE_URL."""
 
 import pkgutil
+import sqlite3
+import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from importlib import import_module
 from pathlib import Path
 
 from filelock import FileLock
-from sqlalchemy import (
-    URL,
-    Connection,
-    Engine,
-    MetaData,
-    NullPool,
-    create_engine,
-    event,
-    exc,
-    insert,
-    inspect,
-    make_url,
-    select,
-)
+from sqlalchemy import Connection, MetaData, NullPool, Table, create_engine, exc, insert, inspect, select
 
-from reconciler.diagnostics import GeeError, Unavailable, install_extra
+from reconciler.diagnostics import Conflict, GeeError, Unavailable
 from reconciler.runtime import state
 from reconciler.runtime.state import binding
-from reconciler.runtime.state.location import BINDING, SQLITE_FILE
+from reconciler.runtime.state.engines import postgres_engines, sqlite_engines
+from reconciler.runtime.state.location import BINDING, MARKER, SQLITE_FILE, has_had_state
+from reconciler.runtime.state.outages import retried
 from reconciler.runtime.state.schema import VERSION, metadata, schema_version
 
-_WRITE_LOCK = 0x676565
-# A frozen host must not keep the write lock, and a silent server must not keep a caller.
-_SERVER_OPTIONS = "-c idle_in_transaction_session_timeout=10000 -c lock_timeout=30000"
-_CLIENT_OPTIONS = {
-    "connect_timeout": "10",
-    "tcp_user_timeout": "15000",
-    # One that waits for an answer sends nothing, so only these notice that the server is gone.
-    "keepalives_idle": "5",
-    "keepalives_interval": "3",
-}
+_WRITE_LOCK = "SELECT pg_advisory_xact_lock(6776165)"
+_TURN_SECONDS = 30
+# These describe a database and its processes. Every other table holds the fleet's records.
+_OWN_TABLES = ("schema_version", "binding", "hosts", "changes")
+_WAY_BACK = (
+    "`gee restore FILE` puts a backup back; `gee restore --empty` starts afresh, with every Gee paused"
+)
 
 
 class DatabaseUnavailable(Unavailable):
@@ -49,14 +37,20 @@ class NewerDatabase(DatabaseUnavailable):
     """A newer gee has upgraded it, so this one would misread it."""
 
 
+class StateNotHere(DatabaseUnavailable):
+    """The home's state is lost, damaged or in another database. Going on would forget pauses and spend."""
+
+
 class Database:
     def __init__(
         self, home: Path, url: str | None, read_only: bool, knows_dead: Callable[[str, int], bool]
     ) -> None:
-        self.engine, self._reader = _postgres_engines(url) if url else _sqlite_engines(home / SQLITE_FILE)
+        self.engine, self._reader = postgres_engines(url) if url else sqlite_engines(home / SQLITE_FILE)
         self._home, self._read_only, self._knows_dead = home, read_only, knows_dead
         self._file = None if url else home / SQLITE_FILE
         self._exists = False
+        self._opened_inode: int | None = None
+        self._turn = threading.Lock()
 
     @property
     def label(self) -> str:
@@ -69,9 +63,18 @@ class Database:
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """A connection that cannot write, and waits for no writer."""
-        if not self._exists:
-            self.prepare()
-        with self.failures(), self._reader.connect() if self._exists else _empty() as connection:
+        self._keep_up()
+        with self.failures(), self._connect_reader() if self._exists else _empty() as connection:
+            yield connection
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Connection]:
+        """Like `read`, but every query sees the state as it was at the first."""
+        with self.read() as connection:
+            if connection.dialect.name == "sqlite":
+                connection.exec_driver_sql("BEGIN")
+            else:
+                connection.execution_options(isolation_level="REPEATABLE READ")
             yield connection
 
     @contextmanager
@@ -80,10 +83,16 @@ class Database:
             yield
         except exc.IntegrityError:
             raise
-        except exc.DBAPIError as error:
+        except (exc.DBAPIError, exc.TimeoutError) as error:
+            cause = getattr(error, "orig", "all of this process's connections are busy")
+            message = f"cannot use the runtime state in {self.label}: {' '.join(str(cause).split())}"
+            if getattr(cause, "sqlite_errorcode", 0) & 0xFF in (
+                sqlite3.SQLITE_CORRUPT,
+                sqlite3.SQLITE_NOTADB,
+            ):
+                raise StateNotHere(message, _WAY_BACK) from error
             raise DatabaseUnavailable(
-                f"cannot use the runtime state in {self.label}: {' '.join(str(error.orig).split())}",
-                "check the database and its disk; nothing runs or is spent until it answers",
+                message, "check the database and its disk; nothing runs or is spent until it answers"
             ) from error
 
     @contextmanager
@@ -94,9 +103,28 @@ class Database:
         """
         if self._read_only:
             raise RuntimeError("the runtime state was opened read-only")
+        self._keep_up()
+        with ExitStack() as stack:
+            yield self._begin(stack)
+
+    @contextmanager
+    def taken_over(self) -> Iterator[Connection]:
+        """A transaction that makes an unused Postgres database this home's, wherever its state was."""
         with self._alone() as connection:
-            self._refuse_newer(connection.exec_driver_sql("SELECT version FROM schema_version").scalar())
+            self._refuse_newer(stored := _stored_version(connection))
+            if stored and (binding.token(connection) or _holds_records(connection)):
+                raise Conflict(
+                    f"{self.label} already holds other state", "restore into a new, empty database"
+                )
+            if stored is None:
+                self._create_tables(connection)
+            elif stored < VERSION:
+                from reconciler.runtime.state.migrations import upgrade
+
+                upgrade.migrate(connection, stored)
             yield connection
+            binding.propose(connection, self._home)
+        self.prepare()
 
     def close(self) -> None:
         self.engine.dispose()
@@ -104,11 +132,23 @@ class Database:
 
     def prepare(self) -> None:
         """Create or upgrade it if that is needed. One that is current is only read."""
-        absent = self._file and not self._file.exists()
+        # The home is looked at first, since whoever creates the database marks the home afterwards.
+        expected, moved = self._exists or has_had_state(self._home), (self._home / BINDING).exists()
+        if self._file and moved:
+            raise self._bound_elsewhere()
+        absent = self._file and _inode(self._file) is None
         with self.failures(), nullcontext() if absent else self._reader.connect() as connection:
             stored = _stored_version(connection) if connection else None
             self._refuse_newer(stored)
-            self._check_binding(connection if stored else None)
+            unused, unbound = stored is None, not self._file
+            if connection and stored and not self._file:
+                bound = self._check_binding(connection)
+                unused = not (bound or _holds_records(connection))
+                unbound = not bound or binding.is_unconfirmed(connection, self._home)
+            elif moved:
+                raise self._bound_elsewhere()
+        if unused:
+            self._refuse_empty_start(expected)
         if stored is None and self._read_only:
             return
         if stored != VERSION:
@@ -117,20 +157,66 @@ class Database:
         elif self._file and not self._read_only and not self._is_in_wal_mode():
             with self._in_wal_mode(self._file):  # It was restored from a dump.
                 pass
-        self._exists = True
+        if not self._read_only:
+            self._mark_home(unbound)
+        self._exists, self._opened_inode = True, _inode(self._file) if self._file else None
+
+    def _keep_up(self) -> None:
+        """Open connections would go on using a SQLite file that has been removed, emptied or replaced."""
+        if not self._exists:
+            self.prepare()
+        elif self._file and (self._opened_inode is None or self._opened_inode != _inode(self._file)):
+            self._opened_inode = None
+            self.close()
+            self.prepare()
+
+    @retried
+    def _connect_reader(self) -> Connection:
+        with self.failures():
+            return self._reader.connect()
+
+    @retried
+    def _begin(self, stack: ExitStack) -> Connection:
+        return stack.enter_context(self._checked())
+
+    @contextmanager
+    def _checked(self) -> Iterator[Connection]:
+        with self._alone() as connection:
+            self._refuse_newer(connection.exec_driver_sql("SELECT version FROM schema_version").scalar())
+            # A restore may have moved the fleet to another database since this process began.
+            if not self._file and not binding.is_bound(connection, self._home):
+                raise self._bound_elsewhere()
+            yield connection
 
     @contextmanager
     def _alone(self) -> Iterator[Connection]:
-        with self.failures(), self.engine.connect() as connection:
+        with (
+            nullcontext() if self._file else self._in_turn(),
+            self.failures(),
+            self.engine.connect() as connection,
+        ):
             if self._file:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
                 # Another host may have moved the fleet to Postgres since this process began.
                 if (self._home / BINDING).exists():
-                    raise DatabaseUnavailable(*binding.bound_elsewhere(self._home))
+                    raise self._bound_elsewhere()
             else:
-                connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})")
+                connection.exec_driver_sql(_WRITE_LOCK)
             yield connection
             connection.commit()
+
+    @contextmanager
+    def _in_turn(self) -> Iterator[None]:
+        """This process's writers queue here, so that they do not each hold a connection while they wait."""
+        if not self._turn.acquire(timeout=_TURN_SECONDS):
+            raise DatabaseUnavailable(
+                f"cannot use the runtime state in {self.label}: no turn to write came in {_TURN_SECONDS} s",
+                "check the database; nothing runs or is spent until it answers",
+            )
+        try:
+            yield
+        finally:
+            self._turn.release()
 
     def _refuse_newer(self, stored: int | None) -> None:
         if stored is not None and stored > VERSION:
@@ -140,17 +226,56 @@ class Database:
                 "upgrade gee on this host, and restart its daemon if it has one",
             )
 
-    def _check_binding(self, connection: Connection | None) -> None:
-        if self._file or connection is None:
-            if (self._home / BINDING).exists():
-                raise DatabaseUnavailable(*binding.bound_elsewhere(self._home))
-            return
-        try:
-            binding.check(connection, self._home)
-        except GeeError:
-            # A daemon that is binding the two has written the file, and not yet committed.
-            connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})")
-            binding.check(connection, self._home)
+    def _bound_elsewhere(self) -> StateNotHere:
+        return StateNotHere(
+            f"the runtime state of {self._home} is in a Postgres database that this command was not given",
+            f"set GEE_DATABASE_URL as on its daemons. If that database is lost, {_WAY_BACK}",
+        )
+
+    def _check_binding(self, connection: Connection) -> bool:
+        """Whether the home and the database are bound to each other. Raises if either is bound elsewhere."""
+        if binding.is_bound(connection, self._home):
+            return True
+        if not binding.token(connection) and not (self._home / BINDING).exists():
+            return False
+        connection.exec_driver_sql(_WRITE_LOCK)  # Another process may be binding the two just now.
+        if binding.is_bound(connection, self._home):
+            return True
+        if (self._home / BINDING).exists():
+            raise self._bound_elsewhere()
+        raise Conflict(
+            "the database at GEE_DATABASE_URL belongs to another home", "give each home its own database"
+        )
+
+    def _refuse_empty_start(self, expected: bool) -> None:
+        """This database has nothing in it. That is only right if the home has no state anywhere."""
+        home, earlier = self._home, None
+        if not self._file and _inode(home / SQLITE_FILE):
+            local = Database(home, None, True, self._knows_dead)
+            with closing(local), local.failures(), local._reader.connect() as connection:
+                earlier = _holds_records(connection) if _stored_version(connection) else None
+        if earlier:
+            raise StateNotHere(
+                f"the runtime state of {home} is in {home / SQLITE_FILE}, and {self.label} is empty",
+                "to move it, stop the daemon, run `gee backup FILE` without GEE_DATABASE_URL, "
+                "then `gee restore FILE` with it",
+            )
+        if expected and earlier is None:
+            raise StateNotHere(
+                f"{home} has had runtime state, but {self.label} is missing or empty; "
+                "without it, pauses would lift and finished work would run again",
+                _WAY_BACK,
+            )
+
+    def _mark_home(self, unbound: bool) -> None:
+        if unbound:
+            with self._alone() as connection:
+                if not self._check_binding(connection):
+                    binding.propose(connection, self._home)
+            with self._alone() as connection:
+                binding.confirm(connection, self._home)
+        if not (self._home / MARKER).exists():
+            (self._home / MARKER).touch()
 
     def _is_in_wal_mode(self) -> bool:
         with self.failures(), self._reader.connect() as connection:
@@ -160,7 +285,7 @@ class Database:
     def _in_wal_mode(self, file: Path) -> Iterator[None]:
         file.parent.mkdir(parents=True, exist_ok=True)
         # Changing the journal mode does not wait for other writers, so processes take turns.
-        with FileLock(file.with_suffix(".lock")):
+        with FileLock(file.with_suffix(".wal-lock")):
             if not file.exists():
                 file.touch(mode=0o600)
             with self.failures(), self.engine.connect() as connection:
@@ -168,14 +293,23 @@ class Database:
             yield
 
     def _create(self) -> None:
-        tables = all_tables()
+        all_tables()  # Importing takes a while, which other writers should not wait for.
         with self._alone() as connection:
             stored = _stored_version(connection)
             if stored is None:
-                tables.create_all(connection)
-                connection.execute(insert(schema_version).values(version=VERSION))
+                self._create_tables(connection)
         if stored not in (None, VERSION):  # another version of gee got there first
             self._upgrade()
+
+    def _create_tables(self, connection: Connection) -> None:
+        encoding = "UTF8" if self._file else connection.exec_driver_sql("SHOW server_encoding").scalar()
+        if encoding not in ("UTF8", "SQL_ASCII"):
+            raise GeeError(
+                f"{self.label} has the encoding {encoding}, which cannot hold all that a model may write",
+                "make one with `createdb --encoding UTF8 --template template0`",
+            )
+        all_tables().create_all(connection)
+        connection.execute(insert(schema_version).values(version=VERSION))
 
     def _upgrade(self) -> None:
         """One transaction, so a kill leaves the old format or the new one, and nothing between."""
@@ -221,6 +355,27 @@ def all_tables() -> MetaData:
     return metadata
 
 
+def record_tables() -> list[Table]:
+    """What a backup holds."""
+    return [table for table in all_tables().sorted_tables if table.name not in _OWN_TABLES]
+
+
+def _holds_records(connection: Connection) -> bool:
+    """In any format."""
+    present = set(inspect(connection).get_table_names())
+    names = (table.name for table in record_tables() if table.name in present)
+    return any(connection.exec_driver_sql(f'SELECT 1 FROM "{name}" LIMIT 1').first() for name in names)
+
+
+def _inode(file: Path) -> int | None:
+    """None if it is missing or empty."""
+    try:
+        found = file.stat()
+    except FileNotFoundError:
+        return None
+    return found.st_ino if found.st_size else None
+
+
 def _stored_version(connection: Connection) -> int | None:
     present = inspect(connection).has_table(schema_version.name)
     return connection.scalar(select(schema_version)) if present else None
@@ -233,42 +388,3 @@ def _empty() -> Iterator[Connection]:
         all_tables().create_all(connection, checkfirst=False)
         connection.exec_driver_sql("PRAGMA query_only=ON")
         yield connection
-
-
-def _sqlite_engines(file: Path) -> tuple[Engine, Engine]:
-    """One that writes, and one that cannot."""
-    url = URL.create("sqlite", database=str(file))
-    writer, reader = (create_engine(url, connect_args={"timeout": 30}, max_overflow=-1) for _ in range(2))
-    event.listen(reader, "connect", lambda connection, _: connection.execute("PRAGMA query_only=ON"))
-    return writer, reader
-
-
-def _postgres_engines(address: str) -> tuple[Engine, Engine]:
-    """One that writes, and one that cannot. They share their connections."""
-    writer = _postgres(address)
-    return writer, writer.execution_options(postgresql_readonly=True)
-
-
-def _postgres(address: str) -> Engine:
-    """No message repeats any of an address that was not understood: it may be part of the password."""
-    misspelt = GeeError(
-        "GEE_DATABASE_URL is not a Postgres address",
-        "write postgresql://USER:PASSWORD@HOST/DATABASE, with %40 for any other @",
-    )
-    try:
-        url = make_url(address.strip())
-        if url.get_backend_name() not in ("postgres", "postgresql") or address.count("@") > 1:
-            raise misspelt
-        options = " ".join((*url.normalized_query.get("options", ()), _SERVER_OPTIONS))
-        query = {**_CLIENT_OPTIONS, **url.query, "options": options}
-        return create_engine(
-            url.set(drivername="postgresql+psycopg", query=query),
-            pool_pre_ping=True,
-            max_overflow=-1,
-            # At a stricter level, a writer would see the state as it was before it got the lock.
-            isolation_level="READ COMMITTED",
-        )
-    except (exc.ArgumentError, ValueError):
-        raise misspelt from None
-    except ImportError as error:
-        raise Unavailable("GEE_DATABASE_URL needs the Postgres driver", install_extra("cluster")) from error

@@ -20,6 +20,7 @@ from reconciler.runtime.agent.tool import RunTool, ToolError, ToolInput, Toolkit
 from reconciler.runtime.llm.messages import ToolDefinition
 from reconciler.runtime.sections import one_line
 from reconciler.runtime.state.database import DatabaseUnavailable
+from reconciler.runtime.state.outages import same_patience
 from reconciler.runtime.stops import Cancelled
 from reconciler.text import shorten
 
@@ -123,7 +124,7 @@ class Task(RunTool[TaskInput]):
         return self._combined(call, jobs)
 
     def _together(self, jobs: Sequence[AgentJob]) -> None:
-        with ThreadPoolExecutor(MAX_AT_ONCE) as threads:
+        with ThreadPoolExecutor(MAX_AT_ONCE, initializer=same_patience()) as threads:
             try:
                 failures = [one.exception() for one in [threads.submit(self._advance, job) for job in jobs]]
             except KeyboardInterrupt:

@@ -16,7 +16,7 @@ from reconciler.daemon.cluster import ClusterExecutor
 from reconciler.daemon.executors import Worker
 from reconciler.runtime.host import open_host
 from reconciler.runtime.scheduler.starting import Job
-from reconciler.runtime.state import binding, hosts
+from reconciler.runtime.state import hosts
 from reconciler.runtime.state.database import DatabaseUnavailable
 from reconciler.runtime.state.hosts import Presence
 from tests.support.activations import admitted, fleet, objective, talker
@@ -110,8 +110,7 @@ def test_a_gee_runs_where_its_secret_is_and_claims_and_approvals_cross_hosts(pro
 
 def test_a_shared_home_and_its_database_are_used_with_no_other(project, postgres, monkeypatch, tmp_path):
     project.apply(talker())
-    with open_host(project.home) as host, host.database.write() as connection:
-        binding.bind(connection, project.home)
+    project.gee("pause", "fixer").expect()
     other = Project(project.root, tmp_path / "other")
     other.gee("apply", "--home", other.home).expect()
     assert "belongs to another home" in other.gee("status", "--home", other.home).expect(2).err
@@ -127,11 +126,12 @@ def test_a_shared_home_and_its_database_are_used_with_no_other(project, postgres
 
 def test_a_process_on_sqlite_can_do_nothing_once_the_home_has_moved(project, postgres):
     project.apply(talker())
-    with open_host(project.home, {}) as earlier, open_host(project.home) as host:
-        with host.database.write() as connection:
-            binding.bind(connection, project.home)
-        with pytest.raises(DatabaseUnavailable, match="is in a Postgres database"):
-            admitted(earlier)
+    with (
+        open_host(project.home, {}) as earlier,
+        open_host(project.home),
+        pytest.raises(DatabaseUnavailable, match="is in a Postgres database"),
+    ):
+        admitted(earlier)
 
 
 def test_a_metrics_address_that_cannot_be_used_is_an_error(project, model):
@@ -144,6 +144,7 @@ def test_a_metrics_address_that_cannot_be_used_is_an_error(project, model):
 
 @pytest.mark.usefixtures("postgres")
 def test_a_job_that_is_not_taken_is_given_up_and_old_jobs_and_queues_are_dropped(project, monkeypatch):
+    monkeypatch.setattr(cluster, "_TAKE_SECONDS", 60)
     project.apply(talker())
     with open_host(project.home) as host, closing(ClusterExecutor(host, Worker(host))) as executor:
         now = host.clock.now()
@@ -159,7 +160,7 @@ def test_a_job_that_is_not_taken_is_given_up_and_old_jobs_and_queues_are_dropped
         executor.tidy()
         assert (other_host(60), other_host(-1), other_host(60)) == ({"uid"}, set(), {"uid"})
         with monkeypatch.context() as patch:
-            patch.setattr(host, "holder", host.holder._replace(lease_seconds=-1))
+            patch.setattr(cluster, "_TAKE_SECONDS", -1)
             assert other_host(60) == set()
         monkeypatch.setattr(cluster, "_KEPT", timedelta(seconds=-1))
         for name in ("other", "gone"):

@@ -16,6 +16,7 @@ from reconciler.runtime.features.identity.evolution import story
 from reconciler.runtime.host import Host
 from reconciler.runtime.state import activations, growth
 from reconciler.runtime.state.growth import Distillation
+from reconciler.runtime.state.outages import same_patience
 from reconciler.runtime.state.payloads import Payload
 from reconciler.text import count, prose, shorten
 
@@ -112,7 +113,7 @@ def distill(models: ModelAccess) -> str:
     def study(angle: str) -> str:
         return SideCall(models, "distillation", abandoned=abandoned).ask(_PASS + angle, material, 1_500)
 
-    with ThreadPoolExecutor(len(_PASSES)) as threads:
+    with ThreadPoolExecutor(len(_PASSES), initializer=same_patience()) as threads:
         try:
             notes = dict(zip(_PASSES, threads.map(study, _PASSES.values()), strict=True))
         except KeyboardInterrupt:

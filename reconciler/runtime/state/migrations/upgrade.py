@@ -1,8 +1,7 @@
 """Bringing an older database to the current format, inside the caller's one write transaction."""
 
-import fcntl
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import closing, suppress
 from importlib import import_module
 from pathlib import Path
@@ -12,8 +11,7 @@ from alembic.operations import Operations
 from sqlalchemy import Connection, text, update
 
 from reconciler.diagnostics import Conflict, GeeError
-from reconciler.locations import STATE_FOLDER
-from reconciler.runtime.state.location import SQLITE_FILE, sqlite_copy
+from reconciler.runtime.state.location import SQLITE_FILE, locked_daemons, sqlite_copy
 from reconciler.runtime.state.schema import VERSION, schema_version
 
 # These run on every older format, so they name only columns that all formats have.
@@ -30,7 +28,7 @@ def refuse_while_in_use(
     """Whatever works on an older format is an older gee, which would go on writing that format."""
     refusal = "the runtime state needs an upgrade for this gee, but an older"
     announced = connection.execute(_DAEMONS, {"now": now}).all()
-    daemons = {host for host, pid in announced if not knows_dead(host, pid)} | set(_locked_daemons(home))
+    daemons = {host for host, pid in announced if not knows_dead(host, pid)} | set(locked_daemons(home))
     if daemons:
         raise Conflict(
             f"{refusal} daemon is running on {', '.join(sorted(daemons))}",
@@ -42,16 +40,6 @@ def refuse_while_in_use(
                 f"{refusal} gee is running {gee} on {host}, as process {pid}",
                 "let it finish or end that process, then run this again",
             )
-
-
-def _locked_daemons(home: Path) -> Iterator[str]:
-    """A daemon that is still starting, or is frozen, has no lease but holds its lock."""
-    for lock in (home / STATE_FOLDER / "daemon").glob("*.pid"):
-        with open(lock) as file:
-            try:
-                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-            except BlockingIOError:
-                yield lock.stem
 
 
 def keep_copy(home: Path, stored: int) -> None:

@@ -1,0 +1,174 @@
+"""A backup file: a gzipped tar archive of a home, with its runtime state as one SQLite file."""
+
+import gzip
+import io
+import json
+import os
+import shutil
+import stat
+import tarfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from fnmatch import fnmatch
+from pathlib import Path, PurePosixPath
+from tempfile import NamedTemporaryFile, SpooledTemporaryFile
+from typing import NamedTuple
+
+from reconciler.diagnostics import Conflict, GeeError, NotFound
+from reconciler.home.store import UPGRADE
+from reconciler.home.transaction import flush
+from reconciler.layout.paths import FOLDERS, GUIDANCE
+from reconciler.locations import STATE_FOLDER
+
+_LABEL = "gee-backup.json"
+_FORMAT = 1
+_DATABASE = f"{STATE_FOLDER}/runtime.db"
+_ROOTS = (*FOLDERS.values(), GUIDANCE, STATE_FOLDER)
+# In the state folder: the live database, what belongs to a process, and what can be fetched again.
+_LEFT_OUT = (
+    *("runtime*", "database*", "backup-*", "before-restore-*"),
+    *("lock", "lock.holder", "moving", "pending", "daemon", "work", "sync/lock", "sync/repository.git"),
+)
+_DEEPEST = 100
+_NO_LINK = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+
+
+class Label(NamedTuple):
+    """The first member of the archive."""
+
+    taken_at: str
+    revision: int
+    uids: list[str]
+    """Of the fleet's resources, by which its home is recognised."""
+
+
+def write_backup(file: Path, label: Label, database: Path, home: Path | None) -> int:
+    """Whole or not at all, and for its owner's eyes only. Returns how many of the home's files it holds."""
+    _refuse_other_file(file)
+    files = 0
+    try:
+        with NamedTemporaryFile(dir=file.parent, prefix=".gee-backup-", delete=False) as draft:
+            try:
+                with tarfile.open(fileobj=draft, mode="w:gz", compresslevel=3) as archive:
+                    text = json.dumps({"format": _FORMAT, **label._asdict()}).encode()
+                    entry = tarfile.TarInfo(_LABEL)
+                    entry.size = len(text)
+                    archive.addfile(entry, io.BytesIO(text))
+                    archive.add(database, _DATABASE)
+                    if home:
+                        with _opened(str(home), None) as folder:
+                            files = sum(_add(archive, folder, root, root) for root in _ROOTS)
+                draft.flush()
+                os.fsync(draft.fileno())
+                os.replace(draft.name, file)
+            finally:
+                Path(draft.name).unlink(missing_ok=True)
+        flush([str(file.parent)])
+    except OSError as error:
+        raise GeeError(f"cannot write the backup {file}: {error}", "nothing was replaced") from None
+    return files
+
+
+def _refuse_other_file(file: Path) -> None:
+    if file.exists() and not (file.is_file() and not file.stat().st_size):
+        try:
+            read_label(file)
+        except GeeError:
+            raise Conflict(f"{file} exists, and is not a backup", "name a new file") from None
+
+
+@contextmanager
+def _opened(name: str, parent: int | None) -> Iterator[int]:
+    descriptor = os.open(name, _NO_LINK, dir_fd=parent)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
+def _add(archive: tarfile.TarFile, parent: int, name: str, path: str) -> int:
+    """A Gee may be changing these files, so no link is followed, and what has just gone is passed over."""
+    if name.startswith(".gee-backup-") or any(fnmatch(path, f"{STATE_FOLDER}/{one}") for one in _LEFT_OUT):
+        return 0
+    entry = tarfile.TarInfo(path)
+    with suppress(FileNotFoundError):
+        found = os.stat(name, dir_fd=parent, follow_symlinks=False)
+        entry.mode, entry.mtime = found.st_mode & 0o777, int(found.st_mtime)
+        if stat.S_ISLNK(found.st_mode):
+            entry.type, entry.linkname = tarfile.SYMTYPE, os.readlink(name, dir_fd=parent)
+            archive.addfile(entry)
+            return 1
+        if stat.S_ISDIR(found.st_mode):
+            if path.count("/") > _DEEPEST:
+                top = "/".join(path.split("/")[:4])
+                raise GeeError(f"{top} has folders more than {_DEEPEST} deep", "remove them, and try again")
+            entry.type = tarfile.DIRTYPE
+            archive.addfile(entry)
+            with _opened(name, parent) as folder:
+                return sum(_add(archive, folder, one, f"{path}/{one}") for one in sorted(os.listdir(folder)))
+        if stat.S_ISREG(found.st_mode):
+            # The size goes first, and only a copy is sure to keep it.
+            with _opened(name, parent) as descriptor, SpooledTemporaryFile(2**24) as copy:
+                while data := os.read(descriptor, 2**20):
+                    copy.write(data)
+                entry.size = copy.tell()
+                copy.seek(0)
+                archive.addfile(entry, copy)
+            return 1
+    return 0
+
+
+@contextmanager
+def _reading(file: Path) -> Iterator[tuple[gzip.GzipFile, tarfile.TarFile]]:
+    if not file.exists():
+        raise NotFound(f"there is no file {file}", "name one that `gee backup` wrote")
+    if not file.is_file():
+        raise _unreadable(file)
+    try:
+        with gzip.open(file) as stream, tarfile.open(fileobj=stream, mode="r|") as archive:
+            yield stream, archive
+    except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, ValueError, KeyError, TypeError):
+        raise _unreadable(file) from None
+
+
+def _unreadable(file: Path) -> GeeError:
+    return GeeError(f"{file} is not a backup, or is damaged", "name one that `gee backup` wrote")
+
+
+def read_label(file: Path) -> Label:
+    with _reading(file) as (_, archive):
+        first = archive.next()
+        content = archive.extractfile(first) if first and first.name == _LABEL and first.isfile() else None
+        if content is None:
+            raise _unreadable(file)
+        record = json.load(content)
+        if record["format"] > _FORMAT:
+            raise GeeError(f"{file} is a backup from a newer gee", UPGRADE)
+        return Label(*(record[name] for name in Label._fields))
+
+
+def unpack(file: Path, folder: Path, *, files: bool) -> None:
+    """Into an empty folder, which is then a home. Without `files`, it gets only the database."""
+    links = {}
+    with _reading(file) as (stream, archive):
+        for entry in archive:
+            steps, target = PurePosixPath(entry.name).parts, folder / entry.name
+            if entry.name == _LABEL or not (files or entry.name == _DATABASE):
+                continue
+            if not steps or steps[0] not in _ROOTS or ".." in steps:
+                raise _unreadable(file)
+            (target if entry.isdir() else target.parent).mkdir(parents=True, exist_ok=True)
+            if entry.issym():
+                links[target] = entry.linkname
+            elif entry.isfile() and (content := archive.extractfile(entry)):
+                with open(target, "wb") as out:
+                    shutil.copyfileobj(content, out)
+                target.chmod(entry.mode & 0o777 | 0o600)
+                os.utime(target, (entry.mtime, entry.mtime))
+        while stream.read(2**20):  # The checksum is at the end.
+            pass
+    if not (folder / _DATABASE).is_file():
+        raise _unreadable(file)
+    for link, destination in links.items():  # Last, so that nothing is written through one.
+        link.symlink_to(destination)

@@ -1,0 +1,45 @@
+"""Copying the whole state from one database to another, of either kind. It knows tables by the metadata."""
+
+from datetime import datetime
+
+from sqlalchemy import Connection, Table, delete, func, insert, select
+
+from reconciler.runtime.state import changes
+from reconciler.runtime.state.database import record_tables
+from reconciler.runtime.state.spend import charges, pool_charges
+
+_BATCH = 1000
+
+
+def copy_records(source: Connection, target: Connection) -> int:
+    """Replace what the target holds. Both must be in the current format. Returns the number of rows."""
+    tables, rows = record_tables(), 0
+    for table in reversed(tables):
+        target.execute(delete(table))
+    for table in tables:
+        for batch in source.execute(select(table).execution_options(yield_per=_BATCH)).partitions():
+            target.execute(insert(table), [row._asdict() for row in batch])
+            rows += len(batch)
+        _skip_used_ids(target, table)
+    changes.note(target)
+    return rows
+
+
+def copy_later_spend(source: Connection, target: Connection, since: datetime) -> None:
+    """Money that was spent after a backup was taken stays spent, and must count against the day's caps."""
+    newest = target.scalar(select(func.max(charges.c.id))) or 0
+    later = select(charges).where(charges.c.id > newest, charges.c.at >= since)
+    pooled = select(pool_charges).where(pool_charges.c.charge_id.in_(later.with_only_columns(charges.c.id)))
+    for table, query in ((charges, later), (pool_charges, pooled)):
+        if rows := [row._asdict() for row in source.execute(query)]:
+            target.execute(insert(table), rows)
+
+
+def _skip_used_ids(connection: Connection, table: Table) -> None:
+    """Postgres counts ids apart from the rows, and does not notice those that were given to it."""
+    column = table.autoincrement_column
+    if column is None or connection.dialect.name == "sqlite":
+        return
+    sequence = connection.scalar(select(func.pg_get_serial_sequence(table.name, column.name)))
+    if sequence and (highest := connection.scalar(select(func.max(column)))):
+        connection.execute(select(func.setval(sequence, func.greatest(highest, func.nextval(sequence)))))

@@ -1,0 +1,168 @@
+"""Backing a home up, and restoring it. That is also how its state moves between SQLite and Postgres."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from sqlalchemy import Connection
+
+from reconciler.actor import Actor
+from reconciler.diagnostics import Conflict, GeeError
+from reconciler.home.backup import Label, read_label, unpack, write_backup
+from reconciler.home.lock import locked
+from reconciler.home.store import CURRENT, Store
+from reconciler.locations import LOCK_TIMEOUT, STATE_FOLDER
+from reconciler.runtime.activation.lifecycle import close
+from reconciler.runtime.clock import Clock
+from reconciler.runtime.settings import host_name
+from reconciler.runtime.state import activations, pauses
+from reconciler.runtime.state.activations import Holder
+from reconciler.runtime.state.database import Database, StateNotHere, open_database
+from reconciler.runtime.state.location import BINDING, SQLITE_FILE, locked_daemons, set_sqlite_aside
+from reconciler.runtime.state.pauses import EVERYONE, Pause
+from reconciler.runtime.state.transfer import copy_later_spend, copy_records
+from reconciler.safe_files import move_missing
+from reconciler.services.home import Home
+from reconciler.services.views import BackedUp, Restored
+from reconciler.text import listing
+
+
+def backup(
+    home: Home, actor: Actor, file: str | os.PathLike[str], lock_timeout: float = LOCK_TIMEOUT
+) -> BackedUp:
+    """Gees go on running. Only an apply waits for it."""
+    database, path = home.reader().database, Path(file).expanduser().resolve()
+    with locked(home.path, "backup", lock_timeout):
+        if Store(home.path).unfinished:
+            raise Conflict("an apply was cut short", "`gee apply` finishes it; then run this again")
+        return _write(home.path, database, path, with_files=True)
+
+
+def _write(home: Path, database: Database, file: Path, *, with_files: bool) -> BackedUp:
+    now, current = Clock().now(), Store(home).current()
+    label = Label(now.isoformat(), current.number, sorted(row.uid for row in current.rows.values()))
+    with _scratch(home) as scratch:
+        with closing(open_database(scratch)) as copy, copy.write() as target, database.snapshot() as source:
+            records = copy_records(source, target)
+        files = write_backup(file, label, scratch / SQLITE_FILE, home if with_files else None)
+    return BackedUp(file, now, current.number, records, files)
+
+
+def restore(
+    home: Home,
+    actor: Actor,
+    file: str | os.PathLike[str] | None = None,
+    *,
+    empty: bool = False,
+    lock_timeout: float = LOCK_TIMEOUT,
+) -> Restored:
+    """With `empty` there is no file: the state starts again from nothing, with every Gee paused."""
+    if (file is None) != empty:
+        raise GeeError("name a backup or give --empty, but not both")
+    now, path = Clock().now(), None if file is None else Path(file).expanduser().resolve()
+    label = read_label(path) if path else Label(now.isoformat(), home.fleet().revision, [])
+    taken_at = datetime.fromisoformat(label.taken_at)
+    with locked(home.path, "restore", lock_timeout), _scratch(home.path) as scratch:
+        with_files = _needs_files(home.path, label)
+        if path:
+            unpack(path, scratch, files=with_files)
+        if with_files and not (scratch / CURRENT).exists():
+            raise Conflict(f"{path} holds only runtime state", "restore it in the home that it came from")
+        # Whatever ran when the backup was taken is over, so an upgrade need not wait for it.
+        with closing(open_database(scratch, knows_dead=lambda host, pid: True)) as source:
+            with source.write() as connection:
+                for one in activations.with_status(connection, "running"):
+                    close(connection, one, "interrupted", "the state was restored from a backup", now)
+                if empty:
+                    pauses.put(connection, EVERYONE, Pause(True, actor.name, now))
+            where, replaced = _put_state(home, source, scratch, taken_at, now)
+        if with_files:
+            _put_files(scratch, home.path)
+    return Restored(path, None if empty else taken_at, where, with_files, replaced)
+
+
+@contextmanager
+def _scratch(home: Path) -> Iterator[Path]:
+    """On the home's disk, so that what is made in it can be renamed into place."""
+    with TemporaryDirectory(dir=home / STATE_FOLDER, prefix="backup-") as folder:
+        yield Path(folder)
+
+
+def _needs_files(home: Path, label: Label) -> bool:
+    """A home that has a fleet keeps it. Records are keyed by uid, so it must be the backup's fleet."""
+    store = Store(home)
+    if not (home / CURRENT).exists() and max(store.numbers(), default=0) <= label.revision:
+        return True
+    uids = {row.uid for row in store.current().rows.values()}
+    if uids and label.uids and uids.isdisjoint(label.uids):
+        raise Conflict(
+            f"this backup is of another home: it knows nothing that is applied in {home}",
+            "restore it into a new folder, with --home",
+        )
+    return False
+
+
+def _put_state(
+    home: Home, source: Database, scratch: Path, taken_at: datetime, now: datetime
+) -> tuple[str, Path | None]:
+    """Returns where the state now is, and where what it replaced was kept."""
+    url, knows_dead = home.environ.get("GEE_DATABASE_URL"), Holder(host_name(home.environ)).knows_dead
+    with closing(Database(home.path, url, False, knows_dead)) as target:
+        try:
+            target.prepare()
+            kept = _keep(home.path, target, now)
+            with target.write() as connection:
+                with source.write() as restored:
+                    copy_later_spend(connection, restored, taken_at)
+                _copy(source, connection)
+            return target.label, kept
+        except StateNotHere:
+            _refuse_move_under_daemon(home.path, to_postgres=bool(url))
+        if url:
+            with target.taken_over() as connection:
+                _copy(source, connection)
+            return target.label, set_sqlite_aside(home.path, now)
+        source.close()
+        target.close()
+        kept = set_sqlite_aside(home.path, now)
+        (scratch / SQLITE_FILE).rename(home.path / SQLITE_FILE)
+        (home.path / BINDING).unlink(missing_ok=True)
+        target.prepare()
+        return target.label, kept
+
+
+def _copy(source: Database, target: Connection) -> None:
+    with source.snapshot() as connection:
+        copy_records(connection, target)
+
+
+def _keep(home: Path, database: Database, now: datetime) -> Path | None:
+    """So that a restore can be undone."""
+    if not (home / CURRENT).exists():
+        return None
+    file = home / STATE_FOLDER / f"before-restore-{now:%Y%m%dT%H%M%S}-{os.urandom(2).hex()}.tar.gz"
+    return _write(home, database, file, with_files=False).file
+
+
+def _refuse_move_under_daemon(home: Path, *, to_postgres: bool) -> None:
+    if to_postgres != (home / BINDING).exists() and (hosts := sorted(locked_daemons(home))):
+        old, new = ("SQLite", "Postgres") if to_postgres else ("Postgres", "SQLite")
+        raise Conflict(
+            f"this would move the runtime state to {new}, but a daemon uses {old} on {listing(hosts)}",
+            "to move it, run `gee daemon stop` there first; otherwise use the daemon's GEE_DATABASE_URL",
+        )
+
+
+def _put_files(scratch: Path, home: Path) -> None:
+    """Nothing is overwritten. The revision becomes current last, so after a kill this can be run again."""
+    for own in (scratch / STATE_FOLDER).glob("runtime*"):
+        own.unlink()
+    current = (scratch / CURRENT).read_bytes()
+    (scratch / CURRENT).unlink()
+    move_missing(scratch, home)
+    (scratch / "current").write_bytes(current)
+    os.sync()
+    (scratch / "current").rename(home / CURRENT)
