@@ -94,6 +94,7 @@ __all__ = [
     "plan",
     "purge",
     "refresh_identity",
+    "reset",
     "reset_beliefs",
     "resolve",
     "restore",
@@ -378,6 +379,12 @@ def cancel(gee: str, *, home: PathLike | None = None) -> list[views.Cancellation
     from reconciler.services.runs import cancel
 
     return _call(cancel, home, gee)
+
+
+def reset(gee: str, *, home: PathLike | None = None) -> list[views.Reset]:
+    from reconciler.services.checkouts import reset
+
+    return _call(reset, home, gee)
 
 
 def pause(

@@ -1,7 +1,10 @@
 """Git on the host. Never point it at a Gee's checkout: git would run that Gee's hooks and filters."""
 
 import os
-from collections.abc import Iterable, Mapping
+import signal
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -9,7 +12,12 @@ from typing import TYPE_CHECKING, NamedTuple
 from reconciler.diagnostics import GeeError, Unavailable
 
 if TYPE_CHECKING:
+    from subprocess import Popen
+
     from git import Git
+
+_POLL_SECONDS = 0.5
+_TRANSFERS = ("ls-remote", "fetch", "push")
 
 
 class GitResult(NamedTuple):
@@ -40,24 +48,62 @@ def run_git(
     stdin: bytes = b"",
     timeout: float = 300,
     check: bool = True,
+    watch: Callable[[], None] = lambda: None,
 ) -> GitResult:
-    """Run git, with `env` added to ours and no prompt. With `check`, failure is a GeeError."""
-    from subprocess import PIPE, TimeoutExpired
+    """Run git, with `env` added to ours and no prompt. With `check`, failure is a GeeError.
 
-    running = _client(cwd).execute(
-        ["git", *args], as_process=True, istream=PIPE, env={"GIT_TERMINAL_PROMPT": "0", **(env or {})}
-    )
+    `watch` is called twice a second while git runs, and raises to end it.
+    """
+    from subprocess import TimeoutExpired
+    from tempfile import TemporaryFile
+
+    deadline, env = time.monotonic() + timeout, {"GIT_TERMINAL_PROMPT": "0", **(env or {})}
+    # A file, since `communicate` sends no more input once it has timed out.
+    with TemporaryFile() if stdin else open(os.devnull, "w+b") as given:
+        given.write(stdin)
+        given.seek(0)
+        running = _client(cwd).execute(
+            ["git", *args], as_process=True, istream=given, env=env, start_new_session=True
+        )
     process = running.proc
     assert process is not None
-    try:
-        stdout, stderr = process.communicate(stdin, timeout=timeout)
-    except TimeoutExpired:
-        process.kill()
-        raise Unavailable(f"git {_verb(args)} did not finish in {timeout:g} s") from None
+    with _ended_with_us(process, _verb(args) in _TRANSFERS):
+        while True:
+            with suppress(TimeoutExpired):
+                stdout, stderr = process.communicate(timeout=_POLL_SECONDS)
+                break
+            watch()
+            if time.monotonic() >= deadline:
+                raise Unavailable(
+                    f"git {_verb(args)} did not finish in {timeout:g} s", "check that its server answers"
+                )
     result = GitResult(process.returncode, stdout, stderr.decode(errors="replace").strip())
     if check and result.status:
         raise GeeError(f"git {_verb(args)} failed: {' '.join(result.stderr.split())}")
     return result
+
+
+@contextmanager
+def _ended_with_us(git: "Popen[bytes]", may_hang: bool) -> Iterator[None]:
+    """If we give up, end git and its children, such as ssh. If it may hang, do so even if we are killed."""
+    from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
+
+    guard = None
+    try:
+        if may_hang:  # Its input ends when this process does.
+            argv = ["/bin/sh", "-c", f"read _; kill -s KILL -- -{git.pid}"]
+            guard = Popen(argv, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True)
+        yield
+    except BaseException:
+        for ending in (signal.SIGTERM, signal.SIGKILL):  # The first lets git remove its locks.
+            with suppress(OSError, TimeoutExpired):
+                os.killpg(git.pid, ending)
+                git.wait(0.3)
+        raise
+    finally:
+        if guard:
+            guard.kill()
+            guard.communicate()
 
 
 class ObjectReader:

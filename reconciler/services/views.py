@@ -161,6 +161,13 @@ class Cancellation(View):
 
 
 @dataclass(frozen=True)
+class Reset(View):
+    name: str
+    set_aside: list[Path]
+    """Where its checkouts now are."""
+
+
+@dataclass(frozen=True)
 class PauseChange(View):
     names: list[str]
     paused: bool

@@ -63,9 +63,10 @@ class Work:
             time_left=run.control.time_left,
             check=run.control.check,
             mask=run.mask,
+            problem=run.trail.problem,
+            on_interrupt=run.control.on_interrupt,
         )
         workspace = cleanup.enter_context(opening)
-        run.control.on_interrupt(workspace.close)
         if workspace.unavailable:
             message = f"file, shell and Git tools are withheld: {workspace.unavailable}"
             run.trail.problem("sandbox", message, "`gee doctor` says what this host lacks")

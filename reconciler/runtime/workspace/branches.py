@@ -4,22 +4,11 @@ import re
 import unicodedata
 from hashlib import sha256
 
+from reconciler.runtime.workspace.checkouts import run_step
 from reconciler.runtime.workspace.errors import NotPublished
 from reconciler.runtime.workspace.folders import Checkout
 from reconciler.runtime.workspace.workspace import Workspace
 from reconciler.safe_files import read_file
-
-_CONTINUE = """
-if [ "$(git branch --show-current)" != "$1" ] && git status --porcelain -unormal | grep .; then
-    echo "these changes are uncommitted, and belong to other work"; exit 1
-fi
-if git show-ref -q --verify "refs/heads/$1"; then
-    git switch -q "$1"
-    git merge -q --ff-only "origin/$1" || git merge-base HEAD "origin/$1"
-else
-    git switch -q --create "$1" --track "origin/$1"
-fi
-"""
 
 
 def branch_name(gee: str, description: str) -> str:
@@ -42,8 +31,18 @@ def continue_on(workspace: Workspace, checkout: Checkout, branch: str) -> None:
     """Put the checkout on a branch that was pushed before, with what others have added to it."""
     if not checkout.mirror.commit(f"refs/heads/{branch}"):
         raise NotPublished(f"{checkout.repo.url} has no branch {branch}")
-    workspace.changes.measure()
-    outcome = workspace.sandbox.script(_CONTINUE, checkout.path, branch)
+    new_files = workspace.changes.in_checkout(checkout)
+    report = run_step(
+        workspace.sandbox,
+        checkout,
+        "switch",
+        mirror=str(checkout.mirror.path),
+        branch=branch,
+        new_files=new_files,
+    )
     workspace.changes.start()
-    if outcome.status != 0:
-        raise NotPublished(workspace.mask(f"cannot switch to {branch}: {outcome.output.strip()}"))
+    if report.held:
+        raise NotPublished(
+            workspace.mask(f"cannot switch to {branch}, as these belong to other work: {report.held}")
+        )
+    workspace.note_side_effects(checkout, report)

@@ -3,33 +3,43 @@
 import re
 from contextlib import suppress
 
+from reconciler.runtime.workspace.checkouts import Unreadable, run_step
 from reconciler.runtime.workspace.errors import NotPublished
 from reconciler.runtime.workspace.folders import Checkout
 from reconciler.runtime.workspace.mirror import BASE, Mirror
 from reconciler.runtime.workspace.workspace import Workspace
 from reconciler.safe_files import read_file
-from reconciler.text import shorten
+from reconciler.text import listing, shorten
 
 LARGEST_BUNDLE = 100 * 1024 * 1024
-_NOTHING_NEW, _UNCOMMITTED = 3, 4
+_NOTHING_NEW = 3
 _BUNDLE = f"""
-if git status --porcelain --untracked-files=normal | grep .; then exit {_UNCOMMITTED}; fi
-git fetch -q --prune origin '+refs/heads/*:refs/remotes/origin/*' '+{BASE}:{BASE}'
+git fetch -q --prune --no-recurse-submodules "$2" '+refs/heads/*:refs/remotes/origin/*' '+{BASE}:{BASE}'
 if git merge-base --is-ancestor HEAD {BASE}; then exit {_NOTHING_NEW}; fi
 rm -rf "$1" "$1.lock"
 git bundle create -q "$1" HEAD ^{BASE}
 """
 
 
-def hand_over(workspace: Workspace, checkout: Checkout) -> str | None:
-    """Bring HEAD into the mirror, unless the base already holds it."""
+def hand_over(workspace: Workspace, checkout: Checkout) -> tuple[str | None, list[str]]:
+    """Bring HEAD into the mirror, unless the base already holds it. Also returns the untracked files.
+
+    Most of those are a test run's litter. One that a file tool wrote was more likely forgotten.
+    """
+    written = workspace.changes.in_checkout(checkout, by_file_tools=True)
+    try:
+        found = run_step(workspace.sandbox, checkout, "survey", written=written)
+    except Unreadable as error:
+        raise NotPublished(workspace.mask(error.message)) from None
+    if found.changed:
+        raise _uncommitted(workspace, found.changed)
     outbox, name = workspace.folders.outbox, "commits.bundle"
-    outcome = workspace.sandbox.script(_BUNDLE, checkout.path, str(outbox / name))
+    outcome = workspace.sandbox.script(_BUNDLE, checkout.path, str(outbox / name), str(checkout.mirror.path))
     if outcome.status == _NOTHING_NEW:
-        return None
+        if new := set(found.untracked).intersection(workspace.changes.in_checkout(checkout)):
+            raise _uncommitted(workspace, sorted(new))
+        return None, found.untracked
     said = shorten(workspace.mask(outcome.output).rstrip(), 2000)
-    if outcome.status == _UNCOMMITTED:
-        raise NotPublished(f"these changes are uncommitted; commit, delete or `stash -u` them first:\n{said}")
     if outcome.status != 0:
         raise NotPublished(f"cannot bundle the commits: {said}")
     bundle = read_file(outbox, name, LARGEST_BUNDLE + 1) or b""
@@ -37,7 +47,12 @@ def hand_over(workspace: Workspace, checkout: Checkout) -> str | None:
         (outbox / name).unlink()
     if len(bundle) > LARGEST_BUNDLE:
         raise NotPublished("the commits are over 100 MiB; leave the large files out of them")
-    return _unbundle(workspace, checkout.mirror, bundle)
+    return _unbundle(workspace, checkout.mirror, bundle), found.untracked
+
+
+def _uncommitted(workspace: Workspace, paths: list[str]) -> NotPublished:
+    names = workspace.mask(listing(paths, most=20))
+    return NotPublished(f"these changes are uncommitted; commit, delete or `stash -u` them first: {names}")
 
 
 def _unbundle(workspace: Workspace, mirror: Mirror, bundle: bytes) -> str:

@@ -44,6 +44,7 @@ class Changes:
         self._mirrors[output] = None
         self._seen: dict[Path, Snapshot] = {}
         self.paths: set[str] = set()
+        self._noticed: set[str] = set()
 
     def start(self) -> None:
         """What changed until now was not the Gee's doing."""
@@ -55,5 +56,12 @@ class Changes:
             changed = {path for path, _ in before.items() ^ now.items() if f"{root}/{path}" not in self.paths}
             if changed and (mirror := self._mirrors[root]):
                 changed -= _ignored(mirror, changed)
-            self.paths.update(f"{root}/{path}" for path in changed)
+            self._noticed.update(f"{root}/{path}" for path in changed)
+        self.paths |= self._noticed
         return frozenset(self.paths)
+
+    def in_checkout(self, checkout: Checkout, by_file_tools: bool = False) -> list[str]:
+        """Relative to it, and no more than fit in a command's argument."""
+        prefix, measured = f"{checkout.path}/", self.measure()
+        paths = measured - self._noticed if by_file_tools else measured
+        return sorted(path.removeprefix(prefix) for path in paths if path.startswith(prefix))[:400]

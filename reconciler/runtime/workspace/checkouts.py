@@ -1,14 +1,17 @@
 """Bringing a checkout up to date from its mirror. Every git command here runs in the sandbox."""
 
+import json
 import shlex
 from collections.abc import Sequence
 from contextlib import suppress
-from enum import IntEnum
-from itertools import count
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
 
 from reconciler.diagnostics import GeeError
 from reconciler.runtime.workspace.folders import Checkout, Folders
 from reconciler.runtime.workspace.sandbox import Sandbox
+from reconciler.runtime.workspace.view import INSIDE, PYTHON
 from reconciler.safe_files import write_file
 
 # Gee-Code's state, and the caches that a test run fills whether or not the repo thought to ignore them.
@@ -22,64 +25,64 @@ __pycache__/
 .ruff_cache/
 .hypothesis/
 node_modules/
-"""
-_REFRESH = r"""
-mirror=$1 branch=$2
-[ -n "$(ls -A)" ] || git init -q --template= .
-[ "$(git rev-parse --git-dir)" = .git ] || exit 4
-find .git -name '*.lock' -type f -delete
-mkdir -p .git/info
-grep -qsxF '/.gee/*' .git/info/exclude || printf %s "$3" >>.git/info/exclude
-git config --replace-all remote.origin.url "$mirror" || exit 4
-git config --replace-all remote.origin.fetch '+refs/heads/*:refs/remotes/origin/*'
-git config --replace-all remote.origin.pushurl /only-OpenPullRequest-can-push
-own_commits() {
-    git rev-list -1 --ignore-missing HEAD "refs/heads/${branch:-HEAD}" --not --remotes --glob='refs/gee/*'
-}
-# Asked twice: the fetch tells of what was published, and forgets what was rewritten upstream.
-before=$(own_commits) || exit 4
-git fetch -q --prune --no-recurse-submodules origin '+refs/heads/*:refs/remotes/origin/*' \
-    '+refs/tags/*:refs/tags/*' '+refs/gee/*:refs/gee/*'
-changes=$(git status --porcelain --untracked-files=normal) || exit 4
-[ -z "$changes" ] || exit 3
-[ -z "$before" ] || [ -z "$(own_commits)" ] || exit 3
-for state in rebase-merge rebase-apply MERGE_HEAD; do [ ! -e ".git/$state" ] || exit 3; done
-if [ -n "$branch" ]; then
-    git checkout -q -B "$branch" refs/gee/base
-    git branch -q --set-upstream-to "origin/$branch"
-else
-    git checkout -q --detach refs/gee/base
-fi
+.coverage
+.coverage.*
+.nyc_output/
+.tox/
+.nox/
+.eslintcache
+.DS_Store
+nohup.out
 """
 
 
-class State(IntEnum):
-    """The script's exit status."""
+class Report(BaseModel):
+    """What a step of `inside/checkout.py` found. The Gee can shape it, so no guardrail rests on it."""
 
-    CURRENT = 0
-    UNFINISHED = 3
-    BROKEN = 4
+    held: str = ""
+    """The work that kept the checkout from moving, in words."""
+    behind: int = 0
+    changed: list[str] = []
+    untracked: list[str] = []
+    displaced: list[str] = []
+    """Where untracked files went whose place a tracked file took."""
+    stale_submodules: list[str] = []
 
 
-def refresh(sandbox: Sandbox, checkout: Checkout) -> State:
+class Unreadable(GeeError):
+    """Git failed in a checkout, for a reason that a new one may not have."""
+
+
+def run_step(sandbox: Sandbox, checkout: Checkout, step: str, **arguments: object) -> Report:
+    program = (str(PYTHON), "-ISB", "-Xutf8", str(INSIDE / "checkout.py"))
+    outcome = sandbox.script('exec "$@"', checkout.path, *program, step, json.dumps(arguments))
+    if outcome.status == 0:
+        with suppress(ValidationError, ValueError):
+            # A file's name need not be UTF-8.
+            plain = json.dumps(json.loads(outcome.output), ensure_ascii=False).encode(errors="replace")
+            return Report.model_validate_json(plain)
+    said = " ".join(outcome.output[-600:].split()) if outcome.status is not None else "it took too long"
+    message = f"cannot update the checkout of {checkout.repo.url}: {said}"
+    if outcome.status is None or "No space left" in said or "quota exceeded" in said:
+        raise GeeError(message, f"check the disk that holds {checkout.path}")
+    raise Unreadable(
+        message, "`gee reset GEE` sets the checkout aside, and the next activation makes a new one"
+    )
+
+
+def refresh(sandbox: Sandbox, checkout: Checkout) -> Report:
     """Move to the repo's `ref`, unless that would lose changes or commits that were never published."""
     mirror = checkout.mirror
-    outcome = sandbox.script(_REFRESH, checkout.path, str(mirror.path), mirror.base_branch() or "", NOT_WORK)
-    if outcome.status not in list(State):
-        raise GeeError(
-            f"cannot update the checkout of {checkout.repo.url}: {' '.join(outcome.output[-600:].split())}",
-            f"move {checkout.path} away, and the next activation makes a new one",
-        )
-    return State(outcome.status or 0)
+    where = {"mirror": str(mirror.path), "url": checkout.repo.url, "branch": mirror.base_branch() or ""}
+    return run_step(sandbox, checkout, "refresh", not_work=NOT_WORK, **where)
 
 
-def set_aside(folders: Folders, checkout: Checkout) -> None:
-    """Start again in an empty folder, and keep the files of a checkout that git can no longer read."""
-    places = (folders.root / "set-aside" / f"{checkout.name}-{number}" for number in count(1))
-    place = next(place for place in places if not place.exists())
-    place.parent.mkdir(exist_ok=True)
-    checkout.path.rename(place)
-    checkout.path.mkdir()
+def set_aside(folders: Folders, checkout: Path) -> Path:
+    """Start again in an empty folder, and keep the whole of the old one. Returns where."""
+    place = folders.place_aside(checkout.name)
+    checkout.rename(place)
+    checkout.mkdir()
+    return place
 
 
 def trailer_options(trailers: Sequence[str]) -> list[str]:

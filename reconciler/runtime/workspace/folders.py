@@ -45,6 +45,12 @@ class Folders:
     def record(self, name: str, value: object) -> None:
         write_file(self.root, f"{name}.json", json.dumps(value).encode())
 
+    def place_aside(self, name: str) -> Path:
+        """A new path for something that is out of use, but may hold the Gee's work."""
+        (self.root / "set-aside").mkdir(exist_ok=True)
+        places = (self.root / "set-aside" / f"{name}-{number}" for number in count(1))
+        return next(place for place in places if not place.exists())
+
     def checkouts(self, repos: Iterable[Repo], environ: Mapping[str, str]) -> list[Checkout]:
         """A folder belongs to one URL for good, so a repo that was taken away never shows under another."""
         names: dict[str, str] = self.recall("names", {})
@@ -80,12 +86,13 @@ def remove_workspace(home: Path, gee_uid: str) -> None:
 
 def set_aside_if_held(home: Path, gee_uid: str) -> Path | None:
     """Only with the Gee's lease. The other's sandbox follows the folder, so it cannot reach the new one."""
-    root = Folders(home, gee_uid).root
+    folders = Folders(home, gee_uid)
+    root = folders.root
     if not root.is_dir():
         return None
     with suppress(Timeout), FileLock(root / "lock").acquire(timeout=0):
         return None
     aside = root.with_suffix(".abandoned")
     if aside.exists():
-        remove_tree(aside)
+        aside.rename(folders.place_aside("abandoned"))
     return root.rename(aside)

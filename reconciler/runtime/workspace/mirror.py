@@ -2,13 +2,14 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from reconciler.diagnostics import GeeError, Unavailable, suggest
 from reconciler.forge.settings import forge_settings
 from reconciler.git import GitResult, run_git
 from reconciler.resources.repos import Repo
+from reconciler.safe_files import remove_tree
 from reconciler.secrets import host_masker
 from reconciler.text import prose
 
@@ -16,7 +17,10 @@ BASE = "refs/gee/base"
 PUBLISHED = "refs/gee/published"
 LONGEST_GUIDANCE = 64 * 1024
 _SETTINGS = (f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "gc.autoDetach=false")
+_DAMAGE = re.compile(r"^(fatal: |error: |missing |broken link)", re.MULTILINE)
 TRANSFER_SECONDS = 1800
+ANSWER_SECONDS = 120
+"""For a server to say which commit its HEAD is."""
 
 
 class Mirror:
@@ -24,6 +28,8 @@ class Mirror:
         self.path = path
         self.repo = repo
         self._environ = environ
+        self.watch: Callable[[], None] = lambda: None
+        """Raises to end a git command that is still running."""
 
     def git(
         self,
@@ -43,6 +49,7 @@ class Mirror:
             stdin=stdin,
             check=check,
             timeout=timeout,
+            watch=self.watch,
         )
 
     def remote(self, *args: str, timeout: float = TRANSFER_SECONDS) -> GitResult:
@@ -55,8 +62,11 @@ class Mirror:
         if result.status:
             said = " ".join(f"{result.stderr} {result.text}".split())
             signed_in = forge is not None and forge.may_receive_token(url)
+            message = host_masker(self._environ)(f"git {args[0]} failed for {url}: {said}")
+            if "[remote rejected]" in said:
+                raise Unavailable(message, "the server refused the push: see its branch rules and hooks")
             raise Unavailable(
-                host_masker(self._environ)(f"git {args[0]} failed for {url}: {said}"),
+                message,
                 "check the URL, and what the forge token may do there"
                 if signed_in
                 else "check the URL; a private repo needs GEE_FORGE_URL and GEE_FORGE_TOKEN for its host",
@@ -77,12 +87,44 @@ class Mirror:
 
     def fetch(self, timeout: float = TRANSFER_SECONDS) -> None:
         """Bring every branch and tag up to date, and point BASE at the repo's `ref`."""
-        if not (self.path / "objects").exists():
-            self.path.mkdir(parents=True, exist_ok=True)
-            self.git("init", "-q", "--bare", "--template=")
-        advertised = self.remote("ls-remote", "--symref", "--", self.repo.url, "HEAD", timeout=timeout).text
-        for lock in (*self.path.glob("*.lock"), *self.path.glob("refs/**/*.lock")):
-            lock.unlink()  # Left by a kill: the workspace's lock keeps everyone else out.
+        if not self._looks_whole():
+            self._start_again()
+        asked = ("ls-remote", "--symref", "--", self.repo.url, "HEAD")
+        advertised = self.remote(*asked, timeout=min(timeout, ANSWER_SECONDS)).text
+        try:
+            self._fetch(advertised, timeout)
+        except GeeError:
+            self.watch()
+            if not self.repair():
+                raise
+            self._fetch(advertised, timeout)
+
+    def repair(self) -> bool:
+        """Read every object, and empty the mirror if one is damaged. It then needs a fetch."""
+        # Many repositories have old commits that break a rule of form, and a new copy would too.
+        complaints = self.git("fsck", "--no-dangling", "--no-progress", check=False)
+        damaged = complaints.status != 0 and bool(_DAMAGE.search(f"{complaints.stderr}\n{complaints.text}"))
+        if damaged:
+            self._start_again()
+        return damaged
+
+    def _looks_whole(self) -> bool:
+        """A power cut leaves empty files, and a fetch takes an empty object for one that it has."""
+        if not self.path.is_dir() or self.git("rev-parse", "--git-dir", check=False).status:
+            return False
+        return all(file.stat().st_size for file in self.path.glob("objects/??/*"))
+
+    def _start_again(self) -> None:
+        """The folder itself stays, since a sandbox may have it mounted."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        for entry in (self.path / "HEAD", *self.path.iterdir()):
+            remove_tree(entry)
+        self.git("init", "-q", "--bare", "--template=")
+
+    def _fetch(self, advertised: str, timeout: float) -> None:
+        for left in ("*.lock", "refs/**/*.lock", "objects/pack/tmp_*"):
+            for file in self.path.glob(left):
+                file.unlink()  # Left by a kill: the workspace's lock keeps everyone else out.
         everything = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
         self.remote(
             "fetch",
@@ -109,6 +151,12 @@ class Mirror:
             raise GeeError(f"{self.repo.url} has no commits", "push a first commit to it")
         remedy = suggest(ref, known, "set the repo's `ref` to one that exists")
         raise GeeError(f"{self.repo.url} has no branch, tag or commit '{ref}'", remedy)
+
+    def branch_in_the_way(self, branch: str) -> str | None:
+        """Git cannot have both `a` and `a/b`."""
+        others = self.git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").text.split()
+        clashing = (one for one in others if branch.startswith(f"{one}/") or one.startswith(f"{branch}/"))
+        return next(clashing, None)
 
     def default_branch(self) -> str:
         return self.git("symbolic-ref", "HEAD").text.removeprefix("refs/heads/")

@@ -68,7 +68,9 @@ def propose(
     base_branch = mirror.base_branch() or mirror.default_branch()
     if branch == base_branch:
         raise NotPublished(f"{branch} is the branch that this repo's work starts from")
-    head, pushed = hand_over(workspace, checkout), mirror.commit(f"refs/heads/{branch}")
+    _check_name_is_free(workspace, checkout, branch)
+    head, workspace.left_out = hand_over(workspace, checkout)
+    pushed = mirror.commit(f"refs/heads/{branch}")
     if head is None or (pushed is None and _changes_nothing(mirror, head)):
         return None
     if pushed and (mirror.holds(pushed, head) or _redone(mirror, pushed, head)):
@@ -93,6 +95,14 @@ def _check_branch(gee: EffectiveGee, checkout: Checkout, branch: str, former_nam
     shape = re.fullmatch(r"gee/([^/]+)/[a-z0-9][a-z0-9-]*", branch)
     if not shape or shape[1] not in (gee.name, *former_names):
         raise NotPublished(f"this Gee pushes only to gee/{gee.name}/DESCRIPTION, not to {branch}")
+
+
+def _check_name_is_free(workspace: Workspace, checkout: Checkout, branch: str) -> None:
+    if other := checkout.mirror.branch_in_the_way(branch):
+        message = f"{checkout.repo.url} has a branch named {other}, so git cannot make {branch}"
+        remedy = f"rename or delete the branch {other} there"
+        workspace.problem(f"push {checkout.name}", message, remedy)
+        raise NotPublished(f"{message}. A person must {remedy}. Your commits are kept in the checkout")
 
 
 def _changes_nothing(mirror: Mirror, head: str) -> bool:

@@ -10,22 +10,17 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from reconciler.diagnostics import GeeError
-from reconciler.runtime.workspace.checkouts import refresh
+from reconciler.runtime.workspace.checkouts import Report, refresh, run_step
 from reconciler.runtime.workspace.folders import Checkout, Folders
 from reconciler.runtime.workspace.mirror import BASE
 from reconciler.runtime.workspace.sandbox import Sandbox
 from reconciler.safe_files import is_folder, move_missing, remove_tree
 from reconciler.secrets import Masker
 
-# What setup left behind is not the Gee's work: it must neither be committed nor look unfinished.
-_TIDY = r"""
-git reset -q --hard
-git -c core.quotePath=false ls-files -o --exclude-standard --directory |
-    sed 's/[][*?\\]/\\&/g; s|^|/|' >>.git/info/exclude
-"""
 _BEFORE, _REPLACED = "before-setup", "replaced"
-# What a setup adds to `.git`, as with `git submodule update` or `pre-commit install`.
-_SET_UP_IN_GIT = ("config", "hooks", "lfs", "modules")
+# What a setup adds to `.git`, as with `git submodule update` or `pre-commit install`, and where it goes.
+# The earlier `modules` may hold commits, so `inside/checkout.py` merges the two.
+_SET_UP_IN_GIT = {"config": "config", "hooks": "hooks", "lfs": "lfs", "modules": "modules-from-setup"}
 SETUP_SECONDS = 1800
 
 
@@ -86,9 +81,10 @@ def _run(networked: Sandbox, checkout: Checkout, check: Callable[[], None], mask
         )
 
 
-def finish(folders: Folders, sandbox: Sandbox, checkout: Checkout) -> None:
-    if sandbox.script(_TIDY, checkout.path).status == 0:
-        folders.record(f"setup-{checkout.name}", _stamp(checkout))
+def finish(folders: Folders, sandbox: Sandbox, checkout: Checkout) -> Report:
+    report = run_step(sandbox, checkout, "after_setup")
+    folders.record(f"setup-{checkout.name}", _stamp(checkout))
+    return report
 
 
 def recover(folders: Folders) -> None:
@@ -106,9 +102,9 @@ def recover(folders: Folders) -> None:
 
 
 def _bring_back(history: Path, fresh: Path) -> None:
-    for name in _SET_UP_IN_GIT if is_folder(fresh) else ():
+    for name, place in _SET_UP_IN_GIT.items() if is_folder(fresh) else ():
         if os.path.lexists(fresh / name):
-            remove_tree(history / name)
-            (fresh / name).rename(history / name)
+            remove_tree(history / place)
+            (fresh / name).rename(history / place)
     remove_tree(fresh)
     history.rename(fresh)

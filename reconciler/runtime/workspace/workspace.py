@@ -4,7 +4,7 @@ import math
 import re
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -14,7 +14,14 @@ from reconciler.resolve.effective import EffectiveGee
 from reconciler.resources.tools import needs_approval
 from reconciler.runtime.workspace import setup
 from reconciler.runtime.workspace.changes import Changes
-from reconciler.runtime.workspace.checkouts import State, install_co_author_hook, refresh, set_aside
+from reconciler.runtime.workspace.checkouts import (
+    Report,
+    Unreadable,
+    install_co_author_hook,
+    refresh,
+    run_step,
+    set_aside,
+)
 from reconciler.runtime.workspace.errors import SandboxError
 from reconciler.runtime.workspace.folders import Checkout, Folders
 from reconciler.runtime.workspace.mirror import TRANSFER_SECONDS
@@ -23,6 +30,7 @@ from reconciler.runtime.workspace.stdio import StdioProcess
 from reconciler.runtime.workspace.view import host_view, search_path, shell_environment
 from reconciler.safe_files import open_up, remove_tree
 from reconciler.secrets import Masker, host_masker, read_secret
+from reconciler.text import count, listing, shorten
 
 GEE_CODE = "Gee-Code <noreply@gee.pub>"
 _NETWORK = {
@@ -45,12 +53,15 @@ class Workspace:
         gee_id: str,
         time_left: Callable[[], float],
         mask: Masker,
+        problem: Callable[[str, str, str], None],
     ) -> None:
         self.folders, self.gee, self.time_left, self._environ = folders, gee, time_left, environ
         self.checkouts = folders.checkouts(gee.repos, environ)
         self.output = folders.home / "modes" / gee.name / "output"
         self.changes = Changes(self.checkouts, self.output)
-        self.mask = mask
+        self.mask, self.problem = mask, problem
+        self.left_out: list[str] = []
+        """The untracked files that the commits last proposed did not hold."""
         self.credentials: dict[str, str] = {}
         self.git = shutil.which("git", path=search_path(environ)) or "git"
         self.unavailable: str | None = None
@@ -58,7 +69,8 @@ class Workspace:
         self._email = gee_id or gee.gee_id or f"{gee.name}@gee.pub"
         self.trailers = [f"Co-Authored-By: {who}" for who in (GEE_CODE, f"{self._author} <{self._email}>")]
         self.cwd = self.start = self._starting_folder()
-        self._notes: dict[str, str] = {}
+        self._notes = {checkout.name: "" for checkout in self.checkouts}
+        self._started: list[Sandbox] = []
         self._sandbox: Sandbox | None = None
 
     def _starting_folder(self) -> Path:
@@ -75,6 +87,7 @@ class Workspace:
     def open(self, resume: bool, read_only: Iterable[Path], check: Callable[[], None]) -> None:
         self._make_folders(resume)
         for checkout in self.checkouts:
+            checkout.mirror.watch = check
             if not resume or checkout.is_empty():
                 checkout.mirror.fetch(self.within(TRANSFER_SECONDS))
                 check()
@@ -89,6 +102,8 @@ class Workspace:
         except NoSandbox as error:
             self.unavailable = error.reason
             return
+        for checkout in self.checkouts if resume else ():
+            run_step(self.sandbox, checkout, "resume")
         self._prepare([each for each in self.checkouts if not resume or each.is_empty()], check)
         self.move_to(Path(self.folders.recall("cwd", self.start)) if resume else self.start)
         self.changes.start()
@@ -124,38 +139,97 @@ class Workspace:
         env = shell_environment(self._environ, self.folders.user_home)
         for role in ("AUTHOR", "COMMITTER"):
             env |= {f"GIT_{role}_NAME": self._author, f"GIT_{role}_EMAIL": self._email}
-        return Sandbox(backend, view, mode != "sealed", search_path(self._environ), env | self.credentials)
+        sandbox = Sandbox(backend, view, mode != "sealed", search_path(self._environ), env | self.credentials)
+        self._started.append(sandbox)
+        return sandbox
 
     def _prepare(self, checkouts: Sequence[Checkout], check: Callable[[], None]) -> None:
         current = [checkout for checkout in checkouts if self._refresh(checkout)]
         if due := [checkout for checkout in current if setup.is_due(self.folders, checkout)]:
+            for checkout in due:
+                run_step(self.sandbox, checkout, "before_setup")
             self.sandbox.stop()
             mode = "unconfined" if self.gee.runtime.sandbox == "unconfined" else "networked"
             networked = self._new_sandbox(mode, due, writable=(), readable=())
             others = any(checkout.repo.setup and checkout not in due for checkout in self.checkouts)
             setup.run_setups(self.folders, due, networked, check, self.mask, others)
             for checkout in due:
-                setup.finish(self.folders, self.sandbox, checkout)
+                self.note_side_effects(checkout, setup.finish(self.folders, self.sandbox, checkout))
         install_co_author_hook(self.folders, checkouts, self.trailers)
 
     def _refresh(self, checkout: Checkout) -> bool:
-        if checkout.is_empty():
-            setup.forget(self.folders, checkout)
-        state = refresh(self.sandbox, checkout)
-        if state is State.BROKEN:
-            self.sandbox.stop()
-            setup.forget(self.folders, checkout)
-            set_aside(self.folders, checkout)
-            self._notes[checkout.name] = "Git could not read the earlier checkout, so this is a new one."
-            state = refresh(self.sandbox, checkout)
-        if state is State.UNFINISHED:
-            self._notes[checkout.name] = (
-                "It holds unfinished work from an earlier activation, so it was fetched but not moved: "
-                "see `git status` and `git log`."
+        """False if the Gee's work keeps it from moving."""
+        report = self._refresh_or_replace(checkout)
+        due = setup.is_due(self.folders, checkout)
+        if due and not report.held:
+            report.stale_submodules = []  # Setup is about to fetch them.
+        self.note_side_effects(checkout, report)
+        if report.held:
+            self._note_held(checkout, report, due)
+        elif report.untracked:
+            self._notes[checkout.name] += (
+                " It holds untracked files from an earlier activation, which may be unfinished work or "
+                "litter: see `git status` before you add them."
             )
-            if setup.is_due(self.folders, checkout):
-                self._notes[checkout.name] += " Its setup is out of date, and waits until that work is done."
-        return state is State.CURRENT
+        return not report.held
+
+    def _refresh_or_replace(self, checkout: Checkout) -> Report:
+        """A damaged mirror is made again. If that was not the cause, so is the checkout."""
+        if is_new := checkout.is_empty():
+            setup.forget(self.folders, checkout)
+        with suppress(Unreadable):
+            return refresh(self.sandbox, checkout)
+        if checkout.mirror.repair():
+            checkout.mirror.fetch(self.within(TRANSFER_SECONDS))
+            with suppress(Unreadable):
+                return refresh(self.sandbox, checkout)
+        self.sandbox.stop()
+        setup.forget(self.folders, checkout)
+        if not is_new:
+            place = set_aside(self.folders, checkout.path)
+            self._notes[checkout.name] += " Git could not read the earlier checkout, so this is a new one."
+            message = f"git could not read its checkout of {checkout.repo.url}, so it got a new one"
+            self.problem(f"set aside {checkout.name}", message, f"any unpublished work is in {place}")
+        try:
+            return refresh(self.sandbox, checkout)
+        except Unreadable as error:
+            self.sandbox.stop()
+            remove_tree(checkout.path)  # It holds no work, and each activation would set another aside.
+            remedy = "a new checkout fails too, so see whether `git clone` works for that repository"
+            raise GeeError(error.message, remedy) from None
+
+    def _note_held(self, checkout: Checkout, report: Report, setup_is_due: bool) -> None:
+        self._notes[checkout.name] += (
+            " It holds unfinished work from an earlier activation, so it was fetched but not moved: "
+            "see `git status` and `git log`."
+        )
+        if setup_is_due:
+            self._notes[checkout.name] += " Its setup is out of date, and waits until that work is done."
+        if report.behind or setup_is_due:
+            ref = checkout.mirror.base_branch() or checkout.repo.ref
+            state = (
+                f"is {count(report.behind, 'commit')} behind {ref}" if report.behind else "awaits its setup"
+            )
+            self.problem(
+                f"repo {checkout.name}",
+                f"its checkout of {checkout.repo.url} {state}, because it holds {shorten(report.held, 300)}",
+                f"have it finish that work, or run `gee reset {self.gee.name}` to set the work aside",
+            )
+
+    def note_side_effects(self, checkout: Checkout, report: Report) -> None:
+        """Tell of what moving a checkout displaced, or could not bring along."""
+        if report.displaced:
+            self._notes[checkout.name] += (
+                " Some untracked files had names that the repo now tracks, and are in .git/gee/set-aside/."
+            )
+        if report.stale_submodules:
+            self._notes[checkout.name] += " Some submodules are not at their commits: see `git submodule`."
+            names = shorten(listing(report.stale_submodules), 300)
+            self.problem(
+                f"submodules {checkout.name}",
+                f"its checkout of {checkout.repo.url} lacks the right commit of the submodule {names}",
+                "push that commit, and have the repo's `setup` run `git submodule update --init --recursive`",
+            )
 
     def within(self, seconds: float) -> float:
         """That long, or as long as the activation has left."""
@@ -172,7 +246,7 @@ class Workspace:
         lines = [f"Working directory: {self.cwd}"]
         for each in self.checkouts:
             ref = each.mirror.base_branch() or each.repo.ref
-            lines.append(f"Checkout of {each.repo.url} ({ref}): {each.path} {self._notes.get(each.name, '')}")
+            lines.append(f"Checkout of {each.repo.url} ({ref}): {each.path}{self._notes[each.name]}")
         lines += [
             f"Folder for your results: {self.output}",
             f"Folder for scratch files: {self.folders.scratch}",
@@ -194,8 +268,8 @@ class Workspace:
         return StdioProcess(self.sandbox, argv, self.start, env or {}, self.mask)
 
     def close(self) -> None:
-        if self._sandbox:
-            self._sandbox.close()
+        for sandbox in self._started:
+            sandbox.close()
 
 
 @contextmanager
@@ -210,23 +284,23 @@ def open_workspace(
     time_left: Callable[[], float] = lambda: math.inf,
     check: Callable[[], None] = lambda: None,
     mask: Masker | None = None,
+    problem: Callable[[str, str, str], None] = lambda topic, message, remedy: None,
+    on_interrupt: Callable[[Callable[[], None]], None] = lambda stop: None,
 ) -> Iterator[Workspace]:
     """With `resume`, the checkouts and the working directory are as the last activation left them.
 
-    `check` raises to give up while the checkouts are being prepared. `mask` learns the Gee's credentials.
+    `check` raises to give up, and `on_interrupt` is given what ends the sandbox from another thread.
+    `mask` learns the Gee's credentials. `problem` is told of what keeps the Gee from its job.
     """
     folders = Folders(home, uid)
-    folders.root.mkdir(mode=0o700, parents=True, exist_ok=True)
-    try:
-        held = FileLock(folders.root / "lock", thread_local=False).acquire(timeout=0)
-    except Timeout:
-        raise Conflict(f"{gee.name} is already at work in its checkouts", "wait until it finishes") from None
-    with held:
-        workspace = Workspace(folders, gee, environ, gee_id, time_left, mask or host_masker(environ))
+    with _locked(folders, gee.name):
+        workspace = Workspace(folders, gee, environ, gee_id, time_left, mask or host_masker(environ), problem)
+        on_interrupt(workspace.close)
         try:
             try:
                 workspace.open(resume, read_only, check)
             except SandboxError as error:
+                check()
                 raise GeeError(workspace.mask(f"cannot prepare {gee.name}'s sandbox: {error}")) from None
             except GeeError:
                 check()  # A fetch that was cut off at the activation's deadline is not the repo's fault.
@@ -234,6 +308,25 @@ def open_workspace(
             yield workspace
         finally:
             workspace.close()
+
+
+def _locked(folders: Folders, gee_name: str) -> AbstractContextManager[object]:
+    folders.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+    try:
+        return FileLock(folders.root / "lock", thread_local=False).acquire(timeout=0)
+    except Timeout:
+        raise Conflict(f"{gee_name} is already at work in its checkouts", "wait until it finishes") from None
+
+
+def reset_checkouts(home: Path, gee_name: str, uid: str) -> list[Path]:
+    """Set each checkout aside, whole, even that of a repo which the Gee no longer has. Returns where."""
+    folders = Folders(home, uid)
+    with _locked(folders, gee_name):
+        setup.recover(folders)
+        paths = sorted(folders.repos.glob("*"))
+        for path in paths:
+            open_up(path)
+        return [set_aside(folders, path) for path in paths if path.is_dir() and any(path.iterdir())]
 
 
 def _guidance(checkouts: Iterable[Checkout]) -> dict[str, str]:

@@ -99,10 +99,12 @@ class OpenPullRequest(SandboxTool[OpenPullRequestInput]):
                 raise ToolError("HEAD has moved since it was shown for approval; call again")
             pull = self._record(call, pull, objective, proposal)
             proposal.push()
+            untracked = ", ".join(self.workspace.left_out)
+            left_out = f" These untracked files were not pushed: {untracked}" if untracked else ""
             try:
                 if pull.number and forge:
-                    return ToolResult(self._update(forge, call, pull, pull.number, proposal))
-                return ToolResult(self._open(forge, pull))
+                    return ToolResult(self._update(forge, call, pull, pull.number, proposal) + left_out)
+                return ToolResult(self._open(forge, pull) + left_out)
             except DatabaseUnavailable:
                 raise
             except GeeError as error:

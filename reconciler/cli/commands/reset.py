@@ -1,0 +1,32 @@
+from reconciler.actor import Actor
+from reconciler.cli import options
+from reconciler.cli.output import show, show_views
+from reconciler.services.home import Home
+
+PANEL = options.WATCH
+
+
+def command(
+    name: options.GeeName, home: options.Home = None, output: options.Output = options.Format.text
+) -> None:
+    """Set a Gee's checkouts aside, so that its next activation starts clean.
+
+    Nothing is deleted: it prints where the old checkouts are. Example:
+
+    \b
+      gee reset fixer
+    """
+    from reconciler.services.checkouts import reset
+
+    with Home(home) as opened:
+        done = reset(opened, Actor.local(), name)
+    if output is options.Format.json:
+        show_views(done)
+        return
+    for one in done:
+        if not one.set_aside:
+            show(f"{one.name} has no checkout to set aside.")
+            continue
+        show(f"{one.name} starts clean at its next activation. Its work is kept in:")
+        for place in one.set_aside:
+            show(f"  {place}")
