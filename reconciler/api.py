@@ -167,9 +167,12 @@ def apply(
     lock_timeout: float = LOCK_TIMEOUT,
     commit: str | None = None,
     dry_run: bool = False,
+    no_overlay: bool = False,
 ) -> Applied:
     """The result has the `.plan` and the `.revision`, which is None if nothing had to be written."""
-    request = Request(manifests, prune, strict, Consent(adopt, allow_mass_prune, repair_drift))
+    request = Request(
+        manifests, prune, strict, Consent(adopt, allow_mass_prune, repair_drift), no_overlay=no_overlay
+    )
     terms = Terms(dry_run, fail_on_widening, allow_widening, lock_timeout)
     return _call(apply_request, home, request, terms, Checkout(commit))
 

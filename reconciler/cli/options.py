@@ -44,6 +44,9 @@ Overlays = Annotated[
     list[str] | None,
     typer.Option("--overlay", metavar="DIR", help="Merge this folder's documents on top. Repeats."),
 ]
+NoOverlay = Annotated[
+    bool, typer.Option("--no-overlay", help="Do not warn that the home was applied with an overlay.")
+]
 Strict = Annotated[bool, typer.Option("--strict", help="Treat warnings as errors.")]
 Prune = Annotated[
     bool, typer.Option("--prune", help="These manifests are the whole fleet: archive what they lack.")

@@ -3,7 +3,7 @@
 import json
 import os
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,6 +19,7 @@ from reconciler.home.store import (
     Lines,
     Revision,
     Snapshot,
+    overlays_file,
     record_bytes,
     revision_bytes,
     shard_of,
@@ -42,14 +43,22 @@ class Origin(NamedTuple):
 
 
 def commit_plan(
-    plan: Plan, before: Snapshot, resources: Mapping[Key, Declared], origin: Origin, inputs: Any = None
+    plan: Plan,
+    before: Snapshot,
+    resources: Mapping[Key, Declared],
+    origin: Origin,
+    inputs: Any = None,
+    overlays: Sequence[str] = (),
+    progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Revision:
     """Only under the lock, with `before` still current."""
     home = before.store.home
     try:
         stage = _Stage(before)
-        for step in plan.steps:
+        for done, step in enumerate(plan.steps, 1):
             stage.add(step)
+            progress(done, len(plan.steps))
+        stage.add_overlays(overlays)
         revision = stage.close(plan, resources, origin, inputs)
         _check_writable(home, stage.intent, stage.folders_to_change)
         transaction.decide(home, stage.intent)
@@ -160,6 +169,10 @@ class _Stage:
             self._move(paths.root_of(*step.previous), root)
         if root:
             self._add_files(step, root)
+
+    def add_overlays(self, overlays: Sequence[str]) -> None:
+        if overlays:
+            self._file(overlays_file(self.intent.revision), record_bytes({"overlays": overlays}))
 
     def _add_files(self, step: Step, root: str) -> None:
         for write in step.writes:

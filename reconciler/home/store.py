@@ -68,6 +68,11 @@ def overwritten_folder(number: int) -> str:
     return f"{REVISIONS}/{number}/overwritten"
 
 
+def overlays_file(number: int) -> str:
+    """Beside the revision and not in it, so that the first release still opens the revision."""
+    return f"{REVISIONS}/{number}.overlays.json"
+
+
 class Damaged(GeeError):
     """One of gee's own records is missing, or is not as it was written."""
 
@@ -207,6 +212,14 @@ class Snapshot:
     def rows(self) -> dict[str, Row]:
         shards = self.revision.rows.values() if self.revision else ()
         return {key: row for shard in shards for key, row in self.store.rows(shard).items()}
+
+    @cached_property
+    def overlays(self) -> tuple[str, ...]:
+        """Those that it was applied with. They only serve a warning, so a damaged record stops nothing."""
+        try:
+            return tuple(read_record(self.store.home / overlays_file(self.number), "overlays")["overlays"])
+        except GeeError:
+            return ()
 
     @cached_property
     def first_lines(self) -> Lines:

@@ -9,6 +9,8 @@ from pydantic_core import ErrorDetails
 
 from reconciler.diagnostics import Diagnostic, FieldPath, nearest, suggest
 from reconciler.manifest.nodes import Document, Map
+from reconciler.manifest.overlays import is_unset
+from reconciler.resources.base import UNSET
 from reconciler.resources.kinds import API_VERSION, KINDS, Resource
 from reconciler.resources.shape import ANY_ITEM, field_paths
 from reconciler.text import shorten
@@ -94,6 +96,9 @@ def _diagnostic(document: Document, kind: str, fault: ErrorDetails) -> Diagnosti
     path = _path(fault)
     about_key = fault["type"] == "extra_forbidden" or fault["loc"][-1:] == ("[key]",)
     message, remedy = _explain(kind, path, fault)
+    if UNSET in path or is_unset(fault["input"]):
+        message = f"only an overlay can use {UNSET}, on a field of a resource that is declared under it"
+        remedy = "remove this field"
     return Diagnostic(message, remedy, document.locate(path, key=about_key))
 
 

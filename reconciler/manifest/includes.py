@@ -8,6 +8,7 @@ from typing import Any
 from reconciler.diagnostics import Diagnostic, GeeError
 from reconciler.manifest.limits import Allowance, FleetTooLarge
 from reconciler.manifest.nodes import Document, Map, Mark, Seq, located
+from reconciler.manifest.overlays import is_unset
 from reconciler.manifest.sources import Included, ManifestFile, Source
 from reconciler.manifest.syntax import decode
 from reconciler.resources.files import Blob
@@ -57,7 +58,7 @@ class Includer:
     def _replaced(self, mapping: Map, keys: tuple[str, ...], read: Callable[[Any, Mark], Any]) -> Map:
         replaced = mapping.copy()
         for key in keys:
-            if key not in mapping:
+            if key not in mapping or is_unset(mapping[key]):
                 continue
             mark = mapping.marks[key][1]
             if isinstance(text := mapping[key], str) and _FILE_NAME(text):

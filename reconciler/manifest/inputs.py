@@ -8,7 +8,7 @@ from reconciler import __version__
 from reconciler.manifest.sources import DEFAULT_PATH, STDIN, DiskSource, Included, ManifestFile
 
 # Raise it when the same manifests come to resolve differently, or to get other warnings.
-_RULES = "2"
+_RULES = "3"
 
 
 class RecordingSource(DiskSource):

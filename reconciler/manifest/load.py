@@ -1,5 +1,6 @@
 """From `-f` paths and overlays to declared resources, with every problem collected."""
 
+import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -9,8 +10,8 @@ from reconciler.diagnostics import Diagnostic, FieldPath, GeeError, Location, ne
 from reconciler.manifest.check import check
 from reconciler.manifest.includes import Includer
 from reconciler.manifest.limits import Allowance
-from reconciler.manifest.merge import merge
 from reconciler.manifest.nodes import Document, Map, Places
+from reconciler.manifest.overlays import lay_over
 from reconciler.manifest.parse import parse
 from reconciler.manifest.sources import DEFAULT_PATH, DiskSource, ManifestFile, Source
 from reconciler.resources.kinds import Key, Resource
@@ -37,6 +38,7 @@ class Manifests:
     problems: tuple[Diagnostic, ...] = ()
     unreadable: frozenset[str] = frozenset()
     """Names of resources that an error hides. A reference to one is not a second error."""
+    overlays: tuple[str, ...] = ()
 
 
 class NoResources(GeeError):
@@ -95,7 +97,9 @@ def load(
             resources[declared.resource.key] = declared
         else:
             unreadable.add(key.name)
-    return Manifests(resources, tuple(problems), frozenset(unreadable))
+    return Manifests(
+        resources, tuple(problems), frozenset(unreadable), tuple(map(os.path.normpath, overlays))
+    )
 
 
 def _checked(document: Document, problems: list[Diagnostic], recall: Recall) -> Declared | None:
@@ -171,7 +175,7 @@ def _lay_over(base: dict[Key, Document], layer: dict[Key, Document], problems: l
     additions = 0
     for key, document in layer.items():
         if key in base and key.kind:
-            base[key] = Document(merge(base[key].root, document.root), base[key].start)
+            base[key] = lay_over(base[key], document, problems)
             continue
         additions += 1
         others = (other.name for other in base if other.kind == key.kind and other not in layer)

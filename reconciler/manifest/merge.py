@@ -7,13 +7,13 @@ from reconciler.resources.guardrails import RULE_LISTS
 
 Path = tuple[str, ...]
 
-_ADD_UP = {("spec", "teams"), ("spec", "endeavors")} | {
+ADD_UP = {("spec", "teams"), ("spec", "endeavors")} | {
     (*parent, name) for parent in (("spec",), ("spec", "guardrails")) for name in RULE_LISTS
 }
 _WHOLE_CHILDREN = {("spec", "permissions"), ("spec", "guardrails", "permissions"), ("spec", "files")}
-_FREE = {("spec", "settings"), ("spec", "extra")}
+FREE = {("spec", "settings"), ("spec", "extra")}
 # Two fields that are one setting: giving either replaces both.
-_PAIRS: tuple[tuple[Path, Path], ...] = (
+PAIRS: tuple[tuple[Path, Path], ...] = (
     (("spec", "autonomous", "heartbeat_cron"), ("spec", "autonomous", "heartbeat_interval_seconds")),
     (
         ("spec", "autonomous", "max_cost_per_activation_usd"),
@@ -24,33 +24,38 @@ _PAIRS: tuple[tuple[Path, Path], ...] = (
 
 def merge(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
     """Two documents as one. Neither is changed, and marks follow their values."""
-    for pair in _PAIRS:
-        if any(_is_set(over, path) for path in pair):
-            base = _without(_without(base, pair[0]), pair[1])
+    for pair in PAIRS:
+        if any(is_set(over, path) for path in pair):
+            base = without(without(base, pair[0]), pair[1])
     return _merge_mappings(base, over, ())
 
 
-def _is_set(node: Any, path: Path) -> bool:
+def node_at(node: Any, path: Path) -> Any:
     for step in path:
         node = node.get(step) if isinstance(node, dict) else None
-    return node is not None
+    return node
 
 
-def _without(node: dict[str, Any], path: Path) -> dict[str, Any]:
-    if not _is_set(node, path):
+def is_set(node: Any, path: Path) -> bool:
+    return node_at(node, path) is not None
+
+
+def without(node: dict[str, Any], path: Path) -> dict[str, Any]:
+    parent = node_at(node, path[:-1])
+    if not isinstance(parent, dict) or path[-1] not in parent:
         return node
     rest = node.copy()
     if len(path) == 1:
         del rest[path[0]]
     else:
-        rest[path[0]] = _without(node[path[0]], path[1:])
+        rest[path[0]] = without(node[path[0]], path[1:])
     return rest
 
 
 def _merge_mappings(base: dict[str, Any], over: dict[str, Any], path: Path) -> dict[str, Any]:
     merged = base.copy()
     for key, value in over.items():
-        if value is None and key in base and path[:2] not in _FREE:
+        if value is None and key in base and path[:2] not in FREE:
             continue
         merged[key] = _merge_values(base.get(key), value, (*path, key))
         if isinstance(merged, Map) and isinstance(over, Map):
@@ -61,7 +66,7 @@ def _merge_mappings(base: dict[str, Any], over: dict[str, Any], path: Path) -> d
 def _merge_values(base: Any, over: Any, path: Path) -> Any:
     if isinstance(base, dict) and isinstance(over, dict) and path[:-1] not in _WHOLE_CHILDREN:
         return _merge_mappings(base, over, path)
-    if not (path in _ADD_UP and isinstance(base, list) and isinstance(over, list)):
+    if not (path in ADD_UP and isinstance(base, list) and isinstance(over, list)):
         return over
     if isinstance(base, Seq) and isinstance(over, Seq):
         both = Seq(base + over)

@@ -7,6 +7,7 @@ from reconciler.report.lines import Line, table
 from reconciler.report.sources import source_json, source_text
 from reconciler.resolve.access import Access
 from reconciler.resolve.view import FleetView
+from reconciler.resources.tools import is_known_tool
 
 _APPROVAL = {
     "never": "needs no approval",
@@ -40,6 +41,10 @@ def answer_json(fleet: FleetView, access: Access) -> dict[str, Any]:
 
 def answer_lines(fleet: FleetView, access: Access) -> Iterator[Line]:
     sources = [source_text(fleet, source) for source in access.sources(fleet)]
+    if not (access.refusal or is_known_tool(access.tool)):
+        yield [("no such tool", "yellow")]
+        yield [f"  no guardrail of {access.gee.name} denies {access.tool}, but gee has no such tool"]
+        return
     yield [("no", "red") if access.refusal else ("yes", "green")]
     yield [f"  {_reason(access)}"]
     if access.refusal:

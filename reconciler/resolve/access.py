@@ -77,4 +77,5 @@ def check_tool(fleet: FleetView, tool: str) -> list[Diagnostic]:
     listed = any(tool in gee.guardrails.permissions.tools.items for gee in fleet.gees.values())
     if not listed and (match := nearest(tool, KNOWN_TOOLS, 0.75)):
         raise NotFound(f"unknown tool '{tool}'", f"did you mean '{match}'?")
-    return [Diagnostic(f"unknown tool '{tool}'", "the answer goes by its name alone", severity="warning")]
+    remedy = "gee has no such tool, so no Gee is offered it; the answer goes by its name alone"
+    return [Diagnostic(f"unknown tool '{tool}'", remedy, severity="warning")]

@@ -3,13 +3,18 @@
 import re
 from collections.abc import Iterator, Mapping
 
+from reconciler.cron import misreadings
 from reconciler.diagnostics import Diagnostic, FieldPath
 from reconciler.manifest.load import Declared
+from reconciler.manifest.nodes import Document
+from reconciler.manifest.overlays import empty_values
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.lint_permissions import permission_warnings
+from reconciler.resolve.provenance import Provenance, Source, value_at
 from reconciler.resolve.references import SELECTOR_FIELD
 from reconciler.resolve.scopes import guardrails_path, scope_guardrails
 from reconciler.resolve.selectors import Selectors
+from reconciler.resolve.templates import Templates
 from reconciler.resolve.view import FleetView
 from reconciler.resources.gee import CREDENTIAL_REFERENCE
 from reconciler.resources.kinds import Key
@@ -18,6 +23,7 @@ from reconciler.text import shorten
 
 _DONE_THROUGH_BASH = ("Write", "Edit", "Git")
 _NEVER_MATCHES = re.compile(r"\\[\w*]|^!|^~/|(^|/)\.\.(/|$)")
+_SCHEDULES = ("autonomous", "heartbeat_cron"), ("schedule",)
 _SAME_ANSWER = {"yes": "true", "on": "true", "no": "false", "off": "false"}
 
 
@@ -25,16 +31,49 @@ def lint(fleet: FleetView) -> Iterator[Diagnostic]:
     selecting = {Key("Guardrail", name) for gee in fleet.gees.values() for name in gee.selected_by}
     selecting |= {Key("Objective", name) for name, gees in fleet.assignees.items() if gees}
     for key, declared in fleet.resources.items():
+        yield from _misread_schedules(declared)
         if key.kind not in ("Fleet", "Objective"):
             yield from _idle_globs(key, declared)
         if key.kind in SELECTOR_FIELD and key not in selecting:
             yield from _empty_selector(key, declared)
     yield from _near_misses(fleet)
+    yield from _still_inherited(fleet)
     yield from permission_warnings(fleet)
     for gee in fleet.gees.values():
         for message, remedy, path in _gee_warnings(fleet, gee):
             key = Key("Gee", gee.declared_as)
             yield Diagnostic(f"{key} {message}", remedy, fleet.resources[key].at(path), "warning")
+
+
+def _misread_schedules(declared: Declared) -> Iterator[Diagnostic]:
+    for path in _SCHEDULES:
+        if cron := value_at(declared.resource.spec, path):
+            for fault, remedy in misreadings(cron):
+                place = declared.at(("spec", *path))
+                yield Diagnostic(f"the schedule '{shorten(cron, 60)}' {fault}", remedy, place, "warning")
+
+
+def _still_inherited(fleet: FleetView) -> Iterator[Diagnostic]:
+    """A Gee that writes `credentials: null` keeps those of its templates, its teams and the Fleet."""
+    templates = Templates(fleet.resources)
+    for name, gee in {gee.declared_as: gee for gee in fleet.gees.values()}.items():
+        document = fleet.resources[Key("Gee", name)].places
+        for path in empty_values(document.root) if isinstance(document, Document) else ():
+            inner = path[1:]
+            if path[0] != "spec" or not value_at(gee, inner):
+                continue
+            provenance = Provenance(fleet, gee, templates)
+            givers = provenance.layers[1:]
+            if inner in (("repos",), ("credentials",)):
+                givers += [key for key in (*provenance.scopes, fleet.fleet_key) if key]
+            if giver := next((key for key in givers if Source(key, inner).value(fleet)), None):
+                replaceable = giver.kind == "GeeTemplate" and inner == ("repos",)
+                yield Diagnostic(
+                    f"the empty {'.'.join(path)} does nothing: Gee/{name} still gets it from {giver}",
+                    "write [] for none" if replaceable else f"remove this line, or the value in {giver}",
+                    document.locate(path, key=True),
+                    "warning",
+                )
 
 
 def _idle_globs(key: Key, declared: Declared) -> Iterator[Diagnostic]:

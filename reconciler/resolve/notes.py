@@ -31,4 +31,18 @@ def _above_a_ceiling(provenance: Provenance) -> Iterator[Diagnostic]:
                 )
 
 
-_FINDERS = (_above_a_ceiling, partial_denials)
+def _idle_heartbeat(provenance: Provenance) -> Iterator[Diagnostic]:
+    """Not a warning: it is how a Gee is switched off, with its schedule kept."""
+    if provenance.gee.autonomous.level != "none" or provenance.own_spec.autonomous.level != "none":
+        return
+    for field in ("heartbeat_cron", "heartbeat_interval_seconds"):
+        for source in provenance.of(("autonomous", field)):
+            yield Diagnostic(
+                f"{provenance.key} has a {field}, but its level is none, so no daemon starts it",
+                "raise autonomous.level if it should run on that schedule",
+                source.location(provenance.fleet),
+                "note",
+            )
+
+
+_FINDERS = (_above_a_ceiling, _idle_heartbeat, partial_denials)

@@ -19,6 +19,8 @@ from reconciler.cron import check_cron, check_zone
 from reconciler.text import prose, shorten
 
 MAX_NAME_LENGTH = 63
+# In an overlay, `{$unset: true}` removes a value.
+UNSET = "$unset"
 NAME = re.compile(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?")
 VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 

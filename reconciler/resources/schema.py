@@ -5,7 +5,28 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
 from pydantic_core import core_schema
 
+from reconciler.resources.base import UNSET
 from reconciler.resources.kinds import KINDS
+
+# A scalar is read as its field's type, with quotes or without: `8080` can be text, and `"3"` a number.
+_AS_WRITTEN: dict[str, dict[str, Any]] = {
+    "string": {"type": ["string", "number", "boolean"]},
+    "integer": {"type": ["integer", "string"], "pattern": r"^\s*\+?[0-9][0-9_]*(\.0+)?\s*$"},
+    "number": {"type": ["number", "string"], "pattern": r"^\s*\+?\.?[0-9][0-9_.]*([eE][-+]?[0-9]+)?\s*$"},
+    "boolean": {
+        "type": ["boolean", "string", "integer"],
+        "pattern": "^([01TtFfYyNn]|[Tt]rue|TRUE|[Ff]alse|FALSE|[Yy]es|YES|[Nn]o|NO|[Oo](n|ff)|ON|OFF)$",
+        "minimum": 0,
+        "maximum": 1,
+    },
+}
+_UNSET = {
+    "type": "object",
+    "properties": {UNSET: {"const": True, "description": "In an overlay: remove the value under it."}},
+    "required": [UNSET],
+    "additionalProperties": False,
+}
+_OR_UNSET = {"$ref": "#/$defs/Unset"}
 
 
 class _ForEditors(GenerateJsonSchema):
@@ -22,10 +43,39 @@ class _ForEditors(GenerateJsonSchema):
         return self.generate_inner(schema["schema"])
 
 
-def manifest_schema() -> dict[str, Any]:
-    _, definitions = models_json_schema(
+def _either(schema: dict[str, Any], *others: dict[str, Any]) -> dict[str, Any]:
+    about = {key: schema.pop(key) for key in ("description", "default") if key in schema}
+    return about | {"anyOf": [*(schema["anyOf"] if schema.keys() == {"anyOf"} else [schema]), *others]}
+
+
+def _as_written(schema: dict[str, Any]) -> dict[str, Any]:
+    """The models describe values once they are read. An editor sees them as they are typed."""
+    schema = dict(schema)
+    if not schema.keys() & {"enum", "const"}:
+        schema |= _AS_WRITTEN.get(schema.get("type", ""), {})
+    for key in schema.keys() & {"anyOf", "oneOf"}:
+        schema[key] = [_as_written(one) for one in schema[key]]
+    if "items" in schema:
+        schema["items"] = _as_written(schema["items"])
+    if isinstance(entry := schema.get("additionalProperties"), dict):
+        schema["additionalProperties"] = _either(_as_written(entry), _OR_UNSET)
+    if "properties" in schema:
+        fields = schema["properties"] = {name: _as_written(one) for name, one in schema["properties"].items()}
+        for name in fields.keys() - schema.get("required", ()):
+            fields[name] = _either(fields[name], {"type": "null"}, _OR_UNSET)
+    return schema
+
+
+def model_definitions() -> dict[str, Any]:
+    """Each model's fields, as they are once a manifest has been read."""
+    _, schema = models_json_schema(
         [(kind, "validation") for kind in KINDS.values()], schema_generator=_ForEditors
     )
+    definitions: dict[str, Any] = schema["$defs"]
+    return definitions
+
+
+def manifest_schema() -> dict[str, Any]:
     return {
         "$schema": GenerateJsonSchema.schema_dialect,
         "title": "gee manifest",
@@ -40,5 +90,5 @@ def manifest_schema() -> dict[str, Any]:
             }
             for kind in KINDS
         ],
-        **definitions,
+        "$defs": {name: _as_written(one) for name, one in model_definitions().items()} | {"Unset": _UNSET},
     }

@@ -231,3 +231,11 @@ def test_names_that_differ_only_in_case_stay_in_the_home(project):
         pytest.skip("this file system cannot hold both")
     assert "only in case" in imported(project).expect(0).err
     project.apply(flags=["--adopt"])
+
+
+def test_importing_a_drifted_home_says_that_the_edit_is_left_out(project):
+    project.apply(gee("ann", instructions="As applied"), gee("bob"))
+    assert "edited" not in project.gee("import", "--to", "clean").expect().err
+    (project.home / "modes/ann/instructions.md").write_text("By hand\n")
+    said = project.gee("import", "--to", "drifted").expect().err
+    assert "warning: Gee/ann: instructions.md was edited in the home" in said and "bob" not in said

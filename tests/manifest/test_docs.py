@@ -5,13 +5,13 @@ import re
 import pytest
 import yaml
 
-from reconciler.resources.schema import manifest_schema
+from reconciler.resources.schema import model_definitions
 from tests.support.project import REPOSITORY
 
 MANIFESTS = (REPOSITORY / "docs/manifests.md").read_text()
 RESOLUTION = (REPOSITORY / "docs/resolution.md").read_text()
 SECTIONS = dict(part.split("\n", 1) for part in MANIFESTS.split("\n## ")[1:])
-DEFINITIONS = manifest_schema()["$defs"]
+DEFINITIONS = model_definitions()
 # The page describes these once, and names them wherever they are used.
 FORMS = ("Guardrails", "Permission", "Secret")
 

@@ -30,7 +30,7 @@ def test_the_reference_has_every_command_with_exactly_its_flags():
         groups.setdefault(group, set()).add(flag)
     tables = COMMANDS[COMMANDS.index("## Write manifests") : COMMANDS.index("## JSON")]
     documented = {
-        name.strip(): set(re.findall(r"--[\w-]+", cell.replace("--no-", "--"))).union(
+        name.strip(): set(re.findall(r"--[\w-]+", cell.replace("--no-resume", "--resume"))).union(
             *(groups[group] for group in re.findall("[A-Z]+", cell))
         )
         for name, cell in re.findall(r"^\| `([a-z -]+).*?` \|(.*?)\|", tables, re.MULTILINE)

@@ -195,3 +195,10 @@ def test_the_applied_fleet_keeps_its_sources_and_adds_the_id(project, ask):
     for name, before in expected.items():
         before |= {"gee_id": f"{name}.acme@gee.pub", "sources": before["sources"] | {"/gee_id": []}}
         assert project.gee("explain", name, "-o", "json").expect(0).json == before
+
+
+def test_can_i_does_not_say_yes_to_a_tool_that_gee_lacks(ask):
+    said = ask("can-i", "writer", "WebFetch").out
+    assert "gee has no such tool" in said and "yes" not in said and "may use" not in said
+    assert ask("can-i", "writer", "WebFetch", "-o", "json").json["allowed"] is True
+    assert "gee has no such tool" in ask("who-can", "WebFetch").err

@@ -16,6 +16,7 @@ PANEL = options.RECONCILE
 def command(
     files: options.Files = None,
     overlays: options.Overlays = None,
+    no_overlay: options.NoOverlay = False,
     home: options.Home = None,
     prune: options.Prune = False,
     allow_mass_prune: options.AllowMassPrune = False,
@@ -53,9 +54,11 @@ def command(
     consent = Consent(adopt, allow_mass_prune, repair_drift=on_drift == options.OnDrift.repair)
     if plan is None:
         with progress("Reading manifests"):
-            request = read_request(files, overlays, prune=prune, strict=strict, consent=consent)
-    elif files or overlays or prune or strict:
-        remedy = "give -f, --overlay, --prune and --strict to `gee diff --save-plan`"
+            request = read_request(
+                files, overlays, prune=prune, strict=strict, consent=consent, no_overlay=no_overlay
+            )
+    elif files or overlays or no_overlay or prune or strict:
+        remedy = "give -f, --overlay, --no-overlay, --prune and --strict to `gee diff --save-plan`"
         raise GeeError("a saved plan already says what to apply", remedy)
 
     def change(opened: Home, actor: Actor, terms: Terms) -> Applied:

@@ -35,6 +35,7 @@ class Report(StrEnum):
 def command(
     files: options.Files = None,
     overlays: options.Overlays = None,
+    no_overlay: options.NoOverlay = False,
     home: options.Home = None,
     prune: options.Prune = False,
     allow_mass_prune: options.AllowMassPrune = False,
@@ -81,7 +82,9 @@ def command(
         if base is None:
             from reconciler.services.reconcile.planning import diff, read_request
 
-            request = read_request(files, overlays, prune=prune, strict=strict, consent=consent)
+            request = read_request(
+                files, overlays, prune=prune, strict=strict, consent=consent, no_overlay=no_overlay
+            )
             proposal = diff(stack.enter_context(Home(home)), Actor.local(), request)
             plan, warnings, unfinished = proposal.plan, proposal.warnings, proposal.unfinished
         else:

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from functools import cache
 from itertools import takewhile
 
+from reconciler.cron import for_croniter
 from reconciler.diagnostics import Diagnostic, Location, in_reading_order
 from reconciler.resolve.authority.fields import differences
 from reconciler.resolve.authority.money import usable_models
@@ -64,6 +65,7 @@ def _slots_a_year(cron: str | None) -> int:
 
     if cron is None:
         return 0
+    cron = for_croniter(cron)
     minutes, hours, *_ = croniter(cron).expanded
     a_day = (60 if minutes == ["*"] else len(minutes)) * (24 if hours == ["*"] else len(hours))
     # 364 days hold each day of the week equally often, so moving to another is no change.

@@ -40,6 +40,8 @@ class Terms:
     """Hears what the apply is waiting for."""
     refused: Callable[[Proposal], None] = lambda _: None
     """Sees a proposal just before it is refused."""
+    progress: Callable[[int, int], None] = lambda done, total: None
+    """Hears how many resources have been staged, and of how many."""
 
 
 class Checkout(NamedTuple):
@@ -113,7 +115,9 @@ def converge(home: Path, proposer: Proposer, origin: Origin, terms: Terms | None
             return Applied(proposal, None, recovered)
         plan, resources = proposal.plan, proposal.fleet.resources
         with drained(plan, proposal.before, terms.tell):
-            revision = commit_plan(plan, proposal.before, resources, origin, proposal.inputs)
+            revision = commit_plan(
+                plan, proposal.before, resources, origin, proposal.inputs, proposal.overlays, terms.progress
+            )
         try:
             drop_old_revisions(store, _revisions_to_keep(setting, proposal, origin))
         except (GeeError, OSError) as error:

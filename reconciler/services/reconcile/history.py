@@ -91,7 +91,8 @@ def propose_rollback(home: Path, number: int | None, *, adopt: bool = False) -> 
     checked = checked_fleet(Manifests(dict(target.resources)), warn_in=set())
     if target.snapshot.number == applied.snapshot.number:
         checked.fleet.keep_gees_of(applied)
-    return propose_fleet(applied, checked, Consent(adopt=adopt, mass_prune=True), pinned=target.rows)
+    proposal = propose_fleet(applied, checked, Consent(adopt=adopt, mass_prune=True), pinned=target.rows)
+    return replace(proposal, overlays=target.snapshot.overlays)
 
 
 def _propose_recovery(store: Store, number: int | None, adopt: bool) -> Proposal:
@@ -109,4 +110,6 @@ def _propose_recovery(store: Store, number: int | None, adopt: bool) -> Proposal
     warning = Diagnostic(f"{damage}, so the plan starts from what could be found of it", severity="warning")
     # It makes a revision even with no changes, and a plan with none does not say what its fleet uses.
     plan = replace(proposal.plan, uses=tuple(store.revision(target.snapshot.number).uses))
-    return replace(proposal, plan=plan, warnings=(*proposal.warnings, warning))
+    return replace(
+        proposal, plan=plan, warnings=(*proposal.warnings, warning), overlays=target.snapshot.overlays
+    )

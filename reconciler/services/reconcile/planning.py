@@ -1,5 +1,6 @@
 """Planning manifests against a home. Nothing here writes."""
 
+import shlex
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -21,6 +22,7 @@ from reconciler.resolve.fleet import ResolvedFleet
 from reconciler.resources.kinds import Key
 from reconciler.services.home import Home
 from reconciler.services.reconcile.loading import Checked, checked_fleet
+from reconciler.text import listing
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class Request:
     consent: Consent = field(default_factory=Consent)
     inputs: dict[str, Any] | None = None
     """What was read to get the manifests, if it can be read again."""
+    no_overlay: bool = False
+    """Whether it is meant that the home loses the overlays that it was applied with."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,8 @@ class Proposal:
     fleet: ResolvedFleet
     warnings: tuple[Diagnostic, ...] = ()
     inputs: dict[str, Any] | None = None
+    overlays: tuple[str, ...] = ()
+    """Those that the home will then have been applied with."""
 
     @property
     def unfinished(self) -> bool:
@@ -68,15 +74,40 @@ def diff(home: Home, actor: Actor, request: Request) -> Proposal:
 
 
 def propose(home: Path, request: Request) -> Proposal:
+    if request.no_overlay and request.manifests.overlays:
+        raise GeeError("--overlay and --no-overlay exclude each other", "drop one of them")
     applied = applied_fleet(home)
     manifests, orphans = desired_fleet(request.manifests, applied, prune=request.prune)
     # What is only applied cannot be edited here, so its warnings are left out.
     files = {declared.at().file for declared in request.manifests.resources.values()} if orphans else None
     checked = checked_fleet(manifests, request.strict, warn_in=files)
     proposal = propose_fleet(applied, checked, request.consent, orphans=orphans)
+    proposal = _with_overlays(proposal, request)
     if request.inputs is None or orphans:
         return proposal
     return replace(proposal, inputs=request.inputs | {"warnings": checked.warnings})
+
+
+def _with_overlays(proposal: Proposal, request: Request) -> Proposal:
+    given = request.manifests.overlays
+    lost = [had for had in proposal.overlays if not any(_same_folder(had, one) for one in given)]
+    if request.no_overlay or not lost:
+        return replace(proposal, overlays=given)
+    warning = Diagnostic(
+        f"this home was applied with the overlay {listing(lost)}, which is not given now",
+        f"to keep its values, add {' '.join(f'--overlay {shlex.quote(one)}' for one in lost)}"
+        + ("" if given else "; `gee apply --no-overlay` drops them without this warning"),
+        severity="warning",
+    )
+    warnings = (*proposal.warnings, warning) if proposal.plan.changes else proposal.warnings
+    # What these manifests leave alone may still have an overlay's values.
+    return replace(proposal, warnings=warnings, overlays=(*lost, *given) if proposal.plan.orphans else given)
+
+
+def _same_folder(one: str, other: str) -> bool:
+    """As far as two paths can tell, which may have been typed in different folders or on different hosts."""
+    steps = ([step for step in reversed(path.split("/")) if step != ".."] for path in (one, other))
+    return all(ours == theirs for ours, theirs in zip(*steps, strict=False))
 
 
 def applied_fleet(home: Path) -> StoredFleet:
@@ -110,9 +141,8 @@ def propose_fleet(
         from reconciler.services.reconcile.adoption import judge_adopted
 
         plan = judge_adopted(plan, applied, checked.fleet)
-    return Proposal(
-        plan, applied.snapshot, checked.fleet, (*checked.warnings, *(() if live else [UNFINISHED]))
-    )
+    warnings = (*checked.warnings, *(() if live else [UNFINISHED]))
+    return Proposal(plan, applied.snapshot, checked.fleet, warnings, overlays=applied.snapshot.overlays)
 
 
 def undisturbed(home: Path, proposer: Proposer) -> Proposal | None:

@@ -59,6 +59,8 @@ def save_plan(file: Path, request: Request, proposal: Proposal, checkout: Checko
             for resource, places in request.manifests.resources.values()
         ],
     }
+    if request.manifests.overlays or request.no_overlay:
+        saved["overlays"] = request.manifests.overlays
     file.write_bytes(record_bytes(saved))
 
 
@@ -118,7 +120,8 @@ def read_plan(file: Path, consent: Consent) -> SavedPlan:
         consent = replace(
             consent, adopt=consent.adopt or allowed.adopt, mass_prune=consent.mass_prune or allowed.mass_prune
         )
-        request = Request(_manifests(saved["documents"], file), saved["prune"], consent=consent)
+        manifests = replace(_manifests(saved["documents"], file), overlays=tuple(saved.get("overlays", ())))
+        request = Request(manifests, saved["prune"], consent=consent, no_overlay=saved.get("overlays") == [])
         return SavedPlan._make([*(saved[name] for name in SavedPlan._fields[:-1]), request])
     except (ValueError, KeyError, TypeError, AttributeError):
         raise GeeError(f"{file} is not a saved plan, or is damaged", _AGAIN) from None
@@ -127,7 +130,7 @@ def read_plan(file: Path, consent: Consent) -> SavedPlan:
 def _unknown(saved: dict[str, Any]) -> set[str]:
     if saved["format"] != 1:
         return {f"format {saved['format']}"}
-    known = {"format", "gee", "prune", "consent", "documents", *SavedPlan._fields[:-1]}
+    known = {"format", "gee", "prune", "consent", "documents", "overlays", *SavedPlan._fields[:-1]}
     return (set(saved) - known) | (set(saved["consent"]) - set(asdict(Consent())))
 
 
