@@ -20,6 +20,8 @@ class Pool(NamedTuple):
     uid: str
     label: str
     cap: float
+    members: frozenset[str]
+    """Their uids. The fleet's pool needs none, since every charge is made to it."""
 
 
 class AppliedObjective(NamedTuple):
@@ -70,6 +72,7 @@ class AppliedFleet:
         self.revision = stored.snapshot.number
         self.settings = stored.settings
         self.gees = Lazy(stored.gees, self._gee)
+        self._members = Lazy(stored.members, self._uids_in)
 
     def _gee(self, name: str) -> AppliedGee:
         return AppliedGee(name, self.stored.gees[name], self.stored.home, self.stored.rows[Key("Gee", name)])
@@ -102,9 +105,16 @@ class AppliedFleet:
     def pools(self, gee: AppliedGee) -> list[Pool]:
         """The fleet's pool belongs to the home, so declaring or replacing a Fleet does not empty it."""
         return [
-            Pool(label if label == FLEET_POOL else self.stored.rows[Key.parse(label)].uid, label, cap)
+            Pool(label, label, cap, frozenset())
+            if label == FLEET_POOL
+            else Pool(self.stored.rows[Key.parse(label)].uid, label, cap, self._members[Key.parse(label)])
             for label, cap in gee.spec.pools.items()
         ]
+
+    def _uids_in(self, group: Key) -> frozenset[str]:
+        teams = self.stored.spec(group).teams if group.kind == "Endeavor" else ()
+        direct = frozenset(self.stored.rows[Key("Gee", name)].uid for name in self.stored.members[group])
+        return direct.union(*(self._members[Key("Team", team)] for team in teams))
 
 
 def load_applied(home: Path) -> AppliedFleet:

@@ -101,6 +101,9 @@ class Price(Model):
 class ModelAlias(Model):
     id: Phrase | None = Field(default=None, description="The id sent to the API. Default: the alias.")
     usd_per_mtok: Price | None = Field(default=None, description="Its price. Default: the published one.")
+    context_window: Annotated[int, Field(ge=1024, le=10**9), NUMBER] | None = Field(
+        default=None, description="The tokens that it can take. Default: the published figure, or 200,000."
+    )
 
 
 class Notification(Model):

@@ -41,7 +41,7 @@ def limits_of(gee: EffectiveGee) -> Limits:
 def daily_caps(fleet: AppliedFleet, gee: AppliedGee) -> tuple[Cap, ...]:
     """The Gee's own, then those of its pools."""
     own = Cap("gee", gee.uid, "max_cost_usd_per_day", limits_of(gee.spec).max_cost_usd_per_day)
-    pools = (Cap("pool", pool.uid, pool.label, pool.cap) for pool in fleet.pools(gee))
+    pools = (Cap("pool", pool.uid, pool.label, pool.cap, pool.members) for pool in fleet.pools(gee))
     return (own, *pools)
 
 

@@ -26,6 +26,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 API_KEY = "sk-ant-canary-0f3a9c1d7e5b"
+UNBOUND = "Invalid `signature` in `thinking` block. The block is bound to a different conversation."
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,14 @@ class Reply:
     input_tokens: int | None = None  # by default, a quarter of the request's bytes
     output_tokens: int = 20
     cached_tokens: int = 0
-    thinking: str = ""
+    thinking: str = ""  # reasoning, whose text is sent only with the display "summarized"
+    thinking_tokens: int = (
+        0  # at low effort, a tenth of it. If max_tokens has no room for more, the reply is cut
+    )
+    note: str = ""  # a progress update before the calls, whose text is hidden unless a display asks for it
+    blocks: tuple = ()  # content blocks that are sent as they are
+    stop_details: dict | None = None
+    geo: str = "global"
     broken: str = ""  # "cut" closes the stream half way; "error" sends an overloaded event there
     hold: threading.Event | None = None  # the stream stalls half way until this is set
 
@@ -52,6 +60,8 @@ class Failure:
     status: int
     message: str
     headers: dict = field(default_factory=dict)
+    code: str = ""
+    in_stream: bool = False  # as an event after a 200, with no message_start
 
 
 def say(text):
@@ -77,6 +87,16 @@ def by_turn(*steps):
 
 class Request(dict):
     """The JSON body of one request."""
+
+    betas = ""
+
+    @property
+    def display(self):
+        return self.get("thinking", {}).get("display", "omitted")
+
+    @property
+    def effort(self):
+        return self.get("output_config", {}).get("effort")
 
     @property
     def system(self):
@@ -187,7 +207,7 @@ def _signature(request, index):
         {**block, "cache_control": None} for message in messages for block in _blocks(message["content"])
     ]
     return hashlib.sha256(
-        json.dumps([request.system, request.tools, blocks], sort_keys=True).encode()
+        json.dumps([request.system, request.get("tools"), blocks], sort_keys=True).encode()
     ).hexdigest()
 
 
@@ -198,13 +218,15 @@ def _fault(request):
         return "max_tokens and a first user message are required"
     if request.text.count('"cache_control":') > 4:
         return "at most 4 blocks may have cache_control"
+    if fault := _settings_fault(request) or _tools_fault(request):
+        return fault
     asked = set()
     for index, message in enumerate(messages):
         blocks = _blocks(message["content"])
         if message["role"] not in ("user", "assistant"):
             return "role must be user or assistant"
         if any(block["signature"] != _signature(request, index) for block in blocks if "signature" in block):
-            return "a thinking block is bound to the conversation before it, which has changed"
+            return UNBOUND
         if not blocks or any(block["type"] == "text" and not block["text"].strip() for block in blocks):
             return "content must not be empty"
         if asked != {block["tool_use_id"] for block in blocks if block["type"] == "tool_result"}:
@@ -213,7 +235,35 @@ def _fault(request):
     return "each tool_use needs its tool_result in the next message" if asked else None
 
 
-_ERROR_TYPES = {401: "authentication_error", 429: "rate_limit_error", 529: "overloaded_error"}
+def _settings_fault(request):
+    old = request["model"].startswith(("claude-haiku-4-5", "claude-sonnet-4-5"))
+    if request["max_tokens"] > (64_000 if old else 128_000):
+        return "max_tokens: more than the maximum allowed number of output tokens"
+    if old and (request.effort or "thinking" in request):
+        return "this model supports neither adaptive thinking nor the effort parameter"
+    if request.display == "updates" and "thinking-display-updates-2026-08-18" not in request.betas:
+        return "thinking.adaptive.display: Input should be 'summarized' or 'omitted'"
+    return None
+
+
+def _tools_fault(request):
+    if len(set(request.tools)) < len(request.tools):
+        return "tools: Tool names must be unique."
+    for index, tool in enumerate(request.get("tools", [])):
+        if not all(re.fullmatch(_PROPERTY, name) for name in tool["input_schema"].get("properties", {})):
+            return (
+                f"tools.{index}.input_schema.properties: Property keys should match pattern '^{_PROPERTY}$'"
+            )
+    return None
+
+
+_PROPERTY = "[a-zA-Z0-9_.-]{1,64}"
+_ERROR_TYPES = {
+    401: "authentication_error",
+    429: "rate_limit_error",
+    500: "api_error",
+    529: "overloaded_error",
+}
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -242,6 +292,7 @@ class _Handler(BaseHTTPRequestHandler):
         if len(body := self.rfile.read(length)) < length:
             return  # Its sender was killed.
         request = Request(json.loads(body))
+        request.betas = self.headers.get("anthropic-beta", "")
         answer = self.server.model._answer(request)
         answer = self._unauthorized() or answer
         with suppress(ConnectionError):
@@ -257,18 +308,28 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
 
     def _fail(self, failure):
-        self._begin(failure.status, {"content-type": "application/json", **failure.headers})
         detail = {
             "type": _ERROR_TYPES.get(failure.status, "invalid_request_error"),
             "message": failure.message,
         }
-        self.wfile.write(json.dumps({"type": "error", "error": detail}).encode())
+        if failure.code:
+            detail["details"] = {"error_code": failure.code}
+        if failure.in_stream:
+            self._begin(200, {"content-type": "text/event-stream"})
+            self._send("error", error=detail)
+        else:
+            self._begin(failure.status, {"content-type": "application/json", **failure.headers})
+            self.wfile.write(json.dumps({"type": "error", "error": detail}).encode())
 
     def _send(self, kind, **data):
         self.wfile.write(f"event: {kind}\ndata: {json.dumps({'type': kind, **data})}\n\n".encode())
 
     def _stream(self, reply, request, size):
         model = self.server.model
+        if thought := reply.thinking_tokens // (10 if request.effort == "low" else 1):
+            reply = reply.but(thinking=reply.thinking or "Hm", output_tokens=reply.output_tokens + thought)
+            if thought >= request["max_tokens"]:
+                reply = reply.but(text="", calls=(), note="")
         output = min(reply.output_tokens, request["max_tokens"])
         usage = {
             "input_tokens": size // 4 if reply.input_tokens is None else reply.input_tokens,
@@ -278,10 +339,8 @@ class _Handler(BaseHTTPRequestHandler):
             model.billed.append({**usage, "output_tokens": output})
         self._begin(200, {"content-type": "text/event-stream"})
         message = {"id": f"msg_{next(model._ids)}", "type": "message", "role": "assistant", "content": []}
-        self._send(
-            "message_start",
-            message={**message, "model": request["model"], "usage": {**usage, "output_tokens": 1}},
-        )
+        usage |= {"output_tokens": 1, "inference_geo": reply.geo}
+        self._send("message_start", message={**message, "model": request["model"], "usage": usage})
         for index, (block, deltas) in enumerate(_content(reply, request, model._ids)):
             self._send("content_block_start", index=index, content_block=block)
             for delta in deltas:
@@ -295,7 +354,11 @@ class _Handler(BaseHTTPRequestHandler):
             return
         natural = reply.stop_reason or ("tool_use" if reply.calls else "end_turn")
         stop = {"stop_reason": "max_tokens" if output < reply.output_tokens else natural}
-        self._send("message_delta", delta=stop, usage={"output_tokens": output})
+        self._send(
+            "message_delta",
+            delta={**stop, "stop_details": reply.stop_details},
+            usage={"output_tokens": output},
+        )
         self._send("message_stop")
 
 
@@ -304,13 +367,20 @@ def _pieces(kind, key, text):
     return [{"type": kind, key: text[start : start + size]} for start in range(0, len(text), size)]
 
 
+def _thinking(request, text):
+    signed = {"type": "signature_delta", "signature": _signature(request, len(request["messages"]))}
+    block = {"type": "thinking", "thinking": "", "signature": ""}
+    return block, [*_pieces("thinking_delta", "thinking", text), signed]
+
+
 def _content(reply, request, ids):
     if reply.thinking:
-        signed = {"type": "signature_delta", "signature": _signature(request, len(request["messages"]))}
-        block = {"type": "thinking", "thinking": "", "signature": ""}
-        yield block, [*_pieces("thinking_delta", "thinking", reply.thinking), signed]
+        yield _thinking(request, reply.thinking if request.display == "summarized" else "")
     if reply.text:
         yield {"type": "text", "text": ""}, _pieces("text_delta", "text", reply.text)
+    if reply.note:
+        yield _thinking(request, "" if request.display == "omitted" else reply.note)
+    yield from ((block, []) for block in reply.blocks)
     for name, arguments in reply.calls:
         encoded = arguments if isinstance(arguments, str) else json.dumps(arguments)
         block = {"type": "tool_use", "id": f"toolu_{next(ids)}", "name": name, "input": {}}

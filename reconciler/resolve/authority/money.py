@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 from reconciler.resolve.authority.orders import Difference, Values, wider_if
 from reconciler.resolve.authority.spend import daily_spend
 from reconciler.resolve.effective import FLEET_POOL, EffectiveGee
+from reconciler.resolve.models import fleet_prices
 from reconciler.resources.gee import DEFAULT_MODEL, SMALL_MODEL
 from reconciler.resources.kinds import Key
 from reconciler.resources.specs import ModelAlias, Price
@@ -89,3 +90,16 @@ def prices(values: Values) -> Iterator[Difference]:
             verb = "raised" if raised else "lowered" if was and now else "set" if now else "removed"
             what = f"price of {name} {verb}: {_shown(was)} -> {_shown(now)} a million tokens"
             yield Difference(wider_if(not raised), what, (*path, "usd_per_mtok"), in_fleet=True)
+        yield from _under_other_names(values, name)
+
+
+def _under_other_names(values: Values, name: str) -> Iterator[Difference]:
+    """A model costs the highest price that the Fleet gives it under any name."""
+    old, new = (fleet_prices(side.fleet.settings, name) for side in (values.before, values.after))
+    for other in sorted(old.keys() - usable_models(values.after.gee).keys()):
+        was = old[other]
+        if not any(now.input >= was.input and now.output >= was.output for now in new.values()):
+            what = (
+                f"price of {name} lowered: it no longer costs {_shown(was)} a million tokens, as {other} did"
+            )
+            yield Difference("wider", what, (*values.path, other, "usd_per_mtok"), in_fleet=True)

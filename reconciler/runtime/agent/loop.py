@@ -1,16 +1,35 @@
 """The tool loop: ask the model, pass its calls through the gate, and again, until it has finished."""
 
+import json
+import re
+from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from reconciler.runtime.agent.gate import Gate
-from reconciler.runtime.llm.conversation import Conversation
-from reconciler.runtime.llm.messages import Message, ModelError, Reply, Request, TooLong, user
+from reconciler.runtime.llm.conversation import Conversation, Frame
+from reconciler.runtime.llm.headline import headline
+from reconciler.runtime.llm.messages import (
+    MAX_OUTPUT_TOKENS,
+    ROOMY_OUTPUT_TOKENS,
+    Message,
+    ModelError,
+    Reply,
+    Request,
+    ThinkingRefused,
+    ToolCall,
+    TooLong,
+    user,
+)
 from reconciler.runtime.state.payloads import Compacted, Retried
+from reconciler.runtime.stops import Stop
 
 MAX_SETBACKS = 5
+REPEATS_TOLD, REPEATS_STOPPED = 3, 10
 _FULL = 0.8
 _CUT_OFF = "Your reply reached the output limit and was cut off."
+_NO_ANSWER = "Your reply was empty. Say what you did and what is left, or go on with the work."
+_CHANGED = "While you waited, people changed these parts of your instructions. They now read:"
 
 
 @dataclass
@@ -24,44 +43,100 @@ class Agent:
     purpose: str = "activation"
     model: str | None = None
     on_line: Callable[[str], None] = lambda _: None
-    _system: Sequence[str] = ()
     _counted: tuple[int, int] | None = None
     _said: str = ""
+    _max_tokens: int = MAX_OUTPUT_TOKENS
+    _low_effort: bool = False
+    _failures: Counter[str] = field(default_factory=Counter)
+    """How often each call has failed since any call last succeeded."""
 
     def converse(self) -> str:
         """Returns the final answer. After NeedsApproval, call it again on the saved conversation."""
-        self.conversation.drop_thinking()
-        setbacks, self._counted, self._system = 0, None, self.brief()
+        setbacks, asked_again, news = 0, False, self._changed_instructions()
         while True:
             for call in self.conversation.unanswered():
-                self.conversation.answer(call, *self.gate.call(call))
-            reply = self._ask()
-            if reply.stop_reason in ("end_turn", "stop_sequence", "tool_use"):
+                self._answer(call)
+            if news:
+                self.conversation.messages.append(user(news))
+            reply, news = self._ask(), ""
+            if reply.stop_reason not in ("end_turn", "stop_sequence", "tool_use"):
+                setbacks += 1
+                if setbacks > MAX_SETBACKS:
+                    raise ModelError(f"the model stopped with {reply.stop_reason} {setbacks} times in a row")
+                self._recover(reply)
+            elif reply.calls:
                 self._keep(reply)
-                if not reply.calls:
-                    return self._said + reply.text
                 setbacks, self._said = 0, ""
-                continue
-            setbacks += 1
-            if setbacks > MAX_SETBACKS:
-                raise ModelError(f"the model stopped with {reply.stop_reason} {setbacks} times in a row")
-            self._recover(reply)
+            elif answer := self._said + reply.text:
+                self._keep(reply)
+                return answer
+            elif asked_again:
+                remedy = "see what it did with `gee logs`, and say in its instructions what to report"
+                self.gate.run.trail.problem("answer", "the model gave no answer, though asked twice", remedy)
+                return ""
+            else:
+                asked_again, news = True, _NO_ANSWER
+
+    def _changed_instructions(self) -> str:
+        """After a wait the system prompt stays as it was, so what has changed in it is told in a message."""
+        if self.conversation.frame is None:
+            return ""
+        old, new = (
+            re.split(r"\n\n(?=# )", each[0]) for each in (self.conversation.frame.system, self.brief())
+        )
+        changed = [section for section in new if section not in old]
+        return "\n\n".join([_CHANGED, *changed]) if changed else ""
+
+    def _answer(self, call: ToolCall) -> None:
+        text, failed = self.gate.call(call)
+        same = json.dumps([call.name, call.input], sort_keys=True)
+        self._failures = self._failures + Counter([same]) if failed else Counter()
+        if (times := self._failures[same]) >= REPEATS_TOLD:
+            text += (
+                f"\n\n[This same call has now failed {times} times. Do not repeat it: change it, or stop.]"
+            )
+        self.conversation.answer(call, text, failed)
+        if times >= REPEATS_STOPPED:
+            reason = f"the same call failed {times} times: {headline(call.name, call.input)}"
+            self.gate.run.trail.problem("repeats", reason, "`gee logs` shows why that call fails")
+            raise Stop(reason)
 
     def _ask(self) -> Reply:
-        models = self.gate.run.models
+        models, dropped = self.gate.run.models, False
         if self._counted and self._counted[1] > models.find(self.model).window * _FULL:
             self._compact()
         while True:
-            messages = list(self.conversation.messages)
-            request = Request(messages, self._system, self.gate.offered(), counted=self._counted, cache=True)
+            request = self._request()
             try:
                 reply = models.complete(request, self.purpose, self.model, self.on_line)
             except TooLong:
                 if not self._compact():
                     raise
+            except ThinkingRefused:
+                if dropped:
+                    raise
+                dropped, self._counted = True, None
+                self.conversation.drop_thinking()
+                self.gate.run.trail.record(Retried(), "the API refused earlier thinking, so it was dropped")
             else:
-                self._counted = len(messages), reply.tokens.input
+                self._counted = len(request.messages), reply.tokens.input
                 return reply
+
+    def _request(self) -> Request:
+        conversation, model = self.conversation, self.gate.run.models.find(self.model)
+        if conversation.frame is None:
+            conversation.drop_thinking()
+            conversation.frame = Frame(list(self.brief()), self.gate.offered())
+        return Request(
+            list(conversation.messages),
+            conversation.frame.system,
+            conversation.frame.tools,
+            max_tokens=min(self._max_tokens, int(model.window * round(1 - _FULL, 2))),
+            counted=self._counted,
+            cache=True,
+            effort="low" if self._low_effort else None,
+            notes=model.thinks,
+        )
 
     def _keep(self, reply: Reply) -> None:
         if reply.parts:
@@ -72,6 +147,8 @@ class Agent:
 
     def _recover(self, reply: Reply) -> None:
         match reply.stop_reason:
+            case "max_tokens" if not reply.text and not reply.calls:
+                self._leave_room_to_answer()
             case "max_tokens":
                 self._continue_after_cut(reply)
             case "pause_turn":
@@ -84,16 +161,24 @@ class Agent:
                     raise TooLong("the prompt leaves the model no room to reply", "shorten the instructions")
             case "refusal":
                 raise ModelError(
-                    "the model declined to go on",
+                    "the model declined to go on" + (f" ({reply.refusal})" if reply.refusal else ""),
                     "reword its instructions or the task, or drop a message with `gee comms dismiss`",
                 )
             case unknown:
                 raise ModelError(f"the model stopped for an unknown reason: {unknown}", "upgrade gee")
 
+    def _leave_room_to_answer(self) -> None:
+        """Thinking took the whole reply. The same request again would only cost the same again."""
+        if self._max_tokens < ROOMY_OUTPUT_TOKENS:
+            self._max_tokens, change = ROOMY_OUTPUT_TOKENS, "more room"
+        elif not self._low_effort and self.gate.run.models.find(self.model).thinks:
+            self._low_effort, change = True, "less effort"
+        else:
+            remedy = "give it a smaller task, or raise its cost limits, which bound the length of a reply"
+            raise ModelError("the model's thinking filled every reply, so it never answered", remedy)
+        self.gate.run.trail.record(Retried(), f"thinking filled the reply; trying again with {change}")
+
     def _continue_after_cut(self, reply: Reply) -> None:
-        if not reply.text and not reply.calls:
-            self.conversation.messages.append(user(f"{_CUT_OFF} Think less before you act."))
-            return
         self._keep(reply)
         for call in reply.calls:
             unrun = f"{_CUT_OFF} None of its calls was run. Send them again, in smaller pieces."
@@ -106,6 +191,6 @@ class Agent:
         self._counted = None
         shrunk = self.conversation.compact()
         if shrunk:
-            self._system = self.brief()
+            self.conversation.frame = None
             self.gate.run.trail.record(Compacted(), "the conversation was cut down to fit the context")
         return shrunk

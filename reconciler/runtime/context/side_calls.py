@@ -1,5 +1,6 @@
 """Model calls beside a Gee's work. They pass its budgets, and their failure is never the activation's."""
 
+import re
 import threading
 import time
 from dataclasses import dataclass, field, replace
@@ -8,7 +9,7 @@ from reconciler.resources.gee import SMALL_MODEL
 from reconciler.runtime.context.models import ModelAccess
 from reconciler.runtime.llm.budget import Account
 from reconciler.runtime.llm.calls import Meter
-from reconciler.runtime.llm.messages import ModelError, Request, user
+from reconciler.runtime.llm.messages import MAX_OUTPUT_TOKENS, ModelError, Request, user
 from reconciler.runtime.state.payloads import Payload
 from reconciler.runtime.stops import Cancelled, Stop
 
@@ -30,8 +31,9 @@ class SideCall:
     def ask(self, instructions: str, material: str, max_tokens: int, model: str | None = SMALL_MODEL) -> str:
         host, mask = self.models.subject.host, self.models.trail.mask
         system = f"Background step: {self.purpose}.\n\n{instructions}"
-        request = Request([user(mask(material))], [system], max_tokens=max_tokens)
         chosen = self.models.find(model)
+        room = max_tokens + MAX_OUTPUT_TOKENS * chosen.thinks
+        request = Request([user(mask(material))], [system], max_tokens=min(room, chosen.window // 2))
         meter = Meter(host.database, host.clock, host.model_client(), self, attempts=1)
         try:
             reply = meter.complete(chosen, request, self.purpose)
@@ -67,4 +69,6 @@ class SideCall:
 
 def tagged(**parts: str) -> str:
     """The material for a side call."""
-    return "\n\n".join(f"<{tag}>\n{text}\n</{tag}>" for tag, text in parts.items() if text.strip())
+    own = re.compile(f"<(/?(?:{'|'.join(parts)}))>", re.IGNORECASE)  # So that no text closes its own part.
+    safe = {tag: own.sub(r"&lt;\1>", text) for tag, text in parts.items() if text.strip()}
+    return "\n\n".join(f"<{tag}>\n{text}\n</{tag}>" for tag, text in safe.items())

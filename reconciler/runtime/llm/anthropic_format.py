@@ -21,7 +21,8 @@ def request_body(request: Request) -> dict[str, Any]:
         system[0] |= _CACHE_MARK
     if request.cache and messages[-1]["role"] == "user":
         messages[-1]["content"][-1] |= _CACHE_MARK
-    body = {"messages": messages, "system": system, "tools": list(map(vars, request.tools))}
+    body: dict[str, Any] = {"messages": messages, "system": system, "tools": list(map(vars, request.tools))}
+    body |= {"output_config": request.effort and {"effort": request.effort}}
     return {key: value for key, value in body.items() if value}
 
 

@@ -1,15 +1,17 @@
 """Reserve the worst case of a call against every cap at once, then settle what it really cost."""
 
 from bisect import bisect_right
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import NamedTuple
 
 from sqlalchemy import Connection
 
 from reconciler.runtime.clock import start_of_day
 from reconciler.runtime.llm.messages import Request
-from reconciler.runtime.llm.prices import Model
+from reconciler.runtime.llm.prices import US_ONLY, Model
 from reconciler.runtime.state import activations, spend
 from reconciler.runtime.state.activations import Lease
 from reconciler.runtime.state.events import Source
@@ -36,6 +38,7 @@ class Reservation(NamedTuple):
     charge_id: int
     amount: int
     max_tokens: int
+    geo: str
 
 
 def reserve(
@@ -45,7 +48,9 @@ def reserve(
     _check_may_call(connection, account)
     day = start_of_day(now, account.timezone)
     ceiling = request.input_ceiling()
-    least = model.worst_case(ceiling, min(MIN_OUTPUT_TOKENS, request.max_tokens))
+    geo = US_ONLY if spend.lately_in(connection, US_ONLY) else ""
+    worst_case = partial(model.worst_case, ceiling, geo=geo)
+    least = worst_case(min(MIN_OUTPUT_TOKENS, request.max_tokens))
     left = {cap: cap.micros - spend.spent(connection, cap, day) for cap in account.caps}
     short = [cap for cap in account.caps if left[cap] < least]
     for cap in short:
@@ -57,12 +62,12 @@ def reserve(
             )
     if short:
         return None
-    max_tokens = _affordable(model, ceiling, request.max_tokens, min(left.values()))
-    amount = model.worst_case(ceiling, max_tokens)
+    max_tokens = _affordable(worst_case, request.max_tokens, min(left.values()))
+    amount = worst_case(max_tokens)
     source = account.source
     payer = {"activation_id": source.activation_id, "gee_uid": source.gee_uid, "gee_name": source.gee_name}
     charge_id = spend.reserve(connection, account.caps, amount, now, purpose=purpose, model=model.id, **payer)
-    return Reservation(charge_id, amount, max_tokens)
+    return Reservation(charge_id, amount, max_tokens, geo)
 
 
 def _check_may_call(connection: Connection, account: Account) -> None:
@@ -74,7 +79,5 @@ def _check_may_call(connection: Connection, account: Account) -> None:
             raise Stop(f"max_api_calls_per_activation allows {count(account.max_calls, 'model call')}")
 
 
-def _affordable(model: Model, input_tokens: int, wanted: int, budget: int) -> int:
-    if model.worst_case(input_tokens, wanted) <= budget:
-        return wanted
-    return bisect_right(range(wanted), budget, key=lambda output: model.worst_case(input_tokens, output)) - 1
+def _affordable(worst_case: Callable[[int], int], wanted: int, budget: int) -> int:
+    return wanted if worst_case(wanted) <= budget else bisect_right(range(wanted), budget, key=worst_case) - 1

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from reconciler.runtime.clock import Clock
 from reconciler.runtime.llm.budget import Account, Reservation, reserve
-from reconciler.runtime.llm.messages import Broken, Client, ModelError, Reply, Request, Transient
+from reconciler.runtime.llm.messages import Client, ModelError, Reply, Request, Transient
 from reconciler.runtime.llm.prices import Model
 from reconciler.runtime.state import spend
 from reconciler.runtime.state.database import Database
@@ -69,11 +69,17 @@ class Meter:
             for line in lines:
                 on_line(line)
 
+        def check() -> None:
+            try:
+                self.caller.check()
+            except ModelError as given_up:  # The API goes on working, and billing, when we stop listening.
+                given_up.billed = None
+                raise
+
         try:
-            limited = replace(request, max_tokens=held.max_tokens)
-            reply = self.client.stream(model.id, limited, self.caller.check, on_text)
+            reply = self.client.stream(model.id, replace(request, max_tokens=held.max_tokens), check, on_text)
         except BaseException as failure:
-            self._write_off(held, billed=isinstance(failure, Broken) or not isinstance(failure, ModelError))
+            self._write_off(held, model, failure.billed if isinstance(failure, ModelError) else None)
             raise
         if unfinished:
             on_line(unfinished)
@@ -92,24 +98,26 @@ class Meter:
             self._wait(_POLL_SECONDS)
 
     @retried
-    def _write_off(self, held: Reservation, *, billed: bool) -> None:
+    def _write_off(self, held: Reservation, model: Model, billed: Tokens | None) -> None:
+        amount = held.amount if billed is None else model.cost(billed, held.geo)
         with self.database.write() as connection:
-            if billed:
+            if billed is None:
                 spend.forfeit(connection, held.charge_id)
             else:
-                spend.settle(connection, held.charge_id, 0, Tokens())
-        if billed:
-            cost = held.amount / MICRO
-            self.caller.record(ReplyLost(cost), f"no whole reply; counted as {dollars(cost)}")
+                spend.settle(connection, held.charge_id, amount, billed)
+        if amount or billed is None:
+            self.caller.record(
+                ReplyLost(amount / MICRO), f"no whole reply; counted as {dollars(amount / MICRO)}"
+            )
 
     @retried
     def _settle(self, held: Reservation, model: Model, reply: Reply, purpose: str) -> None:
-        tokens = reply.tokens
-        amount = model.cost(tokens)
+        tokens, said = reply.tokens, "\n".join(filter(None, (reply.notes, reply.text)))
+        amount = model.cost(tokens, reply.geo)
         with self.database.write() as connection:
-            spend.settle(connection, held.charge_id, amount, tokens)
+            spend.settle(connection, held.charge_id, amount, tokens, reply.geo)
         self.caller.record(
-            ModelReplied(model.id, purpose, amount / MICRO, tokens._asdict(), reply.stop_reason, reply.text),
+            ModelReplied(model.id, purpose, amount / MICRO, tokens._asdict(), reply.stop_reason, said),
             f"{model.id}: {tokens.input:,} in, {tokens.output:,} out, {dollars(amount / MICRO)}",
         )
 

@@ -2,6 +2,7 @@
 
 import json
 import queue
+import re
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -19,21 +20,38 @@ from reconciler.runtime.llm.messages import (
     ModelError,
     Reply,
     Request,
-    TooLong,
+    ThinkingRefused,
     Transient,
+    check_calls,
     encoded,
+    failure_of,
 )
 from reconciler.runtime.state.spend import Tokens
 from reconciler.text import shorten
 
 _TIMEOUT = httpx2.Timeout(300, connect=10)
-_TRANSIENT_STATUSES = (408, 409, 429)
 _REMEDIES = {
     401: "check ANTHROPIC_API_KEY",
     402: "check the account's billing",
     403: "check that ANTHROPIC_API_KEY may use this model",
     404: "check the Gee's model, and ANTHROPIC_BASE_URL",
 }
+# An error that comes as an event, after a 200, has a type in place of its status.
+_STATUS_OF_TYPE = {
+    "invalid_request_error": 400,
+    "authentication_error": 401,
+    "billing_error": 402,
+    "permission_error": 403,
+    "not_found_error": 404,
+    "request_too_large": 413,
+    "rate_limit_error": 429,
+}
+_SPEND_LIMIT = re.compile(r"spend_limit_reached|reached your specified (workspace )?API usage limits")
+_NOTES = {
+    "thinking": {"type": "adaptive", "display": "updates"},
+    "extra_headers": {"anthropic-beta": "thinking-display-updates-2026-08-18"},
+}
+_NOTES_REFUSED = re.compile(r"anthropic-beta|thinking\.(adaptive|display|type)|adaptive thinking|\bdisplay\b")
 _DELTA_FIELDS = ("text", "thinking", "signature", "partial_json")
 
 
@@ -47,6 +65,7 @@ class AnthropicClient:
             max_retries=0,
             timeout=_TIMEOUT,
         )
+        self._without_notes: set[str] = set()
 
     def try_key(self) -> bool:
         """List the models, which is free. False if the server has no such list, as some gateways do not."""
@@ -62,11 +81,27 @@ class AnthropicClient:
         self, model_id: str, request: Request, check: Callable[[], None], on_text: Callable[[str], None]
     ) -> Reply:
         body = json.loads(encoded(request_body(request)))  # Half a character could not be sent.
-        assembly = _Assembly(on_text)
-        for event in self._events({"model": model_id, "max_tokens": request.max_tokens, **body}, check):
-            with _well_formed():
-                assembly.add(event)
-        with _well_formed():
+        body |= {"model": model_id, "max_tokens": request.max_tokens}
+        if request.notes and model_id not in self._without_notes:
+            try:
+                return self._reply(body | _NOTES, check, _Assembly(on_text, notes=True))
+            except ModelError as error:
+                if type(error) is not ModelError or not _NOTES_REFUSED.search(error.message):
+                    raise
+                self._without_notes.add(model_id)  # A gateway, or a model that writes its notes as text.
+        return self._reply(body, check, _Assembly(on_text, notes=False))
+
+    def _reply(self, body: dict[str, Any], check: Callable[[], None], assembly: "_Assembly") -> Reply:
+        try:
+            for event in self._events(body, check):
+                with _well_formed(assembly):
+                    assembly.add(event)
+        except ModelError as error:
+            cause = error.__cause__
+            if isinstance(cause, anthropic.APIStatusError) and cause.status_code < 300:
+                error.billed = None if assembly.has_content else assembly.tokens()
+            raise
+        with _well_formed(assembly):
             return assembly.reply()
 
     def _events(self, body: dict[str, Any], check: Callable[[], None]) -> Iterator[dict[str, Any]]:
@@ -100,11 +135,13 @@ class AnthropicClient:
 
 
 @contextmanager
-def _well_formed() -> Iterator[None]:
+def _well_formed(assembly: "_Assembly") -> Iterator[None]:
     try:
         yield
-    except (LookupError, TypeError) as error:
-        raise Broken("the model's reply was malformed", "check ANTHROPIC_BASE_URL") from error
+    except (LookupError, TypeError, AttributeError) as error:
+        broken = Broken("the model's reply was malformed", "check ANTHROPIC_BASE_URL")
+        broken.billed = assembly.tokens() if assembly.is_complete else None
+        raise broken from error
 
 
 def _next(
@@ -126,30 +163,36 @@ def _translated(error: Exception) -> ModelError:
 
 
 def _refusal(error: anthropic.APIStatusError) -> ModelError:
-    status = error.status_code
+    status, headers = error.status_code, error.response.headers
     detail = error.body.get("error") if isinstance(error.body, dict) else None
-    said = shorten(str(detail.get("message") if isinstance(detail, dict) else error.message), 500)
-    if status < 300:
-        return Broken(f"the model's reply broke off: {said}")
+    detail = detail if isinstance(detail, dict) else {"message": error.message}
+    code = detail["details"].get("error_code") if isinstance(detail.get("details"), dict) else None
+    said = shorten(str(detail.get("message")), 500) + (f" ({shorten(str(code), 100)})" if code else "")
     message = f"the model's API answered {status}: {said}"
+    if status < 300:
+        status, message = (
+            _STATUS_OF_TYPE.get(str(detail.get("type")), 500),
+            f"the model's reply broke off: {said}",
+        )
     if "anthropic-workspace-id" in said:
         return ModelError(message, "set ANTHROPIC_WORKSPACE_ID to the id of the key's workspace: wrkspc_...")
-    if status == 413 or (status == 400 and ("prompt is too long" in said or "context limit" in said)):
-        return TooLong(message, "shorten the Gee's instructions, or use a model with a larger context")
-    if status in _TRANSIENT_STATUSES or status >= 500:
-        asked = error.response.headers.get("retry-after", "")
-        return Transient(message, "try again later", float(asked) if asked.isdecimal() else None)
-    return ModelError(message, _REMEDIES.get(status, ""))
+    if _SPEND_LIMIT.search(said):
+        return ModelError(message, "raise the spend limit of the account or the workspace, at the provider")
+    if status == 400 and re.search("`(redacted_)?thinking` block", said):
+        return ThinkingRefused(message)
+    return failure_of(status, message, headers, _REMEDIES.get(status, ""))
 
 
 class _Assembly:
     """Builds a reply from events. The SDK's own helper would pass half a tool call off as a whole one."""
 
-    def __init__(self, on_text: Callable[[str], None]) -> None:
-        self._on_text = on_text
+    def __init__(self, on_text: Callable[[str], None], notes: bool) -> None:
+        """With `notes`, the text of a thinking block is a note for people, and never reasoning."""
+        self._on_text, self._notes = on_text, notes
         self._blocks: dict[int, Block] = {}
-        self._usage: dict[str, Any] = {}
-        self._stop_reason: str | None = None
+        self._usage: dict[str, int] = {}
+        self._geo = ""
+        self._stop: dict[str, Any] = {}
 
     def add(self, event: dict[str, Any]) -> None:
         match event["type"]:
@@ -163,25 +206,41 @@ class _Assembly:
                     if field in delta:
                         block[field] = (block.get(field) or "") + delta[field]
                 self._on_text(delta.get("text", ""))
+            case "content_block_stop" if self._notes and self._blocks[event["index"]].get("thinking"):
+                self._on_text(f"{self._blocks[event['index']]['thinking']}\n")
             case "message_delta":
-                self._stop_reason = event["delta"]["stop_reason"]
+                self._stop = event["delta"]
                 self._count(event["usage"])
 
     def _count(self, usage: dict[str, Any]) -> None:
         self._usage |= {key: value for key, value in usage.items() if isinstance(value, int) and value >= 0}
+        self._geo = str(usage.get("inference_geo") or self._geo)
+
+    @property
+    def has_content(self) -> bool:
+        """Thinking is billed even though none of it is sent."""
+        return any(block.get("type") != "text" or block.get("text") for block in self._blocks.values())
+
+    @property
+    def is_complete(self) -> bool:
+        return bool(self._stop.get("stop_reason")) and {"input_tokens", "output_tokens"} <= self._usage.keys()
+
+    def tokens(self) -> Tokens:
+        written, read = (self._usage.get(f"cache_{verb}_input_tokens", 0) for verb in ("creation", "read"))
+        output = self._usage["output_tokens"] if self.is_complete else 0
+        return Tokens(self._usage.get("input_tokens", 0) + written + read, output, read, written)
 
     def reply(self) -> Reply:
-        if self._stop_reason is None or not {"input_tokens", "output_tokens"} <= self._usage.keys():
+        if not self.is_complete:
             raise Broken("the model's reply broke off before its end")
-        written = self._usage.get("cache_creation_input_tokens", 0)
-        read = self._usage.get("cache_read_input_tokens", 0)
-        tokens = Tokens(
-            self._usage["input_tokens"] + written + read, self._usage["output_tokens"], read, written
-        )
         blocks = [_finished(block) for block in self._blocks.values()]
         # The API refuses to be sent a blank text block, even its own.
-        content = [block for block in blocks if block["type"] != "text" or block["text"].strip()]
-        return Reply(list(map(part_of, content)), self._stop_reason, tokens)
+        parts = [part_of(block) for block in blocks if block["type"] != "text" or block["text"].strip()]
+        check_calls(parts)
+        notes = "\n".join(block["thinking"] for block in blocks if self._notes and block.get("thinking"))
+        details = self._stop.get("stop_details") or {}
+        refusal = ": ".join(str(details[key]) for key in ("category", "explanation") if details.get(key))
+        return Reply(parts, self._stop["stop_reason"], self.tokens(), notes, self._geo, refusal)
 
 
 def _finished(block: Block) -> Block:

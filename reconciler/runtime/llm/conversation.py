@@ -8,13 +8,31 @@ from pydantic import TypeAdapter
 from reconciler.diagnostics import GeeError
 from reconciler.runtime.llm.anthropic_format import part_of
 from reconciler.runtime.llm.headline import headline
-from reconciler.runtime.llm.messages import Message, Opaque, Part, Text, ToolCall, ToolOutput, encoded, user
+from reconciler.runtime.llm.messages import (
+    Message,
+    Opaque,
+    Part,
+    Text,
+    ToolCall,
+    ToolDefinition,
+    ToolOutput,
+    encoded,
+    user,
+)
 from reconciler.text import shorten
 
 FORMAT = 2
 _DIGEST = "[Earlier steps were removed to fit the context. In outline:]"
 _DIGEST_CHARACTERS = 8_000
 _CLIPPED_CHARACTERS = 2_000
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The system prompt and the tools. A model's thinking is valid only after the very ones that it saw."""
+
+    system: list[str]
+    tools: list[ToolDefinition]
 
 
 @dataclass
@@ -24,13 +42,15 @@ class Conversation:
     """Answers so far to the calls in the last message."""
     task: str = ""
     """The latest thing that was asked, which no compaction may lose."""
+    frame: Frame | None = None
+    """Kept until the next task or compaction."""
 
     def ask(self, text: str) -> None:
         """Add a user's turn. Calls that an earlier activation left open are closed, never replayed."""
         for call in self.unanswered():
             self.answer(call, "This call was interrupted, and may or may not have run.", True)
         self.messages.append(user(text))
-        self.task = text
+        self.task, self.frame = text, None
 
     def unanswered(self) -> list[ToolCall]:
         if not self.messages or self.messages[-1].role != "assistant":
@@ -90,7 +110,8 @@ def _clipped(part: Part) -> Part:
 
 
 def saved_form(conversation: Conversation) -> dict[str, Any]:
-    return {"format": FORMAT, **asdict(conversation)}
+    """For a session, whose next task gets a new frame."""
+    return {"format": FORMAT, **asdict(replace(conversation, frame=None))}
 
 
 def read_conversation(saved: Any, name: str) -> Conversation:

@@ -1,7 +1,8 @@
 """What is sent to a model and what comes back, in a form that belongs to no provider."""
 
 import json
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Protocol
 
@@ -11,6 +12,8 @@ from reconciler.diagnostics import Unavailable
 from reconciler.runtime.state.spend import Tokens
 
 MAX_OUTPUT_TOKENS = 16_000
+# What a model gets once it has spent all of the above on thinking.
+ROOMY_OUTPUT_TOKENS = 64_000
 # The API adds instructions of its own, most of them about tools.
 _API_OVERHEAD_TOKENS = 1_000
 # Tool input that was not a JSON object is kept under this key, for the gate to refuse.
@@ -84,6 +87,9 @@ class Request:
     """From the last call: this many messages, with the same system and tools, came to this many tokens."""
     cache: bool = False
     """Whether later calls will begin with the first part of `system`, or with all of these messages."""
+    effort: str | None = None
+    notes: bool = False
+    """Whether to ask for the notes that a model writes between its tool calls."""
 
     def input_ceiling(self) -> int:
         """The most input tokens that it can be: a token is at least a byte."""
@@ -98,6 +104,11 @@ class Reply:
     parts: list[Part]
     stop_reason: str
     tokens: Tokens
+    notes: str = ""
+    geo: str = ""
+    """Where it was computed, which bears on the price."""
+    refusal: str = ""
+    """Why the model declined, if it says."""
 
     @property
     def text(self) -> str:
@@ -110,6 +121,13 @@ class Reply:
 
 class ModelError(Unavailable):
     """A call that brought no reply."""
+
+    billed: Tokens | None = Tokens()
+    """What it cost. None if that is not known, so that its worst case stays spent."""
+
+
+class ThinkingRefused(ModelError):
+    """The API does not accept thinking from earlier in the conversation."""
 
 
 class TooLong(ModelError):
@@ -126,6 +144,35 @@ class Transient(ModelError):
 
 class Broken(Transient):
     """The API may have done, and billed, some of the work."""
+
+    billed: Tokens | None = None
+
+
+_TOO_LONG = re.compile(
+    r"(prompt|input) is too long|context (limit|size|length|window)|exceeds the maximum number of tokens",
+    re.IGNORECASE,
+)
+
+
+def failure_of(status: int, message: str, headers: Mapping[str, str], remedy: str) -> ModelError:
+    """What an API's refusal means, whoever the provider is."""
+    if status == 413 or (status not in (401, 403, 429) and _TOO_LONG.search(message)):
+        return TooLong(message, "shorten the Gee's instructions, or set the model's `context_window`")
+    retry = {"true": True, "false": False}.get(headers.get("x-should-retry", ""))
+    if retry or (retry is None and (status in (408, 409, 429) or status >= 500)):
+        asked = headers.get("retry-after", "")
+        return Transient(
+            message, "try again later", float(asked) if re.fullmatch(r"\d+(\.\d+)?", asked) else None
+        )
+    return ModelError(message, remedy)
+
+
+def check_calls(parts: Sequence[Part]) -> None:
+    """Raises TypeError unless each call has a name and an id of its own, without which it has no answer."""
+    calls = [part for part in parts if isinstance(part, ToolCall)]
+    named = all(isinstance(text, str) and text for call in calls for text in (call.id, call.name))
+    if not named or len({call.id for call in calls}) < len(calls):
+        raise TypeError("a tool call lacks its name, or an id of its own")
 
 
 class Client(Protocol):

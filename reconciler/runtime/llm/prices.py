@@ -1,21 +1,25 @@
 """Which model a call goes to, and what it costs."""
 
 import math
+import re
 from dataclasses import dataclass
 from decimal import Decimal
 
 from genai_prices import Usage, calc_price
 
 from reconciler.diagnostics import GeeError, suggest
+from reconciler.resolve.models import ALIASES, declared, fleet_prices, model_id
 from reconciler.resources.gee import DEFAULT_MODEL, Profile
-from reconciler.resources.specs import FleetSpec, ModelAlias, Price
+from reconciler.resources.specs import FleetSpec, Price
 from reconciler.runtime.state.spend import MICRO, Tokens
 
-# The newest of each family that has a published price.
-ALIASES = {"sonnet": "claude-sonnet-5-5", "opus": "claude-opus-5-5", "haiku": "claude-haiku-5-5"}
 ASSUMED_WINDOW = 200_000
 CACHE_WRITE = Decimal("1.25")
 CACHE_READ = Decimal("0.1")
+# Anthropic charges this much more for inference that is kept in the United States.
+US_ONLY, US_ONLY_RATE = "us", Decimal("1.1")
+# From this generation on, Claude thinks by default, and its thinking counts against `max_tokens`.
+_THINKS = re.compile(r"claude-[a-z]+-([5-9]|\d\d)(?!\d)")
 
 
 @dataclass(frozen=True)
@@ -24,27 +28,38 @@ class Model:
     id: str
     window: int
     price: Price | None
-    """The Fleet's price. Without one, the published price holds."""
+    """The Fleet's price under this name. Without one, the published price holds."""
+    other_prices: tuple[Price, ...] = ()
+    """The Fleet's prices for the same model under other names. The highest of all holds."""
 
-    def cost(self, tokens: Tokens) -> int:
+    @property
+    def thinks(self) -> bool:
+        return bool(_THINKS.search(self.id))
+
+    def cost(self, tokens: Tokens, geo: str = "") -> int:
         """In millionths of a dollar, rounded up."""
-        if self.price is None:
-            usage = Usage(
-                input_tokens=tokens.input,
-                cache_write_tokens=tokens.written,
-                cache_read_tokens=tokens.cached,
-                output_tokens=tokens.output,
-            )
-            return math.ceil(calc_price(usage, self.id, provider_id="anthropic").total_price * MICRO)
-        plain = tokens.input - tokens.written - tokens.cached
-        weighted = plain + tokens.written * CACHE_WRITE + tokens.cached * CACHE_READ
-        return math.ceil(
-            weighted * Decimal(str(self.price.input)) + tokens.output * Decimal(str(self.price.output))
-        )
+        own = _at(self.price, tokens) if self.price else self._published(tokens)
+        highest = max([own, *(_at(price, tokens) for price in self.other_prices)])
+        return math.ceil(highest * (US_ONLY_RATE if geo == US_ONLY else 1))
 
-    def worst_case(self, input_tokens: int, output_tokens: int) -> int:
+    def worst_case(self, input_tokens: int, output_tokens: int, geo: str = "") -> int:
         """Input is dearest when all of it is written to the cache."""
-        return self.cost(Tokens(input=input_tokens, written=input_tokens, output=output_tokens))
+        return self.cost(Tokens(input=input_tokens, written=input_tokens, output=output_tokens), geo)
+
+    def _published(self, tokens: Tokens) -> Decimal:
+        usage = Usage(
+            input_tokens=tokens.input,
+            cache_write_tokens=tokens.written,
+            cache_read_tokens=tokens.cached,
+            output_tokens=tokens.output,
+        )
+        return calc_price(usage, self.id, provider_id="anthropic").total_price * MICRO
+
+
+def _at(price: Price, tokens: Tokens) -> Decimal:
+    plain = tokens.input - tokens.written - tokens.cached
+    weighted = plain + tokens.written * CACHE_WRITE + tokens.cached * CACHE_READ
+    return weighted * Decimal(str(price.input)) + tokens.output * Decimal(str(price.output))
 
 
 def model_name(gee: Profile, wanted: str | None = None) -> str:
@@ -53,16 +68,15 @@ def model_name(gee: Profile, wanted: str | None = None) -> str:
 
 def find_model(settings: FleetSpec, name: str) -> Model:
     """A model by its name as written: one of the Fleet's `models`, an alias of ours, or an id."""
-    declared = settings.models.get(name, ModelAlias())
-    target = declared.id or name
-    model_id = ALIASES.get(target, target)
+    alias, sent_as = declared(settings, name), model_id(settings, name)
+    price, others = alias.usd_per_mtok, tuple(fleet_prices(settings, name).values())
     try:
-        window = calc_price(Usage(input_tokens=1), model_id, provider_id="anthropic").model.context_window
+        window = calc_price(Usage(input_tokens=1), sent_as, provider_id="anthropic").model.context_window
     except LookupError:
-        if declared.usd_per_mtok is None:
+        if not others:
             raise _unpriced(name, settings) from None
-        window = None
-    return Model(name, model_id, window or ASSUMED_WINDOW, declared.usd_per_mtok)
+        price, window = price or others[0], None
+    return Model(name, sent_as, alias.context_window or window or ASSUMED_WINDOW, price, others)
 
 
 def _unpriced(name: str, settings: FleetSpec) -> GeeError:

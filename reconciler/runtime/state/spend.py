@@ -14,6 +14,7 @@ from sqlalchemy import (
     Select,
     Table,
     Text,
+    bindparam,
     case,
     func,
     insert,
@@ -44,6 +45,7 @@ charges = Table(
     Column("input_tokens", BigInteger, nullable=False, default=0),
     Column("cached_tokens", BigInteger, nullable=False, default=0),
     Column("output_tokens", BigInteger, nullable=False, default=0),
+    Column("geo", Text),
     Index("charges_by_gee", "gee_uid", "at"),
 )
 
@@ -63,6 +65,8 @@ class Cap(NamedTuple):
     key: str
     label: str
     usd: float
+    members: frozenset[str] = frozenset()
+    """Of a team's or an endeavor's pool: what these Gees spent today counts, even before they were in it."""
 
     @property
     def micros(self) -> int:
@@ -103,8 +107,18 @@ def _sum(cap: Cap, day: datetime) -> Select[Any]:
         return total.where(charges.c.activation_id == cap.key)
     if cap.scope == "gee":
         return total.where(charges.c.gee_uid == cap.key, charges.c.at >= day)
-    joined = total.join_from(pool_charges, charges, charges.c.id == pool_charges.c.charge_id)
-    return joined.where(pool_charges.c.pool_uid == cap.key, pool_charges.c.at >= day)
+    pooled = select(pool_charges.c.charge_id).where(
+        pool_charges.c.pool_uid == cap.key, pool_charges.c.at >= day
+    )
+    # Written into the statement, since a pool can have more Gees than a statement can have parameters.
+    members = bindparam("members", sorted(cap.members), literal_execute=True, type_=Text)
+    return total.where(charges.c.at >= day, charges.c.id.in_(pooled) | charges.c.gee_uid.in_(members))
+
+
+def lately_in(connection: Connection, geo: str) -> bool:
+    """Whether any of the last calls was computed there."""
+    latest = select(charges.c.geo).order_by(charges.c.id.desc()).limit(200).subquery()
+    return connection.scalar(select(latest.c.geo).where(latest.c.geo == geo).limit(1)) is not None
 
 
 def spent(connection: Connection, cap: Cap, day: datetime) -> int:
@@ -136,10 +150,12 @@ def reserve(connection: Connection, caps: Sequence[Cap], amount: int, at: dateti
     return charge_id
 
 
-def settle(connection: Connection, charge_id: int, amount: int, tokens: Tokens) -> None:
+def settle(connection: Connection, charge_id: int, amount: int, tokens: Tokens, geo: str = "") -> None:
     counts = {"input_tokens": tokens.input, "cached_tokens": tokens.cached, "output_tokens": tokens.output}
     connection.execute(
-        update(charges).where(charges.c.id == charge_id).values(state="settled", amount=amount, **counts)
+        update(charges)
+        .where(charges.c.id == charge_id)
+        .values(state="settled", amount=amount, geo=geo or None, **counts)
     )
 
 

@@ -14,9 +14,19 @@ from reconciler.runtime.host import open_host
 from reconciler.runtime.llm.conversation import Conversation
 from reconciler.runtime.llm.messages import Message, ToolCall
 from reconciler.runtime.state import activations
-from tests.support.activations import admitted, objective, output_folder, run, talker, trail, verdicts, worker
+from tests.support.activations import (
+    admitted,
+    fleet,
+    objective,
+    output_folder,
+    run,
+    talker,
+    trail,
+    verdicts,
+    worker,
+)
 from tests.support.gitea import eventually
-from tests.support.model import Reply, call, error, say
+from tests.support.model import Failure, Reply, call, error, say
 from tests.support.project import GEE
 
 NOTE = call("UpdateObjective", objective="fix-it", note="Still at it.")
@@ -119,10 +129,14 @@ def test_bad_tool_input_is_told_to_the_model(project, model, database_url):
     "overflow",
     [
         error(400, "prompt is too long: 1000001 tokens > 1000000 maximum"),
+        error(400, "request (5000 tokens) exceeds the available context size (4096 tokens)"),
+        error(400, "Input is too long for requested model."),
+        error(500, "This model's maximum context length is 8192 tokens."),
+        Failure(400, "Prompt is too long", in_stream=True),
         Reply(stop_reason="model_context_window_exceeded"),
         NOTE.but(input_tokens=900_000),
     ],
-    ids=["refused", "filled", "nearly-full"],
+    ids=["refused", "llama", "bedrock", "gateway", "in-stream", "filled", "nearly-full"],
 )
 def test_a_conversation_that_outgrows_the_context_is_outlined(project, model, overflow):
     model.script(*[NOTE.but(text="Words. " * 300, thinking="Hm")] * 8, overflow, DONE)
@@ -133,16 +147,86 @@ def test_a_conversation_that_outgrows_the_context_is_outlined(project, model, ov
     assert len(trail(project, "compaction")) == 1
 
 
-def test_thinking_is_sent_back_until_the_prompt_changes(project, model):
-    model.script(NOTE.but(thinking="Hm"), DONE)
-    run(project)
-    assert model.requests[1]["messages"][1]["content"][0]["thinking"] == "Hm"
+def problems(project):
+    return project.gee("status").out
 
-    project.apply(talker(level="supervised"), objective())
-    model.script(NOTE.but(thinking="Hm"), DONE)
-    waiting = run(project)["approval"]
-    project.gee("objective", "log", "fix-it", "This changes the prompt.").expect()
-    project.gee("approve", waiting).expect()
+
+@pytest.mark.parametrize("empty", [Reply(), say(" \n"), Reply(thinking="Hm")])
+def test_an_empty_last_reply_is_asked_for_once_more_and_then_warned_of(project, model, empty):
+    model.script(NOTE, empty, DONE, empty, empty)
+    assert run(project)["result"] == "Done." and "no answer" not in problems(project)
+    assert (run(project)["result"], len(model.requests)) == ("", 5)
+    assert "no answer" in trail(project, "warning")[-1]["summary"] and "no answer" in problems(project)
+
+
+LOST = call("UpdateObjective", objective="absent", note="Again.")
+
+
+def test_a_call_that_keeps_failing_is_pointed_out_and_then_stopped(project, model):
+    model.script(then=LOST)
+    report = run(project, code=2)
+    assert (report["status"], report["actions"], len(model.requests)) == ("stopped", 10, 10)
+    told = ["Do not repeat it" in request.last_result for request in model.requests[1:5]]
+    assert told == [False, False, True, True]
+    assert "failed 10 times" in report["reason"] and "failed 10 times" in problems(project)
+
+
+def test_failing_calls_are_counted_in_turns_too_and_progress_starts_the_count_again(project, model):
+    model.script(*[LOST] * 9, NOTE, then=LOST + call("Absent"))
+    assert run(project, code=2)["actions"] == 10 + 19
+
+
+BLOCK = {"type": "tool_use", "id": "toolu_x", "name": "UpdateObjective", "input": {}}
+
+
+@pytest.mark.parametrize(
+    "blocks",
+    [
+        [{**BLOCK, "id": None}],
+        [{**BLOCK, "id": ""}],
+        [{**BLOCK, "name": 7}],
+        [BLOCK, BLOCK],
+        [{"type": "text", "text": 7}],
+    ],
+    ids=["no-id", "empty-id", "bad-name", "same-id", "bad-text"],
+)
+def test_a_malformed_reply_runs_nothing_and_is_asked_for_again(project, model, blocks):
+    model.script(Reply(blocks=tuple(blocks), stop_reason="tool_use"), DONE)
+    report = run(project)
+    assert (report["result"], report["actions"]) == ("Done.", 0) and report["cost_usd"] < 0.05
+
+
+@pytest.mark.parametrize(
+    ("failure", "said"),
+    [
+        (Failure(429, "Paused.", code="enforced_spend_limit_reached"), "enforced_spend_limit_reached"),
+        (Failure(429, "Paused.", code="contract_spend_limit_reached"), "raise the spend limit"),
+        (Failure(400, "You have reached your specified API usage limits."), "raise the spend limit"),
+        (Failure(500, "Never.", {"x-should-retry": "false"}), "Never."),
+        (Failure(401, "Revoked.", in_stream=True), "check ANTHROPIC_API_KEY"),
+        (
+            Reply(stop_reason="refusal", stop_details={"category": "cyber", "explanation": "It is malware."}),
+            "cyber: It is malware.",
+        ),
+    ],
+)
+def test_a_final_answer_fails_at_once_and_shows_why(project, model, failure, said):
+    model.script(then=failure)
+    assert said in project.gee("run", "fixer").expect(2).err
+    assert len(model.requests) == 1 and said in problems(project)
+
+
+def test_the_api_may_ask_for_a_retry_and_say_when(project, model, clock):
+    model.script(Failure(400, "Again.", {"x-should-retry": "true", "retry-after": "2.5"}), DONE)
+    assert run(project)["result"] == "Done." and 2.4 < clock.slept < 2.6
+
+
+def test_a_fleet_can_say_how_small_a_models_context_is(project, model):
+    project.apply(fleet(models={"sonnet": {"context_window": 10_000}}), talker(), objective())
+    model.script(NOTE, NOTE, NOTE.but(input_tokens=8_500), DONE)
+    run(project)
+    assert len(trail(project, "compaction")) == 1
+    assert {request["max_tokens"] for request in model.requests} == {2_000}
 
 
 def cancel_it(host, ticket):

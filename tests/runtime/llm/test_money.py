@@ -6,10 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from reconciler.diagnostics import GeeError
 from reconciler.runtime.activation.execution import execute
+from reconciler.runtime.context.models import ModelAccess
+from reconciler.runtime.context.side_calls import SideCall
 from reconciler.runtime.host import open_host
 from tests.support.activations import admitted, fleet, objective, run, talker, trail
-from tests.support.model import call, say
+from tests.support.model import Failure, Reply, call, say
 from tests.support.project import GEE, limits, resource, team
 
 MODELS = {"sonnet": {"id": "house-model", "usd_per_mtok": {"input": 3, "output": 15}}}
@@ -145,3 +148,94 @@ def test_the_cap_holds_even_if_each_byte_of_input_is_a_token(project, model):
     model.script(then=densest)
     run(project, code=2)
     assert 0.3 < billed(model) <= 0.5
+
+
+@pytest.mark.parametrize(
+    ("failure", "each"),
+    [
+        (Reply(broken="error", input_tokens=1000), 0.003),
+        (Reply(broken="error", input_tokens=1000, blocks=({"type": "text", "text": ""},)), 0.003),
+        (Failure(529, "Overloaded", in_stream=True), 0),
+        (Failure(500, "Internal", in_stream=True), 0),
+    ],
+)
+def test_an_error_event_before_any_content_costs_only_the_input_reported(
+    project, model, clock, failure, each
+):
+    project.apply(fleet(models=MODELS), talker(), team("dev", **HALF))
+    model.script(*[failure] * 6, say("Done.").but(input_tokens=0, output_tokens=1000))
+    assert run(project)["cost_usd"] == pytest.approx(6 * each + 0.015)
+    assert len(trail(project, "retry")) == 6 and usage(project)["gees"][0]["unsettled_usd"] == 0
+
+
+def test_a_side_call_that_times_out_in_mid_stream_leaves_its_worst_case_spent(project, model):
+    def stall(_):
+        side_call.seconds = 0
+        return say("Half").but(hold=threading.Event())
+
+    project.apply(fleet(models=MODELS), talker())
+    model.aside("reflection", stall)
+    with open_host(project.home) as host:
+        models = ModelAccess.outside_activation(host, host.fleet(), host.fleet().gee("fixer"))
+        side_call = SideCall(models, "reflection")
+        with pytest.raises(GeeError, match="no answer came"):
+            side_call.ask("Reflect.", "A day.", 1000, None)
+    assert usage(project)["gees"][0]["unsettled_usd"] > model.side_requests[0]["max_tokens"] * 15 / 1e6
+
+
+POOLED = {"shared_max_cost_usd_per_day": 0.1}
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        [team("dev", gees=["fixer", "other"], **POOLED)],
+        [team("new", gees=["fixer", "other"], **POOLED), team("dev", gees=["fixer"])],
+        [team("dev", gees=["fixer", "other"]), resource("Endeavor", "launch", teams=["dev"], **POOLED)],
+    ],
+    ids=["new-pool", "new-team", "endeavor"],
+)
+def test_a_pool_counts_what_its_members_spent_today_before_it_existed(project, model, clock, later):
+    gees = [fleet(models=MODELS), talker(), talker("other")]
+    project.apply(*gees, team("dev", gees=["fixer"]))
+    model.script(then=say("Done.").but(input_tokens=0, output_tokens=10_000))
+    run(project)
+    project.apply(*gees, *later)
+    assert run(project, name="other", code=2)["model_calls"] == 0
+    assert [pool["today_usd"] for pool in usage(project)["pools"]] == [0.15, 0.15]
+    clock.advance(days=1)
+    model.script(say("Done."))
+    run(project, name="other")
+
+
+def price(input, output, **alias):
+    return {"usd_per_mtok": {"input": input, "output": output}, **alias}
+
+
+@pytest.mark.parametrize(
+    ("models", "name", "cost"),
+    [
+        ({"sonnet": price(30, 150)}, "claude-sonnet-5-5", 0.18),
+        ({"claude-sonnet-5-5": price(30, 150)}, "sonnet", 0.18),
+        ({"sonnet": price(30, 150), "quick": {"id": "sonnet"}}, "quick", 0.18),
+        ({"sonnet": price(30, 150), "quick": price(1, 1, id="sonnet")}, "quick", 0.18),
+        ({"claude-haiku-4-5": price(30, 150)}, "claude-haiku-4-5-20251001", 0.18),
+        ({"sonnet": price(1, 1)}, "claude-sonnet-5-5", 0.012),
+        ({"sonnet": price(1, 1)}, "sonnet", 0.002),
+    ],
+)
+def test_a_model_costs_its_highest_price_under_any_name(project, model, models, name, cost):
+    project.apply(fleet(models=models), talker(model=name))
+    model.script(say("Done.").but(input_tokens=1000, output_tokens=1000))
+    assert run(project)["cost_usd"] == cost
+
+
+def test_inference_in_the_us_is_settled_and_then_reserved_at_its_rate(project, model, database_url):
+    project.apply(fleet(models=MODELS), talker(guardrails=limits(max_cost_usd_per_day=0.2)), objective())
+    model.script(say("Done.").but(input_tokens=1000, output_tokens=1000, geo="us"))
+    assert run(project)["cost_usd"] == 0.0198
+    model.script(
+        then=lambda asked: LOOP.but(input_tokens=len(asked.text.encode()), output_tokens=16_000, geo="us")
+    )
+    run(project, code=2)
+    assert 0.18 < billed(model) * 1.1 <= usage(project)["total_usd"] + 1e-9 <= 0.2

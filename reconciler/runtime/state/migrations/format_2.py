@@ -23,6 +23,7 @@ def upgrade(op: Operations) -> None:
     op.add_column("standings", Column("cap_micros", BigInteger))
     _name_the_caps(op)
     op.add_column("activations", Column("outcome", Text))
+    op.add_column("charges", Column("geo", Text))
 
     op.create_table(
         "outbox",
