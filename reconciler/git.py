@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from git import Git
 
 _POLL_SECONDS = 0.5
+# Git sets these for a hook. They would point our commands at the wrong folder, or the wrong repository.
+_HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX")
+_HOOK_OBJECTS = ("GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH")
 _TRANSFERS = ("ls-remote", "fetch", "push")
 
 
@@ -63,7 +66,11 @@ def run_git(
         given.write(stdin)
         given.seek(0)
         running = _client(cwd).execute(
-            ["git", *args], as_process=True, istream=given, env=env, start_new_session=True
+            [*_unset_hook_variables(args, env), "git", *args],
+            as_process=True,
+            istream=given,
+            env=env,
+            start_new_session=True,
         )
     process = running.proc
     assert process is not None
@@ -81,6 +88,13 @@ def run_git(
     if check and result.status:
         raise GeeError(f"git {_verb(args)} failed: {' '.join(result.stderr.split())}")
     return result
+
+
+def _unset_hook_variables(args: Iterable[str], given: Mapping[str, str]) -> list[str]:
+    elsewhere = any(word.startswith("--git-dir=") for word in args)
+    names = (*_HOOK_VARIABLES, *(_HOOK_OBJECTS if elsewhere else ()))
+    options = [word for name in names if name in os.environ and name not in given for word in ("-u", name)]
+    return ["env", *options] if options else []
 
 
 @contextmanager
@@ -112,6 +126,8 @@ class ObjectReader:
     def __init__(self, repository: Path) -> None:
         self._repository, self._git = repository, _client(repository)
         self._fetched: dict[str, bytes] = {}
+        if "GIT_DIR" in os.environ:
+            self._git.update_environment(GIT_DIR=run_git(repository, "rev-parse", "--absolute-git-dir").text)
 
     def fetch(self, object_ids: Iterable[str]) -> None:
         """Read these ahead, in one exchange with git in place of one each."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 # Control characters, line separators, lone surrogates, and marks that hide or reorder text.
-_INVISIBLE = re.compile(
+INVISIBLE = re.compile(
     "[\x00-\x08\x0a-\x1f\x7f-\x9f\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff"
     "\U000e0000-\U000e007f]"
 )
@@ -12,7 +12,7 @@ _INVISIBLE = re.compile(
 
 def visible(text: str) -> str:
     """One line that neither a terminal nor a CI runner takes for a command."""
-    shown = _INVISIBLE.sub(lambda found: ascii(found[0])[1:-1], text).replace("##[", "##\\[")
+    shown = INVISIBLE.sub(lambda found: ascii(found[0])[1:-1], text).replace("##[", "##\\[")
     return shown.replace("::", "\\::", 1) if shown.lstrip().startswith("::") else shown
 
 

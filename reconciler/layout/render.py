@@ -125,7 +125,7 @@ def _gee_files(gee: EffectiveGee, identity: Identity) -> dict[str, OwnedFile]:
 
 
 def _attached(path: str, blob: Blob) -> WholeFile:
-    form = WholeFile if blob.text is None else JsonText if path.endswith(".json") else TextFile
+    form = WholeFile if isinstance(blob.content, bytes) else JsonText if path.endswith(".json") else TextFile
     return form(blob.content, blob.executable)
 
 

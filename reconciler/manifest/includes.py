@@ -90,7 +90,7 @@ class Includer:
             return {"": _blob(Included("", (value or "").encode(), False))}
         if isinstance(value, Map) and "dir" in value:
             files = self.source.include_folder(self.manifest, _path(value, "dir", expected))
-            return {name: _blob(self._counted(file, mark)) for name, file in files}
+            return {name: _blob(self._counted(file, mark), exactly=True) for name, file in files}
         file = self.source.include_file(self.manifest, _path(value, "file", expected))
         return {"": _blob(self._counted(file, mark))}
 
@@ -101,8 +101,8 @@ class Includer:
         return file
 
 
-def _blob(file: Included) -> dict[str, Any]:
-    return Blob.of(file.data, executable=file.executable).model_dump(exclude_defaults=True)
+def _blob(file: Included, exactly: bool = False) -> dict[str, Any]:
+    return Blob.of(file.data, executable=file.executable, exactly=exactly).model_dump(exclude_defaults=True)
 
 
 def _path(value: Any, key: str, expected: str) -> str:

@@ -52,7 +52,8 @@ def check_include(manifest: ManifestFile, written: str, target: str) -> None:
         raise GeeError(f"the include '{written}' leaves the repository", "move the file into the repository")
     # The manifests may themselves be in a hidden folder, so only the way from there counts.
     shared = os.path.commonpath([os.path.dirname(manifest.path), target])
-    steps = *target[len(shared) :].split("/"), os.path.basename(written)
+    way = f"{target[len(shared) :]}/".replace("/.claude/skills/", "/")  # Claude Code keeps its skills there.
+    steps = *way.split("/"), os.path.basename(written)
     hidden = any(step.startswith(".") and step not in (".", "..") for step in steps)
     if hidden or ".git" in target[len(manifest.boundary) :].split("/"):
         raise GeeError(

@@ -70,6 +70,5 @@ def _attachments(entries: dict[str, dict[str, Blob]], folder: str, beside: Manif
         if blobs:
             includes[entry] = {"file" if "" in blobs else "dir": path}
         for name, blob in blobs.items():
-            data = blob.content if isinstance(blob.content, bytes) else f"{blob.content}\n".encode()
-            beside[f"{path}/{name}".removesuffix("/")] = data, blob.executable
+            beside[f"{path}/{name}".removesuffix("/")] = blob.data, blob.executable
     return includes

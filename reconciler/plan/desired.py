@@ -1,12 +1,13 @@
 """The fleet that should result: the given manifests, alone or laid over what is applied."""
 
+from base64 import b64encode
 from dataclasses import replace
 from typing import NamedTuple
 
 from reconciler.diagnostics import GeeError
-from reconciler.manifest.load import Manifests
+from reconciler.manifest.load import Declared, Manifests
 from reconciler.resolve.view import FleetView
-from reconciler.resources.kinds import Key
+from reconciler.resources.kinds import Key, from_document
 
 
 class Desired(NamedTuple):
@@ -29,11 +30,29 @@ def desired_fleet(given: Manifests, applied: FleetView, *, prune: bool) -> Desir
                 f"remove renamed_from, or first run `gee delete {new}`",
                 given.resources[new].at(("metadata", "renamed_from")),
             )
+    given = replace(
+        given, resources={key: _as_applied(key, one, applied) for key, one in given.resources.items()}
+    )
     if prune:
         return Desired(given, ())
     orphans = sorted(applied.resources.keys() - given.resources.keys() - renamed.keys())
     resources = {key: applied.resources[key] for key in orphans} | given.resources
     return Desired(replace(given, resources=resources), tuple(orphans))
+
+
+def _as_applied(key: Key, declared: Declared, applied: FleetView) -> Declared:
+    """Until its text changes, a folder's file stays as it was applied: as text, or byte for byte."""
+    files = getattr(declared.resource.spec, "files", {})
+    if not any(name for blobs in files.values() for name in blobs) or key not in applied.resources:
+        return declared
+    document, earlier = declared.resource.document(), applied.spec(key).files
+    for entry, blobs in files.items():
+        for name, blob in blobs.items():
+            was, written = earlier.get(entry, {}).get(name), document["spec"]["files"][entry][name]
+            if name and was and blob.text is not None and was.text == blob.text:
+                written.pop("exact", None)
+                written |= {"exact": b64encode(blob.data).decode()} if was.exact else {}
+    return declared._replace(resource=from_document(document))
 
 
 def _check_fleet(given: Manifests, applied: FleetView, renamed: dict[Key, Key], *, prune: bool) -> None:

@@ -143,7 +143,8 @@ def _shown(value: Any) -> str:
         case McpServer():
             return " ".join((value.command, *value.args))
         case SupportingAgent():
-            return value.model or ""
+            only = (f"with only {', '.join(names) or 'its own words'}" for names in value.tool_lists)
+            return ", ".join(filter(None, (value.own_model, *only)))
         case float():
             return dollars(value)
         case tuple():

@@ -1,7 +1,7 @@
 """Warnings: what is valid, but probably not what was meant."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from reconciler.cron import misreadings
 from reconciler.diagnostics import Diagnostic, FieldPath
@@ -16,7 +16,8 @@ from reconciler.resolve.scopes import guardrails_path, scope_guardrails
 from reconciler.resolve.selectors import Selectors
 from reconciler.resolve.templates import Templates
 from reconciler.resolve.view import FleetView
-from reconciler.resources.gee import CREDENTIAL_REFERENCE
+from reconciler.resources.files import flatten
+from reconciler.resources.gee import CREDENTIAL_REFERENCE, DOWNLOAD_REMEDY
 from reconciler.resources.kinds import Key
 from reconciler.resources.specs import Selection
 from reconciler.text import shorten
@@ -118,6 +119,14 @@ def _empty_selector(key: Key, declared: Declared) -> Iterator[Diagnostic]:
         yield Diagnostic(f"{key} selects no Gee", remedy, declared.at(("spec", field)), "warning")
 
 
+def _misplaced_skills(paths: Collection[str]) -> Iterator[str]:
+    for path in paths:
+        if re.fullmatch("skills?/(.*/)?skill.md", path, re.IGNORECASE):
+            main = "/".join([*path.split("/")[:2], "SKILL.md"])
+            if main not in paths or not main.startswith("skills/"):
+                yield path
+
+
 def _gee_warnings(fleet: FleetView, gee: EffectiveGee) -> Iterator[tuple[str, str, FieldPath]]:
     tools, autonomous = gee.guardrails.permissions.tools, gee.autonomous
     name: FieldPath = ("metadata", "name")
@@ -130,6 +139,24 @@ def _gee_warnings(fleet: FleetView, gee: EffectiveGee) -> Iterator[tuple[str, st
         for variable in set(CREDENTIAL_REFERENCE.findall(texts)) - gee.credentials.keys():
             message = f"cannot start the MCP server {server.name}, whose env uses ${{{variable}}}"
             yield message, f"add {variable} to `credentials`", ("spec", "mcp_servers", server.name, "env")
+    for server in gee.mcp_servers:
+        unreachable = gee.runtime.sandbox == "sealed" and not any(repo.setup for repo in gee.repos)
+        if (
+            unreachable
+            and server.downloads_itself
+            and gee.guardrails.permissions.mcp_servers.allows(server.name)
+        ):
+            message = (
+                f"cannot start the MCP server {server.name}: "
+                f"{server.command} downloads it, and the sandbox is sealed"
+            )
+            yield message, DOWNLOAD_REMEDY, ("spec", "mcp_servers", server.name, "command")
+    for path in _misplaced_skills(flatten(gee.files)):
+        yield (
+            f"has {shorten(path, 100)}, which is not loaded",
+            "a skill is skills/NAME/SKILL.md",
+            ("spec", "files"),
+        )
     has_heartbeat = autonomous.heartbeat_cron or autonomous.heartbeat_interval_seconds
     if autonomous.level != "none" and not has_heartbeat and not fleet.open_objectives(gee):
         remedy = "set heartbeat_cron or heartbeat_interval_seconds, or assign it an objective"

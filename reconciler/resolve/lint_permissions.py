@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Literal, NamedTuple
 
-from reconciler.diagnostics import Diagnostic, FieldPath, suggest
+from reconciler.diagnostics import Diagnostic, FieldPath, nearest, suggest
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.guardrails import FILTERS
 from reconciler.resolve.provenance import Provenance, value_at
@@ -42,9 +42,27 @@ def permission_warnings(fleet: FleetView) -> Iterator[Diagnostic]:
             place = fleet.resources[listed.resource].at((*listed.path, item))
             yield Diagnostic(message, remedy, place, "warning")
     templates = Templates(fleet.resources)
+    yield from _agents_tools(fleet)
     for gee in fleet.gees.values():
         if not gee.guardrails.permissions.tools.allows("Bash"):
             yield from _ways_round(Provenance(fleet, gee, templates), _STAND_INS, "warning")
+
+
+def _agents_tools(fleet: FleetView) -> Iterator[Diagnostic]:
+    for key, declared in fleet.resources.items():
+        for agent in getattr(declared.resource.spec, "supporting_agents", ()):
+            for item in {item for names in agent.tool_lists for item in names}:
+                meant = nearest(item, KNOWN_TOOLS, 0.75)
+                # Claude Code has tools that gee lacks, and a file that names one still does what it can.
+                if "(" in item or (meant and not _could_name_a_tool(item)):
+                    yield Diagnostic(
+                        f"'{shorten(item, 60)}' grants nothing to the agent {agent.name} of {key}",
+                        "name the whole tool, and limit its calls with `call_rules`"
+                        if "(" in item
+                        else f"did you mean '{meant}'?",
+                        declared.at(("spec", "supporting_agents", agent.name)),
+                        "warning",
+                    )
 
 
 def partial_denials(provenance: Provenance) -> Iterator[Diagnostic]:

@@ -32,7 +32,7 @@ class Judgement(NamedTuple):
 
 
 def judge(gee: EffectiveGee, call: CallFacts) -> Judgement:
-    if denial := _permission_denial(gee, call):
+    if denial := permission_denial(gee, call):
         return denial._replace(reason=f"{gee.name} may not do this: {denial.reason}")
     most = gee.guardrails.resource_limits.max_files_written_per_activation
     if call.writes and most is not None and call.files_written > most:
@@ -47,12 +47,14 @@ def agent_refusal(gee: EffectiveGee, agent: str) -> str | None:
     return gee.refusal("Task") if allowed else f"its guardrails deny the agent {agent}"
 
 
-def _permission_denial(gee: EffectiveGee, call: CallFacts) -> Judgement | None:
+def permission_denial(gee: EffectiveGee, call: CallFacts) -> Judgement | None:
     if refusal := gee.refusal(call.tool):
         return Judgement("deny", "tools", refusal)
     for agent in filter(None, [call.agent, *(call.subject if call.tool == "Task" else ())]):
         if refusal := agent_refusal(gee, agent):
             return Judgement("deny", "agents", refusal)
+    if any(one.name == call.agent and not one.may_use(call.tool) for one in gee.supporting_agents):
+        return Judgement("deny", "agents", f"{call.tool} is not among the tools of its agent {call.agent}")
     for skill in call.subject if call.tool == "Skill" else ():
         if not gee.guardrails.permissions.skills.allows(skill):
             return Judgement("deny", "skills", f"its guardrails deny the skill {skill}")

@@ -16,19 +16,32 @@ class Blob(Model):
     text: str | None = None
     base64: str | None = None
     executable: bool = False
+    exact: str | None = None
+    """In base64, the bytes of a text that is to be copied as it is, if `text` does not give them back."""
 
     @classmethod
-    def of(cls, data: bytes, *, executable: bool = False) -> Self:
+    def of(cls, data: bytes, *, executable: bool = False, exactly: bool = False) -> Self:
         try:
             if b"\0" not in data and not data.startswith(b"%PDF"):
-                return cls(text=prose(data.decode()), executable=executable)
+                blob = cls(text=prose(data.decode()), executable=executable)
+                return (
+                    blob.model_copy(update={"exact": b64encode(data).decode()})
+                    if exactly and blob.data != data
+                    else blob
+                )
         except UnicodeDecodeError:
             pass
         return cls(base64=b64encode(data).decode(), executable=executable)
 
     @property
     def content(self) -> str | bytes:
-        return b64decode(self.base64) if self.base64 is not None else self.text or ""
+        encoded = self.exact or self.base64
+        return b64decode(encoded) if encoded is not None else self.text or ""
+
+    @property
+    def data(self) -> bytes:
+        content = self.content
+        return content if isinstance(content, bytes) else f"{content}\n".encode() if content else b""
 
 
 def _inside_the_folder(path: str) -> str:

@@ -25,11 +25,13 @@ from reconciler.resources.base import (
     Zone,
 )
 from reconciler.resources.files import Files
+from reconciler.resources.front_matter import front_matter
 from reconciler.resources.guardrails import (
     NO_GUARDRAILS,
     Guardrails,
     Level,
     MemoryVisibility,
+    Permission,
     PrWorkflow,
     Sandbox,
 )
@@ -38,6 +40,8 @@ from reconciler.resources.repos import Repos
 DEFAULT_MODEL = "sonnet"
 SMALL_MODEL = "haiku"
 CREDENTIAL_REFERENCE = re.compile(r"\$\{(\w+)\}")
+_DOWNLOADS = re.compile("(npx|bunx|uvx|pipx run|uv tool run|(pnpm|yarn) dlx|npm exec) ")
+DOWNLOAD_REMEDY = "install the server on the host or in a repo's `setup`, or use `sandbox: networked`"
 
 
 class Autonomous(Model):
@@ -103,7 +107,40 @@ class SupportingAgent(Model):
     name: ComponentName = Field(description="Its name, and that of its file under agents/.")
     description: Prose = Field(default="", description="What it is good for.")
     system_prompt: Text = Field(default="", description="Its instructions.")
-    model: Phrase | None = Field(default=None, description="Its model. Default: the Gee's.")
+    model: Phrase | None = Field(default=None, description="Its model. Default, or `inherit`: the Gee's.")
+    tools: Phrases | None = Field(default=None, description="The only tools that it gets, of the Gee's own.")
+
+    # Its `system_prompt` may be a Claude Code subagent file, whose front matter says the same things.
+
+    @property
+    def instructions(self) -> str:
+        return front_matter(self.system_prompt).body
+
+    @property
+    def summary(self) -> str:
+        return self.description or front_matter(self.system_prompt).text("description")
+
+    @property
+    def own_model(self) -> str | None:
+        model = self.model or next(iter(front_matter(self.system_prompt).names("model") or ()), None)
+        return None if model == "inherit" else model
+
+    @property
+    def tool_lists(self) -> list[tuple[str, ...]]:
+        """A tool must be in each."""
+        lists = self.tools, front_matter(self.system_prompt).names("tools")
+        return [tuple(names) for names in lists if names is not None]
+
+    def may_use(self, tool: str) -> bool:
+        """`Bash(git diff:*)` means some calls only.
+
+        So to allow it grants nothing, and to deny it denies Bash.
+        """
+        denied = [
+            name.partition("(")[0] for name in front_matter(self.system_prompt).names("disallowedTools") or ()
+        ]
+        allowed = all(Permission.among(names, tool) for names in self.tool_lists)
+        return allowed and not Permission.among(tuple(denied), tool)
 
 
 # A union's tags stand in <>, by which error messages know to leave them out.
@@ -122,6 +159,10 @@ class McpServer(Model):
     env: dict[Variable, EnvValue] = Field(
         default={}, description="Its variables: text, where ${VAR} is one of `credentials`, or a secret."
     )
+
+    @property
+    def downloads_itself(self) -> bool:
+        return bool(_DOWNLOADS.match(" ".join((self.command.rpartition("/")[2], *self.args, ""))))
 
 
 class _Named(Protocol):

@@ -18,6 +18,7 @@ from reconciler.runtime.llm.access import check_settings
 from reconciler.runtime.llm.prices import find_model, model_name
 from reconciler.runtime.state import problems
 from reconciler.runtime.state.database import open_database
+from reconciler.runtime.tools.mcp_launch import launch_fault
 from reconciler.runtime.workspace.sandbox import choose_backend
 from reconciler.secrets import host_masker, read_secret
 from reconciler.services.home import Home
@@ -59,11 +60,16 @@ def _examine(home: Path, environ: Mapping[str, str], online: bool) -> Iterator[F
     gees = [gee.spec for gee in fleet.gees.values()]
     for mode in sorted({gee.runtime.sandbox for gee in gees}):
         yield _try(f"sandbox {mode}", partial(_sandbox, mode, environ))
-    agents = {model_name(gee, agent.model) for gee in gees for agent in gee.supporting_agents}
+    agents = {model_name(gee, agent.own_model) for gee in gees for agent in gee.supporting_agents}
     for name in sorted(agents | set(map(model_name, gees))):
         yield _try(f"model {name}", partial(_model, fleet, name))
     for name in sorted({secret.secret for secret in _secrets(fleet)}):
         yield _try(f"secret {name}", partial(_secret, name, environ))
+    servers = {(repr(one), gee.runtime.sandbox): (gee, one) for gee in gees for one in gee.mcp_servers}
+    for gee, server in servers.values():
+        allowed = gee.guardrails.permissions.mcp_servers.allows(server.name)
+        if allowed and (fault := launch_fault(gee, server, home, environ)):
+            yield Finding(f"MCP server {server.name}", "error", fault.message, fault.diagnostics[0].remedy)
     if any(gee.autonomous.pr_workflow != "off" for gee in gees):
         yield _try("forge", partial(_forge, environ))
     yield _try("integrity", partial(_integrity, fleet))

@@ -69,7 +69,7 @@ _TEMPLATE = {
     **_each("model model_clamp supporting_agents.*.model", INDIRECT),
     **_each("display_name description role agent", HARMLESS),
     **_each("mission instructions rules beliefs heartbeat autonomous.guiding_mission", HARMLESS),
-    **_each("name description system_prompt", HARMLESS, "supporting_agents.*."),
+    **_each("name description system_prompt tools", HARMLESS, "supporting_agents.*."),
     **_each(
         "heartbeat_interval_seconds heartbeat_cron worker_mode orchestrator_mode", HARMLESS, "autonomous."
     ),

@@ -59,8 +59,8 @@ def usable_models(gee: EffectiveGee) -> dict[str, tuple[str, ...]]:
     usable: dict[str, tuple[str, ...]] = {SMALL_MODEL: ("model",)}
     if gee.model_clamp:
         return usable | {gee.model_clamp: _CLAMP}
-    agents = (agent for agent in gee.supporting_agents if agent.model)
-    usable |= {str(agent.model): ("supporting_agents", agent.name, "model") for agent in agents}
+    agents = (agent for agent in gee.supporting_agents if agent.own_model)
+    usable |= {str(agent.own_model): ("supporting_agents", agent.name, "model") for agent in agents}
     return usable | {gee.model or DEFAULT_MODEL: ("model",)}
 
 

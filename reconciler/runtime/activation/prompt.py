@@ -59,7 +59,7 @@ def _introduction(briefing: Briefing) -> str:
         "an agent with a lasting identity, who works within guardrails that people have set.",
         gee.role and f"Your role: {gee.role}",
         gee.description,
-        *(agent.system_prompt for agent in gee.supporting_agents if agent.name == gee.agent),
+        *(agent.instructions for agent in gee.supporting_agents if agent.name == gee.agent),
     ]
     return "\n\n".join(filter(None, lines))
 

@@ -8,6 +8,7 @@ from reconciler.runtime.activation.disk import check_room
 from reconciler.runtime.host import Host
 from reconciler.runtime.llm.access import check_settings
 from reconciler.runtime.llm.prices import find_model, model_name
+from reconciler.runtime.workspace.sandbox import choose_backend
 from reconciler.secrets import read_secret
 
 Obstacle = Literal["held", "busy", "waiting", "rate", "slot", "full", "gone", "moving"]
@@ -37,6 +38,8 @@ def preflight(host: Host, fleet: AppliedFleet, gee: AppliedGee) -> None:
     """Raise for whatever this host plainly lacks, before anything is started or used up."""
     check_runnable(fleet, gee)
     check_room(host, gee)
+    if gee.spec.repos:  # With no tools to work in them, it would only spend money.
+        choose_backend(gee.spec.runtime.sandbox, host.environ)
     if host.client is None:
         check_settings(host.environ)
     for credential in gee.spec.credentials.values():

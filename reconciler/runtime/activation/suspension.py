@@ -5,9 +5,9 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from reconciler.masking import Masker, masked
 from reconciler.runtime.context.states import States
 from reconciler.runtime.llm.conversation import Conversation, format_of, from_format_1
-from reconciler.secrets import Masker, masked
 
 FORMAT = 2
 

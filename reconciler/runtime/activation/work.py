@@ -1,9 +1,7 @@
 """An activation's work: open the workspace, brief the Gee, and let it act until it has answered."""
 
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 
-from reconciler.diagnostics import GeeError
-from reconciler.resources.base import Secret
 from reconciler.runtime.activation.chat import Chat
 from reconciler.runtime.activation.disk import disk_watched
 from reconciler.runtime.activation.features import FEATURES, build_tools
@@ -18,8 +16,8 @@ from reconciler.runtime.context.wake import Wake
 from reconciler.runtime.features.sessions.session import SessionState
 from reconciler.runtime.llm.conversation import Conversation
 from reconciler.runtime.state.payloads import Resumed, Started
+from reconciler.runtime.workspace.readable_secrets import readable_secrets
 from reconciler.runtime.workspace.workspace import open_workspace
-from reconciler.secrets import read_secret
 
 
 class Work:
@@ -31,7 +29,7 @@ class Work:
     def do(self) -> str:
         """Returns the last answer."""
         run, wake, chat = self._run, self._wake, self._chat
-        _hide_secrets(run)
+        run.mask.add(*readable_secrets(run.gee.spec, run.host.environ).values())
         begun = (Resumed if self._resuming else Started)(wake.trigger, wake.message)
         run.trail.record(begun, f"{wake.trigger}, at revision {run.fleet.revision}")
         preflight(run.host, run.fleet, run.gee)
@@ -104,13 +102,3 @@ class Work:
             self._chat.note("gee", result)
         count_files(kit)
         return result
-
-
-def _hide_secrets(run: Run) -> None:
-    gee, environ = run.gee.spec, run.host.environ
-    for credential in gee.credentials.values():
-        run.mask.add(read_secret(credential.secret, environ))
-    for value in (value for server in gee.mcp_servers for value in server.env.values()):
-        if isinstance(value, Secret):
-            with suppress(GeeError):  # That server will not start, and the trail will say why.
-                run.mask.add(read_secret(value.secret, environ))

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 from pydantic import Field
 
 from reconciler.diagnostics import GeeError, suggest
-from reconciler.resolve.policy import CallFacts, judge
+from reconciler.masking import masked
+from reconciler.resolve.policy import CallFacts, judge, permission_denial
 from reconciler.resources.tools import HARMLESS_TOOLS
 from reconciler.runtime.agent.tool import Tool, ToolError, Toolkit, ToolResult
 from reconciler.runtime.context.states import State
@@ -25,7 +26,6 @@ from reconciler.runtime.state.database import DatabaseUnavailable
 from reconciler.runtime.state.outages import retried
 from reconciler.runtime.state.payloads import Called, CallFinished, Verdict
 from reconciler.runtime.stops import Stop
-from reconciler.secrets import masked
 from reconciler.text import count, shorten
 
 MAX_RESULT_CHARACTERS = 100_000
@@ -87,7 +87,9 @@ class Gate:
         self.run, self._kit, self._agent, self._asks = kit.run, kit, agent, asks
         self._known = {tool.name: tool for tool in tools}
         self._offered = {
-            name: one for name, one in self._known.items() if not self.run.gee.spec.refusal(name)
+            name: one
+            for name, one in self._known.items()
+            if not permission_denial(self.run.gee.spec, CallFacts(name, False, agent=agent))
         }
 
     def offered(self) -> list[ToolDefinition]:

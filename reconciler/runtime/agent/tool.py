@@ -13,6 +13,7 @@ from reconciler.resolve.effective import EffectiveGee
 from reconciler.resources.tools import HARMLESS_TOOLS
 from reconciler.runtime.context.run import Run
 from reconciler.runtime.llm.messages import ToolDefinition
+from reconciler.runtime.quoting import quoted
 from reconciler.runtime.workspace.workspace import Workspace
 
 
@@ -46,8 +47,8 @@ class Toolkit:
     editing: threading.Lock = field(default_factory=threading.Lock)
 
     def withhold(self, topic: str, why: str, remedy: str) -> None:
-        """Tell both people and the model that some tools are missing."""
-        self.withheld.append(why)
+        """Tell both people and the model that some tools are missing. `why` may hold a server's own words."""
+        self.withheld.append(quoted(topic, withheld=why))
         self.run.trail.problem(topic, why, remedy)
 
 

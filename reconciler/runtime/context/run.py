@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 from reconciler.home.applied import AppliedFleet, AppliedGee
+from reconciler.masking import Masker
 from reconciler.runtime.context.control import Control
 from reconciler.runtime.context.models import ModelAccess
 from reconciler.runtime.context.states import States
 from reconciler.runtime.context.subject import Subject
 from reconciler.runtime.context.trail import Trail
 from reconciler.runtime.host import Host
-from reconciler.secrets import Masker
 
 
 @dataclass(frozen=True)

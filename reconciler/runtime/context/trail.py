@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 
 from reconciler.diagnostics import GeeError
+from reconciler.masking import Masker
 from reconciler.resources.specs import Event as Topic
 from reconciler.runtime.context.subject import Subject
 from reconciler.runtime.context.watcher import NOBODY, Watcher
@@ -17,7 +18,6 @@ from reconciler.runtime.state.outages import retried
 from reconciler.runtime.state.payloads import Payload, Skipped, Warned
 from reconciler.runtime.state.problems import Problem
 from reconciler.runtime.stops import Stop
-from reconciler.secrets import Masker
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import JSON, Column, ColumnElement, Connection, Integer, Table, Text, insert, select
 
+from reconciler.masking import Masker, masked
 from reconciler.runtime.state.payloads import Payload
 from reconciler.runtime.state.schema import Moment, Prose, Serial, metadata
-from reconciler.secrets import Masker, masked
 
 Shape = TypeVar("Shape", bound=Payload)
 

@@ -1,6 +1,5 @@
 """Write, Edit and MultiEdit."""
 
-import re
 from abc import abstractmethod
 from difflib import unified_diff
 from pathlib import PurePath
@@ -9,6 +8,7 @@ from typing import NamedTuple, TypeVar
 from pydantic import Field
 
 from reconciler.runtime.agent.tool import ToolError, ToolInput, ToolResult
+from reconciler.runtime.tools.file_text import keep_unchanged, replaced, split_lines, where_shown
 from reconciler.runtime.tools.in_sandbox import SandboxTool
 
 
@@ -26,15 +26,11 @@ class FileChange(NamedTuple):
 
     def diff(self) -> str:
         old_name = "/dev/null" if self.before is None else self.path
-        lines = unified_diff(_lines(self.before or ""), _lines(self.after), old_name, self.path)
+        lines = unified_diff(split_lines(self.before or ""), split_lines(self.after), old_name, self.path)
         text = "".join(
             line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines
         )
         return text or f"{self.path}: {'a new, empty file' if self.before is None else 'no change'}"
-
-
-def _lines(text: str) -> list[str]:
-    return re.findall(r"[^\n]*\n|[^\n]+", text)
 
 
 class EditingTool(SandboxTool[Call]):
@@ -47,24 +43,8 @@ class EditingTool(SandboxTool[Call]):
         if call.file_path.endswith("/"):
             raise ToolError(f"{call.file_path} names a folder; Write makes the folders that a file needs")
         found = self.workspace.sandbox.call("read_text", path=self.locate(call.file_path))
-        self._check_place(PurePath(found["path"]))
+        self.check_writable(PurePath(found["path"]))
         return FileChange(found["path"], found["text"], self.rewrite(call, found["text"]))
-
-    def _check_place(self, path: PurePath) -> None:
-        workspace = self.workspace
-        places = [
-            *(checkout.path for checkout in workspace.checkouts),
-            workspace.output,
-            workspace.folders.scratch,
-        ]
-        temporary = path.is_relative_to("/tmp") and not path.is_relative_to(workspace.folders.home)
-        if not temporary and not any(map(path.is_relative_to, places)):
-            raise ToolError(
-                f"{path} is outside your workspace; write in {', '.join(map(str, places))} or /tmp"
-            )
-        # Or a Gee with no shell could run programs through git's hooks and settings.
-        if ".git" in str(path).lower().split("/"):
-            raise ToolError(f"{path} is one of git's own files; use the Git tool")
 
     def subject(self, call: Call) -> list[str]:
         return self.path_subject(call.file_path)
@@ -93,7 +73,7 @@ class Write(EditingTool[WriteInput]):
     input_model = WriteInput
 
     def rewrite(self, call: WriteInput, text: str | None) -> str:
-        return call.content
+        return call.content if text is None else keep_unchanged(text, call.content, self.workspace.mask)
 
 
 class Replacement(ToolInput):
@@ -104,18 +84,17 @@ class Replacement(ToolInput):
     def apply(self, text: str | None) -> str:
         if text is None:
             raise ToolError("the file does not exist; use Write to create it")
-        old, new = self.old_string, self.new_string
-        # Read shows no line ends, so the model cannot know to type them.
-        if "\r\n" in text and (old not in text or text.count("\r\n") == text.count("\n")):
-            old, new = (re.sub(r"\r?\n", "\r\n", each) for each in (old, new))
-        if old == new:
+        if self.old_string == self.new_string:
             raise ToolError("old_string and new_string are the same")
-        matches = text.count(old)
+        pattern = where_shown(self.old_string)
+        matches = len(pattern.findall(text))
         if matches == 0:
             raise ToolError("old_string is not in the file; Read it again, and mind the indentation")
         if matches > 1 and not self.replace_all:
             raise ToolError(f"old_string is in the file {matches} times; add context, or set replace_all")
-        return text.replace(old, new)
+        if "\r\n" in self.old_string:  # It spells its line ends out, and may be changing them.
+            return pattern.sub(lambda _: self.new_string, text)
+        return pattern.sub(lambda found: replaced(found[0], self.new_string, text), text)
 
 
 class EditInput(Replacement, FileInput):

@@ -1,6 +1,8 @@
 """The Git tool."""
 
+import os
 import shlex
+from pathlib import PurePath
 
 from pydantic import Field
 
@@ -73,6 +75,14 @@ class Git(SandboxTool[GitInput]):
         settings = _SETTINGS | ours if self.workspace.gee.refusal("Bash") else _SETTINGS
         return git_settings(settings) | (_NEEDS_A_MESSAGE if command == "commit" else {})
 
+    def _check_places(self, command: str, arguments: list[str], cwd: str) -> None:
+        """Git keeps a patch or a checkout out of `.git`, but not a move, nor whatever starts in there."""
+        moved = [
+            os.path.join(cwd, word) for word in arguments if command == "mv" and not word.startswith("-")
+        ]
+        for path in self.workspace.sandbox.call("real_paths", paths=[cwd, *moved]):
+            self.check_writable(PurePath(path))
+
     def act(self, call: GitInput) -> ToolResult:
         command, *arguments = words = self._words(call)
         sandbox, git = self.workspace.sandbox, self.workspace.git
@@ -81,6 +91,8 @@ class Git(SandboxTool[GitInput]):
             words = [command, *_READING_OPTIONS.get(command, ()), *arguments]
             done = sandbox.call("read_git", git=git, arguments=words, cwd=cwd, timeout=timeout)
         else:
+            self._check_places(command, arguments, cwd)
+            self.workspace.guard_git(cwd)
             env = self._environment(command)
             done = sandbox.call("run", argv=[git, *words], cwd=cwd, timeout=timeout, env=env)
         return self.report(CommandResult(**done), timeout)

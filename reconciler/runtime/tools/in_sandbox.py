@@ -70,6 +70,18 @@ class SandboxTool(Tool[Input]):
         roots = (each.path for each in self.workspace.checkouts if located.is_relative_to(each.path))
         return [str(next((located.relative_to(root) for root in roots), located))]
 
+    def check_writable(self, path: PurePath) -> None:
+        """`path` has had its links followed."""
+        workspace, places = self.workspace, self.workspace.writable_places
+        inside = [place for place in places if path.is_relative_to(place)]
+        # A home may itself lie under /tmp.
+        if not inside or (inside == [PurePath("/tmp")] and path.is_relative_to(workspace.folders.home)):
+            named = f"{', '.join(map(str, places[:-1]))} or {places[-1]}"
+            raise ToolError(f"{path} is outside your workspace; write in {named}")
+        # Or a Gee with no shell could run programs through git's hooks and settings.
+        if ".git" in str(path).lower().split("/"):
+            raise ToolError(f"{path} is among git's own files, which only git's own commands may change")
+
     def printed(self, outcome: CommandResult) -> str:
         return clip(self.workspace.mask(_COLOURS.sub("", outcome.output)).rstrip("\n"), outcome.dropped)
 

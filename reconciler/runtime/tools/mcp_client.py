@@ -1,6 +1,7 @@
 """The MCP SDK's client, over the pipes of a process in the sandbox. It needs the `mcp` extra."""
 
 import logging
+import re
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager, suppress
 from functools import partial
@@ -9,6 +10,7 @@ from typing import Any, TypeVar
 import anyio
 from anyio.from_thread import start_blocking_portal
 from anyio.to_thread import run_sync
+from jsonschema import Draft202012Validator, SchemaError
 from mcp import Client, types
 from mcp.shared.message import SessionMessage
 
@@ -16,8 +18,10 @@ from reconciler import __version__
 from reconciler.runtime.agent.tool import ToolError, ToolResult
 from reconciler.runtime.workspace.errors import SandboxError
 from reconciler.runtime.workspace.stdio import StdioProcess
+from reconciler.text import shorten
 
 MAX_PAGES = 20
+_PROPERTY = re.compile(r"[a-zA-Z0-9_.-]{1,64}")
 Answer = TypeVar("Answer")
 
 # The SDK would print a server's words, unmasked. What matters of them reaches us as an exception.
@@ -58,10 +62,11 @@ class McpConnection:
     def __init__(self, process: StdioProcess) -> None:
         self._process, self._opened = process, ExitStack()
 
-    def open(self, timeout: float) -> list[types.Tool]:
+    def open(self, timeout: float, legacy: bool = False) -> list[types.Tool]:
         self._portal = self._opened.enter_context(start_blocking_portal())
         client = Client(
             _transport(self._process),
+            mode="legacy" if legacy else "auto",
             read_timeout_seconds=timeout,
             client_info=types.Implementation(name="gee", version=__version__),
             validate_tool_results=False,  # The host runs no schema that a server has written.
@@ -100,6 +105,16 @@ class McpConnection:
                 said = " ".join(self._process.errors().split())[-500:]
             why = str(cause) or type(cause).__name__
             raise ToolError(why + (f"; its standard error ends: {said}" if said else "")) from None
+
+
+def schema_fault(schema: dict[str, Any]) -> str | None:
+    """Why the model's API would refuse every request that offered a tool with this schema."""
+    try:
+        Draft202012Validator.check_schema(schema)
+    except (SchemaError, RecursionError):
+        return "its input schema is not valid JSON Schema"
+    odd = [name for name in schema.get("properties", ()) if not _PROPERTY.fullmatch(name)]
+    return f"the model's API refuses the parameter name {shorten(odd[0], 70)}" if odd else None
 
 
 def _as_text(block: types.ContentBlock) -> str:

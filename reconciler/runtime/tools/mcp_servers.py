@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import RootModel
 
 from reconciler.diagnostics import GeeError, install_extra
+from reconciler.masking import masked
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resources.gee import CREDENTIAL_REFERENCE, McpServer
 from reconciler.resources.tools import mcp_server_of
@@ -16,9 +17,10 @@ from reconciler.runtime.agent.feature import Feature
 from reconciler.runtime.agent.tool import Tool, ToolError, Toolkit, ToolResult
 from reconciler.runtime.context.run import Run
 from reconciler.runtime.llm.messages import ToolDefinition
+from reconciler.runtime.tools.mcp_launch import launch_fault, launch_variables
 from reconciler.runtime.workspace.errors import SandboxError
 from reconciler.runtime.workspace.workspace import Workspace
-from reconciler.secrets import masked, read_secret
+from reconciler.secrets import read_secret
 from reconciler.text import listing, shorten
 
 if TYPE_CHECKING:
@@ -76,30 +78,60 @@ class McpFeature(Feature):
                     yield from _start(kit, server)
                 except (GeeError, ToolError, SandboxError) as error:
                     kit.run.control.check()
-                    why = f"the MCP server {server.name} is not available: {error}"
+                    fault = launch_fault(gee, server, kit.run.host.home, kit.run.host.environ)
                     kit.withhold(
-                        f"MCP server {server.name}", why, "check its command, and the repo's `setup`"
+                        f"MCP server {server.name}",
+                        f"the MCP server {server.name} is not available: {_said(error)}",
+                        fault.diagnostics[0].remedy if fault else "check its command, and the repo's `setup`",
                     )
 
 
-def _start(kit: Toolkit, server: McpServer) -> list[McpTool]:
-    run, workspace = kit.run, kit.workspace
-    if find_spec("mcp") is None:
-        raise ToolError(f"it needs the extra; {install_extra('mcp')}")
-    process = workspace.spawn([server.command, *server.args], _environment(run, workspace, server))
+def _said(error: Exception) -> str:
+    return "; ".join(filter(None, error.diagnostics[0][:2])) if isinstance(error, GeeError) else str(error)
+
+
+def _connect(kit: Toolkit, server: McpServer) -> tuple["McpConnection", list[Any]]:
+    """Servers on early SDKs exit at the first message of the current protocol, so one that exits gets a
+    second try.
+    """
     from reconciler.runtime.tools.mcp_client import McpConnection
 
-    connection = McpConnection(process)
-    kit.cleanup.callback(connection.close)
-    named = {
-        f"mcp__{server.name}__{one.name}": one for one in connection.open(workspace.within(START_SECONDS))
-    }
-    allowed = [name for name in named if not run.gee.spec.refusal(name)]
-    usable = [name for name in allowed if mcp_server_of(name) and _USABLE_NAME.fullmatch(name)][:MAX_TOOLS]
-    if left_out := [shorten(name, 80) for name in allowed if name not in usable]:
-        why = f"past {MAX_TOOLS} tools, or not named with A-Z, 0-9, _ and -: {listing(left_out)}"
-        kit.withhold("MCP tools", why, "deny the tools that the Gee does not need, in `permissions.tools`")
-    return [McpTool(workspace, connection, name, named[name]) for name in usable]
+    run, workspace, legacy = kit.run, kit.workspace, False
+    env = launch_variables(run.gee.spec, server, run.host.environ) | _environment(run, workspace, server)
+    while True:
+        process = workspace.spawn([server.command, *server.args], env)
+        connection = McpConnection(process)
+        kit.cleanup.callback(connection.close)
+        try:
+            return connection, connection.open(workspace.within(START_SECONDS), legacy)
+        except ToolError:
+            if legacy or not process.has_ended():
+                raise
+            legacy = True
+
+
+def _start(kit: Toolkit, server: McpServer) -> list[McpTool]:
+    if find_spec("mcp") is None:
+        raise ToolError(f"it needs the extra; {install_extra('mcp')}")
+    from reconciler.runtime.tools.mcp_client import schema_fault
+
+    connection, listed = _connect(kit, server)
+    named = {f"mcp__{server.name}__{one.name}": one for one in listed}
+    tools: list[McpTool] = []
+    faults = []
+    for name in (name for name in named if not kit.run.gee.spec.refusal(name)):
+        if len(tools) == MAX_TOOLS or not (mcp_server_of(name) and _USABLE_NAME.fullmatch(name)):
+            fault: str | None = f"past {MAX_TOOLS} tools, or not named with A-Z, 0-9, _ and -"
+        else:
+            fault = schema_fault(named[name].input_schema)
+        if fault:
+            faults.append(f"{shorten(name, 80)} ({fault})")
+        else:
+            tools.append(McpTool(kit.workspace, connection, name, named[name]))
+    if faults:
+        remedy = "deny the tools that the Gee does not need, in `permissions.tools`, or mend the server"
+        kit.withhold(f"MCP tools of {server.name}", f"these tools are left out: {listing(faults)}", remedy)
+    return tools
 
 
 def _environment(run: Run, workspace: Workspace, server: McpServer) -> dict[str, str]:

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from reconciler.runtime.agent.tool import ToolInput, ToolResult
+from reconciler.runtime.tools.file_text import shown_line
 from reconciler.runtime.tools.in_sandbox import LONGEST_RESULT, SandboxTool
 from reconciler.text import shorten
 
@@ -32,7 +33,7 @@ class Read(SandboxTool[ReadInput]):
         shown: list[str] = []
         room = LONGEST_RESULT - 100
         for number, line in enumerate(found["lines"], first):
-            row = f"{number:>6}\t{shorten(self.workspace.mask(line), 2000)}"
+            row = f"{number:>6}\t{shown_line(line, self.workspace.mask)}"
             if (room := room - len(row) - 1) < 0:
                 break
             shown.append(row)

@@ -1,30 +1,28 @@
 """Skill, and the skills that it loads: those of the applied revision, never what lies in the home."""
 
+import posixpath
 import re
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
-import yaml
 from pydantic import Field
 
 from reconciler.diagnostics import suggest
 from reconciler.home.applied import AppliedGee
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resources.files import Blob, flatten
+from reconciler.resources.front_matter import front_matter
 from reconciler.runtime.agent.feature import Feature
 from reconciler.runtime.agent.tool import RunTool, ToolError, ToolInput, Toolkit, ToolResult
 from reconciler.runtime.context.run import Run
 from reconciler.runtime.llm.messages import ToolDefinition
-from reconciler.runtime.sections import one_line
 from reconciler.runtime.workspace.folders import Folders
 from reconciler.runtime.workspace.workspace import Workspace
 from reconciler.safe_files import remove_tree, write_file
 from reconciler.text import listing, shorten
 
 MAIN = "SKILL.md"
-_FRONT_MATTER = re.compile(r"---[ \t]*\n(.{0,8000}?)\n---[ \t]*(\n|$)", re.DOTALL)
 
 
 def skills_of(gee: EffectiveGee) -> dict[str, dict[str, Blob]]:
@@ -48,18 +46,12 @@ def _unpack(gee: AppliedGee) -> Path:
     for name, files in () if gee.spec.refusal(Skill.name) else skills_of(gee.spec).items():
         folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         for path, blob in files.items():
-            data = blob.content if isinstance(blob.content, bytes) else f"{blob.content}\n".encode()
-            write_file(folder, f"{name}/{path}", data, blob.executable)
+            write_file(folder, f"{name}/{path}", blob.data, blob.executable)
     return folder
 
 
 def _summary(main: Blob) -> str:
-    if found := _FRONT_MATTER.match(main.text or ""):
-        with suppress(yaml.YAMLError, RecursionError):
-            fields = yaml.load(found[1], yaml.BaseLoader)
-            if isinstance(fields, dict) and isinstance(fields.get("description"), str):
-                return shorten(one_line(fields["description"]), 1024)
-    return ""
+    return shorten(front_matter(main.text or "").text("description"), 1024)
 
 
 class SkillInput(ToolInput):
@@ -98,10 +90,12 @@ class Skill(RunTool[SkillInput]):
     def run(self, call: SkillInput) -> ToolResult:
         run = self._run
         files = skills_of(run.gee.spec).get(call.skill, {})
-        if call.file not in files or (text := files[call.file].text) is None:
+        name = posixpath.normpath(call.file.replace("\\", "/"))
+        name = name if name in files else name.rpartition(f"skills/{call.skill}/")[2]
+        if name not in files or (text := files[name].text) is None:
             readable = (path for path, blob in files.items() if blob.text is not None)
             raise ToolError(f"{call.skill} has no text file {call.file}; it has {listing(readable, 50)}")
-        if call.file != MAIN or len(files) == 1:
+        if name != MAIN or len(files) == 1:
             return ToolResult(text)
         folder = _folder(run.gee) / call.skill
         visible = not self._workspace.unavailable and folder.exists()

@@ -22,6 +22,8 @@ class Backend(NamedTuple):
     wrap: Callable[[Confinement], list[str]]
     own_processes: bool
     """Whether the only processes in sight are the sandbox's."""
+    shares_tmp: bool = True
+    """Whether /tmp can be written."""
 
 
 def bubblewrap(program: str) -> Backend:
@@ -82,7 +84,7 @@ def srt(program: str, domains: list[str]) -> Backend:
         inside = ["env", f"TMPDIR={temporary}"]
         return ["env", f"TMPDIR={sockets}", program, "--settings", str(file), "--", *inside]
 
-    return Backend("srt", wrap, own_processes=sys.platform == "linux")
+    return Backend("srt", wrap, own_processes=sys.platform == "linux", shares_tmp=False)
 
 
 UNCONFINED = Backend("unconfined", lambda _: [], own_processes=False)

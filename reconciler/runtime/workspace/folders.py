@@ -35,6 +35,7 @@ class Folders:
         self.repos = self.root / "repos"
         self.user_home = self.root / "home"
         self.scratch = self.root / "scratch"
+        self.temporary = self.root / "tmp"
         self.outbox = self.root / "outbox"
         self.hooks = self.root / "hooks"
 

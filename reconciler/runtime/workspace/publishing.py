@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from reconciler.masking import Masker
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.runtime.workspace.bundle import hand_over
 from reconciler.runtime.workspace.errors import NotPublished
@@ -11,11 +12,10 @@ from reconciler.runtime.workspace.folders import Checkout
 from reconciler.runtime.workspace.mirror import BASE, PUBLISHED, Mirror
 from reconciler.runtime.workspace.protected import violations
 from reconciler.runtime.workspace.workspace import Workspace
-from reconciler.secrets import Masker
 from reconciler.text import listing
 
-# A shorter credential is likely a plain word, such as a region, that code may well contain.
-SHORTEST_TOKEN = 16
+# Any other credential is likely a plain word, such as a region, that code may well contain.
+_LIKE_A_SECRET = re.compile(r".{16}|(?=.*[a-z])(?=.*[A-Z])(?=.*[^A-Za-z]).{8}", re.DOTALL)
 _PLAIN = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-show-signature")
 
 
@@ -126,7 +126,7 @@ def _check_paths(workspace: Workspace, mirror: Mirror, new: Sequence[str], prote
 
 
 def _check_credentials(workspace: Workspace, mirror: Mirror, new: Sequence[str]) -> None:
-    tokens = {name: value for name, value in workspace.credentials.items() if len(value) >= SHORTEST_TOKEN}
+    tokens = {name: value for name, value in workspace.secrets.items() if _LIKE_A_SECRET.match(value)}
     if not tokens:
         return
     history = mirror.git("log", *_PLAIN, "--text", "--format=raw", "--cc", "-U0", *new).text

@@ -17,6 +17,12 @@ from reconciler.runtime.workspace.errors import SandboxError
 from reconciler.runtime.workspace.view import View, host_view, listed, search_path
 
 _INSTALL = "install bubblewrap (Linux), or `npm install -g @anthropic-ai/sandbox-runtime` (macOS)"
+_APPARMOR = (
+    "AppArmor keeps bubblewrap from using user namespaces, as on Ubuntu 24.04; copy "
+    "contrib/apparmor/gee-bwrap from gee's source to /etc/apparmor.d/, "
+    "and run `sudo systemctl reload apparmor`"
+)
+_NAMESPACES = "allow user namespaces on this host, or in this container's security profile"
 # What an operation may take beyond its own timeout before the sandbox is taken for stuck.
 _GRACE_SECONDS = 60
 _started_before: set[tuple[str, str, str]] = set()
@@ -132,7 +138,13 @@ def choose_backend(mode: str, environ: Mapping[str, str]) -> Backend:
             reasons.append(f"{name}: {error}")
         else:
             return backend
-    raise NoSandbox(f"no {mode} sandbox can start on this host ({'; '.join(reasons)})", _INSTALL)
+    raise NoSandbox(f"no {mode} sandbox can start on this host ({'; '.join(reasons)})", _remedy(reasons[0]))
+
+
+def _remedy(complaint: str) -> str:
+    if "uid map: Permission denied" in complaint or "Failed RTM_NEWADDR" in complaint:
+        return _APPARMOR
+    return _NAMESPACES if "namespace" in complaint else _INSTALL
 
 
 def why_unavailable(mode: str, environ: Mapping[str, str]) -> str | None:

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from reconciler.masking import Masker
 from reconciler.runtime.workspace.errors import SandboxError
 from reconciler.runtime.workspace.sandbox import Sandbox
-from reconciler.secrets import Masker
 
 
 class StdioProcess:
@@ -24,6 +24,9 @@ class StdioProcess:
         """None when time runs out, and empty at the end. Not masked, so that it can still be parsed."""
         line = self._sandbox.call("read_line", job=self._job, timeout=timeout)
         return None if line is None else str(line)
+
+    def has_ended(self) -> bool:
+        return bool(self._sandbox.call("has_ended", job=self._job, timeout=1))
 
     def errors(self) -> str:
         return self._mask(self._sandbox.call("output", job=self._job)["output"])

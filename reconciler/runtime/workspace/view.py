@@ -47,6 +47,10 @@ class View:
     readable: tuple[Path, ...] = ()
     hidden: tuple[Path, ...] = ()
 
+    def shows(self, path: Path) -> bool:
+        around = [one for one in (*self.writable, *self.readable, *self.hidden) if path.is_relative_to(one)]
+        return bool(around) and max(around, key=lambda one: len(one.parts)) not in self.hidden
+
 
 def search_path(environ: Mapping[str, str]) -> str:
     """PATH, without the relative entries that would find a checkout's programs."""
@@ -61,7 +65,7 @@ def _paths(text: str) -> list[Path]:
     return [Path(os.path.normpath(entry)) for entry in text.split(os.pathsep) if os.path.isabs(entry)]
 
 
-def _user_home(environ: Mapping[str, str]) -> Path:
+def user_home(environ: Mapping[str, str]) -> Path:
     return Path(environ.get("HOME") or Path.home())
 
 
@@ -71,6 +75,8 @@ def _installation(folder: Path) -> Iterator[Path]:
     yield folder
     if any(os.path.exists(prefix / mark) for mark in _MARKS_OF_AN_INSTALLATION):
         yield prefix
+    if folder.name == ".bin" and prefix.name == "node_modules":
+        yield prefix
     if folder.name == "bin":
         yield from (prefix / sibling for sibling in ("lib", "lib64", "libexec", "include"))
     if os.path.exists(prefix / "pyvenv.cfg"):
@@ -78,9 +84,7 @@ def _installation(folder: Path) -> Iterator[Path]:
 
 
 def _managers(environ: Mapping[str, str]) -> dict[str, str]:
-    places = {
-        name: environ.get(name) or str(_user_home(environ) / usual) for name, usual in _MANAGERS.items()
-    }
+    places = {name: environ.get(name) or str(user_home(environ) / usual) for name, usual in _MANAGERS.items()}
     return {name: place for name, place in places.items() if os.path.isdir(place)}
 
 
@@ -89,12 +93,10 @@ def _toolchains(environ: Mapping[str, str]) -> Iterator[Path]:
         yield from _installation(folder)
     yield Path(sys.base_prefix)
     yield from map(Path, _managers(environ).values())
-    yield from (_user_home(environ) / place for place in _INSTALLED_TOOLS)
+    yield from (user_home(environ) / place for place in _INSTALLED_TOOLS)
     # No shell expands a `~` in quotes, or in a service's settings.
     yield from _paths(
-        re.sub(
-            r"(^|:)~(?=/)", lambda at: f"{at[1]}{_user_home(environ)}", environ.get("GEE_SANDBOX_READ", "")
-        )
+        re.sub(r"(^|:)~(?=/)", lambda at: f"{at[1]}{user_home(environ)}", environ.get("GEE_SANDBOX_READ", ""))
     )
 
 
@@ -106,29 +108,33 @@ def host_view(
 ) -> View:
     """The system and its toolchains, less what is private, plus the given paths."""
     private = [Path(path).expanduser().resolve() for path in (home, environ.get("GEE_SECRETS_DIR")) if path]
-    user_home = _user_home(environ).resolve()
+    own_home = user_home(environ).resolve()
     wanted = {*map(Path, _SYSTEM), *(path for name in _ETC.split() for path in Path("/etc").glob(name))}
     toolchains = {name for path in _toolchains(environ) for name in (path, Path(os.path.realpath(path)))}
     shown: dict[Path, Path] = {}
     for path in sorted(filter(os.path.exists, wanted | toolchains)):
         real = path.resolve()
-        if any(map(real.is_relative_to, private)) or (path not in wanted and user_home.is_relative_to(real)):
+        if any(map(real.is_relative_to, private)) or (path not in wanted and own_home.is_relative_to(real)):
             continue
-        if not any(outer in shown and not user_home.is_relative_to(outer) for outer in path.parents):
+        if not any(outer in shown and not own_home.is_relative_to(outer) for outer in path.parents):
             shown[path] = real
     # A link to a folder shows it under a second name, and what is private must be hidden under both.
     hidden = {
         outer / secret.relative_to(real)
         for outer, real in shown.items()
-        for secret in (*private, user_home)
+        for secret in (*private, own_home)
         if secret.is_relative_to(real) and os.path.isdir(secret) and secret != secret.parent
     }
     hidden.update(filter(os.path.isdir, private))
     return View(tuple(writable), (*shown, INSIDE, *readable), tuple(hidden))
 
 
-def shell_environment(environ: Mapping[str, str], home: Path) -> dict[str, str]:
+def passed_variables(environ: Mapping[str, str]) -> dict[str, str]:
     asked = listed(environ, "GEE_SANDBOX_ENV")
+    return {name: environ[name] for name in asked if name in environ and not is_host_secret(name)}
+
+
+def shell_environment(environ: Mapping[str, str], home: Path) -> dict[str, str]:
     return {
         "LANG": "C.UTF-8",
         **{name: environ[name] for name in _PASSED if name in environ},
@@ -140,5 +146,5 @@ def shell_environment(environ: Mapping[str, str], home: Path) -> dict[str, str]:
         "PYTHONUNBUFFERED": "1",
         "GIT_EDITOR": "true",
         "GIT_TERMINAL_PROMPT": "0",
-        **{name: environ[name] for name in asked if name in environ and not is_host_secret(name)},
+        **passed_variables(environ),
     }

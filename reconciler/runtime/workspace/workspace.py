@@ -10,6 +10,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from reconciler.diagnostics import Conflict, GeeError
+from reconciler.masking import Masker
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resources.tools import needs_approval
 from reconciler.runtime.workspace import setup
@@ -25,12 +26,13 @@ from reconciler.runtime.workspace.checkouts import (
 from reconciler.runtime.workspace.errors import SandboxError
 from reconciler.runtime.workspace.folders import Checkout, Folders
 from reconciler.runtime.workspace.mirror import TRANSFER_SECONDS
+from reconciler.runtime.workspace.readable_secrets import any_withdrawn, readable_secrets, remember
 from reconciler.runtime.workspace.sandbox import NoSandbox, Sandbox, choose_backend
 from reconciler.runtime.workspace.stdio import StdioProcess
 from reconciler.runtime.workspace.view import host_view, search_path, shell_environment
 from reconciler.safe_files import open_up, remove_tree
-from reconciler.secrets import Masker, host_masker, read_secret
-from reconciler.text import count, listing, shorten
+from reconciler.secrets import host_masker, read_secret
+from reconciler.text import count, listing, shorten, visible
 
 GEE_CODE = "Gee-Code <noreply@gee.pub>"
 _NETWORK = {
@@ -39,7 +41,8 @@ _NETWORK = {
     "unconfined": "Commands run on the host itself, with no sandbox.",
 }
 _WAITING = (
-    "Each wait for approval ends your background jobs and empties /tmp. So use the scratch folder, "
+    "Each wait for approval ends your background jobs and "
+    "empties the temporary folder. So use the scratch folder, "
     "and start a server in the same command that uses it."
 )
 
@@ -62,7 +65,10 @@ class Workspace:
         self.mask, self.problem = mask, problem
         self.left_out: list[str] = []
         """The untracked files that the commits last proposed did not hold."""
-        self.credentials: dict[str, str] = {}
+        self.credentials = {name: read_secret(one.secret, environ) for name, one in gee.credentials.items()}
+        self.secrets = readable_secrets(gee, environ)
+        mask.add(*self.secrets.values())
+        self.temporary = Path("/tmp")
         self.git = shutil.which("git", path=search_path(environ)) or "git"
         self.unavailable: str | None = None
         self._author = re.sub(r"[\s<>]+", " ", gee.display_name or "").strip() or gee.name
@@ -102,6 +108,8 @@ class Workspace:
         except NoSandbox as error:
             self.unavailable = error.reason
             return
+        for checkout in self.checkouts:
+            self.guard_git(checkout.path)
         for checkout in self.checkouts if resume else ():
             run_step(self.sandbox, checkout, "resume")
         self._prepare([each for each in self.checkouts if not resume or each.is_empty()], check)
@@ -118,8 +126,14 @@ class Workspace:
         own.keep_names(self.checkouts)
         if not resume:
             remove_tree(own.scratch)
+        remove_tree(own.temporary)
+        if any_withdrawn(own, self.secrets):  # A setup or the Gee may have written it down, as in ~/.npmrc.
+            remove_tree(own.user_home)
+            for checkout in self.checkouts:
+                setup.forget(own, checkout)
+        remember(own, self.secrets)
         paths = (checkout.path for checkout in self.checkouts)
-        for folder in (self.output, own.user_home, own.scratch, own.outbox, own.hooks, *paths):
+        for folder in (self.output, own.user_home, own.scratch, own.temporary, own.outbox, own.hooks, *paths):
             folder.mkdir(parents=True, exist_ok=True)
             open_up(folder)
 
@@ -127,9 +141,8 @@ class Workspace:
         self, mode: str, checkouts: Sequence[Checkout], writable: Sequence[Path], readable: Sequence[Path]
     ) -> Sandbox:
         backend = choose_backend(mode, self._environ)
-        for variable, secret in self.gee.credentials.items():
-            self.credentials[variable] = read_secret(secret.secret, self._environ)
-            self.mask.add(self.credentials[variable])
+        if not backend.shares_tmp:
+            self.temporary, writable = self.folders.temporary, (*writable, self.folders.temporary)
         view = host_view(
             self._environ,
             self.folders.home,
@@ -137,6 +150,7 @@ class Workspace:
             readable=(*readable, *(checkout.mirror.path for checkout in checkouts)),
         )
         env = shell_environment(self._environ, self.folders.user_home)
+        env |= {} if backend.shares_tmp else {"TMPDIR": str(self.temporary)}
         for role in ("AUTHOR", "COMMITTER"):
             env |= {f"GIT_{role}_NAME": self._author, f"GIT_{role}_EMAIL": self._email}
         sandbox = Sandbox(backend, view, mode != "sealed", search_path(self._environ), env | self.credentials)
@@ -154,6 +168,7 @@ class Workspace:
             others = any(checkout.repo.setup and checkout not in due for checkout in self.checkouts)
             setup.run_setups(self.folders, due, networked, check, self.mask, others)
             for checkout in due:
+                self.guard_git(checkout.path)
                 self.note_side_effects(checkout, setup.finish(self.folders, self.sandbox, checkout))
         install_co_author_hook(self.folders, checkouts, self.trailers)
 
@@ -231,6 +246,15 @@ class Workspace:
                 "push that commit, and have the repo's `setup` run `git submodule update --init --recursive`",
             )
 
+    def guard_git(self, folder: Path | str) -> None:
+        """For a Gee with no shell, a program that a repository's settings name would be one."""
+        self.sandbox.call("guard_git", git=self.git, folder=folder, programs=not self.gee.refusal("Bash"))
+
+    @property
+    def writable_places(self) -> list[Path]:
+        """For the tools. HOME is not among them, since programs and their settings are looked for there."""
+        return [*(one.path for one in self.checkouts), self.output, self.folders.scratch, self.temporary]
+
     def within(self, seconds: float) -> float:
         """That long, or as long as the activation has left."""
         return max(0.0, min(seconds, self.time_left()))
@@ -250,13 +274,14 @@ class Workspace:
         lines += [
             f"Folder for your results: {self.output}",
             f"Folder for scratch files: {self.folders.scratch}",
+            f"Folder for temporary files: {self.temporary}",
             _NETWORK[self.gee.runtime.sandbox],
         ]
         if needs_approval(self.gee.autonomous.level, writes=True):
             lines.append(_WAITING)
         if self.credentials:
             lines.append(f"Credentials in the shell's environment: {', '.join(sorted(self.credentials))}")
-        return "\n".join(map(str.rstrip, lines))
+        return "\n".join(visible(line).rstrip() for line in lines)
 
     def guidance(self) -> dict[str, str]:
         return {name: self.mask(text) for name, text in _guidance(self.checkouts).items()}

@@ -200,3 +200,60 @@ def test_a_skill_is_loaded_from_the_applied_revision_and_its_scripts_run(project
     assert last.last_result.startswith("42\nodd\nreport\nsealed")
     run(project, name="bare")
     assert "Skill" not in model.requests[-1].tools
+
+
+SUBAGENT_FILE = """\ufeff---\r
+name: critic\r
+description: Use it when: a change needs review\r
+tools: Read, Grep, Write  # and no shell\r
+model: inherit\r
+---\r
+<review well>\r
+"""
+
+
+@pytest.mark.parametrize(
+    "agent",
+    [
+        {"system_prompt": {"file": "critic.md"}},
+        {"tools": ["Read", "Gr*", "Write"], "model": "inherit"},
+        {"system_prompt": "---\ntools:\n  - Read\n  - 'Grep'\n  - Bash(git diff:*)\n---\nReview"},
+        {"tools": ["Read", "Grep", "Bash"], "system_prompt": "---\ndisallowedTools: [Bash(rm *)]\n---\n"},
+    ],
+)
+def test_an_agents_tools_narrow_the_gees_and_inherit_is_the_gees_model(project, model, sandbox, agent):
+    (project.root / "manifests").mkdir(exist_ok=True)
+    (project.root / "manifests/critic.md").write_text(SUBAGENT_FILE)
+    agents = [{"name": "critic", **agent}]
+    project.apply(worker(supporting_agents=agents, model="opus", guardrails=tools("exclude", "Write")))
+    attempts = call("Bash", command="touch x") + call("Write", file_path="x", content="")
+    plays(model, "critic", by_turn(attempts + call("Grep", pattern="x"), say("Tried.")))
+    model.script(task("critic"), call("Bash", command="true"), DONE)
+    run(project)
+    first = asked(model, "critic")[0]
+    assert (first.tools, first["model"]) == (["Read", "Grep"], "claude-opus-5-5")
+    assert verdicts(project) == ["allowed", "denied", "denied", "allowed", "allowed"]
+    assert "---" not in first.system and not (output_folder(project) / "x").exists()
+    if agent == {"system_prompt": {"file": "critic.md"}}:
+        assert "<review well>" in first.system
+        assert "- critic: Use it when: a change needs review" in description(model.requests[0], "Task")
+
+
+def test_front_matter_changes_nothing_that_is_stored(project):
+    agent = {"name": "critic", "system_prompt": "---\ntools: Read\nmodel: haiku\n---\nReview"}
+    project.apply(worker(supporting_agents=[agent]))
+    assert project.read_json("modes/fixer/agents/critic.json") == agent | {"description": ""}
+    assert "haiku, with only Read" in project.gee("explain", "fixer").out
+
+
+@pytest.mark.parametrize(
+    ("agent", "said"),
+    [
+        ({"tools": ["Raed"]}, "'Read'"),
+        ({"system_prompt": "---\ntools: Bash(git diff:*)\n---\n"}, "Bash(git diff:*)"),
+    ],
+)
+def test_an_agents_tool_that_grants_nothing_gets_a_warning(project, agent, said):
+    project.declare(worker(supporting_agents=[{"name": "critic", **agent}]))
+    result = project.gee("validate", "--strict")
+    assert result.code and "grants nothing" in result.err and said in result.err

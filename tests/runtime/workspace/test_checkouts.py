@@ -152,7 +152,7 @@ def test_a_failed_setup_says_why_and_loses_nothing(bench):
     }
     with pytest.raises(GeeError, match=r"exited with 7: bad token \[masked\]"), bench.open(**spec):
         pass
-    with bench.open() as hands:
+    with bench.open(credentials=spec["credentials"]) as hands:
         hands.sh("git rev-parse idea && test -e ~/kept")
 
 

@@ -132,3 +132,38 @@ def test_python_sees_an_edit_of_the_same_size_in_the_same_second(shared):
 def test_a_folders_name_makes_no_file(shared):
     assert "names a folder" in shared.error("Write", file_path="package/", content="")
     shared.ok("Write", file_path="package/__init__.py", content="")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "found"),
+    [
+        ("web/[slug]/*.vue", "web/[slug]/page.vue"),
+        ("web/[slug]/", "web/[slug]/page.vue"),
+        ("**/[slug]/**", "web/[slug]/page.vue"),
+        (r"web/\[slug\]/*", "web/[slug]/page.vue"),
+        ("**/[[...all]].*", "web/(shop)/[[...all]].vue"),
+        ("web/*/./page.{vue}", "web/[slug]/page.vue"),
+        ("web/[a-c]*.vue", "web/cafe\u0301.vue"),
+        ("**/caf\xe9.vue", "web/cafe\u0301.vue"),
+        ("build/[id]/*.vue", "build/[id]/made.vue"),
+        ("{{name}}/*.vue", "{{name}}/page.vue"),
+    ],
+)
+def test_glob_and_grep_find_names_as_they_are_written(shared, pattern, found):
+    file = shared.workspace.start / found
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text("Pin\n")
+    assert shared.ok("Glob", pattern=pattern) == str(file)
+    assert shared.ok("Grep", pattern="Pin", glob=pattern) == f"{file}:1:Pin"
+    assert str(file) not in shared.ok("Grep", pattern="Pin", glob=f"!{pattern}")
+
+
+def test_grep_sees_past_a_byte_order_mark_and_line_ends(shared):
+    file = shared.workspace.start / "encoded.txt"
+    file.write_bytes("café\r\ntea\r\n".encode("utf-8-sig"))
+    assert shared.ok("Grep", pattern="^café$", glob=file.name) == f"{file}:1:café"
+
+
+def test_grep_shows_the_match_in_a_long_line(shared):
+    (shared.workspace.start / "min.js").write_text("x;" * 20_000 + "apiUrl=1;" + "y;" * 20_000)
+    assert "x;apiUrl=1;y" in shared.ok("Grep", pattern="apiUrl", path="min.js")

@@ -129,6 +129,18 @@ def test_root_is_refused_srt_which_leaves_the_kernels_settings_writable(tmp_path
     assert "as an ordinary user" in why_unavailable("sealed", {"PATH": str(tmp_path), "GEE_SANDBOX": "srt"})
 
 
+def test_the_temporary_folder_that_is_named_is_the_sandboxs_own(confined):
+    with confined.open(repos=[]) as hands:
+        folder = hands.sh("echo ${TMPDIR:-/tmp}")
+        assert (folder == "/tmp") == (confined.environ["GEE_SANDBOX"] == "bubblewrap")
+        assert f"Folder for temporary files: {folder}\n" in hands.workspace.describe()
+        assert hands.error("Write", file_path="/var/note", content="").endswith(f" or {folder}")
+        hands.ok("Write", file_path=f"{folder}/note", content="kept")
+        assert hands.sh(f"cat {folder}/note") == "kept"
+    with confined.open({"resume": True}, repos=[]) as hands:
+        assert hands.sh(f"test -w {folder} && test ! -e {folder}/note && echo emptied") == "emptied"
+
+
 def test_ordinary_work_succeeds(confined):
     with confined.open(autonomous={"pr_workflow": "full"}) as hands:
         hands.ok("Edit", file_path="app.py", old_string="41", new_string="42")

@@ -274,3 +274,13 @@ def test_before_the_first_commit_it_says_to_make_one(project):
     project.declare(gee("analyst"))
     project.git("init", "-q")
     assert "has no commit yet" in project.gee("diff", "--base", "HEAD").expect(2).err
+
+
+def test_a_review_from_a_hook_in_a_subfolder_of_a_linked_worktree(project, tmp_path, monkeypatch):
+    project.declare(gee("analyst"), path="ops/manifests/fleet.yaml")
+    project.commit()
+    project.git("worktree", "add", "-q", str(tmp_path / "linked"))
+    monkeypatch.chdir(tmp_path / "linked/ops")
+    monkeypatch.setenv("GIT_DIR", str(project.root / ".git/worktrees/linked"))
+    monkeypatch.setenv("GIT_INDEX_FILE", str(project.root / ".git/worktrees/linked/index"))
+    assert "No changes" in project.gee("diff", "--base", "main").expect(0).out

@@ -1,6 +1,5 @@
 """What an activation is told of the Gee's messages."""
 
-import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -27,6 +26,7 @@ from reconciler.runtime.features.comms.mailbox import (
     is_closed,
 )
 from reconciler.runtime.limits import spare_bytes
+from reconciler.runtime.quoting import quoted
 from reconciler.runtime.state import receipts
 from reconciler.text import shorten
 
@@ -94,7 +94,6 @@ def _entry(message: Message, statuses: dict[str, str], *, again: bool) -> str:
     entry = {
         "id": message.id,
         "type": message.type,
-        "from": message.sender,
         "sender_is": "a Gee" if message.sender_uid else "a person",
         "time": stamp(message.time),
         "reply_to": message.reply_to,
@@ -102,7 +101,7 @@ def _entry(message: Message, statuses: dict[str, str], *, again: bool) -> str:
         "note": again and "An activation that did not finish saw this too. Check what it did.",
         "text": shorten(message.text, MAX_CHARACTERS),
     }
-    return json.dumps({key: value for key, value in entry.items() if value}, ensure_ascii=False)
+    return quoted(message.sender, **entry)
 
 
 def _fitting(lines: Iterable[str], room: float) -> Iterator[str]:

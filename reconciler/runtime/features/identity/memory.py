@@ -1,8 +1,8 @@
 """Which memories a Gee may see, and which of them a prompt gets."""
 
-import json
 import math
 import re
+import unicodedata
 from collections import Counter
 from typing import Any
 
@@ -10,11 +10,16 @@ from sqlalchemy import Connection
 
 from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.runtime.clock import stamp
+from reconciler.runtime.quoting import quoted
 from reconciler.runtime.state import memories
 from reconciler.runtime.state.memories import SYSTEM, Memory
 
 MAX_CANDIDATES = 2_000
 MAX_RECALLED_CHARACTERS = 8_000
+# Thai, Lao, Burmese, Khmer, kana and Han; and Hangul, whose words carry their endings.
+_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
+# `\w` leaves out the vowel signs of Indic scripts.
+_WORD = re.compile(r"[\w\u0900-\u0963\u0966-\u0dff]{2,}")
 
 
 def owners(fleet: AppliedFleet, gee: AppliedGee | None) -> dict[str, str | None]:
@@ -41,14 +46,23 @@ def recall(connection: Connection, fleet: AppliedFleet, gee: AppliedGee, cue: st
     names, room = owners(fleet, gee), MAX_RECALLED_CHARACTERS
     chosen = {}
     for memory in _ranked(memories.owned_by(connection, names, MAX_CANDIDATES), cue):
-        line = json.dumps(described(memory, names), ensure_ascii=False)
+        line = quoted(
+            names[memory.gee_uid] or "a person",
+            category=memory.category,
+            text=memory.text,
+            time=stamp(memory.at),
+        )
         if len(line) <= room:
             chosen[memory.id], room = line, room - len(line)
     return [chosen[number] for number in sorted(chosen)]
 
 
 def _words(text: str) -> set[str]:
-    return set(re.findall(r"\w{3,}", text.casefold()))
+    """In scripts that put no spaces between words, each pair of characters counts as one."""
+    plain = unicodedata.normalize("NFKC", text).casefold()
+    runs = _UNSPACED.findall(plain)
+    pairs = {run[at : at + 2] for run in runs for at in range(max(len(run) - 1, 1))}
+    return pairs.union(_WORD.findall(_UNSPACED.sub(" ", plain)))
 
 
 def _ranked(newest_first: list[Memory], cue: str) -> list[Memory]:

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.runtime.agent.briefing import (
     Briefing,
-    bullets,
+    joined,
     titled,
 )
 from reconciler.runtime.agent.feature import Feature
@@ -16,6 +16,7 @@ from reconciler.runtime.context.wake import Wake
 from reconciler.runtime.features.objectives import objectives
 from reconciler.runtime.features.objectives.objectives import Objective
 from reconciler.runtime.features.objectives.tool import UpdateObjective
+from reconciler.runtime.quoting import CAUTION, quoted
 from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.objectives import Note, add_sightings, forget_sightings, notes
 from reconciler.text import shorten
@@ -49,9 +50,12 @@ class ObjectivesFeature(Feature):
 
 def _entry(objective: Objective, latest: Iterable[Note]) -> str:
     spec = objective.spec
-    parts = [
-        f"## {spec.title}\nid: {objective.name}, priority: {spec.priority}, status: {objective.status}",
-        spec.description,
-        bullets(f"{stamp(note.at)} {note.author}: {shorten(note.text, 1000)}" for note in latest),
-    ]
-    return "\n\n".join(filter(None, parts))
+    facts = f"id: {objective.name}, priority: {spec.priority}, status: {objective.status}"
+    parts = [f"## {spec.title}\n{facts}", spec.description]
+    if objective.created:  # Unlike a manifest, it had no review.
+        parts = [
+            f"## {facts}",
+            quoted("a person who runs the fleet", title=spec.title, text=spec.description),
+        ]
+    remarks = [quoted(note.author, time=stamp(note.at), text=shorten(note.text, 1000)) for note in latest]
+    return joined([*parts, "\n".join([f"Notes. {CAUTION}", *remarks]) if remarks else ""])

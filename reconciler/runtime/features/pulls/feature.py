@@ -1,6 +1,5 @@
 """Pull requests in an activation: which are open, and the round of feedback that it is to answer."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from pydantic import Field
 from sqlalchemy import Connection
 
+from reconciler.masking import masked
 from reconciler.runtime.agent.briefing import Briefing, bullets, titled
 from reconciler.runtime.agent.feature import Feature
 from reconciler.runtime.agent.tool import Toolkit
@@ -17,6 +17,7 @@ from reconciler.runtime.context.wake import Wake
 from reconciler.runtime.features.objectives import objectives
 from reconciler.runtime.features.pulls.tool import OpenPullRequest
 from reconciler.runtime.features.pulls.work import PullsState
+from reconciler.runtime.quoting import quoted
 from reconciler.runtime.state import pulls
 from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.payloads import (
@@ -27,7 +28,6 @@ from reconciler.runtime.workspace.branches import continue_on
 from reconciler.runtime.workspace.errors import WorkspaceError
 from reconciler.runtime.workspace.publishing import find_checkout
 from reconciler.runtime.workspace.workspace import Workspace
-from reconciler.secrets import masked
 from reconciler.text import count
 
 MOST_LISTED = 20
@@ -65,8 +65,7 @@ class PullsFeature(Feature):
     def opening_sections(self, briefing: Briefing) -> Iterator[str]:
         review = briefing.states.of(Review)
         if pull := review.pull:
-            # As JSON, no comment can pass for anything but the content of a string.
-            items = "\n".join(json.dumps(item, ensure_ascii=False) for item in review.items)
+            items = "\n".join(map(_quoted_item, review.items))
             yield titled(
                 "Review",
                 f"Before anything else, deal with this feedback on {pull.url} ({pull.title}).\n"
@@ -98,6 +97,10 @@ class PullsFeature(Feature):
         if cancelled_review and not pulls.was_handed_to(connection, ended.id):
             # It was still making its checkouts ready, and the same feedback would start it again at once.
             pulls.hand_to(connection, pulls.next_round(connection, ended.gee_uid), ended.id)
+
+
+def _quoted_item(item: dict[str, Any]) -> str:
+    return quoted(item.get("author", "the forge"), **{key: item[key] for key in item if key != "author"})
 
 
 def _note_objectives(connection: Connection, run: Run) -> None:

@@ -14,10 +14,10 @@ from pydantic import BaseModel, ValidationError
 from reconciler.diagnostics import GeeError, NotFound, suggest
 from reconciler.home.applied import AppliedGee
 from reconciler.home.runtime_files import HomeFolder
+from reconciler.masking import masked
 from reconciler.runtime.clock import stamp
 from reconciler.runtime.context.states import State, States
 from reconciler.runtime.llm.conversation import Conversation, read_conversation, saved_form
-from reconciler.secrets import masked
 
 DEFAULT = "default"
 LEDGER, LOG = "continuity.md", "session.log"

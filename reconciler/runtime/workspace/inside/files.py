@@ -19,7 +19,9 @@ def open_text(path: str) -> IO[str]:
         raise ValueError(f"{path} is {'a folder; use Glob' if stat.S_ISDIR(mode) else 'not a regular file'}")
     with open(path, "rb") as stream:
         if b"\0" in stream.read(8000):
-            raise ValueError(f"{path} is a binary file")
+            raise ValueError(
+                f"{path} is a binary file, or is UTF-16; the file tools take only UTF-8 and the like"
+            )
     return open(path, encoding="utf-8", errors="surrogateescape", newline="\n")
 
 
@@ -37,7 +39,7 @@ def read_lines(path: str, skip: int, limit: int) -> dict[str, Any]:
         for line in islice(iter(lambda: _next_line(stream), ""), skip, None):
             if len(found) == limit or size > _MOST_CHARACTERS:
                 return {"lines": found, "more": True}
-            found.append(line.rstrip("\r\n"))
+            found.append(line.removesuffix("\n").removesuffix("\r"))
             size += len(line)
     return {"lines": found, "more": False}
 
@@ -72,3 +74,7 @@ def _forget_bytecode(path: str) -> None:
 
 def is_folder(path: str) -> bool:
     return os.path.isdir(path)
+
+
+def real_paths(paths: list[str]) -> list[str]:
+    return list(map(os.path.realpath, paths))

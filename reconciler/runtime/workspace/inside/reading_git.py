@@ -15,7 +15,7 @@ from typing import Any
 
 from .processes import Process
 
-_PLAIN_SETTING = re.compile(
+PLAIN_SETTING = re.compile(
     r"core\.(filemode|ignorecase|symlinks|autocrlf|eol|precomposeunicode|repositoryformatversion)"
     r"|extensions\.(objectformat|refstorage)|branch\..+\.(remote|merge)|remote\..+\.(url|pushurl|fetch)"
 )
@@ -30,7 +30,7 @@ _ENVIRONMENT = {
 }
 
 
-def _ask(git: str, cwd: str, *arguments: str, env: dict[str, str] = _ENVIRONMENT) -> str:
+def ask(git: str, cwd: str, *arguments: str, env: dict[str, str] = _ENVIRONMENT) -> str:
     done = subprocess.run(
         [git, *arguments], cwd=cwd, env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=60
     )
@@ -44,9 +44,9 @@ def _quoted(text: str) -> str:
 
 
 def _plain_settings(git: str, cwd: str) -> Iterator[str]:
-    for entry in _ask(git, cwd, "config", "--local", "--list", "--null").split("\0"):
+    for entry in ask(git, cwd, "config", "--local", "--list", "--null").split("\0"):
         key, _, value = entry.partition("\n")
-        if _PLAIN_SETTING.fullmatch(key):
+        if PLAIN_SETTING.fullmatch(key):
             section, *middle, name = key.split(".")
             subsection = " " + _quoted(".".join(middle)) if middle else ""
             yield f"[{section}{subsection}]\n{name} = {_quoted(value)}\n"
@@ -54,7 +54,7 @@ def _plain_settings(git: str, cwd: str) -> Iterator[str]:
 
 @contextmanager
 def _stand_in(git: str, cwd: str) -> Iterator[dict[str, str]]:
-    places = _ask(git, cwd, "rev-parse", "--show-toplevel", "--git-common-dir", "--git-dir").splitlines()
+    places = ask(git, cwd, "rev-parse", "--show-toplevel", "--git-common-dir", "--git-dir").splitlines()
     tree, common, own = (os.path.join(cwd, place) for place in places)
     with tempfile.TemporaryDirectory() as folder:
         entries = {name: os.path.join(real, name) for real in (own, common) for name in os.listdir(real)}
@@ -76,7 +76,7 @@ def unignored_files(git: str, folder: str) -> list[str]:
     """Empty where the folder is in no repository, or is itself ignored."""
     try:
         with _stand_in(git, folder) as env:
-            listed = _ask(git, folder, "ls-files", "-z", "-co", "--exclude-standard", env=env)
+            listed = ask(git, folder, "ls-files", "-z", "-co", "--exclude-standard", env=env)
     except (OSError, ValueError):
         return []
     return sorted(set(listed.split("\0")) - {""})

@@ -32,11 +32,11 @@ def _is_inner_repository(path: str) -> bool:
 def _matching(pattern: str, folder: str, git: str) -> Iterator[str]:
     os.listdir(folder)  # A folder that is not there is an error, not an empty result.
     # Start below the pattern's fixed part, so that an ignored folder can be searched by naming it.
-    fixed = re.match(r"(?:[^*?\[{/]*/)*", pattern)
+    fixed = re.match(r"(?:[^*?\[{/\\]*/)*", pattern)
     assert fixed is not None
     folder = os.path.normpath(os.path.join(folder, fixed[0]))
     for path in _files(folder, git):
-        if matches(os.path.relpath(path, folder), pattern[fixed.end() :]):
+        if matches(os.path.relpath(path, folder), pattern[fixed.end() :] or "**"):
             yield path
 
 
@@ -56,15 +56,22 @@ def _searched(names: str, folder: str, git: str) -> Iterator[str]:
     )
 
 
+def _around_match(line: str, expression: re.Pattern[str]) -> str:
+    """The host shows only a line's start. The cut is at a separator, so that it splits no secret."""
+    found = expression.search(line)
+    cut = re.match(r".*[\s;,]", line[: found.start() - 40]) if found and found.start() > 400 else None
+    return (f"...{line[cut.end() :]}" if cut else line)[:16_000]
+
+
 def _grep_file(path: str, expression: re.Pattern[str], mode: str, context: int) -> Iterator[str]:
     with open_text(path) as stream:
-        lines = [line.rstrip("\r\n") for line in stream]
+        lines = [line.rstrip("\r\n").removeprefix("\ufeff") for line in stream]
     hits = {index for index, line in enumerate(lines) if expression.search(line)}
     if mode == "content":
         shown = {near for hit in hits for near in range(hit - context, hit + context + 1)}
         for index in sorted(shown.intersection(range(len(lines)))):
             mark = ":" if index in hits else "-"
-            yield f"{path}{mark}{index + 1}{mark}{lines[index][:16_000]}"
+            yield f"{path}{mark}{index + 1}{mark}{_around_match(lines[index], expression)}"
     elif hits:
         yield f"{path}:{len(hits)}" if mode == "count" else path
 

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from . import files, ports, processes, reading_git, search
+from . import files, git_settings, ports, processes, reading_git, search
 
 OPERATIONS: dict[str, Callable[..., object]] = {
     operation.__name__: operation
@@ -16,7 +16,9 @@ OPERATIONS: dict[str, Callable[..., object]] = {
         files.is_folder,
         files.read_lines,
         files.read_text,
+        files.real_paths,
         files.write_text,
+        git_settings.guard_git,
         ports.kill_port,
         ports.wait_for_port,
         processes.configure,

@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime
 
+import pytest
+
 from reconciler.runtime.host import open_host
 from reconciler.runtime.state import memories
 from tests.support.activations import run, talker, verdicts
@@ -40,7 +42,7 @@ def test_each_gee_recalls_only_what_its_visibility_allows(project, model):
     project.gee("identity", "distill", "private").expect()
     assert not [fact for fact in FACTS for one in model.requests + model.side_requests if fact in one.text]
     run(project, name="seer")
-    assert f'"gee": "fixer", "category": "fact", "text": "{FACTS[0]}"' in model.requests[-1].system
+    assert f'"from": "fixer", "category": "fact", "text": "{FACTS[0]}"' in model.requests[-1].system
 
     project.apply(*others, flags=["--prune"])
     assert FACTS[0] not in prompt(project, "seer")
@@ -76,3 +78,25 @@ def test_a_person_adds_and_forgets(project):
     assert "Wrong" not in prompt(project, "fixer")
     assert "no memory" in project.gee("memory", "forget", number).expect(2).err
     assert "from 1 to 2,000" in project.gee("memory", "add", " ").expect(2).err
+
+
+@pytest.mark.parametrize(
+    ("memory", "task"),
+    [
+        ("导出发票之前必须先连接公司网络", "请把上个月的发票导出"),
+        ("請求書の出力にはVPNが必要です", "Check the VPN"),
+        ("청구서를 내보내려면 승인이 필요합니다", "청구서 보내기"),
+        ("ต้องขออนุมัติก่อนส่งใบแจ้งหนี้", "ส่งใบแจ้งหนี้วันนี้"),
+        ("बिजली का बिल सोमवार को", "बिजली देखो"),
+        ("Le re\u0301sume\u0301 part lundi", "Envoie le résumé"),
+        ("CI needs a token", "Mend CI"),
+    ],
+    ids=["Chinese", "Japanese", "Korean", "Thai", "Hindi", "accents", "short"],
+)
+def test_a_memory_is_recalled_in_any_script(project, memory, task):
+    project.apply(talker())
+    with open_host(project.home) as host, host.database.write() as connection:
+        for text in (memory, *(f"Build {n} was green. 第{n}次构建成功。" for n in range(120))):
+            memories.add(connection, host.fleet().gee("fixer").uid, host.clock.now(), "note", text)
+    assert memory not in prompt(project, "fixer", "-m", "Tidy up")
+    assert memory in prompt(project, "fixer", "-m", task)

@@ -223,7 +223,9 @@ def test_the_next_gee_on_a_repo_reads_what_was_done_there_and_none_of_it_is_comm
     log = (project.home / "modes/fixer/.gee/project.log").read_text()
     assert [line.split()[2] for line in log.splitlines()] == ["changed:", "tests:", "commit:", "failed:"]
     assert log == (project.home / "modes/fixer/.gee/sessions/default/session.log").read_text()
-    assert all(model.requests[-1].system.count(line) == 1 for line in log.splitlines())
+    assert all(
+        model.requests[-1].system.count(json.dumps(line.split(" ", 2)[2])) == 1 for line in log.splitlines()
+    )
 
     seen = project.gee("run", "mate", "--dry-run").expect().out
     assert "Fix add (calc.py)" in seen and "fixer/default tests: failed: python3 -m unittest" in seen
