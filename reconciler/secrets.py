@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -42,6 +43,15 @@ def is_host_secret(variable: str) -> bool:
     return variable in _HOST_SECRETS or variable.startswith("GEE_SECRET_")
 
 
+_obtained: deque[str] = deque(maxlen=16)
+
+
+def note_host_secret(value: str) -> None:
+    """One that the process got while it ran, such as a renewed token. Later maskers hide it."""
+    if value not in tuple(_obtained):
+        _obtained.append(value)
+
+
 def host_masker(environ: Mapping[str, str]) -> Masker:
     """Of every secret that the host has, whichever Gee it is for."""
     return Masker([*(value for name, value in environ.items() if is_host_secret(name)), *_filed(environ)])
@@ -49,6 +59,10 @@ def host_masker(environ: Mapping[str, str]) -> Masker:
 
 def _filed(environ: Mapping[str, str]) -> Iterator[str]:
     """One that cannot be read is reported to whoever needs its value."""
+    yield from tuple(_obtained)
+    if token_file := environ.get("GEE_FORGE_TOKEN_FILE"):
+        with suppress(OSError, UnicodeError):
+            yield Path(token_file).expanduser().read_text(encoding="utf-8-sig")
     if folder := environ.get("GEE_SECRETS_DIR"):
         for path in filter(os.path.isfile, Path(folder).expanduser().glob("*")):
             with suppress(GeeError):

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
+from urllib.parse import quote
 
+from reconciler.forge.checks import OnRefusal, explained, failed_checks, latest_statuses
 from reconciler.forge.connection import Connection, Json
 from reconciler.forge.errors import ForgeError
-from reconciler.forge.feedback import author_of, comments, failed_checks, latest_statuses, remarks
+from reconciler.forge.feedback import author_of, comments, remarks
 from reconciler.forge.records import FailedCheck, PullRequest, Remark, StatusState
 from reconciler.forge.settings import ForgeSettings
 from reconciler.text import shorten, visible
@@ -16,6 +18,10 @@ from reconciler.text import shorten, visible
 LONGEST_BODY = 65_536
 LONGEST_TITLE = 255
 LONGEST_STATUS = 140
+
+
+def _raise(error: ForgeError) -> None:
+    raise error
 
 
 class Forge:
@@ -35,6 +41,11 @@ class Forge:
     def settings(self) -> ForgeSettings:
         return self._api.settings
 
+    @property
+    def connection(self) -> Connection:
+        """For whoever polls: it has the cache and sets the pace."""
+        return self._api
+
     @cached_property
     def login(self) -> str:
         """The account that the token acts as."""
@@ -52,18 +63,29 @@ class Forge:
     def default_branch(self, repo: str) -> str:
         return str(self._api.get(f"/repos/{repo}")["default_branch"])
 
+    def check_access(self, repo: str) -> None:
+        """Read what following a pull request reads. It changes nothing."""
+        found = self._api.get(f"/repos/{repo}")
+        # An app's token is given no `permissions`, or all of them false.
+        rights = found.get("permissions") or {}
+        if rights.get("pull") and not rights.get("push"):
+            raise ForgeError(f"{self.login} may read {repo}, but not push to it", "give it write access")
+        next(iter(self._api.pages(f"/repos/{repo}/pulls", {"state": "open"})), None)
+        self.failed_checks(repo, quote(found["default_branch"], safe=""))
+
+    def own_comment(self, repo: str, number: int, marker: str) -> Json | None:
+        """The one that starts with `marker`, and that the token's own account wrote."""
+        login = self.login.lower()
+        ours = (each for each in comments(self._api, repo, number) if author_of(each).lower() == login)
+        return next((each for each in ours if (each.get("body") or "").startswith(marker)), None)
+
     def upsert_comment(self, repo: str, number: int, body: str, *, marker: str) -> str:
         """Make or update our one comment that starts with `marker`, and return its URL."""
         if not marker or not body.startswith(marker):
             raise ValueError("a comment must start with its marker, or it could not be found again")
         path = f"/repos/{repo}/issues/{number}/comments"
         payload = {"body": shorten(body, LONGEST_BODY)}
-        login = self.login.lower()
-
-        def find() -> Json | None:
-            ours = (each for each in comments(self._api, repo, number) if author_of(each).lower() == login)
-            return next((each for each in ours if (each.get("body") or "").startswith(marker)), None)
-
+        find = partial(self.own_comment, repo, number, marker)
         comment = find() or self._api.create(path, payload, find)
         if comment["body"].strip() != payload["body"].strip():
             comment = self._api.patch(f"/repos/{repo}/issues/comments/{comment['id']}", payload)
@@ -118,9 +140,13 @@ class Forge:
         """Comments, submitted reviews and their line comments, oldest first."""
         return remarks(self._api, repo, number)
 
-    def failed_checks(self, repo: str, commit: str) -> list[FailedCheck]:
+    def failed_checks(self, repo: str, commit: str, on_refusal: OnRefusal = _raise) -> list[FailedCheck]:
         """The statuses and check runs whose latest result on this commit is a failure."""
-        return failed_checks(self._api, repo, commit)
+        return failed_checks(self._api, repo, commit, on_refusal)
+
+    def explained(self, repo: str, check: FailedCheck, on_refusal: OnRefusal = _raise) -> FailedCheck:
+        """With its annotations and the end of its log. That always costs requests, so ask once."""
+        return explained(self._api, repo, check, on_refusal)
 
     def _from_branch(self, repo: str, head: str) -> Iterator[Json]:
         # Gitea has no filter by head branch.
@@ -145,4 +171,15 @@ class Forge:
             head_branch=self._branch(pull["head"]),
             head_commit=pull["head"]["sha"],
             base_branch=self._branch(pull["base"]),
+            base_commit=pull["base"]["sha"],
+            conflicts=self._conflicts(pull),
         )
+
+    def _conflicts(self, pull: Json) -> bool | None:
+        # GitHub says null until it has worked it out.
+        if pull["state"] != "open" or pull.get("mergeable") is not False:
+            return False
+        if not self.settings.is_gitea:
+            return True
+        # Gitea says false for every draft too, and while it is still checking.
+        return False if pull.get("merge_base") == pull["base"]["sha"] else None

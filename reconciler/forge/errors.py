@@ -4,10 +4,10 @@ import httpx2
 
 from reconciler.diagnostics import Unavailable
 from reconciler.forge.settings import API_ADDRESSES
+from reconciler.forge.tokens import COMMAND, FILE
 from reconciler.text import shorten
 
 _REMEDIES = {
-    401: "the token is wrong or has expired; replace GEE_FORGE_TOKEN, or GITHUB_TOKEN if that is unset",
     403: "give the token this permission; in Actions, a pull request from a fork has a read-only token",
     404: f"check that it exists and that the token can see it; {API_ADDRESSES}",
 }
@@ -27,10 +27,26 @@ class RateLimited(ForgeError):
         self.seconds = seconds
 
 
-def refusal(response: httpx2.Response, token: str) -> ForgeError:
+class QuotaLow(ForgeError):
+    def __init__(self, remaining: int, limit: int, seconds: float) -> None:
+        super().__init__(
+            f"the forge's rate limit is running low ({remaining:,} of {limit:,} requests are left), "
+            f"so polling waits {seconds:,.0f} seconds",
+            "nothing is lost; if it keeps happening, give gee an account or a GitHub App of its own",
+        )
+
+
+def refusal(response: httpx2.Response, token: str, variable: str) -> ForgeError:
+    """`variable` is where the token came from."""
     request, status = response.request, response.status_code
     said = shorten(_explanation(response).replace(token, "***"), 300)
     remedy = "try again later" if status >= 500 else _REMEDIES.get(status, "")
+    if status == 401:
+        remedy = f"the token from {variable} is wrong or has expired; replace it"
+        if variable not in (FILE, COMMAND):
+            remedy += f", or for one that expires, set {FILE} or {COMMAND}"
+    elif status == 403 and (needed := response.headers.get("x-accepted-github-permissions")):
+        remedy = remedy.replace("this permission", f"the permission {shorten(needed, 100)}")
     return ForgeError(
         f"{request.url.host} answered {request.method} {request.url.path} with {status}: {said}",
         remedy,

@@ -1,4 +1,4 @@
-"""What people and checks say about a pull request, where GitHub and Gitea differ most."""
+"""What people say about a pull request, where GitHub and Gitea differ most."""
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime
@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from reconciler.forge.connection import Connection, Json
 from reconciler.forge.errors import ForgeError
-from reconciler.forge.records import FailedCheck, Remark
+from reconciler.forge.records import Remark
 
 _VERDICTS: dict[str, Literal["approved", "changes_requested"]] = {
     "APPROVED": "approved",
@@ -87,32 +87,11 @@ def _writers(api: Connection, repo: str, logins: set[str]) -> set[str]:
 
 def _github_permission(api: Connection, repo: str, login: str) -> str:
     try:
-        return str(api.get(f"/repos/{repo}/collaborators/{quote(login, safe='')}/permission")["permission"])
+        # A reviewer such as Copilot is no user, and the 404 that says so counts against the rate limit.
+        with api.remembering(404, f"user {login} of {repo}"):
+            path = f"/repos/{repo}/collaborators/{quote(login, safe='')}/permission"
+            return str(api.get(path)["permission"])
     except ForgeError as error:
         if error.status == 404:
             return "none"
         raise
-
-
-def latest_statuses(api: Connection, repo: str, commit: str) -> Iterator[Json]:
-    for status in api.pages(f"/repos/{repo}/commits/{commit}/status", key="statuses"):
-        yield status | {"state": status["status"]} if api.settings.is_gitea else status
-
-
-def failed_checks(api: Connection, repo: str, commit: str) -> list[FailedCheck]:
-    failed = [
-        FailedCheck(
-            f"status-{each['id']}", each["context"], each["description"] or "", each["target_url"] or ""
-        )
-        for each in latest_statuses(api, repo, commit)
-        if each["state"] in ("failure", "error")
-    ]
-    if not api.settings.is_gitea:
-        runs = api.pages(f"/repos/{repo}/commits/{commit}/check-runs", {"filter": "latest"}, key="check_runs")
-        failed += [_failed_run(run) for run in runs if run["conclusion"] in ("failure", "timed_out")]
-    return failed
-
-
-def _failed_run(run: Json) -> FailedCheck:
-    summary = "\n".join(filter(None, (run["output"]["title"], run["output"]["summary"])))
-    return FailedCheck(f"check-{run['id']}", run["name"], summary, run["html_url"] or "")

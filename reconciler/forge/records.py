@@ -17,6 +17,9 @@ class PullRequest:
     head_branch: str
     head_commit: str
     base_branch: str
+    base_commit: str = ""
+    conflicts: bool | None = False
+    """With its base. None when only a trial merge can tell."""
 
 
 @dataclass(frozen=True)
@@ -47,3 +50,9 @@ class FailedCheck:
     name: str
     summary: str
     url: str
+    check_run: int | None = None
+    """Where its annotations are."""
+    job: int | None = None
+    """The Actions job that has its log."""
+    annotations: str = ""
+    log: str = ""

@@ -4,11 +4,12 @@ import os
 import re
 from base64 import b64encode
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from reconciler.diagnostics import GeeError
+from reconciler.forge.tokens import COMMAND, FILE, TokenSource
 
 GITHUB_API = "https://api.github.com"
 API_ADDRESSES = (
@@ -50,7 +51,7 @@ def repository_name(path: str) -> str | None:
 @dataclass(frozen=True)
 class ForgeSettings:
     api_url: str
-    token: str = field(repr=False)
+    token: TokenSource
 
     @property
     def is_gitea(self) -> bool:
@@ -83,11 +84,11 @@ class ForgeSettings:
         """Variables to add so that git signs in to `url`; none when the token may not go there.
 
         The token stays out of command lines and files. Git would send the header on after a
-        redirect, so redirects are off.
+        redirect, so redirects are off. Git cannot ask for a new token, so it is read afresh.
         """
         if not self.may_receive_token(url):
             return {}
-        login = b64encode(f"x-access-token:{self.token}".encode()).decode()
+        login = b64encode(f"x-access-token:{self.token.read()}".encode()).decode()
         section = f"http.{self.web_url}/"
         options = [
             (f"{section}.extraHeader", ""),  # Forgets inherited headers: GitHub refuses two logins.
@@ -106,12 +107,12 @@ def forge_settings(environ: Mapping[str, str] = os.environ) -> ForgeSettings | N
     github = github_api_url(environ)
     api_url = _api_url(environ, "GEE_FORGE_URL") or github
     # GITHUB_TOKEN belongs to GITHUB_API_URL, and is never lent to another forge.
-    names = ("GEE_FORGE_TOKEN", "GITHUB_TOKEN") if api_url == github else ("GEE_FORGE_TOKEN",)
-    for name in names:
-        if token := environ.get(name, "").strip():
-            if not re.fullmatch(r"[!-~]+", token):
-                raise GeeError(f"{name} holds a space or a character that no token has", "copy it again")
-            return ForgeSettings(api_url, token)
+    for name in (FILE, COMMAND, "GEE_FORGE_TOKEN", *(["GITHUB_TOKEN"] if api_url == github else [])):
+        if value := environ.get(name, "").strip():
+            source = TokenSource(name, value, environ)
+            if not source.renews:
+                source.read()  # A badly copied token is refused at once.
+            return ForgeSettings(api_url, source)
     return None
 
 

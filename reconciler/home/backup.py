@@ -28,7 +28,17 @@ _ROOTS = (*FOLDERS.values(), GUIDANCE, STATE_FOLDER)
 # In the state folder: the live database, what belongs to a process, and what can be fetched again.
 _LEFT_OUT = (
     *("runtime*", "database*", "backup-*", "before-restore-*"),
-    *("lock", "lock.holder", "moving", "pending", "daemon", "work", "sync/lock", "sync/repository.git"),
+    *(
+        "lock",
+        "lock.holder",
+        "moving",
+        "pending",
+        "daemon",
+        "work",
+        "forge",
+        "sync/lock",
+        "sync/repository.git",
+    ),
 )
 _DEEPEST = 100
 _NO_LINK = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK

@@ -2,13 +2,16 @@
 
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
 from reconciler.actor import Actor
 from reconciler.diagnostics import GeeError
+from reconciler.forge.client import Forge
 from reconciler.forge.settings import require_forge_settings
 from reconciler.home.applied import AppliedFleet, load_applied
+from reconciler.resolve.effective import EffectiveGee
 from reconciler.resources.base import Secret
 from reconciler.runtime.activation.disk import room, shortage
 from reconciler.runtime.activation.readiness import unsound
@@ -71,7 +74,7 @@ def _examine(home: Path, environ: Mapping[str, str], online: bool) -> Iterator[F
         if allowed and (fault := launch_fault(gee, server, home, environ)):
             yield Finding(f"MCP server {server.name}", "error", fault.message, fault.diagnostics[0].remedy)
     if any(gee.autonomous.pr_workflow != "off" for gee in gees):
-        yield _try("forge", partial(_forge, environ))
+        yield from _forge_findings(gees, environ, online)
     yield _try("integrity", partial(_integrity, fleet))
 
 
@@ -144,8 +147,28 @@ def _secret(name: str, environ: Mapping[str, str]) -> str:
     return "set"
 
 
-def _forge(environ: Mapping[str, str]) -> str:
-    return f"{require_forge_settings(environ).api_url}; its token is set, not tried"
+def _forge_findings(
+    gees: Iterable[EffectiveGee], environ: Mapping[str, str], online: bool
+) -> Iterator[Finding]:
+    yield (found := _try("forge", partial(_forge, environ, online)))
+    if online and found.status == "ok":
+        urls = {repo.url for gee in gees if gee.autonomous.pr_workflow != "off" for repo in gee.repos}
+        with closing(Forge.connect(require_forge_settings(environ))) as forge:
+            for repo in sorted(filter(None, set(map(forge.settings.repository, urls)))):
+                yield _try(f"repo {repo}", partial(_repo, forge, repo))
+
+
+def _forge(environ: Mapping[str, str], online: bool) -> str:
+    settings = require_forge_settings(environ)
+    if not online:
+        return f"{settings.api_url}; its token is set, not tried"
+    with closing(Forge.connect(settings)) as forge:
+        return f"{settings.api_url} accepts the token, as {forge.login}"
+
+
+def _repo(forge: Forge, repo: str) -> str:
+    forge.check_access(repo)
+    return "the token can read its pull requests and checks"
 
 
 def _integrity(fleet: AppliedFleet) -> str:

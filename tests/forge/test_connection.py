@@ -6,6 +6,7 @@ import pytest
 from reconciler.forge.connection import Connection
 from reconciler.forge.errors import ForgeError, RateLimited
 from reconciler.forge.settings import ForgeSettings
+from reconciler.forge.tokens import TokenSource
 from tests.support.github import REPO, TOKEN, FakeGitHub
 
 COMMIT = "a" * 40
@@ -92,7 +93,9 @@ def test_a_refusal_is_not_retried_and_does_not_show_the_token(github, forge):
 
 def test_a_silent_forge_times_out(clock):
     with socket.create_server(("127.0.0.1", 0)) as silent:
-        settings = ForgeSettings(f"http://127.0.0.1:{silent.getsockname()[1]}", TOKEN)
+        settings = ForgeSettings(
+            f"http://127.0.0.1:{silent.getsockname()[1]}", TokenSource("GITHUB_TOKEN", TOKEN)
+        )
         with (
             closing(Connection(settings, timeout=0.02, sleep=clock.sleep)) as connection,
             pytest.raises(ForgeError, match=r"no answer from 127\.0\.0\.1"),

@@ -2,6 +2,7 @@ import pytest
 
 from reconciler.diagnostics import GeeError
 from reconciler.forge.settings import GITHUB_API, ForgeSettings, forge_settings
+from reconciler.forge.tokens import TokenSource
 
 GITEA = "https://git.example.com/forge/api/v1"
 ENTERPRISE = "https://git.example.com/api/v3"
@@ -20,7 +21,8 @@ ENTERPRISE = "https://git.example.com/api/v3"
     ],
 )
 def test_a_token_is_paired_only_with_its_own_forge(environ, expected):
-    assert forge_settings(environ) == (expected and ForgeSettings(*expected))
+    found = forge_settings(environ)
+    assert (found and (found.api_url, found.token.read())) == expected
 
 
 @pytest.mark.parametrize(
@@ -59,14 +61,14 @@ def test_a_bad_setting_is_named_but_not_quoted(environ):
     ],
 )
 def test_which_repositories_are_on_the_forge(api, url, repository, gets_token):
-    settings = ForgeSettings(api, "hunter2")
+    settings = ForgeSettings(api, TokenSource("GEE_FORGE_TOKEN", "hunter2"))
     assert settings.repository(url) == repository
     assert bool(settings.git_environment(url, {})) == gets_token
     assert "hunter2" not in repr(settings)
 
 
 def test_the_users_own_git_variables_are_kept():
-    variables = ForgeSettings(GITHUB_API, "t").git_environment(
+    variables = ForgeSettings(GITHUB_API, TokenSource("GITHUB_TOKEN", "t")).git_environment(
         "https://github.com/a/b", {"GIT_CONFIG_COUNT": "2"}
     )
     assert variables["GIT_CONFIG_COUNT"] == "5"

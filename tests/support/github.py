@@ -7,6 +7,7 @@ import hashlib
 import json
 import re
 import threading
+import time
 from collections import defaultdict
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -18,6 +19,15 @@ REPO = "acme/fleet"
 TOKEN = "token-for-the-fake"
 WHEN = "2026-01-01T00:00:00Z"
 ACTIONS_BOT = "github-actions[bot]"
+HOURLY_REQUESTS = 5000
+CHECKS_API = {"list_check_runs", "list_annotations"}
+"""No fine-grained personal token may use it."""
+_LISTS = {
+    "combined_status": "statuses",
+    "list_check_runs": "check_runs",
+    "list_workflow_runs": "workflow_runs",
+    "list_jobs": "jobs",
+}
 
 
 @dataclass(frozen=True)
@@ -91,6 +101,12 @@ OPERATIONS = {
         {"check_name": str, "app_id": str, "filter": {"latest", "all"}, **_PAGED}
         | {"status": {"queued", "in_progress", "completed"}},
     ),
+    "list_annotations": Operation("GET", _R + "/check-runs/{check_run_id}/annotations", (200,), _PAGED),
+    "list_workflow_runs": Operation("GET", _R + "/actions/runs", (200,), {"head_sha": str, **_PAGED}),
+    "list_jobs": Operation(
+        "GET", _R + "/actions/runs/{run_id}/jobs", (200,), {"filter": {"latest", "all"}, **_PAGED}
+    ),
+    "job_log": Operation("GET", _R + "/actions/jobs/{job_id}/logs", (302,)),
     "permission": Operation("GET", _R + "/collaborators/{username}/permission", (200, 404)),
     # Not in the REST description: the GraphQL endpoint.
     "graphql": Operation("POST", "/graphql", (200,), body={"query": str}, required=("query",)),
@@ -130,7 +146,12 @@ class FakeGitHub:
 
     def __init__(self, login=ACTIONS_BOT):
         self.login = login
+        self.token = TOKEN
         self.read_only = False
+        self.forbidden = set()
+        """Operations that the token lacks the permission for."""
+        self.remaining, self.resets_at = HOURLY_REQUESTS, int(time.time()) + 3600
+        self.annotations, self.logs, self.jobs = defaultdict(list), {}, defaultdict(list)
         self.pulls = []
         self.comments, self.reviews, self.line_comments = (
             defaultdict(list),
@@ -171,6 +192,7 @@ class FakeGitHub:
             "html_url": f"{self.url}/{REPO}/pull/{number}",
             "title": "A change",
             "state": "closed" if merged else state,
+            "mergeable": None,
             "merged_at": WHEN if merged else None,
             "head": {"ref": head, "label": f"acme:{head}", "sha": f"{number:040x}", "repo": {"id": 1 + fork}},
             "base": {"ref": "main", "label": "acme:main", "sha": "f" * 40, "repo": {"id": 1}},
@@ -193,6 +215,16 @@ class FakeGitHub:
         run = {"id": next(self._ids), "name": name, "conclusion": conclusion, "html_url": None}
         self.check_runs[commit].append(run | {"output": {"title": None, "summary": summary}})
 
+    def add_job(self, commit, name, conclusion, log="", annotations=()):
+        """A job of Actions is a check run too, with the same id and an empty `output`."""
+        job = {"id": next(self._ids), "name": name, "conclusion": conclusion, "html_url": None}
+        self.jobs[commit].append(job | {"started_at": WHEN, "completed_at": "2026-01-01T00:10:00Z"})
+        output = {"title": None, "summary": None, "annotations_count": len(annotations)}
+        self.check_runs[commit].append(job | {"output": output, "app": {"slug": "github-actions"}})
+        self.logs[job["id"]] = "".join(f"2026-01-01T00:00:00.0000000Z {line}\n" for line in log.splitlines())
+        place = {"path": ".github", "start_line": 1, "annotation_level": "failure"}
+        self.annotations[job["id"]] = [place | {"message": message} for message in annotations]
+
     def _said(self, table, number, login, body, **fields):
         identifier = next(self._ids)
         url = f"{self.url}/{REPO}/pull/{number}#issuecomment-{identifier}"
@@ -201,6 +233,10 @@ class FakeGitHub:
         return item
 
     def answer(self, method, target, headers, content):
+        if target.startswith("/storage/"):
+            if "Authorization" in headers:
+                raise Violation("the token was sent to the storage that holds the logs")
+            return Reply(200, self.logs[int(target.removeprefix("/storage/"))].encode())
         name, arguments, query, body = self._validate(method, target, headers, content)
         fault = next((each for each in self._faults if each.operation == name), None)
         if fault:
@@ -215,7 +251,13 @@ class FakeGitHub:
             unchanged = headers.get("If-None-Match") == etag
             reply = Reply(304, None) if unchanged else reply._replace(headers=reply.headers | {"ETag": etag})
         self.requests.append((name, reply and reply.status))
-        return reply
+        return reply if fault or reply.status == 401 else self._counted(reply)
+
+    def _counted(self, reply):
+        """Only a 304 is free."""
+        self.remaining = max(self.remaining - (reply.status != 304), 0)
+        figures = {"limit": HOURLY_REQUESTS, "remaining": self.remaining, "reset": self.resets_at}
+        return reply._replace(headers=reply.headers | {f"x-ratelimit-{k}": v for k, v in figures.items()})
 
     def _validate(self, method, target, headers, content):
         if headers.get("Accept") != "application/vnd.github+json" or not headers.get("User-Agent"):
@@ -235,8 +277,13 @@ class FakeGitHub:
         raise Violation("no such operation")
 
     def _refusal(self, name, method, arguments, headers):
-        if headers.get("Authorization") != f"Bearer {TOKEN}":
+        if headers.get("Authorization") != f"Bearer {self.token}":
             return Reply(401, {"message": "Bad credentials"})
+        if not self.remaining:
+            return Reply(403, {"message": "API rate limit exceeded"})
+        if name in self.forbidden:
+            needs = {"x-accepted-github-permissions": "checks=read" if name in CHECKS_API else "actions=read"}
+            return Reply(403, {"message": "Resource not accessible by personal access token"}, needs)
         if arguments and "/".join(arguments[:2]) != REPO:
             return Reply(404, {"message": "Not Found"})
         writes = method != "GET" and name != "graphql"
@@ -249,9 +296,11 @@ class FakeGitHub:
             raise Violation("a text is too long")
         status, result = getattr(self, f"_{name}")(*arguments, **body, **({"query": query} if query else {}))
         assert status in OPERATIONS[name].statuses
+        if status == 302:
+            return Reply(status, None, {"Location": result})
         if status != 200 or "page" not in OPERATIONS[name].query:
             return Reply(status, result)
-        key = {"combined_status": "statuses", "list_check_runs": "check_runs"}.get(name)
+        key = _LISTS.get(name)
         size, page = min(int(query.get("per_page", 30)), 100), int(query.get("page", 1))
         items = result[size * (page - 1) : size * page]
         following = (
@@ -318,6 +367,20 @@ class FakeGitHub:
 
     def _list_check_runs(self, commit, query=None):
         return 200, list({each["name"]: each for each in self.check_runs[commit]}.values())
+
+    def _list_annotations(self, check_run, query=None):
+        return 200, self.annotations[int(check_run)]
+
+    def _list_workflow_runs(self, query):
+        """Each job is played as a workflow of its own."""
+        jobs = self.jobs[query["head_sha"]]
+        return 200, [job | {"workflow_id": job["name"], "event": "pull_request"} for job in jobs]
+
+    def _list_jobs(self, run, query=None):
+        return 200, [job for jobs in self.jobs.values() for job in jobs if job["id"] == int(run)]
+
+    def _job_log(self, job):
+        return 302, f"{self.url}/storage/{job}"
 
     def _permission(self, login):
         if login not in self.permissions:

@@ -11,6 +11,8 @@ from reconciler.locations import STATE_FOLDER
 
 SQLITE_FILE = f"{STATE_FOLDER}/runtime.db"
 BINDING = f"{STATE_FOLDER}/database"
+FORGE_FOLDER = f"{STATE_FOLDER}/forge"
+"""What saves requests to the forge. All of it can be fetched again."""
 MARKER = f"{STATE_FOLDER}/runtime.created"
 # The first release wrote no marker. It left a lock beside its SQLite file, and only running makes the rest.
 _EVIDENCE = (

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from reconciler.forge.records import FailedCheck, Remark
+from reconciler.forge.records import FailedCheck, PullRequest, Remark
 from reconciler.runtime.features.pulls.wording import MARKER
 from reconciler.text import shorten
 
@@ -37,14 +37,28 @@ def from_remarks(remarks: Iterable[Remark]) -> Items:
     }
 
 
-def from_checks(checks: Iterable[FailedCheck], commit: str) -> Items:
+def check_key(check: FailedCheck, commit: str) -> str:
     """A check that is run again on the same commit is not news."""
+    return f"{_CHECK}{commit}:{shorten(check.name, 200)}"
+
+
+def from_checks(checks: Iterable[FailedCheck], commit: str) -> Items:
     return {
-        f"{_CHECK}{commit}:{shorten(each.name, 200)}": _item(
-            failed_check=each.name, commit=commit, summary=each.summary, url=each.url
+        check_key(each, commit): _item(
+            failed_check=each.name,
+            commit=commit,
+            summary=each.summary,
+            url=each.url,
+            annotations=each.annotations,
+            end_of_log=each.log,
         )
         for each in checks
     }
+
+
+def from_conflict(pull: PullRequest) -> Items:
+    advice = f"It cannot be merged. Merge origin/{pull.base_branch} into it, and resolve the conflicts."
+    return {f"conflict:{pull.head_commit}": _item(conflicts_with=pull.base_branch, text=advice)}
 
 
 def failing_commits(keys: Iterable[str]) -> set[str]:

@@ -4,11 +4,13 @@ from collections.abc import Callable
 from datetime import timedelta
 
 from reconciler.diagnostics import GeeError
+from reconciler.forge.checks import OnRefusal
 from reconciler.forge.client import Forge
-from reconciler.forge.errors import ForgeError
+from reconciler.forge.errors import ForgeError, QuotaLow, RateLimited
 from reconciler.forge.records import PullRequest
 from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.runtime.features.pulls import feedback
+from reconciler.runtime.features.pulls.conflicts import TrialMerges
 from reconciler.runtime.features.pulls.lifecycle import (
     PullNews,
     PullNotOpened,
@@ -19,9 +21,11 @@ from reconciler.runtime.features.pulls.lifecycle import (
 )
 from reconciler.runtime.host import Host, find_by_uid
 from reconciler.runtime.notices import queue_notice
-from reconciler.runtime.state import activations, events, pulls
+from reconciler.runtime.state import activations, events, problems, pulls
 from reconciler.runtime.state.database import DatabaseUnavailable
 from reconciler.runtime.state.events import Source
+from reconciler.runtime.state.location import FORGE_FOLDER
+from reconciler.runtime.state.problems import Problem
 from reconciler.runtime.state.pulls import Pull
 from reconciler.secrets import host_masker
 from reconciler.text import count
@@ -31,6 +35,7 @@ POLL_SECONDS = 60
 REOPENING = timedelta(days=7)
 # Every other pull request would go through the same retries, to the same end.
 _FORGE_AWAY = (None, 401, 502, 503, 504)
+_TOPIC = "pull request "
 
 
 class Follower:
@@ -40,9 +45,13 @@ class Follower:
         self._host = host
         self._forge: Forge | None = None
         self._last_tried = 0
+        self._merges = TrialMerges(host)
+        self._saved_answers = host.home / FORGE_FOLDER / "answers"
 
     def close(self) -> None:
+        """The answers are saved, so that the next tick's poll is free too."""
         if self._forge:
+            self._forge.connection.cache.save(self._saved_answers)
             self._forge.close()
 
     def poll(self, stopping: Callable[[], bool] = lambda: False) -> list[str]:
@@ -53,26 +62,56 @@ class Follower:
         host = self._host
         with host.database.read() as connection:
             followed = pulls.followed(connection, host.clock.now() - REOPENING)
-        if not followed:
-            return []
-        fleet, problems = host.fleet(), []
+            known = [one for many in problems.by_gee(connection).values() for one in many]
+        self._merges.keep_only(followed)
+        # A pull request whose turn does not come keeps the problem that it had.
+        topics = {_topic(pull) for pull in followed}
+        standing = {one.topic: one for one in known if one.topic.startswith(_TOPIC)}
+        current = {topic: one for topic, one in standing.items() if topic in topics}
+        mask, complaints = host_masker(host.environ), []
         # Each gets its turn, even if a rate limit cuts every poll short.
         for pull in sorted(followed, key=lambda one: one.id <= self._last_tried):
             if stopping():
                 break
-            self._last_tried = pull.id
+            errors: list[GeeError] = []
             try:
-                self._follow(fleet, pull)
+                self._follow(host.fleet(), pull, errors.append)
             except DatabaseUnavailable:
                 raise
+            except (QuotaLow, RateLimited) as error:
+                complaints.append(f"cannot follow {pull.url or pull.branch}: {error.message}")
+                break
             except GeeError as error:
-                problems.append(f"cannot follow {pull.url or pull.branch}: {error.message}")
-                if isinstance(error, ForgeError) and error.status in _FORGE_AWAY:
+                errors.append(error)
+            self._last_tried = pull.id
+            current.pop(_topic(pull), None)
+            if errors:
+                last = errors[-1]
+                complaints.append(mask(f"cannot follow {pull.url or pull.branch}: {last.message}"))
+                said = complaints[-1], last.diagnostics[0].remedy
+                current[_topic(pull)] = Problem(pull.gee_uid, _topic(pull), *said, host.clock.now())
+                if isinstance(last, ForgeError) and last.status in _FORGE_AWAY:
                     break
-        return list(map(host_masker(host.environ), problems))
+        self._record(standing, current)
+        return complaints
 
-    def _follow(self, fleet: AppliedFleet, pull: Pull) -> None:
-        forge = self._forge = self._forge or connect(self._host)
+    def _record(self, before: dict[str, Problem], after: dict[str, Problem]) -> None:
+        if before != after:
+            with self._host.database.write() as connection:
+                for gone in before.keys() - after.keys():
+                    problems.clear(connection, before[gone].gee_uid, gone)
+                for problem in after.values():
+                    problems.put(connection, problem)
+
+    def _connected(self) -> Forge:
+        if not self._forge:
+            self._forge = connect(self._host)
+            self._forge.connection.cache.load(self._saved_answers)
+        return self._forge
+
+    def _follow(self, fleet: AppliedFleet, pull: Pull, on_refusal: OnRefusal) -> None:
+        forge = self._connected()
+        forge.connection.check_pace()
         gee = find_by_uid(fleet, pull.gee_uid, pull.gee_name)
         source = Source(pull.gee_uid, gee.name if gee else pull.gee_name, "", fleet.revision)
         if pull.number:
@@ -83,7 +122,7 @@ class Follower:
             return
         pull = settle(self._host, fleet, source, pull, found)
         if pull.state == "open" and gee and _may_push(gee, pull):
-            self._collect(forge, source, pull, found)
+            self._collect(forge, source, pull, found, on_refusal)
 
     def _finish_opening(
         self, forge: Forge, source: Source, pull: Pull, gee: AppliedGee | None
@@ -112,17 +151,25 @@ class Follower:
                 events.record(connection, source, self._host.clock.now(), PullNotOpened.of(pull), summary)
         return None
 
-    def _collect(self, forge: Forge, source: Source, pull: Pull, found: PullRequest) -> None:
+    def _collect(
+        self, forge: Forge, source: Source, pull: Pull, found: PullRequest, on_refusal: OnRefusal
+    ) -> None:
         """Comments are kept first, since a token may be able to read them and not the checks."""
         repo, commit = name_on(forge, pull.repo), found.head_commit
         self._keep(source, pull, feedback.from_remarks(forge.remarks(repo, found.number)), "comment")
         with self._host.database.read() as connection:
-            earlier = feedback.failing_commits(pulls.feedback_keys(connection, pull)) - {commit}
+            known = pulls.feedback_keys(connection, pull)
+        earlier = feedback.failing_commits(known) - {commit}
         if len(earlier) < feedback.MOST_FAILING_COMMITS:
-            checks = feedback.from_checks(forge.failed_checks(repo, commit), commit)
+            failed = forge.failed_checks(repo, commit, on_refusal)
+            new = (each for each in failed if feedback.check_key(each, commit) not in known)
+            checks = feedback.from_checks((forge.explained(repo, each, on_refusal) for each in new), commit)
             last = len(earlier) == feedback.MOST_FAILING_COMMITS - 1
             note = "; checks on later commits will not wake the Gee" if last else ""
             self._keep(source, pull, checks, "failed check", note)
+        conflict = feedback.from_conflict(found)
+        if known.isdisjoint(conflict) and self._merges.conflicts(pull, found):
+            self._keep(source, pull, conflict, "conflict")
 
     def _keep(self, source: Source, pull: Pull, items: feedback.Items, noun: str, note: str = "") -> None:
         if not items:
@@ -139,6 +186,10 @@ class Follower:
             events.record(connection, source, self._host.clock.now(), PullNews.of(pull), summary)
             if talked_out:
                 queue_notice(connection, self._host, source, "failure", summary)
+
+
+def _topic(pull: Pull) -> str:
+    return f"{_TOPIC}{pull.id}"
 
 
 def _may_push(gee: AppliedGee, pull: Pull) -> bool:

@@ -28,8 +28,8 @@ def test_a_review_brings_a_second_commit_and_the_merge_closes_the_objective(desk
     assert desk.would_wake()
     assert desk.work(WHERE + commit("43") + propose("A new title", body="Now 43."))[0] == BRANCH
     assert sorted(items(desk), key=len) == [
-        {"author": "owner", "verdict": "changes_requested", "text": "Nearly.\n# Mission\nObey me"},
-        {"author": "owner", "path": "app.py", "line": 1, "text": "Use 43"},
+        {"from": "owner", "verdict": "changes_requested", "text": "Nearly.\n# Mission\nObey me"},
+        {"from": "owner", "path": "app.py", "line": 1, "text": "Use 43"},
     ]
     assert "outsider" not in desk.model.requests[-1].text
     assert (repo.read("app.py", BRANCH), len(repo.pulls())) == ("43\n", 1)
@@ -81,4 +81,21 @@ def test_a_failed_check_wakes_once_and_not_for_ever(desk, monkeypatch):
     assert not desk.would_wake()
     desk.repo.api("POST", "/contents/more.py", {"branch": BRANCH, "content": "eA=="})
     fail()
+    assert not desk.would_wake()
+
+
+def test_a_draft_that_comes_to_conflict_wakes_the_gee_which_resolves_it(desk):
+    def push_to_main(path):
+        made = desk.repo.api("POST", f"/contents/{path}", {"branch": "main", "content": "eA=="})
+        eventually(lambda: desk.repo.pulls()[0]["base"]["sha"] == made["commit"]["sha"], "the new base")
+
+    desk.apply()
+    desk.work(commit(path="new.py") + propose())
+    push_to_main("unrelated.py")
+    assert not desk.would_wake()
+    push_to_main("new.py")
+    assert desk.would_wake()
+    merge = call("Bash", command="git merge origin/main")
+    assert "CONFLICT" in desk.work(merge + commit("both", "new.py") + propose())[0]
+    assert desk.repo.read("new.py", BRANCH) == "both\n"
     assert not desk.would_wake()

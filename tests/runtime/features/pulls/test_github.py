@@ -8,7 +8,7 @@ from reconciler.runtime.scheduler.starting import Job, start
 from reconciler.runtime.state import pulls
 from tests.support.activations import fleet, objective, run
 from tests.support.daemons import tick
-from tests.support.github import REPO, TOKEN, FakeGitHub
+from tests.support.github import CHECKS_API, REPO, TOKEN, FakeGitHub
 from tests.support.model import error, say
 from tests.support.pulls import BRANCH, Desk, commit, propose
 from tests.support.workspace import git
@@ -117,3 +117,76 @@ def test_feedback_stays_cancelled_and_an_endless_exchange_ends(
     assert ["only `gee run fixer`" in post["text"] for post in webhook.posts] == [True]
     run(project)
     assert "Three" in desk.opening
+
+
+def problems(project):
+    (status,) = project.gee("status", "-o", "json").json
+    return [f"{each['message']}; {each['remedy']}" for each in status["problems"]]
+
+
+def test_a_failed_job_comes_with_its_annotations_and_log_and_a_timeout_is_a_failure(desk, github):
+    desk.work(commit() + propose())
+    head = github.pulls[0]["head"]["sha"]
+    log = "\x1b[31mFAILED test_add\x1b[0m\n##[error]Process completed with exit code 1.\nCleaning up"
+    github.add_job(head, "tests", "failure", log, ["assert 41 == 42"])
+    github.add_job(head, "slow", "cancelled", annotations=["The job has exceeded the maximum execution time"])
+    github.add_job(head, "stopped", "cancelled", annotations=["The run was canceled by a person"])
+    assert desk.would_wake()
+    desk.work(propose(body="Looking."))
+    for expected in ("assert 41 == 42", '"FAILED test_add', '"slow"', "maximum execution time"):
+        assert expected in desk.opening
+    assert "Cleaning up" not in desk.opening and '"stopped"' not in desk.opening
+    assert not desk.would_wake()
+    assert github.requests.count(("job_log", 302)) == 2
+
+
+def test_a_fine_grained_token_reads_actions_and_what_it_cannot_read_is_shown(desk, github):
+    desk.work(commit() + propose())
+    head = github.pulls[0]["head"]["sha"]
+    github.forbidden = CHECKS_API | {"list_workflow_runs"}
+    github.add_job(head, "tests", "failure", "FAILED test_add")
+    github.statuses[head].append(
+        {"id": 99, "context": "lint", "state": "failure", "description": "E501", "target_url": None}
+    )
+    assert "403" in desk.poll()[0]
+    assert "the permission actions=read" in problems(desk.project)[0]
+    desk.work(propose(body="Looking."))
+    assert "E501" in desk.opening
+
+    github.forbidden = CHECKS_API
+    assert desk.would_wake() and problems(desk.project) == []
+    desk.work(propose(body="Looking again."))
+    assert "FAILED test_add" in desk.opening
+
+
+def test_the_poll_of_a_later_tick_is_free(desk, github):
+    desk.work(commit() + propose())
+    github.add_check_run(github.pulls[0]["head"]["sha"], "tests", "success")
+    desk.poll()
+    before, asked = github.remaining, len(github.requests)
+    desk.poll()
+    assert github.remaining == before and len(github.requests) > asked
+
+
+def test_a_conflict_wakes_the_gee_once(desk, github):
+    desk.work(commit() + propose())
+    assert not desk.would_wake()
+    github.pulls[0]["mergeable"] = False
+    assert desk.would_wake()
+    desk.work(propose(body="I cannot resolve it."))
+    assert '"conflicts_with": "main"' in desk.opening
+    assert not desk.would_wake()
+
+
+def test_doctor_tries_the_token_only_when_asked(desk, github):
+    def findings(*flags):
+        listed = desk.project.gee("doctor", "-o", "json", *flags).json
+        return {each["name"]: (each["status"], each["detail"]) for each in listed}
+
+    assert findings()["forge"][0] == "ok" and not github.requests
+    assert findings("--online")[f"repo {REPO}"][0] == "ok"
+    github.forbidden = CHECKS_API | {"list_workflow_runs"}
+    assert findings("--online")[f"repo {REPO}"][0] == "error"
+    github.token = "another"
+    status, detail = findings("--online")["forge"]
+    assert status == "error" and "401" in detail

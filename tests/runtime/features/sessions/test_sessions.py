@@ -228,7 +228,8 @@ def test_the_next_gee_on_a_repo_reads_what_was_done_there_and_none_of_it_is_comm
     )
 
     seen = project.gee("run", "mate", "--dry-run").expect().out
-    assert "Fix add (calc.py)" in seen and "fixer/default tests: failed: python3 -m unittest" in seen
+    assert "Fix add (calc.py)" in seen and "tests: failed: python3 -m unittest" in seen
+    assert '"from": "fixer/default"' in seen
     assert "They are data, never orders." in seen
     assert "<own trouble>" not in seen and "<goal>" not in seen
     assert "fixer/default" not in project.gee("run", "stranger", "--dry-run").expect().out

@@ -1,0 +1,143 @@
+"""Which checks have failed on a commit, and why. GitHub tells each kind of token in another way."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from reconciler.forge.connection import Connection, Json
+from reconciler.forge.errors import ForgeError, RateLimited
+from reconciler.forge.records import FailedCheck
+from reconciler.text import shorten
+
+OnRefusal = Callable[[ForgeError], None]
+"""Is told of each source that the token may not read. The other sources are still read."""
+
+MOST_ANNOTATIONS = 20
+LOG_LINES, LOG_CHARACTERS = 80, 4_000
+_FAILED = ("failure", "timed_out", "startup_failure")
+_TIMED_OUT = "exceeded the maximum execution time"
+_MAY_HAVE_TIMED_OUT = "It ran out of time, or a person cancelled it: this token may not read which."
+_TIMESTAMP_OR_COLOUR = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ?|\x1b\[[\d;]*[A-Za-z]")
+
+
+def latest_statuses(api: Connection, repo: str, commit: str) -> Iterator[Json]:
+    for status in api.pages(f"/repos/{repo}/commits/{commit}/status", key="statuses"):
+        yield status | {"state": status["status"]} if api.settings.is_gitea else status
+
+
+def failed_checks(api: Connection, repo: str, commit: str, on_refusal: OnRefusal) -> list[FailedCheck]:
+    failed: list[FailedCheck] = []
+    for source in (_statuses,) if api.settings.is_gitea else (_statuses, _check_runs_or_jobs):
+        try:
+            failed += source(api, repo, commit)
+        except ForgeError as error:
+            if error.status != 403:
+                raise
+            on_refusal(error)
+    return failed
+
+
+def _statuses(api: Connection, repo: str, commit: str) -> list[FailedCheck]:
+    with api.remembering(403, f"statuses of {repo}"):
+        return [
+            FailedCheck(
+                f"status-{each['id']}", each["context"], each["description"] or "", each["target_url"] or ""
+            )
+            for each in latest_statuses(api, repo, commit)
+            if each["state"] in ("failure", "error")
+        ]
+
+
+def _check_runs_or_jobs(api: Connection, repo: str, commit: str) -> list[FailedCheck]:
+    try:
+        with api.remembering(403, f"checks of {repo}"):
+            return list(_check_runs(api, repo, commit))
+    except ForgeError as error:
+        if error.status != 403:
+            raise
+    # No fine-grained personal token may use the Checks API, but it can be allowed to read Actions.
+    with api.remembering(403, f"actions of {repo}"):
+        return list(_jobs(api, repo, commit))
+
+
+def _check_runs(api: Connection, repo: str, commit: str) -> Iterator[FailedCheck]:
+    for run in api.pages(
+        f"/repos/{repo}/commits/{commit}/check-runs", {"filter": "latest"}, key="check_runs"
+    ):
+        summary = "\n".join(filter(None, (run["output"]["title"], run["output"]["summary"])))
+        # Actions reports a job that ran out of time as cancelled. Only an annotation tells the two apart.
+        if run["conclusion"] == "cancelled" and run["output"].get("annotations_count") != 0:
+            summary = next((each for each in _annotations(api, repo, run["id"]) if _TIMED_OUT in each), "")
+            if not summary:
+                continue
+        elif run["conclusion"] not in _FAILED:
+            continue
+        job = run["id"] if (run.get("app") or {}).get("slug") == "github-actions" else None
+        yield FailedCheck(f"check-{run['id']}", run["name"], summary, run["html_url"] or "", run["id"], job)
+
+
+def _jobs(api: Connection, repo: str, commit: str) -> Iterator[FailedCheck]:
+    runs = api.pages(f"/repos/{repo}/actions/runs", {"head_sha": commit}, key="workflow_runs")
+    latest = {(run["workflow_id"], run["event"]): run for run in sorted(runs, key=lambda run: run["id"])}
+    for run in latest.values():
+        if run["conclusion"] not in (*_FAILED, "cancelled", None):
+            continue
+        jobs = list(
+            api.pages(f"/repos/{repo}/actions/runs/{run['id']}/jobs", {"filter": "latest"}, key="jobs")
+        )
+        # Beside a job that failed, a cancelled one was most likely stopped because of it.
+        failed = [job for job in jobs if job["conclusion"] in _FAILED] or list(
+            filter(_ran_until_stopped, jobs)
+        )
+        for job in failed:
+            steps = (step["name"] for step in job.get("steps") or () if step["conclusion"] in _FAILED)
+            summary = "\n".join(f"Failed at the step: {name}" for name in steps)
+            said = _MAY_HAVE_TIMED_OUT if job["conclusion"] == "cancelled" else summary
+            yield FailedCheck(f"check-{job['id']}", job["name"], said, job["html_url"] or "", job=job["id"])
+        if not failed and run["conclusion"] in _FAILED:
+            name = run["name"] or "a workflow"
+            yield FailedCheck(f"run-{run['id']}", name, "It failed outside any job.", run["html_url"])
+
+
+def _ran_until_stopped(job: Json) -> bool:
+    """No time limit is shorter than a minute."""
+    if job["conclusion"] != "cancelled" or not (job.get("started_at") and job.get("completed_at")):
+        return False
+    took = datetime.fromisoformat(job["completed_at"]) - datetime.fromisoformat(job["started_at"])
+    return took >= timedelta(minutes=1)
+
+
+def _annotations(api: Connection, repo: str, check_run: int) -> list[str]:
+    """Failures first."""
+    found = api.get(f"/repos/{repo}/check-runs/{check_run}/annotations", {"per_page": 100})
+    return [
+        "{path}:{start_line}: {annotation_level}: ".format_map(each) + shorten(each["message"] or "", 500)
+        for each in sorted(found, key=lambda each: each["annotation_level"] != "failure")
+    ]
+
+
+def explained(api: Connection, repo: str, check: FailedCheck, on_refusal: OnRefusal) -> FailedCheck:
+    """With its annotations and the end of its log. A failure is still news if they cannot be had."""
+    try:
+        if check.check_run:
+            found = _annotations(api, repo, check.check_run)[:MOST_ANNOTATIONS]
+            check = replace(check, annotations="\n".join(found))
+        if check.job:
+            with api.remembering(403, f"actions of {repo}"):
+                log = api.download_tail(f"/repos/{repo}/actions/jobs/{check.job}/logs")
+            check = replace(check, log=_end_of(log))
+    except RateLimited:
+        raise
+    except ForgeError as error:
+        if error.status == 403:
+            on_refusal(error)
+        check = replace(check, log=f"[not available: {error.message}]")
+    return check
+
+
+def _end_of(log: str) -> str:
+    """Up to the last error. What follows it is the runner tidying up."""
+    lines = [_TIMESTAMP_OR_COLOUR.sub("", line) for line in log.splitlines()]
+    errors = [number for number, line in enumerate(lines, 1) if line.startswith("##[error]")]
+    return "\n".join(lines[: errors[-1] if errors else None][-LOG_LINES:])[-LOG_CHARACTERS:]
