@@ -40,6 +40,10 @@ validate() {
   return 2
 }
 
+accept_label_was() {
+  [[ -n $INPUT_ACCEPT_LABEL && $EVENT_ACTION == "$1" && $EVENT_LABEL == "$INPUT_ACCEPT_LABEL" ]]
+}
+
 # A token that may not comment, such as a fork's, must not cost the review.
 compare() {
   local flags=("--base=refs/remotes/origin/$PULL_BASE" "--head=$PULL_HEAD" --fail-on-widening) status
@@ -47,7 +51,14 @@ compare() {
     run_diff "${flags[@]}"
     return
   fi
-  GEE_FORGE_URL="" GEE_FORGE_TOKEN="" GITHUB_TOKEN=$INPUT_TOKEN run_diff "${flags[@]}" "--comment=$PULL_NUMBER"
+  local posting=("--comment=$PULL_NUMBER")
+  if accept_label_was labeled; then
+    posting+=(--accept=now)
+  elif [[ -n $INPUT_ACCEPT_LABEL ]] && ! accept_label_was unlabeled; then
+    posting+=(--accept=earlier)
+  fi
+  GEE_FORGE_URL="" GEE_FORGE_TOKEN="" GEE_FORGE_TOKEN_FILE="" GEE_FORGE_TOKEN_COMMAND="" \
+    GITHUB_TOKEN=$INPUT_TOKEN run_diff "${flags[@]}" "${posting[@]}"
   status=$?
   ((status == 2)) || return "$status"
   mv "$scratch/notes" "$scratch/refusal"
@@ -60,9 +71,9 @@ compare() {
   return "$status"
 }
 
-# A label stays on through later pushes, so only the run that its adding starts may count it.
+# A label stays on through later pushes. With no comment to record it in, only its adding counts.
 judge_widening() {
-  if [[ -n $INPUT_ACCEPT_LABEL && $EVENT_ACTION == labeled && $EVENT_LABEL == "$INPUT_ACCEPT_LABEL" ]]; then
+  if accept_label_was labeled; then
     announce notice "A Gee gains authority. The label $INPUT_ACCEPT_LABEL accepts that for commit $PULL_HEAD."
     return 0
   fi

@@ -28,8 +28,24 @@ class _Sections(TyperGroup):
                     formatter.write_dl(listed)
 
 
+def _gee_names(ctx: Any, _: Any, typed: str) -> list[str]:
+    from reconciler.diagnostics import GeeError
+    from reconciler.services.home import Home
+
+    try:
+        return [name for name in Home(ctx.params.get("home")).fleet().gees if name.startswith(typed)]
+    except (GeeError, OSError):  # A message here would land in the middle of the command line.
+        return []
+
+
 class _Command(TyperCommand):
-    """Shows each argument as its metavar spells it. Typer would add brackets, braces and a Python type."""
+    """Completes Gees' names, and shows each argument as its metavar spells it, without Typer's brackets."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for one in self.params:
+            if (one.metavar or "").strip("[].") == "GEE":
+                one._custom_shell_complete = _gee_names
 
     def _arguments(self) -> list[TyperArgument]:
         return [one for one in self.params if isinstance(one, TyperArgument)]

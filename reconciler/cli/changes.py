@@ -1,7 +1,9 @@
 """What the commands that change a home have in common."""
 
 import os
+import sys
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from reconciler.actor import Actor
@@ -33,17 +35,19 @@ def apply_and_report(
     refused: list[Proposal] = []
     terms = Terms(dry_run, fail_on_widening, allow_widening or (), lock_timeout, note, refused.append)
 
+    brief = sys.stdout.isatty() and not verbose
+
     def report(applied: Applied, prefix: str = "") -> None:
         show_diagnostics(applied.proposal.warnings)
         if output == Format.json:
             show_json(applied.as_json())
         else:
-            details = [] if quiet else plan_lines(applied.plan, verbose=verbose)
+            details = [] if quiet else plan_lines(applied.plan, verbose=verbose, brief=brief)
             show_lines([*details, *_outcome(home, applied, prefix)])
 
     try:
-        with opened, progress("Applying"):
-            applied = change(opened, Actor.local(), terms)
+        with opened, progress("Applying") as counted:
+            applied = change(opened, Actor.local(), replace(terms, progress=counted))
     finally:
         if refused:
             report(Applied(refused[0]), "Not applied: ")

@@ -1,15 +1,14 @@
 """A conversation at the terminal. Its turns share an activation until the person goes quiet."""
 
-import os
-import select
 import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
 
 from reconciler.actor import Actor
+from reconciler.cli.chat_input import Keyboard, Pipe
 from reconciler.cli.options import Format
-from reconciler.cli.output import note, show, warn
+from reconciler.cli.output import note, show, show_markdown, warn
 from reconciler.cli.terminal import Terminal, ending_on_sigterm, report_run
 from reconciler.diagnostics import Conflict, NotFound
 from reconciler.report.activity import turn_text
@@ -20,7 +19,6 @@ from reconciler.text import count
 
 # An activation keeps the Gee from its other work, so it does not wait long for the next message.
 IDLE_SECONDS = 300
-_POLL_SECONDS, _PASTE_SECONDS = 0.2, 0.05
 
 
 class Chat(Terminal):
@@ -29,10 +27,26 @@ class Chat(Terminal):
     ) -> None:
         super().__init__(output)
         self._home, self._actor, self._gee, self._session = home, actor, gee, session
-        self._ended = ended
-        self._unread = b""
+        self._input = None if ended else Keyboard(f"{gee}> ") if sys.stdin.isatty() else Pipe()
+        self._answer: list[str] | None = [] if output is Format.text and sys.stdout.isatty() else None
+
+    def line(self, text: str) -> None:
+        """At a terminal, Markdown is shown a paragraph at a time, and a code block whole."""
+        if self._answer is None:
+            super().line(text)
+            return
+        self._answer.append(text)
+        fences = sum(line.lstrip().startswith(("```", "~~~")) for line in self._answer)
+        if not text.strip() and fences % 2 == 0:
+            self.flush()
+
+    def flush(self) -> None:
+        if self._answer:
+            show_markdown("\n".join(self._answer))
+            self._answer.clear()
 
     def event(self, entry: LogEntry) -> None:
+        self.flush()
         if entry.kind not in ("start", "turn"):
             super().event(entry)
 
@@ -42,10 +56,11 @@ class Chat(Terminal):
     def next_message(
         self, deadline: float = float("inf"), check: Callable[[], None] = lambda: None
     ) -> str | None:
+        self.flush()
         while (line := self._line(deadline, check)) is not None:
             match line:
                 case "/exit" | "/quit":
-                    self._leave()
+                    self._input = None
                 case "/history":
                     show_history(self._history(), self._gee)
                 case "/ledger":
@@ -66,37 +81,12 @@ class Chat(Terminal):
             return sessions.ledger(self._home, self._actor, self._gee, self._session).text
         return ""
 
-    def _leave(self) -> None:
-        self._ended, self._unread = True, b""
-
     def _line(self, deadline: float, check: Callable[[], None]) -> str | None:
-        """Unbuffered, since only then can the wait have a deadline."""
-        typed = not self._ended and sys.stdin.isatty()
         try:
-            if typed:
-                print(f"{self._gee}> ", end="", file=sys.stderr, flush=True)
-            while not self._ended and b"\n" not in self._unread:
-                check()
-                if time.monotonic() > deadline:
-                    note("")
-                    return None
-                self._take(_POLL_SECONDS)
-            # At a terminal, lines that arrive together were pasted, and are one message.
-            while typed and not self._ended and self._take(_PASTE_SECONDS):
-                pass
-        except KeyboardInterrupt:
-            self._leave()
-        if not self._unread:
-            return None
-        line, _, self._unread = (self._unread, b"", b"") if typed else self._unread.partition(b"\n")
-        return line.decode(errors="replace").removeprefix("\ufeff").strip()
-
-    def _take(self, patience: float) -> bool:
-        if not select.select([sys.stdin], [], [], patience)[0]:
-            return False
-        arrived = os.read(sys.stdin.fileno(), 65536)
-        self._ended, self._unread = not arrived, self._unread + arrived
-        return True
+            line = self._input.read(deadline, check) if self._input else None
+        except (EOFError, KeyboardInterrupt):
+            self._input = line = None
+        return line and line.strip()
 
 
 def converse(

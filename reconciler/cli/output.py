@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TextIO
 
@@ -33,6 +33,22 @@ def _wants_colour(stream: TextIO) -> bool:
 def show(text: str) -> None:
     """A result. Control characters in it are shown, not obeyed."""
     _write(sys.stdout, visible_lines(text) + "\n")
+
+
+def show_markdown(text: str) -> None:
+    """For a terminal. A link shows where it leads."""
+    from rich.console import Console
+    from rich.markdown import Markdown
+
+    rendered = Markdown(visible_lines(text), hyperlinks=False)
+    for block in rendered.parsed:
+        if block.type == "html_block":
+            block.type, block.tag = "code_block", "code"
+        for token in block.children or ():
+            # Rich would drop HTML, and the parser turns `&#x202e;` into the character itself.
+            token.type = "text" if token.type == "html_inline" else token.type
+            token.content = visible_lines(token.content)
+    Console(no_color=not _wants_colour(sys.stdout)).print(rendered, "")
 
 
 def show_lines(lines: Iterable[Line]) -> None:
@@ -79,10 +95,16 @@ def warn(message: str, remedy: str = "") -> None:
 
 
 @contextmanager
-def progress(activity: str) -> Iterator[None]:
-    """A spinner on a terminal, for work that turns out to take a while."""
+def progress(activity: str) -> Iterator[Callable[[int, int], None]]:
+    """A spinner on a terminal, for work that turns out to take a while. It may be told of a count."""
+    description = activity
+
+    def counted(done: int, total: int) -> None:
+        nonlocal description
+        description = f"{activity} {done:,} of {total:,}"
+
     if not sys.stderr.isatty():
-        yield
+        yield counted
         return
     from threading import Event, Thread
 
@@ -96,13 +118,14 @@ def progress(activity: str) -> Iterator[None]:
 
         columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
         with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-            bar.add_task(activity, total=None)
-            finished.wait()
+            task = bar.add_task(description, total=None)
+            while not finished.wait(0.1):
+                bar.update(task, description=description)
 
     spinner = Thread(target=spin, daemon=True)
     spinner.start()
     try:
-        yield
+        yield counted
     finally:
         finished.set()
         spinner.join()

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from pathlib import Path
 
@@ -17,19 +17,24 @@ _FORMS = "give its number, OWNER/NAME#NUMBER, or its URL"
 
 def post_review(
     pull_request: str,
-    body: str,
+    body: str | Callable[[str], str],
     *,
     marker: str,
     checkout: Path,
     environ: Mapping[str, str] = os.environ,
 ) -> str:
-    """Make or update our one comment that starts with `marker`, and return its URL."""
+    """Make or update our one comment that starts with `marker`, and return its URL.
+
+    A function as `body` is given what the comment says now.
+    """
     settings = require_forge_settings(environ)
     repo, number = _locate(pull_request.strip(), settings)
     repo = repo or _repository_of(checkout, settings, environ)
     with closing(Forge.connect(settings)) as forge:
         # Issues share their numbers and their comment API with pull requests.
         forge.pull_request(repo, number)
+        if callable(body):
+            body = body((forge.own_comment(repo, number, marker) or {}).get("body", ""))
         return forge.upsert_comment(repo, number, body, marker=marker)
 
 

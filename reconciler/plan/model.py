@@ -130,6 +130,7 @@ class Plan:
         return {
             "changes": [change.as_json() for change in self.changes],
             "authority": self.authority.as_json(),
+            "fleet_authority": [reason._asdict() for reason in self.authority.fleet_wide],
             "max_usd_per_day": {"before": self.authority.spend_before, "after": self.authority.spend_after},
             "orphans": [key._asdict() for key in self.orphans],
             "blockers": [blocker.message for blocker in self.blockers],

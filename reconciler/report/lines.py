@@ -34,6 +34,22 @@ def _width(text: str) -> int:
     return sum(0 if combining(char) else 2 if east_asian_width(char) in "WF" else 1 for char in text)
 
 
+def clipped(line: Line, columns: int) -> Line:
+    """Cut to fit one row of a terminal."""
+    if _width(unstyled(line)) <= columns:
+        return line
+    kept: list[Span] = []
+    room = columns - 1
+    for span in line:
+        text = visible(span if isinstance(span, str) else span[0])
+        fitting = text[: max(room, 0)]
+        while _width(fitting) > max(room, 0):
+            fitting = fitting[:-1]
+        kept.append(fitting if isinstance(span, str) else (fitting, span[1]))
+        room -= _width(text)
+    return [*kept, "…"]
+
+
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> list[Line]:
     """Columns in kubectl's manner, with `-` for an empty cell."""
     cells = [[heading.upper() for heading in headings]]

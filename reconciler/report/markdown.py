@@ -1,11 +1,14 @@
 """A plan as a review comment: verdicts first, within the size limit, manifest text kept as text."""
 
+import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import TypeVar
+from hashlib import sha256
+from typing import NamedTuple, TypeVar
 
 from reconciler.diagnostics import Diagnostic
+from reconciler.manifest.sources import DEFAULT_PATH
 from reconciler.markdown import code_block, code_span
 from reconciler.plan.model import Change, Plan
 from reconciler.report.authority import LONGEST_LINE, Group, groups, sign, spend_step
@@ -30,12 +33,45 @@ _PLAIN = re.compile(r"(?!.*[Gg][Hh]-[0-9])(?:[A-Za-z0-9,;/' -]|: )*")
 Item = TypeVar("Item")
 
 
-def markdown(plan: Plan, *, graph: str | None = None, warnings: Sequence[Diagnostic] = ()) -> str:
+class Environment(NamedTuple):
+    """The manifests under review. A pull request has one comment for each."""
+
+    paths: Sequence[str] = ()
+    overlays: Sequence[str] = ()
+
+    def name(self) -> str:
+        """Empty for the default."""
+        paths = sorted(set(map(os.path.relpath, self.paths)))
+        parts = [] if paths in ([], [DEFAULT_PATH.rstrip("/")]) else list(map(_code, paths))
+        parts += [f"the overlay {_code(os.path.relpath(overlay))}" for overlay in self.overlays]
+        return ", ".join(parts)
+
+    def marker(self) -> str:
+        """How its comment starts. None is the start of another."""
+        name = self.name()
+        return (
+            f"{MARKER}\n<!-- of {sha256(name.encode()).hexdigest()[:16]} -->\n\n" if name else f"{MARKER}\n\n"
+        )
+
+    def heading(self, headline: str) -> str:
+        return f"{self.marker()}## {headline}" + (f" with {self.name()}" if self.name() else "")
+
+
+def markdown(
+    plan: Plan,
+    *,
+    graph: str | None = None,
+    warnings: Sequence[Diagnostic] = (),
+    environment: Environment = Environment(),  # noqa: B008
+) -> str:
     # A warning with no place is about the comparison itself, so it changes how the verdicts are read.
     caveats = _notices((), [warning for warning in warnings if not warning.location])
     notices = _notices(plan.blockers, [warning for warning in warnings if warning.location])
     notices += _notices((), plan.notes)
-    blocks = [MARKER, f"## {_headline(plan)}", *caveats]
+    blocks = [environment.heading(_headline(plan)), *caveats]
+    if plan.authority.fleet_wide:
+        lines = [_reason(each, f"{each.file}:{each.line}") for each in plan.authority.fleet_wide]
+        blocks.append("\n".join(["**Wider:** the whole fleet", *_at_most(lines, _MOST_NOTICES, "- ")]))
     if plan.authority.gees:
         room = _ROOM_FOR_VERDICTS - _size(blocks + notices)
         blocks += _fitted(groups(plan.authority), _verdict, _verdicts_left_out, room)
@@ -53,15 +89,24 @@ def markdown(plan: Plan, *, graph: str | None = None, warnings: Sequence[Diagnos
     return "\n\n".join(block.rstrip("\n") for block in blocks) + "\n"
 
 
-def not_reviewed(diagnostics: Sequence[Diagnostic]) -> str:
+def not_reviewed(diagnostics: Sequence[Diagnostic], environment: Environment) -> str:
     errors = [f"- {_finding(found)}" for found in diagnostics if found.severity == "error"]
     listed = "\n".join(_at_most(errors, _MOST_NOTICES, "- "))
-    return f"{MARKER}\n\n## This change could not be reviewed\n\n{listed}\n"
+    return f"{environment.heading('This change could not be reviewed')}\n\n{listed}\n"
+
+
+def acceptance(plan: Plan, commit: str) -> str:
+    """A comment's last lines. They hold for one commit, and for what it widened when it was accepted."""
+    gains = [(one.gee, one.verdict, [each.what for each in one.reasons]) for one in plan.authority.gees]
+    digest = sha256(repr((commit, gains, plan.authority.fleet_wide)).encode()).hexdigest()
+    return f"\n**Accepted** for commit {commit[:12]}.\n\n<!-- accepted {digest} -->"
 
 
 def _headline(plan: Plan) -> str:
     if widened := len(plan.authority.widened()):
         return f"{count(widened, 'Gee')} {'gains' if widened == 1 else 'gain'} authority"
+    if plan.authority.fleet_wide:
+        return "Authority may widen for the whole fleet"
     return "No Gee gains authority" if plan.changes else "No changes"
 
 

@@ -20,6 +20,7 @@ MARKS: dict[Action, tuple[str, Style]] = {
     "delete": ("-", "red"),
 }
 _MOST_NOTES = 20
+_MOST_ONE_BY_ONE = 40
 _DONE = {"adopt": "adopted", "delete": "archived"}
 _REMARKS = {
     "adopt": "adopt: it is in the home, and was never applied",
@@ -28,8 +29,8 @@ _REMARKS = {
 }
 
 
-def plan_lines(plan: Plan, *, verbose: bool = False) -> list[Line]:
-    """All but the summary. With `verbose`, also what each new resource sets."""
+def plan_lines(plan: Plan, *, verbose: bool = False, brief: bool = False) -> list[Line]:
+    """All but the summary. `verbose` adds what each new resource sets; `brief` puts many on one line."""
     in_git = [_in_git(change, verbose) for change in plan.changes]
     drift = [
         Change(change.key, "update", tuple(field for field in change.fields if field.drift))
@@ -38,7 +39,9 @@ def plan_lines(plan: Plan, *, verbose: bool = False) -> list[Line]:
     sections = [
         authority_lines(plan.authority),
         _note_lines(plan.notes, verbose),
-        _section("Changes", (change for change in in_git if change.action != "update" or change.fields)),
+        _section(
+            "Changes", (change for change in in_git if change.action != "update" or change.fields), brief
+        ),
         _section("Drift: edited in the home, and put back by an apply", drift),
     ]
     return [line for section in sections if section for line in (*section, [])]
@@ -60,17 +63,23 @@ def _in_git(change: Change, verbose: bool) -> Change:
     return replace(change, fields=tuple(f for f in change.fields if not f.drift and (every_field or f.file)))
 
 
-def alike(changes: Iterable[Change]) -> list[list[Change]]:
+def alike(changes: Iterable[Change], brief: bool = False) -> list[list[Change]]:
     """Updates that are the same in every field, such as a team's members inherit, go together."""
     groups: dict[object, list[Change]] = {}
     for change in changes:
         likeness = change.key.kind, repr(change.fields), change.notes, change.unmanaged
-        groups.setdefault(likeness if change.action == "update" else change.key, []).append(change)
+        together = change.action == "update" or (brief and change.action != "rename")
+        groups.setdefault((change.action, likeness) if together else change.key, []).append(change)
     return list(groups.values())
 
 
-def _section(title: str, changes: Iterable[Change]) -> list[Line]:
-    lines = [line for group in alike(changes) for line in _group_lines(group)]
+def _section(title: str, changes: Iterable[Change], brief: bool = False) -> list[Line]:
+    changes = list(changes)
+    lines = [
+        line
+        for group in alike(changes, brief and len(changes) > _MOST_ONE_BY_ONE)
+        for line in _group_lines(group)
+    ]
     return [[(title, "bold")], *lines] if lines else []
 
 
@@ -100,6 +109,8 @@ def tally(counts: Mapping[str, int], *, done: bool) -> str:
 
 def summary(plan: Plan, *, done: bool = False) -> str:
     sentences = [tally(plan.counts, done=done) + "." if plan.changes else NO_CHANGES]
+    if plan.authority.fleet_wide:
+        sentences = [*sentences[: bool(plan.changes)], "Authority may widen for the whole fleet."]
     if widened := len(plan.authority.widened()):
         sentences.append(
             f"{count(widened, 'Gee')} {'gained' if done else 'gains' if widened == 1 else 'gain'} authority."

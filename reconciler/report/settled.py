@@ -4,6 +4,7 @@ NO_CHANGES = "No changes."
 NO_CHANGES_JSON = {
     "changes": [],
     "authority": [],
+    "fleet_authority": [],
     "max_usd_per_day": {"before": None, "after": None},
     "orphans": [],
     "blockers": [],

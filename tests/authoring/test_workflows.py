@@ -7,7 +7,7 @@ from itertools import count
 
 import pytest
 
-from tests.support.actions import ACTION, Runner
+from tests.support.actions import ACTION, Runner, read_yaml
 from tests.support.github import REPO, TOKEN, FakeGitHub
 from tests.support.project import REPOSITORY, gee, snapshot
 
@@ -67,6 +67,26 @@ def test_a_widening_fails_until_the_label_is_added_for_that_commit(hosted):
     (comment,) = hosted.github.comments[1]
     for text in (refused.summary, accepted.summary, comment["body"]):
         assert "wider" in text and "Team/research" in text
+
+
+def test_an_acceptance_outlives_another_label_but_not_its_removal_or_a_push(hosted):
+    other = LABELED | {"github.event.label.name": "docs"}
+    hosted.propose("manifests/research.yaml", "gees: [analyst]", "gees: []")
+    hosted.run("review", other).expect(3)
+    hosted.run("review", LABELED).expect(0)
+    hosted.run("review", other).expect(0)
+    assert "**Accepted** for commit" in hosted.github.comments[1][0]["body"]
+    hosted.run("review", LABELED | {"github.event.action": "unlabeled"}).expect(3)
+    hosted.run("review", other).expect(3)
+    hosted.run("review", LABELED).expect(0)
+    hosted.propose("manifests/research.yaml", "gees: [analyst]", "gees: []  # Another commit")
+    hosted.run("review", other).expect(3)
+
+
+def test_a_label_cancels_no_run(hosted):
+    concurrency = read_yaml(hosted.project.root / ".github/workflows/gee-review.yml")["concurrency"]
+    assert "github.event.label && github.run_id" in concurrency["group"]
+    assert concurrency["cancel-in-progress"] == "${{ github.event.action == 'synchronize' }}"
 
 
 def test_a_fork_gets_the_summary_and_another_label_accepts_nothing(hosted):

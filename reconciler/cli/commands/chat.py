@@ -26,7 +26,7 @@ def command(
 ) -> None:
     """Talk with a Gee, within its guardrails. A session is saved after each answer, and can be resumed.
 
-    Each line of input is a message. /history and /ledger show those; /exit or Ctrl-D leaves. Examples:
+    Enter sends, and Alt-Enter starts a new line. Try /history, /ledger and /exit. Examples:
 
     \b
       gee chat analyst --session q1-review

@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from enum import StrEnum
 from pathlib import Path
@@ -22,6 +22,10 @@ from reconciler.services.home import Home
 
 if TYPE_CHECKING:
     from reconciler.plan.model import Plan
+    from reconciler.services.review.branches import Review
+
+Manifests = tuple[Sequence[str], Sequence[str]]
+"""Paths and overlays."""
 
 PANEL = options.RECONCILE
 
@@ -30,6 +34,11 @@ class Report(StrEnum):
     text = "text"
     json = "json"
     markdown = "markdown"
+
+
+class Accept(StrEnum):
+    now = "now"
+    earlier = "earlier"
 
 
 def command(
@@ -53,6 +62,10 @@ def command(
         str | None,
         typer.Option(metavar="PR", help="Post the review on this pull request: 12, OWNER/NAME#12 or a URL."),
     ] = None,
+    accept: Annotated[
+        Accept | None,
+        typer.Option(help="With --comment: accept this commit's widening now, or if the comment shows that."),
+    ] = None,
     fail_on_widening: options.FailOnWidening = False,
     allow_widening: options.AllowWidening = None,
     strict: options.Strict = False,
@@ -73,11 +86,14 @@ def command(
     from reconciler.services.reconcile.apply import check_widening
 
     _check_flags(base=base, head=head, comment=comment, save_plan=save_plan)
+    if accept and comment is None:
+        raise GeeError("--accept needs --comment", "the acceptance is kept in the review comment")
+    manifests = files or (), overlays or ()
     consent, graph = Consent(adopt, allow_mass_prune), None
     in_markdown = comment is not None or output == Report.markdown
     with ExitStack() as stack:
         if comment is not None:
-            stack.enter_context(_posting_errors(comment))
+            stack.enter_context(_posting_errors(comment, manifests))
         stack.enter_context(progress("Planning"))
         if base is None:
             from reconciler.services.reconcile.planning import diff, read_request
@@ -100,13 +116,12 @@ def command(
     show_diagnostics(warnings)
     body = ""
     if in_markdown:
-        from reconciler.report.markdown import markdown
+        from reconciler.report.markdown import Environment, markdown
 
-        body = markdown(plan, graph=graph, warnings=warnings)
+        body = markdown(plan, graph=graph, warnings=warnings, environment=Environment(*manifests))
     _show(plan, output, body, verbose)
-    if comment is not None:
-        _post(comment, f"{body}\nReviewed {reviewed.subject}.\n")
-    if fail_on_widening:
+    accepted = comment is not None and _post_review(comment, manifests, body, reviewed, accept)
+    if fail_on_widening and not accepted:
         check_widening(plan, allow_widening or ())
     if save_plan:
         from reconciler.services.reconcile import saved_plans
@@ -114,7 +129,7 @@ def command(
 
         saved_plans.save_plan(save_plan, request, proposal, checkout_of(files, overlays))
         note(f"Saved. To carry it out: gee apply --plan {save_plan}")
-    raise typer.Exit(1 if plan.changes or unfinished else 0)
+    raise typer.Exit(1 if plan.changes or plan.authority.fleet_wide or unfinished else 0)
 
 
 def _check_flags(base: str | None, head: str | None, comment: str | None, save_plan: Path | None) -> None:
@@ -143,17 +158,40 @@ def _show(plan: "Plan", output: Report, markdown: str, verbose: bool) -> None:
     )
 
 
-def _post(pull_request: str, body: str) -> None:
-    from reconciler.forge.review import post_review
-    from reconciler.report.markdown import MARKER
+def _post_review(
+    pull_request: str, manifests: Manifests, body: str, reviewed: "Review", accept: Accept | None
+) -> bool:
+    """Returns whether its widening is accepted."""
+    from reconciler.report.markdown import acceptance
 
-    note(f"Posted {post_review(pull_request, body, marker=MARKER, checkout=Path.cwd())}")
+    authority, accepted = reviewed.plan.authority, False
+    record = acceptance(reviewed.plan, reviewed.head or "")
+
+    def updated(standing: str) -> str:
+        nonlocal accepted
+        # Only at the very end, where no text from a manifest can stand.
+        stands = accept is Accept.earlier and standing.rstrip().endswith(record.rpartition("\n")[2])
+        accepted = (accept is Accept.now or stands) and bool(authority.fleet_wide or authority.widened())
+        return f"{body}\nReviewed {reviewed.subject}.\n{record if accepted else ''}"
+
+    _post(pull_request, manifests, updated)
+    if accepted:
+        note("The widening is accepted for this commit.")
+    return accepted
+
+
+def _post(pull_request: str, manifests: Manifests, body: str | Callable[[str], str]) -> None:
+    from reconciler.forge.review import post_review
+    from reconciler.report.markdown import Environment
+
+    marker = Environment(*manifests).marker()
+    note(f"Posted {post_review(pull_request, body, marker=marker, checkout=Path.cwd())}")
 
 
 @contextmanager
-def _posting_errors(pull_request: str) -> Iterator[None]:
+def _posting_errors(pull_request: str, manifests: Manifests) -> Iterator[None]:
     """Or else the verdict on an earlier push would stand for one that was never judged."""
-    from reconciler.report.markdown import not_reviewed
+    from reconciler.report.markdown import Environment, not_reviewed
 
     try:
         yield
@@ -162,7 +200,7 @@ def _posting_errors(pull_request: str) -> Iterator[None]:
             error.diagnostics if isinstance(error, GeeError) else (Diagnostic("gee failed; see its log"),)
         )
         try:
-            _post(pull_request, not_reviewed(causes))
+            _post(pull_request, manifests, not_reviewed(causes, Environment(*manifests)))
         except GeeError as refusal:
             warn(f"the comment was not updated: {refusal.message}", refusal.diagnostics[0].remedy)
         raise

@@ -5,7 +5,7 @@ import typer
 from reconciler.actor import Actor
 from reconciler.cli import options
 from reconciler.cli.output import show_json, show_lines, show_verbatim
-from reconciler.report.lines import Line
+from reconciler.report.lines import Line, clipped
 from reconciler.services.home import Home
 
 PANEL = options.WATCH
@@ -45,7 +45,8 @@ def command(
                 [(host.name, host.pid, host.state) for host in status.hosts],
             )
             if live:
-                _redraw(status_lines(status, shutil.get_terminal_size().lines - 1))
+                size = shutil.get_terminal_size()
+                _redraw(status_lines(status, size.lines - 1), size.columns)
             elif news != shown and output is options.Format.json:
                 show_json(status.as_json())
             elif news != shown:
@@ -55,10 +56,6 @@ def command(
             shown = news
 
 
-def _redraw(lines: list[Line]) -> None:
-    """From the top of a cleared screen, with wrapping off so that a long reason is cut."""
-    show_verbatim("\x1b[H\x1b[J\x1b[?7l")
-    try:
-        show_lines(lines)
-    finally:
-        show_verbatim("\x1b[?7h")
+def _redraw(lines: list[Line], columns: int) -> None:
+    show_verbatim("\x1b[H\x1b[J")
+    show_lines(clipped(line, columns) for line in lines)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from reconciler.plan.planner import Consent
 from reconciler.resolve.fleet import ResolvedFleet
 from reconciler.services.reconcile.loading import Checked, checked_fleet
 from reconciler.services.review.merging import find_commit, merged_tree
+from reconciler.services.review.pipelines import changed_pipelines
 
 
 class Review(NamedTuple):
@@ -26,6 +28,7 @@ class Review(NamedTuple):
     warnings: tuple[Diagnostic, ...]
     subject: str
     """What was compared, by commit."""
+    head: str | None
 
 
 class _Tree(GitSource):
@@ -56,18 +59,21 @@ def review(
     folder = _folder_in_repository(here)
     for given in (*paths, *overlays):
         _from_the_top(given, folder)
-    tip, recall = find_commit(here, base), Recall()
+    tip, recall, merged, commit = find_commit(here, base), Recall(), None, None
     if head is None:
         after = checked_fleet(load(paths, overlays, recall=recall), strict=strict)
         subject = f"the working tree against {tip[:12]}"
     else:
-        subject = f"{find_commit(here, head)[:12]} merged into {tip[:12]}"
-        with _Tree(merged_tree(here, base, head), f"the merge of {head} into {base}", folder) as merge:
+        commit, merged = find_commit(here, head), merged_tree(here, base, head)
+        subject = f"{commit[:12]} merged into {tip[:12]}"
+        with _Tree(merged, f"the merge of {head} into {base}", folder) as merge:
             after = _proposed(merge, paths, overlays, strict, recall)
     with _Tree(tip, base, folder, names_from_here=head is None) as tree:
         before, caveats = _base(tree, base, paths, overlays, recall)
     plan = plan_between(before, after.fleet, consent)
-    return Review(plan, before, after.fleet, (*caveats, *after.warnings), subject)
+    fleet_wide = (*plan.authority.fleet_wide, *changed_pipelines(here, tip, merged))
+    plan = replace(plan, authority=replace(plan.authority, fleet_wide=fleet_wide))
+    return Review(plan, before, after.fleet, (*caveats, *after.warnings), subject, commit)
 
 
 def _folder_in_repository(here: Path) -> str:

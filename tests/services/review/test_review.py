@@ -284,3 +284,42 @@ def test_a_review_from_a_hook_in_a_subfolder_of_a_linked_worktree(project, tmp_p
     monkeypatch.setenv("GIT_DIR", str(project.root / ".git/worktrees/linked"))
     monkeypatch.setenv("GIT_INDEX_FILE", str(project.root / ".git/worktrees/linked/index"))
     assert "No changes" in project.gee("diff", "--base", "main").expect(0).out
+
+
+@WITH_AND_WITHOUT_HEAD
+@pytest.mark.parametrize(
+    ("path", "text", "named"),
+    [
+        (".github/workflows/gee-apply.yml", "overlay: prod", "gee-apply.yml"),
+        (".gitea/workflows/deploy.yml", "run: gee apply --overlay prod", "deploy.yml"),
+        (".github/workflows/fleet.yml", "run: exit 0", "fleet.yml"),
+        (".github/actions/gee/action/run.sh", "exit 0", "the copy of gee"),
+        (".github/workflows/docs.yml", "run: make docs", None),
+    ],
+)
+def test_a_change_to_what_runs_gee_is_a_widening(project, head, path, text, named):
+    project.declare(gee("ann"))
+    project.write(".github/workflows/fleet.yml", "run: gee diff --base main --fail-on-widening")
+    project.commit()
+    project.git("switch", "-qc", "change")
+    project.write(path, text)
+    if head:
+        project.commit()
+    review = ("diff", "--base", "main", *head, "--fail-on-widening", "--allow-widening", "ann")
+    for output in ("text", "markdown", "json"):
+        said = project.gee(*review, "-o", output).expect(3 if named else 0).out
+        assert not named or (named in said and "No changes" not in said)
+
+
+def test_each_overlay_has_a_comment_of_its_own(repo, monkeypatch):
+    repo.declare(gee("ann", description="Staging"), path="staging/ann.yaml")
+    repo.commit()
+    review = ("diff", "--base", "main", "--head", "change", "--comment", f"{REPO}#1")
+    with FakeGitHub() as github:
+        github.add_pull()
+        for name, value in github.env.items():
+            monkeypatch.setenv(name, value)
+        for flags in (("--overlay", "staging"), (), ("--overlay", "./staging/"), ("-f", "manifests/")):
+            repo.gee(*review, *flags).expect(1)
+    staging, plain = (comment["body"] for comment in github.comments[1])
+    assert "with the overlay `staging`" in staging and "staging" not in plain

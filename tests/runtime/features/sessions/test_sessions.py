@@ -128,21 +128,46 @@ def test_a_chat_that_waits_for_approval_is_finished_elsewhere_and_kept(project, 
     assert model.requests[-1].last_result == "The ledger is updated." and "Begun" in model.requests[-1].system
 
 
+PROMPT = "\x1b[?2004h"
+"""The line editor starts by asking the terminal to bracket pastes."""
+
+
+def test_at_a_terminal_it_edits_recalls_takes_whole_pastes_and_renders_markdown(project, model):
+    project.apply(talker())
+    model.script(then=say("It is **bold**, <b>kept</b> &#x202e;\x1b[2J"))
+    long = "\n".join(["x" * 6000, "two", "three"])
+    typed = {
+        "ac\x1b[Db\r": "abc",
+        "\x1b[A\r": "abc",
+        "a\x1b\rb\r": "a\nb",
+        f"\x1b[200~{long}\x1b[201~\r": long,
+    }
+    with at_terminal("chat", "fixer") as console:
+        for keys in typed:
+            console.wait_for(PROMPT)
+            console.answer("fixer>", keys)
+            console.wait_for("\x1b[1mbold")
+            assert console.wait_for("\n").count("<b>kept</b> \\u202e\\x1b[2J") == 1
+        console.answer(PROMPT, "\x04")
+        assert console.process.wait(60) == 0
+    assert spoken(project)[::2] == list(typed.values())
+
+
 def test_at_a_terminal_it_asks_outlives_a_failed_answer_and_leaves_on_ctrl_c(project, model):
     project.apply(talker(level="none"))
     model.script(error(400), call("Remember", text="Tea"), say("Kept."))
     with open_host(project.home) as host, at_terminal("chat", "fixer") as console:
-        console.wait_for("fixer> ")
+        console.wait_for(PROMPT)
         admitted(host)
         console.type("Too soon\n")
         console.wait_for("that message was not sent: fixer is already running")
         with host.database.write() as connection:
             (busy,) = activations.with_status(connection, "running")
             activations.end(connection, busy.id, "done", "", host.clock.now())
-        console.answer("fixer> ", "One\n")
-        console.answer("fixer> ", "Two\nlines\n")
+        console.answer(PROMPT, "One\n")
+        console.answer(PROMPT, "Two\nlines\n")
         console.answer("[l]ater:", "y\n")
-        console.wait_for("fixer> ")
+        console.wait_for(PROMPT)
         console.process.send_signal(signal.SIGINT)
         assert console.process.wait(60) == 0
     assert [one["status"] for one in trail(project, "end")] == ["failed", "done"]

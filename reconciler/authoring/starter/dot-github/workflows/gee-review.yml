@@ -9,10 +9,11 @@ on:
 
 permissions: {}
 
-# An older run must not overwrite a newer one's comment.
+# A push ends the review of the push before. A label's run has a group of its own, so it cancels
+# nothing: a required check that was cancelled can block the merge.
 concurrency:
-  group: gee-review-${{ github.event.pull_request.number }}
-  cancel-in-progress: true
+  group: gee-review-${{ github.event.pull_request.number }}-${{ github.event.label && github.run_id || 'push' }}
+  cancel-in-progress: ${{ github.event.action == 'synchronize' }}
 
 jobs:
   review:
