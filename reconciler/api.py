@@ -27,7 +27,7 @@ from reconciler.plan.planner import Consent
 from reconciler.report.access import access_json, answer_json
 from reconciler.report.explanation import explanation_json
 from reconciler.report.listing import entries, entry_json
-from reconciler.resolve.access import Access, check_tool
+from reconciler.resolve.access import Access, check_tool, question
 from reconciler.resolve.view import FleetView
 from reconciler.resources.kinds import kind_named
 from reconciler.resources.labels import label_filter
@@ -206,9 +206,12 @@ def explain(fleet: FleetView, gee: str) -> dict[str, Any]:
     return dict(_as_json(explanation_json(fleet, fleet.gee(gee))))
 
 
-def can_i(fleet: FleetView, gee: str, tool: str) -> dict[str, Any]:
-    check_tool(fleet, tool)
-    return dict(_as_json(answer_json(fleet, Access(fleet.gee(gee), tool))))
+def can_i(
+    fleet: FleetView, gee: str, tool: str | None = None, *, call: str | None = None, host: str | None = None
+) -> dict[str, Any]:
+    if tool is not None:
+        check_tool(fleet, tool)
+    return dict(_as_json(answer_json(fleet, question(fleet, gee, tool, call, host))))
 
 
 def who_can(fleet: FleetView, tool: str) -> list[dict[str, Any]]:

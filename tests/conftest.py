@@ -22,7 +22,18 @@ os.environ["TESTS_NEED_EVERY_PROGRAM"] = os.environ.get("TESTS_NEED_EVERY_PROGRA
 HOST_SETTINGS = ("ANTHROPIC_", "GEE_", "GITHUB_", "GH_", "GIT_", "XDG_", "DBOS_")
 
 
-SERVERS = {"model", "webhook", "sandbox", "bench", "shared", "gitea", "github", "postgres", "listener"}
+SERVERS = {
+    "model",
+    "webhook",
+    "sandbox",
+    "bench",
+    "shared",
+    "gitea",
+    "github",
+    "postgres",
+    "listener",
+    "sites",
+}
 
 
 def pytest_collection_modifyitems(items):
@@ -43,7 +54,11 @@ def pytest_collection_finish():
 def scratch_environment(tmp_path_factory, monkeypatch):
     """No test sees the real home, real credentials, or the host's git settings."""
     for name in list(os.environ):
-        if name.startswith(HOST_SETTINGS) or name in ("CI", "NO_COLOR", "FORCE_COLOR"):
+        if (
+            name.startswith(HOST_SETTINGS)
+            or name in ("CI", "NO_COLOR", "FORCE_COLOR")
+            or name.lower().endswith("_proxy")
+        ):
             monkeypatch.delenv(name)
     user_home = tmp_path_factory.mktemp("user")
     (user_home / ".gitconfig").write_text(

@@ -16,11 +16,11 @@ from reconciler.layout.forms import (
 )
 from reconciler.layout.units import Unit
 from reconciler.resolve.effective import EffectiveGee
-from reconciler.resolve.guardrails import as_one_list, meet
+from reconciler.resolve.guardrails import as_one_list, intersect, lower_rung, meet
 from reconciler.resolve.later_fields import unused
 from reconciler.resources.files import Blob, flatten
 from reconciler.resources.gee import McpServer
-from reconciler.resources.guardrails import NO_GUARDRAILS, PERMISSION_GROUPS, Guardrails
+from reconciler.resources.guardrails import NO_GUARDRAILS, PERMISSION_GROUPS, Guardrails, Permission
 from reconciler.resources.kinds import Key
 from reconciler.resources.specs import EndeavorSpec, ObjectiveSpec, Selection
 from reconciler.resources.tools import KNOWN_TOOLS
@@ -95,9 +95,19 @@ def _or_absent(node: dict[str, Any], written: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def _without_denied_tools(guardrails: Guardrails) -> Guardrails:
+    """Gee-Code knows no call rules, so there a tool that is denied for some calls is denied for all."""
+    if not (denied := tuple(tool for rule in guardrails.call_rules for tool in rule.deny)):
+        return guardrails
+    tools = intersect(guardrails.permissions.tools, Permission(mode="exclude", items=denied))
+    return guardrails.model_copy(
+        update={"permissions": guardrails.permissions.model_copy(update={"tools": tools})}
+    )
+
+
 def _sealed(guardrails: Guardrails) -> SealedFile:
     """Every key that we know is owned, those with no value too. A later one is owned while it is used."""
-    guardrails = _expressible(guardrails)
+    guardrails = _expressible(_without_denied_tools(guardrails))
     return SealedFile(
         _or_absent(guardrails.model_dump(exclude=unused(guardrails)), guardrails_json(guardrails))
     )
@@ -131,6 +141,8 @@ def _attached(path: str, blob: Blob) -> WholeFile:
 
 def _mode(gee: EffectiveGee, identity: Identity) -> dict[str, Any]:
     autonomous = gee.autonomous.model_dump(exclude_none=True, exclude=unused(gee.autonomous))
+    if any(rule.ask for rule in gee.guardrails.call_rules):  # The only way to make Gee-Code ask.
+        autonomous["level"] = lower_rung("level", gee.autonomous.level, "semi-autonomous")
     if gee.autonomous.heartbeat_interval_seconds:
         # A cron added by hand would win over the declared interval.
         autonomous.setdefault("heartbeat_cron", ABSENT)
@@ -153,11 +165,13 @@ def _mode(gee: EffectiveGee, identity: Identity) -> dict[str, Any]:
 
 
 def _server(server: McpServer) -> dict[str, Any]:
-    env = {
+    values = {
         name: value if isinstance(value, str) else f"${{{value.variable}}}"
-        for name, value in sorted(server.env.items())
+        for name, value in sorted(server.values.items())
     }
-    return {"name": server.name, "command": server.command, "args": list(server.args), "env": env}
+    if server.url:
+        return {"name": server.name, "url": server.url, "headers": values}
+    return {"name": server.name, "command": server.command, "args": list(server.args), "env": values}
 
 
 def _objective(name: str, spec: ObjectiveSpec, gees: tuple[str, ...]) -> dict[str, Any]:

@@ -30,8 +30,12 @@ _EXPECTED = {
 }
 # For the mappings that people most often write as a word or a list.
 _SHAPES = {
-    "Permission": "write {mode: only, items: [a, b]}; the other modes are exclude, all and none",
-    "Secret": "write {secret: NAME}",
+    **dict.fromkeys(
+        ("Permission", "HostPermission", "RepoPermission"),
+        "write {mode: only, items: [a, b]}; the other modes are exclude, all and none",
+    ),
+    **dict.fromkeys(("Secret", "Credential"), "write {secret: NAME}"),
+    "CallRule": 'write {ask: [Bash], except: ["ls *"]}, or {deny: [TOOL], matching: [PATTERN]}',
 }
 _REQUIRED_FIELDS = {"Guardrail": {"applies_to": "all"}, "Objective": {"title": "-"}}
 _MOST_FAULTS = 200

@@ -8,7 +8,7 @@ from reconciler.resources.guardrails import RULE_LISTS
 Path = tuple[str, ...]
 
 ADD_UP = {("spec", "teams"), ("spec", "endeavors")} | {
-    (*parent, name) for parent in (("spec",), ("spec", "guardrails")) for name in RULE_LISTS
+    (*parent, name) for parent in (("spec",), ("spec", "guardrails")) for name in (*RULE_LISTS, "call_rules")
 }
 _WHOLE_CHILDREN = {("spec", "permissions"), ("spec", "guardrails", "permissions"), ("spec", "files")}
 FREE = {("spec", "settings"), ("spec", "extra")}
@@ -73,4 +73,4 @@ def _merge_values(base: Any, over: Any, path: Path) -> Any:
         both.marks = base.marks + over.marks
         return both
     # Templates that share an ancestor would otherwise double its lists at each level.
-    return list(dict.fromkeys(base + over))
+    return list({repr(item): item for item in base + over}.values())

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, Protocol
 
 from reconciler.diagnostics import FieldPath, Location
+from reconciler.resources.call_rules import rule_name
 
 
 class Mark(Protocol):
@@ -53,7 +54,7 @@ class Places(Protocol):
 
 
 def _label(item: Any) -> Any:
-    return item.get("name", item.get("url")) if isinstance(item, dict) else item
+    return item.get("name", item.get("url", rule_name(item))) if isinstance(item, dict) else item
 
 
 class Document(NamedTuple):

@@ -9,7 +9,14 @@ from reconciler.manifest.nodes import Document
 from reconciler.resources.base import UNSET
 
 _TWINS = {one: other for pair in PAIRS for one, other in (pair, pair[::-1])}
-_COLLECTIONS = {("spec", "credentials"), ("spec", "files"), ("metadata", "labels"), *FREE, *ADD_UP}
+_COLLECTIONS = {
+    ("spec", "credentials"),
+    ("spec", "env"),
+    ("spec", "files"),
+    ("metadata", "labels"),
+    *FREE,
+    *ADD_UP,
+}
 _ONLY_ADDS = "an overlay can only add to this list; move the entries to the overlays that want them"
 
 

@@ -8,15 +8,17 @@ from reconciler.layout.units import Unit
 from reconciler.plan.model import FieldChange
 from reconciler.plan.records import digest
 from reconciler.resolve.guardrails import COST_LIMIT, COST_SETTING, own_limits
+from reconciler.resolve.later_fields import unused
 from reconciler.resolve.provenance import COST_PATHS
 from reconciler.resolve.templates import Templates
 from reconciler.resolve.view import FleetView
 from reconciler.resources.base import Model
 from reconciler.resources.files import Blob, flatten
-from reconciler.resources.gee import GeeSpec, Profile
+from reconciler.resources.gee import GeeSpec, McpServer, Profile
 from reconciler.resources.guardrails import Permission
 from reconciler.resources.kinds import Metadata
 from reconciler.resources.specs import EndeavorSpec
+from reconciler.resources.variables import Credential
 
 Path = tuple[str, ...]
 
@@ -118,11 +120,18 @@ def _value(name: str, value: Any, only_given: bool = False) -> Any:
         if isinstance(value, Permission):
             mode = value.mode if value.items else "all" if value.open_ended else "none"
             return {"mode": mode, "items": value.items} | ({"but": value.but} if value.but else {})
-        return _given(value) if only_given else _plain(value)
+        if only_given:
+            return _given(value)
+        plain = _plain(value)
+        if isinstance(value, Credential | McpServer):  # These are shown whole, so blanks would be noise.
+            return {key: item for key, item in plain.items() if unused(value).get(key) is not True}
+        return plain
     if name == "files":
         return {path: _blob(blob) for path, blob in flatten(value).items()}
     if isinstance(value, dict):
         return {key: _value("", item, only_given) for key, item in value.items()}
+    if name == "call_rules":
+        return tuple(map(str, value))
     items = [_value("", item, only_given) for item in value]
     if name in ("repos", "supporting_agents", "mcp_servers"):
         return {item.pop("url" if name == "repos" else "name"): item for item in items}

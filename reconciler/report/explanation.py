@@ -11,10 +11,11 @@ from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.provenance import COST_PATHS, Path
 from reconciler.resolve.settings import Setting, settings_of
 from reconciler.resolve.view import FleetView
-from reconciler.resources.base import Secret
+from reconciler.resources.call_rules import CallRule
 from reconciler.resources.gee import DEFAULT_MODEL, McpServer, SupportingAgent
 from reconciler.resources.guardrails import Permission
 from reconciler.resources.repos import Repo
+from reconciler.resources.variables import Credential
 from reconciler.text import count, dollars, listing, pointer, shorten
 
 # Each section, and the paths that it holds. The longest match wins.
@@ -23,6 +24,7 @@ _SECTIONS: dict[Path, str] = {
     **dict.fromkeys([("templates",), ("teams",), ("endeavors",), ("selected_by",)], "Scopes"),
     **dict.fromkeys([("autonomous",), ("runtime",)], "Autonomy"),
     ("guardrails", "permissions"): "Permissions",
+    ("guardrails", "call_rules"): "Rules on calls",
     ("guardrails", "ceilings"): "Ceilings",
     ("guardrails", "resource_limits"): "Limits",
     ("pools",): "Shared daily budgets",
@@ -32,6 +34,7 @@ _SECTIONS: dict[Path, str] = {
     ("objectives",): "Objectives",
     ("repos",): "Repos",
     ("credentials",): "Credentials",
+    ("env",): "Variables",
     ("mcp_servers",): "MCP servers",
     ("supporting_agents",): "Supporting agents",
     ("files",): "Files",
@@ -62,6 +65,10 @@ def explanation_json(fleet: FleetView, gee: EffectiveGee) -> dict[str, Any]:
         "repos": [repo.url for repo in gee.repos],
         "objectives": fleet.open_objectives(gee),
         "credentials": {variable: secret.secret for variable, secret in gee.credentials.items()},
+        "credential_hosts": {
+            name: one.hosts for name, one in gee.credentials.items() if one.hosts is not None
+        },
+        "env": gee.env,
         "autonomous": gee.autonomous.model_dump(mode="json"),
         "runtime": gee.runtime.model_dump(mode="json"),
         "guardrails": guardrails_json(gee.guardrails),
@@ -136,12 +143,14 @@ def _shown(value: Any) -> str:
         case Permission():
             opening = {"exclude": "all but ", "only": "only "}.get(value.mode, value.mode)
             return opening + ", ".join(value.items) + (f" but {', '.join(value.but)}" if value.but else "")
-        case Secret():
-            return f"secret {value.secret}"
+        case Credential():
+            return str(value)
+        case CallRule():
+            return value.reason or ""
         case Repo():
             return value.ref or ""
         case McpServer():
-            return " ".join((value.command, *value.args))
+            return value.url or " ".join(value.argv)
         case SupportingAgent():
             only = (f"with only {', '.join(names) or 'its own words'}" for names in value.tool_lists)
             return ", ".join(filter(None, (value.own_model, *only)))

@@ -1,13 +1,18 @@
 """Whether a Gee may use a tool, whether a person must approve, and what decides it."""
 
+import posixpath
 from typing import Literal, NamedTuple
 
-from reconciler.diagnostics import Diagnostic, NotFound, nearest
+from reconciler.diagnostics import Diagnostic, GeeError, NotFound, nearest
 from reconciler.resolve.effective import EffectiveGee
-from reconciler.resolve.policy import CallFacts, judge
+from reconciler.resolve.git_rules import only_reads
+from reconciler.resolve.policy import CallFacts, Judgement, judge
 from reconciler.resolve.provenance import LADDER_PATHS, Provenance, Source
 from reconciler.resolve.view import FleetView
+from reconciler.resources.call_rules import CallRule
+from reconciler.resources.hosts import canonical_host, host_among
 from reconciler.resources.tools import (
+    FILE_TOOLS,
     GEE_CODE_ONLY_TOOLS,
     HARMLESS_TOOLS,
     KNOWN_TOOLS,
@@ -15,32 +20,59 @@ from reconciler.resources.tools import (
     mcp_server_of,
     needs_approval,
 )
+from reconciler.text import listing, shorten
 
-Approval = Literal["never", "for writes", "always"]
+Approval = Literal["never", "for writes", "for some calls", "always"]
 _LOADS_FROM = {"Skill": "skills", "Task": "agents"}
 
 
 class Access(NamedTuple):
     gee: EffectiveGee
     tool: str
+    call: str | None = None
+    """The command, path or argument of one call. Without it, the answer is about the tool."""
+
+    @property
+    def judgement(self) -> Judgement | None:
+        """The gate's own, for one call."""
+        if self.call is None:
+            return None
+        subject, writes = self.call, self.tool not in HARMLESS_TOOLS
+        if self.tool == "Git":
+            subject = "git " + subject.strip().removeprefix("git ")
+            writes = not only_reads(
+                subject.split()[1] if subject.strip() != "git" else "", subject.split()[2:]
+            )
+        elif self.tool in FILE_TOOLS:
+            subject = posixpath.normpath(subject)
+        arguments = {rule.argument: subject for rule in self.gee.rules_on(self.tool) if rule.argument}
+        return judge(self.gee, CallFacts(self.tool, writes, [subject], input=arguments))
 
     @property
     def refusal(self) -> str | None:
+        if (judgement := self.judgement) and judgement.outcome == "deny":
+            return judgement.reason.partition(": ")[2]
         return self.gee.refusal(self.tool)
 
     @property
-    def approval(self) -> Approval:
-        if not self._asks(writes=self.tool not in HARMLESS_TOOLS):
-            return "never"
-        # Git is the one tool that only reads in some calls and writes in others.
-        return "for writes" if self.tool == "Git" and not self._asks(writes=False) else "always"
+    def rules(self) -> list[CallRule]:
+        """The call rule that decides this call or, with no call, all those on the tool."""
+        if judgement := self.judgement:
+            return [judgement.call_rule] if judgement.call_rule else []
+        outright = self.gee.outright_denial(self.tool)
+        return [outright] if outright else [] if self.refusal else self.gee.rules_on(self.tool)
 
-    def _asks(self, *, writes: bool) -> bool:
-        """For a tool that is denied, whether its level would ask if it were allowed."""
-        outcome = judge(self.gee, CallFacts(self.tool, writes)).outcome
-        if outcome == "deny":
-            return needs_approval(self.gee.autonomous.level, writes=writes)
-        return outcome == "ask"
+    @property
+    def approval(self) -> Approval:
+        if judgement := self.judgement:
+            return "always" if judgement.outcome == "ask" else "never"
+        level, asking = self.gee.autonomous.level, [rule for rule in self.rules if rule.ask]
+        writes = needs_approval(level, writes=self.tool not in HARMLESS_TOOLS)
+        # Git is the one tool that only reads in some calls and writes in others.
+        only_some = self.tool == "Git" and not needs_approval(level, writes=False)
+        if (writes and not only_some) or any(not rule.has_patterns for rule in asking):
+            return "always"
+        return "for some calls" if asking else "for writes" if writes else "never"
 
     @property
     def caveat(self) -> str | None:
@@ -63,11 +95,75 @@ class Access(NamedTuple):
         if not self.refusal:
             return provenance.of(LADDER_PATHS["level"])
         found = provenance.denying("tools", self.tool)
+        found += [source for rule in self.rules for source in rule_sources(fleet, self.gee, rule)]
+        if self.call is not None and self.tool in _LOADS_FROM:
+            found += provenance.denying(_LOADS_FROM[self.tool], self.call)
         if server := mcp_server_of(self.tool):
             found += provenance.denying("mcp_servers", server)
         if self.tool == "OpenPullRequest" and self.gee.autonomous.pr_workflow == "off":
             found += provenance.of(LADDER_PATHS["pr_workflow"])
         return found
+
+
+def rule_sources(fleet: FleetView, gee: EffectiveGee, rule: CallRule) -> list[Source]:
+    return Provenance(fleet, gee).of(("guardrails", "call_rules", rule.name))
+
+
+def host_denial(fleet: FleetView, gee: EffectiveGee, host: str) -> str | None:
+    """Why its guardrails keep the Gee from a host, with the scopes that do, or None if they let it."""
+    if gee.guardrails.permissions.hosts.allows(host):
+        return None
+    scopes = listing(
+        dict.fromkeys(str(one.resource) for one in Provenance(fleet, gee).denying("hosts", host))
+    )
+    return f"`permissions.hosts` of {scopes} does not permit {host}"
+
+
+class HostAccess(NamedTuple):
+    """Whether a Gee's commands may reach a host. The proxy may still refuse its address."""
+
+    gee: EffectiveGee
+    host: str
+
+    @classmethod
+    def asked(cls, gee: EffectiveGee, name: str) -> "HostAccess":
+        try:
+            return cls(gee, canonical_host(name))
+        except ValueError:
+            remedy = "write it as api.example.com, with no scheme, port or path"
+            raise GeeError(f"'{shorten(name, 80)}' is not a host's name", remedy) from None
+
+    @property
+    def is_listed(self) -> bool:
+        return self.gee.guardrails.permissions.hosts.allows(self.host)
+
+    @property
+    def refusal(self) -> str | None:
+        if not self.is_listed:
+            return "its guardrails deny that host"
+        return "its sandbox is sealed" if self.gee.runtime.sandbox == "sealed" and not self.caveat else None
+
+    @property
+    def caveat(self) -> str | None:
+        """What can reach it, for a Gee whose own commands cannot."""
+        gee = self.gee
+        users = ["its repos' setup"] if any(repo.setup for repo in gee.repos) else []
+        users += [f"its MCP server {one.name}" for one in gee.mcp_servers if one.host == self.host]
+        limited = self.is_listed and users and gee.runtime.sandbox == "sealed"
+        return f"its sandbox is sealed, so only through {listing(users)}" if limited else None
+
+    @property
+    def credentials(self) -> list[str]:
+        """Those that the proxy adds for this host."""
+        bound = self.gee.credentials.items() if not self.refusal else ()
+        return [name for name, one in bound if host_among(one.hosts or (), self.host)]
+
+    def sources(self, fleet: FleetView) -> list[Source]:
+        """All that denies the host or, if nothing does, what lists the Gee's hosts."""
+        provenance = Provenance(fleet, self.gee)
+        if not self.is_listed:
+            return provenance.denying("hosts", self.host)
+        return provenance.of(LADDER_PATHS["sandbox"]) if self.refusal else provenance.limiting_hosts()
 
 
 def check_tool(fleet: FleetView, tool: str) -> list[Diagnostic]:
@@ -79,3 +175,17 @@ def check_tool(fleet: FleetView, tool: str) -> list[Diagnostic]:
         raise NotFound(f"unknown tool '{tool}'", f"did you mean '{match}'?")
     remedy = "gee has no such tool, so no Gee is offered it; the answer goes by its name alone"
     return [Diagnostic(f"unknown tool '{tool}'", remedy, severity="warning")]
+
+
+def question(
+    fleet: FleetView, gee: str, tool: str | None, call: str | None, host: str | None
+) -> Access | HostAccess:
+    if (tool is None) == (host is None) or (call is not None and tool is None):
+        raise GeeError(
+            "ask about either a tool or a host", "write GEE TOOL [--call SUBJECT], or GEE --host NAME"
+        )
+    return (
+        Access(fleet.gee(gee), tool, call)
+        if tool is not None
+        else HostAccess.asked(fleet.gee(gee), host or "")
+    )

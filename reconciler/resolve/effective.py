@@ -4,9 +4,11 @@ from typing import Any
 
 from pydantic import field_validator
 
+from reconciler.resources.call_rules import CallRule
 from reconciler.resources.gee import Profile
-from reconciler.resources.guardrails import NO_GUARDRAILS, PERMISSION_GROUPS
+from reconciler.resources.guardrails import NO_GUARDRAILS, PERMISSION_GROUPS, Permission
 from reconciler.resources.tools import mcp_server_of
+from reconciler.resources.variables import Credential
 
 FLEET_POOL = "Fleet"
 
@@ -44,6 +46,19 @@ class EffectiveGee(Profile):
         }
         return stored | {"permissions": stored["permissions"] | groups}
 
+    @property
+    def sandbox_secrets(self) -> list[Credential]:
+        """Those that its processes use: by value, or by placeholder where they are bound to hosts."""
+        local = (server for server in self.mcp_servers if server.command)
+        return [*self.credentials.values(), *(one for server in local for one in server.secrets)]
+
+    def rules_on(self, tool: str) -> list[CallRule]:
+        return [rule for rule in self.guardrails.call_rules if Permission.among(rule.tools, tool)]
+
+    def outright_denial(self, tool: str) -> CallRule | None:
+        outright = (rule for rule in self.guardrails.call_rules if rule.deny and not rule.has_patterns)
+        return next((rule for rule in outright if Permission.among(rule.deny, tool)), None)
+
     def refusal(self, tool: str) -> str | None:
         """Why this Gee may not use a tool at all, or None if it may."""
         permissions = self.guardrails.permissions
@@ -52,6 +67,8 @@ class EffectiveGee(Profile):
             return f"its guardrails deny {tool}"
         if server and not permissions.mcp_servers.allows(server):
             return f"its guardrails deny the MCP server {server}"
+        if rule := self.outright_denial(tool):
+            return f"the rule {rule} covers every call"
         if tool == "OpenPullRequest" and self.autonomous.pr_workflow == "off":
             return "its pr_workflow is off"
         return None

@@ -7,6 +7,7 @@ from reconciler.diagnostics import Diagnostic
 from reconciler.manifest.limits import Allowance
 from reconciler.manifest.load import Declared, Manifests
 from reconciler.resolve.effective import EffectiveGee
+from reconciler.resolve.grants import held_to_permissions
 from reconciler.resolve.later_fields import unused
 from reconciler.resolve.references import (
     check_references,
@@ -88,6 +89,7 @@ class ResolvedFleet(FleetView):
 
     def _resolve_gees(self) -> Iterator[tuple[str, EffectiveGee]]:
         templates, scopes = Templates(self.resources), Scopes(self, self.problems)
+        found: list[Diagnostic] = []
         for key, declared in self.resources.items():
             if key.kind == "GeeTemplate":
                 templates.check(key)
@@ -95,11 +97,13 @@ class ResolvedFleet(FleetView):
                 spec, lineage = templates.own_spec(key)
                 for name in self.replicas[key.name]:
                     gee = scopes.resolve(name, declared.resource.metadata, spec, lineage)
+                    gee = held_to_permissions(self, gee, templates, found)
                     self.gees_json[name] = gee.model_dump_json(exclude=unused(gee) or None)
                     if not self._allowance.spend(size=len(self.gees_json[name])):
                         raise self._allowance.refusal(declared.at())
                     yield name, gee
-        self.problems += templates.problems
+        self.withheld = tuple(one for one in found if one.severity == "note")
+        self.problems += [*templates.problems, *(one for one in found if one.severity != "note")]
 
     def _members(self) -> dict[Key, tuple[str, ...]]:
         members: dict[Key, list[str]] = {

@@ -12,6 +12,7 @@ from reconciler.resources.guardrails import (
     RULE_LISTS,
     Ceilings,
     Guardrails,
+    HostPermission,
     Permission,
     Permissions,
     ResourceLimits,
@@ -59,6 +60,8 @@ def intersect(one: Permission, other: Permission) -> Permission:
     lists = [
         frozenset(each.items) for each in (one, other) if not each.open_ended and ANY_NAME not in each.items
     ]
+    if not lists and not denied and form is HostPermission and {one.mode, other.mode} != {"all"}:
+        lists = [frozenset({ANY_NAME})]  # Any host through the proxy is less than the host's own network.
     if not lists:
         return form.model_construct(mode="exclude" if denied else "all", items=tuple(sorted(denied)))
     allowed = sorted(
@@ -97,7 +100,7 @@ def _meet_limits(one: ResourceLimits, other: ResourceLimits) -> ResourceLimits:
 
 
 def meet(one: Guardrails, other: Guardrails) -> Guardrails:
-    rules = {name: getattr(one, name) + getattr(other, name) for name in RULE_LISTS}
+    rules = {name: getattr(one, name) + getattr(other, name) for name in (*RULE_LISTS, "call_rules")}
     groups = {
         name: intersect(getattr(one.permissions, name), getattr(other.permissions, name))
         for name in PERMISSION_GROUPS

@@ -9,7 +9,10 @@ from reconciler.manifest.load import Declared
 from reconciler.manifest.nodes import Document
 from reconciler.manifest.overlays import empty_values
 from reconciler.resolve.effective import EffectiveGee
+from reconciler.resolve.lint_hosts import host_warnings
 from reconciler.resolve.lint_permissions import permission_warnings
+from reconciler.resolve.lint_rules import rule_warnings
+from reconciler.resolve.patterns import NEVER_A_PATH
 from reconciler.resolve.provenance import Provenance, Source, value_at
 from reconciler.resolve.references import SELECTOR_FIELD
 from reconciler.resolve.scopes import guardrails_path, scope_guardrails
@@ -17,13 +20,13 @@ from reconciler.resolve.selectors import Selectors
 from reconciler.resolve.templates import Templates
 from reconciler.resolve.view import FleetView
 from reconciler.resources.files import flatten
-from reconciler.resources.gee import CREDENTIAL_REFERENCE, DOWNLOAD_REMEDY
+from reconciler.resources.gee import DOWNLOAD_REMEDY
 from reconciler.resources.kinds import Key
 from reconciler.resources.specs import Selection
+from reconciler.resources.variables import references
 from reconciler.text import shorten
 
 _DONE_THROUGH_BASH = ("Write", "Edit", "Git")
-_NEVER_MATCHES = re.compile(r"\\[\w*]|^!|^~/|(^|/)\.\.(/|$)")
 _SCHEDULES = ("autonomous", "heartbeat_cron"), ("schedule",)
 _SAME_ANSWER = {"yes": "true", "on": "true", "no": "false", "off": "false"}
 
@@ -40,6 +43,8 @@ def lint(fleet: FleetView) -> Iterator[Diagnostic]:
     yield from _near_misses(fleet)
     yield from _still_inherited(fleet)
     yield from permission_warnings(fleet)
+    yield from rule_warnings(fleet)
+    yield from host_warnings(fleet)
     for gee in fleet.gees.values():
         for message, remedy, path in _gee_warnings(fleet, gee):
             key = Key("Gee", gee.declared_as)
@@ -65,7 +70,7 @@ def _still_inherited(fleet: FleetView) -> Iterator[Diagnostic]:
                 continue
             provenance = Provenance(fleet, gee, templates)
             givers = provenance.layers[1:]
-            if inner in (("repos",), ("credentials",)):
+            if inner in (("repos",), ("credentials",), ("env",)):
                 givers += [key for key in (*provenance.scopes, fleet.fleet_key) if key]
             if giver := next((key for key in givers if Source(key, inner).value(fleet)), None):
                 replaceable = giver.kind == "GeeTemplate" and inner == ("repos",)
@@ -79,7 +84,7 @@ def _still_inherited(fleet: FleetView) -> Iterator[Diagnostic]:
 
 def _idle_globs(key: Key, declared: Declared) -> Iterator[Diagnostic]:
     for glob in scope_guardrails(key, declared.resource.spec).protected_paths:
-        if _NEVER_MATCHES.search(glob):
+        if NEVER_A_PATH.search(glob):
             remedy = "write it from the top of the repository, with / between folders and no leading !"
             place = declared.at((*guardrails_path(key), "protected_paths", glob))
             yield Diagnostic(f"'{shorten(glob, 60)}' is unlikely to match any path", remedy, place, "warning")
@@ -135,10 +140,10 @@ def _gee_warnings(fleet: FleetView, gee: EffectiveGee) -> Iterator[tuple[str, st
     elif tools.allows("Bash") and (denied := [tool for tool in _DONE_THROUGH_BASH if not tools.allows(tool)]):
         yield f"may use Bash, which can do what the denied {', '.join(denied)} would", "deny Bash too", name
     for server in gee.mcp_servers:
-        texts = " ".join(value for value in server.env.values() if isinstance(value, str))
-        for variable in set(CREDENTIAL_REFERENCE.findall(texts)) - gee.credentials.keys():
-            message = f"cannot start the MCP server {server.name}, whose env uses ${{{variable}}}"
-            yield message, f"add {variable} to `credentials`", ("spec", "mcp_servers", server.name, "env")
+        for variable in references(*server.values.values()) - gee.credentials.keys():
+            field, verb = ("headers", "use") if server.url else ("env", "uses")
+            message = f"cannot start the MCP server {server.name}, whose {field} {verb} ${{{variable}}}"
+            yield message, f"add {variable} to `credentials`", ("spec", "mcp_servers", server.name, field)
     for server in gee.mcp_servers:
         unreachable = gee.runtime.sandbox == "sealed" and not any(repo.setup for repo in gee.repos)
         if (

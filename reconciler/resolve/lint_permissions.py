@@ -9,10 +9,12 @@ from typing import Literal, NamedTuple
 from reconciler.diagnostics import Diagnostic, FieldPath, nearest, suggest
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.guardrails import FILTERS
+from reconciler.resolve.models import ALIASES
 from reconciler.resolve.provenance import Provenance, value_at
 from reconciler.resolve.scopes import guardrails_path, scope_guardrails, scope_keys
 from reconciler.resolve.templates import Templates
 from reconciler.resolve.view import FleetView
+from reconciler.resources.base import as_name
 from reconciler.resources.files import flatten
 from reconciler.resources.guardrails import Permission
 from reconciler.resources.kinds import Key
@@ -74,7 +76,11 @@ def _lists(fleet: FleetView) -> Iterator[_List]:
         spec = fleet.spec(key)
         if key.kind == "Guardrail" or hasattr(spec, "guardrails"):
             permissions = scope_guardrails(key, spec).permissions
-            for group in ("tools", *_NOUNS):
+            for rule in scope_guardrails(key, spec).call_rules:
+                yield _List(
+                    key, "tools", (*guardrails_path(key), "call_rules", rule.name, rule.effect), rule.tools
+                )
+            for group in ("tools", *_NOUNS, "repos", "secrets", "models"):
                 if items := getattr(permissions, group).items:
                     yield _List(key, group, (*guardrails_path(key), "permissions", group, "items"), items)
         for group, path, _ in FILTERS if key.kind in ("Gee", "GeeTemplate") else ():
@@ -86,6 +92,8 @@ def _fault(listed: _List, item: str, names: "_Names") -> tuple[str, str] | None:
     shown = shorten(item, 60)
     if "*" in item[:-1]:
         return f"the * inside '{shown}' is no wildcard", "a * stands for the rest of a name, so it goes last"
+    if listed.group in ("repos", "secrets", "models"):
+        return _near_miss(listed, item, names)
     if listed.group != "tools":
         meant = names.meant(listed.resource, listed.group, item.removeprefix("mcp__"), item)
         if meant := [name for name in meant if not Permission.among(listed.items, name)]:
@@ -96,6 +104,24 @@ def _fault(listed: _List, item: str, names: "_Names") -> tuple[str, str] | None:
         hint = suggest(item.rstrip("*"), KNOWN_TOOLS, otherwise)
         return f"unknown tool '{shown}'", otherwise if item.startswith("mcp_") else hint
     return _wrong_server(listed, item, names) if item.startswith("mcp__") else None
+
+
+def _near_miss(listed: _List, item: str, names: "_Names") -> tuple[str, str] | None:
+    """An item that can never match. One that is denied is in no Gee, so the Gees cannot tell of a typo."""
+    shown = shorten(item, 60)
+    if listed.group == "secrets" and re.search(r"[^a-z0-9*-]", item):
+        meant = as_name(item.removeprefix("GEE_SECRET_"))
+        return f"'{shown}' is not a secret's name", f"write the NAME of {{secret: NAME}}, such as '{meant}'"
+    if listed.group == "repos" and not re.search(r"^[^/]*[.:~]|^/|^\*$|^localhost", item):
+        return f"'{shown}' is not a repository's URL", "write it with its host: https://example.com/acme/site"
+    if listed.group == "models" and item not in names.models:
+        stem = item.lower().removesuffix("*")
+        if aliases := [alias for alias in ALIASES if alias == stem or _is_a_typo(stem, alias)]:
+            return (
+                f"'{shown}' names no model",
+                f"write {aliases[0]}, or claude-{aliases[0]}-* for every version",
+            )
+    return None
 
 
 def _could_name_a_tool(item: str) -> bool:
@@ -134,6 +160,7 @@ class _Names:
 
     def __init__(self, fleet: FleetView) -> None:
         self._fleet = fleet
+        self.models = {*ALIASES, *fleet.settings.models}
         self._found: dict[str, dict[Key | None, set[str]]] = {}
 
     def under(self, resource: Key | None, group: str) -> set[str]:

@@ -2,6 +2,8 @@
 
 import re
 
+from reconciler.resources.gee import DEFAULT_MODEL, Profile
+from reconciler.resources.guardrails import Guardrails, Permission
 from reconciler.resources.specs import FleetSpec, ModelAlias, Price
 
 # The newest of each family that has a published price.
@@ -31,3 +33,37 @@ def fleet_prices(settings: FleetSpec, name: str) -> dict[str, Price]:
         for other, alias in settings.models.items()
         if alias.usd_per_mtok and family(other) == family(name)
     }
+
+
+def model_name(gee: Profile, wanted: str | None = None) -> str:
+    """The Gee's own model, or the one wanted. A clamp overrides both."""
+    return gee.model_clamp or wanted or gee.model or DEFAULT_MODEL
+
+
+def named_models(gee: Profile) -> dict[str, tuple[str, ...]]:
+    """Those that it works with, each with the field that names it. A clamp puts the others out of reach."""
+    if gee.model_clamp:
+        return {gee.model_clamp: ("model_clamp",)}
+    agents = (agent for agent in gee.supporting_agents if agent.own_model)
+    named = {str(agent.own_model): ("supporting_agents", agent.name, "model") for agent in agents}
+    return {**named, model_name(gee): ("model",)}
+
+
+def may_call(settings: FleetSpec, gee: Profile, name: str) -> bool:
+    """For a resolved Gee."""
+    return gee.guardrails.permissions.models.allows(model_id(settings, name))
+
+
+def by_id(settings: FleetSpec, models: Permission) -> Permission:
+    """With ids in place of aliases, so that no second name for a model gets round a denial."""
+    return models.model_copy(
+        update={"items": tuple(sorted({model_id(settings, one) for one in models.items}))}
+    )
+
+
+def with_model_ids(settings: FleetSpec, guardrails: Guardrails) -> Guardrails:
+    permissions = guardrails.permissions
+    if not permissions.models.items:
+        return guardrails
+    permissions = permissions.model_copy(update={"models": by_id(settings, permissions.models)})
+    return guardrails.model_copy(update={"permissions": permissions})

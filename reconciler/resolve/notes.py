@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from reconciler.diagnostics import Diagnostic, in_reading_order
 from reconciler.resolve.lint_permissions import partial_denials
 from reconciler.resolve.provenance import LADDER_PATHS, Provenance, value_at
+from reconciler.resolve.scopes import sandbox_ceiling
 from reconciler.resolve.templates import Templates
 from reconciler.resolve.view import FleetView
 
@@ -13,13 +14,17 @@ def fleet_notes(fleet: FleetView) -> tuple[Diagnostic, ...]:
     """`validate` shows them, and so does every plan that changes something."""
     templates = Templates(fleet.resources)
     gees = (Provenance(fleet, gee, templates) for gee in fleet.gees.values())
-    return in_reading_order(note for gee in gees for find in _FINDERS for note in find(gee))
+    return in_reading_order(
+        [*fleet.withheld, *(note for gee in gees for find in _FINDERS for note in find(gee))]
+    )
 
 
 def _above_a_ceiling(provenance: Provenance) -> Iterator[Diagnostic]:
     gee = provenance.gee
     for name, path in LADDER_PATHS.items():
-        ceiling = getattr(gee.guardrails.ceilings, name)
+        ceiling = (
+            sandbox_ceiling(gee.guardrails) if name == "sandbox" else getattr(gee.guardrails.ceilings, name)
+        )
         if ceiling and ceiling == value_at(gee, path) != (asked := value_at(provenance.own_spec, path)):
             for source in provenance.own(path):
                 cap = provenance.of(path)[0]

@@ -1,9 +1,11 @@
 """The one decision on a tool call. The gate acts on it, `can-i` reports it, and a record can repeat it."""
 
-from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple
 
+from reconciler.resolve.call_rules import catching
 from reconciler.resolve.effective import EffectiveGee
+from reconciler.resources.call_rules import CallRule
 from reconciler.resources.tools import needs_approval
 from reconciler.text import count
 
@@ -22,22 +24,32 @@ class CallFacts(NamedTuple):
     """How many files the activation is known to have written, once these are."""
     agent: str | None = None
     """The supporting agent that makes the call, if the Gee itself does not."""
+    input: Mapping[str, Any] = {}
+    """As the model gave it."""
 
 
 class Judgement(NamedTuple):
     outcome: Literal["allow", "ask", "deny"]
-    rule: Literal["tools", "agents", "skills", "max_files_written_per_activation", "level"]
+    rule: Literal["tools", "agents", "skills", "call_rules", "max_files_written_per_activation", "level"]
     """What decided it."""
     reason: str = ""
+    call_rule: CallRule | None = None
 
 
 def judge(gee: EffectiveGee, call: CallFacts) -> Judgement:
     if denial := permission_denial(gee, call):
         return denial._replace(reason=f"{gee.name} may not do this: {denial.reason}")
+    rule = catching(gee.rules_on(call.tool), call.tool, call.subject, call.input)
+    if rule and rule.deny:
+        return Judgement(
+            "deny", "call_rules", f"{gee.name} may not do this: the rule {rule} refuses it", rule
+        )
     most = gee.guardrails.resource_limits.max_files_written_per_activation
     if call.writes and most is not None and call.files_written > most:
         reason = f"max_files_written_per_activation allows {count(most, 'file')}, and this would be one more"
         return Judgement("deny", "max_files_written_per_activation", reason)
+    if rule:
+        return Judgement("ask", "call_rules", f"the rule {rule} asks for approval", rule)
     return Judgement("ask" if needs_approval(gee.autonomous.level, writes=call.writes) else "allow", "level")
 
 
@@ -49,7 +61,8 @@ def agent_refusal(gee: EffectiveGee, agent: str) -> str | None:
 
 def permission_denial(gee: EffectiveGee, call: CallFacts) -> Judgement | None:
     if refusal := gee.refusal(call.tool):
-        return Judgement("deny", "tools", refusal)
+        rule = gee.outright_denial(call.tool)
+        return Judgement("deny", "call_rules" if rule else "tools", refusal, rule)
     for agent in filter(None, [call.agent, *(call.subject if call.tool == "Task" else ())]):
         if refusal := agent_refusal(gee, agent):
             return Judgement("deny", "agents", refusal)

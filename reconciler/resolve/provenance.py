@@ -8,13 +8,15 @@ from typing import Any, NamedTuple
 from reconciler.diagnostics import Location
 from reconciler.resolve.effective import FLEET_POOL, EffectiveGee
 from reconciler.resolve.guardrails import COST_LIMIT, COST_SETTING, FILTERS, filter_permission
+from reconciler.resolve.models import by_id
 from reconciler.resolve.scopes import scope_guardrails, scope_keys
 from reconciler.resolve.templates import Templates
 from reconciler.resolve.view import FleetView
 from reconciler.resources.base import Model
 from reconciler.resources.gee import GeeSpec
-from reconciler.resources.guardrails import RULE_LISTS, Permission
+from reconciler.resources.guardrails import RULE_LISTS, Permission, RepoPermission
 from reconciler.resources.kinds import Key
+from reconciler.resources.variables import Credential
 
 Path = tuple[str, ...]
 
@@ -25,6 +27,9 @@ LADDER_PATHS = {
     "sandbox": ("runtime", "sandbox"),
     "memory_visibility": ("memory_visibility",),
 }
+# In place of a host's name in a path: the network with no proxy.
+DIRECT = "(direct)"
+_ADDED_UP = (*RULE_LISTS, "call_rules")
 _POOL_CAP = ("shared_max_cost_usd_per_day",)
 
 
@@ -77,7 +82,10 @@ class _Permissions:
     def denying(self, name: str | None) -> list[Source]:
         if name is None or not self._declared:
             return [source for source, _ in self._declared]
-        items = (name, *self._declared[0][1].wildcards_over(self._excluded, name))
+        form = self._declared[0][1]
+        items = [name, *form.wildcards_over(self._excluded, name)]
+        if isinstance(form, RepoPermission):  # A URL has many spellings.
+            items += [item for item in self._excluded if form.among((item,), name)]
         found = {position for item in items for position in self._excluding.get(item, ())}
         found.update(position for position in self._others if not self._declared[position][1].allows(name))
         return [self._declared[position][0] for position in sorted(found)]
@@ -103,7 +111,9 @@ class Provenance:
         if path in COST_PATHS:
             return self._limit(COST_PATHS[0], COST_PATHS)
         if path in LADDER_PATHS.values() and value_at(self.own_spec, path) != value_at(self.gee, path):
-            return self.of(("guardrails", "ceilings", path[-1]))
+            return self._ceilings(path)
+        if path[0] == "credentials" and path[2:] == ("hosts",):
+            return self.binding(path[1])
         if path[0] == "guardrails":
             return self._guardrail(path)
         if path[0] in ("teams", "endeavors"):
@@ -116,6 +126,33 @@ class Provenance:
         # A template's list, or its half of the schedule, may have been replaced since.
         return (value_at(self.own_spec, path) is not None and self.own(path)) or self._inherited(path)
 
+    def _ceilings(self, path: Path) -> list[Source]:
+        ceiling = ("guardrails", "ceilings", path[-1])
+        if value_at(self.gee, ceiling) == value_at(self.gee, path):
+            return self.of(ceiling)
+        return self.limiting_hosts()
+
+    def limiting_hosts(self) -> list[Source]:
+        """The scopes that put the Gee behind the proxy."""
+        return [source for source, hosts in self._permissions_of("hosts") if hosts.mode != "all"]
+
+    def bindings(self) -> Iterator[tuple[Source, Credential]]:
+        """Each place that binds a secret to hosts, even in a variable that the Gee overrides."""
+        givers = [*self.layers, *(key for key in self.scopes if key.kind == "Team"), self.fleet.fleet_key]
+        for key in filter(None, givers):
+            spec = self.fleet.spec(key)
+            for variable, one in spec.credentials.items():
+                if one.hosts is not None:
+                    yield Source(key, ("credentials", variable)), one
+            for server in getattr(spec, "mcp_servers", ()):
+                source = Source(key, ("mcp_servers", server.name))
+                yield from ((source, one) for one in server.secrets if one.hosts is not None)
+
+    def binding(self, variable: str) -> list[Source]:
+        """The places that bind the secret of one of its credentials."""
+        secret = value_at(self.gee, ("credentials", variable, "secret"))
+        return [source for source, one in self.bindings() if one.secret == secret]
+
     def denying(self, group: str, name: str | None = None) -> list[Source]:
         """The permissions and filters that deny this name or, with none, that deny anything."""
         if group not in self._permissions:
@@ -127,6 +164,8 @@ class Provenance:
         found: list[tuple[Source, Permission]] = [
             (source, source.value(self.fleet)) for source in (*self.own(path), *self._in_scopes(path))
         ]
+        if group == "models":
+            return [(source, by_id(self.fleet.settings, models)) for source, models in found]
         for narrowed, filter_path, mode in FILTERS:
             if narrowed == group:
                 found += [
@@ -140,9 +179,9 @@ class Provenance:
         found: dict[Path, list[Source]] = defaultdict(list)
         for key in (*self.layers, *self.scopes):
             guardrails = scope_guardrails(key, self.fleet.spec(key))
-            for field in RULE_LISTS:
+            for field in _ADDED_UP:
                 for rule in getattr(guardrails, field):
-                    path = ("guardrails", field, rule)
+                    path = ("guardrails", field, item_name(rule))
                     found[path].append(Source(key, path[1:] if key.kind == "Guardrail" else path))
         return found
 
@@ -165,14 +204,16 @@ class Provenance:
             return self.own(("autonomous", "guiding_mission"))
         if path == ("runtime", "timezone"):
             return self._declared_in([self.fleet.fleet_key], ("timezone",))
-        if path[0] not in ("repos", "credentials"):
+        if path[0] not in ("repos", "credentials", "env"):
             return []
         teams = [key for key in self.scopes if key.kind == "Team"]
         return self._declared_in(teams, path) or self._declared_in([self.fleet.fleet_key], path)
 
     def _guardrail(self, path: Path) -> list[Source]:
-        if path[1] in RULE_LISTS:
+        if path[1] in _ADDED_UP:
             return self._rules.get(path, [])
+        if path[1:] == ("permissions", "hosts", DIRECT):
+            return self.limiting_hosts()
         if path[1] == "permissions":
             return self.denying(*path[2:])
         return self._limit(path, (path,))

@@ -7,11 +7,12 @@ from typing import Any
 from reconciler.diagnostics import Diagnostic
 from reconciler.resolve.effective import BLANK_GEE, FLEET_POOL, EffectiveGee
 from reconciler.resolve.guardrails import COST_SETTING, lower_rung, meet, own_guardrails
+from reconciler.resolve.models import with_model_ids
 from reconciler.resolve.selectors import Selectors
 from reconciler.resolve.view import FleetView
 from reconciler.resources.base import Secret
 from reconciler.resources.gee import GeeSpec, Profile
-from reconciler.resources.guardrails import NO_GUARDRAILS, Guardrails
+from reconciler.resources.guardrails import NO_GUARDRAILS, Guardrails, Sandbox
 from reconciler.resources.kinds import Key, Metadata
 from reconciler.resources.repos import Repo
 
@@ -30,6 +31,19 @@ def scope_guardrails(key: Key, spec: Any) -> Guardrails:
 
 def guardrails_path(key: Key) -> tuple[str, ...]:
     return ("spec",) if key.kind == "Guardrail" else ("spec", "guardrails")
+
+
+def sandbox_ceiling(guardrails: Guardrails) -> Sandbox | None:
+    """Without a sandbox, nothing would hold a Gee to its hosts."""
+    ceiling = guardrails.ceilings.sandbox
+    return (
+        ceiling if guardrails.permissions.hosts.mode == "all" else lower_rung("sandbox", ceiling, "networked")
+    )
+
+
+def _essence(entry: object) -> object:
+    """Teams need not agree on a credential's hosts, since it is bound to those that they have in common."""
+    return entry.secret if isinstance(entry, Secret) else entry
 
 
 class Scopes:
@@ -56,12 +70,13 @@ class Scopes:
     def resolve(
         self, name: str, metadata: Metadata, spec: GeeSpec, templates: tuple[str, ...]
     ) -> EffectiveGee:
+        """With all that its scopes offer it. `grants.py` then takes away what its permissions deny."""
         own = {field: getattr(spec, field) for field in _SHARED_FIELDS}
         place = self._membership(name, metadata, spec)
         gee = BLANK_GEE.model_copy(update=own | place | {"templates": templates})
         gee = gee.model_copy(update={"selected_by": tuple(self._guardrails.matching(gee))})
         scopes = tuple(key for key in scope_keys(gee) if key in self.fleet.resources)
-        guardrails = meet(own_guardrails(spec), self._meet_of(scopes))
+        guardrails = meet(with_model_ids(self.fleet.settings, own_guardrails(spec)), self._meet_of(scopes))
         teams = [key for key in scopes if key.kind == "Team"]
         return gee.model_copy(
             update=self._capped(spec, guardrails)
@@ -69,7 +84,8 @@ class Scopes:
                 "mission": spec.autonomous.guiding_mission if spec.mission is None else spec.mission,
                 "guardrails": guardrails,
                 "repos": self._repos(gee, teams),
-                "credentials": self._credentials(gee, teams),
+                "credentials": self._variables(gee, "credentials", teams),
+                "env": self._variables(gee, "env", teams),
                 "pools": self._pools(scopes),
             }
         )
@@ -94,8 +110,12 @@ class Scopes:
 
     def _meet_of(self, scopes: tuple[Key, ...]) -> Guardrails:
         """By halves. One at a time, the rules so far would be sorted again for each scope."""
-        if len(scopes) < 2:
-            return scope_guardrails(scopes[0], self.fleet.spec(scopes[0])) if scopes else NO_GUARDRAILS
+        if not scopes:
+            return NO_GUARDRAILS
+        if len(scopes) == 1:
+            return with_model_ids(
+                self.fleet.settings, scope_guardrails(scopes[0], self.fleet.spec(scopes[0]))
+            )
         if scopes not in self._met:
             half = len(scopes) // 2
             self._met[scopes] = meet(self._meet_of(scopes[:half]), self._meet_of(scopes[half:]))
@@ -109,7 +129,7 @@ class Scopes:
             COST_SETTING: guardrails.resource_limits.max_cost_usd_per_activation,
         }
         runtime = {
-            "sandbox": lower_rung("sandbox", spec.runtime.sandbox, ceilings.sandbox),
+            "sandbox": lower_rung("sandbox", spec.runtime.sandbox, sandbox_ceiling(guardrails)),
             "timezone": spec.runtime.timezone or self.fleet.settings.timezone,
         }
         return {
@@ -132,9 +152,9 @@ class Scopes:
         repos = self._settle(gee, "repos", {repo.url: repo for repo in gee.repos}, offers)
         return tuple(repos[url] for url in sorted(repos))
 
-    def _credentials(self, gee: EffectiveGee, teams: list[Key]) -> dict[str, Secret]:
-        offers = {team: self.fleet.spec(team).credentials for team in teams}
-        settled = self.fleet.settings.credentials | self._settle(gee, "credentials", gee.credentials, offers)
+    def _variables(self, gee: EffectiveGee, field: str, teams: list[Key]) -> dict[str, Any]:
+        offers = {team: getattr(self.fleet.spec(team), field) for team in teams}
+        settled = getattr(self.fleet.settings, field) | self._settle(gee, field, getattr(gee, field), offers)
         return dict(sorted(settled.items()))
 
     def _settle(
@@ -146,7 +166,7 @@ class Scopes:
         for team, entries in offers.items():
             for name in entries.keys() - own.keys():
                 first = offered_by.setdefault(name, team)
-                if settled.setdefault(name, entries[name]) != entries[name]:
+                if _essence(settled.setdefault(name, entries[name])) != _essence(entries[name]):
                     self.problems.append(
                         Diagnostic(
                             f"{first} and {team} disagree on {name} for Gee/{gee.declared_as}",

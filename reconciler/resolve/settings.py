@@ -54,7 +54,8 @@ def _sources(provenance: Provenance, path: Path) -> list[Source]:
         return [Source(Key("Objective", path[1]), ("assign",))]
     if path[0] == "selected_by":
         return [Source(Key("Guardrail", path[1]), ("applies_to",))]
-    return provenance.of(path)
+    bound_by = provenance.binding(path[1]) if path[0] == "credentials" else []
+    return list(dict.fromkeys([*provenance.of(path), *bound_by]))
 
 
 def _capped_from(provenance: Provenance, path: Path, value: Any) -> str | None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
-from reconciler.diagnostics import GeeError, NotFound, suggest
+from reconciler.diagnostics import Diagnostic, GeeError, NotFound, suggest
 from reconciler.manifest.load import Declared
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.selectors import Selectors
@@ -20,6 +20,8 @@ class FleetView:
     gees: Mapping[str, EffectiveGee]
     members: Mapping[Key, tuple[str, ...]]
     """The Gees that each team and endeavor has directly."""
+    withheld: tuple[Diagnostic, ...] = ()
+    """Notes on what permissions keep from Gees. Only resolution sees those, so a stored fleet has none."""
 
     @cached_property
     def fleet_key(self) -> Key | None:

@@ -105,13 +105,13 @@ def _json_value(value: Any) -> Any:
     return typed
 
 
-def _by_key(mapping: dict[str, Any]) -> dict[str, Any]:
+def by_key(mapping: dict[str, Any]) -> dict[str, Any]:
     return dict(sorted(mapping.items()))
 
 
 def _labels(labels: dict[str, str]) -> dict[str, str]:
     """A selector must not miss a Gee over what nobody can see: an accent's encoding, or an outer space."""
-    return _by_key({normalize("NFC", key): normalize("NFC", value.strip()) for key, value in labels.items()})
+    return by_key({normalize("NFC", key): normalize("NFC", value.strip()) for key, value in labels.items()})
 
 
 def include_schema(key: str) -> dict[str, Any]:
@@ -161,6 +161,3 @@ class Secret(Model):
     @property
     def variable(self) -> str:
         return "GEE_SECRET_" + self.secret.upper().replace("-", "_")
-
-
-Credentials = Annotated[dict[Variable, Secret], AfterValidator(_by_key)]

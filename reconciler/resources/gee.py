@@ -1,14 +1,14 @@
 """The spec of a Gee and of a GeeTemplate."""
 
 import re
-from typing import Annotated, Literal, Protocol, TypeVar
+from typing import Annotated, Literal, Protocol, Self, TypeVar
+from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Discriminator, Field, Tag
+from pydantic import AfterValidator, Discriminator, Field, Tag, model_validator
 
 from reconciler.resources.base import (
     NUMBER,
     Count,
-    Credentials,
     Cron,
     Dollars,
     FreeMapping,
@@ -19,7 +19,6 @@ from reconciler.resources.base import (
     Phrases,
     Prose,
     Seconds,
-    Secret,
     Text,
     Variable,
     Zone,
@@ -35,11 +34,12 @@ from reconciler.resources.guardrails import (
     PrWorkflow,
     Sandbox,
 )
-from reconciler.resources.repos import Repos
+from reconciler.resources.hosts import canonical_host
+from reconciler.resources.repos import URL_CREDENTIALS, Repos
+from reconciler.resources.variables import Credential, Credentials, Env
 
 DEFAULT_MODEL = "sonnet"
 SMALL_MODEL = "haiku"
-CREDENTIAL_REFERENCE = re.compile(r"\$\{(\w+)\}")
 _DOWNLOADS = re.compile("(npx|bunx|uvx|pipx run|uv tool run|(pnpm|yarn) dlx|npm exec) ")
 DOWNLOAD_REMEDY = "install the server on the host or in a repo's `setup`, or use `sandbox: networked`"
 
@@ -145,24 +145,80 @@ class SupportingAgent(Model):
 
 # A union's tags stand in <>, by which error messages know to leave them out.
 EnvValue = Annotated[
-    Annotated[str, Tag("<text>")] | Annotated[Secret, Tag("<secret>")],
-    Discriminator(lambda value: "<secret>" if isinstance(value, dict | Secret) else "<text>"),
+    Annotated[str, Tag("<text>")] | Annotated[Credential, Tag("<secret>")],
+    Discriminator(lambda value: "<secret>" if isinstance(value, dict | Credential) else "<text>"),
 ]
 
 
+def _server_url(url: str) -> str:
+    try:
+        parts = urlsplit(url)
+        sound = "*" not in canonical_host(parts.hostname or "") and parts.port != 0 and url.isprintable()
+    except ValueError:
+        sound = False
+    if not sound or parts.scheme not in ("http", "https"):
+        raise ValueError("this is not a server's URL\nwrite one like https://mcp.example.com/mcp")
+    if URL_CREDENTIALS.search(url):
+        raise ValueError("this URL holds a credential\nput it in `headers`, as {secret: NAME}")
+    return url
+
+
+def _header_name(name: str) -> str:
+    if not re.fullmatch(r"[\w-]+", name, re.ASCII):
+        raise ValueError("this is not a header's name\nuse letters, digits and hyphens")
+    if name.lower() in ("host", "content-length", "transfer-encoding"):
+        raise ValueError(f"gee itself sets {name}\nremove it")
+    return name
+
+
 class McpServer(Model):
-    """A stdio MCP server, run in the Gee's sandbox."""
+    """An MCP server: a program that runs in the Gee's sandbox, or a URL that the host calls for it."""
 
     name: ComponentName = Field(description="Its tools are named mcp__NAME__TOOL.")
-    command: Phrase = Field(description="The program to start.")
+    command: Phrase | None = Field(default=None, description="The program to start.")
     args: tuple[str, ...] = Field(default=(), description="Its arguments.")
     env: dict[Variable, EnvValue] = Field(
         default={}, description="Its variables: text, where ${VAR} is one of `credentials`, or a secret."
     )
+    url: Annotated[Phrase, AfterValidator(_server_url)] | None = Field(
+        default=None, description="In place of a command: where it answers, over Streamable HTTP."
+    )
+    headers: dict[Annotated[str, AfterValidator(_header_name)], EnvValue] = Field(
+        default={}, description="Sent to `url`: text, where ${VAR} is one of `credentials`, or a secret."
+    )
+
+    @model_validator(mode="after")
+    def _local_or_remote(self) -> Self:
+        if bool(self.command) == bool(self.url):
+            raise ValueError("an MCP server has either a `command` or a `url`\ngive one of them")
+        if (self.args or self.env) if self.url else self.headers:
+            raise ValueError(
+                "`args` and `env` go with a `command`, and `headers` with a `url`\nremove the others"
+            )
+        return self
+
+    @property
+    def argv(self) -> list[str]:
+        return [self.command, *self.args] if self.command else []
+
+    @property
+    def host(self) -> str | None:
+        return canonical_host(urlsplit(self.url).hostname or "") if self.url else None
+
+    @property
+    def values(self) -> dict[str, str | Credential]:
+        """Its headers or its variables, whichever it has."""
+        return self.headers or self.env
+
+    @property
+    def secrets(self) -> list[Credential]:
+        return [value for value in self.values.values() if isinstance(value, Credential)]
 
     @property
     def downloads_itself(self) -> bool:
-        return bool(_DOWNLOADS.match(" ".join((self.command.rpartition("/")[2], *self.args, ""))))
+        return bool(
+            self.command and _DOWNLOADS.match(" ".join((self.command.rpartition("/")[2], *self.args, "")))
+        )
 
 
 class _Named(Protocol):
@@ -203,6 +259,7 @@ class Profile(Model):
     endeavors: Names = Field(default=(), description="Endeavors that it joins directly.")
     repos: Repos = Field(default=(), description="Repositories that it works in, beside its teams'.")
     credentials: Credentials = Field(default={}, description="Variables for its shell and MCP servers.")
+    env: Env = Field(default={}, description="Plain variables, where ${VAR} is one of `credentials`.")
     guardrails: Guardrails = Field(default=NO_GUARDRAILS, description="Its own constraints.")
     autonomous: Autonomous = Field(default=Autonomous.model_construct(), description="Waking and autonomy.")
     runtime: Runtime = Field(default=Runtime.model_construct(), description="How gee runs it.")

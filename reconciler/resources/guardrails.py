@@ -7,6 +7,9 @@ from pydantic import Field, field_validator, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from reconciler.resources.base import Count, Dollars, Model, Phrases
+from reconciler.resources.call_rules import CallRules
+from reconciler.resources.hosts import Hosts, host_covers, is_host_wildcard
+from reconciler.resources.repos import repo_key
 
 Level = Literal["none", "supervised", "semi-autonomous", "autonomous"]
 PrWorkflow = Literal["off", "draft", "full"]
@@ -21,7 +24,8 @@ LADDERS: dict[str, tuple[str, ...]] = {
     "memory_visibility": get_args(MemoryVisibility),
 }
 RULE_LISTS = ("never_do", "always_do", "protected_paths")
-PERMISSION_GROUPS = ("tools", "skills", "agents", "mcp_servers")
+PERMISSION_GROUPS = ("tools", "skills", "agents", "mcp_servers", "hosts", "repos", "secrets", "models")
+QUOTAS = ("max_memory_mb", "max_processes", "max_disk_mb")
 ANY_NAME = "*"
 Items = tuple[str, ...] | frozenset[str]
 
@@ -105,6 +109,32 @@ class Permission(Model):
         return [item for item in (*self.items, *(self.but or ())) if self.covers(wildcard, item)]
 
 
+class HostPermission(Permission):
+    """A set of hosts. With any mode but `all`, the sandbox reaches them only through a proxy."""
+
+    items: Hosts = Field(default=(), description="Names, for `only` and `exclude`. One may begin with *.")
+
+    @staticmethod
+    def is_wildcard(item: str) -> bool:
+        return is_host_wildcard(item)
+
+    @staticmethod
+    def covers(wildcard: str, item: str) -> bool:
+        return host_covers(wildcard, item)
+
+
+class RepoPermission(Permission):
+    """A set of repositories, by URL. Every way to write one repository's URL counts as the same."""
+
+    @staticmethod
+    def covers(wildcard: str, item: str) -> bool:
+        return Permission.covers(repo_key(wildcard), repo_key(item))
+
+    @classmethod
+    def among(cls, items: Items, item: str) -> bool:
+        return super().among(items, item) or repo_key(item) in map(repo_key, items)
+
+
 EVERYTHING = Permission.model_construct(mode="all", items=())
 
 
@@ -115,6 +145,14 @@ class Permissions(Model):
     skills: Permission = Field(default=EVERYTHING, description="Skills that it may load.")
     agents: Permission = Field(default=EVERYTHING, description="Supporting agents that it may start.")
     mcp_servers: Permission = Field(default=EVERYTHING, description="MCP servers that it may call.")
+    hosts: HostPermission = Field(
+        default=HostPermission.model_construct(mode="all"), description="Hosts that it may reach."
+    )
+    repos: RepoPermission = Field(
+        default=RepoPermission.model_construct(mode="all"), description="Repositories that it may be given."
+    )
+    secrets: Permission = Field(default=EVERYTHING, description="Secrets that it may be given, by name.")
+    models: Permission = Field(default=EVERYTHING, description="Models that it may call, by id or alias.")
 
 
 class SkillCreation(Model):
@@ -149,6 +187,9 @@ class ResourceLimits(Model):
     max_seconds_per_activation: Count | None = Field(
         default=None, description="Running time of one activation. A Gee's own default is 1800."
     )
+    max_memory_mb: Count | None = Field(default=None, description="Memory for its processes together.")
+    max_processes: Count | None = Field(default=None, description="Processes at one time.")
+    max_disk_mb: Count | None = Field(default=None, description="Disk for its checkouts and other files.")
     skill_creation: SkillCreation = Field(
         default=SkillCreation.model_construct(), description="Limits on making skills."
     )
@@ -175,8 +216,9 @@ class Guardrails(Model):
         default=ResourceLimits.model_construct(), description="Limits on money, calls and time."
     )
     permissions: Permissions = Field(
-        default=Permissions.model_construct(), description="Which tools, skills, agents and servers."
+        default=Permissions.model_construct(), description="What it may use and reach."
     )
+    call_rules: CallRules = Field(default=(), description="Single calls that need approval, or are refused.")
     ceilings: Ceilings = Field(
         default=Ceilings.model_construct(), description="Caps on what a Gee may grant itself."
     )

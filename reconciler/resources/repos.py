@@ -1,7 +1,10 @@
 """The repositories that a Gee works in."""
 
+import posixpath
 import re
+from functools import lru_cache
 from typing import Annotated, Any
+from urllib.parse import unquote
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
@@ -29,6 +32,27 @@ def repo_identity(url: str) -> str:
     start, host, path = found.groups()
     port = {"https://": ":443", "http://": ":80"}.get(start.lower(), "")
     return start + host.lower().removesuffix(port) + path.rstrip("/").removesuffix(".git")
+
+
+@lru_cache(maxsize=4096)
+def repo_key(url: str) -> str:
+    """What a permission compares: the host and the path, whatever the protocol, user or case.
+
+    A `*` at the end is kept, so this serves for wildcards too.
+    """
+    if url == "*":
+        return url
+    text = unquote(url).lower()
+    if text.startswith(("/", ".", "~", "file://")):
+        place, path = "disk", text.removeprefix("file://")
+    else:
+        scheme, _, rest = text.rpartition("://")
+        rest = re.sub(r"^[^/]*@", "", rest if scheme else re.sub(r"^([^/:]*):(?!\d+/)", r"\1/", rest))
+        host, slash, path = rest.partition("/")
+        place = "remote " + re.sub(r"\.?(:(22|80|443|9418))?$", "", host, count=1)
+        if not slash:
+            return place
+    return f"{place}{posixpath.normpath('/' + path.lstrip('/'))}".removesuffix(".git").rstrip("/")
 
 
 def _ref(ref: str) -> str:

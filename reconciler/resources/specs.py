@@ -7,7 +7,6 @@ from pydantic import AfterValidator, Discriminator, Field, StringConstraints, Ta
 from reconciler.resources.base import (
     NUMBER,
     Count,
-    Credentials,
     Cron,
     Dollars,
     Labels,
@@ -22,6 +21,7 @@ from reconciler.resources.base import (
 )
 from reconciler.resources.guardrails import NO_GUARDRAILS, Guardrails
 from reconciler.resources.repos import Repos
+from reconciler.resources.variables import Credentials, Env
 
 Priority = Literal["low", "medium", "high", "critical"]
 Event = Literal["approval", "budget", "drift", "failure", "held", "result"]
@@ -66,6 +66,7 @@ class TeamSpec(Group):
 
     repos: Repos = Field(default=(), description="Repositories that each member works in.")
     credentials: Credentials = Field(default={}, description="For members that do not set their own.")
+    env: Env = Field(default={}, description="Plain variables, for members that do not set their own.")
 
 
 class EndeavorSpec(Group):
@@ -143,6 +144,7 @@ class FleetSpec(Model):
     timezone: Zone = Field(default="UTC", description="For schedules, and for the budget's day.")
     guidance: Text | None = Field(default=None, description="Text for every Gee's prompt: gee.md.")
     credentials: Credentials = Field(default={}, description="For Gees and teams that set none of their own.")
+    env: Env = Field(default={}, description="Plain variables, for Gees and teams that do not set their own.")
     shared_max_cost_usd_per_day: Dollars = Field(
         default=200.0, description="Dollars in a day, for all Gees together."
     )

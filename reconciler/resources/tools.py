@@ -33,6 +33,9 @@ TOOLS: dict[str, Literal["reads", "keeps notes", "writes"]] = {
 OUR_TOOLS = frozenset(TOOLS)
 WRITING_TOOLS = frozenset(name for name, effect in TOOLS.items() if effect == "writes")
 HARMLESS_TOOLS = OUR_TOOLS - WRITING_TOOLS
+# What the patterns of a call rule test, for these. For any other tool, the rule names an `argument`.
+COMMAND_TOOLS = frozenset({"Bash", "Git"})
+FILE_TOOLS = frozenset({"Read", "Write", "Edit", "MultiEdit", "Glob", "Grep"})
 GEE_CODE_ONLY_TOOLS = frozenset(
     {"InsertLines", "ReplaceLines", "AskUserQuestion", "CreateAgent", "DeleteAgent", "InitSkill"}
     | {"SyncSkill", "RunSkillScript", "CreateMCPServer", "DeleteMCPServer"}

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.resolve.effective import EffectiveGee
+from reconciler.resolve.models import model_name
 from reconciler.runtime.llm.budget import Account
-from reconciler.runtime.llm.prices import find_model, model_name
+from reconciler.runtime.llm.prices import find_model
 from reconciler.runtime.state.activations import Lease
 from reconciler.runtime.state.events import Source
 from reconciler.runtime.state.spend import Cap

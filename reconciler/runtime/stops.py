@@ -9,6 +9,11 @@ class Stop(Exception):
 
     status: Status = "stopped"
 
+    def __init__(self, message: str, remedy: str = "") -> None:
+        """With a `remedy`, `status` and `doctor` show it: waiting will not mend it."""
+        super().__init__(message)
+        self.remedy = remedy
+
 
 class OutOfBudget(Stop):
     def __init__(self, message: str, cap: Cap) -> None:

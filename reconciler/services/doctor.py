@@ -12,17 +12,21 @@ from reconciler.forge.client import Forge
 from reconciler.forge.settings import require_forge_settings
 from reconciler.home.applied import AppliedFleet, load_applied
 from reconciler.resolve.effective import EffectiveGee
+from reconciler.resolve.models import model_name
 from reconciler.resources.base import Secret
+from reconciler.resources.guardrails import QUOTAS
 from reconciler.runtime.activation.disk import room, shortage
 from reconciler.runtime.activation.readiness import unsound
 from reconciler.runtime.clock import stamp
 from reconciler.runtime.gee_code_daemon import gee_code_daemon
 from reconciler.runtime.llm.access import check_settings
-from reconciler.runtime.llm.prices import find_model, model_name
+from reconciler.runtime.llm.prices import find_model
+from reconciler.runtime.network.routes import private_hosts
 from reconciler.runtime.state import problems
 from reconciler.runtime.state.database import open_database
 from reconciler.runtime.tools.mcp_launch import launch_fault
-from reconciler.runtime.workspace.sandbox import choose_backend
+from reconciler.runtime.workspace.quotas import enforcement
+from reconciler.runtime.workspace.sandbox import choose_backend, host_mode
 from reconciler.secrets import host_masker, read_secret
 from reconciler.services.home import Home
 from reconciler.services.views import Finding
@@ -61,8 +65,9 @@ def _examine(home: Path, environ: Mapping[str, str], online: bool) -> Iterator[F
     yield _disk(home, environ)
     yield _try("runtime state", partial(_database, home, environ))
     gees = [gee.spec for gee in fleet.gees.values()]
-    for mode in sorted({gee.runtime.sandbox for gee in gees}):
+    for mode in sorted(set(map(host_mode, gees))):
         yield _try(f"sandbox {mode}", partial(_sandbox, mode, environ))
+    yield from _confinement(gees, environ)
     agents = {model_name(gee, agent.own_model) for gee in gees for agent in gee.supporting_agents}
     for name in sorted(agents | set(map(model_name, gees))):
         yield _try(f"model {name}", partial(_model, fleet, name))
@@ -129,6 +134,23 @@ def _sandbox(mode: str, environ: Mapping[str, str]) -> str:
     return f"{choose_backend(mode, environ).name} starts"
 
 
+def _confinement(gees: list[EffectiveGee], environ: Mapping[str, str]) -> Iterator[Finding]:
+    remote = any(server.url for gee in gees for server in gee.mcp_servers)
+    if remote or any(gee.guardrails.permissions.hosts.mode != "all" for gee in gees):
+        yield _try("proxy", partial(_proxy, environ))
+    for name in QUOTAS:
+        if any(getattr(gee.guardrails.resource_limits, name) is not None for gee in gees):
+            yield Finding(name, "ok", f"enforced {enforcement(environ)[name]}")
+
+
+def _proxy(environ: Mapping[str, str]) -> str:
+    from reconciler.runtime.network.certificates import host_roots
+
+    host_roots(environ)
+    opened = sorted(map(str, private_hosts(environ)))
+    return f"private addresses are closed{', but for ' * bool(opened)}{listing(opened)}"
+
+
 def _model(fleet: AppliedFleet, name: str) -> str:
     model = find_model(fleet.settings, name)
     return f"{model.id}, at " + ("the Fleet's price" if model.price else "its published price")
@@ -139,7 +161,7 @@ def _secrets(fleet: AppliedFleet) -> Iterable[Secret]:
     for gee in fleet.gees.values():
         yield from gee.spec.credentials.values()
         for server in gee.spec.mcp_servers:
-            yield from (value for value in server.env.values() if isinstance(value, Secret))
+            yield from server.secrets
 
 
 def _secret(name: str, environ: Mapping[str, str]) -> str:

@@ -10,27 +10,38 @@ PANEL = options.INSPECT
 
 def command(
     name: options.GeeName,
-    tool: Annotated[str, typer.Argument(metavar="TOOL", help="Such as Bash, or mcp__SERVER__TOOL.")],
+    tool: Annotated[
+        str | None, typer.Argument(metavar="[TOOL]", help="Such as Bash, or mcp__SERVER__TOOL.")
+    ] = None,
+    call: Annotated[
+        str | None, typer.Option(metavar="SUBJECT", help="Judge one call: its command, path or argument.")
+    ] = None,
+    host: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Ask about a host instead of a tool.")
+    ] = None,
     files: options.FilesInstead = None,
     overlays: options.Overlays = None,
     home: options.Home = None,
     output: options.Output = options.Format.text,
 ) -> None:
-    """Say whether a Gee may use a tool, whether it needs approval, and why.
+    """Say whether a Gee may use a tool, make a call or reach a host, and why.
 
     Exit status: 0 yes, 1 no. Examples:
 
     \b
       gee can-i analyst Bash
+      gee can-i analyst Bash --call 'pytest -x && git push'
+      gee can-i analyst --host pypi.org
       gee can-i worker-1 OpenPullRequest -f manifests/
     """
     from reconciler.cli.fleet import fleet_to_read
     from reconciler.report.access import answer_json, answer_lines
-    from reconciler.resolve.access import Access, check_tool
+    from reconciler.resolve.access import check_tool, question
 
     fleet = fleet_to_read(home, files, overlays)
-    access = Access(fleet.gee(name), tool)
-    show_diagnostics(check_tool(fleet, tool))
+    access = question(fleet, name, tool, call, host)
+    if tool is not None:
+        show_diagnostics(check_tool(fleet, tool))
     if output is options.Format.json:
         show_json(answer_json(fleet, access))
     else:

@@ -26,8 +26,8 @@ def command(
 
     \b
       gee restore fleet.tar.gz
-      gee restore fleet.tar.gz --home /srv/fleet                    # on a new machine
-      GEE_DATABASE_URL=postgresql://db/gee gee restore fleet.tar.gz # move to Postgres
+      gee restore fleet.tar.gz --home /srv/fleet  # on a new machine
+      GEE_DATABASE_URL=postgresql://db/gee gee restore fleet.tar.gz
     """
     from reconciler.services.backups import restore
 

@@ -30,15 +30,16 @@ def _reference(folder: Folder, what: str, *name_parts: str) -> dict[str, str]:
 
 
 def _is_plain(variable: str, value: str) -> bool:
-    if VARIABLE_REFERENCE.fullmatch(value):
+    if VARIABLE_REFERENCE.fullmatch(value.removeprefix("Bearer ")):
         return True
     harmless = _PLAIN_NAME.search(variable) or _PLAIN_VALUE.fullmatch(value)
     return bool(harmless) and not is_secret_name(variable) and without_secrets(value) == value
 
 
 def _has_secret_argument(server: McpServer) -> bool:
-    words = [word for argument in (server.command, *server.args) for word in re.split(r"[=\s]+", argument)]
-    return any(without_secrets(argument) != argument for argument in (server.command, *server.args)) or any(
+    given = [server.url] if server.url else server.argv
+    words = [word for argument in given for word in re.split(r"[=\s]+", argument)]
+    return any(without_secrets(argument) != argument for argument in given) or any(
         is_secret_name(flag.strip("-:").rpartition("?")[2]) and not VARIABLE_REFERENCE.fullmatch(value)
         for flag, value in pairwise(words)
     )
@@ -51,19 +52,22 @@ def read_servers(gee: str, folder: Folder, given: Any) -> list[dict[str, Any]] |
     try:
         servers = [McpServer.model_validate(server) for server in given]
     except (ValidationError, TypeError):
-        folder.leave("mcp_servers", "gee knows only a list of {name, command, args, env}")
+        folder.leave(
+            "mcp_servers", "gee knows only a list of {name, command, args, env} or {name, url, headers}"
+        )
         return None
     if any(map(_has_secret_argument, servers)):
         folder.leave("mcp_servers", "an argument seems to hold a secret; pass it in `env` instead")
         return None
     documents = [server.model_dump(mode="json", exclude_defaults=True) for server in servers]
     for server in documents:
-        for variable, value in server.get("env", {}).items():
+        values = server.get("env") or server.get("headers", {})
+        for variable, value in values.items():
             if ours := isinstance(value, str) and _OURS.fullmatch(value):
-                server["env"][variable] = {"secret": as_name(ours[1])}
+                values[variable] = {"secret": as_name(ours[1])}
             elif isinstance(value, str) and not _is_plain(variable, value):
                 what = f"{variable} of the MCP server {server['name']}"
-                server["env"][variable] = _reference(folder, what, gee, server["name"], variable)
+                values[variable] = _reference(folder, what, gee, server["name"], variable)
     return documents
 
 

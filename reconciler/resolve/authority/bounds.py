@@ -5,6 +5,7 @@ from typing import Any
 
 from reconciler.resolve.guardrails import own_limits
 from reconciler.resolve.provenance import COST_PATHS, LADDER_PATHS, Path, Provenance, Source, value_at
+from reconciler.resources.variables import references
 
 Binds = Callable[[Any], bool]
 """Whether a value is tighter than the looser of two versions."""
@@ -16,9 +17,23 @@ def _ceiling(path: Path) -> Path | None:
 
 class Bounds(Provenance):
     def binding_scopes(self, path: Path, binds: Binds) -> list[Source]:
-        return [
+        found = [
             source for source in self._in_scopes(_ceiling(path) or path) if binds(source.value(self.fleet))
         ]
+        capped_by_hosts = path == LADDER_PATHS["sandbox"] and binds("networked")
+        return found + (self.limiting_hosts() if capped_by_hosts else [])
+
+    def fences(self, path: Path) -> list[Source]:
+        """What changes a grant from afar: permissions that withhold it, and places that bind it."""
+        if path[0] == "repos":
+            return self.denying("repos", path[1])
+        if path[0] in ("credentials", "env", "mcp_servers"):
+            used = references(self.gee.env.get(path[1], "")) if path[0] == "env" else ()
+            givers = [source for variable in sorted(used) for source in self.of(("credentials", variable))]
+            return [*self.denying("secrets"), *givers, *(source for source, _ in self.bindings())]
+        if path[:3] == ("guardrails", "permissions", "models") and self.fleet.fleet_key:
+            return [Source(self.fleet.fleet_key, ("models",))]
+        return []
 
     def binding_fields(self, path: Path, binds: Binds) -> Iterator[Path]:
         """The Gee's own, whether it declares them, inherits them or leaves them at the default."""

@@ -84,6 +84,8 @@ def _of_an_entry(difference: Difference, holds: "_Tracer", lacks: "_Tracer") -> 
         or lacks.causes(lacks.winners(difference))
         or holds.causes(holds.own_layers(difference))
         or lacks.causes(lacks.own_layers(difference))
+        or lacks.causes(lacks.here.provenance.fences(difference.path))
+        or holds.causes(holds.here.provenance.fences(difference.path))
         or holds.reordered()
     )
     return in_layers + in_scopes

@@ -139,7 +139,10 @@ def _changed(before: Side, after: Side) -> GeeAuthority:
 def _new(after: Side) -> GeeAuthority:
     """What it has beyond a Gee with the same limits, no tools and no grants."""
     gee = after.gee
-    permissions = gee.guardrails.permissions.model_copy(update={"tools": _NOTHING})
+    none = {"tools": _NOTHING} | (
+        {} if gee.guardrails.permissions.hosts.mode == "all" else {"hosts": _NOTHING}
+    )
+    permissions = gee.guardrails.permissions.model_copy(update=none)
     guardrails = gee.guardrails.model_copy(update={"permissions": permissions})
     bare = BLANK_GEE.model_copy(update={"guardrails": guardrails, "pools": gee.pools})
     gains = differences(Side(Version(after.fleet, {}), bare, blank=True), after)

@@ -6,6 +6,7 @@ from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from reconciler.resolve.authority import money, orders
+from reconciler.resolve.authority.call_rules import call_rules
 from reconciler.resolve.authority.orders import Difference, Order, Values
 from reconciler.resolve.authority.sides import Side
 from reconciler.resolve.guardrails import NUMERIC_LIMITS, SKILL_LIMITS
@@ -41,6 +42,8 @@ def _selector(field: str, how: Class) -> dict[str, Class]:
 
 _GUARDRAILS = {
     **{f"permissions.{group}": _ordered(orders.permission) for group in PERMISSION_GROUPS},
+    "permissions.hosts": _ordered(orders.hosts),
+    "call_rules": _ordered(call_rules),
     **dict.fromkeys(RULE_LISTS, _ordered(orders.rules)),
     "protected_paths": _ordered(orders.protected_paths),
     **{f"resource_limits.{name}": _ordered(orders.limit) for name in NUMERIC_LIMITS},
@@ -49,7 +52,11 @@ _GUARDRAILS = {
     **{f"ceilings.{name}": INDIRECT for name in LADDERS},
 }
 _OWN_GUARDRAILS = {f"guardrails.{path}": how for path, how in _GUARDRAILS.items()}
-_GRANTS = {"repos": _ordered(orders.repos), "credentials": _ordered(orders.credentials)}
+_GRANTS = {
+    "repos": _ordered(orders.repos),
+    "credentials": _ordered(orders.credentials),
+    "env": Class("opaque", orders.env),
+}
 _POOL = {"shared_max_cost_usd_per_day": INDIRECT}
 _GROUP = {"description": HARMLESS, "gees": INDIRECT, **_OWN_GUARDRAILS, **_POOL}
 
@@ -89,7 +96,7 @@ SPECS: dict[str, dict[str, Class]] = {
     },
     "Fleet": {
         **_POOL,
-        "credentials.*.secret": INDIRECT,
+        **_each("credentials.*.secret credentials.*.hosts env", INDIRECT),
         "models": Class("ordered", money.prices, always=True),
         "timezone": _ordered(money.budget_day),
         "notify": _ordered(orders.webhooks),

@@ -1,6 +1,6 @@
 """Whether one entry of `protected_paths` protects all that another does. In doubt, the answer is no.
 
-It follows `runtime/workspace/protected.py`, and a property test holds the two together.
+It follows `resolve/patterns.py`, and a property test holds the two together.
 """
 
 import re

@@ -9,8 +9,8 @@ from zoneinfo import ZoneInfo
 from reconciler.resolve.authority.orders import Difference, Values, wider_if
 from reconciler.resolve.authority.spend import daily_spend
 from reconciler.resolve.effective import FLEET_POOL, EffectiveGee
-from reconciler.resolve.models import fleet_prices
-from reconciler.resources.gee import DEFAULT_MODEL, SMALL_MODEL
+from reconciler.resolve.models import fleet_prices, named_models
+from reconciler.resources.gee import SMALL_MODEL
 from reconciler.resources.kinds import Key
 from reconciler.resources.specs import ModelAlias, Price
 from reconciler.text import dollars
@@ -55,13 +55,8 @@ def budget_day(values: Values) -> Iterator[Difference]:
 
 
 def usable_models(gee: EffectiveGee) -> dict[str, tuple[str, ...]]:
-    """Each with the field that names it. A clamp puts the others out of reach."""
-    usable: dict[str, tuple[str, ...]] = {SMALL_MODEL: ("model",)}
-    if gee.model_clamp:
-        return usable | {gee.model_clamp: _CLAMP}
-    agents = (agent for agent in gee.supporting_agents if agent.own_model)
-    usable |= {str(agent.own_model): ("supporting_agents", agent.name, "model") for agent in agents}
-    return usable | {gee.model or DEFAULT_MODEL: ("model",)}
+    """Those that it names, and the small one that side calls use."""
+    return {SMALL_MODEL: ("model",), **named_models(gee)}
 
 
 def _shown(price: Price | None) -> str:

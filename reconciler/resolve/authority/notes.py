@@ -23,6 +23,8 @@ _CHEAPEST_FIRST = ("haiku", "sonnet", "opus")
 # What one Gee could use by getting another to do the work.
 _POWERS = (
     ("guardrails", "permissions", "tools"),
+    ("guardrails", "permissions", "hosts"),
+    ("guardrails", "call_rules"),
     ("credentials",),
     ("repos",),
     ("mcp_servers",),

@@ -12,20 +12,30 @@ from reconciler.resolve.authority import globs
 from reconciler.resolve.authority.bounds import Binds
 from reconciler.resolve.authority.sides import Side
 from reconciler.resolve.authority.verdicts import Effect
-from reconciler.resolve.provenance import Path
-from reconciler.resources.base import Secret
+from reconciler.resolve.provenance import DIRECT, Path
 from reconciler.resources.files import Files, flatten
 from reconciler.resources.gee import McpServer
 from reconciler.resources.guardrails import ANY_NAME, LADDERS, Permission
+from reconciler.resources.hosts import host_among
 from reconciler.resources.repos import Repo, repo_identity
 from reconciler.resources.specs import Notification
+from reconciler.resources.variables import Credential, references
 from reconciler.text import dollars, listing, shorten
 
 _LOCAL_CHANNELS = frozenset({"file", "memory"})
 # Files here only give a Gee something to do. Any other might be what holds it back.
 _ABILITIES = ("skills/", "agents/", "flights/", "swarms/")
 _CONTEXT = 25
-_NOUNS = {"tools": "tool", "skills": "skill", "agents": "agent", "mcp_servers": "permitted MCP server"}
+_NOUNS = {
+    "tools": "tool",
+    "skills": "skill",
+    "agents": "agent",
+    "mcp_servers": "permitted MCP server",
+    "hosts": "host",
+    "repos": "permitted repo",
+    "secrets": "permitted secret",
+    "models": "permitted model",
+}
 
 
 class Difference(NamedTuple):
@@ -141,6 +151,14 @@ def permission(values: Values) -> Iterator[Difference]:
             yield Difference(wider_if(allowed), what, (*values.path, item), restriction=True)
 
 
+def hosts(values: Values) -> Iterator[Difference]:
+    """Beside the names, it matters whether there is a proxy, which also keeps private addresses away."""
+    yield from permission(values)
+    if (direct := values.new.mode == "all") != (values.old.mode == "all"):
+        what = "the host's own network, with no proxy"
+        yield Difference(wider_if(direct), what, (*values.path, DIRECT), restriction=True)
+
+
 def channels(values: Values) -> Iterator[Difference]:
     for name in sorted(({*values.old} ^ {*values.new}) - _LOCAL_CHANNELS):
         yield Difference(wider_if(name in values.new), f"delivery to {name}", (*values.path, name))
@@ -190,14 +208,37 @@ def repos(values: Values) -> Iterator[Difference]:
 
 def credentials(values: Values) -> Iterator[Difference]:
     for variable, old, new in _unequal(values.old, values.new):
-        secrets = " -> ".join(side.secret for side in (old, new) if side)
-        what = f"credential {variable} (secret {secrets})"
-        yield Difference(wider_if(new is not None), what, (*values.path, variable))
+        path = (*values.path, variable)
+        if old and new and old.secret == new.secret:
+            yield from _rebound(f"credential {variable} (secret {new.secret})", old, new, (*path, "hosts"))
+        else:
+            step = " -> ".join(str(side).removeprefix("secret ") for side in (old, new) if side)
+            yield Difference(wider_if(new is not None), f"credential {variable} (secret {step})", path)
+
+
+def _rebound(named: str, old: Credential, new: Credential, path: Path) -> Iterator[Difference]:
+    if old.hosts is None or new.hosts is None:
+        readable = new.hosts is None
+        yield Difference(wider_if(readable), f"{named} readable in the sandbox", path, restriction=True)
+        return
+    for wider, these, those in ((True, new.hosts, old.hosts), (False, old.hosts, new.hosts)):
+        if differing := [host for host in these if not host_among(those, host)]:
+            yield Difference(
+                wider_if(wider), f"{named} sent to {', '.join(differing)}", path, restriction=True
+            )
+
+
+def env(values: Values) -> Iterator[Difference]:
+    """Any change may be a widening: a variable can switch a safeguard on as well as off."""
+    for name, old, new in _unequal(values.old, values.new):
+        step = shorten(_shown(new), 150) if old is None else _step(_shown(old), _shown(new))
+        with_its_credential = new is None and references(old) - values.after.gee.credentials.keys()
+        yield Difference(wider_if(not with_its_credential), f"env {name}: {step}", (*values.path, name))
 
 
 def _shown(value: object) -> str:
-    if isinstance(value, Secret):
-        return f"secret {value.secret}"
+    if isinstance(value, Credential):
+        return str(value)
     if isinstance(value, tuple):
         return shlex.join(value) or "none"
     return "unset" if value is None else str(value) or "empty"
@@ -219,8 +260,8 @@ def mcp_servers(values: Values) -> Iterator[Difference]:
                 yield Difference("wider", f"MCP server {name}: {change}", path)
             continue
         server: McpServer = new or old
-        what = f"MCP server {name}: {shorten(' '.join((server.command, *server.args)), 250)}"
-        if secrets := sorted({value.secret for value in server.env.values() if isinstance(value, Secret)}):
+        what = f"MCP server {name}: {shorten(server.url or ' '.join(server.argv), 250)}"
+        if secrets := sorted({one.secret for one in server.secrets}):
             what += f", with secret {listing(secrets)}"
         yield Difference(wider_if(new is not None), what, path)
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from reconciler.diagnostics import GeeError
 from reconciler.home.applied import AppliedFleet, AppliedGee
+from reconciler.resolve.models import model_name
 from reconciler.runtime.activation.features import availability
 from reconciler.runtime.activation.prompt import opening_message, system_prompt
 from reconciler.runtime.activation.readiness import check_runnable
@@ -12,8 +13,7 @@ from reconciler.runtime.context.states import States
 from reconciler.runtime.context.wake import Wake
 from reconciler.runtime.host import Host
 from reconciler.runtime.limits import limits_of
-from reconciler.runtime.llm.prices import model_name
-from reconciler.runtime.workspace.sandbox import why_unavailable
+from reconciler.runtime.workspace.sandbox import host_mode, why_unavailable
 from reconciler.runtime.workspace.workspace import repo_guidance
 from reconciler.secrets import host_masker
 
@@ -45,7 +45,7 @@ def dry_run_of(host: Host, fleet: AppliedFleet, gee: AppliedGee, wake: Wake) -> 
     briefing = Briefing(
         fleet, gee, host.database.read, now, wake, wake.message, workspace, guidance, States()
     )
-    tools = availability(spec, why_unavailable(spec.runtime.sandbox, host.environ))
+    tools = availability(spec, why_unavailable(host_mode(spec), host.environ))
     return DryRun(
         gee=gee.name,
         revision=fleet.revision,

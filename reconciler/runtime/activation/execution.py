@@ -84,7 +84,8 @@ def _conclude(run: Run, work: Work) -> Outcome:
     except NeedsApproval as needed:
         return _suspend(run, needed.question, work.conversation)
     except Stop as stop:
-        return _finish(run, stop.status, str(stop), cap=stop.cap if isinstance(stop, OutOfBudget) else None)
+        cap = stop.cap if isinstance(stop, OutOfBudget) else None
+        return _finish(run, stop.status, str(stop), remedy=stop.remedy, cap=cap)
     except KeyboardInterrupt:
         return _finish(run, "cancelled", "interrupted at the terminal")
     except GeeError as error:
@@ -148,8 +149,9 @@ def _finish(
     with run.host.database.write() as connection:
         activation = replace(activations.check(connection, lease), revision=run.fleet.revision)
         activations.change(connection, run.id, seconds=run.control.seconds())
-        if status == "failed":
-            run.trail.keep_problem(connection, "failure", f"its last activation failed: {reason}", remedy)
+        if status == "failed" or remedy:
+            how = "failed" if status == "failed" else "was stopped"
+            run.trail.keep_problem(connection, "failure", f"its last activation {how}: {reason}", remedy)
         event = close(connection, activation, status, reason, run.host.clock.now(), cap)
         notice = f"{run.gee.name} {status}: {reason}"
         queued = status in ("stopped", "failed") and run.trail.queue_notice(connection, topic, notice)

@@ -12,7 +12,7 @@ from reconciler.runtime.features.identity.feature import IdentityFeature
 from reconciler.runtime.features.objectives.feature import ObjectivesFeature
 from reconciler.runtime.features.pulls.feature import PullsFeature
 from reconciler.runtime.features.sessions.feature import SessionsFeature
-from reconciler.runtime.tools.mcp_servers import McpFeature
+from reconciler.runtime.tools.mcp_servers import McpFeature, RemoteMcpFeature
 from reconciler.runtime.tools.notifications import NotificationsFeature
 from reconciler.runtime.tools.sandboxed import SandboxFeature
 from reconciler.runtime.tools.skills import SkillsFeature
@@ -29,6 +29,7 @@ FEATURES: list[Feature] = [
     NotificationsFeature(),
     SkillsFeature(),
     McpFeature(),
+    RemoteMcpFeature(),
     AgentsFeature(),
 ]
 

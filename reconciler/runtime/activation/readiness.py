@@ -4,11 +4,12 @@ from typing import Literal
 
 from reconciler.diagnostics import Conflict
 from reconciler.home.applied import AppliedFleet, AppliedGee
+from reconciler.resolve.models import model_name
 from reconciler.runtime.activation.disk import check_room
 from reconciler.runtime.host import Host
 from reconciler.runtime.llm.access import check_settings
-from reconciler.runtime.llm.prices import find_model, model_name
-from reconciler.runtime.workspace.sandbox import choose_backend
+from reconciler.runtime.llm.prices import find_model
+from reconciler.runtime.workspace.sandbox import choose_backend, host_mode
 from reconciler.secrets import read_secret
 
 Obstacle = Literal["held", "busy", "waiting", "rate", "slot", "full", "gone", "moving"]
@@ -39,7 +40,7 @@ def preflight(host: Host, fleet: AppliedFleet, gee: AppliedGee) -> None:
     check_runnable(fleet, gee)
     check_room(host, gee)
     if gee.spec.repos:  # With no tools to work in them, it would only spend money.
-        choose_backend(gee.spec.runtime.sandbox, host.environ)
+        choose_backend(host_mode(gee.spec), host.environ)
     if host.client is None:
         check_settings(host.environ)
     for credential in gee.spec.credentials.values():

@@ -11,12 +11,13 @@ from reconciler.runtime.agent.briefing import Briefing
 from reconciler.runtime.agent.gate import Gate, NeedsApproval, count_files
 from reconciler.runtime.agent.loop import Agent
 from reconciler.runtime.agent.tool import Toolkit
+from reconciler.runtime.context.reach import router_for
 from reconciler.runtime.context.run import Run
 from reconciler.runtime.context.wake import Wake
 from reconciler.runtime.features.sessions.session import SessionState
 from reconciler.runtime.llm.conversation import Conversation
 from reconciler.runtime.state.payloads import Resumed, Started
-from reconciler.runtime.workspace.readable_secrets import readable_secrets
+from reconciler.runtime.workspace.gee_secrets import gee_secrets
 from reconciler.runtime.workspace.workspace import open_workspace
 
 
@@ -29,7 +30,7 @@ class Work:
     def do(self) -> str:
         """Returns the last answer."""
         run, wake, chat = self._run, self._wake, self._chat
-        run.mask.add(*readable_secrets(run.gee.spec, run.host.environ).values())
+        run.mask.add(*gee_secrets(run.gee.spec, run.host.environ).values())
         begun = (Resumed if self._resuming else Started)(wake.trigger, wake.message)
         run.trail.record(begun, f"{wake.trigger}, at revision {run.fleet.revision}")
         preflight(run.host, run.fleet, run.gee)
@@ -63,6 +64,9 @@ class Work:
             mask=run.mask,
             problem=run.trail.problem,
             on_interrupt=run.control.on_interrupt,
+            router=router_for(run),
+            current=lambda: run.gee.spec,
+            watched_by=run.control.watched_by,
         )
         workspace = cleanup.enter_context(opening)
         if workspace.unavailable:

@@ -67,6 +67,10 @@ def binding_sections(briefing: Briefing) -> Iterator[str]:
     yield titled("Never", bullets(gee.guardrails.never_do))
     yield titled("Always", bullets(gee.guardrails.always_do))
     yield titled("Paths that your commits may not touch", bullets(gee.guardrails.protected_paths))
+    yield titled(
+        "Tool calls that are refused (deny), or that wait for a person (ask)",
+        bullets([str(rule) for rule in gee.guardrails.call_rules]),
+    )
 
 
 def workspace_section(briefing: Briefing) -> str:

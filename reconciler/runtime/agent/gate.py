@@ -130,19 +130,20 @@ class Gate:
 
     def _rule_on(self, call: ToolCall, answer: _Answer | None, blanket_approver: str | None) -> _Ruling:
         facts, fault = self._facts(call)
-        outcome, rule, reason = judge(self.run.gee.spec, facts)
+        outcome, rule, reason, call_rule = judge(self.run.gee.spec, facts)
         if answer and not answer.decision.approved:
             by, note = answer.decision.by, answer.decision.note
             return _Ruling(
                 "refused", facts, rule, f"{by} denied this call" + (f": {note}" if note else ""), by
             )
-        if outcome == "deny":
+        # A rule's patterns cannot be tried on a call that makes no sense, and the model needs to hear why.
+        if outcome == "deny" and not (fault and call_rule and call_rule.has_patterns):
             return _Ruling("denied", facts, rule, reason)
         if fault:
             return _Ruling("invalid", facts, reason=fault)
         if outcome == "allow":
             return _Ruling("allowed", facts, rule)
-        if blanket_approver:
+        if blanket_approver and not call_rule:
             return _Ruling("approved", facts, rule, approver=blanket_approver)
         try:
             question = self._question(call)
@@ -159,7 +160,9 @@ class Gate:
 
     def _facts(self, call: ToolCall) -> tuple[CallFacts, str | None]:
         """As many as can be had, and why the call cannot run, if it cannot."""
-        facts = CallFacts(call.name, writes=call.name not in HARMLESS_TOOLS, agent=self._agent)
+        facts = CallFacts(
+            call.name, writes=call.name not in HARMLESS_TOOLS, agent=self._agent, input=call.input
+        )
         unknown = f"there is no tool named {call.name}."
         try:
             if call.name not in self._known:
@@ -217,7 +220,6 @@ class Gate:
         who = f"agent {self._agent}, " if self._agent else ""
         what = headline(call.name, masked(call.input, run.mask, ours=False))
         called = Called(
-            input=call.input,
             verdict=ruling.verdict,
             reason=ruling.reason,
             approver=ruling.approver,

@@ -88,7 +88,7 @@ class Tool(ABC, Generic[Input]):
         return self.name not in HARMLESS_TOOLS
 
     def subject(self, call: Input) -> Sequence[str]:
-        """What the call acts on, from its input alone: it is asked even of a tool that is denied."""
+        """What the call acts on. It is asked even of a tool that is denied."""
         return ()
 
     def check(self, call: Input) -> None:

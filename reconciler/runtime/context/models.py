@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from reconciler.home.applied import AppliedFleet, AppliedGee
+from reconciler.resolve.models import may_call, model_name
 from reconciler.runtime.context.control import Control
 from reconciler.runtime.context.subject import Subject
 from reconciler.runtime.context.trail import Trail
@@ -15,7 +16,7 @@ from reconciler.runtime.limits import account_of
 from reconciler.runtime.llm.budget import Account
 from reconciler.runtime.llm.calls import Meter
 from reconciler.runtime.llm.messages import Reply, Request
-from reconciler.runtime.llm.prices import Model, find_model, model_name
+from reconciler.runtime.llm.prices import Model, find_model
 from reconciler.runtime.state.payloads import Payload
 from reconciler.secrets import host_masker
 
@@ -34,7 +35,10 @@ class ModelAccess:
 
     def find(self, wanted: str | None = None) -> Model:
         """The Gee's own model, or the one wanted; a clamp overrides both."""
-        return find_model(self.subject.fleet.settings, model_name(self.subject.gee.spec, wanted))
+        settings, gee = self.subject.fleet.settings, self.subject.gee.spec
+        name = model_name(gee, wanted)
+        # An apply has checked the Gee's own models. A side call's may be one that its guardrails deny.
+        return find_model(settings, name if may_call(settings, gee, name) else model_name(gee))
 
     def complete(
         self,

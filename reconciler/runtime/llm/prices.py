@@ -9,7 +9,6 @@ from genai_prices import Usage, calc_price
 
 from reconciler.diagnostics import GeeError, suggest
 from reconciler.resolve.models import ALIASES, declared, fleet_prices, model_id
-from reconciler.resources.gee import DEFAULT_MODEL, Profile
 from reconciler.resources.specs import FleetSpec, Price
 from reconciler.runtime.state.spend import MICRO, Tokens
 
@@ -60,10 +59,6 @@ def _at(price: Price, tokens: Tokens) -> Decimal:
     plain = tokens.input - tokens.written - tokens.cached
     weighted = plain + tokens.written * CACHE_WRITE + tokens.cached * CACHE_READ
     return weighted * Decimal(str(price.input)) + tokens.output * Decimal(str(price.output))
-
-
-def model_name(gee: Profile, wanted: str | None = None) -> str:
-    return gee.model_clamp or wanted or gee.model or DEFAULT_MODEL
 
 
 def find_model(settings: FleetSpec, name: str) -> Model:

@@ -107,7 +107,9 @@ class Called(Payload):
         """What is needed to judge the call again. None for a record from before these were kept."""
         if self.writes is None:
             return None
-        return CallFacts(self.tool, self.writes, self.subject, self.files, self.files_written, self.agent)
+        return CallFacts(
+            self.tool, self.writes, self.subject, self.files, self.files_written, self.agent, self.input
+        )
 
 
 @dataclass(frozen=True)

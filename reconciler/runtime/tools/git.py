@@ -6,8 +6,8 @@ from pathlib import PurePath
 
 from pydantic import Field
 
+from reconciler.resolve.git_rules import only_reads, refusal
 from reconciler.runtime.agent.tool import ToolError, ToolInput, ToolResult
-from reconciler.runtime.tools.git_rules import only_reads, refusal
 from reconciler.runtime.tools.in_sandbox import SandboxTool
 from reconciler.runtime.workspace.checkouts import trailer_options
 from reconciler.runtime.workspace.sandbox import CommandResult, git_settings

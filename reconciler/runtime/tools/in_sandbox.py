@@ -4,12 +4,13 @@ import os
 import re
 from abc import abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import PurePath
 from typing import Self
 
 from reconciler.runtime.agent.tool import Input, Tool, ToolError, Toolkit, ToolResult
 from reconciler.runtime.workspace.errors import WorkspaceError
+from reconciler.runtime.workspace.quotas import Backstops
 from reconciler.runtime.workspace.sandbox import CommandResult
 from reconciler.runtime.workspace.workspace import Workspace
 
@@ -49,7 +50,19 @@ class SandboxTool(Tool[Input]):
     def run(self, call: Input) -> ToolResult:
         with self.masked_errors():
             result = self.act(call)
-        return result._replace(text=_encodable(clip(self.workspace.mask(result.text))))
+        notes = "".join(f"\n[{note}]" for note in self._limits_met(call, result))
+        return result._replace(text=_encodable(clip(self.workspace.mask(result.text + notes))))
+
+    def _limits_met(self, call: Input, result: ToolResult) -> Iterator[str]:
+        """Raises for a quota. A command can pass one, and end, between two looks of the watch."""
+        sandboxes, limits = self.workspace.sandboxes, self.workspace.gee.guardrails.resource_limits
+        yield from (f"gee refused a connection: {why}" for why in sandboxes.router.new_refusals())
+        if Backstops.of(limits) != Backstops() and self.writes(call):
+            sandboxes.quotas.look(after_a_call=True)
+            with suppress(WorkspaceError):
+                sandboxes.quotas.check_memory(int(self.workspace.sandbox.call("peak_memory")))
+            if hint := result.is_error and sandboxes.quotas.explain(result.text):
+                yield hint
 
     @contextmanager
     def masked_errors(self) -> Iterator[None]:
@@ -65,10 +78,16 @@ class SandboxTool(Tool[Input]):
         return os.path.normpath(os.path.join(self.workspace.cwd, path))
 
     def path_subject(self, path: str) -> list[str]:
-        """From the top of its checkout, if it is in one."""
-        located = PurePath(self.locate(path))
-        roots = (each.path for each in self.workspace.checkouts if located.is_relative_to(each.path))
-        return [str(next((located.relative_to(root) for root in roots), located))]
+        """Where it leads, and the path as given if that differs, from the top of their checkout."""
+        workspace, located = self.workspace, self.locate(path)
+        with self.masked_errors():
+            real = workspace.sandbox.call("real_paths", paths=[located])[0]
+        roots = [*(each.path for each in workspace.checkouts), workspace.output]
+
+        def within(full: PurePath) -> str:
+            return str(next((full.relative_to(root) for root in roots if full.is_relative_to(root)), full))
+
+        return list(dict.fromkeys(within(PurePath(one)) for one in (real, located)))
 
     def check_writable(self, path: PurePath) -> None:
         """`path` has had its links followed."""

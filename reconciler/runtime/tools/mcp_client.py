@@ -1,17 +1,21 @@
-"""The MCP SDK's client, over the pipes of a process in the sandbox. It needs the `mcp` extra."""
+"""The MCP SDK's client, over HTTP or the pipes of a process in the sandbox. It needs the `mcp` extra."""
 
 import logging
 import re
+import ssl
 from collections.abc import AsyncIterator, Callable
+from concurrent.futures import Future
 from contextlib import ExitStack, asynccontextmanager, suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import anyio
+import httpx2
 from anyio.from_thread import start_blocking_portal
 from anyio.to_thread import run_sync
 from jsonschema import Draft202012Validator, SchemaError
 from mcp import Client, types
+from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.message import SessionMessage
 
 from reconciler import __version__
@@ -25,7 +29,7 @@ _PROPERTY = re.compile(r"[a-zA-Z0-9_.-]{1,64}")
 Answer = TypeVar("Answer")
 
 # The SDK would print a server's words, unmasked. What matters of them reaches us as an exception.
-for _logger in ("mcp", "client"):
+for _logger in ("mcp", "client", "httpx2"):
     logging.getLogger(_logger).addHandler(logging.NullHandler())
 
 
@@ -56,16 +60,47 @@ async def _transport(process: StdioProcess) -> AsyncIterator[tuple[Any, Any]]:
             tasks.cancel_scope.cancel()
 
 
+class Remote(NamedTuple):
+    url: str
+    headers: dict[str, str]
+    proxy_url: str
+    trust: ssl.SSLContext
+
+
+@asynccontextmanager
+async def _over_http(remote: Remote, statuses: list[int]) -> AsyncIterator[tuple[Any, Any]]:
+    """The SDK follows a redirect only within the server's own origin, so no header goes elsewhere."""
+
+    async def note(response: httpx2.Response) -> None:
+        statuses[:] = [response.status_code]
+
+    async with (
+        httpx2.AsyncClient(
+            headers=remote.headers,
+            proxy=remote.proxy_url,
+            verify=remote.trust,
+            trust_env=False,
+            timeout=httpx2.Timeout(60, read=None),
+            event_hooks={"response": [note]},
+        ) as client,
+        streamable_http_client(remote.url, http_client=client, keep_open_on_network_error=True) as streams,
+    ):
+        yield streams
+
+
 class McpConnection:
     """Safe to use from several threads. Whatever the server does wrong is a ToolError."""
 
-    def __init__(self, process: StdioProcess) -> None:
-        self._process, self._opened = process, ExitStack()
+    def __init__(self, server: StdioProcess | Remote) -> None:
+        self._server, self._opened = server, ExitStack()
+        self._last_status: list[int] = []
+        self._calls: set[Future[Any]] = set()
 
     def open(self, timeout: float, legacy: bool = False) -> list[types.Tool]:
         self._portal = self._opened.enter_context(start_blocking_portal())
+        server = self._server
         client = Client(
-            _transport(self._process),
+            _over_http(server, self._last_status) if isinstance(server, Remote) else _transport(server),
             mode="legacy" if legacy else "auto",
             read_timeout_seconds=timeout,
             client_info=types.Implementation(name="gee", version=__version__),
@@ -76,22 +111,47 @@ class McpConnection:
         tools: list[types.Tool] = []
         cursor = None
         for _ in range(MAX_PAGES):
-            page = self._guarded(partial(self._portal.call, partial(self._client.list_tools, cursor=cursor)))
+            page = self._guarded(partial(self._wait_for, partial(self._client.list_tools, cursor=cursor)))
             tools += page.tools
             if not (cursor := page.next_cursor):
                 break
         return tools
 
     def call(self, tool: str, arguments: dict[str, Any], timeout: float) -> ToolResult:
-        result = self._guarded(lambda: self._portal.call(self._client.call_tool, tool, arguments, timeout))
+        result = self._guarded(lambda: self._wait_for(self._client.call_tool, tool, arguments, timeout))
         text = "\n".join(map(_as_text, result.content))
         if not text and result.structured_content is not None:
             text = result.model_dump_json(include={"structured_content"})
         return ToolResult(text, bool(result.is_error))
 
     def close(self) -> None:
-        self._process.close()
-        self._opened.close()
+        if isinstance(self._server, Remote):
+            with suppress(Exception):  # Saying goodbye can fail, and the work is done by then.
+                self._opened.close()
+        else:
+            self._server.close()
+            self._opened.close()
+
+    def interrupt(self) -> None:
+        """From any thread."""
+        for call in list(self._calls):
+            call.cancel()
+
+    def _wait_for(self, *call: Any) -> Any:
+        future = self._portal.start_task_soon(*call)
+        self._calls.add(future)
+        try:
+            return future.result()
+        finally:
+            self._calls.discard(future)
+
+    def _last_words(self) -> str:
+        if isinstance(self._server, Remote):
+            return "".join(f"; it answered with status {one}" for one in self._last_status if one >= 300)
+        with suppress(SandboxError):
+            if said := " ".join(self._server.errors().split())[-500:]:
+                return f"; its standard error ends: {said}"
+        return ""
 
     def _guarded(self, exchange: Callable[[], Answer]) -> Answer:
         try:
@@ -100,11 +160,7 @@ class McpConnection:
             cause: BaseException = error
             while isinstance(cause, BaseExceptionGroup):
                 cause = cause.exceptions[0]
-            said = ""
-            with suppress(SandboxError):
-                said = " ".join(self._process.errors().split())[-500:]
-            why = str(cause) or type(cause).__name__
-            raise ToolError(why + (f"; its standard error ends: {said}" if said else "")) from None
+            raise ToolError((str(cause) or type(cause).__name__) + self._last_words()) from None
 
 
 def schema_fault(schema: dict[str, Any]) -> str | None:

@@ -18,7 +18,7 @@ def launch_variables(gee: EffectiveGee, server: McpServer, environ: Mapping[str,
     variables = dict(_OFFLINE) if gee.runtime.sandbox == "sealed" else {}
     user_base, program = (
         user_home(environ) / ".local",
-        shutil.which(server.command, path=search_path(environ)),
+        shutil.which(server.argv[0], path=search_path(environ)),
     )
     if program and Path(program).parent == user_base / "bin":  # Python looks under the sandbox's own HOME.
         variables["PYTHONUSERBASE"] = str(user_base)
@@ -29,8 +29,10 @@ def launch_fault(
     gee: EffectiveGee, server: McpServer, home: Path, environ: Mapping[str, str]
 ) -> GeeError | None:
     """As far as can be told without starting it. A repo's `setup` may yet supply what the host lacks."""
+    if server.command is None:
+        return None
     has_setup, view = any(repo.setup for repo in gee.repos), host_view(environ, home)
-    for word in (server.command, *server.args) if gee.runtime.sandbox != "unconfined" else ():
+    for word in server.argv if gee.runtime.sandbox != "unconfined" else ():
         if os.path.isabs(word) and os.path.isfile(word) and not view.shows(Path(word).resolve()):
             return GeeError(
                 f"the sandbox hides {word}", f"add {Path(word).resolve().parent} to GEE_SANDBOX_READ"

@@ -1,4 +1,4 @@
-"""The tools of a Gee's stdio MCP servers, which run in its sandbox."""
+"""The tools of a Gee's MCP servers: those that run in its sandbox, and those that the host calls."""
 
 import json
 import re
@@ -11,16 +11,16 @@ from pydantic import RootModel
 from reconciler.diagnostics import GeeError, install_extra
 from reconciler.masking import masked
 from reconciler.resolve.effective import EffectiveGee
-from reconciler.resources.gee import CREDENTIAL_REFERENCE, McpServer
+from reconciler.resources.gee import McpServer
 from reconciler.resources.tools import mcp_server_of
+from reconciler.resources.variables import CREDENTIAL_REFERENCE
 from reconciler.runtime.agent.feature import Feature
 from reconciler.runtime.agent.tool import Tool, ToolError, Toolkit, ToolResult
-from reconciler.runtime.context.run import Run
 from reconciler.runtime.llm.messages import ToolDefinition
 from reconciler.runtime.tools.mcp_launch import launch_fault, launch_variables
 from reconciler.runtime.workspace.errors import SandboxError
+from reconciler.runtime.workspace.sandboxes import Sandboxes
 from reconciler.runtime.workspace.workspace import Workspace
-from reconciler.secrets import read_secret
 from reconciler.text import listing, shorten
 
 if TYPE_CHECKING:
@@ -63,27 +63,41 @@ class McpTool(Tool[Arguments]):
 
 
 class McpFeature(Feature):
+    """The servers that run in the sandbox."""
+
     needs_sandbox = delegated = True
+
+    def _servers(self, gee: EffectiveGee) -> list[McpServer]:
+        return [server for server in gee.mcp_servers if bool(server.command) == self.needs_sandbox]
 
     def tool_names(self, gee: EffectiveGee) -> list[str]:
         """Only a running server can say what it has, so `*` stands for that."""
-        return [name for server in gee.mcp_servers for name in _possible(gee, server)]
+        return [name for server in self._servers(gee) for name in _possible(gee, server)]
 
     def build_tools(self, kit: Toolkit) -> Iterator[McpTool]:
         """A server is started only if one of its tools could be allowed. One that fails is done without."""
         gee = kit.run.gee.spec
-        for server in gee.mcp_servers:
+        for server in self._servers(gee):
             if not all(map(gee.refusal, _possible(gee, server))):
                 try:
                     yield from _start(kit, server)
                 except (GeeError, ToolError, SandboxError) as error:
                     kit.run.control.check()
                     fault = launch_fault(gee, server, kit.run.host.home, kit.run.host.environ)
+                    usual = (
+                        "check its url and headers"
+                        if server.url
+                        else "check its command, and the repo's `setup`"
+                    )
                     kit.withhold(
                         f"MCP server {server.name}",
                         f"the MCP server {server.name} is not available: {_said(error)}",
-                        fault.diagnostics[0].remedy if fault else "check its command, and the repo's `setup`",
+                        fault.diagnostics[0].remedy if fault else usual,
                     )
+
+
+class RemoteMcpFeature(McpFeature):
+    needs_sandbox = False
 
 
 def _said(error: Exception) -> str:
@@ -97,9 +111,16 @@ def _connect(kit: Toolkit, server: McpServer) -> tuple["McpConnection", list[Any
     from reconciler.runtime.tools.mcp_client import McpConnection
 
     run, workspace, legacy = kit.run, kit.workspace, False
-    env = launch_variables(run.gee.spec, server, run.host.environ) | _environment(run, workspace, server)
+    if server.url:
+        from reconciler.runtime.tools.mcp_remote import reach
+
+        connection = McpConnection(reach(kit, server))
+        kit.cleanup.callback(connection.close)
+        run.control.on_interrupt(connection.interrupt)
+        return connection, connection.open(workspace.within(START_SECONDS))
+    env = launch_variables(run.gee.spec, server, run.host.environ) | _environment(workspace.sandboxes, server)
     while True:
-        process = workspace.spawn([server.command, *server.args], env)
+        process = workspace.spawn(server.argv, env)
         connection = McpConnection(process)
         kit.cleanup.callback(connection.close)
         try:
@@ -134,17 +155,15 @@ def _start(kit: Toolkit, server: McpServer) -> list[McpTool]:
     return tools
 
 
-def _environment(run: Run, workspace: Workspace, server: McpServer) -> dict[str, str]:
+def _environment(sandboxes: Sandboxes, server: McpServer) -> dict[str, str]:
     def credential(reference: re.Match[str]) -> str:
-        if reference[1] not in workspace.credentials:
+        if reference[1] not in sandboxes.credentials:
             raise ToolError(f"its env uses {reference[0]}, which is not among the Gee's `credentials`")
-        return workspace.credentials[reference[1]]
+        return sandboxes.credentials[reference[1]]
 
-    env = {}
-    for variable, value in server.env.items():
-        if isinstance(value, str):
-            env[variable] = CREDENTIAL_REFERENCE.sub(credential, value)
-        else:
-            env[variable] = read_secret(value.secret, run.host.environ)
-            run.mask.add(env[variable])
-    return env
+    return {
+        name: CREDENTIAL_REFERENCE.sub(credential, value)
+        if isinstance(value, str)
+        else sandboxes.value_of(value)
+        for name, value in server.env.items()
+    }

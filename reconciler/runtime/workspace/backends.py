@@ -2,33 +2,61 @@
 
 import json
 import os
+import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from reconciler.runtime.workspace.quotas import RAM_DISKS, Backstops
 from reconciler.runtime.workspace.view import View
+
+if TYPE_CHECKING:
+    from reconciler.runtime.network.proxy import Proxy
 
 
 class Confinement(NamedTuple):
     view: View
-    networked: bool
+    network: "bool | Proxy"
+    """The host's own, none, or only a proxy."""
+    backstops: Backstops = Backstops()
+    cgroup: Sequence[str] = ()
+
+
+class Launch(NamedTuple):
+    """What one start of a sandbox has on the host."""
+
     scratch: Path
-    """A folder of the host's, which lasts as long as the sandbox."""
+    """A folder, which lasts as long as the sandbox."""
+    proxy_port: int | None = None
 
 
 class Backend(NamedTuple):
     name: str
-    wrap: Callable[[Confinement], list[str]]
+    wrap: Callable[[Confinement, Launch], list[str]]
     own_processes: bool
     """Whether the only processes in sight are the sandbox's."""
     shares_tmp: bool = True
     """Whether /tmp can be written."""
+    domains: tuple[str, ...] = ()
+    """A limit of the host's on what it reaches."""
+
+    @property
+    def is_bubblewrap(self) -> bool:
+        return self.name == "bubblewrap"
+
+
+@cache
+def _takes_sizes(program: str) -> bool:
+    """Bubblewrap has since 0.7."""
+    return b"--size" in subprocess.run([program, "--help"], capture_output=True, env={}).stdout
 
 
 def bubblewrap(program: str) -> Backend:
-    def wrap(confinement: Confinement) -> list[str]:
+    def wrap(confinement: Confinement, _: Launch) -> list[str]:
         view = confinement.view
+        size = ["--size", str(confinement.backstops.ram_disk_size)] if _takes_sizes(program) else []
         mounts = {
             **{path: ["--ro-bind", str(path), str(path)] for path in view.readable},
             **{path: ["--tmpfs", str(path)] for path in view.hidden},
@@ -37,11 +65,12 @@ def bubblewrap(program: str) -> Backend:
         return [
             program,
             *("--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--die-with-parent", "--new-session"),
-            *(["--share-net"] if confinement.networked else []),
-            *("--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--tmpfs", "/var/tmp"),
+            *(["--share-net"] if confinement.network is True else []),
+            *("--proc", "/proc", "--dev", "/dev"),
+            *(word for disk in RAM_DISKS for word in (*size, "--tmpfs", disk)),
             *(word for path in sorted(mounts) for word in mounts[path]),
             # Without this, a write to a hidden path would seem to succeed.
-            *(word for path in (*view.hidden, "/") for word in ("--remount-ro", str(path))),
+            *(word for path in (*view.hidden, "/dev", "/") for word in ("--remount-ro", str(path))),
             # Root needs no capability to change the kernel's settings.
             *(["--remount-ro", "/proc"] if os.geteuid() == 0 else []),
             *("--chdir", "/", "--"),
@@ -58,8 +87,12 @@ def _denied_to_srt() -> list[str]:
 
 
 def srt(program: str, domains: list[str]) -> Backend:
-    def wrap(confinement: Confinement) -> list[str]:
-        view, temporary, sockets = confinement.view, confinement.scratch / "tmp", confinement.scratch / "srt"
+    def wrap(confinement: Confinement, launch: Launch) -> list[str]:
+        view, temporary, sockets = confinement.view, launch.scratch / "tmp", launch.scratch / "srt"
+        # With our proxy in both places, srt starts none of its own. Ours refuses SOCKS.
+        ours = (
+            dict.fromkeys(("httpProxyPort", "socksProxyPort"), launch.proxy_port) if launch.proxy_port else {}
+        )
         temporary.mkdir()
         sockets.mkdir()
         writable = [*map(str, view.writable), str(temporary)]
@@ -67,9 +100,10 @@ def srt(program: str, domains: list[str]) -> Backend:
         readable = [*map(str, view.readable), str(Path(program).resolve().parent.parent), str(sockets)]
         settings = {
             "network": {
-                "allowedDomains": domains if confinement.networked else [],
+                "allowedDomains": domains if confinement.network is True else [],
                 "deniedDomains": [],
                 "allowLocalBinding": True,
+                **ours,
             },
             "filesystem": {
                 "denyRead": [*_denied_to_srt(), *map(str, view.hidden)],
@@ -79,12 +113,14 @@ def srt(program: str, domains: list[str]) -> Backend:
                 "allowGitConfig": True,
             },
         }
-        file = confinement.scratch / "srt.json"
+        file = launch.scratch / "srt.json"
         file.write_text(json.dumps(settings))
         inside = ["env", f"TMPDIR={temporary}"]
         return ["env", f"TMPDIR={sockets}", program, "--settings", str(file), "--", *inside]
 
-    return Backend("srt", wrap, own_processes=sys.platform == "linux", shares_tmp=False)
+    return Backend(
+        "srt", wrap, own_processes=sys.platform == "linux", shares_tmp=False, domains=tuple(domains)
+    )
 
 
-UNCONFINED = Backend("unconfined", lambda _: [], own_processes=False)
+UNCONFINED = Backend("unconfined", lambda *_: [], own_processes=False)

@@ -4,6 +4,7 @@ import itertools
 import json
 import os
 import signal
+import socket
 import subprocess
 import tempfile
 import threading
@@ -13,38 +14,75 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from reconciler.runtime.workspace.backends import Backend, Confinement
+import psutil
+
+from reconciler.runtime.workspace.backends import Backend, Confinement, Launch
 from reconciler.runtime.workspace.errors import SandboxError
-from reconciler.runtime.workspace.view import INSIDE, PYTHON, View
+from reconciler.runtime.workspace.quotas import Backstops, Running
+from reconciler.runtime.workspace.view import INSIDE, PYTHON
 
 _BOOT = "import sys; sys.path.append(sys.argv[1]); from inside.server import serve; serve()"
+_START_SECONDS = 60
 _LONGEST_REPLY = 64 * 1024 * 1024
 _LOST = "the sandbox stopped; its background jobs and /tmp are lost, and its other files are kept"
 
 
 class Channel:
-    def __init__(
-        self, backend: Backend, view: View, networked: bool, path: str, env: Mapping[str, str]
-    ) -> None:
+    def __init__(self, backend: Backend, confinement: Confinement, path: str, env: Mapping[str, str]) -> None:
         self.ended = False
+        self._backend, self._confinement = backend, confinement
         self._ids = itertools.count()
         self._waiting: dict[int, SimpleQueue[dict[str, Any]]] = {}
         self._requests: SimpleQueue[bytes] = SimpleQueue()
         self._complaint = ""
-        self._keeper = threading.Thread(target=self._keep, args=(backend, view, networked, path), daemon=True)
-        self._keeper.start()
-        try:
-            self.call("configure", {"env": dict(env)}, patience=60)
-        except SandboxError as error:
-            self.close()
-            raise SandboxError(self._complaint or str(error)) from None
+        self._own: list[psutil.Process] = []
+        proxy = None if isinstance(confinement.network, bool) else confinement.network
+        port, login = proxy.listen_on_loopback() if proxy and not backend.is_bubblewrap else (None, "")
+        ours, theirs = socket.socketpair()
+        passed = [theirs.fileno()] if proxy and not port else []
+        self._keeper = threading.Thread(target=self._keep, args=(path, port, passed), daemon=True)
+        with ours, theirs:
+            self._keeper.start()
+            try:
+                self._configure(env, passed, login)
+                if proxy and passed:
+                    proxy.serve(socket.socket(fileno=socket.recv_fds(ours, 1, 1)[1][0]))
+            except SandboxError as error:
+                self.close()
+                raise SandboxError(self._complaint or str(error)) from None
 
-    def _keep(self, backend: Backend, view: View, networked: bool, path: str) -> None:
+    def _configure(self, env: Mapping[str, str], passed: list[int], login: str) -> None:
+        if login:
+            self.call("sign_in_to_proxy", {"login": login}, _START_SECONDS)
+        for channel in passed:
+            self.call("hand_over_port", {"channel": channel}, _START_SECONDS)
+        self.call("configure", {"env": dict(env)}, _START_SECONDS)
+        if (backstops := self._confinement.backstops) != Backstops():
+            limits = backstops.rlimits(own_users=self._backend.is_bubblewrap)
+            self.call("set_limits", {"limits": limits}, _START_SECONDS)
+            wrapper = psutil.Process(self._process.pid)
+            self._own = [wrapper, *wrapper.children(recursive=True)]
+
+    def running(self) -> Running | None:
+        """For a sandbox with quotas, while it lasts."""
+        with suppress(psutil.Error, OSError):
+            if self._own and not self.ended:
+                commands = [one for one in self._own[0].children(recursive=True) if one not in self._own]
+                server, cgroup = Path(f"/proc/{self._own[-1].pid}"), None
+                if self._confinement.cgroup:
+                    cgroup = Path(
+                        "/sys/fs/cgroup" + (server / "cgroup").read_text().rpartition("0::")[2].strip()
+                    )
+                return Running(commands, server / "root" if self._backend.is_bubblewrap else None, cgroup)
+        return None
+
+    def _keep(self, path: str, proxy_port: int | None, passed: list[int]) -> None:
         """Bubblewrap dies with the thread that started it, so that is a thread of its own."""
         try:
             with tempfile.TemporaryDirectory(prefix="gee-", ignore_cleanup_errors=True) as scratch:
-                wrapper = backend.wrap(Confinement(view, networked, Path(scratch)))
-                self._run([*wrapper, str(PYTHON), "-ISB", "-Xutf8", "-c", _BOOT], scratch, path)
+                wrapper = self._backend.wrap(self._confinement, Launch(Path(scratch), proxy_port))
+                python = [str(PYTHON), "-ISB", "-Xutf8", "-c", _BOOT]
+                self._run([*self._confinement.cgroup, *wrapper, *python], scratch, path, passed)
         except OSError as error:
             self._complaint = str(error)
         finally:
@@ -52,7 +90,7 @@ class Channel:
             for waiter in list(self._waiting.values()):
                 waiter.put({"error": _LOST})
 
-    def _run(self, argv: list[str], scratch: str, path: str) -> None:
+    def _run(self, argv: list[str], scratch: str, path: str, passed: list[int]) -> None:
         with tempfile.TemporaryFile() as errors:
             process = subprocess.Popen(
                 [*argv, str(INSIDE.parent)],
@@ -63,6 +101,7 @@ class Channel:
                 stdout=subprocess.PIPE,
                 stderr=errors,
                 start_new_session=True,
+                pass_fds=passed,
             )
             sender = threading.Thread(target=self._send, args=(process,), daemon=True)
             sender.start()

@@ -30,7 +30,7 @@ class Checkout(NamedTuple):
 
 class Folders:
     def __init__(self, home: Path, uid: str) -> None:
-        self.home = home.resolve()
+        self.home, self.uid = home.resolve(), uid
         self.root = self.home / ".reconciler" / "work" / uid
         self.repos = self.root / "repos"
         self.user_home = self.root / "home"
@@ -38,6 +38,7 @@ class Folders:
         self.temporary = self.root / "tmp"
         self.outbox = self.root / "outbox"
         self.hooks = self.root / "hooks"
+        self.certificates = self.root / "certificates"
 
     def recall(self, name: str, default: Any) -> Any:
         record = self.root / f"{name}.json"

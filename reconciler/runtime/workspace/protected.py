@@ -3,19 +3,8 @@
 import os
 from collections.abc import Iterator, Sequence
 
-from reconciler.runtime.workspace.inside.globs import matches
+from reconciler.resolve.patterns import covers_path
 from reconciler.runtime.workspace.mirror import BASE, Mirror
-
-
-def protects(pattern: str, path: str) -> bool:
-    """As in .gitignore: a name alone matches at any depth, and a folder covers all that is under it.
-
-    Case is ignored, since it is on some of the machines that will check the branch out.
-    """
-    glob = pattern.rstrip("/")
-    glob = glob.removeprefix("./").lstrip("/") if "/" in glob else f"**/{glob}"
-    literal = f"{path}/".startswith(f"{glob}/")
-    return literal or matches(path.lower(), f"{glob}/**".lower().lstrip("/"))
 
 
 def _differing(mirror: Mirror, *revisions: str) -> set[str]:
@@ -50,7 +39,7 @@ def _is_session_file(mirror: Mirror, path: str) -> bool:
 
 def violations(mirror: Mirror, revisions: Sequence[str], patterns: Sequence[str]) -> Iterator[str]:
     for commit, path in _touched_by_each(mirror, revisions):
-        if pattern := next((pattern for pattern in patterns if protects(pattern, path)), None):
+        if pattern := next((pattern for pattern in patterns if covers_path(pattern, path)), None):
             yield f"{path} in commit {commit[:8]} (protected by {pattern})"
         elif _is_session_file(mirror, path):
             yield f"{path} in commit {commit[:8]} (a session's own file)"

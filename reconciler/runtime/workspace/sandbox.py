@@ -10,11 +10,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from reconciler.diagnostics import Unavailable
+from reconciler.resolve.effective import EffectiveGee
 from reconciler.runtime.workspace import backends
-from reconciler.runtime.workspace.backends import Backend
+from reconciler.runtime.workspace.backends import Backend, Confinement
 from reconciler.runtime.workspace.channel import Channel
 from reconciler.runtime.workspace.errors import SandboxError
-from reconciler.runtime.workspace.view import View, host_view, listed, search_path
+from reconciler.runtime.workspace.quotas import Running
+from reconciler.runtime.workspace.view import host_view, listed, search_path
 
 _INSTALL = "install bubblewrap (Linux), or `npm install -g @anthropic-ai/sandbox-runtime` (macOS)"
 _APPARMOR = (
@@ -54,11 +56,9 @@ def git_settings(settings: Mapping[str, str]) -> dict[str, str]:
 class Sandbox:
     """Starts on first use, and again if a command has killed it."""
 
-    def __init__(
-        self, backend: Backend, view: View, networked: bool, path: str, env: Mapping[str, str]
-    ) -> None:
+    def __init__(self, backend: Backend, confinement: Confinement, path: str, env: Mapping[str, str]) -> None:
         self.backend = backend
-        self._open = partial(Channel, backend, view, networked, path, env)
+        self._open = partial(Channel, backend, confinement, path, env)
         self._channel: Channel | None = None
         self._closed = False
         self._lock = threading.Lock()
@@ -81,6 +81,9 @@ class Sandbox:
         argv = ["sh", "-ec", script, "sh", *arguments]
         env = git_settings({"core.hooksPath": os.devnull, "core.fsmonitor": "false", "gc.auto": "0"})
         return CommandResult(**self.call("run", argv=argv, cwd=cwd, timeout=timeout, env=env))
+
+    def running(self) -> Running | None:
+        return self._channel.running() if self._channel else None
 
     def close(self) -> None:
         self._closed = True
@@ -111,12 +114,18 @@ def _try_once(backend: Backend, mode: str, environ: Mapping[str, str]) -> None:
     """A failure is tried afresh each time, so that a daemon notices when the host is mended."""
     path = search_path(environ)
     if (backend.name, mode, path) not in _started_before:
-        Channel(backend, host_view(environ), mode == "networked", path, {}).close()
+        Channel(backend, Confinement(host_view(environ), mode == "networked"), path, {}).close()
         _started_before.add((backend.name, mode, path))
 
 
+def host_mode(gee: EffectiveGee, sandbox: str = "") -> str:
+    """What the host must provide. Behind the proxy, a sandbox has no more of a network than a sealed one."""
+    mode = sandbox or gee.runtime.sandbox
+    return "sealed" if mode == "networked" and gee.guardrails.permissions.hosts.mode != "all" else mode
+
+
 def choose_backend(mode: str, environ: Mapping[str, str]) -> Backend:
-    """The first kind of sandbox that really starts here."""
+    """The first kind of sandbox that really starts here, for a `mode` from `host_mode`."""
     if mode == "unconfined":
         if environ.get("GEE_ALLOW_UNCONFINED") == "1":
             return backends.UNCONFINED

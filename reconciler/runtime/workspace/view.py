@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from reconciler import inside
 from reconciler.secrets import is_host_secret
 
-INSIDE = Path(__file__).resolve().parent / "inside"
+INSIDE = Path(inside.__file__).resolve().parent
 PYTHON = Path(sys.executable).resolve()
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store")

@@ -4,7 +4,7 @@ import math
 import re
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -12,7 +12,9 @@ from filelock import FileLock, Timeout
 from reconciler.diagnostics import Conflict, GeeError
 from reconciler.masking import Masker
 from reconciler.resolve.effective import EffectiveGee
+from reconciler.resources.guardrails import QUOTAS
 from reconciler.resources.tools import needs_approval
+from reconciler.runtime.network.routes import Router
 from reconciler.runtime.workspace import setup
 from reconciler.runtime.workspace.changes import Changes
 from reconciler.runtime.workspace.checkouts import (
@@ -25,13 +27,15 @@ from reconciler.runtime.workspace.checkouts import (
 )
 from reconciler.runtime.workspace.errors import SandboxError
 from reconciler.runtime.workspace.folders import Checkout, Folders
+from reconciler.runtime.workspace.gee_secrets import any_withdrawn, gee_secrets, remember
 from reconciler.runtime.workspace.mirror import TRANSFER_SECONDS
-from reconciler.runtime.workspace.readable_secrets import any_withdrawn, readable_secrets, remember
-from reconciler.runtime.workspace.sandbox import NoSandbox, Sandbox, choose_backend
+from reconciler.runtime.workspace.quotas import Backstops
+from reconciler.runtime.workspace.sandbox import NoSandbox, Sandbox, host_mode
+from reconciler.runtime.workspace.sandboxes import Sandboxes
 from reconciler.runtime.workspace.stdio import StdioProcess
-from reconciler.runtime.workspace.view import host_view, search_path, shell_environment
+from reconciler.runtime.workspace.view import search_path
 from reconciler.safe_files import open_up, remove_tree
-from reconciler.secrets import host_masker, read_secret
+from reconciler.secrets import host_masker
 from reconciler.text import count, listing, shorten, visible
 
 GEE_CODE = "Gee-Code <noreply@gee.pub>"
@@ -49,24 +53,18 @@ _WAITING = (
 
 class Workspace:
     def __init__(
-        self,
-        folders: Folders,
-        gee: EffectiveGee,
-        environ: Mapping[str, str],
-        gee_id: str,
-        time_left: Callable[[], float],
-        mask: Masker,
-        problem: Callable[[str, str, str], None],
+        self, sandboxes: Sandboxes, gee_id: str, time_left: Callable[[], float], mask: Masker
     ) -> None:
-        self.folders, self.gee, self.time_left, self._environ = folders, gee, time_left, environ
+        folders, gee, environ = sandboxes.folders, sandboxes.gee, sandboxes.router.environ
+        self.sandboxes, self.folders, self.gee, self.time_left = sandboxes, folders, gee, time_left
         self.checkouts = folders.checkouts(gee.repos, environ)
-        self.output = folders.home / "modes" / gee.name / "output"
+        self.output = sandboxes.output
         self.changes = Changes(self.checkouts, self.output)
-        self.mask, self.problem = mask, problem
+        self.mask, self.problem = mask, sandboxes.problem
         self.left_out: list[str] = []
         """The untracked files that the commits last proposed did not hold."""
-        self.credentials = {name: read_secret(one.secret, environ) for name, one in gee.credentials.items()}
-        self.secrets = readable_secrets(gee, environ)
+        self.secrets = gee_secrets(gee, environ)
+        self._readable = gee_secrets(gee, environ, only_readable=True)
         mask.add(*self.secrets.values())
         self.temporary = Path("/tmp")
         self.git = shutil.which("git", path=search_path(environ)) or "git"
@@ -76,7 +74,6 @@ class Workspace:
         self.trailers = [f"Co-Authored-By: {who}" for who in (GEE_CODE, f"{self._author} <{self._email}>")]
         self.cwd = self.start = self._starting_folder()
         self._notes = {checkout.name: "" for checkout in self.checkouts}
-        self._started: list[Sandbox] = []
         self._sandbox: Sandbox | None = None
 
     def _starting_folder(self) -> Path:
@@ -92,6 +89,7 @@ class Workspace:
 
     def open(self, resume: bool, read_only: Iterable[Path], check: Callable[[], None]) -> None:
         self._make_folders(resume)
+        self.sandboxes.quotas.start()
         for checkout in self.checkouts:
             checkout.mirror.watch = check
             if not resume or checkout.is_empty():
@@ -127,11 +125,11 @@ class Workspace:
         if not resume:
             remove_tree(own.scratch)
         remove_tree(own.temporary)
-        if any_withdrawn(own, self.secrets):  # A setup or the Gee may have written it down, as in ~/.npmrc.
+        if any_withdrawn(own, self._readable):  # A setup or the Gee may have written it down, as in ~/.npmrc.
             remove_tree(own.user_home)
             for checkout in self.checkouts:
                 setup.forget(own, checkout)
-        remember(own, self.secrets)
+        remember(own, self._readable)
         paths = (checkout.path for checkout in self.checkouts)
         for folder in (self.output, own.user_home, own.scratch, own.temporary, own.outbox, own.hooks, *paths):
             folder.mkdir(parents=True, exist_ok=True)
@@ -140,21 +138,14 @@ class Workspace:
     def _new_sandbox(
         self, mode: str, checkouts: Sequence[Checkout], writable: Sequence[Path], readable: Sequence[Path]
     ) -> Sandbox:
-        backend = choose_backend(mode, self._environ)
-        if not backend.shares_tmp:
-            self.temporary, writable = self.folders.temporary, (*writable, self.folders.temporary)
-        view = host_view(
-            self._environ,
-            self.folders.home,
-            writable=(*writable, self.folders.user_home, *(checkout.path for checkout in checkouts)),
-            readable=(*readable, *(checkout.mirror.path for checkout in checkouts)),
-        )
-        env = shell_environment(self._environ, self.folders.user_home)
-        env |= {} if backend.shares_tmp else {"TMPDIR": str(self.temporary)}
-        for role in ("AUTHOR", "COMMITTER"):
-            env |= {f"GIT_{role}_NAME": self._author, f"GIT_{role}_EMAIL": self._email}
-        sandbox = Sandbox(backend, view, mode != "sealed", search_path(self._environ), env | self.credentials)
-        self._started.append(sandbox)
+        identity = {
+            f"GIT_{role}_{part}": value
+            for role in ("AUTHOR", "COMMITTER")
+            for part, value in (("NAME", self._author), ("EMAIL", self._email))
+        }
+        sandbox = self.sandboxes.new(mode, checkouts, writable, readable, identity)
+        if not sandbox.backend.shares_tmp:
+            self.temporary = self.folders.temporary
         return sandbox
 
     def _prepare(self, checkouts: Sequence[Checkout], check: Callable[[], None]) -> None:
@@ -166,7 +157,13 @@ class Workspace:
             mode = "unconfined" if self.gee.runtime.sandbox == "unconfined" else "networked"
             networked = self._new_sandbox(mode, due, writable=(), readable=())
             others = any(checkout.repo.setup and checkout not in due for checkout in self.checkouts)
-            setup.run_setups(self.folders, due, networked, check, self.mask, others)
+            try:
+                setup.run_setups(self.folders, due, networked, check, self.mask, others)
+            except GeeError as error:
+                if refusals := self.sandboxes.router.new_refusals():
+                    remedy = "permit that host, or have the `setup` do without it"
+                    raise GeeError(f"{error.message}; the proxy refused it: {refusals[0]}", remedy) from None
+                raise
             for checkout in due:
                 self.guard_git(checkout.path)
                 self.note_side_effects(checkout, setup.finish(self.folders, self.sandbox, checkout))
@@ -275,13 +272,33 @@ class Workspace:
             f"Folder for your results: {self.output}",
             f"Folder for scratch files: {self.folders.scratch}",
             f"Folder for temporary files: {self.temporary}",
-            _NETWORK[self.gee.runtime.sandbox],
+            self._network(),
         ]
-        if needs_approval(self.gee.autonomous.level, writes=True):
+        asking = any(rule.ask for rule in self.gee.guardrails.call_rules)
+        if asking or needs_approval(self.gee.autonomous.level, writes=True):
             lines.append(_WAITING)
-        if self.credentials:
-            lines.append(f"Credentials in the shell's environment: {', '.join(sorted(self.credentials))}")
+        if self.gee.credentials:
+            lines.append(f"Credentials in the shell's environment: {', '.join(self.gee.credentials)}")
+        lines += [
+            f"${name} is a placeholder. Use it as you would the secret: it works in the headers of HTTPS "
+            f"requests to {listing(one.hosts) or 'no host'}, and nowhere else."
+            for name, one in self.gee.credentials.items()
+            if one.hosts is not None
+        ]
+        limits = self.gee.guardrails.resource_limits
+        if quotas := [f"{name} {most:,}" for name in QUOTAS if (most := getattr(limits, name)) is not None]:
+            lines.append(f"Passing one of these quotas ends the activation: {', '.join(quotas)}")
         return "\n".join(visible(line).rstrip() for line in lines)
+
+    def _network(self) -> str:
+        mode, hosts = self.gee.runtime.sandbox, self.gee.guardrails.permissions.hosts
+        if host_mode(self.gee) == mode:
+            return _NETWORK[mode]
+        if hosts.is_empty or self.sandboxes.proxy_fault:
+            return _NETWORK["sealed"]
+        allowed = "any public host" if hosts.allows("*") else ", ".join(hosts.items)
+        denied = f", but not {', '.join(hosts.denied)}" if hosts.denied else ""
+        return f"The sandbox can reach {allowed}{denied}, by HTTP or HTTPS, through a proxy that is set up."
 
     def guidance(self) -> dict[str, str]:
         return {name: self.mask(text) for name, text in _guidance(self.checkouts).items()}
@@ -293,8 +310,7 @@ class Workspace:
         return StdioProcess(self.sandbox, argv, self.start, env or {}, self.mask)
 
     def close(self) -> None:
-        for sandbox in self._started:
-            sandbox.close()
+        self.sandboxes.close()
 
 
 @contextmanager
@@ -311,17 +327,24 @@ def open_workspace(
     mask: Masker | None = None,
     problem: Callable[[str, str, str], None] = lambda topic, message, remedy: None,
     on_interrupt: Callable[[Callable[[], None]], None] = lambda stop: None,
+    router: Router | None = None,
+    current: Callable[[], EffectiveGee] | None = None,
+    watched_by: Callable[[Callable[[], float]], AbstractContextManager[None]] = lambda look: nullcontext(),
 ) -> Iterator[Workspace]:
     """With `resume`, the checkouts and the working directory are as the last activation left them.
 
     `check` raises to give up, and `on_interrupt` is given what ends the sandbox from another thread.
     `mask` learns the Gee's credentials. `problem` is told of what keeps the Gee from its job.
+    Without a `router`, the proxy refuses every host. `watched_by` repeats the look at quotas.
     """
     folders = Folders(home, uid)
     with _locked(folders, gee.name):
-        workspace = Workspace(folders, gee, environ, gee_id, time_left, mask or host_masker(environ), problem)
+        router = router or Router(environ, lambda host: "no host is permitted", lambda *_: None)
+        sandboxes = Sandboxes(folders, current or (lambda: gee), router, problem)
+        workspace = Workspace(sandboxes, gee_id, time_left, mask or host_masker(environ))
         on_interrupt(workspace.close)
-        try:
+        has_quotas = Backstops.of(gee.guardrails.resource_limits) != Backstops()
+        with closing(workspace), watched_by(sandboxes.quotas.look) if has_quotas else nullcontext():
             try:
                 workspace.open(resume, read_only, check)
             except SandboxError as error:
@@ -331,8 +354,6 @@ def open_workspace(
                 check()  # A fetch that was cut off at the activation's deadline is not the repo's fault.
                 raise
             yield workspace
-        finally:
-            workspace.close()
 
 
 def _locked(folders: Folders, gee_name: str) -> AbstractContextManager[object]:

@@ -5,7 +5,7 @@ from itertools import product
 import pytest
 
 from reconciler.resolve.authority.globs import covers
-from reconciler.runtime.workspace.protected import protects
+from reconciler.resolve.patterns import covers_path
 from tests.support.project import gee, resource, team, tools
 
 URL = "https://example.com/acme/site"
@@ -90,7 +90,7 @@ def test_a_glob_that_covers_another_protects_every_path_that_it_does():
     globs = [*names, *map("/".join, product(names, repeat=2)), "/a", "a/", "./a", "A", "a/**/b", "/"]
     files = ("a", "b", "ab", "[ab]", "{a,b}")
     paths = ["/".join(parts) for depth in (1, 2, 3) for parts in product(files, repeat=depth)]
-    protected = {glob: {path for path in paths if protects(glob, path)} for glob in globs}
+    protected = {glob: {path for path in paths if covers_path(glob, path)} for glob in globs}
     covering = [(wide, narrow) for wide, narrow in product(globs, repeat=2) if covers(wide, narrow)]
     assert len(covering) > 5 * len(globs)
     assert [(wide, narrow) for wide, narrow in covering if protected[narrow] - protected[wide]] == []

@@ -30,7 +30,7 @@ def test_scratch_files_outlast_an_approval_but_not_the_activation(project, model
     second = project.gee("approve", run(project)["approval"], "-o", "json").expect().json["approval"]
     project.gee("approve", second).expect()
     assert model.requests[-1].last_result == "42"
-    assert "empties /tmp" in model.requests[-1].system
+    assert "empties the temporary folder" in model.requests[-1].system
     run(project)
     assert "No such file" in model.requests[-1].last_result
 

@@ -1,9 +1,9 @@
 import pytest
 
 from reconciler.diagnostics import GeeError
+from reconciler.resolve.patterns import covers_path
 from reconciler.runtime.workspace.branches import branch_name, continue_on
 from reconciler.runtime.workspace.errors import NotPublished
-from reconciler.runtime.workspace.protected import protects
 from reconciler.runtime.workspace.publishing import find_checkout
 
 BRANCH = "gee/fixer/fix-it"
@@ -183,8 +183,8 @@ def test_a_refusal_by_the_remote_gives_its_words(bench, hands):
     ],
 )
 def test_patterns(pattern, covered, spared):
-    assert protects(pattern, covered)
-    assert not protects(pattern, spared)
+    assert covers_path(pattern, covered)
+    assert not covers_path(pattern, spared)
 
 
 def test_branch_names():

@@ -26,6 +26,10 @@ VALUES = {
     **dict.fromkeys(("worker_mode", "orchestrator_mode", "is_prime", "require_approval"), PAIRS["flag"]),
     **dict.fromkeys(("labels", "settings", "extra", "files"), ({"key": "one"}, {"key": "two"})),
     **dict.fromkeys(("input", "output", "replicas", "heartbeat_interval_seconds"), PAIRS["number"]),
+    **dict.fromkeys(("tools", "hosts", "ask", "deny", "matching", "except"), PAIRS["texts"]),
+    **dict.fromkeys(("days", "revisions"), PAIRS["number"]),
+    "context_window": (2000, 3000),
+    "env": ({"KEY": "one"}, {"KEY": "two"}),
     "prevent_delete": PAIRS["flag"],
     "timezone": PAIRS["zone"],
     "level": ("supervised", "autonomous"),
@@ -41,7 +45,8 @@ VALUES = {
 }
 # What a mapping needs beside the field under test.
 REQUIRED = {
-    **{group: {"mode": "only", "items": ["one"]} for group in ("tools", "skills", "agents", "mcp_servers")},
+    "call_rules/*": {"ask": ["Bash"]},
+    **{f"{field}/*": {"secret": "key"} for field in ("credentials", "env", "headers")},
     "repos/*": {"url": "https://example.com/acme/site"},
     "supporting_agents/*": {"name": "helper"},
     "mcp_servers/*": {"name": "db", "command": "serve"},
@@ -66,14 +71,34 @@ def document_with(kind, name, path, value):
     node = document
     for before, step in zip(("", *path), path[:-1], strict=False):
         required = REQUIRED.get(f"{before}/*" if step == ANY_ITEM else step, {})
-        inner = copy.deepcopy(required) if step not in ("skills", "agents") or before == "permissions" else {}
+        inner = {"mode": "only", "items": ["one"]} if before == "permissions" else copy.deepcopy(required)
         if isinstance(node, list):
             node.append(inner)
             node = inner
         else:
-            is_list = step in LISTS and before == "spec"
+            is_list = (step in LISTS and before == "spec") or step == "call_rules"
             node = node.setdefault("KEY" if step == ANY_ITEM else step, [] if is_list else inner)
     node[path[-1]] = value
+    return made_valid(document, path, node)
+
+
+def made_valid(document, path, node):
+    """For the fields that exclude another, or need one."""
+    spec = document["spec"]
+    if path[-1] == "deny":
+        del node["ask"]
+    if "mcp_servers" in path[:2] and {"url", "headers"} & {*path}:
+        (server,) = spec["mcp_servers"]
+        del server["command"]
+        server["url"] = f"https://{server.get('url', 'one')}"
+        for header in server.get("headers", {}).values():
+            header.update({"hosts": ["*", *header["hosts"]]} if "hosts" in header else {})
+    if path[-2:] == ("models", "items"):
+        node["mode"] = "exclude"
+    if path[-2:] == ("models", "mode"):
+        node["items"] = ["sonnet" if node["mode"] == "only" else "opus"]
+    if path[-1] == "hosts" and document["kind"] == "Gee":
+        spec["guardrails"] = {"permissions": {"hosts": {"mode": "none"}}}
     return document
 
 
@@ -90,6 +115,8 @@ def test_each_field_is_shown_and_applied(project, kind):
     others = [
         resource(each, name) for each in ("Gee", "Team", "Endeavor", "GeeTemplate") for name in ("one", "two")
     ]
+    proxied = {"permissions": {"hosts": {"mode": "none"}}}  # The Fleet's credentials may be bound to hosts.
+    others += [resource("Guardrail", "proxied", applies_to="all", **proxied)] if kind == "Fleet" else []
     project.declare(*others, path="manifests/others.yaml")
     # Each field has a resource of its own. There is only one Fleet, so its fields take turns.
     together = {f"subject{number}": path for number, path in enumerate(leaf_paths(kind))}
@@ -101,7 +128,9 @@ def test_each_field_is_shown_and_applied(project, kind):
         assert not any(change["drift"] for change in changes)
         for name, path in paths.items():
             shown = [(c["action"], c["fields"]) for c in changes if c["name"].partition("-")[0] == name]
-            marker = next(step for step in reversed(path) if step not in ("url", "name", "secret", ANY_ITEM))
+            marker = next(
+                step for step in reversed(path) if step not in ("url", "name", "secret", "reason", ANY_ITEM)
+            )
             assert ("create" if marker == "replicas" else marker) in str(shown), (path, shown)
         project.apply()
         stored = project.gee("get", kind, "-o", "yaml").expect(0).out

@@ -126,3 +126,19 @@ def test_off_never_pushes_and_with_no_forge_only_the_branch_is_pushed(project, m
     run(project)
     assert "on gee/fixer/answer-42, but this host has no forge" in model.requests[-1].last_result
     assert upstream.git("show", "gee/fixer/answer-42:app.py") == "42"
+
+
+def test_with_an_ask_rule_it_fixes_a_test_unattended_and_stops_only_for_the_pull_request(desk):
+    desk.repo.commit({"app.py": "ANSWER = 41\n", "check.py": "import app\nassert app.ANSWER == 42\n"})
+    desk.apply(guardrails={"call_rules": [{"ask": ["OpenPullRequest"]}]})
+    check = call("Bash", command="python3 -B check.py")
+    fix = call("Edit", file_path="app.py", old_string="41", new_string="42")
+    desk.model.script(
+        check, fix, check, call("Git", command="commit", args="-a", message="Fix"), propose(), say("Done.")
+    )
+    assert run(desk.project)["status"] == "waiting"
+    assert [result["is_error"] for result in desk.model.requests[-1].results] == [True, False, False, False]
+    (waiting,) = desk.project.gee("approvals", "-o", "json").json
+    assert (waiting["tool"], desk.branches()) == ("OpenPullRequest", [])
+    desk.project.gee("approve", waiting["id"]).expect()
+    assert verdicts(desk.project) == ["allowed"] * 4 + ["approved"] and len(desk.repo.pulls()) == 1

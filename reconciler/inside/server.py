@@ -8,11 +8,15 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from . import files, git_settings, ports, processes, reading_git, search
+from . import confinement, files, git_settings, ports, processes, reading_git, search
 
 OPERATIONS: dict[str, Callable[..., object]] = {
     operation.__name__: operation
     for operation in (
+        confinement.hand_over_port,
+        confinement.peak_memory,
+        confinement.set_limits,
+        confinement.sign_in_to_proxy,
         files.is_folder,
         files.read_lines,
         files.read_text,

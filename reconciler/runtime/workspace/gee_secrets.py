@@ -1,4 +1,4 @@
-"""The secrets that a Gee's processes can read. None may be pushed, and none may outlast its withdrawal."""
+"""A Gee's secrets. None may be pushed, and none that it could read may outlast its withdrawal."""
 
 import hashlib
 import re
@@ -7,7 +7,6 @@ from contextlib import suppress
 
 from reconciler.diagnostics import GeeError
 from reconciler.resolve.effective import EffectiveGee
-from reconciler.resources.base import Secret
 from reconciler.resources.repos import URL_CREDENTIALS
 from reconciler.runtime.workspace.folders import Folders
 from reconciler.runtime.workspace.view import passed_variables
@@ -16,13 +15,20 @@ from reconciler.secrets import read_secret
 _SECRET_NAME = re.compile("TOKEN|SECRET|KEY|PASS|AUTH|CREDENTIAL", re.IGNORECASE)
 
 
-def readable_secrets(gee: EffectiveGee, environ: Mapping[str, str]) -> dict[str, str]:
-    """Each value, under the words that name it for a person."""
-    found = {variable: read_secret(one.secret, environ) for variable, one in gee.credentials.items()}
-    for value in (value for server in gee.mcp_servers for value in server.env.values()):
-        if isinstance(value, Secret):
-            with suppress(GeeError):  # That server will not start, and the trail will say why.
-                found[f"the secret {value.secret}"] = read_secret(value.secret, environ)
+def gee_secrets(
+    gee: EffectiveGee, environ: Mapping[str, str], *, only_readable: bool = False
+) -> dict[str, str]:
+    """Each value, under the words that name it for a person. The host holds those that are not readable."""
+    found = {
+        variable: read_secret(one.secret, environ)
+        for variable, one in gee.credentials.items()
+        if not only_readable or one.hosts is None
+    }
+    for server in gee.mcp_servers:
+        for one in server.secrets:
+            if not only_readable or (server.command and one.hosts is None):
+                with suppress(GeeError):  # That server will not start, and the trail will say why.
+                    found[f"the secret {one.secret}"] = read_secret(one.secret, environ)
     for name, value in passed_variables(environ).items():
         if _SECRET_NAME.search(name) or URL_CREDENTIALS.search(value):
             found.setdefault(name, value)

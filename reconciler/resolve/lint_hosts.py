@@ -1,0 +1,51 @@
+"""Hosts that are listed in vain."""
+
+from collections.abc import Iterator
+
+from reconciler.diagnostics import Diagnostic, FieldPath
+from reconciler.resolve.effective import EffectiveGee
+from reconciler.resolve.scopes import guardrails_path, scope_guardrails
+from reconciler.resolve.view import FleetView
+from reconciler.resources.hosts import is_host_wildcard
+from reconciler.resources.kinds import Key
+
+
+def host_warnings(fleet: FleetView) -> Iterator[Diagnostic]:
+    for key, declared in fleet.resources.items():
+        for path, host in _listed(key, declared.resource.spec):
+            if "*" in host and not is_host_wildcard(host):
+                remedy = "a host may begin with *. or be *, and has no other wildcard"
+                yield Diagnostic(f"the * in '{host}' is no wildcard", remedy, declared.at(path), "warning")
+    for gee in fleet.gees.values():
+        for message, path in _out_of_reach(gee):
+            key = Key("Gee", gee.declared_as)
+            remedy = f"`gee explain {gee.name} -f PATH` shows which scopes limit its hosts"
+            yield Diagnostic(f"{key} {message}", remedy, fleet.resources[key].at(path), "warning")
+
+
+def _listed(key: Key, spec: object) -> Iterator[tuple[FieldPath, str]]:
+    if key.kind == "Guardrail" or hasattr(spec, "guardrails"):
+        path = (*guardrails_path(key), "permissions", "hosts", "items")
+        yield from (((*path, host), host) for host in scope_guardrails(key, spec).permissions.hosts.items)
+    for variable, credential in getattr(spec, "credentials", {}).items():
+        yield from (
+            (("spec", "credentials", variable, "hosts", host), host) for host in credential.hosts or ()
+        )
+
+
+def _out_of_reach(gee: EffectiveGee) -> Iterator[tuple[str, FieldPath]]:
+    permissions = gee.guardrails.permissions
+    for server in gee.mcp_servers:
+        if (
+            server.host
+            and permissions.mcp_servers.allows(server.name)
+            and not permissions.hosts.allows(server.host)
+        ):
+            message = f"cannot call the MCP server {server.name}, since it may not reach {server.host}"
+            yield message, ("spec", "mcp_servers", server.name, "url")
+    for variable, credential in gee.credentials.items():
+        if credential.hosts == ():
+            yield (
+                f"has {variable}, whose secret is bound to no host at all",
+                ("spec", "credentials", variable),
+            )

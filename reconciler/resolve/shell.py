@@ -1,0 +1,259 @@
+"""What a shell command would run, as far as can be told without running it.
+
+Wherever the parser might read a command otherwise than bash does, the command counts as unreadable.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cache, cached_property, lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from reconciler.resolve.patterns import any_of, could_fit
+
+if TYPE_CHECKING:
+    from tree_sitter import Language, Node
+
+LONGEST_COMMAND = 100_000
+# Where a word has what only bash can work out, such as a variable's value.
+_UNKNOWN = "\0"
+# A space within a word, so that the one word "ls -l" is not taken for two.
+_INNER_SPACE = "\x01"
+# Control characters, which the parser takes for spaces, and a line that is continued within a word.
+_MISREAD = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]|(?<![ \t])\\\n")
+_BETWEEN_WORDS = re.compile(rb"(?:[ \t]|\\\n)*")
+_BETWEEN_COMMANDS = re.compile(rb"(?:\s|\\\n)*")
+_QUOTED = re.compile(r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\.|.""", re.DOTALL)
+_JOINERS = frozenset({"program", "list", "pipeline", "subshell", "compound_statement", "negated_command"})
+_WORDS = frozenset(
+    {"command_name", "word", "number", "string", "string_content", "raw_string", "concatenation"}
+)
+_PLAIN = (
+    _JOINERS | _WORDS | {"command", "comment", "redirected_statement", "file_redirect", "file_descriptor"}
+)
+_COMMANDS = frozenset({"command", "declaration_command", "unset_command", "test_command"})
+_NOT_WORDS = frozenset({"variable_assignment", "file_redirect", "herestring_redirect", "heredoc_redirect"})
+_NO_FILE = re.compile(rb"\d?(?:[<>]&[ \t]*(?:\d|-)|(?:>>?|&>>?|<)[ \t]*/dev/null)")
+# Programs that run the command in their arguments, and words of bash's that the parser takes for programs.
+_RUNNERS = frozenset(
+    {"!", "builtin", "command", "coproc", "doas", "env", "exec", "find", "flock", "ionice", "nice", "nohup"}
+    | {"setsid", "stdbuf", "sudo", "time", "timeout", "watch", "xargs"}
+)
+_SHELLS = frozenset({"bash", "dash", "ksh", "sh", "zsh"})
+_MOST_WORDS_SKIPPED, _MOST_NESTED = 30, 5
+
+Words = tuple[str, ...]
+
+
+class _Unreadable(Exception):
+    pass
+
+
+class _Parsed(NamedTuple):
+    commands: list[Words]
+    plain: bool
+    """Whether it has no substitution, assignment, loop or redirection to a file."""
+
+
+@cache
+def _bash() -> "Language":
+    import tree_sitter_bash
+    from tree_sitter import Language
+
+    return Language(tree_sitter_bash.language())
+
+
+def _text(node: "Node") -> str:
+    return (node.text or b"").decode(errors="replace")
+
+
+def _unquoted(word: str) -> str:
+    """The word as the program gets it, up to the first part that bash works out."""
+    known = ""
+    for piece in _QUOTED.findall(word):
+        if piece[0] == '"' and len(piece) > 1:
+            for part in re.findall(r'\\[$`"\\\n]|.', piece[1:-1], re.DOTALL):
+                if part in "$`":
+                    return known + _UNKNOWN
+                known += "" if part == "\\\n" else part[-1]
+        elif len(piece) > 1:
+            known += piece[1:-1] if piece[0] == "'" else piece[1].strip("\n")
+        elif piece in "$`<>(" or (piece == "{" and re.search(r"\{.*(,|\.\.).*\}", word[:1000], re.DOTALL)):
+            return known + _UNKNOWN
+        elif piece in " \t\n;&|)'\"\\":
+            raise _Unreadable
+        else:
+            known += piece
+    return known
+
+
+def _words(command: "Node", source: bytes) -> Words:
+    """Touching nodes are one word. The words after a redirection are the command's too."""
+    nodes = [one for one in command.children if one.type not in _NOT_WORDS or command.type != "command"]
+    spans = [(one.start_byte, one.end_byte) for one in nodes]
+    for one in _around_redirections(command):
+        spans += [
+            (after.start_byte, after.end_byte) for after in one.children_by_field_name("destination")[1:]
+        ]
+        spans += [(after.start_byte, after.end_byte) for after in one.children_by_field_name("argument")]
+    joined: list[tuple[int, int]] = []
+    for start, end in sorted(spans):
+        joined.append((joined.pop()[0] if joined and joined[-1][1] == start else start, end))
+    if command.type == "test_command":
+        return tuple(source[command.start_byte : command.end_byte].decode(errors="replace").split())
+    words = tuple(_unquoted(source[start:end].decode(errors="replace")) for start, end in joined)
+    # A glob in the place of the program could name any.
+    return (_UNKNOWN,) if words and re.search(r"[*?]|\[.*\]", words[0]) else words
+
+
+def _around_redirections(command: "Node") -> Iterator["Node"]:
+    """Its own, and those that the parser gives to the pipeline or list that it ends."""
+    yield from (one for one in command.children if one.type in _NOT_WORDS)
+    node = command
+    while (parent := node.parent) and (
+        parent.type == "redirected_statement" or parent.end_byte == node.end_byte
+    ):
+        if parent.type == "redirected_statement":
+            yield from (one for one in parent.children if one.start_byte >= node.end_byte)
+        node = parent
+
+
+def _check_gaps(node: "Node", source: bytes) -> None:
+    """Nothing but space lies between a node's parts, and a simple command does not span lines."""
+    if node.type in _JOINERS or node.type in ("command", "redirected_statement", "file_redirect"):
+        space = _BETWEEN_COMMANDS if node.type in _JOINERS else _BETWEEN_WORDS
+        start, end = (0, len(source)) if node.type == "program" else (node.start_byte, node.end_byte)
+        edges = [start, *(edge for one in node.children for edge in (one.start_byte, one.end_byte)), end]
+        if not all(space.fullmatch(source, *gap) for gap in zip(edges[::2], edges[1::2], strict=True)):
+            raise _Unreadable
+    if node.type == "comment" and node.start_byte and source[node.start_byte - 1] not in b" \t\n;":
+        raise _Unreadable
+
+
+def _hides_a_command(node: "Node") -> bool:
+    """The parser does not look for backquotes in a here-document or in `${...}`, nor at nested ones."""
+    if node.type == "heredoc_body" and node.parent:
+        quoted = any(
+            one.type == "heredoc_start" and re.search(r"""['"\\]""", _text(one))
+            for one in node.parent.children
+        )
+        return not quoted and bool(re.search(r"`|\$\(", _text(node)))
+    if node.type == "command_substitution":
+        return "`" in _text(node)[1:-1] or (_text(node).lstrip().startswith("`") and "\\" in _text(node))
+    return node.type == "expansion" and bool(re.search(r"`|[$<>]\(", _text(node)))
+
+
+def _parse(text: str) -> _Parsed:
+    from tree_sitter import Parser
+
+    if len(text) > LONGEST_COMMAND or _MISREAD.search(text):
+        raise _Unreadable
+    source = text.encode(errors="replace")
+    waiting = [Parser(_bash()).parse(source).root_node]
+    if waiting[0].has_error:
+        raise _Unreadable
+    commands, plain = [], not re.search(r"\}[<>]", text)  # As in `{fd}>&1`, which assigns to fd.
+    while waiting:
+        node = waiting.pop()
+        _check_gaps(node, source)
+        if _hides_a_command(node):
+            raise _Unreadable
+        if node.type in _COMMANDS:
+            commands.append(_words(node, source))
+        plain &= node.type in _PLAIN and (node.type != "file_redirect" or _names_no_file(node, source))
+        plain &= node.type != "compound_statement" or node.children[0].type == "{"
+        waiting += node.named_children
+    return _Parsed(commands, plain and not any(_UNKNOWN in word for words in commands for word in words))
+
+
+def _names_no_file(redirect: "Node", source: bytes) -> bool:
+    targets = redirect.children_by_field_name("destination")
+    return bool(
+        _NO_FILE.fullmatch(source, redirect.start_byte, (targets[0] if targets else redirect).end_byte)
+    )
+
+
+def _within(words: Words, depth: int = 0) -> Iterator[Words]:
+    """The command, and those that it plainly runs, as `sudo`, `xargs` and `sh -c` do."""
+    if not words or depth > _MOST_NESTED:
+        yield (_UNKNOWN,)
+        return
+    starts = range(min(len(words), _MOST_WORDS_SKIPPED)) if _program(words[0]) in _RUNNERS else [0]
+    for first, *rest in (words[start:] for start in starts):
+        yield first, *rest
+        yield _program(first), *rest
+        script = _script(_program(first), rest)
+        if script is None:
+            continue
+        for inner in [()] if _UNKNOWN in script else _parse(script).commands:
+            yield from _within(inner, depth + 1)
+
+
+def _program(word: str) -> str:
+    return _UNKNOWN if _UNKNOWN in word else word.rpartition("/")[2]
+
+
+def _script(program: str, arguments: list[str]) -> str | None:
+    """The text that a shell is given to run, if this is a shell and it is not given a file."""
+    if program == "eval":
+        return " ".join(arguments)
+    if program == "trap":
+        return next((word for word in arguments if not word.startswith("-")), None)
+    if program not in _SHELLS:
+        return None
+    flag = next((at for at, word in enumerate(arguments) if re.fullmatch("-[a-z]*c[a-z]*", word)), None)
+    operands = [word for word in arguments[flag or 0 :] if not word.startswith("-")]
+    return _UNKNOWN if not operands else None if flag is None else operands[0]
+
+
+@lru_cache(maxsize=4096)
+def _spaced(patterns: tuple[str, ...]) -> tuple[str, ...]:
+    """A pattern's own quotes group words, as in a command."""
+
+    def unquoted(piece: str) -> str:
+        return piece[1:-1].replace(" ", _INNER_SPACE) if len(piece) > 1 and piece[0] != "\\" else piece
+
+    return tuple("".join(map(unquoted, _QUOTED.findall(" ".join(pattern.split())))) for pattern in patterns)
+
+
+@lru_cache(maxsize=4096)
+def _flat(patterns: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(pattern.replace(_INNER_SPACE, " ") for pattern in _spaced(patterns))
+
+
+class ShellCommand:
+    def __init__(self, text: str) -> None:
+        try:
+            self._parsed: _Parsed | None = _parse(text)
+        except _Unreadable:
+            self._parsed = None
+
+    @cached_property
+    def _exact(self) -> list[str]:
+        if not (self._parsed and self._parsed.plain):
+            return []
+        return [
+            " ".join(word.replace(" ", _INNER_SPACE) for word in words) for words in self._parsed.commands
+        ]
+
+    @cached_property
+    def _possible(self) -> tuple[set[str], set[str]]:
+        """The commands that it may run, and the starts of those that are known only in part."""
+        try:
+            commands = self._parsed.commands if self._parsed else [()]
+            texts = {" ".join(inner) for words in commands for inner in _within(words)}
+        except _Unreadable:
+            texts = {_UNKNOWN}
+        starts = {text.partition(_UNKNOWN)[0] for text in texts if _UNKNOWN in text}
+        # What is unknown may also turn out to be nothing.
+        return {text for text in texts if _UNKNOWN not in text} | {start.rstrip() for start in starts}, starts
+
+    def may_run(self, patterns: tuple[str, ...]) -> bool:
+        """Whether any simple command in it fits a pattern, or could."""
+        patterns, (known, starts) = _flat(patterns), self._possible
+        return any(map(any_of(patterns), known)) or any(
+            could_fit(pattern, start) for start in starts for pattern in patterns
+        )
+
+    def runs_only(self, patterns: tuple[str, ...]) -> bool:
+        """Whether it does nothing but run simple commands that each fit a pattern."""
+        return bool(self._exact) and all(map(any_of(_spaced(patterns)), self._exact))

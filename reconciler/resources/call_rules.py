@@ -1,0 +1,91 @@
+"""Rules on single tool calls. `resolve/policy.py` applies them."""
+
+import json
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, create_model, model_validator
+
+from reconciler.resources.base import Model, Phrase, Phrases
+
+
+def _absent(value: object) -> bool:
+    return not value
+
+
+def rule_name(rule: Mapping[str, Any]) -> str:
+    """How a rule is shown and found. It takes a rule as it was typed, which may not be valid."""
+    words = []
+    for key in ("ask", "deny", "argument", "matching", "except"):
+        if given := rule.get(key):
+            items = sorted(
+                {str(one).strip() for one in (given if isinstance(given, list | tuple) else [given])}
+            )
+            if key in ("matching", "except"):
+                items = [json.dumps(item, ensure_ascii=False) for item in items]
+            words += [key, ", ".join(items)]
+    return " ".join(words)
+
+
+class _CallRule(Model):
+    ask: Phrases = Field(default=(), exclude_if=_absent, description="Tools whose calls need approval.")
+    deny: Phrases = Field(default=(), exclude_if=_absent, description="Tools whose calls are refused.")
+    argument: Phrase | None = Field(
+        default=None,
+        exclude_if=_absent,
+        description="The input that patterns test, if not a command or path.",
+    )
+    matching: Phrases = Field(
+        default=(), exclude_if=_absent, description="Only the calls that match one of these patterns."
+    )
+    reason: Phrase | None = Field(default=None, exclude_if=_absent, description="Why. The Gee is told.")
+
+    @model_validator(mode="after")
+    def _one_effect(self) -> Self:
+        if bool(self.ask) == bool(self.deny):
+            raise ValueError("a rule has either `ask` or `deny`\nlist its tools in one, as in {ask: [Bash]}")
+        return self
+
+    @property
+    def effect(self) -> Literal["ask", "deny"]:
+        return "deny" if self.deny else "ask"
+
+    @property
+    def tools(self) -> tuple[str, ...]:
+        return self.deny or self.ask
+
+    @property
+    def exempt(self) -> tuple[str, ...]:
+        patterns: tuple[str, ...] = getattr(self, "except")
+        return patterns
+
+    @property
+    def has_patterns(self) -> bool:
+        return bool(self.matching or self.exempt)
+
+    @property
+    def name(self) -> str:
+        return rule_name(self.__dict__)
+
+    def __str__(self) -> str:
+        return f"`{self.name}`" + (f" ({self.reason})" if self.reason else "")
+
+
+if TYPE_CHECKING:
+    CallRule = _CallRule
+else:
+    # `except` is a keyword of Python's. With an alias instead, every walk over the fields would need to know.
+    _EXCEPT = Field(default=(), exclude_if=_absent, description="Calls that this rule leaves alone.")
+    CallRule = create_model(
+        "CallRule",
+        __base__=_CallRule,
+        __doc__="Calls that need approval, or are refused, whatever the Gee's level.",
+        **{"except": (Phrases, _EXCEPT)},
+    )
+
+
+def _in_one_order(rules: tuple[CallRule, ...]) -> tuple[CallRule, ...]:
+    return tuple(sorted(set(rules), key=lambda rule: (rule.name, rule.reason or "", repr(rule))))
+
+
+CallRules = Annotated[tuple[CallRule, ...], AfterValidator(_in_one_order)]

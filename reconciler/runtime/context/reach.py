@@ -1,0 +1,55 @@
+"""The hosts that a running Gee may reach, and the record of those that it asks for."""
+
+import threading
+from dataclasses import dataclass
+
+from pydantic import Field
+
+from reconciler.diagnostics import GeeError
+from reconciler.resolve.access import host_denial
+from reconciler.runtime.context.run import Run
+from reconciler.runtime.context.states import State
+from reconciler.runtime.network.routes import Refused, Router, Target
+from reconciler.runtime.state.payloads import Payload
+
+MOST_HOSTS = 500
+
+
+@dataclass(frozen=True)
+class HostAsked(Payload):
+    kind = "host"
+    host: str
+    port: int
+    allowed: bool
+    reason: str
+
+
+class Hosts(State):
+    key = "hosts"
+    allowed: list[str] = Field(default_factory=list)
+    refused: list[str] = Field(default_factory=list)
+
+
+_recording = threading.Lock()
+
+
+def router_for(run: Run) -> Router:
+    """It follows the revision that the activation is on, so a host that is taken away closes."""
+
+    def record(target: Target, refusal: str | None) -> None:
+        hosts = run.states.of(Hosts)
+        known = hosts.refused if refusal else hosts.allowed
+        with _recording:
+            if target.host in known or (refusal and len(known) > MOST_HOSTS):
+                return
+            if not refusal and len(known) >= MOST_HOSTS:
+                raise Refused(f"an activation may reach {MOST_HOSTS} hosts")
+            known.append(target.host)
+        summary = f"{target}: " + (f"refused: {refusal}" if refusal else "allowed")
+        try:
+            run.trail.record(HostAsked(target.host, target.port, not refusal, refusal or ""), summary)
+        except GeeError:
+            known.remove(target.host)
+            raise Refused("the audit trail cannot be written") from None
+
+    return Router(run.host.environ, lambda host: host_denial(run.fleet.stored, run.gee.spec, host), record)

@@ -1,0 +1,110 @@
+"""The sandboxes of one activation, with the variables, the proxy and the quotas that they share."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from reconciler.diagnostics import GeeError
+from reconciler.resolve.effective import EffectiveGee
+from reconciler.resources.variables import CREDENTIAL_REFERENCE, Credential
+from reconciler.runtime.network.placeholders import placeholder
+from reconciler.runtime.network.routes import Router
+from reconciler.runtime.workspace.backends import Backend, Confinement
+from reconciler.runtime.workspace.folders import Checkout, Folders
+from reconciler.runtime.workspace.proxied import bypass_variables, start_proxy, trust_variables
+from reconciler.runtime.workspace.quotas import Backstops, Quotas, Running
+from reconciler.runtime.workspace.sandbox import Sandbox, choose_backend, host_mode
+from reconciler.runtime.workspace.view import host_view, search_path, shell_environment
+from reconciler.secrets import read_secret
+
+if TYPE_CHECKING:
+    from reconciler.runtime.network.proxy import Proxy
+
+Problem = Callable[[str, str, str], None]
+_ANY_PROXY = re.compile(r"(?i)\w*_proxy")
+
+
+class Sandboxes:
+    def __init__(
+        self, folders: Folders, current: Callable[[], EffectiveGee], router: Router, problem: Problem
+    ) -> None:
+        """`current` gives the Gee as the latest revision has it. Sandboxes are for the Gee of now."""
+        self.folders, self.gee, self.router, self.problem = folders, current(), router, problem
+        self._current, self._environ = current, router.environ
+        self.credentials = {name: self.value_of(one) for name, one in self.gee.credentials.items()}
+        self.output = folders.home / "modes" / self.gee.name / "output"
+        counted = (
+            folders.repos,
+            folders.user_home,
+            folders.scratch,
+            folders.temporary,
+            folders.outbox,
+            self.output,
+        )
+        self.quotas = Quotas(lambda: current().guardrails.resource_limits, self._running, counted)
+        self.proxy_fault: str | None = None
+        self._proxy: Proxy | None = None
+        self._started: list[Sandbox] = []
+
+    def value_of(self, credential: Credential) -> str:
+        """As a sandbox gets it."""
+        value = read_secret(credential.secret, self._environ)
+        return value if credential.hosts is None else placeholder(self.folders.uid, credential.secret)
+
+    def new(
+        self,
+        mode: str,
+        checkouts: Sequence[Checkout],
+        writable: Sequence[Path],
+        readable: Sequence[Path],
+        git_identity: Mapping[str, str],
+    ) -> Sandbox:
+        folders, environ, needed = self.folders, self._environ, host_mode(self.gee, mode)
+        backend = choose_backend(needed, environ)
+        env = shell_environment(environ, folders.user_home) | dict(git_identity)
+        if not backend.shares_tmp:
+            env["TMPDIR"], writable = str(folders.temporary), (*writable, folders.temporary)
+        proxy = self._proxy_for(backend) if needed != mode else None
+        if proxy:
+            # GEE_SANDBOX_ENV may pass in the host's own proxy, which is now for ours to use.
+            env = {name: value for name, value in env.items() if not _ANY_PROXY.fullmatch(name)}
+            env |= {**trust_variables(proxy, folders.certificates), **bypass_variables(proxy)}
+            readable = (*readable, folders.certificates)
+        view = host_view(
+            environ,
+            folders.home,
+            writable=(*writable, folders.user_home, *(checkout.path for checkout in checkouts)),
+            readable=(*readable, *(checkout.mirror.path for checkout in checkouts)),
+        )
+        backstops = Backstops.of(self.gee.guardrails.resource_limits)
+        confinement = Confinement(view, proxy or needed != "sealed", backstops, backstops.cgroup(environ))
+        self._started.append(Sandbox(backend, confinement, search_path(environ), env | self._variables()))
+        return self._started[-1]
+
+    def _variables(self) -> dict[str, str]:
+        credentials = self.credentials
+        return credentials | {
+            name: CREDENTIAL_REFERENCE.sub(lambda found: credentials[found[1]], value)
+            for name, value in self.gee.env.items()
+        }
+
+    def _proxy_for(self, backend: Backend) -> "Proxy | None":
+        """None if it cannot start, which leaves the sandbox with no network."""
+        if self._proxy is None and self.proxy_fault is None:
+            try:
+                self._proxy = start_proxy(self.router, self.folders.uid, self._current, backend.domains)
+            except GeeError as error:
+                self.proxy_fault = error.message
+                message = f"it has no network, since the proxy cannot start: {error.message}"
+                self.problem("proxy", message, error.diagnostics[0].remedy)
+        return self._proxy
+
+    def _running(self) -> list[Running]:
+        return list(filter(None, (sandbox.running() for sandbox in self._started)))
+
+    def close(self) -> None:
+        for sandbox in self._started:
+            sandbox.close()
+        if self._proxy:
+            self._proxy.close()

@@ -1,0 +1,180 @@
+"""What the rules take a shell command to run, against what bash really runs."""
+
+import subprocess
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from reconciler.resolve.shell import LONGEST_COMMAND, ShellCommand
+
+SAFE = ("pytest *", "git diff *", "ls *", 'echo "a b"')
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "pytest",
+        "pytest -x tests/test_a.py::test_b -k 'a or b'",
+        "ls && git diff --stat | ls; ls\n\nls # a comment",
+        "(ls; { ls; }) || ! ls &",
+        "pytest 2>&1 >/dev/null",
+        "'ls'  \"-l\"\t*.py ~/a",
+        "pytest \\\n  -x",
+        "ls '$(rm x)' \"a;b\" a\\;b",
+        "git diff HEAD@{1}",
+        "echo 'a b'",
+    ],
+)
+def test_these_only_run_what_is_exempt(command):
+    assert ShellCommand(command).runs_only(SAFE)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *("", "# ls", "lsof", "./ls", "/bin/ls", "git difftool", "git -c a=b diff", "echo a b", "'ls x'"),
+        *("ls; rm x", "ls\nrm x", "ls & rm x", "ls | sh", "ls\rrm x", "l\\\ns", "ls 'unclosed"),
+        *("ls $(ls)", "ls `ls`", 'ls "$(ls)"', "ls <(ls)", "ls $HOME", "ls ${X:=1}", "ls $((1))", "ls {a,b}"),
+        *("A=1 ls", "A=1; ls", "export A=1; ls", "for a in 1; do ls; done", "ls() { ls; }", "((a=1)); ls"),
+        *(
+            "ls >f",
+            "ls >>f",
+            "ls &>f",
+            "ls >&f",
+            "ls 2>&1 >f",
+            "ls <f",
+            ">f ls",
+            "(ls) >f",
+            "ls >/dev/null/../f",
+        ),
+        *("ls <<E\nx\nE", "ls <<<x", "echo 'a b' 2>&1 more", "ls {fd}>/dev/null"),
+        pytest.param("ls " + "a" * LONGEST_COMMAND, id="too long"),
+    ],
+)
+def test_these_are_not_exempt(command):
+    assert not ShellCommand(command).runs_only(SAFE)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *("git push", "ls && git  push origin", "'git' pu\"sh\"", "g\\it push", "/usr/bin/git push"),
+        *(
+            "A=1 git push",
+            "echo $(git push)",
+            "echo `git push`",
+            "if true; then git push; fi",
+            "f() { git push; }",
+        ),
+        *(
+            "git >log push",
+            "git 2>&1 push",
+            "ls | git >log push",
+            "git $VERB",
+            "$GIT push",
+            "git {push,x}",
+            "gi? push",
+        ),
+        *("sudo -u a git push", "timeout 5 git push", "xargs git push", "env A=1 git push", "time git push"),
+        *(
+            "bash -lc 'ls; git push'",
+            "eval git push",
+            "echo x | sh",
+            "cat <<E\n`git push`\nE",
+            "git push 'unclosed",
+        ),
+    ],
+)
+def test_these_may_run_what_is_matched(command):
+    assert ShellCommand(command).may_run(("git push *",))
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *(
+            "git status",
+            "git pushy",
+            "echo git push",
+            "echo 'a; git push'",
+            "ls # ; git push",
+            "git log $REF",
+        ),
+        *(
+            "cat >f <<'E'\ngit push `x`\nE",
+            "bash run.sh",
+            'for f in *.py; do wc -l "$f"; done',
+            "[ -f a ] && A=1",
+        ),
+        *("export A=$B; cd $HOME", "timeout 5 pytest", 'git commit -m "a\nb"', "[[ $a == b ]]"),
+    ],
+)
+def test_these_do_not(command):
+    assert not ShellCommand(command).may_run(("git push *",))
+
+
+# `ok` and `no` are programs that only note that they ran. Nothing else is on PATH.
+names = st.sampled_from(
+    ["ok", "ok", "ok", "no", "'no'", 'n"o"', "n\\o", "$N", "n\\\no", "{n,}o", "$'\\x6eo'", "o''k"]
+)
+words = st.sampled_from(
+    ["a", "no", "'; no'", '"a b"', "\\;", "#", "a#b", "2>&1", ">f", ">/dev/null", "$N", "\\\n", "{", "}"]
+)
+joints = st.sampled_from(
+    [";", " && ", "||", " | ", "\n", " & ", "\r", "\n\\\n", " \\\n", "|&", " #\\\n", "\\\\\n"]
+)
+wrappings = st.sampled_from(
+    [
+        *("(%s)", "{ %s; }", "ok $(%s)", "ok `%s`", 'ok "$(%s)"', "ok '%s'", 'ok "%s"', "ok <(%s)", "! %s"),
+        *("A=1 %s", "time %s", "eval '%s'", "ok <<E\n$(%s)\nE\n", "ok <<E\n%s\nE\n", "ok <<'E'\n%s\nE\n"),
+        *("ok ${X:-`%s`}", "if ok; then %s; fi", "ok <<<`%s`", "case a in a) %s;; esac", "ok >/dev/null %s"),
+    ]
+)
+commands = st.recursive(
+    st.builds(lambda name, rest: " ".join([name, *rest]), names, st.lists(words, max_size=2)),
+    lambda inner: st.tuples(inner, joints, inner).map("".join) | st.builds(str.__mod__, wrappings, inner),
+    max_leaves=4,
+)
+soup = st.lists(
+    st.sampled_from(["ok ", "no", "ok", *" \n;&|#'\"\\`$(){}<>=!\t", "E", "<<", "2"]), max_size=9
+).map("".join)
+
+
+@pytest.fixture(scope="module")
+def bash(tmp_path_factory):
+    """Runs a command in an empty folder. Returns what ran, and the files that it made."""
+    top = tmp_path_factory.mktemp("bash")
+    for name in ("ok", "no"):
+        (top / name).write_text(f"#!/bin/sh\necho {name} >&9\n")
+        (top / name).chmod(0o755)
+    (folder := top / "cwd").mkdir()
+    unknown = "command_not_found_handle() { echo unknown >&9; }"
+
+    def run(command):
+        argv = [
+            "/bin/bash",
+            "-c",
+            f'exec 9>&1 >/dev/null; {unknown}; C=$1; set --; eval "$C"; wait',
+            "bash",
+            command,
+        ]
+        env = {"PATH": str(top), "N": "no"}
+        done = subprocess.run(
+            argv, cwd=folder, env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=20
+        )
+        made = [file.unlink() for file in folder.iterdir()]
+        return set(done.stdout.decode().split()), made
+
+    return run
+
+
+@settings(max_examples=500)
+@given(commands | soup.map("ok ".__add__))
+def test_bash_runs_nothing_that_the_rules_did_not_see(bash, command):
+    parsed = ShellCommand(command)
+    ran, made = bash(command)
+    if parsed.runs_only(("ok *",)):
+        assert ran <= {"ok"} and not made
+    if "no" in ran:
+        assert parsed.may_run(("no *",))
