@@ -360,7 +360,7 @@ def approve(
     observer: Observer | None = None,
     home: PathLike | None = None,
 ) -> views.Decided:
-    """With `everything`, the rest of that activation too. With `resume`, it goes on in this process."""
+    """With `everything`, the rest of that activation too. With `resume`, it goes on, in a daemon or here."""
     from reconciler.services import approvals, runs
 
     decided = _call(approvals.approve, home, approval, everything=everything)

@@ -22,6 +22,8 @@ _ENCODED = re.compile(
     rf"(?:{_BASE64_LETTER})(?:{_LINE_BREAK}|{_BASE64_LETTER}){{15,}}+"
 )
 _PIECE = re.compile(rf"{_LINE_BREAK}| |({_BASE64_LETTER})")
+_TOKEN = re.compile(r"[\w+/=.-]{24,}", re.ASCII)
+_LOOKS_RANDOM = re.compile(r"\d[A-Za-z]|[A-Za-z]\d|[a-z][A-Z]")
 _AS_STANDARD = {"-": "+", "_": "/", "%2B": "+", "%2b": "+", "%2F": "/", "%2f": "/"}
 _SHORT_ESCAPES = {"\n": "n", "\r": "r", "\t": "t"}
 
@@ -69,7 +71,14 @@ def _parts(value: str) -> set[str]:
 
 def _stretches(value: str) -> set[str]:
     texts = (*_base64(value), _bytes(value).hex(), _bytes(value).hex().upper())
-    return {text[at : at + _STRETCH] for text in texts for at in range(len(text) - _STRETCH + 1)}
+    found = {stretch for text in texts for stretch in _windows(text)}
+    if _TOKEN.fullmatch(value):  # So that one which is cut short or wrapped is hidden too, but no words.
+        found.update(filter(_LOOKS_RANDOM.search, _windows(value.replace("-", "+").replace("_", "/"))))
+    return found
+
+
+def _windows(text: str) -> Iterator[str]:
+    return (text[at : at + _STRETCH] for at in range(len(text) - _STRETCH + 1))
 
 
 class Masker:

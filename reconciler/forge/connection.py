@@ -49,7 +49,10 @@ class Connection:
         longest_wait: float = LONGEST_WAIT_SECONDS,
         sleep: Callable[[float], object] = time.sleep,
         now: Callable[[], float] = time.time,
+        wait_for: Callable[[Callable[[], httpx2.Response]], httpx2.Response] = lambda request: request(),
     ) -> None:
+        """`wait_for` runs each request, and may raise to give up on it."""
+        self._wait_for = wait_for
         self.settings = settings
         self._longest_wait = longest_wait
         self._sleep = sleep
@@ -238,7 +241,7 @@ class Connection:
         known = self.cache.get(str(url), self._now()) if method == "GET" else None
         if known:
             headers["If-None-Match"] = known.etag
-        response = self._client.request(method, url, json=payload, headers=headers)
+        response = self._wait_for(lambda: self._client.request(method, url, json=payload, headers=headers))
         self._count(response)
         if known and response.status_code == 304:
             return known.as_response(response.request)

@@ -65,6 +65,12 @@ def _agents_tools(fleet: FleetView) -> Iterator[Diagnostic]:
                         declared.at(("spec", "supporting_agents", agent.name)),
                         "warning",
                     )
+            for item in agent.disallowed_tools:
+                meant = nearest(item.partition("(")[0], KNOWN_TOOLS, 0.75)
+                if meant and agent.may_use(meant) and not _could_name_a_tool(item.partition("(")[0]):
+                    message = f"'{shorten(item, 60)}' denies nothing to the agent {agent.name} of {key}"
+                    place = declared.at(("spec", "supporting_agents", agent.name))
+                    yield Diagnostic(message, f"did you mean '{meant}'?", place, "warning")
 
 
 def partial_denials(provenance: Provenance) -> Iterator[Diagnostic]:

@@ -5,10 +5,11 @@ itself.
 """
 
 import re
+from textwrap import dedent
 from typing import NamedTuple
 
-_BLOCK = re.compile(r"---[ \t]*\n(.{0,16000}?)\n---[ \t]*(?:\n|$)", re.DOTALL)
-_ENTRY = re.compile(r"^([A-Za-z][\w-]*):(.*(?:\n(?:[ \t-].*)?$)*)", re.MULTILINE)
+_BLOCK = re.compile(r"\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|$)", re.DOTALL)
+_ENTRY = re.compile(r"""^["']?([A-Za-z][\w-]*)["']?[ \t]*:(.*(?:\n(?:[ \t#\]-].*)?$)*)""", re.MULTILINE)
 _ITEM = re.compile(r"[^\s,\[\]'\"(]+(?:\([^)]*\))?")
 _COMMENT = re.compile(r"\s#.*")
 
@@ -17,20 +18,26 @@ class FrontMatter(NamedTuple):
     fields: dict[str, str]
     body: str
 
+    def _written(self, key: str) -> str:
+        return re.sub(r"\n#.*", "", self.fields.get(_plain(key), ""))
+
     def text(self, key: str) -> str:
-        words = " ".join(re.sub(r"^\s*[|>][+-]?\s*\n", "", self.fields.get(key, "")).split())
+        words = " ".join(re.sub(r"^\s*[|>][+-]?\s*\n", "", self._written(key)).split())
         return words[1:-1] if len(words) > 1 and words[0] == words[-1] in "'\"" else words
 
     def names(self, key: str) -> list[str] | None:
         """With commas between, or as a YAML list. None if the key is absent or has no value."""
-        written = _COMMENT.sub("", self.fields.get(key, ""))
+        written = _COMMENT.sub("", self._written(key))
         return [item for item in _ITEM.findall(written) if item != "-"] if written.strip() else None
 
 
+def _plain(key: str) -> str:
+    """A limit must bind whether it is written `disallowedTools` or `disallowed-tools`."""
+    return re.sub("[-_]", "", key.lower())
+
+
 def front_matter(text: str) -> FrontMatter:
-    block = _BLOCK.match(text)
-    return (
-        FrontMatter(dict(_ENTRY.findall(block[1])), text[block.end() :].strip())
-        if block
-        else FrontMatter({}, text)
-    )
+    if not (block := _BLOCK.match(text)):
+        return FrontMatter({}, text)
+    fields = {_plain(key): value for key, value in _ENTRY.findall(dedent(block[1]))}
+    return FrontMatter(fields, text[block.end() :].strip())

@@ -131,16 +131,18 @@ class SupportingAgent(Model):
         lists = self.tools, front_matter(self.system_prompt).names("tools")
         return [tuple(names) for names in lists if names is not None]
 
+    @property
+    def disallowed_tools(self) -> list[str]:
+        return front_matter(self.system_prompt).names("disallowedTools") or []
+
     def may_use(self, tool: str) -> bool:
         """`Bash(git diff:*)` means some calls only.
 
         So to allow it grants nothing, and to deny it denies Bash.
         """
-        denied = [
-            name.partition("(")[0] for name in front_matter(self.system_prompt).names("disallowedTools") or ()
-        ]
+        denied = tuple(name.partition("(")[0].lower() for name in self.disallowed_tools)
         allowed = all(Permission.among(names, tool) for names in self.tool_lists)
-        return allowed and not Permission.among(tuple(denied), tool)
+        return allowed and not Permission.among(denied, tool.lower())
 
 
 # A union's tags stand in <>, by which error messages know to leave them out.

@@ -16,8 +16,8 @@ class Stop(Exception):
 
 
 class OutOfBudget(Stop):
-    def __init__(self, message: str, cap: Cap) -> None:
-        super().__init__(message)
+    def __init__(self, message: str, cap: Cap, remedy: str = "") -> None:
+        super().__init__(message, remedy)
         self.cap = cap
 
 

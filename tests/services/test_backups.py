@@ -203,3 +203,20 @@ def test_bad_input_changes_nothing(project, lived_in, tmp_path):
     project.gee("apply", "--home", tmp_path / "other").expect()
     assert "another home" in project.gee("restore", "saved", "--home", tmp_path / "other").expect(2).err
     assert seen(project) == before
+
+
+def test_what_was_spent_after_starting_afresh_stays_spent_too(project, model):
+    def spent():
+        return project.gee("usage", "-o", "json").json["total_usd"]
+
+    model.script(then=DONE)
+    project.apply(talker())
+    run(project)
+    saved, before = api.backup("saved"), spent()
+    for file in (project.home / ".reconciler").glob("runtime.db*"):
+        file.unlink()
+    project.gee("restore", "--empty").expect()
+    run(project)
+    since = spent()
+    api.restore(saved.file)
+    assert spent() == pytest.approx(before + since) and since > 0

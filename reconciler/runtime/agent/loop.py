@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from reconciler.resources.tools import HARMLESS_TOOLS
 from reconciler.runtime.agent.gate import Gate
 from reconciler.runtime.llm.conversation import Conversation, Frame
 from reconciler.runtime.llm.headline import headline
@@ -90,7 +91,12 @@ class Agent:
     def _answer(self, call: ToolCall) -> None:
         text, failed = self.gate.call(call)
         same = json.dumps([call.name, call.input], sort_keys=True)
-        self._failures = self._failures + Counter([same]) if failed else Counter()
+        if failed:
+            self._failures[same] += 1
+        elif call.name in HARMLESS_TOOLS and call.name != "Task":  # It mends no other call.
+            del self._failures[same]
+        else:
+            self._failures.clear()
         if (times := self._failures[same]) >= REPEATS_TOLD:
             text += (
                 f"\n\n[This same call has now failed {times} times. Do not repeat it: change it, or stop.]"

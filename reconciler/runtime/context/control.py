@@ -3,7 +3,9 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
 from contextlib import contextmanager
+from typing import TypeVar
 
 from sqlalchemy import Connection
 
@@ -11,6 +13,8 @@ from reconciler.runtime.context.subject import Subject
 from reconciler.runtime.state import activations
 from reconciler.runtime.state.activations import Activation, Lease
 from reconciler.runtime.stops import Cancelled, Stop
+
+Result = TypeVar("Result")
 
 
 class Control:
@@ -46,6 +50,22 @@ class Control:
         if not self.time_left():
             most = self._subject.limits.max_seconds_per_activation
             raise Stop(f"max_seconds_per_activation allows {most:,} s")
+
+    def wait_for(self, work: Callable[[], Result]) -> Result:
+        """For what nothing can interrupt, such as a request. It is left behind if the activation ends."""
+        outcome: Future[Result] = Future()
+
+        def run() -> None:
+            try:
+                outcome.set_result(work())
+            except Exception as error:
+                outcome.set_exception(error)
+
+        self.check()
+        threading.Thread(target=run, daemon=True).start()
+        while not wait([outcome], timeout=0.1).done:
+            self.check()
+        return outcome.result()
 
     def on_interrupt(self, stop: Callable[[], None]) -> None:
         """For work that cannot call `check`, such as a command in the sandbox."""

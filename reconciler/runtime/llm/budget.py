@@ -59,6 +59,7 @@ def reserve(
                 f"{cap.statement} of which {dollars(max(left[cap], 0) / MICRO)} is left; "
                 f"the next call could cost {dollars(least / MICRO)}",
                 cap,
+                "raise that limit, which is less than this one call could cost" * (0 < cap.micros < least),
             )
     if short:
         return None

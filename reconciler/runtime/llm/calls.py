@@ -18,6 +18,8 @@ from reconciler.text import dollars
 
 MAX_ATTEMPTS = 10
 RETRY_SECONDS = 300
+# A reply that breaks off counts at its worst case, so trying again and again would use up the budget.
+MAX_FORFEITS = 3
 _POLL_SECONDS = 0.2
 
 
@@ -45,13 +47,14 @@ class Meter:
     def complete(
         self, model: Model, request: Request, purpose: str, on_line: Callable[[str], None] = lambda _: None
     ) -> Reply:
-        waited = 0.0
+        waited, forfeits = 0.0, 0
         for attempt in range(1, self.attempts):
             try:
                 return self._attempt(model, request, purpose, on_line)
             except Transient as failure:
                 pause = _backoff(attempt) if failure.retry_after is None else failure.retry_after
-                if pause > min(RETRY_SECONDS - waited, self.caller.time_left()):
+                forfeits += failure.billed is None
+                if forfeits == MAX_FORFEITS or pause > min(RETRY_SECONDS - waited, self.caller.time_left()):
                     raise
                 self.caller.record(Retried(), f"{failure.message}; trying again in {pause:.1f} s")
                 self._wait(pause)

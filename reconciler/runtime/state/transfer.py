@@ -1,5 +1,6 @@
 """Copying the whole state from one database to another, of either kind. It knows tables by the metadata."""
 
+from collections import Counter
 from datetime import datetime
 
 from sqlalchemy import Connection, Table, delete, func, insert, select
@@ -27,12 +28,17 @@ def copy_records(source: Connection, target: Connection) -> int:
 
 def copy_later_spend(source: Connection, target: Connection, since: datetime) -> None:
     """Money that was spent after a backup was taken stays spent, and must count against the day's caps."""
-    newest = target.scalar(select(func.max(charges.c.id))) or 0
-    later = select(charges).where(charges.c.id > newest, charges.c.at >= since)
-    pooled = select(pool_charges).where(pool_charges.c.charge_id.in_(later.with_only_columns(charges.c.id)))
-    for table, query in ((charges, later), (pool_charges, pooled)):
-        if rows := [row._asdict() for row in source.execute(query)]:
-            target.execute(insert(table), rows)
+    # Not by id: ids start again when the database is lost.
+    marks = charges.c.activation_id, charges.c.at, charges.c.purpose
+    known = Counter(map(tuple, target.execute(select(*marks).where(charges.c.at >= since))))
+    for row in source.execute(select(charges).where(charges.c.at >= since).order_by(charges.c.id)).all():
+        if known[mark := (row.activation_id, row.at, row.purpose)]:
+            known[mark] -= 1
+            continue
+        values = {name: value for name, value in row._asdict().items() if name != "id"}
+        new_id = target.scalar(insert(charges).values(values).returning(charges.c.id))
+        for pooled in source.execute(select(pool_charges).where(pool_charges.c.charge_id == row.id)).all():
+            target.execute(insert(pool_charges).values(pooled._asdict() | {"charge_id": new_id}))
 
 
 def _skip_used_ids(connection: Connection, table: Table) -> None:

@@ -1,8 +1,7 @@
 """A file as a model is shown it, and the way back.
 
 Read shows no line ends and no byte order mark, and shows each byte that is not UTF-8 as U+FFFD. So a model
-cannot
-type those, and a change keeps them from the file.
+cannot type those, and a change keeps them from the file.
 """
 
 import re
@@ -52,10 +51,21 @@ def replaced(old: str, typed: str, file: str) -> str:
     return typed if "\r\n" in typed else re.sub("\n", lambda _: next(ends, usual), typed)
 
 
+def _in_place(old: str, typed: str) -> bool:
+    """Whether the words that hold stray bytes are the same, in the same order, and tell those bytes apart."""
+    words = re.findall(r"[\w\udc80-\udcff\ufffd]+", old)
+    marked = [word for word in words if _SHOWN_AS_UNKNOWN.search(word)]
+    shown = [_STRAY.sub(_UNKNOWN, word) for word in marked]
+    same = shown == [word for word in re.findall(r"[\w\ufffd]+", typed) if _UNKNOWN in word]
+    return same and (len(set(shown)) == len(set(marked)) or "\n" not in old.strip())
+
+
 def _with_stray_bytes(old: str, typed: str) -> str:
     known = _SHOWN_AS_UNKNOWN.findall(old)
     foreign = {char for char in typed if not char.isascii()} - {*old, _UNKNOWN}
-    if foreign or typed.count(_UNKNOWN) not in (0, len(known)):
+    # Bytes that differ all look alike, so they can be put back only if they cannot have changed places.
+    movable = len(set(known)) > 1 and _UNKNOWN in typed and not _in_place(old, typed)
+    if foreign or movable or typed.count(_UNKNOWN) not in (0, len(known)):
         raise ToolError(
             "this file is not UTF-8, and Read shows each byte "
             f"that is not as {_UNKNOWN}. New text must be ASCII, "
@@ -69,6 +79,9 @@ def keep_unchanged(file: str, typed: str, mask: Callable[[str], str]) -> str:
     """A line that reads as it did keeps its bytes, even one that Read had cut or masked."""
     old, new = split_lines(file), split_lines(typed)
     seen = [shown_line(_bare(line), mask) for line in old]
+    if seen == list(map(_bare, new)) and "\r\n" not in typed and file.endswith("\n") != typed.endswith("\n"):
+        # With nothing else changed, the final newline is what is meant.
+        return file + _usual_end(file) if typed.endswith("\n") else _bare(file)
     result = []
     for kind, start, end, first, last in SequenceMatcher(None, seen, list(map(_bare, new))).get_opcodes():
         before, after = "".join(old[start:end]), "".join(new[first:last])

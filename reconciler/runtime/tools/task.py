@@ -147,7 +147,12 @@ class Task(RunTool[TaskInput]):
             raise
         except (GeeError, ToolError) as error:
             job.answer, job.failed = f"It failed: {error.args[0]}", True
-            run.trail.warn(f"the agent {job.agent} failed: {error.args[0]}")
+            message = f"the agent {job.agent} failed: {error.args[0]}"
+            if isinstance(error, GeeError):
+                remedy = error.diagnostics[0].remedy or "check that agent's `model`"
+                run.trail.problem(f"agent {job.agent}", message, remedy)
+            else:
+                run.trail.warn(message)
 
     def _combined(self, call: TaskInput, jobs: Sequence[AgentJob]) -> ToolResult:
         room = MAX_ANSWER_CHARACTERS // len(jobs)

@@ -1,6 +1,7 @@
 """A Gee's secrets. None may be pushed, and none that it could read may outlast its withdrawal."""
 
 import hashlib
+import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -8,10 +9,12 @@ from contextlib import suppress
 from reconciler.diagnostics import GeeError
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resources.repos import URL_CREDENTIALS
-from reconciler.runtime.workspace.folders import Folders
+from reconciler.runtime.workspace.folders import Checkout, Folders
 from reconciler.runtime.workspace.view import passed_variables
+from reconciler.safe_files import read_file, walk_files, write_file
 from reconciler.secrets import read_secret
 
+_SHORTEST_ERASED, _LARGEST_SEARCHED = 8, 64 * 1024
 _SECRET_NAME = re.compile("TOKEN|SECRET|KEY|PASS|AUTH|CREDENTIAL", re.IGNORECASE)
 
 
@@ -35,9 +38,12 @@ def gee_secrets(
     return found
 
 
+def _digest(folders: Folders, value: bytes) -> str:
+    return hashlib.sha256(folders.root.name.encode() + value).hexdigest()
+
+
 def _digests(folders: Folders, secrets: Mapping[str, str]) -> set[str]:
-    salted = (f"{folders.root.name}{value}".encode(errors="replace") for value in secrets.values())
-    return {hashlib.sha256(data).hexdigest() for data in salted}
+    return {_digest(folders, value.encode(errors="replace")) for value in secrets.values()}
 
 
 def any_withdrawn(folders: Folders, secrets: Mapping[str, str]) -> bool:
@@ -47,3 +53,34 @@ def any_withdrawn(folders: Folders, secrets: Mapping[str, str]) -> bool:
 
 def remember(folders: Folders, secrets: Mapping[str, str]) -> None:
     folders.record("secrets", sorted(_digests(folders, secrets)))
+
+
+def note_copies(folders: Folders, checkout: Checkout, secrets: Mapping[str, str]) -> None:
+    """Where a setup has written secrets down, as in .npmrc. Once one is withdrawn, its value is unknown."""
+    values = [value.encode(errors="replace") for value in secrets.values() if len(value) >= _SHORTEST_ERASED]
+    paths = (
+        [path for path, found in walk_files(checkout.path) if found.st_size <= _LARGEST_SEARCHED]
+        if values
+        else []
+    )
+    copies = [
+        [checkout.name, path, len(value), _digest(folders, value)]
+        for path in (*paths, ".git/config")
+        for data in [read_file(checkout.path, path, _LARGEST_SEARCHED) or b""]
+        for value in values
+        if value in data
+    ]
+    folders.record("copies", copies + [one for one in folders.recall("copies", []) if one not in copies])
+
+
+def erase_copies(folders: Folders, secrets: Mapping[str, str]) -> None:
+    """Of the secrets that are no longer among these. The rest of each file stays."""
+    held, copies = _digests(folders, secrets), folders.recall("copies", [])
+    for name, path, length, digest in (one for one in copies if one[-1] not in held):
+        data = read_file(folders.repos, f"{name}/{path}", _LARGEST_SEARCHED + 1) or b""
+        parts = (data[at : at + length] for at in range(len(data) - length + 1))
+        value = next((part for part in parts if _digest(folders, part) == digest), None)
+        if value and len(data) <= _LARGEST_SEARCHED:
+            executable = bool(os.lstat(folders.repos / name / path).st_mode & 0o100)
+            write_file(folders.repos, f"{name}/{path}", data.replace(value, b""), executable)
+    folders.record("copies", [one for one in copies if one[-1] in held])

@@ -27,7 +27,13 @@ from reconciler.runtime.workspace.checkouts import (
 )
 from reconciler.runtime.workspace.errors import SandboxError
 from reconciler.runtime.workspace.folders import Checkout, Folders
-from reconciler.runtime.workspace.gee_secrets import any_withdrawn, gee_secrets, remember
+from reconciler.runtime.workspace.gee_secrets import (
+    any_withdrawn,
+    erase_copies,
+    gee_secrets,
+    note_copies,
+    remember,
+)
 from reconciler.runtime.workspace.mirror import TRANSFER_SECONDS
 from reconciler.runtime.workspace.quotas import Backstops
 from reconciler.runtime.workspace.sandbox import NoSandbox, Sandbox, host_mode
@@ -127,6 +133,7 @@ class Workspace:
         remove_tree(own.temporary)
         if any_withdrawn(own, self._readable):  # A setup or the Gee may have written it down, as in ~/.npmrc.
             remove_tree(own.user_home)
+            erase_copies(own, self._readable)
             for checkout in self.checkouts:
                 setup.forget(own, checkout)
         remember(own, self._readable)
@@ -165,6 +172,7 @@ class Workspace:
                     raise GeeError(f"{error.message}; the proxy refused it: {refusals[0]}", remedy) from None
                 raise
             for checkout in due:
+                note_copies(self.folders, checkout, self._readable)
                 self.guard_git(checkout.path)
                 self.note_side_effects(checkout, setup.finish(self.folders, self.sandbox, checkout))
         install_co_author_hook(self.folders, checkouts, self.trailers)

@@ -9,7 +9,8 @@ from reconciler.resolve.authority.verdicts import Reason
 
 _WORKFLOWS = (".github/workflows/", ".gitea/workflows/", ".forgejo/workflows/")
 _ACTION = ".github/actions/gee/"
-_RUNS_GEE = r"(^|[^[:alnum:]_-])gee (apply|diff|sync|validate)|uses:.*gee"
+# Any mention, since it may be run as "$GEE", as `python -m reconciler` or through make.
+_RUNS_GEE = r"(^|[^[:alnum:]])gee([^[:alnum:]]|$)|-m +reconciler|--overlay|uses:.*gee"
 _WHY = "it decides what is reviewed and applied, so read it yourself"
 
 
@@ -26,7 +27,7 @@ def changed_pipelines(repository: Path, base: str, proposed: str | None) -> tupl
         return ()
     running = set()
     for side in ([base], [proposed] if proposed else ["--untracked"]):
-        found = _names(top, "grep", "-lzE", "-e", _RUNS_GEE, *side, "--", *_WORKFLOWS, none_found=1)
+        found = _names(top, "grep", "-lziE", "-e", _RUNS_GEE, *side, "--", *_WORKFLOWS, none_found=1)
         running |= {name.removeprefix(f"{side[0]}:") for name in found}
     workflows = (name for name in sorted(changed) if name.startswith(_WORKFLOWS))
     reasons = [

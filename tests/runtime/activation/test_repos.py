@@ -12,6 +12,7 @@ from reconciler import api
 from tests.support.activations import run, worker
 from tests.support.model import call, say
 from tests.support.project import GEE
+from tests.support.pulls import commit, propose
 from tests.support.workspace import git
 
 
@@ -89,3 +90,20 @@ def test_git_does_not_outlive_sync(project, silent, ending):
         connection, _ = silent.accept()
         sync.send_signal(ending)
         wait_for_hang_up(connection)
+
+
+def test_a_cancel_ends_a_wait_for_the_forge(project, model, upstream, silent, monkeypatch):
+    url = url_of(silent).replace("/app.git", "/acme/app.git")
+    git(upstream.path, "config", "--global", f"url.{upstream.path}.insteadOf", url)
+    monkeypatch.setenv("GEE_FORGE_URL", url.removesuffix("/acme/app.git") + "/api/v1")
+    monkeypatch.setenv("GEE_FORGE_TOKEN", "dummy-token")
+    project.apply(worker(repos=[url], autonomous={"pr_workflow": "full"}))
+    model.script(commit() + propose())
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(api.run, "fixer")
+        with silent.accept()[0]:
+            api.cancel("fixer")
+            assert running.result().status == "cancelled"
+    silent.setblocking(False)
+    with pytest.raises(BlockingIOError):  # It did not wait for the request to time out, and try again.
+        silent.accept()

@@ -281,3 +281,9 @@ def test_one_huge_result_is_clipped_and_then_nothing_more_can_be_cut():
     conversation.answer(read, "x" * 100_000)
     assert [conversation.compact(), conversation.compact()] == [True, False]
     assert conversation.messages[-1].parts[0].text == "x" * 2000 + "\n[cut to fit the context]"
+
+
+def test_a_read_between_two_failures_does_not_start_the_count_again(project, model, sandbox):
+    project.apply(worker())
+    model.script(then=call("Read", file_path="missing") + call("Glob", pattern="*"))
+    assert "the same call failed" in run(project, code=2)["reason"]

@@ -239,3 +239,15 @@ def test_inference_in_the_us_is_settled_and_then_reserved_at_its_rate(project, m
     )
     run(project, code=2)
     assert 0.18 < billed(model) * 1.1 <= usage(project)["total_usd"] + 1e-9 <= 0.2
+
+
+def test_a_stream_that_keeps_breaking_is_given_up_after_three_losses(project, model, clock):
+    project.apply(talker())
+    model.script(then=Reply(broken="cut"))
+    assert run(project, code=2)["status"] == "failed" and len(model.requests) == 3
+
+
+def test_a_cap_too_small_for_any_call_shows_with_its_remedy(project, model):
+    project.apply(talker(guardrails=limits(max_cost_usd_per_activation=0.001)))
+    run(project, code=2)
+    assert all("raise that limit" in project.gee(*asked).out for asked in (["status", "fixer"], ["doctor"]))

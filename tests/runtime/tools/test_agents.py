@@ -219,6 +219,9 @@ model: inherit\r
         {"tools": ["Read", "Gr*", "Write"], "model": "inherit"},
         {"system_prompt": "---\ntools:\n  - Read\n  - 'Grep'\n  - Bash(git diff:*)\n---\nReview"},
         {"tools": ["Read", "Grep", "Bash"], "system_prompt": "---\ndisallowedTools: [Bash(rm *)]\n---\n"},
+        {"system_prompt": "\n---\ntools:\n# read only\n  - Read\n  - Grep\n---\nReview"},
+        {"system_prompt": f'---\ndescription: {"a" * 20_000}\n"Tools": Read, Grep\n---\nReview'},
+        {"tools": ["Read", "Grep", "Bash"], "system_prompt": "---\ndisallowed-tools: bash\n---\n"},
     ],
 )
 def test_an_agents_tools_narrow_the_gees_and_inherit_is_the_gees_model(project, model, sandbox, agent):
@@ -257,3 +260,11 @@ def test_an_agents_tool_that_grants_nothing_gets_a_warning(project, agent, said)
     project.declare(worker(supporting_agents=[{"name": "critic", **agent}]))
     result = project.gee("validate", "--strict")
     assert result.code and "grants nothing" in result.err and said in result.err
+
+
+def test_an_agent_whose_model_does_not_answer_shows_in_status(project, model):
+    project.apply(worker(supporting_agents=[{"name": "critic"}]))
+    plays(model, "critic", error(404, "no such model"))
+    model.script(task("critic"), DONE)
+    run(project)
+    assert "the agent critic failed" in project.gee("status", "fixer").out

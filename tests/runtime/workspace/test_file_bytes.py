@@ -124,3 +124,14 @@ def test_utf_16_is_refused_by_name_and_left_alone(shared):
     file.write_text("OLD", encoding="utf-16")
     assert "UTF-16" in shared.error("Write", file_path=file.name, content="NEW")
     assert file.read_text(encoding="utf-16") == "OLD"
+
+
+def test_a_final_newline_can_be_added_or_removed_and_stray_bytes_never_change_places(bench):
+    with bench.open() as hands:
+        file = hands.workspace.start / "a.txt"
+        file.write_bytes(b"a\r\nb")
+        for typed, kept in (("a\nb\n", b"a\r\nb\r\n"), ("a\nb", b"a\r\nb")):
+            hands.ok("Write", file_path="a.txt", content=typed)
+            assert file.read_bytes() == kept
+        file.write_bytes(b"\xe9 1\n\xe8 2\n")
+        assert "not UTF-8" in hands.error("Write", file_path="a.txt", content="\ufffd 2 x\n\ufffd 1 x\n")

@@ -168,3 +168,19 @@ def test_home_is_made_again_when_a_credential_is_taken_away(bench, change):
     with bench.open(options, repos=repos, credentials=credentials if change == "replaced" else {}) as hands:
         expected = {"revoked": "token=", "replaced": "token=new"}.get(change, "(no output)")
         assert hands.sh("cat ~/.npmrc 2>/dev/null; test ! -e ~/kept") == expected
+
+
+@pytest.mark.parametrize("shown", [textwrap.fill(f"token={TOKEN}", 80), TOKEN[:-1], TOKEN[20:60]])
+def test_a_token_that_is_wrapped_or_cut_is_hidden_too(shown):
+    assert TOKEN[25:45] not in Masker([TOKEN])(shown)
+    assert Masker(["the-shop-production-deploy-key"])("the-shop-production") == "the-shop-production"
+
+
+def test_what_a_setup_wrote_down_is_erased_when_the_secret_is_withdrawn(bench):
+    bench.environ["GEE_SECRET_NPM"] = TOKEN
+    repos = [{"url": bench.upstream.url, "setup": 'echo "_authToken=$NPM" >.npmrc; git config a.b "$NPM"'}]
+    with bench.open(repos=repos, credentials={"NPM": {"secret": "npm"}}) as hands:
+        hands.sh("echo unfinished >app.py")
+    del bench.environ["GEE_SECRET_NPM"]
+    with bench.open(repos=repos) as hands:
+        assert hands.sh("cat .npmrc app.py; git config a.b") == "_authToken=\nunfinished"

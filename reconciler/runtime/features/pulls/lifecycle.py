@@ -1,6 +1,7 @@
 """Keeping our record of a pull request, and its objective, in step with the forge."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 from sqlalchemy import Connection
@@ -11,6 +12,7 @@ from reconciler.forge.connection import Connection as Api
 from reconciler.forge.records import PullRequest
 from reconciler.forge.settings import require_forge_settings
 from reconciler.home.applied import AppliedFleet, AppliedGee
+from reconciler.runtime.context.control import Control
 from reconciler.runtime.features.objectives import objectives
 from reconciler.runtime.host import Host
 from reconciler.runtime.state import events, pulls
@@ -39,8 +41,13 @@ class PullNotOpened(PullNews):
     kind = "warning"
 
 
-def connect(host: Host) -> Forge:
-    return Forge(Api(require_forge_settings(host.environ), sleep=host.clock.sleep))
+def connect(host: Host, control: Control | None = None) -> Forge:
+    """With `control`, no wait for the forge outlasts the activation."""
+    settings, sleep = require_forge_settings(host.environ), host.clock.sleep
+    if control is None:
+        return Forge(Api(settings, sleep=sleep))
+    wait = control.wait_for
+    return Forge(Api(settings, sleep=lambda seconds: wait(partial(sleep, seconds)), wait_for=wait))
 
 
 def no_forge(repo: str) -> GeeError:

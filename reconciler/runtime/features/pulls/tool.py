@@ -16,7 +16,7 @@ from reconciler.runtime.features.objectives.objectives import Objective
 from reconciler.runtime.features.pulls import wording
 from reconciler.runtime.features.pulls.lifecycle import connect, name_on, no_forge, open_on, settle
 from reconciler.runtime.features.pulls.work import PieceOfWork, PullsState, claim_for_pull
-from reconciler.runtime.state import pulls, spend
+from reconciler.runtime.state import problems, pulls, spend
 from reconciler.runtime.state.database import DatabaseUnavailable
 from reconciler.runtime.state.pulls import Pull
 from reconciler.runtime.tools.in_sandbox import SandboxTool
@@ -103,12 +103,25 @@ class OpenPullRequest(SandboxTool[OpenPullRequestInput]):
             left_out = f" These untracked files were not pushed: {untracked}" if untracked else ""
             try:
                 if pull.number and forge:
-                    return ToolResult(self._update(forge, call, pull, pull.number, proposal) + left_out)
-                return ToolResult(self._open(forge, pull) + left_out)
+                    said = self._update(forge, call, pull, pull.number, proposal)
+                else:
+                    said = self._open(forge, pull)
             except DatabaseUnavailable:
                 raise
             except GeeError as error:
+                self._report(pull.repo, error)
                 raise ToolError(f"your commits are on {pull.branch}, but {_said(error)}") from None
+        with self._run.host.database.write() as connection:
+            problems.clear(connection, self._run.gee.uid, f"publish {pull.repo}")
+        return ToolResult(said + left_out)
+
+    def _report(self, repo: str, error: GeeError) -> None:
+        remedy = (
+            error.diagnostics[0].remedy or "check the repository's rules, and what the forge token may do"
+        )
+        self.workspace.problem(
+            f"publish {repo}", f"it could not open a pull request: {error.message}", remedy
+        )
 
     @contextmanager
     def _forge_of(self, call: OpenPullRequestInput) -> Iterator[Forge | None]:
@@ -117,13 +130,14 @@ class OpenPullRequest(SandboxTool[OpenPullRequestInput]):
         try:
             settings = forge_settings(host.environ)
             if settings and settings.repository(repo.url):
-                with closing(connect(host)) as forge:
+                with closing(connect(host, self._run.control)) as forge:
                     yield forge
             else:
                 yield None
         except DatabaseUnavailable:
             raise
         except GeeError as error:
+            self._report(repo.url, error)
             raise ToolError(f"{_said(error)}. Your commits are kept in the checkout") from None
 
     def _plan(self, call: OpenPullRequestInput, forge: Forge | None) -> _Intent:

@@ -53,6 +53,7 @@ def test_a_push_that_never_happened_is_given_up_and_can_be_tried_again(desk):
     desk.apply()
     desk.repo.api("POST", "/branch_protections", {"rule_name": "gee/**"})
     assert "Your commits are kept" in desk.work(commit() + propose())[-1]
+    assert "could not open a pull request" in desk.project.gee("status", "fixer").out
     assert desk.poll() == desk.poll() == []
     assert desk.project.gee("logs").out.count("has no pull request") == 1
     desk.repo.api("DELETE", "/branch_protections/gee%2F**")
