@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import threading
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,8 @@ class Rig:
             "GEE_HOME": str(self.home),
             **model_env,
         }
+        self.stalled_repo = ""
+        self.database_up = threading.Lock()  # Held while the database is down, and by whoever needs it.
         (folder / "manifests").mkdir()
 
     def declare(self, file: str, *documents: dict[str, Any]) -> None:
