@@ -109,6 +109,7 @@ __all__ = [
     "subconscious",
     "sync",
     "tick",
+    "trigger",
     "update_objective",
     "usage",
     "validate",
@@ -391,6 +392,15 @@ def reset(gee: str, *, home: PathLike | None = None) -> list[views.Reset]:
     from reconciler.services.checkouts import reset
 
     return _call(reset, home, gee)
+
+
+def trigger(
+    name: str, payload: str | bytes = "", *, key: str | None = None, home: PathLike | None = None
+) -> views.Fired:
+    """Give a Trigger with the event `webhook` one event."""
+    from reconciler.services.triggers import fire
+
+    return _call(fire, home, name, payload, key)
 
 
 def pause(

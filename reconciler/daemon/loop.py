@@ -15,9 +15,10 @@ from reconciler.daemon.executors import Executor, LocalExecutor, Worker
 from reconciler.daemon.faults import complain, survived
 from reconciler.home.retention import days_setting
 from reconciler.runtime.activation.lifecycle import sweep
-from reconciler.runtime.features.pulls.following import POLL_SECONDS, Follower
+from reconciler.runtime.features.pulls.following import POLL_SECONDS
 from reconciler.runtime.host import Host
 from reconciler.runtime.notices import send_queued
+from reconciler.runtime.scheduler.polling import ForgePolling
 from reconciler.runtime.settings import whole_number
 from reconciler.runtime.state import hosts
 from reconciler.runtime.state.hosts import Presence
@@ -51,8 +52,8 @@ def tick(host: Host, worker: Worker, shutdown: Shutdown) -> int:
     dispatcher, started = Dispatcher(host, LocalExecutor(worker)), set[str]()
     _drop_old_records(host)
     sweep(host)
-    with survived("following pull requests"), closing(Follower(host)) as follower:
-        for problem in follower.poll(lambda: shutdown.draining):
+    with survived("polling the forge"), closing(ForgePolling(host)) as forge:
+        for problem in forge.poll(lambda: shutdown.draining):
             log.warning("%s", problem)
     try:
         while not shutdown.draining:
@@ -100,7 +101,7 @@ class Daemon:
         self._over = threading.Event()
 
     def run(self, more: Sequence[Chore] = (), ready: Callable[[], None] = lambda: None) -> None:
-        host, follower = self._host, Follower(self._host)
+        host, forge = self._host, ForgePolling(self._host)
         days_setting(host.home, host.environ).remember()
         beat = host.holder.lease_seconds / 9
         polling = whole_number(host.environ, "GEE_FORGE_POLL_SECONDS", POLL_SECONDS, 1, 86_400)
@@ -108,7 +109,7 @@ class Daemon:
             Chore("saying that it is alive", beat, self._announce),
             Chore("ending lapsed activations", beat, lambda: sweep(host)),
             Chore("sending notices", NOTICE_SECONDS, lambda: _send_notices(host, self._over.is_set)),
-            Chore("following pull requests", polling, lambda: self._follow(follower)),
+            Chore("polling the forge", polling, lambda: self._poll(forge)),
             Chore("dropping old records", 3600, lambda: _drop_old_records(host)),
             Chore("dropping old jobs", 60, self._executor.tidy),
             *more,
@@ -126,7 +127,7 @@ class Daemon:
         finally:
             self._stop(threads)
             if not any(thread.is_alive() for thread in threads):
-                follower.close()
+                forge.close()
 
     def _stop(self, threads: Sequence[threading.Thread]) -> None:
         with survived("saying that it stops"):
@@ -155,7 +156,7 @@ class Daemon:
             presence = Presence(holder.name, os.getpid(), __version__, state, *times)
             hosts.announce(connection, presence, holder.lease_seconds)
 
-    def _follow(self, follower: Follower) -> None:
+    def _poll(self, forge: ForgePolling) -> None:
         sweep(self._host)
-        for problem in follower.poll(lambda: self._shutdown.draining):
+        for problem in forge.poll(lambda: self._shutdown.draining):
             complain(problem)

@@ -38,11 +38,20 @@ def failed_checks(api: Connection, repo: str, commit: str, on_refusal: OnRefusal
     return failed
 
 
+def _time(result: Json) -> datetime | None:
+    stamp = result.get("completed_at") or result.get("updated_at")
+    return datetime.fromisoformat(stamp) if stamp else None
+
+
 def _statuses(api: Connection, repo: str, commit: str) -> list[FailedCheck]:
     with api.remembering(403, f"statuses of {repo}"):
         return [
             FailedCheck(
-                f"status-{each['id']}", each["context"], each["description"] or "", each["target_url"] or ""
+                f"status-{each['id']}",
+                each["context"],
+                each["description"] or "",
+                each["target_url"] or "",
+                at=_time(each),
             )
             for each in latest_statuses(api, repo, commit)
             if each["state"] in ("failure", "error")
@@ -74,7 +83,9 @@ def _check_runs(api: Connection, repo: str, commit: str) -> Iterator[FailedCheck
         elif run["conclusion"] not in _FAILED:
             continue
         job = run["id"] if (run.get("app") or {}).get("slug") == "github-actions" else None
-        yield FailedCheck(f"check-{run['id']}", run["name"], summary, run["html_url"] or "", run["id"], job)
+        yield FailedCheck(
+            f"check-{run['id']}", run["name"], summary, run["html_url"] or "", run["id"], job, at=_time(run)
+        )
 
 
 def _jobs(api: Connection, repo: str, commit: str) -> Iterator[FailedCheck]:
@@ -94,10 +105,14 @@ def _jobs(api: Connection, repo: str, commit: str) -> Iterator[FailedCheck]:
             steps = (step["name"] for step in job.get("steps") or () if step["conclusion"] in _FAILED)
             summary = "\n".join(f"Failed at the step: {name}" for name in steps)
             said = _MAY_HAVE_TIMED_OUT if job["conclusion"] == "cancelled" else summary
-            yield FailedCheck(f"check-{job['id']}", job["name"], said, job["html_url"] or "", job=job["id"])
+            yield FailedCheck(
+                f"check-{job['id']}", job["name"], said, job["html_url"] or "", job=job["id"], at=_time(job)
+            )
         if not failed and run["conclusion"] in _FAILED:
             name = run["name"] or "a workflow"
-            yield FailedCheck(f"run-{run['id']}", name, "It failed outside any job.", run["html_url"])
+            yield FailedCheck(
+                f"run-{run['id']}", name, "It failed outside any job.", run["html_url"], at=_time(run)
+            )
 
 
 def _ran_until_stopped(job: Json) -> bool:

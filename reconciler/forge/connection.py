@@ -116,6 +116,13 @@ class Connection:
     def get(self, path: str, query: Query | None = None) -> Any:
         return _parsed(self._request("GET", self._url(path, query)))
 
+    def get_text(self, path: str) -> str:
+        return self._request("GET", self._url(path)).content.decode(errors="replace")
+
+    def post(self, path: str, payload: Json) -> Any:
+        """For what is safe to repeat."""
+        return _parsed(self._request("POST", self._url(path), payload))
+
     def patch(self, path: str, payload: Json) -> Any:
         return _parsed(self._request("PATCH", self._url(path), payload))
 

@@ -31,13 +31,13 @@ def comments(api: Connection, repo: str, number: int) -> Iterable[Json]:
 
 def remarks(api: Connection, repo: str, number: int) -> list[Remark]:
     said = list(_everything_said(api, repo, number))
-    writers = _writers(api, repo, {author_of(item) for _, item in said} - {""})
+    trusted = writers(api, repo, {author_of(item) for _, item in said} - {""})
     found = [
         Remark(
             id=f"{kind}-{item['id']}",
             kind=kind,
             author=author_of(item),
-            from_collaborator=author_of(item) in writers,
+            from_collaborator=author_of(item) in trusted,
             body=item.get("body") or "",
             url=item["html_url"],
             created_at=datetime.fromisoformat(item.get("submitted_at") or item["created_at"]),
@@ -77,7 +77,7 @@ def _line(api: Connection, item: Json) -> int | None:
     return item.get(key) or item.get(f"original_{key}") or None
 
 
-def _writers(api: Connection, repo: str, logins: set[str]) -> set[str]:
+def writers(api: Connection, repo: str, logins: set[str]) -> set[str]:
     """Those who may push. GitHub's `author_association` would count members who may only read."""
     if logins and api.settings.is_gitea:
         # Only an administrator may ask Gitea for a user's permission; the assignees are the nearest list.

@@ -56,3 +56,65 @@ class FailedCheck:
     """The Actions job that has its log."""
     annotations: str = ""
     log: str = ""
+    at: datetime | None = None
+    """When it failed."""
+
+
+@dataclass(frozen=True)
+class Issue:
+    """An issue or a pull request, as far as the two are alike."""
+
+    number: int
+    url: str
+    title: str
+    body: str
+    author: str
+    labels: tuple[str, ...]
+    is_open: bool
+    is_pull: bool
+    created_at: datetime
+    updated_at: datetime
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A pull request, with where its commits come from."""
+
+    issue: Issue
+    draft: bool
+    head_commit: str
+    head_branch: str
+    base_branch: str
+    fork_owner: str | None
+    """None if its branch is in the repository itself. Empty if the fork has been deleted."""
+
+
+@dataclass(frozen=True)
+class IssueComment:
+    id: int
+    number: int
+    """Of its issue or pull request."""
+    author: str
+    body: str
+    url: str
+    created_at: datetime
+    updated_at: datetime
+
+
+@dataclass(frozen=True)
+class Happening:
+    """An entry in the history of an issue or a pull request."""
+
+    id: int
+    kind: Literal["labeled", "ready", "pushed"]
+    actor: str
+    at: datetime
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class LineComment:
+    path: str
+    line: int
+    """In the file as the pull request leaves it."""
+    body: str

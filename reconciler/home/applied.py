@@ -88,6 +88,11 @@ class AppliedFleet:
         former = {Key(key.kind, row.formerly): row.uid for key, row in rows if row.formerly}
         return former | {key: row.uid for key, row in rows}
 
+    @cached_property
+    def trigger_names(self) -> dict[str, str]:
+        """By uid."""
+        return {row.uid: key.name for key, row in self.stored.rows.items() if key.kind == "Trigger"}
+
     def siblings(self, gee: AppliedGee) -> list[str]:
         return self.stored.siblings(gee.spec)
 

@@ -37,7 +37,11 @@ _SHAPES = {
     **dict.fromkeys(("Secret", "Credential"), "write {secret: NAME}"),
     "CallRule": 'write {ask: [Bash], except: ["ls *"]}, or {deny: [TOOL], matching: [PATTERN]}',
 }
-_REQUIRED_FIELDS = {"Guardrail": {"applies_to": "all"}, "Objective": {"title": "-"}}
+_REQUIRED_FIELDS = {
+    "Guardrail": {"applies_to": "all"},
+    "Objective": {"title": "-"},
+    "Trigger": {"event": "webhook", "assign": "all"},
+}
 _MOST_FAULTS = 200
 
 

@@ -18,6 +18,7 @@ TEXT_FIELDS = {
     "Gee": _PROFILE_TEXTS,
     "GeeTemplate": _PROFILE_TEXTS,
     "Objective": ("description",),
+    "Trigger": ("task",),
     "Fleet": ("guidance",),
 }
 # What an empty file costs, so that a great many of them also meet the limit.

@@ -50,7 +50,7 @@ def _split(resource: Resource, folder: str) -> tuple[dict[str, Any], ManifestFil
     for agent in spec.get("supporting_agents", ()):
         if agent.get("system_prompt"):
             agent["system_prompt"] = text(agent["system_prompt"], f"agents/{agent['name']}.md")
-    if "repos" in spec:
+    if "repos" in spec and resource.kind != "Trigger":
         spec["repos"] = [repo["url"] if repo.keys() == {"url"} else repo for repo in spec["repos"]]
     if "files" in spec:
         spec["files"] = _attachments(resource.spec.files, folder, beside)

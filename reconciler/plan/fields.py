@@ -59,7 +59,7 @@ class Describer:
 
     def effective(self, unit: Unit) -> dict[str, Any]:
         if unit.gee:
-            return _plain(unit.gee, tuple(Profile.model_fields))
+            return _plain(unit.gee, tuple(Profile.model_fields)) | {"triggers": tuple(unit.gee.triggers)}
         return {"gees": unit.members} if unit.key.kind in ("Team", "Endeavor", "Objective") else {}
 
     def first_fields(self, unit: Unit) -> list[FieldChange]:
@@ -133,7 +133,7 @@ def _value(name: str, value: Any, only_given: bool = False) -> Any:
     if name == "call_rules":
         return tuple(map(str, value))
     items = [_value("", item, only_given) for item in value]
-    if name in ("repos", "supporting_agents", "mcp_servers"):
+    if name in ("repos", "supporting_agents", "mcp_servers") and not (items and isinstance(items[0], str)):
         return {item.pop("url" if name == "repos" else "name"): item for item in items}
     return items if name in _IN_ORDER else tuple(items)
 

@@ -15,6 +15,7 @@ from reconciler.resources.call_rules import CallRule
 from reconciler.resources.gee import DEFAULT_MODEL, McpServer, SupportingAgent
 from reconciler.resources.guardrails import Permission
 from reconciler.resources.repos import Repo
+from reconciler.resources.triggers import Listening
 from reconciler.resources.variables import Credential
 from reconciler.text import count, dollars, listing, pointer, shorten
 
@@ -32,7 +33,10 @@ _SECTIONS: dict[Path, str] = {
     ("guardrails", "always_do"): "Always do",
     ("guardrails", "protected_paths"): "Protected paths",
     ("objectives",): "Objectives",
+    ("triggers",): "Triggers",
     ("repos",): "Repos",
+    ("forge",): "Granted on the forge",
+    ("forge_labels",): "Labels that it may add",
     ("credentials",): "Credentials",
     ("env",): "Variables",
     ("mcp_servers",): "MCP servers",
@@ -69,6 +73,9 @@ def explanation_json(fleet: FleetView, gee: EffectiveGee) -> dict[str, Any]:
             name: one.hosts for name, one in gee.credentials.items() if one.hosts is not None
         },
         "env": gee.env,
+        "forge": gee.forge,
+        "forge_labels": gee.forge_labels,
+        "triggers": list(gee.triggers),
         "autonomous": gee.autonomous.model_dump(mode="json"),
         "runtime": gee.runtime.model_dump(mode="json"),
         "guardrails": guardrails_json(gee.guardrails),
@@ -135,7 +142,7 @@ def _cells(fleet: FleetView, setting: Setting, depth: int) -> tuple[str, str]:
         return name, shorten(json.dumps(value, ensure_ascii=False), _EXCERPT)
     if setting.capped_from:
         return name, f"{value} (capped from {setting.capped_from})"
-    return name, "" if field == "guardrails" and value == name else _shown(value)
+    return name, "" if field in ("guardrails", "forge", "forge_labels") and value == name else _shown(value)
 
 
 def _shown(value: Any) -> str:
@@ -143,7 +150,7 @@ def _shown(value: Any) -> str:
         case Permission():
             opening = {"exclude": "all but ", "only": "only "}.get(value.mode, value.mode)
             return opening + ", ".join(value.items) + (f" but {', '.join(value.but)}" if value.but else "")
-        case Credential():
+        case Credential() | Listening():
             return str(value)
         case CallRule():
             return value.reason or ""

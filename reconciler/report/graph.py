@@ -1,4 +1,4 @@
-"""Endeavors, teams, Gees and guardrails as a Mermaid flowchart. Their names need no escaping."""
+"""Gees, their scopes and their Triggers as a Mermaid flowchart. Their names need no escaping."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -12,7 +12,13 @@ from reconciler.resources.kinds import Key
 # Mermaid refuses a chart with more links than its maxEdges, which depends on the version and the host.
 MOST_EDGES = 500
 _MOST_REVIEWED_LINES = 40
-_SHAPES = {"Endeavor": '[["%s"]]', "Team": '["%s"]', "Gee": '(["%s"])', "Guardrail": '{{"%s"}}'}
+_SHAPES = {
+    "Endeavor": '[["%s"]]',
+    "Team": '["%s"]',
+    "Gee": '(["%s"])',
+    "Guardrail": '{{"%s"}}',
+    "Trigger": '>"%s"]',
+}
 _RED, _GREEN = "stroke:#cf222e,stroke-width:3px", "stroke:#1a7f37,stroke-width:3px"
 _STYLES = {
     **dict.fromkeys(("wider", "mixed", "new"), _RED),

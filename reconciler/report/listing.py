@@ -84,6 +84,12 @@ _FACTS: dict[str, Callable[[FleetView, Key, Any], dict[str, Any]]] = {
         "closed": spec.closed,
         "title": spec.title,
     },
+    "Trigger": lambda _, __, spec: {
+        "event": spec.event,
+        "from": getattr(spec, "from") if spec.repos else None,
+        "assign": _selector(spec.assign),
+        "repos": spec.repos,
+    },
     "Fleet": lambda _, __, spec: {
         "owner": spec.owner,
         "timezone": spec.timezone,

@@ -13,6 +13,7 @@ from reconciler.resources.call_rules import CallRule
 from reconciler.resources.hosts import canonical_host, host_among
 from reconciler.resources.tools import (
     FILE_TOOLS,
+    FORGE_TOOLS,
     GEE_CODE_ONLY_TOOLS,
     HARMLESS_TOOLS,
     KNOWN_TOOLS,
@@ -100,6 +101,8 @@ class Access(NamedTuple):
             found += provenance.denying(_LOADS_FROM[self.tool], self.call)
         if server := mcp_server_of(self.tool):
             found += provenance.denying("mcp_servers", server)
+        if self.tool in FORGE_TOOLS and FORGE_TOOLS[self.tool][0] not in self.gee.forge:
+            found += provenance.own(("forge",))
         if self.tool == "OpenPullRequest" and self.gee.autonomous.pr_workflow == "off":
             found += provenance.of(LADDER_PATHS["pr_workflow"])
         return found

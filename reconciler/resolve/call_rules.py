@@ -71,3 +71,15 @@ def _path_fits(pattern: str, path: str, ignore_case: bool) -> bool:
     return covers_path(
         pattern, path.lstrip("/") if pattern.startswith("/") else path, ignore_case=ignore_case
     )
+
+
+def doubt(rule: CallRule, tool: str, subject: Sequence[str]) -> str:
+    """For a command that a rule catches only because it might match."""
+    if (
+        tool == "Bash"
+        and subject
+        and rule.matching
+        and not ShellCommand(subject[0]).surely_runs(rule.matching)
+    ):
+        return ", since gee cannot tell what this command would run; write it more plainly, without variables"
+    return ""

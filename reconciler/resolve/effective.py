@@ -7,7 +7,8 @@ from pydantic import field_validator
 from reconciler.resources.call_rules import CallRule
 from reconciler.resources.gee import Profile
 from reconciler.resources.guardrails import NO_GUARDRAILS, PERMISSION_GROUPS, Permission
-from reconciler.resources.tools import mcp_server_of
+from reconciler.resources.tools import FORGE_TOOLS, mcp_server_of
+from reconciler.resources.triggers import Listening
 from reconciler.resources.variables import Credential
 
 FLEET_POOL = "Fleet"
@@ -31,6 +32,8 @@ class EffectiveGee(Profile):
     direct_endeavors: tuple[str, ...] = ()
     selected_by: tuple[str, ...] = ()
     """The names of the Guardrails that apply to it."""
+    triggers: dict[str, Listening] = {}  # noqa: RUF012
+    """Those whose events it may take, by name."""
     pools: dict[str, float] = {}  # noqa: RUF012
     """Shared daily caps, under "Team/NAME", "Endeavor/NAME" or FLEET_POOL."""
 
@@ -69,6 +72,8 @@ class EffectiveGee(Profile):
             return f"its guardrails deny the MCP server {server}"
         if rule := self.outright_denial(tool):
             return f"the rule {rule} covers every call"
+        if tool in FORGE_TOOLS and FORGE_TOOLS[tool][0] not in self.forge:
+            return f"its `forge` does not grant {FORGE_TOOLS[tool][0]}"
         if tool == "OpenPullRequest" and self.autonomous.pr_workflow == "off":
             return "its pr_workflow is off"
         return None

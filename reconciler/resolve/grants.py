@@ -9,7 +9,7 @@ from typing import Any
 
 from reconciler.diagnostics import Diagnostic
 from reconciler.resolve.effective import EffectiveGee
-from reconciler.resolve.models import may_call, model_id, named_models
+from reconciler.resolve.models import family, may_call, named_models
 from reconciler.resolve.provenance import Path, Provenance, Source
 from reconciler.resolve.templates import Templates
 from reconciler.resolve.view import FleetView
@@ -41,7 +41,7 @@ class _Grants:
         gee = self._gee
         for name, path in named_models(gee).items():
             if not may_call(self._fleet.settings, gee, name):
-                self._refuse("models", model_id(self._fleet.settings, name), path)
+                self._refuse("models", family(self._fleet.settings, name), path)
         repos = tuple(repo for repo in gee.repos if self._keeps("repos", repo.url, ("repos", repo.url)))
         credentials = {
             variable: one

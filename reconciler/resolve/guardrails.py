@@ -11,6 +11,7 @@ from reconciler.resources.guardrails import (
     PERMISSION_GROUPS,
     RULE_LISTS,
     Ceilings,
+    ForgeWrites,
     Guardrails,
     HostPermission,
     Permission,
@@ -18,6 +19,7 @@ from reconciler.resources.guardrails import (
     ResourceLimits,
     SkillCreation,
 )
+from reconciler.resources.tools import FORGE_TOOLS
 
 COST_LIMIT = "max_cost_usd_per_activation"
 COST_SETTING = "max_cost_per_activation_usd"
@@ -27,7 +29,8 @@ DEFAULT_LIMITS = {
     "max_activations_per_hour": 12,
     "max_seconds_per_activation": 1800,
 }
-NUMERIC_LIMITS = tuple(name for name in ResourceLimits.model_fields if name != "skill_creation")
+NUMERIC_LIMITS = tuple(name for name in ResourceLimits.model_fields if name.startswith("max_"))
+DEFAULT_FORGE_WRITES = {"comments": 1, "reviews": 1, "issues": 1, "labels": 3}
 SKILL_LIMITS = ("max_per_activation", "max_per_day")
 # Each filter: the permission group that it narrows, its path in a Gee's spec, and how its names count.
 FILTERS = (
@@ -96,7 +99,10 @@ def _meet_limits(one: ResourceLimits, other: ResourceLimits) -> ResourceLimits:
             **{name: _lowest(getattr(mine, name), getattr(theirs, name)) for name in SKILL_LIMITS},
         )
     lowest = {name: _lowest(getattr(one, name), getattr(other, name)) for name in NUMERIC_LIMITS}
-    return ResourceLimits(skill_creation=mine, **lowest)
+    writes, others = one.forge_writes, other.forge_writes
+    if writes is not others:
+        writes = ForgeWrites(**{name: _lowest(most, getattr(others, name)) for name, most in writes})
+    return ResourceLimits(skill_creation=mine, forge_writes=writes, **lowest)
 
 
 def meet(one: Guardrails, other: Guardrails) -> Guardrails:
@@ -130,6 +136,16 @@ def own_limits(spec: Profile) -> dict[str, Any]:
     return {name: DEFAULT_LIMITS[name] if value is None else value for name, value in declared.items()}
 
 
+def own_forge_writes(spec: Profile) -> dict[str, int | None]:
+    """These have defaults only for what is granted, so that other Gees' files gain no key."""
+    granted = {limit for grant, limit in FORGE_TOOLS.values() if grant in spec.forge}
+    declared = spec.guardrails.resource_limits.forge_writes
+    return {
+        name: DEFAULT_FORGE_WRITES[name] if most is None and name in granted else most
+        for name, most in declared
+    }
+
+
 def own_guardrails(spec: Profile) -> Guardrails:
     """A Gee's own scope: its guardrails, with its defaults and its filters."""
     permissions = spec.guardrails.permissions
@@ -139,4 +155,6 @@ def own_guardrails(spec: Profile) -> Guardrails:
                 update={group: intersect(getattr(permissions, group), narrower)}
             )
     limits = spec.guardrails.resource_limits.model_copy(update=own_limits(spec))
+    if spec.forge:
+        limits = limits.model_copy(update={"forge_writes": ForgeWrites(**own_forge_writes(spec))})
     return spec.guardrails.model_copy(update={"resource_limits": limits, "permissions": permissions})

@@ -9,6 +9,7 @@ from reconciler.manifest.load import Declared
 from reconciler.manifest.nodes import Document
 from reconciler.manifest.overlays import empty_values
 from reconciler.resolve.effective import EffectiveGee
+from reconciler.resolve.lint_forge import forge_warnings
 from reconciler.resolve.lint_hosts import host_warnings
 from reconciler.resolve.lint_permissions import permission_warnings
 from reconciler.resolve.lint_rules import rule_warnings
@@ -34,9 +35,10 @@ _SAME_ANSWER = {"yes": "true", "on": "true", "no": "false", "off": "false"}
 def lint(fleet: FleetView) -> Iterator[Diagnostic]:
     selecting = {Key("Guardrail", name) for gee in fleet.gees.values() for name in gee.selected_by}
     selecting |= {Key("Objective", name) for name, gees in fleet.assignees.items() if gees}
+    selecting |= {Key("Trigger", name) for gee in fleet.gees.values() for name in gee.triggers}
     for key, declared in fleet.resources.items():
         yield from _misread_schedules(declared)
-        if key.kind not in ("Fleet", "Objective"):
+        if key.kind not in ("Fleet", "Objective", "Trigger"):
             yield from _idle_globs(key, declared)
         if key.kind in SELECTOR_FIELD and key not in selecting:
             yield from _empty_selector(key, declared)
@@ -45,6 +47,7 @@ def lint(fleet: FleetView) -> Iterator[Diagnostic]:
     yield from permission_warnings(fleet)
     yield from rule_warnings(fleet)
     yield from host_warnings(fleet)
+    yield from forge_warnings(fleet)
     for gee in fleet.gees.values():
         for message, remedy, path in _gee_warnings(fleet, gee):
             key = Key("Gee", gee.declared_as)
@@ -163,6 +166,6 @@ def _gee_warnings(fleet: FleetView, gee: EffectiveGee) -> Iterator[tuple[str, st
             ("spec", "files"),
         )
     has_heartbeat = autonomous.heartbeat_cron or autonomous.heartbeat_interval_seconds
-    if autonomous.level != "none" and not has_heartbeat and not fleet.open_objectives(gee):
+    if autonomous.level != "none" and not (has_heartbeat or gee.triggers or fleet.open_objectives(gee)):
         remedy = "set heartbeat_cron or heartbeat_interval_seconds, or assign it an objective"
         yield f"is {autonomous.level}, but has nothing to wake it", remedy, ("spec", "autonomous", "level")

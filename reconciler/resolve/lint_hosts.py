@@ -1,6 +1,6 @@
 """Hosts that are listed in vain."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from reconciler.diagnostics import Diagnostic, FieldPath
 from reconciler.resolve.effective import EffectiveGee
@@ -8,6 +8,7 @@ from reconciler.resolve.scopes import guardrails_path, scope_guardrails
 from reconciler.resolve.view import FleetView
 from reconciler.resources.hosts import is_host_wildcard
 from reconciler.resources.kinds import Key
+from reconciler.text import listing
 
 
 def host_warnings(fleet: FleetView) -> Iterator[Diagnostic]:
@@ -17,7 +18,7 @@ def host_warnings(fleet: FleetView) -> Iterator[Diagnostic]:
                 remedy = "a host may begin with *. or be *, and has no other wildcard"
                 yield Diagnostic(f"the * in '{host}' is no wildcard", remedy, declared.at(path), "warning")
     for gee in fleet.gees.values():
-        for message, path in _out_of_reach(gee):
+        for message, path in _out_of_reach(gee, fleet.spec(Key("Gee", gee.declared_as)).credentials):
             key = Key("Gee", gee.declared_as)
             remedy = f"`gee explain {gee.name} -f PATH` shows which scopes limit its hosts"
             yield Diagnostic(f"{key} {message}", remedy, fleet.resources[key].at(path), "warning")
@@ -33,7 +34,7 @@ def _listed(key: Key, spec: object) -> Iterator[tuple[FieldPath, str]]:
         )
 
 
-def _out_of_reach(gee: EffectiveGee) -> Iterator[tuple[str, FieldPath]]:
+def _out_of_reach(gee: EffectiveGee, own: Container[str]) -> Iterator[tuple[str, FieldPath]]:
     permissions = gee.guardrails.permissions
     for server in gee.mcp_servers:
         if (
@@ -49,3 +50,13 @@ def _out_of_reach(gee: EffectiveGee) -> Iterator[tuple[str, FieldPath]]:
                 f"has {variable}, whose secret is bound to no host at all",
                 ("spec", "credentials", variable),
             )
+        elif (
+            credential.hosts and variable in own and not any(_reaches(gee, host) for host in credential.hosts)
+        ):
+            message = f"cannot use {variable}, since it may not reach {listing(credential.hosts)}"
+            yield message, ("spec", "credentials", variable)
+
+
+def _reaches(gee: EffectiveGee, item: str) -> bool:
+    hosts = gee.guardrails.permissions.hosts
+    return any(map(hosts.allows, [item, *(hosts.under(item) if is_host_wildcard(item) else ())]))

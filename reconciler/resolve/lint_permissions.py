@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from itertools import islice
 from typing import Literal, NamedTuple
 
@@ -18,6 +19,7 @@ from reconciler.resources.base import as_name
 from reconciler.resources.files import flatten
 from reconciler.resources.guardrails import Permission
 from reconciler.resources.kinds import Key
+from reconciler.resources.repos import repo_key
 from reconciler.resources.tools import KNOWN_TOOLS, is_known_tool, mcp_server_of
 from reconciler.text import listing, shorten
 
@@ -120,6 +122,11 @@ def _near_miss(listed: _List, item: str, names: "_Names") -> tuple[str, str] | N
         return f"'{shown}' is not a secret's name", f"write the NAME of {{secret: NAME}}, such as '{meant}'"
     if listed.group == "repos" and not re.search(r"^[^/]*[.:~]|^/|^\*$|^localhost", item):
         return f"'{shown}' is not a repository's URL", "write it with its host: https://example.com/acme/site"
+    if listed.group == "repos" and not item.endswith("*") and repo_key(item) in names.owners:
+        return (
+            f"'{shown}' is no repository, so it covers none",
+            f"write {shown.rstrip('/')}/* for all under it",
+        )
     if listed.group == "models" and item not in names.models:
         stem = item.lower().removesuffix("*")
         if aliases := [alias for alias in ALIASES if alias == stem or _is_a_typo(stem, alias)]:
@@ -168,6 +175,12 @@ class _Names:
         self._fleet = fleet
         self.models = {*ALIASES, *fleet.settings.models}
         self._found: dict[str, dict[Key | None, set[str]]] = {}
+
+    @cached_property
+    def owners(self) -> set[str]:
+        """All that lies above a repo of the fleet's, such as its organisation."""
+        keys = {repo_key(repo.url) for gee in self._fleet.gees.values() for repo in gee.repos}
+        return {key[:at] for key in keys for at, letter in enumerate(key) if letter == "/"}
 
     def under(self, resource: Key | None, group: str) -> set[str]:
         """With None, in the whole fleet."""

@@ -47,6 +47,8 @@ def _faults(rule: CallRule) -> Iterator[tuple[str, str]]:
         shown = f"has '{shorten(pattern, 60)}', which is unlikely to match"
         if _names_any(rule, FILE_TOOLS) and NEVER_A_PATH.search(pattern):
             yield shown, "write a path from the top of the repository, with / between folders"
+        elif _names_any(rule, COMMAND_TOOLS) and re.match(r"\w+=\S* ", pattern):
+            yield shown, "a pattern is tested on the program and its arguments, so leave the assignment out"
         elif _names_any(rule, COMMAND_TOOLS) and _CLAUDE_CODES_FORM.fullmatch(pattern):
             yield shown, f"write '{shorten(pattern[:-2], 60)} *'"
         elif _names_any(rule, COMMAND_TOOLS) and _OPERATOR.search(

@@ -22,16 +22,17 @@ def model_id(settings: FleetSpec, name: str) -> str:
     return ALIASES.get(target, target)
 
 
+def family(settings: FleetSpec, name: str) -> str:
+    """Its id without a date, since a dated snapshot is the same model."""
+    return _SNAPSHOT.sub("", model_id(settings, name))
+
+
 def fleet_prices(settings: FleetSpec, name: str) -> dict[str, Price]:
     """What the Fleet says that this model costs, under any of its names."""
-
-    def family(one: str) -> str:
-        return _SNAPSHOT.sub("", model_id(settings, one))
-
     return {
         other: alias.usd_per_mtok
         for other, alias in settings.models.items()
-        if alias.usd_per_mtok and family(other) == family(name)
+        if alias.usd_per_mtok and family(settings, other) == family(settings, name)
     }
 
 
@@ -51,14 +52,12 @@ def named_models(gee: Profile) -> dict[str, tuple[str, ...]]:
 
 def may_call(settings: FleetSpec, gee: Profile, name: str) -> bool:
     """For a resolved Gee."""
-    return gee.guardrails.permissions.models.allows(model_id(settings, name))
+    return gee.guardrails.permissions.models.allows(family(settings, name))
 
 
 def by_id(settings: FleetSpec, models: Permission) -> Permission:
     """With ids in place of aliases, so that no second name for a model gets round a denial."""
-    return models.model_copy(
-        update={"items": tuple(sorted({model_id(settings, one) for one in models.items}))}
-    )
+    return models.model_copy(update={"items": tuple(sorted({family(settings, one) for one in models.items}))})
 
 
 def with_model_ids(settings: FleetSpec, guardrails: Guardrails) -> Guardrails:

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 
 from reconciler.diagnostics import Diagnostic, in_reading_order
+from reconciler.resolve.lint_forge import exposure
 from reconciler.resolve.lint_permissions import partial_denials
-from reconciler.resolve.provenance import LADDER_PATHS, Provenance, value_at
+from reconciler.resolve.provenance import LADDER_PATHS, Provenance, Source, value_at
 from reconciler.resolve.scopes import sandbox_ceiling
 from reconciler.resolve.templates import Templates
 from reconciler.resolve.view import FleetView
+from reconciler.resources.kinds import Key
 
 
 def fleet_notes(fleet: FleetView) -> tuple[Diagnostic, ...]:
@@ -50,4 +52,14 @@ def _idle_heartbeat(provenance: Provenance) -> Iterator[Diagnostic]:
             )
 
 
-_FINDERS = (_above_a_ceiling, _idle_heartbeat, partial_denials)
+def _idle_assignee(provenance: Provenance) -> Iterator[Diagnostic]:
+    for name in provenance.gee.triggers if provenance.gee.autonomous.level == "none" else ():
+        yield Diagnostic(
+            f"{provenance.key} has Trigger/{name}, but its level is none, so no daemon starts it",
+            "raise autonomous.level if it should answer them",
+            Source(Key("Trigger", name), ("assign",)).location(provenance.fleet),
+            "note",
+        )
+
+
+_FINDERS = (_above_a_ceiling, _idle_heartbeat, _idle_assignee, partial_denials, exposure)

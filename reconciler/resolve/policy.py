@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
-from reconciler.resolve.call_rules import catching
+from reconciler.resolve.call_rules import catching, doubt
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resources.call_rules import CallRule
-from reconciler.resources.tools import needs_approval
-from reconciler.text import count
+from reconciler.resources.tools import FORGE_TOOLS, needs_approval
+from reconciler.text import count, listing
 
 
 class CallFacts(NamedTuple):
@@ -26,11 +26,15 @@ class CallFacts(NamedTuple):
     """The supporting agent that makes the call, if the Gee itself does not."""
     input: Mapping[str, Any] = {}
     """As the model gave it."""
+    forge_writes: int = 0
+    """How many of its kind the activation has posted on the forge, once this is."""
 
 
 class Judgement(NamedTuple):
     outcome: Literal["allow", "ask", "deny"]
-    rule: Literal["tools", "agents", "skills", "call_rules", "max_files_written_per_activation", "level"]
+    rule: Literal[
+        "tools", "agents", "skills", "call_rules", "forge", "max_files_written_per_activation", "level"
+    ]
     """What decided it."""
     reason: str = ""
     call_rule: CallRule | None = None
@@ -41,16 +45,28 @@ def judge(gee: EffectiveGee, call: CallFacts) -> Judgement:
         return denial._replace(reason=f"{gee.name} may not do this: {denial.reason}")
     rule = catching(gee.rules_on(call.tool), call.tool, call.subject, call.input)
     if rule and rule.deny:
-        return Judgement(
-            "deny", "call_rules", f"{gee.name} may not do this: the rule {rule} refuses it", rule
-        )
+        why = f"the rule {rule} refuses it{doubt(rule, call.tool, call.subject)}"
+        return Judgement("deny", "call_rules", f"{gee.name} may not do this: {why}", rule)
     most = gee.guardrails.resource_limits.max_files_written_per_activation
     if call.writes and most is not None and call.files_written > most:
         reason = f"max_files_written_per_activation allows {count(most, 'file')}, and this would be one more"
         return Judgement("deny", "max_files_written_per_activation", reason)
+    if refusal := _forge_refusal(gee, call):
+        return Judgement("deny", "forge", refusal)
     if rule:
         return Judgement("ask", "call_rules", f"the rule {rule} asks for approval", rule)
     return Judgement("ask" if needs_approval(gee.autonomous.level, writes=call.writes) else "allow", "level")
+
+
+def _forge_refusal(gee: EffectiveGee, call: CallFacts) -> str | None:
+    _, limit = FORGE_TOOLS.get(call.tool, (None, None))
+    if call.tool == "Label" and (unlisted := [name for name in call.subject if name not in gee.forge_labels]):
+        return f"`forge_labels` lacks {listing(unlisted)}: it has {', '.join(gee.forge_labels) or 'none'}"
+    if limit and call.forge_writes > (
+        most := getattr(gee.guardrails.resource_limits.forge_writes, limit) or 0
+    ):
+        return f"forge_writes.{limit} allows {most:,} in an activation, and this makes {call.forge_writes:,}"
+    return None
 
 
 def agent_refusal(gee: EffectiveGee, agent: str) -> str | None:

@@ -118,6 +118,8 @@ class Provenance:
             return self._guardrail(path)
         if path[0] in ("teams", "endeavors"):
             return list(self._membership(path))
+        if path[0] == "triggers":
+            return [Source(Key("Trigger", path[1]), path[2:] or ("assign",))] * (path[1] in self.gee.triggers)
         if path[0] == "templates":
             return self._declared_in(self.layers, ("extends", path[1]))
         if path[0] == "pools":

@@ -15,7 +15,7 @@ _FIELDS = {
     "Team": ("gees",),
     "Endeavor": ("gees", "teams"),
 }
-SELECTOR_FIELD = {"Guardrail": "applies_to", "Objective": "assign"}
+SELECTOR_FIELD = {"Guardrail": "applies_to", "Objective": "assign", "Trigger": "assign"}
 # Looking for the nearest of thousands of names is slow, so only the first few errors get one.
 _MOST_SUGGESTIONS = 30
 

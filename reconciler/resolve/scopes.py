@@ -59,6 +59,8 @@ class Scopes:
                 if key.kind == "Guardrail"
             }
         )
+        self._triggers = Selectors({name: spec.assign for name, spec in fleet.triggers.items()})
+        self._listening = {name: spec.listening() for name, spec in fleet.triggers.items()}
         self._met: dict[tuple[Key, ...], Guardrails] = {}
         for key in fleet.resources:
             if key.kind in ("Team", "Endeavor"):
@@ -87,6 +89,7 @@ class Scopes:
                 "credentials": self._variables(gee, "credentials", teams),
                 "env": self._variables(gee, "env", teams),
                 "pools": self._pools(scopes),
+                "triggers": {name: self._listening[name] for name in self._triggers.matching(gee)},
             }
         )
 

@@ -6,6 +6,7 @@ Wherever the parser might read a command otherwise than bash does, the command c
 import re
 from collections.abc import Iterator
 from functools import cache, cached_property, lru_cache
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from reconciler.resolve.patterns import any_of, could_fit
@@ -35,11 +36,19 @@ _NOT_WORDS = frozenset({"variable_assignment", "file_redirect", "herestring_redi
 _NO_FILE = re.compile(rb"\d?(?:[<>]&[ \t]*(?:\d|-)|(?:>>?|&>>?|<)[ \t]*/dev/null)")
 # Programs that run the command in their arguments, and words of bash's that the parser takes for programs.
 _RUNNERS = frozenset(
-    {"!", "builtin", "command", "coproc", "doas", "env", "exec", "find", "flock", "ionice", "nice", "nohup"}
+    {"!", "builtin", "command", "coproc", "doas", "env", "exec", "flock", "ionice", "nice", "nohup"}
     | {"setsid", "stdbuf", "sudo", "time", "timeout", "watch", "xargs"}
 )
+# After `!` or `time`, the parser takes these for programs.
+_RESERVED = frozenset(
+    {"{", "}", "case", "do", "done", "elif", "else", "esac", "fi", "for", "if", "then", "while"}
+)
+_FIND_RUNS = ("-exec", "-execdir", "-ok", "-okdir")
+_GIT_OPTIONS_WITH_A_VALUE = ("-C", "-c", "--git-dir", "--work-tree", "--namespace")
+# As in "$HOME/bin/tool".
+_PROGRAM_IN_A_FOLDER = re.compile(rb'^"?\$(?:\w+|\{\w+\})"?[\w./-]*(/[\w.+-]+)"?$')
 _SHELLS = frozenset({"bash", "dash", "ksh", "sh", "zsh"})
-_MOST_WORDS_SKIPPED, _MOST_NESTED = 30, 5
+_MOST_WORDS_SKIPPED, _MOST_NESTED, _MOST_READINGS = 30, 12, 500
 
 Words = tuple[str, ...]
 
@@ -101,6 +110,10 @@ def _words(command: "Node", source: bytes) -> Words:
     if command.type == "test_command":
         return tuple(source[command.start_byte : command.end_byte].decode(errors="replace").split())
     words = tuple(_unquoted(source[start:end].decode(errors="replace")) for start, end in joined)
+    if words and words[0] in _RESERVED:
+        raise _Unreadable
+    if words and _UNKNOWN in words[0] and (named := _PROGRAM_IN_A_FOLDER.search(source[slice(*joined[0])])):
+        return (named[1].decode(), *words[1:])
     # A glob in the place of the program could name any.
     return (_UNKNOWN,) if words and re.search(r"[*?]|\[.*\]", words[0]) else words
 
@@ -138,7 +151,8 @@ def _hides_a_command(node: "Node") -> bool:
         )
         return not quoted and bool(re.search(r"`|\$\(", _text(node)))
     if node.type == "command_substitution":
-        return "`" in _text(node)[1:-1] or (_text(node).lstrip().startswith("`") and "\\" in _text(node))
+        text = _text(node).lstrip()
+        return text.startswith("`") and bool(re.search(r"[`\\]", text[1:-1]))
     return node.type == "expansion" and bool(re.search(r"`|[$<>]\(", _text(node)))
 
 
@@ -147,7 +161,8 @@ def _parse(text: str) -> _Parsed:
 
     if len(text) > LONGEST_COMMAND or _MISREAD.search(text):
         raise _Unreadable
-    source = text.encode(errors="replace")
+    # The parser loses the dash of `python - <<EOF`.
+    source = re.sub(r"(?<=[ \t])-(?=[ \t]+<<)", r"\\-", text).encode(errors="replace")
     waiting = [Parser(_bash()).parse(source).root_node]
     if waiting[0].has_error:
         raise _Unreadable
@@ -177,32 +192,58 @@ def _within(words: Words, depth: int = 0) -> Iterator[Words]:
     if not words or depth > _MOST_NESTED:
         yield (_UNKNOWN,)
         return
-    starts = range(min(len(words), _MOST_WORDS_SKIPPED)) if _program(words[0]) in _RUNNERS else [0]
-    for first, *rest in (words[start:] for start in starts):
-        yield first, *rest
-        yield _program(first), *rest
-        script = _script(_program(first), rest)
-        if script is None:
-            continue
-        for inner in [()] if _UNKNOWN in script else _parse(script).commands:
+    for command in _candidates(words):
+        first, *rest = command
+        yield from (command, (_program(first), *rest))
+        for inner in _run_by(_program(first), rest):
             yield from _within(inner, depth + 1)
+
+
+def _at_most(commands: Iterator[Words]) -> list[Words]:
+    """Programs that run programs can multiply the readings without end."""
+    if len(found := list(islice(commands, _MOST_READINGS))) == _MOST_READINGS:
+        raise _Unreadable
+    return found
+
+
+def _candidates(words: Words) -> Iterator[Words]:
+    """After a program that runs another, any word might begin that one, since we do not know its options."""
+    yield words
+    if _program(words[0]) == "find":
+        yield from (words[at + 1 :] for at, word in enumerate(words[:-1]) if word in _FIND_RUNS)
+    expected = True
+    for at in range(1, min(len(words), _MOST_WORDS_SKIPPED)) if _program(words[0]) in _RUNNERS else ():
+        word, is_last = words[at], at == len(words) - 1
+        if re.match(r"-|\w+=|[\d.]+[smhd]?$", word):
+            continue
+        # Past the likely program, a variable or a shell's bare name is far more often an argument.
+        if expected or not (_UNKNOWN in word or (is_last and _program(word) in _SHELLS)):
+            yield words[at:]
+        expected = _program(word) in _RUNNERS or (expected and words[at - 1].startswith("-"))
+
+
+def _run_by(program: str, arguments: list[str]) -> list[Words]:
+    """What a shell or git is told to run."""
+    script = None
+    if program == "git" and arguments and arguments[0].startswith("-"):
+        return [("git", *arguments[1 + (arguments[0] in _GIT_OPTIONS_WITH_A_VALUE) :])]
+    if program == "eval":
+        script = " ".join(arguments)
+    elif program == "trap":
+        script = next((word for word in arguments if not word.startswith("-")), None)
+    elif program in (*_SHELLS, "source", ".") and not {"--version", "--help"}.intersection(arguments[:1]):
+        flag = next((at for at, word in enumerate(arguments) if re.fullmatch("-[a-z]*c[a-z]*", word)), None)
+        start = next(
+            (at for at in range(flag or 0, len(arguments)) if not arguments[at].startswith("-")), None
+        )
+        if start is not None and flag is None:
+            return [] if _UNKNOWN in arguments[start] else [tuple(arguments[start:])]
+        script = _UNKNOWN if start is None else arguments[start]
+    return [] if script is None else [()] if _UNKNOWN in script else _parse(script).commands
 
 
 def _program(word: str) -> str:
     return _UNKNOWN if _UNKNOWN in word else word.rpartition("/")[2]
-
-
-def _script(program: str, arguments: list[str]) -> str | None:
-    """The text that a shell is given to run, if this is a shell and it is not given a file."""
-    if program == "eval":
-        return " ".join(arguments)
-    if program == "trap":
-        return next((word for word in arguments if not word.startswith("-")), None)
-    if program not in _SHELLS:
-        return None
-    flag = next((at for at, word in enumerate(arguments) if re.fullmatch("-[a-z]*c[a-z]*", word)), None)
-    operands = [word for word in arguments[flag or 0 :] if not word.startswith("-")]
-    return _UNKNOWN if not operands else None if flag is None else operands[0]
 
 
 @lru_cache(maxsize=4096)
@@ -240,18 +281,21 @@ class ShellCommand:
         """The commands that it may run, and the starts of those that are known only in part."""
         try:
             commands = self._parsed.commands if self._parsed else [()]
-            texts = {" ".join(inner) for words in commands for inner in _within(words)}
+            texts = {" ".join(inner) for words in commands for inner in _at_most(_within(words))}
         except _Unreadable:
             texts = {_UNKNOWN}
         starts = {text.partition(_UNKNOWN)[0] for text in texts if _UNKNOWN in text}
         # What is unknown may also turn out to be nothing.
         return {text for text in texts if _UNKNOWN not in text} | {start.rstrip() for start in starts}, starts
 
+    def surely_runs(self, patterns: tuple[str, ...]) -> bool:
+        return any(map(any_of(_flat(patterns)), self._possible[0]))
+
     def may_run(self, patterns: tuple[str, ...]) -> bool:
         """Whether any simple command in it fits a pattern, or could."""
-        patterns, (known, starts) = _flat(patterns), self._possible
-        return any(map(any_of(patterns), known)) or any(
-            could_fit(pattern, start) for start in starts for pattern in patterns
+        starts = self._possible[1]
+        return self.surely_runs(patterns) or any(
+            could_fit(one, start) for start in starts for one in _flat(patterns)
         )
 
     def runs_only(self, patterns: tuple[str, ...]) -> bool:

@@ -9,6 +9,7 @@ from reconciler.resolve.view import FleetView
 from reconciler.resources.kinds import Key
 
 EVERY_GEE = Key("Gee", "*")
+_RELATIONS = {"Guardrail": "binds", "Trigger": "wakes"}
 
 
 class Edge(NamedTuple):
@@ -46,7 +47,7 @@ class Structure(NamedTuple):
                 {
                     "from": str(scope),
                     "to": str(to),
-                    "relation": "binds" if scope.kind == "Guardrail" else "has",
+                    "relation": _RELATIONS.get(scope.kind, "has"),
                 }
                 for scope, to in sorted(self.edges)
             ],
@@ -55,7 +56,7 @@ class Structure(NamedTuple):
 
 def structure(fleet: FleetView) -> Structure:
     edges = frozenset(_edges(fleet))
-    scopes = (key for key in fleet.resources if key.kind in ("Endeavor", "Team", "Guardrail"))
+    scopes = (key for key in fleet.resources if key.kind in ("Endeavor", "Team", *_RELATIONS))
     nodes = {key: key.name for key in (*scopes, *(key for edge in edges for key in edge))}
     return Structure(nodes | {Key("Gee", name): gee.declared_as for name, gee in fleet.gees.items()}, edges)
 
@@ -74,5 +75,10 @@ def _edges(fleet: FleetView) -> Iterator[Edge]:
     by_name_or_label = Selectors(selections)
     for name, gee in fleet.gees.items():
         direct = by_name_or_label.matching(gee)
-        for kind, scopes in (("Team", gee.teams), ("Endeavor", gee.direct_endeavors), ("Guardrail", direct)):
-            yield from (Edge(Key(kind, scope), Key("Gee", name)) for scope in scopes)
+        above = {
+            "Team": gee.teams,
+            "Endeavor": gee.direct_endeavors,
+            "Guardrail": direct,
+            "Trigger": [*gee.triggers],
+        }
+        yield from (Edge(Key(kind, scope), Key("Gee", name)) for kind in above for scope in above[kind])

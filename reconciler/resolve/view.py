@@ -10,6 +10,7 @@ from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.selectors import Selectors
 from reconciler.resources.kinds import Key
 from reconciler.resources.specs import DEFAULT_FLEET, FleetSpec, ObjectiveSpec
+from reconciler.resources.triggers import TriggerSpec
 
 _PRIORITIES = ("critical", "high", "medium", "low")
 
@@ -36,6 +37,10 @@ class FleetView:
         """By priority, closed ones too."""
         found = [(key.name, self.spec(key)) for key in self.resources if key.kind == "Objective"]
         return dict(sorted(found, key=lambda item: (_PRIORITIES.index(item[1].priority), item[0])))
+
+    @cached_property
+    def triggers(self) -> dict[str, TriggerSpec]:
+        return {key.name: self.spec(key) for key in self.resources if key.kind == "Trigger"}
 
     @cached_property
     def assignees(self) -> dict[str, list[str]]:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 from unicodedata import normalize
 
 from pydantic import (
@@ -12,6 +12,7 @@ from pydantic import (
     ConfigDict,
     Field,
     WithJsonSchema,
+    create_model,
     model_validator,
 )
 
@@ -35,6 +36,9 @@ class Model(BaseModel):
             known = cls.__pydantic_fields__
             return {key: value for key, value in data.items() if value is not None or key not in known}
         return data
+
+
+Shape = TypeVar("Shape", bound=Model)
 
 
 def as_name(text: str) -> str:
@@ -161,3 +165,9 @@ class Secret(Model):
     @property
     def variable(self) -> str:
         return "GEE_SECRET_" + self.secret.upper().replace("-", "_")
+
+
+def with_keyword_field(model: type[Shape], keyword: str, annotation: Any, field: Any) -> type[Shape]:
+    """Add a field named by a keyword of Python's. An alias would trip every walk over fields."""
+    fields: dict[str, Any] = {keyword: (annotation, field)}
+    return create_model(model.__name__.lstrip("_"), __base__=model, __doc__=model.__doc__, **fields)

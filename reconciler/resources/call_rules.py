@@ -4,9 +4,9 @@ import json
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, create_model, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
-from reconciler.resources.base import Model, Phrase, Phrases
+from reconciler.resources.base import Model, Phrase, Phrases, with_keyword_field
 
 
 def _absent(value: object) -> bool:
@@ -28,6 +28,8 @@ def rule_name(rule: Mapping[str, Any]) -> str:
 
 
 class _CallRule(Model):
+    """Calls that need approval, or are refused, whatever the Gee's level."""
+
     ask: Phrases = Field(default=(), exclude_if=_absent, description="Tools whose calls need approval.")
     deny: Phrases = Field(default=(), exclude_if=_absent, description="Tools whose calls are refused.")
     argument: Phrase | None = Field(
@@ -74,14 +76,8 @@ class _CallRule(Model):
 if TYPE_CHECKING:
     CallRule = _CallRule
 else:
-    # `except` is a keyword of Python's. With an alias instead, every walk over the fields would need to know.
     _EXCEPT = Field(default=(), exclude_if=_absent, description="Calls that this rule leaves alone.")
-    CallRule = create_model(
-        "CallRule",
-        __base__=_CallRule,
-        __doc__="Calls that need approval, or are refused, whatever the Gee's level.",
-        **{"except": (Phrases, _EXCEPT)},
-    )
+    CallRule = with_keyword_field(_CallRule, "except", Phrases, _EXCEPT)
 
 
 def _in_one_order(rules: tuple[CallRule, ...]) -> tuple[CallRule, ...]:

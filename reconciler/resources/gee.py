@@ -22,6 +22,7 @@ from reconciler.resources.base import (
     Text,
     Variable,
     Zone,
+    sorted_set,
 )
 from reconciler.resources.files import Files
 from reconciler.resources.front_matter import front_matter
@@ -36,6 +37,7 @@ from reconciler.resources.guardrails import (
 )
 from reconciler.resources.hosts import canonical_host
 from reconciler.resources.repos import URL_CREDENTIALS, Repos
+from reconciler.resources.tools import ForgeGrant
 from reconciler.resources.variables import Credential, Credentials, Env
 
 DEFAULT_MODEL = "sonnet"
@@ -262,6 +264,10 @@ class Profile(Model):
     repos: Repos = Field(default=(), description="Repositories that it works in, beside its teams'.")
     credentials: Credentials = Field(default={}, description="Variables for its shell and MCP servers.")
     env: Env = Field(default={}, description="Plain variables, where ${VAR} is one of `credentials`.")
+    forge: Annotated[tuple[ForgeGrant, ...], AfterValidator(sorted_set)] = Field(
+        default=(), description="What the host does for it with the issues and pull requests of its repos."
+    )
+    forge_labels: Phrases = Field(default=(), description="The only labels that it may add.")
     guardrails: Guardrails = Field(default=NO_GUARDRAILS, description="Its own constraints.")
     autonomous: Autonomous = Field(default=Autonomous.model_construct(), description="Waking and autonomy.")
     runtime: Runtime = Field(default=Runtime.model_construct(), description="How gee runs it.")

@@ -163,6 +163,15 @@ class SkillCreation(Model):
     require_approval: bool = Field(default=False, description="Whether a new skill needs approval.")
 
 
+class ForgeWrites(Model):
+    """What one activation may post on the forge."""
+
+    comments: Count | None = Field(default=None, description="Comments. A Gee's own default is 1.")
+    reviews: Count | None = Field(default=None, description="Reviews. A Gee's own default is 1.")
+    issues: Count | None = Field(default=None, description="New issues. A Gee's own default is 1.")
+    labels: Count | None = Field(default=None, description="Labels added. A Gee's own default is 3.")
+
+
 class ResourceLimits(Model):
     """Across scopes the lowest wins, and 0 means zero."""
 
@@ -190,6 +199,7 @@ class ResourceLimits(Model):
     max_memory_mb: Count | None = Field(default=None, description="Memory for its processes together.")
     max_processes: Count | None = Field(default=None, description="Processes at one time.")
     max_disk_mb: Count | None = Field(default=None, description="Disk for its checkouts and other files.")
+    forge_writes: ForgeWrites = Field(default=ForgeWrites.model_construct(), description="Limits on posting.")
     skill_creation: SkillCreation = Field(
         default=SkillCreation.model_construct(), description="Limits on making skills."
     )

@@ -1,4 +1,4 @@
-"""A manifest document: one resource of one of the seven kinds."""
+"""A manifest document: one resource of one of the eight kinds."""
 
 from typing import Any, Literal, NamedTuple
 
@@ -16,6 +16,7 @@ from reconciler.resources.specs import (
     ObjectiveSpec,
     TeamSpec,
 )
+from reconciler.resources.triggers import TriggerSpec
 
 API_VERSION = "gee/v1"
 
@@ -99,6 +100,11 @@ class Objective(Resource):
     spec: ObjectiveSpec = Field(description=_SPEC)
 
 
+class Trigger(Resource):
+    kind: Literal["Trigger"] = Field(description=_KIND)
+    spec: TriggerSpec = Field(description=_SPEC)
+
+
 class Fleet(Resource):
     kind: Literal["Fleet"] = Field(description=_KIND)
     spec: FleetSpec = Field(default=DEFAULT_FLEET, description=_SPEC)
@@ -106,7 +112,7 @@ class Fleet(Resource):
 
 # In the order that reports list them.
 KINDS: dict[str, type[Resource]] = {
-    kind.__name__: kind for kind in (Fleet, Guardrail, Endeavor, Team, GeeTemplate, Gee, Objective)
+    kind.__name__: kind for kind in (Fleet, Guardrail, Endeavor, Team, GeeTemplate, Gee, Objective, Trigger)
 }
 
 

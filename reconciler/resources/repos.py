@@ -61,10 +61,13 @@ def _ref(ref: str) -> str:
     return ref
 
 
+RepoUrl = Annotated[Phrase, AfterValidator(_url)]
+
+
 class Repo(Model):
     """A repository to check out."""
 
-    url: Annotated[Phrase, AfterValidator(_url)] = Field(description="Where to clone it from.")
+    url: RepoUrl = Field(description="Where to clone it from.")
     ref: Annotated[Phrase, AfterValidator(_ref)] | None = Field(
         default=None, description="The branch, tag or commit to start from. Default: the remote's HEAD."
     )

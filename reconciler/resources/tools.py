@@ -22,6 +22,11 @@ TOOLS: dict[str, Literal["reads", "keeps notes", "writes"]] = {
     "KillPort": "writes",
     "Git": "writes",
     "OpenPullRequest": "writes",
+    "ReadForge": "reads",
+    "Comment": "writes",
+    "Label": "writes",
+    "Review": "writes",
+    "CreateIssue": "writes",
     "UpdateObjective": "keeps notes",
     "SendMessage": "writes",
     "SendNotification": "writes",
@@ -33,6 +38,15 @@ TOOLS: dict[str, Literal["reads", "keeps notes", "writes"]] = {
 OUR_TOOLS = frozenset(TOOLS)
 WRITING_TOOLS = frozenset(name for name, effect in TOOLS.items() if effect == "writes")
 HARMLESS_TOOLS = OUR_TOOLS - WRITING_TOOLS
+ForgeGrant = Literal["read", "comment", "label", "review", "create_issue"]
+# The entry of `forge` that grants each, and the one of `forge_writes` that limits it.
+FORGE_TOOLS: dict[str, tuple[ForgeGrant, str | None]] = {
+    "ReadForge": ("read", None),
+    "Comment": ("comment", "comments"),
+    "Label": ("label", "labels"),
+    "Review": ("review", "reviews"),
+    "CreateIssue": ("create_issue", "issues"),
+}
 # What the patterns of a call rule test, for these. For any other tool, the rule names an `argument`.
 COMMAND_TOOLS = frozenset({"Bash", "Git"})
 FILE_TOOLS = frozenset({"Read", "Write", "Edit", "MultiEdit", "Glob", "Grep"})

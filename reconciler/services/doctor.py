@@ -78,7 +78,7 @@ def _examine(home: Path, environ: Mapping[str, str], online: bool) -> Iterator[F
         allowed = gee.guardrails.permissions.mcp_servers.allows(server.name)
         if allowed and (fault := launch_fault(gee, server, home, environ)):
             yield Finding(f"MCP server {server.name}", "error", fault.message, fault.diagnostics[0].remedy)
-    if any(gee.autonomous.pr_workflow != "off" for gee in gees):
+    if any(map(_uses_the_forge, gees)):
         yield from _forge_findings(gees, environ, online)
     yield _try("integrity", partial(_integrity, fleet))
 
@@ -169,12 +169,24 @@ def _secret(name: str, environ: Mapping[str, str]) -> str:
     return "set"
 
 
-def _forge_findings(
-    gees: Iterable[EffectiveGee], environ: Mapping[str, str], online: bool
-) -> Iterator[Finding]:
+def _uses_the_forge(gee: EffectiveGee) -> bool:
+    return (
+        gee.autonomous.pr_workflow != "off"
+        or bool(gee.forge)
+        or any(one.repos for one in gee.triggers.values())
+    )
+
+
+def _forge_findings(gees: list[EffectiveGee], environ: Mapping[str, str], online: bool) -> Iterator[Finding]:
     yield (found := _try("forge", partial(_forge, environ, online)))
+    watched = {url for gee in gees for one in gee.triggers.values() for url in one.repos}
+    for url in sorted(watched) if found.status == "ok" else ():
+        if not require_forge_settings(environ).repository(url):
+            yield Finding(
+                "Trigger", "error", f"{url} is not on this host's forge", "check it and GEE_FORGE_URL"
+            )
     if online and found.status == "ok":
-        urls = {repo.url for gee in gees if gee.autonomous.pr_workflow != "off" for repo in gee.repos}
+        urls = {repo.url for gee in gees if _uses_the_forge(gee) for repo in gee.repos}
         with closing(Forge.connect(require_forge_settings(environ))) as forge:
             for repo in sorted(filter(None, set(map(forge.settings.repository, urls)))):
                 yield _try(f"repo {repo}", partial(_repo, forge, repo))

@@ -115,6 +115,6 @@ def _view(connection: Connection, fleet: AppliedFleet, objective: objectives.Obj
         priority=objective.spec.priority,
         claim=objective.spec.claim,
         claimed_by=claimant.name if claimant else None,
-        source="command" if objective.created else "git",
+        source="event" if objective.trigger_uid else "command" if objective.created else "git",
         notes=[Note(one.at, one.author, one.text) for one in notes(connection, objective.uid)],
     )

@@ -12,9 +12,10 @@ from reconciler.runtime.activation.admission import Ticket, admit, readmit
 from reconciler.runtime.activation.dry_run import dry_run_of
 from reconciler.runtime.activation.execution import Outcome, execute
 from reconciler.runtime.activation.readiness import preflight
-from reconciler.runtime.context.wake import Wake
+from reconciler.runtime.context.wake import EVENT, Wake
 from reconciler.runtime.context.watcher import Decision, Watcher
-from reconciler.runtime.features.objectives.objectives import open_for
+from reconciler.runtime.features.objectives.objectives import Objective, open_for
+from reconciler.runtime.features.triggers.queue import next_event
 from reconciler.runtime.host import Host
 from reconciler.runtime.state import activations, problems, pulls, spend
 from reconciler.runtime.state.approvals import Question, resumable
@@ -40,12 +41,16 @@ def run(home: Home, actor: Actor, gee: str, message: str = "", observer: Observe
         waiting = next((one for one in resumable(connection) if one.gee_uid == applied.uid), None)
         idle = applied.spec.autonomous.worker_mode and not open_for(connection, fleet, applied)
         idle = idle and applied.uid not in pulls.awaiting(connection)
+        event = None if wake.message else next_event(connection, fleet, applied, host.clock.now())
     if waiting and wake.message:
         raise Conflict(f"{gee} has an activation to finish first", f"run `gee run {gee}` with no message")
     if waiting:
         return carry_out(host, actor, readmit(host, fleet, waiting), observer)
-    if idle and not wake.message:
-        return RunResult(None, gee, fleet.revision, wake.trigger, "idle", "no open objective")
+    if isinstance(event, Objective):
+        wake = Wake(EVENT)
+    elif idle and not wake.message:
+        why = event.reason if event else "no open objective"
+        return RunResult(None, gee, fleet.revision, wake.trigger, "idle", why)
     preflight(host, fleet, applied)
     return carry_out(host, actor, admit(host, fleet, applied, wake), observer)
 

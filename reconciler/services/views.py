@@ -178,6 +178,17 @@ class PauseChange(View):
         return [{"name": name, "paused": self.paused} for name in self.names]
 
 
+@dataclass(frozen=True)
+class Fired(View):
+    trigger: str
+    objective: str | None
+    """None for a duplicate of an event that is no longer kept."""
+    duplicate: bool
+
+    def as_json(self) -> Json:
+        return {"name": self.trigger, "objective": self.objective, "duplicate": self.duplicate}
+
+
 # The record
 
 
@@ -337,7 +348,7 @@ class Objective(View):
     priority: str
     claim: str
     claimed_by: str | None
-    source: Literal["command", "git"]
+    source: Literal["command", "event", "git"]
     notes: list[Note]
 
 

@@ -10,8 +10,8 @@ import pytest
 
 from reconciler.daemon import loop
 from reconciler.runtime import notices
-from reconciler.runtime.features.pulls.following import Follower
 from reconciler.runtime.host import open_host
+from reconciler.runtime.scheduler.polling import ForgePolling
 from reconciler.runtime.state import activations
 from tests.support.activations import admitted, fleet, run, talker, trail
 from tests.support.daemons import beating, daemon_thread, history, status, tick
@@ -91,12 +91,12 @@ def test_a_forge_that_hangs_holds_up_no_stop_and_one_that_talks_nonsense_no_tick
     project.apply(beating(level="none"))
     asked, answered = threading.Event(), threading.Event()
     monkeypatch.setattr(loop, "CHORE_GRACE_SECONDS", 0.5)
-    monkeypatch.setattr(Follower, "poll", lambda *_: asked.set() or (answered.wait() and []))
+    monkeypatch.setattr(ForgePolling, "poll", lambda *_: asked.set() or (answered.wait() and []))
     with daemon_thread(project):
         assert asked.wait(60)
     answered.set()
 
-    monkeypatch.setattr(Follower, "poll", lambda *_: {}["number"])
+    monkeypatch.setattr(ForgePolling, "poll", lambda *_: {}["number"])
     project.apply(beating())
     ticked = project.gee("tick", "-o", "json")
     assert (ticked.code, len(ticked.json)) == (0, 1) and "following pull requests" in ticked.err

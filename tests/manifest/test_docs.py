@@ -13,7 +13,7 @@ RESOLUTION = (REPOSITORY / "docs/resolution.md").read_text()
 SECTIONS = dict(part.split("\n", 1) for part in MANIFESTS.split("\n## ")[1:])
 DEFINITIONS = model_definitions()
 # The page describes these once, and names them wherever they are used.
-FORMS = ("Guardrails", "Permission", "Secret")
+FORMS = ("Guardrails", "Permission", "HostPermission", "RepoPermission", "Secret", "Credential")
 
 
 def fields(definition, prefix=""):
@@ -32,7 +32,10 @@ def fields(definition, prefix=""):
 @pytest.mark.parametrize(
     ("section", "definition"),
     [("Every kind", "Metadata"), ("Guardrail fields", "Guardrails")]
-    + [(kind, f"{kind}Spec") for kind in ("Gee", "Team", "Endeavor", "Guardrail", "Objective", "Fleet")],
+    + [
+        (kind, f"{kind}Spec")
+        for kind in ("Gee", "Team", "Endeavor", "Guardrail", "Objective", "Trigger", "Fleet")
+    ],
 )
 def test_a_table_has_each_field_with_its_choices_and_default(section, definition):
     expected = dict(fields(definition, "metadata." if definition == "Metadata" else ""))
@@ -43,7 +46,7 @@ def test_a_table_has_each_field_with_its_choices_and_default(section, definition
     assert sorted(name for name, _, _ in rows) == sorted(expected)
     for name, value, default in rows:
         schema = expected[name]
-        assert re.findall("`([a-z-]+)`", value) == schema.get("items", schema).get("enum", []), name
+        assert re.findall("`([a-z_-]+)`", value) == schema.get("items", schema).get("enum", []), name
         assert (default.strip() == "required") == schema["required"], name
         if "default" in schema and default.strip() != "all":
             written = default.strip(" `")

@@ -3,6 +3,7 @@ import re
 import pytest
 
 from tests.support.findings import declared_spec, explained
+from tests.support.model import say
 from tests.support.project import REPOSITORY
 
 EXAMPLES = REPOSITORY / "examples"
@@ -41,7 +42,7 @@ def test_the_companys_fleet_has_every_kind_and_no_warnings(project, enter):
     enter("..")
     project.gee("validate", "--strict").expect(0)
     assert (
-        len({entry["kind"] for entry in project.gee("get", "all", "-f", "manifests", "-o", "json").json}) == 7
+        len({entry["kind"] for entry in project.gee("get", "all", "-f", "manifests", "-o", "json").json}) == 8
     )
 
 
@@ -127,3 +128,38 @@ def test_credentials(project, enter):
         explained(project, name=name)["credentials"]["WAREHOUSE_TOKEN"] for name in ("viewer", "loader")
     ]
     assert tokens == ["warehouse-read", "warehouse-write"]
+
+
+def test_dependency_updater(project, enter):
+    enter("dependency-updater")
+    found = project.gee("explain", "updater", "-f", "manifests", "-o", "json").expect().json
+    assert len(found["permissions"]["hosts"]["items"]) == 2
+    assert found["credential_hosts"].keys() == found["credentials"].keys() == {"INDEX_TOKEN"}
+    for path, code in (("requirements-dev.txt", 0), ("shop/cart.py", 1)):
+        project.gee("can-i", "updater", "Edit", "--call", path, "-f", "manifests").expect(code)
+
+
+def test_triager(project, enter):
+    enter("triager")
+    found = project.gee("explain", "triager-3", "-f", "manifests", "-o", "json").expect().json
+    assert (found["triggers"], found["runtime"]["sandbox"], found["credentials"]) == (
+        ["triage"],
+        "sealed",
+        {},
+    )
+
+
+def test_reviewer(project, enter):
+    enter("reviewer")
+    for tool, code in (("Review", 0), ("Comment", 1), ("OpenPullRequest", 1)):
+        project.gee("can-i", "reviewer", tool, "-f", "manifests").expect(code)
+
+
+def test_alert_summariser(project, enter, model, webhook, monkeypatch):
+    enter("alert-summariser")
+    monkeypatch.setenv("GEE_SECRET_ON_CALL_CHANNEL", webhook.url)
+    project.apply()
+    project.process("trigger", "alerts", "--payload", "-", stdin='{"disk": "full"}').expect()
+    model.script(say("The disk is full."))
+    project.gee("tick").expect()
+    assert "full" in model.requests[0].opening and "The disk is full." in webhook.posts[0]["text"]

@@ -51,6 +51,7 @@ def test_what_is_only_inherited_is_withheld_with_a_note(project):
         ("mcp_servers: [{name: a, command: a, env: {A: {secret: prod}}}]", "secrets", "p*", "secret prod"),
         ("model: opus", "models", "claude-opus-*", "model claude-opus-5-5"),
         ("model: claude-opus-5-5", "models", "opus", "model claude-opus-5-5"),
+        ("model: claude-opus-5-5-20260101", "models", "opus", "model claude-opus-5-5"),
         ("model_clamp: big", "models", "opus", "model claude-opus-5-5"),
         ("supporting_agents: [{name: a, model: opus}]", "models", "big", "model claude-opus-5-5"),
     ],
@@ -160,6 +161,7 @@ def test_env_resolves_like_credentials(project):
     )
 
 
+NOT_ACME = "{mode: exclude, items: [example.com/acme]}"
 BOUND = "credentials: {A: {secret: a, hosts: [a.example]}}"
 REMOTE = "mcp_servers: [{name: a, url: 'https://b.example', %s}]"
 
@@ -214,6 +216,12 @@ def test_errors(project, spec, said):
             "guardrails: {call_rules: [{deny: [Bash], argument: a, matching: [a]}]}",
             "no use of its `argument`",
         ),
+        ("guardrails: {call_rules: [{deny: [Bash], matching: ['A=1 make *']}]}", "leave the assignment out"),
+        (
+            f"repos: [{SITE}]\nguardrails: {{permissions: {{repos: {NOT_ACME}}}}}",
+            "acme/*",
+        ),
+        (BOUND + "\nguardrails: {permissions: {hosts: {mode: none}}}", "cannot use A"),
         ("env: {A: '${HOME}/a'}", "does not get A"),
         (
             REMOTE % "headers: {}" + "\nguardrails: {permissions: {hosts: {mode: none}}}",

@@ -84,6 +84,12 @@ def test_these_are_not_exempt(command):
             "cat <<E\n`git push`\nE",
             "git push 'unclosed",
         ),
+        *(
+            "git -C app -c a=b --no-pager push",
+            "find . -exec git push ';'",
+            "timeout 5 $X",
+            '"$HOME/bin/git" push',
+        ),
     ],
 )
 def test_these_may_run_what_is_matched(command):
@@ -108,6 +114,8 @@ def test_these_may_run_what_is_matched(command):
             "[ -f a ] && A=1",
         ),
         *("export A=$B; cd $HOME", "timeout 5 pytest", 'git commit -m "a\nb"', "[[ $a == b ]]"),
+        *("python3 - <<'E'\nprint(1)\nE", "timeout 60 pytest $F", "find $PWD -name sh", "xargs grep -n bash"),
+        *("bash --version", '"$HOME/.venv/bin/pip" list', "git commit -m \"$(cat <<'E'\nUse `x`\nE\n)\""),
     ],
 )
 def test_these_do_not(command):

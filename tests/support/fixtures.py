@@ -67,3 +67,10 @@ def database(tmp_path, database_url):
     opened = open_database(tmp_path, database_url)
     yield opened
     opened.close()
+
+
+@pytest.fixture
+def postgres(monkeypatch):
+    server = shared_postgres()
+    monkeypatch.setenv("GEE_DATABASE_URL", server.database())
+    return server

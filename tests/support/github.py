@@ -42,6 +42,13 @@ class Operation:
     required: tuple = ()
 
 
+class Timestamp(set):
+    """A rule for a field: YYYY-MM-DDTHH:MM:SSZ."""
+
+    def __contains__(self, value):
+        return bool(re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ", value))
+
+
 _R = "/repos/{owner}/{repo}"
 _PAGED = {"per_page": str, "page": str}
 _DIRECTION = {"direction": {"asc", "desc"}}
@@ -108,6 +115,46 @@ OPERATIONS = {
     ),
     "job_log": Operation("GET", _R + "/actions/jobs/{job_id}/logs", (302,)),
     "permission": Operation("GET", _R + "/collaborators/{username}/permission", (200, 404)),
+    "list_issues": Operation(
+        "GET",
+        _R + "/issues",
+        (200, 301, 404, 422),
+        {"state": {"open", "closed", "all"}, "sort": {"created", "updated", "comments"}, "since": Timestamp()}
+        | {"creator": str, "labels": str, **_DIRECTION, **_PAGED},
+    ),
+    "create_issue": Operation(
+        "POST",
+        _R + "/issues",
+        (201, 400, 403, 404, 410, 422, 503),
+        {},
+        {"title": str, "body": str},
+        ("title",),
+    ),
+    "list_repo_comments": Operation(
+        "GET",
+        _R + "/issues/comments",
+        (200, 404, 422),
+        {"sort": {"created", "updated"}, "since": Timestamp(), **_DIRECTION, **_PAGED},
+    ),
+    "get_issue": Operation("GET", _R + "/issues/{issue_number}", (200, 301, 304, 404, 410)),
+    "list_issue_events": Operation("GET", _R + "/issues/{issue_number}/events", (200, 410), _PAGED),
+    "add_labels": Operation(
+        "POST", _R + "/issues/{issue_number}/labels", (200, 301, 404, 410, 422), {}, {"labels": list}
+    ),
+    "list_commits": Operation("GET", _R + "/pulls/{pull_number}/commits", (200,), _PAGED),
+    "list_files": Operation("GET", _R + "/pulls/{pull_number}/files", (200, 422, 500, 503), _PAGED),
+    "create_review": Operation(
+        "POST",
+        _R + "/pulls/{pull_number}/reviews",
+        (200, 403, 422),
+        body={
+            "commit_id": str,
+            "body": str,
+            "event": {"APPROVE", "REQUEST_CHANGES", "COMMENT"},
+            "comments": list,
+        },
+    ),
+    "get_branch": Operation("GET", _R + "/branches/{branch}", (200, 301, 404)),
     # Not in the REST description: the GraphQL endpoint.
     "graphql": Operation("POST", "/graphql", (200,), body={"query": str}, required=("query",)),
 }
@@ -147,6 +194,8 @@ class FakeGitHub:
     def __init__(self, login=ACTIONS_BOT):
         self.login = login
         self.token = TOKEN
+        self.names = {REPO}
+        """The repository answers to each of these."""
         self.read_only = False
         self.forbidden = set()
         """Operations that the token lacks the permission for."""
@@ -284,7 +333,7 @@ class FakeGitHub:
         if name in self.forbidden:
             needs = {"x-accepted-github-permissions": "checks=read" if name in CHECKS_API else "actions=read"}
             return Reply(403, {"message": "Resource not accessible by personal access token"}, needs)
-        if arguments and "/".join(arguments[:2]) != REPO:
+        if arguments and "/".join(arguments[:2]) not in self.names:
             return Reply(404, {"message": "Not Found"})
         writes = method != "GET" and name != "graphql"
         if (self.read_only and writes) or (name == "user" and self.login.endswith("[bot]")):

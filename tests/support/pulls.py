@@ -3,8 +3,8 @@
 from contextlib import closing
 
 from reconciler.runtime.activation.lifecycle import sweep
-from reconciler.runtime.features.pulls.following import Follower
 from reconciler.runtime.host import open_host
+from reconciler.runtime.scheduler.polling import ForgePolling
 from reconciler.runtime.state import pulls
 from tests.support.activations import objective, run, worker
 from tests.support.model import call, say
@@ -43,7 +43,7 @@ class Desk:
         return self.model.requests[-1]["messages"][0]["content"][0]["text"]
 
     def poll(self):
-        with open_host(self.project.home) as host, closing(Follower(host)) as follower:
+        with open_host(self.project.home) as host, closing(ForgePolling(host)) as follower:
             sweep(host)
             return follower.poll()
 

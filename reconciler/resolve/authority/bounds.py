@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from reconciler.resolve.guardrails import own_limits
+from reconciler.resolve.guardrails import own_forge_writes, own_limits
 from reconciler.resolve.provenance import COST_PATHS, LADDER_PATHS, Path, Provenance, Source, value_at
 from reconciler.resources.variables import references
 
@@ -38,7 +38,8 @@ class Bounds(Provenance):
     def binding_fields(self, path: Path, binds: Binds) -> Iterator[Path]:
         """The Gee's own, whether it declares them, inherits them or leaves them at the default."""
         for field in filter(None, (path, _ceiling(path))):
-            value = own_limits(self.own_spec).get(field[-1], value_at(self.own_spec, field))
+            defaults = own_limits(self.own_spec) | own_forge_writes(self.own_spec)
+            value = defaults.get(field[-1], value_at(self.own_spec, field))
             if value is not None and binds(value):
                 yield field
 

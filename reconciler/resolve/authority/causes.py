@@ -11,6 +11,7 @@ from reconciler.resolve.authority.sides import Side
 from reconciler.resolve.authority.verdicts import Reason
 from reconciler.resolve.guardrails import FILTERS
 from reconciler.resolve.provenance import Path, Source
+from reconciler.resolve.references import SELECTOR_FIELD
 from reconciler.resolve.view import FleetView
 from reconciler.resources.kinds import Key
 from reconciler.text import listing
@@ -150,7 +151,7 @@ class _Tracer:
             came = f"joined the new {key}" if key.kind in _GROUPS else f"{key} is new"
             why = f"{key} was deleted" if self.lost else came
             return _Cause(why, key, self.here.fleet.resources[key].at())
-        if key.kind == "Guardrail":
+        if key.kind in SELECTOR_FIELD:
             return self._selection(key)
         name = self._now(key)
         if key.kind == "GeeTemplate":
@@ -177,7 +178,7 @@ class _Tracer:
 
     def _selection(self, key: Key) -> _Cause:
         applies = f"{self._now(key)} {'no longer' if self.lost else 'now'} applies"
-        selector = self.here.fleet.spec(key).applies_to
+        selector = getattr(self.here.fleet.spec(key), SELECTOR_FIELD[key.kind])
         for kind, field in _GROUPS.items():
             for group in (Key(kind, name) for name in getattr(selector, field, ())):
                 if self.here.is_under(group) and self._parted(group):
@@ -187,4 +188,4 @@ class _Tracer:
         if changed and wanted.items() <= self.here.gee.labels.items():
             why = f"label {listing(changed)} changed, so {applies}"
             return _itself(self.there if self.lost else self.here, why, ("metadata", "labels", changed[0]))
-        return self._at(f"{applies}: its selector changed", Source(key, ("applies_to",)))
+        return self._at(f"{applies}: its selector changed", Source(key, (SELECTOR_FIELD[key.kind],)))

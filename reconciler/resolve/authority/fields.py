@@ -9,7 +9,8 @@ from reconciler.resolve.authority import money, orders
 from reconciler.resolve.authority.call_rules import call_rules
 from reconciler.resolve.authority.orders import Difference, Order, Values
 from reconciler.resolve.authority.sides import Side
-from reconciler.resolve.guardrails import NUMERIC_LIMITS, SKILL_LIMITS
+from reconciler.resolve.authority.triggers import triggers
+from reconciler.resolve.guardrails import DEFAULT_FORGE_WRITES, NUMERIC_LIMITS, SKILL_LIMITS
 from reconciler.resolve.provenance import Path
 from reconciler.resources.guardrails import LADDERS, PERMISSION_GROUPS, RULE_LISTS
 from reconciler.resources.specs import DEFAULT_DAYS, DEFAULT_REVISIONS
@@ -48,6 +49,9 @@ _GUARDRAILS = {
     "protected_paths": _ordered(orders.protected_paths),
     **{f"resource_limits.{name}": _ordered(orders.limit) for name in NUMERIC_LIMITS},
     **{f"resource_limits.skill_creation.{name}": _ordered(orders.limit) for name in SKILL_LIMITS},
+    **{
+        f"resource_limits.forge_writes.{name}": _ordered(orders.forge_writes) for name in DEFAULT_FORGE_WRITES
+    },
     "resource_limits.skill_creation.require_approval": _ordered(orders.skill_approval),
     **{f"ceilings.{name}": INDIRECT for name in LADDERS},
 }
@@ -65,6 +69,8 @@ _TEMPLATE = {
     **_each("runtime.sandbox memory_visibility", _ordered(orders.ladder)),
     **_GRANTS,
     "mcp_servers": _ordered(orders.mcp_servers),
+    "forge": _ordered(orders.granted("forge")),
+    "forge_labels": _ordered(orders.granted("forge label")),
     "autonomous.delivery_channels": _ordered(orders.channels),
     **_OWN_GUARDRAILS,
     "autonomous.max_actions_per_activation": _ordered(orders.limit),
@@ -94,6 +100,11 @@ SPECS: dict[str, dict[str, Class]] = {
         **_each("title description priority claim schedule closed", HARMLESS),
         **_selector("assign", HARMLESS),
     },
+    "Trigger": {
+        **_each("event repos labels checks secret.secret max_per_hour from", INDIRECT),
+        **_selector("assign", INDIRECT),
+        **_each("task priority", HARMLESS),
+    },
     "Fleet": {
         **_POOL,
         **_each("credentials.*.secret credentials.*.hosts env", INDIRECT),
@@ -106,7 +117,10 @@ SPECS: dict[str, dict[str, Class]] = {
     },
 }
 # What every other kind comes down to: a resolved Gee, and the Fleet that it runs in.
-_COMPARED = {"gee": {**SPECS["Gee"], "pools": _ordered(money.pools)}, "fleet.settings": SPECS["Fleet"]}
+_COMPARED = {
+    "gee": {**SPECS["Gee"], "pools": _ordered(money.pools), "triggers": _ordered(triggers)},
+    "fleet.settings": SPECS["Fleet"],
+}
 
 
 @cache

@@ -27,6 +27,7 @@ _POWERS = (
     ("guardrails", "call_rules"),
     ("credentials",),
     ("repos",),
+    ("forge",),
     ("mcp_servers",),
     *LADDER_PATHS.values(),
 )

@@ -19,6 +19,7 @@ from reconciler.resources.guardrails import ANY_NAME, LADDERS, Permission
 from reconciler.resources.hosts import host_among
 from reconciler.resources.repos import Repo, repo_identity
 from reconciler.resources.specs import Notification
+from reconciler.resources.tools import FORGE_TOOLS
 from reconciler.resources.variables import Credential, references
 from reconciler.text import dollars, listing, shorten
 
@@ -157,6 +158,23 @@ def hosts(values: Values) -> Iterator[Difference]:
     if (direct := values.new.mode == "all") != (values.old.mode == "all"):
         what = "the host's own network, with no proxy"
         yield Difference(wider_if(direct), what, (*values.path, DIRECT), restriction=True)
+
+
+def granted(noun: str) -> Order:
+    """For a list of which each item is a power."""
+
+    def order(values: Values) -> Iterator[Difference]:
+        for name in sorted({*values.old} ^ {*values.new}):
+            yield Difference(wider_if(name in values.new), f"{noun} {name}", (*values.path, name))
+
+    return order
+
+
+def forge_writes(values: Values) -> Iterator[Difference]:
+    """Only under a grant that stays. Without one the limit holds nothing back, and its default is absent."""
+    grant = next(grant for grant, name in FORGE_TOOLS.values() if name == values.path[-1])
+    if grant in values.before.gee.forge and grant in values.after.gee.forge:
+        yield from limit(values)
 
 
 def channels(values: Values) -> Iterator[Difference]:

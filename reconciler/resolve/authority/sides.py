@@ -61,10 +61,11 @@ class Side:
 
     def is_under(self, key: Key) -> bool:
         """Whether the Gee belongs to, extends or is selected by this."""
-        if key.kind in ("Team", "Endeavor", "Guardrail", "GeeTemplate"):
+        if key.kind in ("Team", "Endeavor", "Guardrail", "GeeTemplate", "Trigger"):
             return key in self._above
         return key in self.fleet.resources
 
     @cached_property
     def _above(self) -> set[Key]:
-        return {*scope_keys(self.gee), *(Key("GeeTemplate", name) for name in self.gee.templates)}
+        named = ("GeeTemplate", self.gee.templates), ("Trigger", self.gee.triggers)
+        return {*scope_keys(self.gee), *(Key(kind, name) for kind, names in named for name in names)}

@@ -12,6 +12,7 @@ from reconciler.runtime.features.identity.feature import IdentityFeature
 from reconciler.runtime.features.objectives.feature import ObjectivesFeature
 from reconciler.runtime.features.pulls.feature import PullsFeature
 from reconciler.runtime.features.sessions.feature import SessionsFeature
+from reconciler.runtime.features.triggers.feature import TriggersFeature
 from reconciler.runtime.tools.mcp_servers import McpFeature, RemoteMcpFeature
 from reconciler.runtime.tools.notifications import NotificationsFeature
 from reconciler.runtime.tools.sandboxed import SandboxFeature
@@ -25,6 +26,7 @@ FEATURES: list[Feature] = [
     SandboxFeature(),
     ObjectivesFeature(),
     PullsFeature(),
+    TriggersFeature(),
     CommsFeature(),
     NotificationsFeature(),
     SkillsFeature(),

@@ -6,6 +6,7 @@ from itertools import takewhile
 from reconciler.runtime.activation.features import FEATURES
 from reconciler.runtime.agent.briefing import Briefing, binding_sections, bullets, joined, titled
 from reconciler.runtime.clock import stamp
+from reconciler.runtime.context.wake import EVENT
 from reconciler.runtime.limits import limits_of
 from reconciler.runtime.state import activations, events
 from reconciler.runtime.state.payloads import Called
@@ -47,7 +48,8 @@ def system_prompt(briefing: Briefing) -> list[str]:
 
 def opening_message(briefing: Briefing) -> str:
     wake = briefing.wake
-    occasion = f"It is {stamp(briefing.now)}. Woken by: {wake.trigger}.\n\n{wake.message or _USUAL_TASK}"
+    usual = "Deal with the event below." if wake.trigger == EVENT else _USUAL_TASK
+    occasion = f"It is {stamp(briefing.now)}. Woken by: {wake.trigger}.\n\n{wake.message or usual}"
     features = (section for feature in FEATURES for section in feature.opening_sections(briefing))
     return joined([occasion, _unfinished(briefing), *features])
 

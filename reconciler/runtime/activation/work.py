@@ -30,6 +30,8 @@ class Work:
     def do(self) -> str:
         """Returns the last answer."""
         run, wake, chat = self._run, self._wake, self._chat
+        for feature in FEATURES:
+            feature.on_start(run)
         run.mask.add(*gee_secrets(run.gee.spec, run.host.environ).values())
         begun = (Resumed if self._resuming else Started)(wake.trigger, wake.message)
         run.trail.record(begun, f"{wake.trigger}, at revision {run.fleet.revision}")
@@ -44,10 +46,16 @@ class Work:
             if not self._resuming:
                 self._put(kit, wake)
             result = self._answer(kit, gate)
+            while not chat and (more := self._follow_up(kit, result)):
+                self.conversation.ask(more)
+                result = self._answer(kit, gate)
             while chat and (message := chat.next_message()):
                 self._put(kit, Wake(wake.trigger, message))
                 result = self._answer(kit, gate)
             return result
+
+    def _follow_up(self, kit: Toolkit, answer: str) -> str | None:
+        return next(filter(None, (feature.after_answer(kit, answer) for feature in FEATURES)), None)
 
     def _open(self, cleanup: ExitStack) -> Toolkit:
         run = self._run
@@ -64,6 +72,7 @@ class Work:
             mask=run.mask,
             problem=run.trail.problem,
             on_interrupt=run.control.on_interrupt,
+            throwaway=run.subject.throwaway,
             router=router_for(run),
             current=lambda: run.gee.spec,
             watched_by=run.control.watched_by,

@@ -30,6 +30,8 @@ class Briefing:
     workspace: str
     repo_guidance: Mapping[str, str]
     states: States
+    activation_id: str = ""
+    """Empty in a dry run."""
 
     @classmethod
     def of(cls, kit: Toolkit, wake: Wake | None = None, task: str = "") -> Self:
@@ -44,6 +46,7 @@ class Briefing:
             "\n".join([workspace.describe(), *kit.withheld]),
             workspace.guidance(),
             run.states,
+            run.id,
         )
 
 

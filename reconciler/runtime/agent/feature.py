@@ -54,6 +54,9 @@ class Feature:
     ) -> None:
         """In the transaction that starts the activation."""
 
+    def on_start(self, run: Run) -> None:
+        """Before anything else, and again after a wait for approval. It may narrow `run.subject`."""
+
     def before_workspace(self, run: Run) -> Iterable[Path]:
         """Returns folders for the sandbox to read."""
         return ()
@@ -64,6 +67,10 @@ class Feature:
     def preface(self, run: Run, opening: str) -> str:
         """Text to put before that message. Unlike a section, it may call a model."""
         return ""
+
+    def after_answer(self, kit: Toolkit, answer: str) -> str | None:
+        """The Gee has given its last message. Returning text puts that to it, and it goes on."""
+        return None
 
     def on_task_unheard(self, connection: Connection, run: Run) -> None:
         """A chat's message got no reply, and is dropped with all that came with it."""

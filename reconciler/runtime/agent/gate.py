@@ -171,7 +171,11 @@ class Gate:
                 raise ToolError("the input was not a valid JSON object; send the call again")
             tool = self._known[call.name]
             arguments = tool.parse(call.input)
-            facts = facts._replace(subject=tool.subject(arguments), writes=tool.writes(arguments))
+            facts = facts._replace(
+                subject=tool.subject(arguments),
+                writes=tool.writes(arguments),
+                forge_writes=tool.forge_writes(arguments),
+            )
             # Nothing is looked at, in the sandbox or elsewhere, for a call that is denied.
             if judge(self.run.gee.spec, facts).outcome != "deny":
                 if call.name not in self._offered:

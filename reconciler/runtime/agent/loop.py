@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from reconciler.resources.tools import HARMLESS_TOOLS
+from reconciler.resources.tools import TOOLS
 from reconciler.runtime.agent.gate import Gate
 from reconciler.runtime.llm.conversation import Conversation, Frame
 from reconciler.runtime.llm.headline import headline
@@ -93,7 +93,7 @@ class Agent:
         same = json.dumps([call.name, call.input], sort_keys=True)
         if failed:
             self._failures[same] += 1
-        elif call.name in HARMLESS_TOOLS and call.name != "Task":  # It mends no other call.
+        elif TOOLS.get(call.name) == "reads" and call.name != "Task":  # It mends no other call.
             del self._failures[same]
         else:
             self._failures.clear()

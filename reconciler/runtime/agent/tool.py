@@ -91,6 +91,10 @@ class Tool(ABC, Generic[Input]):
         """What the call acts on. It is asked even of a tool that is denied."""
         return ()
 
+    def forge_writes(self, call: Input) -> int:
+        """How many of its kind the activation will have posted, with this call."""
+        return 0
+
     def check(self, call: Input) -> None:
         """Raise if what the call names does not exist."""
 

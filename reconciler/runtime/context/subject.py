@@ -1,8 +1,10 @@
 """The Gee that some work is done for."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 from reconciler.home.applied import AppliedFleet, AppliedGee
+from reconciler.resolve.effective import EffectiveGee
 from reconciler.runtime.host import Host, find_by_uid
 from reconciler.runtime.limits import Limits, limits_of
 from reconciler.runtime.state.events import Source
@@ -15,6 +17,14 @@ class Subject:
     fleet: AppliedFleet
     gee: AppliedGee
     activation_id: str
+    throwaway: bool = False
+    """Whether it works in checkouts and a HOME that are removed afterwards."""
+    _narrowed: Callable[[EffectiveGee], EffectiveGee] | None = None
+
+    def narrow(self, narrowed: Callable[[EffectiveGee], EffectiveGee]) -> None:
+        """Hold the Gee to less than its manifest gives it, under later revisions too."""
+        self._narrowed = narrowed
+        self.gee = replace(self.gee, spec=narrowed(self.gee.spec))
 
     @property
     def source(self) -> Source:
@@ -31,4 +41,7 @@ class Subject:
             gee = find_by_uid(fleet, self.gee.uid, self.gee.name)
             if gee is None:
                 raise Cancelled(f"revision {fleet.revision} removed the Gee")
-            self.fleet, self.gee = fleet, gee
+            self.fleet, self.gee = (
+                fleet,
+                replace(gee, spec=self._narrowed(gee.spec)) if self._narrowed else gee,
+            )

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+EVENT = "event"
+"""The cause of an activation that is for one of a Trigger's events."""
+
 
 @dataclass(frozen=True)
 class Wake:
@@ -13,4 +16,4 @@ class Wake:
     @property
     def brings_a_task(self) -> bool:
         """If so, objectives and feedback wait for another activation."""
-        return bool(self.message) or self.trigger == "chat"
+        return bool(self.message) or self.trigger in ("chat", EVENT)

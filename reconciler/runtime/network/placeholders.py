@@ -5,8 +5,8 @@ from base64 import b64decode, b64encode
 from collections.abc import Mapping
 from contextlib import suppress
 
-# Hiding anything shorter would damage ordinary downloads.
-_SHORTEST_HIDDEN = 8
+# Hiding a value that may be an ordinary word would damage downloads, and show the Gee which word it is.
+_NEVER_BY_CHANCE = 16
 
 
 def placeholder(gee_uid: str, secret: str) -> str:
@@ -19,7 +19,7 @@ class Swap:
 
     def __init__(self, values: Mapping[str, str]) -> None:
         self._values = {name.encode(): value.encode() for name, value in values.items()}
-        self._hidden = {value for value in self._values.values() if len(value) >= _SHORTEST_HIDDEN}
+        self._hidden = {value for value in self._values.values() if len(value) >= _NEVER_BY_CHANCE}
         self._held = b""
 
     def header(self, value: bytes) -> bytes:

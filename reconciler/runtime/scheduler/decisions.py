@@ -5,6 +5,8 @@ from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
 from reconciler.runtime.clock import stamp, start_of_day
+from reconciler.runtime.context.wake import EVENT
+from reconciler.runtime.features.triggers.queue import Held
 from reconciler.runtime.scheduler.heartbeats import Slots, slots
 from reconciler.runtime.scheduler.roster import Member
 from reconciler.runtime.state.activations import HOUR, Activation
@@ -42,6 +44,8 @@ class Facts(NamedTuple):
     tasks: Sequence[OpenObjective] = ()
     starts: Sequence[datetime] = ()
     """Those of the last hour, oldest first."""
+    event: str | Held | None = None
+    """The objective of the event that it would take next."""
 
 
 class Activate(NamedTuple):
@@ -106,6 +110,12 @@ def _wanted(gee: Member, facts: Facts, now: datetime) -> Activate | Wait:
         return Activate("objective", f"objective {listing(begun, 3)}, cut short by a daily cap", beat.due)
     if beat.due:
         return Activate("heartbeat", f"the heartbeat of {stamp(beat.due)}", beat.due)
+    if isinstance(facts.event, str):  # Last, so that a flood of events keeps no other work waiting.
+        return Activate(EVENT, f"the event {facts.event}")
+    if facts.event:
+        return Wait(
+            "limited", facts.event.reason, min(filter(None, (facts.event.until, beat.coming)), default=None)
+        )
     if beat.coming:
         return Wait("idle", "until its next heartbeat", beat.coming)
     return Wait("idle", _why_idle(gee, facts, begun))
@@ -124,6 +134,8 @@ def _why_idle(gee: Member, facts: Facts, begun: Sequence[str]) -> str:
         return f"{_objectives(blocked)} blocked; clear what its notes say is in the way, then run `{reopen}`"
     if in_review := [task.name for task in facts.tasks]:
         return f"{_objectives(in_review)} in review; merge the pull request, or comment on it"
+    if gee.spec.triggers:
+        return f"until Trigger {listing(gee.spec.triggers, 3)} has an event"
     if gee.spec.autonomous.worker_mode:
         return "no open objective"
     return f"it has no heartbeat and no objective; give it one, or run `gee run {name}`"

@@ -9,6 +9,7 @@ from reconciler.home.applied import AppliedFleet
 from reconciler.runtime.activation.lifecycle import close
 from reconciler.runtime.features.objectives import objectives
 from reconciler.runtime.features.objectives.objectives import Objective
+from reconciler.runtime.features.triggers import queue
 from reconciler.runtime.scheduler.roster import Roster, in_force_since
 from reconciler.runtime.state import activations, pulls, schedule_state
 from reconciler.runtime.state import objectives as stored
@@ -30,6 +31,13 @@ def take_up(connection: Connection, roster: Roster, now: datetime) -> None:
         if waiting.gee_uid not in roster.members:
             close(connection, waiting, "cancelled", "the Gee was removed", now)
     objectives.pin_groups(connection, roster.fleet)
+    for one in objectives.all_open(connection, roster.fleet):
+        if (
+            one.trigger_uid
+            and one.trigger_uid not in roster.fleet.trigger_names
+            and one.status != "in_progress"
+        ):
+            queue.cancel(connection, roster.fleet, one.uid, "its Trigger was removed", now)
     still_open = {one.uid for one in objectives.all_open(connection, roster.fleet)}
     for uid in {uid for _, uid in stored.sightings(connection)} - still_open:
         stored.forget_sightings(connection, "uid", uid)

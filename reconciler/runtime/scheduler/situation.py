@@ -1,13 +1,16 @@
 """The runtime state that decides what is due, read in a few queries however many Gees there are."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 
 from sqlalchemy import Connection
 
 from reconciler.home.applied import AppliedFleet
+from reconciler.runtime.context.wake import EVENT
 from reconciler.runtime.features.objectives import objectives
 from reconciler.runtime.features.objectives.objectives import Objective
+from reconciler.runtime.features.triggers.queue import Queue
 from reconciler.runtime.scheduler.decisions import Activate, Facts, Move, OpenObjective, Wait, next_move
 from reconciler.runtime.scheduler.roster import Member
 from reconciler.runtime.state import activations, pauses, pulls, schedule_state, wakeups
@@ -51,7 +54,12 @@ class Situation:
         found = objectives.all_open(connection, fleet)
         self._ranks = {one.uid: rank for rank, one in enumerate(found)}
         self._declared = {one.uid: one for one in found if not one.created}
-        self._created = [(one, one.created.assign) for one in found if one.created]
+        self._created = [(one, one.created.assign) for one in found if one.created and not one.trigger_uid]
+        self._events = Queue(connection, fleet, found, now)
+        self._resting_events: dict[str | None, list[Objective]] = defaultdict(list)
+        for one in found:
+            if one.trigger_uid and one.status != "open":
+                self._resting_events[one.progress.claimed_by].append(one)
 
     def _as_if_closed(self, connection: Connection, ended: Activation) -> None:
         uid = ended.gee_uid
@@ -74,11 +82,16 @@ class Situation:
         spoken_for: set[str] = set()
         for member in sorted(members, key=self._turn):
             mine = objectives.workable(self._assigned(member, spoken_for), member.gee.uid)
-            facts = self._facts(member, mine)
+            event = self._events.next_for(member.gee)
+            facts = self._facts(member, mine)._replace(
+                event=event.name if isinstance(event, Objective) else event
+            )
             move = next_move(member, facts, self._now)
             if not isinstance(move, Wait) and (reason := obstacle(member)):
                 move = next_move(member, facts._replace(obstacle=reason), self._now)
-            if isinstance(move, Activate):
+            if isinstance(move, Activate) and isinstance(event, Objective) and move.trigger == EVENT:
+                self._events.speak_for(event)
+            elif isinstance(move, Activate):
                 spoken_for.update(one.uid for one in mine if one.is_free)
             yield member, move
 
@@ -105,9 +118,16 @@ class Situation:
             pause=pauses.of(self._pauses, uid),
             has_message=uid in self._messaged,
             has_feedback=uid in self._reviewed,
-            tasks=[self._task(uid, one) for one in mine],
+            tasks=[self._task(uid, one) for one in mine] + self._at_rest(uid),
             starts=self._starts.get(uid, ()),
         )
+
+    def _at_rest(self, gee_uid: str) -> list[OpenObjective]:
+        """Its events that wait for a person. `status` tells of them, and they hold nothing up."""
+        resting = self._resting_events.get(gee_uid, ())
+        return [
+            OpenObjective(one.name, "blocked" if one.status == "blocked" else "in review") for one in resting
+        ]
 
     def _task(self, gee_uid: str, objective: Objective) -> OpenObjective:
         pair = gee_uid, objective.uid

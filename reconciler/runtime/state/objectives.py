@@ -19,6 +19,7 @@ created_objectives = Table(
     Column("name", Text, nullable=False, unique=True),
     Column("spec", JSON, nullable=False),
     # {"all": bool, "gees": [uids], "teams": [uids], "endeavors": [uids]}. Format 1 had groups' names.
+    # An event's also has "trigger", a uid, and may have "not", the uid of a Gee that must not take it.
     Column("assign", JSON, nullable=False),
 )
 
@@ -89,8 +90,10 @@ class Note:
     text: str
 
 
-def created(connection: Connection, *, only_open: bool = False) -> list[Created]:
+def created(connection: Connection, *, only_open: bool = False, uid: str | None = None) -> list[Created]:
     query = select(created_objectives)
+    if uid:
+        query = query.where(created_objectives.c.uid == uid)
     if only_open:
         status = objective_progress.c.status
         query = query.outerjoin(objective_progress, objective_progress.c.uid == created_objectives.c.uid)

@@ -102,14 +102,13 @@ class Called(Payload):
     subject: Sequence[str] = ()
     files: Sequence[str] = ()
     files_written: int = 0
+    forge_writes: int = 0
 
     def facts(self) -> CallFacts | None:
         """What is needed to judge the call again. None for a record from before these were kept."""
         if self.writes is None:
             return None
-        return CallFacts(
-            self.tool, self.writes, self.subject, self.files, self.files_written, self.agent, self.input
-        )
+        return CallFacts(*(getattr(self, name) for name in CallFacts._fields))
 
 
 @dataclass(frozen=True)

@@ -115,6 +115,14 @@ def unfinished(connection: Connection, objective_uid: str) -> bool:
     )
 
 
+def is_in_review(connection: Connection, objective_uid: str) -> bool:
+    return bool(_where(connection, pulls.c.objective_uid == objective_uid, pulls.c.state == "open"))
+
+
+def on_branch(connection: Connection, branch: str) -> list[Pull]:
+    return _where(connection, pulls.c.branch == branch)
+
+
 def has_branch(connection: Connection, repo: str, branch: str) -> bool:
     return bool(_where(connection, pulls.c.repo == repo, pulls.c.branch == branch))
 

@@ -5,11 +5,13 @@ from datetime import UTC, datetime, timedelta
 from sqlalchemy import Connection, delete, func, select
 
 from reconciler.home.retention import HighWater, Setting
+from reconciler.runtime.state import inbox
 from reconciler.runtime.state.activations import OPEN, activations
 from reconciler.runtime.state.approvals import approvals
 from reconciler.runtime.state.database import Database
 from reconciler.runtime.state.events import events
 from reconciler.runtime.state.hosts import hosts
+from reconciler.runtime.state.objectives import created_objectives, objective_notes, objective_progress
 from reconciler.runtime.state.receipts import receipts
 from reconciler.runtime.state.spend import charges, pool_charges
 from reconciler.runtime.state.wakeups import taken_wakeups
@@ -46,13 +48,14 @@ def _oldest_charge(connection: Connection, now: datetime) -> datetime:
 
 def drop_before(database: Database, cutoff: datetime) -> None:
     """Whatever belongs to an open activation stays, however old."""
-    for drop in (_events, _charges, _approvals, _activations):
+    for drop in (_events, _charges, _approvals, _activations, _closed_events):
         while True:
             with database.write() as connection:
                 if drop(connection, cutoff) < _BATCH:
                     break
     with database.write() as connection:
         connection.execute(delete(hosts).where(hosts.c.lease_until < cutoff.timestamp()))
+        connection.execute(delete(inbox.own_labels).where(inbox.own_labels.c.at < cutoff))
 
 
 _OPEN = select(activations.c.id).where(activations.c.status.in_(OPEN))
@@ -87,3 +90,12 @@ def _activations(connection: Connection, cutoff: datetime) -> int:
     ids = connection.scalars(select(activations.c.id).where(old, ~has_read).limit(_BATCH)).all()
     connection.execute(delete(taken_wakeups).where(taken_wakeups.c.activation_id.in_(ids)))
     return connection.execute(delete(activations).where(activations.c.id.in_(ids))).rowcount
+
+
+def _closed_events(connection: Connection, cutoff: datetime) -> int:
+    """Their keys stay in `seen_events`: an old pull request that is still open would fire again."""
+    uids = inbox.closed_before(connection, cutoff, _BATCH)
+    connection.execute(delete(inbox.inbox).where(inbox.inbox.c.objective_uid.in_(uids)))
+    for table in (created_objectives, objective_progress, objective_notes):
+        connection.execute(delete(table).where(table.c.uid.in_(uids)))
+    return len(uids)

@@ -47,7 +47,8 @@ class Git(SandboxTool[GitInput]):
         return (words[1:] if words[:1] == ["git"] else words) or [""]
 
     def subject(self, call: GitInput) -> list[str]:
-        return [shlex.join(["git", *self._as_given(call)])]
+        command, *arguments = self._as_given(call)
+        return [shlex.join(["git", command, *(["-m", call.message] if call.message else []), *arguments])]
 
     def _words(self, call: GitInput) -> list[str]:
         command, *arguments = self._as_given(call)

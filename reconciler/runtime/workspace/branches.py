@@ -5,10 +5,12 @@ import unicodedata
 from hashlib import sha256
 
 from reconciler.runtime.workspace.checkouts import run_step
-from reconciler.runtime.workspace.errors import NotPublished
+from reconciler.runtime.workspace.errors import NotPublished, WorkspaceError
 from reconciler.runtime.workspace.folders import Checkout
 from reconciler.runtime.workspace.workspace import Workspace
 from reconciler.safe_files import read_file
+
+_PULL = "refs/gee/pull"
 
 
 def branch_name(gee: str, description: str) -> str:
@@ -46,3 +48,19 @@ def continue_on(workspace: Workspace, checkout: Checkout, branch: str) -> None:
             workspace.mask(f"cannot switch to {branch}, as these belong to other work: {report.held}")
         )
     workspace.note_side_effects(checkout, report)
+
+
+def check_out_pull(workspace: Workspace, checkout: Checkout, number: int, commit: str) -> None:
+    """Put a new checkout at one commit of someone's pull request. Nothing in that commit is run."""
+    mirror = checkout.mirror
+    mirror.remote(
+        "fetch", "-q", "--no-write-fetch-head", "--", checkout.repo.url, f"+refs/pull/{number}/head:{_PULL}"
+    )
+    if not re.fullmatch("[0-9a-f]{40,64}", commit) or not mirror.commit(commit):
+        raise WorkspaceError("that commit is no longer in the pull request")
+    mirror.git("update-ref", _PULL, commit)
+    script = 'git fetch -q --no-tags "$1" "$2"; git checkout -q --force --detach FETCH_HEAD'
+    done = workspace.sandbox.script(script, checkout.path, str(mirror.path), _PULL)
+    workspace.changes.start()
+    if done.status != 0:
+        raise WorkspaceError(workspace.mask(" ".join(done.output[-300:].split())))

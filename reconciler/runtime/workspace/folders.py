@@ -29,9 +29,9 @@ class Checkout(NamedTuple):
 
 
 class Folders:
-    def __init__(self, home: Path, uid: str) -> None:
-        self.home, self.uid = home.resolve(), uid
-        self.root = self.home / ".reconciler" / "work" / uid
+    def __init__(self, home: Path, uid: str, throwaway: bool = False) -> None:
+        self.home, self.uid, self.throwaway = home.resolve(), uid, throwaway
+        self.root = self.home / ".reconciler" / "work" / uid / ("throwaway" * throwaway)
         self.repos = self.root / "repos"
         self.user_home = self.root / "home"
         self.scratch = self.root / "scratch"
@@ -39,6 +39,12 @@ class Folders:
         self.outbox = self.root / "outbox"
         self.hooks = self.root / "hooks"
         self.certificates = self.root / "certificates"
+
+    def discard(self) -> None:
+        """All that a sandbox could write to. The mirrors stay, so the next fetch is small."""
+        for entry in self.root.glob("*"):
+            if entry.name not in ("mirrors", "names.json", "lock"):
+                remove_tree(entry)
 
     def recall(self, name: str, default: Any) -> Any:
         record = self.root / f"{name}.json"

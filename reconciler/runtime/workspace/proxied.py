@@ -48,7 +48,8 @@ def trust_variables(proxy: "Proxy", folder: Path) -> Mapping[str, str]:
     folder.mkdir(exist_ok=True)
     bundle = folder / "authorities.pem"
     bundle.write_bytes(proxy.roots + proxy.authority.certificate)
-    return dict.fromkeys(_TRUST_VARIABLES, str(bundle))
+    (folder / "wgetrc").write_text(f"ca_certificate = {bundle}\n")
+    return dict.fromkeys(_TRUST_VARIABLES, str(bundle)) | {"SYSTEM_WGETRC": str(folder / "wgetrc")}
 
 
 def bypass_variables(proxy: "Proxy") -> Mapping[str, str]:

@@ -31,6 +31,7 @@ _SPARE_FOR_THE_SANDBOX = 128 * MB
 _OUT_OF_MEMORY = re.compile(
     r"(?i)MemoryError|out of memory|cannot allocate|allocation fail|bad_alloc|memory exhausted"
 )
+_FILE_TOO_LARGE = re.compile(r"File size limit exceeded|File too large")
 _WALK_AT_LEAST_EVERY, _QUICK_WALK = 5, 0.25
 
 
@@ -236,10 +237,13 @@ class Quotas:
             raise QuotaPassed("max_memory_mb", f"{most:,} MB, and it used {-(-used // MB):,} MB")
 
     def explain(self, failed_output: str) -> str:
-        """One huge request for memory is refused by the kernel, and leaves nothing to measure."""
-        most = self._limits().max_memory_mb
-        refused = most is not None and _OUT_OF_MEMORY.search(failed_output[-2000:])
-        return f"max_memory_mb allows {most:,} MB" if refused else ""
+        """The kernel refuses one huge request for memory or for a file, which leaves nothing to measure."""
+        for name, complaint in (("max_memory_mb", _OUT_OF_MEMORY), ("max_disk_mb", _FILE_TOO_LARGE)):
+            if (most := getattr(self._limits(), name)) is not None and complaint.search(
+                failed_output[-2000:]
+            ):
+                return f"{name} allows {most:,} MB"
+        return ""
 
     def _check_disk(self, most: int, in_ram: int, thoroughly: bool) -> None:
         """Walking a checkout is slow, so it is done when the disk has lost enough room to matter."""

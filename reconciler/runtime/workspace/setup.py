@@ -32,6 +32,11 @@ def is_due(folders: Folders, checkout: Checkout) -> bool:
     return bool(checkout.repo.setup) and folders.recall(f"setup-{checkout.name}", None) != _stamp(checkout)
 
 
+def done_for(folders: Folders) -> set[str]:
+    """The names of the checkouts whose setup may have left something in HOME."""
+    return {name for name in folders.recall("names", {}).values() if folders.recall(f"setup-{name}", None)}
+
+
 def forget(folders: Folders, checkout: Checkout) -> None:
     folders.record(f"setup-{checkout.name}", None)
 

@@ -134,8 +134,8 @@ class Workspace:
         if any_withdrawn(own, self._readable):  # A setup or the Gee may have written it down, as in ~/.npmrc.
             remove_tree(own.user_home)
             erase_copies(own, self._readable)
-            for checkout in self.checkouts:
-                setup.forget(own, checkout)
+            for name in setup.done_for(own):
+                own.record(f"setup-{name}", None)
         remember(own, self._readable)
         paths = (checkout.path for checkout in self.checkouts)
         for folder in (self.output, own.user_home, own.scratch, own.temporary, own.outbox, own.hooks, *paths):
@@ -163,7 +163,8 @@ class Workspace:
             self.sandbox.stop()
             mode = "unconfined" if self.gee.runtime.sandbox == "unconfined" else "networked"
             networked = self._new_sandbox(mode, due, writable=(), readable=())
-            others = any(checkout.repo.setup and checkout not in due for checkout in self.checkouts)
+            # Also those that are out of this activation's sight, as when it is for one repo's event.
+            others = bool(setup.done_for(self.folders) - {checkout.name for checkout in due})
             try:
                 setup.run_setups(self.folders, due, networked, check, self.mask, others)
             except GeeError as error:
@@ -335,6 +336,7 @@ def open_workspace(
     mask: Masker | None = None,
     problem: Callable[[str, str, str], None] = lambda topic, message, remedy: None,
     on_interrupt: Callable[[Callable[[], None]], None] = lambda stop: None,
+    throwaway: bool = False,
     router: Router | None = None,
     current: Callable[[], EffectiveGee] | None = None,
     watched_by: Callable[[Callable[[], float]], AbstractContextManager[None]] = lambda look: nullcontext(),
@@ -345,8 +347,10 @@ def open_workspace(
     `mask` learns the Gee's credentials. `problem` is told of what keeps the Gee from its job.
     Without a `router`, the proxy refuses every host. `watched_by` repeats the look at quotas.
     """
-    folders = Folders(home, uid)
+    folders = Folders(home, uid, throwaway)
     with _locked(folders, gee.name):
+        if throwaway and not resume:
+            folders.discard()
         router = router or Router(environ, lambda host: "no host is permitted", lambda *_: None)
         sandboxes = Sandboxes(folders, current or (lambda: gee), router, problem)
         workspace = Workspace(sandboxes, gee_id, time_left, mask or host_masker(environ))

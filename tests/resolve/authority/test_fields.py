@@ -49,6 +49,9 @@ WIDER = {
     "guardrails.permissions.models": ({"mode": "exclude", "items": ["opus"]}, {"mode": "all"}),
     "guardrails.call_rules": ([{"deny": ["Bash"]}], [{"ask": ["Bash"]}]),
     **{LIMITS + quota: (100, None) for quota in ("max_memory_mb", "max_processes", "max_disk_mb")},
+    "forge": (["read"], ["read", "comment"]),
+    "forge_labels": (["bug"], ["bug", "approved"]),
+    **{f"{LIMITS}forge_writes.{name}": (0, None) for name in ("comments", "reviews", "issues", "labels")},
     "guardrails.never_do": (["Guess"], []),
     "guardrails.always_do": (["Cite"], []),
     "guardrails.protected_paths": ([".github/**"], []),
@@ -68,7 +71,8 @@ WIDER = {
 def ann(path, value):
     for step in reversed(path.split(".")):
         value = {step: value}
-    return [gee("ann", **value)]
+    granted = {"forge": ["comment", "review", "create_issue", "label"]} if "forge_writes" in path else {}
+    return [gee("ann", **granted, **value)]
 
 
 @pytest.mark.parametrize(

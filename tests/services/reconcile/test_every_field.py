@@ -28,6 +28,11 @@ VALUES = {
     **dict.fromkeys(("input", "output", "replicas", "heartbeat_interval_seconds"), PAIRS["number"]),
     **dict.fromkeys(("tools", "hosts", "ask", "deny", "matching", "except"), PAIRS["texts"]),
     **dict.fromkeys(("days", "revisions"), PAIRS["number"]),
+    "forge": (["read"], ["comment"]),
+    "event": (["webhook", "command", "check.failed"], ["webhook", "issue.opened", "check.failed"]),
+    "from": ("collaborators", "anyone"),
+    "repos": (["https://example.com/a/one"], ["https://example.com/a/two"]),
+    **dict.fromkeys(("forge_labels", "checks"), PAIRS["texts"]),
     "context_window": (2000, 3000),
     "env": ({"KEY": "one"}, {"KEY": "two"}),
     "prevent_delete": PAIRS["flag"],
@@ -55,6 +60,7 @@ REQUIRED = {
 }
 LISTS = ("repos", "supporting_agents", "mcp_servers", "notify")
 BASE = {"Guardrail": {"applies_to": {"gees": ["one"]}}, "Objective": {"title": "Ship"}}
+BASE["Trigger"] = {"assign": {}, "event": VALUES["event"][0], "repos": VALUES["repos"][0]}
 # A new name is another resource, and `renamed_from` acts once: see test_rename.py.
 NOT_FIELDS = (("apiVersion",), ("kind",), ("metadata", "name"), ("metadata", "renamed_from"))
 
@@ -103,6 +109,10 @@ def made_valid(document, path, node):
 
 
 def values_for(path):
+    if path == ("spec", "labels"):
+        return PAIRS["texts"]
+    if "forge_writes" in path:
+        return PAIRS["number"]
     return VALUES.get(path[-1]) or PAIRS["number" if "max_" in path[-1] else "text"]
 
 

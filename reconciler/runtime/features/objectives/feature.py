@@ -29,7 +29,7 @@ class ObjectivesFeature(Feature):
 
     def system_sections(self, briefing: Briefing) -> Iterator[str]:
         with briefing.read() as connection:
-            found = objectives.open_for(connection, briefing.fleet, briefing.gee)
+            found = objectives.open_for(connection, briefing.fleet, briefing.gee, briefing.activation_id)
             entries = [_entry(one, notes(connection, one.uid, last=5)) for one in found[:MAX_SHOWN]]
         if len(found) > MAX_SHOWN:
             entries.append(f"{len(found) - MAX_SHOWN:,} more wait behind these.")
@@ -52,7 +52,7 @@ def _entry(objective: Objective, latest: Iterable[Note]) -> str:
     spec = objective.spec
     facts = f"id: {objective.name}, priority: {spec.priority}, status: {objective.status}"
     parts = [f"## {spec.title}\n{facts}", spec.description]
-    if objective.created:  # Unlike a manifest, it had no review.
+    if objective.created and not objective.trigger_uid:  # Unlike a manifest, it had no review.
         parts = [
             f"## {facts}",
             quoted("a person who runs the fleet", title=spec.title, text=spec.description),

@@ -14,8 +14,8 @@ from reconciler.home.applied import AppliedFleet, AppliedGee, AppliedObjective
 from reconciler.resources.base import as_name
 from reconciler.resources.kinds import Key
 from reconciler.resources.specs import ObjectiveSpec, Priority
+from reconciler.runtime.state import inbox, pulls
 from reconciler.runtime.state import objectives as stored
-from reconciler.runtime.state import pulls
 from reconciler.runtime.state.objectives import CLOSED, Created, Note, Progress
 
 _GROUPS = {"teams": "Team", "endeavors": "Endeavor"}
@@ -28,7 +28,12 @@ class Objective:
     spec: ObjectiveSpec
     progress: Progress
     created: Created | None
-    """Set if it was made at the command line, not declared in git."""
+    """Set if it was made at the command line or by an event, not declared in git."""
+
+    @property
+    def trigger_uid(self) -> str | None:
+        """For an event's. Each of those has an activation to itself."""
+        return self.created.assign.get("trigger") if self.created else None
 
     @property
     def status(self) -> str:
@@ -74,13 +79,22 @@ def find(connection: Connection, fleet: AppliedFleet, name: str) -> Objective:
     return known[name]
 
 
+def created_one(connection: Connection, fleet: AppliedFleet, uid: str) -> Objective | None:
+    return next(iter(_joined(connection, fleet, (), stored.created(connection, uid=uid))), None)
+
+
 def assigned_to(connection: Connection, fleet: AppliedFleet, gee: AppliedGee) -> list[Objective]:
     """Whatever their status, and whoever has claimed them. Most urgent first."""
     created = [one for one in stored.created(connection) if reaches(one.assign, fleet, gee)]
     return _joined(connection, fleet, fleet.objectives_for(gee), created)
 
 
-def open_for(connection: Connection, fleet: AppliedFleet, gee: AppliedGee) -> list[Objective]:
+def open_for(
+    connection: Connection, fleet: AppliedFleet, gee: AppliedGee, activation_id: str = ""
+) -> list[Objective]:
+    """An activation that is for an event has that objective alone, and no other activation has it."""
+    if entry := activation_id and inbox.of_activation(connection, activation_id):
+        return [one for one in [created_one(connection, fleet, entry.objective_uid)] if one and one.is_open]
     created = [one for one in stored.created(connection, only_open=True) if reaches(one.assign, fleet, gee)]
     declared = _still_open(connection, fleet.objectives_for(gee))
     return workable(_joined(connection, fleet, declared, created), gee.uid)
@@ -88,7 +102,7 @@ def open_for(connection: Connection, fleet: AppliedFleet, gee: AppliedGee) -> li
 
 def workable(assigned: Iterable[Objective], gee_uid: str) -> list[Objective]:
     """What a Gee should work on. Of those for a single assignee: its own, or else the next free one."""
-    candidates = [objective for objective in assigned if objective.is_open]
+    candidates = [objective for objective in assigned if objective.is_open and not objective.trigger_uid]
     single = [objective for objective in candidates if objective.spec.claim == "one"]
     mine = [objective for objective in single if objective.progress.claimed_by == gee_uid]
     if all(objective.status == "blocked" for objective in mine):
@@ -156,6 +170,10 @@ def revise(
             f"the objective '{objective.name}' is declared in git, which owns its priority and assignees",
             "change its manifest, and apply",
         )
+    if assignees and objective.trigger_uid:
+        raise Forbidden(
+            f"'{objective.name}' is an event, so its Trigger says who takes it", "change its `assign`"
+        )
     if priority:
         created = replace(created, spec={**created.spec, "priority": priority})
     if assignees:
@@ -184,6 +202,8 @@ def _joined(
 
 
 def reaches(assign: dict[str, Any], fleet: AppliedFleet, gee: AppliedGee) -> bool:
+    if trigger := assign.get("trigger"):
+        return gee.uid != assign.get("not") and fleet.trigger_names.get(trigger) in gee.spec.triggers
     if assign["all"] or gee.uid in assign["gees"]:
         return True
     return any(

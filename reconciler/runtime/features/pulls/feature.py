@@ -15,6 +15,7 @@ from reconciler.runtime.context.run import Run
 from reconciler.runtime.context.states import State
 from reconciler.runtime.context.wake import Wake
 from reconciler.runtime.features.objectives import objectives
+from reconciler.runtime.features.pulls.replies import pass_on_answer
 from reconciler.runtime.features.pulls.tool import OpenPullRequest
 from reconciler.runtime.features.pulls.work import PullsState
 from reconciler.runtime.quoting import quoted
@@ -93,6 +94,9 @@ class PullsFeature(Feature):
         review.items = [masked(each.item, run.mask) for each in feedback]
         review.branch_note = _switch(kit.workspace, pull)
 
+    def after_answer(self, kit: Toolkit, answer: str) -> str | None:
+        return pass_on_answer(kit.run, answer)
+
     def on_close(self, connection: Connection, ended: Activation) -> None:
         cancelled_review = (ended.status, ended.trigger) == ("cancelled", pulls.REVIEW)
         if cancelled_review and not pulls.was_handed_to(connection, ended.id):
@@ -106,7 +110,7 @@ def _quoted_item(item: dict[str, Any]) -> str:
 
 def _note_objectives(connection: Connection, run: Run) -> None:
     """One that was reopened after its pull request was closed is new work, and may have a new one."""
-    mine = objectives.open_for(connection, run.fleet, run.gee)
+    mine = objectives.open_for(connection, run.fleet, run.gee, run.id)
     reopened = {one.uid: one.progress.updated_at for one in mine if one.status == "open"}
     for pull in pulls.of_gee(connection, run.gee.uid):
         since = reopened.get(pull.objective_uid or "")

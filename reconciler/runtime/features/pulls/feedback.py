@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
+from reconciler.forge.markup import MARKER
 from reconciler.forge.records import FailedCheck, PullRequest, Remark
-from reconciler.runtime.features.pulls.wording import MARKER
 from reconciler.text import shorten
 
 Items = dict[str, dict[str, Any]]

@@ -14,17 +14,15 @@ from reconciler.runtime.features.pulls.conflicts import TrialMerges
 from reconciler.runtime.features.pulls.lifecycle import (
     PullNews,
     PullNotOpened,
-    connect,
-    name_on,
     open_on,
     settle,
 )
-from reconciler.runtime.host import Host, find_by_uid
+from reconciler.runtime.forges import PolledForge, is_away, name_on
+from reconciler.runtime.host import find_by_uid
 from reconciler.runtime.notices import queue_notice
 from reconciler.runtime.state import activations, events, problems, pulls
 from reconciler.runtime.state.database import DatabaseUnavailable
 from reconciler.runtime.state.events import Source
-from reconciler.runtime.state.location import FORGE_FOLDER
 from reconciler.runtime.state.problems import Problem
 from reconciler.runtime.state.pulls import Pull
 from reconciler.secrets import host_masker
@@ -33,26 +31,14 @@ from reconciler.text import count
 POLL_SECONDS = 60
 # For this long after closing a pull request, a person who reopens it is noticed.
 REOPENING = timedelta(days=7)
-# Every other pull request would go through the same retries, to the same end.
-_FORGE_AWAY = (None, 401, 502, 503, 504)
 _TOPIC = "pull request "
 
 
 class Follower:
-    """Keep one for as long as the process lives: it remembers the forge's answers and rate limit."""
-
-    def __init__(self, host: Host) -> None:
-        self._host = host
-        self._forge: Forge | None = None
+    def __init__(self, forge: PolledForge) -> None:
+        self._host, self._forge = forge.host, forge
         self._last_tried = 0
-        self._merges = TrialMerges(host)
-        self._saved_answers = host.home / FORGE_FOLDER / "answers"
-
-    def close(self) -> None:
-        """The answers are saved, so that the next tick's poll is free too."""
-        if self._forge:
-            self._forge.connection.cache.save(self._saved_answers)
-            self._forge.close()
+        self._merges = TrialMerges(forge.host)
 
     def poll(self, stopping: Callable[[], bool] = lambda: False) -> list[str]:
         """Returns what went wrong. Nothing depends on one poll: the next finds whatever it missed.
@@ -90,7 +76,7 @@ class Follower:
                 complaints.append(mask(f"cannot follow {pull.url or pull.branch}: {last.message}"))
                 said = complaints[-1], last.diagnostics[0].remedy
                 current[_topic(pull)] = Problem(pull.gee_uid, _topic(pull), *said, host.clock.now())
-                if isinstance(last, ForgeError) and last.status in _FORGE_AWAY:
+                if is_away(last):
                     break
         self._record(standing, current)
         return complaints
@@ -103,15 +89,8 @@ class Follower:
                 for problem in after.values():
                     problems.put(connection, problem)
 
-    def _connected(self) -> Forge:
-        if not self._forge:
-            self._forge = connect(self._host)
-            self._forge.connection.cache.load(self._saved_answers)
-        return self._forge
-
     def _follow(self, fleet: AppliedFleet, pull: Pull, on_refusal: OnRefusal) -> None:
-        forge = self._connected()
-        forge.connection.check_pace()
+        forge = self._forge.paced()
         gee = find_by_uid(fleet, pull.gee_uid, pull.gee_name)
         source = Source(pull.gee_uid, gee.name if gee else pull.gee_name, "", fleet.revision)
         if pull.number:

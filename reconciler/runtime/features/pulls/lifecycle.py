@@ -1,19 +1,15 @@
 """Keeping our record of a pull request, and its objective, in step with the forge."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Self
 
 from sqlalchemy import Connection
 
-from reconciler.diagnostics import GeeError
 from reconciler.forge.client import Forge
-from reconciler.forge.connection import Connection as Api
 from reconciler.forge.records import PullRequest
-from reconciler.forge.settings import require_forge_settings
 from reconciler.home.applied import AppliedFleet, AppliedGee
-from reconciler.runtime.context.control import Control
 from reconciler.runtime.features.objectives import objectives
+from reconciler.runtime.forges import name_on
 from reconciler.runtime.host import Host
 from reconciler.runtime.state import events, pulls
 from reconciler.runtime.state.events import Source
@@ -39,25 +35,6 @@ class PullNews(Payload):
 
 class PullNotOpened(PullNews):
     kind = "warning"
-
-
-def connect(host: Host, control: Control | None = None) -> Forge:
-    """With `control`, no wait for the forge outlasts the activation."""
-    settings, sleep = require_forge_settings(host.environ), host.clock.sleep
-    if control is None:
-        return Forge(Api(settings, sleep=sleep))
-    wait = control.wait_for
-    return Forge(Api(settings, sleep=lambda seconds: wait(partial(sleep, seconds)), wait_for=wait))
-
-
-def no_forge(repo: str) -> GeeError:
-    return GeeError(f"this host has no forge for {repo}", "set GEE_FORGE_URL and GEE_FORGE_TOKEN on the host")
-
-
-def name_on(forge: Forge, repo: str) -> str:
-    if name := forge.settings.repository(repo):
-        return name
-    raise no_forge(repo)
 
 
 def open_on(forge: Forge, pull: Pull, gee: AppliedGee) -> PullRequest:

@@ -8,15 +8,18 @@ from pydantic import Field
 
 from reconciler.diagnostics import GeeError
 from reconciler.forge.client import Forge
+from reconciler.forge.markup import safe_title
 from reconciler.forge.settings import forge_settings
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.runtime.agent.tool import ToolError, ToolInput, Toolkit, ToolResult
 from reconciler.runtime.context.run import Run
 from reconciler.runtime.features.objectives.objectives import Objective
 from reconciler.runtime.features.pulls import wording
-from reconciler.runtime.features.pulls.lifecycle import connect, name_on, no_forge, open_on, settle
+from reconciler.runtime.features.pulls.lifecycle import open_on, settle
+from reconciler.runtime.features.pulls.replies import cost_so_far, reply_on
 from reconciler.runtime.features.pulls.work import PieceOfWork, PullsState, claim_for_pull
-from reconciler.runtime.state import problems, pulls, spend
+from reconciler.runtime.forges import connect, no_forge
+from reconciler.runtime.state import problems, pulls
 from reconciler.runtime.state.database import DatabaseUnavailable
 from reconciler.runtime.state.pulls import Pull
 from reconciler.runtime.tools.in_sandbox import SandboxTool
@@ -103,7 +106,7 @@ class OpenPullRequest(SandboxTool[OpenPullRequestInput]):
             left_out = f" These untracked files were not pushed: {untracked}" if untracked else ""
             try:
                 if pull.number and forge:
-                    said = self._update(forge, call, pull, pull.number, proposal)
+                    said = self._update(forge, call, pull, proposal)
                 else:
                     said = self._open(forge, pull)
             except DatabaseUnavailable:
@@ -143,15 +146,11 @@ class OpenPullRequest(SandboxTool[OpenPullRequestInput]):
     def _plan(self, call: OpenPullRequestInput, forge: Forge | None) -> _Intent:
         run, checkout = self._run, find_checkout(self.workspace, call.repo)
         work = PieceOfWork(run, checkout, forge)
-        pull = work.pull_for(wording.safe_title(run.mask(call.title)), call.objective)
+        pull = work.pull_for(safe_title(run.mask(call.title)), call.objective)
         proposal = propose(self.workspace, run.gee.spec, checkout, pull.branch, [pull.gee_name])
         if proposal:
             work.check_is_separate(pull, proposal)
         return _Intent(pull, work.objective_of(pull), proposal)
-
-    def _cost(self) -> float:
-        with self._run.host.database.read() as connection:
-            return spend.of_activation(connection, self._run.id)[1] / spend.MICRO
 
     def _record(
         self, call: OpenPullRequestInput, pull: Pull, objective: Objective | None, proposal: CheckedCommits
@@ -163,8 +162,10 @@ class OpenPullRequest(SandboxTool[OpenPullRequestInput]):
             values |= {
                 "state": "recorded",
                 "base_branch": proposal.base_branch,
-                "title": wording.safe_title(run.mask(call.title)),
-                "body": wording.description(run.mask(call.body), run.gee, objective, run.id, self._cost()),
+                "title": safe_title(run.mask(call.title)),
+                "body": wording.description(
+                    run.mask(call.body), run.gee, objective, run.id, cost_so_far(run)
+                ),
             }
         run.control.check()
         with run.control.transaction() as connection:
@@ -182,14 +183,11 @@ class OpenPullRequest(SandboxTool[OpenPullRequestInput]):
         advice = " Leave its objective open: the merge closes it." if pull.objective_uid else ""
         return f"{pull.url} is {pull.state}, from {pull.branch}. Reviews will wake you.{advice}"
 
-    def _update(
-        self, forge: Forge, call: OpenPullRequestInput, pull: Pull, number: int, proposal: CheckedCommits
-    ) -> str:
+    def _update(self, forge: Forge, call: OpenPullRequestInput, pull: Pull, proposal: CheckedCommits) -> str:
         run = self._run
         if not proposal.commits and run.states.of(PullsState).answering != pull.id:
             return f"{pull.url} already has this work, so nothing was pushed."
-        comment = wording.update(run.mask(call.body), run.gee, pull.tip, run.id, self._cost())
-        forge.upsert_comment(name_on(forge, pull.repo), number, comment, marker=wording.update_marker(run.id))
+        reply_on(run, forge, pull, call.body)
         return f"{pull.url} has your comment, and {count(len(proposal.commits), 'new commit')}."
 
 

@@ -11,7 +11,8 @@ from reconciler.runtime.context.run import Run
 from reconciler.runtime.context.states import State
 from reconciler.runtime.features.objectives import objectives
 from reconciler.runtime.features.objectives.objectives import Objective
-from reconciler.runtime.features.pulls.lifecycle import name_on, no_forge, settle
+from reconciler.runtime.features.pulls.lifecycle import settle
+from reconciler.runtime.forges import name_on, no_forge
 from reconciler.runtime.state import pulls
 from reconciler.runtime.state.pulls import Pull
 from reconciler.runtime.workspace.branches import branch_name, current_branch
@@ -28,6 +29,8 @@ class PullsState(State):
     objectives_at_start: list[str] = Field(default_factory=list)
     answering: int | None = None
     """The id of the pull request whose feedback the activation was given."""
+    replied: bool = False
+    reminded: bool = False
 
 
 class PieceOfWork:
@@ -40,7 +43,7 @@ class PieceOfWork:
                 one for one in pulls.of_gee(connection, run.gee.uid) if one.repo == checkout.repo.url
             ]
             self._assigned = objectives.assigned_to(connection, run.fleet, run.gee)
-            uids = {one.uid for one in objectives.open_for(connection, run.fleet, run.gee)}
+            uids = {one.uid for one in objectives.open_for(connection, run.fleet, run.gee, run.id)}
         # A Gee may mark its objective done first, and open the pull request afterwards.
         uids.update(run.states.of(PullsState).objectives_at_start)
         self._objectives = {one.name: one for one in self._assigned if one.uid in uids}

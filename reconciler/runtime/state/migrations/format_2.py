@@ -48,6 +48,46 @@ def upgrade(op: Operations) -> None:
         Column("seen_at", Double, nullable=False),
         Column("activation_id", Text, nullable=False),
     )
+    _add_triggers(op)
+
+
+def _add_triggers(op: Operations) -> None:
+    op.create_table(
+        "seen_events",
+        Column("trigger_uid", Text, primary_key=True),
+        Column("key", Text, primary_key=True),
+        Column("at", Double, nullable=False),
+    )
+    op.create_table(
+        "inbox",
+        Column("id", Serial, primary_key=True),
+        Column("objective_uid", Text, nullable=False, unique=True),
+        Column("trigger_uid", Text, nullable=False, index=True),
+        Column("key", Text, nullable=False),
+        Column("at", Double, nullable=False),
+        Column("event", JSON, nullable=False),
+        Column("started_at", Double, index=True),
+        Column("activation_id", Text, index=True),
+        Column("failures", Integer, nullable=False),
+        Column("interruptions", Integer, nullable=False),
+        Column("rounds", Integer, nullable=False),
+    )
+    op.create_table(
+        "poll_marks",
+        Column("trigger_uid", Text, primary_key=True),
+        Column("repo", Text, primary_key=True),
+        Column("kind", Text, primary_key=True),
+        Column("revision", Integer, nullable=False),
+        Column("since", Double, nullable=False),
+        Column("read_to", Double, nullable=False),
+    )
+    op.create_table(
+        "own_labels",
+        Column("id", Serial, primary_key=True),
+        Column("item", Text, nullable=False, index=True),
+        Column("label", Text, nullable=False),
+        Column("at", Double, nullable=False),
+    )
 
 
 def _name_the_caps(op: Operations) -> None:

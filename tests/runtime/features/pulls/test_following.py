@@ -1,10 +1,12 @@
 import json
 
+import pytest
+
 from reconciler.runtime.features.pulls import feedback
 from reconciler.runtime.state import pulls
 from tests.support.activations import run
 from tests.support.gitea import eventually, shared_gitea
-from tests.support.model import call
+from tests.support.model import call, say
 from tests.support.pulls import BRANCH, commit, propose
 
 WHERE = call("Git", command="branch", args="--show-current")
@@ -99,3 +101,18 @@ def test_a_draft_that_comes_to_conflict_wakes_the_gee_which_resolves_it(desk):
     assert "CONFLICT" in desk.work(merge + commit("both", "new.py") + propose())[0]
     assert desk.repo.read("new.py", BRANCH) == "both\n"
     assert not desk.would_wake()
+
+
+@pytest.mark.parametrize("asks", [False, True])
+def test_the_answer_to_a_reviewers_question_reaches_the_pull_request(desk, asks):
+    desk.apply()
+    desk.work(commit() + propose())
+    desk.apply(guardrails={"call_rules": [{"ask": ["OpenPullRequest"]}] * asks})
+    desk.repo.comment(1, "Why 42?")
+    desk.poll()
+    desk.model.script(say("Because of **the spec**."), propose(body="Because of **the spec**."), say("Sent."))
+    if run(desk.project)["status"] == "waiting":
+        assert asks and len(desk.repo.comments(1)) == 1
+        desk.project.gee("approve", desk.project.gee("approvals", "-o", "json").json[0]["id"]).expect()
+    _, answer = desk.repo.comments(1)
+    assert "\n\nBecause of **the spec**.\n\n" in answer["body"] and not desk.would_wake()

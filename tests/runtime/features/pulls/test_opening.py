@@ -132,7 +132,7 @@ def test_off_never_pushes_and_with_no_forge_only_the_branch_is_pushed(project, m
 def test_with_an_ask_rule_it_fixes_a_test_unattended_and_stops_only_for_the_pull_request(desk):
     desk.repo.commit({"app.py": "ANSWER = 41\n", "check.py": "import app\nassert app.ANSWER == 42\n"})
     desk.apply(guardrails={"call_rules": [{"ask": ["OpenPullRequest"]}]})
-    check = call("Bash", command="python3 -B check.py")
+    check = call("Bash", command="python3 -B check.py 2>/dev/null")
     fix = call("Edit", file_path="app.py", old_string="41", new_string="42")
     desk.model.script(
         check, fix, check, call("Git", command="commit", args="-a", message="Fix"), propose(), say("Done.")

@@ -1,0 +1,92 @@
+"""The spec of a Trigger: which events become work, and for whom."""
+
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from reconciler.resources.base import Count, Model, Phrases, Secret, Text, sorted_set, with_keyword_field
+from reconciler.resources.repos import RepoUrl
+from reconciler.resources.specs import Priority, Selector
+from reconciler.text import listing
+
+EventKind = Literal[
+    "issue.opened",
+    "issue.labeled",
+    "pull_request.opened",
+    "pull_request.updated",
+    "command",
+    "check.failed",
+    "webhook",
+]
+Audience = Literal["collaborators", "anyone"]
+
+
+def _as_list(given: Any) -> Any:
+    return [given] if isinstance(given, str) else given
+
+
+EventKinds = Annotated[
+    tuple[EventKind, ...],
+    BeforeValidator(_as_list, json_schema_input_type=EventKind | list[EventKind]),
+    AfterValidator(sorted_set),
+]
+
+
+class _Listening(Model):
+    """What a Trigger lets in, which is the part of it that bears on a Gee's authority."""
+
+    event: EventKinds = Field(description="What it answers: one kind of event, or a list.")
+    repos: Annotated[tuple[RepoUrl, ...], AfterValidator(sorted_set)] = Field(
+        default=(), description="Where, for any event but `webhook`."
+    )
+    labels: Phrases = Field(default=(), description="Only issues and pull requests with one of these.")
+    checks: Phrases = Field(default=(), description="For `check.failed`: only these. One may end in *.")
+    secret: Secret | None = Field(default=None, description="For `webhook`: the sender's bearer token.")
+    max_per_hour: Count = Field(default=20, description="Events that are started in an hour. The rest wait.")
+
+    @model_validator(mode="after")
+    def _each_field_has_a_use(self) -> Self:
+        if not self.event:
+            raise ValueError("this Trigger has no event\nname one, such as issue.opened")
+        if self.forge_events and not self.repos:
+            raise ValueError(f"{self.forge_events[0]} needs `repos`\nlist the URLs of those to watch")
+        uses = {
+            "repos": self.forge_events,
+            "labels": {*self.forge_events} - {"check.failed"},
+            "checks": "check.failed" in self.event,
+            "secret": "webhook" in self.event,
+        }
+        for field, used in uses.items():
+            if getattr(self, field) and not used:
+                raise ValueError(f"`{field}` means nothing for {', '.join(self.event)}\nremove it")
+        return self
+
+    def __str__(self) -> str:
+        where = f" in {listing(self.repos)}, from {getattr(self, 'from')}" if self.repos else ""
+        return ", ".join(self.event) + where
+
+    @property
+    def forge_events(self) -> list[EventKind]:
+        return [kind for kind in self.event if kind != "webhook"]
+
+    @property
+    def from_anyone(self) -> bool:
+        return bool(getattr(self, "from") == "anyone" and self.forge_events)
+
+
+if TYPE_CHECKING:
+    Listening = _Listening
+else:
+    _FROM = Field(default="collaborators", description="Whose actions on the forge count.")
+    Listening = with_keyword_field(_Listening, "from", Audience, _FROM)
+
+
+class TriggerSpec(Listening):
+    """Events that each become a piece of work for one Gee."""
+
+    assign: Selector = Field(description="The Gees that may take its events. One takes each.")
+    task: Text = Field(default="", description="What to do about an event.")
+    priority: Priority = Field(default="medium", description="Higher ones are taken first.")
+
+    def listening(self) -> Listening:
+        return Listening.model_construct(**{name: getattr(self, name) for name in Listening.model_fields})

@@ -1,0 +1,64 @@
+"""One thing that happened, as the inbox stores it."""
+
+from pydantic import BaseModel, ConfigDict
+
+from reconciler.resolve.effective import EffectiveGee
+from reconciler.resources.repos import repo_key
+from reconciler.resources.triggers import EventKind
+from reconciler.resources.variables import references
+
+
+class Quote(BaseModel):
+    """Text from outside, which reaches a prompt only as data."""
+
+    author: str
+    fields: dict[str, str]
+
+
+class Event(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    kind: EventKind
+    repo: str = ""
+    """Its URL, as the Trigger has it. Empty for a webhook."""
+    name: str = ""
+    """The repository's, as `owner/name`."""
+    number: int | None = None
+    """Of the issue or pull request."""
+    commit: str = ""
+    """A pull request's head, or the commit whose check failed."""
+    strangers_code: bool = False
+    opened_by: str | None = None
+    """The uid of the Gee whose pull request it is."""
+    quotes: list[Quote] = []
+
+    @property
+    def is_pull(self) -> bool:
+        return bool(self.number and self.commit)
+
+    @property
+    def title(self) -> str:
+        """It holds no text from outside."""
+        place = f"#{self.number}" if self.number else f" at {self.commit[:8]}"
+        return f"{self.kind}: {self.name}{place}" if self.repo else self.kind
+
+    def narrowed(self, gee: EffectiveGee) -> EffectiveGee:
+        """The Gee as it may be while it answers this."""
+        if not self.repo:
+            return gee
+        gee = gee.model_copy(
+            update={"repos": tuple(one for one in gee.repos if repo_key(one.url) == repo_key(self.repo))}
+        )
+        if not self.strangers_code:
+            return gee
+        servers = (one for one in gee.mcp_servers if one.command and not one.secrets)
+        return gee.model_copy(
+            update={
+                "runtime": gee.runtime.model_copy(update={"sandbox": "sealed"}),
+                # Pushed to the repository, a stranger's commits would run in its CI, with its secrets.
+                "autonomous": gee.autonomous.model_copy(update={"pr_workflow": "off"}),
+                "credentials": {},
+                "env": {name: value for name, value in gee.env.items() if not references(value)},
+                "mcp_servers": tuple(one for one in servers if not references(*one.env.values())),
+            }
+        )

@@ -1,0 +1,170 @@
+"""An activation that is for an event: taking it, confining the Gee to it, and closing its objective."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from sqlalchemy import Connection
+
+from reconciler.home.applied import AppliedFleet, AppliedGee
+from reconciler.resources.tools import FORGE_TOOLS
+from reconciler.runtime.agent.briefing import Briefing, bullets, joined, titled
+from reconciler.runtime.agent.feature import Ending, Feature
+from reconciler.runtime.agent.tool import Toolkit
+from reconciler.runtime.context.run import Run
+from reconciler.runtime.context.wake import EVENT, Wake
+from reconciler.runtime.features.objectives import objectives
+from reconciler.runtime.features.objectives.objectives import Objective
+from reconciler.runtime.features.triggers.access import Answering
+from reconciler.runtime.features.triggers.event import Event
+from reconciler.runtime.features.triggers.queue import AUTHOR, next_event
+from reconciler.runtime.features.triggers.reading import ReadForge
+from reconciler.runtime.features.triggers.writing import Comment, CreateIssue, Label, Review
+from reconciler.runtime.quoting import CAUTION, quoted
+from reconciler.runtime.state import activations, inbox, pulls
+from reconciler.runtime.state import objectives as stored
+from reconciler.runtime.state.activations import Activation
+from reconciler.runtime.state.inbox import Entry
+from reconciler.runtime.state.objectives import CLOSED, Note, Progress
+from reconciler.runtime.stops import Cancelled
+from reconciler.runtime.workspace.branches import check_out_pull
+from reconciler.runtime.workspace.errors import WorkspaceError
+from reconciler.runtime.workspace.folders import Folders
+from reconciler.safe_files import write_file
+from reconciler.text import count, shorten
+
+MOST_FAILURES = 3
+# A lost process or a forge that is away says little against the event. With the backoff, this is hours.
+MOST_INTERRUPTIONS = 12
+LONGEST_SHOWN = 30_000
+
+
+class TriggersFeature(Feature):
+    tools = (ReadForge, Comment, Label, Review, CreateIssue)
+
+    def system_sections(self, briefing: Briefing) -> Iterator[str]:
+        gee = briefing.gee.spec
+        limits = gee.guardrails.resource_limits.forge_writes
+        lines = [
+            f"{name}: at most {getattr(limits, name):,} in an activation"
+            for tool, (_, name) in FORGE_TOOLS.items()
+            if name and not gee.refusal(tool)
+        ]
+        lines += (
+            [] if gee.refusal("Label") else [f"The labels that you may add: {', '.join(gee.forge_labels)}"]
+        )
+        yield titled("What you may post on the forge", bullets(lines))
+
+    def opening_sections(self, briefing: Briefing) -> Iterator[str]:
+        state = briefing.states.of(Answering)
+        if (event := state.event) is None:
+            return
+        with briefing.read() as connection:
+            entry = inbox.of_activation(connection, briefing.activation_id)
+        name = briefing.fleet.trigger_names.get(entry.trigger_uid) if entry else None
+        task = briefing.fleet.stored.triggers[name].task if name else ""
+        quotes = (
+            quoted(one.author, **{key: shorten(text, LONGEST_SHOWN) for key, text in one.fields.items()})
+            for one in event.quotes
+        )
+        yield titled(
+            f"Event: {event.title}",
+            joined(
+                [
+                    task and f"Your task: {task}",
+                    state.checkout_note,
+                    "Your last message ends this work, and is not posted anywhere on the forge.",
+                    "\n".join([CAUTION, *quotes]),
+                ]
+            ),
+        )
+
+    def on_admission(
+        self, connection: Connection, fleet: AppliedFleet, gee: AppliedGee, wake: Wake, activation_id: str
+    ) -> None:
+        now = activations.get(connection, activation_id).started_at if wake.trigger == EVENT else None
+        if now and isinstance(found := next_event(connection, fleet, gee, now), Objective):
+            first = {"started_at": now} if found.is_free else {}
+            inbox.change(
+                connection, objectives.claim(connection, found, gee).uid, activation_id=activation_id, **first
+            )
+
+    def on_start(self, run: Run) -> None:
+        with run.host.database.read() as connection:
+            entry = inbox.of_activation(connection, run.id)
+            cause = activations.get(connection, run.id).trigger
+        if entry:
+            event = run.states.of(Answering).event = Event.model_validate(entry.event)
+            run.subject.narrow(event.narrowed)
+            run.subject.throwaway = event.is_pull
+        elif cause == EVENT:
+            raise Cancelled("another Gee has taken its event")
+
+    def before_task(self, kit: Toolkit, wake: Wake) -> None:
+        state, workspace = kit.run.states.of(Answering), kit.workspace
+        if (event := state.event) is None or workspace.unavailable:
+            return
+        if event.is_pull and workspace.checkouts:
+            state.checkout_note = _go_to_head(kit, event)
+        elif len(payload := event.quotes[0].fields.get("payload", "")) > LONGEST_SHOWN:
+            write_file(workspace.folders.scratch, "payload", kit.run.mask(payload).encode(errors="replace"))
+            state.checkout_note = (
+                f"The payload is cut below. All of it is in {workspace.folders.scratch}/payload."
+            )
+
+    def before_end(self, run: Run, ending: Ending) -> None:
+        if run.subject.throwaway:
+            with run.trail.optional("removing its checkout"):
+                Folders(run.host.home, run.gee.uid, throwaway=True).discard()
+
+    def on_close(self, connection: Connection, ended: Activation) -> None:
+        if not (entry := inbox.of_activation(connection, ended.id)):
+            return
+        progress = stored.progress(connection, [entry.objective_uid])[entry.objective_uid]
+        entry = replace(
+            entry,
+            failures=entry.failures + (ended.status == "failed"),
+            interruptions=entry.interruptions + (ended.status == "interrupted"),
+        )
+        status, why = _next_status(connection, entry, progress, ended)
+        again = status == "open"
+        inbox.change(
+            connection,
+            entry.objective_uid,
+            failures=entry.failures * again,
+            interruptions=entry.interruptions * again,
+            rounds=entry.rounds + (ended.status == "done"),
+        )
+        if status != progress.status:
+            stored.put_progress(connection, replace(progress, status=status, updated_at=ended.ended_at))
+            note = f"status: {progress.status} -> {status}" + (f" ({why})" if why else "")
+            stored.add_note(
+                connection, entry.objective_uid, Note(ended.ended_at or ended.started_at, AUTHOR, note)
+            )
+
+
+def _next_status(
+    connection: Connection, entry: Entry, progress: Progress, ended: Activation
+) -> tuple[str, str]:
+    """With why. Back at `open` it keeps its claim, so the same Gee tries again after its backoff."""
+    if progress.status in (*CLOSED, "blocked"):  # The Gee, or a person, has said so.
+        return progress.status, ""
+    if ended.status == "done":
+        if pulls.is_in_review(connection, entry.objective_uid):
+            return "in_progress", "its pull request is in review"
+        unopened = pulls.unfinished(connection, entry.objective_uid)
+        return ("blocked", "its pull request was not opened") if unopened else ("done", "")
+    if ended.status in ("stopped", "cancelled"):
+        return "blocked", f"{ended.status}: {ended.reason}"
+    if entry.failures >= MOST_FAILURES or entry.interruptions >= MOST_INTERRUPTIONS:
+        return "blocked", f"{count(entry.failures + entry.interruptions, 'attempt')} failed: {ended.reason}"
+    return "open", ended.reason
+
+
+def _go_to_head(kit: Toolkit, event: Event) -> str:
+    checkout = kit.workspace.checkouts[0]
+    try:
+        check_out_pull(kit.workspace, checkout, event.number or 0, event.commit)
+    except WorkspaceError as error:
+        return f"The pull request is not checked out ({error}), so {checkout.path} has the repo's own branch."
+    whose = " A stranger wrote it, so you have no network and no credentials." * event.strangers_code
+    return f"{checkout.path} is at the pull request's head, {event.commit}, and is removed afterwards.{whose}"

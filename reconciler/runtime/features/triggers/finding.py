@@ -1,0 +1,276 @@
+"""What has happened in one repository that a Trigger listens for.
+
+Each sighting has a key made of the forge's own ids, so however often it is found, it counts once.
+"""
+
+import re
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from functools import cache, partial
+from typing import NamedTuple
+
+from reconciler.forge.checks import OnRefusal
+from reconciler.forge.issues import Repository
+from reconciler.forge.markup import MARKER
+from reconciler.forge.records import FailedCheck, Happening, Issue, IssueComment, Proposal
+from reconciler.resources.guardrails import Permission
+from reconciler.resources.repos import repo_key
+from reconciler.resources.triggers import EventKind, TriggerSpec
+from reconciler.runtime.features.triggers.event import Event, Quote
+from reconciler.runtime.state import inbox, pulls
+from reconciler.runtime.state.database import Database
+from reconciler.runtime.state.inbox import Mark
+from reconciler.text import shorten
+
+LONGEST_QUOTE = 20_000
+# A forge can list something a little after the time that it gives it.
+OVERLAP = timedelta(minutes=5)
+_CLOCKS_DIFFER = timedelta(minutes=15)
+_SAME_PUSH = timedelta(seconds=10)
+_OWN_STATUSES = "gee/"
+
+
+class Sighting(NamedTuple):
+    key: str
+    examine: Callable[[], Event | None]
+    """It may cost requests, so it is called only for a new key. None if the Trigger does not want it."""
+    also: tuple[str, ...] = ()
+    """Other keys that are seen with it."""
+
+
+class Reading(NamedTuple):
+    sightings: list[Sighting]
+    """Oldest first."""
+    read_to: datetime
+
+
+def item_key(repo_url: str, number: int) -> str:
+    return f"{repo_key(repo_url)}#{number}"
+
+
+def _quote(author: str, **fields: object) -> Quote:
+    kept = {name: shorten(str(value), LONGEST_QUOTE) for name, value in fields.items() if value}
+    return Quote(author=author or "a deleted account", fields=kept)
+
+
+class Lists:
+    """A repository's lists, each fetched once for all of its Triggers."""
+
+    def __init__(self, repository: Repository, on_refusal: OnRefusal) -> None:
+        self.repository, self.on_refusal = repository, on_refusal
+        self.issues = cache(repository.changed_since)
+        self.comments = cache(repository.comments_since)
+        self.history = cache(repository.history)
+        self.head = cache(repository.default_head)
+        self.failed = cache(
+            lambda commit: repository.forge.failed_checks(repository.name, commit, on_refusal)
+        )
+
+
+class Finder:
+    """For one Trigger, one repository and one kind of event."""
+
+    def __init__(self, database: Database, lists: Lists, name: str, spec: TriggerSpec, mark: Mark) -> None:
+        self._database, self._lists, self._repository = database, lists, lists.repository
+        self._name, self._spec, self._mark = name, spec, mark
+        self._from = max(mark.since, mark.read_to - OVERLAP)
+
+    def read(self) -> Reading:
+        return getattr(self, "_" + self._mark.kind.replace(".", "_"))()  # type: ignore[no-any-return]
+
+    def _event(self, kind: EventKind, **facts: object) -> Event:
+        return Event.model_validate(
+            {"kind": kind, "repo": self._mark.repo, "name": self._repository.name, **facts}
+        )
+
+    def _key(self, number: int, rest: str) -> str:
+        return f"{item_key(self._mark.repo, number)} {rest}"
+
+    def _counts(self, *people: str) -> bool:
+        return self._spec.from_anyone or all(map(self._repository.is_collaborator, people))
+
+    def _has_label(self, labels: tuple[str, ...]) -> bool:
+        wanted = {name.lower() for name in self._spec.labels}
+        return not wanted or any(name.lower() in wanted for name in labels)
+
+    def _quoted(self, issue: Issue) -> Quote:
+        standing = "" if self._repository.is_collaborator(issue.author) else " (not a collaborator)"
+        about = {
+            "title": issue.title,
+            "text": issue.body,
+            "labels": ", ".join(issue.labels),
+            "url": issue.url,
+        }
+        return _quote(issue.author + standing, **about)
+
+    def _changed(self) -> tuple[list[Issue], datetime]:
+        listed = self._lists.issues(self._from)
+        issues = sorted((one for one in listed if not one.is_pull), key=lambda one: one.number)
+        return issues, max([self._mark.read_to, *(one.updated_at for one in listed)])
+
+    def _issue_opened(self) -> Reading:
+        issues, read_to = self._changed()
+        new = (one for one in issues if one.created_at >= self._from)
+        return Reading(
+            [Sighting(self._key(one.number, "opened"), partial(self._opened, one)) for one in new], read_to
+        )
+
+    def _opened(self, issue: Issue) -> Event | None:
+        ours = issue.body.startswith(MARKER) and self._repository.is_ours(issue.author)
+        if ours or not (issue.is_open and self._has_label(issue.labels) and self._counts(issue.author)):
+            return None
+        return self._event("issue.opened", number=issue.number, quotes=[self._quoted(issue)])
+
+    def _issue_labeled(self) -> Reading:
+        issues, read_to = self._changed()
+        sightings = [
+            Sighting(self._key(issue.number, f"labeled {one.id}"), partial(self._labeled, issue, one))
+            for issue in issues
+            if issue.is_open and issue.labels and self._has_label(issue.labels)
+            for one in self._lists.history(issue.number)
+            if one.kind == "labeled" and one.at >= self._from and one.label in issue.labels
+        ]
+        return Reading(sightings, read_to)
+
+    def _labeled(self, issue: Issue, labelling: Happening) -> Event | None:
+        around = labelling.at - _CLOCKS_DIFFER, labelling.at + _CLOCKS_DIFFER
+        with self._database.read() as connection:
+            asked = inbox.labelled_by_us(
+                connection, item_key(self._mark.repo, issue.number), labelling.label, around
+            )
+        ours = asked and self._repository.is_ours(labelling.actor)
+        if ours or not (self._has_label((labelling.label,)) and self._counts(labelling.actor)):
+            return None
+        quotes = [_quote(labelling.actor, added_label=labelling.label), self._quoted(issue)]
+        return self._event("issue.labeled", number=issue.number, quotes=quotes)
+
+    def _command(self) -> Reading:
+        listed = sorted(self._lists.comments(self._from), key=lambda one: one.id)
+        addressed = re.compile(rf"\s*/gee[ \t]+{re.escape(self._name)}(?!\S)")
+        sightings = [
+            Sighting(self._key(one.number, f"comment {one.id}"), partial(self._commanded, one))
+            for one in listed
+            if one.created_at >= self._from and addressed.match(one.body)
+        ]
+        return Reading(sightings, max([self._mark.read_to, *(one.updated_at for one in listed)]))
+
+    def _commanded(self, comment: IssueComment) -> Event | None:
+        if not self._counts(comment.author):
+            return None
+        issue = self._repository.issue(comment.number)
+        if not self._has_label(issue.labels):
+            return None
+        facts = self._about_code(self._repository.proposal(issue.number)) if issue.is_pull else {}
+        quotes = [_quote(comment.author, command=comment.body, url=comment.url), self._quoted(issue)]
+        return self._event("command", number=issue.number, quotes=quotes, **facts)
+
+    def _about_code(self, proposal: Proposal) -> dict[str, object]:
+        return {
+            "commit": proposal.head_commit,
+            "strangers_code": not self._repository.is_from_collaborators(proposal),
+        }
+
+    def _pull_request(self) -> Reading:
+        """Every open one is looked at, since a forge can show a new head before it changes the date."""
+        ready = (one for one in self._repository.open_proposals if not one.draft)
+        sightings = [
+            Sighting(
+                self._key(number, f"head {one.head_commit}"),
+                partial(self._pushed, one),
+                (self._key(number, "ready"),),
+            )
+            for one in sorted(ready, key=lambda one: one.issue.number)
+            if self._has_label(one.issue.labels)
+            for number in [one.issue.number]
+        ]
+        return Reading(sightings, self._mark.read_to)
+
+    def _pushed(self, proposal: Proposal) -> Event | None:
+        issue, kind = proposal.issue, self._news_of(proposal)
+        pushers = (
+            [proposal.fork_owner]
+            if kind == "pull_request.updated" and proposal.fork_owner is not None
+            else []
+        )
+        if kind is None or not self._counts(issue.author, *pushers):
+            return None
+        with self._database.read() as connection:
+            ours = pulls.on_branch(connection, proposal.head_branch) if proposal.fork_owner is None else []
+        opener = next((one.gee_uid for one in ours if repo_key(one.repo) == repo_key(self._mark.repo)), None)
+        quotes = [
+            self._quoted(issue),
+            _quote(issue.author, branch=proposal.head_branch, into=proposal.base_branch),
+        ]
+        return self._event(
+            kind, number=issue.number, opened_by=opener, quotes=quotes, **self._about_code(proposal)
+        )
+
+    def _news_of(self, proposal: Proposal) -> EventKind | None:
+        """What a head that we have not seen means to this Trigger."""
+        issue, since, wanted = proposal.issue, self._mark.since, self._spec.event
+        with self._database.read() as connection:
+            known = inbox.seen(connection, self._mark.trigger_uid, [self._key(issue.number, "ready")])
+            waits = any(
+                is_about(one.event, self._mark.repo, issue.number)
+                for one in inbox.waiting(connection, self._mark.trigger_uid)
+            )
+        if known:
+            # One whose opening still waits is taken with its newest head.
+            return (
+                "pull_request.updated"
+                if "pull_request.updated" in wanted
+                else "pull_request.opened"
+                if waits
+                else None
+            )
+        if issue.updated_at < since:
+            return None
+        if "pull_request.opened" in wanted and (
+            issue.created_at >= since or self._happened(issue, "ready", since)
+        ):
+            return "pull_request.opened"
+        if "pull_request.updated" not in wanted:
+            return None
+        after = max(since, issue.created_at + _SAME_PUSH)
+        pushed = (
+            self._happened(issue, "pushed", after)
+            or (self._repository.last_committed(issue.number) or since) > after
+        )
+        return "pull_request.updated" if pushed else None
+
+    def _happened(self, issue: Issue, kind: str, since: datetime) -> bool:
+        return any(one.kind == kind and one.at >= since for one in self._lists.history(issue.number))
+
+    def _check_failed(self) -> Reading:
+        branch, commit = self._lists.head()
+        sightings = [
+            Sighting(
+                f"{repo_key(self._mark.repo)}@{commit} {shorten(one.name, 200)!a}",
+                partial(self._failed, one, branch, commit),
+            )
+            for one in self._lists.failed(commit)
+            if (not self._spec.checks or Permission.among(self._spec.checks, one.name))
+            and not one.name.startswith(_OWN_STATUSES)
+            and (one.at is None or one.at >= self._mark.since)
+        ]
+        return Reading(sightings, self._mark.read_to)
+
+    def _failed(self, check: FailedCheck, branch: str, commit: str) -> Event:
+        check = self._repository.forge.explained(self._repository.name, check, self._lists.on_refusal)
+        about = {
+            "summary": check.summary,
+            "annotations": check.annotations,
+            "end_of_log": check.log,
+            "url": check.url,
+        }
+        quotes = [_quote("the forge", failed_check=check.name, branch=branch, commit=commit, **about)]
+        return self._event("check.failed", commit=commit, quotes=quotes)
+
+
+def is_about(stored: dict[str, object], repo_url: str, number: int | None) -> bool:
+    """Whether a stored event concerns this issue or pull request, and is no command, each of which counts."""
+    return (
+        (stored["repo"], stored["number"]) == (repo_url, number)
+        and number is not None
+        and stored["kind"] != "command"
+    )

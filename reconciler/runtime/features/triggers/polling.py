@@ -1,0 +1,275 @@
+"""Asking the forge for each Trigger's events. Nothing depends on one poll: the next finds what it missed."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import islice
+
+from sqlalchemy import Connection
+
+from reconciler.diagnostics import GeeError
+from reconciler.forge.errors import ForgeError
+from reconciler.forge.issues import Repository
+from reconciler.home.applied import AppliedFleet, AppliedGee
+from reconciler.home.stored import StoredFleet
+from reconciler.resources.triggers import TriggerSpec
+from reconciler.runtime.features.triggers import queue
+from reconciler.runtime.features.triggers.event import Event
+from reconciler.runtime.features.triggers.finding import Finder, Lists, Sighting, is_about
+from reconciler.runtime.forges import PolledForge, is_away, is_out_of_quota, name_on
+from reconciler.runtime.notices import queue_notice
+from reconciler.runtime.state import events, inbox, problems
+from reconciler.runtime.state.database import DatabaseUnavailable
+from reconciler.runtime.state.events import Source
+from reconciler.runtime.state.inbox import Mark
+from reconciler.runtime.state.pauses import EVERYONE
+from reconciler.runtime.state.payloads import Payload, Warned
+from reconciler.runtime.state.problems import Problem
+from reconciler.secrets import host_masker
+from reconciler.text import count
+
+_WATCHING, _DROPPED = "watching ", "dropped "
+_MOST_GEES_TOLD = 20
+
+
+@dataclass(frozen=True)
+class EventArrived(Payload):
+    kind = "event"
+    trigger: str
+    event: str
+    objective: str
+
+
+def record_arrival(
+    connection: Connection, fleet: AppliedFleet, trigger: str, event: Event, objective: str, now: datetime
+) -> None:
+    summary = f"Trigger/{trigger} has {event.title}, as the objective {objective}"
+    events.record(connection, _source(fleet), now, EventArrived(trigger, event.kind, objective), summary)
+
+
+def _source(fleet: AppliedFleet) -> Source:
+    return Source(EVERYONE, EVERYONE, "", fleet.revision)
+
+
+def _kinds(spec: TriggerSpec) -> set[str]:
+    """A pull request's two kinds are read together."""
+    return {"pull_request" if kind.startswith("pull_request.") else kind for kind in spec.forge_events}
+
+
+def _listens(fleet: StoredFleet, uid: str, repo: str, kind: str) -> bool:
+    specs = (fleet.spec(key) for key, row in fleet.rows.items() if row.uid == uid and key.kind == "Trigger")
+    return any(repo in spec.repos and kind in _kinds(spec) for spec in specs)
+
+
+class _History:
+    """When each Trigger began to listen, from the revisions, since no daemon may have run at the time."""
+
+    def __init__(self, fleet: AppliedFleet) -> None:
+        self._fleet, self._store = fleet, fleet.stored.snapshot.store
+        self._read: dict[int, StoredFleet] = {fleet.revision: fleet.stored}
+
+    def mark(self, uid: str, repo: str, kind: str, known: Mark | None) -> Mark:
+        revision = first = self._fleet.revision
+        if known and known.revision == revision:
+            return known
+        for number in (one for one in reversed(self._store.numbers()) if one < revision):
+            if known and number <= known.revision < first:
+                return known._replace(revision=revision)
+            if not self._listened(number, uid, repo, kind):
+                break
+            first = number
+        else:
+            if known:  # The revisions between are no longer kept.
+                return known._replace(revision=revision)
+        since = datetime.fromisoformat(self._store.revision(first).time)
+        return Mark(uid, repo, kind, revision, since, since)
+
+    def _listened(self, number: int, uid: str, repo: str, kind: str) -> bool:
+        try:
+            if number not in self._read:
+                self._read[number] = StoredFleet(self._store.at(number))
+            return _listens(self._read[number], uid, repo, kind)
+        except GeeError:
+            return False
+
+
+class TriggerPoller:
+    def __init__(self, forge: PolledForge) -> None:
+        self._forge, self._host = forge, forge.host
+        self._last_tried = ""
+
+    def poll(self, stopping: Callable[[], bool]) -> list[str]:
+        """Returns what went wrong."""
+        fleet, mask = self._host.fleet(), host_masker(self._host.environ)
+        watchers = defaultdict(list)
+        for name, spec in fleet.stored.triggers.items():
+            for url in spec.repos:
+                watchers[url].append(name)
+        with self._host.database.read() as connection:
+            marks = inbox.marks(connection)
+        history, complaints, faults = _History(fleet), [], dict[str, GeeError | None]()
+        # Each gets its turn, even if a rate limit cuts every poll short.
+        for url in sorted(watchers, key=lambda one: (one <= self._last_tried, one)):
+            if stopping():
+                break
+            errors: list[GeeError] = []
+            try:
+                forge = self._forge.paced()
+                lists = Lists(Repository(forge, name_on(forge, url)), errors.append)
+                for name in watchers[url]:
+                    self._read(fleet, name, url, lists, history, marks)
+            except DatabaseUnavailable:
+                raise
+            except GeeError as error:
+                errors.append(error)
+            complaints += [mask(f"cannot watch {url}: {error.message}") for error in errors[-1:]]
+            if errors and is_out_of_quota(errors[-1]):
+                break
+            self._last_tried, faults[url] = url, errors[-1] if errors else None
+            if errors and is_away(errors[-1]):
+                break
+        self._keep_problems(fleet, watchers, faults)
+        return complaints
+
+    def _read(
+        self,
+        fleet: AppliedFleet,
+        name: str,
+        url: str,
+        lists: Lists,
+        history: _History,
+        marks: dict[tuple[str, str, str], Mark],
+    ) -> None:
+        database, spec, uid = self._host.database, fleet.stored.triggers[name], queue.uid_of(fleet, name)
+        dropped = 0
+        for kind in sorted(_kinds(spec), reverse=True):  # An issue's opening comes before its labels.
+            known = marks.get((uid, url, kind))
+            mark = history.mark(uid, url, kind, known)
+            reading = Finder(database, lists, name, spec, mark).read()
+            with database.read() as connection:
+                seen = inbox.seen(connection, uid, [one.key for one in reading.sightings])
+            dropped += sum(
+                not self._take(fleet, name, one) for one in reading.sightings if one.key not in seen
+            )
+            if kind == "pull_request":
+                self._drop_closed(fleet, uid, url, lists.repository)
+            # A time that is still to come would hide all that happens before it.
+            latest = mark._replace(read_to=min(reading.read_to, max(self._host.clock.now(), mark.read_to)))
+            if latest != known:
+                with database.write() as connection:
+                    inbox.put_mark(connection, latest)
+        if dropped:
+            self._report_dropped(fleet, name, url, dropped)
+
+    def _take(self, fleet: AppliedFleet, name: str, sighting: Sighting) -> bool:
+        """False if there was no room for it."""
+        uid, now = queue.uid_of(fleet, name), self._host.clock.now()
+        event = _unless_gone(sighting)
+        if (
+            event
+            and event.opened_by
+            and not any(gee.uid != event.opened_by for gee in _assignees(fleet, name))
+        ):
+            event = None
+        with self._host.database.write() as connection:
+            if inbox.seen(connection, uid, [sighting.key]):  # Another daemon was quicker.
+                return True
+            inbox.see(connection, uid, [sighting.key, *sighting.also], now)
+            if event is None:
+                return True
+            for older in inbox.waiting(connection, uid) if event.kind != "command" else ():
+                if is_about(older.event, event.repo, event.number):
+                    if not event.is_pull:
+                        return True
+                    queue.cancel(connection, fleet, older.objective_uid, "it has newer commits", now)
+            try:
+                objective = queue.add(connection, fleet, name, sighting.key, event, now)
+            except queue.QueueFull:
+                events.record(
+                    connection, _source(fleet), now, Warned(), f"Trigger/{name} dropped {event.title}"
+                )
+                return False
+            record_arrival(connection, fleet, name, event, objective, now)
+        return True
+
+    def _drop_closed(self, fleet: AppliedFleet, uid: str, url: str, repository: Repository) -> None:
+        """Cancel what waits for a pull request that has since been closed."""
+        listed = {one.issue.number for one in repository.open_proposals}
+        with self._host.database.read() as connection:
+            waiting = inbox.waiting(connection, uid)
+        for entry in waiting:
+            event = Event.model_validate(entry.event)
+            if event.repo != url or not event.kind.startswith("pull_request.") or event.number in listed:
+                continue
+            # Asked again, since another daemon may have seen one that is newer than our list.
+            if not repository.issue(event.number or 0).is_open:
+                with self._host.database.write() as connection:
+                    if entry in inbox.waiting(connection, uid):
+                        queue.cancel(
+                            connection, fleet, entry.objective_uid, "it was closed", self._host.clock.now()
+                        )
+
+    def _report_dropped(self, fleet: AppliedFleet, name: str, url: str, dropped: int) -> None:
+        full, now = queue.QueueFull(name), self._host.clock.now()
+        message = (
+            f"{count(dropped, 'event')} of {url} had no room, since {full.message}; `gee logs` names each"
+        )
+        topic = _DROPPED + queue.uid_of(fleet, name)
+        with self._host.database.write() as connection:
+            for gee in islice(_assignees(fleet, name), _MOST_GEES_TOLD):
+                problems.put(connection, Problem(gee.uid, topic, message, full.diagnostics[0].remedy, now))
+            queue_notice(connection, self._host, _source(fleet), "failure", message)
+
+    def _keep_problems(
+        self, fleet: AppliedFleet, watchers: dict[str, list[str]], faults: dict[str, GeeError | None]
+    ) -> None:
+        """A repository whose turn did not come keeps the problem that it had."""
+        now, mask = self._host.clock.now(), host_masker(self._host.environ)
+        current = [
+            Problem(
+                gee.uid,
+                _WATCHING + url,
+                mask(f"cannot watch {url}: {error.message}"),
+                error.diagnostics[0].remedy,
+                now,
+            )
+            for url, error in faults.items()
+            if error
+            for name in watchers[url]
+            for gee in islice(_assignees(fleet, name), _MOST_GEES_TOLD)
+        ]
+        with self._host.database.read() as connection:
+            over = [
+                one
+                for many in problems.by_gee(connection).values()
+                for one in many
+                if (
+                    one.topic.startswith(_WATCHING)
+                    and ((url := one.topic.removeprefix(_WATCHING)) in faults or url not in watchers)
+                )
+                or (
+                    one.topic.startswith(_DROPPED)
+                    and not inbox.waiting(connection, one.topic.removeprefix(_DROPPED))
+                )
+            ]
+        if over or current:
+            with self._host.database.write() as connection:
+                for one in over:
+                    problems.clear(connection, one.gee_uid, one.topic)
+                for one in current:
+                    problems.put(connection, one)
+
+
+def _unless_gone(sighting: Sighting) -> Event | None:
+    """An issue that was deleted meanwhile must not hold up those after it."""
+    try:
+        return sighting.examine()
+    except ForgeError as error:
+        if error.status == 410:
+            return None
+        raise
+
+
+def _assignees(fleet: AppliedFleet, trigger: str) -> Iterator[AppliedGee]:
+    return (gee for gee in fleet.gees.values() if trigger in gee.spec.triggers)

@@ -1,0 +1,157 @@
+"""The one way in for every event, and which of them a Gee takes next."""
+
+import hashlib
+import secrets
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from typing import NamedTuple, get_args
+
+from sqlalchemy import Connection
+
+from reconciler.diagnostics import Unavailable
+from reconciler.home.applied import AppliedFleet, AppliedGee
+from reconciler.resources.kinds import Key
+from reconciler.resources.specs import Priority
+from reconciler.runtime.features.objectives import objectives
+from reconciler.runtime.features.objectives.objectives import Objective
+from reconciler.runtime.features.triggers.event import Event, Quote
+from reconciler.runtime.state import inbox
+from reconciler.runtime.state import objectives as stored
+from reconciler.runtime.state.activations import HOUR
+from reconciler.runtime.state.inbox import Entry
+from reconciler.runtime.state.objectives import Created, Progress
+from reconciler.text import count
+
+MOST_WAITING = 100
+LARGEST_PAYLOAD = 1024 * 1024
+SAME_BODY = timedelta(minutes=5)
+AUTHOR = "scheduler"
+
+
+class QueueFull(Unavailable):
+    def __init__(self, trigger: str) -> None:
+        super().__init__(
+            f"{MOST_WAITING} events already wait for Trigger/{trigger}",
+            "raise its max_per_hour, assign it more Gees, or cancel some with `gee objective update`",
+        )
+
+
+def uid_of(fleet: AppliedFleet, trigger: str) -> str:
+    return fleet.stored.rows[Key("Trigger", trigger)].uid
+
+
+def add(
+    connection: Connection, fleet: AppliedFleet, trigger: str, key: str, event: Event, now: datetime
+) -> str:
+    """Make an event's objective, and return its name. The caller has checked that its key is new."""
+    trigger_uid, uid = uid_of(fleet, trigger), secrets.token_hex(8)
+    if (waiting := len(inbox.waiting(connection, trigger_uid))) >= MOST_WAITING:
+        raise QueueFull(trigger)
+    name = "-".join(filter(None, (trigger[:40].rstrip("-"), str(event.number or ""), uid[:8])))
+    spec = {"title": event.title, "claim": "one", "priority": fleet.stored.triggers[trigger].priority}
+    nobody = {"all": False, "gees": [], "teams": [], "endeavors": []}
+    stored.put_created(
+        connection, Created(uid, name, spec, nobody | {"trigger": trigger_uid, "not": event.opened_by})
+    )
+    # Events are taken in the order of this time, so those of one poll each get their own.
+    stored.put_progress(connection, Progress(uid, updated_at=now + timedelta(microseconds=10 * waiting)))
+    inbox.add(connection, Entry(uid, trigger_uid, key, now, event.model_dump(mode="json")))
+    return name
+
+
+def add_webhook(
+    connection: Connection,
+    fleet: AppliedFleet,
+    trigger: str,
+    payload: str,
+    key: str | None,
+    sender: str,
+    now: datetime,
+) -> tuple[str | None, bool]:
+    """Returns its objective's name, if that is still kept, and whether the event is new."""
+    known_by = (
+        f"{'key' if key else 'body'}:{hashlib.sha256((key or payload).encode(errors='replace')).hexdigest()}"
+    )
+    trigger_uid = uid_of(fleet, trigger)
+    earlier = inbox.latest_with_key(connection, trigger_uid, known_by)
+    if inbox.seen(connection, trigger_uid, [known_by]) if key else earlier and now - earlier.at < SAME_BODY:
+        objective = earlier and objectives.created_one(connection, fleet, earlier.objective_uid)
+        return (objective.name if objective else None), False
+    event = Event(kind="webhook", quotes=[Quote(author=sender, fields={"payload": payload})])
+    name = add(connection, fleet, trigger, known_by, event, now)
+    inbox.see(connection, trigger_uid, [known_by] if key else [], now)
+    return name, True
+
+
+def cancel(connection: Connection, fleet: AppliedFleet, objective_uid: str, why: str, now: datetime) -> None:
+    if objective := objectives.created_one(connection, fleet, objective_uid):
+        objectives.add_note(connection, objective, why, AUTHOR, now)
+        objectives.set_status(connection, objective, "cancelled", AUTHOR, now)
+
+
+class Held(NamedTuple):
+    """Events wait, but their Trigger has started all that it may for now."""
+
+    reason: str
+    until: datetime | None
+
+
+class Queue:
+    """The events that need a Gee, for one look at the fleet. It writes nothing."""
+
+    def __init__(
+        self, connection: Connection, fleet: AppliedFleet, still_open: Iterable[Objective], now: datetime
+    ) -> None:
+        self._fleet = fleet
+        self._taken: dict[str, Objective] = {}
+        self._free: dict[str, list[Objective]] = defaultdict(list)
+        needing = [
+            one for one in still_open if one.trigger_uid in fleet.trigger_names and one.status == "open"
+        ]
+        for one in sorted(needing, key=_turn):
+            if holder := one.progress.claimed_by:
+                self._taken.setdefault(holder, one)
+            else:
+                self._free[fleet.trigger_names[one.trigger_uid or ""]].append(one)
+        starts = inbox.starts_since(connection, now - HOUR) if self._free else {}
+        self._starts = {name: starts.get(uid_of(fleet, name), []) for name in self._free}
+        self._now = now
+
+    def next_for(self, gee: AppliedGee) -> Objective | Held | None:
+        """One that it has begun comes first."""
+        if (begun := self._taken.get(gee.uid)) and self._reaches(begun, gee):
+            return begun
+        found, held = [], None
+        for name in gee.spec.triggers.keys() & self._free.keys():
+            first = next((one for one in self._free[name] if self._reaches(one, gee)), None)
+            most, starts = gee.spec.triggers[name].max_per_hour, self._starts[name]
+            if first and len(starts) < most:
+                found.append(first)
+            elif first:
+                reason = f"max_per_hour of Trigger/{name} allows {count(most, 'event')}, and more wait"
+                held = Held(reason, starts[-most] + HOUR if most else None)
+        return min(found, key=_turn, default=None) or held
+
+    def speak_for(self, objective: Objective) -> None:
+        """So that it wakes only one Gee."""
+        if objective.is_free:
+            name = self._fleet.trigger_names[objective.trigger_uid or ""]
+            self._free[name].remove(objective)
+            self._starts[name].append(self._now)
+
+    def _reaches(self, objective: Objective, gee: AppliedGee) -> bool:
+        return bool(objective.created and objectives.reaches(objective.created.assign, self._fleet, gee))
+
+
+def _turn(objective: Objective) -> tuple[int, float]:
+    since = objective.progress.updated_at
+    return -get_args(Priority).index(objective.spec.priority), since.timestamp() if since else 0
+
+
+def next_event(
+    connection: Connection, fleet: AppliedFleet, gee: AppliedGee, now: datetime
+) -> Objective | Held | None:
+    if not gee.spec.triggers:
+        return None
+    return Queue(connection, fleet, objectives.all_open(connection, fleet), now).next_for(gee)

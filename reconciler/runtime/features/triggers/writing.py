@@ -1,0 +1,174 @@
+"""Comment, Label, Review and CreateIssue."""
+
+from collections.abc import Callable
+
+from pydantic import Field
+
+from reconciler.forge.issues import Repository, lines_in
+from reconciler.forge.markup import LONGEST_TEXT, safe_markdown, safe_title
+from reconciler.forge.records import LineComment
+from reconciler.markdown import code_span
+from reconciler.runtime.agent.tool import ToolError, ToolInput
+from reconciler.runtime.features.triggers.access import (
+    Answering,
+    Call,
+    ForgeInput,
+    ForgeTool,
+    ItemInput,
+    marker_for,
+)
+from reconciler.runtime.features.triggers.finding import item_key
+from reconciler.runtime.state import inbox
+from reconciler.text import count
+
+_LIMITS = "Markdown. It cannot mention anyone, close anything or show an image."
+MOST_LINE_COMMENTS = 50
+
+
+class PostingTool(ForgeTool[Call]):
+    exclusive = True
+
+    def forge_writes(self, call: Call) -> int:
+        return self._so_far() + 1
+
+    def _so_far(self) -> int:
+        return sum(place.startswith(f"{self.name} ") for place in self._run.states.of(Answering).posted)
+
+    def check(self, call: Call) -> None:
+        self.where(call)
+
+    def where(self, call: Call) -> str:
+        return self.url(call) + (f"#{self.number(call)}" if isinstance(call, ItemInput) else "")
+
+    def fit_to_post(self, text: str) -> str:
+        return safe_markdown(self._run.mask(text))
+
+    def signed(self, text: str) -> str:
+        signature = f"*From {code_span(self._run.gee.name)}, an AI agent.*"
+        return "\n\n".join(filter(None, (self.fit_to_post(text), signature)))
+
+    def post(self, place: str, send: Callable[[str], tuple[str, bool]]) -> str:
+        place = f"{self.name} {place}"
+        url, was_there = send(marker_for(self._run, place))
+        self._run.states.of(Answering).posted.append(place)
+        return (
+            f"An earlier try at this work posted {url}, so this was not posted."
+            if was_there
+            else f"Posted {url}"
+        )
+
+
+class CommentInput(ItemInput):
+    body: str = Field(pattern=r"\S", max_length=LONGEST_TEXT, description=_LIMITS)
+
+
+class Comment(PostingTool[CommentInput]):
+    name = "Comment"
+    description = "Comment on an issue or a pull request. You may post few, so say it all in one."
+    input_model = CommentInput
+
+    def preview(self, call: CommentInput) -> str:
+        return f"Comment on {self.where(call)}:\n\n{call.body}"
+
+    def act(self, call: CommentInput, repository: Repository) -> str:
+        number, body = self.number(call), self.signed(call.body)
+        return self.post(self.where(call), lambda marker: repository.comment(number, body, marker))
+
+
+class LabelInput(ItemInput):
+    labels: list[str] = Field(min_length=1, max_length=100, description="Those to add.")
+
+
+class Label(PostingTool[LabelInput]):
+    name = "Label"
+    description = "Add labels to an issue or a pull request. Only those that your prompt lists are allowed."
+    input_model = LabelInput
+
+    def subject(self, call: LabelInput) -> list[str]:
+        return list(dict.fromkeys(call.labels))
+
+    def forge_writes(self, call: LabelInput) -> int:
+        return self._so_far() + len(self.subject(call))
+
+    def preview(self, call: LabelInput) -> str:
+        return f"Label {self.where(call)}: {', '.join(self.subject(call))}"
+
+    def act(self, call: LabelInput, repository: Repository) -> str:
+        run, number, labels = self._run, self.number(call), self.subject(call)
+        # First, so that no poll can see the label without knowing that it is ours.
+        with run.control.transaction() as connection:
+            inbox.note_labels(connection, item_key(self.url(call), number), labels, run.host.clock.now())
+        run.states.of(Answering).posted += [f"{self.name} {label}" for label in labels]
+        repository.add_labels(number, labels)
+        return f"#{number} has {', '.join(labels)}"
+
+
+class LineInput(ToolInput):
+    path: str = Field(max_length=1000, description="From the top of the repository.")
+    line: int = Field(ge=1, description="In the file as the pull request leaves it, and within the diff.")
+    body: str = Field(pattern=r"\S", max_length=4000)
+
+
+class ReviewInput(ItemInput):
+    body: str = Field(pattern=r"\S", max_length=LONGEST_TEXT, description=f"Your summary. {_LIMITS}")
+    comments: list[LineInput] = Field(
+        default=[], max_length=MOST_LINE_COMMENTS, description="On single lines."
+    )
+
+
+class Review(PostingTool[ReviewInput]):
+    name = "Review"
+    description = "Review a pull request, with comments on its lines. It neither approves nor blocks."
+    input_model = ReviewInput
+
+    def preview(self, call: ReviewInput) -> str:
+        lines = (f"{one.path}:{one.line}: {one.body}" for one in call.comments)
+        return "\n\n".join([f"Review of {self.where(call)}:", call.body, *lines])
+
+    def act(self, call: ReviewInput, repository: Repository) -> str:
+        number, event = self.number(call), self.event
+        if not repository.issue(number).is_pull:
+            raise ToolError(f"#{number} is an issue, and only a pull request can be reviewed")
+        head = repository.proposal(number).head_commit
+        commit = event.commit if event else head
+        # A forge refuses a whole review for one line outside the diff, so those go into the summary.
+        shown = lines_in(repository.diff(number)) if call.comments and commit == head else set()
+        placed = [
+            LineComment(one.path, one.line, self.fit_to_post(one.body))
+            for one in call.comments
+            if (one.path, one.line) in shown
+        ]
+        others = [
+            f"{code_span(f'{one.path}:{one.line}')}: {one.body}"
+            for one in call.comments
+            if (one.path, one.line) not in shown
+        ]
+        body = self.signed("\n\n".join([call.body, *others]))
+        said = self.post(
+            self.where(call), lambda marker: repository.review(number, commit, body, placed, marker)
+        )
+        return said + (
+            f" ({count(len(others), 'comment')} outside the diff went into the summary)" if others else ""
+        )
+
+
+class CreateIssueInput(ForgeInput):
+    title: str = Field(pattern=r"\S", max_length=200)
+    body: str = Field(default="", max_length=LONGEST_TEXT, description=_LIMITS)
+
+
+class CreateIssue(PostingTool[CreateIssueInput]):
+    name = "CreateIssue"
+    description = "Open an issue. See first that there is none about the same thing, if you can."
+    input_model = CreateIssueInput
+
+    def preview(self, call: CreateIssueInput) -> str:
+        return f"New issue in {self.where(call)}\nTitle: {call.title}\n\n{call.body}"
+
+    def act(self, call: CreateIssueInput, repository: Repository) -> str:
+        title, body = safe_title(self._run.mask(call.title)), self.signed(call.body)
+        # With no event to say that two tries are the same work, only the title can.
+        about = "" if self._run.states.of(Answering).event else title
+        return self.post(
+            f"{self.where(call)} {about}", lambda marker: repository.create_issue(title, body, marker)
+        )

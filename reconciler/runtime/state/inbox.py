@@ -1,0 +1,188 @@
+"""The events that Triggers have taken in, and how far each repository has been read."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import (
+    JSON,
+    Column,
+    ColumnElement,
+    Connection,
+    Integer,
+    Table,
+    Text,
+    delete,
+    func,
+    insert,
+    select,
+    update,
+)
+
+from reconciler.runtime.state.objectives import CLOSED, objective_progress
+from reconciler.runtime.state.schema import Moment, Serial, metadata
+
+# Each event that was looked at, whether or not it became work. It is what keeps one from counting twice.
+seen_events = Table(
+    "seen_events",
+    metadata,
+    Column("trigger_uid", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("at", Moment, nullable=False),
+)
+
+inbox = Table(
+    "inbox",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("objective_uid", Text, nullable=False, unique=True),
+    Column("trigger_uid", Text, nullable=False, index=True),
+    Column("key", Text, nullable=False),
+    Column("at", Moment, nullable=False),
+    Column("event", JSON, nullable=False),
+    Column("started_at", Moment, index=True),
+    Column("activation_id", Text, index=True),
+    Column("failures", Integer, nullable=False),
+    Column("interruptions", Integer, nullable=False),
+    Column("rounds", Integer, nullable=False),
+)
+
+poll_marks = Table(
+    "poll_marks",
+    metadata,
+    Column("trigger_uid", Text, primary_key=True),
+    Column("repo", Text, primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("revision", Integer, nullable=False),
+    Column("since", Moment, nullable=False),
+    Column("read_to", Moment, nullable=False),
+)
+
+# A label has no text to carry our marker.
+own_labels = Table(
+    "own_labels",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("item", Text, nullable=False, index=True),
+    Column("label", Text, nullable=False),
+    Column("at", Moment, nullable=False),
+)
+
+
+@dataclass(frozen=True)
+class Entry:
+    objective_uid: str
+    trigger_uid: str
+    key: str
+    at: datetime
+    event: dict[str, Any]
+    started_at: datetime | None = None
+    """When it was first taken, in this round. That is what `max_per_hour` counts."""
+    activation_id: str | None = None
+    failures: int = 0
+    interruptions: int = 0
+    rounds: int = 0
+    """How often it has been seen through. A person can reopen its objective."""
+    id: int = 0
+
+
+class Mark(NamedTuple):
+    trigger_uid: str
+    repo: str
+    kind: str
+    revision: int
+    """Up to this one, the Trigger is known to have listened without a gap."""
+    since: datetime
+    """When it began to."""
+    read_to: datetime
+
+
+def _where(connection: Connection, *conditions: ColumnElement[bool]) -> list[Entry]:
+    return [
+        Entry(**row)
+        for row in connection.execute(select(inbox).where(*conditions).order_by(inbox.c.id)).mappings()
+    ]
+
+
+def of_activation(connection: Connection, activation_id: str) -> Entry | None:
+    return next(iter(_where(connection, inbox.c.activation_id == activation_id)), None)
+
+
+def of_objective(connection: Connection, objective_uid: str) -> Entry | None:
+    return next(iter(_where(connection, inbox.c.objective_uid == objective_uid)), None)
+
+
+def latest_with_key(connection: Connection, trigger_uid: str, key: str) -> Entry | None:
+    return next(reversed(_where(connection, inbox.c.trigger_uid == trigger_uid, inbox.c.key == key)), None)
+
+
+def _with_progress(*conditions: ColumnElement[bool]) -> ColumnElement[bool]:
+    return inbox.c.objective_uid.in_(select(objective_progress.c.uid).where(*conditions))
+
+
+def waiting(connection: Connection, trigger_uid: str) -> list[Entry]:
+    """Those that no Gee has taken, oldest first."""
+    progress = objective_progress.c
+    free = _with_progress(progress.status == "open", progress.claimed_by.is_(None))
+    return _where(connection, inbox.c.trigger_uid == trigger_uid, free)
+
+
+def closed_before(connection: Connection, cutoff: datetime, most: int) -> list[str]:
+    closed = _with_progress(objective_progress.c.status.in_(CLOSED), objective_progress.c.updated_at < cutoff)
+    return list(connection.scalars(select(inbox.c.objective_uid).where(closed).limit(most)))
+
+
+def add(connection: Connection, entry: Entry) -> None:
+    connection.execute(
+        insert(inbox).values({name: value for name, value in vars(entry).items() if name != "id"})
+    )
+
+
+def change(connection: Connection, objective_uid: str, **values: object) -> None:
+    connection.execute(update(inbox).where(inbox.c.objective_uid == objective_uid).values(**values))
+
+
+def starts_since(connection: Connection, moment: datetime) -> dict[str, list[datetime]]:
+    """By Trigger, oldest first."""
+    found: dict[str, list[datetime]] = {}
+    query = select(inbox.c.trigger_uid, inbox.c.started_at).where(inbox.c.started_at > moment)
+    for uid, at in connection.execute(query.order_by(inbox.c.started_at)):
+        found.setdefault(uid, []).append(at)
+    return found
+
+
+def seen(connection: Connection, trigger_uid: str, keys: Collection[str]) -> set[str]:
+    column, wanted = seen_events.c, list(keys)
+    query = select(column.key).where(column.trigger_uid == trigger_uid)
+    batches = (wanted[start : start + 5000] for start in range(0, len(wanted), 5000))
+    return {key for some in batches for key in connection.scalars(query.where(column.key.in_(some)))}
+
+
+def see(connection: Connection, trigger_uid: str, keys: Iterable[str], now: datetime) -> None:
+    wanted = set(keys)
+    if new := [{"key": key} for key in wanted - seen(connection, trigger_uid, wanted)]:
+        connection.execute(insert(seen_events).values(trigger_uid=trigger_uid, at=now), new)
+
+
+def marks(connection: Connection) -> dict[tuple[str, str, str], Mark]:
+    return {(row[0], row[1], row[2]): Mark(*row) for row in connection.execute(select(poll_marks))}
+
+
+def put_mark(connection: Connection, mark: Mark) -> None:
+    column = poll_marks.c
+    same = column.trigger_uid == mark.trigger_uid, column.repo == mark.repo, column.kind == mark.kind
+    connection.execute(delete(poll_marks).where(*same))
+    connection.execute(insert(poll_marks).values(mark._asdict()))
+
+
+def note_labels(connection: Connection, item: str, labels: Iterable[str], now: datetime) -> None:
+    connection.execute(
+        insert(own_labels).values(item=item, at=now), [{"label": one.lower()} for one in labels]
+    )
+
+
+def labelled_by_us(connection: Connection, item: str, label: str, between: tuple[datetime, datetime]) -> bool:
+    column = own_labels.c
+    ours = column.item == item, column.label == label.lower(), column.at.between(*between)
+    return bool(connection.scalar(select(func.count()).select_from(own_labels).where(*ours)))

@@ -1,0 +1,127 @@
+"""The fake of GitHub, with issues, labels, reviews and the times at which things happen."""
+
+import re
+from collections import defaultdict
+from datetime import UTC, datetime, timedelta
+
+from tests.support.github import REPO, FakeGitHub, Violation, _check
+
+_LINE_COMMENT = {"path": str, "body": str, "line": int, "side": {"LEFT", "RIGHT"}, "position": int}
+
+
+def now(seconds=0):
+    return (datetime.now(UTC) + timedelta(seconds=seconds)).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+class GitHubWithIssues(FakeGitHub):
+    """As on GitHub, issues and pull requests share their numbers, and a list of issues holds both."""
+
+    def __init__(self, login="bot"):
+        super().__init__(login)
+        self.head = "a" * 40
+        self.events, self.commits, self.files = defaultdict(list), defaultdict(list), defaultdict(list)
+
+    def _about(self, login, body, labels, at):
+        times = dict.fromkeys(("created_at", "updated_at"), at or now())
+        return {"user": {"login": login}, "body": body, "labels": [{"name": one} for one in labels], **times}
+
+    def add_issue(self, login, title="It crashes", body=None, labels=(), at=None):
+        issue = self.add_pull(title=title, **self._about(login, body, labels, at))
+        del issue["head"]
+        issue["html_url"] = issue["html_url"].replace("/pull/", "/issues/")
+        return issue
+
+    def add_proposal(self, login, fork=False, at=None, **fields):
+        pull = self.add_pull(fork=fork, **self._about(login, None, (), at), **fields)
+        pull["head"]["repo"]["owner"] = {"login": login if fork else "acme"}
+        self.push(pull, pull["head"]["sha"], login, pull["created_at"])
+        return pull
+
+    def push(self, pull, commit, author, at=None):
+        pull["head"]["sha"], pull["updated_at"] = commit, at or now()
+        made = {
+            "sha": commit,
+            "author": author and {"login": author},
+            "commit": {"committer": {"date": at or now()}},
+        }
+        self.commits[pull["number"]].append(made)
+
+    def happen(self, number, login, event, **more):
+        self.pulls[number - 1]["updated_at"] = now()
+        entry = {"id": next(self._ids), "event": event, "actor": {"login": login}, "created_at": now()}
+        self.events[number].append(entry | more)
+
+    def label(self, number, login, name):
+        self.pulls[number - 1]["labels"].append({"name": name})
+        self.happen(number, login, "labeled", label={"name": name})
+
+    def add_comment(self, number, login, body):
+        self.pulls[int(number) - 1]["updated_at"] = now()
+        times = dict.fromkeys(("created_at", "updated_at"), now())
+        place = f"{self.url}/repos/{REPO}/issues/{number}"
+        return self._said(self.comments, number, login, body, issue_url=place, **times)
+
+    def _as_issue(self, item):
+        issue = {key: value for key, value in item.items() if key not in ("head", "base")}
+        return issue | ({"pull_request": {"url": item["html_url"]}} if "head" in item else {})
+
+    def _list_pulls(self, query):
+        wanted = query.get("state", "open"), query.get("head")
+        pulls = (one for one in reversed(self.pulls) if "head" in one and wanted[0] in (one["state"], "all"))
+        return 200, [one for one in pulls if wanted[1] in (None, one["head"]["label"])]
+
+    def _list_issues(self, query):
+        return 200, [
+            self._as_issue(one)
+            for one in reversed(self.pulls)
+            if query.get("state", "open") in (one["state"], "all")
+            and one["updated_at"] >= query.get("since", "")
+            and query.get("creator") in (None, one["user"]["login"])
+        ]
+
+    def _get_issue(self, number):
+        return (
+            (200, self._as_issue(self.pulls[int(number) - 1]))
+            if self._exists(number)
+            else (404, {"message": "Not Found"})
+        )
+
+    def _create_issue(self, title, body=None):
+        return 201, self.add_issue(self.login, title, body)
+
+    def _list_repo_comments(self, query):
+        return 200, [
+            one for many in self.comments.values() for one in many if one["updated_at"] >= query["since"]
+        ]
+
+    def _list_issue_events(self, number, query):
+        return 200, self.events[int(number)]
+
+    def _add_labels(self, number, labels):
+        if not labels:
+            raise Violation("at least one label is required")
+        for name in labels:
+            if {"name": name} not in self.pulls[int(number) - 1]["labels"]:
+                self.label(int(number), self.login, name)
+        return 200, self.pulls[int(number) - 1]["labels"]
+
+    def _list_commits(self, number, query):
+        return 200, self.commits[int(number)]
+
+    def _list_files(self, number, query):
+        return 200, self.files[int(number)]
+
+    def _create_review(self, number, event, body, commit_id, comments=()):
+        for one in comments:
+            _check(one, _LINE_COMMENT, ("path", "body"))
+            patches = (file["patch"] for file in self.files[int(number)] if file["filename"] == one["path"])
+            hunks = re.findall(r"^@@ \S+ \+(\d+),(\d+) @@", "".join(patches), re.MULTILINE)
+            if not any(0 <= one["line"] - int(start) < int(size) for start, size in hunks):
+                return 422, {"message": "Unprocessable Entity", "errors": ["Line could not be resolved"]}
+        lines = [(one["path"], one["line"], one["body"]) for one in comments]
+        self.add_review(number, self.login, body, {"COMMENT": "COMMENTED"}[event], lines)
+        self.reviews[int(number)][-1]["commit_id"] = commit_id
+        return 200, self.reviews[int(number)][-1]
+
+    def _get_branch(self, branch):
+        return 200, {"name": branch, "commit": {"sha": self.head}}
