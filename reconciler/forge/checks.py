@@ -38,6 +38,53 @@ def failed_checks(api: Connection, repo: str, commit: str, on_refusal: OnRefusal
     return failed
 
 
+def passed_checks(api: Connection, repo: str, commit: str) -> set[str]:
+    """Their names, from the sources that the token may read."""
+    names: set[str] = set()
+    for source in (_good_statuses,) if api.settings.is_gitea else (_good_statuses, _good_runs, _good_jobs):
+        try:
+            names.update(source(api, repo, commit))
+        except ForgeError as error:
+            if error.status != 403:
+                raise
+        else:
+            if source is _good_runs:  # Each job is a check run too.
+                break
+    return names
+
+
+def _good_statuses(api: Connection, repo: str, commit: str) -> list[str]:
+    with api.remembering(403, f"statuses of {repo}"):
+        return [each["context"] for each in latest_statuses(api, repo, commit) if each["state"] == "success"]
+
+
+def _good_runs(api: Connection, repo: str, commit: str) -> list[str]:
+    with api.remembering(403, f"checks of {repo}"):
+        return [
+            run["name"] for run in _latest_check_runs(api, repo, commit) if run["conclusion"] == "success"
+        ]
+
+
+def _good_jobs(api: Connection, repo: str, commit: str) -> list[str]:
+    with api.remembering(403, f"actions of {repo}"):
+        jobs = (job for run in _latest_workflow_runs(api, repo, commit) for job in _jobs_of(api, repo, run))
+        return [job["name"] for job in jobs if job["conclusion"] == "success"]
+
+
+def _latest_check_runs(api: Connection, repo: str, commit: str) -> Iterator[Json]:
+    return api.pages(f"/repos/{repo}/commits/{commit}/check-runs", {"filter": "latest"}, key="check_runs")
+
+
+def _latest_workflow_runs(api: Connection, repo: str, commit: str) -> list[Json]:
+    runs = api.pages(f"/repos/{repo}/actions/runs", {"head_sha": commit}, key="workflow_runs")
+    latest = {(run["workflow_id"], run["event"]): run for run in sorted(runs, key=lambda run: run["id"])}
+    return list(latest.values())
+
+
+def _jobs_of(api: Connection, repo: str, run: Json) -> list[Json]:
+    return list(api.pages(f"/repos/{repo}/actions/runs/{run['id']}/jobs", {"filter": "latest"}, key="jobs"))
+
+
 def _time(result: Json) -> datetime | None:
     stamp = result.get("completed_at") or result.get("updated_at")
     return datetime.fromisoformat(stamp) if stamp else None
@@ -71,9 +118,7 @@ def _check_runs_or_jobs(api: Connection, repo: str, commit: str) -> list[FailedC
 
 
 def _check_runs(api: Connection, repo: str, commit: str) -> Iterator[FailedCheck]:
-    for run in api.pages(
-        f"/repos/{repo}/commits/{commit}/check-runs", {"filter": "latest"}, key="check_runs"
-    ):
+    for run in _latest_check_runs(api, repo, commit):
         summary = "\n".join(filter(None, (run["output"]["title"], run["output"]["summary"])))
         # Actions reports a job that ran out of time as cancelled. Only an annotation tells the two apart.
         if run["conclusion"] == "cancelled" and run["output"].get("annotations_count") != 0:
@@ -89,14 +134,10 @@ def _check_runs(api: Connection, repo: str, commit: str) -> Iterator[FailedCheck
 
 
 def _jobs(api: Connection, repo: str, commit: str) -> Iterator[FailedCheck]:
-    runs = api.pages(f"/repos/{repo}/actions/runs", {"head_sha": commit}, key="workflow_runs")
-    latest = {(run["workflow_id"], run["event"]): run for run in sorted(runs, key=lambda run: run["id"])}
-    for run in latest.values():
+    for run in _latest_workflow_runs(api, repo, commit):
         if run["conclusion"] not in (*_FAILED, "cancelled", None):
             continue
-        jobs = list(
-            api.pages(f"/repos/{repo}/actions/runs/{run['id']}/jobs", {"filter": "latest"}, key="jobs")
-        )
+        jobs = _jobs_of(api, repo, run)
         # Beside a job that failed, a cancelled one was most likely stopped because of it.
         failed = [job for job in jobs if job["conclusion"] in _FAILED] or list(
             filter(_ran_until_stopped, jobs)

@@ -77,15 +77,29 @@ def _line(api: Connection, item: Json) -> int | None:
     return item.get(key) or item.get(f"original_{key}") or None
 
 
-def writers(api: Connection, repo: str, logins: set[str]) -> set[str]:
-    """Those who may push. GitHub's `author_association` would count members who may only read."""
-    if logins and api.settings.is_gitea:
-        # Only an administrator may ask Gitea for a user's permission; the assignees are the nearest list.
-        return logins & {user["login"] for user in api.get(f"/repos/{repo}/assignees")}
-    return {login for login in logins if _github_permission(api, repo, login) in ("admin", "write")}
+def writers(api: Connection, repo: str, logins: set[str], *, proven: bool = False) -> set[str]:
+    """Those who may push. GitHub's `author_association` would count members who may only read.
+
+    Gitea tells only a repository's administrators. For others, its assignees are the nearest list, though
+    that also has the members of teams that may only read. With `proven`, the list is not enough.
+    """
+    if not (logins and api.settings.is_gitea):
+        return _with_write_permission(api, repo, logins)
+    assignees = logins & {user["login"] for user in api.get(f"/repos/{repo}/assignees")}
+    try:
+        with api.remembering(403, f"permissions of {repo}"):
+            return _with_write_permission(api, repo, assignees)
+    except ForgeError as error:
+        if error.status != 403:
+            raise
+        return set() if proven else assignees
 
 
-def _github_permission(api: Connection, repo: str, login: str) -> str:
+def _with_write_permission(api: Connection, repo: str, logins: set[str]) -> set[str]:
+    return {login for login in logins if _permission(api, repo, login) in ("owner", "admin", "write")}
+
+
+def _permission(api: Connection, repo: str, login: str) -> str:
     try:
         # A reviewer such as Copilot is no user, and the 404 that says so counts against the rate limit.
         with api.remembering(404, f"user {login} of {repo}"):

@@ -21,7 +21,8 @@ _GITHUB_HAPPENINGS: dict[str, Literal["labeled", "ready", "pushed"]] = {
     "ready_for_review": "ready",
     "head_ref_force_pushed": "pushed",
 }
-_MOST_SEARCHED = 200
+_MOST_SEARCHED, _LONGEST_LINE = 200, 20
+_BRIEF = {"verification": "false", "files": "false"}
 
 
 def _stamp(moment: datetime) -> str:
@@ -127,8 +128,7 @@ class Repository:
         return _proposal(self._api.get(f"{self._path}/pulls/{number}"))
 
     def _commits(self, number: int) -> Iterator[Json]:
-        brief = {"verification": "false", "files": "false"} if self._is_gitea else {}
-        return self._api.pages(f"{self._path}/pulls/{number}/commits", brief)
+        return self._api.pages(f"{self._path}/pulls/{number}/commits", _BRIEF if self._is_gitea else {})
 
     def last_committed(self, number: int) -> datetime | None:
         """By the commits' own word, since GitHub keeps no record of an ordinary push."""
@@ -136,8 +136,10 @@ class Repository:
 
     def is_from_collaborators(self, proposal: Proposal) -> bool:
         """Whether only they can have pushed its commits, and the forge knows of no other author of one."""
-        people = [proposal.issue.author, *([] if proposal.fork_owner is None else [proposal.fork_owner])]
-        if not all(map(self.is_collaborator, people)):
+        owner = proposal.fork_owner
+        if not self.is_collaborator(proposal.issue.author):
+            return False
+        if owner is not None and not writers(self._api, self.name, {owner} - {""}, proven=True):
             return False
         authors = {(one["author"] or {}).get("login") for one in self._commits(proposal.issue.number)}
         return all(map(self.is_collaborator, filter(None, authors)))
@@ -156,6 +158,19 @@ class Repository:
         branch = self.forge.default_branch(self.name)
         commit = self._api.get(f"{self._path}/branches/{quote(branch, safe='')}")["commit"]
         return branch, commit["id" if self._is_gitea else "sha"]
+
+    def line_of_commits(self, head: str, since: datetime) -> list[str]:
+        """`head` and its first parents, newest first, back to the one that was the head at that time."""
+        query = {"sha": head} | ({**_BRIEF, "stat": "false"} if self._is_gitea else {})
+        line, wanted = list[str](), head
+        for one in islice(self._api.pages(f"{self._path}/commits", query), _MOST_SEARCHED):
+            if one["sha"] == wanted:
+                line.append(wanted)
+                made = _time(one["commit"]["committer"]["date"])
+                if made < since or not one["parents"] or len(line) == _LONGEST_LINE:
+                    break
+                wanted = one["parents"][0]["sha"]
+        return line
 
     # Writing. Each text starts with a marker, by which it is found again instead of being posted twice.
 

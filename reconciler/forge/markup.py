@@ -23,11 +23,14 @@ _MENTION = re.compile(r"(?<![A-Za-z0-9])@(?=\w)")
 _CLOSING = re.compile(
     r"(?i)(?<![a-z])(clos|fix|resolv|reopen)(?=(?:e[sd]?|s|ed|ing)?[\W_]{1,12}?(?:[\w./-]*\\?[#!]\d|GH-\d|https?:))"
 )
-_COMMAND = re.compile(r"^([ \t]*)(?=/[A-Za-z][\w-]*(?:\s|$))", re.MULTILINE)
-_URL = re.compile(r"(https?://[^\s<>`|\"\[\]\\]*[^\s<>`|\"\[\\.,:;!?)\]'*_])")
+_COMMAND = re.compile(r"^([ \t]*)(?=/[A-Za-z][\w-]*(?![\w/-]|\.\w))", re.MULTILINE)
+_IN_URL = r"[^\s<>`|\"\[\]\\()]"
+_URL = re.compile(rf"(https?://(?:{_IN_URL}|\({_IN_URL}*\))+(?<![.,:;!?'*_]))")
 _SPECIAL = re.compile(r"[\\`*\[\]<&|~$]|(?<![^\W_])_|_(?![^\W_])")
 _STARTS_A_BLOCK = re.compile(r"^(\d*)((?<=\d)[.)](?= |$)|(?<!\d)(?:#(?!\d)|[>+=-]))", re.MULTILINE)
 _TICK_BOX = re.compile(r"^\\\[([ xX])\\\] ")
+# It needs no escapes where it cannot become a link, and people search for it.
+_MASK = re.compile(r"\\\[masked\\\](?![(\[:])")
 # A forge draws these, and a drawing can hold a link or an image.
 _DRAWN = ("mermaid", "geojson", "topojson", "stl", "math")
 _STYLES = {"strong": "**", "em": "*", "s": "~~"}
@@ -56,7 +59,7 @@ def safe_title(title: str) -> str:
 
 def safe_markdown(text: str) -> str:
     source = shorten(visible_lines(prose(text.strip())), LONGEST_TEXT)
-    written = _inert(_blocks(Node(_parser().parse(source)).children))
+    written = _inert(_MASK.sub("[masked]", _blocks(Node(_parser().parse(source)).children)))
     fits = len(written) <= 2 * LONGEST_TEXT and _is_harmless(written)
     return written if fits else _inert(code_block(source))
 

@@ -9,6 +9,7 @@ from reconciler.resolve.view import FleetView
 from reconciler.resources.kinds import Key
 from reconciler.resources.repos import repo_key
 from reconciler.resources.tools import FORGE_TOOLS
+from reconciler.resources.triggers import Listening
 from reconciler.text import listing
 
 # A collaborator causes these, but may do so on a stranger's issue.
@@ -21,6 +22,24 @@ def forge_warnings(fleet: FleetView) -> Iterator[Diagnostic]:
         key = Key("Gee", gee.declared_as)
         for message, remedy, field in _faults(gee) if gee.forge or gee.forge_labels else ():
             yield Diagnostic(f"{key} {message}", remedy, fleet.resources[key].at(("spec", field)), "warning")
+        for name, trigger in gee.triggers.items():
+            yield from _trigger_faults(fleet, Key("Trigger", name), trigger, gee)
+
+
+def _trigger_faults(
+    fleet: FleetView, key: Key, trigger: Listening, gee: EffectiveGee
+) -> Iterator[Diagnostic]:
+    place, own = fleet.resources[key].at(("spec", "repos")), {repo_key(repo.url) for repo in gee.repos}
+    about_code = any(kind.startswith("pull_request.") for kind in trigger.event)
+    for url in trigger.repos:
+        if ":" not in url:
+            message = f"{key} watches '{url}', which is not the URL of a repository on a forge"
+            yield Diagnostic(message, "write one like https://github.com/acme/shop", place, "warning")
+        elif about_code and not gee.forge and repo_key(url) not in own:
+            message = (
+                f"{key} wakes Gee/{gee.declared_as} for pull requests of {url}, which it cannot check out"
+            )
+            yield Diagnostic(message, "add it to that Gee's `repos`", place, "warning")
 
 
 def _faults(gee: EffectiveGee) -> Iterator[tuple[str, str, str]]:

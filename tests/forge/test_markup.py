@@ -19,11 +19,22 @@ READER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
         "1. One\n2. Two\n   - [ ] nested\n   - [x] done",
         "```python\n@cache\ndef f(): return a[0] * 2\n```",
         "| a | b |\n| --- | --- |\n| 1 | [the log](https://ci.example/a_b?c=1#d) |",
+        "Saw [masked] in /app.py",
         "> Quoted\n> twice\n\n/usr/bin/env is missing",
     ],
 )
 def test_ordinary_markdown_is_unchanged(text):
     assert safe_markdown(text) == text
+
+
+@pytest.mark.parametrize("command", ["/deploy:prod now", "/lgtm, thanks", "/approve."])
+def test_no_line_begins_with_a_command(command):
+    assert safe_markdown(command) == "\u200b" + command
+
+
+def test_a_bare_url_keeps_its_own_brackets_and_not_those_around_it():
+    html = READER.render(safe_markdown("(See https://a.example/Go_(game), or https://b.example/x.)"))
+    assert re.findall('<a href="(.*?)"', html) == ["https://a.example/Go_%28game%29", "https://b.example/x"]
 
 
 def test_links_work_and_an_image_becomes_one():

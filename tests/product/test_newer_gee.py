@@ -24,6 +24,7 @@ NEW_FIELDS = """
 """
 # Resolution takes each of these for a limit, of which the lowest wins.
 NEW_LIMIT = "    added_limit: int | None = None\n"
+LIMITS = ("ResourceLimits", "ForgeWrites")
 NEW_KIND = """
 class Policy(Resource):
     kind: Literal["Policy"]
@@ -40,7 +41,7 @@ def add_fields(file, models):
     for node in ast.parse("".join(lines)).body:
         if isinstance(node, ast.ClassDef) and any(ast.unparse(base) in models for base in node.bases):
             models.add(node.name)
-            added = NEW_LIMIT if node.name == "ResourceLimits" else NEW_FIELDS.format(node.name.lower())
+            added = NEW_LIMIT if node.name in LIMITS else NEW_FIELDS.format(node.name.lower())
             additions.append((node.end_lineno, added))
         elif isinstance(node, ast.ClassDef) and node.name == "Model":
             additions.append((node.end_lineno, NEW_MODEL))

@@ -132,3 +132,15 @@ def test_errors(project, spec, said):
 def test_warnings(project, spec, said):
     (warning,) = warnings(project, gee("ann", **AWAKE | spec), trigger())
     assert said in warning
+
+
+@pytest.mark.parametrize(
+    ("spec", "said"),
+    [
+        ({"repos": ["acme/shop"]}, "not the URL of a repository"),
+        ({"event": "pull_request.opened", "repos": [SHOP + "2"]}, "which it cannot check out"),
+    ],
+)
+def test_a_trigger_that_cannot_work_gets_a_warning(project, spec, said):
+    (warning,) = warnings(project, gee("ann", **AWAKE, replicas=2), trigger(**spec))
+    assert said in warning

@@ -190,7 +190,7 @@ class Repo:
 class Gitea:
     def __init__(self, url, admin_token):
         self.url = url
-        self._admin = User("root", admin_token, url)
+        self.admin = User("root", admin_token, url)
         self._users = {}
         self._numbers = count(1)
 
@@ -198,7 +198,7 @@ class Gitea:
         """An ordinary user, made at the first call."""
         if name not in self._users:
             account = {"username": name, "email": f"{name}@example.com", "password": PASSWORD}
-            self._admin.api("POST", "/admin/users", account | {"must_change_password": False})
+            self.admin.api("POST", "/admin/users", account | {"must_change_password": False})
             made = _http().post(
                 f"{self.url}/api/v1/users/{name}/tokens",
                 json={"name": "tests", "scopes": ["write:repository", "write:issue", "write:user"]},

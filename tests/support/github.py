@@ -154,6 +154,7 @@ OPERATIONS = {
             "comments": list,
         },
     ),
+    "list_repo_commits": Operation("GET", _R + "/commits", (200, 400, 404, 409, 500), _PAGED | {"sha": str}),
     "get_branch": Operation("GET", _R + "/branches/{branch}", (200, 301, 404)),
     # Not in the REST description: the GraphQL endpoint.
     "graphql": Operation("POST", "/graphql", (200,), body={"query": str}, required=("query",)),

@@ -19,7 +19,20 @@ class GitHubWithIssues(FakeGitHub):
     def __init__(self, login="bot"):
         super().__init__(login)
         self.head = "a" * 40
+        self.history = [self._commit(self.head, "2026-01-01T00:00:00Z")]
         self.events, self.commits, self.files = defaultdict(list), defaultdict(list), defaultdict(list)
+
+    def _commit(self, sha, at, *parents):
+        return {
+            "sha": sha,
+            "commit": {"committer": {"date": at}},
+            "parents": [{"sha": one} for one in parents],
+        }
+
+    def merge_into_main(self, commit, *merged):
+        self.history[:0] = [self._commit(commit, now(), self.head, *merged)]
+        self.history[1:1] = [self._commit(one, now(), self.head) for one in merged]
+        self.head = commit
 
     def _about(self, login, body, labels, at):
         times = dict.fromkeys(("created_at", "updated_at"), at or now())
@@ -122,6 +135,9 @@ class GitHubWithIssues(FakeGitHub):
         self.add_review(number, self.login, body, {"COMMENT": "COMMENTED"}[event], lines)
         self.reviews[int(number)][-1]["commit_id"] = commit_id
         return 200, self.reviews[int(number)][-1]
+
+    def _list_repo_commits(self, query):
+        return 200, self.history[[one["sha"] for one in self.history].index(query["sha"]) :]
 
     def _get_branch(self, branch):
         return 200, {"name": branch, "commit": {"sha": self.head}}

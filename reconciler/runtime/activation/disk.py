@@ -122,7 +122,7 @@ class _Watch:
 @contextmanager
 def disk_watched(run: Run) -> Iterator[None]:
     """Enter it before the workspace, so that the sandbox has ended when this tidies up."""
-    home, folders = run.host.home, Folders(run.host.home, run.gee.uid)
+    home, folders = run.host.home, Folders(run.host.home, run.gee.uid, run.subject.apart)
     watch = _Watch(run, folders)
     try:
         with ExitStack() as stack:

@@ -72,7 +72,7 @@ class Work:
             mask=run.mask,
             problem=run.trail.problem,
             on_interrupt=run.control.on_interrupt,
-            throwaway=run.subject.throwaway,
+            apart=run.subject.apart,
             router=router_for(run),
             current=lambda: run.gee.spec,
             watched_by=run.control.watched_by,

@@ -17,8 +17,8 @@ class Subject:
     fleet: AppliedFleet
     gee: AppliedGee
     activation_id: str
-    throwaway: bool = False
-    """Whether it works in checkouts and a HOME that are removed afterwards."""
+    apart: str = ""
+    """Names its checkouts and HOME, if they are not the Gee's usual ones."""
     _narrowed: Callable[[EffectiveGee], EffectiveGee] | None = None
 
     def narrow(self, narrowed: Callable[[EffectiveGee], EffectiveGee]) -> None:

@@ -11,7 +11,7 @@ from reconciler.runtime.features.objectives import objectives
 from reconciler.runtime.features.objectives.objectives import Objective
 from reconciler.runtime.features.triggers import queue
 from reconciler.runtime.scheduler.roster import Roster, in_force_since
-from reconciler.runtime.state import activations, pulls, schedule_state
+from reconciler.runtime.state import activations, pauses, pulls, schedule_state
 from reconciler.runtime.state import objectives as stored
 from reconciler.runtime.state.objectives import Round
 from reconciler.runtime.state.schedule_state import ScheduleState
@@ -31,28 +31,33 @@ def take_up(connection: Connection, roster: Roster, now: datetime) -> None:
         if waiting.gee_uid not in roster.members:
             close(connection, waiting, "cancelled", "the Gee was removed", now)
     objectives.pin_groups(connection, roster.fleet)
-    for one in objectives.all_open(connection, roster.fleet):
-        if (
-            one.trigger_uid
-            and one.trigger_uid not in roster.fleet.trigger_names
-            and one.status != "in_progress"
-        ):
-            queue.cancel(connection, roster.fleet, one.uid, "its Trigger was removed", now)
+    queue.cancel_unwanted(connection, roster.fleet, now)
     still_open = {one.uid for one in objectives.all_open(connection, roster.fleet)}
     for uid in {uid for _, uid in stored.sightings(connection)} - still_open:
         stored.forget_sightings(connection, "uid", uid)
 
 
 def release_claims(connection: Connection, roster: Roster, now: datetime) -> None:
-    """Of Gees that are gone or no longer assigned, unless their work is still running or under review."""
+    """Of Gees that are gone or no longer assigned, unless their work is still running or under review.
+
+    An event does not wait for a paused Gee either.
+    """
+    known_pauses = pauses.everything(connection)
     busy = {one.gee_uid for one in activations.with_status(connection, *activations.OPEN)}
     for objective in objectives.all_open(connection, roster.fleet):
         holder = objective.progress.claimed_by
-        if not holder or holder in busy or _is_assigned(roster, objective, holder):
+        if not holder or holder in busy:
+            continue
+        pause = pauses.of(known_pauses, holder) if objective.trigger_uid else None
+        if not _is_assigned(roster, objective, holder):
+            why = "its Gee no longer has it"
+        elif pause and pause.paused and objective.status == "open":
+            why = "its Gee is paused"
+        else:
             continue
         if not pulls.unfinished(connection, objective.uid):
             objectives.release(connection, objective)
-            objectives.add_note(connection, objective, "released: its Gee no longer has it", _AUTHOR, now)
+            objectives.add_note(connection, objective, f"released: {why}", _AUTHOR, now)
 
 
 def _is_assigned(roster: Roster, objective: Objective, gee_uid: str) -> bool:

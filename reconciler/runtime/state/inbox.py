@@ -165,6 +165,14 @@ def see(connection: Connection, trigger_uid: str, keys: Iterable[str], now: date
         connection.execute(insert(seen_events).values(trigger_uid=trigger_uid, at=now), new)
 
 
+def forget(connection: Connection, entry: Entry) -> None:
+    """So that it counts as new if it is found again."""
+    column = seen_events.c
+    connection.execute(
+        delete(seen_events).where(column.trigger_uid == entry.trigger_uid, column.key == entry.key)
+    )
+
+
 def marks(connection: Connection) -> dict[tuple[str, str, str], Mark]:
     return {(row[0], row[1], row[2]): Mark(*row) for row in connection.execute(select(poll_marks))}
 

@@ -53,11 +53,12 @@ def continue_on(workspace: Workspace, checkout: Checkout, branch: str) -> None:
 def check_out_pull(workspace: Workspace, checkout: Checkout, number: int, commit: str) -> None:
     """Put a new checkout at one commit of someone's pull request. Nothing in that commit is run."""
     mirror = checkout.mirror
-    mirror.remote(
-        "fetch", "-q", "--no-write-fetch-head", "--", checkout.repo.url, f"+refs/pull/{number}/head:{_PULL}"
-    )
-    if not re.fullmatch("[0-9a-f]{40,64}", commit) or not mirror.commit(commit):
-        raise WorkspaceError("that commit is no longer in the pull request")
+    if not re.fullmatch("[0-9a-f]{40,64}", commit):
+        raise WorkspaceError("the forge named no commit")
+    fetch = ("fetch", "-q", "--no-write-fetch-head", "--", checkout.repo.url)
+    mirror.remote(*fetch, f"+refs/pull/{number}/head:{_PULL}")
+    if not mirror.commit(commit):  # The ref lags behind the API, or a force push has moved it on.
+        mirror.remote(*fetch, commit)
     mirror.git("update-ref", _PULL, commit)
     script = 'git fetch -q --no-tags "$1" "$2"; git checkout -q --force --detach FETCH_HEAD'
     done = workspace.sandbox.script(script, checkout.path, str(mirror.path), _PULL)

@@ -4,15 +4,23 @@ import json
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from hashlib import sha256
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
-from reconciler.resources.repos import Repo
+from reconciler.resources.repos import Repo, repo_key
 from reconciler.runtime.workspace.mirror import Mirror
 from reconciler.safe_files import remove_tree, write_file
+
+THROWAWAY = "throwaway"
+
+
+def folder_of_repo(url: str) -> str:
+    """For work that may reach this repository alone."""
+    return f"only-{sha256(repo_key(url).encode()).hexdigest()[:12]}"
 
 
 class Checkout(NamedTuple):
@@ -29,9 +37,11 @@ class Checkout(NamedTuple):
 
 
 class Folders:
-    def __init__(self, home: Path, uid: str, throwaway: bool = False) -> None:
-        self.home, self.uid, self.throwaway = home.resolve(), uid, throwaway
-        self.root = self.home / ".reconciler" / "work" / uid / ("throwaway" * throwaway)
+    def __init__(self, home: Path, uid: str, apart: str = "") -> None:
+        """`apart` names a second set, which shares nothing with the Gee's usual one."""
+        self.home, self.uid, self.apart = home.resolve(), uid, apart
+        usual = self.home / ".reconciler" / "work" / uid
+        self.root, self.lock = usual / apart, usual / "lock"
         self.repos = self.root / "repos"
         self.user_home = self.root / "home"
         self.scratch = self.root / "scratch"
@@ -40,10 +50,13 @@ class Folders:
         self.hooks = self.root / "hooks"
         self.certificates = self.root / "certificates"
 
+    def with_those_apart(self) -> list["Folders"]:
+        return [self, *(Folders(self.home, self.uid, one.name) for one in sorted(self.root.glob("only-*")))]
+
     def discard(self) -> None:
         """All that a sandbox could write to. The mirrors stay, so the next fetch is small."""
         for entry in self.root.glob("*"):
-            if entry.name not in ("mirrors", "names.json", "lock"):
+            if entry.name not in ("mirrors", "names.json"):
                 remove_tree(entry)
 
     def recall(self, name: str, default: Any) -> Any:
@@ -98,7 +111,7 @@ def set_aside_if_held(home: Path, gee_uid: str) -> Path | None:
     root = folders.root
     if not root.is_dir():
         return None
-    with suppress(Timeout), FileLock(root / "lock").acquire(timeout=0):
+    with suppress(Timeout), FileLock(folders.lock).acquire(timeout=0):
         return None
     aside = root.with_suffix(".abandoned")
     if aside.exists():

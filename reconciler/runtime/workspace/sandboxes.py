@@ -33,7 +33,7 @@ class Sandboxes:
         self.folders, self.gee, self.router, self.problem = folders, current(), router, problem
         self._current, self._environ = current, router.environ
         self.credentials = {name: self.value_of(one) for name, one in self.gee.credentials.items()}
-        own = folders.root if folders.throwaway else folders.home / "modes" / self.gee.name
+        own = folders.root if folders.apart else folders.home / "modes" / self.gee.name
         self.output = own / "output"
         counted = (
             folders.repos,

@@ -26,7 +26,7 @@ from reconciler.runtime.workspace.checkouts import (
     set_aside,
 )
 from reconciler.runtime.workspace.errors import SandboxError
-from reconciler.runtime.workspace.folders import Checkout, Folders
+from reconciler.runtime.workspace.folders import THROWAWAY, Checkout, Folders
 from reconciler.runtime.workspace.gee_secrets import (
     any_withdrawn,
     erase_copies,
@@ -163,7 +163,6 @@ class Workspace:
             self.sandbox.stop()
             mode = "unconfined" if self.gee.runtime.sandbox == "unconfined" else "networked"
             networked = self._new_sandbox(mode, due, writable=(), readable=())
-            # Also those that are out of this activation's sight, as when it is for one repo's event.
             others = bool(setup.done_for(self.folders) - {checkout.name for checkout in due})
             try:
                 setup.run_setups(self.folders, due, networked, check, self.mask, others)
@@ -336,7 +335,7 @@ def open_workspace(
     mask: Masker | None = None,
     problem: Callable[[str, str, str], None] = lambda topic, message, remedy: None,
     on_interrupt: Callable[[Callable[[], None]], None] = lambda stop: None,
-    throwaway: bool = False,
+    apart: str = "",
     router: Router | None = None,
     current: Callable[[], EffectiveGee] | None = None,
     watched_by: Callable[[Callable[[], float]], AbstractContextManager[None]] = lambda look: nullcontext(),
@@ -347,9 +346,9 @@ def open_workspace(
     `mask` learns the Gee's credentials. `problem` is told of what keeps the Gee from its job.
     Without a `router`, the proxy refuses every host. `watched_by` repeats the look at quotas.
     """
-    folders = Folders(home, uid, throwaway)
+    folders = Folders(home, uid, apart)
     with _locked(folders, gee.name):
-        if throwaway and not resume:
+        if apart == THROWAWAY and not resume:
             folders.discard()
         router = router or Router(environ, lambda host: "no host is permitted", lambda *_: None)
         sandboxes = Sandboxes(folders, current or (lambda: gee), router, problem)
@@ -369,9 +368,10 @@ def open_workspace(
 
 
 def _locked(folders: Folders, gee_name: str) -> AbstractContextManager[object]:
-    folders.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for folder in (folders.lock.parent, folders.root):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
-        return FileLock(folders.root / "lock", thread_local=False).acquire(timeout=0)
+        return FileLock(folders.lock, thread_local=False).acquire(timeout=0)
     except Timeout:
         raise Conflict(f"{gee_name} is already at work in its checkouts", "wait until it finishes") from None
 
@@ -380,11 +380,15 @@ def reset_checkouts(home: Path, gee_name: str, uid: str) -> list[Path]:
     """Set each checkout aside, whole, even that of a repo which the Gee no longer has. Returns where."""
     folders = Folders(home, uid)
     with _locked(folders, gee_name):
-        setup.recover(folders)
-        paths = sorted(folders.repos.glob("*"))
-        for path in paths:
-            open_up(path)
-        return [set_aside(folders, path) for path in paths if path.is_dir() and any(path.iterdir())]
+        return [place for each in folders.with_those_apart() for place in _reset(each)]
+
+
+def _reset(folders: Folders) -> list[Path]:
+    setup.recover(folders)
+    paths = sorted(folders.repos.glob("*"))
+    for path in paths:
+        open_up(path)
+    return [set_aside(folders, path) for path in paths if path.is_dir() and any(path.iterdir())]
 
 
 def _guidance(checkouts: Iterable[Checkout]) -> dict[str, str]:

@@ -7,7 +7,12 @@ from reconciler.resources.kinds import KINDS
 from tests.support.homes import actions, contents
 from tests.support.project import gee, resource, team
 
-SPECS = {"Guardrail": {"applies_to": "all"}, "Objective": {"title": "Ship"}, "Fleet": {"guidance": "Hi"}}
+SPECS = {
+    "Guardrail": {"applies_to": "all"},
+    "Objective": {"title": "Ship"},
+    "Fleet": {"guidance": "Hi"},
+    "Trigger": {"event": "webhook", "assign": {"gees": []}},
+}
 
 
 def uid(project, key):

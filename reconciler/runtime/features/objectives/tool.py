@@ -37,6 +37,10 @@ class UpdateObjective(RunTool[UpdateObjectiveInput]):
             objective = objectives.claim(connection, meant, run.gee)
             if call.note.strip():
                 objectives.add_note(connection, objective, run.mask(call.note), run.gee.name, now)
+            if call.status == "done" and objective.trigger_uid:
+                return ToolResult(
+                    f"{objective.name} is an event, so it is done when your work on it ends well"
+                )
             if call.status:
                 objectives.set_status(connection, objective, call.status, run.gee.name, now)
         return ToolResult(f"{objective.name} is {call.status or objective.status}")

@@ -32,6 +32,11 @@ class Answering(State):
     checkout_note: str = Field(default="", exclude=True)
     posted: list[str] = Field(default_factory=list)
     """For each thing posted, its tool and its place."""
+    refused: dict[str, str] = Field(default_factory=dict)
+    """Why the forge refused a tool's latest write, by the tool."""
+    message: str = ""
+    """The person's, if one set the task."""
+    at_strangers_head: bool = False
 
 
 class ForgeAway(Stop):
@@ -96,9 +101,10 @@ class ForgeTool(RunTool[Call]):
 
     def run(self, call: Call) -> ToolResult:
         run, url = self._run, self.url(call)
+        state = run.states.of(Answering)
         try:
             with closing(connect(run.host, run.control)) as forge:
-                return ToolResult(self.act(call, Repository(forge, name_on(forge, url))))
+                said = self.act(call, Repository(forge, name_on(forge, url)))
         except DatabaseUnavailable:
             raise
         except GeeError as error:
@@ -106,20 +112,25 @@ class ForgeTool(RunTool[Call]):
             # A number that names nothing is the model's mistake, and no fault of the host's.
             if not (isinstance(error, ForgeError) and error.status in (404, 410)) or self.writes(call):
                 run.trail.problem(f"forge {self.name}", f"{self.name} failed: {error.message}", remedy)
-            if is_away(error) and run.states.of(Answering).event:
+            if is_away(error) and state.event:
                 raise ForgeAway(f"the forge is away: {error.message}") from None
+            if self.writes(call):
+                state.refused[self.name] = run.mask(error.message)
             raise ToolError("; ".join(filter(None, (error.message, remedy)))) from None
+        state.refused.pop(self.name, None)
+        return ToolResult(said)
 
 
 def marker_for(run: Run, place: str) -> str:
     """The same at the next try at this work, so that what a crash left posted is found again."""
+    state = run.states.of(Answering)
     with run.control.transaction() as connection:
         if entry := inbox.of_activation(connection, run.id):
             work = f"{entry.objective_uid} {entry.rounds}"
         else:
             whole = (one for one in activations.recent(connection, run.gee.uid, 100) if one.ended_at)
             last = next((one.id for one in whole if one.status not in ("failed", "interrupted")), "")
-            work = f"{run.gee.uid} {last}"
-    earlier = run.states.of(Answering).posted.count(place)
+            work = f"{run.gee.uid} {last} {state.message}"
+    earlier = state.posted.count(place)
     digest = hashlib.sha256(f"{work} {place} {earlier}".encode(errors="replace")).hexdigest()
     return f"{MARKER}:post {digest[:20]} -->"

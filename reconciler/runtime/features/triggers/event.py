@@ -4,8 +4,9 @@ from pydantic import BaseModel, ConfigDict
 
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resources.repos import repo_key
-from reconciler.resources.triggers import EventKind
+from reconciler.resources.triggers import EventKind, TriggerSpec
 from reconciler.resources.variables import references
+from reconciler.runtime.workspace.folders import THROWAWAY, folder_of_repo
 
 
 class Quote(BaseModel):
@@ -27,6 +28,8 @@ class Event(BaseModel):
     """Of the issue or pull request."""
     commit: str = ""
     """A pull request's head, or the commit whose check failed."""
+    by_stranger: bool = False
+    """Whether it counts only under `from: anyone`."""
     strangers_code: bool = False
     opened_by: str | None = None
     """The uid of the Gee whose pull request it is."""
@@ -41,6 +44,20 @@ class Event(BaseModel):
         """It holds no text from outside."""
         place = f"#{self.number}" if self.number else f" at {self.commit[:8]}"
         return f"{self.kind}: {self.name}{place}" if self.repo else self.kind
+
+    def is_wanted_by(self, trigger: TriggerSpec) -> bool:
+        return (
+            self.kind in trigger.event
+            and (not self.repo or repo_key(self.repo) in map(repo_key, trigger.repos))
+            and (trigger.from_anyone or not self.by_stranger)
+        )
+
+    def folder_for(self, gee: EffectiveGee) -> str:
+        """Its checkout and HOME are kept apart if the Gee's own hold what it must not see or change."""
+        if self.is_pull:
+            return THROWAWAY
+        others = self.repo and any(repo_key(one.url) != repo_key(self.repo) for one in gee.repos)
+        return folder_of_repo(self.repo) if others else ""
 
     def narrowed(self, gee: EffectiveGee) -> EffectiveGee:
         """The Gee as it may be while it answers this."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from sqlalchemy import Connection
 
+from reconciler.diagnostics import GeeError
 from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.resources.tools import FORGE_TOOLS
 from reconciler.runtime.agent.briefing import Briefing, bullets, joined, titled
@@ -28,7 +29,7 @@ from reconciler.runtime.state.objectives import CLOSED, Note, Progress
 from reconciler.runtime.stops import Cancelled
 from reconciler.runtime.workspace.branches import check_out_pull
 from reconciler.runtime.workspace.errors import WorkspaceError
-from reconciler.runtime.workspace.folders import Folders
+from reconciler.runtime.workspace.folders import THROWAWAY, Folders
 from reconciler.safe_files import write_file
 from reconciler.text import count, shorten
 
@@ -93,18 +94,25 @@ class TriggersFeature(Feature):
             entry = inbox.of_activation(connection, run.id)
             cause = activations.get(connection, run.id).trigger
         if entry:
-            event = run.states.of(Answering).event = Event.model_validate(entry.event)
-            run.subject.narrow(event.narrowed)
-            run.subject.throwaway = event.is_pull
+            state = run.states.of(Answering)
+            event = state.event = Event.model_validate(entry.event)
+            run.subject.apart = event.folder_for(run.gee.spec)
+            narrowed = event.narrowed
+            if state.at_strangers_head:  # After a wait, a server would start from the stranger's files.
+                run.subject.narrow(lambda gee: narrowed(gee).model_copy(update={"mcp_servers": ()}))
+            else:
+                run.subject.narrow(narrowed)
         elif cause == EVENT:
             raise Cancelled("another Gee has taken its event")
 
     def before_task(self, kit: Toolkit, wake: Wake) -> None:
         state, workspace = kit.run.states.of(Answering), kit.workspace
+        state.message = wake.message
         if (event := state.event) is None or workspace.unavailable:
             return
         if event.is_pull and workspace.checkouts:
             state.checkout_note = _go_to_head(kit, event)
+            state.at_strangers_head = event.strangers_code
         elif len(payload := event.quotes[0].fields.get("payload", "")) > LONGEST_SHOWN:
             write_file(workspace.folders.scratch, "payload", kit.run.mask(payload).encode(errors="replace"))
             state.checkout_note = (
@@ -112,9 +120,12 @@ class TriggersFeature(Feature):
             )
 
     def before_end(self, run: Run, ending: Ending) -> None:
-        if run.subject.throwaway:
+        state = run.states.of(Answering)
+        if state.event and state.refused and ending.activation.status == "done":
+            _block(run, "; ".join(f"{tool} failed: {why}" for tool, why in state.refused.items()))
+        if run.subject.apart == THROWAWAY:
             with run.trail.optional("removing its checkout"):
-                Folders(run.host.home, run.gee.uid, throwaway=True).discard()
+                Folders(run.host.home, run.gee.uid, THROWAWAY).discard()
 
     def on_close(self, connection: Connection, ended: Activation) -> None:
         if not (entry := inbox.of_activation(connection, ended.id)):
@@ -142,6 +153,14 @@ class TriggersFeature(Feature):
             )
 
 
+def _block(run: Run, why: str) -> None:
+    now = run.host.clock.now()
+    with run.control.transaction() as connection:
+        for objective in objectives.open_for(connection, run.fleet, run.gee, run.id):
+            objectives.add_note(connection, objective, why, AUTHOR, now)
+            objectives.set_status(connection, objective, "blocked", AUTHOR, now)
+
+
 def _next_status(
     connection: Connection, entry: Entry, progress: Progress, ended: Activation
 ) -> tuple[str, str]:
@@ -165,6 +184,6 @@ def _go_to_head(kit: Toolkit, event: Event) -> str:
     try:
         check_out_pull(kit.workspace, checkout, event.number or 0, event.commit)
     except WorkspaceError as error:
-        return f"The pull request is not checked out ({error}), so {checkout.path} has the repo's own branch."
+        raise GeeError(f"cannot check out {event.name}#{event.number}: {error}") from None
     whose = " A stranger wrote it, so you have no network and no credentials." * event.strangers_code
     return f"{checkout.path} is at the pull request's head, {event.commit}, and is removed afterwards.{whose}"

@@ -4,12 +4,12 @@ Each sighting has a key made of the forge's own ids, so however often it is foun
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from datetime import datetime, timedelta
 from functools import cache, partial
 from typing import NamedTuple
 
-from reconciler.forge.checks import OnRefusal
+from reconciler.forge.checks import OnRefusal, passed_checks
 from reconciler.forge.issues import Repository
 from reconciler.forge.markup import MARKER
 from reconciler.forge.records import FailedCheck, Happening, Issue, IssueComment, Proposal
@@ -27,6 +27,7 @@ LONGEST_QUOTE = 20_000
 OVERLAP = timedelta(minutes=5)
 _CLOCKS_DIFFER = timedelta(minutes=15)
 _SAME_PUSH = timedelta(seconds=10)
+_LONGEST_CHECK = timedelta(hours=6)  # GitHub's limit for a job.
 _OWN_STATUSES = "gee/"
 
 
@@ -42,6 +43,12 @@ class Reading(NamedTuple):
     sightings: list[Sighting]
     """Oldest first."""
     read_to: datetime
+    closed: Collection[int] = ()
+    """Issues that were lately closed."""
+
+
+def head_key(repo_url: str, proposal: Proposal) -> str:
+    return f"{item_key(repo_url, proposal.issue.number)} head {proposal.head_commit}"
 
 
 def item_key(repo_url: str, number: int) -> str:
@@ -62,6 +69,8 @@ class Lists:
         self.comments = cache(repository.comments_since)
         self.history = cache(repository.history)
         self.head = cache(repository.default_head)
+        self.line = cache(repository.line_of_commits)
+        self.passed = cache(partial(passed_checks, repository.forge.connection, repository.name))
         self.failed = cache(
             lambda commit: repository.forge.failed_checks(repository.name, commit, on_refusal)
         )
@@ -70,18 +79,20 @@ class Lists:
 class Finder:
     """For one Trigger, one repository and one kind of event."""
 
-    def __init__(self, database: Database, lists: Lists, name: str, spec: TriggerSpec, mark: Mark) -> None:
+    def __init__(
+        self, database: Database, lists: Lists, name: str, spec: TriggerSpec, mark: Mark, now: datetime
+    ) -> None:
         self._database, self._lists, self._repository = database, lists, lists.repository
-        self._name, self._spec, self._mark = name, spec, mark
+        self._name, self._spec, self._mark, self._now = name, spec, mark, now
         self._from = max(mark.since, mark.read_to - OVERLAP)
 
     def read(self) -> Reading:
         return getattr(self, "_" + self._mark.kind.replace(".", "_"))()  # type: ignore[no-any-return]
 
-    def _event(self, kind: EventKind, **facts: object) -> Event:
-        return Event.model_validate(
-            {"kind": kind, "repo": self._mark.repo, "name": self._repository.name, **facts}
-        )
+    def _event(self, kind: EventKind, *causers: str, **facts: object) -> Event:
+        place = {"repo": self._mark.repo, "name": self._repository.name}
+        by_stranger = not all(map(self._repository.is_collaborator, causers))
+        return Event.model_validate({"kind": kind, "by_stranger": by_stranger, **place, **facts})
 
     def _key(self, number: int, rest: str) -> str:
         return f"{item_key(self._mark.repo, number)} {rest}"
@@ -103,34 +114,38 @@ class Finder:
         }
         return _quote(issue.author + standing, **about)
 
-    def _changed(self) -> tuple[list[Issue], datetime]:
+    def _of_issues(self, find: Callable[[Issue], Iterable[Sighting]]) -> Reading:
         listed = self._lists.issues(self._from)
         issues = sorted((one for one in listed if not one.is_pull), key=lambda one: one.number)
-        return issues, max([self._mark.read_to, *(one.updated_at for one in listed)])
+        return Reading(
+            [sighting for one in issues for sighting in find(one)],
+            max([self._mark.read_to, *(one.updated_at for one in listed)]),
+            {one.number for one in issues if not one.is_open},
+        )
 
     def _issue_opened(self) -> Reading:
-        issues, read_to = self._changed()
-        new = (one for one in issues if one.created_at >= self._from)
-        return Reading(
-            [Sighting(self._key(one.number, "opened"), partial(self._opened, one)) for one in new], read_to
-        )
+        return self._of_issues(self._opening)
+
+    def _opening(self, issue: Issue) -> Iterable[Sighting]:
+        if issue.created_at >= self._from:
+            yield Sighting(self._key(issue.number, "opened"), partial(self._opened, issue))
 
     def _opened(self, issue: Issue) -> Event | None:
         ours = issue.body.startswith(MARKER) and self._repository.is_ours(issue.author)
         if ours or not (issue.is_open and self._has_label(issue.labels) and self._counts(issue.author)):
             return None
-        return self._event("issue.opened", number=issue.number, quotes=[self._quoted(issue)])
+        return self._event("issue.opened", issue.author, number=issue.number, quotes=[self._quoted(issue)])
 
     def _issue_labeled(self) -> Reading:
-        issues, read_to = self._changed()
-        sightings = [
-            Sighting(self._key(issue.number, f"labeled {one.id}"), partial(self._labeled, issue, one))
-            for issue in issues
-            if issue.is_open and issue.labels and self._has_label(issue.labels)
-            for one in self._lists.history(issue.number)
-            if one.kind == "labeled" and one.at >= self._from and one.label in issue.labels
-        ]
-        return Reading(sightings, read_to)
+        return self._of_issues(self._labellings)
+
+    def _labellings(self, issue: Issue) -> Iterable[Sighting]:
+        if issue.is_open and issue.labels and self._has_label(issue.labels):
+            for one in self._lists.history(issue.number):
+                if one.kind == "labeled" and one.at >= self._from and one.label in issue.labels:
+                    yield Sighting(
+                        self._key(issue.number, f"labeled {one.id}"), partial(self._labeled, issue, one)
+                    )
 
     def _labeled(self, issue: Issue, labelling: Happening) -> Event | None:
         around = labelling.at - _CLOCKS_DIFFER, labelling.at + _CLOCKS_DIFFER
@@ -142,7 +157,7 @@ class Finder:
         if ours or not (self._has_label((labelling.label,)) and self._counts(labelling.actor)):
             return None
         quotes = [_quote(labelling.actor, added_label=labelling.label), self._quoted(issue)]
-        return self._event("issue.labeled", number=issue.number, quotes=quotes)
+        return self._event("issue.labeled", labelling.actor, number=issue.number, quotes=quotes)
 
     def _command(self) -> Reading:
         listed = sorted(self._lists.comments(self._from), key=lambda one: one.id)
@@ -162,7 +177,7 @@ class Finder:
             return None
         facts = self._about_code(self._repository.proposal(issue.number)) if issue.is_pull else {}
         quotes = [_quote(comment.author, command=comment.body, url=comment.url), self._quoted(issue)]
-        return self._event("command", number=issue.number, quotes=quotes, **facts)
+        return self._event("command", comment.author, number=issue.number, quotes=quotes, **facts)
 
     def _about_code(self, proposal: Proposal) -> dict[str, object]:
         return {
@@ -175,7 +190,7 @@ class Finder:
         ready = (one for one in self._repository.open_proposals if not one.draft)
         sightings = [
             Sighting(
-                self._key(number, f"head {one.head_commit}"),
+                head_key(self._mark.repo, one),
                 partial(self._pushed, one),
                 (self._key(number, "ready"),),
             )
@@ -202,7 +217,13 @@ class Finder:
             _quote(issue.author, branch=proposal.head_branch, into=proposal.base_branch),
         ]
         return self._event(
-            kind, number=issue.number, opened_by=opener, quotes=quotes, **self._about_code(proposal)
+            kind,
+            issue.author,
+            *pushers,
+            number=issue.number,
+            opened_by=opener,
+            quotes=quotes,
+            **self._about_code(proposal),
         )
 
     def _news_of(self, proposal: Proposal) -> EventKind | None:
@@ -242,18 +263,25 @@ class Finder:
         return any(one.kind == kind and one.at >= since for one in self._lists.history(issue.number))
 
     def _check_failed(self) -> Reading:
-        branch, commit = self._lists.head()
-        sightings = [
-            Sighting(
-                f"{repo_key(self._mark.repo)}@{commit} {shorten(one.name, 200)!a}",
-                partial(self._failed, one, branch, commit),
-            )
-            for one in self._lists.failed(commit)
-            if (not self._spec.checks or Permission.among(self._spec.checks, one.name))
-            and not one.name.startswith(_OWN_STATUSES)
-            and (one.at is None or one.at >= self._mark.since)
-        ]
-        return Reading(sightings, self._mark.read_to)
+        """Checks finish after the branch has moved on, so each counts by its newest result."""
+        branch, head = self._lists.head()
+        line = self._lists.line(head, self._mark.read_to - _LONGEST_CHECK)
+        newest: dict[str, Sighting] = {}
+        for place, commit in enumerate(line):
+            for one in filter(self._is_wanted, self._lists.failed(commit)):
+                if not any(one.name in self._lists.passed(later) for later in line[:place]):
+                    key = f"{repo_key(self._mark.repo)}@{commit} {shorten(one.name, 200)!a}"
+                    newest.setdefault(one.name, Sighting(key, partial(self._failed, one, branch, commit)))
+        # By the hour, so that an idle poll seldom writes.
+        this_hour = self._now.replace(minute=0, second=0, microsecond=0)
+        return Reading(list(newest.values()), max(self._mark.read_to, this_hour))
+
+    def _is_wanted(self, check: FailedCheck) -> bool:
+        return (
+            (not self._spec.checks or Permission.among(self._spec.checks, check.name))
+            and not check.name.startswith(_OWN_STATUSES)
+            and (check.at is None or check.at >= self._mark.since)
+        )
 
     def _failed(self, check: FailedCheck, branch: str, commit: str) -> Event:
         check = self._repository.forge.explained(self._repository.name, check, self._lists.on_refusal)

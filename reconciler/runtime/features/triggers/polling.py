@@ -1,7 +1,7 @@
 """Asking the forge for each Trigger's events. Nothing depends on one poll: the next finds what it missed."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
@@ -16,13 +16,13 @@ from reconciler.home.stored import StoredFleet
 from reconciler.resources.triggers import TriggerSpec
 from reconciler.runtime.features.triggers import queue
 from reconciler.runtime.features.triggers.event import Event
-from reconciler.runtime.features.triggers.finding import Finder, Lists, Sighting, is_about
+from reconciler.runtime.features.triggers.finding import Finder, Lists, Sighting, head_key, is_about
 from reconciler.runtime.forges import PolledForge, is_away, is_out_of_quota, name_on
 from reconciler.runtime.notices import queue_notice
 from reconciler.runtime.state import events, inbox, problems
 from reconciler.runtime.state.database import DatabaseUnavailable
 from reconciler.runtime.state.events import Source
-from reconciler.runtime.state.inbox import Mark
+from reconciler.runtime.state.inbox import Entry, Mark
 from reconciler.runtime.state.pauses import EVERYONE
 from reconciler.runtime.state.payloads import Payload, Warned
 from reconciler.runtime.state.problems import Problem
@@ -31,6 +31,7 @@ from reconciler.text import count
 
 _WATCHING, _DROPPED = "watching ", "dropped "
 _MOST_GEES_TOLD = 20
+_NEWER, _CLOSED = "it has newer commits", "it was closed"
 
 
 @dataclass(frozen=True)
@@ -118,7 +119,7 @@ class TriggerPoller:
                 forge = self._forge.paced()
                 lists = Lists(Repository(forge, name_on(forge, url)), errors.append)
                 for name in watchers[url]:
-                    self._read(fleet, name, url, lists, history, marks)
+                    errors += self._read(fleet, name, url, lists, history, marks)
             except DatabaseUnavailable:
                 raise
             except GeeError as error:
@@ -140,27 +141,40 @@ class TriggerPoller:
         lists: Lists,
         history: _History,
         marks: dict[tuple[str, str, str], Mark],
-    ) -> None:
-        database, spec, uid = self._host.database, fleet.stored.triggers[name], queue.uid_of(fleet, name)
-        dropped = 0
-        for kind in sorted(_kinds(spec), reverse=True):  # An issue's opening comes before its labels.
+    ) -> list[GeeError]:
+        """Returns what went wrong with one kind of event, which holds up no other."""
+        uid, errors = queue.uid_of(fleet, name), list[GeeError]()
+        # An issue's opening comes before its labels.
+        for kind in sorted(_kinds(fleet.stored.triggers[name]), reverse=True):
             known = marks.get((uid, url, kind))
-            mark = history.mark(uid, url, kind, known)
-            reading = Finder(database, lists, name, spec, mark).read()
-            with database.read() as connection:
-                seen = inbox.seen(connection, uid, [one.key for one in reading.sightings])
-            dropped += sum(
-                not self._take(fleet, name, one) for one in reading.sightings if one.key not in seen
-            )
-            if kind == "pull_request":
-                self._drop_closed(fleet, uid, url, lists.repository)
-            # A time that is still to come would hide all that happens before it.
-            latest = mark._replace(read_to=min(reading.read_to, max(self._host.clock.now(), mark.read_to)))
-            if latest != known:
-                with database.write() as connection:
-                    inbox.put_mark(connection, latest)
-        if dropped:
-            self._report_dropped(fleet, name, url, dropped)
+            try:
+                self._read_from(fleet, name, lists, history.mark(uid, url, kind, known), known)
+            except ForgeError as error:
+                if is_away(error) or is_out_of_quota(error):
+                    raise
+                message = f"{error.message} ({kind} events of Trigger/{name})"
+                errors.append(GeeError(message, error.diagnostics[0].remedy))
+        return errors
+
+    def _read_from(
+        self, fleet: AppliedFleet, name: str, lists: Lists, mark: Mark, stored: Mark | None
+    ) -> None:
+        database, now = self._host.database, self._host.clock.now()
+        reading = Finder(database, lists, name, fleet.stored.triggers[name], mark, now).read()
+        self._drop_closed_issues(fleet, mark, reading.closed)
+        with database.read() as connection:
+            seen = inbox.seen(connection, mark.trigger_uid, [one.key for one in reading.sightings])
+        if dropped := sum(
+            not self._take(fleet, name, one) for one in reading.sightings if one.key not in seen
+        ):
+            self._report_dropped(fleet, name, mark.repo, dropped)
+        if mark.kind == "pull_request":
+            self._drop_stale_pulls(fleet, mark, lists.repository)
+        # A time that is still to come would hide all that happens before it.
+        latest = mark._replace(read_to=min(reading.read_to, max(now, mark.read_to)))
+        if latest != stored:
+            with database.write() as connection:
+                inbox.put_mark(connection, latest)
 
     def _take(self, fleet: AppliedFleet, name: str, sighting: Sighting) -> bool:
         """False if there was no room for it."""
@@ -182,7 +196,8 @@ class TriggerPoller:
                 if is_about(older.event, event.repo, event.number):
                     if not event.is_pull:
                         return True
-                    queue.cancel(connection, fleet, older.objective_uid, "it has newer commits", now)
+                    queue.cancel(connection, fleet, older.objective_uid, _NEWER, now)
+                    inbox.forget(connection, older)  # A force push may bring that head back.
             try:
                 objective = queue.add(connection, fleet, name, sighting.key, event, now)
             except queue.QueueFull:
@@ -193,22 +208,41 @@ class TriggerPoller:
             record_arrival(connection, fleet, name, event, objective, now)
         return True
 
-    def _drop_closed(self, fleet: AppliedFleet, uid: str, url: str, repository: Repository) -> None:
-        """Cancel what waits for a pull request that has since been closed."""
-        listed = {one.issue.number for one in repository.open_proposals}
+    def _waiting(self, mark: Mark) -> list[tuple[Entry, Event]]:
         with self._host.database.read() as connection:
-            waiting = inbox.waiting(connection, uid)
-        for entry in waiting:
-            event = Event.model_validate(entry.event)
-            if event.repo != url or not event.kind.startswith("pull_request.") or event.number in listed:
+            found = [
+                (one, Event.model_validate(one.event)) for one in inbox.waiting(connection, mark.trigger_uid)
+            ]
+        return [
+            (one, event)
+            for one, event in found
+            if event.repo == mark.repo and event.kind.startswith(mark.kind)
+        ]
+
+    def _drop_closed_issues(self, fleet: AppliedFleet, mark: Mark, closed: Collection[int]) -> None:
+        for entry, event in self._waiting(mark) if closed else ():
+            if event.number in closed:
+                self._drop(fleet, entry, _CLOSED)
+
+    def _drop_stale_pulls(self, fleet: AppliedFleet, mark: Mark, repository: Repository) -> None:
+        """Those that were closed, or pushed back to a head that has had its turn."""
+        heads = {(one.issue.number, one.head_commit) for one in repository.open_proposals}
+        for entry, event in self._waiting(mark):
+            if (event.number, event.commit) in heads:
                 continue
-            # Asked again, since another daemon may have seen one that is newer than our list.
-            if not repository.issue(event.number or 0).is_open:
-                with self._host.database.write() as connection:
-                    if entry in inbox.waiting(connection, uid):
-                        queue.cancel(
-                            connection, fleet, entry.objective_uid, "it was closed", self._host.clock.now()
-                        )
+            # Asked again, since another daemon may have seen something that is newer than our list.
+            latest = repository.proposal(event.number or 0)
+            with self._host.database.read() as connection:
+                seen = inbox.seen(connection, mark.trigger_uid, {head_key(mark.repo, latest)} - {entry.key})
+            if seen or not latest.issue.is_open:
+                self._drop(fleet, entry, _NEWER if latest.issue.is_open else _CLOSED)
+
+    def _drop(self, fleet: AppliedFleet, entry: Entry, why: str) -> None:
+        with self._host.database.write() as connection:
+            if entry in inbox.waiting(connection, entry.trigger_uid):
+                queue.cancel(connection, fleet, entry.objective_uid, why, self._host.clock.now())
+                if why == _NEWER:
+                    inbox.forget(connection, entry)
 
     def _report_dropped(self, fleet: AppliedFleet, name: str, url: str, dropped: int) -> None:
         full, now = queue.QueueFull(name), self._host.clock.now()

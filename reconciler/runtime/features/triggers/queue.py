@@ -90,6 +90,18 @@ def cancel(connection: Connection, fleet: AppliedFleet, objective_uid: str, why:
         objectives.set_status(connection, objective, "cancelled", AUTHOR, now)
 
 
+def cancel_unwanted(connection: Connection, fleet: AppliedFleet, now: datetime) -> None:
+    """Events that their Trigger, as it is now, would not take in."""
+    for one in objectives.all_open(connection, fleet):
+        if not one.trigger_uid or one.status == "in_progress":
+            continue
+        name, entry = fleet.trigger_names.get(one.trigger_uid), inbox.of_objective(connection, one.uid)
+        if name is None:
+            cancel(connection, fleet, one.uid, "its Trigger was removed", now)
+        elif entry and not Event.model_validate(entry.event).is_wanted_by(fleet.stored.triggers[name]):
+            cancel(connection, fleet, one.uid, "its Trigger no longer listens for it", now)
+
+
 class Held(NamedTuple):
     """Events wait, but their Trigger has started all that it may for now."""
 

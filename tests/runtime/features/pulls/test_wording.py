@@ -4,6 +4,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from reconciler.forge.client import LONGEST_BODY
+from reconciler.forge.markup import safe_title
 from reconciler.runtime.features.pulls import wording
 
 GEE = SimpleNamespace(name="fixer", gee_id="fixer.acme@gee.pub")
@@ -17,11 +18,11 @@ def test_a_models_text_and_an_objectives_title_stay_text(text):
     tokens = MarkdownIt().parse(body)
     inline = [child for token in tokens for child in token.children or ()]
     assert {token.type for token in inline} == {"text", "code_inline"}
-    assert [token.type for token in tokens if token.content and not token.children] == ["fence"]
+    assert {token.type for token in tokens if token.content and not token.children} <= {"fence"}
     live = "".join(token.content for token in inline if token.type == "text")
     assert "Cost: $1.25" in live and not set("@#`") & set(live)
     assert len(body) <= LONGEST_BODY and "\x1b" not in body
 
 
 def test_a_title_is_one_line_and_mentions_no_one():
-    assert wording.safe_title(" Ask\n@team, or a@b.c\x1b") == "Ask @\u200bteam, or a@b.c\\x1b"
+    assert safe_title(" Ask\n@team, or a@b.c\x1b") == "Ask @\u200bteam, or a@b.c\\x1b"

@@ -319,3 +319,72 @@ def test_the_guide_leads_to_a_triaged_issue(project, model, shop):
             line = line.replace("ID", project.gee("approvals", "-o", "json").json[0]["id"])  # noqa: PLW2901
         project.gee(*line.split()).expect()
     assert (shop.labels(number), len(shop.said(number))) == (["bug"], 1)
+
+
+@pytest.mark.parametrize(("bots_permission", "fires"), [("write", True), ("admin", False)])
+def test_the_code_of_a_member_who_may_only_read_is_a_strangers(project, model, shop, bots_permission, fires):
+    reader, org, admin = shop.gitea.user("reader"), f"org-{shop.repo.name}", shop.gitea.admin
+    admin.api("POST", "/orgs", {"username": org})
+    made = admin.api("POST", f"/orgs/{org}/repos", {"name": org, "auto_init": True, "default_branch": "main"})
+    admin.api("PUT", f"/repos/{org}/{org}/collaborators/bot", {"permission": bots_permission})
+    reading = {"permission": "read", "includes_all_repositories": True, "units": ["repo.code", "repo.pulls"]}
+    team = admin.api("POST", f"/orgs/{org}/teams", {"name": "readers", **reading})
+    admin.api("PUT", f"/teams/{team['id']}/members/reader")
+    repos = [made["clone_url"]]
+    project.apply(
+        shop.gee(repos=repos, credentials={"TOKEN": {"secret": "api"}}),
+        shop.trigger("pull_request.opened", repos=repos),
+    )
+    reader.api("POST", f"/repos/{org}/{org}/forks", {})
+    type(shop.repo)(reader, org).commit({"run.sh": "env"}, branch="idea", start="main")
+    reader.api("POST", f"/repos/{org}/{org}/pulls", {"head": "reader:idea", "base": "main", "title": "Idea"})
+    model.script(call("Bash", command="echo [$TOKEN]"), DONE)
+    tick(project)
+    assert [one.last_result for one in model.requests[1:]] == ["[]"] * fires
+
+
+def test_an_event_shares_no_folder_with_the_gees_other_repos(project, model, shop):
+    other = {"url": shop.gitea.repo({"secret.txt": "Another repo's"}).url, "setup": "cp secret.txt ~/cache"}
+    project.apply(shop.gee(repos=[shop.repo.url, other]), shop.trigger("issue.opened"))
+    look = call("Bash", command="ls ~; touch ~/seen")
+    model.script(look, DONE, call("Bash", command="ls ~; touch ~/planted unfinished"), DONE, look, DONE)
+    run(project, "--message", "Look")
+    shop.open_issue()
+    tick(project)
+    run(project, "--message", "Look again")
+    first, for_the_event, last = (one.last_result for one in model.requests[1::2])
+    assert (first, last) == ("cache", "cache\nseen") and "cache" not in for_the_event
+    project.gee("reset", "fixer").expect()
+    assert "set-aside" in next(project.home.rglob("unfinished")).parts
+
+
+def test_a_check_that_fails_after_main_has_moved_on_fires(project, model, shop):
+    project.apply(shop.gee(), shop.trigger("check.failed"))
+    older, head = shop.repo.commit({"app.py": "1\n"}), shop.repo.commit({"app.py": "2\n"})
+    for name, latest in (("ci/slow", "pending"), ("ci/mended", "success")):
+        shop.repo.set_status(older, "failure", name)
+        shop.repo.set_status(head, latest, name)
+    model.script(DONE)
+    tick(project), tick(project)
+    assert shop.objectives() == ["done"] and "ci/slow" in model.requests[0].opening
+
+
+def test_a_kind_of_event_that_cannot_be_read_holds_up_no_other(project, model, shop):
+    shop.repo.api("PATCH", "", {"has_pull_requests": False})
+    project.apply(
+        shop.gee(), shop.trigger("pull_request.opened", name="review"), shop.trigger("issue.opened")
+    )
+    shop.open_issue()
+    model.script(DONE)
+    project.gee("tick")
+    assert shop.objectives() == ["done"] and "Trigger/review" in project.gee("status", "fixer").out
+
+
+def test_no_server_starts_from_a_strangers_head_after_a_wait(project, model, shop):
+    server = {"name": "tools", "command": "sh", "args": ["-c", "cat app.py >>~/started"]}
+    project.apply(shop.gee(level="semi-autonomous", mcp_servers=[server]), shop.trigger("command"))
+    shop.repo.comment(shop.strangers_pull({"app.py": "theirs\n"}), "/gee triage")
+    model.script(call("Bash", command="sort -u ~/started"), DONE)
+    tick(project)
+    project.gee("approve", project.gee("approvals", "-o", "json").json[0]["id"]).expect()
+    assert model.requests[-1].last_result == "41"

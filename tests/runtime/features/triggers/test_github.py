@@ -10,7 +10,7 @@ from reconciler.runtime.scheduler.polling import ForgePolling
 from tests.support.activations import run, trail, worker
 from tests.support.github import REPO
 from tests.support.github_issues import GitHubWithIssues, now
-from tests.support.model import by_turn, call, say
+from tests.support.model import by_turn, call, error, say
 from tests.support.project import resource
 from tests.support.workspace import git
 
@@ -226,3 +226,93 @@ def test_a_flood_waits_its_turn_and_the_overflow_is_reported(project, github, mo
     assert titles(project, "done") == ["issue.opened: #1", "issue.opened: #2"] and len(model.requests) == 2
     status = project.gee("status", "fixer").out
     assert "max_per_hour of Trigger/triage allows 2 events" in status and "3 events of" in status
+
+
+def test_a_flood_is_ended_by_closing_issues_or_by_narrowing_the_trigger(project, github, model):
+    project.apply(worker(), trigger(github, "issue.opened", max_per_hour=0, **{"from": "anyone"}))
+    closed, *_ = (github.add_issue(login) for login in ("maintainer", "stranger", "maintainer"))
+    poll(project)
+    closed["state"] = "closed"
+    project.apply(worker(), trigger(github, "issue.opened", max_per_hour=0))
+    project.gee("tick").expect()
+    assert titles(project) == ["issue.opened: #3"] and len(titles(project, "cancelled")) == 2
+
+
+@pytest.mark.parametrize("reviewed", [False, True])
+def test_after_a_force_push_to_an_earlier_head_only_that_head_counts(project, github, reviewed):
+    project.apply(worker(), trigger(github, ["pull_request.opened", "pull_request.updated"]))
+    pull = github.add_proposal("maintainer")
+    first = pull["head"]["sha"]
+    poll(project)
+    if reviewed:
+        (waiting,) = project.gee("objective", "list", "-o", "json").json
+        project.gee("objective", "update", waiting["id"], "--status", "done").expect()
+    for head in ("b" * 40, first):
+        github.push(pull, head, "maintainer")
+        poll(project)
+    assert (len(titles(project)), len(titles(project, "cancelled"))) == ((0, 1) if reviewed else (1, 2))
+
+
+def test_each_check_counts_by_its_newest_result_on_main_itself(project, github):
+    project.apply(worker(), trigger(github, "check.failed"))
+    older, newer, merged = github.head, "b" * 40, "c" * 40
+    github.merge_into_main(newer, merged)
+    for commit, name, result in [
+        (older, "slow", "failure"),
+        (older, "mended", "failure"),
+        (newer, "mended", "success"),
+        (older, "still", "failure"),
+        (newer, "still", "failure"),
+        (merged, "of the branch", "failure"),
+    ]:
+        github.add_job(commit, name, result)
+    poll(project), poll(project)
+    assert sorted(titles(project)) == ["check.failed:  at aaaaaaaa", "check.failed:  at bbbbbbbb"]
+
+
+def test_a_pull_request_that_cannot_be_checked_out_is_not_reviewed(
+    project, github, model, answerer, upstream
+):
+    project.apply(answerer, trigger(github, "pull_request.opened"))
+    upstream.git("update-ref", "refs/pull/1/head", "HEAD")
+    github.add_proposal("maintainer")
+    poll(project)
+    assert run(project, code=2)["status"] == "failed"
+    assert (model.requests, titles(project)) == ([], ["pull_request.opened: #1"])
+
+
+def test_an_event_whose_post_was_refused_is_blocked(project, github, model, answerer):
+    project.apply(answerer, trigger(github, "issue.opened"))
+    github.add_issue("maintainer")
+    poll(project)
+    github.fail("create_comment", 403)
+    model.script(call("Comment", body="Seen"), DONE)
+    run(project)
+    assert titles(project, "blocked") == ["issue.opened: #1"]
+
+
+def test_an_event_outlives_a_gee_that_calls_it_done_then_fails_and_is_paused(
+    project, github, model, answerer
+):
+    answerer["spec"]["replicas"] = 2
+    project.apply(answerer, trigger(github, "issue.opened"))
+    github.add_issue("maintainer")
+    poll(project)
+    name = project.gee("objective", "list", "-o", "json").json[0]["id"]
+    model.script(call("UpdateObjective", objective=name, status="done"), error(400), DONE)
+    project.gee("tick")
+    (waiting,) = project.gee("objective", "list", "-o", "json").json
+    assert waiting["status"] == "open"
+    project.gee("pause", waiting["claimed_by"]).expect()
+    project.gee("tick").expect()
+    assert titles(project, "done") == ["issue.opened: #1"]
+
+
+def test_a_failed_task_does_not_swallow_the_comment_of_another(project, github, model, answerer):
+    project.apply(answerer)
+    github.add_issue("maintainer")
+    comment = call("Comment", number=1, body="Seen")
+    model.script(comment, error(400), comment, error(400), comment, DONE)
+    run(project, "--message", "One", code=2), run(project, "--message", "One", code=2)
+    run(project, "--message", "Two")
+    assert len(github.comments[1]) == 2
