@@ -147,6 +147,7 @@ def sample(column):
     return {int: 7, float: 0.5, bool: True, str: f"{column.name} é"}.get(kind, {"a": [None, "é\0"]})
 
 
+@pytest.mark.slow
 def test_every_column_of_every_table_survives_both_moves(project, monkeypatch):
     def contents(url):
         with closing(open_database(project.home, url)) as database, database.read() as connection:

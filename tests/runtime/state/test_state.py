@@ -161,6 +161,7 @@ def test_state_in_another_format_is_refused(tmp_path, database, database_url):
         open_database(tmp_path, database_url)
 
 
+@pytest.mark.slow
 def test_nothing_is_reserved_while_postgres_is_away_and_nothing_is_lost(tmp_path):
     server = shared_postgres()
     database = open_database(tmp_path, server.database().replace("gee@", "gee:password-canary@"))

@@ -3,6 +3,7 @@
 import shutil
 from contextlib import suppress
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
@@ -114,6 +115,7 @@ class Checkouts(RuleBasedStateMachine):
         assert not (self.work / "set-aside").exists()
 
 
+@pytest.mark.slow
 def test_no_commit_is_lost_and_the_checkout_recovers(tmp_path_factory, monkeypatch):
     require("bwrap")
     real, kills = Sandbox.script, []

@@ -292,6 +292,8 @@ def test_a_review_from_a_hook_in_a_subfolder_of_a_linked_worktree(project, tmp_p
     [
         (".github/workflows/gee-apply.yml", "overlay: prod", "gee-apply.yml"),
         (".gitea/workflows/deploy.yml", "run: gee apply --overlay prod", "deploy.yml"),
+        (".github/workflows/ship.yml", 'run: "$GEE" apply', "ship.yml"),
+        (".github/workflows/ship.yml", "run: python -m reconciler apply", "ship.yml"),
         (".github/workflows/fleet.yml", "run: exit 0", "fleet.yml"),
         (".github/actions/gee/action/run.sh", "exit 0", "the copy of gee"),
         (".github/workflows/docs.yml", "run: make docs", None),

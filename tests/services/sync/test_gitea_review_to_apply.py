@@ -1,8 +1,11 @@
 """From `init` to a running change, through a pull request on a real Gitea."""
 
+import pytest
+
 from tests.support.gitea import shared_gitea
 
 
+@pytest.mark.slow
 def test_review_merge_and_sync(project, monkeypatch):
     gitea = shared_gitea()
     repo = gitea.repo()
