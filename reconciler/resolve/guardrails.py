@@ -1,6 +1,7 @@
 """The meet of guardrails: associative, commutative and idempotent, so resolution is a fold."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from reconciler.resources.gee import Profile
@@ -91,6 +92,8 @@ def as_one_list(permission: Permission, known: Iterable[str] = ()) -> Permission
     return form.model_construct(mode="only" if items else "none", items=tuple(sorted(items)))
 
 
+# Most Gees share these results, which at 10,000 saves time and memory.
+@lru_cache(maxsize=1024)
 def _meet_limits(one: ResourceLimits, other: ResourceLimits) -> ResourceLimits:
     mine, theirs = one.skill_creation, other.skill_creation
     if mine is not theirs:
@@ -105,19 +108,24 @@ def _meet_limits(one: ResourceLimits, other: ResourceLimits) -> ResourceLimits:
     return ResourceLimits(skill_creation=mine, forge_writes=writes, **lowest)
 
 
+@lru_cache(maxsize=1024)
+def _meet_permissions(one: Permissions, other: Permissions) -> Permissions:
+    return Permissions(
+        **{name: intersect(getattr(one, name), getattr(other, name)) for name in PERMISSION_GROUPS}
+    )
+
+
+@lru_cache(maxsize=1024)
+def _meet_ceilings(one: Ceilings, other: Ceilings) -> Ceilings:
+    return Ceilings(**{name: lower_rung(name, getattr(one, name), getattr(other, name)) for name in LADDERS})
+
+
 def meet(one: Guardrails, other: Guardrails) -> Guardrails:
     rules = {name: getattr(one, name) + getattr(other, name) for name in (*RULE_LISTS, "call_rules")}
-    groups = {
-        name: intersect(getattr(one.permissions, name), getattr(other.permissions, name))
-        for name in PERMISSION_GROUPS
-    }
-    ceilings = {
-        name: lower_rung(name, getattr(one.ceilings, name), getattr(other.ceilings, name)) for name in LADDERS
-    }
     return Guardrails(
         resource_limits=_meet_limits(one.resource_limits, other.resource_limits),
-        permissions=Permissions(**groups),
-        ceilings=Ceilings(**ceilings),
+        permissions=_meet_permissions(one.permissions, other.permissions),
+        ceilings=_meet_ceilings(one.ceilings, other.ceilings),
         **rules,
     )
 
