@@ -18,11 +18,13 @@ from reconciler.runtime.gee_code_daemon import refuse_beside_gee_code
 from reconciler.runtime.host import Host, open_host
 
 log = logging.getLogger(__name__)
+_M_ARENA_MAX = -8
 
 
 def serve(process: DaemonProcess, metrics: tuple[str, int] | None, *, to_file: bool) -> None:
     """Be the daemon, until a signal ends it."""
     refuse_beside_gee_code(process.home, os.environ)
+    _share_one_heap()
     with ExitStack() as stack:
         shutdown = stack.enter_context(stopped_by_signals())
         host = stack.enter_context(open_host(process.home))
@@ -40,6 +42,11 @@ def serve(process: DaemonProcess, metrics: tuple[str, int] | None, *, to_file: b
             Chore("freeing memory", 2, _collector(host, worker)),
         ]
         Daemon(host, worker, executor, shutdown).run(chores, ready)
+
+
+def _share_one_heap() -> None:
+    """glibc gives threads heaps of their own, which each grow to their peak. Under the GIL, one is enough."""
+    getattr(ctypes.CDLL(None), "mallopt", lambda *_: None)(_M_ARENA_MAX, 1)
 
 
 def _collector(host: Host, worker: Worker) -> Callable[[], None]:
