@@ -97,9 +97,16 @@ class Dispatcher:
         reason, found_at = self._obstacles.pop(member.gee.uid, ("", now))
         if not reason or now - found_at >= RECHECK:
             reason, found_at = obstacle_here(self._host, member.fleet, member.gee), now
+            if reason and self._is_overtaken(member):
+                return ""  # Starting it decides again, under the new revision.
         if reason:
             self._obstacles[member.gee.uid] = reason, found_at
         return reason
+
+    def _is_overtaken(self, member: Member) -> bool:
+        """By an apply since this look began. The notice is read first, since it outlasts the old revision."""
+        host = self._host
+        return member.gee.uid in being_moved(host.home) or host.fleet().revision != member.fleet.revision
 
     def _report_held(self, roster: Roster, held: Mapping[str, list[Member]]) -> None:
         """Once for each Gee and reason, whichever process sees it, in one post for all who share it."""
