@@ -25,6 +25,8 @@ NEW_FIELDS = """
 # Resolution takes each of these for a limit, of which the lowest wins.
 NEW_LIMIT = "    added_limit: int | None = None\n"
 LIMITS = ("ResourceLimits", "ForgeWrites")
+# Resolution keys a cache by these, so they can hold no mapping.
+HASHED = ("Permission", "HostPermission", "RepoPermission", "Permissions", "Ceilings", "SkillCreation")
 NEW_KIND = """
 class Policy(Resource):
     kind: Literal["Policy"]
@@ -42,6 +44,8 @@ def add_fields(file, models):
         if isinstance(node, ast.ClassDef) and any(ast.unparse(base) in models for base in node.bases):
             models.add(node.name)
             added = NEW_LIMIT if node.name in LIMITS else NEW_FIELDS.format(node.name.lower())
+            if node.name in HASHED:
+                added = "".join(line for line in added.splitlines(True) if "added_table" not in line)
             additions.append((node.end_lineno, added))
         elif isinstance(node, ast.ClassDef) and node.name == "Model":
             additions.append((node.end_lineno, NEW_MODEL))
