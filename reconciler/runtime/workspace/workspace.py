@@ -163,7 +163,7 @@ class Workspace:
             self.sandbox.stop()
             mode = "unconfined" if self.gee.runtime.sandbox == "unconfined" else "networked"
             networked = self._new_sandbox(mode, due, writable=(), readable=())
-            others = bool(setup.done_for(self.folders) - {checkout.name for checkout in due})
+            others = any(checkout.repo.setup and checkout not in due for checkout in self.checkouts)
             try:
                 setup.run_setups(self.folders, due, networked, check, self.mask, others)
             except GeeError as error:
