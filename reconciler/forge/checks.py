@@ -40,35 +40,34 @@ def failed_checks(api: Connection, repo: str, commit: str, on_refusal: OnRefusal
 
 def passed_checks(api: Connection, repo: str, commit: str) -> set[str]:
     """Their names, from the sources that the token may read."""
-    names: set[str] = set()
-    for source in (_good_statuses,) if api.settings.is_gitea else (_good_statuses, _good_runs, _good_jobs):
+
+    def read(subject: str, names: Callable[[Connection, str, str], list[str]]) -> list[str] | None:
         try:
-            names.update(source(api, repo, commit))
+            with api.remembering(403, f"{subject} of {repo}"):
+                return names(api, repo, commit)
         except ForgeError as error:
             if error.status != 403:
                 raise
-        else:
-            if source is _good_runs:  # Each job is a check run too.
-                break
-    return names
+            return None
+
+    statuses = read("statuses", _good_statuses) or []
+    runs = [] if api.settings.is_gitea else read("checks", _good_runs)
+    if runs is None:  # Otherwise each job is among the check runs.
+        runs = read("actions", _good_jobs) or []
+    return {*statuses, *runs}
 
 
 def _good_statuses(api: Connection, repo: str, commit: str) -> list[str]:
-    with api.remembering(403, f"statuses of {repo}"):
-        return [each["context"] for each in latest_statuses(api, repo, commit) if each["state"] == "success"]
+    return [each["context"] for each in latest_statuses(api, repo, commit) if each["state"] == "success"]
 
 
 def _good_runs(api: Connection, repo: str, commit: str) -> list[str]:
-    with api.remembering(403, f"checks of {repo}"):
-        return [
-            run["name"] for run in _latest_check_runs(api, repo, commit) if run["conclusion"] == "success"
-        ]
+    return [run["name"] for run in _latest_check_runs(api, repo, commit) if run["conclusion"] == "success"]
 
 
 def _good_jobs(api: Connection, repo: str, commit: str) -> list[str]:
-    with api.remembering(403, f"actions of {repo}"):
-        jobs = (job for run in _latest_workflow_runs(api, repo, commit) for job in _jobs_of(api, repo, run))
-        return [job["name"] for job in jobs if job["conclusion"] == "success"]
+    jobs = (job for run in _latest_workflow_runs(api, repo, commit) for job in _jobs_of(api, repo, run))
+    return [job["name"] for job in jobs if job["conclusion"] == "success"]
 
 
 def _latest_check_runs(api: Connection, repo: str, commit: str) -> Iterator[Json]:

@@ -3,8 +3,6 @@
 from reconciler.actor import Actor
 from reconciler.diagnostics import GeeError, NotFound, suggest
 from reconciler.runtime.features.triggers import queue
-from reconciler.runtime.features.triggers.event import Event
-from reconciler.runtime.features.triggers.polling import record_arrival
 from reconciler.secrets import host_masker
 from reconciler.services.home import Home
 from reconciler.services.views import Fired
@@ -28,8 +26,6 @@ def fire(home: Home, actor: Actor, trigger: str, payload: bytes | str, key: str 
     text = host_masker(host.environ)(text)
     with host.database.write() as connection:
         objective, is_new = queue.add_webhook(connection, fleet, name, text, key, actor.name, now)
-        if objective and is_new:
-            record_arrival(connection, fleet, name, Event(kind="webhook"), objective, now)
     return Fired(name, objective, not is_new)
 
 

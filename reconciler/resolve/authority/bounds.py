@@ -37,8 +37,8 @@ class Bounds(Provenance):
 
     def binding_fields(self, path: Path, binds: Binds) -> Iterator[Path]:
         """The Gee's own, whether it declares them, inherits them or leaves them at the default."""
+        defaults = own_limits(self.own_spec) | own_forge_writes(self.own_spec)
         for field in filter(None, (path, _ceiling(path))):
-            defaults = own_limits(self.own_spec) | own_forge_writes(self.own_spec)
             value = defaults.get(field[-1], value_at(self.own_spec, field))
             if value is not None and binds(value):
                 yield field

@@ -2,11 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
-
-from sqlalchemy import Connection
 
 from reconciler.diagnostics import GeeError
 from reconciler.forge.errors import ForgeError
@@ -21,36 +18,14 @@ from reconciler.runtime.forges import PolledForge, is_away, is_out_of_quota, nam
 from reconciler.runtime.notices import queue_notice
 from reconciler.runtime.state import events, inbox, problems
 from reconciler.runtime.state.database import DatabaseUnavailable
-from reconciler.runtime.state.events import Source
 from reconciler.runtime.state.inbox import Entry, Mark
-from reconciler.runtime.state.pauses import EVERYONE
-from reconciler.runtime.state.payloads import Payload, Warned
+from reconciler.runtime.state.payloads import Warned
 from reconciler.runtime.state.problems import Problem
 from reconciler.secrets import host_masker
 from reconciler.text import count
 
 _WATCHING, _DROPPED = "watching ", "dropped "
 _MOST_GEES_TOLD = 20
-_NEWER, _CLOSED = "it has newer commits", "it was closed"
-
-
-@dataclass(frozen=True)
-class EventArrived(Payload):
-    kind = "event"
-    trigger: str
-    event: str
-    objective: str
-
-
-def record_arrival(
-    connection: Connection, fleet: AppliedFleet, trigger: str, event: Event, objective: str, now: datetime
-) -> None:
-    summary = f"Trigger/{trigger} has {event.title}, as the objective {objective}"
-    events.record(connection, _source(fleet), now, EventArrived(trigger, event.kind, objective), summary)
-
-
-def _source(fleet: AppliedFleet) -> Source:
-    return Source(EVERYONE, EVERYONE, "", fleet.revision)
 
 
 def _kinds(spec: TriggerSpec) -> set[str]:
@@ -196,16 +171,14 @@ class TriggerPoller:
                 if is_about(older.event, event.repo, event.number):
                     if not event.is_pull:
                         return True
-                    queue.cancel(connection, fleet, older.objective_uid, _NEWER, now)
-                    inbox.forget(connection, older)  # A force push may bring that head back.
+                    queue.supersede(connection, fleet, older, now)
             try:
-                objective = queue.add(connection, fleet, name, sighting.key, event, now)
+                queue.add(connection, fleet, name, sighting.key, event, now)
             except queue.QueueFull:
                 events.record(
-                    connection, _source(fleet), now, Warned(), f"Trigger/{name} dropped {event.title}"
+                    connection, queue.source(fleet), now, Warned(), f"Trigger/{name} dropped {event.title}"
                 )
                 return False
-            record_arrival(connection, fleet, name, event, objective, now)
         return True
 
     def _waiting(self, mark: Mark) -> list[tuple[Entry, Event]]:
@@ -222,7 +195,7 @@ class TriggerPoller:
     def _drop_closed_issues(self, fleet: AppliedFleet, mark: Mark, closed: Collection[int]) -> None:
         for entry, event in self._waiting(mark) if closed else ():
             if event.number in closed:
-                self._drop(fleet, entry, _CLOSED)
+                self._drop(fleet, entry, closed=True)
 
     def _drop_stale_pulls(self, fleet: AppliedFleet, mark: Mark, repository: Repository) -> None:
         """Those that were closed, or pushed back to a head that has had its turn."""
@@ -235,14 +208,17 @@ class TriggerPoller:
             with self._host.database.read() as connection:
                 seen = inbox.seen(connection, mark.trigger_uid, {head_key(mark.repo, latest)} - {entry.key})
             if seen or not latest.issue.is_open:
-                self._drop(fleet, entry, _NEWER if latest.issue.is_open else _CLOSED)
+                self._drop(fleet, entry, closed=not latest.issue.is_open)
 
-    def _drop(self, fleet: AppliedFleet, entry: Entry, why: str) -> None:
+    def _drop(self, fleet: AppliedFleet, entry: Entry, *, closed: bool) -> None:
+        now = self._host.clock.now()
         with self._host.database.write() as connection:
-            if entry in inbox.waiting(connection, entry.trigger_uid):
-                queue.cancel(connection, fleet, entry.objective_uid, why, self._host.clock.now())
-                if why == _NEWER:
-                    inbox.forget(connection, entry)
+            if entry not in inbox.waiting(connection, entry.trigger_uid):
+                return
+            if closed:
+                queue.cancel(connection, fleet, entry.objective_uid, "it was closed", now)
+            else:
+                queue.supersede(connection, fleet, entry, now)
 
     def _report_dropped(self, fleet: AppliedFleet, name: str, url: str, dropped: int) -> None:
         full, now = queue.QueueFull(name), self._host.clock.now()
@@ -253,7 +229,7 @@ class TriggerPoller:
         with self._host.database.write() as connection:
             for gee in islice(_assignees(fleet, name), _MOST_GEES_TOLD):
                 problems.put(connection, Problem(gee.uid, topic, message, full.diagnostics[0].remedy, now))
-            queue_notice(connection, self._host, _source(fleet), "failure", message)
+            queue_notice(connection, self._host, queue.source(fleet), "failure", message)
 
     def _keep_problems(
         self, fleet: AppliedFleet, watchers: dict[str, list[str]], faults: dict[str, GeeError | None]

@@ -4,6 +4,7 @@ import hashlib
 import secrets
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import NamedTuple, get_args
 
@@ -16,11 +17,14 @@ from reconciler.resources.specs import Priority
 from reconciler.runtime.features.objectives import objectives
 from reconciler.runtime.features.objectives.objectives import Objective
 from reconciler.runtime.features.triggers.event import Event, Quote
-from reconciler.runtime.state import inbox
+from reconciler.runtime.state import events, inbox
 from reconciler.runtime.state import objectives as stored
 from reconciler.runtime.state.activations import HOUR
+from reconciler.runtime.state.events import Source
 from reconciler.runtime.state.inbox import Entry
 from reconciler.runtime.state.objectives import Created, Progress
+from reconciler.runtime.state.pauses import EVERYONE
+from reconciler.runtime.state.payloads import Payload
 from reconciler.text import count
 
 MOST_WAITING = 100
@@ -35,6 +39,19 @@ class QueueFull(Unavailable):
             f"{MOST_WAITING} events already wait for Trigger/{trigger}",
             "raise its max_per_hour, assign it more Gees, or cancel some with `gee objective update`",
         )
+
+
+@dataclass(frozen=True)
+class EventArrived(Payload):
+    kind = "event"
+    trigger: str
+    event: str
+    objective: str
+
+
+def source(fleet: AppliedFleet) -> Source:
+    """For the audit trail. An event is no one Gee's until it is taken."""
+    return Source(EVERYONE, EVERYONE, "", fleet.revision)
 
 
 def uid_of(fleet: AppliedFleet, trigger: str) -> str:
@@ -57,6 +74,8 @@ def add(
     # Events are taken in the order of this time, so those of one poll each get their own.
     stored.put_progress(connection, Progress(uid, updated_at=now + timedelta(microseconds=10 * waiting)))
     inbox.add(connection, Entry(uid, trigger_uid, key, now, event.model_dump(mode="json")))
+    summary = f"Trigger/{trigger} has {event.title}, as the objective {name}"
+    events.record(connection, source(fleet), now, EventArrived(trigger, event.kind, name), summary)
     return name
 
 
@@ -88,6 +107,11 @@ def cancel(connection: Connection, fleet: AppliedFleet, objective_uid: str, why:
     if objective := objectives.created_one(connection, fleet, objective_uid):
         objectives.add_note(connection, objective, why, AUTHOR, now)
         objectives.set_status(connection, objective, "cancelled", AUTHOR, now)
+
+
+def supersede(connection: Connection, fleet: AppliedFleet, entry: Entry, now: datetime) -> None:
+    cancel(connection, fleet, entry.objective_uid, "it has newer commits", now)
+    inbox.forget(connection, entry)  # A force push may bring that head back.
 
 
 def cancel_unwanted(connection: Connection, fleet: AppliedFleet, now: datetime) -> None:
