@@ -5,7 +5,15 @@ import os
 import pwd
 import socket
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
+
+
+class Claims(NamedTuple):
+    """What an identity provider says of someone who has signed in."""
+
+    subject: str
+    verified_email: str = ""
+    groups: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -16,6 +24,8 @@ class Actor:
     """The account as their shell's variables name it."""
     ci_user: str = ""
     """Who set off the workflow that this process is part of."""
+    claims: Claims | None = None
+    """With these, they may do only what the Fleet's `access` gives them. Without, they own the home."""
 
     @property
     def author(self) -> str:

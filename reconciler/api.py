@@ -18,8 +18,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 from reconciler.actor import Actor
 from reconciler.diagnostics import Conflict, Diagnostic, Forbidden, GeeError, NotFound, Unavailable
-from reconciler.home.stored import StoredFleet
-from reconciler.locations import LOCK_TIMEOUT, find_home
+from reconciler.locations import LOCK_TIMEOUT
 from reconciler.manifest import load as reading
 from reconciler.manifest.load import Manifests
 from reconciler.plan.model import Plan
@@ -27,7 +26,7 @@ from reconciler.plan.planner import Consent
 from reconciler.report.access import access_json, answer_json
 from reconciler.report.explanation import explanation_json
 from reconciler.report.listing import entries, entry_json
-from reconciler.resolve.access import Access, check_tool, question
+from reconciler.resolve.access import check_tool, holders, question
 from reconciler.resolve.view import FleetView
 from reconciler.resources.kinds import kind_named
 from reconciler.resources.labels import label_filter
@@ -35,6 +34,7 @@ from reconciler.resources.schema import manifest_schema as schema
 from reconciler.services import views
 from reconciler.services.arguments import Since
 from reconciler.services.home import Home
+from reconciler.services.inspection import visible_fleet
 from reconciler.services.observer import Observer
 from reconciler.services.reconcile.apply import Applied, Checkout, Terms, WideningRefused
 from reconciler.services.reconcile.apply import apply as apply_request
@@ -57,6 +57,7 @@ __all__ = [
     "Plan",
     "Unavailable",
     "WideningRefused",
+    "activations",
     "add_memory",
     "add_objective_note",
     "applied",
@@ -105,6 +106,7 @@ __all__ = [
     "schema",
     "send_message",
     "sessions",
+    "show",
     "status",
     "subconscious",
     "sync",
@@ -143,8 +145,9 @@ def resolve(manifests: Manifests, *, strict: bool = False) -> FleetView:
     return checked_fleet(manifests, strict).fleet
 
 
-def applied(home: PathLike | None = None) -> FleetView:
-    return StoredFleet.current(find_home(home))
+def applied(home: PathLike | None = None, *, at: Since | int = None) -> FleetView:
+    """Now, or `at` a revision or a time."""
+    return _call(visible_fleet, home, at)
 
 
 def plan(
@@ -217,7 +220,7 @@ def can_i(
 
 def who_can(fleet: FleetView, tool: str) -> list[dict[str, Any]]:
     check_tool(fleet, tool)
-    return [_as_json(access_json(Access(gee, tool))) for gee in fleet.gees.values() if not gee.refusal(tool)]
+    return [_as_json(access_json(one)) for one in holders(fleet, tool)]
 
 
 # Changing a home, and its history
@@ -447,10 +450,38 @@ def logs(
     return _call(logs, home, gee, since=since, tail=tail, activation=activation)
 
 
-def usage(gee: str | None = None, *, since: Since = None, home: PathLike | None = None) -> views.Usage:
+def activations(
+    gee: str | None = None,
+    *,
+    since: Since = None,
+    status: str | None = None,
+    tail: int | None = None,
+    home: PathLike | None = None,
+) -> list[views.Activation]:
+    from reconciler.services.activations import list_activations
+
+    return _call(list_activations, home, gee, since=since, status=status, tail=tail)
+
+
+def show(activation: str, *, home: PathLike | None = None) -> views.Transcript:
+    from reconciler.services.activations import transcript
+
+    return _call(transcript, home, activation)
+
+
+def usage(
+    gee: str | None = None,
+    *,
+    since: Since = None,
+    until: Since = None,
+    month: str | None = None,
+    by: str = "gee",
+    home: PathLike | None = None,
+) -> views.Usage:
+    """`month` is YYYY-MM, or empty for this one."""
     from reconciler.services.usage import usage
 
-    return _call(usage, home, gee, since=since)
+    return _call(usage, home, gee, since=since, until=until, month=month, by=by)
 
 
 def approvals(*, everything: bool = False, home: PathLike | None = None) -> list[views.Approval]:

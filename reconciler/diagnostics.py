@@ -77,6 +77,10 @@ class Unavailable(GeeError):
     code = "unavailable"
 
 
+class DatabaseUnavailable(Unavailable):
+    """Nothing may be spent or done until it is back."""
+
+
 class Problems(GeeError):
     """Several diagnostics at once, at least one of them an error."""
 

@@ -10,9 +10,14 @@ INVISIBLE = re.compile(
 )
 
 
+def unhidden(text: str) -> str:
+    """With each character that cannot be seen spelt out, line ends too."""
+    return INVISIBLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
 def visible(text: str) -> str:
     """One line that neither a terminal nor a CI runner takes for a command."""
-    shown = INVISIBLE.sub(lambda found: ascii(found[0])[1:-1], text).replace("##[", "##\\[")
+    shown = unhidden(text).replace("##[", "##\\[")
     return shown.replace("::", "\\::", 1) if shown.lstrip().startswith("::") else shown
 
 

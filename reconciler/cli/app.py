@@ -1,7 +1,9 @@
 """The Typer application, built from the modules in `commands/`."""
 
 import os
+import re
 from importlib import import_module
+from itertools import zip_longest
 from typing import Annotated, Any
 
 import typer
@@ -46,6 +48,16 @@ class _Command(TyperCommand):
         for one in self.params:
             if (one.metavar or "").strip("[].") == "GEE":
                 one._custom_shell_complete = _gee_names
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """An option whose metavar is in brackets may stand alone. Its value begins with a digit."""
+        options = (one for one in self.params if not isinstance(one, TyperArgument))
+        optional = {name for one in options if re.fullmatch(r"\[.*]", one.metavar or "") for name in one.opts}
+        pairs = zip_longest(args, args[1:], fillvalue="")
+        filled = [
+            f"{word}=" if word in optional and not after[:1].isdigit() else word for word, after in pairs
+        ]
+        return super().parse_args(ctx, filled)
 
     def _arguments(self) -> list[TyperArgument]:
         return [one for one in self.params if isinstance(one, TyperArgument)]

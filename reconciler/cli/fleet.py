@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from reconciler.cli.output import show_diagnostics
+from reconciler.cli.output import note, show_diagnostics
 from reconciler.diagnostics import GeeError
 from reconciler.home.store import UNFINISHED, Store
 from reconciler.home.stored import StoredFleet
@@ -16,8 +16,14 @@ def warn_if_unfinished(home: Path) -> None:
         show_diagnostics([UNFINISHED])
 
 
-def fleet_to_read(home: str | None, files: Sequence[str] | None, overlays: Sequence[str] | None) -> FleetView:
-    """The manifests if any are named, else the applied fleet."""
+def fleet_to_read(
+    home: str | None, files: Sequence[str] | None, overlays: Sequence[str] | None, at: str | None = None
+) -> FleetView:
+    """The manifests if any are named, else the applied fleet, now or `at` some time."""
+    if at is not None:
+        if files or overlays:
+            raise GeeError("--at reads the home's history", "leave out -f and --overlay")
+        return _earlier_fleet(home, at)
     if files:
         from reconciler.services.reconcile.loading import read_fleet
 
@@ -26,4 +32,15 @@ def fleet_to_read(home: str | None, files: Sequence[str] | None, overlays: Seque
         raise GeeError("--overlay needs manifests to merge over", "name them with -f")
     fleet = StoredFleet.current(find_home(home))
     warn_if_unfinished(fleet.home)
+    return fleet
+
+
+def _earlier_fleet(home: str | None, at: str) -> FleetView:
+    from reconciler.services.home import Home
+    from reconciler.services.inspection import fleet_at
+
+    fleet = fleet_at(Home(home), at)
+    revision = fleet.snapshot.revision
+    assert revision
+    note(f"As of revision {revision.number}, applied at {revision.time}.")
     return fleet

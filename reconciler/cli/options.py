@@ -40,6 +40,10 @@ FilesInstead = Annotated[
     list[str] | None,
     typer.Option("--filename", "-f", metavar="PATH", help="Read these manifests, not the applied fleet."),
 ]
+At = Annotated[
+    str | None,
+    typer.Option("--at", metavar="TIME|REVISION", help="Answer as of then: 12, 7d or 2026-03-16T09:00."),
+]
 Overlays = Annotated[
     list[str] | None,
     typer.Option("--overlay", metavar="DIR", help="Merge this folder's documents on top. Repeats."),

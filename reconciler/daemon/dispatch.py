@@ -4,6 +4,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from datetime import datetime, timedelta
+from functools import partial
 
 from reconciler.daemon.executors import Executor
 from reconciler.runtime.folder_moves import being_moved
@@ -77,7 +78,7 @@ class Dispatcher:
         host = self._host
         while True:
             fleet, before = host.fleet(), self._roster
-            roster = before if before and before.fleet.revision == fleet.revision else Roster(fleet, before)
+            roster = before if before and before.fleet.revision == fleet.revision else Roster(fleet)
             with host.database.write() as connection:
                 # An old revision's idea of who is gone must not undo what a newer one has begun.
                 if host.fleet().revision != fleet.revision:
@@ -121,7 +122,10 @@ class Dispatcher:
                         events.record(connection, source, host.clock.now(), Held(), reason)
                         sources.append(source)
                 if sources:
-                    names = listing(source.gee_name for source in sources)
-                    text = f"{names} {'is' if len(sources) == 1 else 'are'} held: {reason}"
-                    log.warning("%s", text)
-                    queue_notice(connection, host, sources[0], "held", text)
+                    names, text = [source.gee_name for source in sources], partial(_are_held, reason)
+                    log.warning("%s", text(names))
+                    queue_notice(connection, host, sources[0], "held", text, names)
+
+
+def _are_held(reason: str, names: list[str]) -> str:
+    return f"{listing(names)} {'is' if len(names) == 1 else 'are'} held: {reason}"

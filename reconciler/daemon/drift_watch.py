@@ -2,9 +2,10 @@
 
 from reconciler.home.live import LiveFiles
 from reconciler.layout.paths import join, root_of
+from reconciler.plan.model import Change
 from reconciler.plan.records import untouched
 from reconciler.runtime.host import Host
-from reconciler.runtime.notices import queue_notice
+from reconciler.runtime.notices import drift_wording, queue_notice
 from reconciler.runtime.state import events
 from reconciler.runtime.state.events import Source
 from reconciler.runtime.state.pauses import EVERYONE
@@ -14,6 +15,7 @@ from reconciler.services.reconcile.planning import undisturbed
 from reconciler.text import listing
 
 CHECK_SECONDS = 900
+_EDITED = "Edited in the home: {}. `gee diff` shows how, and `gee apply` repairs it."
 
 
 class DriftWatch:
@@ -31,7 +33,7 @@ class DriftWatch:
             proposal = undisturbed(self._host.home, lambda home: propose_rollback(home, fleet.revision))
             if proposal is None or proposal.unfinished or proposal.before.number != fleet.revision:
                 return
-            if drifted := [str(change.key) for change in proposal.plan.drifted]:
+            if drifted := proposal.plan.drifted:
                 self._tell(drifted)
         self._judged = edits
 
@@ -44,14 +46,14 @@ class DriftWatch:
                     edits[path] = found.digest if found else None
         return edits
 
-    def _tell(self, drifted: list[str]) -> None:
+    def _tell(self, drifted: list[Change]) -> None:
         """Once in a revision, however many daemons find it."""
         host, fleet = self._host, self._host.fleet()
-        text = f"Edited in the home: {listing(drifted)}. `gee diff` shows how, and `gee apply` repairs it."
+        text = _EDITED.format(listing(str(change.key) for change in drifted))
         with host.database.write() as connection:
-            earlier = events.find(connection, gee_uid=EVERYONE, last=100)
+            earlier = events.find(connection, gee_uids=[EVERYONE], last=100)
             if any((one.revision, one.summary) == (fleet.revision, text) for one in earlier):
                 return
             source = Source(EVERYONE, EVERYONE, "", fleet.revision)
             events.record(connection, source, host.clock.now(), Drifted(), text)
-            queue_notice(connection, host, source, "drift", text)
+            queue_notice(connection, host, source, "drift", *drift_wording(drifted, _EDITED))

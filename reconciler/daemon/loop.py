@@ -28,6 +28,8 @@ from reconciler.text import count
 log = logging.getLogger(__name__)
 PAUSE_SECONDS = 0.25
 NOTICE_SECONDS = 1.0
+# However many webhooks a forge sends, a repository is looked at no more often than this.
+HOOK_SECONDS = 2.0
 # Every chore is safe to cut short, so a stop waits no longer than this for a silent forge.
 CHORE_GRACE_SECONDS = 5.0
 
@@ -73,7 +75,7 @@ def tick(host: Host, worker: Worker, shutdown: Shutdown) -> int:
 
 def _drop_old_records(host: Host) -> None:
     days = days_setting(host.home, host.environ)
-    drop_old(host.database, days, host.fleet().settings.retention.days, host.clock.now())
+    drop_old(host.database, days, host.fleet().settings, host.clock.now())
 
 
 def _send_notices(host: Host, stopping: Callable[[], bool]) -> None:
@@ -99,6 +101,7 @@ class Daemon:
         self._dispatcher = Dispatcher(host, executor)
         self._started_at = host.clock.now()
         self._over = threading.Event()
+        self._poll_at = 0.0
 
     def run(self, more: Sequence[Chore] = (), ready: Callable[[], None] = lambda: None) -> None:
         host, forge = self._host, ForgePolling(self._host)
@@ -109,7 +112,7 @@ class Daemon:
             Chore("saying that it is alive", beat, self._announce),
             Chore("ending lapsed activations", beat, lambda: sweep(host)),
             Chore("sending notices", NOTICE_SECONDS, lambda: _send_notices(host, self._over.is_set)),
-            Chore("polling the forge", polling, lambda: self._poll(forge)),
+            Chore("polling the forge", min(polling, HOOK_SECONDS), lambda: self._poll(forge, polling)),
             Chore("dropping old records", 3600, lambda: _drop_old_records(host)),
             Chore("dropping old jobs", 60, self._executor.tidy),
             *more,
@@ -156,7 +159,14 @@ class Daemon:
             presence = Presence(holder.name, os.getpid(), __version__, state, *times)
             hosts.announce(connection, presence, holder.lease_seconds)
 
-    def _poll(self, forge: ForgePolling) -> None:
-        sweep(self._host)
-        for problem in forge.poll(lambda: self._shutdown.draining):
+    def _poll(self, forge: ForgePolling, interval: float) -> None:
+        if time.monotonic() < self._poll_at:
+            problems = forge.poll_requested(lambda: self._shutdown.draining)
+        else:
+            try:
+                sweep(self._host)
+                problems = forge.poll(lambda: self._shutdown.draining)
+            finally:
+                self._poll_at = time.monotonic() + interval
+        for problem in problems:
             complain(problem)

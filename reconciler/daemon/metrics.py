@@ -19,6 +19,7 @@ from reconciler.runtime.state import activations, hosts
 from reconciler.services.home import Home
 from reconciler.services.status import fleet_status
 from reconciler.services.usage import usage
+from reconciler.services.views import SyncState
 
 
 def _gauge(name: str, meaning: str, label: str, values: Mapping[str, float]) -> Metric:
@@ -73,6 +74,30 @@ class _Fleet(Collector):
         yield _gauge(
             "gee_pool_cap_usd", "A pool's daily cap", "pool", {p.name: p.cap_usd for p in spent.pools}
         )
+        monthly = usage(self._home, self._actor, month="").monthly_pools if self._has_monthly_pools() else []
+        yield _gauge(
+            "gee_pool_month_spent_usd",
+            "A pool's spend this month",
+            "pool",
+            {p.name: p.month_usd for p in monthly},
+        )
+        yield _gauge(
+            "gee_pool_month_cap_usd", "A pool's monthly cap", "pool", {p.name: p.cap_usd for p in monthly}
+        )
+        if sync := status.sync:
+            yield GaugeMetricFamily(
+                "gee_in_sync", "Whether the home is in sync with its branch", sync.in_sync
+            )
+            states = _counted([sync.state], get_args(SyncState))
+            yield _gauge("gee_sync_state", "1 for the state that `gee sync` is in", "state", states)
+            yield GaugeMetricFamily(
+                "gee_sync_checked_timestamp_seconds",
+                "The time of its last round",
+                sync.checked_at.timestamp(),
+            )
+
+    def _has_monthly_pools(self) -> bool:
+        return any(gee.spec.monthly_pools for gee in self._home.fleet().gees.values())
 
 
 @contextmanager

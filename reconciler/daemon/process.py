@@ -2,7 +2,6 @@
 
 import fcntl
 import os
-import re
 import signal
 import subprocess
 import sys
@@ -16,6 +15,7 @@ from reconciler.actor import Actor
 from reconciler.diagnostics import Conflict, GeeError
 from reconciler.locations import STATE_FOLDER
 from reconciler.runtime.settings import host_name
+from reconciler.services.arguments import listen_address
 from reconciler.services.home import Home
 from reconciler.services.views import DaemonStatus
 
@@ -108,13 +108,11 @@ class DaemonProcess:
 
 def daemon_status(home: Home, actor: Actor) -> DaemonStatus:
     from reconciler.services.status import daemons
+    from reconciler.services.sync.health import sync_status
 
     hosts, pid = daemons(home, actor), DaemonProcess.of(home).pid()
-    return DaemonStatus(pid is not None, pid or None, hosts)
+    return DaemonStatus(pid is not None, pid or None, hosts, sync_status(home, actor))
 
 
 def metrics_address(text: str) -> tuple[str, int]:
-    name, _, port = text.strip().rpartition(":")
-    if not (re.fullmatch("[0-9]{1,5}", port) and int(port) < 2**16):
-        raise GeeError(f"--metrics cannot read '{text}'", "write a port, as in 9464 or 0.0.0.0:9464")
-    return name.strip("[]") or "127.0.0.1", int(port)
+    return listen_address(text, "--metrics", 9464)

@@ -9,13 +9,13 @@ from contextlib import ExitStack, closing, contextmanager
 
 from reconciler.daemon.drift_watch import CHECK_SECONDS, DriftWatch
 from reconciler.daemon.executors import Executor, LocalExecutor, Worker
-from reconciler.daemon.log_output import logging_to
 from reconciler.daemon.loop import Chore, Daemon
 from reconciler.daemon.process import DaemonProcess
 from reconciler.daemon.signals import stopped_by_signals
 from reconciler.diagnostics import Unavailable, install_extra
 from reconciler.runtime.gee_code_daemon import refuse_beside_gee_code
 from reconciler.runtime.host import Host, open_host
+from reconciler.services.log_output import logging_to
 
 log = logging.getLogger(__name__)
 _M_ARENA_MAX = -8

@@ -1,5 +1,6 @@
 """The applied revision, as the runtime sees it. A hand edit in the home changes none of it."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +13,7 @@ from reconciler.layout import paths
 from reconciler.layout.forms import HashFile
 from reconciler.plan.records import Row, untouched
 from reconciler.resolve.effective import FLEET_POOL, EffectiveGee
+from reconciler.resolve.scopes import scope_keys
 from reconciler.resources.kinds import Key
 from reconciler.resources.specs import ObjectiveSpec
 
@@ -22,6 +24,7 @@ class Pool(NamedTuple):
     cap: float
     members: frozenset[str]
     """Their uids. The fleet's pool needs none, since every charge is made to it."""
+    monthly: bool
 
 
 class AppliedObjective(NamedTuple):
@@ -72,10 +75,25 @@ class AppliedFleet:
         self.revision = stored.snapshot.number
         self.settings = stored.settings
         self.gees = Lazy(stored.gees, self._gee)
-        self._members = Lazy(stored.members, self._uids_in)
+        self.members = Lazy(stored.members, self._uids_in)
+        """The uids of all the Gees in each team and endeavor."""
 
     def _gee(self, name: str) -> AppliedGee:
         return AppliedGee(name, self.stored.gees[name], self.stored.home, self.stored.rows[Key("Gee", name)])
+
+    def read_all(self) -> None:
+        """Now, rather than piece by piece as it is needed."""
+        for mapping in (
+            self.gees,
+            self.members,
+            self.keys,
+            self.uids,
+            self.objectives,
+            self.stored.assignees,
+        ):
+            list(mapping.values())
+        for entry in self.settings.access:
+            self.stored.selected(entry.gees)
 
     def gee(self, name: str) -> AppliedGee:
         """By a name that someone typed."""
@@ -87,6 +105,15 @@ class AppliedFleet:
         rows = self.stored.rows.items()
         former = {Key(key.kind, row.formerly): row.uid for key, row in rows if row.formerly}
         return former | {key: row.uid for key, row in rows}
+
+    @cached_property
+    def keys(self) -> dict[str, Key]:
+        """By uid."""
+        return {row.uid: key for key, row in self.stored.rows.items()}
+
+    def gee_names(self, uids: Iterable[str]) -> Iterator[str]:
+        """Of those that are applied Gees."""
+        return (key.name for key in map(self.keys.get, uids) if key and key.kind == "Gee")
 
     @cached_property
     def trigger_names(self) -> dict[str, str]:
@@ -108,19 +135,29 @@ class AppliedFleet:
         return [self.objectives[name] for name in self.stored.open_objectives(gee.spec)]
 
     def pools(self, gee: AppliedGee) -> list[Pool]:
+        daily = (self.pool(label, cap) for label, cap in gee.spec.pools.items())
+        return [*daily, *(self.pool(label, cap, True) for label, cap in gee.spec.monthly_pools.items())]
+
+    def pool(self, label: str, cap: float, monthly: bool = False) -> Pool:
         """The fleet's pool belongs to the home, so declaring or replacing a Fleet does not empty it."""
-        return [
-            Pool(label, label, cap, frozenset())
-            if label == FLEET_POOL
-            else Pool(self.stored.rows[Key.parse(label)].uid, label, cap, self._members[Key.parse(label)])
-            for label, cap in gee.spec.pools.items()
-        ]
+        if label == FLEET_POOL:
+            return Pool(label, label, cap, frozenset(), monthly)
+        group = Key.parse(label)
+        return Pool(self.stored.rows[group].uid, label, cap, self.members[group], monthly)
+
+    def groups(self, gee: AppliedGee) -> dict[str, Key]:
+        """Its teams and endeavors, by uid."""
+        keys = (key for key in scope_keys(gee.spec) if key.kind != "Guardrail")
+        return {self.stored.rows[key].uid: key for key in keys}
 
     def _uids_in(self, group: Key) -> frozenset[str]:
         teams = self.stored.spec(group).teams if group.kind == "Endeavor" else ()
         direct = frozenset(self.stored.rows[Key("Gee", name)].uid for name in self.stored.members[group])
-        return direct.union(*(self._members[Key("Team", team)] for team in teams))
+        return direct.union(*(self.members[Key("Team", team)] for team in teams))
 
 
-def load_applied(home: Path) -> AppliedFleet:
-    return AppliedFleet(StoredFleet.current(home))
+def load_applied(home: Path, known: AppliedFleet | None = None) -> AppliedFleet:
+    """The revision that is applied now. If that is the `known` one, it costs one small read."""
+    if known and known.revision == Store(home).current_number():
+        return known
+    return AppliedFleet(StoredFleet.current(home, known.stored if known else None))

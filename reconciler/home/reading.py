@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
 from pydantic import ValidationError
@@ -14,6 +15,9 @@ from reconciler.plan.records import Row
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.later_fields import is_known
 from reconciler.resources.kinds import KINDS, Key, Resource, from_document
+
+# Many Gees have the same in these. One copy for them all saves most of a large fleet's memory.
+_ALIKE = ("guardrails", "autonomous", "runtime", "agents", "skills", "mcp", "repos")
 
 
 def check_revision(snapshot: Snapshot) -> None:
@@ -38,13 +42,32 @@ def read_document(document: dict[str, Any], subject: object) -> Resource:
 
 
 def read_unit(key: Key, data: bytes, subject: str) -> Unit:
-    stored = json.loads(data)
+    stored = _parts(data, subject)
+    resource = stored["document"] and read_document(stored["document"], subject)
+    return Unit(key, resource, stored["gee"] and _gee(stored["gee"], subject), tuple(stored["members"]))
+
+
+def read_gee(data: bytes, subject: str) -> EffectiveGee:
+    """A Gee's unit without its manifest, which running it does not need."""
+    return _gee(_parts(data, subject)["gee"], subject)
+
+
+def _parts(data: bytes, subject: str) -> dict[str, Any]:
+    stored: dict[str, Any] = json.loads(data)
     if unknown := stored.keys() - {"document", "gee", "members"}:
         raise from_newer_gee(subject, unknown)
-    resource = stored["document"] and read_document(stored["document"], subject)
+    return stored
+
+
+def _gee(stored: dict[str, Any], subject: str) -> EffectiveGee:
     with _refusing(subject, "effective"):
-        gee = stored["gee"] and EffectiveGee.model_validate(stored["gee"])
-    return Unit(key, resource, gee, tuple(stored["members"]))
+        shared = {field: _shared(field, json.dumps(stored[field])) for field in _ALIKE if field in stored}
+        return EffectiveGee.model_validate(stored | shared)
+
+
+@lru_cache(maxsize=4096)
+def _shared(field: str, stored: str) -> Any:
+    return getattr(EffectiveGee(name="", declared_as="", **{field: json.loads(stored)}), field)
 
 
 @contextmanager

@@ -17,6 +17,7 @@ from reconciler.home.store import (
     REVISIONS,
     Damaged,
     Store,
+    authority_file,
     overlays_file,
     overwritten_folder,
     read_record,
@@ -88,7 +89,8 @@ def drop_old_revisions(store: Store, limit: int) -> None:
         with suppress(Damaged):
             _drop_repaired_files(store, number)
         (store.home / REVISIONS / f"{number}.json").unlink()
-        (store.home / overlays_file(number)).unlink(missing_ok=True)
+        for beside in (overlays_file(number), authority_file(number)):
+            (store.home / beside).unlink(missing_ok=True)
     revisions = store.readable()
     shards = {shard for revision in revisions for shard in revision.rows.values()}
     used: set[str | None] = set()

@@ -19,6 +19,7 @@ from reconciler.home.store import (
     Lines,
     Revision,
     Snapshot,
+    authority_file,
     overlays_file,
     record_bytes,
     revision_bytes,
@@ -213,6 +214,7 @@ class _Stage:
             uses=plan.uses,
         )
         self._file(f"{REVISIONS}/{revision.number}.json", revision_bytes(revision))
+        self._file(authority_file(revision.number), record_bytes({"groups": plan.authority.in_groups()}))
         self._write(NEXT_CURRENT, record_bytes({"revision": revision.number}))
         return revision
 

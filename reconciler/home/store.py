@@ -73,6 +73,11 @@ def overlays_file(number: int) -> str:
     return f"{REVISIONS}/{number}.overlays.json"
 
 
+def authority_file(number: int) -> str:
+    """Beside the revision too. It only informs, and one that an older gee made has none."""
+    return f"{REVISIONS}/{number}.authority.json"
+
+
 class Damaged(GeeError):
     """One of gee's own records is missing, or is not as it was written."""
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple, Self, TypeVar
 
 from reconciler.diagnostics import FieldPath, Location, NotFound
-from reconciler.home.reading import check_revision, read_unit
+from reconciler.home.reading import check_revision, read_gee, read_unit
 from reconciler.home.store import Lines, Snapshot, Store
 from reconciler.layout.units import POOL, Unit
 from reconciler.manifest.load import Declared
@@ -55,10 +55,14 @@ class _Places(NamedTuple):
 
 
 class StoredFleet(FleetView):
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, before: "StoredFleet | None" = None) -> None:
+        """Gees that were read `before`, and have not changed, are not read again."""
         check_revision(snapshot)
         self.snapshot, self.home = snapshot, snapshot.store.home
         self.rows = dict(sorted((Key.parse(key), row) for key, row in snapshot.rows.items()))
+        known = before._parsed if before else {}
+        contents = (row.content for row in self.rows.values() if row.content in known)
+        self._parsed: dict[str, EffectiveGee] = {content: known[content] for content in contents}
         self.units = Lazy(self.rows, self._unit)
         declared = sorted(Key.parse(name) for name in {row.declared_by for row in self.rows.values()} if name)
         self.resources = Lazy(declared, self._declared)
@@ -67,14 +71,14 @@ class StoredFleet(FleetView):
         self.members = Lazy(groups, lambda key: self.units[key].members)
 
     @classmethod
-    def current(cls, home: Path) -> Self:
+    def current(cls, home: Path, before: "StoredFleet | None" = None) -> Self:
         """The applied fleet, which must exist."""
         store = Store(home)
         snapshot = store.current()
         if not snapshot.revision:
             cause = "the first apply is unfinished" if store.unfinished else "nothing has been applied"
             raise NotFound(f"{cause} in {home}", "run `gee apply`, or check --home and $GEE_HOME")
-        return cls(snapshot)
+        return cls(snapshot, before)
 
     @cached_property
     def baseline(self) -> Baseline:
@@ -94,6 +98,8 @@ class StoredFleet(FleetView):
         return Declared(resource, _Places(self.snapshot, key))
 
     def _gee(self, name: str) -> EffectiveGee:
-        gee = self.units[Key("Gee", name)].gee
-        assert gee
-        return gee
+        content = self.rows[Key("Gee", name)].content
+        if content not in self._parsed:
+            data = self.snapshot.store.read(content)
+            self._parsed[content] = read_gee(data, f"Gee/{name} in revision {self.snapshot.number}")
+        return self._parsed[content]

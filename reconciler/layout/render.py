@@ -15,7 +15,7 @@ from reconciler.layout.forms import (
     WholeFile,
 )
 from reconciler.layout.units import Unit
-from reconciler.resolve.effective import EffectiveGee
+from reconciler.resolve.effective import POOL_FIELDS, EffectiveGee
 from reconciler.resolve.guardrails import as_one_list, intersect, lower_rung, meet
 from reconciler.resolve.later_fields import unused
 from reconciler.resources.files import Blob, flatten
@@ -50,7 +50,7 @@ def render(unit: Unit, identity: Identity, outsiders: Sequence[Key] = ()) -> dic
     if kind in ("Team", "Endeavor"):
         config = {"name": name, "description": spec.description, "gees": unit.members}
         config |= {"repos": tuple(r.url for r in spec.repos)} if kind == "Team" else {"teams": spec.teams}
-        config |= _declared({"shared_max_cost_usd_per_day": spec.shared_max_cost_usd_per_day})
+        config |= _declared({field: getattr(spec, field) for field in POOL_FIELDS.values()})
         for key, member_kind in paths.MEMBER_KEYS.items():
             if key in config and (
                 others := [member.name for member in outsiders if member.kind == member_kind]

@@ -23,7 +23,7 @@ from reconciler.resources.variables import Credential
 Path = tuple[str, ...]
 
 _FREE_FORM = ("settings", "extra")
-_IN_ORDER = ("args", "extends", "notify")
+_IN_ORDER = ("args", "extends", "notify", "access")
 
 
 class Describer:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from reconciler.report.lines import Line, indented, table
 from reconciler.services.views import (
+    Activation,
     Approval,
     IdentitySnapshot,
     LogEntry,
@@ -15,7 +16,6 @@ from reconciler.services.views import (
     RunResult,
     SessionSummary,
     Turn,
-    Usage,
     View,
 )
 from reconciler.text import dollars, listing, shorten
@@ -41,25 +41,23 @@ def approval_heading(approval: Approval) -> Line:
     return [(approval.id, "bold"), f"  {approval.gee}  {approval.tool}  ", (state, "dim")]
 
 
-def usage_lines(usage: Usage) -> list[Line]:
-    lines: list[Line] = [[f"{dollars(usage.total_usd)} since {usage.as_json()['since']}"]]
-    if usage.gees:
-        rows = [
-            [
-                gee.name,
-                *(f"{n:,}" for n in (gee.calls, gee.input_tokens, gee.cached_tokens, gee.output_tokens)),
-                dollars(gee.cost_usd),
-                dollars(gee.unsettled_usd) if gee.unsettled_usd else None,
-                None if gee.max_cost_usd_per_day is None else dollars(gee.max_cost_usd_per_day),
-            ]
-            for gee in usage.gees
-        ]
-        headings = ["gee", "calls", "input", "cached", "output", "cost", "unsettled", "daily cap"]
-        lines += [[], *table(headings, rows)]
-    if usage.pools:
-        pools = [(pool.name, dollars(pool.today_usd), dollars(pool.cap_usd)) for pool in usage.pools]
-        lines += [[], *table(["pool", "today", "daily cap"], pools)]
-    return lines
+def activation_lines(found: Sequence[Activation]) -> list[Line]:
+    rows = [
+        (
+            one.id,
+            one.gee,
+            one.as_json()["started_at"],
+            one.trigger,
+            one.status,
+            dollars(one.cost_usd),
+            one.denied or None,
+            one.pull_request or shorten(" ".join(one.reason.split()), 80),
+        )
+        for one in found
+    ]
+    return table(
+        ["id", "gee", "started", "woken by", "status", "cost", "denied", "pull request or reason"], rows
+    )
 
 
 def run_lines(runs: Sequence[RunResult]) -> list[Line]:
@@ -77,6 +75,7 @@ def prompt_text(preview: RunPreview) -> str:
 def limit_lines(preview: RunPreview) -> list[Line]:
     settings = {key: getattr(preview, key) for key in ("revision", "model", "level", "sandbox")}
     pools = {f"daily pool of {label}": cap for label, cap in preview.pools.items()}
+    pools |= {f"monthly pool of {label}": cap for label, cap in preview.monthly_pools.items()}
     return [[], ["=== Limits ==="], *table(["setting", "value"], (settings | preview.limits | pools).items())]
 
 

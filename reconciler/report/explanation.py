@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from reconciler.layout.render import guardrails_json
 from reconciler.report.lines import Line
@@ -29,6 +29,7 @@ _SECTIONS: dict[Path, str] = {
     ("guardrails", "ceilings"): "Ceilings",
     ("guardrails", "resource_limits"): "Limits",
     ("pools",): "Shared daily budgets",
+    ("monthly_pools",): "Shared monthly budgets",
     ("guardrails", "never_do"): "Never do",
     ("guardrails", "always_do"): "Always do",
     ("guardrails", "protected_paths"): "Protected paths",
@@ -85,6 +86,7 @@ def explanation_json(fleet: FleetView, gee: EffectiveGee) -> dict[str, Any]:
             if isinstance(one, Permission)
         },
         "pools": gee.pools,
+        "monthly_pools": gee.monthly_pools,
         "sources": {
             pointer(setting.path): [source_json(fleet, source) for source in setting.sources]
             for setting in settings_of(fleet, gee)
@@ -92,22 +94,38 @@ def explanation_json(fleet: FleetView, gee: EffectiveGee) -> dict[str, Any]:
     }
 
 
-def explanation_lines(fleet: FleetView, gee: EffectiveGee) -> Iterator[Line]:
-    sections: dict[str, list[tuple[str, str, Setting]]] = {title: [] for title in _SECTIONS.values()}
+class Explained(NamedTuple):
+    name: str
+    value: str
+    sources: list[str]
+    """Empty for a default."""
+
+
+def explanation_sections(
+    fleet: FleetView, gee: EffectiveGee, excerpt: int = _EXCERPT
+) -> dict[str, list[Explained]]:
+    """By title. Long texts are cut to `excerpt` characters."""
+    sections: dict[str, list[Explained]] = {title: [] for title in _SECTIONS.values()}
     for setting in settings_of(fleet, gee):
         if _worth_a_line(setting):
             prefix = max((path for path in _SECTIONS if setting.path[: len(path)] == path), key=len)
-            sections[_SECTIONS[prefix]].append((*_cells(fleet, setting, len(prefix)), setting))
+            sources = [source_text(fleet, source) for source in setting.sources]
+            sections[_SECTIONS[prefix]].append(
+                Explained(*_cells(fleet, setting, len(prefix), excerpt), sources)
+            )
+    return {title: rows for title, rows in sections.items() if rows}
+
+
+def explanation_lines(fleet: FleetView, gee: EffectiveGee) -> Iterator[Line]:
     replica = f"  a replica of {gee.declared_as}" if gee.name != gee.declared_as else ""
     yield [(f"Gee/{gee.name}", "bold"), replica]
     if gee.labels:
         yield ["  labels    " + ", ".join(f"{key}={value}" for key, value in gee.labels.items())]
     yield ["  siblings  " + (listing(fleet.siblings(gee)) or "none")]
-    for title, rows in sections.items():
-        if rows:
-            yield []
-            yield [(title, "bold")]
-            yield from _section(fleet, rows)
+    for title, rows in explanation_sections(fleet, gee).items():
+        yield []
+        yield [(title, "bold")]
+        yield from _section(rows)
 
 
 def _worth_a_line(setting: Setting) -> bool:
@@ -115,21 +133,21 @@ def _worth_a_line(setting: Setting) -> bool:
     return setting.path != COST_PATHS[1] and (setting.value is not False or bool(setting.sources))
 
 
-def _section(fleet: FleetView, rows: list[tuple[str, str, Setting]]) -> Iterator[Line]:
+def _section(rows: list[Explained]) -> Iterator[Line]:
     names = max((len(name) for name, value, _ in rows if value and len(name) < _WIDEST), default=0)
     texts = [f"{name:{names}}  {value}".rstrip() for name, value, _ in rows]
     width = max((len(text) for text in texts if len(text) <= _WIDEST), default=2)
-    for text, (_, _, setting) in zip(texts, rows, strict=True):
+    for text, row in zip(texts, rows, strict=True):
         margin = f"  {text:{width}}  "
         if len(text) > _WIDEST:
             yield [margin]
             margin = " " * (width + 4)
-        for source in [source_text(fleet, source) for source in setting.sources] or ["default"]:
+        for source in row.sources or ["default"]:
             yield [margin, (source, "dim")]
             margin = " " * (width + 4)
 
 
-def _cells(fleet: FleetView, setting: Setting, depth: int) -> tuple[str, str]:
+def _cells(fleet: FleetView, setting: Setting, depth: int, excerpt: int) -> tuple[str, str]:
     (field, *_), value = setting.path, setting.value
     name = ".".join(setting.path[depth:])
     if field in _SCOPE_KINDS:
@@ -139,13 +157,15 @@ def _cells(fleet: FleetView, setting: Setting, depth: int) -> tuple[str, str]:
     if field == "files":
         return name, "" if "" in value else count(len(value), "file")
     if field in ("settings", "extra"):
-        return name, shorten(json.dumps(value, ensure_ascii=False), _EXCERPT)
+        return name, shorten(json.dumps(value, ensure_ascii=False), excerpt)
     if setting.capped_from:
         return name, f"{value} (capped from {setting.capped_from})"
-    return name, "" if field in ("guardrails", "forge", "forge_labels") and value == name else _shown(value)
+    return name, "" if field in ("guardrails", "forge", "forge_labels") and value == name else _shown(
+        value, excerpt
+    )
 
 
-def _shown(value: Any) -> str:
+def _shown(value: Any, excerpt: int) -> str:
     match value:
         case Permission():
             opening = {"exclude": "all but ", "only": "only "}.get(value.mode, value.mode)
@@ -166,5 +186,5 @@ def _shown(value: Any) -> str:
         case tuple():
             return ", ".join(value) or "none"
         case str():
-            return shorten(" ".join(value.split()), _EXCERPT)
+            return shorten(" ".join(value.split()), excerpt)
     return json.dumps(value)

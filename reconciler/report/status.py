@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from reconciler.report.lines import Line, Style, table
-from reconciler.services.views import Finding, FleetStatus, GeeStatus, HostStatus
+from reconciler.services.views import Finding, FleetStatus, GeeStatus, HostStatus, SyncStatus
 from reconciler.text import count, dollars, listing, shorten
 
 _BY_CONCERN = ("waiting", "held", "backoff", "running", "due", "limited", "paused", "idle", "manual")
@@ -29,6 +29,17 @@ def host_lines(hosts: Sequence[HostStatus]) -> list[Line]:
     return table(["host", "state", "process", "version", "started", "running"], rows)
 
 
+def sync_lines(sync: SyncStatus | None, now: datetime) -> list[Line]:
+    if sync is None:
+        return []
+    branch = f"{sync.ref} of {sync.url}" if sync.ref else sync.url
+    if sync.in_sync:
+        checked = f"checked {span(now, sync.checked_at)} ago"
+        return [[f"In sync with {branch}, at {(sync.commit or '')[:12]}; {checked}."]]
+    heading = f" with {branch} for {span(now, sync.since)} ({sync.state})"
+    return [[("Not in sync", "yellow"), f"{heading}: {shorten(sync.reason, 400)}"]]
+
+
 def status_lines(status: FleetStatus, room: int | None = None) -> list[Line]:
     """With `room`, in that many lines, which go to the Gees that most need a look."""
     gees, states = status.gees, Counter(status.states)
@@ -37,6 +48,7 @@ def status_lines(status: FleetStatus, room: int | None = None) -> list[Line]:
         *_problem_lines(gees, _MOST_PROBLEMS if room is None else room // 6),
         [],
         [f"Revision {status.revision}: {summary}."],
+        *sync_lines(status.sync, status.now),
         *host_lines(status.hosts),
     ]
     if room and len(gees) > (fitting := max(room - len(footer) - 2, 1)):
@@ -46,8 +58,8 @@ def status_lines(status: FleetStatus, room: int | None = None) -> list[Line]:
         (
             gee.name,
             gee.state,
-            "now" if gee.state == "due" else gee.next_run and f"in {_span(gee.next_run, status.now)}",
-            gee.last_result and f"{gee.last_result.status} {_span(status.now, gee.last_result.time)} ago",
+            "now" if gee.state == "due" else gee.next_run and f"in {span(gee.next_run, status.now)}",
+            gee.last_result and f"{gee.last_result.status} {span(status.now, gee.last_result.time)} ago",
             f"{dollars(round(gee.spent_today_usd, 4))} of {dollars(gee.max_cost_usd_per_day)}",
             shorten(" ".join(gee.reason.split()), 200),
         )
@@ -71,7 +83,7 @@ def _problem_lines(gees: Sequence[GeeStatus], most: int) -> list[Line]:
     return lines
 
 
-def _span(later: datetime, earlier: datetime) -> str:
+def span(later: datetime, earlier: datetime) -> str:
     seconds = max(round((later - earlier).total_seconds()), 0)
     for unit, size in (("d", 86_400), ("h", 3_600), ("m", 60)):
         if seconds >= 2 * size:

@@ -192,3 +192,7 @@ def question(
         if tool is not None
         else HostAccess.asked(fleet.gee(gee), host or "")
     )
+
+
+def holders(fleet: FleetView, tool: str) -> list[Access]:
+    return [Access(gee, tool) for gee in fleet.gees.values() if not gee.refusal(tool)]

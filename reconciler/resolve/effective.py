@@ -12,6 +12,8 @@ from reconciler.resources.triggers import Listening
 from reconciler.resources.variables import Credential
 
 FLEET_POOL = "Fleet"
+# Each kind of pool in a resolved Gee, and the field of a scope that sets its cap.
+POOL_FIELDS = {"pools": "shared_max_cost_usd_per_day", "monthly_pools": "shared_max_cost_usd_per_month"}
 
 
 class EffectiveGee(Profile):
@@ -36,6 +38,7 @@ class EffectiveGee(Profile):
     """Those whose events it may take, by name."""
     pools: dict[str, float] = {}  # noqa: RUF012
     """Shared daily caps, under "Team/NAME", "Endeavor/NAME" or FLEET_POOL."""
+    monthly_pools: dict[str, float] = {}  # noqa: RUF012
 
     @field_validator("guardrails", mode="before")
     @classmethod
@@ -54,6 +57,12 @@ class EffectiveGee(Profile):
         """Those that its processes use: by value, or by placeholder where they are bound to hosts."""
         local = (server for server in self.mcp_servers if server.command)
         return [*self.credentials.values(), *(one for server in local for one in server.secrets)]
+
+    @property
+    def shared_in_a_day(self) -> dict[str, float]:
+        """The most that each of its pools lets be spent in one day."""
+        monthly = self.monthly_pools.items()
+        return self.pools | {pool: min(cap, self.pools.get(pool, cap)) for pool, cap in monthly}
 
     def rules_on(self, tool: str) -> list[CallRule]:
         return [rule for rule in self.guardrails.call_rules if Permission.among(rule.tools, tool)]

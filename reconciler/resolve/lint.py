@@ -15,7 +15,7 @@ from reconciler.resolve.lint_permissions import permission_warnings
 from reconciler.resolve.lint_rules import rule_warnings
 from reconciler.resolve.patterns import NEVER_A_PATH
 from reconciler.resolve.provenance import Provenance, Source, value_at
-from reconciler.resolve.references import SELECTOR_FIELD
+from reconciler.resolve.references import SELECTOR_FIELD, selectors_of
 from reconciler.resolve.scopes import guardrails_path, scope_guardrails
 from reconciler.resolve.selectors import Selectors
 from reconciler.resolve.templates import Templates
@@ -29,6 +29,7 @@ from reconciler.text import shorten
 
 _DONE_THROUGH_BASH = ("Write", "Edit", "Git")
 _SCHEDULES = ("autonomous", "heartbeat_cron"), ("schedule",)
+_CHECK_SELECTOR = "check its names and labels; all of the labels must match"
 _SAME_ANSWER = {"yes": "true", "on": "true", "no": "false", "off": "false"}
 
 
@@ -42,6 +43,10 @@ def lint(fleet: FleetView) -> Iterator[Diagnostic]:
             yield from _idle_globs(key, declared)
         if key.kind in SELECTOR_FIELD and key not in selecting:
             yield from _empty_selector(key, declared)
+        for path, selector in selectors_of(declared.resource) if key.kind == "Fleet" else ():
+            if selector != "all" and not fleet.selected(selector):
+                message = f"an entry of `{path[1]}` in {key} selects no Gee"
+                yield Diagnostic(message, _CHECK_SELECTOR, declared.at(path[:2]), "warning")
     yield from _near_misses(fleet)
     yield from _still_inherited(fleet)
     yield from permission_warnings(fleet)
@@ -123,8 +128,7 @@ def _near_misses(fleet: FleetView) -> Iterator[Diagnostic]:
 def _empty_selector(key: Key, declared: Declared) -> Iterator[Diagnostic]:
     field, spec = SELECTOR_FIELD[key.kind], declared.resource.spec
     if field in spec.model_fields_set and not getattr(spec, "closed", None):
-        remedy = "check its names and labels; all of the labels must match"
-        yield Diagnostic(f"{key} selects no Gee", remedy, declared.at(("spec", field)), "warning")
+        yield Diagnostic(f"{key} selects no Gee", _CHECK_SELECTOR, declared.at(("spec", field)), "warning")
 
 
 def _misplaced_skills(paths: Collection[str]) -> Iterator[str]:

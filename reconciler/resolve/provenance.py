@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from reconciler.diagnostics import Location
-from reconciler.resolve.effective import FLEET_POOL, EffectiveGee
+from reconciler.resolve.effective import FLEET_POOL, POOL_FIELDS, EffectiveGee
 from reconciler.resolve.guardrails import COST_LIMIT, COST_SETTING, FILTERS, filter_permission
 from reconciler.resolve.models import by_id
 from reconciler.resolve.scopes import scope_guardrails, scope_keys
@@ -30,7 +30,6 @@ LADDER_PATHS = {
 # In place of a host's name in a path: the network with no proxy.
 DIRECT = "(direct)"
 _ADDED_UP = (*RULE_LISTS, "call_rules")
-_POOL_CAP = ("shared_max_cost_usd_per_day",)
 
 
 class Source(NamedTuple):
@@ -122,9 +121,10 @@ class Provenance:
             return [Source(Key("Trigger", path[1]), path[2:] or ("assign",))] * (path[1] in self.gee.triggers)
         if path[0] == "templates":
             return self._declared_in(self.layers, ("extends", path[1]))
-        if path[0] == "pools":
+        if path[0] in POOL_FIELDS:
             key = self.fleet.fleet_key if path[1] == FLEET_POOL else Key.parse(path[1])
-            return self._declared_in([key] if key in (*self.scopes, self.fleet.fleet_key) else [], _POOL_CAP)
+            keys = [key] if key in (*self.scopes, self.fleet.fleet_key) else []
+            return self._declared_in(keys, (POOL_FIELDS[path[0]],))
         # A template's list, or its half of the schedule, may have been replaced since.
         return (value_at(self.own_spec, path) is not None and self.own(path)) or self._inherited(path)
 

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from reconciler.diagnostics import Diagnostic, FieldPath, nearest, suggest
+from reconciler.diagnostics import Diagnostic, FieldPath, Location, nearest, suggest
 from reconciler.manifest.load import Declared
+from reconciler.manifest.nodes import Document
 from reconciler.resources.kinds import Key, Resource, from_document
+from reconciler.resources.specs import Selector
 
-_KIND_OF_FIELD = {"gees": "Gee", "teams": "Team", "endeavors": "Endeavor", "extends": "GeeTemplate"}
+KIND_OF_FIELD = {"gees": "Gee", "teams": "Team", "endeavors": "Endeavor", "extends": "GeeTemplate"}
 _FIELDS = {
     "Gee": ("teams", "endeavors", "extends"),
     "GeeTemplate": ("teams", "endeavors", "extends"),
@@ -25,14 +27,25 @@ class Reference(NamedTuple):
     path: FieldPath
 
 
+def selectors_of(resource: Resource) -> Iterator[tuple[FieldPath, Selector]]:
+    if field := SELECTOR_FIELD.get(resource.kind):
+        yield ("spec", field), getattr(resource.spec, field)
+    for entries in ("notify", "access") if resource.kind == "Fleet" else ():
+        for number, entry in enumerate(getattr(resource.spec, entries)):
+            yield ("spec", entries, number, "gees"), entry.gees
+
+
 def references(resource: Resource) -> Iterator[Reference]:
-    holder, fields = resource.spec, _FIELDS.get(resource.kind, ())
-    prefix: FieldPath = ("spec",)
-    if selector := SELECTOR_FIELD.get(resource.kind):
-        holder, fields, prefix = getattr(holder, selector), ("gees", "teams", "endeavors"), ("spec", selector)
-    for field in fields:
-        for name in getattr(holder, field, ()):
-            yield Reference(Key(_KIND_OF_FIELD[field], name), (*prefix, field, name))
+    for field in _FIELDS.get(resource.kind, ()):
+        yield from _named_in(resource.spec, ("spec",), field)
+    for path, selector in selectors_of(resource):
+        for field in ("gees", "teams", "endeavors"):
+            yield from _named_in(selector, path, field)
+
+
+def _named_in(holder: object, path: FieldPath, field: str) -> Iterator[Reference]:
+    for name in getattr(holder, field, ()):
+        yield Reference(Key(KIND_OF_FIELD[field], name), (*path, field, name))
 
 
 def replica_names(name: str, replicas: int | None) -> list[str]:
@@ -43,7 +56,7 @@ def check_references(
     resources: Mapping[Key, Declared], gee_names: set[str], endeavors: set[str], unreadable: frozenset[str]
 ) -> Iterator[Diagnostic]:
     """`endeavors` are those that some Gee joins, declared or not."""
-    known: dict[str, set[str]] = {kind: set() for kind in _KIND_OF_FIELD.values()} | {"Gee": set(gee_names)}
+    known: dict[str, set[str]] = {kind: set() for kind in KIND_OF_FIELD.values()} | {"Gee": set(gee_names)}
     for key in resources:
         known.get(key.kind, set()).add(key.name)
     errors = 0
@@ -52,7 +65,7 @@ def check_references(
         for (kind, name), path in references(declared.resource):
             if name in known[kind] or name in unreadable:
                 continue
-            if kind == "Endeavor" and key.kind not in SELECTOR_FIELD:
+            if kind == "Endeavor" and key.kind in _FIELDS:
                 yield _undeclared_endeavor(key, name, near_endeavor(name))._replace(
                     location=declared.at(path)
                 )
@@ -61,7 +74,18 @@ def check_references(
                 remedy = f"declare {kind}/{name}, or remove it here"
                 if errors <= _MOST_SUGGESTIONS:
                     remedy = suggest(name, known[kind], remedy)
-                yield Diagnostic(f"{key} lists an unknown {kind} '{name}'", remedy, declared.at(path))
+                yield Diagnostic(f"{key} lists an unknown {kind} '{name}'", remedy, _place(declared, path))
+
+
+def _place(declared: Declared, path: FieldPath) -> Location:
+    """The Fleet's lists are kept sorted, so the entry is looked for among them as they were written."""
+    if declared.resource.kind != "Fleet" or not isinstance(declared.places, Document):
+        return declared.at(path)
+    _, entries, _, _, field, name = path
+    for number, entry in enumerate(declared.places.root["spec"][entries]):
+        if isinstance(selector := entry.get("gees"), dict) and name in (selector.get(field) or ()):
+            return declared.at(("spec", entries, number, *path[3:]))
+    return declared.at(path[:2])
 
 
 def _undeclared_endeavor(key: Key, name: str, match: str | None) -> Diagnostic:
@@ -105,10 +129,12 @@ def follow_renames(declared: Declared, moved: Mapping[Key, Key]) -> tuple[Declar
         return declared, []
     document, warnings = declared.resource.document(), []
     for target, path in stale:
-        names = document
+        names: Any = document
         for step in path[:-1]:
-            names = names[str(step)]
-        names[names.index(target.name)] = moved[target].name  # type: ignore[attr-defined]
+            names = names[step]
+        names[names.index(target.name)] = moved[target].name
         remedy = f"write '{moved[target].name}' here before you remove renamed_from"
-        warnings.append(Diagnostic(f"{target} is now {moved[target]}", remedy, declared.at(path), "warning"))
+        warnings.append(
+            Diagnostic(f"{target} is now {moved[target]}", remedy, _place(declared, path), "warning")
+        )
     return declared._replace(resource=from_document(document)), warnings

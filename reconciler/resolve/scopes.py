@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from reconciler.diagnostics import Diagnostic
-from reconciler.resolve.effective import BLANK_GEE, FLEET_POOL, EffectiveGee
+from reconciler.resolve.effective import BLANK_GEE, FLEET_POOL, POOL_FIELDS, EffectiveGee
 from reconciler.resolve.guardrails import COST_SETTING, lower_rung, meet, own_guardrails
 from reconciler.resolve.models import with_model_ids
 from reconciler.resolve.selectors import Selectors
@@ -88,7 +88,7 @@ class Scopes:
                 "repos": self._repos(gee, teams),
                 "credentials": self._variables(gee, "credentials", teams),
                 "env": self._variables(gee, "env", teams),
-                "pools": self._pools(scopes),
+                **{kind: self._pools(scopes, field) for kind, field in POOL_FIELDS.items()},
                 "triggers": {name: self._listening[name] for name in self._triggers.matching(gee)},
             }
         )
@@ -143,11 +143,9 @@ class Scopes:
             ),
         }
 
-    def _pools(self, scopes: tuple[Key, ...]) -> dict[str, float]:
-        caps = {
-            str(key): getattr(self.fleet.spec(key), "shared_max_cost_usd_per_day", None) for key in scopes
-        }
-        caps[FLEET_POOL] = self.fleet.settings.shared_max_cost_usd_per_day
+    def _pools(self, scopes: tuple[Key, ...], field: str) -> dict[str, float]:
+        caps = {str(key): getattr(self.fleet.spec(key), field, None) for key in scopes}
+        caps[FLEET_POOL] = getattr(self.fleet.settings, field)
         return {scope: cap for scope, cap in caps.items() if cap is not None}
 
     def _repos(self, gee: EffectiveGee, teams: list[Key]) -> tuple[Repo, ...]:

@@ -33,3 +33,7 @@ class Selectors:
         facts += [("labels", *((key, gee.labels.get(key)) for key in keys)) for keys in self._label_keys]
         positions = {position for fact in facts for position in self._positions.get(fact, ())}
         return [self._names[position] for position in sorted(positions)]
+
+
+def selects(selector: Selector, gee: EffectiveGee) -> bool:
+    return selector == "all" or bool(Selectors({"": selector}).matching(gee))

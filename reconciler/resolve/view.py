@@ -9,7 +9,7 @@ from reconciler.manifest.load import Declared
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.selectors import Selectors
 from reconciler.resources.kinds import Key
-from reconciler.resources.specs import DEFAULT_FLEET, FleetSpec, ObjectiveSpec
+from reconciler.resources.specs import DEFAULT_FLEET, FleetSpec, ObjectiveSpec, Selector
 from reconciler.resources.triggers import TriggerSpec
 
 _PRIORITIES = ("critical", "high", "medium", "low")
@@ -54,6 +54,18 @@ class FleetView:
     @cached_property
     def _assignments(self) -> Selectors:
         return Selectors({name: spec.assign for name, spec in self.objectives.items()})
+
+    def selected(self, selector: Selector) -> frozenset[str]:
+        """The names of its Gees. It is remembered, since the console asks on every page."""
+        if (known := repr(selector)) not in self._selections:
+            index = Selectors({"": selector})
+            names = (name for name in self.gees if selector == "all" or index.matching(self.gees[name]))
+            self._selections[known] = frozenset(names)
+        return self._selections[known]
+
+    @cached_property
+    def _selections(self) -> dict[str, frozenset[str]]:
+        return {}
 
     def spec(self, key: Key) -> Any:
         return self.resources[key].resource.spec

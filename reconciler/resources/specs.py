@@ -1,8 +1,8 @@
 """The specs of the kinds that group, constrain and direct Gees."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Discriminator, Field, StringConstraints, Tag
+from pydantic import AfterValidator, Discriminator, Field, StringConstraints, Tag, model_validator
 
 from reconciler.resources.base import (
     NUMBER,
@@ -13,6 +13,7 @@ from reconciler.resources.base import (
     Model,
     Names,
     Phrase,
+    Phrases,
     Prose,
     Secret,
     Text,
@@ -24,7 +25,8 @@ from reconciler.resources.repos import Repos
 from reconciler.resources.variables import Credentials, Env
 
 Priority = Literal["low", "medium", "high", "critical"]
-Event = Literal["approval", "budget", "drift", "failure", "held", "result"]
+Event = Literal["approval", "budget", "denied", "drift", "failure", "held", "result", "sync"]
+Role = Literal["viewer", "operator", "approver"]
 
 
 class Selection(Model):
@@ -58,6 +60,9 @@ class Group(Model):
     guardrails: Guardrails = Field(default=NO_GUARDRAILS, description="Constraints on each member.")
     shared_max_cost_usd_per_day: Dollars | None = Field(
         default=None, description="Dollars in a day, for all the members together."
+    )
+    shared_max_cost_usd_per_month: Dollars | None = Field(
+        default=None, description="Dollars in a calendar month, for all the members together."
     )
 
 
@@ -114,10 +119,35 @@ class Notification(Model):
     events: Annotated[tuple[Event, ...], AfterValidator(sorted_set)] = Field(
         default=("approval", "budget", "drift", "failure", "held", "result"), description="What to send."
     )
+    gees: Selector = Field(default="all", description="The Gees that it hears about.")
 
 
 def _in_one_order(hooks: tuple[Notification, ...]) -> tuple[Notification, ...]:
-    return tuple(sorted(set(hooks), key=lambda hook: (hook.url.secret, hook.events)))
+    keyed = {(hook.url.secret, hook.events, repr(hook)): hook for hook in hooks}
+    return tuple(keyed[key] for key in sorted(keyed))
+
+
+class AccessEntry(Model):
+    """A role in the console and its API, for people who sign in with OpenID Connect."""
+
+    role: Role = Field(description="An operator steers, an approver decides on calls, and both can view.")
+    users: Phrases = Field(default=(), description="People, by their `sub` claim or verified email.")
+    groups: Phrases = Field(default=(), description="Everyone with one of these in their `groups` claim.")
+    gees: Selector = Field(default="all", description="The Gees that the role covers.")
+
+    @model_validator(mode="after")
+    def _names_someone(self) -> Self:
+        if not (self.users or self.groups):
+            raise ValueError("this entry gives its role to no one\nlist `users` or `groups`")
+        return self
+
+    def gives(self, role: Role) -> bool:
+        return role in ("viewer", self.role)
+
+
+def _by_role(entries: tuple[AccessEntry, ...]) -> tuple[AccessEntry, ...]:
+    keyed = {repr(entry): entry for entry in entries}
+    return tuple(keyed[key] for key in sorted(keyed))
 
 
 DEFAULT_DAYS, DEFAULT_REVISIONS = 30, 50
@@ -128,7 +158,7 @@ class Retention(Model):
 
     # A budget's day must stay whole, and it can last 25 hours.
     days: Annotated[int, Field(ge=2, le=36_500), NUMBER] | None = Field(
-        default=None, description="Days of activations, audit trail, approvals and spend. Default: 30."
+        default=None, description="Days of activations, audit trail and approvals. Default: 30."
     )
     revisions: Annotated[int, Field(ge=2, le=10**9), NUMBER] | None = Field(
         default=None, description="How many revisions. Default: 50."
@@ -148,12 +178,18 @@ class FleetSpec(Model):
     shared_max_cost_usd_per_day: Dollars = Field(
         default=200.0, description="Dollars in a day, for all Gees together."
     )
+    shared_max_cost_usd_per_month: Dollars | None = Field(
+        default=None, description="Dollars in a calendar month, for all Gees together."
+    )
     max_concurrent_activations: Count = Field(default=4, description="How many the daemon runs at once.")
     models: dict[Phrase, ModelAlias] = Field(default={}, description="Model aliases, and their prices.")
     notify: Annotated[tuple[Notification, ...], AfterValidator(_in_one_order)] = Field(
         default=(), description="Webhooks that hear of events."
     )
     retention: Retention = Field(default=Retention.model_construct(), description="How much history is kept.")
+    access: Annotated[tuple[AccessEntry, ...], AfterValidator(_by_role)] = Field(
+        default=(), description="Who may use the console, and for which Gees."
+    )
 
 
 DEFAULT_FLEET = FleetSpec.model_construct()

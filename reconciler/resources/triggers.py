@@ -41,7 +41,9 @@ class _Listening(Model):
     )
     labels: Phrases = Field(default=(), description="Only issues and pull requests with one of these.")
     checks: Phrases = Field(default=(), description="For `check.failed`: only these. One may end in *.")
-    secret: Secret | None = Field(default=None, description="For `webhook`: the sender's bearer token.")
+    secret: Secret | None = Field(
+        default=None, description="A sender's bearer token, or the key that signs its posts."
+    )
     max_per_hour: Count = Field(default=20, description="Events that are started in an hour. The rest wait.")
 
     @model_validator(mode="after")
@@ -54,7 +56,6 @@ class _Listening(Model):
             "repos": self.forge_events,
             "labels": {*self.forge_events} - {"check.failed"},
             "checks": "check.failed" in self.event,
-            "secret": "webhook" in self.event,
         }
         for field, used in uses.items():
             if getattr(self, field) and not used:

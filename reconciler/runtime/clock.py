@@ -1,7 +1,7 @@
 """Time, passed in so that a schedule or an expiry can be tested without waiting for it."""
 
 import time
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 
@@ -20,3 +20,16 @@ def start_of_day(moment: datetime, timezone: str) -> datetime:
 
 def stamp(moment: datetime) -> str:
     return f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
+
+
+def next_day(day: datetime, timezone: str) -> datetime:
+    """From the start of one to the start of the next, which may be 23 or 25 hours later."""
+    return start_of_day(day + timedelta(hours=36), timezone)
+
+
+def start_of_month(moment: datetime, timezone: str) -> datetime:
+    return start_of_day(moment.astimezone(ZoneInfo(timezone)).replace(day=1, hour=12), timezone)
+
+
+def next_month(month: datetime, timezone: str) -> datetime:
+    return start_of_month(month + timedelta(days=40), timezone)

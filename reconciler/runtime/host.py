@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from reconciler.home.applied import AppliedFleet, AppliedGee, load_applied
-from reconciler.home.store import Store
 from reconciler.runtime.clock import Clock
 from reconciler.runtime.llm.messages import Client
 from reconciler.runtime.settings import host_name, whole_number
@@ -27,10 +26,7 @@ class Host:
     _fleet: AppliedFleet | None = None
 
     def fleet(self) -> AppliedFleet:
-        """The revision that is applied now. It is asked for at each call, so it is read only when new."""
-        fleet = self._fleet
-        if fleet is None or fleet.revision != Store(self.home).current_number():
-            fleet = self._fleet = load_applied(self.home)
+        fleet = self._fleet = load_applied(self.home, self._fleet)
         return fleet
 
     def model_client(self) -> Client:
@@ -63,5 +59,5 @@ def find_by_uid(fleet: AppliedFleet, uid: str, last_name: str) -> AppliedGee | N
     likely = fleet.gees.get(last_name)
     if likely and likely.uid == uid:
         return likely
-    rows = fleet.stored.rows.items()
-    return next((fleet.gees[key.name] for key, row in rows if key.kind == "Gee" and row.uid == uid), None)
+    key = fleet.keys.get(uid)
+    return fleet.gees[key.name] if key and key.kind == "Gee" else None

@@ -3,14 +3,14 @@
 import math
 from typing import NamedTuple
 
-from reconciler.home.applied import AppliedFleet, AppliedGee
+from reconciler.home.applied import AppliedFleet, AppliedGee, Pool
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.models import model_name
 from reconciler.runtime.llm.budget import Account
 from reconciler.runtime.llm.prices import find_model
 from reconciler.runtime.state.activations import Lease
 from reconciler.runtime.state.events import Source
-from reconciler.runtime.state.spend import Cap
+from reconciler.runtime.state.spend import Cap, spell_groups
 
 
 class Limits(NamedTuple):
@@ -39,11 +39,17 @@ def limits_of(gee: EffectiveGee) -> Limits:
     )
 
 
-def daily_caps(fleet: AppliedFleet, gee: AppliedGee) -> tuple[Cap, ...]:
-    """The Gee's own, then those of its pools."""
-    own = Cap("gee", gee.uid, "max_cost_usd_per_day", limits_of(gee.spec).max_cost_usd_per_day)
-    pools = (Cap("pool", pool.uid, pool.label, pool.cap, pool.members) for pool in fleet.pools(gee))
-    return (own, *pools)
+def budget_caps(fleet: AppliedFleet, gee: AppliedGee) -> tuple[Cap, ...]:
+    """Those that outlast an activation: the Gee's own daily cap, then those of its pools."""
+    return (own_cap(gee), *map(pool_cap, fleet.pools(gee)))
+
+
+def own_cap(gee: AppliedGee) -> Cap:
+    return Cap("gee", gee.uid, "max_cost_usd_per_day", limits_of(gee.spec).max_cost_usd_per_day)
+
+
+def pool_cap(pool: Pool) -> Cap:
+    return Cap("pool", pool.uid, pool.label, pool.cap, pool.members, pool.monthly)
 
 
 def account_of(fleet: AppliedFleet, gee: AppliedGee, source: Source, lease: Lease | None = None) -> Account:
@@ -51,8 +57,8 @@ def account_of(fleet: AppliedFleet, gee: AppliedGee, source: Source, lease: Leas
     own = Cap(
         "activation", source.activation_id, "max_cost_usd_per_activation", limits.max_cost_usd_per_activation
     )
-    caps = (own, *daily_caps(fleet, gee))
-    return Account(source, caps, fleet.settings.timezone, limits.max_api_calls_per_activation, lease)
+    caps, groups = (own, *budget_caps(fleet, gee)), spell_groups(fleet.groups(gee))
+    return Account(source, caps, fleet.settings.timezone, limits.max_api_calls_per_activation, lease, groups)
 
 
 def spare_bytes(fleet: AppliedFleet, gee: AppliedGee) -> float:

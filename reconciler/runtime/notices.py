@@ -7,7 +7,7 @@ has the webhook's secret.
 import html
 import logging
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import timedelta
 from typing import Literal, NamedTuple
 
@@ -15,16 +15,19 @@ import httpx2
 from sqlalchemy import Connection
 
 from reconciler.diagnostics import GeeError
+from reconciler.plan.model import Change
+from reconciler.resolve.selectors import Selectors
+from reconciler.resolve.view import FleetView
 from reconciler.resources.specs import Event as Topic
 from reconciler.resources.specs import FleetSpec
-from reconciler.runtime.host import Host
+from reconciler.runtime.host import Host, find_by_uid
 from reconciler.runtime.state import events, outbox
 from reconciler.runtime.state.events import Event, Source
 from reconciler.runtime.state.outbox import Notice
 from reconciler.runtime.state.pauses import EVERYONE
 from reconciler.runtime.state.payloads import Warned
 from reconciler.secrets import host_masker, read_secret
-from reconciler.text import shorten, visible_lines
+from reconciler.text import listing, shorten, visible_lines
 
 MAX_TEXT = 3000
 LIFETIME = timedelta(days=1)
@@ -51,23 +54,70 @@ class _Fault(NamedTuple):
     retry: Literal["never", "later", "elsewhere"] = "never"
 
 
-def notify(settings: FleetSpec, environ: Mapping[str, str], topic: Topic, text: str, **fields: str) -> Sent:
+Wording = str | Callable[[list[str]], str]
+"""A notice's text. One about several Gees is worded for those of them that a webhook hears about."""
+
+
+def notify(
+    fleet: FleetView,
+    environ: Mapping[str, str],
+    topic: Topic,
+    text: Wording,
+    about: Sequence[str] = (),
+    **fields: str,
+) -> Sent:
     """Post at once, for a caller who reports the outcome. A webhook that fails stops nothing."""
-    secrets = _webhooks(settings, topic)
-    faults = [_post(secret, environ, {"text": text, "event": topic, **fields}) for secret in secrets]
+    texts = _addressed(fleet, topic, text, about).items()
+    faults = [_post(secret, environ, {"text": said, "event": topic, **fields}) for secret, (said, _) in texts]
     return Sent(faults.count(None), [fault.problem for fault in faults if fault])
 
 
-def queue_notice(connection: Connection, host: Host, source: Source, topic: Topic, text: str) -> bool:
-    """False if no webhook wants it."""
-    secrets = _webhooks(host.fleet().settings, topic)
-    about = {"revision": str(source.revision)} if source.gee_uid == EVERYONE else {"gee": source.gee_name}
-    about |= {"activation": source.activation_id} if source.activation_id else {}
-    for secret in secrets:
+def queue_notice(
+    connection: Connection, host: Host, source: Source, topic: Topic, text: Wording, about: Sequence[str] = ()
+) -> bool:
+    """False if no webhook wants it. Unless it is `about` other Gees, it is about the source's."""
+    fleet = host.fleet()
+    if not about and source.gee_uid != EVERYONE:
+        gee = find_by_uid(fleet, source.gee_uid, source.gee_name)
+        about = [gee.name if gee else source.gee_name]
+    texts = _addressed(fleet.stored, topic, text, about)
+    for secret, (said, heard) in texts.items():
+        fields = {"revision": str(source.revision)} if source.gee_uid == EVERYONE else {"gee": heard[0]}
+        fields |= {"activation": source.activation_id} if source.activation_id else {}
         # The sender cuts it to length, after it has masked the secrets that only it knows.
-        kept = shorten(host_masker(host.environ)(text), 4 * MAX_TEXT)
-        outbox.add(connection, source, host.clock.now(), secret, {"text": kept, "event": topic, **about})
-    return bool(secrets)
+        kept = shorten(host_masker(host.environ)(said), 4 * MAX_TEXT)
+        outbox.add(connection, source, host.clock.now(), secret, {"text": kept, "event": topic, **fields})
+    return bool(texts)
+
+
+def _addressed(
+    fleet: FleetView, topic: Topic, text: Wording, about: Sequence[str]
+) -> dict[str, tuple[str, list[str]]]:
+    """For each webhook's secret: its text, and what it hears about. An entry with `gees` hears only of those.
+
+    Whatever in `about` is no Gee of the fleet goes to the other entries. `sync` goes to all that name it.
+    """
+    found = {}
+    for secret in _webhooks(fleet.settings, topic):
+        wanted = [
+            one.gees for one in fleet.settings.notify if one.url.secret == secret and topic in one.events
+        ]
+        if "all" in wanted or topic == "sync":
+            heard = list(about)
+        else:
+            index = Selectors({str(number): selector for number, selector in enumerate(wanted)})
+            if not (
+                heard := [name for name in about if name in fleet.gees and index.matching(fleet.gees[name])]
+            ):
+                continue
+        found[secret] = text if isinstance(text, str) else text(heard), heard
+    return found
+
+
+def drift_wording(changes: Iterable[Change], sentence: str) -> tuple[Wording, list[str]]:
+    """The `text` and the `about` of a notice of drift. In the sentence, {} stands for what drifted."""
+    keys = {key.name if key.kind == "Gee" else str(key): str(key) for key in (one.key for one in changes)}
+    return lambda heard: sentence.format(listing(keys[name] for name in heard)), list(keys)
 
 
 def send_queued(

@@ -33,13 +33,20 @@ def check_one_or_all(name: str | None, everyone: bool) -> None:
         raise GeeError("name one Gee, or give --all")
 
 
+def listen_address(text: str, flag: str, example: int) -> tuple[str, int]:
+    name, _, port = text.strip().rpartition(":")
+    if not (re.fullmatch("[0-9]{1,5}", port) and int(port) < 2**16):
+        raise GeeError(f"{flag} cannot read '{text}'", f"write a port, as in {example} or 0.0.0.0:{example}")
+    return name.strip("[]") or "127.0.0.1", int(port)
+
+
 def gees_named(fleet: "AppliedFleet", name: str) -> "list[AppliedGee]":
     """The Gee, or all the replicas that the name stands for."""
     likely = (fleet.gees[each] for each in fleet.gees if each.rpartition("-")[0] == name)
     return [gee for gee in likely if gee.spec.declared_as == name] or [fleet.gee(name)]
 
 
-def start_of(since: Since, now: datetime) -> datetime | None:
+def start_of(since: Since, now: datetime, flag: str = "--since") -> datetime | None:
     """A span counts back from now. A time with no zone is in UTC."""
     if since is None:
         return None
@@ -49,7 +56,7 @@ def start_of(since: Since, now: datetime) -> datetime | None:
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except (ValueError, OverflowError):
         raise GeeError(
-            f"--since cannot read '{since}'",
+            f"{flag} cannot read '{since}'",
             "write a span such as 30m, 12h or 7d, or a time such as 2026-03-16T09:00",
         ) from None
 

@@ -106,7 +106,7 @@ class TrailFollower:
 
     def _ended(self, activation: Activation) -> Outcome:
         with self._host.database.read() as connection:
-            known = problems.by_gee(connection, activation.gee_uid).get(activation.gee_uid, ())
+            known = problems.by_gee(connection, [activation.gee_uid]).get(activation.gee_uid, ())
         remedies = (
             one.remedy for one in known if (one.topic, one.activation_id) == ("failure", activation.id)
         )

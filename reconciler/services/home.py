@@ -11,7 +11,6 @@ from reconciler.locations import find_home
 if TYPE_CHECKING:
     from reconciler.home.applied import AppliedFleet
     from reconciler.runtime.host import Host
-    from reconciler.runtime.scheduler.roster import Roster
 
 
 class Home:
@@ -27,7 +26,7 @@ class Home:
         self._opening, self._opened = threading.Lock(), ExitStack()
         self._reader: Host | None = None
         self._writer: Host | None = None
-        self._roster: Roster | None = None
+        self._fleet: AppliedFleet | None = None
 
     @classmethod
     def of(cls, host: "Host") -> Self:
@@ -48,7 +47,8 @@ class Home:
         from reconciler.home.applied import load_applied
 
         host = self._writer or self._reader
-        return host.fleet() if host else load_applied(self.path)
+        fleet = self._fleet = host.fleet() if host else load_applied(self.path, self._fleet)
+        return fleet
 
     def reader(self) -> "Host":
         """Opening it writes nothing, and waits for no writer."""
@@ -58,7 +58,7 @@ class Home:
             return self._writer
         if self._reader is None:
             # Not under the lock, which a writer may hold while it waits for the database.
-            self._reader = self._opened.enter_context(open_host(self.path, self.environ, read_only=True))
+            self._reader = self._opened.enter_context(open_host(self.path, self.environ, True, self.fleet()))
         return self._reader
 
     def writer(self) -> "Host":
@@ -66,12 +66,7 @@ class Home:
 
         with self._opening:
             if self._writer is None:
-                self._writer = self._opened.enter_context(open_host(self.path, self.environ))
+                self._writer = self._opened.enter_context(
+                    open_host(self.path, self.environ, False, self.fleet())
+                )
             return self._writer
-
-    def roster(self) -> "Roster":
-        """Kept from call to call, so that only the Gees that changed are worked out again."""
-        from reconciler.runtime.scheduler.roster import Roster
-
-        roster = self._roster = Roster(self.fleet(), self._roster)
-        return roster

@@ -13,6 +13,7 @@ from reconciler.runtime.clock import Clock
 from reconciler.runtime.context.models import ModelAccess
 from reconciler.runtime.features.identity import document, evolution, subconscious
 from reconciler.runtime.stops import Stop
+from reconciler.services.access import scope_of
 from reconciler.services.arguments import check_one_or_all
 from reconciler.services.home import Home
 from reconciler.services.views import (
@@ -28,7 +29,7 @@ from reconciler.services.views import (
 
 def show(home: Home, actor: Actor, gee: str, *, at: int | None = None) -> Identity:
     """As it is now, or in the snapshot `at`."""
-    applied = home.fleet().gee(gee)
+    applied = scope_of(home, actor).gee(gee)
     parts = document.current(applied) if at is None else document.as_of(applied, at)
     return Identity(applied.name, sections.join(parts), {title: parts[title] for title in parts if title})
 

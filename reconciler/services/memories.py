@@ -5,6 +5,7 @@ from reconciler.diagnostics import GeeError, NotFound
 from reconciler.runtime.features.identity.memory import owners
 from reconciler.runtime.state import memories
 from reconciler.secrets import host_masker
+from reconciler.services.access import scope_of
 from reconciler.services.arguments import MAX_TAIL, check_number
 from reconciler.services.home import Home
 from reconciler.services.views import Memory, MemoryAdded, MemoryForgotten
@@ -13,9 +14,10 @@ from reconciler.services.views import Memory, MemoryAdded, MemoryForgotten
 def list_memories(home: Home, actor: Actor, gee: str | None = None, *, tail: int = 50) -> list[Memory]:
     """Oldest first. With a Gee, only those that it may see."""
     check_number("tail", tail, 1, MAX_TAIL)
-    host = home.reader()
-    fleet = host.fleet()
-    names = owners(fleet, fleet.gee(gee) if gee else None)
+    scope, host = scope_of(home, actor), home.reader()
+    everyone = owners(host.fleet(), scope.gee(gee) if gee else None)
+    # The system's are shown to those who see a Gee that reads them.
+    names = {uid: name for uid, name in everyone.items() if scope.has_uid(uid) or (gee and name is None)}
     with host.database.read() as connection:
         found = memories.owned_by(connection, names, tail)
     return [Memory(one.id, one.at, names[one.gee_uid], one.category, one.text) for one in reversed(found)]

@@ -5,11 +5,13 @@ from typing import Literal, cast, get_args
 from reconciler.actor import Actor
 from reconciler.diagnostics import GeeError, NotFound
 from reconciler.home.applied import AppliedGee
+from reconciler.resources.kinds import Key
 from reconciler.runtime.features.comms import listing
 from reconciler.runtime.features.comms.briefing import arrived
 from reconciler.runtime.features.comms.mailbox import Kind, Party, Reader
 from reconciler.runtime.features.comms.sending import Draft, Post
 from reconciler.secrets import host_masker
+from reconciler.services.access import Scope, scope_of
 from reconciler.services.arguments import check_choice, check_number
 from reconciler.services.home import Home
 from reconciler.services.views import Dismissed, Message, Messages, Sent
@@ -18,17 +20,21 @@ from reconciler.services.views import Dismissed, Message, Messages, Sent
 def list_messages(home: Home, actor: Actor, gee: str | None = None, *, tail: int = 50) -> Messages:
     """What one Gee sent and received, or everything. Nothing is marked as read."""
     check_number("tail", tail, 1)
-    host, reader = home.reader(), Reader()
-    found = listing.list_messages(host, reader, host.fleet().gee(gee) if gee else None)
+    scope, host, reader = scope_of(home, actor), home.reader(), Reader()
+    names = [gee] if gee else scope.names
+    found = listing.list_messages(
+        host, reader, None if names is None else list(map(scope.gee, sorted(names)))
+    )
     last = [Message(sender=one.pop("from"), **one) for one in found[-tail:]]
     return Messages(last, len(found), reader.skipped)
 
 
 def send(home: Home, actor: Actor, text: str, *, to: str = "", type: str = "message") -> Sent:
     """`to` is a Gee, by default the prime one, or else a broadcast's team."""
+    scope, host = scope_of(home, actor, "operator"), home.writer()
     check_choice("type of message", type, get_args(Kind))
-    host = home.writer()
     fleet = host.fleet()
+    _check_audience(scope, type, to)
     if not to and text in fleet.gees:
         raise GeeError(f"there is no text for {text}", f'write: gee comms send {text} "TEXT"')
     post = Post(host, fleet, Party.person(host.home, actor.name))
@@ -36,6 +42,19 @@ def send(home: Home, actor: Actor, text: str, *, to: str = "", type: str = "mess
     message = receipt.message
     woken_by = _woken_by(fleet.gees[message.to]) if receipt.wakes else None
     return Sent(message.id, message.to or None, receipt.acknowledgement, receipt.missed, woken_by)
+
+
+def _check_audience(scope: Scope, type: str, to: str) -> None:
+    if scope.is_whole:
+        return
+    if type == "bulletin" or not to:
+        scope.check_whole("a message with no named recipient")
+    elif type != "broadcast":
+        scope.gee(to)
+    elif not (team := scope.home.fleet().stored.members.get(Key("Team", to))) or not all(
+        map(scope.has, team)
+    ):
+        raise scope.refusal("a broadcast needs the role operator over each member of the team")
 
 
 def _woken_by(gee: AppliedGee) -> Literal["daemon", "objective", "run"]:

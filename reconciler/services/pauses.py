@@ -5,7 +5,8 @@ from reconciler.runtime.state import activations, events, pauses, schedule_state
 from reconciler.runtime.state.events import Source
 from reconciler.runtime.state.pauses import EVERYONE, Pause
 from reconciler.runtime.state.payloads import Paused, Unpaused
-from reconciler.services.arguments import check_one_or_all, gees_named
+from reconciler.services.access import scope_of
+from reconciler.services.arguments import check_one_or_all
 from reconciler.services.home import Home
 from reconciler.services.views import PauseChange
 
@@ -21,10 +22,13 @@ def resume(home: Home, actor: Actor, gee: str | None = None, *, everyone: bool =
 
 
 def _set_paused(home: Home, actor: Actor, gee: str | None, everyone: bool, *, paused: bool) -> PauseChange:
+    scope = scope_of(home, actor, "operator")
     check_one_or_all(gee, everyone)
+    if everyone:
+        scope.check_whole("pausing or resuming the fleet")
     host = home.writer()
     fleet, pause = host.fleet(), Pause(paused, actor.name, host.clock.now())
-    chosen = {EVERYONE: EVERYONE} if gee is None else {one.uid: one.name for one in gees_named(fleet, gee)}
+    chosen = {EVERYONE: EVERYONE} if gee is None else {one.uid: one.name for one in scope.gees_named(gee)}
     payload = Paused(pause.by) if paused else Unpaused(pause.by)
     with host.database.write() as connection:
         for uid, name in chosen.items():

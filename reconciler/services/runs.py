@@ -5,30 +5,37 @@ from copy import deepcopy
 from dataclasses import asdict, replace
 from typing import get_args
 
+from sqlalchemy import Connection
+
 from reconciler.actor import Actor
 from reconciler.diagnostics import Conflict, GeeError
+from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.runtime.activation import lifecycle
 from reconciler.runtime.activation.admission import Ticket, admit, readmit
 from reconciler.runtime.activation.dry_run import dry_run_of
 from reconciler.runtime.activation.execution import Outcome, execute
-from reconciler.runtime.activation.readiness import preflight
+from reconciler.runtime.activation.readiness import check_runnable, preflight
 from reconciler.runtime.context.wake import EVENT, Wake
 from reconciler.runtime.context.watcher import Decision, Watcher
+from reconciler.runtime.features.comms.mailbox import MAX_CHARACTERS
 from reconciler.runtime.features.objectives.objectives import Objective, open_for
 from reconciler.runtime.features.triggers.queue import next_event
 from reconciler.runtime.host import Host
-from reconciler.runtime.state import activations, problems, pulls, spend
+from reconciler.runtime.state import activations, events, pauses, payloads, problems, pulls, requests, spend
 from reconciler.runtime.state.approvals import Question, resumable
-from reconciler.runtime.state.events import Event
+from reconciler.runtime.state.events import Event, Source
 from reconciler.runtime.state.spend import MICRO
+from reconciler.secrets import host_masker
+from reconciler.services.access import scope_of
 from reconciler.services.approvals import approval_view
-from reconciler.services.arguments import check_choice, gees_named
+from reconciler.services.arguments import check_choice
 from reconciler.services.audit import log_entry
 from reconciler.services.following import TrailFollower
 from reconciler.services.home import Home
 from reconciler.services.observer import Answer, Observer, ProposedCall
 from reconciler.services.status import daemons, problem_view
-from reconciler.services.views import Cancellation, Decided, RunPreview, RunResult
+from reconciler.services.views import Cancellation, Decided, RunPreview, RunRequested, RunResult
+from reconciler.text import prose
 
 
 def run(home: Home, actor: Actor, gee: str, message: str = "", observer: Observer | None = None) -> RunResult:
@@ -39,8 +46,7 @@ def run(home: Home, actor: Actor, gee: str, message: str = "", observer: Observe
     lifecycle.sweep(host)
     with host.database.read() as connection:
         waiting = next((one for one in resumable(connection) if one.gee_uid == applied.uid), None)
-        idle = applied.spec.autonomous.worker_mode and not open_for(connection, fleet, applied)
-        idle = idle and applied.uid not in pulls.awaiting(connection)
+        idle = _is_idle_worker(connection, fleet, applied)
         event = None if wake.message else next_event(connection, fleet, applied, host.clock.now())
     if waiting and wake.message:
         raise Conflict(f"{gee} has an activation to finish first", f"run `gee run {gee}` with no message")
@@ -53,6 +59,35 @@ def run(home: Home, actor: Actor, gee: str, message: str = "", observer: Observe
         return RunResult(None, gee, fleet.revision, wake.trigger, "idle", why)
     preflight(host, fleet, applied)
     return carry_out(host, actor, admit(host, fleet, applied, wake), observer)
+
+
+def _is_idle_worker(connection: Connection, fleet: AppliedFleet, gee: AppliedGee) -> bool:
+    resting = gee.spec.autonomous.worker_mode and not open_for(connection, fleet, gee)
+    return resting and gee.uid not in pulls.awaiting(connection)
+
+
+def request_run(home: Home, actor: Actor, gee: str, message: str = "") -> RunRequested:
+    """Ask a daemon for one activation, which has the keys and the sandbox that this process may lack."""
+    applied, host = scope_of(home, actor, "operator").gee(gee), home.writer()
+    fleet, message = host.fleet(), host_masker(host.environ)(prose(message).strip())
+    if len(message) > MAX_CHARACTERS:
+        raise GeeError(f"the message has {len(message):,} characters", f"the most is {MAX_CHARACTERS:,}")
+    check_runnable(fleet, applied)
+    lifecycle.sweep(host)
+    with host.database.write() as connection:
+        if (pause := pauses.of(pauses.everything(connection), applied.uid)) and pause.paused:
+            raise Conflict(f"{gee} is paused, by {pause.by}", "resume it first")
+        if activations.open_for(connection, applied.uid) or applied.uid in requests.runs(connection):
+            raise Conflict(f"{gee} already has a run under way, or asked for", "wait for it, or cancel it")
+        if not message and _is_idle_worker(connection, fleet, applied):
+            raise Conflict(f"{gee} is a worker with no open objective", "give it a message or an objective")
+        requests.request_run(connection, applied.uid, requests.RunRequest(actor.name, message))
+        source, asked = (
+            Source(applied.uid, gee, "", fleet.revision),
+            payloads.RunRequested(actor.name, message),
+        )
+        events.record(connection, source, host.clock.now(), asked, f"{actor.name} asked for a run")
+    return RunRequested(gee, actor.name, any(one.state == "running" for one in daemons(home, actor)))
 
 
 def dry_run(home: Home, actor: Actor, gee: str, message: str = "") -> RunPreview:
@@ -94,9 +129,17 @@ def _follow(home: Home, actor: Actor, decided: Decided, observer: Observer) -> D
 
 def cancel(home: Home, actor: Actor, gee: str) -> list[Cancellation]:
     """End the running or waiting activation of the Gee, or of each of its replicas."""
-    host = home.writer()
-    ended = {one.name: lifecycle.cancel(host, one.uid, actor.name) for one in gees_named(host.fleet(), gee)}
-    return [Cancellation(name, activation.id if activation else None) for name, activation in ended.items()]
+    chosen = scope_of(home, actor, "operator").gees_named(gee)
+    return [_cancel(home.writer(), one, actor.name) for one in chosen]
+
+
+def _cancel(host: Host, gee: AppliedGee, by: str) -> Cancellation:
+    with host.database.write() as connection:
+        if withdrawn := requests.take_run(connection, gee.uid):
+            source, summary = Source(gee.uid, gee.name, "", host.fleet().revision), f"{by} withdrew the run"
+            events.record(connection, source, host.clock.now(), payloads.RequestWithdrawn(by), summary)
+    activation = lifecycle.cancel(host, gee.uid, by)
+    return Cancellation(gee.name, activation.id if activation else None, bool(withdrawn))
 
 
 def carry_out(
@@ -114,7 +157,7 @@ def _result(host: Host, outcome: Outcome, gee: str, revision: int, trigger: str)
     with host.database.read() as connection:
         calls, amount = spend.of_activation(connection, outcome.activation_id)
         activation = activations.get(connection, outcome.activation_id)
-        known = problems.by_gee(connection, activation.gee_uid).get(activation.gee_uid, ())
+        known = problems.by_gee(connection, [activation.gee_uid]).get(activation.gee_uid, ())
     return RunResult(
         id=outcome.activation_id,
         gee=gee,

@@ -1,7 +1,8 @@
 """Each Gee's state, from the same decisions that the daemon acts on."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 
 from sqlalchemy import Connection
@@ -13,26 +14,37 @@ from reconciler.runtime.activation.readiness import check_runnable, unsound
 from reconciler.runtime.clock import start_of_day
 from reconciler.runtime.folder_moves import being_moved
 from reconciler.runtime.host import Host
+from reconciler.runtime.limits import own_cap
 from reconciler.runtime.scheduler.decisions import Move, Wait
 from reconciler.runtime.scheduler.roster import Member
 from reconciler.runtime.scheduler.situation import Situation
-from reconciler.runtime.state import activations, hosts, problems, spend
+from reconciler.runtime.state import activations, changes, hosts, pauses, problems, schedule_state, totals
 from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.hosts import Presence
 from reconciler.runtime.state.lapses import lapsed
+from reconciler.runtime.state.pauses import EVERYONE
 from reconciler.runtime.state.spend import MICRO
-from reconciler.services.arguments import gees_named
+from reconciler.runtime.state.totals import Window
+from reconciler.services.access import Scope, scope_of
 from reconciler.services.home import Home
+from reconciler.services.sync.health import sync_status
 from reconciler.services.views import FleetStatus, GeeStatus, HostStatus, LastResult, Problem
 
 _REFRESH_SECONDS = 1
+CONCERNS = ("waiting", "running", "problem", "held", "failing", "limited", "paused")
 
 
 def daemons(home: Home, actor: Actor) -> list[HostStatus]:
-    host = home.reader()
+    scope, host = scope_of(home, actor), home.reader()
     with host.database.read() as connection:
         running = _running(connection, lapsed(connection, host.holder, host.clock.now()))
-        return [_host_status(one, running) for one in hosts.everyone(connection, host.holder)]
+        seen = [one for one in running if scope.has_uid(one.gee_uid)]
+        return [_host_status(one, seen) for one in hosts.everyone(connection, host.holder)]
+
+
+def check_database(home: Home) -> None:
+    with home.reader().database.read() as connection:
+        changes.latest(connection)
 
 
 def watch_status(home: Home, actor: Actor, gee: str | None = None) -> Iterator[FleetStatus]:
@@ -43,28 +55,63 @@ def watch_status(home: Home, actor: Actor, gee: str | None = None) -> Iterator[F
     while True:
         yield status
         home.reader().clock.sleep(_REFRESH_SECONDS)
-        status = _status(home, wanted)
+        status = _narrowed(fleet_status(home, actor), wanted)
 
 
 def fleet_status(home: Home, actor: Actor, gee: str | None = None) -> FleetStatus:
     """An activation whose process has died is shown as ended, though only a writer closes it."""
-    return _status(
-        home, None if gee is None else {one.name for one in gees_named(home.reader().fleet(), gee)}
-    )
+    scope = scope_of(home, actor)
+    wanted = None if gee is None else {one.name for one in scope.gees_named(gee)}
+    return _narrowed(_status(scope, scope.names), wanted)
 
 
-def _status(home: Home, wanted: set[str] | None) -> FleetStatus:
-    host, roster = home.reader(), home.roster()
-    fleet, now = roster.fleet, host.clock.now()
-    spent = Counter[str]()
+def statuses(home: Home, actor: Actor, names: Iterable[str]) -> list[GeeStatus]:
+    """Of a few Gees, at a cost that does not grow with the fleet.
+
+    Work that any one assignee may take shows as due for one of these, though another may get there first.
+    """
+    scope = scope_of(home, actor)
+    return _status(scope, [name for name in names if scope.has(name)]).gees
+
+
+def concerns(home: Home, actor: Actor) -> dict[str, set[str]]:
+    """For each of CONCERNS, the Gees of which the records say so. No Gee's files are looked at."""
+    scope, host = scope_of(home, actor), home.reader()
+    fleet = host.fleet()
+    with host.database.read() as connection:
+        ended = {one.id for one in lapsed(connection, host.holder, host.clock.now())}
+        going = [one for one in activations.with_status(connection, *activations.OPEN) if one.id not in ended]
+        uids = schedule_state.troubled(connection) | {"problem": problems.gees_with_any(connection)}
+        uids |= {state: {one.gee_uid for one in going if one.status == state} for state in activations.OPEN}
+        known = pauses.everything(connection)
+        uids["paused"] = {
+            uid for uid in (fleet.keys if EVERYONE in known else known) if pauses.is_paused(known, uid)
+        }
+    return {name: set(filter(scope.has, fleet.gee_names(uids[name]))) for name in CONCERNS}
+
+
+def _narrowed(status: FleetStatus, wanted: set[str] | None) -> FleetStatus:
+    return replace(status, gees=[one for one in status.gees if wanted is None or one.name in wanted])
+
+
+def _status(scope: Scope, names: Collection[str] | None) -> FleetStatus:
+    host = scope.home.reader()
+    fleet, now = host.fleet(), host.clock.now()
+    members = [
+        Member(fleet, fleet.gees[name])
+        for name in (fleet.gees if names is None else sorted(names))
+        if name in fleet.gees
+    ]
+    only = None if names is None else [member.gee.uid for member in members]
     with host.database.read() as connection:
         present, ended = hosts.everyone(connection, host.holder), lapsed(connection, host.holder, now)
         running = _running(connection, ended)
         watching = [one.watching_since for one in present if one.state == "running"]
-        situation = Situation(connection, fleet, now, min(watching, default=now), lapsed=ended)
-        known = problems.by_gee(connection)
-        for total in spend.totals(connection, start_of_day(now, fleet.settings.timezone)):
-            spent[total.gee_uid] += total.amount
+        situation = Situation(connection, fleet, now, min(watching, default=now), only, ended)
+        known = problems.by_gee(connection, only)
+        spent = totals.amount_by_gee(
+            connection, Window(start_of_day(now, fleet.settings.timezone), None, only)
+        )
     moving, most = being_moved(host.home), fleet.settings.max_concurrent_activations
 
     def obstacle(member: Member) -> str:
@@ -89,19 +136,21 @@ def _status(home: Home, wanted: set[str] | None) -> FleetStatus:
             host=activation.host if activation and state == "running" else None,
             last_result=LastResult(last.status, last.reason, last.ended_at) if last.ended_at else None,
             spent_today_usd=spent[member.gee.uid] / MICRO,
-            max_cost_usd_per_day=member.daily_caps()[0].usd,
+            max_cost_usd_per_day=own_cap(member.gee).usd,
             problems=list(map(problem_view, known.get(member.gee.uid, ()))),
         )
 
-    gees = [status_of(*pair) for pair in _by_name(situation.moves(roster.members.values(), obstacle))]
+    gees = [status_of(*pair) for pair in _by_name(situation.moves(members, obstacle))]
+    seen = [one for one in running if scope.has_uid(one.gee_uid)]
     return FleetStatus(
         revision=fleet.revision,
         now=now,
         max_concurrent_activations=most,
-        gees=[one for one in gees if wanted is None or one.name in wanted],
+        gees=gees,
         states=Counter(one.state for one in gees),
-        hosts=[_host_status(one, running) for one in present],
-        running_by_host=Counter(one.host for one in running),
+        hosts=[_host_status(one, seen) for one in present],
+        running_by_host=Counter(one.host for one in seen),
+        sync=sync_status(scope.home, scope.actor),
     )
 
 

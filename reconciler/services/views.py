@@ -3,16 +3,21 @@
 A view holds plain values only, and this module imports nothing heavy.
 """
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Generic, Literal, TypeVar
 
 from reconciler.diagnostics import GeeError
 from reconciler.runtime.clock import stamp
 from reconciler.text import count
 
 Json = dict[str, Any]
+Item = TypeVar("Item")
+Other = TypeVar("Other")
+PAGE_SIZE = 50
+SyncState = Literal["synced", "held", "refused", "failed", "unreachable", "stopped", "overtaken"]
 
 
 def _plain(value: Any) -> Any:
@@ -44,6 +49,24 @@ class Problem(View):
     message: str
     remedy: str
     seen_at: datetime
+
+
+@dataclass(frozen=True)
+class Page(Generic[Item]):
+    """A part of a long list."""
+
+    items: list[Item]
+    number: int
+    has_more: bool
+    total: int | None = None
+
+    @staticmethod
+    def of(everything: Sequence[Item], number: int, size: int = PAGE_SIZE) -> "Page[Item]":
+        end = number * size
+        return Page(list(everything[end - size : end]), number, len(everything) > end, len(everything))
+
+    def with_items(self, items: list[Other]) -> "Page[Other]":
+        return Page(items, self.number, self.has_more, self.total)
 
 
 # Approvals and runs
@@ -135,6 +158,7 @@ class RunPreview(View):
     withheld: dict[str, str]
     limits: dict[str, float | None]
     pools: dict[str, float]
+    monthly_pools: dict[str, float]
     obstacle: str | None
     """Why the Gee would not run."""
 
@@ -158,6 +182,19 @@ class Cancellation(View):
     name: str
     activation: str | None
     """None if the Gee had none to cancel."""
+    withdrawn: bool = False
+    """Whether a run that was asked for in the console will now not start."""
+
+    def as_json(self) -> Json:
+        return self._only("name", "activation", *["withdrawn"] * self.withdrawn)
+
+
+@dataclass(frozen=True)
+class RunRequested(View):
+    gee: str
+    by: str
+    daemon_running: bool
+    """If not, the request waits for one."""
 
 
 @dataclass(frozen=True)
@@ -189,6 +226,12 @@ class Fired(View):
         return {"name": self.trigger, "objective": self.objective, "duplicate": self.duplicate}
 
 
+@dataclass(frozen=True)
+class PollRequested(View):
+    name: str
+    repos: list[str]
+
+
 # The record
 
 
@@ -208,9 +251,59 @@ class LogEntry(View):
 
 
 @dataclass(frozen=True)
-class GeeUsage(View):
+class Activation(View):
+    id: str
+    gee: str
+    trigger: str
+    status: str
+    reason: str
+    started_at: datetime
+    ended_at: datetime | None
+    revision: int
+    model_calls: int
+    actions: int
+    cost_usd: float
+    denied: int
+    """The calls and hosts that its guardrails refused."""
+    pull_request: str | None
+
+    @property
+    def is_open(self) -> bool:
+        return self.status in ("running", "waiting")
+
+
+@dataclass(frozen=True)
+class Transcript(View):
+    activation: Activation
+    result: str
+    events: list[LogEntry]
+
+    def as_json(self) -> Json:
+        return {**self.activation.as_json(), **self._only("result", "events")}
+
+
+@dataclass(frozen=True)
+class Tally(View):
+    """What ran in some period."""
+
+    statuses: dict[str, int]
+    denied: int
+    cost_usd: float
+
+
+@dataclass(frozen=True)
+class PullRequest(View):
+    gee: str
+    title: str
+    url: str
+
+
+# Spend
+
+
+@dataclass(frozen=True)
+class UsageRow(View):
     name: str
-    models: list[str]
     calls: int
     input_tokens: int
     cached_tokens: int
@@ -218,6 +311,11 @@ class GeeUsage(View):
     cost_usd: float
     unsettled_usd: float
     """The part of the cost that is a worst case, for calls in flight or broken off."""
+
+
+@dataclass(frozen=True)
+class GeeUsage(UsageRow):
+    models: list[str]
     max_cost_usd_per_day: float | None
 
 
@@ -229,12 +327,39 @@ class PoolUsage(View):
 
 
 @dataclass(frozen=True)
+class MonthlyPoolUsage(View):
+    name: str
+    month_usd: float
+    cap_usd: float
+
+
+@dataclass(frozen=True)
+class Budget(View):
+    """One cap, and how much of it is used."""
+
+    name: str
+    """`Fleet`, or KIND/NAME."""
+    monthly: bool
+    spent_usd: float
+    cap_usd: float
+
+    @property
+    def share(self) -> float:
+        return min(self.spent_usd / self.cap_usd, 1) if self.cap_usd else 1
+
+
+@dataclass(frozen=True)
 class Usage(View):
     since: datetime
     timezone: str
     total_usd: float
     gees: list[GeeUsage]
     pools: list[PoolUsage]
+    monthly_pools: list[MonthlyPoolUsage]
+    until: datetime | None
+    by: str
+    rows: list[UsageRow]
+    """Grouped as `by` says. A Gee in two teams counts in both."""
     records_since: datetime | None = None
     """Set if `since` is earlier than the records are kept for, so that the figures may be too low."""
 
@@ -265,6 +390,38 @@ class GeeStatus(View):
 
 
 @dataclass(frozen=True)
+class GeeSummary(View):
+    name: str
+    role: str
+    description: str
+    level: str
+    model: str
+    teams: list[str]
+    endeavors: list[str]
+    labels: dict[str, str]
+    status: GeeStatus
+    paused: bool
+    """Its state says so only while it has no activation."""
+    requested: bool
+    """Whether a run has been asked for, and has not started."""
+
+
+@dataclass(frozen=True)
+class Group(View):
+    """A team or an endeavor."""
+
+    kind: str
+    name: str
+    description: str
+    teams: list[str]
+    gees: int
+    today_usd: float
+    """What its members of now have spent."""
+    daily_cap_usd: float | None
+    monthly_cap_usd: float | None
+
+
+@dataclass(frozen=True)
 class HostStatus(View):
     """A daemon, with the Gees that it is running."""
 
@@ -274,6 +431,24 @@ class HostStatus(View):
     version: str
     started_at: datetime
     running: list[str]
+
+
+@dataclass(frozen=True)
+class SyncStatus(View):
+    """Whether the home is in step with its branch, as of the last round of `gee sync`."""
+
+    state: SyncState
+    reason: str
+    url: str
+    ref: str | None
+    commit: str | None
+    checked_at: datetime
+    since: datetime
+    """When it came to this state."""
+
+    @property
+    def in_sync(self) -> bool:
+        return self.state == "synced"
 
 
 @dataclass(frozen=True)
@@ -287,6 +462,8 @@ class FleetStatus(View):
     hosts: list[HostStatus]
     running_by_host: dict[str, int]
     """Activations, whether or not a daemon runs them."""
+    sync: SyncStatus | None
+    """None if the home follows no branch."""
 
     def as_json(self) -> list[Json]:
         return [gee.as_json() for gee in self.gees]
@@ -298,6 +475,7 @@ class DaemonStatus(View):
     """Whether this host has a daemon."""
     pid: int | None
     hosts: list[HostStatus]
+    sync: SyncStatus | None
 
 
 @dataclass(frozen=True)
@@ -350,6 +528,14 @@ class Objective(View):
     claimed_by: str | None
     source: Literal["command", "event", "git"]
     notes: list[Note]
+
+
+@dataclass(frozen=True)
+class ObjectiveDetails(View):
+    objective: Objective
+    description: str
+    assignees: list[str]
+    may_change: bool
 
 
 @dataclass(frozen=True)
@@ -518,6 +704,16 @@ class RevisionDetails(RevisionSummary):
     changes: list[Json] = field(repr=False)
     overwritten: list[str]
     """Where the bytes are that it replaced, and that git could not give back."""
+
+
+@dataclass(frozen=True)
+class Gain(View):
+    """Gees whose authority a revision changed in the same way. With no Gees, it is about the whole fleet."""
+
+    verdict: str
+    gees: list[str]
+    reasons: list[tuple[str, str, str]]
+    """Each is `wider` or `narrower`, what, and why."""
 
 
 @dataclass(frozen=True)

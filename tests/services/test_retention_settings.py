@@ -76,9 +76,5 @@ def test_usage_says_how_far_back_the_records_go(project, model, clock):
     run(project)
     clock.advance(days=40)
     tick(project)
-    assert "2026-03-26T12:00:00Z" in project.gee("usage", "--since", "90d").expect().err
-    assert not project.gee("usage", "--since", "20d").expect().err
-    project.apply(talker(), fleet(retention={"days": 365}))
-    assert (
-        project.gee("usage", "--since", "90d", "-o", "json").json["records_since"] == "2026-03-26T12:00:00Z"
-    )
+    assert "2026-03-16T12:00:00Z" in project.gee("usage", "--since", "90d").expect().err
+    assert not project.gee("usage", "--since", "39d").expect().err

@@ -21,6 +21,7 @@ def command(
     ] = None,
     files: options.FilesInstead = None,
     overlays: options.Overlays = None,
+    at: options.At = None,
     home: options.Home = None,
     output: options.Output = options.Format.text,
 ) -> None:
@@ -38,7 +39,7 @@ def command(
     from reconciler.report.access import answer_json, answer_lines
     from reconciler.resolve.access import check_tool, question
 
-    fleet = fleet_to_read(home, files, overlays)
+    fleet = fleet_to_read(home, files, overlays, at)
     access = question(fleet, name, tool, call, host)
     if tool is not None:
         show_diagnostics(check_tool(fleet, tool))

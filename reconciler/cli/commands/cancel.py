@@ -26,5 +26,7 @@ def command(
     for one in ended:
         if one.activation:
             show(f"Cancelled activation {one.activation} of {one.name}.")
+        elif one.withdrawn:
+            show(f"Withdrew the run of {one.name} that was asked for.")
         else:
             show(f"{one.name} has no activation to cancel.")

@@ -8,6 +8,7 @@ def command(
     name: options.GeeName,
     files: options.FilesInstead = None,
     overlays: options.Overlays = None,
+    at: options.At = None,
     home: options.Home = None,
     output: options.Output = options.Format.text,
 ) -> None:
@@ -17,12 +18,13 @@ def command(
 
     \b
       gee explain analyst
+      gee explain analyst --at 7d
       gee explain worker-1 -f manifests/ -o json
     """
     from reconciler.cli.fleet import fleet_to_read
     from reconciler.report.explanation import explanation_json, explanation_lines
 
-    fleet = fleet_to_read(home, files, overlays)
+    fleet = fleet_to_read(home, files, overlays, at)
     if output is options.Format.json:
         show_json(explanation_json(fleet, fleet.gee(name)))
     else:

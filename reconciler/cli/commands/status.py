@@ -43,6 +43,7 @@ def command(
                     for gee in status.gees
                 ],
                 [(host.name, host.pid, host.state) for host in status.hosts],
+                status.sync and (status.sync.state, status.sync.commit),
             )
             if live:
                 size = shutil.get_terminal_size()

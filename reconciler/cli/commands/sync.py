@@ -87,9 +87,10 @@ def _keep_following(follower: "Follower", interval: float, output: options.Forma
     last = None
     with suppress(KeyboardInterrupt), ending_on_sigterm():
         while True:
-            result = follower.sync()
+            result = follower.sync(interval)
             news = result.state, result.commit, result.diagnostics
             if news != last or (result.applied and result.applied.revision):
                 _report(result, output)
             last = news
             time.sleep(interval)
+    follower.stop()

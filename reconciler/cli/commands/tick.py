@@ -17,10 +17,10 @@ def command(home: options.Home = None, output: options.Output = options.Format.t
     import logging
 
     from reconciler.cli.fleet import warn_if_unfinished
-    from reconciler.daemon.log_output import logging_to
     from reconciler.daemon.signals import stopped_by_signals
     from reconciler.daemon.tick import run_due
     from reconciler.report.activity import run_lines
+    from reconciler.services.log_output import logging_to
 
     with Home(home) as opened, stopped_by_signals() as shutdown, logging_to(None, logging.WARNING):
         warn_if_unfinished(opened.path)

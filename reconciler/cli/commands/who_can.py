@@ -12,6 +12,7 @@ def command(
     tool: Annotated[str, typer.Argument(metavar="TOOL", help="Such as Bash, or mcp__SERVER__TOOL.")],
     files: options.FilesInstead = None,
     overlays: options.Overlays = None,
+    at: options.At = None,
     home: options.Home = None,
     output: options.Output = options.Format.text,
 ) -> None:
@@ -25,14 +26,14 @@ def command(
     """
     from reconciler.cli.fleet import fleet_to_read
     from reconciler.report.access import access_json, holders_table
-    from reconciler.resolve.access import Access, check_tool
+    from reconciler.resolve.access import check_tool, holders
 
-    fleet = fleet_to_read(home, files, overlays)
+    fleet = fleet_to_read(home, files, overlays, at)
     show_diagnostics(check_tool(fleet, tool))
-    holders = [Access(gee, tool) for gee in fleet.gees.values() if not gee.refusal(tool)]
+    found = holders(fleet, tool)
     if output is options.Format.json:
-        show_json([access_json(holder) for holder in holders])
-    elif holders:
-        show_lines(holders_table(holders))
+        show_json([access_json(holder) for holder in found])
+    elif found:
+        show_lines(holders_table(found))
     else:
         note(f"No Gee may use {tool}.")

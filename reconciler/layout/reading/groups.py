@@ -4,13 +4,14 @@ from typing import Any
 
 from reconciler.layout import paths
 from reconciler.layout.reading.folder import Folder, Unreadable
+from reconciler.resolve.effective import POOL_FIELDS
 from reconciler.resources.kinds import Resource
 from reconciler.resources.repos import URL_CREDENTIALS
 from reconciler.text import listing
 
 _GROUP_KEYS = {
-    "Team": ("description", "gees", "repos", "shared_max_cost_usd_per_day"),
-    "Endeavor": ("description", "teams", "gees", "shared_max_cost_usd_per_day"),
+    "Team": ("description", "gees", "repos", *POOL_FIELDS.values()),
+    "Endeavor": ("description", "teams", "gees", *POOL_FIELDS.values()),
 }
 _OBJECTIVE_KEYS = ("title", "description", "priority", "claim", "schedule", "closed")
 _ASSIGNED = {f"assigned_{field}": field for field in ("gees", "teams", "endeavors", "labels")}

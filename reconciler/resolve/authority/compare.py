@@ -8,10 +8,11 @@ from types import MappingProxyType
 from reconciler.resolve.authority.causes import reason_for_change, reason_for_new
 from reconciler.resolve.authority.fields import differences
 from reconciler.resolve.authority.orders import Difference, wider_if
+from reconciler.resolve.authority.people import access_given
 from reconciler.resolve.authority.sides import Side, Version
 from reconciler.resolve.authority.spend import daily_spend, fleet_spend
 from reconciler.resolve.authority.verdicts import NO_CHANGE, Authority, GeeAuthority, Reason, verdict_of
-from reconciler.resolve.effective import BLANK_GEE, EffectiveGee
+from reconciler.resolve.effective import BLANK_GEE, POOL_FIELDS, EffectiveGee
 from reconciler.resolve.provenance import value_at
 from reconciler.resolve.view import FleetView
 from reconciler.resources.guardrails import Permission
@@ -40,7 +41,7 @@ def compare(
     new = Version(after, {now: was for was, now in moved.items()})
     if before is None:
         gees = tuple(_new(Side(new, gee)) for _, gee in sorted(after.gees.items()))
-        return Authority(gees, 0.0, fleet_spend(after.gees.values()))
+        return Authority(gees, 0.0, fleet_spend(after.gees.values()), access_given(None, after, moved, ()))
     renamed = {
         was.name: now.name for was, now in moved.items() if was.kind == "Gee" and was.name in before.gees
     }
@@ -79,13 +80,14 @@ def compare(
         tuple(sorted(entries.values(), key=lambda one: one.gee)),
         fleet_spend([*earlier.values(), *untouched]),
         fleet_spend(after.gees.values()),
+        access_given(before, after, moved, pairs),
     )
 
 
 def _by_old_pool(pairs: Iterable[tuple[EffectiveGee, EffectiveGee]]) -> dict[str, list[EffectiveGee]]:
     members = defaultdict(list)
     for was, now in pairs:
-        for pool in was.pools:
+        for pool in was.shared_in_a_day:
             members[pool].append(now)
     return members
 
@@ -97,7 +99,11 @@ def _like(after: Side, old: Version) -> str | None:
     if after.gee.name == after.gee.declared_as or not existed:
         return None
     model = Side(after.version, after.fleet.gees[first])
-    return first if model.gee.pools == after.gee.pools and not any(differences(model, after)) else None
+    return first if _pools(model.gee) == _pools(after.gee) and not any(differences(model, after)) else None
+
+
+def _pools(gee: EffectiveGee) -> dict[str, dict[str, float]]:
+    return {field: getattr(gee, field) for field in POOL_FIELDS}
 
 
 def _results_in_memory(gees: Iterable[tuple[Side | None, Side]]) -> dict[Reason, list[str]]:
@@ -144,7 +150,7 @@ def _new(after: Side) -> GeeAuthority:
     )
     permissions = gee.guardrails.permissions.model_copy(update=none)
     guardrails = gee.guardrails.model_copy(update={"permissions": permissions})
-    bare = BLANK_GEE.model_copy(update={"guardrails": guardrails, "pools": gee.pools})
+    bare = BLANK_GEE.model_copy(update={"guardrails": guardrails, **_pools(gee)})
     gains = differences(Side(Version(after.fleet, {}), bare, blank=True), after)
     reasons = tuple(reason_for_new(gain, after) for gain in gains if gain.effect == "wider")
     return GeeAuthority(gee.name, gee.declared_as, "new", reasons, None, daily_spend(gee))

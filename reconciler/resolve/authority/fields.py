@@ -10,6 +10,7 @@ from reconciler.resolve.authority.call_rules import call_rules
 from reconciler.resolve.authority.orders import Difference, Order, Values
 from reconciler.resolve.authority.sides import Side
 from reconciler.resolve.authority.triggers import triggers
+from reconciler.resolve.effective import POOL_FIELDS
 from reconciler.resolve.guardrails import DEFAULT_FORGE_WRITES, NUMERIC_LIMITS, SKILL_LIMITS
 from reconciler.resolve.provenance import Path
 from reconciler.resources.guardrails import LADDERS, PERMISSION_GROUPS, RULE_LISTS
@@ -61,7 +62,7 @@ _GRANTS = {
     "credentials": _ordered(orders.credentials),
     "env": Class("opaque", orders.env),
 }
-_POOL = {"shared_max_cost_usd_per_day": INDIRECT}
+_POOL = dict.fromkeys(POOL_FIELDS.values(), INDIRECT)
 _GROUP = {"description": HARMLESS, "gees": INDIRECT, **_OWN_GUARDRAILS, **_POOL}
 
 _TEMPLATE = {
@@ -110,7 +111,10 @@ SPECS: dict[str, dict[str, Class]] = {
         **_each("credentials.*.secret credentials.*.hosts env", INDIRECT),
         "models": Class("ordered", money.prices, always=True),
         "timezone": _ordered(money.budget_day),
-        "notify": _ordered(orders.webhooks),
+        "notify": Class("ordered", orders.webhooks, always=True),
+        # `people.py` judges these for the fleet as a whole.
+        **_each("role users groups", INDIRECT, "access.*."),
+        **_selector("access.*.gees", INDIRECT),
         "retention.days": _ordered(orders.retention(DEFAULT_DAYS)),
         "retention.revisions": _ordered(orders.retention(DEFAULT_REVISIONS)),
         **_each("owner guidance max_concurrent_activations", HARMLESS),
@@ -118,7 +122,11 @@ SPECS: dict[str, dict[str, Class]] = {
 }
 # What every other kind comes down to: a resolved Gee, and the Fleet that it runs in.
 _COMPARED = {
-    "gee": {**SPECS["Gee"], "pools": _ordered(money.pools), "triggers": _ordered(triggers)},
+    "gee": {
+        **SPECS["Gee"],
+        **dict.fromkeys(POOL_FIELDS, _ordered(money.pools)),
+        "triggers": _ordered(triggers),
+    },
     "fleet.settings": SPECS["Fleet"],
 }
 

@@ -20,20 +20,22 @@ _CLAMP = ("model_clamp",)
 
 
 def pools(values: Values) -> Iterator[Difference]:
+    (field,) = values.path
+    period, days = ("daily", 1) if field == "pools" else ("monthly", 31)
     renamed = values.before.version.renamed
     old_names = {str(renamed.get(Key.parse(pool), pool)): pool for pool in values.old}
     for pool in sorted(old_names.keys() | values.new.keys()):
         old_name = old_names.get(pool, "")
         old, new = values.old.get(old_name, inf), values.new.get(pool, inf)
-        if new < old or (new > old and _lets_more_be_spent(values, old_name)):
+        if new < old or (new > old and _lets_more_be_spent(values, old_name, days)):
             step = values.step(*("no limit" if cap == inf else dollars(cap) for cap in (old, new)))
-            what = f"daily pool of {'the fleet' if pool == FLEET_POOL else pool} {step}"
-            yield Difference(wider_if(new > old), what, ("pools", pool), True, old_path=("pools", old_name))
+            what = f"{period} pool of {'the fleet' if pool == FLEET_POOL else pool} {step}"
+            yield Difference(wider_if(new > old), what, (field, pool), True, old_path=(field, old_name))
 
 
-def _lets_more_be_spent(values: Values, pool: str) -> bool:
+def _lets_more_be_spent(values: Values, pool: str, days: int) -> bool:
     """Not while their other limits keep its members within the cap that it had."""
-    return daily_spend(values.after.gee) > 0 and values.before.version.reach(pool) > values.old[pool]
+    return daily_spend(values.after.gee) > 0 and values.before.version.reach(pool) * days > values.old[pool]
 
 
 def _offsets(zone: str) -> list[timedelta | None]:

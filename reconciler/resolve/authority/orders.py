@@ -4,8 +4,9 @@ import json
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import zip_longest
+from itertools import groupby, zip_longest
 from math import inf
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from reconciler.resolve.authority import globs
@@ -13,6 +14,7 @@ from reconciler.resolve.authority.bounds import Binds
 from reconciler.resolve.authority.sides import Side
 from reconciler.resolve.authority.verdicts import Effect
 from reconciler.resolve.provenance import DIRECT, Path
+from reconciler.resolve.selectors import selects
 from reconciler.resources.files import Files, flatten
 from reconciler.resources.gee import McpServer
 from reconciler.resources.guardrails import ANY_NAME, LADDERS, Permission
@@ -307,11 +309,6 @@ def files(values: Values) -> Iterator[Difference]:
             )
 
 
-def _hears(hook: Notification, other: Notification) -> bool:
-    """Whether it gets all that the other does. In any field but `events`, they must agree."""
-    return {*hook.events} >= {*other.events} and hook == other.model_copy(update={"events": hook.events})
-
-
 def retention(default: int) -> Order:
     """With less kept, what a Gee did can be checked for less long."""
 
@@ -324,10 +321,21 @@ def retention(default: int) -> Order:
     return order
 
 
+def _heard(hooks: Sequence[Notification], side: Side) -> set[tuple[str, str]]:
+    """Each webhook's secret, with each event that it gets. `sync` is about no one Gee."""
+    return {
+        (hook.url.secret, event)
+        for hook in hooks
+        for event in hook.events
+        if event == "sync" or selects(hook.gees, side.gee)
+    }
+
+
 def webhooks(values: Values) -> Iterator[Difference]:
-    for wider, hooks, others in ((True, values.new, values.old), (False, values.old, values.new)):
-        for hook in hooks:
-            singly = ((event, hook.model_copy(update={"events": (event,)})) for event in hook.events)
-            if events := [event for event, one in singly if not any(_hears(other, one) for other in others)]:
-                what = f"notify {hook.url.secret} of {listing(events)}"
-                yield Difference(wider_if(wider), what, values.path, in_fleet=True)
+    if values.before.blank:
+        return
+    old, new = _heard(values.old, values.before), _heard(values.new, values.after)
+    for wider, differing in ((True, new - old), (False, old - new)):
+        for secret, pairs in groupby(sorted(differing), key=itemgetter(0)):
+            what = f"notify {secret} of {listing(event for _, event in pairs)}"
+            yield Difference(wider_if(wider), what, values.path, in_fleet=True)

@@ -19,15 +19,15 @@ _Amounts = dict[tuple[_Pool, ...], list[float]]
 def daily_spend(gee: EffectiveGee) -> float:
     limits = gee.guardrails.resource_limits
     flat_out = (limits.max_cost_usd_per_activation or 0) * (limits.max_activations_per_hour or 0) * 24
-    return round(min(limits.max_cost_usd_per_day or 0.0, flat_out, *gee.pools.values()), 6)
+    return round(min(limits.max_cost_usd_per_day or 0.0, flat_out, *gee.shared_in_a_day.values()), 6)
 
 
 def fleet_spend(gees: Collection[EffectiveGee]) -> float:
     """Exact, but for a large fleet whose pools partly overlap. There it may be too high, never too low."""
-    sizes = Counter(pool for gee in gees for pool in gee.pools)
+    sizes = Counter(pool for gee in gees for pool in gee.shared_in_a_day)
     amounts: _Amounts = defaultdict(list)
     for gee in gees:
-        largest_first = sorted(gee.pools.items(), key=lambda pool: (-sizes[pool[0]], pool))
+        largest_first = sorted(gee.shared_in_a_day.items(), key=lambda pool: (-sizes[pool[0]], pool))
         amounts[tuple(largest_first)].append(daily_spend(gee))
     small = len(amounts) + len(sizes) <= MOST_SOLVED_EXACTLY
     return round(_exactly(amounts) if small else _as_a_tree(amounts), 6)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 from reconciler.text import one_or_many
 
@@ -10,6 +10,8 @@ Effect = Literal["wider", "narrower"]
 Verdict = Literal["wider", "mixed", "new", "narrower", "removed", "same"]
 
 WIDENING: tuple[Verdict, ...] = ("wider", "mixed", "new")
+# Past this many, new Gees are recorded by name alone: `explain --at` has what each was given.
+_MOST_GROUPS = 100
 
 
 class Reason(NamedTuple):
@@ -65,6 +67,18 @@ class Authority:
 
     def as_json(self) -> list[dict[str, Any]]:
         return [one.as_json() for one in self.gees]
+
+    def in_groups(self) -> list[tuple[str, list[str], list[tuple[str, ...]]]]:
+        """For a revision's record: each verdict and its reasons, with the Gees that share them."""
+        alike: dict[tuple[str, tuple[tuple[str, ...], ...]], list[str]] = {}
+        if self.fleet_wide:
+            alike["wider", tuple(reason[:3] for reason in self.fleet_wide)] = []
+        for one in sorted(self.gees, key=lambda one: get_args(Verdict).index(one.verdict)):
+            unlisted = one.verdict == "new" and len(alike) > _MOST_GROUPS
+            reasons = () if unlisted else tuple(reason[:3] for reason in one.reasons)
+            if one.verdict != "same":
+                alike.setdefault((one.verdict, reasons), []).append(one.gee)
+        return [(verdict, gees, list(reasons)) for (verdict, reasons), gees in alike.items()]
 
     def with_gees_from(self, other: "Authority", names: Iterable[str]) -> "Authority":
         """These Gees as `other` judged them. One that `other` does not list is left out."""

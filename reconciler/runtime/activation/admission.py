@@ -47,7 +47,7 @@ def enter(
     if other := activations.open_for(connection, gee.uid):
         raise _occupied(connection, other)
     most = limits_of(gee.spec).max_activations_per_hour
-    if len(activations.starts_in_last_hour(connection, now, gee.uid).get(gee.uid, ())) >= most:
+    if len(activations.starts_in_last_hour(connection, now, [gee.uid]).get(gee.uid, ())) >= most:
         raise NotAdmitted(
             "rate",
             f"max_activations_per_hour allows {gee.name} {count(most, 'activation')}",

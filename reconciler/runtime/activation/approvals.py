@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from reconciler.diagnostics import Conflict, NotFound, suggest
+from reconciler.diagnostics import Conflict, NotFound
 from reconciler.runtime.activation.lifecycle import sweep
 from reconciler.runtime.context.watcher import Decision
 from reconciler.runtime.host import Host
@@ -18,11 +18,9 @@ def decide(host: Host, approval_id: str, decision: Decision) -> tuple[Approval, 
     sweep(host)
     now, revision = host.clock.now(), host.fleet().revision
     with host.database.write() as connection:
-        approval = approvals.get(connection, approval_id.strip().lower())
+        approval = approvals.get(connection, approval_id)
         if approval is None:
-            waiting = [one.id for one in approvals.pending(connection)]
-            remedy = suggest(approval_id, waiting, "`gee approvals` lists those that wait")
-            raise NotFound(f"there is no approval '{approval_id}'", remedy)
+            raise NotFound(f"there is no approval '{approval_id}'")
         if approval.status != "pending":
             raise Conflict(
                 f"approval {approval.id} {_fate(approval)}", "`gee approvals` lists those that wait"

@@ -31,6 +31,7 @@ class DryRun:
     withheld: dict[str, str]
     limits: dict[str, float | None]
     pools: dict[str, float]
+    monthly_pools: dict[str, float]
     obstacle: str | None
     """Why the Gee would not run."""
 
@@ -57,7 +58,8 @@ def dry_run_of(host: Host, fleet: AppliedFleet, gee: AppliedGee, wake: Wake) -> 
         tools=[name for name, reason in tools.items() if reason is None],
         withheld={name: reason for name, reason in tools.items() if reason},
         limits=limits_of(spec)._asdict(),
-        pools={pool.label: pool.cap for pool in fleet.pools(gee)},
+        pools=spec.pools,
+        monthly_pools=spec.monthly_pools,
         obstacle=_obstacle(fleet, gee),
     )
 

@@ -3,7 +3,8 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from reconciler.diagnostics import GeeError
+from reconciler.diagnostics import DatabaseUnavailable, GeeError
+from reconciler.locations import public_url
 from reconciler.resources.specs import Event as Topic
 from reconciler.runtime.activation.admission import Ticket
 from reconciler.runtime.activation.delivery import deliver
@@ -15,6 +16,7 @@ from reconciler.runtime.activation.work import Work
 from reconciler.runtime.agent.feature import Ending
 from reconciler.runtime.agent.gate import NeedsApproval
 from reconciler.runtime.context.control import Control
+from reconciler.runtime.context.denials import Denials
 from reconciler.runtime.context.models import ModelAccess
 from reconciler.runtime.context.run import Run
 from reconciler.runtime.context.states import States
@@ -28,7 +30,6 @@ from reconciler.runtime.llm.headline import headline
 from reconciler.runtime.state import activations, approvals
 from reconciler.runtime.state.activations import Activation, Fenced, Status
 from reconciler.runtime.state.approvals import Approval, Question
-from reconciler.runtime.state.database import DatabaseUnavailable
 from reconciler.runtime.state.outages import retried
 from reconciler.runtime.state.payloads import ApprovalRequested
 from reconciler.runtime.state.spend import Cap
@@ -126,12 +127,14 @@ def _suspend(run: Run, question: Question, conversation: Conversation) -> Outcom
             requested = ApprovalRequested(approval.id, "pending", question.preview)
             event = run.trail.log(connection, requested, f"{approval.id} requested: {call}")
             how = how_to_decide(approval)
-            notice = f"{run.gee.name} waits for {how}:\n{question.preview}"
+            # The link comes before the preview, which may be cut short, and may hold a link of its own.
+            link = f"\n{console}/approvals/{approval.id}" if (console := public_url(run.host.environ)) else ""
+            notice = f"{run.gee.name} waits for {how}:{link}\n{question.preview}"
             queued = run.trail.queue_notice(connection, "approval", notice)
     if approval is None:
         return _finish(run, "cancelled", f"cancelled by {by}")
     run.trail.watcher.event(event)
-    if queued:
+    if queued or run.states.of(Denials).told:
         run.trail.send_notices()
     return Outcome(run.id, "waiting", f"approval {approval.id}: {call}", how, approval=approval)
 
@@ -156,6 +159,6 @@ def _finish(
         notice = f"{run.gee.name} {status}: {reason}"
         queued = status in ("stopped", "failed") and run.trail.queue_notice(connection, topic, notice)
     run.trail.watcher.event(event)
-    if queued:
+    if queued or run.states.of(Denials).told:
         run.trail.send_notices()
     return Outcome(run.id, status, reason, run.mask(remedy), result)

@@ -5,11 +5,11 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from reconciler.diagnostics import DatabaseUnavailable
 from reconciler.runtime.context.control import Control
 from reconciler.runtime.host import Host
 from reconciler.runtime.state import activations
 from reconciler.runtime.state.activations import Fenced
-from reconciler.runtime.state.database import DatabaseUnavailable
 from reconciler.runtime.state.outages import waited_out
 from reconciler.runtime.stops import Stop
 

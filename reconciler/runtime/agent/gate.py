@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 
 from pydantic import Field
 
-from reconciler.diagnostics import GeeError, suggest
+from reconciler.diagnostics import DatabaseUnavailable, GeeError, suggest
 from reconciler.masking import masked
 from reconciler.resolve.policy import CallFacts, judge, permission_denial
 from reconciler.resources.tools import HARMLESS_TOOLS
 from reconciler.runtime.agent.tool import Tool, ToolError, Toolkit, ToolResult
+from reconciler.runtime.context.denials import note_denial
 from reconciler.runtime.context.states import State
 from reconciler.runtime.context.watcher import Decision
 from reconciler.runtime.llm.conversation import Conversation
@@ -22,7 +23,6 @@ from reconciler.runtime.llm.messages import UNPARSED, ToolCall, ToolDefinition
 from reconciler.runtime.state import activations, approvals
 from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.approvals import Approval, Question
-from reconciler.runtime.state.database import DatabaseUnavailable
 from reconciler.runtime.state.outages import retried
 from reconciler.runtime.state.payloads import Called, CallFinished, Verdict
 from reconciler.runtime.stops import Stop
@@ -239,6 +239,8 @@ class Gate:
             if earlier:
                 spent: approvals.Status = "used" if ruling.runs else "withdrawn"
                 approvals.mark(connection, earlier.id, "refused" if ruling.verdict == "refused" else spent)
+            if ruling.verdict == "denied":
+                note_denial(connection, run, shorten(call.name, 100), ruling.reason)
             event = run.trail.log(connection, called, f"{who}{what}: {ruling.verdict}{why}")
         run.trail.watcher.event(event)
 

@@ -7,9 +7,11 @@ from pydantic import Field
 
 from reconciler.diagnostics import GeeError
 from reconciler.resolve.access import host_denial
+from reconciler.runtime.context.denials import note_denial
 from reconciler.runtime.context.run import Run
 from reconciler.runtime.context.states import State
 from reconciler.runtime.network.routes import Refused, Router, Target
+from reconciler.runtime.state.outages import retried
 from reconciler.runtime.state.payloads import Payload
 
 MOST_HOSTS = 500
@@ -45,11 +47,22 @@ def router_for(run: Run) -> Router:
             if not refusal and len(known) >= MOST_HOSTS:
                 raise Refused(f"an activation may reach {MOST_HOSTS} hosts")
             known.append(target.host)
-        summary = f"{target}: " + (f"refused: {refusal}" if refusal else "allowed")
         try:
-            run.trail.record(HostAsked(target.host, target.port, not refusal, refusal or ""), summary)
+            _record(run, target, refusal)
         except GeeError:
             known.remove(target.host)
             raise Refused("the audit trail cannot be written") from None
 
     return Router(run.host.environ, lambda host: host_denial(run.fleet.stored, run.gee.spec, host), record)
+
+
+@retried
+def _record(run: Run, target: Target, refusal: str | None) -> None:
+    summary = f"{target}: " + (f"refused: {refusal}" if refusal else "allowed")
+    with run.host.database.write() as connection:
+        if refusal:
+            note_denial(connection, run, f"the host {target.host}", refusal)
+        event = run.trail.log(
+            connection, HostAsked(target.host, target.port, not refusal, refusal or ""), summary
+        )
+    run.trail.watcher.event(event)

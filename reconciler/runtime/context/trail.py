@@ -77,7 +77,9 @@ class Trail:
         """Not through the outbox, since the caller must be told whether it arrived."""
         subject = self.subject
         about = {"gee": subject.gee.name, "activation": subject.activation_id}
-        sent = notify(subject.fleet.settings, subject.host.environ, "result", self.mask(text), **about)
+        sent = notify(
+            subject.fleet.stored, subject.host.environ, "result", self.mask(text), [subject.gee.name], **about
+        )
         for problem in sent.problems:
             self.warn(problem)
         return sent

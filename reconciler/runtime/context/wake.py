@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 
+MANUAL = "manual"
 EVENT = "event"
 """The cause of an activation that is for one of a Trigger's events."""
 
 
 @dataclass(frozen=True)
 class Wake:
-    trigger: str = "manual"
+    trigger: str = MANUAL
     message: str = ""
     slot: str | None = None
     """A Gee never has two activations with the same slot."""

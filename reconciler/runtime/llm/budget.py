@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from reconciler.runtime.clock import start_of_day
 from reconciler.runtime.llm.messages import Request
 from reconciler.runtime.llm.prices import US_ONLY, Model
 from reconciler.runtime.state import activations, spend
@@ -32,6 +31,8 @@ class Account:
     timezone: str
     max_calls: int | None = None
     lease: Lease | None = None
+    groups: str = ""
+    """The Gee's teams and endeavors, as a charge records them."""
 
 
 class Reservation(NamedTuple):
@@ -46,15 +47,15 @@ def reserve(
 ) -> Reservation | None:
     """None means wait: calls in flight hold what this one needs, and most settle for far less."""
     _check_may_call(connection, account)
-    day = start_of_day(now, account.timezone)
+    since = {cap: cap.period_start(now, account.timezone) for cap in account.caps}
     ceiling = request.input_ceiling()
     geo = US_ONLY if spend.lately_in(connection, US_ONLY) else ""
     worst_case = partial(model.worst_case, ceiling, geo=geo)
     least = worst_case(min(MIN_OUTPUT_TOKENS, request.max_tokens))
-    left = {cap: cap.micros - spend.spent(connection, cap, day) for cap in account.caps}
+    left = {cap: cap.micros - spend.spent(connection, cap, since[cap]) for cap in account.caps}
     short = [cap for cap in account.caps if left[cap] < least]
     for cap in short:
-        if left[cap] + spend.in_flight(connection, cap, day) < least:
+        if left[cap] + spend.in_flight(connection, cap, since[cap]) < least:
             raise OutOfBudget(
                 f"{cap.statement} of which {dollars(max(left[cap], 0) / MICRO)} is left; "
                 f"the next call could cost {dollars(least / MICRO)}",
@@ -67,6 +68,7 @@ def reserve(
     amount = worst_case(max_tokens)
     source = account.source
     payer = {"activation_id": source.activation_id, "gee_uid": source.gee_uid, "gee_name": source.gee_name}
+    payer["groups"] = account.groups
     charge_id = spend.reserve(connection, account.caps, amount, now, purpose=purpose, model=model.id, **payer)
     return Reservation(charge_id, amount, max_tokens, geo)
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
-from reconciler.runtime.clock import stamp, start_of_day
-from reconciler.runtime.context.wake import EVENT
+from reconciler.runtime.clock import stamp
+from reconciler.runtime.context.wake import EVENT, MANUAL
 from reconciler.runtime.features.triggers.queue import Held
 from reconciler.runtime.scheduler.heartbeats import Slots, slots
 from reconciler.runtime.scheduler.roster import Member
@@ -46,6 +46,8 @@ class Facts(NamedTuple):
     """Those of the last hour, oldest first."""
     event: str | Held | None = None
     """The objective of the event that it would take next."""
+    requested_by: str | None = None
+    """Who has asked for a run now."""
 
 
 class Activate(NamedTuple):
@@ -83,6 +85,8 @@ def next_move(gee: Member, facts: Facts, now: datetime) -> Move:
         return Wait("held", facts.obstacle)
     if activation:
         return Resume(activation)
+    if facts.requested_by:  # As with `gee run`, neither its level nor a backoff stands in the way.
+        return _rate(gee, facts.starts) or Activate(MANUAL, f"{facts.requested_by} asked for a run")
     if gee.spec.autonomous.level == "none":
         return Wait("manual", f"its level is none, so it runs only on `gee run {gee.gee.name}` or in a chat")
     wanted = _wanted(gee, facts, now)
@@ -107,7 +111,7 @@ def _wanted(gee: Member, facts: Facts, now: datetime) -> Activate | Wait:
         return Activate("objective", f"objective {listing(new, 3)}", beat.due)
     begun = [task.name for task in tasks if task.stage == "begun"]
     if begun and facts.state.cap_label:  # `_out_of_money` holds it back for as long as that cap does.
-        return Activate("objective", f"objective {listing(begun, 3)}, cut short by a daily cap", beat.due)
+        return Activate("objective", f"objective {listing(begun, 3)}, cut short by a budget", beat.due)
     if beat.due:
         return Activate("heartbeat", f"the heartbeat of {stamp(beat.due)}", beat.due)
     if isinstance(facts.event, str):  # Last, so that a flood of events keeps no other work waiting.
@@ -157,11 +161,10 @@ def _out_of_money(gee: Member, last: ScheduleState, now: datetime) -> Wait | Non
     """Changing the cap ends the wait."""
     if last.status != "stopped" or last.ended_at is None:
         return None
-    tomorrow = start_of_day(start_of_day(last.ended_at, gee.budget_zone) + 36 * HOUR, gee.budget_zone)
-    if now < tomorrow and (last.cap_label, last.cap_micros) in [
-        (cap.label, cap.micros) for cap in gee.daily_caps()
-    ]:
-        return Wait("limited", last.reason, tomorrow)
+    for cap in gee.budget_caps() if last.cap_label else ():
+        renewed = cap.period_end(last.ended_at, gee.budget_zone)
+        if (cap.name, cap.micros) == (last.cap_label, last.cap_micros) and now < renewed:
+            return Wait("limited", last.reason, renewed)
     return None
 
 

@@ -11,7 +11,7 @@ from reconciler.runtime.features.objectives import objectives
 from reconciler.runtime.features.objectives.objectives import Objective
 from reconciler.runtime.features.triggers import queue
 from reconciler.runtime.scheduler.roster import Roster, in_force_since
-from reconciler.runtime.state import activations, pauses, pulls, schedule_state
+from reconciler.runtime.state import activations, pauses, pulls, requests, schedule_state
 from reconciler.runtime.state import objectives as stored
 from reconciler.runtime.state.objectives import Round
 from reconciler.runtime.state.schedule_state import ScheduleState
@@ -30,6 +30,8 @@ def take_up(connection: Connection, roster: Roster, now: datetime) -> None:
     for waiting in activations.with_status(connection, "waiting"):
         if waiting.gee_uid not in roster.members:
             close(connection, waiting, "cancelled", "the Gee was removed", now)
+    for removed in requests.runs(connection).keys() - roster.members.keys():
+        requests.take_run(connection, removed)
     objectives.pin_groups(connection, roster.fleet)
     queue.cancel_unwanted(connection, roster.fleet, now)
     still_open = {one.uid for one in objectives.all_open(connection, roster.fleet)}

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.resolve.effective import EffectiveGee
-from reconciler.runtime.limits import daily_caps, limits_of
+from reconciler.runtime.limits import budget_caps, limits_of
 from reconciler.runtime.scheduler.heartbeats import Cron, Heartbeat, heartbeat_of
 from reconciler.runtime.state.schedule_state import ScheduleState
 from reconciler.runtime.state.spend import Cap
@@ -37,8 +37,8 @@ class Member:
     def schedule(self) -> str:
         return " ".join(map(str, self.heartbeat or ()))
 
-    def daily_caps(self) -> tuple[Cap, ...]:
-        return daily_caps(self.fleet, self.gee)
+    def budget_caps(self) -> tuple[Cap, ...]:
+        return budget_caps(self.fleet, self.gee)
 
     def brought_up_to_date(self, state: ScheduleState, now: datetime) -> ScheduleState:
         """A changed Gee gets another chance, and a new cron line owes nothing from before it was applied."""
@@ -61,12 +61,6 @@ def in_force_since(fleet: AppliedFleet, now: datetime) -> datetime:
 
 
 class Roster:
-    def __init__(self, fleet: AppliedFleet, before: "Roster | None" = None) -> None:
-        """Gees that are as they were `before` are not parsed again."""
+    def __init__(self, fleet: AppliedFleet) -> None:
         self.fleet = fleet
-        parsed = {one.gee.row.content: one.spec for one in before.members.values()} if before else {}
-        self.members: dict[str, Member] = {}
-        for key, row in fleet.stored.rows.items():
-            if key.kind == "Gee":
-                spec = parsed.get(row.content) or fleet.stored.gees[key.name]
-                self.members[row.uid] = Member(fleet, AppliedGee(key.name, spec, fleet.stored.home, row))
+        self.members = {gee.uid: Member(fleet, gee) for gee in fleet.gees.values()}

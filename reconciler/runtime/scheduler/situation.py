@@ -1,7 +1,7 @@
 """The runtime state that decides what is due, read in a few queries however many Gees there are."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 
 from sqlalchemy import Connection
@@ -13,7 +13,7 @@ from reconciler.runtime.features.objectives.objectives import Objective
 from reconciler.runtime.features.triggers.queue import Queue
 from reconciler.runtime.scheduler.decisions import Activate, Facts, Move, OpenObjective, Wait, next_move
 from reconciler.runtime.scheduler.roster import Member
-from reconciler.runtime.state import activations, pauses, pulls, schedule_state, wakeups
+from reconciler.runtime.state import activations, pauses, pulls, requests, schedule_state, wakeups
 from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.approvals import resumable
 from reconciler.runtime.state.objectives import sightings
@@ -30,17 +30,16 @@ class Situation:
         fleet: AppliedFleet,
         now: datetime,
         watching_since: datetime,
-        only: str | None = None,
+        only: Collection[str] | None = None,
         lapsed: Sequence[Activation] = (),
     ) -> None:
-        """With `only`, a Gee's uid, it knows of that Gee alone.
+        """With `only`, some Gees' uids, it knows of those Gees alone.
 
         A reader passes the `lapsed` activations, to see things as they will be once those are closed.
         """
         self._fleet, self._now, self._watching_since = fleet, now, watching_since
-        self._schedule_states = (
-            {only: schedule_state.get(connection, only)} if only else schedule_state.everyone(connection)
-        )
+        self._schedule_states = schedule_state.everyone(connection, only)
+        self._requested = requests.runs(connection)
         self.open = {one.gee_uid: one for one in activations.with_status(connection, *activations.OPEN)}
         self._decided = {one.gee_uid for one in resumable(connection)}
         self._pauses = pauses.everything(connection)
@@ -120,6 +119,7 @@ class Situation:
             has_feedback=uid in self._reviewed,
             tasks=[self._task(uid, one) for one in mine] + self._at_rest(uid),
             starts=self._starts.get(uid, ()),
+            requested_by=self._requested[uid].by if uid in self._requested else None,
         )
 
     def _at_rest(self, gee_uid: str) -> list[OpenObjective]:

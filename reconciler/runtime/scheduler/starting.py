@@ -8,12 +8,12 @@ from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.runtime.activation.admission import Ticket, enter, readmit
 from reconciler.runtime.activation.readiness import NotAdmitted, preflight, unsound
 from reconciler.runtime.clock import stamp
-from reconciler.runtime.context.wake import Wake
+from reconciler.runtime.context.wake import MANUAL, Wake
 from reconciler.runtime.host import Host, find_by_uid
 from reconciler.runtime.scheduler.decisions import Activate, Resume
 from reconciler.runtime.scheduler.roster import Member
 from reconciler.runtime.scheduler.situation import Situation
-from reconciler.runtime.state import schedule_state
+from reconciler.runtime.state import requests, schedule_state
 
 
 class Job(NamedTuple):
@@ -44,12 +44,15 @@ def start(host: Host, job: Job) -> Ticket | None:
     member = Member(fleet, gee)
     try:
         with host.database.write() as connection:
-            situation = Situation(connection, fleet, host.clock.now(), job.watching_since, only=gee.uid)
+            situation = Situation(connection, fleet, host.clock.now(), job.watching_since, only=[gee.uid])
             ((_, move),) = situation.moves([member], lambda _: "")
             if isinstance(move, Activate):
                 state = situation.schedule_state(member)
                 schedule_state.put(connection, [state._replace(served=move.slot or state.served)])
-                wake = Wake(move.trigger, slot=stamp(move.slot) if move.slot else None)
+                asked = requests.take_run(connection, gee.uid) if move.trigger == MANUAL else None
+                wake = Wake(
+                    move.trigger, asked.message if asked else "", stamp(move.slot) if move.slot else None
+                )
                 return enter(connection, host, fleet, gee, wake, scheduled=True)
         return readmit(host, fleet, move.activation, scheduled=True) if isinstance(move, Resume) else None
     except NotAdmitted:

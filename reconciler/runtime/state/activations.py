@@ -2,6 +2,7 @@
 
 import os
 import secrets
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any, Literal, NamedTuple
@@ -19,6 +20,7 @@ from sqlalchemy import (
     Text,
     UniqueConstraint,
     delete,
+    func,
     insert,
     select,
     update,
@@ -26,8 +28,8 @@ from sqlalchemy import (
 
 from reconciler.runtime.state import changes
 from reconciler.runtime.state.database import shared_time
-from reconciler.runtime.state.events import Source
-from reconciler.runtime.state.schema import Moment, Prose, metadata
+from reconciler.runtime.state.events import Source, events
+from reconciler.runtime.state.schema import Moment, Prose, among, metadata
 
 Status = Literal["running", "waiting", "done", "stopped", "failed", "cancelled", "interrupted"]
 OPEN: tuple[Status, ...] = ("running", "waiting")
@@ -43,7 +45,7 @@ activations = Table(
     Column("revision", Integer, nullable=False),
     Column("trigger", Text, nullable=False),
     Column("slot", Text),
-    Column("status", Text, nullable=False, index=True),
+    Column("status", Text, nullable=False),
     Column("reason", Prose, nullable=False, default=""),
     Column("result", Prose, nullable=False, default=""),
     Column("started_at", Moment, nullable=False, index=True),
@@ -57,8 +59,10 @@ activations = Table(
     Column("token", Text, nullable=False),
     Column("lease_until", Double, nullable=False),
     Column("outcome", Text),
+    Column("denied", Integer, nullable=False, server_default="0"),
     UniqueConstraint("gee_uid", "slot"),
     Index("activations_by_gee", "gee_uid", "started_at"),
+    Index("activations_by_status", "status", "started_at"),
 )
 
 suspended = Table(
@@ -92,6 +96,8 @@ class Activation:
     lease_until: float
     outcome: Status | None = None
     """How its work ended. It is still `running` while it delivers the result and reflects."""
+    denied: int = 0
+    """How many calls and hosts its guardrails refused."""
 
     def cut_short(self, reason: str, now: datetime) -> "Activation":
         """As it ends if its process goes now. Work that is over keeps its outcome, and is not done again."""
@@ -152,6 +158,38 @@ def recent(connection: Connection, gee_uid: str, most: int = 10) -> list[Activat
     return _where(connection, activations.c.gee_uid == gee_uid, most=most)
 
 
+class Search(NamedTuple):
+    gee_uids: Collection[str] | None = None
+    since: datetime | None = None
+    statuses: Collection[str] | None = None
+
+    def conditions(self) -> list[ColumnElement[bool]]:
+        column = activations.c
+        started = [column.started_at >= self.since] if self.since else []
+        return [among(column.gee_uid, self.gee_uids), among(column.status, self.statuses), *started]
+
+
+def search(connection: Connection, wanted: Search, most: int | None, skip: int = 0) -> list[Activation]:
+    """Newest first. One whose trail has been dropped is left out, though its row may be kept."""
+    column = activations.c
+    on_record = select(events.c.id).where(events.c.activation_id == column.id).exists()
+    query = select(activations).where(*wanted.conditions(), column.status.in_(OPEN) | on_record)
+    query = query.order_by(column.started_at.desc()).limit(most).offset(skip)
+    return [Activation(**row) for row in connection.execute(query).mappings()]
+
+
+def tally(connection: Connection, wanted: Search) -> tuple[dict[str, int], int]:
+    """How many there are of each status, and their denials."""
+    column = activations.c
+    query = select(column.status, func.count(), func.sum(column.denied)).where(*wanted.conditions())
+    rows = connection.execute(query.group_by(column.status)).all()
+    return {status: number for status, number, _ in rows}, sum(int(denied) for *_, denied in rows)
+
+
+def count_denial(connection: Connection, activation_id: str) -> None:
+    change(connection, activation_id, denied=activations.c.denied + 1)
+
+
 def with_status(connection: Connection, *statuses: Status) -> list[Activation]:
     return _where(connection, activations.c.status.in_(statuses))
 
@@ -166,13 +204,13 @@ def slot_taken(connection: Connection, gee_uid: str, slot: str) -> bool:
 
 
 def starts_in_last_hour(
-    connection: Connection, now: datetime, gee_uid: str | None = None
+    connection: Connection, now: datetime, only: Collection[str] | None = None
 ) -> dict[str, list[datetime]]:
     """By Gee, oldest first."""
     column = activations.c
-    query = select(column.gee_uid, column.started_at).where(column.started_at > now - HOUR)
-    if gee_uid:
-        query = query.where(column.gee_uid == gee_uid)
+    query = select(column.gee_uid, column.started_at).where(
+        column.started_at > now - HOUR, among(column.gee_uid, only)
+    )
     starts: dict[str, list[datetime]] = {}
     for uid, at in connection.execute(query.order_by(column.started_at)):
         starts.setdefault(uid, []).append(at)

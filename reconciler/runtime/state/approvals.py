@@ -1,6 +1,7 @@
 """Requests for a person's approval, each bound to one exact call."""
 
 import secrets
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, Literal, NamedTuple
@@ -10,7 +11,7 @@ from sqlalchemy import JSON, Column, ColumnElement, Connection, Table, Text, ins
 from reconciler.runtime.state import activations, changes
 from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.events import Source
-from reconciler.runtime.state.schema import Moment, Prose, metadata
+from reconciler.runtime.state.schema import Moment, Prose, among, metadata
 
 LIFETIME = timedelta(days=3)
 
@@ -83,6 +84,12 @@ def everything(connection: Connection) -> list[Approval]:
 
 def pending(connection: Connection) -> list[Approval]:
     return _where(connection, approvals.c.status == "pending")
+
+
+def lately_closed(connection: Connection, gee_uids: Collection[str] | None, most: int) -> list[Approval]:
+    query = select(approvals).where(approvals.c.status != "pending", among(approvals.c.gee_uid, gee_uids))
+    newest = query.order_by(approvals.c.requested_at.desc()).limit(most)
+    return [Approval(**row) for row in connection.execute(newest).mappings()]
 
 
 def open_for(connection: Connection, activation_id: str) -> list[Approval]:

@@ -12,7 +12,7 @@ from pathlib import Path
 from filelock import FileLock
 from sqlalchemy import Connection, MetaData, NullPool, Table, create_engine, exc, insert, inspect, select
 
-from reconciler.diagnostics import Conflict, GeeError, Unavailable
+from reconciler.diagnostics import Conflict, DatabaseUnavailable, GeeError
 from reconciler.runtime import state
 from reconciler.runtime.state import binding
 from reconciler.runtime.state.engines import postgres_engines, sqlite_engines
@@ -27,10 +27,6 @@ _OWN_TABLES = ("schema_version", "binding", "hosts", "changes")
 _WAY_BACK = (
     "`gee restore FILE` puts a backup back; `gee restore --empty` starts afresh, with every Gee paused"
 )
-
-
-class DatabaseUnavailable(Unavailable):
-    """Nothing may be spent or done until it is back."""
 
 
 class NewerDatabase(DatabaseUnavailable):

@@ -1,6 +1,6 @@
 """The audit trail."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import MISSING, dataclass, fields
 from datetime import datetime
 from typing import Any, NamedTuple, TypeVar
@@ -9,7 +9,7 @@ from sqlalchemy import JSON, Column, ColumnElement, Connection, Integer, Table, 
 
 from reconciler.masking import Masker, masked
 from reconciler.runtime.state.payloads import Payload
-from reconciler.runtime.state.schema import Moment, Prose, Serial, metadata
+from reconciler.runtime.state.schema import Moment, Prose, Serial, among, metadata
 
 Shape = TypeVar("Shape", bound=Payload)
 
@@ -79,7 +79,7 @@ def record(
 def find(
     connection: Connection,
     *,
-    gee_uid: str | None = None,
+    gee_uids: Collection[str] | None = None,
     activation_id: str | None = None,
     since: datetime | None = None,
     after: int = 0,
@@ -87,25 +87,33 @@ def find(
     last: int | None = None,
 ) -> list[Event]:
     """Oldest first. Writers take turns, so an id above `after` is never committed out of order."""
-    query = select(events).where(events.c.id > after, *_matching(gee_uid, activation_id, since))
+    query = select(events).where(events.c.id > after, *_matching(gee_uids, activation_id, since))
     query = query.order_by(events.c.id.desc() if last else events.c.id).limit(last or first)
     found = [Event(**row) for row in connection.execute(query).mappings()]
     return found[::-1] if last else found
 
 
+def of_kind(connection: Connection, kind: str, activation_ids: Collection[str]) -> list[Event]:
+    query = select(events).where(among(events.c.activation_id, activation_ids), events.c.kind == kind)
+    return [Event(**row) for row in connection.execute(query.order_by(events.c.id)).mappings()]
+
+
 def id_before_last(
-    connection: Connection, most: int, gee_uid: str | None, activation_id: str | None, since: datetime | None
+    connection: Connection,
+    most: int,
+    gee_uids: Collection[str] | None,
+    activation_id: str | None,
+    since: datetime | None,
 ) -> int:
     """The `after` that leaves only the last `most` of these events."""
-    query = select(events.c.id).where(*_matching(gee_uid, activation_id, since))
+    query = select(events.c.id).where(*_matching(gee_uids, activation_id, since))
     return connection.scalar(query.order_by(events.c.id.desc()).offset(most).limit(1)) or 0
 
 
 def _matching(
-    gee_uid: str | None, activation_id: str | None, since: datetime | None
+    gee_uids: Collection[str] | None, activation_id: str | None, since: datetime | None
 ) -> Iterator[ColumnElement[bool]]:
-    if gee_uid:
-        yield events.c.gee_uid == gee_uid
+    yield among(events.c.gee_uid, gee_uids)
     if activation_id:
         yield events.c.activation_id == activation_id
     if since:

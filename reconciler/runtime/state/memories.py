@@ -4,9 +4,9 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Column, Connection, Table, Text, bindparam, delete, insert, select
+from sqlalchemy import Column, Connection, Table, Text, delete, insert, select
 
-from reconciler.runtime.state.schema import Moment, Prose, Serial, metadata
+from reconciler.runtime.state.schema import Moment, Prose, Serial, among, metadata
 
 SYSTEM = ""
 """The owner of what people record for the whole fleet."""
@@ -52,9 +52,9 @@ def recent(connection: Connection, gee_uid: str, most: int) -> list[Memory]:
 
 def owned_by(connection: Connection, gee_uids: Collection[str], most: int) -> list[Memory]:
     """Newest first."""
-    # Written into the statement, since a fleet can have more Gees than a statement can have parameters.
-    owned = memories.c.gee_uid.in_(bindparam("uids", list(gee_uids), literal_execute=True))
-    query = select(memories).where(owned).order_by(memories.c.id.desc()).limit(most)
+    query = (
+        select(memories).where(among(memories.c.gee_uid, gee_uids)).order_by(memories.c.id.desc()).limit(most)
+    )
     return [Memory(**row) for row in connection.execute(query).mappings()]
 
 

@@ -1,6 +1,6 @@
 """Objectives made at the command line, and the progress of all objectives."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import JSON, Column, Connection, Table, Text, delete, insert, select
 
 from reconciler.runtime.state import changes
-from reconciler.runtime.state.schema import Moment, Prose, Serial, metadata
+from reconciler.runtime.state.schema import Moment, Prose, Serial, among, metadata
 
 CLOSED = ("done", "cancelled")
 
@@ -147,20 +147,18 @@ def notes(connection: Connection, uid: str, last: int | None = None) -> list[Not
 
 
 def sightings(
-    connection: Connection, gee_uid: str | None = None, ignoring: Sequence[str] = ()
+    connection: Connection, only: Collection[str] | None = None, ignoring: Sequence[str] = ()
 ) -> set[tuple[str, str]]:
     """The uids of each Gee and objective, leaving out the activations in `ignoring`."""
     column = objective_sightings.c
-    query = select(column.gee_uid, column.uid)
+    query = select(column.gee_uid, column.uid).where(among(column.gee_uid, only))
     if ignoring:
         query = query.where(column.activation_id.not_in(ignoring))
-    if gee_uid:
-        query = query.where(column.gee_uid == gee_uid)
     return {(gee, objective) for gee, objective in connection.execute(query)}
 
 
 def add_sightings(connection: Connection, gee_uid: str, uids: Iterable[str], activation_id: str) -> None:
-    known = sightings(connection, gee_uid)
+    known = sightings(connection, [gee_uid])
     if new := [{"uid": uid} for uid in uids if (gee_uid, uid) not in known]:
         connection.execute(
             insert(objective_sightings).values(gee_uid=gee_uid, activation_id=activation_id), new

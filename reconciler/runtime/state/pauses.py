@@ -36,6 +36,11 @@ def of(known: Mapping[str, Pause], gee_uid: str) -> Pause | None:
     return known.get(gee_uid) or known.get(EVERYONE)
 
 
+def is_paused(known: Mapping[str, Pause], gee_uid: str) -> bool:
+    pause = of(known, gee_uid)
+    return pause is not None and pause.paused
+
+
 def put(connection: Connection, gee_uid: str, pause: Pause) -> None:
     connection.execute(
         delete(pauses) if gee_uid == EVERYONE else delete(pauses).where(pauses.c.gee_uid == gee_uid)

@@ -157,3 +157,16 @@ class Paused(Payload):
 
 class Unpaused(Paused):
     kind = "resume"
+
+
+@dataclass(frozen=True)
+class RunRequested(Payload):
+    kind = "request"
+    by: str
+    message: str
+
+
+@dataclass(frozen=True)
+class RequestWithdrawn(Payload):
+    kind = "request"
+    by: str

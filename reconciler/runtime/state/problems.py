@@ -1,11 +1,12 @@
 """What keeps each Gee from doing its job, as last seen. `status` and `doctor` show it."""
 
+from collections.abc import Collection
 from datetime import datetime
 from typing import NamedTuple
 
 from sqlalchemy import Column, Connection, Table, Text, delete, insert, select
 
-from reconciler.runtime.state.schema import Moment, Prose, metadata
+from reconciler.runtime.state.schema import Moment, Prose, among, metadata
 
 problems = Table(
     "problems",
@@ -45,9 +46,13 @@ def clear_earlier(connection: Connection, gee_uid: str, activation_id: str) -> N
     connection.execute(delete(problems).where(problems.c.gee_uid == gee_uid, earlier))
 
 
-def by_gee(connection: Connection, gee_uid: str | None = None) -> dict[str, list[Problem]]:
-    query = select(problems).order_by(problems.c.topic)
+def by_gee(connection: Connection, only: Collection[str] | None = None) -> dict[str, list[Problem]]:
+    query = select(problems).where(among(problems.c.gee_uid, only)).order_by(problems.c.topic)
     found: dict[str, list[Problem]] = {}
-    for row in connection.execute(query.where(problems.c.gee_uid == gee_uid) if gee_uid else query):
+    for row in connection.execute(query):
         found.setdefault(row.gee_uid, []).append(Problem(*row))
     return found
+
+
+def gees_with_any(connection: Connection) -> set[str]:
+    return set(connection.scalars(select(problems.c.gee_uid)))

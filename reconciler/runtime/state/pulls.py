@@ -119,6 +119,10 @@ def is_in_review(connection: Connection, objective_uid: str) -> bool:
     return bool(_where(connection, pulls.c.objective_uid == objective_uid, pulls.c.state == "open"))
 
 
+def still_open(connection: Connection) -> list[Pull]:
+    return _where(connection, pulls.c.state == "open")
+
+
 def on_branch(connection: Connection, branch: str) -> list[Pull]:
     return _where(connection, pulls.c.branch == branch)
 

@@ -1,11 +1,14 @@
 """Dropping old records, a batch at a time, since each batch holds up every other writer."""
 
-from datetime import UTC, datetime, timedelta
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from functools import partial
 
 from sqlalchemy import Connection, delete, func, select
 
-from reconciler.home.retention import HighWater, Setting
-from reconciler.runtime.state import inbox
+from reconciler.home.retention import Setting
+from reconciler.resources.specs import FleetSpec
+from reconciler.runtime.state import inbox, totals
 from reconciler.runtime.state.activations import OPEN, activations
 from reconciler.runtime.state.approvals import approvals
 from reconciler.runtime.state.database import Database
@@ -13,42 +16,28 @@ from reconciler.runtime.state.events import events
 from reconciler.runtime.state.hosts import hosts
 from reconciler.runtime.state.objectives import created_objectives, objective_notes, objective_progress
 from reconciler.runtime.state.receipts import receipts
-from reconciler.runtime.state.spend import charges, pool_charges
+from reconciler.runtime.state.spend import charges
 from reconciler.runtime.state.wakeups import taken_wakeups
 
 MOST_EVENTS = 1_000_000
 _BATCH = 500
 
 
-def drop_old(database: Database, days: Setting, declared: int | None, now: datetime) -> None:
-    """`declared` is the Fleet's `retention.days`."""
+def drop_old(database: Database, days: Setting, fleet: FleetSpec, now: datetime) -> None:
     days.remember()
-    cutoff = now - timedelta(days=days.kept(declared))
-    with database.read() as connection:
-        if _oldest_charge(connection, now) < cutoff:
-            _dropped_before(days).raise_to(int(cutoff.timestamp()))
-    drop_before(database, cutoff)
+    drop_before(database, now - timedelta(days=days.kept(fleet.retention.days)), fleet.timezone)
 
 
-def spend_kept_since(connection: Connection, days: Setting, declared: int | None, now: datetime) -> datetime:
-    """No record of spend from this time on has been dropped."""
-    cutoff = now - timedelta(days=days.kept(declared))
-    dropped = datetime.fromtimestamp(_dropped_before(days).read(), UTC)
-    return max(dropped, min(cutoff, _oldest_charge(connection, now)))
+def spend_kept_since(connection: Connection, days: Setting, fleet: FleetSpec, now: datetime) -> datetime:
+    """Before this, a gee that kept no daily totals may have dropped spend."""
+    return min(now - timedelta(days=days.kept(fleet.retention.days)), totals.oldest(connection) or now)
 
 
-def _dropped_before(days: Setting) -> HighWater:
-    """Remembered, since a longer retention brings nothing back."""
-    return HighWater(days.remembered.home, "spend-dropped-before")
-
-
-def _oldest_charge(connection: Connection, now: datetime) -> datetime:
-    return connection.scalar(select(func.min(charges.c.at))) or now
-
-
-def drop_before(database: Database, cutoff: datetime) -> None:
+def drop_before(database: Database, cutoff: datetime, timezone: str = "UTC") -> None:
     """Whatever belongs to an open activation stays, however old."""
-    for drop in (_events, _charges, _approvals, _activations, _closed_events):
+    drops: list[Callable[[Connection, datetime], int]]
+    drops = [_events, partial(_charges, timezone=timezone), _approvals, _activations, _closed_events]
+    for drop in drops:
         while True:
             with database.write() as connection:
                 if drop(connection, cutoff) < _BATCH:
@@ -68,11 +57,11 @@ def _events(connection: Connection, cutoff: datetime) -> int:
     return connection.execute(delete(events).where(events.c.id.in_(old))).rowcount
 
 
-def _charges(connection: Connection, cutoff: datetime) -> int:
+def _charges(connection: Connection, cutoff: datetime, timezone: str) -> int:
     old = select(charges.c.id).where(charges.c.at < cutoff, charges.c.activation_id.not_in(_OPEN))
     ids = connection.scalars(old.limit(_BATCH)).all()
-    connection.execute(delete(pool_charges).where(pool_charges.c.charge_id.in_(ids)))
-    return connection.execute(delete(charges).where(charges.c.id.in_(ids))).rowcount
+    totals.fold(connection, ids, timezone)
+    return len(ids)
 
 
 def _approvals(connection: Connection, cutoff: datetime) -> int:

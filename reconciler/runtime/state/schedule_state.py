@@ -21,7 +21,7 @@ from sqlalchemy import (
 from reconciler.runtime.state import changes
 from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.objectives import objective_sightings
-from reconciler.runtime.state.schema import Moment, Prose, metadata
+from reconciler.runtime.state.schema import Moment, Prose, among, metadata
 from reconciler.runtime.state.spend import Cap
 
 table = Table(
@@ -59,20 +59,20 @@ class ScheduleState(NamedTuple):
     held: str = ""
     """Why it could not start, once people have been told."""
     cap_label: str | None = None
-    """The daily cap at which the last activation stopped, if it did."""
+    """The daily or monthly cap at which the last activation stopped, if it did."""
     cap_micros: int | None = None
     """What that cap was then."""
 
     def after(self, ended: Activation, cap: Cap | None = None) -> "ScheduleState":
         """Once this activation has ended. `cap` is the one that stopped it."""
-        daily = cap if cap and cap.scope != "activation" else None
+        spent = cap if cap and cap.scope != "activation" else None
         return self._replace(
             ended_at=ended.ended_at,
             status=ended.status,
             reason=ended.reason,
             failures=self.failures + 1 if ended.had_no_chance else 0,
-            cap_label=daily.label if daily else None,
-            cap_micros=daily.micros if daily else None,
+            cap_label=spent.name if spent else None,
+            cap_micros=spent.micros if spent else None,
         )
 
 
@@ -81,8 +81,20 @@ def get(connection: Connection, gee_uid: str) -> ScheduleState:
     return ScheduleState(*row) if row else ScheduleState(gee_uid)
 
 
-def everyone(connection: Connection) -> dict[str, ScheduleState]:
-    return {row[0]: ScheduleState(*row) for row in connection.execute(select(table))}
+def everyone(connection: Connection, only: Collection[str] | None = None) -> dict[str, ScheduleState]:
+    query = select(table).where(among(table.c.gee_uid, only))
+    return {row[0]: ScheduleState(*row) for row in connection.execute(query)}
+
+
+def troubled(connection: Connection) -> dict[str, set[str]]:
+    """The uids of the Gees that a daemon could not start, that failed last time, or that ran out of money."""
+    column = table.c
+    tests = {
+        "held": column.held != "",
+        "failing": column.failures > 0,
+        "limited": column.cap_label.is_not(None),
+    }
+    return {name: set(connection.scalars(select(column.gee_uid).where(test))) for name, test in tests.items()}
 
 
 def put(connection: Connection, latest: Collection[ScheduleState]) -> None:

@@ -1,11 +1,25 @@
 """What every table shares: the metadata, the stored version, and portable column types."""
 
+from collections.abc import Collection
 from datetime import UTC, datetime
 
-from sqlalchemy import BigInteger, Column, Dialect, Double, Integer, MetaData, Table, Text, TypeDecorator
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    ColumnElement,
+    Dialect,
+    Double,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+    bindparam,
+    true,
+)
 
 # Any change to a table, an index or a constraint needs its step in migrations/.
-VERSION = 2
+VERSION = 3
 
 metadata = MetaData()
 
@@ -36,3 +50,11 @@ class Prose(TypeDecorator[str]):
 
     def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
         return value and value.encode(errors="backslashreplace").decode().replace("\0", "\\x00")
+
+
+def among(column: ColumnElement[str], values: Collection[str] | None) -> ColumnElement[bool]:
+    """None stands for every value."""
+    if values is None:
+        return true()
+    # Written into the statement, since a fleet can have more Gees than a statement can have parameters.
+    return column.in_(bindparam(None, sorted(values), literal_execute=True, expanding=True, type_=Text))

@@ -1,7 +1,6 @@
 """The ledger of model calls. Amounts are whole millionths of a dollar, so sums are exact."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from decimal import Decimal
 from typing import Any, Literal, NamedTuple
@@ -14,17 +13,18 @@ from sqlalchemy import (
     Select,
     Table,
     Text,
-    bindparam,
-    case,
     func,
     insert,
     select,
     update,
 )
 
+from reconciler.resolve.effective import FLEET_POOL
+from reconciler.resources.kinds import Key
+from reconciler.runtime.clock import next_day, next_month, start_of_day, start_of_month
 from reconciler.runtime.state.activations import activations
 from reconciler.runtime.state.database import shared_time
-from reconciler.runtime.state.schema import Moment, Serial, metadata
+from reconciler.runtime.state.schema import Moment, Serial, among, metadata
 from reconciler.text import dollars
 
 MICRO = 1_000_000
@@ -33,7 +33,7 @@ charges = Table(
     "charges",
     metadata,
     Column("id", Serial, primary_key=True),
-    Column("at", Moment, nullable=False, index=True),
+    Column("at", Moment, nullable=False),
     Column("activation_id", Text, nullable=False, index=True),
     Column("gee_uid", Text, nullable=False),
     Column("gee_name", Text, nullable=False),
@@ -46,7 +46,11 @@ charges = Table(
     Column("cached_tokens", BigInteger, nullable=False, default=0),
     Column("output_tokens", BigInteger, nullable=False, default=0),
     Column("geo", Text),
-    Index("charges_by_gee", "gee_uid", "at"),
+    # The Gee's teams and endeavors at the time, from `spell_groups`. Older charges have none.
+    Column("groups", Text),
+    # Sums over a month are read from these two alone.
+    Index("charges_by_gee", "gee_uid", "at", "amount"),
+    Index("charges_by_time", "at", "gee_uid", "amount"),
 )
 
 # A charge stays with the pools that the Gee was in when it spent, whatever teams it joins or leaves.
@@ -59,6 +63,29 @@ pool_charges = Table(
     Index("pool_charges_by_time", "pool_uid", "at"),
 )
 
+COUNTS = ("calls", "amount", "unsettled", "input_tokens", "cached_tokens", "output_tokens")
+# What is left of charges that retention has dropped. A day's total stands at its noon, so that it keeps
+# its date if the Fleet's time zone moves.
+daily_totals = Table(
+    "daily_totals",
+    metadata,
+    Column("at", Moment, primary_key=True),
+    Column("gee_uid", Text, primary_key=True),
+    Column("model", Text, primary_key=True),
+    Column("groups", Text, primary_key=True),
+    Column("gee_name", Text, nullable=False),
+    *(Column(name, BigInteger, nullable=False) for name in COUNTS),
+)
+UNKNOWN_GROUPS = "?"
+
+
+def spell_groups(groups: Mapping[str, Key]) -> str:
+    return " ".join(f"{uid}={key}" for uid, key in groups.items())
+
+
+def read_groups(spelt: str) -> dict[str, Key]:
+    return {uid: Key.parse(key) for uid, _, key in (one.partition("=") for one in spelt.split())}
+
 
 class Cap(NamedTuple):
     scope: Literal["activation", "gee", "pool"]
@@ -66,7 +93,19 @@ class Cap(NamedTuple):
     label: str
     usd: float
     members: frozenset[str] = frozenset()
-    """Of a team's or an endeavor's pool: what these Gees spent today counts, even before they were in it."""
+    """Of a team's or an endeavor's pool: what these Gees spent counts, even before they were in it."""
+    monthly: bool = False
+
+    @property
+    def name(self) -> str:
+        """It tells a pool's two caps apart."""
+        return f"{self.label}, monthly" if self.monthly else self.label
+
+    def period_start(self, moment: datetime, timezone: str) -> datetime:
+        return (start_of_month if self.monthly else start_of_day)(moment, timezone)
+
+    def period_end(self, moment: datetime, timezone: str) -> datetime:
+        return (next_month if self.monthly else next_day)(self.period_start(moment, timezone), timezone)
 
     @property
     def micros(self) -> int:
@@ -75,7 +114,8 @@ class Cap(NamedTuple):
     @property
     def statement(self) -> str:
         """The cap in words."""
-        name = f"the daily pool of {self.label}" if self.scope == "pool" else self.label
+        period = "monthly" if self.monthly else "daily"
+        name = f"the {period} pool of {self.label}" if self.scope == "pool" else self.label
         return f"{name} is {dollars(self.usd)},"
 
 
@@ -88,31 +128,29 @@ class Tokens(NamedTuple):
     written: int = 0
 
 
-@dataclass(frozen=True)
-class Total:
-    gee_uid: str
-    gee_name: str
-    model: str
-    calls: int
-    amount: int
-    unsettled: int
-    input_tokens: int
-    cached_tokens: int
-    output_tokens: int
-
-
-def _sum(cap: Cap, day: datetime) -> Select[Any]:
-    total = select(func.coalesce(func.sum(charges.c.amount), 0))
+def _sums(cap: Cap, since: datetime) -> Iterator[Select[Any]]:
+    """In parts that do not overlap, each of which an index serves."""
+    column, total = charges.c, select(func.sum(charges.c.amount))
     if cap.scope == "activation":
-        return total.where(charges.c.activation_id == cap.key)
-    if cap.scope == "gee":
-        return total.where(charges.c.gee_uid == cap.key, charges.c.at >= day)
-    pooled = select(pool_charges.c.charge_id).where(
-        pool_charges.c.pool_uid == cap.key, pool_charges.c.at >= day
-    )
-    # Written into the statement, since a pool can have more Gees than a statement can have parameters.
-    members = bindparam("members", sorted(cap.members), literal_execute=True, type_=Text)
-    return total.where(charges.c.at >= day, charges.c.id.in_(pooled) | charges.c.gee_uid.in_(members))
+        yield total.where(column.activation_id == cap.key)
+    elif cap.scope == "gee":
+        yield total.where(column.gee_uid == cap.key, column.at >= since)
+    elif cap.key == FLEET_POOL:
+        yield total.where(column.at >= since)
+    else:
+        yield total.where(among(column.gee_uid, cap.members), column.at >= since)
+        pooled = total.join_from(pool_charges, charges, pool_charges.c.charge_id == column.id)
+        in_pool = pool_charges.c.pool_uid == cap.key, pool_charges.c.at >= since
+        yield pooled.where(*in_pool, ~among(column.gee_uid, cap.members))
+
+
+def _dropped_sum(cap: Cap, since: datetime) -> Select[Any]:
+    """A month can be longer than its charges are kept."""
+    column = daily_totals.c
+    total = select(func.sum(column.amount)).where(column.at >= since)
+    if cap.key == FLEET_POOL:
+        return total
+    return total.where(among(column.gee_uid, cap.members) | column.groups.contains(f"{cap.key}="))
 
 
 def lately_in(connection: Connection, geo: str) -> bool:
@@ -121,18 +159,19 @@ def lately_in(connection: Connection, geo: str) -> bool:
     return connection.scalar(select(latest.c.geo).where(latest.c.geo == geo).limit(1)) is not None
 
 
-def spent(connection: Connection, cap: Cap, day: datetime) -> int:
-    """What counts against a cap, reservations included. `day` is when the budget day began."""
-    return int(connection.execute(_sum(cap, day)).scalar_one())
+def spent(connection: Connection, cap: Cap, since: datetime) -> int:
+    """What counts against a cap, reservations included. `since` is when its day or month began."""
+    sums = [*_sums(cap, since), *([_dropped_sum(cap, since)] if cap.monthly else [])]
+    return sum(int(connection.scalar(one) or 0) for one in sums)
 
 
-def in_flight(connection: Connection, cap: Cap, day: datetime) -> int:
+def in_flight(connection: Connection, cap: Cap, since: datetime) -> int:
     """The part of `spent` that living activations have reserved, and will soon settle."""
     living = select(activations.c.id).where(
         activations.c.status == "running", activations.c.lease_until > shared_time(connection)
     )
-    query = _sum(cap, day).where(charges.c.state == "reserved", charges.c.activation_id.in_(living))
-    return int(connection.execute(query).scalar_one())
+    reserved = charges.c.state == "reserved", charges.c.activation_id.in_(living)
+    return sum(int(connection.scalar(one.where(*reserved)) or 0) for one in _sums(cap, since))
 
 
 def of_activation(connection: Connection, activation_id: str) -> tuple[int, int]:
@@ -161,16 +200,3 @@ def settle(connection: Connection, charge_id: int, amount: int, tokens: Tokens, 
 
 def forfeit(connection: Connection, charge_id: int) -> None:
     connection.execute(update(charges).where(charges.c.id == charge_id).values(state="lost"))
-
-
-def totals(connection: Connection, since: datetime) -> list[Total]:
-    """By Gee and model."""
-    column = charges.c
-    unsettled = case((column.state == "settled", 0), else_=column.amount)
-    summed = (column.amount, unsettled, column.input_tokens, column.cached_tokens, column.output_tokens)
-    query = (
-        select(column.gee_uid, func.max(column.gee_name), column.model, func.count(), *map(func.sum, summed))
-        .where(column.at >= since)
-        .group_by(column.gee_uid, column.model)
-    )
-    return [Total(uid, name, model, *map(int, sums)) for uid, name, model, *sums in connection.execute(query)]

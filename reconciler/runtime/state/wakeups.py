@@ -1,12 +1,13 @@
 """Requests to wake a Gee. One row a Gee and trigger, so they coalesce and the table stays small."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
 from sqlalchemy import Column, Connection, Integer, Table, Text, delete, insert, select, update
 
 from reconciler.runtime.state import changes
-from reconciler.runtime.state.schema import Moment, metadata
+from reconciler.runtime.state.schema import Moment, among, metadata
 
 MESSAGE = "message"
 MAX_HOPS = 3
@@ -52,17 +53,15 @@ def request(connection: Connection, gee_uid: str, trigger: str, now: datetime, *
     return True
 
 
-def pending(connection: Connection, gee_uid: str | None = None) -> list[Wakeup]:
+def pending(connection: Connection, only: Collection[str] | None = None) -> list[Wakeup]:
     """Oldest first."""
-    query = select(wakeups).order_by(wakeups.c.requested_at)
-    if gee_uid:
-        query = query.where(wakeups.c.gee_uid == gee_uid)
+    query = select(wakeups).where(among(wakeups.c.gee_uid, only)).order_by(wakeups.c.requested_at)
     return [Wakeup(**row) for row in connection.execute(query).mappings()]
 
 
 def take(connection: Connection, gee_uid: str, activation_id: str) -> None:
     """One activation answers everything that was asked for before it began."""
-    for wakeup in pending(connection, gee_uid):
+    for wakeup in pending(connection, [gee_uid]):
         row = {"activation_id": activation_id, "trigger": wakeup.trigger, "hops": wakeup.hops}
         connection.execute(insert(taken_wakeups).values(row))
     connection.execute(delete(wakeups).where(wakeups.c.gee_uid == gee_uid))

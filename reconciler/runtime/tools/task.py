@@ -7,7 +7,7 @@ from typing import Self
 
 from pydantic import Field
 
-from reconciler.diagnostics import GeeError, suggest
+from reconciler.diagnostics import DatabaseUnavailable, GeeError, suggest
 from reconciler.layout.seeds import SYNTHESIS
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.policy import agent_refusal
@@ -19,7 +19,6 @@ from reconciler.runtime.agent.loop import Agent
 from reconciler.runtime.agent.tool import RunTool, ToolError, ToolInput, Toolkit, ToolResult
 from reconciler.runtime.llm.messages import ToolDefinition
 from reconciler.runtime.sections import one_line
-from reconciler.runtime.state.database import DatabaseUnavailable
 from reconciler.runtime.state.outages import same_patience
 from reconciler.runtime.stops import Cancelled
 from reconciler.text import shorten

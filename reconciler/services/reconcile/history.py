@@ -9,28 +9,60 @@ from reconciler.actor import Actor
 from reconciler.diagnostics import Diagnostic, GeeError, NotFound
 from reconciler.home.salvage import Salvaged, is_intact
 from reconciler.home.staging import Origin
-from reconciler.home.store import Damaged, Revision, Snapshot, Store, overwritten_folder
+from reconciler.home.store import (
+    Damaged,
+    Revision,
+    Snapshot,
+    Store,
+    authority_file,
+    overwritten_folder,
+    read_record,
+)
 from reconciler.home.stored import StoredFleet
 from reconciler.manifest.load import Manifests
 from reconciler.plan.model import Plan
 from reconciler.plan.planner import Consent, make_plan
 from reconciler.resolve.fleet import ResolvedFleet
+from reconciler.services.access import scope_of
 from reconciler.services.home import Home
 from reconciler.services.reconcile.apply import Applied, Terms, converge
 from reconciler.services.reconcile.loading import checked_fleet
 from reconciler.services.reconcile.planning import Proposal, propose_fleet
-from reconciler.services.views import RevisionDetails, RevisionSummary
+from reconciler.services.views import Gain, RevisionDetails, RevisionSummary
 
 
 def revisions(home: Home, actor: Actor) -> list[RevisionSummary]:
     """Oldest first."""
+    scope_of(home, actor)
     return [RevisionSummary(*_summary(one)) for one in Store(home.path).readable()]
 
 
 def revision(home: Home, actor: Actor, number: int) -> RevisionDetails:
-    store = Store(home.path)
+    scope, store = scope_of(home, actor), Store(home.path)
     found = store.revision(store.at(number).number)
-    return RevisionDetails(*_summary(found), store.read_json(found.changes), overwritten(home.path, number))
+    changes = store.read_json(found.changes)
+    if scope.is_whole:
+        return RevisionDetails(*_summary(found), changes, overwritten(home.path, number))
+    seen = [one for one in changes if one["kind"] == "Gee" and scope.has(one["name"])]
+    return RevisionDetails(*_summary(found), seen, [])
+
+
+def gains(home: Home, actor: Actor, number: int, *, work_out: bool = False) -> list[Gain] | None:
+    """Whose authority a revision changed, widenings first. None if that is not on record.
+
+    With `work_out`, it is then found from the revision before, which takes as long as a plan.
+    """
+    scope = scope_of(home, actor)
+    try:
+        groups = read_record(home.path / authority_file(number), "groups")["groups"]
+    except Damaged:
+        if not (plan := work_out and changes_in_git(home, actor, number)):
+            return None
+        groups = plan.authority.in_groups()
+    found = [
+        Gain(verdict, list(filter(scope.has, gees)), list(map(tuple, why))) for verdict, gees, why in groups
+    ]
+    return [one for one in found if one.gees or scope.is_whole]
 
 
 def rollback(home: Home, actor: Actor, number: int | None, terms: Terms, *, adopt: bool = False) -> Applied:

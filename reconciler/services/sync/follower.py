@@ -14,20 +14,23 @@ from reconciler.actor import Actor
 from reconciler.diagnostics import Diagnostic, GeeError
 from reconciler.home.staging import Origin
 from reconciler.home.store import Store
+from reconciler.home.stored import StoredFleet
 from reconciler.manifest.git_source import GitSource
 from reconciler.manifest.load import Manifests, load
 from reconciler.plan.model import Plan
 from reconciler.plan.planner import Consent
 from reconciler.resources.repos import Repo
-from reconciler.runtime.notices import notify
+from reconciler.runtime.clock import Clock, stamp
+from reconciler.runtime.notices import drift_wording, notify
 from reconciler.runtime.workspace.mirror import BASE, Mirror
+from reconciler.secrets import host_masker
 from reconciler.services.home import Home
 from reconciler.services.reconcile.apply import Applied, Terms, WideningRefused, converge
 from reconciler.services.reconcile.history import propose_rollback
 from reconciler.services.reconcile.planning import Proposal, Request, propose
 from reconciler.services.sync.commit_status import CommitStatus
+from reconciler.services.sync.health import Health, read_health, write_health
 from reconciler.services.sync.state import MIRROR, note_tip, release, sole_follower
-from reconciler.text import listing
 
 State = Literal["synced", "held", "refused", "failed", "unreachable"]
 HELD = (
@@ -62,6 +65,13 @@ class Round:
     def errors(self) -> list[Diagnostic]:
         return [found for found in self.diagnostics if found.severity == "error"]
 
+    @property
+    def reason(self) -> str:
+        """Why the home is not in sync, in a line."""
+        if self.state in ("synced", "held"):
+            return HELD if self.state == "held" else ""
+        return str(self.errors[0]).partition("\n")[0]
+
     def as_json(self) -> dict[str, Any]:
         done = self.applied.as_json() if self.applied else Plan().as_json() | {"revision": None}
         facts = {"state": self.state, "commit": self.commit, "revision": done["revision"]}
@@ -86,15 +96,27 @@ class Follower:
     mirror: Mirror
     status: CommitStatus
 
-    def sync(self) -> Round:
-        """One round. What goes wrong is in the result, and leaves the applied revision running."""
+    def sync(self, interval: float | None = None) -> Round:
+        """One round. What goes wrong is in the result, and leaves the applied revision running.
+
+        `interval` promises another after so many seconds.
+        """
         result = Round()
         self._follow(result)
         if result.state != "synced":
             self._repair(result)
         self._notify_drift(result)
         self._set_status(result)
+        try:
+            self._record(result, interval)
+        except (GeeError, OSError) as error:
+            result.warn(f"the round was not recorded for `gee status`: {_diagnostics(error)[0].message}")
         return result
+
+    def stop(self) -> None:
+        """Take back the promise of another round."""
+        if health := read_health(self.home):
+            write_health(self.home, health._replace(interval=0))
 
     def _follow(self, result: Round) -> None:
         try:
@@ -156,11 +178,43 @@ class Follower:
     def _notify_drift(self, result: Round) -> None:
         applied = result.applied
         if applied and applied.revision and applied.plan.drifted:
-            names, number = listing(str(each.key) for each in applied.plan.drifted), applied.revision.number
-            text = f"gee sync repaired drift in {names}. `gee history {number}` shows what was overwritten."
-            sent = notify(applied.proposal.fleet.settings, self.environ, "drift", text, revision=str(number))
+            number = str(applied.revision.number)
+            text = f"gee sync repaired drift in {{}}. `gee history {number}` shows what was overwritten."
+            wording, about = drift_wording(applied.plan.drifted, text)
+            sent = notify(applied.proposal.fleet, self.environ, "drift", wording, about, revision=number)
             for problem in sent.problems:
                 result.warn(f"the drift was not reported to {problem}")
+
+    def _record(self, result: Round, interval: float | None) -> None:
+        earlier, now, target = read_health(self.home), stamp(Clock().now()), self.target
+        health = Health(
+            state=result.state,
+            reason=host_masker(self.environ)(result.reason),
+            url=self.mirror.repo.url,
+            ref=target.ref,
+            paths=list(target.paths),
+            overlays=list(target.overlays),
+            commit=result.commit,
+            revision=Store(self.home).current_number(),
+            checked_at=now,
+            since=earlier.since if earlier and earlier.state == result.state else now,
+            interval=interval,
+        )
+        write_health(self.home, health)
+        if health.revision and health.news != (earlier.news if earlier else ("synced",)):
+            self._notify_health(result, health)
+
+    def _notify_health(self, result: Round, health: Health) -> None:
+        text = (
+            f"The home is not in sync with its branch: {health.reason}"
+            if health.reason
+            else "The home is in sync again."
+        )
+        fields = {"state": health.state, "commit": health.commit or "", "revision": str(health.revision)}
+        for problem in notify(
+            StoredFleet.current(self.home), self.environ, "sync", text, (), **fields
+        ).problems:
+            result.warn(f"the state of the sync was not reported to {problem}")
 
     def _set_status(self, result: Round) -> None:
         if result.commit is None:
@@ -169,8 +223,7 @@ class Follower:
             if result.state == "synced":
                 self.status.set(result.commit, "success", "applied")
             else:
-                reason = HELD if result.state == "held" else str(result.errors[0]).partition("\n")[0]
-                self.status.set(result.commit, "failure", reason)
+                self.status.set(result.commit, "failure", result.reason)
         except GeeError as error:
             result.warn(f"the commit's status was not set: {error.message}")
 

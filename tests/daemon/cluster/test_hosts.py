@@ -14,10 +14,10 @@ from prometheus_client.parser import text_string_to_metric_families
 from reconciler.daemon import cluster
 from reconciler.daemon.cluster import ClusterExecutor
 from reconciler.daemon.executors import Worker
+from reconciler.diagnostics import DatabaseUnavailable
 from reconciler.runtime.host import open_host
 from reconciler.runtime.scheduler.starting import Job
 from reconciler.runtime.state import hosts
-from reconciler.runtime.state.database import DatabaseUnavailable
 from reconciler.runtime.state.hosts import Presence
 from tests.support.activations import admitted, fleet, objective, talker
 from tests.support.daemons import WORKER, DaemonProcess, history

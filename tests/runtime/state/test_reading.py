@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from reconciler.diagnostics import GeeError
+from reconciler.diagnostics import DatabaseUnavailable, GeeError
 from reconciler.runtime.host import open_host
 from reconciler.runtime.state import changes, memories
-from reconciler.runtime.state.database import DatabaseUnavailable, open_database
+from reconciler.runtime.state.database import open_database
 from tests.support.activations import run, talker
 from tests.support.model import say
 from tests.support.stored_homes import execute, query

@@ -7,16 +7,16 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from sqlalchemy import update
 
-from reconciler.diagnostics import GeeError
+from reconciler.diagnostics import DatabaseUnavailable, GeeError
 from reconciler.resources.specs import Price
 from reconciler.runtime.clock import start_of_day
 from reconciler.runtime.llm.budget import Account, reserve
 from reconciler.runtime.llm.messages import Request, user
 from reconciler.runtime.llm.prices import Model
-from reconciler.runtime.state import activations, approvals, events, memories, spend
+from reconciler.runtime.state import activations, approvals, events, memories, spend, totals
 from reconciler.runtime.state.activations import Fenced, Holder
 from reconciler.runtime.state.approvals import Question
-from reconciler.runtime.state.database import DatabaseUnavailable, open_database
+from reconciler.runtime.state.database import open_database
 from reconciler.runtime.state.events import Source
 from reconciler.runtime.state.payloads import ChatTurn, Warned
 from reconciler.runtime.state.schema import schema_version
@@ -110,7 +110,7 @@ def test_max_tokens_is_cut_to_what_is_left_and_settling_frees_the_rest(database)
     with database.write() as connection:
         spend.settle(connection, first.charge_id, 30_000, Tokens(7, 300))
         spend.forfeit(connection, second.charge_id)
-        (total,) = spend.totals(connection, NOW)
+        (total,) = totals.totals(connection, totals.Window(NOW))
     assert (total.calls, total.amount, total.unsettled, total.output_tokens) == (2, 80_000, 50_000, 300)
     assert hold(database, cap).max_tokens == 700
     assert hold(database, cap, now=NOW + timedelta(hours=12)).max_tokens == 1000

@@ -18,10 +18,10 @@ from reconciler.runtime.host import Host
 from reconciler.runtime.state import receipts
 
 
-def list_messages(host: Host, reader: Reader, gee: AppliedGee | None) -> list[dict[str, Any]]:
-    """What one Gee sent and received, or everything; oldest first."""
-    everyone = [*map(Party.gee, [gee] if gee else host.fleet().gees.values())]
-    if gee is None:
+def list_messages(host: Host, reader: Reader, gees: list[AppliedGee] | None) -> list[dict[str, Any]]:
+    """What these Gees sent and received, or everything; oldest first."""
+    everyone = [*map(Party.gee, host.fleet().gees.values() if gees is None else gees)]
+    if gees is None:
         everyone.append(Party.person(host.home))
     messages: dict[str, Message] = {}
     unread_by: dict[str, list[str]] = {}

@@ -1,7 +1,7 @@
 """Objectives from git and from the command line, joined with their progress."""
 
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import count
@@ -212,6 +212,23 @@ def reaches(assign: dict[str, Any], fleet: AppliedFleet, gee: AppliedGee) -> boo
         for assigned in assign[field]
         for name in getattr(gee.spec, field)
     )
+
+
+def assignees(fleet: AppliedFleet, objective: Objective) -> Collection[str]:
+    """The names of the Gees that it reaches, whether or not it is open."""
+    if objective.created is None:
+        return fleet.stored.assignees[objective.name]
+    assign = objective.created.assign
+    if objective.trigger_uid:
+        trigger = fleet.trigger_names.get(objective.trigger_uid)
+        return fleet.stored.selected(fleet.stored.triggers[trigger].assign) if trigger else ()
+    if assign["all"]:
+        return fleet.stored.selected("all")
+    uids = set(assign["gees"])
+    for field, kind in _GROUPS.items():
+        groups = (fleet.keys.get(_group_uid(fleet, kind, each)) for each in assign[field])
+        uids.update(*(fleet.members[group] for group in groups if group))
+    return set(fleet.gee_names(uids))
 
 
 def pin_groups(connection: Connection, fleet: AppliedFleet) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from datetime import timedelta
 
-from reconciler.diagnostics import GeeError
+from reconciler.diagnostics import DatabaseUnavailable, GeeError
 from reconciler.forge.checks import OnRefusal
 from reconciler.forge.client import Forge
 from reconciler.forge.errors import ForgeError, QuotaLow, RateLimited
@@ -21,7 +21,6 @@ from reconciler.runtime.forges import PolledForge, is_away, name_on
 from reconciler.runtime.host import find_by_uid
 from reconciler.runtime.notices import queue_notice
 from reconciler.runtime.state import activations, events, problems, pulls
-from reconciler.runtime.state.database import DatabaseUnavailable
 from reconciler.runtime.state.events import Source
 from reconciler.runtime.state.problems import Problem
 from reconciler.runtime.state.pulls import Pull

@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-from reconciler.diagnostics import GeeError
+from reconciler.diagnostics import DatabaseUnavailable, GeeError
 from reconciler.forge.client import Forge
 from reconciler.resolve.policy import CallFacts, judge
 from reconciler.runtime.context.run import Run
@@ -11,7 +11,6 @@ from reconciler.runtime.features.pulls.lifecycle import PullNews
 from reconciler.runtime.features.pulls.work import PullsState
 from reconciler.runtime.forges import connect, name_on
 from reconciler.runtime.state import pulls, spend
-from reconciler.runtime.state.database import DatabaseUnavailable
 from reconciler.runtime.state.pulls import Pull
 
 _REMINDER = "The reviewers have not seen that. To reply, call OpenPullRequest with your answer as its `body`."

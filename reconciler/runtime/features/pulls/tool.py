@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 from pydantic import Field
 
-from reconciler.diagnostics import GeeError
+from reconciler.diagnostics import DatabaseUnavailable, GeeError
 from reconciler.forge.client import Forge
 from reconciler.forge.markup import safe_title
 from reconciler.forge.settings import forge_settings
@@ -20,7 +20,6 @@ from reconciler.runtime.features.pulls.replies import cost_so_far, reply_on
 from reconciler.runtime.features.pulls.work import PieceOfWork, PullsState, claim_for_pull
 from reconciler.runtime.forges import connect, no_forge
 from reconciler.runtime.state import problems, pulls
-from reconciler.runtime.state.database import DatabaseUnavailable
 from reconciler.runtime.state.pulls import Pull
 from reconciler.runtime.tools.in_sandbox import SandboxTool
 from reconciler.runtime.workspace.publishing import CheckedCommits, find_checkout, propose

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from pydantic import Field
 
-from reconciler.diagnostics import GeeError
+from reconciler.diagnostics import DatabaseUnavailable, GeeError
 from reconciler.forge.errors import ForgeError
 from reconciler.forge.issues import Repository
 from reconciler.forge.markup import MARKER
@@ -20,7 +20,6 @@ from reconciler.runtime.context.states import State
 from reconciler.runtime.features.triggers.event import Event
 from reconciler.runtime.forges import connect, is_away, name_on
 from reconciler.runtime.state import activations, inbox
-from reconciler.runtime.state.database import DatabaseUnavailable
 from reconciler.runtime.stops import Stop
 from reconciler.text import listing
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator
 from datetime import datetime
 from itertools import islice
 
-from reconciler.diagnostics import GeeError
+from reconciler.diagnostics import DatabaseUnavailable, GeeError
 from reconciler.forge.errors import ForgeError
 from reconciler.forge.issues import Repository
 from reconciler.home.applied import AppliedFleet, AppliedGee
@@ -17,7 +17,6 @@ from reconciler.runtime.features.triggers.finding import Finder, Lists, Sighting
 from reconciler.runtime.forges import PolledForge, is_away, is_out_of_quota, name_on
 from reconciler.runtime.notices import queue_notice
 from reconciler.runtime.state import events, inbox, problems
-from reconciler.runtime.state.database import DatabaseUnavailable
 from reconciler.runtime.state.inbox import Entry, Mark
 from reconciler.runtime.state.payloads import Warned
 from reconciler.runtime.state.problems import Problem
@@ -75,8 +74,8 @@ class TriggerPoller:
         self._forge, self._host = forge, forge.host
         self._last_tried = ""
 
-    def poll(self, stopping: Callable[[], bool]) -> list[str]:
-        """Returns what went wrong."""
+    def poll(self, stopping: Callable[[], bool], only: Collection[str] | None = None) -> list[str]:
+        """Returns what went wrong. `only` has the URLs of the repositories to look at."""
         fleet, mask = self._host.fleet(), host_masker(self._host.environ)
         watchers = defaultdict(list)
         for name, spec in fleet.stored.triggers.items():
@@ -86,7 +85,8 @@ class TriggerPoller:
             marks = inbox.marks(connection)
         history, complaints, faults = _History(fleet), [], dict[str, GeeError | None]()
         # Each gets its turn, even if a rate limit cuts every poll short.
-        for url in sorted(watchers, key=lambda one: (one <= self._last_tried, one)):
+        chosen = [url for url in watchers if only is None or url in only]
+        for url in sorted(chosen, key=lambda one: (one <= self._last_tried, one)):
             if stopping():
                 break
             errors: list[GeeError] = []
@@ -229,7 +229,8 @@ class TriggerPoller:
         with self._host.database.write() as connection:
             for gee in islice(_assignees(fleet, name), _MOST_GEES_TOLD):
                 problems.put(connection, Problem(gee.uid, topic, message, full.diagnostics[0].remedy, now))
-            queue_notice(connection, self._host, queue.source(fleet), "failure", message)
+            assignees = [gee.name for gee in _assignees(fleet, name)]
+            queue_notice(connection, self._host, queue.source(fleet), "failure", message, assignees)
 
     def _keep_problems(
         self, fleet: AppliedFleet, watchers: dict[str, list[str]], faults: dict[str, GeeError | None]

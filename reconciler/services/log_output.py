@@ -1,9 +1,9 @@
-"""The log of `tick` and of the daemon."""
+"""The log of `tick`, of the daemon and of the server."""
 
 import logging
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from logging.handlers import RotatingFileHandler
@@ -29,17 +29,19 @@ class _Lines(logging.Formatter):
 
 
 @contextmanager
-def logging_to(file: Path | None, level: int = logging.INFO) -> Iterator[None]:
-    """With no file, to standard error."""
+def logging_to(file: Path | None, level: int = logging.INFO, also: Sequence[str] = ()) -> Iterator[None]:
+    """With no file, to standard error. `also` names the loggers of libraries whose warnings are wanted."""
     handler: logging.Handler = logging.StreamHandler(sys.stderr)
     if file:
         handler = RotatingFileHandler(file, maxBytes=LOG_BYTES, backupCount=OLD_LOGS, encoding="utf-8")
     handler.setFormatter(_Lines())
-    logger = logging.getLogger("reconciler")
-    logger.setLevel(level)
-    logger.addHandler(handler)
+    logging.getLogger("reconciler").setLevel(level)
+    loggers = [logging.getLogger(name) for name in ("reconciler", *also)]
+    for logger in loggers:
+        logger.addHandler(handler)
     try:
         yield
     finally:
-        logger.removeHandler(handler)
+        for logger in loggers:
+            logger.removeHandler(handler)
         handler.close()

@@ -1,0 +1,32 @@
+from typing import Annotated
+
+import typer
+
+from reconciler.actor import Actor
+from reconciler.cli import options
+from reconciler.cli.output import show_json, show_lines
+from reconciler.services.home import Home
+
+PANEL = options.WATCH
+
+
+def command(
+    activation: Annotated[
+        str, typer.Argument(metavar="ID", help="From `gee activations`.", show_default=False)
+    ],
+    home: options.Home = None,
+    output: options.Output = options.Format.text,
+) -> None:
+    """Show one activation as a transcript: what the model said, and each call with its verdict.
+
+    Example:
+
+    \b
+      gee show 5be1c07a93d2
+    """
+    from reconciler.report.transcript import transcript_lines
+    from reconciler.services.activations import transcript
+
+    with Home(home) as opened:
+        found = transcript(opened, Actor.local(), activation)
+    show_json(found.as_json()) if output is options.Format.json else show_lines(transcript_lines(found))

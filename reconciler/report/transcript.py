@@ -1,0 +1,167 @@
+"""An activation's trail as steps that a person can follow. The terminal and the console both show these."""
+
+import json
+from collections.abc import Iterator
+from datetime import datetime
+from difflib import unified_diff
+from typing import Any, Literal, NamedTuple
+
+from reconciler.report.lines import Line, Span, Style
+from reconciler.services.views import LogEntry, Transcript
+from reconciler.text import count, dollars, shorten
+
+Form = Literal["text", "code", "diff"]
+Change = Literal["added", "removed", "heading", "same"]
+EDITING_TOOLS = ("Write", "Edit", "MultiEdit")
+_LONGEST_BODY = 20_000
+_RESULT_LINES = 12
+_CHANGE_STYLES: dict[Change, Style] = {"added": "green", "removed": "red", "heading": "cyan"}
+_OUTCOME_STYLES: dict[str, Style] = {
+    **dict.fromkeys(("allowed", "approved", "done"), "green"),
+    **dict.fromkeys(("denied", "refused", "invalid", "failed", "error"), "red"),
+}
+
+
+class Step(NamedTuple):
+    id: int
+    time: datetime
+    kind: str
+    title: str
+    outcome: str = ""
+    """A verdict, or a status."""
+    note: str = ""
+    body: str = ""
+    form: Form = "text"
+    cost_usd: float | None = None
+    approval: str | None = None
+
+
+def step_of(entry: LogEntry) -> Step:
+    step, detail = Step(entry.id, entry.time, entry.kind, entry.summary), entry.detail
+    match entry.kind, detail:
+        case "start" | "resume" | "turn", {"message": message}:
+            title = f"{'Woken by' if entry.kind == 'start' else 'Resumed:'} {entry.summary}"
+            return step._replace(title="A person wrote" if entry.kind == "turn" else title, body=message)
+        case "model", {"text": text, "purpose": purpose, "cost_usd": cost}:
+            own = purpose == "activation"
+            title, note = (
+                entry.gee if own else f"Model call for {purpose}",
+                entry.summary.rpartition(", $")[0],
+            )
+            return step._replace(
+                kind="model" if own else "aside", title=title, note=note, body=text, cost_usd=cost
+            )
+        case "call", {"tool": tool, "input": arguments, "verdict": verdict}:
+            subject, body, form = _call(tool, arguments)
+            by = f"by {detail['approver']}" if verdict == "approved" else detail.get("reason") or ""
+            who = f"agent {detail['agent']}: " if detail.get("agent") else ""
+            title = shorten(f"{who}{tool} {subject}".strip(), 200)
+            return step._replace(title=title, outcome=verdict, note=by, body=_bounded(body), form=form)
+        case "result", {"tool": tool, "output": output, "is_error": failed}:
+            return step._replace(
+                title=f"Output of {tool}", outcome="error" * failed, body=output, form="code"
+            )
+        case "approval", {"status": "pending", "approval": approval}:
+            title = f"Asked for approval: {entry.summary.partition(' requested: ')[2]}"
+            return step._replace(title=title, approval=approval)
+        case "approval", {"status": status, "approver": approver, "approval": approval}:
+            rest = "with the rest of the activation" * bool(detail.get("all"))
+            return step._replace(title=f"Decided by {approver}", outcome=status, note=rest, approval=approval)
+        case "host", {"host": host, "allowed": allowed, "reason": reason}:
+            return step._replace(
+                title=f"Host {host}", outcome="allowed" if allowed else "denied", note=reason
+            )
+        case "end", {"status": status, "reason": reason, "total_cost_usd": cost}:
+            return step._replace(title="Ended", outcome=status, note=reason, cost_usd=cost)
+    return step
+
+
+def _bounded(body: str) -> str:
+    rest = len(body) - _LONGEST_BODY
+    return f"{body[:_LONGEST_BODY]}\n[{rest:,} more characters in `gee logs -o json`]" if rest > 0 else body
+
+
+def _call(tool: str, arguments: dict[str, Any]) -> tuple[str, str, Form]:
+    """What it acts on, and what it does. The input is the model's, so it may have any shape."""
+    match tool, arguments:
+        case "Bash", {"command": str(command)}:
+            return "in the background" * bool(arguments.get("run_in_background")), command, "code"
+        case "Write", {"file_path": str(path), "content": str(content)}:
+            return path, "\n".join(f"+{line}" for line in content.removesuffix("\n").split("\n")), "diff"
+        case "Edit" | "MultiEdit", {"file_path": str(path)}:
+            edits = arguments.get("edits") if tool == "MultiEdit" else [arguments]
+            if isinstance(edits, list) and (lines := [line for edit in edits for line in _replacement(edit)]):
+                return path, "\n".join(lines), "diff"
+    if len(arguments) == 1 and len(only := str(*arguments.values())) < 100 and "\n" not in only:
+        return only, "", "code"
+    shown = (
+        f"{key}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
+        for key, value in arguments.items()
+    )
+    return "", "\n".join(shown), "code"
+
+
+def _replacement(edit: Any) -> Iterator[str]:
+    """With no line numbers, since the record does not say where in the file the text stood."""
+    match edit:
+        case {"old_string": str(old), "new_string": str(new)}:
+            before, after = (text[:_LONGEST_BODY].split("\n") for text in (old, new))
+            for line in list(unified_diff(before, after, lineterm=""))[2:]:
+                yield (
+                    ("@@ every match" if edit.get("replace_all") else "@@") if line.startswith("@@") else line
+                )
+
+
+def diff_lines(diff: str) -> Iterator[tuple[Change, str]]:
+    """Only the first two lines can name files: later, `---` is a removed line that began with `--`."""
+    lines = diff.removesuffix("\n").split("\n")
+    named = 2 if diff.startswith("--- ") else 0
+    for number, line in enumerate(lines):
+        if number < named or line.startswith("@@"):
+            yield "heading", line
+        else:
+            yield "added" if line.startswith("+") else "removed" if line.startswith("-") else "same", line
+
+
+def transcript_lines(transcript: Transcript) -> Iterator[Line]:
+    one, facts = transcript.activation, transcript.activation.as_json()
+    yield [
+        (f"Activation {one.id}", "bold"),
+        f" of {one.gee}: ",
+        _outcome(one.status),
+        f": {one.reason}" * bool(one.reason),
+    ]
+    yield [f"  started {facts['started_at']}" + (f", ended {facts['ended_at']}" if one.ended_at else "")]
+    calls = f"{count(one.model_calls, 'model call')}, {count(one.actions, 'action')}"
+    yield [f"  {calls}, {one.denied:,} denied, {dollars(one.cost_usd)}"]
+    if one.pull_request:
+        yield [f"  pull request {one.pull_request}"]
+    yield []
+    for step in map(step_of, transcript.events):
+        yield from _step_lines(step)
+
+
+def _outcome(word: str) -> tuple[str, Style]:
+    return word, _OUTCOME_STYLES.get(word, "yellow")
+
+
+def _step_lines(step: Step) -> Iterator[Line]:
+    cost = "" if step.cost_usd is None else f"  {dollars(step.cost_usd)}"
+    outcome: Line = ["  ", _outcome(step.outcome)] if step.outcome else []
+    title: Span = step.title if step.kind in ("result", "aside") else (step.title, "bold")
+    yield [
+        (f"{step.time:%H:%M:%S} ", "dim"),
+        title,
+        *outcome,
+        (f"  {step.note}" * bool(step.note) + cost, "dim"),
+    ]
+    if not step.body or step.kind == "aside":
+        return
+    lines = list(diff_lines(step.body))
+    most = _RESULT_LINES if step.kind == "result" else len(lines)
+    for change, line in lines[:most]:
+        style = _CHANGE_STYLES.get(change) if step.form == "diff" else None
+        # Set off, so that no line of it can pass for one of ours.
+        yield [("         | ", "dim"), (line, style) if style else line]
+    if len(lines) > most:
+        yield [(f"         {count(len(lines) - most, 'more line')}, which -o json has", "dim")]

@@ -1,0 +1,55 @@
+"""Spend, as tables for a terminal and as CSV."""
+
+import csv
+import io
+import re
+from dataclasses import fields
+
+from reconciler.report.lines import Line, table
+from reconciler.services.views import GeeUsage, Usage, UsageRow
+from reconciler.text import dollars, visible
+
+
+def usage_lines(usage: Usage) -> list[Line]:
+    facts = usage.as_json()
+    until = f", until {facts['until']}" if usage.until else ""
+    lines: list[Line] = [[f"{dollars(usage.total_usd)} since {facts['since']}{until}"]]
+    if usage.rows:
+        headings = [usage.by, "calls", "input", "cached", "output", "cost", "unsettled"]
+        lines += [[], *table(headings + ["daily cap"] * (usage.by == "gee"), map(_cells, usage.rows))]
+    if usage.pools:
+        pools = [(pool.name, dollars(pool.today_usd), dollars(pool.cap_usd)) for pool in usage.pools]
+        lines += [[], *table(["pool", "today", "daily cap"], pools)]
+    if usage.monthly_pools:
+        pools = [(pool.name, dollars(pool.month_usd), dollars(pool.cap_usd)) for pool in usage.monthly_pools]
+        lines += [[], *table(["pool", "this month", "monthly cap"], pools)]
+    return lines
+
+
+def _cells(row: UsageRow) -> list[str | None]:
+    counts = (f"{n:,}" for n in (row.calls, row.input_tokens, row.cached_tokens, row.output_tokens))
+    cells = [
+        row.name,
+        *counts,
+        dollars(row.cost_usd),
+        dollars(row.unsettled_usd) if row.unsettled_usd else None,
+    ]
+    if isinstance(row, GeeUsage):
+        cells.append(None if row.max_cost_usd_per_day is None else dollars(row.max_cost_usd_per_day))
+    return cells
+
+
+def usage_csv(usage: Usage) -> str:
+    columns = [field.name for field in fields(UsageRow)][1:]
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow([usage.by, *columns])
+    for row in usage.rows:
+        numbers = (getattr(row, column) for column in columns)
+        writer.writerow([_as_text(row.name), *(f"{n:.6f}" if isinstance(n, float) else n for n in numbers)])
+    return text.getvalue()
+
+
+def _as_text(cell: str) -> str:
+    """A spreadsheet would run it as a formula. Some also split a row at a semicolon or a tab."""
+    return re.sub(r"(^|[;\t])(?=\s*[=+@-])", r"\1'", visible(cell))

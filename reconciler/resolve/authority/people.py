@@ -1,0 +1,64 @@
+"""Who is given access to the console. It widens the fleet as a whole, so naming Gees cannot allow it."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from reconciler.resolve.authority.verdicts import Reason
+from reconciler.resolve.effective import EffectiveGee
+from reconciler.resolve.provenance import Source
+from reconciler.resolve.references import KIND_OF_FIELD
+from reconciler.resolve.selectors import Selectors
+from reconciler.resolve.view import FleetView
+from reconciler.resources.kinds import Key
+from reconciler.resources.specs import AccessEntry, Selection, Selector
+from reconciler.text import listing
+
+_EVERYONE = "every Gee"
+
+
+def access_given(
+    before: FleetView | None,
+    after: FleetView,
+    moved: Mapping[Key, Key],
+    changed: Sequence[tuple[EffectiveGee, EffectiveGee]],
+) -> tuple[Reason, ...]:
+    """`changed` pairs each Gee with what it has become: it may have moved under a selector that stayed."""
+    if after.fleet_key is None:
+        return ()
+    place = Source(after.fleet_key, ("access",)).location(after)
+    given: dict[tuple[str, str, str], list[str]] = defaultdict(list)
+    for entry in after.settings.access:
+        selecting = Selectors({"": entry.gees})
+        selected = [(was, now) for was, now in changed if selecting.matching(now)]
+        for person in _people(entry):
+            earlier = before.settings.access if before else ()
+            had = [one.gees for one in earlier if one.gives(entry.role) and person in _people(one)]
+            if "all" in had:
+                continue
+            covered = Selectors({str(number): one for number, one in enumerate(had)})
+            if terms := _terms(entry.gees, {}).difference(*(_terms(one, moved) for one in had)):
+                given[entry.role, listing(sorted(terms)), f"set in {after.fleet_key}"].append(person)
+            elif joined := sorted(now.name for was, now in selected if not covered.matching(was)):
+                given[entry.role, listing(joined), "its `access` now selects them"].append(person)
+    return tuple(
+        Reason("wider", f"{role} of {gees}: {', '.join(people)}", why, str(after.fleet_key), *place[:2])
+        for (role, gees, why), people in given.items()
+    )
+
+
+def _people(entry: AccessEntry) -> list[str]:
+    return [*(f"user {name}" for name in entry.users), *(f"group {name}" for name in entry.groups)]
+
+
+def _terms(selector: Selector, moved: Mapping[Key, Key]) -> set[str]:
+    """A term counts even while it selects no one, since it covers the Gees that come later."""
+    return {_EVERYONE} if isinstance(selector, str) else set(_spelled(selector, moved))
+
+
+def _spelled(selection: Selection, moved: Mapping[Key, Key]) -> Iterator[str]:
+    for field in ("gees", "teams", "endeavors"):
+        keys = (Key(KIND_OF_FIELD[field], name) for name in getattr(selection, field))
+        yield from (str(moved.get(key, key)) for key in keys)
+    if selection.labels:
+        yield f"Gees labelled {json.dumps(selection.labels, ensure_ascii=False)}"

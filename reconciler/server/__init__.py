@@ -1,0 +1,1 @@
+"""`gee serve`: the console, the HTTP API and the hooks. Each route parses, calls a service and answers."""

@@ -1,0 +1,119 @@
+"""Responses: JSON for programs, pages for people, and refusals for both."""
+
+import base64
+import hashlib
+import json
+from functools import partial
+from typing import Any
+from urllib.parse import urlencode
+
+from markupsafe import Markup
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+
+from reconciler import __version__
+from reconciler.diagnostics import Code, DatabaseUnavailable, GeeError
+from reconciler.server.context import API, console_of, session_of
+from reconciler.server.templating import templates
+from reconciler.services.access import may
+from reconciler.services.approvals import list_approvals
+from reconciler.services.views import View
+
+_STATUSES: dict[Code, int] = {
+    "invalid": 400,
+    "forbidden": 403,
+    "not_found": 404,
+    "conflict": 409,
+    "unavailable": 503,
+}
+_CODES = {status: code for code, status in _STATUSES.items()} | {401: "unauthenticated", 500: "internal"}
+_TITLES = {
+    401: "Sign in",
+    403: "Not allowed",
+    404: "Not found",
+    409: "That cannot be done now",
+    500: "Something went wrong",
+    503: "Unavailable",
+}
+# The page for someone who is not let in has its style within it, since even the stylesheet needs a login.
+_PLAIN_STYLE = templates.get_template("plain.css").render()
+PLAIN_STYLE_HASH = "sha256-" + base64.b64encode(hashlib.sha256(_PLAIN_STYLE.encode()).digest()).decode()
+
+
+class Refusal(Exception):
+    def __init__(self, status: int, message: str, remedy: str = "", title: str = "") -> None:
+        super().__init__(message)
+        self.status, self.message, self.remedy = status, message, remedy
+        self.title = title or _TITLES.get(status, "That did not work")
+
+    @classmethod
+    def of(cls, error: GeeError) -> "Refusal":
+        title = "The database is not answering" if isinstance(error, DatabaseUnavailable) else ""
+        return cls(_STATUSES[error.code], error.message, error.diagnostics[0].remedy, title)
+
+
+def is_for_a_program(request: Request) -> bool:
+    return bool(request.scope["path"].startswith((f"{API}/", "/hooks/", "/healthz")))
+
+
+def json_response(value: Any, status: int = 200) -> Response:
+    """A view, or a list of them, as its command prints it."""
+    text = json.dumps(value, default=lambda one: one.as_json() if isinstance(one, View) else str(one))
+    return Response(text + "\n", status, media_type="application/json")
+
+
+def refusal_response(request: Request, refusal: Refusal, *, let_in: bool = False) -> Response:
+    """`let_in` says that they have a role, and so can be shown the console around it."""
+    if is_for_a_program(request):
+        error = {
+            "code": _CODES.get(refusal.status, "invalid"),
+            "message": refusal.message,
+            "remedy": refusal.remedy,
+        }
+        response = json_response({"error": error}, refusal.status)
+        response.headers.update({"www-authenticate": "Bearer"} if refusal.status == 401 else {})
+        return response
+    if let_in:
+        return HTMLResponse(
+            _rendered(request, "error.html", refusal=refusal, waiting=None, zone="UTC"), refusal.status
+        )
+    return plain_page(request, refusal)
+
+
+def plain_page(request: Request, said: Refusal) -> Response:
+    session = getattr(request.state, "session", None)
+    text = templates.get_template("plain.html").render(
+        said=said,
+        style=Markup(_PLAIN_STYLE),
+        session=None if session is None or session.is_over else session,
+        can_sign_in=console_of(request).settings.provider is not None,
+    )
+    return HTMLResponse(text, said.status)
+
+
+def page(request: Request, template: str, **values: Any) -> Response:
+    home, actor = console_of(request).home, session_of(request).actor
+    frame = {"waiting": len(list_approvals(home, actor)), "zone": home.fleet().settings.timezone}
+    return HTMLResponse(_rendered(request, template, may=partial(may, home, actor), **frame, **values))
+
+
+def _rendered(request: Request, template: str, **values: Any) -> str:
+    session, notice = session_of(request), ""
+    if "x-refresh" not in request.headers:  # Another tab that keeps itself up to date must not take it.
+        notice, session.notice = session.notice, ""
+
+    def with_query(**changed: object) -> str:
+        return "?" + urlencode(
+            {key: value for key, value in {**request.query_params, **changed}.items() if value}
+        )
+
+    about = {"path": request.scope["path"], "query": request.query_params, "with_query": with_query}
+    return templates.get_template(template).render(
+        session=session, notice=notice, version=__version__, **about, **values
+    )
+
+
+def done(request: Request, notice: str, then: str) -> Response:
+    """After a form: go to a page that says what was done."""
+    session_of(request).notice = notice
+    return RedirectResponse(then, 303)

@@ -1,0 +1,49 @@
+"""The routes that need no login: a Trigger's hook, which checks its own secret, and the health check."""
+
+import logging
+
+from fastapi import APIRouter, Request
+from starlette.concurrency import run_in_threadpool
+from starlette.responses import Response
+
+from reconciler.diagnostics import Forbidden, GeeError, NotFound
+from reconciler.server.answers import Refusal, json_response
+from reconciler.server.context import console_of
+from reconciler.server.guard import bearer_token
+from reconciler.services.status import check_database
+from reconciler.services.triggers import Delivery, deliver
+from reconciler.services.views import Fired
+from reconciler.text import shorten
+
+log = logging.getLogger(__name__)
+router = APIRouter(tags=["No login"])
+
+
+@router.get("/healthz")
+def healthz(request: Request) -> Response:
+    """200 while the server and its database answer, else 503."""
+    try:
+        check_database(console_of(request).home)
+    except NotFound:  # Nothing has been applied yet.
+        pass
+    except (GeeError, OSError):
+        return json_response({"status": "unavailable"}, 503)
+    return json_response({"status": "ok"})
+
+
+@router.post("/hooks/{name}")
+async def hook(request: Request, name: str) -> Response:
+    """An event for a Trigger. Send its `secret` as a bearer token, or sign with it in `X-Hub-Signature-256`.
+
+    A post with the same `Idempotency-Key` counts once. It answers 202, or 200 for a repeat.
+    """
+    headers = request.headers
+    signature, key = headers.get("x-hub-signature-256", ""), headers.get("idempotency-key")
+    delivery = Delivery(await request.body(), bearer_token(request), signature, key)
+    try:
+        taken = await run_in_threadpool(deliver, console_of(request).home, name, delivery)
+    except Forbidden as error:
+        # The sender is not told which Triggers there are.
+        log.warning("refused a post to /hooks/%s: %s", shorten(name, 70), shorten(error.message, 300))
+        raise Refusal(401, "no Trigger of this name takes this token or signature") from None
+    return json_response(taken, 200 if isinstance(taken, Fired) and taken.duplicate else 202)

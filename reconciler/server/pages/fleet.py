@@ -1,0 +1,178 @@
+"""Gees, teams, endeavors and revisions."""
+
+from fastapi import APIRouter, Request
+from starlette.responses import Response
+
+from reconciler.report.explanation import explanation_sections
+from reconciler.resources.guardrails import LADDERS
+from reconciler.resources.kinds import Key
+from reconciler.server.answers import done, page
+from reconciler.server.context import Asker, PageNumber, Typed
+from reconciler.server.pictures import chart, picture
+from reconciler.services import (
+    activations,
+    directory,
+    identity,
+    memories,
+    messages,
+    objectives,
+    pauses,
+    runs,
+    usage,
+)
+from reconciler.services.directory import GeeSearch
+from reconciler.services.inspection import visible_fleet, visible_structure
+from reconciler.services.reconcile import history
+from reconciler.services.status import CONCERNS
+from reconciler.services.views import Page
+
+router = APIRouter()
+
+
+@router.get("/gees")
+def gees(
+    request: Request,
+    caller: Asker,
+    q: str = "",
+    state: str = "",
+    level: str = "",
+    team: str = "",
+    endeavor: str = "",
+    p: PageNumber = 1,
+) -> Response:
+    choices = {
+        "state": CONCERNS,
+        "level": LADDERS["level"],
+        "team": directory.group_names(*caller, "Team"),
+        "endeavor": directory.group_names(*caller, "Endeavor"),
+    }
+    found = directory.search_gees(*caller, GeeSearch(q, state, level, team, endeavor), p)
+    return page(request, "gees.html", found=found, choices=choices)
+
+
+@router.get("/gees/{name}")
+def gee(request: Request, caller: Asker, name: str) -> Response:
+    one = directory.summary(*caller, name)
+    return page(
+        request,
+        "gee.html",
+        gee=one,
+        budgets=usage.budgets_of(*caller, Key("Gee", name)),
+        chart=chart(usage.daily_spend(*caller, 14, name), one.status.max_cost_usd_per_day),
+        latest=activations.page_of_activations(*caller, name, size=10).items,
+        objectives=objectives.search(*caller, gee=name, size=10),
+    )
+
+
+@router.get("/gees/{name}/authority")
+def authority(request: Request, caller: Asker, name: str) -> Response:
+    one, fleet = directory.summary(*caller, name), visible_fleet(*caller)
+    sections = explanation_sections(fleet, fleet.gee(name), excerpt=600)
+    sections["Profile"] = sections.pop("Profile")  # Last, since it grants the least.
+    return page(request, "gee_authority.html", gee=one, sections=sections)
+
+
+@router.get("/gees/{name}/identity")
+def gee_identity(request: Request, caller: Asker, name: str) -> Response:
+    return page(
+        request,
+        "gee_identity.html",
+        gee=directory.summary(*caller, name),
+        identity=identity.show(*caller, name),
+    )
+
+
+@router.get("/gees/{name}/memories")
+def gee_memories(request: Request, caller: Asker, name: str) -> Response:
+    found = memories.list_memories(*caller, name, tail=100)
+    return page(request, "gee_memories.html", gee=directory.summary(*caller, name), memories=found[::-1])
+
+
+@router.get("/gees/{name}/messages")
+def gee_messages(request: Request, caller: Asker, name: str) -> Response:
+    found = messages.list_messages(*caller, name)
+    return page(request, "gee_messages.html", gee=directory.summary(*caller, name), found=found)
+
+
+@router.post("/gees/{name}/messages")
+def send(request: Request, caller: Asker, name: str, text: Typed = "") -> Response:
+    sent = messages.send(*caller, text, to=name)
+    when = {
+        "run": "It reads this when it is next run.",
+        "objective": "It reads this once it has an objective.",
+    }
+    return done(
+        request, f"Sent. {when.get(sent.woken_by or '', 'The daemon wakes it.')}", f"/gees/{name}/messages"
+    )
+
+
+@router.post("/gees/{name}/run")
+def run(request: Request, caller: Asker, name: str, message: Typed = "") -> Response:
+    asked = runs.request_run(*caller, name, message)
+    waits = "" if asked.daemon_running else " No daemon is running, so it waits for `gee daemon start`."
+    return done(request, f"Asked for a run of {name}.{waits}", f"/gees/{name}")
+
+
+@router.post("/gees/{name}/pause")
+def pause(request: Request, caller: Asker, name: str) -> Response:
+    going_on = " Its running activation goes on." * bool(pauses.pause(*caller, name).running)
+    return done(request, f"Paused {name}.{going_on}", f"/gees/{name}")
+
+
+@router.post("/gees/{name}/resume")
+def resume(request: Request, caller: Asker, name: str) -> Response:
+    pauses.resume(*caller, name)
+    return done(request, f"Resumed {name}.", f"/gees/{name}")
+
+
+@router.post("/gees/{name}/cancel")
+def cancel(request: Request, caller: Asker, name: str) -> Response:
+    ended = any(one.activation or one.withdrawn for one in runs.cancel(*caller, name))
+    return done(
+        request,
+        f"Cancelled the run of {name}." if ended else f"{name} has no run to cancel.",
+        f"/gees/{name}",
+    )
+
+
+@router.get("/teams")
+@router.get("/endeavors")
+def groups(request: Request, caller: Asker, q: str = "", p: PageNumber = 1) -> Response:
+    kind = _kind(request)
+    return page(request, "groups.html", kind=kind, found=directory.search_groups(*caller, kind, q, p))
+
+
+@router.get("/teams/{name}")
+@router.get("/endeavors/{name}")
+def group(request: Request, caller: Asker, name: str, p: PageNumber = 1) -> Response:
+    key = Key(_kind(request), name)
+    return page(
+        request,
+        "group.html",
+        group=directory.group(*caller, key),
+        found=directory.search_gees(*caller, GeeSearch(**{key.kind.lower(): name}), p),
+        budgets=usage.budgets_of(*caller, key),
+        picture=picture(visible_structure(*caller, key)),
+    )
+
+
+def _kind(request: Request) -> str:
+    return "Team" if request.scope["path"].startswith("/teams") else "Endeavor"
+
+
+@router.get("/revisions")
+def revisions(request: Request, caller: Asker, p: PageNumber = 1) -> Response:
+    found = Page.of(history.revisions(*caller)[::-1], p, 15)
+    gains = {one.id: history.gains(*caller, one.id) for one in found.items}
+    return page(request, "revisions.html", found=found, gains=gains, current=caller.home.fleet().revision)
+
+
+@router.get("/revisions/{number}")
+def revision(request: Request, caller: Asker, number: int, p: PageNumber = 1) -> Response:
+    one, gains = history.revision(*caller, number), history.gains(*caller, number, work_out=True)
+    return page(request, "revision.html", revision=one, gains=gains, changes=Page.of(one.changes, p))
+
+
+@router.get("/structure")
+def structure(request: Request, caller: Asker) -> Response:
+    return page(request, "structure.html", picture=picture(visible_structure(*caller)))

@@ -1,0 +1,75 @@
+"""The first page, and the page of spend."""
+
+from fastapi import APIRouter, Request
+from starlette.responses import Response
+
+from reconciler.server.answers import done, page
+from reconciler.server.context import Asker, Caller
+from reconciler.server.pictures import chart
+from reconciler.services import activations, approvals, directory, objectives, pauses, status, usage
+from reconciler.services.access import find_scope, scope_of
+from reconciler.services.sync.health import sync_status
+from reconciler.services.views import Budget
+
+router = APIRouter()
+_MOST_OF_A_KIND = 5
+_TROUBLE = ("problem", "held", "failing", "limited")
+
+
+@router.get("/")
+def overview(request: Request, caller: Asker) -> Response:
+    concerns, budgets = status.concerns(*caller), usage.fullest_budgets(*caller, 6)
+    troubled = list(dict.fromkeys(name for kind in _TROUBLE for name in sorted(concerns[kind])))
+    # The records only say where to look: a Gee may have recovered since.
+    gees = directory.summaries(*caller, troubled[: 4 * _MOST_OF_A_KIND])
+    gees = [one for one in gees if one.status.problems or one.status.state in ("held", "backoff", "limited")]
+    operating = find_scope(*caller, "operator")
+    return page(
+        request,
+        "overview.html",
+        most=_MOST_OF_A_KIND,
+        approvals=approvals.list_approvals(*caller),
+        troubled=gees[:_MOST_OF_A_KIND],
+        more_trouble=[kind for kind in _TROUBLE if concerns[kind]] if len(troubled) > _MOST_OF_A_KIND else [],
+        concerns=concerns,
+        blocked=objectives.search(*caller, status="blocked", size=_MOST_OF_A_KIND),
+        pulls=activations.open_pull_requests(*caller),
+        tally=activations.tally(*caller, "24h"),
+        latest=activations.page_of_activations(*caller, size=8).items,
+        budgets=budgets,
+        chart=chart(usage.daily_spend(*caller, 14), _fleet_cap(caller, budgets)),
+        sync=sync_status(*caller),
+        daemons=status.daemons(*caller),
+        revision=caller.home.fleet().revision,
+        may_pause_all=operating is not None and operating.is_whole,
+    )
+
+
+def _fleet_cap(caller: Caller, budgets: list[Budget]) -> float | None:
+    """It means little beside the spend of only some Gees."""
+    return budgets[0].cap_usd if scope_of(*caller).is_whole else None
+
+
+@router.post("/pause")
+def pause_all(request: Request, caller: Asker) -> Response:
+    pauses.pause(*caller, everyone=True)
+    return done(request, "Every Gee is paused. Activations that are running go on.", "/")
+
+
+@router.post("/resume")
+def resume_all(request: Request, caller: Asker) -> Response:
+    pauses.resume(*caller, everyone=True)
+    return done(request, "Every Gee is resumed.", "/")
+
+
+@router.get("/spend")
+def spend(request: Request, caller: Asker) -> Response:
+    budgets = usage.fullest_budgets(*caller, 20)
+    days = usage.daily_spend(*caller, 30)
+    return page(
+        request,
+        "spend.html",
+        budgets=budgets,
+        chart=chart(days, _fleet_cap(caller, budgets)),
+        groupings=usage.GROUPINGS,
+    )

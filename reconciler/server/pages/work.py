@@ -1,0 +1,139 @@
+"""Activations, approvals and objectives."""
+
+from typing import get_args
+
+from fastapi import APIRouter, Request
+from starlette.responses import Response
+
+from reconciler.report.transcript import EDITING_TOOLS, step_of
+from reconciler.resources.specs import Priority
+from reconciler.server.answers import done, page
+from reconciler.server.context import Asker, Caller, EntryId, PageNumber, Typed
+from reconciler.server.streams import resumed_after, stream
+from reconciler.server.templating import templates
+from reconciler.services import activations, approvals, objectives, status
+from reconciler.services.audit import LogCursor
+from reconciler.services.views import Decided, LogEntry
+
+router = APIRouter()
+_STEPS_ON_A_PAGE = 300
+
+
+@router.get("/activations")
+def list_activations(
+    request: Request, caller: Asker, gee: str = "", status: str = "", since: str = "", p: PageNumber = 1
+) -> Response:
+    found = activations.page_of_activations(
+        *caller, gee.strip() or None, since=since or None, status=status or None, page=p
+    )
+    choices = {"status": activations.STATUSES, "since": ("1h", "24h", "7d")}
+    return page(request, "activations.html", found=found, choices=choices)
+
+
+@router.get("/activations/{id}")
+def activation(request: Request, caller: Asker, id: str, after: EntryId = 0) -> Response:
+    found = activations.transcript(*caller, id, after=after, first=_STEPS_ON_A_PAGE + 1)
+    steps = list(map(step_of, found.events[:_STEPS_ON_A_PAGE]))
+    return page(
+        request,
+        "activation.html",
+        activation=found.activation,
+        steps=steps,
+        last=steps[-1].id if steps else after,
+        has_more=len(found.events) > len(steps),
+        asked=[one for one in approvals.list_approvals(*caller) if one.activation == found.activation.id],
+    )
+
+
+@router.get("/activations/{id}/live")
+def live(request: Request, caller: Asker, id: str, after: EntryId = 0) -> Response:
+    found = activations.transcript(*caller, id, first=1).activation
+    template, zone = templates.get_template("step.html"), caller.home.fleet().settings.timezone
+
+    def as_json(entry: LogEntry) -> object:
+        return {"kind": entry.kind, "html": template.render(step=step_of(entry), zone=zone)}
+
+    return stream(
+        request, LogCursor(*caller, activation=found.id, after=resumed_after(request) or after), as_json
+    )
+
+
+@router.get("/approvals")
+def list_approvals(request: Request, caller: Asker) -> Response:
+    return page(
+        request,
+        "approvals.html",
+        pending=approvals.list_approvals(*caller),
+        closed=approvals.lately_closed(*caller, 15),
+    )
+
+
+@router.get("/approvals/{id}")
+def approval(request: Request, caller: Asker, id: str) -> Response:
+    found = approvals.get(*caller, id)
+    said = activations.last_words(*caller, found.activation) if found.status == "pending" else ""
+    return page(request, "approval.html", approval=found, is_diff=found.tool in EDITING_TOOLS, said=said)
+
+
+@router.post("/approvals/{id}/approve")
+def approve(request: Request, caller: Asker, id: str, rest: Typed = "") -> Response:
+    return _decided(request, caller, approvals.approve(*caller, id, everything=bool(rest)))
+
+
+@router.post("/approvals/{id}/deny")
+def deny(request: Request, caller: Asker, id: str, reason: Typed = "") -> Response:
+    return _decided(request, caller, approvals.deny(*caller, id, reason.strip()))
+
+
+def _decided(request: Request, caller: Caller, decided: Decided) -> Response:
+    running = any(one.state == "running" for one in status.daemons(*caller))
+    then = (
+        "The daemon takes it from here." if running else "It goes on once a daemon runs: `gee daemon start`."
+    )
+    approval = decided.approval
+    return done(request, f"{approval.status.capitalize()}. {then}", f"/activations/{approval.activation}")
+
+
+@router.get("/objectives")
+def list_objectives(
+    request: Request, caller: Asker, q: str = "", status: str = "", gee: str = "", p: PageNumber = 1
+) -> Response:
+    found = objectives.search(*caller, text=q, status=status, gee=gee, page=p)
+    return page(
+        request, "objectives.html", found=found, statuses=objectives.STATUSES, priorities=get_args(Priority)
+    )
+
+
+@router.post("/objectives")
+def create_objective(
+    request: Request,
+    caller: Asker,
+    title: Typed = "",
+    description: Typed = "",
+    priority: Typed = "medium",
+    assign: Typed = "",
+    claim: Typed = "all",
+) -> Response:
+    assignees = assign.replace(",", " ").split()
+    made = objectives.create(
+        *caller, title, description=description, priority=priority, assign=assignees, claim=claim
+    )
+    return done(request, "The objective is made.", f"/objectives/{made.id}")
+
+
+@router.get("/objectives/{id}")
+def objective(request: Request, caller: Asker, id: str) -> Response:
+    return page(
+        request, "objective.html", details=objectives.details(*caller, id), statuses=objectives.STATUSES
+    )
+
+
+@router.post("/objectives/{id}")
+def update_objective(request: Request, caller: Asker, id: str, status: Typed = "") -> Response:
+    changed = objectives.update(*caller, id, status=status)
+    return done(request, f"It is now {changed.status.replace('_', ' ')}.", f"/objectives/{changed.id}")
+
+
+@router.post("/objectives/{id}/log")
+def add_note(request: Request, caller: Asker, id: str, note: Typed = "") -> Response:
+    return done(request, "The note is added.", f"/objectives/{objectives.add_note(*caller, id, note).id}")

@@ -1,0 +1,89 @@
+"""Jinja, set up so that whatever a template is given stays text."""
+
+import re
+from datetime import UTC, datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context
+from markupsafe import Markup
+
+from reconciler.report.plan import tally
+from reconciler.report.status import span
+from reconciler.report.transcript import diff_lines
+from reconciler.text import count, dollars, listing, shorten, unhidden
+
+_TONES = {
+    "good": "done allowed approved used synced narrower merged",
+    "busy": "running due in_progress new",
+    "warn": "waiting pending limited stopped paused blocked held backoff overtaken high expired",
+    "bad": "failed denied refused invalid error interrupted unreachable wider mixed critical silent",
+}
+_TONE_OF = {word: tone for tone, words in _TONES.items() for word in words.split()}
+
+
+def _shown(value: Any) -> Any:
+    """Escaping stops markup. This stops text that hides or reorders itself."""
+    if isinstance(value, str) and not isinstance(value, Markup):
+        return "\n".join(map(unhidden, value.split("\n")))
+    return "" if value is None else value
+
+
+def _money(amount: float) -> str:
+    return (
+        f"${amount:,.2f}"
+        if amount >= 0.1
+        else dollars(round(amount, 4))
+        if amount >= 0.0001 or not amount
+        else "<$0.0001"
+    )
+
+
+def _moment(given: datetime | str) -> datetime:
+    return datetime.fromisoformat(given) if isinstance(given, str) else given
+
+
+@pass_context
+def _local(context: Context, given: datetime | str, form: str = "%d %b %Y, %H:%M:%S %Z") -> str:
+    return _moment(given).astimezone(ZoneInfo(context["zone"])).strftime(form)
+
+
+def _relative(given: datetime | str) -> str:
+    moment, now = _moment(given), datetime.now(UTC)
+    return f"in {span(moment, now)}" if moment > now else f"{span(now, moment)} ago"
+
+
+def _with_code(text: str) -> Markup:
+    """Our messages put commands between backticks."""
+    parts = re.split("`([^`]+)`", _shown(text))
+    return Markup().join(
+        Markup("<code>{}</code>").format(part) if n % 2 else part for n, part in enumerate(parts)
+    )
+
+
+templates = Environment(
+    loader=PackageLoader(__package__),
+    autoescape=True,
+    finalize=_shown,
+    undefined=StrictUndefined,
+    auto_reload=False,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+templates.filters |= {
+    "money": _money,
+    "local": _local,
+    "relative": _relative,
+    "iso": lambda given: _moment(given).isoformat(),
+    "tone": lambda word: _TONE_OF.get(word, "plain"),
+    "number": "{:,}".format,
+    "counted": count,
+    "listing": listing,
+    "shorten": shorten,
+    "diff_lines": diff_lines,
+    "with_code": _with_code,
+    "tally": lambda counts: tally(counts, done=True),
+}
+templates.globals["span"] = span
+templates.tests["web_address"] = lambda url: bool(re.match("https?://", url or ""))
