@@ -33,6 +33,7 @@ SERVERS = {
     "postgres",
     "listener",
     "sites",
+    "browser",
 }
 
 

@@ -40,7 +40,7 @@ def step_of(entry: LogEntry) -> Step:
     step, detail = Step(entry.id, entry.time, entry.kind, entry.summary), entry.detail
     match entry.kind, detail:
         case "start" | "resume" | "turn", {"message": message}:
-            title = f"{'Woken by' if entry.kind == 'start' else 'Resumed:'} {entry.summary}"
+            title = f"{'Started:' if entry.kind == 'start' else 'Resumed:'} {entry.summary}"
             return step._replace(title="A person wrote" if entry.kind == "turn" else title, body=message)
         case "model", {"text": text, "purpose": purpose, "cost_usd": cost}:
             own = purpose == "activation"

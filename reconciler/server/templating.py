@@ -54,6 +54,14 @@ def _relative(given: datetime | str) -> str:
     return f"in {span(moment, now)}" if moment > now else f"{span(now, moment)} ago"
 
 
+def _short_heading(diff: str) -> str:
+    """The two paths without the Gee's own folder, which would fill a phone's screen."""
+    lines = diff.split("\n", 2)
+    if diff.startswith("--- "):
+        lines[:2] = (re.sub(r"(?<=^.{4})/.*?/\.reconciler/work/\w+/", "…/", line) for line in lines[:2])
+    return "\n".join(lines)
+
+
 def _with_code(text: str) -> Markup:
     """Our messages put commands between backticks."""
     parts = re.split("`([^`]+)`", _shown(text))
@@ -81,6 +89,7 @@ templates.filters |= {
     "counted": count,
     "listing": listing,
     "shorten": shorten,
+    "short_heading": _short_heading,
     "diff_lines": diff_lines,
     "with_code": _with_code,
     "tally": lambda counts: tally(counts, done=True),

@@ -5,8 +5,9 @@ import pytest
 from reconciler.runtime.host import open_host
 from reconciler.runtime.state import activations
 from tests.support.activations import admitted, fleet, run, talker, trail
-from tests.support.daemons import history, status, tick
-from tests.support.model import error
+from tests.support.daemons import beating, history, status, tick
+from tests.support.model import call, error, say
+from tests.support.project import tools
 
 NOTIFY = fleet(notify=[{"url": {"secret": "hook"}}])
 
@@ -81,3 +82,37 @@ def test_a_notice_is_given_up_after_a_day(project, failed, webhook, clock):
     clock.advance(hours=1)
     tick(project)
     assert webhook.posts == []
+
+
+def test_an_entry_with_gees_hears_only_of_those(project, model, webhook, monkeypatch):
+    monkeypatch.setenv("GEE_PUBLIC_URL", "https://gee.example.com/")
+    hook = {"url": {"secret": "hook"}, "gees": {"labels": {"paged": "yes"}}}
+    paged = talker("paged", level="supervised", metadata={"labels": {"paged": "yes"}})
+    project.apply(fleet(notify=[hook]), paged, talker("quiet", level="supervised"))
+    model.script(then=call("Remember", text="A fact"))
+    run(project, name="quiet")
+    approval = run(project, name="paged")["approval"]
+    (post,) = webhook.posts
+    assert post["gee"] == "paged" and f"\nhttps://gee.example.com/approvals/{approval}\n" in post["text"]
+
+
+def test_a_notice_about_many_gees_names_only_those_that_an_entry_hears_of(project, model, webhook):
+    hook = {"url": {"secret": "hook"}, "gees": {"gees": ["second"]}}
+    project.apply(
+        fleet(notify=[hook], credentials={"KEY": {"secret": "absent"}}), beating("first"), beating("second")
+    )
+    project.gee("tick").expect()
+    (post,) = webhook.posts
+    assert post["gee"] == "second" and post["text"].startswith("second is held")
+
+
+@pytest.mark.parametrize("events", [None, ["denied"]])
+def test_denials_are_told_once_and_only_to_an_entry_that_names_them(project, model, webhook, events):
+    hook = {"url": {"secret": "hook"}} | ({"events": events} if events else {})
+    project.apply(fleet(notify=[hook]), talker(guardrails=tools("exclude", "Remember")))
+    model.script(call("Remember", text="private") + call("Remember", text="again"), say("Done."))
+    run(project)
+    expected = (
+        ["fixer was denied Remember: fixer may not do this: its guardrails deny Remember"] if events else []
+    )
+    assert [post["text"] for post in webhook.posts] == expected

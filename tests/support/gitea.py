@@ -43,7 +43,10 @@ TYPE = channel
 [indexer]
 ISSUE_INDEXER_TYPE = db
 [oauth2]
-ENABLED = false
+; An RSA key would take seconds to make.
+JWT_SIGNING_ALGORITHM = ES256
+[webhook]
+ALLOWED_HOST_LIST = loopback
 [actions]
 ENABLED = false
 [cron.update_checker]

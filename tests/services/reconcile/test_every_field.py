@@ -33,6 +33,8 @@ VALUES = {
     "from": ("collaborators", "anyone"),
     "repos": (["https://example.com/a/one"], ["https://example.com/a/two"]),
     **dict.fromkeys(("forge_labels", "checks"), PAIRS["texts"]),
+    **dict.fromkeys(("users", "groups"), PAIRS["texts"]),
+    "role": ("viewer", "operator"),
     "context_window": (2000, 3000),
     "env": ({"KEY": "one"}, {"KEY": "two"}),
     "prevent_delete": PAIRS["flag"],
@@ -56,9 +58,10 @@ REQUIRED = {
     "supporting_agents/*": {"name": "helper"},
     "mcp_servers/*": {"name": "db", "command": "serve"},
     "notify/*": {"url": {"secret": "hook"}},
+    "access/*": {"role": "viewer", "users": ["someone"]},
     "usd_per_mtok": {"input": 1, "output": 1},
 }
-LISTS = ("repos", "supporting_agents", "mcp_servers", "notify")
+LISTS = ("repos", "supporting_agents", "mcp_servers", "notify", "access")
 BASE = {"Guardrail": {"applies_to": {"gees": ["one"]}}, "Objective": {"title": "Ship"}}
 BASE["Trigger"] = {"assign": {}, "event": VALUES["event"][0], "repos": VALUES["repos"][0]}
 # A new name is another resource, and `renamed_from` acts once: see test_rename.py.

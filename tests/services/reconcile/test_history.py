@@ -100,7 +100,7 @@ def test_changing_one_gee_does_not_store_the_others_again(project):
     first, files = stored_bytes(project), set((project.home / ".reconciler").rglob("*"))
     project.apply(gee("ann", role="A line that moves all the others down"), *others)
     assert stored_bytes(project) - first < first / 15
-    assert len(set((project.home / ".reconciler").rglob("*")) - files) <= 7
+    assert len(set((project.home / ".reconciler").rglob("*")) - files) <= 8
 
 
 @pytest.mark.parametrize(
