@@ -52,6 +52,10 @@ def milliseconds(client: httpx2.Client, path: str) -> float:
     return 1000 * (time.perf_counter() - began)
 
 
+def against(figure: float, most: float, unit: str) -> str:
+    return f"{figure:.0f} {unit}, against {most}: {'met' if figure < most else 'MISSED'}"
+
+
 def measure(scratch: Path) -> None:
     environ = large_home.scratch_environment(scratch) | {"GEE_SERVE_TOKEN": TOKEN}
     with subprocess.Popen(
@@ -65,9 +69,7 @@ def measure(scratch: Path) -> None:
                 httpx2.Client(**options),
             )
             operator.get(told["sign_in"])
-            print(
-                "| Page | Every Gee: median | slowest | A third of them: median | slowest |\n|---|---|---|---|---|"
-            )
+            print("| Page | Every Gee | At worst | A third of them | At worst |\n|---|---|---|---|---|")
             slowest = 0.0
             for paths in zip(pages(owner), pages(operator), strict=True):
                 times = [
@@ -79,17 +81,14 @@ def measure(scratch: Path) -> None:
                     f"| `{paths[0]}` |",
                     *(f"{statistics.median(each):.0f} ms | {max(each):.0f} ms |" for each in times),
                 )
-            print(
-                f"\nSlowest answer: {slowest:.0f} ms, against {MOST_MS}: {'met' if slowest < MOST_MS else 'MISSED'}"
-            )
+            print(f"\nSlowest answer: {against(slowest, MOST_MS, 'ms')}")
             print(f"`GET /api/v1/status`, of every Gee: {milliseconds(owner, '/api/v1/status'):.0f} ms")
             edited = gee_manifest(scratch / "manifests", 9)
             edited.write_text(edited.read_text().replace("display_name: ", "display_name: A "))
             large_home.gee(scratch, "apply", "--quiet")
             print(f"The first page after an apply: {milliseconds(owner, '/'):.0f} ms")
             time.sleep(3)
-            peak = peak_mb(server.pid)
-            print(f"Peak memory: {peak:.0f} MB, against {MOST_MB}: {'met' if peak < MOST_MB else 'MISSED'}")
+            print(f"Peak memory: {against(peak_mb(server.pid), MOST_MB, 'MB')}")
         finally:
             server.terminate()
 

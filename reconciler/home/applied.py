@@ -14,6 +14,7 @@ from reconciler.layout.forms import HashFile
 from reconciler.plan.records import Row, untouched
 from reconciler.resolve.effective import FLEET_POOL, EffectiveGee
 from reconciler.resolve.scopes import scope_keys
+from reconciler.resolve.structure import Structure, structure
 from reconciler.resources.kinds import Key
 from reconciler.resources.specs import ObjectiveSpec
 
@@ -88,10 +89,12 @@ class AppliedFleet:
             self.members,
             self.keys,
             self.uids,
+            self.gee_uids,
             self.objectives,
             self.stored.assignees,
         ):
             list(mapping.values())
+        _ = self.structure
         for entry in self.settings.access:
             self.stored.selected(entry.gees)
 
@@ -105,6 +108,15 @@ class AppliedFleet:
         rows = self.stored.rows.items()
         former = {Key(key.kind, row.formerly): row.uid for key, row in rows if row.formerly}
         return former | {key: row.uid for key, row in rows}
+
+    @cached_property
+    def structure(self) -> Structure:
+        return structure(self.stored)
+
+    @cached_property
+    def gee_uids(self) -> dict[str, str]:
+        """By name."""
+        return {key.name: row.uid for key, row in self.stored.rows.items() if key.kind == "Gee"}
 
     @cached_property
     def keys(self) -> dict[str, Key]:

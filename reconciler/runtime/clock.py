@@ -1,7 +1,8 @@
 """Time, passed in so that a schedule or an expiry can be tested without waiting for it."""
 
 import time
-from datetime import UTC, datetime, timedelta
+from collections.abc import Iterator
+from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 
@@ -33,3 +34,11 @@ def start_of_month(moment: datetime, timezone: str) -> datetime:
 
 def next_month(month: datetime, timezone: str) -> datetime:
     return start_of_month(month + timedelta(days=40), timezone)
+
+
+def days_between(start: datetime, end: datetime, timezone: str) -> Iterator[tuple[date, datetime, datetime]]:
+    """Each with its start and its end. The first begins at `start`."""
+    while start < end:
+        following = next_day(start_of_day(start, timezone), timezone)
+        yield start.astimezone(ZoneInfo(timezone)).date(), start, following
+        start = following

@@ -16,7 +16,7 @@ from reconciler.diagnostics import Code, DatabaseUnavailable, GeeError
 from reconciler.server.context import API, console_of, session_of
 from reconciler.server.templating import templates
 from reconciler.services.access import may
-from reconciler.services.approvals import list_approvals
+from reconciler.services.approvals import count_pending
 from reconciler.services.views import View
 
 _STATUSES: dict[Code, int] = {
@@ -93,7 +93,7 @@ def plain_page(request: Request, said: Refusal) -> Response:
 
 def page(request: Request, template: str, **values: Any) -> Response:
     home, actor = console_of(request).home, session_of(request).actor
-    frame = {"waiting": len(list_approvals(home, actor)), "zone": home.fleet().settings.timezone}
+    frame = {"waiting": count_pending(home, actor), "zone": home.fleet().settings.timezone}
     return HTMLResponse(_rendered(request, template, may=partial(may, home, actor), **frame, **values))
 
 

@@ -15,6 +15,7 @@ from reconciler.server.app import guarded_app
 from reconciler.server.context import Console
 from reconciler.server.settings import Settings, is_loopback, read_settings
 from reconciler.server.templating import templates
+from reconciler.services import budgets
 from reconciler.services.home import Home
 from reconciler.services.log_output import logging_to
 
@@ -81,7 +82,7 @@ def _warn(settings: Settings) -> None:
 
 
 class _ReadAhead:
-    """Reads each new revision as it comes, so that no page has to wait for that in a large fleet."""
+    """Reads each new revision, and past spend, so that no page has to wait for that in a large fleet."""
 
     def __init__(self, home: Home) -> None:
         self._home, self._revision = home, 0
@@ -96,7 +97,8 @@ class _ReadAhead:
                 gc.unfreeze()
                 gc.collect()
                 gc.freeze()
+            budgets.read_ahead(self._home)
 
     def keep_looking(self, over: threading.Event) -> None:
-        while not over.wait(1):
+        while not over.wait(2):
             self.look()

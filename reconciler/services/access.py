@@ -32,8 +32,8 @@ class Scope:
     def uids(self) -> frozenset[str] | None:
         if self.names is None:
             return None
-        rows = self.home.fleet().stored.rows
-        return frozenset(row.uid for name in self.names if (row := rows.get(Key("Gee", name))))
+        known = self.home.fleet().gee_uids
+        return frozenset(map(known.__getitem__, known.keys() & self.names))
 
     def has(self, name: str) -> bool:
         return self.names is None or name in self.names

@@ -26,6 +26,12 @@ def list_approvals(home: Home, actor: Actor, *, everything: bool = False) -> lis
     return [one for one in shown if everything or one.status == "pending"]
 
 
+def count_pending(home: Home, actor: Actor) -> int:
+    scope, host = scope_of(home, actor), home.reader()
+    with host.database.read() as connection:
+        return sum(map(scope.has_uid, approvals.gees_waiting(connection, host.clock.now())))
+
+
 def get(home: Home, actor: Actor, approval: str) -> Approval:
     found, host = _find(scope_of(home, actor), approval), home.reader()
     with host.database.read() as connection:

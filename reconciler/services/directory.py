@@ -52,12 +52,14 @@ def _matcher(search: GeeSearch) -> Callable[[EffectiveGee], bool]:
     words = [word.casefold() for word in typed if "=" not in word]
 
     def matches(gee: EffectiveGee) -> bool:
+        if (search.team and search.team not in gee.teams) or (
+            search.endeavor and search.endeavor not in gee.endeavors
+        ):
+            return False
         text = f"{gee.name} {gee.display_name or ''} {gee.role or ''} {gee.description or ''}".casefold()
         return (
-            search.level in ("", gee.autonomous.level)
-            and search.team in ("", *gee.teams)
-            and search.endeavor in ("", *gee.endeavors)
-            and all(word in text for word in words)
+            all(map(text.__contains__, words))
+            and search.level in ("", gee.autonomous.level)
             and labelled(gee.labels)
         )
 

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Self
 
@@ -27,6 +27,8 @@ class Home:
         self._reader: Host | None = None
         self._writer: Host | None = None
         self._fleet: AppliedFleet | None = None
+        self.remembered: dict[Hashable, tuple[float, object]] = {}
+        """For `budgets.py`: each sum, with when it was made."""
 
     @classmethod
     def of(cls, host: "Host") -> Self:

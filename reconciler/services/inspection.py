@@ -22,8 +22,8 @@ class _Part(FleetView):
     """Only some of its Gees. Its resources are all there, for the sources of values, so never list those."""
 
     def __init__(self, whole: StoredFleet, scope: Scope) -> None:
-        rows = whole.rows.items()
-        names = [key.name for key, row in rows if key.kind == "Gee" and scope.has_uid(row.uid)]
+        uids, rows = scope.uids or (), whole.rows.items()
+        names = [key.name for key, row in rows if row.uid in uids and key.kind == "Gee"]
         self._whole, self.resources, self.gees = whole, whole.resources, Lazy(names, whole.gees.__getitem__)
         self.members = Lazy(
             whole.members, lambda key: tuple(filter(self.gees.__contains__, whole.members[key]))
@@ -49,7 +49,7 @@ def visible_structure(home: Home, actor: Actor, within: Key | None = None) -> St
         members = fleet.gee_names(fleet.members.get(within, ()))
         scope = replace(scope, names=frozenset(filter(scope.has, members)))
     if scope.names is None:
-        return structure(fleet.stored)
+        return fleet.structure
     return structure(_Part(fleet.stored, scope)).above(Key("Gee", name) for name in scope.names)
 
 

@@ -3,8 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from datetime import date, datetime, timedelta
-from heapq import nlargest
+from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from sqlalchemy import Connection
@@ -13,11 +12,9 @@ from reconciler.actor import Actor
 from reconciler.diagnostics import GeeError
 from reconciler.home.applied import AppliedFleet
 from reconciler.home.retention import days_setting
-from reconciler.resolve.effective import FLEET_POOL, POOL_FIELDS
-from reconciler.resources.kinds import Key
-from reconciler.runtime.clock import next_day, next_month, start_of_day, start_of_month
+from reconciler.runtime.clock import days_between, next_day, next_month, start_of_day, start_of_month
 from reconciler.runtime.host import find_by_uid
-from reconciler.runtime.limits import budget_caps, limits_of, own_cap, pool_cap
+from reconciler.runtime.limits import budget_caps, limits_of
 from reconciler.runtime.state import spend, totals
 from reconciler.runtime.state.retention import spend_kept_since
 from reconciler.runtime.state.spend import MICRO, UNKNOWN_GROUPS, Cap, read_groups
@@ -26,7 +23,7 @@ from reconciler.services.access import scope_of
 from reconciler.services.arguments import Since, check_choice, start_of
 from reconciler.services.audit import recorded_uids
 from reconciler.services.home import Home
-from reconciler.services.views import Budget, GeeUsage, MonthlyPoolUsage, PoolUsage, Usage, UsageRow
+from reconciler.services.views import GeeUsage, MonthlyPoolUsage, PoolUsage, Usage, UsageRow
 
 GROUPINGS = ("gee", "team", "endeavor", "model", "day")
 NO_GROUP = "(none)"
@@ -136,81 +133,9 @@ def _groups_of(fleet: AppliedFleet, total: Total, kind: str) -> set[str]:
     return {fleet.keys.get(uid, key).name for uid, key in groups.items() if key.kind == kind} or {NO_GROUP}
 
 
-def _days(start: datetime, end: datetime, zone: str) -> Iterator[tuple[date, datetime, datetime]]:
-    while start < end:
-        following = next_day(start_of_day(start, zone), zone)
-        yield start.astimezone(ZoneInfo(zone)).date(), start, following
-        start = following
-
-
 def _by_day(connection: Connection, window: Window, now: datetime, zone: str) -> Iterator[UsageRow]:
     tomorrow = next_day(start_of_day(now, zone), zone)
     first, last = max(window.since, totals.oldest(connection) or now), min(window.until or tomorrow, tomorrow)
-    for day, start, end in _days(first, last, zone):
+    for day, start, end in days_between(first, last, zone):
         if found := list(totals.totals(connection, Window(start, min(end, last), window.gee_uids))):
             yield _row(day.isoformat(), found)
-
-
-def daily_spend(home: Home, actor: Actor, days: int, gee: str | None = None) -> dict[date, float]:
-    """For a chart: today and the days before it, with those on which nothing was spent."""
-    uids, host = recorded_uids(scope_of(home, actor), gee), home.reader()
-    zone, now = host.fleet().settings.timezone, host.clock.now()
-    today = start_of_day(now, zone)
-    first = start_of_day(today - timedelta(days=days - 1.5), zone)
-    with host.database.read() as connection:
-        return {
-            day: totals.amount(connection, Window(start, end, uids)) / MICRO
-            for day, start, end in _days(first, next_day(today, zone), zone)
-        }
-
-
-def budgets_of(home: Home, actor: Actor, key: Key) -> list[Budget]:
-    """Every cap that binds a Gee, or those of a team or an endeavor."""
-    scope, fleet = scope_of(home, actor), home.fleet()
-    if key.kind == "Gee":
-        return _measured(home, budget_caps(fleet, scope.gee(key.name)))
-    return _measured(home, [cap for cap in _pools(fleet, scope.uids) if cap.label == str(key)])
-
-
-def fullest_budgets(home: Home, actor: Actor, most: int) -> list[Budget]:
-    """The fleet's own pools, then the `most` other caps that are nearest to being reached."""
-    scope, host = scope_of(home, actor), home.reader()
-    fleet, now = host.fleet(), host.clock.now()
-    zone, pools = fleet.settings.timezone, list(_pools(fleet, scope.uids))
-    with host.database.read() as connection:
-        today = totals.amount_by_gee(connection, Window(start_of_day(now, zone)))
-        monthly = any(cap.monthly and cap.members for cap in pools)
-        month = totals.amount_by_gee(connection, Window(start_of_month(now, zone))) if monthly else today
-    spenders = (find_by_uid(fleet, uid, "") for uid in today if scope.has_uid(uid))
-    own = [own_cap(gee) for gee in spenders if gee]
-
-    def share(cap: Cap) -> float:
-        """Only to rank them, so it leaves out what a pool's former members spent."""
-        amounts = month if cap.monthly else today
-        return sum(amounts[uid] for uid in cap.members or [cap.key]) / MICRO / cap.usd if cap.usd else 1
-
-    others = nlargest(most, [*(cap for cap in pools if cap.key != FLEET_POOL), *own], key=share)
-    return _measured(home, [*(cap for cap in pools if cap.key == FLEET_POOL), *others])
-
-
-def _pools(fleet: AppliedFleet, gee_uids: frozenset[str] | None) -> Iterator[Cap]:
-    """Those that bind any of these Gees."""
-    specs = {FLEET_POOL: fleet.settings}
-    for key, members in fleet.members.items():
-        if key in fleet.stored.resources and (gee_uids is None or not gee_uids.isdisjoint(members)):
-            specs[str(key)] = fleet.stored.spec(key)
-    for label, spec in specs.items():
-        for kind, field in POOL_FIELDS.items():
-            if (usd := getattr(spec, field)) is not None:
-                yield pool_cap(fleet.pool(label, usd, kind == "monthly_pools"))
-
-
-def _measured(home: Home, caps: Sequence[Cap]) -> list[Budget]:
-    host = home.reader()
-    fleet, now = host.fleet(), host.clock.now()
-    with host.database.read() as connection:
-        used = [spend.spent(connection, cap, cap.period_start(now, fleet.settings.timezone)) for cap in caps]
-    return [
-        Budget(str(fleet.keys.get(cap.key, cap.label)), cap.monthly, amount / MICRO, cap.usd)
-        for cap, amount in zip(caps, used, strict=True)
-    ]

@@ -4,6 +4,7 @@ import math
 import re
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cache
 
 from genai_prices import Usage, calc_price
 
@@ -66,12 +67,17 @@ def find_model(settings: FleetSpec, name: str) -> Model:
     alias, sent_as = declared(settings, name), model_id(settings, name)
     price, others = alias.usd_per_mtok, tuple(fleet_prices(settings, name).values())
     try:
-        window = calc_price(Usage(input_tokens=1), sent_as, provider_id="anthropic").model.context_window
+        window = _published_window(sent_as)
     except LookupError:
         if not others:
             raise _unpriced(name, settings) from None
         price, window = price or others[0], None
     return Model(name, sent_as, alias.context_window or window or ASSUMED_WINDOW, price, others)
+
+
+@cache
+def _published_window(model: str) -> int | None:
+    return calc_price(Usage(input_tokens=1), model, provider_id="anthropic").model.context_window
 
 
 def _unpriced(name: str, settings: FleetSpec) -> GeeError:

@@ -35,6 +35,7 @@ Status = Literal["running", "waiting", "done", "stopped", "failed", "cancelled",
 OPEN: tuple[Status, ...] = ("running", "waiting")
 HOUR = timedelta(hours=1)
 LEASE_SECONDS = 45
+_MANY_GEES = 300
 
 activations = Table(
     "activations",
@@ -166,7 +167,9 @@ class Search(NamedTuple):
     def conditions(self) -> list[ColumnElement[bool]]:
         column = activations.c
         started = [column.started_at >= self.since] if self.since else []
-        return [among(column.gee_uid, self.gee_uids), among(column.status, self.statuses), *started]
+        # For many Gees it is quicker to go by time. An expression keeps the database from their index.
+        gee = column.gee_uid + "" if len(self.gee_uids or ()) > _MANY_GEES else column.gee_uid
+        return [among(gee, self.gee_uids), among(column.status, self.statuses), *started]
 
 
 def search(connection: Connection, wanted: Search, most: int | None, skip: int = 0) -> list[Activation]:

@@ -86,6 +86,13 @@ def pending(connection: Connection) -> list[Approval]:
     return _where(connection, approvals.c.status == "pending")
 
 
+def gees_waiting(connection: Connection, now: datetime) -> list[str]:
+    column = approvals.c
+    return list(
+        connection.scalars(select(column.gee_uid).where(column.status == "pending", column.expires_at > now))
+    )
+
+
 def lately_closed(connection: Connection, gee_uids: Collection[str] | None, most: int) -> list[Approval]:
     query = select(approvals).where(approvals.c.status != "pending", among(approvals.c.gee_uid, gee_uids))
     newest = query.order_by(approvals.c.requested_at.desc()).limit(most)

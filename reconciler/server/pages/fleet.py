@@ -18,8 +18,8 @@ from reconciler.services import (
     objectives,
     pauses,
     runs,
-    usage,
 )
+from reconciler.services.budgets import budgets_of, daily_spend
 from reconciler.services.directory import GeeSearch
 from reconciler.services.inspection import visible_fleet, visible_structure
 from reconciler.services.reconcile import history
@@ -57,8 +57,8 @@ def gee(request: Request, caller: Asker, name: str) -> Response:
         request,
         "gee.html",
         gee=one,
-        budgets=usage.budgets_of(*caller, Key("Gee", name)),
-        chart=chart(usage.daily_spend(*caller, 14, name), one.status.max_cost_usd_per_day),
+        budgets=budgets_of(*caller, Key("Gee", name)),
+        chart=chart(daily_spend(*caller, 14, name), one.status.max_cost_usd_per_day),
         latest=activations.page_of_activations(*caller, name, size=10).items,
         objectives=objectives.search(*caller, gee=name, size=10),
     )
@@ -151,7 +151,7 @@ def group(request: Request, caller: Asker, name: str, p: PageNumber = 1) -> Resp
         "group.html",
         group=directory.group(*caller, key),
         found=directory.search_gees(*caller, GeeSearch(**{key.kind.lower(): name}), p),
-        budgets=usage.budgets_of(*caller, key),
+        budgets=budgets_of(*caller, key),
         picture=picture(visible_structure(*caller, key)),
     )
 
