@@ -26,6 +26,7 @@ demo: $(VENV)/.product
 	$(DEMO) diff -f manifests/ || test $$? -eq 1
 	$(DEMO) apply -f manifests/ --quiet
 	$(DEMO) explain analyst
+	@printf '\nTo see this fleet in the console, run this and open the link that it prints:\n\n  %s\n' '$(DEMO) serve'
 
 schemas: $(VENV)/.product
 	$(BIN)/gee schema > schemas/gee.schema.json
@@ -37,7 +38,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.product: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable .
+	$(BIN)/python -m pip install --quiet --editable '.[serve]'
 	touch $@
 
 $(VENV)/.dev: pyproject.toml | $(BIN)/python

@@ -1,5 +1,6 @@
 """The package as users get it. Its dependencies are borrowed from this environment, to need no registry."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -7,6 +8,7 @@ import sys
 import sysconfig
 import venv
 
+import httpx2
 import pytest
 
 from reconciler import __version__
@@ -53,6 +55,14 @@ def test_an_installed_gee_applies_a_fleet(project, tmp_path, origin):
     with open(project.root / "manifests/text/analyst.md", "a") as text:
         text.write("Round to whole dollars.\n")
     assert "+ Round to whole dollars." in call(gee, "diff", status=1)
+    with subprocess.Popen([gee, "serve", "--listen", "0", "-o", "json"], stdout=subprocess.PIPE) as server:
+        try:
+            told = json.loads(b"".join(next(server.stdout) for _ in range(4)))
+            with httpx2.Client(base_url=told["url"], follow_redirects=True, trust_env=False) as client:
+                assert "Overview" in client.get(told["sign_in"]).text
+                client.get("/static/console.css").raise_for_status()
+        finally:
+            server.terminate()
     call(gee, "init", "fresh")
     call(gee, "validate", "--strict", cwd=project.root / "fresh")
     assert os.listdir(project.root / "fresh/.github/workflows")

@@ -3,6 +3,7 @@
 import re
 import socket
 import sys
+from configparser import ConfigParser
 
 import httpx2
 import pytest
@@ -10,8 +11,10 @@ import pytest
 from reconciler.actor import Actor
 from reconciler.server import sessions
 from tests.support.activations import talker, trail
-from tests.support.console import TOKEN, ServeProcess, serving
+from tests.support.console import TOKEN, ServeProcess, free_port, serving
+from tests.support.daemons import DaemonProcess
 from tests.support.postgres import shared_postgres
+from tests.support.project import REPOSITORY
 
 pytestmark = pytest.mark.slow
 
@@ -43,6 +46,18 @@ def test_it_starts_with_no_set_up_and_its_link_signs_you_in(project):
         with client.stream("GET", f"{server.url}/api/v1/logs?follow=true"):
             server.stop()
         assert server.log.count("token=") == 1 and "Traceback" not in server.log
+
+
+def test_the_units_command_serves_and_stops_cleanly(project):
+    unit = ConfigParser()
+    unit.read(REPOSITORY / "contrib/systemd/gee-serve.service")
+    port = free_port()
+    command = unit["Service"]["ExecStart"].replace("${LISTEN}", f"127.0.0.1:{port}").split()[1:]
+    project.apply(talker())
+    with DaemonProcess(project, "serve", command) as server:
+        server.says("The console is at")
+        httpx2.get(f"http://127.0.0.1:{port}/healthz", trust_env=False).raise_for_status()
+        server.stop()
 
 
 def test_without_its_extra_it_says_what_to_install(project, monkeypatch):

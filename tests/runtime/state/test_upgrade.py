@@ -32,7 +32,7 @@ import linecache, os, signal, sys
 from pathlib import Path
 import psycopg, sqlalchemy.dialects.postgresql, sqlalchemy.dialects.sqlite
 from reconciler.runtime.state.database import open_database
-from reconciler.runtime.state.migrations import format_2, upgrade
+from reconciler.runtime.state.migrations import format_2, format_3, upgrade
 
 def trace(frame, event, _):
     global lines
@@ -100,6 +100,22 @@ def test_the_cap_that_stopped_a_gee_is_read_from_its_reason_once(old):
         values = f"'{uid}', '', '', NULL, NULL, NULL, '{status}', '{reason}', 0, ''"
         execute(*old, f"INSERT INTO standings VALUES ({values})")
     assert caps(*old) == STORED_CAPS | {("Fleet", 1_234_567_500_000), ("max_cost_usd_per_day", 20_000_000)}
+
+
+def test_the_denials_of_old_activations_are_counted(old):
+    ((activation,),) = query(*old, "SELECT min(id) FROM activations")
+    execute(*old, "DELETE FROM events")
+    for kind, summary, detail in [
+        ("call", "Bash ls: denied", '{"verdict": "denied"}'),
+        ("call", "Bash echo: denied: allowed", '{"verdict": "allowed"}'),
+        ("call", "Bash rm: refused", '{"verdict": "refused"}'),
+        ("host", "example.com: refused", '{"allowed": false}'),
+    ]:
+        columns = "at, gee_uid, gee_name, activation_id, revision, kind, summary, detail"
+        values = f"0, 'uid', 'ann', '{activation}', 1, '{kind}', '{summary}', '{detail}'"
+        execute(*old, f"INSERT INTO events ({columns}) VALUES ({values})")
+    open_database(*old).close()
+    assert query(*old, "SELECT id, denied FROM activations WHERE denied > 0") == [(activation, 2)]
 
 
 def test_no_event_id_is_used_again(old):
