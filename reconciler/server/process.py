@@ -6,16 +6,18 @@ import socket
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import islice
 from types import FrameType
 
 import uvicorn
 
+from reconciler.actor import Actor
 from reconciler.diagnostics import GeeError
 from reconciler.server.app import guarded_app
 from reconciler.server.context import Console
 from reconciler.server.settings import Settings, is_loopback, read_settings
 from reconciler.server.templating import templates
-from reconciler.services import budgets
+from reconciler.services import budgets, status
 from reconciler.services.home import Home
 from reconciler.services.log_output import logging_to
 
@@ -93,6 +95,8 @@ class _ReadAhead:
             if fleet.revision != self._revision:
                 self._revision = fleet.revision
                 fleet.read_all()
+                # The first status loads the price list, and compiles most of the overview's queries.
+                status.statuses(self._home, Actor("gee serve"), islice(fleet.gees, 1))
                 # Searching a large fleet for cycles, again and again, would hold up a page each time.
                 gc.unfreeze()
                 gc.collect()

@@ -1,7 +1,6 @@
 """What Gees have run: a row for each activation, or one of them in full."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from typing import get_args
 
@@ -103,8 +102,7 @@ def tally(home: Home, actor: Actor, since: Since) -> Tally:
     start = start_of(since, host.clock.now())
     assert start
     with host.database.read() as connection:
-        statuses, denied = activations.tally(connection, Search(scope.uids, start))
-        counts = Counter(statuses)
+        counts, denied = activations.tally(connection, start, scope.uids)
         for one in lapsed(connection, host.holder, host.clock.now()):
             if scope.has_uid(one.gee_uid) and one.started_at >= start:
                 counts.update({activations.get(connection, one.id).status: -1, one.status: 1})

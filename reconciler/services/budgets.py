@@ -6,10 +6,11 @@ few minutes. The meter, and `gee usage`, never use those.
 
 import sys
 import time
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime, timedelta
-from functools import partial
+from functools import cached_property, partial
 from heapq import nlargest
+from itertools import repeat
 from typing import TypeVar, cast
 from zoneinfo import ZoneInfo
 
@@ -34,12 +35,7 @@ _KEPT_SECONDS = 600
 
 def daily_spend(home: Home, actor: Actor, days: int, gee: str | None = None) -> dict[date, float]:
     """Today and the days before it, with those on which nothing was spent."""
-    uids, sums = recorded_uids(scope_of(home, actor), gee), _Sums(home)
-    return {
-        day: sum(amounts.values() if uids is None else map(amounts.__getitem__, amounts.keys() & uids))
-        / MICRO
-        for day, amounts in sums.days(days).items()
-    }
+    return _Sums(home).by_day(days, recorded_uids(scope_of(home, actor), gee))
 
 
 def budgets_of(home: Home, actor: Actor, key: Key) -> list[Budget]:
@@ -50,19 +46,24 @@ def budgets_of(home: Home, actor: Actor, key: Key) -> list[Budget]:
     return _Sums(home).budgets([cap for cap in _pools(fleet, scope.uids) if cap.label == str(key)])
 
 
-def fullest_budgets(home: Home, actor: Actor, most: int) -> list[Budget]:
-    """The fleet's own pools, then the `most` other caps that are nearest to being reached."""
+def spend_summary(home: Home, actor: Actor, days: int, most: int) -> tuple[dict[date, float], list[Budget]]:
+    """Spend by day; and the fleet's own pools, then the `most` other caps that are nearest to their limit."""
     scope, fleet, sums = scope_of(home, actor), home.fleet(), _Sums(home)
-    pools, (today,) = list(_pools(fleet, scope.uids)), sums.days(1).values()
+    pools, today = list(_pools(fleet, scope.uids)), sums.today
     own = [own_cap(fleet.gees[name]) for name in fleet.gee_names(filter(scope.has_uid, today))]
 
     def share(cap: Cap) -> float:
         """Only to rank them, so it leaves out what a pool's former members have spent today."""
-        used = sum(today.get(uid, 0) for uid in cap.members or [cap.key]) + sums.before_today(cap)
+        used = _total(today, cap.members or {cap.key}) + sums.before_today(cap)
         return used / MICRO / cap.usd if cap.usd else 1
 
     others = nlargest(most, [*(cap for cap in pools if cap.key != FLEET_POOL), *own], key=share)
-    return sums.budgets([*(cap for cap in pools if cap.key == FLEET_POOL), *others])
+    fullest = sums.budgets([*(cap for cap in pools if cap.key == FLEET_POOL), *others])
+    return sums.by_day(days, scope.uids), fullest
+
+
+def _total(amounts: Mapping[str, int], uids: Iterable[str] | None) -> int:
+    return sum(amounts.values() if uids is None else map(amounts.get, uids, repeat(0)))
 
 
 def read_ahead(home: Home) -> None:
@@ -114,10 +115,13 @@ class _Sums:
             day: self._remembered((start, end), partial(self._by_gee, start, end)) for day, start, end in days
         }
 
-    def days(self, number: int) -> dict[date, Mapping[str, int]]:
-        """What each Gee spent on each, up to today."""
-        today = self._today.astimezone(ZoneInfo(self._zone)).date()
-        return self.earlier_days(number) | {today: self._by_gee(self._today, None)}
+    @cached_property
+    def today(self) -> Mapping[str, int]:
+        return self._by_gee(self._today, None)
+
+    def by_day(self, number: int, uids: Iterable[str] | None) -> dict[date, float]:
+        days = self.earlier_days(number) | {self._today.astimezone(ZoneInfo(self._zone)).date(): self.today}
+        return {day: _total(amounts, uids) / MICRO for day, amounts in days.items()}
 
     def before_today(self, cap: Cap) -> int:
         if not cap.monthly:

@@ -40,8 +40,10 @@ class Situation:
         self._fleet, self._now, self._watching_since = fleet, now, watching_since
         self._schedule_states = schedule_state.everyone(connection, only)
         self._requested = requests.runs(connection)
-        self.open = {one.gee_uid: one for one in activations.with_status(connection, *activations.OPEN)}
-        self._decided = {one.gee_uid for one in resumable(connection)}
+        self.open = {
+            one.gee_uid: one for one in activations.with_status(connection, *activations.OPEN, only=only)
+        }
+        self._decided = {one.gee_uid for one in resumable(connection, only)}
         self._pauses = pauses.everything(connection)
         self._messaged = {one.gee_uid for one in wakeups.pending(connection, only)}
         self._reviewed = pulls.waking(connection)

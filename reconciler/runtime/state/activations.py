@@ -2,6 +2,7 @@
 
 import os
 import secrets
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -20,7 +21,6 @@ from sqlalchemy import (
     Text,
     UniqueConstraint,
     delete,
-    func,
     insert,
     select,
     update,
@@ -181,20 +181,26 @@ def search(connection: Connection, wanted: Search, most: int | None, skip: int =
     return [Activation(**row) for row in connection.execute(query).mappings()]
 
 
-def tally(connection: Connection, wanted: Search) -> tuple[dict[str, int], int]:
+def tally(
+    connection: Connection, since: datetime, gee_uids: Collection[str] | None
+) -> tuple[Counter[str], int]:
     """How many there are of each status, and their denials."""
     column = activations.c
-    query = select(column.status, func.count(), func.sum(column.denied)).where(*wanted.conditions())
-    rows = connection.execute(query.group_by(column.status)).all()
-    return {status: number for status, number, _ in rows}, sum(int(denied) for *_, denied in rows)
+    query = select(column.gee_uid, column.status, column.denied).where(column.started_at >= since)
+    # Thousands of uids take longer to send to the database than to test here.
+    rows = [row for row in connection.execute(query).all() if gee_uids is None or row[0] in gee_uids]
+    return Counter(row[1] for row in rows), sum(row[2] for row in rows)
 
 
 def count_denial(connection: Connection, activation_id: str) -> None:
     change(connection, activation_id, denied=activations.c.denied + 1)
 
 
-def with_status(connection: Connection, *statuses: Status) -> list[Activation]:
-    return _where(connection, activations.c.status.in_(statuses))
+def with_status(
+    connection: Connection, *statuses: Status, only: Collection[str] | None = None
+) -> list[Activation]:
+    # An expression keeps the database from reading each Gee's whole history through its index.
+    return _where(connection, activations.c.status.in_(statuses), among(activations.c.gee_uid + "", only))
 
 
 def open_for(connection: Connection, gee_uid: str) -> Activation | None:

@@ -107,12 +107,12 @@ def overdue(connection: Connection, now: datetime) -> list[Approval]:
     return _where(connection, approvals.c.status.in_(OPEN), approvals.c.expires_at <= now)
 
 
-def resumable(connection: Connection) -> list[Activation]:
+def resumable(connection: Connection, only: Collection[str] | None = None) -> list[Activation]:
     """Waiting activations whose approval has been decided, oldest first."""
-    undecided = {approval.activation_id for approval in pending(connection)}
-    return [
-        one for one in reversed(activations.with_status(connection, "waiting")) if one.id not in undecided
-    ]
+    if not (waiting := activations.with_status(connection, "waiting", only=only)):
+        return []
+    undecided = set(connection.scalars(select(approvals.c.activation_id).filter_by(status="pending")))
+    return [one for one in reversed(waiting) if one.id not in undecided]
 
 
 def request(connection: Connection, source: Source, now: datetime, question: Question) -> Approval:

@@ -5,7 +5,19 @@ from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Table, case, delete, func, insert, literal, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Table,
+    case,
+    delete,
+    func,
+    insert,
+    literal,
+    literal_column,
+    select,
+    update,
+)
 
 from reconciler.runtime.clock import start_of_day
 from reconciler.runtime.state.schema import among
@@ -58,16 +70,24 @@ def totals(connection: Connection, window: Window) -> Iterator[Total]:
             yield Total(uid, model, UNKNOWN_GROUPS if groups is None else groups, name, *map(int, sums))
 
 
+def _has_any(connection: Connection, table: Table, window: Window) -> bool:
+    """Far quicker than asking about thousands of Gees."""
+    return bool(connection.scalar(select(select(table.c.at).where(table.c.at >= window.since).exists())))
+
+
 def amount(connection: Connection, window: Window) -> int:
-    sums = (select(func.sum(table.c.amount)).where(*window.of(table)) for table in (charges, daily_totals))
+    tables = (table for table in (charges, daily_totals) if _has_any(connection, table, window))
+    sums = (select(func.sum(table.c.amount)).where(*window.of(table)) for table in tables)
     return sum(int(connection.scalar(one) or 0) for one in sums)
 
 
 def amount_by_gee(connection: Connection, window: Window) -> Counter[str]:
     found = Counter[str]()
     for table in (charges, daily_totals):
-        query = select(table.c.gee_uid, func.sum(table.c.amount)).where(*window.of(table))
-        for uid, total in connection.execute(query.group_by(table.c.gee_uid)):
+        # Grouped by the bare column, SQLite would read every charge in order to save a sort.
+        gee = table.c.gee_uid.concat(literal_column("''"))
+        query = select(gee, func.sum(table.c.amount)).where(*window.of(table))
+        for uid, total in connection.execute(query.group_by(gee)):
             found[uid] += int(total)
     return found
 

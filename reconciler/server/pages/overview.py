@@ -8,7 +8,7 @@ from reconciler.server.context import Asker, Caller
 from reconciler.server.pictures import chart
 from reconciler.services import activations, approvals, directory, objectives, pauses, status, usage
 from reconciler.services.access import find_scope, scope_of
-from reconciler.services.budgets import MOST_DAYS, daily_spend, fullest_budgets
+from reconciler.services.budgets import MOST_DAYS, spend_summary
 from reconciler.services.sync.health import sync_status
 from reconciler.services.views import Budget
 
@@ -19,10 +19,10 @@ _TROUBLE = ("problem", "held", "failing", "limited")
 
 @router.get("/")
 def overview(request: Request, caller: Asker) -> Response:
-    concerns, budgets = status.concerns(*caller), fullest_budgets(*caller, 6)
+    concerns, (days, budgets) = status.concerns(*caller), spend_summary(*caller, 14, 6)
     troubled = list(dict.fromkeys(name for kind in _TROUBLE for name in sorted(concerns[kind])))
     # The records only say where to look: a Gee may have recovered since.
-    gees = directory.summaries(*caller, troubled[: 4 * _MOST_OF_A_KIND])
+    gees = directory.summaries(*caller, troubled[: 2 * _MOST_OF_A_KIND])
     gees = [one for one in gees if one.status.problems or one.status.state in ("held", "backoff", "limited")]
     operating = find_scope(*caller, "operator")
     return page(
@@ -38,7 +38,7 @@ def overview(request: Request, caller: Asker) -> Response:
         tally=activations.tally(*caller, "24h"),
         latest=activations.page_of_activations(*caller, size=8).items,
         budgets=budgets,
-        chart=chart(daily_spend(*caller, 14), _fleet_cap(caller, budgets)),
+        chart=chart(days, _fleet_cap(caller, budgets)),
         sync=sync_status(*caller),
         daemons=status.daemons(*caller),
         revision=caller.home.fleet().revision,
@@ -65,8 +65,7 @@ def resume_all(request: Request, caller: Asker) -> Response:
 
 @router.get("/spend")
 def spend(request: Request, caller: Asker) -> Response:
-    budgets = fullest_budgets(*caller, 20)
-    days = daily_spend(*caller, MOST_DAYS)
+    days, budgets = spend_summary(*caller, MOST_DAYS, 20)
     return page(
         request,
         "spend.html",

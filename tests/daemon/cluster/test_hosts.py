@@ -75,6 +75,22 @@ def test_nothing_is_spent_while_the_database_is_away_and_work_goes_on_after(proj
     assert after["gee_spent_today_usd"] == after["gee_pool_spent_usd Fleet"] == spent > 0
 
 
+@pytest.mark.slow
+def test_the_metrics_have_monthly_pools_and_the_state_of_sync(project, model):
+    model.script(DONE)
+    project.declare(fleet(shared_max_cost_usd_per_month=40), talker(level="none"))
+    project.commit()
+    project.gee("sync", ".", "--once").expect()
+    spent = project.gee("run", "fixer", "-o", "json").json["cost_usd"]
+    with DaemonProcess(project, arguments=("daemon", "start", "--foreground", "--metrics", "0")) as daemon:
+        daemon.says("metrics on port")
+        before = scrape(daemon)
+        project.apply(fleet(), talker(level="none"))
+        after = scrape(daemon)
+    assert (before["gee_pool_month_spent_usd Fleet"], before["gee_pool_month_cap_usd Fleet"]) == (spent, 40)
+    assert (before["gee_in_sync"], after["gee_in_sync"], after["gee_sync_state overtaken"]) == (1, 0, 1)
+
+
 @pytest.mark.usefixtures("postgres")
 def test_a_gee_runs_where_its_secret_is_and_claims_and_approvals_cross_hosts(project, model, webhook):
     stall = threading.Event()
