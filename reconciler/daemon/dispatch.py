@@ -85,6 +85,7 @@ class Dispatcher:
                     continue
                 if roster is not before:
                     housekeeping.take_up(connection, roster, now)
+                housekeeping.expire_run_requests(connection, roster, now)
                 housekeeping.release_claims(connection, roster, now)
                 reopening = housekeeping.reopen_scheduled(connection, roster.fleet, now)
             if roster is not before:

@@ -277,9 +277,9 @@ def get_memories(caller: Asker, gee: str | None = None, tail: Tail = 50) -> Resp
 
 
 @router.get("/identity/{gee}")
-def get_identity(caller: Asker, gee: str) -> Response:
+def get_identity(caller: Asker, gee: str, at: int | None = None) -> Response:
     """As `gee identity show`."""
-    return json_response(identity.show(*caller, gee))
+    return json_response(identity.show(*caller, gee, at=at))
 
 
 @router.get("/get/{kind}")

@@ -11,9 +11,11 @@ from sqlalchemy import Connection
 from reconciler.actor import Actor
 from reconciler.diagnostics import GeeError, NotFound
 from reconciler.home.applied import AppliedFleet
+from reconciler.resources.base import NAME
 from reconciler.resources.kinds import Key
 from reconciler.resources.specs import ObjectiveSpec, Priority
 from reconciler.runtime.features.objectives import objectives
+from reconciler.runtime.features.triggers.queue import AUTHOR
 from reconciler.runtime.host import find_by_uid
 from reconciler.runtime.state.objectives import CLOSED, notes
 from reconciler.services.access import Scope, find_scope, scope_of
@@ -198,14 +200,15 @@ def _assignable(scope: Scope, assignees: list[str]) -> list[str]:
     return names
 
 
+def _may_read(scope: Scope, author: str) -> bool:
+    """A person's name is never a valid name for a Gee, and a Gee's may since have been changed or removed."""
+    return scope.has(author) or author == AUTHOR or not NAME.fullmatch(author)
+
+
 def _view(connection: Connection, scope: Scope, objective: objectives.Objective) -> Objective:
     fleet, uid = scope.home.fleet(), objective.progress.claimed_by
     claimant = find_by_uid(fleet, uid, "") if uid else None
-    written = [
-        one
-        for one in notes(connection, objective.uid)
-        if one.author not in fleet.gees or scope.has(one.author)
-    ]
+    written = [one for one in notes(connection, objective.uid) if _may_read(scope, one.author)]
     return Objective(
         id=objective.name,
         title=objective.spec.title,

@@ -31,6 +31,8 @@ def _set_paused(home: Home, actor: Actor, gee: str | None, everyone: bool, *, pa
     chosen = {EVERYONE: EVERYONE} if gee is None else {one.uid: one.name for one in scope.gees_named(gee)}
     payload = Paused(pause.by) if paused else Unpaused(pause.by)
     with host.database.write() as connection:
+        if not paused and pauses.is_paused(pauses.everything(connection), EVERYONE):
+            scope.check_whole("resuming a Gee while the whole fleet is paused")
         for uid, name in chosen.items():
             pauses.put(connection, uid, pause)
             if not paused:

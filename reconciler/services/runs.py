@@ -81,7 +81,9 @@ def request_run(home: Home, actor: Actor, gee: str, message: str = "") -> RunReq
             raise Conflict(f"{gee} already has a run under way, or asked for", "wait for it, or cancel it")
         if not message and _is_idle_worker(connection, fleet, applied):
             raise Conflict(f"{gee} is a worker with no open objective", "give it a message or an objective")
-        requests.request_run(connection, applied.uid, requests.RunRequest(actor.name, message))
+        requests.request_run(
+            connection, applied.uid, requests.RunRequest(actor.name, message, host.clock.now())
+        )
         source, asked = (
             Source(applied.uid, gee, "", fleet.revision),
             payloads.RunRequested(actor.name, message),

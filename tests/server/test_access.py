@@ -13,6 +13,7 @@ from reconciler.services.access import may
 from reconciler.services.home import Home
 from tests.server.conftest import ACCESS, two_teams
 from tests.support.activations import fleet, talker, trail
+from tests.support.daemons import tick
 
 NO_LOGIN = {"/healthz", "/hooks/{name}", "/login", "/login/callback"}
 BODIES = {
@@ -176,6 +177,26 @@ def test_an_operators_words_reach_only_their_own_gees(project, served, lived_in)
     assert "Sweep" in project.gee("run", "shown", "--dry-run").expect().out
     sent = project.gee("comms", "list", "shown", "-o", "json").json
     assert [one["from"] for one in sent if one["text"] == "Hi"] == ["someone", "someone"]
+
+
+def test_a_removed_gees_notes_stay_out_of_sight(project, served, lived_in):
+    kept = [one for one in two_teams() if "hidden" not in json.dumps(one)]
+    project.apply(*kept, flags=["--prune", "--allow-mass-prune"])
+    notes = served.signed_in("viewer").get("/api/v1/objectives/common").text
+    assert "A note of shown" in notes and not mentions_hidden(notes)
+
+
+def test_an_operator_of_some_cannot_lift_a_pause_of_all(project, served):
+    project.apply(*two_teams())
+    project.gee("pause", "--all").expect()
+    assert served.signed_in("someone", "ops").post("/api/v1/resume/shown").status_code == 403
+
+
+def test_a_request_to_run_lapses(project, served, model, clock):
+    project.apply(talker(level="none"))
+    served.with_token().post("/api/v1/run/fixer").raise_for_status()
+    clock.advance(hours=25)
+    assert not tick(project) and "did not start within a day" in trail(project)[-1]["summary"]
 
 
 @pytest.mark.parametrize(

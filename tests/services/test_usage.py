@@ -130,3 +130,33 @@ def test_a_monthly_pool_outlasts_days_and_retention(project, model, clock, datab
     assert tick(project) == {} and status(project)["next_run"] == "2026-04-01T00:00:00Z"
     clock.advance(days=8)
     assert [one["status"] for one in project.gee("tick", "-o", "json").json] == ["done"]
+
+
+def month_so_far(project):
+    return [pool["month_usd"] for pool in project.gee("usage", "--month", "-o", "json").json["monthly_pools"]]
+
+
+@pytest.mark.usefixtures("database_url")
+def test_a_restore_keeps_spend_of_which_only_totals_are_left(project, model, clock):
+    model.script(then=DOLLAR)
+    project.apply(fleet(models=PRICED, retention={"days": 2}, shared_max_cost_usd_per_month=9), spender())
+    run(project)
+    project.gee("backup", "../fleet.tar.gz").expect()
+    for hours in (25, 5, 1):
+        clock.advance(hours=hours)
+        run(project)
+    clock.advance(hours=45)  # So that a part of the second day is dropped.
+    tick(project)
+    before = month_so_far(project)
+    project.gee("restore", "../fleet.tar.gz").expect()
+    assert month_so_far(project) == before and 4 <= before[0] < 5
+
+
+def test_a_new_pool_counts_what_a_former_member_spent_in_the_team(project, model, clock):
+    model.script(then=DOLLAR)
+    others = fleet(models=PRICED), spender(), spender("other")
+    project.apply(team("red", gees=["fixer", "other"]), *others)
+    spent = run(project, name="other")["cost_usd"]
+    project.apply(team("red", gees=["fixer"], shared_max_cost_usd_per_month=5), *others)
+    spent += run(project)["cost_usd"]
+    assert month_so_far(project) == [pytest.approx(spent)]

@@ -61,6 +61,10 @@ def reason_for_change(difference: Difference, before: Side, after: Side) -> Reas
         causes = list(_of_a_bound(difference.path, difference.binds, holds, lacks))
     else:
         causes = _of_an_entry(difference, holds, lacks)
+    if not causes and difference.path == ("notify",):
+        causes = [
+            _itself(after, f"`notify` {'now' if difference.effect == 'wider' else 'no longer'} selects it")
+        ]
     # A home keeps its Gees as they were resolved then.
     return _reason(difference, causes or [_itself(after, "this version of gee resolves it differently")])
 

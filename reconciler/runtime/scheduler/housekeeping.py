@@ -10,13 +10,14 @@ from reconciler.runtime.activation.lifecycle import close
 from reconciler.runtime.features.objectives import objectives
 from reconciler.runtime.features.objectives.objectives import Objective
 from reconciler.runtime.features.triggers import queue
+from reconciler.runtime.features.triggers.queue import AUTHOR
 from reconciler.runtime.scheduler.roster import Roster, in_force_since
-from reconciler.runtime.state import activations, pauses, pulls, requests, schedule_state
+from reconciler.runtime.state import activations, events, pauses, pulls, requests, schedule_state
 from reconciler.runtime.state import objectives as stored
+from reconciler.runtime.state.events import Source
 from reconciler.runtime.state.objectives import Round
+from reconciler.runtime.state.payloads import RequestWithdrawn
 from reconciler.runtime.state.schedule_state import ScheduleState
-
-_AUTHOR = "scheduler"
 
 
 def take_up(connection: Connection, roster: Roster, now: datetime) -> None:
@@ -39,6 +40,16 @@ def take_up(connection: Connection, roster: Roster, now: datetime) -> None:
         stored.forget_sightings(connection, "uid", uid)
 
 
+def expire_run_requests(connection: Connection, roster: Roster, now: datetime) -> None:
+    """Whoever asked no longer expects it, and may have lost their role."""
+    for uid, asked in requests.runs(connection).items():
+        if now - asked.at > requests.RUN_LIFETIME and uid in roster.members:
+            requests.take_run(connection, uid)
+            source = Source(uid, roster.members[uid].gee.name, "", roster.fleet.revision)
+            summary = f"the run that {asked.by} asked for did not start within a day"
+            events.record(connection, source, now, RequestWithdrawn(AUTHOR), summary)
+
+
 def release_claims(connection: Connection, roster: Roster, now: datetime) -> None:
     """Of Gees that are gone or no longer assigned, unless their work is still running or under review.
 
@@ -59,7 +70,7 @@ def release_claims(connection: Connection, roster: Roster, now: datetime) -> Non
             continue
         if not pulls.unfinished(connection, objective.uid):
             objectives.release(connection, objective)
-            objectives.add_note(connection, objective, f"released: {why}", _AUTHOR, now)
+            objectives.add_note(connection, objective, f"released: {why}", AUTHOR, now)
 
 
 def _is_assigned(roster: Roster, objective: Objective, gee_uid: str) -> bool:
@@ -94,4 +105,4 @@ def _reopen(connection: Connection, objective: Objective, now: datetime) -> None
     if objective.status in ("open", "in_progress"):
         stored.forget_sightings(connection, "uid", objective.uid)
     else:
-        objectives.set_status(connection, objective, "open", _AUTHOR, now)
+        objectives.set_status(connection, objective, "open", AUTHOR, now)

@@ -1,12 +1,15 @@
 """What the console has asked a daemon to do: run a Gee now, or look at a repository now."""
 
 from collections.abc import Iterable
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from sqlalchemy import Column, Connection, Table, Text, delete, insert, select
 
 from reconciler.runtime.state import changes
-from reconciler.runtime.state.schema import Prose, metadata
+from reconciler.runtime.state.schema import Moment, Prose, metadata
+
+RUN_LIFETIME = timedelta(days=1)
 
 run_requests = Table(
     "run_requests",
@@ -14,6 +17,7 @@ run_requests = Table(
     Column("gee_uid", Text, primary_key=True),
     Column("by", Prose, nullable=False),
     Column("message", Prose, nullable=False),
+    Column("at", Moment, nullable=False),
 )
 
 poll_requests = Table("poll_requests", metadata, Column("repo", Text, primary_key=True))
@@ -22,6 +26,7 @@ poll_requests = Table("poll_requests", metadata, Column("repo", Text, primary_ke
 class RunRequest(NamedTuple):
     by: str
     message: str
+    at: datetime
 
 
 def runs(connection: Connection) -> dict[str, RunRequest]:
@@ -36,7 +41,9 @@ def request_run(connection: Connection, gee_uid: str, request: RunRequest) -> No
 
 def take_run(connection: Connection, gee_uid: str) -> RunRequest | None:
     taken = delete(run_requests).where(run_requests.c.gee_uid == gee_uid)
-    rows = connection.execute(taken.returning(run_requests.c.by, run_requests.c.message)).all()
+    rows = connection.execute(
+        taken.returning(run_requests.c.by, run_requests.c.message, run_requests.c.at)
+    ).all()
     return RunRequest(*rows[0]) if rows else None
 
 

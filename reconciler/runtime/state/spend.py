@@ -184,8 +184,10 @@ def of_activation(connection: Connection, activation_id: str) -> tuple[int, int]
 def reserve(connection: Connection, caps: Sequence[Cap], amount: int, at: datetime, **charge: str) -> int:
     added = insert(charges).values(amount=amount, at=at, **charge).returning(charges.c.id)
     charge_id: int = connection.execute(added).scalar_one()
-    for pool in {cap.key for cap in caps if cap.scope == "pool"}:
-        connection.execute(insert(pool_charges).values(pool_uid=pool, charge_id=charge_id, at=at))
+    # A group that has no pool today may be given one later in the month.
+    pools = {*(cap.key for cap in caps if cap.scope == "pool"), *read_groups(charge.get("groups", ""))}
+    if rows := [{"pool_uid": pool, "charge_id": charge_id, "at": at} for pool in pools]:
+        connection.execute(insert(pool_charges), rows)
     return charge_id
 
 

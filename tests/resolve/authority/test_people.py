@@ -127,3 +127,10 @@ def test_a_monthly_pool_is_judged_explained_and_imported(project):
 
     project.apply(*pooled(620))  # All that it can spend in 31 days.
     assert reasons(project, *pooled(None)) == {}
+
+
+def test_a_label_that_brings_a_gee_under_a_webhook_is_named_as_the_cause(project):
+    hook = fleet(notify=[{"url": {"secret": "chat"}, "gees": {"labels": {"a": "b"}}}])
+    project.apply(hook, gee("ann"))
+    (entry,) = project.diff(hook, gee("ann", metadata={"labels": {"a": "b"}}))["authority"]
+    assert [reason["why"] for reason in entry["reasons"]] == ["`notify` now selects it"]

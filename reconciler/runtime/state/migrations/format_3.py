@@ -34,6 +34,7 @@ def upgrade(op: Operations) -> None:
         Column("gee_uid", Text, primary_key=True),
         Column("by", Text, nullable=False),
         Column("message", Text, nullable=False),
+        Column("at", Double, nullable=False),
     )
     op.create_table("poll_requests", Column("repo", Text, primary_key=True))
 
