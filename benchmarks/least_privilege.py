@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from reconciler.resolve.effective import EffectiveGee
-from reconciler.resolve.policy import CallFacts, judge
+from reconciler.resolve.judge import CallFacts, judge
 from reconciler.runtime.network.certificates import Authority
 from reconciler.runtime.network.routes import Router
 from reconciler.runtime.workspace.workspace import open_workspace

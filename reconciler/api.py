@@ -14,34 +14,38 @@ The runtime is imported by the functions that need it, so that importing this mo
 import json
 import os
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec, TypeVar
 
 from reconciler.actor import Actor
 from reconciler.diagnostics import Conflict, Diagnostic, Forbidden, GeeError, NotFound, Unavailable
 from reconciler.locations import LOCK_TIMEOUT
 from reconciler.manifest import load as reading
 from reconciler.manifest.load import Manifests
+from reconciler.plan.checking import checked_fleet
 from reconciler.plan.model import Plan
 from reconciler.plan.planner import Consent
 from reconciler.report.access import access_json, answer_json
 from reconciler.report.explanation import explanation_json
 from reconciler.report.listing import entries, entry_json
 from reconciler.resolve.access import check_tool, holders, question
+from reconciler.resolve.policy import read_policy
 from reconciler.resolve.view import FleetView
 from reconciler.resources.kinds import kind_named
 from reconciler.resources.labels import label_filter
 from reconciler.resources.schema import manifest_schema as schema
 from reconciler.services import views
-from reconciler.services.arguments import Since
+from reconciler.services.arguments import Since, check_choice
 from reconciler.services.home import Home
 from reconciler.services.inspection import visible_fleet
 from reconciler.services.observer import Observer
+from reconciler.services.reconcile import policy as policies
 from reconciler.services.reconcile.apply import Applied, Checkout, Terms, WideningRefused
 from reconciler.services.reconcile.apply import apply as apply_request
-from reconciler.services.reconcile.loading import checked_fleet
 from reconciler.services.reconcile.planning import Request, diff
 
 if TYPE_CHECKING:
+    from reconciler.authoring.proposals import Destination, Proposed
+    from reconciler.services.impact.result import Impact
     from reconciler.services.sync.follower import Round
 
 __all__ = [
@@ -68,8 +72,10 @@ __all__ = [
     "beliefs",
     "can_i",
     "cancel",
+    "capture",
     "chat",
     "chat_history",
+    "clear_policy",
     "create_objective",
     "daemon_status",
     "delete",
@@ -85,6 +91,7 @@ __all__ = [
     "history",
     "identity",
     "identity_history",
+    "impact",
     "ledger",
     "load",
     "logs",
@@ -93,6 +100,7 @@ __all__ = [
     "objectives",
     "pause",
     "plan",
+    "policy",
     "purge",
     "refresh_identity",
     "reset",
@@ -106,11 +114,13 @@ __all__ = [
     "schema",
     "send_message",
     "sessions",
+    "set_policy",
     "show",
     "status",
     "subconscious",
     "sync",
     "tick",
+    "tighten",
     "trigger",
     "update_objective",
     "usage",
@@ -283,12 +293,16 @@ def review(
     overlays: Paths = (),
     strict: bool = False,
     allow_mass_prune: bool = False,
+    policy: PathLike | None = None,
 ) -> Plan:
     """As `gee diff --base`, in the repository of the working directory. It uses no home."""
     from reconciler.services.review.branches import review
 
     consent = Consent(mass_prune=allow_mass_prune)
-    return review(_paths(paths), _paths(overlays), base=base, head=head, strict=strict, consent=consent).plan
+    pinned = {} if policy is None else read_policy(os.fspath(policy))
+    return review(
+        _paths(paths), _paths(overlays), base=base, head=head, strict=strict, consent=consent, policy=pinned
+    ).plan
 
 
 def sync(
@@ -303,6 +317,7 @@ def sync(
     allow_widening: Sequence[str] = (),
     status_context: str = "gee/sync",
     release: bool = False,
+    impact: str | None = None,
     lock_timeout: float = LOCK_TIMEOUT,
     home: PathLike | None = None,
 ) -> "Round":
@@ -312,10 +327,70 @@ def sync(
     if release:
         release_hold(Home(home), Actor.local())
     consent = Consent(adopt, allow_mass_prune)
-    target = Target(os.fspath(url), status_context, ref, _paths(paths), _paths(overlays), consent)
+    target = Target(os.fspath(url), status_context, ref, _paths(paths), _paths(overlays), consent, impact)
     terms = Terms(False, fail_on_widening, allow_widening, lock_timeout)
     with Home(home) as opened, following(opened, Actor.local(), target, terms) as follower:
         return follower.sync()
+
+
+# Evidence, edits and the policy
+
+
+def impact(
+    manifests: Manifests, period: Since, *, prune: bool = False, home: PathLike | None = None
+) -> "Impact":
+    """What applying them would have done to the activations of that period."""
+    from reconciler.services.impact.replay import impact
+
+    return _call(impact, home, period, _call(diff, home, Request(manifests, prune)).fleet)
+
+
+def tighten(
+    gee: str | None = None,
+    *,
+    since: Since = "30d",
+    to: Literal["show", "write", "pr"] = "show",
+    paths: Paths = (),
+    overlays: Paths = (),
+    home: PathLike | None = None,
+) -> "Proposed":
+    from reconciler.authoring.tighten import tighten
+
+    return _call(tighten, home, gee, since, _destination(to, paths, overlays))
+
+
+def capture(
+    gee: str | None = None,
+    *,
+    to: Literal["show", "write", "pr"] = "write",
+    paths: Paths = (),
+    overlays: Paths = (),
+    home: PathLike | None = None,
+) -> "Proposed":
+    from reconciler.authoring.capture import capture
+
+    return _call(capture, home, gee, _destination(to, paths, overlays))
+
+
+def _destination(to: Literal["show", "write", "pr"], paths: Paths, overlays: Paths) -> "Destination":
+    from reconciler.authoring.proposals import Destination
+
+    check_choice("destination", to, ("show", "write", "pr"))
+    return Destination(to, _paths(paths), _paths(overlays))
+
+
+def policy(*, home: PathLike | None = None) -> views.PinnedPolicy:
+    return _call(policies.show_policy, home)
+
+
+def set_policy(
+    file: PathLike, *, lock_timeout: float = LOCK_TIMEOUT, home: PathLike | None = None
+) -> views.PinnedPolicy:
+    return _call(policies.set_policy, home, os.fspath(file), lock_timeout)
+
+
+def clear_policy(*, lock_timeout: float = LOCK_TIMEOUT, home: PathLike | None = None) -> views.PinnedPolicy:
+    return _call(policies.clear_policy, home, lock_timeout)
 
 
 # Running Gees
@@ -330,10 +405,12 @@ def run(
     return _call(run, home, gee, message, observer)
 
 
-def dry_run(gee: str, message: str = "", *, home: PathLike | None = None) -> views.RunPreview:
+def dry_run(
+    gee: str, message: str = "", *, manifests: Manifests | None = None, home: PathLike | None = None
+) -> views.RunPreview:
     from reconciler.services.runs import dry_run
 
-    return _call(dry_run, home, gee, message)
+    return _call(dry_run, home, gee, message, manifests)
 
 
 def chat(

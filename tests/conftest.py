@@ -29,6 +29,7 @@ SERVERS = {
     "bench",
     "shared",
     "gitea",
+    "followed",
     "github",
     "postgres",
     "listener",

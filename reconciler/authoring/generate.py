@@ -11,13 +11,13 @@ from reconciler.diagnostics import GeeError
 from reconciler.locations import find_home
 from reconciler.manifest.load import NoResources, load
 from reconciler.manifest.tidy import tidy_files, write_new_files
+from reconciler.plan.checking import read_fleet
 from reconciler.resolve.references import replica_names
 from reconciler.resources.base import valid_name
 from reconciler.resources.kinds import Key, Resource
 from reconciler.resources.specs import FleetSpec
 from reconciler.runtime.llm.access import api_key
 from reconciler.runtime.stops import OutOfBudget
-from reconciler.services.reconcile.loading import read_fleet
 
 
 class Generated(NamedTuple):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from reconciler.cli.output import note, show_diagnostics
 from reconciler.diagnostics import GeeError
+from reconciler.home.policy import pinned_policy
 from reconciler.home.store import UNFINISHED, Store
 from reconciler.home.stored import StoredFleet
 from reconciler.locations import find_home
@@ -25,9 +26,9 @@ def fleet_to_read(
             raise GeeError("--at reads the home's history", "leave out -f and --overlay")
         return _earlier_fleet(home, at)
     if files:
-        from reconciler.services.reconcile.loading import read_fleet
+        from reconciler.plan.checking import read_fleet
 
-        return read_fleet(files, overlays).fleet
+        return read_fleet(files, overlays, policy=pinned_policy(find_home(home))).fleet
     if overlays:
         raise GeeError("--overlay needs manifests to merge over", "name them with -f")
     fleet = StoredFleet.current(find_home(home))

@@ -51,6 +51,19 @@ Overlays = Annotated[
 NoOverlay = Annotated[
     bool, typer.Option("--no-overlay", help="Do not warn that the home was applied with an overlay.")
 ]
+PolicyFile = Annotated[
+    str | None,
+    typer.Option("--policy", metavar="FILE", help="Judge them as if these Guardrails were pinned."),
+]
+Impact = Annotated[
+    str | None,
+    typer.Option(
+        "--impact", metavar="PERIOD", help="Replay what ran in this period, such as 7d, under the change."
+    ),
+]
+PullRequest = Annotated[
+    bool, typer.Option("--pr", help="Open a pull request on the branch that `gee sync` follows.")
+]
 Strict = Annotated[bool, typer.Option("--strict", help="Treat warnings as errors.")]
 Prune = Annotated[
     bool, typer.Option("--prune", help="These manifests are the whole fleet: archive what they lack.")

@@ -13,13 +13,13 @@ from prometheus_client.registry import Collector
 from reconciler.actor import Actor
 from reconciler.daemon.executors import Worker
 from reconciler.diagnostics import GeeError
+from reconciler.home.sync_health import SyncState
 from reconciler.runtime.host import Host
 from reconciler.runtime.scheduler.decisions import State
 from reconciler.runtime.state import activations, hosts
 from reconciler.services.home import Home
 from reconciler.services.status import fleet_status
 from reconciler.services.usage import usage
-from reconciler.services.views import SyncState
 
 
 def _gauge(name: str, meaning: str, label: str, values: Mapping[str, float]) -> Metric:

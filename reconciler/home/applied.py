@@ -159,7 +159,7 @@ class AppliedFleet:
 
     def groups(self, gee: AppliedGee) -> dict[str, Key]:
         """Its teams and endeavors, by uid."""
-        keys = (key for key in scope_keys(gee.spec) if key.kind != "Guardrail")
+        keys = (key for key in scope_keys(gee.spec) if key.kind in ("Team", "Endeavor"))
         return {self.stored.rows[key].uid: key for key in keys}
 
     def _uids_in(self, group: Key) -> frozenset[str]:

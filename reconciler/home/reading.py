@@ -14,7 +14,7 @@ from reconciler.layout.units import POOL, Unit
 from reconciler.plan.records import Row
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.later_fields import is_known
-from reconciler.resources.kinds import KINDS, Key, Resource, from_document
+from reconciler.resources.kinds import STORED_KINDS, Key, Resource, from_document
 
 # Many Gees have the same in these. One copy for them all saves most of a large fleet's memory.
 _ALIKE = ("guardrails", "autonomous", "runtime", "agents", "skills", "mcp", "repos")
@@ -35,7 +35,7 @@ def read_row(fields: dict[str, Any], subject: object) -> Row:
 
 
 def read_document(document: dict[str, Any], subject: object) -> Resource:
-    if document["kind"] not in KINDS:
+    if document["kind"] not in STORED_KINDS:
         raise from_newer_gee(subject, [str(document["kind"])])
     with _refusing(subject, document["kind"]):
         return from_document(document)

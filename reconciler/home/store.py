@@ -17,6 +17,7 @@ CURRENT = f"{STATE_FOLDER}/current.json"
 REVISIONS = f"{STATE_FOLDER}/revisions"
 OBJECTS = f"{STATE_FOLDER}/objects"
 ARCHIVE = f"{STATE_FOLDER}/archive"
+POLICY = f"{STATE_FOLDER}/policy.json"
 PENDING = f"{STATE_FOLDER}/pending"
 INTENT = f"{PENDING}/intent.json"
 
@@ -152,6 +153,13 @@ class Store:
     def unfinished(self) -> bool:
         """Whether an apply has begun to change the home: it is running now, or it was cut short."""
         return os.path.lexists(self.home / INTENT)
+
+    def policy_digest(self) -> str | None:
+        """None if no policy is pinned."""
+        try:
+            return digest((self.home / POLICY).read_bytes())
+        except FileNotFoundError:
+            return None
 
     def current_number(self) -> int:
         """0 if nothing was ever applied."""

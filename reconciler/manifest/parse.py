@@ -30,6 +30,11 @@ _TEXT_TAGS = ("!", _CORE + "str")
 _PLAIN_TAGS = tuple(_CORE + name for name in ("int", "float", "bool", "null", "map", "seq"))
 
 
+def unquoted(text: str) -> str | None:
+    """What a scalar with no quotes stands for."""
+    return None if text in _NULLS else Plain(text) if _NOT_TEXT(text) else text
+
+
 class _Anchored(NamedTuple):
     value: Any
     nodes: int
@@ -81,9 +86,7 @@ class _Builder:
         if kind is events.ScalarEvent:
             text = event.value
             self.size += len(text)
-            if event.style or tag in _TEXT_TAGS:
-                return text
-            return None if text in _NULLS else Plain(text) if _NOT_TEXT(text) else text
+            return text if event.style or tag in _TEXT_TAGS else unquoted(text)
         self.descend(event, depth)
         return self.mapping(depth) if kind is events.MappingStartEvent else self.sequence(depth)
 

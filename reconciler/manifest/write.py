@@ -1,6 +1,7 @@
-"""Resources as tidy YAML, for `import`, `generate` and `get -o yaml`."""
+"""Resources as tidy YAML, for `import`, `generate`, `get -o yaml` and edits."""
 
 import io
+import json
 import re
 from collections.abc import Iterable
 from typing import Any
@@ -17,16 +18,16 @@ _WORD = re.compile(r"[A-Za-z][\w-]*", re.ASCII)
 _MISREAD = re.compile(r"<<|y|n|yes|no|on|off|[-+]?[\d_.]+(:[\d.]+)+", re.IGNORECASE)
 
 
-def _styled(value: Any) -> Any:
+def _styled(value: Any, *, block: bool = True) -> Any:
     if isinstance(value, dict):
-        return {_styled_text(key, block=False): _styled(item) for key, item in value.items()}
+        return {_styled_text(key, block=False): _styled(item, block=block) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        items = CommentedSeq(map(_styled, value))
+        items = CommentedSeq(_styled(item, block=block) for item in value)
         words = all(isinstance(item, str) and _WORD.fullmatch(item) for item in value)
         if words and len(", ".join(value)) < 60:
             items.fa.set_flow_style()
         return items
-    return _styled_text(value, block=True) if isinstance(value, str) else value
+    return _styled_text(value, block=block) if isinstance(value, str) else value
 
 
 def _styled_text(text: str, *, block: bool) -> Any:
@@ -44,10 +45,30 @@ def _escaped(found: re.Match[str]) -> str:
 
 def to_yaml(documents: Iterable[dict[str, Any]]) -> str:
     """Documents that read back as the same values, with text of several lines as blocks."""
+    return _dumped([_styled(document) for document in documents])
+
+
+def to_flow(value: Any) -> str:
+    """On one line, as it can stand between brackets."""
+    around = CommentedSeq([_styled(value, block=False)])
+    around.fa.set_flow_style()
+    return _dumped([around]).strip()[1:-1]
+
+
+def to_json(value: Any) -> str:
+    return re.sub(
+        "[^\0-\x7e]",
+        lambda found: found[0] if found[0].isprintable() else json.dumps(found[0])[1:-1],
+        json.dumps(value, ensure_ascii=False),
+    )
+
+
+def _dumped(documents: list[Any]) -> str:
     writer = YAML()
     writer.indent(mapping=2, sequence=4, offset=2)
+    writer.brace_single_entry_mapping_in_flow_sequence = True
     writer.width = 2**30
     stream = io.StringIO()
-    writer.dump_all([_styled(document) for document in documents], stream)
+    writer.dump_all(documents, stream)
     # Both stand only inside double quotes, where an escape reads back as the same text.
     return re.sub("[^\0-\x7f]", _escaped, stream.getvalue()).replace("##[", "##\\x5b")

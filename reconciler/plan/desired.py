@@ -35,7 +35,8 @@ def desired_fleet(given: Manifests, applied: FleetView, *, prune: bool) -> Desir
     )
     if prune:
         return Desired(given, ())
-    orphans = sorted(applied.resources.keys() - given.resources.keys() - renamed.keys())
+    lacking = applied.resources.keys() - given.resources.keys() - renamed.keys()
+    orphans = sorted(key for key in lacking if key.kind != "Policy")
     resources = {key: applied.resources[key] for key in orphans} | given.resources
     return Desired(replace(given, resources=resources), tuple(orphans))
 

@@ -147,9 +147,21 @@ class FileComparison:
             for change in json_differences(masked(foreign), masked(self.kept)):
                 self._found(name, change.path, change.before, change.after)
         data = wanted.written_over(self.kept)
-        if len(self.findings) == before and (self._row or data != live.data):
+        if (
+            len(self.findings) == before
+            and (self._row or data != live.data)
+            and not self._taken_up(name, wanted, value)
+        ):
             self._found(name, (), None, None, "was rewritten" if self._row else "is written in gee's form")
         return data
+
+    def _taken_up(self, name: str, wanted: KeyedFile, live: dict[str, Any]) -> bool:
+        """Whether git has come to say what an edit in the home did."""
+        written = self._written.get(name)
+        return isinstance(written, KeyedFile) and any(
+            satisfies(dig(live, path), value) and value != dig(written.keys, path)
+            for path, value in leaves(wanted.after(written).keys)
+        )
 
     def _matches_its_hash(self, name: str, live: LiveFile) -> bool:
         recorded = self._read(paths.HASH_FILES[name])
@@ -162,7 +174,13 @@ class FileComparison:
             self.notes.append(paths.hash_mismatch(name))
         before = len(self.findings), len(self.unmanaged)
         self._compare(hash_name, HashFile(self.digests[name]))
-        if hash_name not in self._written:
+        # Gee-Code hashes its own edit, which git may since have taken up.
+        in_step = (
+            live and self._matches_its_hash(name, live) and all(one.file != name for one in self.findings)
+        )
+        if hash_name not in self._written or (
+            in_step and live and live.digest != (self._row and self._row.files.get(name))
+        ):
             del self.findings[before[0] :], self.unmanaged[before[1] :]
 
     def _whole(self, name: str, wanted: WholeFile, live: LiveFile | None) -> bytes | None:
@@ -178,13 +196,13 @@ class FileComparison:
                 return wanted.written()
             self.unmanaged.append(name)
         if self._readable(name, live) and live and not (last and last.holds(live.data)):
-            self._find_edit(name, wanted, live)
+            self._find_edit(name, wanted, live, last)
         return wanted.written()
 
     def _is_starting_file(self, name: str, live: LiveFile) -> bool:
         return not live.oddity and live.data == self._starting_files.get(name)
 
-    def _find_edit(self, name: str, wanted: WholeFile, live: LiveFile) -> None:
+    def _find_edit(self, name: str, wanted: WholeFile, live: LiveFile, last: WholeFile | None) -> None:
         found, value = wanted.read(live.data), wanted.content
         if isinstance(wanted, JsonFile) and isinstance(found, dict):
             for change in json_differences(masked(found), masked(value)):
@@ -195,6 +213,8 @@ class FileComparison:
             self._found(name, (), None, None, "was edited")
         elif isinstance(wanted, TextFile) or name == paths.MISSION:
             text, wanted_text = (TextFile("").read(data) for data in (live.data, wanted.written()))
+            if text == wanted_text and last and last.content != wanted.content:
+                return
             spacing = "differs in its line ends" if text == wanted_text else ""
             self._found(name, (), _shown(name, text, live), wanted_text, spacing)
         else:

@@ -33,7 +33,7 @@ def mass_prune(before: Baseline, after: FleetView, removed: Sequence[Key]) -> It
     counted = {
         key: Key.parse(row.declared_by)
         for key, row in (before.rows.items() if removed else ())
-        if row.declared_by and not (key.kind == POOL and _has_replicas(before, key))
+        if row.declared_by and key.kind != "Policy" and not (key.kind == POOL and _has_replicas(before, key))
     }
     heirs = {declared.resource.metadata.renamed_from for declared in after.resources.values()}
     pruned = [
@@ -63,5 +63,5 @@ def drifted(changes: Sequence[Change]) -> Iterator[Diagnostic]:
     if found := [str(change.key) for change in changes if change.drift]:
         yield Diagnostic(
             f"edited in the home: {listing(found)}",
-            "`gee diff` shows the edits: copy them into git, or apply without --on-drift fail to undo them",
+            "`gee capture` copies the edits into git; to undo them, apply without --on-drift fail",
         )

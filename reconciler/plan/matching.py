@@ -30,7 +30,12 @@ def match(
         applied = _by_name(units, rows, renames)
     else:
         holders = {row.uid: key for key, row in rows.items()}
-        applied = {key: holders[pinned[key].uid] for key in units if pinned[key].uid in holders}
+        # A policy is no part of what is rolled back to.
+        applied = {key: key for key in units if key.kind == "Policy" and key in rows}
+        pinned = {key: row for key, row in pinned.items() if key.kind != "Policy"}
+        applied |= {
+            key: holders[pinned[key].uid] for key in units if key in pinned and pinned[key].uid in holders
+        }
     unmatched = units.keys() - applied.keys()
     # A rollback that adopts gives a uid to another folder, and two units may never share one.
     in_use = {row.uid for row in rows.values()} if unmatched else ()
@@ -39,7 +44,11 @@ def match(
         for archive in (archives() if unmatched else ())
         if archive.row.uid not in in_use
     }
-    wanted = {key: key if pinned is None else pinned[key].uid for key in unmatched}
+    wanted = {
+        key: key if pinned is None else pinned[key].uid
+        for key in unmatched
+        if pinned is None or key in pinned
+    }
     archived = {key: newest[handle] for key, handle in wanted.items() if handle in newest}
     return Matches(applied, archived, sorted(rows.keys() - applied.values()))
 

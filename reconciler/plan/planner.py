@@ -16,10 +16,10 @@ from reconciler.resolve.authority.notes import change_notes
 from reconciler.resolve.fleet import ResolvedFleet
 from reconciler.resolve.later_fields import used_by
 from reconciler.resolve.notes import fleet_notes
-from reconciler.resources.kinds import KINDS, Key
+from reconciler.resources.kinds import STORED_KINDS, Key
 from reconciler.text import listing
 
-_KIND_ORDER = {kind: position for position, kind in enumerate(KINDS)}
+_KIND_ORDER = {kind: position for position, kind in enumerate(STORED_KINDS)}
 
 
 @dataclass(frozen=True)

@@ -79,7 +79,7 @@ class StepMaker:
         def read(name: str) -> LiveFile | None:
             return self._live.read(paths.join(origin.root, name)) if origin.root else None
 
-        known = self._pinned.get(unit.key) or origin.row
+        known = origin.row if unit.key.kind == "Policy" else self._pinned.get(unit.key) or origin.row
         identity = self._identity(unit, known, read) if unit.gee else Identity()
         written = {}
         if origin.row and origin.unit:

@@ -22,7 +22,7 @@ from reconciler.text import count, dollars, listing, pointer, shorten
 # Each section, and the paths that it holds. The longest match wins.
 _SECTIONS: dict[Path, str] = {
     (): "Profile",
-    **dict.fromkeys([("templates",), ("teams",), ("endeavors",), ("selected_by",)], "Scopes"),
+    **dict.fromkeys([("templates",), ("teams",), ("endeavors",), ("selected_by",), ("policies",)], "Scopes"),
     **dict.fromkeys([("autonomous",), ("runtime",)], "Autonomy"),
     ("guardrails", "permissions"): "Permissions",
     ("guardrails", "call_rules"): "Rules on calls",
@@ -51,6 +51,7 @@ _SCOPE_KINDS = {
     "teams": "Team",
     "endeavors": "Endeavor",
     "selected_by": "Guardrail",
+    "policies": "Policy",
 }
 _EXCERPT = 30
 # Sources line up in a column. After anything wider, they start on the next line.
@@ -66,6 +67,7 @@ def explanation_json(fleet: FleetView, gee: EffectiveGee) -> dict[str, Any]:
         "teams": gee.teams,
         "endeavors": gee.endeavors,
         "selected_by": gee.selected_by,
+        "policies": gee.policies,
         "siblings": fleet.siblings(gee),
         "repos": [repo.url for repo in gee.repos],
         "objectives": fleet.open_objectives(gee),
@@ -76,6 +78,7 @@ def explanation_json(fleet: FleetView, gee: EffectiveGee) -> dict[str, Any]:
         "env": gee.env,
         "forge": gee.forge,
         "forge_labels": gee.forge_labels,
+        "may_request": gee.may_request,
         "triggers": list(gee.triggers),
         "autonomous": gee.autonomous.model_dump(mode="json"),
         "runtime": gee.runtime.model_dump(mode="json"),

@@ -16,6 +16,7 @@ from reconciler.report.fields import field_lines
 from reconciler.report.lines import unstyled
 from reconciler.report.plan import alike, summary
 from reconciler.resolve.authority.verdicts import NO_CHANGE, Reason
+from reconciler.services.impact.result import Impact
 from reconciler.text import count, listing, shorten, visible
 
 MARKER = "<!-- gee review -->"
@@ -63,6 +64,7 @@ def markdown(
     graph: str | None = None,
     warnings: Sequence[Diagnostic] = (),
     environment: Environment = Environment(),  # noqa: B008
+    impact: Impact | None = None,
 ) -> str:
     # A warning with no place is about the comparison itself, so it changes how the verdicts are read.
     caveats = _notices((), [warning for warning in warnings if not warning.location])
@@ -78,6 +80,8 @@ def markdown(
         # In code, or a forge would typeset what stands between two dollar signs.
         step = spend_step(plan.authority.spend_before, plan.authority.spend_after)
         blocks.append(f"The fleet's worst-case daily spend: {code_span(step)}")
+    if impact:
+        blocks.append(f"#{impact.as_markdown()}")
     blocks += notices
     if graph:
         blocks.append(code_block(graph, "mermaid"))

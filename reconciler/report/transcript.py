@@ -12,7 +12,6 @@ from reconciler.text import count, dollars, shorten
 
 Form = Literal["text", "code", "diff"]
 Change = Literal["added", "removed", "heading", "same"]
-EDITING_TOOLS = ("Write", "Edit", "MultiEdit")
 _LONGEST_BODY = 20_000
 _RESULT_LINES = 12
 _CHANGE_STYLES: dict[Change, Style] = {"added": "green", "removed": "red", "heading": "cyan"}
@@ -121,6 +120,11 @@ def diff_lines(diff: str) -> Iterator[tuple[Change, str]]:
             yield "heading", line
         else:
             yield "added" if line.startswith("+") else "removed" if line.startswith("-") else "same", line
+
+
+def coloured_diff(diff: str) -> Iterator[Line]:
+    for change, line in diff_lines(diff):
+        yield [(line, _CHANGE_STYLES[change]) if change in _CHANGE_STYLES else line]
 
 
 def transcript_lines(transcript: Transcript) -> Iterator[Line]:

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from reconciler.diagnostics import Diagnostic, GeeError, NotFound, nearest
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.git_rules import only_reads
-from reconciler.resolve.policy import CallFacts, Judgement, judge
+from reconciler.resolve.judge import CallFacts, Judgement, judge
 from reconciler.resolve.provenance import LADDER_PATHS, Provenance, Source
 from reconciler.resolve.view import FleetView
 from reconciler.resources.call_rules import CallRule
@@ -103,6 +103,8 @@ class Access(NamedTuple):
             found += provenance.denying("mcp_servers", server)
         if self.tool in FORGE_TOOLS and FORGE_TOOLS[self.tool][0] not in self.gee.forge:
             found += provenance.own(("forge",))
+        if self.tool == "RequestAuthority" and not self.gee.may_request:
+            found += provenance.own(("may_request",))
         if self.tool == "OpenPullRequest" and self.gee.autonomous.pr_workflow == "off":
             found += provenance.of(LADDER_PATHS["pr_workflow"])
         return found

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from reconciler.resolve.patterns import any_of, covers_path
@@ -26,6 +26,10 @@ def _with_git(patterns: tuple[str, ...]) -> tuple[str, ...]:
     return (*patterns, *(f"git {pattern}" for pattern in patterns))
 
 
+# A replay asks about the same commands again and again.
+_parsed = lru_cache(maxsize=256)(ShellCommand)
+
+
 class _Call:
     """Doubt goes against the call: `matching` holds if it might, and `except` only if it must."""
 
@@ -34,7 +38,7 @@ class _Call:
 
     @cached_property
     def _command(self) -> ShellCommand:
-        return ShellCommand(self._subject[0])
+        return _parsed(self._subject[0])
 
     def is_caught_by(self, rule: CallRule) -> bool:
         subjects = self._subjects(rule) if rule.has_patterns else ()

@@ -34,6 +34,8 @@ class EffectiveGee(Profile):
     direct_endeavors: tuple[str, ...] = ()
     selected_by: tuple[str, ...] = ()
     """The names of the Guardrails that apply to it."""
+    policies: tuple[str, ...] = ()
+    """The names of those that are pinned in the home."""
     triggers: dict[str, Listening] = {}  # noqa: RUF012
     """Those whose events it may take, by name."""
     pools: dict[str, float] = {}  # noqa: RUF012
@@ -64,6 +66,12 @@ class EffectiveGee(Profile):
         monthly = self.monthly_pools.items()
         return self.pools | {pool: min(cap, self.pools.get(pool, cap)) for pool, cap in monthly}
 
+    @property
+    def has_direct_network(self) -> bool:
+        """Whether its commands, or a repo's `setup`, reach out with no proxy."""
+        networked = self.runtime.sandbox != "sealed" or any(repo.setup for repo in self.repos)
+        return networked and self.guardrails.permissions.hosts.mode == "all"
+
     def rules_on(self, tool: str) -> list[CallRule]:
         return [rule for rule in self.guardrails.call_rules if Permission.among(rule.tools, tool)]
 
@@ -85,6 +93,8 @@ class EffectiveGee(Profile):
             return f"its `forge` does not grant {FORGE_TOOLS[tool][0]}"
         if tool == "OpenPullRequest" and self.autonomous.pr_workflow == "off":
             return "its pr_workflow is off"
+        if tool == "RequestAuthority" and not self.may_request:
+            return "it does not have `may_request`"
         return None
 
 

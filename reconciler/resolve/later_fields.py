@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, get_args
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resources import base, files, gee, guardrails, kinds, repos, specs
 from reconciler.resources.base import Model
-from reconciler.resources.kinds import KINDS, Resource
+from reconciler.resources.kinds import STORED_KINDS, Resource
 
 # Never add to these two: whatever they lack is a later field, or a later kind.
 _FIRST_KINDS = ("Fleet", "Guardrail", "Endeavor", "Team", "GeeTemplate", "Gee", "Objective")
@@ -127,7 +127,7 @@ def used_by(resources: Iterable[Resource], gees: Iterable[EffectiveGee]) -> tupl
 def is_known(path: str) -> bool:
     """Whether this gee has something that `used_by` named."""
     root, *names = path.split(".")
-    models = list(_models_in(EffectiveGee if root == _RESOLVED else KINDS.get(root)))
+    models = list(_models_in(EffectiveGee if root == _RESOLVED else STORED_KINDS.get(root)))
     known = bool(models)
     for name in names:
         fields = [model.model_fields[name] for model in models if name in model.model_fields]

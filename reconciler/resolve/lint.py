@@ -27,7 +27,7 @@ from reconciler.resources.specs import Selection
 from reconciler.resources.variables import references
 from reconciler.text import shorten
 
-_DONE_THROUGH_BASH = ("Write", "Edit", "Git")
+DONE_THROUGH_BASH = ("Write", "Edit", "Git")
 _SCHEDULES = ("autonomous", "heartbeat_cron"), ("schedule",)
 _CHECK_SELECTOR = "check its names and labels; all of the labels must match"
 _SAME_ANSWER = {"yes": "true", "on": "true", "no": "false", "off": "false"}
@@ -144,7 +144,7 @@ def _gee_warnings(fleet: FleetView, gee: EffectiveGee) -> Iterator[tuple[str, st
     name: FieldPath = ("metadata", "name")
     if tools.is_empty:
         yield "has no tools left", f"`gee explain {gee.name} -f PATH` shows which scopes narrow them", name
-    elif tools.allows("Bash") and (denied := [tool for tool in _DONE_THROUGH_BASH if not tools.allows(tool)]):
+    elif tools.allows("Bash") and (denied := [tool for tool in DONE_THROUGH_BASH if not tools.allows(tool)]):
         yield f"may use Bash, which can do what the denied {', '.join(denied)} would", "deny Bash too", name
     for server in gee.mcp_servers:
         for variable in references(*server.values.values()) - gee.credentials.keys():

@@ -7,7 +7,7 @@ from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.scopes import guardrails_path, scope_guardrails
 from reconciler.resolve.view import FleetView
 from reconciler.resources.hosts import is_host_wildcard
-from reconciler.resources.kinds import Key
+from reconciler.resources.kinds import GUARDRAIL_KINDS, Key
 from reconciler.text import listing
 
 
@@ -25,7 +25,7 @@ def host_warnings(fleet: FleetView) -> Iterator[Diagnostic]:
 
 
 def _listed(key: Key, spec: object) -> Iterator[tuple[FieldPath, str]]:
-    if key.kind == "Guardrail" or hasattr(spec, "guardrails"):
+    if key.kind in GUARDRAIL_KINDS or hasattr(spec, "guardrails"):
         path = (*guardrails_path(key), "permissions", "hosts", "items")
         yield from (((*path, host), host) for host in scope_guardrails(key, spec).permissions.hosts.items)
     for variable, credential in getattr(spec, "credentials", {}).items():

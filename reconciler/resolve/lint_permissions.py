@@ -18,7 +18,7 @@ from reconciler.resolve.view import FleetView
 from reconciler.resources.base import as_name
 from reconciler.resources.files import flatten
 from reconciler.resources.guardrails import Permission
-from reconciler.resources.kinds import Key
+from reconciler.resources.kinds import GUARDRAIL_KINDS, Key
 from reconciler.resources.repos import repo_key
 from reconciler.resources.tools import KNOWN_TOOLS, is_known_tool, mcp_server_of
 from reconciler.text import listing, shorten
@@ -82,7 +82,7 @@ def partial_denials(provenance: Provenance) -> Iterator[Diagnostic]:
 def _lists(fleet: FleetView) -> Iterator[_List]:
     for key in fleet.resources:
         spec = fleet.spec(key)
-        if key.kind == "Guardrail" or hasattr(spec, "guardrails"):
+        if key.kind in GUARDRAIL_KINDS or hasattr(spec, "guardrails"):
             permissions = scope_guardrails(key, spec).permissions
             for rule in scope_guardrails(key, spec).call_rules:
                 yield _List(

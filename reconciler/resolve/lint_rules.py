@@ -9,6 +9,7 @@ from reconciler.resolve.scopes import guardrails_path, scope_guardrails
 from reconciler.resolve.view import FleetView
 from reconciler.resources.call_rules import CallRule
 from reconciler.resources.guardrails import Permission
+from reconciler.resources.kinds import GUARDRAIL_KINDS
 from reconciler.resources.tools import COMMAND_TOOLS, FILE_TOOLS
 from reconciler.text import listing, shorten
 
@@ -22,7 +23,7 @@ _OPERATOR = re.compile(r"(^|\s)(&&|\|\|?|\d?>>?|<)(\s|$)|;(\s|$)")
 def rule_warnings(fleet: FleetView) -> Iterator[Diagnostic]:
     for key, declared in fleet.resources.items():
         spec = declared.resource.spec
-        if key.kind == "Guardrail" or hasattr(spec, "guardrails"):
+        if key.kind in GUARDRAIL_KINDS or hasattr(spec, "guardrails"):
             for rule in scope_guardrails(key, spec).call_rules:
                 place = (*guardrails_path(key), "call_rules", rule.name)
                 for fault, remedy in _faults(rule):

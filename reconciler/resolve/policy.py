@@ -1,90 +1,102 @@
-"""The one decision on a tool call. The gate acts on it, `can-i` reports it, and a record can repeat it."""
+"""A policy: Guardrails that come from outside the manifests, and that nothing in them can lift."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from decimal import Decimal
+from typing import Any
 
-from reconciler.resolve.call_rules import catching, doubt
-from reconciler.resolve.effective import EffectiveGee
-from reconciler.resources.call_rules import CallRule
-from reconciler.resources.tools import FORGE_TOOLS, needs_approval
-from reconciler.text import count, listing
+from reconciler.diagnostics import Diagnostic, FieldPath, raise_errors
+from reconciler.manifest.load import Declared, Manifests, load
+from reconciler.resolve.models import model_id
+from reconciler.resolve.published_prices import published_usd
+from reconciler.resolve.view import FleetView
+from reconciler.resources.base import Model, Secret
+from reconciler.resources.kinds import Key, from_document
+from reconciler.text import dollars
 
-
-class CallFacts(NamedTuple):
-    """All that `judge` knows of a call. The audit trail keeps each of these."""
-
-    tool: str
-    writes: bool
-    """Whether it may change something or reach out."""
-    subject: Sequence[str] = ()
-    """What it acts on: the command, the path, the skill, or the agents that it starts."""
-    files: Sequence[str] = ()
-    """The files that it is known, before it runs, to write."""
-    files_written: int = 0
-    """How many files the activation is known to have written, once these are."""
-    agent: str | None = None
-    """The supporting agent that makes the call, if the Gee itself does not."""
-    input: Mapping[str, Any] = {}
-    """As the model gave it."""
-    forge_writes: int = 0
-    """How many of its kind the activation has posted on the forge, once this is."""
+Policy = Mapping[Key, Declared]
+# Resolution withholds these from a Gee that may not have them.
+_GIVEN_TO_GEES = ("credentials", "mcp_servers")
+_SAMPLE_TOKENS = 1000
 
 
-class Judgement(NamedTuple):
-    outcome: Literal["allow", "ask", "deny"]
-    rule: Literal[
-        "tools", "agents", "skills", "call_rules", "forge", "max_files_written_per_activation", "level"
-    ]
-    """What decided it."""
-    reason: str = ""
-    call_rule: CallRule | None = None
+def read_policy(path: str) -> Policy:
+    manifests = load([path])
+    raise_errors([*manifests.problems, *_faults(manifests)])
+    return {
+        Key("Policy", key.name): declared._replace(
+            resource=from_document(
+                declared.resource.document() | {"kind": "Policy", "metadata": {"name": key.name}}
+            )
+        )
+        for key, declared in manifests.resources.items()
+    }
 
 
-def judge(gee: EffectiveGee, call: CallFacts) -> Judgement:
-    if denial := permission_denial(gee, call):
-        return denial._replace(reason=f"{gee.name} may not do this: {denial.reason}")
-    rule = catching(gee.rules_on(call.tool), call.tool, call.subject, call.input)
-    if rule and rule.deny:
-        why = f"the rule {rule} refuses it{doubt(rule, call.tool, call.subject)}"
-        return Judgement("deny", "call_rules", f"{gee.name} may not do this: {why}", rule)
-    most = gee.guardrails.resource_limits.max_files_written_per_activation
-    if call.writes and most is not None and call.files_written > most:
-        reason = f"max_files_written_per_activation allows {count(most, 'file')}, and this would be one more"
-        return Judgement("deny", "max_files_written_per_activation", reason)
-    if refusal := _forge_refusal(gee, call):
-        return Judgement("deny", "forge", refusal)
-    if rule:
-        return Judgement("ask", "call_rules", f"the rule {rule} asks for approval", rule)
-    return Judgement("ask" if needs_approval(gee.autonomous.level, writes=call.writes) else "allow", "level")
+def _faults(manifests: Manifests) -> Iterator[Diagnostic]:
+    for key, declared in manifests.resources.items():
+        if key.kind != "Guardrail":
+            yield Diagnostic(
+                f"a policy holds only Guardrails, and this is {key}", "remove it", declared.at(("kind",))
+            )
+        elif declared.resource.spec.applies_to != "all":
+            remedy = "write `applies_to: all`; a pull request could change names, teams and labels"
+            yield Diagnostic(f"{key} does not apply to all Gees", remedy, declared.at(("spec", "applies_to")))
 
 
-def _forge_refusal(gee: EffectiveGee, call: CallFacts) -> str | None:
-    _, limit = FORGE_TOOLS.get(call.tool, (None, None))
-    if call.tool == "Label" and (unlisted := [name for name in call.subject if name not in gee.forge_labels]):
-        return f"`forge_labels` lacks {listing(unlisted)}: it has {', '.join(gee.forge_labels) or 'none'}"
-    if limit and call.forge_writes > (
-        most := getattr(gee.guardrails.resource_limits.forge_writes, limit) or 0
-    ):
-        return f"forge_writes.{limit} allows {most:,} in an activation, and this makes {call.forge_writes:,}"
-    return None
+def policy_in(resources: Mapping[Key, Declared]) -> Policy:
+    return {key: resources[key] for key in resources if key.kind == "Policy"}
 
 
-def agent_refusal(gee: EffectiveGee, agent: str) -> str | None:
-    """Why this Gee may not run a supporting agent, or None if it may."""
-    allowed = gee.guardrails.permissions.agents.allows(agent)
-    return gee.refusal("Task") if allowed else f"its guardrails deny the agent {agent}"
+def same_policy(one: Policy, other: Policy) -> bool:
+    return one.keys() == other.keys() and all(one[key].resource == other[key].resource for key in one)
 
 
-def permission_denial(gee: EffectiveGee, call: CallFacts) -> Judgement | None:
-    if refusal := gee.refusal(call.tool):
-        rule = gee.outright_denial(call.tool)
-        return Judgement("deny", "call_rules" if rule else "tools", refusal, rule)
-    for agent in filter(None, [call.agent, *(call.subject if call.tool == "Task" else ())]):
-        if refusal := agent_refusal(gee, agent):
-            return Judgement("deny", "agents", refusal)
-    if any(one.name == call.agent and not one.may_use(call.tool) for one in gee.supporting_agents):
-        return Judgement("deny", "agents", f"{call.tool} is not among the tools of its agent {call.agent}")
-    for skill in call.subject if call.tool == "Skill" else ():
-        if not gee.guardrails.permissions.skills.allows(skill):
-            return Judgement("deny", "skills", f"its guardrails deny the skill {skill}")
-    return None
+def under_policy(manifests: Manifests, policy: Policy) -> Manifests:
+    """In place of whichever policy they were once applied under."""
+    others = {key: one for key, one in manifests.resources.items() if key.kind != "Policy"}
+    return replace(manifests, resources={**others, **policy})
+
+
+def breaches(fleet: FleetView) -> Iterator[Diagnostic]:
+    """What a policy forbids beyond any one Gee."""
+    for pinned in policy_in(fleet.resources):
+        yield from _denied_secrets(fleet, pinned)
+        yield from _low_prices(fleet, pinned)
+
+
+def _denied_secrets(fleet: FleetView, pinned: Key) -> Iterator[Diagnostic]:
+    permitted = fleet.spec(pinned).permissions.secrets
+    for key, declared in fleet.resources.items() if permitted.mode != "all" else ():
+        for path, name in _secrets(declared.resource.spec, ("spec",)):
+            if path[1] not in _GIVEN_TO_GEES and not permitted.allows(name):
+                message = f"{key} uses the secret {name}, which {pinned} denies"
+                yield Diagnostic(
+                    message, "choose another; `gee policy show` says which", declared.at(path[:2])
+                )
+
+
+def _secrets(value: Any, path: FieldPath) -> Iterator[tuple[FieldPath, str]]:
+    if isinstance(value, Secret):
+        yield path, value.secret
+    elif isinstance(value, Model | dict | tuple):
+        for step, inner in enumerate(value) if isinstance(value, tuple) else dict(value).items():
+            yield from _secrets(inner, (*path, step))
+
+
+def _low_prices(fleet: FleetView, pinned: Key) -> Iterator[Diagnostic]:
+    """Caps count tokens at the Fleet's prices, so a low one would raise every cap."""
+    for name, alias in fleet.settings.models.items():
+        for side, price in alias.usd_per_mtok or ():
+            try:
+                listed = published_usd(model_id(fleet.settings, name), **{f"{side}_tokens": _SAMPLE_TOKENS})
+            except LookupError:
+                continue
+            if Decimal(str(price)) < (listed := listed * 1_000_000 / _SAMPLE_TOKENS):
+                assert fleet.fleet_key
+                yield Diagnostic(
+                    f"the {side} price of {name} is under the published {dollars(float(listed))}, "
+                    f"which is not allowed while {pinned} is pinned",
+                    "raise it, or remove usd_per_mtok",
+                    fleet.resources[fleet.fleet_key].at(("spec", "models", name, "usd_per_mtok", side)),
+                )

@@ -9,13 +9,13 @@ from reconciler.diagnostics import Location
 from reconciler.resolve.effective import FLEET_POOL, POOL_FIELDS, EffectiveGee
 from reconciler.resolve.guardrails import COST_LIMIT, COST_SETTING, FILTERS, filter_permission
 from reconciler.resolve.models import by_id
-from reconciler.resolve.scopes import scope_guardrails, scope_keys
+from reconciler.resolve.scopes import aliases_for, scope_guardrails, scope_keys
 from reconciler.resolve.templates import Templates
 from reconciler.resolve.view import FleetView
 from reconciler.resources.base import Model
 from reconciler.resources.gee import GeeSpec
 from reconciler.resources.guardrails import RULE_LISTS, Permission, RepoPermission
-from reconciler.resources.kinds import Key
+from reconciler.resources.kinds import GUARDRAIL_KINDS, Key
 from reconciler.resources.variables import Credential
 
 Path = tuple[str, ...]
@@ -167,7 +167,9 @@ class Provenance:
             (source, source.value(self.fleet)) for source in (*self.own(path), *self._in_scopes(path))
         ]
         if group == "models":
-            return [(source, by_id(self.fleet.settings, models)) for source, models in found]
+            return [
+                (source, by_id(aliases_for(self.fleet, source.resource), models)) for source, models in found
+            ]
         for narrowed, filter_path, mode in FILTERS:
             if narrowed == group:
                 found += [
@@ -184,11 +186,11 @@ class Provenance:
             for field in _ADDED_UP:
                 for rule in getattr(guardrails, field):
                     path = ("guardrails", field, item_name(rule))
-                    found[path].append(Source(key, path[1:] if key.kind == "Guardrail" else path))
+                    found[path].append(Source(key, path[1:] if key.kind in GUARDRAIL_KINDS else path))
         return found
 
     def _declared_in(self, keys: list[Key | None] | list[Key], path: Path) -> list[Source]:
-        sources = (Source(key, path[1:] if key.kind == "Guardrail" else path) for key in keys if key)
+        sources = (Source(key, path[1:] if key.kind in GUARDRAIL_KINDS else path) for key in keys if key)
         return [source for source in sources if source.value(self.fleet) is not None]
 
     def own(self, *alternatives: Path) -> list[Source]:

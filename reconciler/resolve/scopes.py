@@ -13,8 +13,9 @@ from reconciler.resolve.view import FleetView
 from reconciler.resources.base import Secret
 from reconciler.resources.gee import GeeSpec, Profile
 from reconciler.resources.guardrails import NO_GUARDRAILS, Guardrails, Sandbox
-from reconciler.resources.kinds import Key, Metadata
+from reconciler.resources.kinds import GUARDRAIL_KINDS, Key, Metadata
 from reconciler.resources.repos import Repo
+from reconciler.resources.specs import DEFAULT_FLEET, FleetSpec
 
 _SHARED_FIELDS = (*Profile.model_fields, "gee_id", "is_prime")
 
@@ -22,15 +23,20 @@ _SHARED_FIELDS = (*Profile.model_fields, "gee_id", "is_prime")
 def scope_keys(gee: EffectiveGee) -> list[Key]:
     """Its scopes other than itself."""
     groups = ("Team", gee.teams), ("Endeavor", gee.endeavors), ("Guardrail", gee.selected_by)
-    return [Key(kind, name) for kind, names in groups for name in names]
+    return [Key(kind, name) for kind, names in (*groups, ("Policy", gee.policies)) for name in names]
 
 
 def scope_guardrails(key: Key, spec: Any) -> Guardrails:
-    return spec if key.kind == "Guardrail" else spec.guardrails  # type: ignore[no-any-return]
+    return spec if key.kind in GUARDRAIL_KINDS else spec.guardrails  # type: ignore[no-any-return]
 
 
 def guardrails_path(key: Key) -> tuple[str, ...]:
-    return ("spec",) if key.kind == "Guardrail" else ("spec", "guardrails")
+    return ("spec",) if key.kind in GUARDRAIL_KINDS else ("spec", "guardrails")
+
+
+def aliases_for(fleet: FleetView, scope: Key) -> FleetSpec:
+    """A pull request can repoint the Fleet's aliases, so a policy does not go by them."""
+    return DEFAULT_FLEET if scope.kind == "Policy" else fleet.settings
 
 
 def sandbox_ceiling(guardrails: Guardrails) -> Sandbox | None:
@@ -59,6 +65,7 @@ class Scopes:
                 if key.kind == "Guardrail"
             }
         )
+        self._policies = tuple(key.name for key in fleet.resources if key.kind == "Policy")
         self._triggers = Selectors({name: spec.assign for name, spec in fleet.triggers.items()})
         self._listening = {name: spec.listening() for name, spec in fleet.triggers.items()}
         self._met: dict[tuple[Key, ...], Guardrails] = {}
@@ -75,7 +82,7 @@ class Scopes:
         """With all that its scopes offer it. `grants.py` then takes away what its permissions deny."""
         own = {field: getattr(spec, field) for field in _SHARED_FIELDS}
         place = self._membership(name, metadata, spec)
-        gee = BLANK_GEE.model_copy(update=own | place | {"templates": templates})
+        gee = BLANK_GEE.model_copy(update=own | place | {"templates": templates, "policies": self._policies})
         gee = gee.model_copy(update={"selected_by": tuple(self._guardrails.matching(gee))})
         scopes = tuple(key for key in scope_keys(gee) if key in self.fleet.resources)
         guardrails = meet(with_model_ids(self.fleet.settings, own_guardrails(spec)), self._meet_of(scopes))
@@ -116,9 +123,8 @@ class Scopes:
         if not scopes:
             return NO_GUARDRAILS
         if len(scopes) == 1:
-            return with_model_ids(
-                self.fleet.settings, scope_guardrails(scopes[0], self.fleet.spec(scopes[0]))
-            )
+            (key,) = scopes
+            return with_model_ids(aliases_for(self.fleet, key), scope_guardrails(key, self.fleet.spec(key)))
         if scopes not in self._met:
             half = len(scopes) // 2
             self._met[scopes] = meet(self._meet_of(scopes[:half]), self._meet_of(scopes[half:]))

@@ -52,8 +52,8 @@ def settings_of(fleet: FleetView, gee: EffectiveGee) -> list[Setting]:
 def _sources(provenance: Provenance, path: Path) -> list[Source]:
     if path[0] == "objectives":
         return [Source(Key("Objective", path[1]), ("assign",))]
-    if path[0] == "selected_by":
-        return [Source(Key("Guardrail", path[1]), ("applies_to",))]
+    if kind := {"selected_by": "Guardrail", "policies": "Policy"}.get(path[0]):
+        return [Source(Key(kind, path[1]), ("applies_to",))]
     bound_by = provenance.binding(path[1]) if path[0] == "credentials" else []
     return list(dict.fromkeys([*provenance.of(path), *bound_by]))
 

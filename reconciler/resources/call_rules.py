@@ -1,4 +1,4 @@
-"""Rules on single tool calls. `resolve/policy.py` applies them."""
+"""Rules on single tool calls. `resolve/judge.py` applies them."""
 
 import json
 from collections.abc import Mapping

@@ -268,6 +268,10 @@ class Profile(Model):
         default=(), description="What the host does for it with the issues and pull requests of its repos."
     )
     forge_labels: Phrases = Field(default=(), description="The only labels that it may add.")
+    may_request: bool = Field(
+        default=False,
+        description="Whether it may ask for a tool, a host or a higher limit, by a pull request.",
+    )
     guardrails: Guardrails = Field(default=NO_GUARDRAILS, description="Its own constraints.")
     autonomous: Autonomous = Field(default=Autonomous.model_construct(), description="Waking and autonomy.")
     runtime: Runtime = Field(default=Runtime.model_construct(), description="How gee runs it.")

@@ -95,6 +95,13 @@ class Guardrail(Resource):
     spec: GuardrailSpec = Field(description=_SPEC)
 
 
+class Policy(Resource):
+    """A Guardrail that is pinned in a home. No manifest can declare one, so none can change one."""
+
+    kind: Literal["Policy"]
+    spec: GuardrailSpec
+
+
 class Objective(Resource):
     kind: Literal["Objective"] = Field(description=_KIND)
     spec: ObjectiveSpec = Field(description=_SPEC)
@@ -114,10 +121,13 @@ class Fleet(Resource):
 KINDS: dict[str, type[Resource]] = {
     kind.__name__: kind for kind in (Fleet, Guardrail, Endeavor, Team, GeeTemplate, Gee, Objective, Trigger)
 }
+STORED_KINDS: dict[str, type[Resource]] = {"Policy": Policy, **KINDS}
+# Their guardrail fields stand directly in the spec.
+GUARDRAIL_KINDS = ("Guardrail", "Policy")
 
 
 def from_document(document: dict[str, Any]) -> Resource:
-    return KINDS[document["kind"]].model_validate(document)
+    return STORED_KINDS[document["kind"]].model_validate(document)
 
 
 def kind_named(word: str) -> str:

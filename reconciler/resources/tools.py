@@ -30,6 +30,7 @@ TOOLS: dict[str, Literal["reads", "keeps notes", "writes"]] = {
     "UpdateObjective": "keeps notes",
     "SendMessage": "writes",
     "SendNotification": "writes",
+    "RequestAuthority": "writes",
     "Remember": "keeps notes",
     "UpdateLedger": "keeps notes",
     "Skill": "reads",
@@ -49,7 +50,8 @@ FORGE_TOOLS: dict[str, tuple[ForgeGrant, str | None]] = {
 }
 # What the patterns of a call rule test, for these. For any other tool, the rule names an `argument`.
 COMMAND_TOOLS = frozenset({"Bash", "Git"})
-FILE_TOOLS = frozenset({"Read", "Write", "Edit", "MultiEdit", "Glob", "Grep"})
+EDITING_TOOLS = frozenset({"Write", "Edit", "MultiEdit"})
+FILE_TOOLS = EDITING_TOOLS | {"Read", "Glob", "Grep"}
 GEE_CODE_ONLY_TOOLS = frozenset(
     {"InsertLines", "ReplaceLines", "AskUserQuestion", "CreateAgent", "DeleteAgent", "InitSkill"}
     | {"SyncSkill", "RunSkillScript", "CreateMCPServer", "DeleteMCPServer"}

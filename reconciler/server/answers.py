@@ -49,7 +49,8 @@ class Refusal(Exception):
     @classmethod
     def of(cls, error: GeeError) -> "Refusal":
         title = "The database is not answering" if isinstance(error, DatabaseUnavailable) else ""
-        return cls(_STATUSES[error.code], error.message, error.diagnostics[0].remedy, title)
+        first = next((one for one in error.diagnostics if one.severity == "error"), error.diagnostics[0])
+        return cls(_STATUSES[error.code], first.message, first.remedy, title)
 
 
 def is_for_a_program(request: Request) -> bool:

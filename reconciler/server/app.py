@@ -16,7 +16,7 @@ from reconciler.server import api, hooks, login
 from reconciler.server.answers import Refusal, refusal_response
 from reconciler.server.context import API, Console
 from reconciler.server.guard import Guard
-from reconciler.server.pages import fleet, overview, work
+from reconciler.server.pages import fleet, forms, overview, work
 
 _STATIC = {file.name: file for file in (Path(__file__).parent / "static").iterdir()}
 _SIGN_IN_SECONDS = 600
@@ -37,7 +37,7 @@ def create_app(console: Console) -> FastAPI:
     app.state.provider = login.provider_client(settings.provider) if settings.provider else None
     for router in (api.router, hooks.router, login.router):
         app.include_router(router)
-    for router in (overview.router, fleet.router, work.router):
+    for router in (overview.router, fleet.router, forms.router, work.router):
         app.include_router(router, include_in_schema=False)
     app.get("/static/{name}", include_in_schema=False)(_static)
     for kind in (Refusal, GeeError, OSError, HTTPException, RequestValidationError, Exception):

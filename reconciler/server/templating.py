@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from reconciler.report.plan import tally
 from reconciler.report.status import span
@@ -81,6 +81,7 @@ templates = Environment(
 )
 templates.filters |= {
     "money": _money,
+    "exactly": escape,  # For a field of a form, which is sent back as it is.
     "local": _local,
     "relative": _relative,
     "iso": lambda given: _moment(given).isoformat(),

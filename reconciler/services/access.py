@@ -6,8 +6,10 @@ from functools import cached_property
 from reconciler.actor import Actor, Claims
 from reconciler.diagnostics import Forbidden, NotFound
 from reconciler.home.applied import AppliedGee
+from reconciler.resolve.effective import EffectiveGee
+from reconciler.resolve.selectors import selects
 from reconciler.resources.kinds import Key
-from reconciler.resources.specs import AccessEntry, Role
+from reconciler.resources.specs import AccessEntry, Role, Selector
 from reconciler.services.arguments import gees_named
 from reconciler.services.home import Home
 
@@ -37,6 +39,12 @@ class Scope:
 
     def has(self, name: str) -> bool:
         return self.names is None or name in self.names
+
+    def would_have(self, gee: EffectiveGee) -> bool:
+        """A Gee that is not applied yet."""
+        return self.names is None or any(
+            selects(one, gee) for one in _selectors(self.home, self.actor, self.role)
+        )
 
     def has_uid(self, uid: str) -> bool:
         return self.uids is None or uid in self.uids
@@ -74,12 +82,16 @@ def find_scope(home: Home, actor: Actor, role: Role) -> Scope | None:
     """None if no entry gives them the role."""
     if actor.claims is None:
         return Scope(home, actor, role, None)
-    fleet = home.fleet().stored
-    selectors = [one.gees for one in fleet.settings.access if one.gives(role) and _names(one, actor.claims)]
+    fleet, selectors = home.fleet().stored, _selectors(home, actor, role)
     if not selectors:
         return None
     names = None if "all" in selectors else frozenset[str]().union(*map(fleet.selected, selectors))
     return Scope(home, actor, role, names)
+
+
+def _selectors(home: Home, actor: Actor, role: Role) -> list[Selector]:
+    entries = home.fleet().settings.access
+    return [one.gees for one in entries if one.gives(role) and actor.claims and _names(one, actor.claims)]
 
 
 def scope_of(home: Home, actor: Actor, role: Role = "viewer") -> Scope:

@@ -66,3 +66,8 @@ def _parsed(typed: str) -> datetime | timedelta:
         return datetime.fromisoformat(typed)
     parts = re.findall(r"(\d+)(\w)", typed.lower())
     return timedelta(seconds=sum(int(number) * _SECONDS[unit] for number, unit in parts))
+
+
+def period_in_words(given: Since, start: datetime) -> str:
+    is_span = isinstance(given, str) and isinstance(_parsed(given.strip()), timedelta)
+    return f"in the last {str(given).strip().lower()}" if is_span else f"since {start:%Y-%m-%d %H:%M} UTC"

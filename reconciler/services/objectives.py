@@ -15,7 +15,6 @@ from reconciler.resources.base import NAME
 from reconciler.resources.kinds import Key
 from reconciler.resources.specs import ObjectiveSpec, Priority
 from reconciler.runtime.features.objectives import objectives
-from reconciler.runtime.features.triggers.queue import AUTHOR
 from reconciler.runtime.host import find_by_uid
 from reconciler.runtime.state.objectives import CLOSED, notes
 from reconciler.services.access import Scope, find_scope, scope_of
@@ -202,7 +201,7 @@ def _assignable(scope: Scope, assignees: list[str]) -> list[str]:
 
 def _may_read(scope: Scope, author: str) -> bool:
     """A person's name is never a valid name for a Gee, and a Gee's may since have been changed or removed."""
-    return scope.has(author) or author == AUTHOR or not NAME.fullmatch(author)
+    return scope.has(author) or author == objectives.SCHEDULER or not NAME.fullmatch(author)
 
 
 def _view(connection: Connection, scope: Scope, objective: objectives.Objective) -> Objective:

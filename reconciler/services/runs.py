@@ -10,6 +10,8 @@ from sqlalchemy import Connection
 from reconciler.actor import Actor
 from reconciler.diagnostics import Conflict, GeeError
 from reconciler.home.applied import AppliedFleet, AppliedGee
+from reconciler.home.proposed import as_if_applied
+from reconciler.manifest.load import Manifests
 from reconciler.runtime.activation import lifecycle
 from reconciler.runtime.activation.admission import Ticket, admit, readmit
 from reconciler.runtime.activation.dry_run import dry_run_of
@@ -20,7 +22,7 @@ from reconciler.runtime.context.watcher import Decision, Watcher
 from reconciler.runtime.features.comms.mailbox import MAX_CHARACTERS
 from reconciler.runtime.features.objectives.objectives import Objective, open_for
 from reconciler.runtime.features.triggers.queue import next_event
-from reconciler.runtime.host import Host
+from reconciler.runtime.host import Host, open_host
 from reconciler.runtime.state import activations, events, pauses, payloads, problems, pulls, requests, spend
 from reconciler.runtime.state.approvals import Question, resumable
 from reconciler.runtime.state.events import Event, Source
@@ -33,6 +35,7 @@ from reconciler.services.audit import log_entry
 from reconciler.services.following import TrailFollower
 from reconciler.services.home import Home
 from reconciler.services.observer import Answer, Observer, ProposedCall
+from reconciler.services.reconcile.planning import Request, diff
 from reconciler.services.status import daemons, problem_view
 from reconciler.services.views import Cancellation, Decided, RunPreview, RunRequested, RunResult
 from reconciler.text import prose
@@ -92,10 +95,18 @@ def request_run(home: Home, actor: Actor, gee: str, message: str = "") -> RunReq
     return RunRequested(gee, actor.name, any(one.state == "running" for one in daemons(home, actor)))
 
 
-def dry_run(home: Home, actor: Actor, gee: str, message: str = "") -> RunPreview:
-    host = home.reader()
-    fleet = host.fleet()
-    return RunPreview(**asdict(dry_run_of(host, fleet, fleet.gee(gee), Wake(message=message.strip()))))
+def dry_run(
+    home: Home, actor: Actor, gee: str, message: str = "", manifests: Manifests | None = None
+) -> RunPreview:
+    """With `manifests`, as the Gee would be once those are applied."""
+    wake = Wake(message=message.strip())
+    if manifests is None:
+        fleet = home.reader().fleet()
+        return RunPreview(**asdict(dry_run_of(home.reader(), fleet, fleet.gee(gee), wake)))
+    proposal = diff(home, actor, Request(manifests))
+    fleet = as_if_applied(proposal.before, proposal.plan, proposal.fleet.resources)
+    with open_host(home.path, home.environ, True, fleet) as host:
+        return RunPreview(**asdict(dry_run_of(host, fleet, fleet.gee(gee), wake, applied=False)))
 
 
 def go_on(home: Home, actor: Actor, decided: Decided, observer: Observer | None = None) -> Decided:

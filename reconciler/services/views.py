@@ -9,7 +9,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, Generic, Literal, TypeVar
 
-from reconciler.diagnostics import GeeError
+from reconciler.diagnostics import Diagnostic, GeeError
+from reconciler.home.sync_health import SyncState
 from reconciler.runtime.clock import stamp
 from reconciler.text import count
 
@@ -17,13 +18,12 @@ Json = dict[str, Any]
 Item = TypeVar("Item")
 Other = TypeVar("Other")
 PAGE_SIZE = 50
-SyncState = Literal["synced", "held", "refused", "failed", "unreachable", "stopped", "overtaken"]
 
 
 def _plain(value: Any) -> Any:
     if isinstance(value, datetime):
         return stamp(value)
-    if isinstance(value, View):
+    if isinstance(value, View | Diagnostic):
         return value.as_json()
     if isinstance(value, dict):
         return {key: _plain(each) for key, each in value.items()}
@@ -727,3 +727,16 @@ class Archive(View):
 
     def as_json(self) -> Json:
         return self._only("kind", "name", "uid", "archived")
+
+
+@dataclass(frozen=True)
+class PinnedPolicy(View):
+    guardrails: list[Json]
+    """As manifests. Empty if none is pinned."""
+    pinned_by: str | None
+    pinned_at: str | None
+    in_force: bool
+    """Whether the applied revision is under just this policy."""
+    conflicts: list[Diagnostic]
+    """What the applied fleet's manifests must change before they can be applied under it."""
+    warnings: list[Diagnostic]

@@ -116,6 +116,9 @@ def test_a_viewer_sees_only_the_gees_of_their_entry(served, guarded, ask):
     told_the_auditor = 0
     for path in (path for method, path in guarded if method == "GET" and not path.startswith("/static")):
         code, text = ask(viewer, "GET", path)
+        if re.search("^/new/|/edit$", path):
+            assert code == 403, path
+            continue
         assert code == 200 and not mentions_hidden(text), path
         told_the_auditor += mentions_hidden(ask(auditor, "GET", path)[1])
         if re.search("{(name|gee|id)}", path) and "endeavors" not in path:

@@ -5,6 +5,7 @@ import pytest
 from reconciler.runtime.clock import Clock
 from reconciler.runtime.state.database import open_database
 from tests.support.activations import MovableClock, Webhook
+from tests.support.edits import FollowedRepo
 from tests.support.model import ScriptedModel
 from tests.support.postgres import shared_postgres
 from tests.support.programs import require
@@ -74,3 +75,8 @@ def postgres(monkeypatch):
     server = shared_postgres()
     monkeypatch.setenv("GEE_DATABASE_URL", server.database())
     return server
+
+
+@pytest.fixture
+def followed(project, monkeypatch):
+    return FollowedRepo(project, monkeypatch)

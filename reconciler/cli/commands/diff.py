@@ -22,6 +22,10 @@ from reconciler.services.home import Home
 
 if TYPE_CHECKING:
     from reconciler.plan.model import Plan
+    from reconciler.resolve.fleet import ResolvedFleet
+    from reconciler.resolve.policy import Policy
+    from reconciler.resolve.view import FleetView
+    from reconciler.services.impact.result import Impact
     from reconciler.services.review.branches import Review
 
 Manifests = tuple[Sequence[str], Sequence[str]]
@@ -66,6 +70,8 @@ def command(
         Accept | None,
         typer.Option(help="With --comment: accept this commit's widening now, or if the comment shows that."),
     ] = None,
+    impact: options.Impact = None,
+    policy: options.PolicyFile = None,
     fail_on_widening: options.FailOnWidening = False,
     allow_widening: options.AllowWidening = None,
     strict: options.Strict = False,
@@ -79,6 +85,7 @@ def command(
     \b
       gee diff                             against the home, drift included
       gee diff --prune --save-plan p.plan  to apply later, unchanged
+      gee diff --impact 7d                 with what it would have done last week
       gee diff --base main                 against a branch, with no home
       gee diff --base main --head topic -o markdown
     """
@@ -88,6 +95,8 @@ def command(
     _check_flags(base=base, head=head, comment=comment, save_plan=save_plan)
     if accept and comment is None:
         raise GeeError("--accept needs --comment", "the acceptance is kept in the review comment")
+    if policy is not None and base is None:
+        raise GeeError("--policy needs --base", "against a home, the policy that is pinned there holds")
     manifests = files or (), overlays or ()
     consent, graph = Consent(adopt, allow_mass_prune), None
     in_markdown = comment is not None or output == Report.markdown
@@ -95,22 +104,33 @@ def command(
         if comment is not None:
             stack.enter_context(_posting_errors(comment, manifests))
         stack.enter_context(progress("Planning"))
+        opened = stack.enter_context(Home(home)) if base is None or impact is not None else None
         if base is None:
+            assert opened
             from reconciler.services.reconcile.planning import diff, read_request
 
             request = read_request(
                 files, overlays, prune=prune, strict=strict, consent=consent, no_overlay=no_overlay
             )
-            proposal = diff(stack.enter_context(Home(home)), Actor.local(), request)
+            proposal = diff(opened, Actor.local(), request)
             plan, warnings, unfinished = proposal.plan, proposal.warnings, proposal.unfinished
+            replayed = _replayed(opened, impact, proposal.fleet)
         else:
             from reconciler.report.graph import changed_part
             from reconciler.services.review.branches import review
 
             reviewed = review(
-                files or (), overlays or (), base=base, head=head, strict=strict, consent=consent
+                files or (),
+                overlays or (),
+                base=base,
+                head=head,
+                strict=strict,
+                consent=consent,
+                policy=_policy(policy, opened),
             )
             plan, warnings, unfinished = reviewed.plan, reviewed.warnings, False
+            applied = opened.fleet().stored if opened else None
+            replayed = _replayed(opened, impact, reviewed.after, reviewed.before or applied)
             if in_markdown:
                 graph = changed_part(reviewed.before, reviewed.after, plan)
     show_diagnostics(warnings)
@@ -118,8 +138,10 @@ def command(
     if in_markdown:
         from reconciler.report.markdown import Environment, markdown
 
-        body = markdown(plan, graph=graph, warnings=warnings, environment=Environment(*manifests))
-    _show(plan, output, body, verbose)
+        body = markdown(
+            plan, graph=graph, warnings=warnings, environment=Environment(*manifests), impact=replayed
+        )
+    _show(plan, replayed, output, body, verbose)
     accepted = comment is not None and _post_review(comment, manifests, body, reviewed, accept)
     if fail_on_widening and not accepted:
         check_widening(plan, allow_widening or ())
@@ -143,15 +165,34 @@ def _check_flags(base: str | None, head: str | None, comment: str | None, save_p
         raise GeeError("--save-plan needs a home, and --base uses none", "drop one of them")
 
 
-def _show(plan: "Plan", output: Report, markdown: str, verbose: bool) -> None:
+def _policy(file: str | None, home: Home | None) -> "Policy":
+    from reconciler.home.policy import pinned_policy
+    from reconciler.resolve.policy import read_policy
+
+    return read_policy(file) if file is not None else pinned_policy(home.path) if home else {}
+
+
+def _replayed(
+    home: Home | None, period: str | None, after: "ResolvedFleet", before: "FleetView | None" = None
+) -> "Impact | None":
+    if home is None or period is None:
+        return None
+    from reconciler.services.impact.replay import impact
+
+    return impact(home, Actor.local(), period, after, before)
+
+
+def _show(plan: "Plan", impact: "Impact | None", output: Report, markdown: str, verbose: bool) -> None:
     if output == Report.json:
-        show_json(plan.as_json())
+        show_json(plan.as_json() | (impact.as_json() if impact else {}))
     elif output == Report.markdown:
         show_verbatim(markdown)
     else:
+        from reconciler.report.impact import impact_lines
         from reconciler.report.plan import plan_lines, summary_lines
 
-        show_lines([*plan_lines(plan, verbose=verbose), *summary_lines(plan)])
+        replayed = impact_lines(impact, verbose=verbose) if impact else []
+        show_lines([*plan_lines(plan, verbose=verbose), *replayed, *summary_lines(plan)])
     show_diagnostics(
         blocker._replace(message=f"an apply would refuse: {blocker.message}", severity="warning")
         for blocker in plan.blockers

@@ -42,6 +42,10 @@ def command(
     status_context: Annotated[
         str, typer.Option(metavar="NAME", help="The commit status's name. Give each home its own.")
     ] = "gee/sync",
+    impact: Annotated[
+        str | None,
+        typer.Option(metavar="PERIOD", help="Comment on each pull request with a replay of this period."),
+    ] = None,
     lock_timeout: options.LockTimeout = LOCK_TIMEOUT,
     output: options.Output = options.Format.text,
 ) -> None:
@@ -59,7 +63,9 @@ def command(
     from reconciler.services.reconcile.apply import Terms
     from reconciler.services.sync.follower import Target, following, release_hold
 
-    target = Target(url, status_context, ref, paths or (), overlays or (), Consent(adopt, allow_mass_prune))
+    target = Target(
+        url, status_context, ref, paths or (), overlays or (), Consent(adopt, allow_mass_prune), impact
+    )
     terms = Terms(False, fail_on_widening, allow_widening or (), lock_timeout, note)
     if release and release_hold(Home(home), Actor.local()):
         note("Released. The `gee sync` that is running applies the branch in its next round.")

@@ -19,6 +19,7 @@ class Format(StrEnum):
 def command(
     files: options.Files = None,
     overlays: options.Overlays = None,
+    policy: options.PolicyFile = None,
     strict: options.Strict = False,
     output: Annotated[
         Format, typer.Option("--output", "-o", help="github prints annotations for a workflow's log.")
@@ -33,13 +34,15 @@ def command(
       gee validate -f manifests/ --overlay production/ --strict
       gee validate -o github
     """
+    from reconciler.plan.checking import read_fleet
     from reconciler.report.findings import annotation, findings_json, summary
     from reconciler.resolve.notes import fleet_notes
-    from reconciler.services.reconcile.loading import read_fleet
+    from reconciler.resolve.policy import read_policy
 
     try:
         with progress("Reading manifests"):
-            fleet, diagnostics = read_fleet(files or (), overlays or (), strict=strict)
+            pinned = None if policy is None else read_policy(policy)
+            fleet, diagnostics = read_fleet(files, overlays, strict, pinned)
             diagnostics += fleet_notes(fleet)
     except GeeError as error:
         fleet, diagnostics = None, error.diagnostics

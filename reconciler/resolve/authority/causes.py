@@ -154,6 +154,8 @@ class _Tracer:
         if key in self.here.fleet.resources and self._twin(key) not in self.there.fleet.resources:
             came = f"joined the new {key}" if key.kind in _GROUPS else f"{key} is new"
             why = f"{key} was deleted" if self.lost else came
+            if key.kind == "Policy":
+                why = f"{key} is {'no longer' if self.lost else 'now'} pinned"
             return _Cause(why, key, self.here.fleet.resources[key].at())
         if key.kind in SELECTOR_FIELD:
             return self._selection(key)

@@ -71,6 +71,7 @@ _TEMPLATE = {
     **_GRANTS,
     "mcp_servers": _ordered(orders.mcp_servers),
     "forge": _ordered(orders.granted("forge")),
+    "may_request": _ordered(orders.may_request),
     "forge_labels": _ordered(orders.granted("forge label")),
     "autonomous.delivery_channels": _ordered(orders.channels),
     **_OWN_GUARDRAILS,

@@ -61,7 +61,7 @@ class Side:
 
     def is_under(self, key: Key) -> bool:
         """Whether the Gee belongs to, extends or is selected by this."""
-        if key.kind in ("Team", "Endeavor", "Guardrail", "GeeTemplate", "Trigger"):
+        if key.kind in ("Team", "Endeavor", "Guardrail", "Policy", "GeeTemplate", "Trigger"):
             return key in self._above
         return key in self.fleet.resources
 

@@ -68,9 +68,9 @@ class Authority:
     def as_json(self) -> list[dict[str, Any]]:
         return [one.as_json() for one in self.gees]
 
-    def in_groups(self) -> list[tuple[str, list[str], list[tuple[str, ...]]]]:
+    def in_groups(self) -> list[tuple[str, list[str], list[tuple[str, str, str]]]]:
         """For a revision's record: each verdict and its reasons, with the Gees that share them."""
-        alike: dict[tuple[str, tuple[tuple[str, ...], ...]], list[str]] = {}
+        alike: dict[tuple[str, tuple[tuple[str, str, str], ...]], list[str]] = {}
         if self.fleet_wide:
             alike["wider", tuple(reason[:3] for reason in self.fleet_wide)] = []
         for one in sorted(self.gees, key=lambda one: get_args(Verdict).index(one.verdict)):

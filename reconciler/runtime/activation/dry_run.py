@@ -13,6 +13,7 @@ from reconciler.runtime.context.states import States
 from reconciler.runtime.context.wake import Wake
 from reconciler.runtime.host import Host
 from reconciler.runtime.limits import limits_of
+from reconciler.runtime.llm.prices import find_model
 from reconciler.runtime.workspace.sandbox import host_mode, why_unavailable
 from reconciler.runtime.workspace.workspace import repo_guidance
 from reconciler.secrets import host_masker
@@ -36,7 +37,10 @@ class DryRun:
     """Why the Gee would not run."""
 
 
-def dry_run_of(host: Host, fleet: AppliedFleet, gee: AppliedGee, wake: Wake) -> DryRun:
+def dry_run_of(
+    host: Host, fleet: AppliedFleet, gee: AppliedGee, wake: Wake, *, applied: bool = True
+) -> DryRun:
+    """Unless it is `applied`, its files in the home are not expected to match."""
     spec, mask = gee.spec, host_masker(host.environ)
     checkouts = "".join(f"\n- {repo.url}" for repo in spec.repos)
     workspace = (
@@ -60,13 +64,13 @@ def dry_run_of(host: Host, fleet: AppliedFleet, gee: AppliedGee, wake: Wake) -> 
         limits=limits_of(spec)._asdict(),
         pools=spec.pools,
         monthly_pools=spec.monthly_pools,
-        obstacle=_obstacle(fleet, gee),
+        obstacle=_obstacle(fleet, gee, applied),
     )
 
 
-def _obstacle(fleet: AppliedFleet, gee: AppliedGee) -> str | None:
+def _obstacle(fleet: AppliedFleet, gee: AppliedGee, applied: bool) -> str | None:
     try:
-        check_runnable(fleet, gee)
+        check_runnable(fleet, gee) if applied else find_model(fleet.settings, model_name(gee.spec))
     except GeeError as error:
         return error.message
     return None

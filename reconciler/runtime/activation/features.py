@@ -7,6 +7,7 @@ from reconciler.resolve.effective import EffectiveGee
 from reconciler.resources.tools import TOOLS
 from reconciler.runtime.agent.feature import Feature
 from reconciler.runtime.agent.tool import Tool, Toolkit
+from reconciler.runtime.features.authority.feature import AuthorityFeature
 from reconciler.runtime.features.comms.feature import CommsFeature
 from reconciler.runtime.features.identity.feature import IdentityFeature
 from reconciler.runtime.features.objectives.feature import ObjectivesFeature
@@ -28,6 +29,7 @@ FEATURES: list[Feature] = [
     PullsFeature(),
     TriggersFeature(),
     CommsFeature(),
+    AuthorityFeature(),
     NotificationsFeature(),
     SkillsFeature(),
     McpFeature(),

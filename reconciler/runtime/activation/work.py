@@ -15,6 +15,7 @@ from reconciler.runtime.context.reach import router_for
 from reconciler.runtime.context.run import Run
 from reconciler.runtime.context.wake import Wake
 from reconciler.runtime.features.sessions.session import SessionState
+from reconciler.runtime.features.triggers.access import Answering
 from reconciler.runtime.llm.conversation import Conversation
 from reconciler.runtime.state.payloads import Resumed, Started
 from reconciler.runtime.workspace.gee_secrets import gee_secrets
@@ -33,7 +34,13 @@ class Work:
         for feature in FEATURES:
             feature.on_start(run)
         run.mask.add(*gee_secrets(run.gee.spec, run.host.environ).values())
-        begun = (Resumed if self._resuming else Started)(wake.trigger, wake.message)
+        event = run.states.of(Answering).event
+        begun = (Resumed if self._resuming else Started)(
+            wake.trigger,
+            wake.message,
+            not run.gee.spec.has_direct_network,
+            bool(event and event.strangers_code),
+        )
         run.trail.record(begun, f"{wake.trigger}, at revision {run.fleet.revision}")
         preflight(run.host, run.fleet, run.gee)
         run.control.check()

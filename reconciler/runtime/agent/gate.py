@@ -11,8 +11,8 @@ from pydantic import Field
 
 from reconciler.diagnostics import DatabaseUnavailable, GeeError, suggest
 from reconciler.masking import masked
-from reconciler.resolve.policy import CallFacts, judge, permission_denial
-from reconciler.resources.tools import HARMLESS_TOOLS
+from reconciler.resolve.judge import CallFacts, judge, permission_denial
+from reconciler.resources.tools import HARMLESS_TOOLS, OUR_TOOLS, mcp_server_of
 from reconciler.runtime.agent.tool import Tool, ToolError, Toolkit, ToolResult
 from reconciler.runtime.context.denials import note_denial
 from reconciler.runtime.context.states import State
@@ -66,6 +66,7 @@ class _Ruling(NamedTuple):
     rule: str = ""
     reason: str = ""
     approver: str | None = None
+    malformed: bool = False
 
     @property
     def runs(self) -> bool:
@@ -138,7 +139,9 @@ class Gate:
             )
         # A rule's patterns cannot be tried on a call that makes no sense, and the model needs to hear why.
         if outcome == "deny" and not (fault and call_rule and call_rule.has_patterns):
-            return _Ruling("denied", facts, rule, reason)
+            # A tool that was not built for this Gee may be there under other guardrails.
+            missing = call.name not in self._known and (call.name in OUR_TOOLS or mcp_server_of(call.name))
+            return _Ruling("denied", facts, rule, reason, malformed=bool(fault and not missing))
         if fault:
             return _Ruling("invalid", facts, reason=fault)
         if outcome == "allow":
@@ -166,6 +169,7 @@ class Gate:
         unknown = f"there is no tool named {call.name}."
         try:
             if call.name not in self._known:
+                facts = facts._replace(subject=_named_in(call))
                 raise ToolError(f"{unknown} {suggest(call.name, self._offered)}".strip())
             if UNPARSED in call.input:
                 raise ToolError("the input was not a valid JSON object; send the call again")
@@ -230,6 +234,7 @@ class Gate:
             approval=earlier.id if earlier else None,
             call_id=call.id,
             rule=ruling.rule,
+            malformed=ruling.malformed or ruling.verdict == "invalid",
             **ruling.facts._asdict(),
         )
         with run.host.database.write() as connection:
@@ -271,6 +276,16 @@ class Gate:
         if writes:
             count_files(self._kit)
         return ToolResult(text, result.is_error)
+
+
+def _named_in(call: ToolCall) -> list[str]:
+    """For a tool that was not built, since guardrails leave it no skill, agent or label to act on."""
+    given = call.input.get({"Skill": "skill", "Task": "tasks", "Label": "labels"}.get(call.name, ""))
+    items = (
+        one.get("agent") if isinstance(one, dict) else one
+        for one in (given if isinstance(given, list) else [given])
+    )
+    return [one for one in items if isinstance(one, str)]
 
 
 def _answer_in(approval: Approval | None) -> _Answer | None:

@@ -69,7 +69,9 @@ def reserve(
     source = account.source
     payer = {"activation_id": source.activation_id, "gee_uid": source.gee_uid, "gee_name": source.gee_name}
     payer["groups"] = account.groups
-    charge_id = spend.reserve(connection, account.caps, amount, now, purpose=purpose, model=model.id, **payer)
+    charge_id = spend.reserve(
+        connection, account.caps, amount, now, purpose=purpose, model=model.id, least=least, **payer
+    )
     return Reservation(charge_id, amount, max_tokens, geo)
 
 

@@ -4,12 +4,10 @@ import math
 import re
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cache
-
-from genai_prices import Usage, calc_price
 
 from reconciler.diagnostics import GeeError, suggest
 from reconciler.resolve.models import ALIASES, declared, fleet_prices, model_id
+from reconciler.resolve.published_prices import published_usd, published_window
 from reconciler.resources.specs import FleetSpec, Price
 from reconciler.runtime.state.spend import MICRO, Tokens
 
@@ -47,13 +45,14 @@ class Model:
         return self.cost(Tokens(input=input_tokens, written=input_tokens, output=output_tokens), geo)
 
     def _published(self, tokens: Tokens) -> Decimal:
-        usage = Usage(
+        usd = published_usd(
+            self.id,
             input_tokens=tokens.input,
             cache_write_tokens=tokens.written,
             cache_read_tokens=tokens.cached,
             output_tokens=tokens.output,
         )
-        return calc_price(usage, self.id, provider_id="anthropic").total_price * MICRO
+        return usd * MICRO
 
 
 def _at(price: Price, tokens: Tokens) -> Decimal:
@@ -67,17 +66,12 @@ def find_model(settings: FleetSpec, name: str) -> Model:
     alias, sent_as = declared(settings, name), model_id(settings, name)
     price, others = alias.usd_per_mtok, tuple(fleet_prices(settings, name).values())
     try:
-        window = _published_window(sent_as)
+        window = published_window(sent_as)
     except LookupError:
         if not others:
             raise _unpriced(name, settings) from None
         price, window = price or others[0], None
     return Model(name, sent_as, alias.context_window or window or ASSUMED_WINDOW, price, others)
-
-
-@cache
-def _published_window(model: str) -> int | None:
-    return calc_price(Usage(input_tokens=1), model, provider_id="anthropic").model.context_window
 
 
 def _unpriced(name: str, settings: FleetSpec) -> GeeError:

@@ -13,7 +13,7 @@ from reconciler.runtime.state.activations import HOUR, Activation
 from reconciler.runtime.state.pauses import Pause
 from reconciler.runtime.state.pulls import REVIEW
 from reconciler.runtime.state.schedule_state import ScheduleState
-from reconciler.runtime.state.wakeups import MESSAGE
+from reconciler.runtime.state.wakeups import GRANT, MESSAGE
 from reconciler.text import count, listing
 
 FIRST_BACKOFF = timedelta(minutes=1)
@@ -48,6 +48,7 @@ class Facts(NamedTuple):
     """The objective of the event that it would take next."""
     requested_by: str | None = None
     """Who has asked for a run now."""
+    has_grant: bool = False
 
 
 class Activate(NamedTuple):
@@ -105,6 +106,8 @@ def _wanted(gee: Member, facts: Facts, now: datetime) -> Activate | Wait:
     beat = Slots() if resting else _slots(gee, facts, now)
     if facts.has_feedback:
         return Activate(REVIEW, "feedback on a pull request", beat.due)
+    if facts.has_grant:
+        return Activate(GRANT, "it now has the authority that it asked for", beat.due)
     if facts.has_message and (tasks or not worker):
         return Activate(MESSAGE, "a message", beat.due)
     if new := [task.name for task in tasks if task.stage == "new"]:

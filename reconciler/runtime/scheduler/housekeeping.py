@@ -7,10 +7,10 @@ from sqlalchemy import Connection
 from reconciler.cron import latest_slot, next_slot
 from reconciler.home.applied import AppliedFleet
 from reconciler.runtime.activation.lifecycle import close
+from reconciler.runtime.features.authority.feature import wake_the_granted
 from reconciler.runtime.features.objectives import objectives
 from reconciler.runtime.features.objectives.objectives import Objective
 from reconciler.runtime.features.triggers import queue
-from reconciler.runtime.features.triggers.queue import AUTHOR
 from reconciler.runtime.scheduler.roster import Roster, in_force_since
 from reconciler.runtime.state import activations, events, pauses, pulls, requests, schedule_state
 from reconciler.runtime.state import objectives as stored
@@ -35,6 +35,7 @@ def take_up(connection: Connection, roster: Roster, now: datetime) -> None:
         requests.take_run(connection, removed)
     objectives.pin_groups(connection, roster.fleet)
     queue.cancel_unwanted(connection, roster.fleet, now)
+    wake_the_granted(connection, roster.fleet, now)
     still_open = {one.uid for one in objectives.all_open(connection, roster.fleet)}
     for uid in {uid for _, uid in stored.sightings(connection)} - still_open:
         stored.forget_sightings(connection, "uid", uid)
@@ -47,7 +48,7 @@ def expire_run_requests(connection: Connection, roster: Roster, now: datetime) -
             requests.take_run(connection, uid)
             source = Source(uid, roster.members[uid].gee.name, "", roster.fleet.revision)
             summary = f"the run that {asked.by} asked for did not start within a day"
-            events.record(connection, source, now, RequestWithdrawn(AUTHOR), summary)
+            events.record(connection, source, now, RequestWithdrawn(objectives.SCHEDULER), summary)
 
 
 def release_claims(connection: Connection, roster: Roster, now: datetime) -> None:
@@ -70,7 +71,7 @@ def release_claims(connection: Connection, roster: Roster, now: datetime) -> Non
             continue
         if not pulls.unfinished(connection, objective.uid):
             objectives.release(connection, objective)
-            objectives.add_note(connection, objective, f"released: {why}", AUTHOR, now)
+            objectives.add_note(connection, objective, f"released: {why}", objectives.SCHEDULER, now)
 
 
 def _is_assigned(roster: Roster, objective: Objective, gee_uid: str) -> bool:
@@ -105,4 +106,4 @@ def _reopen(connection: Connection, objective: Objective, now: datetime) -> None
     if objective.status in ("open", "in_progress"):
         stored.forget_sightings(connection, "uid", objective.uid)
     else:
-        objectives.set_status(connection, objective, "open", AUTHOR, now)
+        objectives.set_status(connection, objective, "open", objectives.SCHEDULER, now)

@@ -45,7 +45,7 @@ class Situation:
         }
         self._decided = {one.gee_uid for one in resumable(connection, only)}
         self._pauses = pauses.everything(connection)
-        self._messaged = {one.gee_uid for one in wakeups.pending(connection, only)}
+        self._woken = {(one.gee_uid, one.trigger) for one in wakeups.pending(connection, only)}
         self._reviewed = pulls.waking(connection)
         self._starts = activations.starts_in_last_hour(connection, now, only)
         self._in_review = pulls.in_review(connection)
@@ -66,8 +66,8 @@ class Situation:
         uid = ended.gee_uid
         self.open.pop(uid, None)
         self._schedule_states[uid] = self._schedule_states.get(uid, ScheduleState(uid)).after(ended)
-        if ended.had_no_chance and wakeups.taken_by(connection, ended.id):
-            self._messaged.add(uid)
+        if ended.had_no_chance:
+            self._woken |= {(uid, trigger) for trigger in wakeups.taken_by(connection, ended.id)}
         if ended.had_no_chance and pulls.was_handed_to(connection, ended.id):
             self._reviewed.add(uid)
 
@@ -117,7 +117,8 @@ class Situation:
             activation=self.open.get(uid),
             decided=uid in self._decided,
             pause=pauses.of(self._pauses, uid),
-            has_message=uid in self._messaged,
+            has_message=(uid, wakeups.MESSAGE) in self._woken,
+            has_grant=(uid, wakeups.GRANT) in self._woken,
             has_feedback=uid in self._reviewed,
             tasks=[self._task(uid, one) for one in mine] + self._at_rest(uid),
             starts=self._starts.get(uid, ()),

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
-from reconciler.resolve.policy import CallFacts
+from reconciler.resolve.judge import CallFacts
 
 Verdict = Literal["allowed", "approved", "denied", "refused", "invalid"]
 """`denied` is by guardrails, and `refused` by a person."""
@@ -49,6 +49,9 @@ class Started(Payload):
     kind = "start"
     trigger: str
     message: str
+    hosts_recorded: bool = False
+    """False if it had the host's own network, with no proxy to see where it went."""
+    strangers_code: bool = False
 
 
 class Resumed(Started):
@@ -103,6 +106,8 @@ class Called(Payload):
     files: Sequence[str] = ()
     files_written: int = 0
     forge_writes: int = 0
+    malformed: bool = False
+    """Whether it could not have run under any guardrails."""
 
     def facts(self) -> CallFacts | None:
         """What is needed to judge the call again. None for a record from before these were kept."""

@@ -48,6 +48,8 @@ charges = Table(
     Column("geo", Text),
     # The Gee's teams and endeavors at the time, from `spell_groups`. Older charges have none.
     Column("groups", Text),
+    # What had to be left under each cap for the call to start. Older charges have none.
+    Column("least", BigInteger),
     # Sums over a month are read from these two alone.
     Index("charges_by_gee", "gee_uid", "at", "amount"),
     Index("charges_by_time", "at", "gee_uid", "amount"),
@@ -181,7 +183,7 @@ def of_activation(connection: Connection, activation_id: str) -> tuple[int, int]
     return calls, int(amount or 0)
 
 
-def reserve(connection: Connection, caps: Sequence[Cap], amount: int, at: datetime, **charge: str) -> int:
+def reserve(connection: Connection, caps: Sequence[Cap], amount: int, at: datetime, **charge: Any) -> int:
     added = insert(charges).values(amount=amount, at=at, **charge).returning(charges.c.id)
     charge_id: int = connection.execute(added).scalar_one()
     # A group that has no pool today may be given one later in the month.

@@ -10,6 +10,7 @@ from reconciler.runtime.state import changes
 from reconciler.runtime.state.schema import Moment, among, metadata
 
 MESSAGE = "message"
+GRANT = "grant"
 MAX_HOPS = 3
 
 wakeups = Table(

@@ -10,7 +10,7 @@ from pydantic import Field
 from reconciler.diagnostics import DatabaseUnavailable, GeeError, suggest
 from reconciler.layout.seeds import SYNTHESIS
 from reconciler.resolve.effective import EffectiveGee
-from reconciler.resolve.policy import agent_refusal
+from reconciler.resolve.judge import agent_refusal
 from reconciler.resources.gee import SupportingAgent
 from reconciler.runtime.agent.briefing import Briefing, binding_sections, joined, workspace_section
 from reconciler.runtime.agent.feature import Feature

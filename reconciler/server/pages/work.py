@@ -5,8 +5,9 @@ from typing import get_args
 from fastapi import APIRouter, Request
 from starlette.responses import Response
 
-from reconciler.report.transcript import EDITING_TOOLS, step_of
+from reconciler.report.transcript import step_of
 from reconciler.resources.specs import Priority
+from reconciler.resources.tools import EDITING_TOOLS
 from reconciler.server.answers import done, page
 from reconciler.server.context import Asker, Caller, EntryId, PageNumber, Typed
 from reconciler.server.streams import resumed_after, stream

@@ -11,6 +11,7 @@ from reconciler.actor import Actor
 from reconciler.diagnostics import Forbidden, GeeError, Problems
 from reconciler.git import repository_root, run_git
 from reconciler.home.lock import locked
+from reconciler.home.policy import pinned_policy
 from reconciler.home.retention import Setting, drop_old_revisions, revisions_setting
 from reconciler.home.staging import Origin, commit_plan, finish_pending
 from reconciler.home.store import Revision, Store
@@ -18,6 +19,7 @@ from reconciler.home.stored import StoredFleet
 from reconciler.locations import LOCK_TIMEOUT
 from reconciler.manifest.sources import DEFAULT_PATH, STDIN
 from reconciler.plan.model import Plan
+from reconciler.resolve.policy import policy_in, same_policy
 from reconciler.services.home import Home
 from reconciler.services.reconcile.draining import drained
 from reconciler.services.reconcile.planning import Proposal, Proposer, Request, preview, propose, undisturbed
@@ -93,8 +95,10 @@ def _check(proposal: Proposal, terms: Terms) -> None:
 
 
 def _may_be_outdated(proposal: Proposal) -> bool:
-    """A purge makes no revision, so the number does not tell whether an archive is still there."""
-    moved = proposal.before.number != proposal.before.store.current_number()
+    """Neither a purge nor a new policy makes a revision, so the number does not tell all."""
+    store = proposal.before.store
+    moved = proposal.before.number != store.current_number()
+    moved = moved or not same_policy(policy_in(proposal.fleet.resources), pinned_policy(store.home))
     return moved or proposal.unfinished or any(step.restored for step in proposal.plan.steps)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from reconciler.actor import Actor
 from reconciler.diagnostics import Diagnostic, GeeError, NotFound
+from reconciler.home.policy import pinned_policy
 from reconciler.home.salvage import Salvaged, is_intact
 from reconciler.home.staging import Origin
 from reconciler.home.store import (
@@ -20,13 +21,15 @@ from reconciler.home.store import (
 )
 from reconciler.home.stored import StoredFleet
 from reconciler.manifest.load import Manifests
+from reconciler.plan.checking import Checked, checked_fleet
 from reconciler.plan.model import Plan
 from reconciler.plan.planner import Consent, make_plan
 from reconciler.resolve.fleet import ResolvedFleet
+from reconciler.resolve.policy import Policy, policy_in, same_policy, under_policy
+from reconciler.resources.kinds import Key, Resource
 from reconciler.services.access import scope_of
 from reconciler.services.home import Home
 from reconciler.services.reconcile.apply import Applied, Terms, converge
-from reconciler.services.reconcile.loading import checked_fleet
 from reconciler.services.reconcile.planning import Proposal, propose_fleet
 from reconciler.services.views import Gain, RevisionDetails, RevisionSummary
 
@@ -101,14 +104,24 @@ def changes_in_git(home: Home, actor: Actor, number: int) -> Plan | None:
 
 
 def _last_that_differs(current: Snapshot) -> Snapshot:
-    """A revision that only repaired drift has the same fleet as the one before it."""
+    """A revision that only repaired drift, or took up a policy, has the same fleet as the one before it."""
 
     def fleet(snapshot: Snapshot) -> dict[str, str]:
         return {key: row.content for key, row in snapshot.rows.items()}
 
+    def declared(snapshot: Snapshot) -> dict[Key, Resource]:
+        return {
+            key: one.resource for key, one in StoredFleet(snapshot).resources.items() if key.kind != "Policy"
+        }
+
     for number in reversed(current.store.numbers()):
         with suppress(Damaged):
             differs = number < current.number and fleet(current.store.at(number)) != fleet(current)
+            if differs and "Policy" in {
+                *current.store.revision(number).uses,
+                *current.store.revision(current.number).uses,
+            }:
+                differs = declared(current.store.at(number)) != declared(current)
             if differs and is_intact(current.store, number):
                 return current.store.at(number)
     raise NotFound(
@@ -116,15 +129,27 @@ def _last_that_differs(current: Snapshot) -> Snapshot:
     )
 
 
-def propose_rollback(home: Path, number: int | None, *, adopt: bool = False) -> Proposal:
-    """To revision `number`, or else to the last with another fleet. Resources are matched by uid."""
+def propose_rollback(
+    home: Path, number: int | None, *, adopt: bool = False, policy: Policy | None = None
+) -> Proposal:
+    """To revision `number`, or else to the last with another fleet. Resources are matched by uid.
+
+    It is under the pinned policy, unless a repair gives the one that is in force.
+    """
     applied = StoredFleet.current(home)
     target = StoredFleet(_last_that_differs(applied.snapshot) if number is None else Store(home).at(number))
-    checked = checked_fleet(Manifests(dict(target.resources)), warn_in=set())
-    if target.snapshot.number == applied.snapshot.number:
+    policy = pinned_policy(home) if policy is None else policy
+    checked = _resolved_again(target, policy)
+    if target.snapshot.number == applied.snapshot.number and same_policy(
+        policy, policy_in(applied.resources)
+    ):
         checked.fleet.keep_gees_of(applied)
     proposal = propose_fleet(applied, checked, Consent(adopt=adopt, mass_prune=True), pinned=target.rows)
     return replace(proposal, overlays=target.snapshot.overlays)
+
+
+def _resolved_again(target: StoredFleet, policy: Policy) -> Checked:
+    return checked_fleet(under_policy(Manifests(dict(target.resources)), policy), warn_in=set())
 
 
 def _propose_recovery(store: Store, number: int | None, adopt: bool) -> Proposal:
@@ -136,12 +161,14 @@ def _propose_recovery(store: Store, number: int | None, adopt: bool) -> Proposal
     if number in store.numbers() and not is_intact(store, number):
         raise GeeError(f"revision {number} is damaged", f"the newest intact revision is {intact.number}")
     target = StoredFleet(store.at(intact.number if number is None else number))
-    checked = checked_fleet(Manifests(dict(target.resources)), warn_in=set())
+    checked = _resolved_again(target, pinned_policy(store.home))
     applied, consent = StoredFleet(Salvaged(store, intact)), Consent(adopt=adopt, mass_prune=True)
     proposal = propose_fleet(applied, checked, consent, pinned=target.rows)
     warning = Diagnostic(f"{damage}, so the plan starts from what could be found of it", severity="warning")
     # It makes a revision even with no changes, and a plan with none does not say what its fleet uses.
-    plan = replace(proposal.plan, uses=tuple(store.revision(target.snapshot.number).uses))
+    plan = replace(
+        proposal.plan, uses=proposal.plan.uses or tuple(store.revision(target.snapshot.number).uses)
+    )
     return replace(
         proposal, plan=plan, warnings=(*proposal.warnings, warning), overlays=target.snapshot.overlays
     )

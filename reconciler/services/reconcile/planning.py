@@ -10,18 +10,20 @@ from typing import Any
 from reconciler.actor import Actor
 from reconciler.diagnostics import Conflict, Diagnostic, GeeError
 from reconciler.home.archive import LiveHome
+from reconciler.home.policy import pinned_policy
 from reconciler.home.store import UNFINISHED, Snapshot, Store
 from reconciler.home.stored import StoredFleet
 from reconciler.manifest.inputs import RecordingSource
 from reconciler.manifest.load import Manifests, load
+from reconciler.plan.checking import Checked, checked_fleet
 from reconciler.plan.desired import desired_fleet
 from reconciler.plan.model import Plan
 from reconciler.plan.planner import Consent, make_plan
 from reconciler.plan.records import Row
 from reconciler.resolve.fleet import ResolvedFleet
+from reconciler.resolve.policy import under_policy
 from reconciler.resources.kinds import Key
 from reconciler.services.home import Home
-from reconciler.services.reconcile.loading import Checked, checked_fleet
 from reconciler.text import listing
 
 
@@ -77,7 +79,9 @@ def propose(home: Path, request: Request) -> Proposal:
     if request.no_overlay and request.manifests.overlays:
         raise GeeError("--overlay and --no-overlay exclude each other", "drop one of them")
     applied = applied_fleet(home)
+    policy_digest = applied.snapshot.store.policy_digest()
     manifests, orphans = desired_fleet(request.manifests, applied, prune=request.prune)
+    manifests = under_policy(manifests, pinned_policy(home))
     # What is only applied cannot be edited here, so its warnings are left out.
     files = {declared.at().file for declared in request.manifests.resources.values()} if orphans else None
     checked = checked_fleet(manifests, request.strict, warn_in=files)
@@ -85,7 +89,7 @@ def propose(home: Path, request: Request) -> Proposal:
     proposal = _with_overlays(proposal, request)
     if request.inputs is None or orphans:
         return proposal
-    return replace(proposal, inputs=request.inputs | {"warnings": checked.warnings})
+    return replace(proposal, inputs=request.inputs | {"warnings": checked.warnings, "policy": policy_digest})
 
 
 def _with_overlays(proposal: Proposal, request: Request) -> Proposal:

@@ -8,17 +8,19 @@ from reconciler.actor import Actor
 from reconciler.diagnostics import GeeError, NotFound, Problems, suggest
 from reconciler.home.archive import LiveHome
 from reconciler.home.lock import locked
+from reconciler.home.policy import pinned_policy
 from reconciler.home.staging import Origin, finish_pending
 from reconciler.home.store import Store
 from reconciler.home.stored import StoredFleet
 from reconciler.layout.units import POOL
 from reconciler.manifest.load import Manifests
+from reconciler.plan.checking import checked_fleet
 from reconciler.plan.model import Archived
 from reconciler.plan.planner import Consent
+from reconciler.resolve.policy import under_policy
 from reconciler.resources.kinds import Key, kind_named
 from reconciler.services.home import Home
 from reconciler.services.reconcile.apply import Applied, Terms, converge
-from reconciler.services.reconcile.loading import checked_fleet
 from reconciler.services.reconcile.planning import Proposal, propose_fleet
 from reconciler.services.views import Archive
 from reconciler.text import one_or_many
@@ -46,7 +48,7 @@ def propose_deletion(home: Path, keys: Sequence[Key]) -> Proposal:
             raise _not_deletable(applied, key)
     remaining = Manifests({key: applied.resources[key] for key in applied.resources if key not in keys})
     try:
-        checked = checked_fleet(remaining, warn_in=set())
+        checked = checked_fleet(under_policy(remaining, pinned_policy(home)), warn_in=set())
     except Problems as problems:
         remedy = "nothing cascades: first apply that without the reference, or delete both together"
         raise Problems(

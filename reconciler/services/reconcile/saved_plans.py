@@ -94,6 +94,9 @@ class SavedPlan(NamedTuple):
         stale = {
             key for key, _ in (self.effects.items() - now.items()) | (self.listed.items() - actions.items())
         }
+        stale |= {
+            str(one.key) for one in proposal.plan.changes if one.key.kind == "Policy"
+        } - self.listed.keys()
         if stale:
             raise Conflict(f"the plan is stale: the home has changed at {listing(sorted(stale))}", _AGAIN)
         blockers = (*proposal.plan.blockers, *(() if consent.repair_drift else guards.drifted(changes)))

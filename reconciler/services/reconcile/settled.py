@@ -27,7 +27,7 @@ def _settled(store: Store, source: RecordingSource) -> list[Diagnostic] | None:
     if not (snapshot.revision and snapshot.revision.inputs and source.repeatable):
         return None
     inputs = store.read_json(snapshot.revision.inputs)
-    if not source.matches(inputs):
+    if inputs.get("policy") != store.policy_digest() or not source.matches(inputs):
         return None
     live = LiveFiles(store.home)
     for key, row in snapshot.rows.items():

@@ -9,13 +9,14 @@ from typing import NamedTuple
 from reconciler.diagnostics import Diagnostic, GeeError
 from reconciler.git import run_git
 from reconciler.manifest.git_source import GitSource, NotInTree
-from reconciler.manifest.load import NoResources, Recall, load
+from reconciler.manifest.load import Manifests, NoResources, Recall, load
 from reconciler.manifest.sources import DEFAULT_PATH, STDIN, ManifestFile
+from reconciler.plan.checking import checked_fleet
 from reconciler.plan.fleets import plan_between
 from reconciler.plan.model import Plan
 from reconciler.plan.planner import Consent
 from reconciler.resolve.fleet import ResolvedFleet
-from reconciler.services.reconcile.loading import Checked, checked_fleet
+from reconciler.resolve.policy import Policy, under_policy
 from reconciler.services.review.merging import find_commit, merged_tree
 from reconciler.services.review.pipelines import changed_pipelines
 
@@ -53,6 +54,7 @@ def review(
     head: str | None,
     strict: bool,
     consent: Consent,
+    policy: Policy,
 ) -> Review:
     """The tip of `base` against the working tree or, with `head`, against the merge of the two."""
     paths, here = paths or [DEFAULT_PATH], Path.cwd()
@@ -61,15 +63,15 @@ def review(
         _from_the_top(given, folder)
     tip, recall, merged, commit = find_commit(here, base), Recall(), None, None
     if head is None:
-        after = checked_fleet(load(paths, overlays, recall=recall), strict=strict)
+        after = checked_fleet(under_policy(load(paths, overlays, recall=recall), policy), strict)
         subject = f"the working tree against {tip[:12]}"
     else:
         commit, merged = find_commit(here, head), merged_tree(here, base, head)
         subject = f"{commit[:12]} merged into {tip[:12]}"
         with _Tree(merged, f"the merge of {head} into {base}", folder) as merge:
-            after = _proposed(merge, paths, overlays, strict, recall)
+            after = checked_fleet(under_policy(_proposed(merge, paths, overlays, recall), policy), strict)
     with _Tree(tip, base, folder, names_from_here=head is None) as tree:
-        before, caveats = _base(tree, base, paths, overlays, recall)
+        before, caveats = _base(tree, base, paths, overlays, recall, policy)
     plan = plan_between(before, after.fleet, consent)
     fleet_wide = (*plan.authority.fleet_wide, *changed_pipelines(here, tip, merged))
     plan = replace(plan, authority=replace(plan.authority, fleet_wide=fleet_wide))
@@ -96,30 +98,27 @@ def _from_the_top(given: str, folder: str) -> str:
     return path
 
 
-def _proposed(
-    merge: _Tree, paths: Sequence[str], overlays: Sequence[str], strict: bool, recall: Recall
-) -> Checked:
+def _proposed(merge: _Tree, paths: Sequence[str], overlays: Sequence[str], recall: Recall) -> Manifests:
     try:
-        manifests = load(paths, overlays, merge, recall)
+        return load(paths, overlays, merge, recall)
     except (NotInTree, NoResources) as error:
         raise GeeError(
             error.message,
             "check -f, and that the manifests are committed; empty input never means 'remove everything'",
         ) from None
-    return checked_fleet(manifests, strict=strict)
 
 
 def _base(
-    tree: _Tree, base: str, paths: Sequence[str], overlays: Sequence[str], recall: Recall
+    tree: _Tree, base: str, paths: Sequence[str], overlays: Sequence[str], recall: Recall, policy: Policy
 ) -> tuple[ResolvedFleet | None, tuple[Diagnostic, ...]]:
     """A broken base must not block the change that mends it, nor let anything pass as unchanged."""
     try:
         try:
-            return checked_fleet(load(paths, overlays, tree, recall)).fleet, ()
+            return checked_fleet(under_policy(load(paths, overlays, tree, recall), policy)).fleet, ()
         except (NotInTree, NoResources):
             paths, overlays = _with_resources(tree, paths), _with_resources(tree, overlays)
         if paths:
-            return checked_fleet(load(paths, overlays, tree)).fleet, ()
+            return checked_fleet(under_policy(load(paths, overlays, tree), policy)).fleet, ()
         problem, detail = f"{base} has no manifests there yet", ""
     except GeeError as error:
         first = next(found for found in error.diagnostics if found.severity == "error")

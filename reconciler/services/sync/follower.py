@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -12,24 +12,32 @@ from pydantic import ValidationError
 
 from reconciler.actor import Actor
 from reconciler.diagnostics import Diagnostic, GeeError
+from reconciler.forge.client import Forge
+from reconciler.forge.connection import Connection
+from reconciler.forge.settings import require_forge_settings
+from reconciler.home.policy import pinned_policy
 from reconciler.home.staging import Origin
 from reconciler.home.store import Store
 from reconciler.home.stored import StoredFleet
+from reconciler.home.sync_health import Health, read_health, write_health
 from reconciler.manifest.git_source import GitSource
 from reconciler.manifest.load import Manifests, load
 from reconciler.plan.model import Plan
 from reconciler.plan.planner import Consent
+from reconciler.resolve.policy import policy_in, same_policy
 from reconciler.resources.repos import Repo
 from reconciler.runtime.clock import Clock, stamp
+from reconciler.runtime.forges import name_on
 from reconciler.runtime.notices import drift_wording, notify
 from reconciler.runtime.workspace.mirror import BASE, Mirror
 from reconciler.secrets import host_masker
+from reconciler.services.arguments import start_of
 from reconciler.services.home import Home
-from reconciler.services.reconcile.apply import Applied, Terms, WideningRefused, converge
+from reconciler.services.reconcile.apply import Applied, Terms, WideningRefused, check_widening, converge
 from reconciler.services.reconcile.history import propose_rollback
 from reconciler.services.reconcile.planning import Proposal, Request, propose
 from reconciler.services.sync.commit_status import CommitStatus
-from reconciler.services.sync.health import Health, read_health, write_health
+from reconciler.services.sync.impact_comments import ImpactComments
 from reconciler.services.sync.state import MIRROR, note_tip, release, sole_follower
 
 State = Literal["synced", "held", "refused", "failed", "unreachable"]
@@ -48,6 +56,8 @@ class Target:
     paths: Sequence[str] = ()
     overlays: Sequence[str] = ()
     consent: Consent = field(default_factory=Consent)
+    impact: str | None = None
+    """The period to replay for each open pull request."""
 
 
 @dataclass
@@ -95,6 +105,7 @@ class Follower:
     environ: Mapping[str, str]
     mirror: Mirror
     status: CommitStatus
+    comments: ImpactComments | None = None
 
     def sync(self, interval: float | None = None) -> Round:
         """One round. What goes wrong is in the result, and leaves the applied revision running.
@@ -111,6 +122,7 @@ class Follower:
             self._record(result, interval)
         except (GeeError, OSError) as error:
             result.warn(f"the round was not recorded for `gee status`: {_diagnostics(error)[0].message}")
+        self._comment(result)
         return result
 
     def stop(self) -> None:
@@ -169,9 +181,7 @@ class Follower:
         try:
             if running := store.current().revision:
                 origin = Origin("sync", self.actor.author, running.commit, running.dirty)
-                result.applied = converge(
-                    self.home, lambda home: propose_rollback(home, store.current_number()), origin, terms
-                )
+                result.applied = converge(self.home, partial(_propose_repair, result), origin, terms)
         except (GeeError, OSError) as error:
             result.diagnostics += [found for found in _diagnostics(error) if found not in result.diagnostics]
 
@@ -216,6 +226,13 @@ class Follower:
         ).problems:
             result.warn(f"the state of the sync was not reported to {problem}")
 
+    def _comment(self, result: Round) -> None:
+        try:
+            for problem in self.comments.renew(result.commit) if self.comments and result.commit else ():
+                result.warn(problem)
+        except GeeError as error:
+            result.warn(f"pull requests were not given their impact: {error.message}")
+
     def _set_status(self, result: Round) -> None:
         if result.commit is None:
             return
@@ -232,8 +249,42 @@ class Follower:
 def following(home: Home, actor: Actor, target: Target, terms: Terms) -> Iterator[Follower]:
     path, environ = home.path, home.environ
     mirror = Mirror(path / MIRROR, _repo(target), environ)
-    with closing(CommitStatus(target.url, target.status_context, environ)) as status, sole_follower(path):
-        yield Follower(path, actor, target, terms, environ, mirror, status)
+    with ExitStack() as stack:
+        status, comments = (
+            stack.enter_context(closing(CommitStatus(target.url, target.status_context, environ))),
+            None,
+        )
+        if target.impact is not None:
+            start_of(target.impact, Clock().now(), "--impact")
+            forge = stack.enter_context(
+                closing(Forge(Connection(require_forge_settings(environ), longest_wait=0)))
+            )
+            manifests = mirror, target.paths, target.overlays
+            comments = ImpactComments(
+                home,
+                actor,
+                forge,
+                name_on(forge, target.url),
+                *manifests,
+                target.impact,
+                target.status_context,
+            )
+        stack.enter_context(sole_follower(path))
+        yield Follower(path, actor, target, terms, environ, mirror, status, comments)
+
+
+def _propose_repair(result: Round, home: Path) -> Proposal:
+    """It takes up a tighter policy too, or a branch that stays broken would keep that from binding."""
+    applied = StoredFleet.current(home)
+    number, in_force = applied.snapshot.number, policy_in(applied.resources)
+    try:
+        if not same_policy(in_force, pinned_policy(home)):
+            proposal = propose_rollback(home, number)
+            check_widening(proposal.plan)
+            return proposal
+    except GeeError as error:
+        result.warn(f"the pinned policy is not in force until the branch is applied: {error.message}")
+    return propose_rollback(home, number, policy=in_force)
 
 
 def _meaning(manifests: Manifests) -> object:

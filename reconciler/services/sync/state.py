@@ -9,11 +9,11 @@ from filelock import FileLock, Timeout
 
 from reconciler.diagnostics import Conflict
 from reconciler.home.store import Revision, Store, read_record, record_bytes
+from reconciler.home.sync_health import FOLDER
 from reconciler.home.transaction import flush
 from reconciler.locations import STATE_FOLDER
 from reconciler.safe_files import write_file
 
-FOLDER = f"{STATE_FOLDER}/sync"
 MIRROR = f"{FOLDER}/repository.git"
 _TIP = f"{FOLDER}/tip.json"
 _RELEASE = f"{FOLDER}/release.json"

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from reconciler.diagnostics import GeeError
 from reconciler.resolve.authority.compare import compare
+from reconciler.resolve.judge import CallFacts, judge
 from reconciler.resolve.models import may_call
-from reconciler.resolve.policy import CallFacts, judge
 from reconciler.resources.hosts import host_among
 from tests.resolve.authority.test_property import places, without
 from tests.resolve.test_laws import shuffled

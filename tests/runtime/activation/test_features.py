@@ -5,7 +5,7 @@ import json
 import pytest
 
 from reconciler.diagnostics import GeeError
-from reconciler.resolve.policy import judge
+from reconciler.resolve.judge import judge
 from reconciler.resources.tools import TOOLS
 from reconciler.runtime.activation.features import FEATURES
 from reconciler.runtime.activation.suspension import read_suspended

@@ -21,6 +21,10 @@ from reconciler.runtime.state.objectives import CLOSED, Created, Note, Progress
 _GROUPS = {"teams": "Team", "endeavors": "Endeavor"}
 
 
+SCHEDULER = "scheduler"
+"""The author of the notes that gee itself adds."""
+
+
 @dataclass(frozen=True)
 class Objective:
     uid: str

@@ -4,7 +4,7 @@ from contextlib import closing
 
 from reconciler.diagnostics import DatabaseUnavailable, GeeError
 from reconciler.forge.client import Forge
-from reconciler.resolve.policy import CallFacts, judge
+from reconciler.resolve.judge import CallFacts, judge
 from reconciler.runtime.context.run import Run
 from reconciler.runtime.features.pulls import wording
 from reconciler.runtime.features.pulls.lifecycle import PullNews

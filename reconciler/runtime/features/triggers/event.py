@@ -66,16 +66,19 @@ class Event(BaseModel):
         gee = gee.model_copy(
             update={"repos": tuple(one for one in gee.repos if repo_key(one.url) == repo_key(self.repo))}
         )
-        if not self.strangers_code:
-            return gee
-        servers = (one for one in gee.mcp_servers if one.command and not one.secrets)
-        return gee.model_copy(
-            update={
-                "runtime": gee.runtime.model_copy(update={"sandbox": "sealed"}),
-                # Pushed to the repository, a stranger's commits would run in its CI, with its secrets.
-                "autonomous": gee.autonomous.model_copy(update={"pr_workflow": "off"}),
-                "credentials": {},
-                "env": {name: value for name, value in gee.env.items() if not references(value)},
-                "mcp_servers": tuple(one for one in servers if not references(*one.env.values())),
-            }
-        )
+        return at_strangers_code(gee) if self.strangers_code else gee
+
+
+def at_strangers_code(gee: EffectiveGee) -> EffectiveGee:
+    servers = (one for one in gee.mcp_servers if one.command and not one.secrets)
+    return gee.model_copy(
+        update={
+            "runtime": gee.runtime.model_copy(update={"sandbox": "sealed"}),
+            # Pushed to the repository, a stranger's commits would run in its CI, with its secrets.
+            "autonomous": gee.autonomous.model_copy(update={"pr_workflow": "off"}),
+            "may_request": False,
+            "credentials": {},
+            "env": {name: value for name, value in gee.env.items() if not references(value)},
+            "mcp_servers": tuple(one for one in servers if not references(*one.env.values())),
+        }
+    )

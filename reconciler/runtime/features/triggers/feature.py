@@ -17,7 +17,7 @@ from reconciler.runtime.features.objectives import objectives
 from reconciler.runtime.features.objectives.objectives import Objective
 from reconciler.runtime.features.triggers.access import Answering
 from reconciler.runtime.features.triggers.event import Event
-from reconciler.runtime.features.triggers.queue import AUTHOR, next_event
+from reconciler.runtime.features.triggers.queue import next_event
 from reconciler.runtime.features.triggers.reading import ReadForge
 from reconciler.runtime.features.triggers.writing import Comment, CreateIssue, Label, Review
 from reconciler.runtime.quoting import CAUTION, quoted
@@ -149,7 +149,9 @@ class TriggersFeature(Feature):
             stored.put_progress(connection, replace(progress, status=status, updated_at=ended.ended_at))
             note = f"status: {progress.status} -> {status}" + (f" ({why})" if why else "")
             stored.add_note(
-                connection, entry.objective_uid, Note(ended.ended_at or ended.started_at, AUTHOR, note)
+                connection,
+                entry.objective_uid,
+                Note(ended.ended_at or ended.started_at, objectives.SCHEDULER, note),
             )
 
 
@@ -157,8 +159,8 @@ def _block(run: Run, why: str) -> None:
     now = run.host.clock.now()
     with run.control.transaction() as connection:
         for objective in objectives.open_for(connection, run.fleet, run.gee, run.id):
-            objectives.add_note(connection, objective, why, AUTHOR, now)
-            objectives.set_status(connection, objective, "blocked", AUTHOR, now)
+            objectives.add_note(connection, objective, why, objectives.SCHEDULER, now)
+            objectives.set_status(connection, objective, "blocked", objectives.SCHEDULER, now)
 
 
 def _next_status(

@@ -30,7 +30,6 @@ from reconciler.text import count
 MOST_WAITING = 100
 LARGEST_PAYLOAD = 1024 * 1024
 SAME_BODY = timedelta(minutes=5)
-AUTHOR = "scheduler"
 
 
 class QueueFull(Unavailable):
@@ -105,8 +104,8 @@ def add_webhook(
 
 def cancel(connection: Connection, fleet: AppliedFleet, objective_uid: str, why: str, now: datetime) -> None:
     if objective := objectives.created_one(connection, fleet, objective_uid):
-        objectives.add_note(connection, objective, why, AUTHOR, now)
-        objectives.set_status(connection, objective, "cancelled", AUTHOR, now)
+        objectives.add_note(connection, objective, why, objectives.SCHEDULER, now)
+        objectives.set_status(connection, objective, "cancelled", objectives.SCHEDULER, now)
 
 
 def supersede(connection: Connection, fleet: AppliedFleet, entry: Entry, now: datetime) -> None:

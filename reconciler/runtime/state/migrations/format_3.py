@@ -15,6 +15,7 @@ def upgrade(op: Operations) -> None:
     _count_denials(op)
 
     op.add_column("charges", Column("groups", Text))
+    op.add_column("charges", Column("least", BigInteger))
     op.drop_index("ix_charges_at")
     op.drop_index("charges_by_gee")
     op.create_index("charges_by_gee", "charges", ["gee_uid", "at", "amount"])
@@ -37,6 +38,16 @@ def upgrade(op: Operations) -> None:
         Column("at", Double, nullable=False),
     )
     op.create_table("poll_requests", Column("repo", Text, primary_key=True))
+
+    op.create_table(
+        "authority_requests",
+        Column("branch", Text, primary_key=True),
+        Column("gee_uid", Text, nullable=False, index=True),
+        Column("activation_id", Text, nullable=False),
+        Column("at", Double, nullable=False),
+        *(Column(name, Text, nullable=False) for name in ("what", "topic", "why", "task", "url", "state")),
+        Column("told_in", Text),
+    )
 
 
 def _count_denials(op: Operations) -> None:

@@ -8,6 +8,7 @@ from reconciler.layout.conflicts import conflicts
 from reconciler.manifest.load import Manifests, load
 from reconciler.resolve.fleet import ResolvedFleet
 from reconciler.resolve.lint import lint
+from reconciler.resolve.policy import Policy, breaches, under_policy
 
 
 class Checked(NamedTuple):
@@ -18,7 +19,7 @@ class Checked(NamedTuple):
 def checked_fleet(manifests: Manifests, strict: bool = False, warn_in: set[str] | None = None) -> Checked:
     """Raises every error at once. With `strict`, warnings are errors. `warn_in` limits them to some files."""
     fleet = ResolvedFleet(manifests)
-    found = [*fleet.problems, *conflicts(fleet)]
+    found = [*fleet.problems, *conflicts(fleet), *breaches(fleet)]
     # A broken resource is left out of the fleet, which would set off warnings about the rest.
     if all(problem.severity == "warning" for problem in found):
         found += lint(fleet)
@@ -27,5 +28,10 @@ def checked_fleet(manifests: Manifests, strict: bool = False, warn_in: set[str] 
     return Checked(fleet, raise_errors(p._replace(severity="error") if strict else p for p in found))
 
 
-def read_fleet(paths: Sequence[str] | None, overlays: Sequence[str] | None, strict: bool = False) -> Checked:
-    return checked_fleet(load(paths or (), overlays or ()), strict)
+def read_fleet(
+    paths: Sequence[str] | None,
+    overlays: Sequence[str] | None,
+    strict: bool = False,
+    policy: Policy | None = None,
+) -> Checked:
+    return checked_fleet(under_policy(load(paths or (), overlays or ()), policy or {}), strict)

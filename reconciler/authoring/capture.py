@@ -1,0 +1,103 @@
+"""Drift, brought back into git as an edit of the manifests."""
+
+from functools import partial
+
+from reconciler.actor import Actor
+from reconciler.authoring.placing import Drift, Unplaced, place
+from reconciler.authoring.proposals import Destination, Proposed, carry_out
+from reconciler.diagnostics import Conflict, Diagnostic, GeeError
+from reconciler.editing.draft import Draft
+from reconciler.home.live import LiveFiles
+from reconciler.layout.paths import HASH_FILES
+from reconciler.markdown import code_span
+from reconciler.resources.kinds import Key
+from reconciler.services.arguments import gees_named
+from reconciler.services.home import Home
+from reconciler.services.reconcile.planning import Request, diff
+from reconciler.text import listing
+
+_NO_SUCH_VALUE = (
+    "its manifest cannot give it that value: another scope, a default or another edit stands in the way"
+)
+
+
+def capture(home: Home, actor: Actor, gee: str | None, destination: Destination) -> Proposed:
+    only = None if gee is None else {Key("Gee", one.name) for one in gees_named(home.fleet(), gee)}
+    return carry_out(home, destination, partial(_captured, home, actor, only))
+
+
+def _drift(home: Home, actor: Actor, draft: Draft) -> list[Drift]:
+    proposal = diff(home, actor, Request(draft.manifests()))
+    if proposal.unfinished:
+        raise Conflict("an apply is unfinished, so drift cannot be told", "run `gee apply` first")
+    return list(
+        dict.fromkeys(
+            Drift.of(change, field)
+            for change in proposal.plan.drifted
+            for field in change.fields
+            if field.drift
+        )
+    )
+
+
+def _captured(home: Home, actor: Actor, only: set[Key] | None, original: Draft) -> Proposed:
+    found = [one for one in _drift(home, actor, original) if only is None or one.key in only]
+    # A hash follows its file.
+    wanted = [one for one in found if one.file not in HASH_FILES.values()]
+    left: dict[Drift, str] = {}
+    draft = _placed(home, actor, original, wanted, left)
+    placed = [one for one in wanted if one not in left]
+    edit = draft.finish([one.key.name for one in placed if one.key.kind == "Gee"])
+    told = {(one.key, HASH_FILES.get(one.file)) for one in wanted}
+    left |= {
+        one: "only the hash differs" for one in found if one not in wanted and (one.key, one.file) not in told
+    }
+    findings = [
+        Diagnostic(f"{one} was not captured: {why}", "the next apply puts it back", severity="warning")
+        for one, why in left.items()
+    ]
+    introduction = (
+        f"`gee capture` found these edits in the home: {listing(map(code_span, map(str, placed)), 30)}. "
+        "Whoever can write the home may have made them, so read them as you would a stranger's."
+    )
+    names = listing(dict.fromkeys(str(one.key) for one in placed), 3)
+    return Proposed(edit, f"Keep what was edited by hand in {names}", introduction, findings)
+
+
+def _placed(home: Home, actor: Actor, original: Draft, wanted: list[Drift], left: dict[Drift, str]) -> Draft:
+    """Only those edits stay that a plan then shows to have ended their drift."""
+    live = LiveFiles(home.path)
+
+    def attempt(drifts: list[Drift]) -> Draft:
+        draft = original.copy()
+        for one in drifts:
+            trial = draft.copy()
+            try:
+                place(trial, home.fleet().stored, live, one)
+                draft = trial
+            except (Unplaced, GeeError) as error:
+                left[one] = error.message if isinstance(error, GeeError) else str(error)
+        return draft
+
+    while True:
+        trying = [one for one in wanted if one not in left]
+        draft = attempt(trying)
+        try:
+            remaining = set(_drift(home, actor, draft)) if trying else set()
+        except GeeError:
+            invalid = {one: why for one in trying if one not in left and (why := _fault(attempt([one])))}
+            if not invalid:
+                raise
+            left |= invalid
+            continue
+        if not (failed := [one for one in trying if one in remaining and one not in left]):
+            return draft
+        left |= dict.fromkeys(failed, _NO_SUCH_VALUE)
+
+
+def _fault(draft: Draft) -> str:
+    try:
+        draft.finish()
+    except GeeError as error:
+        return next(one.message for one in error.diagnostics if one.severity == "error")
+    return ""

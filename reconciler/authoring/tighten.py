@@ -1,0 +1,155 @@
+"""The least privilege that a Gee's records support."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain
+from itertools import count as count_up
+
+from reconciler.actor import Actor
+from reconciler.authoring.proposals import Destination, Proposed, carry_out
+from reconciler.diagnostics import Diagnostic, GeeError
+from reconciler.editing.draft import Draft
+from reconciler.editing.gees import LIMIT_PATHS, own_key, set_own_limit
+from reconciler.resolve.effective import EffectiveGee
+from reconciler.resolve.lint import DONE_THROUGH_BASH
+from reconciler.resolve.provenance import value_at
+from reconciler.resources.hosts import host_among
+from reconciler.resources.kinds import Key
+from reconciler.runtime.replay.usage import Used, used_since
+from reconciler.services.arguments import Since, period_in_words, start_of
+from reconciler.services.home import Home
+from reconciler.services.impact.replay import impact
+from reconciler.text import count, listing
+
+FEWEST_ACTIVATIONS = 10
+HEADROOM = 2
+# A Gee whose days have been quiet still needs room for an ordinary one.
+_FLOORS = {
+    "max_actions_per_activation": 10,
+    "max_seconds_per_activation": 300,
+    "max_activations_per_hour": 3,
+    "max_cost_usd_per_activation": 0.5,
+    "max_cost_usd_per_day": 1,
+}
+_PERMISSIONS = ("guardrails", "permissions")
+
+
+def tighten(home: Home, actor: Actor, gee: str | None, since: Since, destination: Destination) -> Proposed:
+    return carry_out(home, destination, partial(_tightened, home, actor, gee, since))
+
+
+def _tightened(home: Home, actor: Actor, name: str | None, since: Since, draft: Draft) -> Proposed:
+    host = home.reader()
+    applied, start = host.fleet(), start_of(since, host.clock.now())
+    assert start
+    period, fleet = period_in_words(since, start), draft.fleet
+    # Replicas share a manifest, so the records of them all count.
+    now_called = {old: fleet.renames.get(Key("Gee", old), Key("Gee", old)).name for old in applied.gees}
+    manifests = {
+        applied.gee_uids[old]: fleet.gees[new].declared_as
+        for old, new in now_called.items()
+        if new in fleet.gees
+    }
+    wanted = sorted(set(manifests.values()))
+    if name is not None:
+        wanted = [fleet.gee(fleet.replicas[name][0] if fleet.replicas.get(name) else name).declared_as]
+    with host.database.snapshot() as connection:
+        uids = {uid: manifest for uid, manifest in manifests.items() if name is None or manifest in wanted}
+        used = used_since(connection, start, fleet.settings.timezone, uids)
+    few = [one for one in wanted if used[one].finished < FEWEST_ACTIVATIONS]
+    findings = [_too_few(few, used, period)] if few else []
+    for manifest in sorted({*wanted} - {*few}):
+        findings += _narrow(draft, [fleet.gees[one] for one in fleet.replicas[manifest]], used[manifest])
+    edit = draft.finish([one for manifest in wanted for one in fleet.replicas[manifest]])
+    if edit.files and (
+        edit.plan.authority.widened() or impact(home, actor, start, edit.after, fleet).breaks_anything
+    ):
+        raise GeeError(
+            "the tighter guardrails do not fit the records after all", "a Gee may have just run; try again"
+        )
+    changed = sorted({one.declared_as for one in edit.plan.authority.gees})
+    introduction = (
+        f"`gee tighten` kept the tools and hosts that were used {period}, and set each limit to at "
+        f"least {HEADROOM} times the most that was used. Replayed under it, nothing on record is "
+        "denied or stopped. Rarer work than that may need more."
+    )
+    return Proposed(edit, f"Tighten {listing(changed, 3)} to what was used", introduction, findings)
+
+
+def _too_few(names: list[str], used: dict[str, Used], period: str) -> Diagnostic:
+    have = (
+        f"has {count(used[names[0]].finished, 'finished activation')}"
+        if len(names) == 1
+        else "have too few finished activations"
+    )
+    message = f"{listing(names)} {have} {period}, and tightening needs {FEWEST_ACTIVATIONS}"
+    return Diagnostic(message, "wait for more, or give a longer --since", severity="warning")
+
+
+def _narrow(draft: Draft, replicas: list[EffectiveGee], used: Used) -> Iterator[Diagnostic]:
+    """One replica can be in a stricter team than another, so what any of them may use is kept."""
+    gee = replicas[0]
+    _keep_only(draft, replicas, "tools", _tools(replicas, used))
+    if used.all_hosts_recorded and all(one.guardrails.permissions.hosts.mode != "all" for one in replicas):
+        _keep_only(
+            draft,
+            replicas,
+            "hosts",
+            {*used.hosts, *(host for one in replicas for host in _declared_hosts(one, used))},
+        )
+        if any(repo.setup for repo in gee.repos):
+            remedy = "if it did not run in this period, add the hosts that it needs"
+            yield Diagnostic(
+                f"a repo of {gee.declared_as} has a `setup`, which runs only now and then",
+                remedy,
+                severity="note",
+            )
+    elif gee.has_direct_network or not used.all_hosts_recorded:
+        remedy = (
+            'give it `hosts: {mode: only, items: ["*"]}` for a whole period, so that the proxy records them'
+        )
+        yield Diagnostic(
+            f"the hosts of {gee.declared_as} are left as they are: not all were recorded",
+            remedy,
+            severity="note",
+        )
+    for limit, floor in _FLOORS.items():
+        value = _round_up(max(HEADROOM * used.peaks[limit], floor))
+        if value < max(value_at(one, LIMIT_PATHS[limit]) for one in replicas):
+            set_own_limit(draft, gee, limit, value)
+
+
+def _tools(replicas: list[EffectiveGee], used: Used) -> set[str]:
+    kept = {
+        tool for tool in used.tools if any(one.guardrails.permissions.tools.allows(tool) for one in replicas)
+    }
+    if "Bash" in kept:  # To deny these would stop nothing.
+        kept |= set(DONE_THROUGH_BASH)
+    if replicas[0].may_request:
+        kept.add("RequestAuthority")
+    return kept or {"UpdateObjective"}
+
+
+def _declared_hosts(gee: EffectiveGee, used: Used) -> Iterator[str]:
+    """A server or a credential that is still declared keeps a way to its host."""
+    yield from (one.host for one in gee.mcp_servers if one.host)
+    for bound in (one.hosts or () for one in gee.credentials.values()):
+        if not any(host_among(bound, host) for host in used.hosts):
+            yield from (host for host in bound if "*" not in host)
+
+
+def _keep_only(draft: Draft, replicas: list[EffectiveGee], group: str, names: set[str]) -> None:
+    present = [getattr(one.guardrails.permissions, group) for one in replicas]
+    kept = sorted(name for name in names if any(one.allows(name) for one in present))
+    if any(one.open_ended or not set(one.items) <= set(kept) for one in present):
+        draft.set(
+            own_key(replicas[0]),
+            (*_PERMISSIONS, group),
+            {"mode": "only", "items": kept} if kept else {"mode": "none"},
+        )
+
+
+def _round_up(least: float) -> float:
+    """To a figure that a person would choose."""
+    larger = (step * 10**power for power in count_up() for step in (10, 15, 20, 30, 50, 75))
+    return next(figure for figure in chain((0.5, 1, 2, 3, 5), larger) if figure >= least)

@@ -1,0 +1,83 @@
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from reconciler.actor import Actor
+from reconciler.cli import options
+from reconciler.cli.output import note, show, show_diagnostics, show_json, show_verbatim
+from reconciler.locations import LOCK_TIMEOUT
+from reconciler.services.home import Home
+from reconciler.text import listing
+
+if TYPE_CHECKING:
+    from reconciler.services.views import PinnedPolicy
+
+PANEL = options.RECONCILE
+command = typer.Typer(
+    no_args_is_help=True,
+    help="""Pin Guardrails in the home, where no pull request can lift them.
+
+    They bind every later apply, sync and rollback. Examples:
+
+    \b
+      gee policy set policy.yaml
+      gee policy show
+    """,
+)
+
+
+@command.command("set")
+def set_(
+    file: Annotated[str, typer.Argument(metavar="FILE", help="Guardrails, each with `applies_to: all`.")],
+    home: options.Home = None,
+    lock_timeout: options.LockTimeout = LOCK_TIMEOUT,
+    output: options.Output = options.Format.text,
+) -> None:
+    """Pin these Guardrails, in place of any earlier ones. Example: gee policy set policy.yaml"""
+    from reconciler.services.reconcile.policy import set_policy
+
+    pinned = set_policy(Home(home), Actor.local(), file, lock_timeout)
+    names = listing(one["metadata"]["name"] for one in pinned.guardrails)
+    show_json(pinned.as_json()) if output is options.Format.json else show(f"Pinned {names}.")
+    _advise(pinned)
+
+
+@command.command("show")
+def show_(home: options.Home = None, output: options.Output = options.Format.text) -> None:
+    """Print the pinned Guardrails, as YAML that `set` takes. Example: gee policy show"""
+    from reconciler.manifest.write import to_yaml
+    from reconciler.services.reconcile.policy import show_policy
+
+    pinned = show_policy(Home(home), Actor.local())
+    if output is options.Format.json:
+        show_json(pinned.as_json())
+    elif pinned.guardrails:
+        note(f"Pinned by {pinned.pinned_by} at {pinned.pinned_at}.")
+        show_verbatim(to_yaml(pinned.guardrails))
+    else:
+        note("No policy is pinned.")
+    _advise(pinned)
+
+
+@command.command()
+def clear(
+    home: options.Home = None,
+    lock_timeout: options.LockTimeout = LOCK_TIMEOUT,
+    output: options.Output = options.Format.text,
+) -> None:
+    """Unpin the policy. The next plan shows who gains authority. Example: gee policy clear"""
+    from reconciler.services.reconcile.policy import clear_policy
+
+    pinned = clear_policy(Home(home), Actor.local(), lock_timeout)
+    show_json(pinned.as_json()) if output is options.Format.json else show("No policy is pinned.")
+    _advise(pinned)
+
+
+def _advise(pinned: "PinnedPolicy") -> None:
+    show_diagnostics(pinned.warnings)
+    show_diagnostics(
+        one._replace(message=f"an apply would refuse: {one.message}", severity="warning")
+        for one in pinned.conflicts
+    )
+    if not pinned.in_force:
+        note("This is not yet in force: it takes effect at the next `gee apply`, or round of `gee sync`.")

@@ -1,0 +1,111 @@
+"""The files of a fleet, with changes that are held in memory."""
+
+import os
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from copy import copy
+from difflib import SequenceMatcher
+from itertools import accumulate
+from typing import Self
+
+from reconciler.diagnostics import Conflict, Location
+from reconciler.editing.edit import FileChange
+from reconciler.manifest.sources import Included, ManifestFile, Source
+
+_DOCUMENT_START = re.compile(r"^(?=\ufeff?---(?:\s|$))", re.MULTILINE)
+
+
+class EditedFiles:
+    """It is a `Source` itself, so the result is read as any manifests are."""
+
+    def __init__(self, source: Source, paths: Sequence[str], overlays: Sequence[str]) -> None:
+        self._source, self._first_path = source, paths[0]
+        self._found = {given: source.find(given) for given in (*paths, *overlays)}
+        self.manifests = {one.name: one for found in self._found.values() for one in found}
+        self._changes: dict[str, FileChange] = {}
+        self._documents: dict[str, list[str]] = {}
+        self._first_lines: dict[str, list[int]] = {}
+
+    def copy(self) -> Self:
+        twin = copy(self)
+        twin._found, twin._changes = dict(self._found), dict(self._changes)
+        twin._documents = {name: list(texts) for name, texts in self._documents.items()}
+        return twin
+
+    def changes(self) -> list[FileChange]:
+        for name, texts in self._documents.items():
+            manifest = self.manifests[name]
+            self._changes[manifest.path] = FileChange(
+                name, manifest.path, self._source.read(manifest), "".join(texts).encode()
+            )
+        return sorted(one for one in self._changes.values() if one.before != one.after)
+
+    def document_at(self, place: Location) -> tuple[list[str], int]:
+        """The file's documents, to be changed in place, and which one held this line before any change."""
+        texts = self._texts(place.file)
+        return texts, bisect_right(self._first_lines[place.file], place.line) - 1
+
+    def _texts(self, name: str) -> list[str]:
+        if name not in self._documents:
+            texts = self._documents[name] = _DOCUMENT_START.split(
+                self._source.read(self.manifests[name]).decode()
+            )
+            self._first_lines[name] = list(
+                accumulate((len(text.splitlines()) for text in texts[:-1]), initial=1)
+            )
+        return self._documents[name]
+
+    def add_manifest(self, folder_name: str, file_name: str, text: str) -> None:
+        """In a folder of that name if the fleet has one, else at its top. A fleet of one file gets longer."""
+        found = self._found[self._first_path]
+        if found[0].name == os.path.normpath(self._first_path):
+            texts = self._texts(found[0].name)
+            newline = "\r\n" if "\r\n" in "".join(texts) else "\n"
+            texts.append(newline * (not texts[-1].endswith("\n")) + f"---\n{text}".replace("\n", newline))
+            return
+        in_folder = (one for one in found if os.path.basename(os.path.dirname(one.name)) == folder_name)
+        beside = next(in_folder, min(found, key=lambda one: one.name.count("/")))
+        name, path = (os.path.join(os.path.dirname(one), file_name) for one in (beside.name, beside.path))
+        if name in self.manifests:
+            raise Conflict(f"{name} already exists", "choose another name")
+        self._found[self._first_path] = [*found, ManifestFile(name, path, beside.boundary)]
+        self._changes[path] = FileChange(name, path, None, text.encode())
+
+    def change_include(self, manifest_name: str, written: str, content: str | bytes) -> None:
+        manifest, written = self.manifests[manifest_name], written.replace("\\", "/")
+        path, before, _ = self._source.include_file(manifest, written)
+        after = content if isinstance(content, bytes) else _in_the_form_of(before.decode(), content).encode()
+        name = os.path.normpath(os.path.join(os.path.dirname(manifest.name), written))
+        self._changes[path] = FileChange(name, path, before, after)
+
+    def find(self, given: str) -> list[ManifestFile]:
+        return self._found[given]
+
+    def read(self, manifest: ManifestFile) -> bytes:
+        """As of the last call of `changes`."""
+        changed = self._changes.get(manifest.path)
+        return changed.after if changed else self._source.read(manifest)
+
+    def include_file(self, manifest: ManifestFile, written: str) -> Included:
+        return self._changed(self._source.include_file(manifest, written))
+
+    def include_folder(self, manifest: ManifestFile, written: str) -> Iterator[tuple[str, Included]]:
+        return ((name, self._changed(one)) for name, one in self._source.include_folder(manifest, written))
+
+    def _changed(self, file: Included) -> Included:
+        return file._replace(data=self._changes[file.path].after) if file.path in self._changes else file
+
+
+def _in_the_form_of(old: str, text: str) -> str:
+    """With the old file's byte order mark and ending, and the line ends of the lines that stay."""
+    mark = "\ufeff" * old.startswith("\ufeff")
+    body = old.removeprefix(mark).rstrip("\r\n")
+    ending, carriage = old[len(mark) + len(body) :], "\r" * ("\r\n" in old)
+    was, lines = f"{body}{carriage}".split("\n"), text.split("\n")
+    kept = [line + carriage for line in lines]
+    for start, at, size in SequenceMatcher(
+        None, [line.removesuffix("\r") for line in was], lines
+    ).get_matching_blocks():
+        kept[at : at + size] = was[start : start + size]
+    return mark + "\n".join(kept).removesuffix("\r") + ending

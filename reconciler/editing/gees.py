@@ -1,0 +1,36 @@
+"""Edits to a Gee whose values can be written in more than one place."""
+
+from reconciler.editing.draft import Draft
+from reconciler.resolve.effective import EffectiveGee
+from reconciler.resolve.guardrails import COST_LIMIT, NUMERIC_LIMITS
+from reconciler.resolve.provenance import COST_PATHS, Path, Provenance, Source
+from reconciler.resources.kinds import Key
+
+ACTIONS = "max_actions_per_activation"
+# The limits that gee enforces, each with its place in a Gee's spec.
+LIMIT_PATHS: dict[str, Path] = {
+    ACTIONS: ("autonomous", ACTIONS),
+    **{
+        name: ("guardrails", "resource_limits", name)
+        for name in NUMERIC_LIMITS
+        if name != "max_emails_per_activation"
+    },
+}
+
+
+def own_key(gee: EffectiveGee) -> Key:
+    return Key("Gee", gee.declared_as)
+
+
+def set_own_limit(draft: Draft, gee: EffectiveGee, name: str, value: object) -> None:
+    """In its own manifest, so that no other Gee of its template changes."""
+    spellings = COST_PATHS if name == COST_LIMIT else (LIMIT_PATHS[name],)
+    written = [path for path in spellings if Source(own_key(gee), path).value(draft.fleet) is not None]
+    for path in written or spellings[:1]:
+        draft.set(own_key(gee), path, value)
+
+
+def leave(draft: Draft, gee: EffectiveGee, field: str, group: str) -> None:
+    """A team or an endeavor, on whichever side the membership is declared."""
+    for key, (*path, item) in Provenance(draft.fleet, gee).of((field, group)):
+        draft.remove_item(key, tuple(path), item)

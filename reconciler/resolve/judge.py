@@ -1,0 +1,101 @@
+"""The one decision on a tool call. The gate acts on it, `can-i` reports it, and a record can repeat it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple
+
+from reconciler.resolve.call_rules import catching, doubt
+from reconciler.resolve.effective import EffectiveGee
+from reconciler.resources.call_rules import CallRule
+from reconciler.resources.tools import FORGE_TOOLS, needs_approval
+from reconciler.text import count, listing
+
+# All that `judge` reads of a Gee, but for the name in its reasons.
+JUDGED_FIELDS: dict[str, Any] = {
+    "guardrails": {
+        "permissions": True,
+        "call_rules": True,
+        "resource_limits": {"max_files_written_per_activation", "forge_writes"},
+    },
+    "autonomous": {"level", "pr_workflow"},
+    **dict.fromkeys(("forge", "forge_labels", "may_request", "supporting_agents"), True),
+}
+
+
+class CallFacts(NamedTuple):
+    """All that `judge` knows of a call. The audit trail keeps each of these."""
+
+    tool: str
+    writes: bool
+    """Whether it may change something or reach out."""
+    subject: Sequence[str] = ()
+    """What it acts on: the command, the path, the skill, or the agents that it starts."""
+    files: Sequence[str] = ()
+    """The files that it is known, before it runs, to write."""
+    files_written: int = 0
+    """How many files the activation is known to have written, once these are."""
+    agent: str | None = None
+    """The supporting agent that makes the call, if the Gee itself does not."""
+    input: Mapping[str, Any] = {}
+    """As the model gave it."""
+    forge_writes: int = 0
+    """How many of its kind the activation has posted on the forge, once this is."""
+
+
+class Judgement(NamedTuple):
+    outcome: Literal["allow", "ask", "deny"]
+    rule: Literal[
+        "tools", "agents", "skills", "call_rules", "forge", "max_files_written_per_activation", "level"
+    ]
+    """What decided it."""
+    reason: str = ""
+    call_rule: CallRule | None = None
+
+
+def judge(gee: EffectiveGee, call: CallFacts) -> Judgement:
+    if denial := permission_denial(gee, call):
+        return denial._replace(reason=f"{gee.name} may not do this: {denial.reason}")
+    rule = catching(gee.rules_on(call.tool), call.tool, call.subject, call.input)
+    if rule and rule.deny:
+        why = f"the rule {rule} refuses it{doubt(rule, call.tool, call.subject)}"
+        return Judgement("deny", "call_rules", f"{gee.name} may not do this: {why}", rule)
+    most = gee.guardrails.resource_limits.max_files_written_per_activation
+    if call.writes and most is not None and call.files_written > most:
+        reason = f"max_files_written_per_activation allows {count(most, 'file')}, and this would be one more"
+        return Judgement("deny", "max_files_written_per_activation", reason)
+    if refusal := _forge_refusal(gee, call):
+        return Judgement("deny", "forge", refusal)
+    if rule:
+        return Judgement("ask", "call_rules", f"the rule {rule} asks for approval", rule)
+    return Judgement("ask" if needs_approval(gee.autonomous.level, writes=call.writes) else "allow", "level")
+
+
+def _forge_refusal(gee: EffectiveGee, call: CallFacts) -> str | None:
+    _, limit = FORGE_TOOLS.get(call.tool, (None, None))
+    if call.tool == "Label" and (unlisted := [name for name in call.subject if name not in gee.forge_labels]):
+        return f"`forge_labels` lacks {listing(unlisted)}: it has {', '.join(gee.forge_labels) or 'none'}"
+    if limit and call.forge_writes > (
+        most := getattr(gee.guardrails.resource_limits.forge_writes, limit) or 0
+    ):
+        return f"forge_writes.{limit} allows {most:,} in an activation, and this makes {call.forge_writes:,}"
+    return None
+
+
+def agent_refusal(gee: EffectiveGee, agent: str) -> str | None:
+    """Why this Gee may not run a supporting agent, or None if it may."""
+    allowed = gee.guardrails.permissions.agents.allows(agent)
+    return gee.refusal("Task") if allowed else f"its guardrails deny the agent {agent}"
+
+
+def permission_denial(gee: EffectiveGee, call: CallFacts) -> Judgement | None:
+    if refusal := gee.refusal(call.tool):
+        rule = gee.outright_denial(call.tool)
+        return Judgement("deny", "call_rules" if rule else "tools", refusal, rule)
+    for agent in filter(None, [call.agent, *(call.subject if call.tool == "Task" else ())]):
+        if refusal := agent_refusal(gee, agent):
+            return Judgement("deny", "agents", refusal)
+    if any(one.name == call.agent and not one.may_use(call.tool) for one in gee.supporting_agents):
+        return Judgement("deny", "agents", f"{call.tool} is not among the tools of its agent {call.agent}")
+    for skill in call.subject if call.tool == "Skill" else ():
+        if not gee.guardrails.permissions.skills.allows(skill):
+            return Judgement("deny", "skills", f"its guardrails deny the skill {skill}")
+    return None

@@ -1,0 +1,99 @@
+"""Telling a Gee what has become of its requests, and waking it when one is granted."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from reconciler.editing.requests import Wish
+from reconciler.home.applied import AppliedFleet, AppliedGee
+from reconciler.runtime.agent.briefing import Briefing, bullets, titled
+from reconciler.runtime.agent.feature import Feature
+from reconciler.runtime.agent.tool import Toolkit
+from reconciler.runtime.context.wake import EVENT, Wake
+from reconciler.runtime.features.authority.tool import Asking, AuthorityRequested, RequestAuthority
+from reconciler.runtime.features.objectives import objectives
+from reconciler.runtime.host import find_by_uid
+from reconciler.runtime.quoting import quoted
+from reconciler.runtime.state import activations, events, inbox, wakeups
+from reconciler.runtime.state import authority_requests as requests
+from reconciler.runtime.state.activations import Activation
+from reconciler.runtime.state.authority_requests import AuthorityRequest
+from reconciler.runtime.state.events import Source
+
+
+class AuthorityFeature(Feature):
+    tools = (RequestAuthority,)
+
+    def system_sections(self, briefing: Briefing) -> Iterator[str]:
+        if not briefing.gee.spec.refusal(RequestAuthority.name):
+            with briefing.read() as connection:
+                asked = requests.find(connection, "open", "closed", gee_uid=briefing.gee.uid)
+            lines = (
+                f"{one.what}: {'declined' if one.state == 'closed' else 'not granted so far'}"
+                for one in asked[-10:]
+            )
+            yield titled("What you have asked for", bullets(lines))
+
+    def opening_sections(self, briefing: Briefing) -> Iterator[str]:
+        if briefing.wake.brings_a_task:
+            return
+        with briefing.read() as connection:
+            granted = requests.find(connection, "granted", gee_uid=briefing.gee.uid)
+        for one in granted:
+            quote = quoted(briefing.gee.name, reason=one.why, **({"task": one.task} if one.task else {}))
+            yield titled(
+                f"You now have the {one.what}", f"Go on with the work that you asked for it in.\n{quote}"
+            )
+
+    def before_task(self, kit: Toolkit, wake: Wake) -> None:
+        run, asking = kit.run, kit.run.states.of(Asking)
+        asking.task = wake.message
+        if wake.brings_a_task:
+            return
+        with run.host.database.read() as connection:
+            granted = requests.find(connection, "granted", gee_uid=run.gee.uid)
+        if granted:
+            asking.task = granted[-1].task
+            with run.control.transaction() as connection:
+                for one in granted:
+                    requests.change(connection, one.branch, told_in=run.id)
+
+    def on_close(self, connection: Connection, ended: Activation) -> None:
+        if not ended.had_no_chance:
+            for one in requests.find(connection, "granted", gee_uid=ended.gee_uid):
+                if one.told_in == ended.id:
+                    requests.change(connection, one.branch, state="told")
+
+
+def wake_the_granted(connection: Connection, fleet: AppliedFleet, now: datetime) -> None:
+    """It goes by what is applied, so it does not matter who merged what, or how."""
+    for one in requests.find(connection, "open", "merged"):
+        gee = find_by_uid(fleet, one.gee_uid, "")
+        if gee and not Wish.parse(one.what).obstacle(gee.spec):
+            granted, source = (
+                AuthorityRequested(one.what, one.url, "granted"),
+                Source(gee.uid, gee.name, "", fleet.revision),
+            )
+            events.record(connection, source, now, granted, f"it now has the {one.what}")
+            _go_on(connection, fleet, gee, one, now)
+
+
+def _go_on(
+    connection: Connection, fleet: AppliedFleet, gee: AppliedGee, request: AuthorityRequest, now: datetime
+) -> None:
+    """An event is reopened, since its text may reach only an activation that is confined to it."""
+    asked_in = activations.find(connection, request.activation_id)
+    if asked_in is None or asked_in.trigger == EVENT:
+        entry = inbox.of_activation(connection, request.activation_id)
+        event = entry and objectives.created_one(connection, fleet, entry.objective_uid)
+        reopened = [event] if event and event.status in ("done", "blocked") else []
+        requests.change(connection, request.branch, state="told")
+    else:
+        assigned = objectives.assigned_to(connection, fleet, gee)
+        blocked = (one for one in assigned if one.status == "blocked" and not one.trigger_uid)
+        reopened = [one for one in blocked if (one.progress.updated_at or now) >= asked_in.started_at]
+        requests.change(connection, request.branch, state="granted")
+        wakeups.request(connection, gee.uid, wakeups.GRANT, now)
+    for objective in reopened:
+        objectives.set_status(connection, objective, "open", objectives.SCHEDULER, now)

@@ -1,0 +1,1 @@
+"""What other guardrails would have made of recorded activations. No model is called."""

@@ -1,0 +1,72 @@
+"""Forms that become pull requests. Each is sent twice: to see what it would do, and then to propose it."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Request
+from starlette.responses import Response
+
+from reconciler.authoring.forms import SECTIONS, Form, Kind
+from reconciler.diagnostics import GeeError
+from reconciler.server.answers import Refusal, page
+from reconciler.server.context import Asker, Caller
+from reconciler.services.views import Gain
+from reconciler.text import prose
+
+router = APIRouter()
+
+
+async def _answers(request: Request) -> dict[str, str]:
+    return {name: prose(value) for name, value in (await request.form()).items() if isinstance(value, str)}
+
+
+Answers = Annotated[dict[str, str], Depends(_answers)]
+
+
+@router.api_route("/new/gee", methods=["GET", "POST"])
+def new_gee(request: Request, caller: Asker, answers: Answers) -> Response:
+    return _form(request, caller, "Gee", None, answers)
+
+
+@router.api_route("/gees/{name}/edit", methods=["GET", "POST"])
+def edit_gee(request: Request, caller: Asker, name: str, answers: Answers) -> Response:
+    return _form(request, caller, "Gee", name, answers)
+
+
+@router.api_route("/new/objective", methods=["GET", "POST"])
+def new_objective(request: Request, caller: Asker, answers: Answers) -> Response:
+    return _form(request, caller, "Objective", None, answers)
+
+
+@router.api_route("/objectives/{id}/edit", methods=["GET", "POST"])
+def edit_objective(request: Request, caller: Asker, id: str, answers: Answers) -> Response:
+    return _form(request, caller, "Objective", id, answers)
+
+
+def _form(
+    request: Request, caller: Caller, kind: Kind, name: str | None, answers: dict[str, str]
+) -> Response:
+    form, refusal = Form.open(*caller, kind, name), None
+    values = {field: answers.get(field, value) for field, value in ({"name": ""} | form.present()).items()}
+    about = {"kind": kind, "name": name, "values": values}
+    if request.method == "POST" and "back" not in answers:
+        try:
+            proposed = form.submit(values, answers.get("confirmed", ""))
+        except GeeError as error:
+            refusal = Refusal.of(error)
+        else:
+            gains = [Gain(*group) for group in proposed.edit.plan.authority.in_groups()]
+            # The lines around a change may be about other people's Gees.
+            changes = [one.diff(3 if form.scope.is_whole else 0) for one in proposed.edit.files]
+            moved = bool(answers.get("confirmed")) and not proposed.pull_request
+            return page(
+                request,
+                "proposal.html",
+                proposed=proposed,
+                gains=gains,
+                changes=changes,
+                moved=moved,
+                **about,
+            )
+    response = page(request, "form.html", sections=SECTIONS[kind], refusal=refusal, **about)
+    response.status_code = refusal.status if refusal else 200
+    return response
