@@ -30,14 +30,8 @@ def _drift(home: Home, actor: Actor, draft: Draft) -> list[Drift]:
     proposal = diff(home, actor, Request(draft.manifests()))
     if proposal.unfinished:
         raise Conflict("an apply is unfinished, so drift cannot be told", "run `gee apply` first")
-    return list(
-        dict.fromkeys(
-            Drift.of(change, field)
-            for change in proposal.plan.drifted
-            for field in change.fields
-            if field.drift
-        )
-    )
+    fields = ((change, field) for change in proposal.plan.drifted for field in change.fields if field.drift)
+    return list(dict.fromkeys(one for pair in fields for one in Drift.all_of(*pair)))
 
 
 def _captured(home: Home, actor: Actor, only: set[Key] | None, original: Draft) -> Proposed:

@@ -1,12 +1,13 @@
 """Which value of which manifest an edit in the home stands for."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple, Self
 
 from reconciler.editing.draft import Draft
 from reconciler.editing.gees import leave
 from reconciler.home.live import LiveFiles
 from reconciler.layout import paths
-from reconciler.layout.forms import ABSENT, dig, read_json
+from reconciler.layout.forms import ABSENT, dig, leaves, read_json
 from reconciler.layout.render import MODE_KEYS
 from reconciler.layout.secrets import masked, without_secrets
 from reconciler.plan.model import Change, FieldChange
@@ -44,11 +45,13 @@ class Drift(NamedTuple):
     """What is wrong with the file, if that is not a value in it."""
 
     @classmethod
-    def of(cls, change: Change, field: FieldChange) -> Self:
+    def all_of(cls, change: Change, field: FieldChange) -> Iterator[Self]:
         assert field.file
-        # A permission is one value, and so is each field of an agent.
-        depth = 2 if field.path[:1] == ("permissions",) else 1 if field.file.startswith("agents/") else None
-        return cls(change.key, field.file, field.path[:depth], field.summary)
+        added = field.before if isinstance(field.before, dict) and field.after is None else None
+        for path in dict(leaves(added, field.path)) if added else [field.path]:
+            # A permission is one value, and so is each field of an agent.
+            depth = 2 if path[:1] == ("permissions",) else 1 if field.file.startswith("agents/") else None
+            yield cls(change.key, field.file, path[:depth], field.summary)
 
     def __str__(self) -> str:
         return f"{'.'.join(self.path)} in " * bool(self.path) + f"{self.file} of {self.key}"
@@ -83,7 +86,7 @@ def _spec_path(drift: Drift, gee: EffectiveGee | None) -> Path:
     file, path = drift.file, drift.path
     if not path:
         return (_TEXT_FIELDS[file],)
-    if path[0] in _BY_HAND and file != paths.SETTINGS:
+    if (path[0] in _BY_HAND or path == ("permissions",)) and file != paths.SETTINGS:
         raise Unplaced(f"`{path[0]}` has another form in a manifest, so change it there by hand")
     if gee and file.startswith("agents/"):
         return "supporting_agents", file.removeprefix("agents/").removesuffix(".json"), *path

@@ -40,6 +40,8 @@ class AppliedGee:
     spec: EffectiveGee
     home: Path
     row: Row
+    folder_name: str = ""
+    """If it is not the Gee's own: a rename is only planned."""
 
     @property
     def uid(self) -> str:
@@ -51,7 +53,7 @@ class AppliedGee:
 
     @property
     def folder(self) -> Path:
-        return self.home / paths.FOLDERS["Gee"] / self.name
+        return self.home / paths.FOLDERS["Gee"] / (self.folder_name or self.name)
 
     def tampering(self) -> str | None:
         """Why it must be held: a hashed file, or its hash, is not as it was applied."""

@@ -28,7 +28,7 @@ class HomeFolder:
 
     @classmethod
     def of(cls, gee: AppliedGee) -> Self:
-        return cls.named(gee.home, gee.name)
+        return cls.named(gee.home, gee.folder.name)
 
     @classmethod
     def named(cls, home: Path, gee_name: str) -> Self:

@@ -1,8 +1,12 @@
 """Globs: `*`, `?` and `[ab]` stay within a name, `**` spans folders, and `{a,b}` is either."""
 
 import re
-from fnmatch import fnmatchcase
+from collections.abc import Callable
+from fnmatch import translate
+from functools import lru_cache
 from unicodedata import normalize
+
+_Test = Callable[[str], object]
 
 
 def _alternatives(pattern: str) -> list[str]:
@@ -14,21 +18,30 @@ def _alternatives(pattern: str) -> list[str]:
     return [pattern, *found]  # A template's folder may really be called {name}.
 
 
-def _is_named(name: str, pattern: str) -> bool:
+def _name_test(pattern: str) -> _Test:
     """Brackets are tried as themselves too, since routes have names such as [slug]."""
     literal = re.sub(r"\\(\W)", r"\1", pattern).replace("[", "[[]")
-    return fnmatchcase(name, pattern) or fnmatchcase(name, literal)
+    return re.compile(f"{translate(pattern)}|{translate(literal)}").match
 
 
-def _fits(parts: list[str], pattern: list[str]) -> bool:
-    if not pattern:
+def _fits(parts: list[str], tests: list[_Test | None]) -> bool:
+    """None stands for `**`."""
+    if not tests:
         return not parts
-    if pattern[0] == "**":
-        return any(_fits(parts[index:], pattern[1:]) for index in range(len(parts) + 1))
-    return bool(parts) and _is_named(parts[0], pattern[0]) and _fits(parts[1:], pattern[1:])
+    if tests[0] is None:
+        return len(tests) == 1 or any(_fits(parts[index:], tests[1:]) for index in range(len(parts) + 1))
+    return bool(parts and tests[0](parts[0])) and _fits(parts[1:], tests[1:])
+
+
+@lru_cache(maxsize=1024)
+def _compiled(pattern: str) -> list[list[_Test | None]]:
+    choices = _alternatives(normalize("NFC", f"{pattern}**" if pattern.endswith("/") else pattern))
+    return [
+        [None if step == "**" else _name_test(step) for step in choice.split("/") if step != "."]
+        for choice in choices
+    ]
 
 
 def matches(path: str, pattern: str) -> bool:
     parts = normalize("NFC", path).split("/")
-    choices = _alternatives(normalize("NFC", f"{pattern}**" if pattern.endswith("/") else pattern))
-    return any(_fits(parts, [step for step in choice.split("/") if step != "."]) for choice in choices)
+    return any(_fits(parts, tests) for tests in _compiled(pattern))

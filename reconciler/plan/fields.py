@@ -44,6 +44,9 @@ class Describer:
         key = unit.declared_by
         return self._fleet.resources[key].resource.metadata if key else Metadata(name=unit.key.name)
 
+    def as_written(self, unit: Unit) -> list[str]:
+        return [part.model_dump_json(exclude_unset=True) for part in (self.metadata(unit), self.spec(unit))]
+
     def declared(self, unit: Unit) -> dict[str, Any]:
         """Its metadata and spec, with defaults filled in."""
         spec = self.spec(unit)
@@ -57,9 +60,16 @@ class Describer:
             del values["replicas"]
         return {"metadata": _plain(self.metadata(unit), ("labels", "prevent_delete")), "spec": values}
 
-    def effective(self, unit: Unit) -> dict[str, Any]:
+    def effective(self, unit: Unit, other: Unit) -> dict[str, Any]:
+        """Of a Gee, without the fields that are plainly the same in the other."""
         if unit.gee:
-            return _plain(unit.gee, tuple(Profile.model_fields)) | {"triggers": tuple(unit.gee.triggers)}
+            same_in = (
+                name for name in Profile.model_fields if getattr(unit.gee, name) == getattr(other.gee, name)
+            )
+            left_out = set(same_in).difference(_FREE_FORM)
+            return _plain(unit.gee, tuple(name for name in Profile.model_fields if name not in left_out)) | {
+                "triggers": tuple(unit.gee.triggers)
+            }
         return {"gees": unit.members} if unit.key.kind in ("Team", "Endeavor", "Objective") else {}
 
     def first_fields(self, unit: Unit) -> list[FieldChange]:
@@ -76,11 +86,12 @@ class Describer:
 
 
 def changed_fields(before: Describer, old: Unit, after: Describer, new: Unit) -> list[FieldChange]:
-    declared = list(differences(before.declared(old), after.declared(new)))
+    unedited = before.as_written(old) == after.as_written(new)
+    declared = [] if unedited else list(differences(before.declared(old), after.declared(new)))
     explained = {change.path[1:]: change for change in declared}
     inherited = [
         change._replace(path=("effective", *change.path))
-        for change in differences(before.effective(old), after.effective(new))
+        for change in differences(before.effective(old, new), after.effective(new, old))
         if not _repeats(change, explained.get(change.path))
     ]
     setting, limit = (explained.get(path) for path in reversed(COST_PATHS))

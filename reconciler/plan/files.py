@@ -116,6 +116,8 @@ class FileComparison:
         written = self._written.get(name)
         last = written.keys if isinstance(written, KeyedFile) else {}
         for path, found, value in wanted.mismatches(live):
+            if self._row and isinstance(wanted, SealedFile) and _says(found, value):
+                continue
             # At adoption a key that is only added is shown too: it may change what Gee-Code does.
             if self._row is None or not satisfies(found, dig(last, path)):
                 shown = None if found is ABSENT else masked(found, path)
@@ -159,7 +161,7 @@ class FileComparison:
         """Whether git has come to say what an edit in the home did."""
         written = self._written.get(name)
         return isinstance(written, KeyedFile) and any(
-            satisfies(dig(live, path), value) and value != dig(written.keys, path)
+            _says(dig(live, path), value) and value != dig(written.keys, path)
             for path, value in leaves(wanted.after(written).keys)
         )
 
@@ -234,6 +236,12 @@ class FileComparison:
             self._found(name, (), None, None, "was edited, and git no longer declares it")
         if live or data is not None:
             self._write(name, data, live, keep=len(self.findings) > before)
+
+
+def _says(live: Any, wanted: Any) -> bool:
+    """In guardrails.json, the order of a list means nothing."""
+    is_names = isinstance(wanted, list) and all(isinstance(item, str) for item in wanted)
+    return satisfies(live, tuple(wanted) if is_names else wanted)
 
 
 def _shown(name: str, text: str, live: LiveFile) -> str:

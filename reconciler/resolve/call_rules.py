@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 from reconciler.resolve.patterns import any_of, covers_path
@@ -15,19 +15,18 @@ def catching(
     rules: Sequence[CallRule], tool: str, subject: Sequence[str], arguments: Mapping[str, Any]
 ) -> CallRule | None:
     """Of these rules on the tool, a `deny` that catches the call, or else an `ask`."""
-    call = _Call(tool, subject, arguments)
-    return next(
-        (rule for rule in sorted(rules, key=lambda one: not one.deny) if call.is_caught_by(rule)), None
-    )
+    call, asking = _Call(tool, subject, arguments), None
+    for rule in rules:
+        if (rule.deny or not asking) and call.is_caught_by(rule):
+            if rule.deny:
+                return rule
+            asking = rule
+    return asking
 
 
 def _with_git(patterns: tuple[str, ...]) -> tuple[str, ...]:
     """For the Git tool, `commit *` can only mean `git commit *`."""
     return (*patterns, *(f"git {pattern}" for pattern in patterns))
-
-
-# A replay asks about the same commands again and again.
-_parsed = lru_cache(maxsize=256)(ShellCommand)
 
 
 class _Call:
@@ -38,7 +37,7 @@ class _Call:
 
     @cached_property
     def _command(self) -> ShellCommand:
-        return _parsed(self._subject[0])
+        return ShellCommand(self._subject[0])
 
     def is_caught_by(self, rule: CallRule) -> bool:
         subjects = self._subjects(rule) if rule.has_patterns else ()

@@ -1,7 +1,7 @@
 """The patterns of guardrails: those for paths, and those for any other text."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from fnmatch import translate
 from functools import lru_cache
 
@@ -17,7 +17,7 @@ def covers_path(pattern: str, path: str, *, ignore_case: bool = True) -> bool:
     What restricts ignores case, since some of the machines that will check a branch out do.
     """
     glob, needed = _anchored(pattern)
-    if needed not in path.lower():
+    if not all(map(path.lower().__contains__, needed)):
         return False
     if f"{path}/".startswith(f"{glob}/"):
         return True
@@ -26,13 +26,21 @@ def covers_path(pattern: str, path: str, *, ignore_case: bool = True) -> bool:
     return matches(path, f"{glob}/**".lstrip("/"))
 
 
+def might_cover(patterns: Iterable[str]) -> Callable[[str], object]:
+    """A quick test of a path in lower case. If it fails, none of the patterns covers that path."""
+    needs = (_anchored(pattern)[1] for pattern in patterns)
+    return re.compile(
+        "|".join("".join(f"(?=.*{re.escape(text)})" for text in one) for one in needs), re.DOTALL
+    ).match
+
+
 @lru_cache(maxsize=4096)
-def _anchored(pattern: str) -> tuple[str, str]:
-    """As a glob from the top, and some text that every match holds, which rules most paths out quickly."""
+def _anchored(pattern: str) -> tuple[str, list[str]]:
+    """As a glob from the top, and texts that every match holds, which rule most paths out quickly."""
     glob = pattern.rstrip("/")
     glob = glob.removeprefix("./").lstrip("/") if "/" in glob else f"**/{glob}"
     plain = re.split(r"[\[{\\]", glob)[0] if glob.isascii() else ""
-    return glob, max(re.split(r"[*?/.]", plain), key=len).lower()
+    return glob, sorted(re.findall(r"[^*?/.]+", plain.lower()), key=len, reverse=True)
 
 
 @lru_cache(maxsize=4096)

@@ -105,8 +105,12 @@ def dry_run(
         return RunPreview(**asdict(dry_run_of(home.reader(), fleet, fleet.gee(gee), wake)))
     proposal = diff(home, actor, Request(manifests))
     fleet = as_if_applied(proposal.before, proposal.plan, proposal.fleet.resources)
+    old_names = (
+        step.previous.name for step in proposal.plan.steps if step.previous and step.key == ("Gee", gee)
+    )
+    planned = replace(fleet.gee(gee), folder_name=next(old_names, ""))
     with open_host(home.path, home.environ, True, fleet) as host:
-        return RunPreview(**asdict(dry_run_of(host, fleet, fleet.gee(gee), wake, applied=False)))
+        return RunPreview(**asdict(dry_run_of(host, fleet, planned, wake, applied=False)))
 
 
 def go_on(home: Home, actor: Actor, decided: Decided, observer: Observer | None = None) -> Decided:

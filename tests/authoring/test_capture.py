@@ -57,7 +57,8 @@ FILES = {
             document(
                 "Team",
                 "red",
-                "  description: Reds\n  guardrails:\n    always_do: [Cite]\n    resource_limits: {max_cost_usd_per_day: 9}\n",
+                "  description: Reds\n  guardrails:\n    always_do: [Cite]\n"
+                "    resource_limits: {max_cost_usd_per_day: 9}\n",
             ),
             document("Objective", "ship", "  title: Ship it  # soon\n  assign: {gees: [ann]}\n"),
             document("Fleet", "main", "  guidance: Be brief.\n"),
@@ -76,7 +77,7 @@ PLACED = [
     ((ANN + "mode.json", "model", "opus"), ["model"]),
     ((ANN + "mode.json", "autonomous.level", "autonomous"), ["level"]),
     ((ANN + "mode.json", "autonomous.max_actions_per_activation", 7), ["level"]),
-    ((ANN + "mode.json", "autonomous.max_cost_per_activation_usd", 2), []),
+    ((ANN + "mode.json", "autonomous.max_cost_per_activation_usd", 2), ["level"]),
     ((ANN + "settings.json", "theme", ["1", 2]), ["theme"]),
     ((ANN + "agents/checker.json", "system_prompt", "Check\ntwice."), ["system_prompt"]),
     ((ANN + "guardrails.json", "never_do", ["Guess", "Sulk"]), ["Shout"]),

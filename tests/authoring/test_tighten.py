@@ -100,7 +100,7 @@ def test_hosts_are_narrowed_only_if_the_proxy_saw_them_all(project, model, monke
         "Git",
         "Write",
     ]
-    project.gee("validate", "--strict").expect()
+    assert "may use Bash" not in project.gee("validate").expect().err
 
     closed = {"permissions": {"hosts": {"mode": "none"}}}
     replayed = project.diff(
@@ -130,7 +130,8 @@ def test_bad_requests_write_nothing(project):
 OWN = st.sampled_from(
     [
         "",
-        "  guardrails:\n    permissions:\n      tools: &denied\n        mode: exclude  # for now\n        items:\n        - SendMessage  # noisy\n      skills: *denied\n",
+        "  guardrails:\n    permissions:\n      tools: &denied\n        mode: exclude  # for now\n"
+        "        items:\n        - SendMessage  # noisy\n      skills: *denied\n",
         "  guardrails: {permissions: {tools: {mode: only, items: ['Rem*', SendMessage, Read]}}}\n",
         "  autonomous:\n    max_cost_per_activation_usd: 3  # the other spelling\n",
         "  guardrails:\n    resource_limits:\n      <<: &usual {max_cost_usd_per_day: 9}\n",

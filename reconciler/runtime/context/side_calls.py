@@ -15,6 +15,8 @@ from reconciler.runtime.stops import Cancelled, Stop
 
 # A call that comes before the work leaves it at least this much of every limit.
 KEPT_USD, KEPT_CALLS = 0.25, 20
+PRIMING = "priming"
+"""The purpose of the one call that does."""
 
 
 @dataclass

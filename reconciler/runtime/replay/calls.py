@@ -1,11 +1,18 @@
 """An activation's calls and hosts, judged again by the gate's own `judge`."""
 
+import json
 from collections import Counter
+from functools import cache, lru_cache, partial
 from typing import Any, Literal, Self
 
+from pydantic_core import from_json
+
 from reconciler.resolve.access import HostAccess
+from reconciler.resolve.call_rules import catching
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.judge import JUDGED_FIELDS, CallFacts, judge
+from reconciler.resolve.patterns import might_cover
+from reconciler.resources.call_rules import CallRule
 from reconciler.resources.tools import (
     COMMAND_TOOLS,
     EDITING_TOOLS,
@@ -20,15 +27,16 @@ Outcome = Literal["allow", "ask", "deny", "invalid"]
 Record = dict[str, Any]
 """An entry of the audit trail, as it is stored."""
 
-_MOST_REMEMBERED, _LONGEST_REMEMBERED = 200_000, 200
+_MOST_COMMANDS, _LONGEST_REMEMBERED = 5000, 200
+_COMMAND_OR_PATH = COMMAND_TOOLS | FILE_TOOLS
 
 
 class Judges:
-    """One `Judge` for all the Gees that would judge alike, so that each call is worked out once."""
+    """One `Judge` for all the Gees that would judge alike, so that each kind of call is worked out once."""
 
     def __init__(self) -> None:
         self._known: dict[object, Judge] = {}
-        self.remembered: dict[tuple[object, ...], Outcome] = {}
+        self._rules: dict[object, _Rules] = {}
 
     def of(self, gee: EffectiveGee) -> "Judge":
         servers = tuple((one.name, one.host, bool(one.secrets), str(one.env)) for one in gee.mcp_servers)
@@ -36,56 +44,69 @@ class Judges:
         key = gee.model_dump_json(include=JUDGED_FIELDS), servers, network
         return self._known.setdefault(key, Judge(gee, self))
 
+    def rules(self, gee: EffectiveGee, tool: str) -> "_Rules | None":
+        """None if no pattern tells one call of the tool from another."""
+        rules = gee.rules_on(tool)
+        if not any(rule.has_patterns for rule in rules):
+            return None
+        return self._rules.setdefault((tool, repr(rules)), _Rules(rules, tool))
+
+
+class _Rules:
+    def __init__(self, rules: list[CallRule], tool: str) -> None:
+        self._rules, self._tool = rules, tool
+        by_path = tool in FILE_TOOLS and all(rule.matching for rule in rules)
+        self._might_catch = might_cover(one for rule in rules for one in rule.matching) if by_path else None
+        self._by_command = lru_cache(_MOST_COMMANDS)(lambda command: self._catching([command], {}))
+
+    def catching(self, record: Record) -> int:
+        """An identity for the rule that catches it."""
+        subject = record["subject"]
+        if self._might_catch and len(subject) == 1 and not self._might_catch(subject[0].lower()):
+            return id(None)
+        if self._tool in COMMAND_TOOLS and subject and len(subject[0]) <= _LONGEST_REMEMBERED:
+            return self._by_command(subject[0])
+        return self._catching(subject, record["input"])
+
+    def _catching(self, subject: list[str], arguments: dict[str, Any]) -> int:
+        return id(catching(self._rules, self._tool, subject, arguments))
+
 
 class Judge:
     def __init__(self, gee: EffectiveGee, among: Judges) -> None:
         self.gee, self._among = gee, among
         self.counts_files = gee.guardrails.resource_limits.max_files_written_per_activation is not None
-        self._reads: dict[str, tuple[bool, bool]] = {}
+        self._rules = cache(partial(among.rules, gee))
+        self._outcomes: dict[tuple[object, ...], Outcome] = {}
 
     def at_strangers_code(self) -> "Judge":
         return self._among.of(at_strangers_code(self.gee))
 
     def call(self, record: Record, files_written: int, forge_writes: int) -> Outcome:
-        tool, remembered = record["tool"], self._among.remembered
-        subject_matters, input_matters = self._reads.get(tool) or self._learn(tool)
-        subject = tuple(record["subject"]) if subject_matters else ()
-        key = (
-            self,
-            tool,
+        tool, writes, agent, malformed = (
+            record["tool"],
             record["writes"],
-            subject,
             record["agent"],
             record["malformed"],
+        )
+        # A command, a path or an input bears on the verdict only through the rule that catches it.
+        rules, names = self._rules(tool), () if tool in _COMMAND_OR_PATH else tuple(record["subject"])
+        key = (
+            tool,
+            writes,
+            agent,
+            malformed,
             files_written,
             forge_writes,
+            names,
+            rules and rules.catching(record),
         )
-        if found := remembered.get(key):
-            return found
-        found = self._judged(
-            CallFacts(
-                tool,
-                record["writes"],
-                subject,
-                (),
-                files_written,
-                record["agent"],
-                record["input"],
-                forge_writes,
-            ),
-            record["malformed"],
-        )
-        if not input_matters and sum(map(len, subject)) <= _LONGEST_REMEMBERED:
-            if len(remembered) >= _MOST_REMEMBERED:
-                remembered.clear()
-            remembered[key] = found
+        if (found := self._outcomes.get(key)) is None:
+            facts = CallFacts(
+                tool, writes, record["subject"], (), files_written, agent, record["input"], forge_writes
+            )
+            found = self._outcomes[key] = self._judged(facts, malformed)
         return found
-
-    def _learn(self, tool: str) -> tuple[bool, bool]:
-        patterned = any(rule.has_patterns for rule in self.gee.rules_on(tool))
-        by_subject = tool in COMMAND_TOOLS or tool in FILE_TOOLS
-        self._reads[tool] = patterned or not by_subject, patterned and not by_subject
-        return self._reads[tool]
 
     def _judged(self, facts: CallFacts, malformed: bool) -> Outcome:
         outcome, _, _, rule = judge(self.gee, facts)
@@ -101,9 +122,19 @@ class Judge:
         return "deny" if HostAccess(self.gee, record["host"]).refusal else "allow"
 
 
+def parsed(text: str) -> Record:
+    try:
+        record: Record = from_json(text, cache_strings="keys")
+    except ValueError:  # It is twice as quick as the standard parser, but refuses half a surrogate pair.
+        record = json.loads(text)
+    return record
+
+
 def completed(record: Record) -> bool:
     """Fill in what older records of calls lack. False if that took a guess."""
-    record.setdefault("malformed", record["verdict"] == "invalid")
+    if "malformed" in record:
+        return True
+    record["malformed"] = record["verdict"] == "invalid"
     if record.get("writes") is not None:
         return True
     given = record["input"].get("command" if record["tool"] == "Bash" else "file_path")
@@ -141,6 +172,9 @@ class ActivationReplay:
         if not (record["writes"] and (self.judge.counts_files or tool in FORGE_TOOLS)):
             return self.judge.call(record, 0, 0)
         recorded, replayed = self._recorded, self._replayed
+        if tool not in EDITING_TOOLS and tool not in FORGE_TOOLS:
+            self._other_files = max(self._other_files, record.get("files_written", 0) - len(recorded.files))
+            return self.judge.call(record, len(replayed.files) + self._other_files, 0)
         files = set(record["subject"]) if tool in EDITING_TOOLS else set()
         posts = max(len(record["subject"]), 1) if tool == "Label" else int(tool in FORGE_TOOLS)
         # The recorded counts know of files that a shell wrote, and of posts that failed.

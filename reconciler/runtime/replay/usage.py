@@ -1,6 +1,5 @@
 """What each Gee has used in a period, and the most of it at one time."""
 
-import json
 from collections import Counter, defaultdict, deque
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
@@ -10,7 +9,7 @@ from sqlalchemy import Connection
 
 from reconciler.resources.tools import OUR_TOOLS, mcp_server_of
 from reconciler.runtime.clock import start_of_day
-from reconciler.runtime.replay.calls import Record
+from reconciler.runtime.replay.calls import Record, parsed
 from reconciler.runtime.state import approvals, history
 from reconciler.runtime.state.spend import MICRO
 
@@ -47,7 +46,7 @@ def used_since(connection: Connection, since: datetime, zone: str, names: dict[s
         used.saw("max_seconds_per_activation", one.seconds)
     for activation, kind, text in history.trail_since(connection, since):
         if activation in past and kind != "end":
-            _note(found[names[past[activation].gee_uid]], kind, json.loads(text))
+            _note(found[names[past[activation].gee_uid]], kind, parsed(text))
     for waiting in approvals.pending(connection):
         if waiting.gee_uid in names:
             found[names[waiting.gee_uid]].tools.add(waiting.tool)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import Connection, Double, Text, cast, func, select, type_coerce
+from sqlalchemy import Connection, Double, Text, case, cast, func, select, type_coerce
 
 from reconciler.runtime.state.activations import activations
 from reconciler.runtime.state.events import events
@@ -60,14 +60,11 @@ def trail_since(connection: Connection, since: datetime) -> Iterator[tuple[str, 
 
 def charges_since(connection: Connection, since: datetime) -> Iterator[PastCharge]:
     column = charges.c
+    needed = case((column.least > column.amount, column.least), else_=column.amount)
     about = type_coerce(column.at, Double), column.activation_id, column.gee_uid, column.purpose
-    query = (
-        select(*about, column.amount, column.least).where(column.at >= since).order_by(column.at, column.id)
-    )
-    for at, activation, gee, purpose, amount, least in connection.execute(
-        query.execution_options(yield_per=_BATCH)
-    ):
-        yield PastCharge(at, activation, gee, purpose, amount, max(amount, least or 0))
+    query = select(*about, column.amount, needed).where(column.at >= since).order_by(column.at, column.id)
+    for batch in connection.execute(query.execution_options(yield_per=_BATCH)).partitions():
+        yield from map(PastCharge._make, batch)
 
 
 def first_entry(connection: Connection) -> datetime | None:

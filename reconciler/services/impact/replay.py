@@ -1,6 +1,5 @@
 """Replaying a period under two versions of the fleet. The difference between them is the change's impact."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from datetime import datetime
@@ -18,7 +17,14 @@ from reconciler.resolve.view import FleetView
 from reconciler.resources.guardrails import QUOTAS
 from reconciler.resources.kinds import Key
 from reconciler.runtime.clock import Clock, stamp, start_of_day, start_of_month
-from reconciler.runtime.replay.calls import ActivationReplay, Judges, Outcome, Record, completed
+from reconciler.runtime.replay.calls import (
+    ActivationReplay,
+    Judge,
+    Judges,
+    Outcome,
+    completed,
+    parsed,
+)
 from reconciler.runtime.replay.limits import Bounds, LimitReplay
 from reconciler.runtime.state import history, totals
 from reconciler.runtime.state.totals import Window
@@ -99,41 +105,42 @@ class _Replay:
         self._ran_commands: set[str] = set()
 
     def judge_calls(self, result: Impact) -> None:
-        judges, differing = Judges(), {}
-        for uid in self.impacts:
-            old, new = self._gees[uid]
-            if new and (pair := (judges.of(old), judges.of(new)))[0] is not pair[1]:
-                differing[uid] = pair
+        differing = self._differing()
         going: dict[str, tuple[str, ActivationReplay, ActivationReplay]] = {}
         for activation, kind, text in history.trail_since(self._connection, self._since):
-            if (past := self._activations.get(activation)) is None:
-                continue
-            result.calls += kind in ("call", "host")
-            if past.gee_uid not in differing:
-                continue
-            if kind == "end":
+            if kind == "call" and activation in going:  # Nearly every entry, so it takes the shortest way.
+                (uid, was, now), record = going[activation], parsed(text)
+                self._guessed += not completed(record)
+                if record["tool"] == "Bash":
+                    self._ran_commands.add(uid)
+                if (old := was.call(record)) != (new := now.call(record)):
+                    self._count(uid, old, new, record["tool"])
+            elif kind == "host" and activation in going:
+                (uid, was, now), record = going[activation], parsed(text)
+                self._count(uid, was.judge.host(record), now.judge.host(record), f"host {record['host']}")
+            elif kind == "end":
                 going.pop(activation, None)
+            elif (past := self._activations.get(activation)) is None:
                 continue
-            record = json.loads(text)
-            if kind == "start":
-                was, now = (ActivationReplay.started(one, record) for one in differing[past.gee_uid])
-                going[activation] = past.gee_uid, was, now
-            if kind in ("start", "resume"):
-                self._unseen_hosts |= set() if record.get("hosts_recorded") else {past.gee_uid}
-            elif activation in going:
-                self._compare(kind, record, *going[activation])
+            elif past.gee_uid in differing:
+                uid, record = past.gee_uid, parsed(text)
+                self._unseen_hosts.update([] if record.get("hosts_recorded") else [uid])
+                was, now = (ActivationReplay.started(one, record) for one in differing[uid])
+                going.setdefault(activation, (uid, was, now))
+            result.calls += kind in ("call", "host")
 
-    def _compare(
-        self, kind: str, record: Record, uid: str, was: ActivationReplay, now: ActivationReplay
-    ) -> None:
-        if kind == "host":
-            name, outcomes = f"host {record['host']}", (was.judge.host(record), now.judge.host(record))
-        else:
-            self._guessed += not completed(record)
-            name, outcomes = record["tool"], (was.call(record), now.call(record))
-            if name == "Bash":
-                self._ran_commands.add(uid)
-        if effect := _EFFECTS.get(outcomes):
+    def _differing(self) -> dict[str, tuple[Judge, Judge]]:
+        """The Gees whose calls could get another verdict. No other's are parsed."""
+        judges = Judges()
+        pairs = {
+            uid: (judges.of(old), judges.of(new))
+            for uid, (old, new) in self._gees.items()
+            if new and uid in self.impacts
+        }
+        return {uid: pair for uid, pair in pairs.items() if pair[0] is not pair[1]}
+
+    def _count(self, uid: str, old: Outcome, new: Outcome, name: str) -> None:
+        if effect := _EFFECTS.get((old, new)):
             self.impacts[uid].effects[effect][name] += 1
 
     def apply_limits(self) -> None:

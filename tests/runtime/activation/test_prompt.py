@@ -79,3 +79,27 @@ def test_a_linked_identity_is_not_read(project, tmp_path):
     identity.unlink()
     identity.symlink_to(tmp_path / "private")
     assert "<private>" not in dry_run_of(project)["system"]
+
+
+def test_a_dry_run_of_manifests_shows_what_an_apply_would_give_and_writes_nothing(project, clock):
+    def unapplied(name):
+        return project.gee("run", name, "--dry-run", "-f", "manifests", "-o", "json").expect().json
+
+    project.declare(talker(gee_id="fixer@example.com", mission="<first>"))
+    assert "<first>" in unapplied("fixer")["system"] and not project.home.exists()
+    project.apply()
+    project.gee("memory", "add", "<remembered>", "--gee", "fixer").expect()
+    renamed = {"metadata": {"renamed_from": "fixer"}, "gee_id": "fixer@example.com"}
+    changed = talker("mender", mission="<second>", guardrails=tools("only", "Remember"), **renamed)
+    project.declare(changed, objective())
+    before = snapshot(project.home / "modes")
+    shown = unapplied("mender")
+    assert all(text in shown["system"] for text in ("<second>", "<remembered>", "Fix it"))
+    assert (shown["tools"], shown["obstacle"], snapshot(project.home / "modes")) == (
+        ["Remember"],
+        None,
+        before,
+    )
+    assert "add --dry-run" in project.gee("run", "mender", "-f", "manifests").expect(2).err
+    project.apply()
+    assert shown == dry_run_of(project, "mender")

@@ -10,7 +10,7 @@ from reconciler.home.applied import AppliedGee
 from reconciler.home.runtime_files import HomeFolder
 from reconciler.layout import paths, seeds
 from reconciler.runtime.context.models import ModelAccess
-from reconciler.runtime.context.side_calls import SideCall, tagged
+from reconciler.runtime.context.side_calls import PRIMING, SideCall, tagged
 from reconciler.runtime.features.identity import document, memory
 from reconciler.runtime.features.identity.evolution import story
 from reconciler.runtime.host import Host
@@ -135,7 +135,7 @@ def prime(models: ModelAccess, situation: str) -> str:
             subconscious=read(models.subject.gee), situation=shorten(situation, _MAX_INPUT_CHARACTERS)
         )
         seconds = min(_PRIMING_SECONDS, models.time_left() / 4)  # If it hangs, the work still has its time.
-        signal = SideCall(models, "priming", seconds, before_work=True).ask(_PRIMING, material, 1_000)
+        signal = SideCall(models, PRIMING, seconds, before_work=True).ask(_PRIMING, material, 1_000)
         # With no angle brackets, it cannot close its own block.
         words = " ".join(re.sub("</?prime>|[<>]", " ", signal).split())
         return f"<prime>{shorten(words, MAX_PRIME_CHARACTERS - len('<prime></prime>'))}</prime>\n\n"

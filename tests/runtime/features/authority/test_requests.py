@@ -16,7 +16,7 @@ DONE = say("Done.")
 def ask(project, model, what, why="I need it."):
     model.script(call("RequestAuthority", what=what, why=why), DONE)
     run(project)
-    return str(model.requests[-1].last_result["content"])
+    return model.requests[-1].last_result
 
 
 @pytest.mark.usefixtures("sandbox", "database_url")
@@ -174,6 +174,7 @@ def test_sync_comments_on_collaborators_pull_requests_only(project, model, follo
     for branch in ("ours", "theirs"):
         repo.commit({"manifests/fleet.yaml": text}, branch=branch, start="main")
     repo.api("PATCH", payload={"private": False})
+    repo.add_collaborator(stranger, "read")
     ours, theirs = repo.open_pull("ours"), repo.open_pull("theirs", by=stranger)
     followed.sync("--impact", "7d")
     (first,) = repo.comments(ours)
