@@ -6,8 +6,10 @@ import shutil
 import pytest
 
 from reconciler import api
+from tests.support.activations import run, talker
 from tests.support.commands import all_commands, flags
-from tests.support.project import REPOSITORY
+from tests.support.model import by_turn, call, say
+from tests.support.project import REPOSITORY, limits, resource, tools
 
 README = (REPOSITORY / "README.md").read_text()
 COMMANDS = (REPOSITORY / "docs/commands.md").read_text()
@@ -82,3 +84,46 @@ def test_the_python_page_runs_and_names_the_whole_api(sample, capsys):
 
     assert "authority would widen for analyst" in capsys.readouterr().out
     assert [name for name in api.__all__ if f"`{name}" not in page] == []
+
+
+def test_the_readme_shows_a_real_impact_report(project, model, clock):
+    gees = [talker(name) for name in ("analyst", "triager", "writer")]
+    project.apply(*gees)
+    project.gee("pause", "writer").expect()  # So that the records go back further than the week.
+    clock.advance(days=8)
+    for name, messages in [
+        ("analyst", 6),
+        ("analyst", 2),
+        ("triager", 1),
+        ("triager", 1),
+        ("writer", 3),
+        ("writer", 1),
+    ]:
+        model.script(
+            *[call("SendMessage", type="bulletin", text="News.")] * messages,
+            call("Remember", text="Sent."),
+            say("Done."),
+        )
+        run(project, name=name)
+    stricter = tools("exclude", "SendMessage") | limits(max_api_calls_per_activation=6)
+    project.declare(*gees, resource("Guardrail", "quiet", applies_to="all", **stricter))
+    (shown,) = fenced(README, "text")
+    assert shown in project.gee("diff", "--impact", "7d").expect(1).out
+
+
+@pytest.mark.usefixtures("sandbox")
+def test_the_guide_to_tightening_works(project, model):
+    page = (REPOSITORY / "docs/tightening.md").read_text()
+    project.write("manifests/fixer.yaml", fenced(page, "yaml")[0])
+    project.apply()
+    model.script(then=by_turn(call("Glob", pattern="*"), say("It is green.")))
+    for _ in range(10):
+        run(project)
+    commands = re.findall(r"^\$ gee ([^#\n]+)", page, re.MULTILINE)
+    results = [project.gee(*command.split()) for command in commands]
+    assert [one.code for one in results] == [0, 0, 1] and "would have changed nothing" in results[-1].out
+    project.apply(flags=["--strict", "--fail-on-widening"])
+    assert project.gee("run", "fixer", "--dry-run", "-o", "json").json["tools"] == [
+        "Glob",
+        "RequestAuthority",
+    ]
