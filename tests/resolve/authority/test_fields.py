@@ -51,6 +51,7 @@ WIDER = {
     **{LIMITS + quota: (100, None) for quota in ("max_memory_mb", "max_processes", "max_disk_mb")},
     "forge": (["read"], ["read", "comment"]),
     "forge_labels": (["bug"], ["bug", "approved"]),
+    "may_request": (False, True),
     **{f"{LIMITS}forge_writes.{name}": (0, None) for name in ("comments", "reviews", "issues", "labels")},
     "guardrails.never_do": (["Guess"], []),
     "guardrails.always_do": (["Cite"], []),
