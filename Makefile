@@ -3,7 +3,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 DEMO := GEE_HOME=.demo-home $(BIN)/gee
 
-.PHONY: test test-quick lint demo schemas benchmark
+.PHONY: test test-quick lint local-model demo schemas benchmark
 
 # Compiled first, or with PYTHONDONTWRITEBYTECODE each gee that a test starts compiles it all again.
 test: $(VENV)/.dev
@@ -19,6 +19,10 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# For the test that runs a Gee on a real model. It downloads 270 MB, once.
+local-model: $(VENV)/.dev
+	$(BIN)/python -m tests.support.local_model
 
 # `diff` exits 1 when there is something to apply.
 demo: $(VENV)/.product

@@ -14,6 +14,7 @@ The runtime is imported by the functions that need it, so that importing this mo
 import json
 import os
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec, TypeVar
 
 from reconciler.actor import Actor
@@ -86,6 +87,7 @@ __all__ = [
     "dry_run",
     "explain",
     "export_identity",
+    "flight",
     "forget_memory",
     "get",
     "history",
@@ -118,6 +120,7 @@ __all__ = [
     "show",
     "status",
     "subconscious",
+    "swarm",
     "sync",
     "tick",
     "tighten",
@@ -405,6 +408,22 @@ def run(
     return _call(run, home, gee, message, observer)
 
 
+def flight(
+    gee: str, name: str, mission: str, *, observer: Observer | None = None, home: PathLike | None = None
+) -> views.RunResult:
+    from reconciler.services.runs import launch
+
+    return _call(launch, home, gee, "flight", name, mission, observer)
+
+
+def swarm(
+    gee: str, name: str, mission: str, *, observer: Observer | None = None, home: PathLike | None = None
+) -> views.RunResult:
+    from reconciler.services.runs import launch
+
+    return _call(launch, home, gee, "swarm", name, mission, observer)
+
+
 def dry_run(
     gee: str, message: str = "", *, manifests: Manifests | None = None, home: PathLike | None = None
 ) -> views.RunPreview:
@@ -418,12 +437,13 @@ def chat(
     message: str,
     *,
     session: str = "default",
+    here: PathLike | None = None,
     observer: Observer | None = None,
     home: PathLike | None = None,
 ) -> views.RunResult:
     from reconciler.services.sessions import chat
 
-    return _call(chat, home, gee, message, session, observer)
+    return _call(chat, home, gee, message, session, observer, None if here is None else Path(here))
 
 
 def tick(*, home: PathLike | None = None) -> views.Tick:

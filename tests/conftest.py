@@ -20,10 +20,15 @@ settings.load_profile("seeded")
 # Read before any test hides it: see support/programs.py.
 os.environ["TESTS_NEED_EVERY_PROGRAM"] = os.environ.get("TESTS_NEED_EVERY_PROGRAM", os.environ.get("CI", ""))
 HOST_SETTINGS = ("ANTHROPIC_", "GEE_", "GITHUB_", "GH_", "GIT_", "XDG_", "DBOS_")
+HOST_SETTINGS += ("AWS_", "CLOUD_ML_", "CLOUDSDK_", "GEMINI_", "GOOGLE_", "OPENAI_")
 
 
 SERVERS = {
     "model",
+    "vendor",
+    "llama",
+    "mailbox",
+    "twilio",
     "webhook",
     "sandbox",
     "bench",
@@ -68,6 +73,9 @@ def scratch_environment(tmp_path_factory, monkeypatch):
     )
     monkeypatch.setenv("HOME", str(user_home))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    # Without credentials, the clouds' libraries would ask this machine's metadata address for some.
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setenv("NO_GCE_CHECK", "true")
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """Drift, brought back into git as an edit of the manifests."""
 
+from collections.abc import Iterator
 from functools import partial
 
 from reconciler.actor import Actor
@@ -7,8 +8,9 @@ from reconciler.authoring.placing import Drift, Unplaced, place
 from reconciler.authoring.proposals import Destination, Proposed, carry_out
 from reconciler.diagnostics import Conflict, Diagnostic, GeeError
 from reconciler.editing.draft import Draft
+from reconciler.editing.edit import Edit
 from reconciler.home.live import LiveFiles
-from reconciler.layout.paths import HASH_FILES
+from reconciler.layout.paths import HASH_FILES, MISSION, PROSE_FILES
 from reconciler.markdown import code_span
 from reconciler.resources.kinds import Key
 from reconciler.services.arguments import gees_named
@@ -50,12 +52,23 @@ def _captured(home: Home, actor: Actor, only: set[Key] | None, original: Draft) 
         Diagnostic(f"{one} was not captured: {why}", "the next apply puts it back", severity="warning")
         for one, why in left.items()
     ]
+    findings += _shared_texts(edit, placed)
     introduction = (
         f"`gee capture` found these edits in the home: {listing(map(code_span, map(str, placed)), 30)}. "
         "Whoever can write the home may have made them, so read them as you would a stranger's."
     )
     names = listing(dict.fromkeys(str(one.key) for one in placed), 3)
     return Proposed(edit, f"Keep what was edited by hand in {names}", introduction, findings)
+
+
+def _shared_texts(edit: Edit, placed: list[Drift]) -> Iterator[Diagnostic]:
+    edited = {(one.key, one.file) for one in placed}
+    for key in dict.fromkeys(one.key for one in placed if one.key.kind == "Gee"):
+        was, now = edit.before.gees.get(key.name), edit.after.gees.get(key.name)
+        for field, file in {"mission": MISSION, **PROSE_FILES}.items() if was and now else ():
+            if (key, file) not in edited and getattr(was, field) != getattr(now, field):
+                message = f"this also changes the {field} of {key}, which comes from the same text"
+                yield Diagnostic(message, "give each field a file of its own", severity="warning")
 
 
 def _placed(home: Home, actor: Actor, original: Draft, wanted: list[Drift], left: dict[Drift, str]) -> Draft:

@@ -12,6 +12,7 @@ from reconciler.editing.draft import Draft
 from reconciler.editing.edit import Edit
 from reconciler.editing.gees import LIMIT_PATHS, leave, own_key, set_own_limit
 from reconciler.layout.forms import ABSENT, put
+from reconciler.manifest.merge import is_set
 from reconciler.markdown import code_span
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.guardrails import own_guardrails
@@ -219,6 +220,11 @@ class Form:
                 draft.set(key, path[:1], {"gees": value})
             else:
                 draft.set(key, path, value)
+            if value is None and is_set(
+                draft.manifests().resources[key].resource.document(), ("spec", *path)
+            ):
+                message = f"{'.'.join(path)} cannot be cleared, since both an overlay and its base set it"
+                raise GeeError(message, "give it a value, or edit the manifests by hand")
 
     def _check_reach(self, edit: Edit, name: str) -> None:
         scope = self.scope

@@ -12,11 +12,12 @@ from reconciler.locations import find_home
 from reconciler.manifest.load import NoResources, load
 from reconciler.manifest.tidy import tidy_files, write_new_files
 from reconciler.plan.checking import read_fleet
+from reconciler.resolve.models import endpoint_of
 from reconciler.resolve.references import replica_names
 from reconciler.resources.base import valid_name
 from reconciler.resources.kinds import Key, Resource
 from reconciler.resources.specs import FleetSpec
-from reconciler.runtime.llm.access import api_key
+from reconciler.runtime.llm.access import access_to
 from reconciler.runtime.stops import OutOfBudget
 
 
@@ -31,7 +32,7 @@ def generate(
     """Whatever can be refused is refused before any money is spent."""
     _check_request(name, description, folder)
     settings = _settings_beside(name, folder)
-    api_key(os.environ)
+    access_to(endpoint_of(settings, model), os.environ)
     from reconciler.authoring.design import design_gee
     from reconciler.runtime.llm.prices import find_model
     from reconciler.runtime.llm.standalone import standalone_meter

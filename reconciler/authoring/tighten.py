@@ -11,10 +11,10 @@ from reconciler.diagnostics import Diagnostic, GeeError
 from reconciler.editing.draft import Draft
 from reconciler.editing.gees import LIMIT_PATHS, own_key, set_own_limit
 from reconciler.resolve.effective import EffectiveGee
+from reconciler.resolve.fleet import successor
 from reconciler.resolve.lint import DONE_THROUGH_BASH
 from reconciler.resolve.provenance import value_at
 from reconciler.resources.hosts import host_among
-from reconciler.resources.kinds import Key
 from reconciler.runtime.replay.usage import Used, used_since
 from reconciler.services.arguments import Since, period_in_words, start_of
 from reconciler.services.home import Home
@@ -44,12 +44,8 @@ def _tightened(home: Home, actor: Actor, name: str | None, since: Since, draft: 
     assert start
     period, fleet = period_in_words(since, start), draft.fleet
     # Replicas share a manifest, so the records of them all count.
-    now_called = {old: fleet.renames.get(Key("Gee", old), Key("Gee", old)).name for old in applied.gees}
-    manifests = {
-        applied.gee_uids[old]: fleet.gees[new].declared_as
-        for old, new in now_called.items()
-        if new in fleet.gees
-    }
+    successors = ((uid, successor(fleet, applied.stored.gees[old])) for old, uid in applied.gee_uids.items())
+    manifests = {uid: new.declared_as for uid, new in successors if new}
     wanted = sorted(set(manifests.values()))
     if name is not None:
         wanted = [fleet.gee(fleet.replicas[name][0] if fleet.replicas.get(name) else name).declared_as]

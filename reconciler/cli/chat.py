@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 from reconciler.actor import Actor
 from reconciler.cli.chat_input import Keyboard, Pipe
@@ -90,17 +91,23 @@ class Chat(Terminal):
 
 
 def converse(
-    home: Home, actor: Actor, gee: str, session: str, only_message: str | None, output: Format
+    home: Home,
+    actor: Actor,
+    gee: str,
+    session: str,
+    only_message: str | None,
+    output: Format,
+    here: Path | None,
 ) -> None:
     chat = Chat(home, actor, gee, session, output, ended=only_message is not None)
-    if only_message is None and (turns := sessions.prepare_chat(home, actor, gee, session)):
+    if only_message is None and (turns := sessions.prepare_chat(home, actor, gee, session, here)):
         note(f"Going on with session {session}, after {count(len(turns), 'turn')}; /history shows them.")
     at_terminal = only_message is None and sys.stdin.isatty()
     message = chat.next_message() if only_message is None else only_message
     with ending_on_sigterm(), suppress(KeyboardInterrupt):
         while message is not None:
             try:
-                result = sessions.chat(home, actor, gee, message, session, chat)
+                result = sessions.chat(home, actor, gee, message, session, chat, here)
             except Conflict as refusal:
                 if not at_terminal:
                     raise

@@ -13,6 +13,7 @@ from reconciler.daemon.loop import Chore, Daemon
 from reconciler.daemon.process import DaemonProcess
 from reconciler.daemon.signals import stopped_by_signals
 from reconciler.diagnostics import Unavailable, install_extra
+from reconciler.runtime.activation.readiness import scheduled_endpoints
 from reconciler.runtime.gee_code_daemon import refuse_beside_gee_code
 from reconciler.runtime.host import Host, open_host
 from reconciler.services.log_output import logging_to
@@ -30,7 +31,10 @@ def serve(process: DaemonProcess, metrics: tuple[str, int] | None, *, to_file: b
         host = stack.enter_context(open_host(process.home))
         ready = stack.enter_context(process.claimed())
         stack.enter_context(logging_to(process.log if to_file else None))
-        host.model_client()  # The SDK takes seconds to import, which the first Gee should not wait for.
+        for endpoint in scheduled_endpoints(host.fleet()):
+            host.clients.of(
+                endpoint
+            )  # An SDK takes seconds to import, which the first Gee should not wait for.
         worker = Worker(host)
         if metrics:
             with _from_the_extra("--metrics"):

@@ -3,8 +3,9 @@
 from reconciler.actor import Actor
 from reconciler.daemon.executors import Worker
 from reconciler.daemon.loop import Shutdown, tick
+from reconciler.runtime.activation.readiness import scheduled_endpoints
 from reconciler.runtime.gee_code_daemon import refuse_beside_gee_code
-from reconciler.runtime.llm.access import api_key, base_url
+from reconciler.runtime.llm.access import access_to
 from reconciler.services.home import Home
 from reconciler.services.runs import run_result
 from reconciler.services.views import RunResult, Tick
@@ -14,8 +15,8 @@ def run_due(home: Home, actor: Actor, shutdown: Shutdown | None = None) -> Tick:
     """Run what is due, each Gee at most once, and wait for it."""
     host = home.writer()
     refuse_beside_gee_code(host.home, host.environ)
-    api_key(host.environ)
-    base_url(host.environ)
+    for endpoint in scheduled_endpoints(host.fleet()):
+        access_to(endpoint, host.environ)
     runs: list[RunResult] = []
     worker = Worker(host, lambda ticket, outcome: runs.append(run_result(host, ticket, outcome)))
     return Tick(runs, tick(host, worker, shutdown or Shutdown()))

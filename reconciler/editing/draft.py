@@ -4,6 +4,8 @@ from collections.abc import Callable, Collection, Sequence
 from copy import copy
 from typing import Any, Self
 
+from ruamel.yaml.error import YAMLError
+
 from reconciler.diagnostics import Forbidden, GeeError, Location
 from reconciler.editing.edit import Edit
 from reconciler.editing.files import EditedFiles
@@ -92,7 +94,11 @@ class Draft:
             raise Forbidden(f"{key} sets it, and no manifest can change a policy")
         place = self.fleet.resources[key].places.locate(("spec", *owned), key=True)
         texts, number = self._files.document_at(place)
-        root = read_spans(texts[number].removeprefix("\ufeff")).data()
+        message = f"cannot change {'.'.join(path)} of {key} without disturbing what is around it"
+        try:
+            root = read_spans(texts[number].removeprefix("\ufeff")).data()
+        except (YAMLError, RecursionError):
+            raise GeeError(message, "edit it by hand", place) from None
         named = (one for one in (root if isinstance(root, list) else [root]) if one["kind"] == key.kind)
         document = next(
             one for one in named if isinstance(root, dict) or str(one["metadata"]["name"]) == key.name
@@ -101,7 +107,6 @@ class Draft:
         try:
             texts[number] = rewritten(texts[number], root)
         except CannotSplice:
-            message = f"cannot change {'.'.join(path)} of {key} without disturbing what is around it"
             raise GeeError(message, "edit it by hand", place) from None
         self._edited |= {key}
 

@@ -21,10 +21,10 @@ class FileChange(NamedTuple):
     """None for a new file."""
     after: bytes
 
-    def diff(self, context: int = 3) -> str:
+    def diff(self) -> str:
         old, new = (data.decode(errors="replace").splitlines() for data in (self.before or b"", self.after))
         earlier = "/dev/null" if self.before is None else f"a/{self.name}"
-        return "\n".join(unified_diff(old, new, earlier, f"b/{self.name}", n=context, lineterm=""))
+        return "\n".join(unified_diff(old, new, earlier, f"b/{self.name}", lineterm=""))
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from ruamel.yaml import YAML, events
+from ruamel.yaml.scanner import ScannerError
 
 from reconciler.manifest.parse import unquoted
 from reconciler.resources.base import Plain
@@ -83,9 +84,20 @@ def after_colon(text: str, key: Span) -> int:
     return colon.end() if colon else key.end
 
 
+def _events(text: str) -> Iterator[Any]:
+    """A tab may stand for a space between values, though this parser takes none there."""
+    try:
+        return iter(list(YAML(typ="safe", pure=True).parse(text)))
+    except ScannerError as error:
+        if "\t" not in (line := text[error.problem_mark.index :].partition("\n")[0]):
+            raise
+        at = error.problem_mark.index + line.index("\t")
+        return _events(f"{text[:at]} {text[at + 1 :]}")
+
+
 def read_spans(text: str) -> Span:
     """Of the first document."""
-    stream = YAML(typ="safe", pure=True).parse(text)
+    stream = _events(text)
     anchors: dict[str, Span] = {}
 
     def read(event: Any) -> Span:

@@ -129,6 +129,8 @@ class _Splicer:
             start, head = span.start, head.lstrip()
         line_end = self._line_end(span.end)
         comment = self._text[span.end : line_end]
+        if span.style in ("|", ">"):  # Its comment stands on its first line.
+            comment = self._text[span.start : self._line_end(span.start)].lstrip("|>+-123456789")
         return self._spliced(start, line_end, head + comment + self._lines(rest, self._indent(entry.start)))
 
     def _refill(self, block: Span, wanted: str) -> str:

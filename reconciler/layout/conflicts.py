@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from reconciler.diagnostics import Diagnostic
 from reconciler.layout import paths
-from reconciler.layout.render import MODE_KEYS
+from reconciler.layout.render import MODE_KEYS, templates
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.provenance import Provenance
 from reconciler.resolve.view import FleetView
@@ -43,6 +43,7 @@ def _path_conflicts(gee: EffectiveGee) -> Iterator[tuple[tuple[str, ...], str, s
     # Lower case, since on macOS MODE.json is mode.json.
     owners = _RESERVED | {path: f"`{field}`" for field, path in paths.PROSE_FILES.items()}
     owners |= {paths.agent_file(agent.name).lower(): "`supporting_agents`" for agent in gee.supporting_agents}
+    owners |= {path.lower(): f"`{path.partition('/')[0]}`" for path in templates(gee)}
     folders = dict.fromkeys(_FOLDERS, "the Gee's layout, as a folder")
     for entry, blobs in sorted(gee.files.items()):
         for path in (paths.join(entry, name) for name in blobs):

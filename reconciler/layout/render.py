@@ -19,6 +19,7 @@ from reconciler.resolve.effective import POOL_FIELDS, EffectiveGee
 from reconciler.resolve.guardrails import as_one_list, intersect, lower_rung, meet
 from reconciler.resolve.later_fields import unused
 from reconciler.resources.files import Blob, flatten
+from reconciler.resources.flights import Flight, Swarm
 from reconciler.resources.gee import McpServer
 from reconciler.resources.guardrails import NO_GUARDRAILS, PERMISSION_GROUPS, Guardrails, Permission
 from reconciler.resources.kinds import Key
@@ -131,7 +132,15 @@ def _gee_files(gee: EffectiveGee, identity: Identity) -> dict[str, OwnedFile]:
         files[paths.agent_file(agent.name)] = JsonFile(
             agent.model_dump(exclude_none=True, exclude=unused(agent))
         )
+    for path, template in templates(gee).items():
+        files[path] = JsonFile(template.model_dump(mode="json", exclude_none=True))
     return files | {path: _attached(path, blob) for path, blob in flatten(gee.files).items()}
+
+
+def templates(gee: EffectiveGee) -> dict[str, Flight | Swarm]:
+    """By path."""
+    flights = {f"flights/{one.name}.json": one for one in gee.flights}
+    return {**flights, **{f"swarms/{one.name}.json": one for one in gee.swarms}}
 
 
 def _attached(path: str, blob: Blob) -> WholeFile:
@@ -190,5 +199,6 @@ def _objective(name: str, spec: ObjectiveSpec, gees: tuple[str, ...]) -> dict[st
             "claim": spec.claim,
             "schedule": spec.schedule,
             "closed": spec.closed,
+            "depends_on": spec.depends_on or None,
         }
     )

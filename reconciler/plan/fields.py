@@ -21,9 +21,10 @@ from reconciler.resources.specs import EndeavorSpec
 from reconciler.resources.variables import Credential
 
 Path = tuple[str, ...]
+_BY_NAME = ("repos", "supporting_agents", "mcp_servers", "flights", "swarms")
 
 _FREE_FORM = ("settings", "extra")
-_IN_ORDER = ("args", "extends", "notify", "access")
+_IN_ORDER = ("clusters", "args", "extends", "notify", "access")
 
 
 class Describer:
@@ -144,7 +145,7 @@ def _value(name: str, value: Any, only_given: bool = False) -> Any:
     if name == "call_rules":
         return tuple(map(str, value))
     items = [_value("", item, only_given) for item in value]
-    if name in ("repos", "supporting_agents", "mcp_servers") and not (items and isinstance(items[0], str)):
+    if name in _BY_NAME and not (items and isinstance(items[0], str)):
         return {item.pop("url" if name == "repos" else "name"): item for item in items}
     return items if name in _IN_ORDER else tuple(items)
 

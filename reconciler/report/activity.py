@@ -1,6 +1,7 @@
 """What Gees have done and been told, for a terminal: the trail, spend, runs, objectives and messages."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from reconciler.report.lines import Line, indented, table
 from reconciler.services.views import (
@@ -80,6 +81,12 @@ def limit_lines(preview: RunPreview) -> list[Line]:
 
 
 def objective_lines(objectives: Sequence[Objective]) -> list[Line]:
+    objectives = [
+        replace(one, status=f"{one.status}, waits for {listing(one.waits_for)}")
+        if one.waits_for and one.status not in ("done", "cancelled")
+        else one
+        for one in objectives
+    ]
     return view_table(objectives, "id", "status", "priority", "claimed_by", "source", "title")
 
 

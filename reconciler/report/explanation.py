@@ -42,6 +42,8 @@ _SECTIONS: dict[Path, str] = {
     ("env",): "Variables",
     ("mcp_servers",): "MCP servers",
     ("supporting_agents",): "Supporting agents",
+    ("flights",): "Flights",
+    ("swarms",): "Swarms",
     ("files",): "Files",
     ("settings",): "Keys of settings.json",
     ("extra",): "Extra keys of mode.json",

@@ -10,6 +10,7 @@ from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.grants import held_to_permissions
 from reconciler.resolve.later_fields import unused
 from reconciler.resolve.references import (
+    check_dependencies,
     check_references,
     check_renames,
     follow_renames,
@@ -51,6 +52,7 @@ class ResolvedFleet(FleetView):
         self.members = self._members()
         endeavors = {key.name for key in self.members if key.kind == "Endeavor"}
         self.problems += check_references(self.resources, names, endeavors, manifests.unreadable)
+        self.problems += check_dependencies(self.resources)
         self.problems += self._singletons()
 
     def keep_gees_of(self, applied: FleetView) -> None:
@@ -130,3 +132,15 @@ class ResolvedFleet(FleetView):
                     if first.declared_as == gee.declared_as:
                         both = f"two replicas of '{gee.declared_as}'"
                     yield Diagnostic(f"{both} {what}", f"keep {field} on one Gee", place)
+
+
+def successor(fleet: FleetView, gee: EffectiveGee) -> EffectiveGee | None:
+    """What a Gee of another version is in this one. The first replica stands for a Gee that has none."""
+    renames = fleet.renames if isinstance(fleet, ResolvedFleet) else {}
+    name, declared = (
+        renames.get(Key("Gee", one), Key("Gee", one)).name for one in (gee.name, gee.declared_as)
+    )
+    if name in fleet.gees or gee.name not in (gee.declared_as, f"{gee.declared_as}-1"):
+        return fleet.gees.get(name)
+    firsts = (fleet.gees.get(one) for one in (declared, f"{declared}-1"))
+    return next((one for one in firsts if one and one.declared_as == declared), None)

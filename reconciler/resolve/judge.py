@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
+from reconciler.resolve.agents import agent_named
 from reconciler.resolve.call_rules import catching, doubt
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resources.call_rules import CallRule
@@ -93,7 +94,7 @@ def permission_denial(gee: EffectiveGee, call: CallFacts) -> Judgement | None:
     for agent in filter(None, [call.agent, *(call.subject if call.tool == "Task" else ())]):
         if refusal := agent_refusal(gee, agent):
             return Judgement("deny", "agents", refusal)
-    if any(one.name == call.agent and not one.may_use(call.tool) for one in gee.supporting_agents):
+    if call.agent and (agent := agent_named(gee, call.agent)) and not agent.may_use(call.tool):
         return Judgement("deny", "agents", f"{call.tool} is not among the tools of its agent {call.agent}")
     for skill in call.subject if call.tool == "Skill" else ():
         if not gee.guardrails.permissions.skills.allows(skill):

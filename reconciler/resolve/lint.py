@@ -4,10 +4,11 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 
 from reconciler.cron import misreadings
-from reconciler.diagnostics import Diagnostic, FieldPath
+from reconciler.diagnostics import Diagnostic, FieldPath, suggest
 from reconciler.manifest.load import Declared
 from reconciler.manifest.nodes import Document
 from reconciler.manifest.overlays import empty_values
+from reconciler.resolve.agents import agent_types, named_agents
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.lint_forge import forge_warnings
 from reconciler.resolve.lint_hosts import host_warnings
@@ -20,6 +21,7 @@ from reconciler.resolve.scopes import guardrails_path, scope_guardrails
 from reconciler.resolve.selectors import Selectors
 from reconciler.resolve.templates import Templates
 from reconciler.resolve.view import FleetView
+from reconciler.resources.agents import BUILT_IN_AGENTS
 from reconciler.resources.files import flatten
 from reconciler.resources.gee import DOWNLOAD_REMEDY
 from reconciler.resources.kinds import Key
@@ -54,9 +56,21 @@ def lint(fleet: FleetView) -> Iterator[Diagnostic]:
     yield from host_warnings(fleet)
     yield from forge_warnings(fleet)
     for gee in fleet.gees.values():
-        for message, remedy, path in _gee_warnings(fleet, gee):
+        for message, remedy, path in (*_gee_warnings(fleet, gee), *_unknown_agents(gee)):
             key = Key("Gee", gee.declared_as)
             yield Diagnostic(f"{key} {message}", remedy, fleet.resources[key].at(path), "warning")
+
+
+def _unknown_agents(gee: EffectiveGee) -> Iterator[tuple[str, str, FieldPath]]:
+    """No error, since Gee-Code may have an agent that gee does not."""
+    if not (gee.flights or gee.swarms):
+        return
+    known = {*named_agents(gee), *BUILT_IN_AGENTS, "synthesis"}
+    for field in ("flights", "swarms"):
+        for plan in getattr(gee, field):
+            for name in (one for one in agent_types(plan) if one not in known):
+                remedy = suggest(name, known, "declare it in `supporting_agents`")
+                yield f"cannot run {plan.name}: it has no agent '{name}'", remedy, ("spec", field, plan.name)
 
 
 def _misread_schedules(declared: Declared) -> Iterator[Diagnostic]:

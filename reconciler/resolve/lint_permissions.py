@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Literal, NamedTuple
 
 from reconciler.diagnostics import Diagnostic, FieldPath, nearest, suggest
+from reconciler.resolve.agents import named_agents
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.guardrails import FILTERS
 from reconciler.resolve.models import ALIASES
@@ -165,7 +166,7 @@ def _wrong_server(listed: _List, item: str, names: "_Names") -> tuple[str, str] 
 def _declared(gee: EffectiveGee, group: str) -> set[str]:
     if group == "skills":
         return {path.split("/")[1] for path in flatten(gee.files) if re.match("skills/[^/]+/", path)}
-    return {one.name for one in (gee.supporting_agents if group == "agents" else gee.mcp_servers)}
+    return set(named_agents(gee)) if group == "agents" else {one.name for one in gee.mcp_servers}
 
 
 class _Names:

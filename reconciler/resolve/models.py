@@ -1,19 +1,47 @@
-"""Which model a name stands for, and which of the Fleet's prices are that model's."""
+"""Which model a name stands for, where it runs, and which of the Fleet's prices are that model's."""
 
 import re
+from typing import NamedTuple
 
-from reconciler.resources.gee import DEFAULT_MODEL, Profile
+from reconciler.resources.gee import DEFAULT_MODEL, SMALL_MODEL, Profile
 from reconciler.resources.guardrails import Guardrails, Permission
-from reconciler.resources.specs import FleetSpec, ModelAlias, Price
+from reconciler.resources.specs import FleetSpec, ModelAlias, Price, Provider
 
 # The newest of each family that has a published price.
 ALIASES = {"sonnet": "claude-sonnet-5-5", "opus": "claude-opus-5-5", "haiku": "claude-haiku-5-5"}
 _UNDECLARED = ModelAlias.model_construct()
-_SNAPSHOT = re.compile(r"[-@](\d{8}|latest)$")
+# What a cloud or a router puts around a model's id, and the date of a snapshot.
+_DECORATION = re.compile(
+    r"^(arn:.*/)?([a-z-]+\.)?anthropic[./]|([-@](\d{8}|latest))?-v\d+:\d+$|[-@](\d{8}|latest)$"
+)
+
+
+class Endpoint(NamedTuple):
+    """Where a model's calls go, and with whose key. What it leaves out, the host decides."""
+
+    provider: Provider = "anthropic"
+    base_url: str | None = None
+    secret: str | None = None
+
+    @property
+    def speaks_messages_api(self) -> bool:
+        return self.provider not in ("openai", "gemini")
+
+    def __str__(self) -> str:
+        where = f" at {self.base_url}" if self.base_url else ""
+        return f"{self.provider}{where}" + (f", with the secret {self.secret}" if self.secret else "")
+
+
+DEFAULT_ENDPOINT = Endpoint()
 
 
 def declared(settings: FleetSpec, name: str) -> ModelAlias:
     return settings.models.get(name, _UNDECLARED)
+
+
+def endpoint_of(settings: FleetSpec, name: str) -> Endpoint:
+    alias = declared(settings, name)
+    return Endpoint(alias.provider, alias.base_url, alias.api_key.secret if alias.api_key else None)
 
 
 def model_id(settings: FleetSpec, name: str) -> str:
@@ -23,16 +51,19 @@ def model_id(settings: FleetSpec, name: str) -> str:
 
 
 def family(settings: FleetSpec, name: str) -> str:
-    """Its id without a date, since a dated snapshot is the same model."""
-    return _SNAPSHOT.sub("", model_id(settings, name))
+    """Its plain id, since a dated snapshot, or a cloud's copy, is the same model."""
+    return _DECORATION.sub("", model_id(settings, name))
 
 
 def fleet_prices(settings: FleetSpec, name: str) -> dict[str, Price]:
-    """What the Fleet says that this model costs, under any of its names."""
+    """What the Fleet says that this model costs on this server, under any of its names."""
+    own = declared(settings, name)
     return {
         other: alias.usd_per_mtok
         for other, alias in settings.models.items()
-        if alias.usd_per_mtok and family(settings, other) == family(settings, name)
+        if alias.usd_per_mtok
+        and (alias.provider, alias.base_url) == (own.provider, own.base_url)
+        and family(settings, other) == family(settings, name)
     }
 
 
@@ -48,6 +79,23 @@ def named_models(gee: Profile) -> dict[str, tuple[str, ...]]:
     agents = (agent for agent in gee.supporting_agents if agent.own_model)
     named = {str(agent.own_model): ("supporting_agents", agent.name, "model") for agent in agents}
     return {**named, model_name(gee): ("model",)}
+
+
+def side_model(settings: FleetSpec, gee: Profile) -> str:
+    """For priming, reflection and distillation. Unless the Fleet says so, they go to no other provider."""
+    own = model_name(gee)
+    beside = endpoint_of(settings, SMALL_MODEL) == endpoint_of(settings, own)
+    wanted = model_name(gee, settings.side_model or (SMALL_MODEL if beside else own))
+    return wanted if may_call(settings, gee, wanted) else own
+
+
+def usable_models(settings: FleetSpec, gee: Profile) -> dict[str, tuple[str, ...]]:
+    return {side_model(settings, gee): ("model",), **named_models(gee)}
+
+
+def needed_models(settings: FleetSpec, gee: Profile) -> list[str]:
+    """Those that an activation may call."""
+    return sorted(usable_models(settings, gee) if gee.runtime.reflection == "on" else named_models(gee))
 
 
 def may_call(settings: FleetSpec, gee: Profile, name: str) -> bool:

@@ -7,8 +7,8 @@ from typing import Any
 
 from reconciler.diagnostics import Diagnostic, FieldPath, raise_errors
 from reconciler.manifest.load import Declared, Manifests, load
-from reconciler.resolve.models import model_id
-from reconciler.resolve.published_prices import published_usd
+from reconciler.resolve.models import endpoint_of
+from reconciler.resolve.published_prices import listed_id, published_usd
 from reconciler.resolve.view import FleetView
 from reconciler.resources.base import Model, Secret
 from reconciler.resources.kinds import Key, from_document
@@ -87,9 +87,10 @@ def _secrets(value: Any, path: FieldPath) -> Iterator[tuple[FieldPath, str]]:
 def _low_prices(fleet: FleetView, pinned: Key) -> Iterator[Diagnostic]:
     """Caps count tokens at the Fleet's prices, so a low one would raise every cap."""
     for name, alias in fleet.settings.models.items():
+        endpoint, model = endpoint_of(fleet.settings, name), listed_id(fleet.settings, name)
         for side, price in alias.usd_per_mtok or ():
             try:
-                listed = published_usd(model_id(fleet.settings, name), **{f"{side}_tokens": _SAMPLE_TOKENS})
+                listed = published_usd(endpoint, model, **{f"{side}_tokens": _SAMPLE_TOKENS})
             except LookupError:
                 continue
             if Decimal(str(price)) < (listed := listed * 1_000_000 / _SAMPLE_TOKENS):

@@ -7,15 +7,23 @@ from typing import Any, NamedTuple
 from reconciler.diagnostics import Diagnostic, FieldPath, Location, nearest, suggest
 from reconciler.manifest.load import Declared
 from reconciler.manifest.nodes import Document
+from reconciler.resources.flights import in_dependency_order
 from reconciler.resources.kinds import Key, Resource, from_document
 from reconciler.resources.specs import Selector
 
-KIND_OF_FIELD = {"gees": "Gee", "teams": "Team", "endeavors": "Endeavor", "extends": "GeeTemplate"}
+KIND_OF_FIELD = {
+    "gees": "Gee",
+    "teams": "Team",
+    "endeavors": "Endeavor",
+    "extends": "GeeTemplate",
+    "depends_on": "Objective",
+}
 _FIELDS = {
     "Gee": ("teams", "endeavors", "extends"),
     "GeeTemplate": ("teams", "endeavors", "extends"),
     "Team": ("gees",),
     "Endeavor": ("gees", "teams"),
+    "Objective": ("depends_on",),
 }
 SELECTOR_FIELD = {"Guardrail": "applies_to", "Objective": "assign", "Trigger": "assign"}
 # Looking for the nearest of thousands of names is slow, so only the first few errors get one.
@@ -33,6 +41,8 @@ def selectors_of(resource: Resource) -> Iterator[tuple[FieldPath, Selector]]:
     for entries in ("notify", "access") if resource.kind == "Fleet" else ():
         for number, entry in enumerate(getattr(resource.spec, entries)):
             yield ("spec", entries, number, "gees"), entry.gees
+    if resource.kind == "Fleet" and resource.spec.sms and resource.spec.sms.gees:
+        yield ("spec", "sms", "gees"), resource.spec.sms.gees
 
 
 def references(resource: Resource) -> Iterator[Reference]:
@@ -65,7 +75,7 @@ def check_references(
         for (kind, name), path in references(declared.resource):
             if name in known[kind] or name in unreadable:
                 continue
-            if kind == "Endeavor" and key.kind in _FIELDS:
+            if kind == "Endeavor" and path[1] == "endeavors":
                 yield _undeclared_endeavor(key, name, near_endeavor(name))._replace(
                     location=declared.at(path)
                 )
@@ -79,7 +89,7 @@ def check_references(
 
 def _place(declared: Declared, path: FieldPath) -> Location:
     """The Fleet's lists are kept sorted, so the entry is looked for among them as they were written."""
-    if declared.resource.kind != "Fleet" or not isinstance(declared.places, Document):
+    if declared.resource.kind != "Fleet" or path[1] == "sms" or not isinstance(declared.places, Document):
         return declared.at(path)
     _, entries, _, _, field, name = path
     for number, entry in enumerate(declared.places.root["spec"][entries]):
@@ -96,6 +106,18 @@ def _undeclared_endeavor(key: Key, name: str, match: str | None) -> Diagnostic:
         )
     message = f"Endeavor '{name}' is not declared, so it is created with no guardrails"
     return Diagnostic(message, f"declare Endeavor/{name}", severity="warning")
+
+
+def check_dependencies(resources: Mapping[Key, Declared]) -> Iterator[Diagnostic]:
+    needs = {
+        key.name: resources[key].resource.spec.depends_on for key in resources if key.kind == "Objective"
+    }
+    try:
+        in_dependency_order(needs)
+    except ValueError as error:
+        message, _, remedy = str(error).partition("\n")
+        place = resources[Key("Objective", message.split()[-1])].at(("spec", "depends_on"))
+        yield Diagnostic(message, remedy, place)
 
 
 def renames(resources: Mapping[Key, Declared]) -> dict[Key, Key]:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Protocol, TypeVar
 from unicodedata import normalize
 
 from pydantic import (
@@ -171,3 +171,29 @@ def with_keyword_field(model: type[Shape], keyword: str, annotation: Any, field:
     """Add a field named by a keyword of Python's. An alias would trip every walk over fields."""
     fields: dict[str, Any] = {keyword: (annotation, field)}
     return create_model(model.__name__.lstrip("_"), __base__=model, __doc__=model.__doc__, **fields)
+
+
+def _component_name(name: str) -> str:
+    if not re.fullmatch(r"(?!.*__)[A-Za-z0-9]([\w-]{0,61}[A-Za-z0-9])?", name, re.ASCII):
+        raise ValueError("this is not a valid name\nuse at most 63 letters, digits and inner - or single _")
+    return name
+
+
+ComponentName = Annotated[str, AfterValidator(_component_name)]
+
+
+class _Named(Protocol):
+    @property
+    def name(self) -> str: ...
+
+
+Named = TypeVar("Named", bound=_Named)
+
+
+def by_name(items: tuple[Named, ...]) -> tuple[Named, ...]:
+    seen: set[str] = set()
+    for item in items:
+        if item.name in seen:
+            raise ValueError(f"two entries are named '{item.name}'\nrename or remove one")
+        seen.add(item.name)
+    return tuple(sorted(items, key=lambda item: item.name))

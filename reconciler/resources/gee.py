@@ -1,13 +1,14 @@
 """The spec of a Gee and of a GeeTemplate."""
 
 import re
-from typing import Annotated, Literal, Protocol, Self, TypeVar
+from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Discriminator, Field, Tag, model_validator
 
 from reconciler.resources.base import (
     NUMBER,
+    ComponentName,
     Count,
     Cron,
     Dollars,
@@ -22,9 +23,11 @@ from reconciler.resources.base import (
     Text,
     Variable,
     Zone,
+    by_name,
     sorted_set,
 )
 from reconciler.resources.files import Files
+from reconciler.resources.flights import Flight, Swarm
 from reconciler.resources.front_matter import front_matter
 from reconciler.resources.guardrails import (
     NO_GUARDRAILS,
@@ -36,7 +39,8 @@ from reconciler.resources.guardrails import (
     Sandbox,
 )
 from reconciler.resources.hosts import canonical_host
-from reconciler.resources.repos import URL_CREDENTIALS, Repos
+from reconciler.resources.repos import Repos
+from reconciler.resources.servers import server_url
 from reconciler.resources.tools import ForgeGrant
 from reconciler.resources.variables import Credential, Credentials, Env
 
@@ -60,7 +64,7 @@ class Autonomous(Model):
         default=5.0, description="Dollars in one activation: the same limit as max_cost_usd_per_activation."
     )
     delivery_channels: Phrases = Field(
-        default=("file",), description="Where results go. gee delivers to file, memory and webhook."
+        default=("file",), description="Where results go: file, memory, webhook, or a `notify` channel."
     )
     worker_mode: bool = Field(default=False, description="Call no model while no objective is open.")
     orchestrator_mode: bool = Field(default=False, description="Acknowledge messages at once while busy.")
@@ -78,6 +82,9 @@ class Runtime(Model):
         default="sealed",
         description="sealed has no network; unconfined also needs GEE_ALLOW_UNCONFINED=1 on the host.",
     )
+    reflection: Literal["on", "off"] = Field(
+        default="on", description="off skips priming, reflection and distillation, and their model calls."
+    )
 
 
 class AgentFilter(Model):
@@ -92,15 +99,6 @@ class SkillFilter(Model):
 
 class McpFilter(Model):
     enabled: Phrases | None = Field(default=None, description="Allow only these MCP servers.")
-
-
-def _component_name(name: str) -> str:
-    if not re.fullmatch(r"(?!.*__)[A-Za-z0-9]([\w-]{0,61}[A-Za-z0-9])?", name, re.ASCII):
-        raise ValueError("this is not a valid name\nuse at most 63 letters, digits and inner - or single _")
-    return name
-
-
-ComponentName = Annotated[str, AfterValidator(_component_name)]
 
 
 class SupportingAgent(Model):
@@ -154,17 +152,7 @@ EnvValue = Annotated[
 ]
 
 
-def _server_url(url: str) -> str:
-    try:
-        parts = urlsplit(url)
-        sound = "*" not in canonical_host(parts.hostname or "") and parts.port != 0 and url.isprintable()
-    except ValueError:
-        sound = False
-    if not sound or parts.scheme not in ("http", "https"):
-        raise ValueError("this is not a server's URL\nwrite one like https://mcp.example.com/mcp")
-    if URL_CREDENTIALS.search(url):
-        raise ValueError("this URL holds a credential\nput it in `headers`, as {secret: NAME}")
-    return url
+_mcp_url = server_url("https://mcp.example.com/mcp", "put it in `headers`, as {secret: NAME}")
 
 
 def _header_name(name: str) -> str:
@@ -184,7 +172,7 @@ class McpServer(Model):
     env: dict[Variable, EnvValue] = Field(
         default={}, description="Its variables: text, where ${VAR} is one of `credentials`, or a secret."
     )
-    url: Annotated[Phrase, AfterValidator(_server_url)] | None = Field(
+    url: Annotated[Phrase, AfterValidator(_mcp_url)] | None = Field(
         default=None, description="In place of a command: where it answers, over Streamable HTTP."
     )
     headers: dict[Annotated[str, AfterValidator(_header_name)], EnvValue] = Field(
@@ -225,23 +213,6 @@ class McpServer(Model):
         )
 
 
-class _Named(Protocol):
-    @property
-    def name(self) -> str: ...
-
-
-Named = TypeVar("Named", bound=_Named)
-
-
-def _by_name(items: tuple[Named, ...]) -> tuple[Named, ...]:
-    seen: set[str] = set()
-    for item in items:
-        if item.name in seen:
-            raise ValueError(f"two entries are named '{item.name}'\nrename or remove one")
-        seen.add(item.name)
-    return tuple(sorted(items, key=lambda item: item.name))
-
-
 class Profile(Model):
     """The fields that a template, a Gee and a resolved Gee all have."""
 
@@ -278,15 +249,21 @@ class Profile(Model):
     agents: AgentFilter = Field(default=AgentFilter.model_construct(), description="A filter on agents.")
     skills: SkillFilter = Field(default=SkillFilter.model_construct(), description="A filter on skills.")
     mcp: McpFilter = Field(default=McpFilter.model_construct(), description="A filter on MCP servers.")
-    supporting_agents: Annotated[tuple[SupportingAgent, ...], AfterValidator(_by_name)] = Field(
+    supporting_agents: Annotated[tuple[SupportingAgent, ...], AfterValidator(by_name)] = Field(
         default=(), description="Specialists that it can start with Task."
     )
-    mcp_servers: Annotated[tuple[McpServer, ...], AfterValidator(_by_name)] = Field(
+    flights: Annotated[tuple[Flight, ...], AfterValidator(by_name)] = Field(
+        default=(), description="Templates for running copies of one agent at once."
+    )
+    swarms: Annotated[tuple[Swarm, ...], AfterValidator(by_name)] = Field(
+        default=(), description="Templates for running several kinds of agent in order."
+    )
+    mcp_servers: Annotated[tuple[McpServer, ...], AfterValidator(by_name)] = Field(
         default=(), description="MCP servers that give it more tools."
     )
     settings: FreeMapping = Field(default={}, description="Keys for settings.json. Only Gee-Code reads them.")
     extra: FreeMapping = Field(default={}, description="More keys for mode.json. Only Gee-Code reads them.")
-    files: Files = Field(default={}, description="More files for its folder: skills, flights, swarms.")
+    files: Files = Field(default={}, description="More files for its folder, such as skills.")
 
 
 class TemplateSpec(Profile):

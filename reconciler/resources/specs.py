@@ -1,5 +1,6 @@
 """The specs of the kinds that group, constrain and direct Gees."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Discriminator, Field, StringConstraints, Tag, model_validator
@@ -22,10 +23,12 @@ from reconciler.resources.base import (
 )
 from reconciler.resources.guardrails import NO_GUARDRAILS, Guardrails
 from reconciler.resources.repos import Repos
+from reconciler.resources.servers import server_url
 from reconciler.resources.variables import Credentials, Env
 
 Priority = Literal["low", "medium", "high", "critical"]
 Event = Literal["approval", "budget", "denied", "drift", "failure", "held", "result", "sync"]
+Provider = Literal["anthropic", "bedrock", "vertex", "foundry", "openai", "gemini"]
 Role = Literal["viewer", "operator", "approver"]
 
 
@@ -97,6 +100,7 @@ class ObjectiveSpec(Model):
     claim: Literal["all", "one"] = Field(default="all", description="Whether one assignee takes it, or all.")
     schedule: Cron | None = Field(default=None, description="It reopens at these times.")
     closed: Literal["done", "cancelled"] | None = Field(default=None, description="Close it from git.")
+    depends_on: Names = Field(default=(), description="Objectives that must be done first.")
 
 
 class Price(Model):
@@ -104,7 +108,18 @@ class Price(Model):
     output: Dollars = Field(description="Dollars for a million output tokens.")
 
 
+_base_url = server_url("http://127.0.0.1:8080/v1", "put it in `api_key`, as {secret: NAME}")
+
+
 class ModelAlias(Model):
+    provider: Provider = Field(default="anthropic", description="Whose API it speaks.")
+    base_url: Annotated[Phrase, AfterValidator(_base_url)] | None = Field(
+        default=None, description="Where it answers. The host's own keys are never sent there."
+    )
+    api_key: Secret | None = Field(default=None, description="Its key. Default: the host's, or none.")
+    effort: Literal["low", "medium", "high", "xhigh", "max"] | None = Field(
+        default=None, description="How hard it thinks. Default: the provider's choice."
+    )
     id: Phrase | None = Field(default=None, description="The id sent to the API. Default: the alias.")
     usd_per_mtok: Price | None = Field(default=None, description="Its price. Default: the published one.")
     context_window: Annotated[int, Field(ge=1024, le=10**9), NUMBER] | None = Field(
@@ -113,9 +128,10 @@ class ModelAlias(Model):
 
 
 class Notification(Model):
-    """A webhook, posted to in a form that Slack accepts."""
+    """Where notices go: a webhook, or mail, SMS or a chat service."""
 
-    url: Secret = Field(description="The webhook's address, as a secret.")
+    url: Secret = Field(description="An HTTP address or an Apprise one, as a secret.")
+    channel: Phrase | None = Field(default=None, description="A name by which Gees choose it, such as sms.")
     events: Annotated[tuple[Event, ...], AfterValidator(sorted_set)] = Field(
         default=("approval", "budget", "drift", "failure", "held", "result"), description="What to send."
     )
@@ -125,6 +141,23 @@ class Notification(Model):
 def _in_one_order(hooks: tuple[Notification, ...]) -> tuple[Notification, ...]:
     keyed = {(hook.url.secret, hook.events, repr(hook)): hook for hook in hooks}
     return tuple(keyed[key] for key in sorted(keyed))
+
+
+def _phone_number(text: str) -> str:
+    number = re.sub(r"[\s().-]", "", text)
+    if not re.fullmatch(r"\+[1-9][0-9]{6,14}", number):
+        raise ValueError('this is not an international phone number\nwrite one like "+15555550100"')
+    return number
+
+
+class Sms(Model):
+    """Text messages to Gees, through Twilio."""
+
+    auth_token: Secret = Field(description="The Twilio account's auth token, as a secret.")
+    senders: Annotated[
+        tuple[Annotated[Phrase, AfterValidator(_phone_number)], ...], AfterValidator(sorted_set)
+    ] = Field(description="The only numbers whose texts are taken.")
+    gees: Selector | None = Field(default=None, description="Who may be texted. Default: the prime Gee.")
 
 
 class AccessEntry(Model):
@@ -182,10 +215,14 @@ class FleetSpec(Model):
         default=None, description="Dollars in a calendar month, for all Gees together."
     )
     max_concurrent_activations: Count = Field(default=4, description="How many the daemon runs at once.")
-    models: dict[Phrase, ModelAlias] = Field(default={}, description="Model aliases, and their prices.")
-    notify: Annotated[tuple[Notification, ...], AfterValidator(_in_one_order)] = Field(
-        default=(), description="Webhooks that hear of events."
+    models: dict[Phrase, ModelAlias] = Field(default={}, description="Models: where they run, and prices.")
+    side_model: Phrase | None = Field(
+        default=None, description="The model for priming, reflection and distillation."
     )
+    notify: Annotated[tuple[Notification, ...], AfterValidator(_in_one_order)] = Field(
+        default=(), description="Who hears of events."
+    )
+    sms: Sms | None = Field(default=None, description="Who may text which Gees.")
     retention: Retention = Field(default=Retention.model_construct(), description="How much history is kept.")
     access: Annotated[tuple[AccessEntry, ...], AfterValidator(_by_role)] = Field(
         default=(), description="Who may use the console, and for which Gees."

@@ -1,4 +1,4 @@
-"""What a process that runs Gees works with. Tests pass in their own clock or client."""
+"""What a process that runs Gees works with."""
 
 import os
 import socket
@@ -9,7 +9,7 @@ from pathlib import Path
 
 from reconciler.home.applied import AppliedFleet, AppliedGee, load_applied
 from reconciler.runtime.clock import Clock
-from reconciler.runtime.llm.messages import Client
+from reconciler.runtime.llm.clients import Clients
 from reconciler.runtime.settings import host_name, whole_number
 from reconciler.runtime.state.activations import LEASE_SECONDS, Holder
 from reconciler.runtime.state.database import Database, open_database
@@ -22,19 +22,14 @@ class Host:
     database: Database
     clock: Clock = field(default_factory=Clock)
     holder: Holder = field(default_factory=lambda: Holder(socket.gethostname()))
-    client: Client | None = None
     _fleet: AppliedFleet | None = None
 
     def fleet(self) -> AppliedFleet:
         fleet = self._fleet = load_applied(self.home, self._fleet)
         return fleet
 
-    def model_client(self) -> Client:
-        if self.client is None:
-            from reconciler.runtime.llm.client import AnthropicClient
-
-            self.client = AnthropicClient(self.environ)
-        return self.client
+    def __post_init__(self) -> None:
+        self.clients = Clients(self.environ)
 
 
 @contextmanager

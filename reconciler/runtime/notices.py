@@ -1,4 +1,4 @@
-"""Posts to the Fleet's `notify` webhooks, in a form that Slack accepts.
+"""Posts to the Fleet's `notify` entries: to a webhook in a form that Slack accepts, or through Apprise.
 
 A notice is put in the outbox by the transaction that it tells of, and sent afterwards by a process that
 has the webhook's secret.
@@ -19,7 +19,8 @@ from reconciler.plan.model import Change
 from reconciler.resolve.selectors import Selectors
 from reconciler.resolve.view import FleetView
 from reconciler.resources.specs import Event as Topic
-from reconciler.resources.specs import FleetSpec
+from reconciler.resources.specs import FleetSpec, Notification
+from reconciler.runtime import apprise_notices
 from reconciler.runtime.host import Host, find_by_uid
 from reconciler.runtime.state import events, outbox
 from reconciler.runtime.state.events import Event, Source
@@ -67,8 +68,37 @@ def notify(
     **fields: str,
 ) -> Sent:
     """Post at once, for a caller who reports the outcome. A webhook that fails stops nothing."""
-    texts = _addressed(fleet, topic, text, about).items()
+    texts = _addressed(fleet, topic, text, about, fleet.settings.notify).items()
     faults = [_post(secret, environ, {"text": said, "event": topic, **fields}) for secret, (said, _) in texts]
+    return Sent(faults.count(None), [fault.problem for fault in faults if fault])
+
+
+def result_entries(settings: FleetSpec, channel: str) -> list[Notification]:
+    """Those that take a Gee's result on this channel. `webhook` stands for those that have none."""
+    taking = (one for one in settings.notify if "result" in one.events)
+    return [one for one in taking if (one.channel or "webhook") == channel]
+
+
+def post_result(
+    fleet: FleetView,
+    environ: Mapping[str, str],
+    text: str,
+    channel: str | None,
+    count_mail: Callable[[], None],
+    **fields: str,
+) -> Sent:
+    """To a channel's entries, or with None to all. `count_mail` raises if one more mail is too many."""
+    entries = fleet.settings.notify if channel is None else result_entries(fleet.settings, channel)
+    faults: list[_Fault | None] = []
+    for secret in _addressed(fleet, "result", text, [fields["gee"]], entries):
+        named_mail = any(one.channel in ("email", "mail") for one in entries if one.url.secret == secret)
+        try:
+            if apprise_notices.is_mail(read_secret(secret, environ).strip()) or named_mail:
+                count_mail()
+        except GeeError as error:
+            faults.append(_Fault(f"the webhook in secret '{secret}': {error.message}"))
+        else:
+            faults.append(_post(secret, environ, {"text": text, "event": "result", **fields}))
     return Sent(faults.count(None), [fault.problem for fault in faults if fault])
 
 
@@ -80,7 +110,7 @@ def queue_notice(
     if not about and source.gee_uid != EVERYONE:
         gee = find_by_uid(fleet, source.gee_uid, source.gee_name)
         about = [gee.name if gee else source.gee_name]
-    texts = _addressed(fleet.stored, topic, text, about)
+    texts = _addressed(fleet.stored, topic, text, about, fleet.settings.notify)
     for secret, (said, heard) in texts.items():
         fields = {"revision": str(source.revision)} if source.gee_uid == EVERYONE else {"gee": heard[0]}
         fields |= {"activation": source.activation_id} if source.activation_id else {}
@@ -91,17 +121,15 @@ def queue_notice(
 
 
 def _addressed(
-    fleet: FleetView, topic: Topic, text: Wording, about: Sequence[str]
+    fleet: FleetView, topic: Topic, text: Wording, about: Sequence[str], entries: Sequence[Notification]
 ) -> dict[str, tuple[str, list[str]]]:
     """For each webhook's secret: its text, and what it hears about. An entry with `gees` hears only of those.
 
     Whatever in `about` is no Gee of the fleet goes to the other entries. `sync` goes to all that name it.
     """
     found = {}
-    for secret in _webhooks(fleet.settings, topic):
-        wanted = [
-            one.gees for one in fleet.settings.notify if one.url.secret == secret and topic in one.events
-        ]
+    for secret in _webhooks(entries, topic):
+        wanted = [one.gees for one in entries if one.url.secret == secret and topic in one.events]
         if "all" in wanted or topic == "sync":
             heard = list(about)
         else:
@@ -136,7 +164,7 @@ def send_queued(
 
 
 def _send(host: Host, notice: Notice) -> Event | None:
-    still_wanted = notice.secret in _webhooks(host.fleet().settings, notice.payload["event"])
+    still_wanted = notice.secret in _webhooks(host.fleet().settings.notify, notice.payload["event"])
     fault = _post(notice.secret, host.environ, notice.payload) if still_wanted else None
     now = host.clock.now()
     expired = now - notice.at > LIFETIME
@@ -154,9 +182,9 @@ def _send(host: Host, notice: Notice) -> Event | None:
         return events.record(connection, notice.source, now, Warned(), fault.problem + ending)
 
 
-def _webhooks(settings: FleetSpec, topic: str) -> list[str]:
+def _webhooks(entries: Sequence[Notification], topic: str) -> list[str]:
     """The names of the secrets that hold their addresses."""
-    return sorted({hook.url.secret for hook in settings.notify if topic in hook.events})
+    return sorted({hook.url.secret for hook in entries if topic in hook.events})
 
 
 def _post(secret: str, environ: Mapping[str, str], notice: Mapping[str, str]) -> _Fault | None:
@@ -165,7 +193,13 @@ def _post(secret: str, environ: Mapping[str, str], notice: Mapping[str, str]) ->
     payload = {**notice, "text": html.escape(shown, quote=False), "mrkdwn": False}
     hook = f"the webhook in secret '{secret}'"
     try:
-        status = _status_of(read_secret(secret, environ).strip(), payload)
+        address = read_secret(secret, environ).strip()
+        if apprise_notices.is_for_apprise(address):
+            subject = shorten(shown.partition("\n")[0], 120)
+            # Apprise does not say whether a failure left it unsent, so another try could double it.
+            taken = apprise_notices.send(address, subject, shown)
+            return None if taken else _Fault(f"{hook}: the service did not take the notice")
+        status = _status_of(address, payload)
     except GeeError as error:
         return _Fault(f"{hook}: {error.message}", "elsewhere")
     except (httpx2.InvalidURL, httpx2.UnsupportedProtocol, UnicodeError):

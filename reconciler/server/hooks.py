@@ -1,6 +1,7 @@
-"""The routes that need no login: a Trigger's hook, which checks its own secret, and the health check."""
+"""The routes that need no login: the hooks, which check their own secrets, and the health check."""
 
 import logging
+from xml.sax.saxutils import escape
 
 from fastapi import APIRouter, Request
 from starlette.concurrency import run_in_threadpool
@@ -11,9 +12,10 @@ from reconciler.server.answers import Refusal, json_response
 from reconciler.server.context import console_of
 from reconciler.server.guard import bearer_token
 from reconciler.services.status import check_database
+from reconciler.services.texts import receive_text
 from reconciler.services.triggers import Delivery, deliver
 from reconciler.services.views import Fired
-from reconciler.text import shorten
+from reconciler.text import shorten, visible
 
 log = logging.getLogger(__name__)
 router = APIRouter(tags=["No login"])
@@ -36,8 +38,11 @@ async def hook(request: Request, name: str) -> Response:
     """An event for a Trigger. Send its `secret` as a bearer token, or sign with it in `X-Hub-Signature-256`.
 
     A post with the same `Idempotency-Key` counts once. It answers 202, or 200 for a repeat.
+    `/hooks/sms` takes Twilio's signed posts.
     """
     headers = request.headers
+    if name == "sms" and "x-twilio-signature" in headers:  # Without it, this is for a Trigger of that name.
+        return await _text(request)
     signature, key = headers.get("x-hub-signature-256", ""), headers.get("idempotency-key")
     delivery = Delivery(await request.body(), bearer_token(request), signature, key)
     try:
@@ -47,3 +52,16 @@ async def hook(request: Request, name: str) -> Response:
         log.warning("refused a post to /hooks/%s: %s", shorten(name, 70), shorten(error.message, 300))
         raise Refusal(401, "no Trigger of this name takes this token or signature") from None
     return json_response(taken, 200 if isinstance(taken, Fired) and taken.duplicate else 202)
+
+
+async def _text(request: Request) -> Response:
+    console, query = console_of(request), request.url.query
+    url = f"{console.settings.url}/hooks/sms{query and '?'}{query}"
+    body, signature = await request.body(), request.headers["x-twilio-signature"]
+    try:
+        answer = await run_in_threadpool(receive_text, console.home, url, body, signature)
+    except Forbidden as error:
+        log.warning("refused a text: %s", shorten(error.message, 300))
+        raise Refusal(401, "this text is not taken") from None
+    message = answer and f"<Message>{escape(visible(answer))}</Message>"
+    return Response(f"<Response>{message}</Response>", media_type="text/xml")

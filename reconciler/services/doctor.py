@@ -12,14 +12,15 @@ from reconciler.forge.client import Forge
 from reconciler.forge.settings import require_forge_settings
 from reconciler.home.applied import AppliedFleet, load_applied
 from reconciler.resolve.effective import EffectiveGee
-from reconciler.resolve.models import model_name
+from reconciler.resolve.models import DEFAULT_ENDPOINT, Endpoint, named_models
 from reconciler.resources.base import Secret
 from reconciler.resources.guardrails import QUOTAS
 from reconciler.runtime.activation.disk import room, shortage
 from reconciler.runtime.activation.readiness import unsound
 from reconciler.runtime.clock import stamp
 from reconciler.runtime.gee_code_daemon import gee_code_daemon
-from reconciler.runtime.llm.access import check_settings
+from reconciler.runtime.llm.access import NO_KEY, access_to
+from reconciler.runtime.llm.clients import Clients, endpoints_in_use
 from reconciler.runtime.llm.prices import find_model
 from reconciler.runtime.network.routes import private_hosts
 from reconciler.runtime.state import problems
@@ -52,24 +53,25 @@ def _recorded_problems(home: Home) -> Iterator[Finding]:
 
 def _examine(home: Path, environ: Mapping[str, str], online: bool) -> Iterator[Finding]:
     yield _try("git", partial(_git, environ))
-    yield _tried_key(environ) if online else _try("API key", partial(_key, environ))
     try:
         fleet = load_applied(home)
     except GeeError as error:
+        yield _key(DEFAULT_ENDPOINT, environ, online)
         yield Finding("home", "warning", error.message, error.diagnostics[0].remedy)
         yield _try("sandbox sealed", partial(_sandbox, "sealed", environ))
         return
+    gees = [gee.spec for gee in fleet.gees.values()]
+    yield from (_key(endpoint, environ, online) for endpoint in endpoints_in_use(fleet.settings, gees))
     yield Finding("home", "ok", f"{home}: revision {fleet.revision}, {count(len(fleet.gees), 'Gee')}")
     if other := gee_code_daemon(home, environ):
         yield Finding("Gee-Code", "warning", other.message, other.diagnostics[0].remedy)
     yield _disk(home, environ)
     yield _try("runtime state", partial(_database, home, environ))
-    gees = [gee.spec for gee in fleet.gees.values()]
     for mode in sorted(set(map(host_mode, gees))):
         yield _try(f"sandbox {mode}", partial(_sandbox, mode, environ))
     yield from _confinement(gees, environ)
-    agents = {model_name(gee, agent.own_model) for gee in gees for agent in gee.supporting_agents}
-    for name in sorted(agents | set(map(model_name, gees))):
+    side = [fleet.settings.side_model] if fleet.settings.side_model else []
+    for name in sorted({*side, *(name for gee in gees for name in named_models(gee))}):
         yield _try(f"model {name}", partial(_model, fleet, name))
     for name in sorted({secret.secret for secret in _secrets(fleet)}):
         yield _try(f"secret {name}", partial(_secret, name, environ))
@@ -96,21 +98,19 @@ def _git(environ: Mapping[str, str]) -> str:
     raise GeeError("git is not on PATH", "install it")
 
 
-def _key(environ: Mapping[str, str]) -> str:
-    check_settings(environ)
-    return "set; not tried against the API"
-
-
-def _tried_key(environ: Mapping[str, str]) -> Finding:
-    from reconciler.runtime.llm.client import AnthropicClient
-
+def _key(endpoint: Endpoint, environ: Mapping[str, str], online: bool) -> Finding:
+    name = "API key" if endpoint == DEFAULT_ENDPOINT else f"API key for {endpoint}"
     try:
-        if AnthropicClient(environ).try_key():
-            return Finding("API key", "ok", "the API accepts it")
+        access = access_to(endpoint, environ)
+        if not online:
+            held = {None: "the host's login", NO_KEY: "none is given"}.get(access.key, "set")
+            return Finding(name, "ok", f"{held}; not tried against the API")
+        if Clients(environ).of(endpoint).try_key():
+            return Finding(name, "ok", "the API accepts it")
     except GeeError as error:
-        return Finding("API key", "error", host_masker(environ)(error.message), error.diagnostics[0].remedy)
+        return Finding(name, "error", host_masker(environ)(error.message), error.diagnostics[0].remedy)
     untried = "set, but it could not be tried: the server does not list its models"
-    return Finding("API key", "warning", untried, "check ANTHROPIC_BASE_URL")
+    return Finding(name, "warning", untried, f"run a Gee to try it, and check {access.url_source}")
 
 
 def _disk(home: Path, environ: Mapping[str, str]) -> Finding:
@@ -158,6 +158,7 @@ def _model(fleet: AppliedFleet, name: str) -> str:
 
 def _secrets(fleet: AppliedFleet) -> Iterable[Secret]:
     yield from (hook.url for hook in fleet.settings.notify)
+    yield from [fleet.settings.sms.auth_token] if fleet.settings.sms else ()
     for gee in fleet.gees.values():
         yield from gee.spec.credentials.values()
         for server in gee.spec.mcp_servers:

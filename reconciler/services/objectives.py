@@ -217,4 +217,5 @@ def _view(connection: Connection, scope: Scope, objective: objectives.Objective)
         claimed_by=(claimant.name if scope.has(claimant.name) else "another Gee") if claimant else None,
         source="event" if objective.trigger_uid else "command" if objective.created else "git",
         notes=[Note(one.at, one.author, one.text) for one in written],
+        waits_for=[name if scope.is_whole else "another objective" for name in objective.waits_for],
     )

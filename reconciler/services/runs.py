@@ -8,15 +8,18 @@ from typing import get_args
 from sqlalchemy import Connection
 
 from reconciler.actor import Actor
-from reconciler.diagnostics import Conflict, GeeError
+from reconciler.diagnostics import Conflict, Forbidden, GeeError, NotFound
 from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.home.proposed import as_if_applied
 from reconciler.manifest.load import Manifests
+from reconciler.resolve.agents import agent_types
+from reconciler.resolve.judge import agent_refusal
 from reconciler.runtime.activation import lifecycle
 from reconciler.runtime.activation.admission import Ticket, admit, readmit
 from reconciler.runtime.activation.dry_run import dry_run_of
 from reconciler.runtime.activation.execution import Outcome, execute
 from reconciler.runtime.activation.readiness import check_runnable, preflight
+from reconciler.runtime.agent.tool import ToolError
 from reconciler.runtime.context.wake import EVENT, Wake
 from reconciler.runtime.context.watcher import Decision, Watcher
 from reconciler.runtime.features.comms.mailbox import MAX_CHARACTERS
@@ -27,6 +30,7 @@ from reconciler.runtime.state import activations, events, pauses, payloads, prob
 from reconciler.runtime.state.approvals import Question, resumable
 from reconciler.runtime.state.events import Event, Source
 from reconciler.runtime.state.spend import MICRO
+from reconciler.runtime.tools.flights import find_plan
 from reconciler.secrets import host_masker
 from reconciler.services.access import scope_of
 from reconciler.services.approvals import approval_view
@@ -61,6 +65,29 @@ def run(home: Home, actor: Actor, gee: str, message: str = "", observer: Observe
         why = event.reason if event else "no open objective"
         return RunResult(None, gee, fleet.revision, wake.trigger, "idle", why)
     preflight(host, fleet, applied)
+    return carry_out(host, actor, admit(host, fleet, applied, wake), observer)
+
+
+def launch(
+    home: Home, actor: Actor, gee: str, kind: str, name: str, mission: str, observer: Observer | None = None
+) -> RunResult:
+    """One of the Gee's flights or swarms, as one activation."""
+    if not mission.strip():
+        raise GeeError("the mission is empty", f"say what the {kind} is to do")
+    host = home.writer()
+    fleet = host.fleet()
+    applied = fleet.gee(gee)
+    try:
+        agents = agent_types(find_plan(applied.spec, kind, name))
+    except ToolError as error:
+        raise NotFound(str(error)) from None
+    for refusal in filter(
+        None, [applied.spec.refusal("Task"), *(agent_refusal(applied.spec, one) for one in agents)]
+    ):
+        raise Forbidden(f"{gee} cannot start the {kind} {name}: {refusal}", f"`gee explain {gee}` shows why")
+    lifecycle.sweep(host)
+    preflight(host, fleet, applied)
+    wake = Wake(message=mission.strip(), plan=(kind, name))
     return carry_out(host, actor, admit(host, fleet, applied, wake), observer)
 
 

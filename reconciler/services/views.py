@@ -528,6 +528,7 @@ class Objective(View):
     claimed_by: str | None
     source: Literal["command", "event", "git"]
     notes: list[Note]
+    waits_for: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -46,6 +46,7 @@ class Reply:
     stop_details: dict | None = None
     geo: str = "global"
     broken: str = ""  # "cut" closes the stream half way; "error" sends an overloaded event there
+    reports_usage: bool = True
     hold: threading.Event | None = None  # the stream stalls half way until this is set
 
     def but(self, **changes):
@@ -135,7 +136,8 @@ class Request(dict):
 
 
 class ScriptedModel:
-    def __init__(self, *steps, then=None):
+    def __init__(self, *steps, then=None, handler=None):
+        self.headers = []  # of every request
         self.requests = []
         self.side_requests = []
         self.billed = []  # the usage of every reply that was begun, unless it was free
@@ -148,7 +150,7 @@ class ScriptedModel:
         self._ids = itertools.count(1)
         self._changed = threading.Condition()
         self._closing = threading.Event()
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), handler or MessagesHandler)
         self._server.model = self
         self.url = f"http://127.0.0.1:{self._server.server_port}"
         self.env = {"ANTHROPIC_BASE_URL": self.url, "ANTHROPIC_API_KEY": API_KEY}
@@ -266,7 +268,7 @@ _ERROR_TYPES = {
 }
 
 
-class _Handler(BaseHTTPRequestHandler):
+class MessagesHandler(BaseHTTPRequestHandler):
     def log_message(self, *_):
         pass
 
@@ -291,15 +293,21 @@ class _Handler(BaseHTTPRequestHandler):
         length = int(self.headers["content-length"])
         if len(body := self.rfile.read(length)) < length:
             return  # Its sender was killed.
-        request = Request(json.loads(body))
-        request.betas = self.headers.get("anthropic-beta", "")
-        answer = self.server.model._answer(request)
+        self.server.model.headers.append({name.lower(): value for name, value in self.headers.items()})
+        request = self._request(json.loads(body))
+        answer = request if isinstance(request, Failure) else self.server.model._answer(request)
         answer = self._unauthorized() or answer
         with suppress(ConnectionError):
             if isinstance(answer, Failure):
                 self._fail(answer)
             else:
                 self._stream(answer, request, len(body))
+
+    def _request(self, body):
+        """A Failure if it breaks a rule of this vendor's."""
+        request = Request(body)
+        request.betas = self.headers.get("anthropic-beta", "")
+        return request
 
     def _begin(self, status, headers):
         self.send_response(status)
@@ -357,7 +365,7 @@ class _Handler(BaseHTTPRequestHandler):
         self._send(
             "message_delta",
             delta={**stop, "stop_details": reply.stop_details},
-            usage={"output_tokens": output},
+            usage={"output_tokens": output} if reply.reports_usage else None,
         )
         self._send("message_stop")
 

@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -19,6 +20,9 @@ def command(
     message: Annotated[
         str | None, typer.Option("--message", "-m", metavar="TEXT", help="Say just this, and leave.")
     ] = None,
+    here: Annotated[
+        bool, typer.Option("--here", help="Work in a copy of this repository, and hand back a branch.")
+    ] = False,
     list_sessions: Annotated[bool, typer.Option("--list", help="List its sessions.")] = False,
     history: Annotated[bool, typer.Option("--history", help="Show what was said in the session.")] = False,
     home: options.Home = None,
@@ -54,4 +58,4 @@ def command(
         elif as_json and message is None:
             raise GeeError("-o json needs --message, --list or --history")
         else:
-            converse(opened, actor, name, session_name, message, output)
+            converse(opened, actor, name, session_name, message, output, Path.cwd() if here else None)

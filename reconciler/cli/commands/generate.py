@@ -23,7 +23,7 @@ def command(
     max_cost: Annotated[float, typer.Option(metavar="USD", min=0, help="The most to spend on it.")] = 2,
     output: options.Output = options.Format.text,
 ) -> None:
-    """Have Claude design a Gee, and write it as a manifest for you to review.
+    """Have a model design a Gee, and write it as a manifest for you to review.
 
     The Gee is at level none, with no repos or credentials of its own. No file is overwritten. Example:
 

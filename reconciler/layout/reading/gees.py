@@ -15,6 +15,7 @@ from reconciler.layout.secrets import masked, without_secrets
 from reconciler.layout.seeds import replaceable_seeds
 from reconciler.resolve.guardrails import COST_SETTING
 from reconciler.resources.files import Blob
+from reconciler.resources.flights import Flight, Swarm
 from reconciler.resources.gee import GeeSpec, SupportingAgent
 from reconciler.resources.kinds import Resource, from_document
 from reconciler.text import listing
@@ -90,6 +91,7 @@ def _without_secret_keys(value: Any, path: tuple[str, ...], left: list[str]) -> 
 
 def _attachments(name: str, folder: Folder, attached: list[str]) -> dict[str, Any]:
     agents = []
+    templates: dict[str, list[Any]] = {"flights": [], "swarms": []}
     files: dict[str, dict[str, Any]] = {}
     spellings = Counter(path.lower() for path in attached)
     for path in attached:
@@ -100,19 +102,34 @@ def _attachments(name: str, folder: Folder, attached: list[str]) -> dict[str, An
             folder.leave(path, "it seems to hold a secret")
         elif agent := _supporting_agent(name, path, data):
             agents.append(agent)
+        elif template := _template(path, data):
+            templates[path.partition("/")[0]].append(template)
         else:
             # Each skill is an entry of its own, so that those the Gee makes later are none of git's.
             steps = path.split("/")
             depth = 2 if steps[0] in ("agents", "skills") else 1
             blob = Blob.of(data, executable=path in folder.executables).model_dump(exclude_defaults=True)
             files.setdefault("/".join(steps[:depth]), {})["/".join(steps[depth:])] = blob
-    return {"supporting_agents": agents, "files": files}
+    return {"supporting_agents": agents, "files": files, **templates}
 
 
 def _holds_a_secret(path: str, data: bytes) -> bool:
     text = data.decode(errors="replace")
     value = read_json(data) if path.endswith(".json") else None
     return without_secrets(text) != text or masked(value) != value
+
+
+def _template(path: str, data: bytes) -> Any:
+    """Only a flight or a swarm that would be written back as it is."""
+    folder = path.partition("/")[0]
+    if folder not in ("flights", "swarms"):
+        return None
+    try:
+        template = (Flight if folder == "flights" else Swarm).model_validate(written := read_json(data))
+    except ValidationError:
+        return None
+    same = template.model_dump(mode="json", exclude_none=True) == written
+    return written if same and path == f"{folder}/{template.name}.json" else None
 
 
 def _supporting_agent(gee: str, path: str, data: bytes) -> dict[str, Any] | None:

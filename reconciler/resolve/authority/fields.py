@@ -85,21 +85,25 @@ _TEMPLATE = {
     **_each("display_name description role agent", HARMLESS),
     **_each("mission instructions rules beliefs heartbeat autonomous.guiding_mission", HARMLESS),
     **_each("name description system_prompt tools", HARMLESS, "supporting_agents.*."),
+    # Their agents work through the Gee's own gate, and within its limits.
+    **_each("name agent_type count task_template synthesis_enabled", HARMLESS, "flights.*."),
+    **_each("name agent_type count task_template depends_on", HARMLESS, "swarms.*.clusters.*."),
+    "swarms.*.name": HARMLESS,
     **_each(
         "heartbeat_interval_seconds heartbeat_cron worker_mode orchestrator_mode", HARMLESS, "autonomous."
     ),
-    **_each("runtime.timezone runtime.missed_runs", HARMLESS),
+    **_each("runtime.timezone runtime.missed_runs runtime.reflection", HARMLESS),
 }
 
 METADATA = {"labels": INDIRECT, "name": INDIRECT, **_each("prevent_delete renamed_from", HARMLESS)}
 SPECS: dict[str, dict[str, Class]] = {
-    "Gee": {**_TEMPLATE, "replicas": INDIRECT, **_each("gee_id is_prime", HARMLESS)},
+    "Gee": {**_TEMPLATE, "replicas": INDIRECT, "gee_id": HARMLESS, "is_prime": INDIRECT},
     "GeeTemplate": _TEMPLATE,
     "Team": {**_GROUP, **_GRANTS},
     "Endeavor": {**_GROUP, "teams": INDIRECT},
     "Guardrail": {"description": HARMLESS, **_selector("applies_to", INDIRECT), **_GUARDRAILS},
     "Objective": {
-        **_each("title description priority claim schedule closed", HARMLESS),
+        **_each("title description priority claim schedule closed depends_on", HARMLESS),
         **_selector("assign", HARMLESS),
     },
     "Trigger": {
@@ -110,9 +114,11 @@ SPECS: dict[str, dict[str, Class]] = {
     "Fleet": {
         **_POOL,
         **_each("credentials.*.secret credentials.*.hosts env", INDIRECT),
-        "models": Class("ordered", money.prices, always=True),
+        "models": Class("ordered", money.models, always=True),
+        "side_model": INDIRECT,
         "timezone": _ordered(money.budget_day),
         "notify": Class("ordered", orders.webhooks, always=True),
+        "sms": Class("ordered", orders.texts, always=True),
         # `people.py` judges these for the fleet as a whole.
         **_each("role users groups", INDIRECT, "access.*."),
         **_selector("access.*.gees", INDIRECT),

@@ -1,4 +1,4 @@
-"""The orders for what bounds spend from outside a Gee: pools, prices and the budget's day."""
+"""The orders for what bounds spend from outside a Gee: pools, models and the budget's day."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
@@ -7,10 +7,17 @@ from math import inf
 from zoneinfo import ZoneInfo
 
 from reconciler.resolve.authority.orders import Difference, Values, wider_if
+from reconciler.resolve.authority.sides import Side
 from reconciler.resolve.authority.spend import daily_spend
-from reconciler.resolve.effective import FLEET_POOL, EffectiveGee
-from reconciler.resolve.models import fleet_prices, named_models
-from reconciler.resources.gee import SMALL_MODEL
+from reconciler.resolve.effective import FLEET_POOL
+from reconciler.resolve.models import (
+    DEFAULT_ENDPOINT,
+    Endpoint,
+    endpoint_of,
+    fleet_prices,
+    named_models,
+    usable_models,
+)
 from reconciler.resources.kinds import Key
 from reconciler.resources.specs import ModelAlias, Price
 from reconciler.text import dollars
@@ -56,21 +63,49 @@ def budget_day(values: Values) -> Iterator[Difference]:
     yield Difference("wider", what, values.path, in_fleet=True)
 
 
-def usable_models(gee: EffectiveGee) -> dict[str, tuple[str, ...]]:
-    """Those that it names, and the small one that side calls use."""
-    return {SMALL_MODEL: ("model",), **named_models(gee)}
+def models_of(side: Side) -> dict[str, tuple[str, ...]]:
+    return usable_models(side.fleet.settings, side.gee)
+
+
+def _endpoints(side: Side) -> dict[Endpoint, str]:
+    """Each with one of the models that is there."""
+    if side.blank:
+        return {DEFAULT_ENDPOINT: ""}
+    return {endpoint_of(side.fleet.settings, name): name for name in models_of(side)}
+
+
+def _providers(values: Values) -> Iterator[Difference]:
+    """All that a Gee reads goes to its models' servers, and so do their keys."""
+    old, new = _endpoints(values.before), _endpoints(values.after)
+    had = {} if values.before.blank else models_of(values.before)
+    for endpoint, name in new.items():
+        if endpoint in old:
+            continue
+        what = f"model {name} from {endpoint}"
+        if name in had:
+            before = endpoint_of(values.before.fleet.settings, name)
+            fields = zip(("provider", "base_url", "api_key"), before, endpoint, strict=True)
+            changed = next(field for field, was, now in fields if was != now)
+            yield Difference("wider", what, (*values.path, name, changed), in_fleet=True)
+        elif name not in named_models(values.after.gee) and name == values.after.fleet.settings.side_model:
+            yield Difference("wider", what, ("side_model",), in_fleet=True)
+        else:
+            yield Difference(
+                "wider", what, _CLAMP if values.before.gee.model_clamp else models_of(values.after)[name]
+            )
 
 
 def _shown(price: Price | None) -> str:
     return f"{dollars(price.input)}/{dollars(price.output)}" if price else "published"
 
 
-def prices(values: Values) -> Iterator[Difference]:
+def models(values: Values) -> Iterator[Difference]:
     """Budgets count tokens at these prices, so a lower one buys more under the same cap."""
     if not (values.old or values.new):
         return
-    used_before = {} if values.before.blank else usable_models(values.before.gee)
-    for name, named_at in sorted(usable_models(values.after.gee).items()):
+    yield from _providers(values)
+    used_before = {} if values.before.blank else models_of(values.before)
+    for name, named_at in sorted(models_of(values.after).items()):
         old, new = values.old.get(name, _PUBLISHED), values.new.get(name, _PUBLISHED)
         path = (*values.path, name)
         if name not in used_before:
@@ -93,7 +128,7 @@ def prices(values: Values) -> Iterator[Difference]:
 def _under_other_names(values: Values, name: str) -> Iterator[Difference]:
     """A model costs the highest price that the Fleet gives it under any name."""
     old, new = (fleet_prices(side.fleet.settings, name) for side in (values.before, values.after))
-    for other in sorted(old.keys() - usable_models(values.after.gee).keys()):
+    for other in sorted(old.keys() - models_of(values.after).keys()):
         was = old[other]
         if not any(now.input >= was.input and now.output >= was.output for now in new.values()):
             what = (

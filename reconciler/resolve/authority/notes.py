@@ -9,7 +9,7 @@ from itertools import takewhile
 from reconciler.cron import for_croniter
 from reconciler.diagnostics import Diagnostic, Location, in_reading_order
 from reconciler.resolve.authority.fields import differences
-from reconciler.resolve.authority.money import usable_models
+from reconciler.resolve.authority.money import models_of
 from reconciler.resolve.authority.sides import Side, Version
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.provenance import LADDER_PATHS, Path, Source, value_at
@@ -111,15 +111,16 @@ def _busier(before: Side, after: Side) -> Iterator[tuple[str, Path]]:
 
 def _dearer_models(before: Side, after: Side) -> Iterator[tuple[str, Path]]:
     old_main, main = (side.gee.model_clamp or side.gee.model or DEFAULT_MODEL for side in (before, after))
-    old_rank, had = _rank(before, old_main), usable_models(before.gee)
-    for model, path in usable_models(after.gee).items():
+    old_rank, had = _rank(before, old_main), models_of(before)
+    for model, path in models_of(after).items():
         rank = _rank(after, model)
         if rank is not None and old_rank is not None and rank <= old_rank:
             continue
         if model == main != old_main:
             yield f"its model may cost more, {old_main} -> {main}", path
         elif model not in had:
-            yield f"a supporting agent's model may cost more, {model}", path
+            whose = "a supporting agent's" if path[0] == "supporting_agents" else "its side"
+            yield f"{whose} model may cost more, {model}", path
 
 
 def _busier_fleet(new: Version, before: FleetView) -> Iterator[Diagnostic]:

@@ -15,6 +15,7 @@ from reconciler.resolve.authority.sides import Side
 from reconciler.resolve.authority.verdicts import Effect
 from reconciler.resolve.provenance import DIRECT, Path
 from reconciler.resolve.selectors import selects
+from reconciler.resolve.texting import senders_for
 from reconciler.resources.files import Files, flatten
 from reconciler.resources.gee import McpServer
 from reconciler.resources.guardrails import ANY_NAME, LADDERS, Permission
@@ -343,3 +344,12 @@ def webhooks(values: Values) -> Iterator[Difference]:
         for secret, pairs in groupby(sorted(differing), key=itemgetter(0)):
             what = f"notify {secret} of {listing(event for _, event in pairs)}"
             yield Difference(wider_if(wider), what, values.path, in_fleet=True)
+
+
+def texts(values: Values) -> Iterator[Difference]:
+    old = set() if values.before.blank else {*senders_for(values.old, values.before.gee)}
+    new = {*senders_for(values.new, values.after.gee)}
+    for number in sorted(old ^ new):
+        yield Difference(wider_if(number in new), f"texts from {number}", values.path, in_fleet=True)
+    if old & new and (was := values.old.auth_token.secret) != (now := values.new.auth_token.secret):
+        yield Difference("wider", f"texts are signed with {was} -> {now}", values.path, in_fleet=True)

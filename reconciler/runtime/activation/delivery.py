@@ -1,9 +1,11 @@
 """Sends an activation's result to the Gee's delivery channels."""
 
 from collections.abc import Callable
+from functools import partial
 
 from reconciler.diagnostics import GeeError
 from reconciler.runtime.context.run import Run
+from reconciler.runtime.notices import result_entries
 from reconciler.runtime.state import memories
 from reconciler.runtime.state.payloads import Delivered, NotDelivered
 from reconciler.safe_files import write_file
@@ -23,18 +25,18 @@ def _to_memory(run: Run, result: str) -> str:
     return "memory"
 
 
-def _to_webhook(run: Run, result: str) -> str:
-    delivered = run.trail.post_result(f"{run.gee.name} has finished:\n{result}").delivered
-    if not delivered:
+def _to_entries(channel: str, run: Run, result: str) -> str:
+    if channel != "webhook" and not result_entries(run.fleet.settings, channel):
+        raise GeeError(
+            "gee delivers only to file, memory, webhook, and the channels of `notify` that take `result`"
+        )
+    sent = run.trail.post_result(f"{run.gee.name} has finished:\n{result}", channel)
+    if not sent.delivered:
         raise GeeError("no webhook in the Fleet's `notify` took the event `result`")
-    return count(delivered, "webhook")
+    return count(sent.delivered, "webhook") if channel == "webhook" else channel
 
 
-CHANNELS: dict[str, Callable[[Run, str], str]] = {
-    "file": _to_file,
-    "memory": _to_memory,
-    "webhook": _to_webhook,
-}
+_LOCAL: dict[str, Callable[[Run, str], str]] = {"file": _to_file, "memory": _to_memory}
 
 
 def deliver(run: Run, result: str) -> None:
@@ -43,9 +45,8 @@ def deliver(run: Run, result: str) -> None:
         with run.host.database.read() as connection:
             run.control.fence(connection)
         try:
-            if channel not in CHANNELS:
-                raise GeeError(f"gee delivers only to {', '.join(CHANNELS)}")
-            run.trail.record(Delivered(channel), f"result sent to {CHANNELS[channel](run, result)}")
+            send = _LOCAL.get(channel) or partial(_to_entries, channel)
+            run.trail.record(Delivered(channel), f"result sent to {send(run, result)}")
         except (GeeError, OSError) as error:
             why = error.message if isinstance(error, GeeError) else error.strerror
             run.trail.record(NotDelivered(channel), f"the result was not delivered to {channel}: {why}")

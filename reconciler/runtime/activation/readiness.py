@@ -4,10 +4,11 @@ from typing import Literal
 
 from reconciler.diagnostics import Conflict
 from reconciler.home.applied import AppliedFleet, AppliedGee
-from reconciler.resolve.models import model_name
+from reconciler.resolve.models import Endpoint, endpoint_of, model_name, needed_models
 from reconciler.runtime.activation.disk import check_room
 from reconciler.runtime.host import Host
-from reconciler.runtime.llm.access import check_settings
+from reconciler.runtime.llm.access import access_to
+from reconciler.runtime.llm.clients import endpoints_in_use
 from reconciler.runtime.llm.prices import find_model
 from reconciler.runtime.workspace.sandbox import choose_backend, host_mode
 from reconciler.secrets import read_secret
@@ -41,8 +42,8 @@ def preflight(host: Host, fleet: AppliedFleet, gee: AppliedGee) -> None:
     check_room(host, gee)
     if gee.spec.repos:  # With no tools to work in them, it would only spend money.
         choose_backend(host_mode(gee.spec), host.environ)
-    if host.client is None:
-        check_settings(host.environ)
+    for name in needed_models(fleet.settings, gee.spec):
+        access_to(endpoint_of(fleet.settings, name), host.environ)
     for credential in gee.spec.credentials.values():
         read_secret(credential.secret, host.environ)
 
@@ -50,3 +51,9 @@ def preflight(host: Host, fleet: AppliedFleet, gee: AppliedGee) -> None:
 def check_integrity(gee: AppliedGee) -> None:
     if tampering := unsound(gee):
         raise NotAdmitted("held", f"{gee.name} is held: {tampering}", "`gee diff` shows what differs")
+
+
+def scheduled_endpoints(fleet: AppliedFleet) -> list[Endpoint]:
+    """Those of the Gees that a daemon may start."""
+    gees = (gee.spec for gee in fleet.gees.values())
+    return endpoints_in_use(fleet.settings, (gee for gee in gees if gee.autonomous.level != "none"))

@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack
 
+from reconciler.diagnostics import GeeError
 from reconciler.runtime.activation.chat import Chat
 from reconciler.runtime.activation.disk import disk_watched
 from reconciler.runtime.activation.features import FEATURES, build_tools
@@ -13,13 +14,22 @@ from reconciler.runtime.agent.loop import Agent
 from reconciler.runtime.agent.tool import Toolkit
 from reconciler.runtime.context.reach import router_for
 from reconciler.runtime.context.run import Run
+from reconciler.runtime.context.states import State
 from reconciler.runtime.context.wake import Wake
 from reconciler.runtime.features.sessions.session import SessionState
 from reconciler.runtime.features.triggers.access import Answering
 from reconciler.runtime.llm.conversation import Conversation
+from reconciler.runtime.llm.messages import Message, ToolCall
 from reconciler.runtime.state.payloads import Resumed, Started
 from reconciler.runtime.workspace.gee_secrets import gee_secrets
 from reconciler.runtime.workspace.workspace import open_workspace
+
+
+class Launch(State):
+    """A person started a flight or a swarm. That is one call of Task, and the Gee itself is not asked."""
+
+    key = "launch"
+    launched: bool = False
 
 
 class Work:
@@ -31,6 +41,8 @@ class Work:
     def do(self) -> str:
         """Returns the last answer."""
         run, wake, chat = self._run, self._wake, self._chat
+        if wake.repo:
+            run.states.of(SessionState).repo = wake.repo
         for feature in FEATURES:
             feature.on_start(run)
         run.mask.add(*gee_secrets(run.gee.spec, run.host.environ).values())
@@ -50,6 +62,8 @@ class Work:
             cleanup.enter_context(disk_watched(run))
             kit = self._open(cleanup)
             gate = Gate(kit, build_tools(kit))
+            if wake.plan or run.states.of(Launch).launched:
+                return self._launch(kit, gate)
             if not self._resuming:
                 self._put(kit, wake)
             result = self._answer(kit, gate)
@@ -60,6 +74,27 @@ class Work:
                 self._put(kit, Wake(wake.trigger, message))
                 result = self._answer(kit, gate)
             return result
+
+    def _launch(self, kit: Toolkit, gate: Gate) -> str:
+        if plan := self._wake.plan:
+            self._run.states.of(Launch).launched = True
+            self.conversation.ask(self._wake.message)
+            asked = ToolCall("launch", "Task", {plan[0]: plan[1], "mission": self._wake.message})
+            self.conversation.messages.append(Message("assistant", [asked]))
+        try:
+            answer, failed = gate.call(self.conversation.unanswered()[0])
+        except NeedsApproval:
+            count_files(kit)
+            raise
+        finally:
+            for feature in FEATURES:
+                feature.after_task(kit)
+        count_files(kit)
+        if failed:
+            raise GeeError(answer, "`gee logs` shows what its agents did")
+        for line in answer.splitlines():
+            self._run.trail.watcher.line(line)
+        return answer
 
     def _follow_up(self, kit: Toolkit, answer: str) -> str | None:
         return next(filter(None, (feature.after_answer(kit, answer) for feature in FEATURES)), None)

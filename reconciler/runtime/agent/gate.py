@@ -51,6 +51,8 @@ class Continuation(State):
 
     key = "continuation"
     jobs: list[AgentJob] = Field(default_factory=list)
+    step: str = ""
+    """Which flight, or which cluster of a swarm, they belong to."""
 
 
 class FilesWritten(State):

@@ -125,7 +125,7 @@ class Agent:
                 self.conversation.drop_thinking()
                 self.gate.run.trail.record(Retried(), "the API refused earlier thinking, so it was dropped")
             else:
-                self._counted = len(request.messages), reply.tokens.input
+                self._counted = (len(request.messages), reply.tokens.input) if reply.measured else None
                 return reply
 
     def _request(self) -> Request:

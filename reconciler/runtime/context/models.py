@@ -38,7 +38,9 @@ class ModelAccess:
         settings, gee = self.subject.fleet.settings, self.subject.gee.spec
         name = model_name(gee, wanted)
         # An apply has checked the Gee's own models. A side call's may be one that its guardrails deny.
-        return find_model(settings, name if may_call(settings, gee, name) else model_name(gee))
+        return find_model(
+            settings, name if may_call(settings, gee, name) else model_name(gee), bool(gee.policies)
+        )
 
     def complete(
         self,
@@ -48,7 +50,7 @@ class ModelAccess:
         on_line: Callable[[str], None] = lambda _: None,
     ) -> Reply:
         host = self.subject.host
-        meter = Meter(host.database, host.clock, host.model_client(), self)
+        meter = Meter(host.database, host.clock, host.clients, self)
         return meter.complete(self.find(model), request, purpose, lambda line: on_line(self.trail.mask(line)))
 
     # What the meter asks of its caller.

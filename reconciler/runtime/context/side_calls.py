@@ -5,7 +5,7 @@ import threading
 import time
 from dataclasses import dataclass, field, replace
 
-from reconciler.resources.gee import SMALL_MODEL
+from reconciler.resolve.models import side_model
 from reconciler.runtime.context.models import ModelAccess
 from reconciler.runtime.llm.budget import Account
 from reconciler.runtime.llm.calls import Meter
@@ -30,13 +30,14 @@ class SideCall:
     abandoned: threading.Event = field(default_factory=threading.Event)
     _began: float = field(default_factory=time.monotonic)
 
-    def ask(self, instructions: str, material: str, max_tokens: int, model: str | None = SMALL_MODEL) -> str:
+    def ask(self, instructions: str, material: str, max_tokens: int, own_model: bool = False) -> str:
         host, mask = self.models.subject.host, self.models.trail.mask
         system = f"Background step: {self.purpose}.\n\n{instructions}"
-        chosen = self.models.find(model)
+        subject = self.models.subject
+        chosen = self.models.find(None if own_model else side_model(subject.fleet.settings, subject.gee.spec))
         room = max_tokens + MAX_OUTPUT_TOKENS * chosen.thinks
         request = Request([user(mask(material))], [system], max_tokens=min(room, chosen.window // 2))
-        meter = Meter(host.database, host.clock, host.model_client(), self, attempts=1)
+        meter = Meter(host.database, host.clock, host.clients, self, attempts=1)
         try:
             reply = meter.complete(chosen, request, self.purpose)
         except Stop:

@@ -11,13 +11,19 @@ from reconciler.masking import Masker
 from reconciler.resources.specs import Event as Topic
 from reconciler.runtime.context.subject import Subject
 from reconciler.runtime.context.watcher import NOBODY, Watcher
-from reconciler.runtime.notices import Sent, notify, queue_notice, send_queued
+from reconciler.runtime.notices import Sent, post_result, queue_notice, send_queued
 from reconciler.runtime.state import events, problems
 from reconciler.runtime.state.events import Event
 from reconciler.runtime.state.outages import retried
 from reconciler.runtime.state.payloads import Payload, Skipped, Warned
 from reconciler.runtime.state.problems import Problem
 from reconciler.runtime.stops import Stop
+from reconciler.text import count
+
+
+@dataclass(frozen=True)
+class Mailed(Payload):
+    kind = "mail"
 
 
 @dataclass(frozen=True)
@@ -73,13 +79,22 @@ class Trail:
         for warning in send_queued(self.subject.host, self.subject.activation_id):
             self.watcher.event(warning)
 
-    def post_result(self, text: str) -> Sent:
+    def post_result(self, text: str, channel: str | None = None) -> Sent:
         """Not through the outbox, since the caller must be told whether it arrived."""
         subject = self.subject
         about = {"gee": subject.gee.name, "activation": subject.activation_id}
-        sent = notify(
-            subject.fleet.stored, subject.host.environ, "result", self.mask(text), [subject.gee.name], **about
+        sent = post_result(
+            subject.fleet.stored, subject.host.environ, self.mask(text), channel, self._count_mail, **about
         )
         for problem in sent.problems:
             self.warn(problem)
         return sent
+
+    def _count_mail(self) -> None:
+        """Before it is sent, so that one whose fate is not known counts too."""
+        most = self.subject.gee.spec.guardrails.resource_limits.max_emails_per_activation
+        with self.subject.host.database.write() as connection:
+            sent = len(events.of_kind(connection, Mailed.kind, [self.subject.activation_id]))
+            if most is not None and sent >= most:
+                raise GeeError(f"max_emails_per_activation allows {count(most, 'email')}")
+            self.log(connection, Mailed(), f"email {sent + 1:,} of this activation")

@@ -13,6 +13,10 @@ class Wake:
     message: str = ""
     slot: str | None = None
     """A Gee never has two activations with the same slot."""
+    plan: tuple[str, str] | None = None
+    """A flight or a swarm, by kind and name, that does the work in the Gee's place."""
+    repo: str = ""
+    """For a chat: a repository on this host, in place of the Gee's own."""
 
     @property
     def brings_a_task(self) -> bool:

@@ -7,7 +7,8 @@ from typing import Protocol
 
 from reconciler.runtime.clock import Clock
 from reconciler.runtime.llm.budget import Account, Reservation, reserve
-from reconciler.runtime.llm.messages import Client, ModelError, Reply, Request, Transient
+from reconciler.runtime.llm.clients import Clients
+from reconciler.runtime.llm.messages import ModelError, Reply, Request, Transient
 from reconciler.runtime.llm.prices import Model
 from reconciler.runtime.state import spend
 from reconciler.runtime.state.database import Database
@@ -40,7 +41,7 @@ class Caller(Protocol):
 class Meter:
     database: Database
     clock: Clock
-    client: Client
+    clients: Clients
     caller: Caller
     attempts: int = MAX_ATTEMPTS
 
@@ -62,7 +63,9 @@ class Meter:
         return self._attempt(model, request, purpose, on_line)
 
     def _attempt(self, model: Model, request: Request, purpose: str, on_line: Callable[[str], None]) -> Reply:
+        client = self.clients.of(model.endpoint)
         held = self._reserve(model, request, purpose)
+        request = replace(request, max_tokens=held.max_tokens, effort=request.effort or model.effort)
         unfinished = ""
 
         def on_text(piece: str) -> None:
@@ -80,7 +83,7 @@ class Meter:
                 raise
 
         try:
-            reply = self.client.stream(model.id, replace(request, max_tokens=held.max_tokens), check, on_text)
+            reply = client.stream(model.id, request, check, on_text)
         except BaseException as failure:
             self._write_off(held, model, failure.billed if isinstance(failure, ModelError) else None)
             raise
@@ -116,12 +119,16 @@ class Meter:
     @retried
     def _settle(self, held: Reservation, model: Model, reply: Reply, purpose: str) -> None:
         tokens, said = reply.tokens, "\n".join(filter(None, (reply.notes, reply.text)))
-        amount = model.cost(tokens, reply.geo)
+        amount = model.cost(tokens, reply.geo) if reply.measured else held.amount
         with self.database.write() as connection:
-            spend.settle(connection, held.charge_id, amount, tokens, reply.geo)
+            if reply.measured:
+                spend.settle(connection, held.charge_id, amount, tokens, reply.geo)
+            else:
+                spend.forfeit(connection, held.charge_id)
+        used = f"{tokens.input:,} in, {tokens.output:,} out" if reply.measured else "no usage reported"
         self.caller.record(
             ModelReplied(model.id, purpose, amount / MICRO, tokens._asdict(), reply.stop_reason, said),
-            f"{model.id}: {tokens.input:,} in, {tokens.output:,} out, {dollars(amount / MICRO)}",
+            f"{model.id}: {used}, {dollars(amount / MICRO)}",
         )
 
     def _wait(self, seconds: float) -> None:

@@ -1,15 +1,19 @@
 """What is sent to a model and what comes back, in a form that belongs to no provider."""
 
 import json
+import queue
 import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, Protocol
+from typing import Annotated, Any, Literal, Protocol, TypeVar
 
 from pydantic import Field
+from pydantic_core import from_json
 
 from reconciler.diagnostics import Unavailable
 from reconciler.runtime.state.spend import Tokens
+from reconciler.text import shorten
 
 MAX_OUTPUT_TOKENS = 16_000
 # What a model gets once it has spent all of the above on thinking.
@@ -18,6 +22,7 @@ ROOMY_OUTPUT_TOKENS = 64_000
 _API_OVERHEAD_TOKENS = 1_000
 # Tool input that was not a JSON object is kept under this key, for the gate to refuse.
 UNPARSED = "INVALID_JSON"
+CONNECT_SECONDS, SILENT_SECONDS = 10, 300
 
 
 @dataclass(frozen=True)
@@ -109,6 +114,8 @@ class Reply:
     """Where it was computed, which bears on the price."""
     refusal: str = ""
     """Why the model declined, if it says."""
+    measured: bool = True
+    """False if the server did not say how many tokens it used."""
 
     @property
     def text(self) -> str:
@@ -167,6 +174,28 @@ def failure_of(status: int, message: str, headers: Mapping[str, str], remedy: st
     return ModelError(message, remedy)
 
 
+def lost_connection(error: BaseException, address_setting: str) -> ModelError:
+    """A request that never reached the server cost nothing. Any other may have."""
+    import httpx2
+
+    cause = error
+    while cause.__cause__ and not isinstance(cause, httpx2.HTTPError):
+        cause = cause.__cause__
+    if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
+        return Transient(f"cannot reach the model's API: {cause}", f"check the network and {address_setting}")
+    return Broken(f"the model's reply broke off: {shorten(str(cause), 500) or type(cause).__name__}")
+
+
+def tool_input(raw: str) -> dict[str, Any]:
+    try:
+        # It refuses what could be neither stored nor sent back: deep nesting, half a character, 1e999.
+        parsed = from_json(raw)
+        json.dumps(parsed, allow_nan=False)
+    except ValueError:
+        parsed = None
+    return parsed if isinstance(parsed, dict) else {UNPARSED: shorten(raw, 2000)}
+
+
 def check_calls(parts: Sequence[Part]) -> None:
     """Raises TypeError unless each call has a name and an id of its own, without which it has no answer."""
     calls = [part for part in parts if isinstance(part, ToolCall)]
@@ -175,7 +204,20 @@ def check_calls(parts: Sequence[Part]) -> None:
         raise TypeError("a tool call lacks its name, or an id of its own")
 
 
+_Arrival = TypeVar("_Arrival")
+
+
+def next_arrival(arrivals: queue.SimpleQueue[_Arrival], check: Callable[[], None]) -> _Arrival:
+    while True:
+        check()
+        with suppress(queue.Empty):
+            return arrivals.get(timeout=0.1)
+
+
 class Client(Protocol):
+    def try_key(self) -> bool:
+        """List the models, which is free. False if the server has no such list, as the clouds do not."""
+
     def stream(
         self, model_id: str, request: Request, check: Callable[[], None], on_text: Callable[[str], None]
     ) -> Reply:

@@ -2,12 +2,21 @@
 
 import math
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 
 from reconciler.diagnostics import GeeError, suggest
-from reconciler.resolve.models import ALIASES, declared, fleet_prices, model_id
-from reconciler.resolve.published_prices import published_usd, published_window
+from reconciler.resolve.models import (
+    ALIASES,
+    DEFAULT_ENDPOINT,
+    Endpoint,
+    declared,
+    endpoint_of,
+    fleet_prices,
+    model_id,
+)
+from reconciler.resolve.published_prices import listed_id, published_usd, published_window
 from reconciler.resources.specs import FleetSpec, Price
 from reconciler.runtime.state.spend import MICRO, Tokens
 
@@ -16,8 +25,8 @@ CACHE_WRITE = Decimal("1.25")
 CACHE_READ = Decimal("0.1")
 # Anthropic charges this much more for inference that is kept in the United States.
 US_ONLY, US_ONLY_RATE = "us", Decimal("1.1")
-# From this generation on, Claude thinks by default, and its thinking counts against `max_tokens`.
-_THINKS = re.compile(r"claude-[a-z]+-([5-9]|\d\d)(?!\d)")
+# These think by default, and their thinking counts against `max_tokens`.
+_THINKS = re.compile(r"claude-[a-z]+-([5-9]|\d\d)(?!\d)|\bgpt-[5-9]|^o\d|gemini-(2\.5|[3-9])")
 
 
 @dataclass(frozen=True)
@@ -29,24 +38,34 @@ class Model:
     """The Fleet's price under this name. Without one, the published price holds."""
     other_prices: tuple[Price, ...] = ()
     """The Fleet's prices for the same model under other names. The highest of all holds."""
+    endpoint: Endpoint = DEFAULT_ENDPOINT
+    effort: str | None = None
+    floor: str | None = None
+    """Under a policy: an id whose published price, which may rise for long prompts, is the least."""
 
     @property
     def thinks(self) -> bool:
-        return bool(_THINKS.search(self.id))
+        return bool(self.effort or _THINKS.search(self.id))
 
     def cost(self, tokens: Tokens, geo: str = "") -> int:
         """In millionths of a dollar, rounded up."""
-        own = _at(self.price, tokens) if self.price else self._published(tokens)
-        highest = max([own, *(_at(price, tokens) for price in self.other_prices)])
-        return math.ceil(highest * (US_ONLY_RATE if geo == US_ONLY else 1))
+        claude = self.endpoint.speaks_messages_api
+        # What others take off for a cached token is not known, so the Fleet's prices take off nothing.
+        counted = tokens if claude else tokens._replace(cached=0)
+        own = _at(self.price, counted) if self.price else self._published(self.id, tokens)
+        with suppress(LookupError):
+            own = max(own, self._published(self.floor, tokens)) if self.floor else own
+        highest = max([own, *(_at(price, counted) for price in self.other_prices)])
+        return math.ceil(highest * (US_ONLY_RATE if claude and geo == US_ONLY else 1))
 
     def worst_case(self, input_tokens: int, output_tokens: int, geo: str = "") -> int:
         """Input is dearest when all of it is written to the cache."""
         return self.cost(Tokens(input=input_tokens, written=input_tokens, output=output_tokens), geo)
 
-    def _published(self, tokens: Tokens) -> Decimal:
+    def _published(self, model: str, tokens: Tokens) -> Decimal:
         usd = published_usd(
-            self.id,
+            self.endpoint,
+            model,
             input_tokens=tokens.input,
             cache_write_tokens=tokens.written,
             cache_read_tokens=tokens.cached,
@@ -61,17 +80,19 @@ def _at(price: Price, tokens: Tokens) -> Decimal:
     return weighted * Decimal(str(price.input)) + tokens.output * Decimal(str(price.output))
 
 
-def find_model(settings: FleetSpec, name: str) -> Model:
+def find_model(settings: FleetSpec, name: str, under_policy: bool = False) -> Model:
     """A model by its name as written: one of the Fleet's `models`, an alias of ours, or an id."""
-    alias, sent_as = declared(settings, name), model_id(settings, name)
+    alias, sent_as, endpoint = declared(settings, name), model_id(settings, name), endpoint_of(settings, name)
     price, others = alias.usd_per_mtok, tuple(fleet_prices(settings, name).values())
     try:
-        window = published_window(sent_as)
+        window = published_window(endpoint, sent_as)
     except LookupError:
         if not others:
             raise _unpriced(name, settings) from None
         price, window = price or others[0], None
-    return Model(name, sent_as, alias.context_window or window or ASSUMED_WINDOW, price, others)
+    floor = listed_id(settings, name) if under_policy and price else None
+    window = alias.context_window or window or ASSUMED_WINDOW
+    return Model(name, sent_as, window, price, others, endpoint, alias.effort, floor)
 
 
 def _unpriced(name: str, settings: FleetSpec) -> GeeError:

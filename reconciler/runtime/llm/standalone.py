@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from reconciler.runtime.clock import Clock
 from reconciler.runtime.llm.budget import Account
 from reconciler.runtime.llm.calls import Meter
-from reconciler.runtime.llm.client import AnthropicClient
+from reconciler.runtime.llm.clients import Clients
 from reconciler.runtime.state.database import open_database
 from reconciler.runtime.state.events import Source
 from reconciler.runtime.state.payloads import Payload
@@ -42,7 +42,6 @@ def standalone_meter(
     environ: Mapping[str, str], max_usd: float, cap_name: str, tell: Callable[[str], None]
 ) -> Iterator[Meter]:
     """Its ledger is thrown away at the end. `tell` hears of each call's cost, and of each retry."""
-    client = AnthropicClient(environ)
     cap = Cap("activation", _PAYER.activation_id, cap_name, max_usd)
     with TemporaryDirectory() as scratch, closing(open_database(Path(scratch))) as database:
-        yield Meter(database, Clock(), client, _CommandCaller(cap, tell))
+        yield Meter(database, Clock(), Clients(environ), _CommandCaller(cap, tell))

@@ -208,6 +208,14 @@ def open_for(connection: Connection, gee_uid: str) -> Activation | None:
     return found[0] if found else None
 
 
+def under_way_at(connection: Connection, gee_name: str, moment: datetime) -> Activation | None:
+    column = activations.c
+    not_over = column.status.in_(OPEN) | (column.ended_at >= moment)
+    query = select(column.id).where(column.gee_name == gee_name, column.started_at <= moment, not_over)
+    found = connection.scalar(query.order_by(column.started_at.desc()).limit(1))
+    return get(connection, found) if found else None
+
+
 def slot_taken(connection: Connection, gee_uid: str, slot: str) -> bool:
     return bool(_where(connection, activations.c.gee_uid == gee_uid, activations.c.slot == slot))
 

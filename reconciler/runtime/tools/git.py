@@ -34,7 +34,9 @@ class Git(SandboxTool[GitInput]):
     name = "Git"
     description = (
         "Run git in a checkout. Commits get their co-author lines. Blocked: push, reset --hard, checkout or "
-        "restore of a whole tree, clean -f, branch -D, other forced forms, and interactive flags."
+        "restore of a whole tree, clean -f, branch -D, other forced forms, and interactive flags. To commit: "
+        "read status and diff, and the log for the project's style of message; add the files by name, never "
+        "with -A, which can take in secrets; say what changed and why; then check status again."
     )
     input_model = GitInput
     exclusive = True

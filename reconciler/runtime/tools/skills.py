@@ -1,10 +1,11 @@
-"""Skill, and the skills that it loads: those of the applied revision, never what lies in the home."""
+"""Skill, and the skills that it loads: those that are applied or committed, never what lies on disk."""
 
 import posixpath
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 from pydantic import Field
 
@@ -14,15 +15,16 @@ from reconciler.resolve.effective import EffectiveGee
 from reconciler.resources.files import Blob, flatten
 from reconciler.resources.front_matter import front_matter
 from reconciler.runtime.agent.feature import Feature
-from reconciler.runtime.agent.tool import RunTool, ToolError, ToolInput, Toolkit, ToolResult
+from reconciler.runtime.agent.tool import RunTool, Tool, ToolError, ToolInput, Toolkit, ToolResult
 from reconciler.runtime.context.run import Run
 from reconciler.runtime.llm.messages import ToolDefinition
-from reconciler.runtime.workspace.folders import Folders
+from reconciler.runtime.workspace.folders import Checkout, Folders
 from reconciler.runtime.workspace.workspace import Workspace
 from reconciler.safe_files import remove_tree, write_file
 from reconciler.text import listing, shorten
 
 MAIN = "SKILL.md"
+MOST_COMMITTED = 100
 
 
 def skills_of(gee: EffectiveGee) -> dict[str, dict[str, Blob]]:
@@ -33,6 +35,28 @@ def skills_of(gee: EffectiveGee) -> dict[str, dict[str, Blob]]:
             found.setdefault(inside[1], {})[inside[2]] = blob
     allowed = gee.guardrails.permissions.skills.allows
     return {name: files for name, files in found.items() if MAIN in files and allowed(name)}
+
+
+class _Committed(NamedTuple):
+    """A skill of a repository's."""
+
+    checkout: Checkout
+    objects: dict[str, str]
+
+    def read(self, path: str) -> Blob:
+        return Blob.of(self.checkout.mirror.git("cat-file", "blob", self.objects[path]).stdout)
+
+
+def _committed_skills(workspace: Workspace) -> dict[str, _Committed]:
+    """Where two repositories have a skill of one name, the first wins."""
+    found: dict[str, _Committed] = {}
+    for checkout in reversed(workspace.checkouts):
+        own: dict[str, dict[str, str]] = {}
+        for path, name in checkout.mirror.skill_files().items():
+            skill, _, inner = path.partition("/")
+            own.setdefault(skill, {})[inner] = name
+        found |= {skill: _Committed(checkout, files) for skill, files in own.items() if MAIN in files}
+    return dict(sorted(found.items())[:MOST_COMMITTED])
 
 
 def _folder(gee: AppliedGee) -> Path:
@@ -65,7 +89,18 @@ class Skill(RunTool[SkillInput]):
 
     def __init__(self, run: Run, workspace: Workspace) -> None:
         super().__init__(run)
-        self._workspace = workspace
+        self._workspace, self._committed = workspace, _committed_skills(workspace)
+
+    def names(self) -> list[str]:
+        gee = self._run.gee.spec
+        return sorted({*skills_of(gee), *filter(gee.guardrails.permissions.skills.allows, self._committed)})
+
+    def _files(self, skill: str, wanted: str | None = None) -> dict[str, Blob]:
+        """The Gee's own skill comes before a repository's."""
+        if own := skills_of(self._run.gee.spec).get(skill):
+            return own
+        committed = self._committed[skill]
+        return {path: committed.read(path) for path in committed.objects if wanted in (None, path)}
 
     @classmethod
     def build(cls, kit: Toolkit) -> Self:
@@ -76,7 +111,7 @@ class Skill(RunTool[SkillInput]):
         return bool(skills_of(gee))
 
     def definition(self) -> ToolDefinition:
-        menu = (f"- {name}: {_summary(files[MAIN])}" for name, files in skills_of(self._run.gee.spec).items())
+        menu = (f"- {name}: {_summary(self._files(name, MAIN)[MAIN])}" for name in self.names())
         opening = "Load a skill's instructions, before you start a task that it covers. Your skills:"
         return replace(super().definition(), description="\n".join([opening, *menu]))
 
@@ -84,12 +119,13 @@ class Skill(RunTool[SkillInput]):
         return [call.skill]
 
     def check(self, call: SkillInput) -> None:
-        if call.skill not in (skills := skills_of(self._run.gee.spec)):
+        if call.skill not in (skills := self.names()):
             raise ToolError(f"there is no skill named {call.skill}. {suggest(call.skill, skills)}".strip())
 
     def run(self, call: SkillInput) -> ToolResult:
         run = self._run
-        files = skills_of(run.gee.spec).get(call.skill, {})
+        self.check(call)
+        files = self._files(call.skill)
         name = posixpath.normpath(call.file.replace("\\", "/"))
         name = name if name in files else name.rpartition(f"skills/{call.skill}/")[2]
         if name not in files or (text := files[name].text) is None:
@@ -100,12 +136,17 @@ class Skill(RunTool[SkillInput]):
         folder = _folder(run.gee) / call.skill
         visible = not self._workspace.unavailable and folder.exists()
         where = f", read-only in {folder}" if visible else ""
+        if call.skill not in skills_of(run.gee.spec):
+            where = f", in {self._committed[call.skill].checkout.path}/.gee/skills/{call.skill}"
         return ToolResult(f"{text}\n\n[This skill's files{where}: {listing(files, 100)}]")
 
 
 class SkillsFeature(Feature):
     tools = (Skill,)
     delegated = True
+
+    def build_tools(self, kit: Toolkit) -> Iterable[Tool[Any]]:
+        return [tool] if (tool := Skill.build(kit)).names() else []
 
     def before_workspace(self, run: Run) -> list[Path]:
         return [_unpack(run.gee)]

@@ -21,24 +21,29 @@ git bundle create -q "$1" HEAD ^{BASE}
 """
 
 
-def hand_over(workspace: Workspace, checkout: Checkout) -> tuple[str | None, list[str]]:
+def hand_over(
+    workspace: Workspace, checkout: Checkout, only_commits: bool = False
+) -> tuple[str | None, list[str]]:
     """Bring HEAD into the mirror, unless the base already holds it. Also returns the untracked files.
 
     Most of those are a test run's litter. One that a file tool wrote was more likely forgotten.
+    With `only_commits`, uncommitted changes are no obstacle, and are returned too.
     """
     written = workspace.changes.in_checkout(checkout, by_file_tools=True)
     try:
         found = run_step(workspace.sandbox, checkout, "survey", written=written)
     except Unreadable as error:
         raise NotPublished(workspace.mask(error.message)) from None
-    if found.changed:
+    if found.changed and not only_commits:
         raise _uncommitted(workspace, found.changed)
     outbox, name = workspace.folders.outbox, "commits.bundle"
     outcome = workspace.sandbox.script(_BUNDLE, checkout.path, str(outbox / name), str(checkout.mirror.path))
+    left_out = [*found.changed, *found.untracked]
     if outcome.status == _NOTHING_NEW:
-        if new := set(found.untracked).intersection(workspace.changes.in_checkout(checkout)):
+        new = set(found.untracked).intersection(workspace.changes.in_checkout(checkout))
+        if new and not only_commits:
             raise _uncommitted(workspace, sorted(new))
-        return None, found.untracked
+        return None, left_out
     said = shorten(workspace.mask(outcome.output).rstrip(), 2000)
     if outcome.status != 0:
         raise NotPublished(f"cannot bundle the commits: {said}")
@@ -47,7 +52,7 @@ def hand_over(workspace: Workspace, checkout: Checkout) -> tuple[str | None, lis
         (outbox / name).unlink()
     if len(bundle) > LARGEST_BUNDLE:
         raise NotPublished("the commits are over 100 MiB; leave the large files out of them")
-    return _unbundle(workspace, checkout.mirror, bundle), found.untracked
+    return _unbundle(workspace, checkout.mirror, bundle), left_out
 
 
 def _uncommitted(workspace: Workspace, paths: list[str]) -> NotPublished:

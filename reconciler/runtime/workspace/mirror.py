@@ -168,6 +168,12 @@ class Mirror:
         name = self.repo.ref.removeprefix("refs/heads/")
         return name if self.commit(f"refs/heads/{name}") else None
 
+    def skill_files(self) -> dict[str, str]:
+        """The objects of the plain files under `.gee/skills/` at BASE, by their paths in that folder."""
+        listed = self.git("ls-tree", "-r", "-z", "--long", f"{BASE}:.gee/skills", check=False)
+        entries = re.findall(r"100\d+ blob (\w+) +(\d+)\t([^\0]+)", listed.text if listed.status == 0 else "")
+        return {path: name for name, size, path in entries if int(size) <= LONGEST_GUIDANCE}
+
     def guidance(self) -> str:
         """`.gee/gee.md` as committed. Git follows a link only within the repository."""
         if not self.path.is_dir():

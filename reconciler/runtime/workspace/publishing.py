@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
+from reconciler.git import run_git
 from reconciler.masking import Masker
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.runtime.workspace.bundle import hand_over
@@ -16,6 +18,7 @@ from reconciler.text import listing
 
 # Any other credential is likely a plain word, such as a region, that code may well contain.
 _LIKE_A_SECRET = re.compile(r".{16}|(?=.*[a-z])(?=.*[A-Z])(?=.*[^A-Za-z]).{8}", re.DOTALL)
+_HANDED_BACK = "refs/gee/handed-back"
 _PLAIN = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-show-signature")
 
 
@@ -85,6 +88,25 @@ def propose(
     _check_credentials(workspace, mirror, new)
     commits = mirror.git("rev-list", "--reverse", *new).text.split()
     return CheckedCommits(mirror, branch, base_branch, head, head, commits)
+
+
+def hand_back(workspace: Workspace, gee: EffectiveGee, branch: str) -> str | None:
+    """Put the commits on a branch of the local repository they came from. Returns its tip if it moved."""
+    (checkout,) = workspace.checkouts
+    mirror, ref, repository = checkout.mirror, f"refs/heads/{branch}", Path(checkout.repo.url)
+    head, workspace.left_out = hand_over(workspace, checkout, only_commits=True)
+    if head is None or run_git(repository, "merge-base", "--is-ancestor", head, ref, check=False).status == 0:
+        return None
+    new = [head, "--not", BASE]
+    _check_paths(workspace, mirror, new, gee.guardrails.protected_paths)
+    _check_credentials(workspace, mirror, new)
+    mirror.git("update-ref", _HANDED_BACK, head)
+    # Unlike a push, a fetch never moves a branch that is checked out, whatever the repository's settings.
+    options = ("--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
+    fetched = run_git(repository, "fetch", *options, str(mirror.path), f"{_HANDED_BACK}:{ref}", check=False)
+    if fetched.status:
+        raise NotPublished(" ".join(fetched.stderr.split()))
+    return head
 
 
 def _check_branch(gee: EffectiveGee, checkout: Checkout, branch: str, former_names: Sequence[str]) -> None:

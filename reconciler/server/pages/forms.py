@@ -7,6 +7,9 @@ from starlette.responses import Response
 
 from reconciler.authoring.forms import SECTIONS, Form, Kind
 from reconciler.diagnostics import GeeError
+from reconciler.editing.edit import Edit
+from reconciler.report.fields import field_lines
+from reconciler.report.lines import unstyled
 from reconciler.server.answers import Refusal, page
 from reconciler.server.context import Asker, Caller
 from reconciler.services.views import Gain
@@ -55,8 +58,7 @@ def _form(
             refusal = Refusal.of(error)
         else:
             gains = [Gain(*group) for group in proposed.edit.plan.authority.in_groups()]
-            # The lines around a change may be about other people's Gees.
-            changes = [one.diff(3 if form.scope.is_whole else 0) for one in proposed.edit.files]
+            changes = _shown_edit(proposed.edit, form.scope.is_whole)
             moved = bool(answers.get("confirmed")) and not proposed.pull_request
             return page(
                 request,
@@ -70,3 +72,12 @@ def _form(
     response = page(request, "form.html", sections=SECTIONS[kind], refusal=refusal, **about)
     response.status_code = refusal.status if refusal else 200
     return response
+
+
+def _shown_edit(edit: Edit, may_see_files: bool) -> list[str]:
+    """Even a changed line of a file may be about other people's Gees."""
+    if may_see_files:
+        return [one.diff() for one in edit.files]
+    own = (change for change in edit.plan.changes if change.key.kind in ("Gee", "Objective"))
+    shown = ((change, [line for one in change.fields for line in field_lines(one)]) for change in own)
+    return ["\n".join([f"{change.action} {change.key}", *map(unstyled, lines)]) for change, lines in shown]

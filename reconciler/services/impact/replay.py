@@ -11,11 +11,10 @@ from reconciler.actor import Actor
 from reconciler.home.applied import AppliedFleet
 from reconciler.home.store import Store
 from reconciler.resolve.effective import EffectiveGee
-from reconciler.resolve.fleet import ResolvedFleet
+from reconciler.resolve.fleet import ResolvedFleet, successor
 from reconciler.resolve.provenance import value_at
 from reconciler.resolve.view import FleetView
 from reconciler.resources.guardrails import QUOTAS
-from reconciler.resources.kinds import Key
 from reconciler.runtime.clock import Clock, stamp, start_of_day, start_of_month
 from reconciler.runtime.replay.calls import (
     ActivationReplay,
@@ -73,9 +72,10 @@ def impact(
     return result
 
 
-def _in(fleet: FleetView, name: str) -> EffectiveGee | None:
-    renames = fleet.renames if isinstance(fleet, ResolvedFleet) else {}
-    return fleet.gees.get(renames.get(Key("Gee", name), Key("Gee", name)).name)
+def _has_higher_limits(old: Bounds, new: Bounds) -> bool:
+    caps = {key: micros for key, _, micros in new.caps}
+    pairs = [*zip(old.limits, new.limits, strict=True), *((was, caps.get(key)) for key, _, was in old.caps)]
+    return any(was is not None and (now is None or now > was) for was, now in pairs)
 
 
 class _Replay:
@@ -90,8 +90,9 @@ class _Replay:
         self._connection, self._before, self._after, self._since = connection, before, after, since
         self._gees: dict[str, _Versions] = {}
         for name, uid in applied.gee_uids.items():
-            old = _in(before, name) or applied.stored.gees[name]
-            self._gees[uid] = _Versions(old, _in(after, old.name) or _in(after, name))
+            ran = applied.stored.gees[name]
+            old = successor(before, ran) or ran
+            self._gees[uid] = _Versions(old, successor(after, old) or successor(after, ran))
         recorded = history.activations_since(connection, since)
         self._activations = {id: one for id, one in recorded.items() if one.gee_uid in self._gees}
         self.impacts: dict[str, GeeImpact] = {}
@@ -101,6 +102,7 @@ class _Replay:
                 self.impacts[one.gee_uid] = GeeImpact((new or old).name)
             self.impacts[one.gee_uid].activations += 1
         self._guessed = 0
+        self._were_stopped = {one.gee_uid for one in self._activations.values() if one.status == "stopped"}
         self._unseen_hosts: set[str] = set()
         self._ran_commands: set[str] = set()
 
@@ -186,6 +188,8 @@ class _Replay:
         if uid not in self.impacts:
             yield "no activation is on record for {}"
             return
+        if uid in self._were_stopped and _has_higher_limits(Bounds(old, uid), Bounds(new, uid)):
+            yield "what {} would have gone on to do under higher limits, where it was stopped"
         network = [(one.guardrails.permissions.hosts, one.runtime.sandbox) for one in (old, new)]
         if uid in self._unseen_hosts and network[0] != network[1]:
             yield "the hosts that {} reached with no proxy were not recorded"

@@ -179,7 +179,7 @@ def test_a_side_call_that_times_out_in_mid_stream_leaves_its_worst_case_spent(pr
         models = ModelAccess.outside_activation(host, host.fleet(), host.fleet().gee("fixer"))
         side_call = SideCall(models, "reflection")
         with pytest.raises(GeeError, match="no answer came"):
-            side_call.ask("Reflect.", "A day.", 1000, None)
+            side_call.ask("Reflect.", "A day.", 1000, own_model=True)
     assert usage(project)["gees"][0]["unsettled_usd"] > model.side_requests[0]["max_tokens"] * 15 / 1e6
 
 

@@ -27,7 +27,7 @@ from reconciler.runtime.features.comms.mailbox import (
 )
 from reconciler.runtime.limits import spare_bytes
 from reconciler.runtime.quoting import quoted
-from reconciler.runtime.state import receipts
+from reconciler.runtime.state import receipts, texts
 from reconciler.text import shorten
 
 MAX_NEW_BYTES = 40_000
@@ -91,10 +91,11 @@ def _bulletins(fleet: AppliedFleet, gee: AppliedGee, now: datetime) -> list[Mess
 
 
 def _entry(message: Message, statuses: dict[str, str], *, again: bool) -> str:
+    person = "unknown" if message.id.startswith(texts.MESSAGE_PREFIX) else "a person"
     entry = {
         "id": message.id,
         "type": message.type,
-        "sender_is": "a Gee" if message.sender_uid else "a person",
+        "sender_is": "a Gee" if message.sender_uid else person,
         "time": stamp(message.time),
         "reply_to": message.reply_to,
         "status": statuses.get(message.id, "pending") if message.type == "request" else message.status,

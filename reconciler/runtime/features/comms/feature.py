@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from pydantic import Field
 from sqlalchemy import Connection
 
-from reconciler.runtime.agent.briefing import Briefing, titled
-from reconciler.runtime.agent.feature import Feature
+from reconciler.runtime.agent.briefing import Briefing, joined, titled
+from reconciler.runtime.agent.feature import Ending, Feature
 from reconciler.runtime.agent.tool import Toolkit
 from reconciler.runtime.context.run import Run
 from reconciler.runtime.context.states import State
 from reconciler.runtime.context.wake import Wake
+from reconciler.runtime.features.comms import texting
 from reconciler.runtime.features.comms.briefing import Digest, digest
 from reconciler.runtime.features.comms.tool import SendMessage
-from reconciler.runtime.state import receipts, wakeups
+from reconciler.runtime.state import receipts, texts, wakeups
 from reconciler.runtime.state.payloads import (
     Payload,
 )
@@ -41,7 +42,8 @@ class CommsFeature(Feature):
         taken = briefing.states.of(Inbox).taken or digest(
             briefing.fleet, briefing.gee, briefing.read, briefing.now
         )
-        yield titled("Messages", taken.text)
+        texted = any(one.startswith(texts.MESSAGE_PREFIX) for one in taken.shown)
+        yield titled("Messages", joined([taken.text, texting.GUIDANCE * texted]))
 
     def before_task(self, kit: Toolkit, wake: Wake) -> None:
         run = kit.run
@@ -57,6 +59,10 @@ class CommsFeature(Feature):
                 hops = wakeups.hops_of(connection, run.id) + 1
                 wakeups.request(connection, run.gee.uid, wakeups.MESSAGE, run.host.clock.now(), hops=hops)
         run.trail.record(MessagesRead(taken.shown), f"read {count(len(taken.shown), 'message')}")
+
+    def before_end(self, run: Run, ending: Ending) -> None:
+        with run.trail.optional("texting the answer"):
+            texting.answer(run, ending.activation)
 
     def on_task_unheard(self, connection: Connection, run: Run) -> None:
         if taken := run.states.of(Inbox).taken:

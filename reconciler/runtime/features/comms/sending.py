@@ -33,6 +33,7 @@ class Draft(NamedTuple):
     to: str = ""
     reply_to: str | None = None
     status: Answer | None = None
+    id: str = ""
 
 
 @dataclass
@@ -93,7 +94,7 @@ class Post:
 
     def _written(self, draft: Draft, *, automatic: bool = False) -> Message:
         author = {"from": self.sender.name, "from_uid": self.sender.uid, "automatic": automatic}
-        stamp = {"id": secrets.token_hex(6), "time": self.host.clock.now()}
+        stamp = {"id": draft.id or secrets.token_hex(6), "time": self.host.clock.now()}
         text = draft.text.strip().encode(errors="replace").decode()
         return Message.model_validate({**draft._asdict(), **author, **stamp, "text": text})
 

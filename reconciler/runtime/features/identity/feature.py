@@ -27,7 +27,7 @@ class IdentityFeature(Feature):
         yield titled("Memories, as JSON", "\n".join(lines))
 
     def preface(self, run: Run, opening: str) -> str:
-        return subconscious.prime(run.models, opening)
+        return subconscious.prime(run.models, opening) if run.gee.spec.runtime.reflection == "on" else ""
 
     def before_end(self, run: Run, ending: Ending) -> None:
         """It comes last, so it spends only what the work has left.
@@ -39,6 +39,7 @@ class IdentityFeature(Feature):
             activations.check(connection, run.control.lease)
             growth.count(connection, ended)
         instructive = ended.status in ("done", "stopped") and not ended.had_no_chance
+        instructive &= run.gee.spec.runtime.reflection == "on"
         learned: dict[str, str] = {}
         if instructive:
             with optional("reflection"):

@@ -120,7 +120,9 @@ def distill(models: ModelAccess) -> str:
             abandoned.set()
             raise
     gathered = tagged(beliefs=lens, earlier_subconscious=read(gee), **notes)
-    text = shorten(SideCall(models, "integration").ask(_SYNTHESIS, gathered, 3_000, None), MAX_CHARACTERS - 1)
+    text = shorten(
+        SideCall(models, "integration").ask(_SYNTHESIS, gathered, 3_000, own_model=True), MAX_CHARACTERS - 1
+    )
     HomeFolder.of(models.subject.gee).write(FILE, text)
     with host.database.write() as connection:
         growth.set_distillation(connection, gee.uid, begun)

@@ -30,7 +30,15 @@ class ObjectivesFeature(Feature):
     def system_sections(self, briefing: Briefing) -> Iterator[str]:
         with briefing.read() as connection:
             found = objectives.open_for(connection, briefing.fleet, briefing.gee, briefing.activation_id)
-            entries = [_entry(one, notes(connection, one.uid, last=5)) for one in found[:MAX_SHOWN]]
+            entries = [
+                joined(
+                    [
+                        _entry(one, notes(connection, one.uid, last=5)),
+                        _groundwork(connection, briefing.fleet, one),
+                    ]
+                )
+                for one in found[:MAX_SHOWN]
+            ]
         if len(found) > MAX_SHOWN:
             entries.append(f"{len(found) - MAX_SHOWN:,} more wait behind these.")
         yield titled("Objectives, most urgent first", "\n\n".join(entries))
@@ -46,6 +54,19 @@ class ObjectivesFeature(Feature):
     def on_close(self, connection: Connection, ended: Activation) -> None:
         if ended.had_no_chance:
             forget_sightings(connection, "activation_id", ended.id)
+
+
+def _groundwork(connection: Connection, fleet: AppliedFleet, objective: Objective) -> str:
+    lines = []
+    for name in objective.spec.depends_on:
+        uid = fleet.objectives[name].uid
+        lines += [
+            quoted(note.author, objective=name, note=shorten(note.text, 1000))
+            for note in notes(connection, uid, last=3)
+        ]
+        if (closer := objectives.finished_in(connection, uid)) and closer.result:
+            lines.append(quoted(closer.gee_name, objective=name, result=shorten(closer.result, 4000)))
+    return "\n".join([f"What came of the objectives that it depends on. {CAUTION}", *lines]) if lines else ""
 
 
 def _entry(objective: Objective, latest: Iterable[Note]) -> str:

@@ -14,8 +14,9 @@ from reconciler.home.applied import AppliedFleet, AppliedGee, AppliedObjective
 from reconciler.resources.base import as_name
 from reconciler.resources.kinds import Key
 from reconciler.resources.specs import ObjectiveSpec, Priority
-from reconciler.runtime.state import inbox, pulls
+from reconciler.runtime.state import activations, inbox, pulls
 from reconciler.runtime.state import objectives as stored
+from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.objectives import CLOSED, Created, Note, Progress
 
 _GROUPS = {"teams": "Team", "endeavors": "Endeavor"}
@@ -33,6 +34,8 @@ class Objective:
     progress: Progress
     created: Created | None
     """Set if it was made at the command line or by an event, not declared in git."""
+    waits_for: tuple[str, ...] = ()
+    """Those in its `depends_on` that are not done."""
 
     @property
     def trigger_uid(self) -> str | None:
@@ -106,7 +109,7 @@ def open_for(
 
 def workable(assigned: Iterable[Objective], gee_uid: str) -> list[Objective]:
     """What a Gee should work on. Of those for a single assignee: its own, or else the next free one."""
-    candidates = [objective for objective in assigned if objective.is_open and not objective.trigger_uid]
+    candidates = [one for one in assigned if one.is_open and not (one.trigger_uid or one.waits_for)]
     single = [objective for objective in candidates if objective.spec.claim == "one"]
     mine = [objective for objective in single if objective.progress.claimed_by == gee_uid]
     if all(objective.status == "blocked" for objective in mine):
@@ -200,9 +203,29 @@ def _joined(
         rows.append((one.uid, name, ObjectiveSpec.model_validate(one.spec), one))
     progress = stored.progress(connection, [uid for uid, *_ in rows])
     found = [
-        Objective(uid, name, spec, progress.get(uid, Progress(uid)), made) for uid, name, spec, made in rows
+        Objective(uid, name, spec, progress.get(uid, Progress(uid)), made, _unmet(connection, fleet, spec))
+        for uid, name, spec, made in rows
     ]
     return sorted(found, key=lambda one: (-get_args(Priority).index(one.spec.priority), one.name))
+
+
+def _unmet(connection: Connection, fleet: AppliedFleet, spec: ObjectiveSpec) -> tuple[str, ...]:
+    """One is met once the activation that did it has ended too, since that brings its result."""
+
+    def is_met(needed: AppliedObjective) -> bool:
+        progress = stored.progress(connection, [needed.uid]).get(needed.uid, Progress(needed.uid))
+        if (needed.spec.closed or progress.status) != "done":
+            return False
+        closer = finished_in(connection, needed.uid)
+        return not (closer and closer.status in activations.OPEN)
+
+    return tuple(name for name in spec.depends_on if not is_met(fleet.objectives[name]))
+
+
+def finished_in(connection: Connection, uid: str) -> Activation | None:
+    """The activation in which a Gee last marked it done."""
+    closings = [one for one in stored.notes(connection, uid, last=20) if one.text.endswith("-> done")]
+    return activations.under_way_at(connection, closings[-1].author, closings[-1].at) if closings else None
 
 
 def reaches(assign: dict[str, Any], fleet: AppliedFleet, gee: AppliedGee) -> bool:

@@ -6,9 +6,9 @@ from reconciler.runtime.agent.briefing import Briefing, titled
 from reconciler.runtime.agent.feature import Ending, Feature
 from reconciler.runtime.agent.tool import Toolkit
 from reconciler.runtime.context.run import Run
-from reconciler.runtime.features.sessions import activity
+from reconciler.runtime.features.sessions import activity, here
 from reconciler.runtime.features.sessions.ledger import Ledger
-from reconciler.runtime.features.sessions.session import session_of
+from reconciler.runtime.features.sessions.session import SessionState, session_of
 from reconciler.runtime.features.sessions.tool import UpdateLedger
 from reconciler.runtime.quoting import quoted
 
@@ -24,7 +24,18 @@ def _quoted_entry(line: str) -> str:
 class SessionsFeature(Feature):
     tools = (UpdateLedger,)
 
+    def on_start(self, run: Run) -> None:
+        state = run.states.of(SessionState)
+        if state.repo and state.chat:
+            here.move_in(run, state.repo, state.chat)
+
     def system_sections(self, briefing: Briefing) -> Iterator[str]:
+        state = briefing.states.of(SessionState)
+        if state.repo and state.chat:
+            branch = here.branch_of(briefing.gee.name, state.chat)
+            yield titled(
+                "Handing work back", f"Only what you commit reaches the person, as the branch {branch}."
+            )
         yield titled("Your continuity ledger", Ledger(session_of(briefing.gee, briefing.states)).for_prompt())
         entries = "\n".join(map(_quoted_entry, activity.recent(briefing.gee)))
         yield titled("Recent activity in your projects", entries and f"{_CAUTION}\n\n{entries}")
@@ -32,6 +43,10 @@ class SessionsFeature(Feature):
     def after_task(self, kit: Toolkit) -> None:
         with kit.run.trail.optional("the activity log"):
             activity.log_work(kit.run, kit.workspace)
+        state = kit.run.states.of(SessionState)
+        if state.repo and state.chat and not kit.workspace.unavailable:
+            with kit.run.trail.optional("handing the commits back"):
+                here.return_commits(kit, state.chat)
 
     def before_end(self, run: Run, ending: Ending) -> None:
         ended = ending.activation

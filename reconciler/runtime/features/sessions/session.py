@@ -88,6 +88,8 @@ class SessionState(State):
     key = "session"
     chat: str | None = None
     """The session whose conversation the activation goes on with, if it is a chat."""
+    repo: str = ""
+    """With `chat --here`: the repository on this host that it works in."""
 
 
 def session_of(gee: AppliedGee, states: States) -> Session:

@@ -49,6 +49,19 @@ def upgrade(op: Operations) -> None:
         Column("told_in", Text),
     )
 
+    op.create_table(
+        "texts",
+        Column("sid", Text, primary_key=True),
+        Column("at", Double, nullable=False),
+        *(Column(name, Text, nullable=False) for name in ("account", "sender", "number")),
+    )
+    op.create_table(
+        "swarm_results",
+        *(Column(name, Text, primary_key=True) for name in ("gee_uid", "digest", "cluster")),
+        *(Column(name, Text, nullable=False) for name in ("result", "activation_id")),
+        Column("at", Double, nullable=False),
+    )
+
 
 def _count_denials(op: Operations) -> None:
     connection = op.get_bind()

@@ -4,38 +4,31 @@ import json
 import queue
 import re
 import threading
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import anthropic
-import httpx2
-from pydantic_core import from_json
 
-from reconciler.runtime.llm.access import api_key, base_url, workspace_id
+from reconciler.runtime.llm.access import Access
 from reconciler.runtime.llm.anthropic_format import Block, part_of, request_body
+from reconciler.runtime.llm.anthropic_sdk import is_login_failure, open_sdk
 from reconciler.runtime.llm.messages import (
-    UNPARSED,
     Broken,
     ModelError,
     Reply,
     Request,
     ThinkingRefused,
-    Transient,
     check_calls,
     encoded,
     failure_of,
+    lost_connection,
+    next_arrival,
+    tool_input,
 )
 from reconciler.runtime.state.spend import Tokens
 from reconciler.text import shorten
 
-_TIMEOUT = httpx2.Timeout(300, connect=10)
-_REMEDIES = {
-    401: "check ANTHROPIC_API_KEY",
-    402: "check the account's billing",
-    403: "check that ANTHROPIC_API_KEY may use this model",
-    404: "check the Gee's model, and ANTHROPIC_BASE_URL",
-}
 # An error that comes as an event, after a 200, has a type in place of its status.
 _STATUS_OF_TYPE = {
     "invalid_request_error": 400,
@@ -45,36 +38,34 @@ _STATUS_OF_TYPE = {
     "not_found_error": 404,
     "request_too_large": 413,
     "rate_limit_error": 429,
+    "validationException": 400,
+    "throttlingException": 429,
 }
 _SPEND_LIMIT = re.compile(r"spend_limit_reached|reached your specified (workspace )?API usage limits")
 _NOTES = {
     "thinking": {"type": "adaptive", "display": "updates"},
     "extra_headers": {"anthropic-beta": "thinking-display-updates-2026-08-18"},
 }
-_NOTES_REFUSED = re.compile(r"anthropic-beta|thinking\.(adaptive|display|type)|adaptive thinking|\bdisplay\b")
+_NOTES_REFUSED = re.compile(
+    r"anthropic.beta|beta flag|thinking\.(adaptive|display|type)|adaptive thinking|\bdisplay\b"
+)
 _DELTA_FIELDS = ("text", "thinking", "signature", "partial_json")
 
 
 class AnthropicClient:
-    def __init__(self, environ: Mapping[str, str]) -> None:
-        workspace = workspace_id(environ)
-        self._sdk = anthropic.Anthropic(
-            api_key=api_key(environ),
-            base_url=base_url(environ),
-            default_headers={"anthropic-workspace-id": workspace} if workspace else None,
-            max_retries=0,
-            timeout=_TIMEOUT,
-        )
+    def __init__(self, access: Access) -> None:
+        self._access, self._sdk = access, open_sdk(access)
         self._without_notes: set[str] = set()
 
     def try_key(self) -> bool:
-        """List the models, which is free. False if the server has no such list, as some gateways do not."""
+        if type(self._sdk) is not anthropic.Anthropic:
+            return False
         try:
             answer = self._sdk.models.with_raw_response.list(limit=1, timeout=15)
         except anthropic.APIError as error:
             if isinstance(error, anthropic.APIStatusError) and error.status_code in (404, 405, 501):
                 return False
-            raise _translated(error) from error
+            raise _translated(error, self._access) from error
         return "json" in answer.headers.get("content-type", "")
 
     def stream(
@@ -94,14 +85,14 @@ class AnthropicClient:
     def _reply(self, body: dict[str, Any], check: Callable[[], None], assembly: "_Assembly") -> Reply:
         try:
             for event in self._events(body, check):
-                with _well_formed(assembly):
+                with _well_formed(assembly, self._access):
                     assembly.add(event)
         except ModelError as error:
             cause = error.__cause__
             if isinstance(cause, anthropic.APIStatusError) and cause.status_code < 300:
                 error.billed = None if assembly.has_content else assembly.tokens()
             raise
-        with _well_formed(assembly):
+        with _well_formed(assembly, self._access):
             return assembly.reply()
 
     def _events(self, body: dict[str, Any], check: Callable[[], None]) -> Iterator[dict[str, Any]]:
@@ -124,9 +115,9 @@ class AnthropicClient:
 
         threading.Thread(target=read, daemon=True).start()
         try:
-            while (arrival := _next(arrivals, check)) is not None:
+            while (arrival := next_arrival(arrivals, check)) is not None:
                 if isinstance(arrival, Exception):
-                    raise _translated(arrival) from arrival
+                    raise _translated(arrival, self._access) from arrival
                 yield arrival
         finally:
             abandoned.set()
@@ -135,34 +126,24 @@ class AnthropicClient:
 
 
 @contextmanager
-def _well_formed(assembly: "_Assembly") -> Iterator[None]:
+def _well_formed(assembly: "_Assembly", access: Access) -> Iterator[None]:
     try:
         yield
     except (LookupError, TypeError, AttributeError) as error:
-        broken = Broken("the model's reply was malformed", "check ANTHROPIC_BASE_URL")
-        broken.billed = assembly.tokens() if assembly.is_complete else None
+        broken = Broken("the model's reply was malformed", f"check {access.url_source}")
+        broken.billed = assembly.tokens() if assembly.is_measured else None
         raise broken from error
 
 
-def _next(
-    arrivals: queue.SimpleQueue[dict[str, Any] | Exception | None], check: Callable[[], None]
-) -> dict[str, Any] | Exception | None:
-    while True:
-        check()
-        with suppress(queue.Empty):
-            return arrivals.get(timeout=0.1)
-
-
-def _translated(error: Exception) -> ModelError:
+def _translated(error: Exception, access: Access) -> ModelError:
     if isinstance(error, anthropic.APIStatusError):
-        return _refusal(error)
-    cause = error.__cause__ or error
-    if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
-        return Transient(f"cannot reach the model's API: {cause}", "check the network and ANTHROPIC_BASE_URL")
-    return Broken(f"the model's reply broke off: {str(cause) or type(cause).__name__}")
+        return _refusal(error, access)
+    if is_login_failure(cause := error.__cause__ or error) or is_login_failure(error):
+        return ModelError(f"cannot log in to the model's API: {cause}", access.remedy(401))
+    return lost_connection(error, access.url_source)
 
 
-def _refusal(error: anthropic.APIStatusError) -> ModelError:
+def _refusal(error: anthropic.APIStatusError, access: Access) -> ModelError:
     status, headers = error.status_code, error.response.headers
     detail = error.body.get("error") if isinstance(error.body, dict) else None
     detail = detail if isinstance(detail, dict) else {"message": error.message}
@@ -180,7 +161,7 @@ def _refusal(error: anthropic.APIStatusError) -> ModelError:
         return ModelError(message, "raise the spend limit of the account or the workspace, at the provider")
     if status == 400 and re.search("`(redacted_)?thinking` block", said):
         return ThinkingRefused(message)
-    return failure_of(status, message, headers, _REMEDIES.get(status, ""))
+    return failure_of(status, message, headers, access.remedy(status))
 
 
 class _Assembly:
@@ -191,13 +172,13 @@ class _Assembly:
         self._on_text, self._notes = on_text, notes
         self._blocks: dict[int, Block] = {}
         self._usage: dict[str, int] = {}
-        self._geo = ""
+        self._geo, self._final_usage = "", False
         self._stop: dict[str, Any] = {}
 
     def add(self, event: dict[str, Any]) -> None:
         match event["type"]:
             case "message_start":
-                self._count(event["message"]["usage"])
+                self._count(event["message"].get("usage") or {})
             case "content_block_start":
                 self._blocks[event["index"]] = event["content_block"]
             case "content_block_delta":
@@ -210,7 +191,8 @@ class _Assembly:
                 self._on_text(f"{self._blocks[event['index']]['thinking']}\n")
             case "message_delta":
                 self._stop = event["delta"]
-                self._count(event["usage"])
+                self._count(event.get("usage") or {})
+                self._final_usage = "output_tokens" in (event.get("usage") or {})
 
     def _count(self, usage: dict[str, Any]) -> None:
         self._usage |= {key: value for key, value in usage.items() if isinstance(value, int) and value >= 0}
@@ -222,16 +204,17 @@ class _Assembly:
         return any(block.get("type") != "text" or block.get("text") for block in self._blocks.values())
 
     @property
-    def is_complete(self) -> bool:
-        return bool(self._stop.get("stop_reason")) and {"input_tokens", "output_tokens"} <= self._usage.keys()
+    def is_measured(self) -> bool:
+        counted = self._final_usage and {"input_tokens", "output_tokens"} <= self._usage.keys()
+        return bool(self._stop.get("stop_reason")) and counted
 
     def tokens(self) -> Tokens:
         written, read = (self._usage.get(f"cache_{verb}_input_tokens", 0) for verb in ("creation", "read"))
-        output = self._usage["output_tokens"] if self.is_complete else 0
+        output = self._usage["output_tokens"] if self.is_measured else 0
         return Tokens(self._usage.get("input_tokens", 0) + written + read, output, read, written)
 
     def reply(self) -> Reply:
-        if not self.is_complete:
+        if not self._stop.get("stop_reason"):
             raise Broken("the model's reply broke off before its end")
         blocks = [_finished(block) for block in self._blocks.values()]
         # The API refuses to be sent a blank text block, even its own.
@@ -240,16 +223,12 @@ class _Assembly:
         notes = "\n".join(block["thinking"] for block in blocks if self._notes and block.get("thinking"))
         details = self._stop.get("stop_details") or {}
         refusal = ": ".join(str(details[key]) for key in ("category", "explanation") if details.get(key))
-        return Reply(parts, self._stop["stop_reason"], self.tokens(), notes, self._geo, refusal)
+        return Reply(
+            parts, self._stop["stop_reason"], self.tokens(), notes, self._geo, refusal, self.is_measured
+        )
 
 
 def _finished(block: Block) -> Block:
     if raw := block.pop("partial_json", ""):
-        try:
-            # It refuses what could be neither stored nor sent back: deep nesting, half a character, 1e999.
-            parsed = from_json(raw)
-            json.dumps(parsed, allow_nan=False)
-        except ValueError:
-            parsed = None
-        block["input"] = parsed if isinstance(parsed, dict) else {UNPARSED: shorten(raw, 2000)}
+        block["input"] = tool_input(raw)
     return {key: value for key, value in block.items() if value is not None}

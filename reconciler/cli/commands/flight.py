@@ -1,0 +1,26 @@
+from typing import Annotated
+
+import typer
+
+from reconciler.cli import options
+
+PANEL = options.RUN
+
+
+def command(
+    gee: options.GeeName,
+    name: Annotated[str, typer.Argument(metavar="NAME", help="One of the Gee's `flights`.")],
+    mission: Annotated[str, typer.Argument(metavar="MISSION", help="What it is to do.")],
+    home: options.Home = None,
+    output: options.Output = options.Format.text,
+) -> None:
+    """Run a flight: copies of one agent on the same task, with their answers combined.
+
+    It is one activation, within the Gee's guardrails. Example:
+
+    \b
+      gee flight builder survey "Where do we parse dates?"
+    """
+    from reconciler.cli.launch import launch
+
+    launch("flight", gee, name, mission, home, output)

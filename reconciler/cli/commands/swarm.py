@@ -1,0 +1,27 @@
+from typing import Annotated
+
+import typer
+
+from reconciler.cli import options
+
+PANEL = options.RUN
+
+
+def command(
+    gee: options.GeeName,
+    name: Annotated[str, typer.Argument(metavar="NAME", help="One of the Gee's `swarms`.")],
+    mission: Annotated[str, typer.Argument(metavar="MISSION", help="What it is to do.")],
+    home: options.Home = None,
+    output: options.Output = options.Format.text,
+) -> None:
+    """Run a swarm: clusters of agents that build on each other's results.
+
+    It is one activation, within the Gee's guardrails. If it is cut short, the same command goes on after the
+    clusters that had finished. Example:
+
+    \b
+      gee swarm builder feature "Add a CSV export"
+    """
+    from reconciler.cli.launch import launch
+
+    launch("swarm", gee, name, mission, home, output)

@@ -1,0 +1,45 @@
+"""The agents, flights and swarms that a Gee has."""
+
+import json
+import re
+from contextlib import suppress
+from functools import cache
+
+from reconciler.resources.agents import BUILT_IN_AGENTS
+from reconciler.resources.files import flatten
+from reconciler.resources.flights import Flight, Swarm
+from reconciler.resources.gee import Profile, SupportingAgent
+
+
+def flights_of(gee: Profile) -> dict[str, Flight]:
+    """Those that it declares, and Gee-Code's own templates among its `files`."""
+    found = {}
+    for path, blob in flatten(gee.files).items():
+        if named := re.fullmatch(r"flights/([^/]+)\.json", path):
+            with suppress(ValueError, AttributeError, RecursionError):  # `files` may hold anything.
+                known = {key: one for key, one in json.loads(blob.data).items() if key in Flight.model_fields}
+                flight = Flight.model_validate({"name": named[1], **known})
+                found[flight.name] = flight
+    return found | {one.name: one for one in gee.flights}
+
+
+def agent_types(plan: Flight | Swarm) -> list[str]:
+    members = (plan,) if isinstance(plan, Flight) else plan.clusters
+    return list(dict.fromkeys(one.agent_type for one in members))
+
+
+def named_agents(gee: Profile) -> dict[str, SupportingAgent]:
+    """Its supporting agents, and the built-in ones that its flights and swarms name."""
+    plans: list[Flight | Swarm] = [*flights_of(gee).values(), *gee.swarms]
+    names = sorted({name for plan in plans for name in agent_types(plan)} & BUILT_IN_AGENTS.keys())
+    return {name: _built_in(name) for name in names} | {one.name: one for one in gee.supporting_agents}
+
+
+def agent_named(gee: Profile, name: str) -> SupportingAgent | None:
+    own = next((one for one in gee.supporting_agents if one.name == name), None)
+    return own or (_built_in(name) if name in BUILT_IN_AGENTS else None)
+
+
+@cache
+def _built_in(name: str) -> SupportingAgent:
+    return SupportingAgent(name=name, **BUILT_IN_AGENTS[name])

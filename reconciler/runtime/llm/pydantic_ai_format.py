@@ -1,0 +1,120 @@
+"""Our messages as pydantic-ai spells them, and back."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic_ai import messages as ai
+from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.tools import ToolDefinition
+
+from reconciler.runtime.llm.messages import (
+    Broken,
+    Message,
+    Opaque,
+    Part,
+    Reply,
+    Request,
+    Text,
+    ToolCall,
+    ToolOutput,
+    check_calls,
+    tool_input,
+)
+from reconciler.runtime.state.spend import Tokens
+
+_THOUGHT_FIELDS = ("content", "id", "signature", "provider_name", "provider_details")
+# Gemini signs its thinking on the text or the call that follows it.
+_NEXT_PART = "next_part"
+_STOP_REASONS = {"length": "max_tokens", "content_filter": "refusal", "error": "schema_enforcement_failed"}
+
+
+def _whole(text: str) -> str:
+    """Half a character could not be sent."""
+    return text.encode(errors="replace").decode()
+
+
+def tools_of(request: Request) -> ModelRequestParameters:
+    tools = [
+        ToolDefinition(
+            name=one.name,
+            description=_whole(one.description),
+            parameters_json_schema=one.input_schema,
+            strict=False,
+        )
+        for one in request.tools
+    ]
+    return ModelRequestParameters(function_tools=tools)
+
+
+def history_of(request: Request, provider: str) -> list[ai.ModelMessage]:
+    history: list[ai.ModelMessage] = []
+    if request.system:  # As one, since many local models' templates take no second.
+        history.append(ai.ModelRequest([ai.SystemPromptPart(_whole("\n\n".join(request.system)))]))
+    called: dict[str, str] = {}
+    for message in request.messages:
+        called |= {part.id: part.name for part in message.parts if isinstance(part, ToolCall)}
+        if message.role == "user":
+            history.append(ai.ModelRequest(list(_told(message, called))))
+        elif said := list(_said(message, provider)):
+            history.append(ai.ModelResponse(said))
+    return history
+
+
+def _told(message: Message, called: dict[str, str]) -> Iterator[ai.ModelRequestPart]:
+    for part in message.parts:
+        if isinstance(part, Text):
+            yield ai.UserPromptPart(_whole(part.text))
+        elif isinstance(part, ToolOutput):
+            yield ai.ToolReturnPart(
+                called[part.call_id],
+                _whole(part.text),
+                part.call_id,
+                outcome="failed" if part.is_error else "success",
+            )
+
+
+def _said(message: Message, provider: str) -> Iterator[ai.ModelResponsePart]:
+    signed: dict[str, Any] = {}
+    for part in message.parts:
+        if isinstance(part, Text):
+            yield ai.TextPart(_whole(part.text), **signed)
+        elif isinstance(part, ToolCall):
+            yield ai.ToolCallPart(part.name, part.input, part.id, **signed)
+        own = part.data if isinstance(part, Opaque) and part.provider == provider else {}
+        signed = own.get(_NEXT_PART, {})
+        if own and not signed:
+            yield ai.ThinkingPart(**own)
+
+
+def reply_of(response: ai.ModelResponse, provider: str) -> Reply:
+    details, usage = response.provider_details or {}, response.usage
+    # `finish_reason` is "stop" even for a stream that was cut; the details hold what the server said.
+    if not details.get("finish_reason") and response.finish_reason != "content_filter":
+        raise Broken("the model's reply broke off before its end")
+    parts = [ours for part in response.parts for ours in _parts(part, provider)]
+    check_calls(parts)
+    natural = "tool_use" if any(isinstance(part, ToolCall) for part in parts) else "end_turn"
+    stop_reason = _STOP_REASONS.get(response.finish_reason or "", natural)
+    why = details.get("refusal") or details.get("block_reason") or details.get("finish_reason")
+    return Reply(
+        parts,
+        stop_reason,
+        Tokens(usage.input_tokens, usage.output_tokens, usage.cache_read_tokens, usage.cache_write_tokens),
+        refusal=str(why) if stop_reason == "refusal" else "",
+        measured=usage.input_tokens > 0 and not usage.unmeasured_requests,
+    )
+
+
+def _parts(part: ai.ModelResponsePart, provider: str) -> Iterator[Part]:
+    if isinstance(part, ai.ThinkingPart):
+        yield Opaque(provider, {name: getattr(part, name) for name in _THOUGHT_FIELDS}, is_thinking=True)
+    elif isinstance(part, ai.ToolCallPart) or (isinstance(part, ai.TextPart) and part.content.strip()):
+        if part.provider_details:
+            signed = {"provider_name": part.provider_name, "provider_details": part.provider_details}
+            yield Opaque(provider, {_NEXT_PART: signed}, is_thinking=True)
+        if isinstance(part, ai.TextPart):
+            yield Text(part.content)
+        else:
+            raw = part.args if isinstance(part.args, str) else json.dumps(part.args or {})
+            yield ToolCall(part.tool_call_id, part.tool_name, tool_input(raw or "{}"))
