@@ -94,7 +94,7 @@ def permission_denial(gee: EffectiveGee, call: CallFacts) -> Judgement | None:
     for agent in filter(None, [call.agent, *(call.subject if call.tool == "Task" else ())]):
         if refusal := agent_refusal(gee, agent):
             return Judgement("deny", "agents", refusal)
-    if call.agent and (agent := agent_named(gee, call.agent)) and not agent.may_use(call.tool):
+    if call.agent and (caller := agent_named(gee, call.agent)) and not caller.may_use(call.tool):
         return Judgement("deny", "agents", f"{call.tool} is not among the tools of its agent {call.agent}")
     for skill in call.subject if call.tool == "Skill" else ():
         if not gee.guardrails.permissions.skills.allows(skill):

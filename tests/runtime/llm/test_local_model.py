@@ -1,10 +1,13 @@
 """A Gee on a real model, through both of llama-server's APIs, with no key."""
 
+import re
+import shlex
+from pathlib import Path
+
 import pytest
 
-from tests.support.activations import fleet, run, trail, worker
+from tests.support.activations import trail
 from tests.support.local_model import llama_server
-from tests.support.project import tools
 
 
 @pytest.fixture
@@ -14,14 +17,13 @@ def llama(tmp_path):
 
 
 @pytest.mark.parametrize(("provider", "path"), [("openai", "/v1"), ("anthropic", "")])
-def test_a_gee_calls_a_tool_and_answers(project, llama, provider, path):
-    local = {"provider": provider, "base_url": llama + path, "context_window": 2048}
-    local["usd_per_mtok"] = {"input": 1, "output": 1}
-    runtime = {"sandbox": "unconfined", "reflection": "off"}
-    gee = worker(model="local", runtime=runtime, guardrails=tools("only", "Remember"))
-    project.apply(fleet(models={"local": local}), gee)
-    result = run(project, "-m", "Remember: The sky is blue.")
-    assert (result["status"], result["actions"], result["model_calls"]) == ("done", 1, 2) and result["result"]
-    assert "sky is blue" in project.gee("memory", "list", "fixer").expect().out
-    assert not any("no usage" in one["summary"] for one in trail(project, "model"))
-    assert 0 < result["cost_usd"] < 0.004
+def test_the_guide_runs_a_gee_that_calls_a_tool_and_answers(project, llama, sandbox, provider, path):
+    page = (Path(__file__).parents[3] / "docs/models.md").read_text()
+    manifest = re.search("```yaml\n(.*?)```", page, re.DOTALL)[1].replace("32768", "2048")
+    manifest = manifest.replace("http://127.0.0.1:8080/v1", llama + path).replace("openai", provider)
+    project.write("manifests/local.yaml", manifest)
+    *_, remembered = (project.gee(*shlex.split(one)).expect() for one in re.findall(r"\$ gee (.+)", page))
+    assert "sky is blue" in remembered.out
+    asked, answered = trail(project, "model")
+    assert (asked["stop_reason"], answered["stop_reason"]) == ("tool_use", "end_turn")
+    assert all(one["tokens"]["input"] > 100 and one["tokens"]["output"] for one in (asked, answered))

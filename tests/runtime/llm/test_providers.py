@@ -60,6 +60,7 @@ VENDORS = {
     ),
 }
 PRICE = {"input": 2, "output": 10}
+DESIGN = {"rules": "Be kind.", "model": "sonnet"}
 NOTE = call("Remember", text="The sky is blue.")
 
 
@@ -82,9 +83,9 @@ def vendor(request, monkeypatch, tmp_path):
         yield served
 
 
-def declare(project, vendor, gee=None, **alias):
+def declare(project, vendor, gee=None, side_model=None, **alias):
     alias = {"provider": vendor.provider, "id": vendor.facts.model, "usd_per_mtok": PRICE} | alias
-    project.apply(fleet(models={"main": alias}), talker(model="main", **(gee or {})))
+    project.apply(fleet(models={"main": alias}, side_model=side_model), talker(model="main", **(gee or {})))
 
 
 def capped(usd):
@@ -92,7 +93,7 @@ def capped(usd):
 
 
 def test_calls_tools_sends_thinking_back_and_counts_what_it_spent(project, vendor):
-    declare(project, vendor, effort="high")
+    declare(project, vendor, effort="high", side_model="main")
     both = (NOTE + call("Remember", text="Grass is green.")).but(thinking="Two facts.")
     vendor.script(both.but(input_tokens=1000, output_tokens=100), say("Noted.").but(input_tokens=2000))
     result = run(project)
@@ -235,3 +236,13 @@ def test_denying_a_model_denies_a_clouds_copy_of_it(project):
     denied = {"permissions": {"models": {"mode": "exclude", "items": ["opus"]}}}
     project.declare(fleet(models={"deep": deep}), talker(model="deep", guardrails=denied))
     assert "uses the model claude-opus-5-5" in project.gee("diff", "-f", "manifests").expect(2).err
+
+
+@pytest.mark.parametrize("vendor", ["openai", "gemini", "bedrock"], indirect=True)
+def test_generate_works_with_a_model_of_the_fleets(project, vendor):
+    agents = [{"name": name, "description": "Helps", "system_prompt": "Help."} for name in ("a", "b")]
+    texts = dict.fromkeys(("display_name", "role", "description", "mission", "instructions"), "Sorts bugs")
+    declare(project, vendor)
+    vendor.script(then=lambda request: call(request.tools[0], **texts, **DESIGN, supporting_agents=agents))
+    project.gee("generate", "triager", "Sorts bugs", "--model", "main").expect()
+    assert (project.root / "manifests/gees/triager.yaml").exists()

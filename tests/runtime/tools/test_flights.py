@@ -38,10 +38,10 @@ def asked(model, matches):
     return [one for one in model.requests if matches(one)]
 
 
-def test_a_template_of_gee_codes_is_imported_and_runs_unchanged(project, model):
+def test_a_template_of_gee_codes_is_imported_and_runs_unchanged(project, model, sandbox):
     folder = project.home / "modes" / "scout"
     (folder / "flights").mkdir(parents=True)
-    (folder / "mode.json").write_text('{"name": "scout"}')
+    (folder / "mode.json").write_text('{"name": "scout", "autonomous": {"level": "autonomous"}}')
     (folder / "flights" / "survey.json").write_text(json.dumps(SURVEY))
     (folder / "flights" / "newer.json").write_text(
         json.dumps(SURVEY | {"name": "newer", "count": 2, "icon": "x"})
@@ -59,7 +59,7 @@ def test_a_template_of_gee_codes_is_imported_and_runs_unchanged(project, model):
     assert "survey: completed, 3 of 3 agents answered" in shown.err
     first = asked(model, by("explore"))[0]
     assert first.opening.startswith('Look into date parsing. Answer as {"found": ...}')
-    assert set(first.tools) <= {"Read", "Glob", "Grep"}
+    assert set(first.tools) == {"Read", "Glob", "Grep"}
     project.gee("flight", "scout", "newer", "x").expect()
     assert len(asked(model, by("explore"))) == 5
 

@@ -13,7 +13,7 @@ BUILD = objective("build", title="Build", assign={"gees": ["fixer"]}, depends_on
 def test_an_objective_waits_for_another_and_is_shown_its_result(project, model):
     project.apply(talker(), talker("scout"), SURVEY, BUILD)
     assert "waits for survey" in project.gee("objective", "list").expect().out
-    done = call("UpdateObjective", id="survey", status="done", note="Three callers.")
+    done = call("UpdateObjective", objective="survey", status="done", note="Three callers.")
     model.script(done, say("They are all in dates.py."), then=say("Begun."))
     assert [*tick(project), *tick(project)] == ["scout", "fixer"]
     shown = model.requests[-1].system
