@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstra
 
 from reconciler.diagnostics import GeeError
 from reconciler.layout.seeds import SYNTHESIS
+from reconciler.resolve.models import DEFAULT_ENDPOINT
 from reconciler.resources.kinds import API_VERSION, Resource, from_document
 from reconciler.runtime.llm.calls import Meter
 from reconciler.runtime.llm.messages import (
@@ -83,7 +84,7 @@ def design_gee(
         if reply.stop_reason == "refusal":
             raise GeeError("the model declined to design this Gee", "reword the description")
         try:
-            gee = _as_gee(name, description, reply)
+            gee = _as_gee(name, description, reply, model)
             check(gee)
         except ValidationError as error:
             fault = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
@@ -98,7 +99,7 @@ def design_gee(
     raise GeeError(f"no usable design in {ATTEMPTS} attempts: {fault}", "nothing was written; try again")
 
 
-def _as_gee(name: str, description: str, reply: Reply) -> Resource:
+def _as_gee(name: str, description: str, reply: Reply, designer: Model) -> Resource:
     if reply.stop_reason != "tool_use" or not reply.calls:
         cut = reply.stop_reason == "max_tokens"
         raise GeeError("the design was cut off at its length limit" if cut else f"{TOOL} was not called")
@@ -107,6 +108,8 @@ def _as_gee(name: str, description: str, reply: Reply) -> Resource:
         if agent["name"] in (name, SYNTHESIS["name"]):
             raise GeeError(f"the Gee has an agent named {agent['name']} already")
     spec |= {"description": description, "autonomous": {"level": "none"}}
+    if designer.endpoint != DEFAULT_ENDPOINT:  # Such a fleet may have no key for Anthropic's own API.
+        spec["model"] = designer.name
     return from_document({"apiVersion": API_VERSION, "kind": "Gee", "metadata": {"name": name}, "spec": spec})
 
 

@@ -157,6 +157,15 @@ def test_a_template_or_a_shared_include_says_whom_else_it_reaches(project, edit)
     assert "no drift" in project.gee("capture", "bob").expect().err and snapshot(project.root) == before
 
 
+def test_a_text_that_another_field_includes_too_is_named(project):
+    project.write("manifests/both.md", "Count.\n")
+    spec = "  instructions: {file: both.md}\n  rules: {file: both.md}\n"
+    project.write("manifests/ann.yaml", document("Gee", "ann", spec))
+    project.gee("apply").expect()
+    edit_by_hand(project, ANN + "instructions.md", None, "Subtract.\n")
+    assert "also changes the rules of Gee/ann" in project.gee("capture").expect().err
+
+
 def test_a_mission_that_gee_code_has_hashed_again(project):
     set_up(project)
     edit_by_hand(project, ANN + "mission.md", None, "New.")

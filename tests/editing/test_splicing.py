@@ -34,6 +34,8 @@ def edited(text, path, value):
             3,
             "a:\n    b: 1 # one\n    d:\n      e: 3\n# next\nc: 2\n",
         ),
+        ("a: > # why\n  x\nb: 2\n", "a", "z", "a: z # why\nb: 2\n"),
+        ("a:\t1\t# why\nb:\t2\n", "a", 5, "a: 5\t# why\nb:\t2\n"),
         ("a: 1", "b", "off", 'a: 1\nb: "off"'),
         ("a: 1\nb:\n  c: 2 # gone\n# stays\nd: 3\n", "b", ABSENT, "a: 1\n# stays\nd: 3\n"),
         ("a: {b: 1,  c: 2}  # why\n", "a.d", "x, y", "a: {b: 1,  c: 2, d: 'x, y'}  # why\n"),

@@ -113,3 +113,9 @@ def test_an_operator_proposes_nothing_beyond_their_gees(followed, console):
         assert response.status_code == code and "hidden-team" not in response.text, (path, answers)
     stale = operator.post("/gees/shown/edit", data={"model": "opus", "confirmed": "of another edit"})
     assert "has moved since you looked" in stale.text and not followed.repo.pulls()
+
+
+def test_an_operator_is_shown_fields_and_no_line_of_a_file(console):
+    for client, sees_files in ((console.signed_in("kim", "ops"), False), (console.with_token(), True)):
+        preview = client.post("/gees/shown/edit", data={"model": "opus"}).raise_for_status().text
+        assert "opus" in preview and ("@@ -" in preview) == sees_files

@@ -241,8 +241,9 @@ def test_denying_a_model_denies_a_clouds_copy_of_it(project):
 @pytest.mark.parametrize("vendor", ["openai", "gemini", "bedrock"], indirect=True)
 def test_generate_works_with_a_model_of_the_fleets(project, vendor):
     agents = [{"name": name, "description": "Helps", "system_prompt": "Help."} for name in ("a", "b")]
-    texts = dict.fromkeys(("display_name", "role", "description", "mission", "instructions"), "Sorts bugs")
+    texts = dict.fromkeys(("display_name", "role", "mission", "instructions"), "Sorts bugs")
     declare(project, vendor)
     vendor.script(then=lambda request: call(request.tools[0], **texts, **DESIGN, supporting_agents=agents))
     project.gee("generate", "triager", "Sorts bugs", "--model", "main").expect()
-    assert (project.root / "manifests/gees/triager.yaml").exists()
+    model = project.gee("explain", "triager", "-f", "manifests", "-o", "json").json["model"]
+    assert model == "main" or (vendor.provider, model) == ("anthropic", "sonnet")

@@ -75,6 +75,22 @@ def test_approvals_grants_renames_and_removals(project, model):
     assert counts(project, talker("other"), flags=["--prune"]) == {"fixer": {"activations": 1, "stopped": 1}}
 
 
+def test_a_gee_that_gains_replicas_goes_on_as_the_first(project, model):
+    project.apply(talker())
+    model.script(NOTE, DONE)
+    run(project)
+    pool = talker(replicas=2, guardrails=tools("none"))
+    assert counts(project, pool) == {"fixer-1": {"activations": 1, "newly_denied": 1}}
+
+
+def test_what_a_stopped_run_would_do_under_a_higher_limit_is_unknown(project, model):
+    project.apply(talker(guardrails=limits(max_api_calls_per_activation=1)))
+    model.script(NOTE, DONE)
+    project.gee("run", "fixer").expect(2)
+    found = project.diff(talker(guardrails=limits(max_api_calls_per_activation=9)), flags=["--impact", "7d"])
+    assert "under higher limits" in " ".join(found["impact_details"]["unknown"])
+
+
 def test_against_a_commit_it_needs_the_home(project, model):
     project.declare(talker())
     project.commit()
