@@ -1,4 +1,4 @@
-"""A scratch fleet, its home and a real daemon process, for the two measurements of the daemon."""
+"""A scratch fleet, its home and a real daemon process, for the measurements of the daemon."""
 
 import json
 import os
@@ -34,7 +34,7 @@ class Rig:
         }
         self.stalled_repo = ""
         self.database_up = threading.Lock()  # Held while the database is down, and by whoever needs it.
-        (folder / "manifests").mkdir()
+        (folder / "manifests").mkdir(parents=True)
 
     def declare(self, file: str, *documents: dict[str, Any]) -> None:
         (self.folder / "manifests" / f"{file}.yaml").write_text("\n---\n".join(map(json.dumps, documents)))
@@ -44,9 +44,11 @@ class Rig:
         if done.returncode:
             sys.exit(f"gee {' '.join(arguments)}: {done.stderr.decode()}")
 
-    def start_daemon(self) -> psutil.Popen:
+    def start_daemon(self, **variables: str) -> psutil.Popen:
         with self.log.open("a") as log:
-            return psutil.Popen([*GEE, "daemon", "start", "--foreground"], env=self.environ, stderr=log)
+            return psutil.Popen(
+                [*GEE, "daemon", "start", "--foreground"], env=self.environ | variables, stderr=log
+            )
 
     def history(self) -> list[Activation]:
         """Those that have ended, oldest first."""

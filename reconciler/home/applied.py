@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from reconciler.home.live import LiveFiles
 from reconciler.home.store import Store
-from reconciler.home.stored import Lazy, StoredFleet
+from reconciler.home.stored import StoredFleet
 from reconciler.layout import paths
 from reconciler.layout.forms import HashFile
 from reconciler.plan.records import Row, untouched
 from reconciler.resolve.effective import FLEET_POOL, EffectiveGee
+from reconciler.resolve.lazy import Lazy
 from reconciler.resolve.scopes import scope_keys
 from reconciler.resolve.structure import Structure, structure
 from reconciler.resources.kinds import Key
@@ -77,12 +78,12 @@ class AppliedFleet:
         self.stored = stored
         self.revision = stored.snapshot.number
         self.settings = stored.settings
-        self.gees = Lazy(stored.gees, self._gee)
-        self.members = Lazy(stored.members, self._uids_in)
+        self.gees = Lazy(lambda: stored.gees, self._gee, stored.gees.__contains__)
+        self.members = Lazy(lambda: stored.members, self._uids_in)
         """The uids of all the Gees in each team and endeavor."""
 
     def _gee(self, name: str) -> AppliedGee:
-        return AppliedGee(name, self.stored.gees[name], self.stored.home, self.stored.rows[Key("Gee", name)])
+        return AppliedGee(name, self.stored.gees[name], self.stored.home, self.stored.row(Key("Gee", name)))
 
     def read_all(self) -> None:
         """Now, rather than piece by piece as it is needed."""
@@ -132,7 +133,7 @@ class AppliedFleet:
     @cached_property
     def trigger_names(self) -> dict[str, str]:
         """By uid."""
-        return {row.uid: key.name for key, row in self.stored.rows.items() if key.kind == "Trigger"}
+        return {row.uid: key.name for key, row in self.stored.shared_rows.items() if key.kind == "Trigger"}
 
     def siblings(self, gee: AppliedGee) -> list[str]:
         return self.stored.siblings(gee.spec)
@@ -141,7 +142,7 @@ class AppliedFleet:
     def objectives(self) -> dict[str, AppliedObjective]:
         """By priority, those that git has closed too."""
         return {
-            name: AppliedObjective(self.stored.rows[Key("Objective", name)].uid, name, spec)
+            name: AppliedObjective(self.stored.row(Key("Objective", name)).uid, name, spec)
             for name, spec in self.stored.objectives.items()
         }
 
@@ -157,16 +158,16 @@ class AppliedFleet:
         if label == FLEET_POOL:
             return Pool(label, label, cap, frozenset(), monthly)
         group = Key.parse(label)
-        return Pool(self.stored.rows[group].uid, label, cap, self.members[group], monthly)
+        return Pool(self.stored.row(group).uid, label, cap, self.members[group], monthly)
 
     def groups(self, gee: AppliedGee) -> dict[str, Key]:
         """Its teams and endeavors, by uid."""
         keys = (key for key in scope_keys(gee.spec) if key.kind in ("Team", "Endeavor"))
-        return {self.stored.rows[key].uid: key for key in keys}
+        return {self.stored.row(key).uid: key for key in keys}
 
     def _uids_in(self, group: Key) -> frozenset[str]:
         teams = self.stored.spec(group).teams if group.kind == "Endeavor" else ()
-        direct = frozenset(self.stored.rows[Key("Gee", name)].uid for name in self.stored.members[group])
+        direct = frozenset(self.stored.row(Key("Gee", name)).uid for name in self.stored.members[group])
         return direct.union(*(self.members[Key("Team", team)] for team in teams))
 
 

@@ -33,6 +33,7 @@ _LEFT_OUT = (
         "lock.holder",
         "moving",
         "pending",
+        "cache",
         "daemon",
         "work",
         "forge",

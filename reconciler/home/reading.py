@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from reconciler.diagnostics import GeeError
 from reconciler.home.store import UPGRADE, Snapshot, from_newer_gee
-from reconciler.layout.units import POOL, Unit
+from reconciler.layout.units import Unit
 from reconciler.plan.records import Row
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.later_fields import is_known
@@ -23,7 +23,7 @@ _ALIKE = ("guardrails", "autonomous", "runtime", "agents", "skills", "mcp", "rep
 def check_revision(snapshot: Snapshot) -> None:
     """Units are read only as they are needed, and one that is never read may still bind a Gee."""
     if snapshot.revision:
-        kinds = {key.partition("/")[0] for key in snapshot.rows} - {POOL}
+        kinds = {key.partition("/")[0] for key in snapshot.shared_rows}
         if unknown := [path for path in {*snapshot.revision.uses, *kinds} if not is_known(path)]:
             raise from_newer_gee(f"revision {snapshot.number} of {snapshot.store.home}", unknown)
 

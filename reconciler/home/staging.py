@@ -3,7 +3,8 @@
 import json
 import os
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,6 +24,7 @@ from reconciler.home.store import (
     overlays_file,
     record_bytes,
     revision_bytes,
+    row_shard_of,
     shard_of,
 )
 from reconciler.home.transaction import NEXT_CURRENT, STAGE, Intent
@@ -48,11 +50,14 @@ def commit_plan(
     before: Snapshot,
     resources: Mapping[Key, Declared],
     origin: Origin,
-    inputs: Any = None,
+    changed: Collection[Key] | None = None,
     overlays: Sequence[str] = (),
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Revision:
-    """Only under the lock, with `before` still current."""
+    """Only under the lock, with `before` still current.
+
+    With `changed`, every other resource keeps the lines that it has in `before`.
+    """
     home = before.store.home
     try:
         stage = _Stage(before)
@@ -60,7 +65,7 @@ def commit_plan(
             stage.add(step)
             progress(done, len(plan.steps))
         stage.add_overlays(overlays)
-        revision = stage.close(plan, resources, origin, inputs)
+        revision = stage.close(plan, resources, origin, changed)
         _check_writable(home, stage.intent, stage.folders_to_change)
         transaction.decide(home, stage.intent)
     except BaseException as error:
@@ -197,9 +202,10 @@ class _Stage:
         self._file(f"{archived.folder}/{UNIT}", self._before.store.read(row.content))
         self._move(root if row.files else None, archived.root)
 
-    def close(self, plan: Plan, resources: Mapping[Key, Declared], origin: Origin, inputs: Any) -> Revision:
-        rows = {key: row for key, row in self._before.rows.items() if key not in self._left} | self._arrived
-        places, first_lines = _relative_lines(resources)
+    def close(
+        self, plan: Plan, resources: Mapping[Key, Declared], origin: Origin, changed: Collection[Key] | None
+    ) -> Revision:
+        places, first_lines = self._places(resources, changed)
         revision = Revision(
             number=self.intent.revision,
             time=self._time,
@@ -207,10 +213,9 @@ class _Stage:
             counts=dict(plan.counts),
             changes=self._object([_summary(change) for change in plan.changes]),
             repaired=self._object([path for change in plan.drifted for path in _repaired(change)]),
-            rows=self._sharded(rows),
-            places=self._sharded(places),
-            first_lines=self._object(first_lines),
-            inputs=None if inputs is None else self._object(inputs),
+            rows=self._rows(),
+            places=places,
+            first_lines=first_lines,
             uses=plan.uses,
         )
         self._file(f"{REVISIONS}/{revision.number}.json", revision_bytes(revision))
@@ -218,11 +223,46 @@ class _Stage:
         self._write(NEXT_CURRENT, record_bytes({"revision": revision.number}))
         return revision
 
-    def _sharded(self, entries: Mapping[str, Any]) -> dict[str, str]:
+    def _rows(self) -> dict[str, str]:
+        before = self._before
+        rows = {key: row for key, row in before.rows.items() if key not in self._left} | self._arrived
+        if not (before.revision and before.is_split):
+            return self._sharded(rows, row_shard_of)
+        stale = {*map(row_shard_of, (*self._left, *self._arrived))}
+        again = {key: row for key, row in rows.items() if row_shard_of(key) in stale}
+        return _renewed(before.revision.rows, stale, self._sharded(again, row_shard_of))
+
+    def _places(
+        self, resources: Mapping[Key, Declared], changed: Collection[Key] | None
+    ) -> tuple[dict[str, str], str]:
+        """Their shards, and the object with their first lines."""
+        before, stale, kept = self._before, set[str](), {}
+        places: dict[str, Lines] = {}
+        first_lines: Lines = {}
+        if changed is not None and before.revision:
+            with suppress(Damaged):  # Then all are stored afresh, which mends it.
+                for name in before.revision.places.values():
+                    before.store.read(name)
+                names, stale = {*map(str, changed)}, {shard_of(str(key)) for key in changed}
+                first_lines = {key: first for key, first in before.first_lines.items() if key not in names}
+                kept = before.revision.places
+                for shard in stale & kept.keys():
+                    stored = before.store.read_json(kept[shard])
+                    places |= {key: lines for key, lines in stored.items() if key not in names}
+                resources = {key: resources[key] for key in changed if key in resources}
+        own_places, own_first_lines = _relative_lines(resources)
+        shards = _renewed(kept, stale, self._sharded(places | own_places, shard_of))
+        return shards, self._object(dict(sorted((first_lines | own_first_lines).items())))
+
+    def _sharded(self, entries: Mapping[str, Any], shard: Callable[[str], str]) -> dict[str, str]:
         shards: dict[str, dict[str, Any]] = defaultdict(dict)
         for key in sorted(entries):
-            shards[shard_of(key)][key] = entries[key]
+            shards[shard(key)][key] = entries[key]
         return {name: self._object(shards[name]) for name in sorted(shards)}
+
+
+def _renewed(shards: Mapping[str, str], stale: Collection[str], new: dict[str, str]) -> dict[str, str]:
+    return dict(sorted(({name: one for name, one in shards.items() if name not in stale} | new).items()))
 
 
 def _relative_lines(resources: Mapping[Key, Declared]) -> tuple[dict[str, Lines], Lines]:

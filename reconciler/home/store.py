@@ -56,13 +56,18 @@ class Revision(NamedTuple):
     """By shard: each field's line, counted from its document's first."""
     first_lines: str
     inputs: str | None = None
-    """What was read, if it was the whole fleet and can be read again."""
+    """No longer written: the cache has taken its place."""
     uses: Sequence[str] = ()
     """The later fields and kinds that a gee must know to read its fleet."""
 
 
 def shard_of(key: str) -> str:
-    return digest(key.encode())[:2]
+    return digest(key.encode(errors="replace"))[:2]
+
+
+def row_shard_of(key: str) -> str:
+    """Gees are apart from the rest, so that a question about one reads no shard of the others."""
+    return f"gees/{shard_of(key)}" if key.startswith(("Gee/", "GeePool/")) else f"shared/{shard_of(key)[0]}"
 
 
 def overwritten_folder(number: int) -> str:
@@ -220,11 +225,34 @@ class Snapshot:
         self.store, self.revision = store, revision
         self.number = revision.number if revision else 0
         self._places: dict[str, dict[str, Lines]] = {}
+        self._shards: dict[str, dict[str, Row]] = {}
+        self.is_split = bool(revision and not self.salvaged and all("/" in name for name in revision.rows))
+        """Whether its rows are where `row_shard_of` says. The first release sharded them otherwise."""
 
     @cached_property
     def rows(self) -> dict[str, Row]:
-        shards = self.revision.rows.values() if self.revision else ()
-        return {key: row for shard in shards for key, row in self.store.rows(shard).items()}
+        return self._read_shards(self.revision.rows if self.revision else ())
+
+    @cached_property
+    def shared_rows(self) -> dict[str, Row]:
+        """Of all but the Gees."""
+        if self.revision and self.is_split:
+            return self._read_shards(name for name in self.revision.rows if name.startswith("shared/"))
+        return {key: row for key, row in self.rows.items() if row_shard_of(key).startswith("shared/")}
+
+    def row(self, key: str) -> Row | None:
+        if not self.is_split or "rows" in vars(self):
+            return self.rows.get(key)
+        return self._shard(row_shard_of(key)).get(key)
+
+    def _read_shards(self, shards: Iterable[str]) -> dict[str, Row]:
+        return {key: row for name in shards for key, row in self._shard(name).items()}
+
+    def _shard(self, name: str) -> dict[str, Row]:
+        if name not in self._shards:
+            stored = self.revision and self.revision.rows.get(name)
+            self._shards[name] = self.store.rows(stored) if stored else {}
+        return self._shards[name]
 
     @cached_property
     def overlays(self) -> tuple[str, ...]:

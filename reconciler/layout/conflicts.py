@@ -6,8 +6,8 @@ from reconciler.diagnostics import Diagnostic
 from reconciler.layout import paths
 from reconciler.layout.render import MODE_KEYS, templates
 from reconciler.resolve.effective import EffectiveGee
+from reconciler.resolve.fleet import ResolvedFleet
 from reconciler.resolve.provenance import Provenance
-from reconciler.resolve.view import FleetView
 
 _RESERVED = {
     paths.MODE: "the spec and its `extra`",
@@ -19,8 +19,8 @@ _RESERVED = {
 _FOLDERS = ("agents", "skills")
 
 
-def conflicts(fleet: FleetView) -> Iterator[Diagnostic]:
-    for gee in fleet.gees.values():
+def conflicts(fleet: ResolvedFleet) -> Iterator[Diagnostic]:
+    for gee in fleet.examined_gees.values():
         found = [*_key_conflicts(gee), *_path_conflicts(gee)] if gee.extra or gee.files else []
         for path, message, remedy in found:
             provenance = Provenance(fleet, gee)

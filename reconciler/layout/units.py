@@ -38,7 +38,8 @@ class Unit:
 
 
 def units_of(fleet: ResolvedFleet) -> Iterator[Unit]:
-    for key, (resource, _) in fleet.resources.items():
+    """But for the Gees that are spared."""
+    for key, (resource, _) in fleet.examined.items():
         if key.kind == "Objective":
             named = getattr(resource.spec.assign, "gees", ())
             assignees = {name for given in named for name in fleet.replicas.get(given, [given])}
@@ -50,5 +51,10 @@ def units_of(fleet: ResolvedFleet) -> Iterator[Unit]:
         else:
             yield Unit(Key(POOL, key.name), resource)
             yield from (Unit(Key("Gee", name), gee=fleet.gees[name]) for name in fleet.replicas[key.name])
-    for key in sorted(fleet.members.keys() - fleet.resources.keys()):
+    for key in sorted(fleet.members.keys() - fleet.examined.keys()):
         yield Unit(key, members=fleet.members[key])
+
+
+def spared_units(fleet: ResolvedFleet) -> set[Key]:
+    pools = {Key(POOL, name) for name in fleet.spared if fleet.replicas[name] != [name]}
+    return pools | {Key("Gee", name) for declared in fleet.spared for name in fleet.replicas[declared]}

@@ -1,73 +1,129 @@
-"""A record of all that a load read, by which a later command can tell that none of it has changed."""
+"""A digest for each manifest and its includes, by which a later command can tell what has changed."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from hashlib import sha256
-from typing import Any
+from typing import NamedTuple
 
-from reconciler import __version__
-from reconciler.manifest.sources import DEFAULT_PATH, STDIN, DiskSource, Included, ManifestFile
+from reconciler.diagnostics import GeeError
+from reconciler.manifest.sources import DEFAULT_PATH, STDIN, Included, ManifestFile, Source
 
-# Raise it when the same manifests come to resolve differently, or to get other warnings.
-_RULES = "3"
+_Include = tuple[str, str]
+"""`file` or `dir`, and the path as it is written."""
 
 
-class RecordingSource(DiskSource):
-    """Reads from disk, and digests whatever it hands out."""
+class FileRecord(NamedTuple):
+    """What was learnt of one manifest file."""
 
-    def __init__(self, paths: Sequence[str], overlays: Sequence[str]) -> None:
-        self._given = [*(paths or [DEFAULT_PATH]), *overlays]
-        self._seen: set[bytes] = set()
-        self._includes: dict[str, list[tuple[str, str]]] = {}
-        self._note("gee", __version__, _RULES, str(len(overlays)))
+    digest: str
+    includes: Sequence[tuple[str, str, str]]
+    """Each with the digest of what it gave."""
+    keys: Sequence[str]
+    """KIND/NAME of its documents."""
+    cost: Sequence[int]
+    """Against the fleet's limits, in bytes and resources."""
+    reusable: bool
+    """False if the revision does not hold all that parsing it gives, such as a warning."""
+
+
+def _digest(facts: object, data: bytes = b"") -> str:
+    return sha256(f"{facts!r}\0".encode(errors="surrogateescape") + data).hexdigest()
+
+
+class RecordingSource:
+    """Digests whatever it hands out. With `keep`, a file is read once, however late it is asked for again."""
+
+    def __init__(self, source: Source, paths: Sequence[str], overlays: Sequence[str], keep: bool) -> None:
+        self._source, self._keep = source, keep
+        self._layers = [(given, 0) for given in paths or [DEFAULT_PATH]]
+        self._layers += [(given, number) for number, given in enumerate(overlays, 1)]
+        self._found: dict[str, list[ManifestFile]] = {}
+        self._layers_of: dict[str, list[int]] = defaultdict(list)
+        self._digests: dict[str, str] = {}
+        self._include_digests: dict[str, dict[_Include, str]] = defaultdict(dict)
+        self._data: dict[str, bytes] = {}
+        self._included: dict[tuple[str, _Include], list[tuple[str, Included]]] = {}
+        self._shared: dict[Included, Included] = {}
 
     @property
     def repeatable(self) -> bool:
-        return STDIN not in self._given
+        return all(given != STDIN for given, _ in self._layers)
 
-    def _note(self, *facts: str, data: bytes = b"") -> None:
-        self._seen.add(sha256(f"{facts!r}\0".encode(errors="surrogateescape") + data).digest())
+    def listing(self) -> str:
+        """A digest of which files each path has."""
+        return _digest([(layer, [one.name for one in self.find(given)]) for given, layer in self._layers])
 
-    def _note_included(self, manifest: ManifestFile, written: str, inner: str, file: Included) -> None:
-        where = file.path.removeprefix(manifest.boundary)
-        self._note(manifest.name, written, inner, where, str(file.executable), data=file.data)
+    def manifests(self) -> list[ManifestFile]:
+        """Each once, under the first name that it was found by."""
+        found: dict[str, ManifestFile] = {}
+        for given, _ in self._layers:
+            for manifest in self.find(given):
+                found.setdefault(manifest.path, manifest)
+        return list(found.values())
 
     def find(self, given: str) -> list[ManifestFile]:
-        found = super().find(given)
-        positions = [str(number) for number, each in enumerate(self._given) if each == given]
-        self._note(*positions, *(f"{file.name}\0{file.path.removeprefix(file.boundary)}" for file in found))
-        return found
+        if given not in self._found:
+            self._found[given] = self._source.find(given)
+            layers = [layer for one, layer in self._layers if one == given]
+            for manifest in self._found[given]:
+                self._layers_of[manifest.path] += layers
+        return self._found[given]
 
     def read(self, manifest: ManifestFile) -> bytes:
-        data = super().read(manifest)
-        self._note(manifest.name, data=data)
+        if manifest.name in self._data:
+            return self._data[manifest.name]
+        data = self._source.read(manifest)
+        facts = manifest.path.removeprefix(manifest.boundary), self._layers_of[manifest.path]
+        self._digests[manifest.name] = _digest(facts, data)
+        if self._keep:
+            self._data[manifest.name] = data
         return data
 
     def include_file(self, manifest: ManifestFile, written: str) -> Included:
-        self._includes.setdefault(manifest.name, []).append(("file", written))
-        file = super().include_file(manifest, written)
-        self._note_included(manifest, written, "", file)
+        ((_, file),) = self._include(manifest, ("file", written))
         return file
 
     def include_folder(self, manifest: ManifestFile, written: str) -> Iterator[tuple[str, Included]]:
-        self._includes.setdefault(manifest.name, []).append(("dir", written))
-        for inner, file in super().include_folder(manifest, written):
-            self._note_included(manifest, written, inner, file)
+        return self._include(manifest, ("dir", written))
+
+    def _include(self, manifest: ManifestFile, include: _Include) -> Iterator[tuple[str, Included]]:
+        if (manifest.name, include) in self._included:
+            yield from self._included[manifest.name, include]
+            return
+        (form, written), source, files, digests = include, self._source, [], []
+        for inner, file in (
+            source.include_folder(manifest, written)
+            if form == "dir"
+            else [("", source.include_file(manifest, written))]
+        ):
+            where = file.path.removeprefix(manifest.boundary)
+            digests.append(_digest((inner, where, file.executable), file.data))
+            if self._keep:
+                files.append((inner, self._shared.setdefault(file, file)))
             yield inner, file
+        self._include_digests[manifest.name][include] = _digest(digests)
+        if self._keep:
+            self._included[manifest.name, include] = files
 
-    def record(self) -> dict[str, Any]:
-        return {"digest": sha256(b"".join(sorted(self._seen))).hexdigest(), "includes": self._includes}
+    def digests(self, manifest: ManifestFile) -> tuple[str, list[tuple[str, str, str]]]:
+        """The start of its record."""
+        includes = self._include_digests.get(manifest.name, {})
+        return self._digests[manifest.name], [(*include, digest) for include, digest in includes.items()]
 
-    def matches(self, record: dict[str, Any]) -> bool:
-        """Read it all again, without parsing: the same manifests must name the same includes."""
-        manifests: dict[str, ManifestFile] = {}
-        for given in self._given:
-            for manifest in self.find(given):
-                manifests.setdefault(manifest.path, manifest)
-        for manifest in manifests.values():
+    def unchanged(self, manifest: ManifestFile, record: FileRecord) -> set[str] | None:
+        """The paths that it includes, if it and they are as recorded. Nothing is parsed."""
+        with suppress(GeeError):  # Parsing meets the same fault, and says where.
             self.read(manifest)
-            for form, written in record["includes"].get(manifest.name, ()):
-                if form == "file":
-                    self.include_file(manifest, written)
-                else:
-                    list(self.include_folder(manifest, written))
-        return bool(self.record()["digest"] == record["digest"])
+            if self._digests[manifest.name] != record.digest:
+                return None
+            paths, room = set(), record.cost[0]
+            for form, written, digest in record.includes:
+                for _, file in self._include(manifest, (form, written)):
+                    paths.add(file.path)
+                    if (room := room - max(len(file.data), 1)) < 0:  # A folder may have grown without bound.
+                        return None
+                if self._include_digests[manifest.name][form, written] != digest:
+                    return None
+            return paths
+        return None

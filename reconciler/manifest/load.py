@@ -2,13 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from reconciler.diagnostics import Diagnostic, FieldPath, GeeError, Location, nearest
 from reconciler.manifest.check import check
 from reconciler.manifest.includes import Includer
+from reconciler.manifest.inputs import FileRecord, RecordingSource
 from reconciler.manifest.limits import Allowance
 from reconciler.manifest.nodes import Document, Map, Places
 from reconciler.manifest.overlays import lay_over
@@ -47,12 +48,22 @@ class NoResources(GeeError):
 
 @dataclass
 class _File:
-    documents: list[Document] = field(default_factory=list)
+    manifest: ManifestFile
+    keys: list[Key] = field(default_factory=list)
+    documents: list[Document] | None = None
+    """None until it is parsed."""
     problems: list[Diagnostic] = field(default_factory=list)
     included: set[str] = field(default_factory=set)
     hidden_names: set[str] = field(default_factory=set)
-    cost: tuple[int, int] = (0, 0)
+    cost: Sequence[int] = (0, 0)
     """In bytes and resources."""
+
+
+class _Part(NamedTuple):
+    """One document of a resource."""
+
+    file: _File
+    position: int
 
 
 @dataclass
@@ -70,36 +81,153 @@ def load(
     source: Source | None = None,
     recall: Recall | None = None,
 ) -> Manifests:
-    source, recall = source or DiskSource(), recall or Recall()
-    found = {given: source.find(given) for given in (*(paths or [DEFAULT_PATH]), *overlays)}
-    files = _read_all(source, (manifest for group in found.values() for manifest in group), recall)
-    for given, group in found.items():
-        read = [files[manifest.path] for manifest in group if manifest.path in files]
-        if not any(file.documents or file.problems for file in read):
-            shown = "standard input" if given == "-" else given
-            raise NoResources(f"{shown} holds no resources", "check the path; a folder needs .yaml files")
+    return Loader(paths, overlays, source or DiskSource(), recall).manifests()
 
-    problems = [problem for file in files.values() for problem in file.problems]
-    unreadable = {name for file in files.values() for name in file.hidden_names}
 
-    def take(given: Iterable[str]) -> list[Document]:
-        taken = (files.pop(manifest.path, _File()) for path in given for manifest in found[path])
-        return [document for file in taken for document in file.documents]
+class Loader:
+    """Reads every file. One that is as `records` has it is parsed only when a resource in it is asked for."""
 
-    # Overlays first, so that one inside the base folder is not also part of the base.
-    layers = [take([overlay]) for overlay in overlays]
-    documents = _by_key(take(paths or [DEFAULT_PATH]), problems)
-    for layer in layers:
-        _lay_over(documents, _by_key(layer, problems), problems)
-    resources = {}
-    for key, document in documents.items():
-        if declared := recall.resources.get(id(document)) or _checked(document, problems, recall):
-            resources[declared.resource.key] = declared
-        else:
-            unreadable.add(key.name)
-    return Manifests(
-        resources, tuple(problems), frozenset(unreadable), tuple(map(os.path.normpath, overlays))
-    )
+    def __init__(
+        self,
+        paths: Sequence[str],
+        overlays: Sequence[str],
+        source: Source,
+        recall: Recall | None = None,
+        records: Mapping[str, FileRecord] | None = None,
+    ) -> None:
+        self._source, self._recall, self._records = source, recall or Recall(), records or {}
+        self.overlays = tuple(map(os.path.normpath, overlays))
+        found = {given: source.find(given) for given in (*(paths or [DEFAULT_PATH]), *overlays)}
+        self._files = self._read_all(manifest for group in found.values() for manifest in group)
+        files = _not_included(self._files)
+        for given, group in found.items():
+            read = [files[manifest.path] for manifest in group if manifest.path in files]
+            if not any(file.keys or file.problems for file in read):
+                shown = "standard input" if given == "-" else given
+                raise NoResources(f"{shown} holds no resources", "check the path; a folder needs .yaml files")
+        self._problems = [problem for file in files.values() for problem in file.problems]
+        self._hidden_names = {name for file in files.values() for name in file.hidden_names}
+        self._real = set(files)
+        self.changed = self._changed_keys(files.values())
+        """Those with a document in a file that is new, gone, or not as recorded."""
+
+        def take(given: Iterable[str]) -> dict[Key, _Part]:
+            listed = (manifest.path for path in given for manifest in found[path])
+            return self._by_key(files.pop(path) for path in listed if path in files)
+
+        # Overlays first, so that one inside the base folder is not also part of the base.
+        layers = [take([overlay]) for overlay in overlays]
+        self._parts = {key: [part] for key, part in take(paths or [DEFAULT_PATH]).items()}
+        for layer in layers:
+            self._lay_over(layer)
+        self._loaded: dict[Key, tuple[Declared | None, list[Diagnostic]]] = {}
+
+    @property
+    def keys(self) -> Collection[Key]:
+        return self._parts.keys()
+
+    def manifests(self, keys: Iterable[Key] | None = None) -> Manifests:
+        """Of every resource, or of just these."""
+        resources, problems, unreadable = {}, list(self._problems), set(self._hidden_names)
+        for key in self._parts if keys is None else keys:
+            declared, found = self._load(key)
+            problems += found
+            if declared:
+                resources[declared.resource.key] = declared
+            else:
+                unreadable.add(key.name)
+        return Manifests(resources, tuple(problems), frozenset(unreadable), self.overlays)
+
+    def declared(self, key: Key) -> Declared:
+        """For one that is known to be valid."""
+        declared, _ = self._load(key)
+        assert declared
+        return declared
+
+    def records(self, parse_again: Iterable[Key]) -> dict[str, FileRecord]:
+        """By name, for a later load. That will not reuse the files of the resources in `parse_again`."""
+        assert isinstance(self._source, RecordingSource)
+        warned = (key for key, (_, problems) in self._loaded.items() if problems)
+        doubtful = {part.file.manifest.path for key in (*warned, *parse_again) for part in self._parts[key]}
+        return {
+            file.manifest.name: FileRecord(
+                *self._source.digests(file.manifest),
+                [*map(str, file.keys)] if path in self._real else [],
+                file.cost,
+                path in self._real and not file.problems and path not in doubtful,
+            )
+            for path, file in self._files.items()
+        }
+
+    def _read_all(self, manifests: Iterable[ManifestFile]) -> dict[str, _File]:
+        allowance = Allowance()
+        files: dict[str, _File] = {}
+        for manifest in manifests:
+            if manifest.path in files:
+                continue
+            file = files[manifest.path] = self._recorded(manifest) or _read(
+                self._source, manifest, allowance, self._recall
+            )
+            if file.documents is None and not allowance.spend(size=file.cost[0], resources=file.cost[1]):
+                raise allowance.refusal(Location(manifest.name))
+        return files
+
+    def _recorded(self, manifest: ManifestFile) -> _File | None:
+        record = self._records.get(manifest.name)
+        if not (record and record.reusable and isinstance(self._source, RecordingSource)):
+            return None
+        if (included := self._source.unchanged(manifest, record)) is None:
+            return None
+        return _File(manifest, [*map(Key.parse, record.keys)], included=included, cost=record.cost)
+
+    def _changed_keys(self, files: Collection[_File]) -> set[Key]:
+        reused = {file.manifest.name for file in files if file.documents is None}
+        had = {
+            Key.parse(key) for name, one in self._records.items() if name not in reused for key in one.keys
+        }
+        return had.union(*(file.keys for file in files if file.documents is not None))
+
+    def _document(self, part: _Part) -> Document:
+        file = part.file
+        if file.documents is None:
+            file.documents = _read(self._source, file.manifest, Allowance(), self._recall).documents or []
+        return file.documents[part.position]
+
+    def _load(self, key: Key) -> tuple[Declared | None, list[Diagnostic]]:
+        if key not in self._loaded:
+            problems: list[Diagnostic] = []
+            document, *layers = map(self._document, self._parts[key])
+            for layer in layers:
+                document = lay_over(document, layer, problems)
+            declared = self._recall.resources.get(id(document)) or _checked(document, problems, self._recall)
+            self._loaded[key] = declared, problems
+        return self._loaded[key]
+
+    def _by_key(self, files: Iterable[_File]) -> dict[Key, _Part]:
+        by_key: dict[Key, _Part] = {}
+        for file in files:
+            for position, key in enumerate(file.keys):
+                if (first := by_key.setdefault(key, part := _Part(file, position))) is not part:
+                    document, place = self._document(part), self._document(first).locate(NAME_PATH)
+                    message = f"duplicate resource {key}, first declared at {place}"
+                    remedy = "rename or remove one; to merge them, keep one in a folder given as --overlay"
+                    self._problems.append(Diagnostic(message, remedy, document.locate(NAME_PATH)))
+                    check(document, self._problems)
+        return by_key
+
+    def _lay_over(self, layer: dict[Key, _Part]) -> None:
+        additions = 0
+        for key, part in layer.items():
+            if key in self._parts and key.kind:
+                self._parts[key].append(part)
+                continue
+            additions += 1
+            others = (other.name for other in self._parts if other.kind == key.kind and other not in layer)
+            if additions <= _MOST_ADDITIONS_CHECKED and (match := nearest(key.name, others, 0.88)):
+                message = f"the overlay's {key} merges over nothing, so it is added"
+                place = self._document(part).locate(NAME_PATH)
+                self._problems.append(Diagnostic(message, f"did you mean '{match}'?", place, "warning"))
+            self._parts[key] = [part]
 
 
 def _checked(document: Document, problems: list[Diagnostic], recall: Recall) -> Declared | None:
@@ -113,12 +241,7 @@ def _checked(document: Document, problems: list[Diagnostic], recall: Recall) -> 
     return declared
 
 
-def _read_all(source: Source, manifests: Iterable[ManifestFile], recall: Recall) -> dict[str, _File]:
-    allowance = Allowance()
-    files: dict[str, _File] = {}
-    for manifest in manifests:
-        if manifest.path not in files:
-            files[manifest.path] = _read(source, manifest, allowance, recall)
+def _not_included(files: dict[str, _File]) -> dict[str, _File]:
     # Only a real manifest's includes count, so two files cannot hide each other.
     included = set().union(*(file.included for file in files.values()))
     skipped = set().union(*(file.included for path, file in files.items() if path not in included))
@@ -129,7 +252,8 @@ def _read(source: Source, manifest: ManifestFile, allowance: Allowance, recall: 
     try:
         data = source.read(manifest)
     except GeeError as error:
-        return _File(problems=[d._replace(location=Location(manifest.name)) for d in error.diagnostics])
+        unreadable = [one._replace(location=Location(manifest.name)) for one in error.diagnostics]
+        return _File(manifest, documents=[], problems=unreadable)
     if known := recall.files.get((manifest.name, data)):
         if not allowance.spend(size=known.cost[0], resources=known.cost[1]):
             raise allowance.refusal(Location(manifest.name))
@@ -140,9 +264,10 @@ def _read(source: Source, manifest: ManifestFile, allowance: Allowance, recall: 
     documents = [includer.expand(document) for document in parse(manifest.name, data, allowance, problems)]
     broken = any(problem.severity == "error" for problem in problems)
     names = {name.decode() for name in _NAMED.findall(data)} if broken else set()
-    names -= {_key(found).name for found in documents}
+    keys = [*map(_key, documents)]
+    names -= {key.name for key in keys}
     cost = size - allowance.bytes, resources - allowance.resources
-    file = _File(documents, problems, includer.included, names, cost)
+    file = _File(manifest, keys, documents, problems, includer.included, names, cost)
     if not problems and not includer.included:  # An include may differ where the manifest does not.
         recall.files[manifest.name, data] = file
     return file
@@ -156,32 +281,3 @@ def _key(document: Document) -> Key:
         if isinstance(kind, str) and isinstance(name, str):
             return Key(kind, str(name))
     return Key("", str(document.locate(())))
-
-
-def _by_key(documents: list[Document], problems: list[Diagnostic]) -> dict[Key, Document]:
-    by_key: dict[Key, Document] = {}
-    for document in documents:
-        key = _key(document)
-        first = by_key.setdefault(key, document)
-        if first is not document:
-            message = f"duplicate resource {key}, first declared at {first.locate(NAME_PATH)}"
-            remedy = "rename or remove one; to merge them, keep one in a folder given as --overlay"
-            problems.append(Diagnostic(message, remedy, document.locate(NAME_PATH)))
-            check(document, problems)
-    return by_key
-
-
-def _lay_over(base: dict[Key, Document], layer: dict[Key, Document], problems: list[Diagnostic]) -> None:
-    additions = 0
-    for key, document in layer.items():
-        if key in base and key.kind:
-            base[key] = lay_over(base[key], document, problems)
-            continue
-        additions += 1
-        others = (other.name for other in base if other.kind == key.kind and other not in layer)
-        if additions <= _MOST_ADDITIONS_CHECKED and (match := nearest(key.name, others, 0.88)):
-            message = f"the overlay's {key} merges over nothing, so it is added"
-            problems.append(
-                Diagnostic(message, f"did you mean '{match}'?", document.locate(NAME_PATH), "warning")
-            )
-        base[key] = document

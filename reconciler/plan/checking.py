@@ -7,7 +7,8 @@ from reconciler.diagnostics import Diagnostic, raise_errors
 from reconciler.layout.conflicts import conflicts
 from reconciler.manifest.load import Manifests, load
 from reconciler.resolve.fleet import ResolvedFleet
-from reconciler.resolve.lint import lint
+from reconciler.resolve.lint import Linter
+from reconciler.resolve.outline import Spared
 from reconciler.resolve.policy import Policy, breaches, under_policy
 
 
@@ -16,13 +17,19 @@ class Checked(NamedTuple):
     warnings: tuple[Diagnostic, ...]
 
 
-def checked_fleet(manifests: Manifests, strict: bool = False, warn_in: set[str] | None = None) -> Checked:
+def checked_fleet(
+    manifests: Manifests, strict: bool = False, warn_in: set[str] | None = None, spared: Spared | None = None
+) -> Checked:
     """Raises every error at once. With `strict`, warnings are errors. `warn_in` limits them to some files."""
-    fleet = ResolvedFleet(manifests)
+    fleet = ResolvedFleet(manifests, spared)
     found = [*fleet.problems, *conflicts(fleet), *breaches(fleet)]
     # A broken resource is left out of the fleet, which would set off warnings about the rest.
     if all(problem.severity == "warning" for problem in found):
-        found += lint(fleet)
+        linter = Linter(fleet)
+        for key in fleet.examined:
+            fleet.findings[key] += (warnings := list(linter.warnings(key, fleet.gees_of(key))))
+            found += warnings
+        found += [one for each in fleet.spared.values() for one in each.findings if one.severity != "note"]
     if warn_in is not None:
         found = [p for p in found if p.severity == "error" or not p.location or p.location.file in warn_in]
     return Checked(fleet, raise_errors(p._replace(severity="error") if strict else p for p in found))

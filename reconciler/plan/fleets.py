@@ -25,7 +25,7 @@ def plan_between(before: ResolvedFleet | None, after: ResolvedFleet, consent: Co
         rows[key] = Row(str(key), digest(content), str(manifest or ""), {}, formerly=formerly or "")
     plan = make_plan(Baseline(before, rows, units.__getitem__), after, None, consent)
     try:
-        desired_fleet(Manifests(after.resources), before, prune=True)
+        desired_fleet(Manifests(after.examined), before, prune=True)
     except GeeError as refusal:
         return replace(plan, blockers=(*refusal.diagnostics, *plan.blockers))
     return plan

@@ -6,7 +6,7 @@ from reconciler.diagnostics import Diagnostic
 from reconciler.layout.units import POOL
 from reconciler.plan.model import Change
 from reconciler.plan.states import Baseline
-from reconciler.resolve.view import FleetView
+from reconciler.resolve.fleet import ResolvedFleet
 from reconciler.resources.kinds import Key
 from reconciler.text import listing
 
@@ -28,14 +28,14 @@ def _has_replicas(before: Baseline, pool: Key) -> bool:
     return Key("Gee", f"{pool.name}-1") in before.rows
 
 
-def mass_prune(before: Baseline, after: FleetView, removed: Sequence[Key]) -> Iterator[Diagnostic]:
+def mass_prune(before: Baseline, after: ResolvedFleet, removed: Sequence[Key]) -> Iterator[Diagnostic]:
     """Each replica counts as a resource. Lowering `replicas` is not a prune."""
     counted = {
         key: Key.parse(row.declared_by)
         for key, row in (before.rows.items() if removed else ())
         if row.declared_by and key.kind != "Policy" and not (key.kind == POOL and _has_replicas(before, key))
     }
-    heirs = {declared.resource.metadata.renamed_from for declared in after.resources.values()}
+    heirs = {declared.resource.metadata.renamed_from for declared in after.examined.values()}
     pruned = [
         key
         for key in removed

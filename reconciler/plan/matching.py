@@ -1,6 +1,6 @@
 """Which applied or archived unit each desired one continues."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from typing import NamedTuple
 
 from reconciler.layout.units import POOL, Unit
@@ -24,10 +24,12 @@ def match(
     renames: Mapping[Key, Key],
     archives: Callable[[], Sequence[Archived]],
     pinned: Mapping[Key, Row] | None = None,
+    spared: Set[Key] = frozenset(),
 ) -> Matches:
-    """By name or, in a rollback, by the uids of `pinned`."""
+    """By name or, in a rollback, by the uids of `pinned`. The `spared` stay as they are."""
+    in_question = rows.keys() - spared
     if pinned is None:
-        applied = _by_name(units, rows, renames)
+        applied = _by_name(units, {key: rows[key] for key in in_question}, renames)
     else:
         holders = {row.uid: key for key, row in rows.items()}
         # A policy is no part of what is rolled back to.
@@ -50,7 +52,7 @@ def match(
         if pinned is None or key in pinned
     }
     archived = {key: newest[handle] for key, handle in wanted.items() if handle in newest}
-    return Matches(applied, archived, sorted(rows.keys() - applied.values()))
+    return Matches(applied, archived, sorted(in_question.difference(applied.values())))
 
 
 def reverted_renames(before: Baseline, after: FleetView) -> dict[Key, Key]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from reconciler.layout.units import POOL, Unit, units_of
+from reconciler.layout.units import POOL, Unit, spared_units, units_of
 from reconciler.plan import guards
 from reconciler.plan.fields import Describer, changed_fields
 from reconciler.plan.matching import Matches, match, reverted_renames
@@ -14,8 +14,6 @@ from reconciler.plan.steps import Outcome, StepMaker
 from reconciler.resolve.authority.compare import compare
 from reconciler.resolve.authority.notes import change_notes
 from reconciler.resolve.fleet import ResolvedFleet
-from reconciler.resolve.later_fields import used_by
-from reconciler.resolve.notes import fleet_notes
 from reconciler.resources.kinds import STORED_KINDS, Key
 from reconciler.text import listing
 
@@ -47,7 +45,9 @@ def make_plan(
     """
     units = {unit.key: unit for unit in units_of(after)}
     renames = reverted_renames(before, after) | after.renames
-    matches = match(units, before.rows, renames, live.archives if live else tuple, pinned)
+    matches = match(
+        units, before.rows, renames, live.archives if live else tuple, pinned, spared_units(after)
+    )
     planner = _Planner(before, after, live, matches, pinned or {})
     for unit in units.values():
         planner.add(unit, only_changed)
@@ -63,7 +63,7 @@ def make_plan(
     moved = {_as_declared(old): _as_declared(new) for new, old in matches.applied.items() if old != new}
     authority = compare(before.fleet if before.rows else None, after, moved=moved, touched=planner.touched)
     notes = change_notes(before.fleet, after, moved, planner.touched) if before.rows else ()
-    uses = used_by((each.resource for each in after.resources.values()), after.gees.values()) if live else ()
+    uses = after.all_uses() if live else ()
     return Plan(
         changes,
         authority,
@@ -71,7 +71,7 @@ def make_plan(
         tuple(blockers),
         tuple(planner.steps),
         uses,
-        (*notes, *fleet_notes(after)),
+        (*notes, *after.all_notes()),
     )
 
 

@@ -29,8 +29,8 @@ def agent_types(plan: Flight | Swarm) -> list[str]:
 
 
 def named_agents(gee: Profile) -> dict[str, SupportingAgent]:
-    """Its supporting agents, and the built-in ones that its flights and swarms name."""
-    plans: list[Flight | Swarm] = [*flights_of(gee).values(), *gee.swarms]
+    """Its supporting agents, and the built-in ones that it declares flights and swarms of."""
+    plans: list[Flight | Swarm] = [*gee.flights, *gee.swarms]
     names = sorted({name for plan in plans for name in agent_types(plan)} & BUILT_IN_AGENTS.keys())
     return {name: _built_in(name) for name in names} | {one.name: one for one in gee.supporting_agents}
 

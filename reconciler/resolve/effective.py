@@ -67,6 +67,13 @@ class EffectiveGee(Profile):
         return self.pools | {pool: min(cap, self.pools.get(pool, cap)) for pool, cap in monthly}
 
     @property
+    def daily_spend(self) -> float:
+        """The most that it can spend in a day."""
+        limits = self.guardrails.resource_limits
+        flat_out = (limits.max_cost_usd_per_activation or 0) * (limits.max_activations_per_hour or 0) * 24
+        return round(min(limits.max_cost_usd_per_day or 0.0, flat_out, *self.shared_in_a_day.values()), 6)
+
+    @property
     def has_direct_network(self) -> bool:
         """Whether its commands, or a repo's `setup`, reach out with no proxy."""
         networked = self.runtime.sandbox != "sealed" or any(repo.setup for repo in self.repos)

@@ -1,14 +1,21 @@
 """Resolution of a whole fleet."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from itertools import chain
 from operator import itemgetter
 
-from reconciler.diagnostics import Diagnostic
+from reconciler.diagnostics import Diagnostic, in_reading_order
 from reconciler.manifest.limits import Allowance
 from reconciler.manifest.load import Declared, Manifests
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.grants import held_to_permissions
-from reconciler.resolve.later_fields import unused
+from reconciler.resolve.later_fields import unused, used_by
+from reconciler.resolve.lazy import Lazy
+from reconciler.resolve.notes import gee_notes
+from reconciler.resolve.outline import AnyGee, Spared
+from reconciler.resolve.provenance import Provenance
 from reconciler.resolve.references import (
     check_dependencies,
     check_references,
@@ -27,47 +34,103 @@ _REPLICAS = ("spec", "replicas")
 
 
 class ResolvedFleet(FleetView):
-    """It resolves as far as it can, so that `problems` holds them all. With an error, use nothing else."""
+    """It resolves as far as it can, so that `problems` holds them all. With an error, use nothing else.
 
-    resources: dict[Key, Declared]
-    gees: dict[str, EffectiveGee]
+    With `spared`, the manifests lack those Gees, and their summaries stand in for them.
+    """
+
     members: dict[Key, tuple[str, ...]]
 
-    def __init__(self, manifests: Manifests) -> None:
+    def __init__(self, manifests: Manifests, spared: Spared | None = None) -> None:
         self.problems = list(manifests.problems)
-        self.resources = dict(sorted(manifests.resources.items()))
+        self.spared = spared.summaries if spared else {}
+        self.examined = dict(sorted(manifests.resources.items()))
+        """The resources that are not spared."""
+        self.resources = self._with_spared(spared) if spared else self.examined
         self._allowance = Allowance()
         self.replicas = self._name_replicas()
         names = {name for group in self.replicas.values() for name in group}
-        self.problems += check_renames(self.resources, names)
+        self.problems += check_renames(self.examined, names | self.spared.keys())
         self.renames = {
             old: new
-            for old, new in renames(self.resources).items()
+            for old, new in renames(self.examined).items()
             if old not in self.resources and not (old.kind == "Gee" and old.name in names)
         }
+        self.in_a_rename = {key for key, one in self.examined.items() if one.resource.metadata.renamed_from}
+        """The resources that are renamed, or that name something by its old name."""
         if self.renames:
             self._follow_renames()
         self.gees_json: dict[str, str] = {}
-        self.gees = dict(sorted(self._resolve_gees(), key=itemgetter(0)))
+        self.findings: dict[Key, list[Diagnostic]] = defaultdict(list)
+        """The warnings and notes of examined Gees. `checked_fleet` adds those of lint."""
+        self.gees = self.examined_gees = dict(sorted(self._resolve_gees(), key=itemgetter(0)))
+        self._outlines: Mapping[str, AnyGee] = self.gees
+        if spared:
+            self._add_spared_gees(spared)
         self.members = self._members()
         endeavors = {key.name for key in self.members if key.kind == "Endeavor"}
-        self.problems += check_references(self.resources, names, endeavors, manifests.unreadable)
-        self.problems += check_dependencies(self.resources)
+        self.problems += check_references(
+            self.examined, names | self.spared.keys(), endeavors, manifests.unreadable
+        )
+        self.problems += check_dependencies(self.examined)
         self.problems += self._singletons()
+
+    @property
+    def outlines(self) -> Mapping[str, AnyGee]:
+        return self._outlines
+
+    def gees_of(self, key: Key) -> list[EffectiveGee]:
+        """Those that an examined resource makes."""
+        return [self.examined_gees[name] for name in self.replicas[key.name]] if key.kind == "Gee" else []
+
+    @cached_property
+    def notes(self) -> dict[Key, list[Diagnostic]]:
+        """On each examined resource, beside those in `findings`."""
+        templates = Templates(self.resources)
+        return {
+            key: [note for gee in self.gees_of(key) for note in gee_notes(Provenance(self, gee, templates))]
+            for key in self.examined
+        }
+
+    def all_notes(self) -> tuple[Diagnostic, ...]:
+        """`validate` shows them, and so does every plan that changes something."""
+        kept = (summary.findings for summary in self.spared.values())
+        found = chain(*self.findings.values(), *self.notes.values(), *kept)
+        return in_reading_order(one for one in found if one.severity == "note")
+
+    @cached_property
+    def uses(self) -> dict[Key, tuple[str, ...]]:
+        """The later fields and kinds of each examined resource."""
+        return {key: used_by([one.resource], self.gees_of(key)) for key, one in self.examined.items()}
+
+    def all_uses(self) -> tuple[str, ...]:
+        return tuple(sorted({*chain(*self.uses.values(), *(one.uses for one in self.spared.values()))}))
 
     def keep_gees_of(self, applied: FleetView) -> None:
         """For a repair, which must change no Gee, even one that this version of gee resolves differently."""
-        self.gees = dict(applied.gees)
+        self.examined_gees = dict(applied.gees)
+        self.gees = self._outlines = self.examined_gees
         self.gees_json = {name: gee.model_dump_json(exclude=unused(gee)) for name, gee in self.gees.items()}
+
+    def _with_spared(self, spared: Spared) -> Mapping[Key, Declared]:
+        keys = sorted([*self.examined, *(Key("Gee", name) for name in self.spared)])
+        return Lazy(lambda: keys, lambda key: self.examined.get(key) or spared.declared(key))
+
+    def _add_spared_gees(self, spared: Spared) -> None:
+        outlines = {one.name: one for summary in self.spared.values() for one in summary.outlines}
+        self._outlines = dict(sorted((outlines | self.examined_gees).items(), key=itemgetter(0)))
+        self.gees = Lazy(self._outlines.keys, lambda name: self.examined_gees.get(name) or spared.gee(name))
 
     def _name_replicas(self) -> dict[str, list[str]]:
         """Each declared Gee's name, and the names of the Gees that it makes."""
-        for declared in self.resources.values():
+        groups = {name: [one.name for one in summary.outlines] for name, summary in self.spared.items()}
+        size = sum(summary.size for summary in self.spared.values())
+        self._allowance.spend(size=size, resources=sum(map(len, groups.values())))
+        for declared in self.examined.values():
             replicas = getattr(declared.resource.spec, "replicas", None)
             if not self._allowance.spend(resources=replicas or 1):
                 raise self._allowance.refusal(declared.at(_REPLICAS))
-        groups = {}
-        for key, declared in self.resources.items():
+        for key, declared in self.examined.items():
             if key.kind == "Gee":
                 groups[key.name] = replica_names(key.name, declared.resource.spec.replicas)
                 if declared.resource.spec.replicas:
@@ -85,45 +148,43 @@ class ResolvedFleet(FleetView):
                 yield Diagnostic(message, "rename one of them", declared.at(_REPLICAS))
 
     def _follow_renames(self) -> None:
-        for key, declared in self.resources.items():
-            self.resources[key], warnings = follow_renames(declared, self.renames)
+        for key, declared in self.examined.items():
+            self.examined[key], warnings = follow_renames(declared, self.renames)
             self.problems += warnings
+            self.in_a_rename.update([key] if warnings else [])
 
     def _resolve_gees(self) -> Iterator[tuple[str, EffectiveGee]]:
         templates, scopes = Templates(self.resources), Scopes(self, self.problems)
-        found: list[Diagnostic] = []
-        for key, declared in self.resources.items():
+        for key, declared in self.examined.items():
             if key.kind == "GeeTemplate":
                 templates.check(key)
             elif key.kind == "Gee":
                 spec, lineage = templates.own_spec(key)
                 for name in self.replicas[key.name]:
                     gee = scopes.resolve(name, declared.resource.metadata, spec, lineage)
-                    gee = held_to_permissions(self, gee, templates, found)
+                    gee = held_to_permissions(self, gee, templates, self.findings[key])
                     self.gees_json[name] = gee.model_dump_json(exclude=unused(gee) or None)
                     if not self._allowance.spend(size=len(self.gees_json[name])):
                         raise self._allowance.refusal(declared.at())
                     yield name, gee
-        self.withheld = tuple(one for one in found if one.severity == "note")
+        found = chain(*self.findings.values())
         self.problems += [*templates.problems, *(one for one in found if one.severity != "note")]
 
     def _members(self) -> dict[Key, tuple[str, ...]]:
-        members: dict[Key, list[str]] = {
-            key: [] for key in self.resources if key.kind in ("Team", "Endeavor")
-        }
-        for gee in self.gees.values():
+        members: dict[Key, list[str]] = {key: [] for key in self.shared if key.kind in ("Team", "Endeavor")}
+        for gee in self.outlines.values():
             for kind, names in (("Team", gee.teams), ("Endeavor", gee.direct_endeavors)):
                 for name in names:
                     members.setdefault(Key(kind, name), []).append(gee.name)
         return {key: tuple(names) for key, names in members.items()}
 
     def _singletons(self) -> Iterator[Diagnostic]:
-        for key, declared in self.resources.items():
+        for key, declared in self.examined.items():
             if key.kind == "Fleet" and key != self.fleet_key:
                 message = f"{key} is a second Fleet, beside {self.fleet_key}"
                 yield Diagnostic(message, "keep one; a home has one Fleet", declared.at())
-        holders: dict[tuple[str, object], EffectiveGee] = {}
-        for gee in self.gees.values():
+        holders: dict[tuple[str, object], AnyGee] = {}
+        for gee in self.outlines.values():
             for field, what in (("is_prime", "are both prime"), ("gee_id", "have the same gee_id")):
                 value = getattr(gee, field)
                 if value and (first := holders.setdefault((field, value), gee)) is not gee:

@@ -1,19 +1,20 @@
 """Warnings: what is valid, but probably not what was meant."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from reconciler.cron import misreadings
-from reconciler.diagnostics import Diagnostic, FieldPath, suggest
+from reconciler.diagnostics import Diagnostic, FieldPath, nearest, suggest
 from reconciler.manifest.load import Declared
-from reconciler.manifest.nodes import Document
+from reconciler.manifest.nodes import Document, Places
 from reconciler.manifest.overlays import empty_values
 from reconciler.resolve.agents import agent_types, named_agents
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.lint_forge import forge_warnings
 from reconciler.resolve.lint_hosts import host_warnings
-from reconciler.resolve.lint_permissions import permission_warnings
+from reconciler.resolve.lint_permissions import Names, idle_denials, permission_warnings
 from reconciler.resolve.lint_rules import rule_warnings
+from reconciler.resolve.models import ALIASES
 from reconciler.resolve.patterns import NEVER_A_PATH
 from reconciler.resolve.provenance import Provenance, Source, value_at
 from reconciler.resolve.references import SELECTOR_FIELD, selectors_of
@@ -35,30 +36,89 @@ _CHECK_SELECTOR = "check its names and labels; all of the labels must match"
 _SAME_ANSWER = {"yes": "true", "on": "true", "no": "false", "off": "false"}
 
 
-def lint(fleet: FleetView) -> Iterator[Diagnostic]:
-    selecting = {Key("Guardrail", name) for gee in fleet.gees.values() for name in gee.selected_by}
-    selecting |= {Key("Objective", name) for name, gees in fleet.assignees.items() if gees}
-    selecting |= {Key("Trigger", name) for gee in fleet.gees.values() for name in gee.triggers}
-    for key, declared in fleet.resources.items():
+class Linter:
+    """One resource at a time. What it says of a Gee may rest only on what `reach.py` watches for that Gee."""
+
+    def __init__(self, fleet: FleetView) -> None:
+        self._fleet, self._templates, self._names = fleet, Templates(fleet.resources), Names(fleet)
+        gees = fleet.outlines.values()
+        self._selecting = {Key("Guardrail", name) for gee in gees for name in gee.selected_by}
+        self._selecting |= {Key("Objective", name) for name, some in fleet.assignees.items() if some}
+        self._selecting |= {Key("Trigger", name) for gee in gees for name in gee.triggers}
+        self._labels = {
+            key.name: labels
+            for key in fleet.shared
+            if key.kind == "Guardrail" and (labels := getattr(fleet.spec(key).applies_to, "labels", None))
+        }
+        self._loose = Selectors({name: Selection(labels=loosely(one)) for name, one in self._labels.items()})
+
+    def warnings(self, key: Key, gees: Sequence[EffectiveGee]) -> Iterator[Diagnostic]:
+        """`gees` are those that it makes."""
+        fleet, declared = self._fleet, self._fleet.resources[key]
         yield from _misread_schedules(declared)
         if key.kind not in ("Fleet", "Objective", "Trigger"):
             yield from _idle_globs(key, declared)
-        if key.kind in SELECTOR_FIELD and key not in selecting:
+        if key.kind in SELECTOR_FIELD and key not in self._selecting:
             yield from _empty_selector(key, declared)
         for path, selector in selectors_of(declared.resource) if key.kind == "Fleet" else ():
             if selector != "all" and not fleet.selected(selector):
                 message = f"an entry of `{path[1]}` in {key} selects no Gee"
                 yield Diagnostic(message, _CHECK_SELECTOR, declared.at(path[:2]), "warning")
-    yield from _near_misses(fleet)
-    yield from _still_inherited(fleet)
-    yield from permission_warnings(fleet)
-    yield from rule_warnings(fleet)
-    yield from host_warnings(fleet)
-    yield from forge_warnings(fleet)
-    for gee in fleet.gees.values():
-        for message, remedy, path in (*_gee_warnings(fleet, gee), *_unknown_agents(gee)):
-            key = Key("Gee", gee.declared_as)
-            yield Diagnostic(f"{key} {message}", remedy, fleet.resources[key].at(path), "warning")
+        if key.kind == "Fleet":
+            yield from _mistyped_side_model(declared)
+        yield from permission_warnings(key, declared, self._names)
+        yield from rule_warnings(key, declared)
+        yield from host_warnings(key, declared, gees)
+        if gees:
+            yield from self._still_inherited(declared.places, gees[-1])
+        for gee in gees:
+            yield from self._near_misses(declared, gee)
+            yield from forge_warnings(fleet, gee)
+            if not gee.guardrails.permissions.tools.allows("Bash"):
+                yield from idle_denials(Provenance(fleet, gee, self._templates))
+            for message, remedy, path in (*_gee_warnings(fleet, gee), *_unknown_agents(gee)):
+                yield Diagnostic(f"{key} {message}", remedy, declared.at(path), "warning")
+
+    def _still_inherited(self, document: Places, gee: EffectiveGee) -> Iterator[Diagnostic]:
+        """A Gee that writes `credentials: null` keeps those of its templates, its teams and the Fleet."""
+        fleet, name = self._fleet, gee.declared_as
+        for path in empty_values(document.root) if isinstance(document, Document) else ():
+            inner = path[1:]
+            if path[0] != "spec" or not value_at(gee, inner):
+                continue
+            provenance = Provenance(fleet, gee, self._templates)
+            givers = provenance.layers[1:]
+            if inner in (("repos",), ("credentials",), ("env",)):
+                givers += [key for key in (*provenance.scopes, fleet.fleet_key) if key]
+            if giver := next((key for key in givers if Source(key, inner).value(fleet)), None):
+                replaceable = giver.kind == "GeeTemplate" and inner == ("repos",)
+                yield Diagnostic(
+                    f"the empty {'.'.join(path)} does nothing: Gee/{name} still gets it from {giver}",
+                    "write [] for none" if replaceable else f"remove this line, or the value in {giver}",
+                    document.locate(path, key=True),
+                    "warning",
+                )
+
+    def _near_misses(self, declared: Declared, gee: EffectiveGee) -> Iterator[Diagnostic]:
+        """A Gee that escapes a Guardrail by `Prod` for `prod`, or `yes` for `true`."""
+        if not self._labels:
+            return
+        for name in self._loose.matching(gee.model_copy(update={"labels": loosely(gee.labels)})):
+            if name not in gee.selected_by:
+                wanted = ", ".join(f"{label}: {text}" for label, text in self._labels[name].items())
+                yield Diagnostic(
+                    f"Gee/{gee.declared_as} escapes Guardrail/{name} by the spelling of a label",
+                    f"labels match exactly, and it selects {shorten(wanted, 100)}",
+                    declared.at(("metadata", "labels")),
+                    "warning",
+                )
+
+
+def _mistyped_side_model(declared: Declared) -> Iterator[Diagnostic]:
+    name, known = declared.resource.spec.side_model, {*ALIASES, *declared.resource.spec.models}
+    if name and name not in known and (meant := nearest(name, known, 0.75)):
+        message = f"the side_model '{name}' is not among the Fleet's `models`, so it is asked of Anthropic"
+        yield Diagnostic(message, f"did you mean '{meant}'?", declared.at(("spec", "side_model")), "warning")
 
 
 def _unknown_agents(gee: EffectiveGee) -> Iterator[tuple[str, str, FieldPath]]:
@@ -81,29 +141,6 @@ def _misread_schedules(declared: Declared) -> Iterator[Diagnostic]:
                 yield Diagnostic(f"the schedule '{shorten(cron, 60)}' {fault}", remedy, place, "warning")
 
 
-def _still_inherited(fleet: FleetView) -> Iterator[Diagnostic]:
-    """A Gee that writes `credentials: null` keeps those of its templates, its teams and the Fleet."""
-    templates = Templates(fleet.resources)
-    for name, gee in {gee.declared_as: gee for gee in fleet.gees.values()}.items():
-        document = fleet.resources[Key("Gee", name)].places
-        for path in empty_values(document.root) if isinstance(document, Document) else ():
-            inner = path[1:]
-            if path[0] != "spec" or not value_at(gee, inner):
-                continue
-            provenance = Provenance(fleet, gee, templates)
-            givers = provenance.layers[1:]
-            if inner in (("repos",), ("credentials",), ("env",)):
-                givers += [key for key in (*provenance.scopes, fleet.fleet_key) if key]
-            if giver := next((key for key in givers if Source(key, inner).value(fleet)), None):
-                replaceable = giver.kind == "GeeTemplate" and inner == ("repos",)
-                yield Diagnostic(
-                    f"the empty {'.'.join(path)} does nothing: Gee/{name} still gets it from {giver}",
-                    "write [] for none" if replaceable else f"remove this line, or the value in {giver}",
-                    document.locate(path, key=True),
-                    "warning",
-                )
-
-
 def _idle_globs(key: Key, declared: Declared) -> Iterator[Diagnostic]:
     for glob in scope_guardrails(key, declared.resource.spec).protected_paths:
         if NEVER_A_PATH.search(glob):
@@ -112,31 +149,10 @@ def _idle_globs(key: Key, declared: Declared) -> Iterator[Diagnostic]:
             yield Diagnostic(f"'{shorten(glob, 60)}' is unlikely to match any path", remedy, place, "warning")
 
 
-def _loosely(labels: Mapping[str, str]) -> dict[str, str]:
+def loosely(labels: Mapping[str, str]) -> dict[str, str]:
     return {
         key.casefold(): _SAME_ANSWER.get(text.casefold(), text.casefold()) for key, text in labels.items()
     }
-
-
-def _near_misses(fleet: FleetView) -> Iterator[Diagnostic]:
-    """A Gee that escapes a Guardrail by `Prod` for `prod`, or `yes` for `true`."""
-    written = {
-        key.name: labels
-        for key in fleet.resources
-        if key.kind == "Guardrail" and (labels := getattr(fleet.spec(key).applies_to, "labels", None))
-    }
-    loose = Selectors({name: Selection(labels=_loosely(labels)) for name, labels in written.items()})
-    for gee in fleet.gees.values() if written else ():
-        for name in loose.matching(gee.model_copy(update={"labels": _loosely(gee.labels)})):
-            if name not in gee.selected_by:
-                key = Key("Gee", gee.declared_as)
-                wanted = ", ".join(f"{label}: {text}" for label, text in written[name].items())
-                yield Diagnostic(
-                    f"{key} escapes Guardrail/{name} by the spelling of a label",
-                    f"labels match exactly, and it selects {shorten(wanted, 100)}",
-                    fleet.resources[key].at(("metadata", "labels")),
-                    "warning",
-                )
 
 
 def _empty_selector(key: Key, declared: Declared) -> Iterator[Diagnostic]:

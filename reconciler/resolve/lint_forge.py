@@ -17,13 +17,12 @@ _ABOUT_ANYONES_TEXT = {"issue.labeled", "command"}
 _OUTBOUND = ("OpenPullRequest", *(tool for tool, (_, limit) in FORGE_TOOLS.items() if limit))
 
 
-def forge_warnings(fleet: FleetView) -> Iterator[Diagnostic]:
-    for gee in fleet.gees.values():
-        key = Key("Gee", gee.declared_as)
-        for message, remedy, field in _faults(gee) if gee.forge or gee.forge_labels else ():
-            yield Diagnostic(f"{key} {message}", remedy, fleet.resources[key].at(("spec", field)), "warning")
-        for name, trigger in gee.triggers.items():
-            yield from _trigger_faults(fleet, Key("Trigger", name), trigger, gee)
+def forge_warnings(fleet: FleetView, gee: EffectiveGee) -> Iterator[Diagnostic]:
+    key = Key("Gee", gee.declared_as)
+    for message, remedy, field in _faults(gee) if gee.forge or gee.forge_labels else ():
+        yield Diagnostic(f"{key} {message}", remedy, fleet.resources[key].at(("spec", field)), "warning")
+    for name, trigger in gee.triggers.items():
+        yield from _trigger_faults(fleet, Key("Trigger", name), trigger, gee)
 
 
 def _trigger_faults(

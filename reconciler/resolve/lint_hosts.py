@@ -1,27 +1,25 @@
 """Hosts that are listed in vain."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 from reconciler.diagnostics import Diagnostic, FieldPath
+from reconciler.manifest.load import Declared
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.scopes import guardrails_path, scope_guardrails
-from reconciler.resolve.view import FleetView
 from reconciler.resources.hosts import is_host_wildcard
 from reconciler.resources.kinds import GUARDRAIL_KINDS, Key
 from reconciler.text import listing
 
 
-def host_warnings(fleet: FleetView) -> Iterator[Diagnostic]:
-    for key, declared in fleet.resources.items():
-        for path, host in _listed(key, declared.resource.spec):
-            if "*" in host and not is_host_wildcard(host):
-                remedy = "a host may begin with *. or be *, and has no other wildcard"
-                yield Diagnostic(f"the * in '{host}' is no wildcard", remedy, declared.at(path), "warning")
-    for gee in fleet.gees.values():
-        for message, path in _out_of_reach(gee, fleet.spec(Key("Gee", gee.declared_as)).credentials):
-            key = Key("Gee", gee.declared_as)
+def host_warnings(key: Key, declared: Declared, gees: Iterable[EffectiveGee]) -> Iterator[Diagnostic]:
+    for path, host in _listed(key, declared.resource.spec):
+        if "*" in host and not is_host_wildcard(host):
+            remedy = "a host may begin with *. or be *, and has no other wildcard"
+            yield Diagnostic(f"the * in '{host}' is no wildcard", remedy, declared.at(path), "warning")
+    for gee in gees:
+        for message, path in _out_of_reach(gee, declared.resource.spec.credentials):
             remedy = f"`gee explain {gee.name} -f PATH` shows which scopes limit its hosts"
-            yield Diagnostic(f"{key} {message}", remedy, fleet.resources[key].at(path), "warning")
+            yield Diagnostic(f"{key} {message}", remedy, declared.at(path), "warning")
 
 
 def _listed(key: Key, spec: object) -> Iterator[tuple[FieldPath, str]]:

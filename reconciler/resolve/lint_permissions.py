@@ -5,19 +5,17 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import islice
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from reconciler.diagnostics import Diagnostic, FieldPath, nearest, suggest
-from reconciler.resolve.agents import named_agents
-from reconciler.resolve.effective import EffectiveGee
+from reconciler.manifest.load import Declared
 from reconciler.resolve.guardrails import FILTERS
-from reconciler.resolve.models import ALIASES
+from reconciler.resolve.models import ALIASES, names_a_place
+from reconciler.resolve.outline import names_in
 from reconciler.resolve.provenance import Provenance, value_at
 from reconciler.resolve.scopes import guardrails_path, scope_guardrails, scope_keys
-from reconciler.resolve.templates import Templates
 from reconciler.resolve.view import FleetView
 from reconciler.resources.base import as_name
-from reconciler.resources.files import flatten
 from reconciler.resources.guardrails import Permission
 from reconciler.resources.kinds import GUARDRAIL_KINDS, Key
 from reconciler.resources.repos import repo_key
@@ -39,65 +37,68 @@ class _List(NamedTuple):
     items: tuple[str, ...]
 
 
-def permission_warnings(fleet: FleetView) -> Iterator[Diagnostic]:
-    names = _Names(fleet)
-    for listed in _lists(fleet):
+def permission_warnings(key: Key, declared: Declared, names: "Names") -> Iterator[Diagnostic]:
+    for listed in _lists(key, declared.resource.spec):
         faults = ((item, fault) for item in listed.items if (fault := _fault(listed, item, names)))
         for item, (message, remedy) in islice(faults, _MOST_FOR_A_LIST):
-            place = fleet.resources[listed.resource].at((*listed.path, item))
-            yield Diagnostic(message, remedy, place, "warning")
-    templates = Templates(fleet.resources)
-    yield from _agents_tools(fleet)
-    for gee in fleet.gees.values():
-        if not gee.guardrails.permissions.tools.allows("Bash"):
-            yield from _ways_round(Provenance(fleet, gee, templates), _STAND_INS, "warning")
+            yield Diagnostic(message, remedy, declared.at((*listed.path, item)), "warning")
+    yield from _agents_tools(key, declared)
 
 
-def _agents_tools(fleet: FleetView) -> Iterator[Diagnostic]:
-    for key, declared in fleet.resources.items():
-        for agent in getattr(declared.resource.spec, "supporting_agents", ()):
-            for item in {item for names in agent.tool_lists for item in names}:
-                meant = nearest(item, KNOWN_TOOLS, 0.75)
-                # Claude Code has tools that gee lacks, and a file that names one still does what it can.
-                if "(" in item or (meant and not _could_name_a_tool(item)):
-                    yield Diagnostic(
-                        f"'{shorten(item, 60)}' grants nothing to the agent {agent.name} of {key}",
-                        "name the whole tool, and limit its calls with `call_rules`"
-                        if "(" in item
-                        else f"did you mean '{meant}'?",
-                        declared.at(("spec", "supporting_agents", agent.name)),
-                        "warning",
-                    )
-            for item in agent.disallowed_tools:
-                meant = nearest(item.partition("(")[0], KNOWN_TOOLS, 0.75)
-                if meant and agent.may_use(meant) and not _could_name_a_tool(item.partition("(")[0]):
-                    message = f"'{shorten(item, 60)}' denies nothing to the agent {agent.name} of {key}"
-                    place = declared.at(("spec", "supporting_agents", agent.name))
-                    yield Diagnostic(message, f"did you mean '{meant}'?", place, "warning")
+def lists_names(key: Key, spec: Any) -> bool:
+    """Whether its warnings can depend on the skills, agents, servers and repos of other Gees."""
+    return any(
+        listed.group in (*_NOUNS, "repos") or any(item.startswith("mcp__") for item in listed.items)
+        for listed in _lists(key, spec)
+    )
+
+
+def _agents_tools(key: Key, declared: Declared) -> Iterator[Diagnostic]:
+    for agent in getattr(declared.resource.spec, "supporting_agents", ()):
+        for item in {item for names in agent.tool_lists for item in names}:
+            meant = nearest(item, KNOWN_TOOLS, 0.75)
+            # Claude Code has tools that gee lacks, and a file that names one still does what it can.
+            if "(" in item or (meant and not _could_name_a_tool(item)):
+                yield Diagnostic(
+                    f"'{shorten(item, 60)}' grants nothing to the agent {agent.name} of {key}",
+                    "name the whole tool, and limit its calls with `call_rules`"
+                    if "(" in item
+                    else f"did you mean '{meant}'?",
+                    declared.at(("spec", "supporting_agents", agent.name)),
+                    "warning",
+                )
+        for item in agent.disallowed_tools:
+            meant = nearest(item.partition("(")[0], KNOWN_TOOLS, 0.75)
+            if meant and agent.may_use(meant) and not _could_name_a_tool(item.partition("(")[0]):
+                message = f"'{shorten(item, 60)}' denies nothing to the agent {agent.name} of {key}"
+                place = declared.at(("spec", "supporting_agents", agent.name))
+                yield Diagnostic(message, f"did you mean '{meant}'?", place, "warning")
+
+
+def idle_denials(provenance: Provenance) -> Iterator[Diagnostic]:
+    return _ways_round(provenance, _STAND_INS, "warning")
 
 
 def partial_denials(provenance: Provenance) -> Iterator[Diagnostic]:
     return _ways_round(provenance, _OVERLAPS, "note")
 
 
-def _lists(fleet: FleetView) -> Iterator[_List]:
-    for key in fleet.resources:
-        spec = fleet.spec(key)
-        if key.kind in GUARDRAIL_KINDS or hasattr(spec, "guardrails"):
-            permissions = scope_guardrails(key, spec).permissions
-            for rule in scope_guardrails(key, spec).call_rules:
-                yield _List(
-                    key, "tools", (*guardrails_path(key), "call_rules", rule.name, rule.effect), rule.tools
-                )
-            for group in ("tools", *_NOUNS, "repos", "secrets", "models"):
-                if items := getattr(permissions, group).items:
-                    yield _List(key, group, (*guardrails_path(key), "permissions", group, "items"), items)
-        for group, path, _ in FILTERS if key.kind in ("Gee", "GeeTemplate") else ():
-            if items := value_at(spec, path):
-                yield _List(key, group, ("spec", *path), items)
+def _lists(key: Key, spec: Any) -> Iterator[_List]:
+    if key.kind in GUARDRAIL_KINDS or hasattr(spec, "guardrails"):
+        permissions = scope_guardrails(key, spec).permissions
+        for rule in scope_guardrails(key, spec).call_rules:
+            yield _List(
+                key, "tools", (*guardrails_path(key), "call_rules", rule.name, rule.effect), rule.tools
+            )
+        for group in ("tools", *_NOUNS, "repos", "secrets", "models"):
+            if items := getattr(permissions, group).items:
+                yield _List(key, group, (*guardrails_path(key), "permissions", group, "items"), items)
+    for group, path, _ in FILTERS if key.kind in ("Gee", "GeeTemplate") else ():
+        if items := value_at(spec, path):
+            yield _List(key, group, ("spec", *path), items)
 
 
-def _fault(listed: _List, item: str, names: "_Names") -> tuple[str, str] | None:
+def _fault(listed: _List, item: str, names: "Names") -> tuple[str, str] | None:
     shown = shorten(item, 60)
     if "*" in item[:-1]:
         return f"the * inside '{shown}' is no wildcard", "a * stands for the rest of a name, so it goes last"
@@ -115,7 +116,7 @@ def _fault(listed: _List, item: str, names: "_Names") -> tuple[str, str] | None:
     return _wrong_server(listed, item, names) if item.startswith("mcp__") else None
 
 
-def _near_miss(listed: _List, item: str, names: "_Names") -> tuple[str, str] | None:
+def _near_miss(listed: _List, item: str, names: "Names") -> tuple[str, str] | None:
     """An item that can never match. One that is denied is in no Gee, so the Gees cannot tell of a typo."""
     shown = shorten(item, 60)
     if listed.group == "secrets" and re.search(r"[^a-z0-9*-]", item):
@@ -128,6 +129,11 @@ def _near_miss(listed: _List, item: str, names: "_Names") -> tuple[str, str] | N
             f"'{shown}' is no repository, so it covers none",
             f"write {shown.rstrip('/')}/* for all under it",
         )
+    if listed.group == "models" and names_a_place(item):
+        remedy = (
+            "write the model's own id, such as claude-opus-* or gpt-5; the Fleet's `models` say where it runs"
+        )
+        return f"'{shown}' has a cloud's or a router's prefix, which a permission does not go by", remedy
     if listed.group == "models" and item not in names.models:
         stem = item.lower().removesuffix("*")
         if aliases := [alias for alias in ALIASES if alias == stem or _is_a_typo(stem, alias)]:
@@ -144,7 +150,7 @@ def _could_name_a_tool(item: str) -> bool:
     return item.startswith("mcp__") or any(Permission.covers(item, tool) for tool in (*KNOWN_TOOLS, "mcp__*"))
 
 
-def _wrong_server(listed: _List, item: str, names: "_Names") -> tuple[str, str] | None:
+def _wrong_server(listed: _List, item: str, names: "Names") -> tuple[str, str] | None:
     written = item.removeprefix("mcp__")
     if server := mcp_server_of(item):
         tool = written.removeprefix(f"{server}__")
@@ -163,13 +169,7 @@ def _wrong_server(listed: _List, item: str, names: "_Names") -> tuple[str, str] 
     return None
 
 
-def _declared(gee: EffectiveGee, group: str) -> set[str]:
-    if group == "skills":
-        return {path.split("/")[1] for path in flatten(gee.files) if re.match("skills/[^/]+/", path)}
-    return set(named_agents(gee)) if group == "agents" else {one.name for one in gee.mcp_servers}
-
-
-class _Names:
+class Names:
     """The skills, agents and servers that Gees declare, by each resource that bears on those Gees."""
 
     def __init__(self, fleet: FleetView) -> None:
@@ -180,18 +180,17 @@ class _Names:
     @cached_property
     def owners(self) -> set[str]:
         """All that lies above a repo of the fleet's, such as its organisation."""
-        keys = {repo_key(repo.url) for gee in self._fleet.gees.values() for repo in gee.repos}
-        return {key[:at] for key in keys for at, letter in enumerate(key) if letter == "/"}
+        return {name for gee in self._fleet.outlines.values() for name in names_in(gee, "owners")}
 
     def under(self, resource: Key | None, group: str) -> set[str]:
         """With None, in the whole fleet."""
         if group not in self._found:
             found = self._found[group] = defaultdict(set)
-            for gee in self._fleet.gees.values():
-                if names := _declared(gee, group):
+            for gee in self._fleet.outlines.values():
+                if names := names_in(gee, group):
                     templates = (Key("GeeTemplate", name) for name in gee.templates)
                     for key in (None, Key("Gee", gee.declared_as), *templates, *scope_keys(gee)):
-                        found[key] |= names
+                        found[key].update(names)
         return self._found[group][resource]
 
     def meant(self, resource: Key, group: str, item: str, written: str = "") -> list[str]:

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 
 from reconciler.diagnostics import Diagnostic
+from reconciler.manifest.load import Declared
 from reconciler.resolve.patterns import NEVER_A_PATH
 from reconciler.resolve.scopes import guardrails_path, scope_guardrails
-from reconciler.resolve.view import FleetView
 from reconciler.resources.call_rules import CallRule
 from reconciler.resources.guardrails import Permission
-from reconciler.resources.kinds import GUARDRAIL_KINDS
+from reconciler.resources.kinds import GUARDRAIL_KINDS, Key
 from reconciler.resources.tools import COMMAND_TOOLS, FILE_TOOLS
 from reconciler.text import listing, shorten
 
@@ -20,15 +20,14 @@ _CLAUDE_CODES_FORM = re.compile(r"(\S+|git \S+):\*")
 _OPERATOR = re.compile(r"(^|\s)(&&|\|\|?|\d?>>?|<)(\s|$)|;(\s|$)")
 
 
-def rule_warnings(fleet: FleetView) -> Iterator[Diagnostic]:
-    for key, declared in fleet.resources.items():
-        spec = declared.resource.spec
-        if key.kind in GUARDRAIL_KINDS or hasattr(spec, "guardrails"):
-            for rule in scope_guardrails(key, spec).call_rules:
-                place = (*guardrails_path(key), "call_rules", rule.name)
-                for fault, remedy in _faults(rule):
-                    message = f"the rule `{shorten(rule.name, 80)}` {fault}"
-                    yield Diagnostic(message, remedy, declared.at(place), "warning")
+def rule_warnings(key: Key, declared: Declared) -> Iterator[Diagnostic]:
+    spec = declared.resource.spec
+    if key.kind in GUARDRAIL_KINDS or hasattr(spec, "guardrails"):
+        for rule in scope_guardrails(key, spec).call_rules:
+            place = (*guardrails_path(key), "call_rules", rule.name)
+            for fault, remedy in _faults(rule):
+                message = f"the rule `{shorten(rule.name, 80)}` {fault}"
+                yield Diagnostic(message, remedy, declared.at(place), "warning")
 
 
 def _names_any(rule: CallRule, tools: frozenset[str]) -> bool:

@@ -11,9 +11,8 @@ from reconciler.resources.specs import FleetSpec, ModelAlias, Price, Provider
 ALIASES = {"sonnet": "claude-sonnet-5-5", "opus": "claude-opus-5-5", "haiku": "claude-haiku-5-5"}
 _UNDECLARED = ModelAlias.model_construct()
 # What a cloud or a router puts around a model's id, and the date of a snapshot.
-_DECORATION = re.compile(
-    r"^(arn:.*/)?([a-z-]+\.)?anthropic[./]|([-@](\d{8}|latest))?-v\d+:\d+$|[-@](\d{8}|latest)$"
-)
+_PREFIX = re.compile(r"^(arn:.*/)?([a-z-]+\.)?anthropic[./]|^(openai|google)/")
+_SUFFIX = re.compile(r"([-@](\d{8}|latest))?-v\d+:\d+$|[-@](\d{8}|latest)$")
 
 
 class Endpoint(NamedTuple):
@@ -51,8 +50,17 @@ def model_id(settings: FleetSpec, name: str) -> str:
 
 
 def family(settings: FleetSpec, name: str) -> str:
-    """Its plain id, since a dated snapshot, or a cloud's copy, is the same model."""
-    return _DECORATION.sub("", model_id(settings, name))
+    """Its plain id, since a dated snapshot, or a cloud's or a router's copy, is the same model."""
+    written = model_id(settings, name)
+    plain = _SUFFIX.sub("", _PREFIX.sub("", written))
+    if plain == "*" != written:  # All of one maker's models are not all models.
+        return "claude-*" if "anthropic" in written else written
+    return plain.replace(".", "-") if plain.startswith("claude-") else plain
+
+
+def names_a_place(item: str) -> bool:
+    """Whether it says where a model runs, which a permission does not go by."""
+    return bool(_PREFIX.match(item))
 
 
 def fleet_prices(settings: FleetSpec, name: str) -> dict[str, Price]:

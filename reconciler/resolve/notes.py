@@ -2,23 +2,16 @@
 
 from collections.abc import Iterator
 
-from reconciler.diagnostics import Diagnostic, in_reading_order
+from reconciler.diagnostics import Diagnostic
 from reconciler.resolve.lint_forge import exposure
 from reconciler.resolve.lint_permissions import partial_denials
 from reconciler.resolve.provenance import LADDER_PATHS, Provenance, Source, value_at
 from reconciler.resolve.scopes import sandbox_ceiling
-from reconciler.resolve.templates import Templates
-from reconciler.resolve.view import FleetView
 from reconciler.resources.kinds import Key
 
 
-def fleet_notes(fleet: FleetView) -> tuple[Diagnostic, ...]:
-    """`validate` shows them, and so does every plan that changes something."""
-    templates = Templates(fleet.resources)
-    gees = (Provenance(fleet, gee, templates) for gee in fleet.gees.values())
-    return in_reading_order(
-        [*fleet.withheld, *(note for gee in gees for find in _FINDERS for note in find(gee))]
-    )
+def gee_notes(provenance: Provenance) -> Iterator[Diagnostic]:
+    return (note for find in _FINDERS for note in find(provenance))
 
 
 def _above_a_ceiling(provenance: Provenance) -> Iterator[Diagnostic]:

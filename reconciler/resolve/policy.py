@@ -7,6 +7,7 @@ from typing import Any
 
 from reconciler.diagnostics import Diagnostic, FieldPath, raise_errors
 from reconciler.manifest.load import Declared, Manifests, load
+from reconciler.resolve.fleet import ResolvedFleet
 from reconciler.resolve.models import endpoint_of
 from reconciler.resolve.published_prices import listed_id, published_usd
 from reconciler.resolve.view import FleetView
@@ -58,16 +59,16 @@ def under_policy(manifests: Manifests, policy: Policy) -> Manifests:
     return replace(manifests, resources={**others, **policy})
 
 
-def breaches(fleet: FleetView) -> Iterator[Diagnostic]:
+def breaches(fleet: ResolvedFleet) -> Iterator[Diagnostic]:
     """What a policy forbids beyond any one Gee."""
-    for pinned in policy_in(fleet.resources):
+    for pinned in policy_in(fleet.examined):
         yield from _denied_secrets(fleet, pinned)
         yield from _low_prices(fleet, pinned)
 
 
-def _denied_secrets(fleet: FleetView, pinned: Key) -> Iterator[Diagnostic]:
+def _denied_secrets(fleet: ResolvedFleet, pinned: Key) -> Iterator[Diagnostic]:
     permitted = fleet.spec(pinned).permissions.secrets
-    for key, declared in fleet.resources.items() if permitted.mode != "all" else ():
+    for key, declared in fleet.examined.items() if permitted.mode != "all" else ():
         for path, name in _secrets(declared.resource.spec, ("spec",)):
             if path[1] not in _GIVEN_TO_GEES and not permitted.allows(name):
                 message = f"{key} uses the secret {name}, which {pinned} denies"

@@ -8,6 +8,7 @@ from reconciler.diagnostics import Diagnostic
 from reconciler.resolve.effective import BLANK_GEE, FLEET_POOL, POOL_FIELDS, EffectiveGee
 from reconciler.resolve.guardrails import COST_SETTING, lower_rung, meet, own_guardrails
 from reconciler.resolve.models import with_model_ids
+from reconciler.resolve.outline import AnyGee
 from reconciler.resolve.selectors import Selectors
 from reconciler.resolve.view import FleetView
 from reconciler.resources.base import Secret
@@ -20,7 +21,7 @@ from reconciler.resources.specs import DEFAULT_FLEET, FleetSpec
 _SHARED_FIELDS = (*Profile.model_fields, "gee_id", "is_prime")
 
 
-def scope_keys(gee: EffectiveGee) -> list[Key]:
+def scope_keys(gee: AnyGee) -> list[Key]:
     """Its scopes other than itself."""
     groups = ("Team", gee.teams), ("Endeavor", gee.endeavors), ("Guardrail", gee.selected_by)
     return [Key(kind, name) for kind, names in (*groups, ("Policy", gee.policies)) for name in names]
@@ -59,17 +60,13 @@ class Scopes:
         self.fleet, self.problems = fleet, problems
         self._listed_by: dict[tuple[str, Key], set[str]] = defaultdict(set)
         self._guardrails = Selectors(
-            {
-                key.name: fleet.spec(key).applies_to
-                for key in sorted(fleet.resources)
-                if key.kind == "Guardrail"
-            }
+            {key.name: fleet.spec(key).applies_to for key in fleet.shared if key.kind == "Guardrail"}
         )
-        self._policies = tuple(key.name for key in fleet.resources if key.kind == "Policy")
+        self._policies = tuple(key.name for key in fleet.shared if key.kind == "Policy")
         self._triggers = Selectors({name: spec.assign for name, spec in fleet.triggers.items()})
         self._listening = {name: spec.listening() for name, spec in fleet.triggers.items()}
         self._met: dict[tuple[Key, ...], Guardrails] = {}
-        for key in fleet.resources:
+        for key in fleet.shared:
             if key.kind in ("Team", "Endeavor"):
                 spec = fleet.spec(key)
                 listed = [Key("Gee", name) for name in spec.gees]

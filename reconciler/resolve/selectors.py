@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from reconciler.resolve.effective import EffectiveGee
+from reconciler.resolve.outline import AnyGee
 from reconciler.resources.specs import Selector
 
 
@@ -25,7 +25,7 @@ class Selectors:
                 self._label_keys.add(tuple(selector.labels))
                 self._positions["labels", *selector.labels.items()].append(position)
 
-    def matching(self, gee: EffectiveGee) -> list[str]:
+    def matching(self, gee: AnyGee) -> list[str]:
         """Their names, in the order given."""
         facts: list[tuple[object, ...]] = [("all",), ("gees", gee.name), ("gees", gee.declared_as)]
         facts += [("teams", name) for name in gee.teams]
@@ -35,5 +35,5 @@ class Selectors:
         return [self._names[position] for position in sorted(positions)]
 
 
-def selects(selector: Selector, gee: EffectiveGee) -> bool:
+def selects(selector: Selector, gee: AnyGee) -> bool:
     return selector == "all" or bool(Selectors({"": selector}).matching(gee))

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
-from reconciler.diagnostics import Diagnostic, GeeError, NotFound, suggest
+from reconciler.diagnostics import GeeError, NotFound, suggest
 from reconciler.manifest.load import Declared
 from reconciler.resolve.effective import EffectiveGee
+from reconciler.resolve.outline import AnyGee
 from reconciler.resolve.selectors import Selectors
 from reconciler.resources.kinds import Key
 from reconciler.resources.specs import DEFAULT_FLEET, FleetSpec, ObjectiveSpec, Selector
@@ -21,12 +22,20 @@ class FleetView:
     gees: Mapping[str, EffectiveGee]
     members: Mapping[Key, tuple[str, ...]]
     """The Gees that each team and endeavor has directly."""
-    withheld: tuple[Diagnostic, ...] = ()
-    """Notes on what permissions keep from Gees. Only resolution sees those, so a stored fleet has none."""
+
+    @property
+    def outlines(self) -> Mapping[str, AnyGee]:
+        """Every Gee, as far as fleet-wide checks need it. Going through `gees` may cost much more."""
+        return self.gees
+
+    @cached_property
+    def shared(self) -> list[Key]:
+        """The resources that are not Gees, in order."""
+        return sorted(key for key in self.resources if key.kind != "Gee")
 
     @cached_property
     def fleet_key(self) -> Key | None:
-        return min((key for key in self.resources if key.kind == "Fleet"), default=None)
+        return min((key for key in self.shared if key.kind == "Fleet"), default=None)
 
     @cached_property
     def settings(self) -> FleetSpec:
@@ -35,18 +44,18 @@ class FleetView:
     @cached_property
     def objectives(self) -> dict[str, ObjectiveSpec]:
         """By priority, closed ones too."""
-        found = [(key.name, self.spec(key)) for key in self.resources if key.kind == "Objective"]
+        found = [(key.name, self.spec(key)) for key in self.shared if key.kind == "Objective"]
         return dict(sorted(found, key=lambda item: (_PRIORITIES.index(item[1].priority), item[0])))
 
     @cached_property
     def triggers(self) -> dict[str, TriggerSpec]:
-        return {key.name: self.spec(key) for key in self.resources if key.kind == "Trigger"}
+        return {key.name: self.spec(key) for key in self.shared if key.kind == "Trigger"}
 
     @cached_property
     def assignees(self) -> dict[str, list[str]]:
         """Each objective's Gees, whether or not it is closed."""
         found: dict[str, list[str]] = {name: [] for name in self.objectives}
-        for gee in self.gees.values() if found else ():
+        for gee in self.outlines.values() if found else ():
             for name in self._assignments.matching(gee):
                 found[name].append(gee.name)
         return found
@@ -59,7 +68,7 @@ class FleetView:
         """The names of its Gees. It is remembered, since the console asks on every page."""
         if (known := repr(selector)) not in self._selections:
             index = Selectors({"": selector})
-            names = (name for name in self.gees if selector == "all" or index.matching(self.gees[name]))
+            names = (name for name in self.gees if selector == "all" or index.matching(self.outlines[name]))
             self._selections[known] = frozenset(names)
         return self._selections[known]
 
@@ -86,6 +95,6 @@ class FleetView:
         together = {name for team in gee.teams for name in self.members[Key("Team", team)]}
         return sorted(together - {gee.name})
 
-    def open_objectives(self, gee: EffectiveGee) -> list[str]:
+    def open_objectives(self, gee: AnyGee) -> list[str]:
         """Those assigned to it that git has not closed. Progress is runtime state."""
         return [name for name in self._assignments.matching(gee) if not self.objectives[name].closed]

@@ -3,7 +3,7 @@
 import logging
 import re
 
-from reconciler.diagnostics import GeeError
+from reconciler.diagnostics import GeeError, install_extra
 
 # These act on the host itself.
 _LOCAL = ("blink1", "dbus", "gio", "glib", "gnome", "kde", "macosx", "qt", "syslog", "windows")
@@ -35,7 +35,7 @@ def send(address: str, subject: str, text: str) -> bool:
     try:
         from apprise import Apprise, AppriseAsset, NotifyFormat
     except ImportError:
-        raise GeeError("it needs the extra `notify`: pip install 'gee-reconciler[notify]'") from None
+        raise GeeError(f"it needs the extra `notify`: {install_extra('notify')}") from None
     if _scheme(address) in _LOCAL:
         raise GeeError(f"{_scheme(address)} is no network service")
     services = Apprise(asset=AppriseAsset(app_id="gee", app_desc="gee", async_mode=False))

@@ -38,7 +38,7 @@ def reset(home: Home, actor: Actor, gee: str) -> list[Reset]:
                 )
         for one in chosen:
             places = reset_checkouts(host.home, one.name, one.uid)
-            for problem in problems.by_gee(connection, one.uid).get(one.uid, ()):
+            for problem in problems.by_gee(connection, [one.uid]).get(one.uid, ()):
                 if problem.topic.startswith(("repo ", "submodules ")):
                     problems.clear(connection, one.uid, problem.topic)
             if places:

@@ -7,8 +7,9 @@ from datetime import datetime
 from reconciler.actor import Actor
 from reconciler.diagnostics import NotFound
 from reconciler.home.store import Store
-from reconciler.home.stored import Lazy, StoredFleet
-from reconciler.resolve.effective import EffectiveGee
+from reconciler.home.stored import StoredFleet
+from reconciler.resolve.lazy import Lazy
+from reconciler.resolve.outline import AnyGee
 from reconciler.resolve.structure import Structure, structure
 from reconciler.resolve.view import FleetView
 from reconciler.resources.kinds import Key
@@ -24,15 +25,19 @@ class _Part(FleetView):
     def __init__(self, whole: StoredFleet, scope: Scope) -> None:
         uids, rows = scope.uids or (), whole.rows.items()
         names = [key.name for key, row in rows if row.uid in uids and key.kind == "Gee"]
-        self._whole, self.resources, self.gees = whole, whole.resources, Lazy(names, whole.gees.__getitem__)
+        self._whole, self.resources, self.gees = (
+            whole,
+            whole.resources,
+            Lazy(lambda: names, whole.gees.__getitem__),
+        )
         self.members = Lazy(
-            whole.members, lambda key: tuple(filter(self.gees.__contains__, whole.members[key]))
+            lambda: whole.members, lambda key: tuple(filter(self.gees.__contains__, whole.members[key]))
         )
 
     def gee_id(self, name: str) -> str:
         return self._whole.gee_id(name)
 
-    def open_objectives(self, gee: EffectiveGee) -> list[str]:
+    def open_objectives(self, gee: AnyGee) -> list[str]:
         return self._whole.open_objectives(gee)
 
 

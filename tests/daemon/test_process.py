@@ -46,7 +46,12 @@ def test_it_starts_in_the_background_refuses_a_second_and_drains(project, model)
     finally:
         assert "No daemon" in project.gee("daemon", "stop", "--now").expect().out
     assert [one.status for one in history(project)] == ["done"]
-    assert project.gee("daemon", "status", "-o", "json").json == {"running": False, "pid": None, "hosts": []}
+    assert project.gee("daemon", "status", "-o", "json").json == {
+        "running": False,
+        "pid": None,
+        "hosts": [],
+        "sync": None,
+    }
     with open(started["log"]) as file:
         assert "started: heartbeat" in (log := file.read()) and API_KEY not in log
 

@@ -28,11 +28,11 @@ LIMITS = ("ResourceLimits", "ForgeWrites")
 # Resolution keys a cache by these, so they can hold no mapping.
 HASHED = ("Permission", "HostPermission", "RepoPermission", "Permissions", "Ceilings", "SkillCreation")
 NEW_KIND = """
-class Policy(Resource):
-    kind: Literal["Policy"]
+class Charter(Resource):
+    kind: Literal["Charter"]
     spec: EndeavorSpec = EndeavorSpec.model_construct()
 
-KINDS["Policy"] = Policy
+KINDS["Charter"] = STORED_KINDS["Charter"] = Charter
 """
 NEW_FIELD = {"runtime": {"added_number_runtime": 8}}
 
@@ -111,7 +111,7 @@ def test_new_fields_change_no_digest_and_no_file(project, newer, tmp_path):
     [
         (gee("bob", **NEW_FIELD), "Gee.spec.runtime.added_number_runtime"),
         (resource("Team", "red", added_table_group={"a": {"depth": 2}}), "Team.spec.added_table_group"),
-        (resource("Policy", "strict"), "Policy"),
+        (resource("Charter", "strict"), "Charter"),
     ],
 )
 def test_a_revision_that_uses_something_new_stops_this_gee_until_it_is_undone(
@@ -132,7 +132,7 @@ def test_a_revision_that_uses_something_new_stops_this_gee_until_it_is_undone(
 
 
 def test_an_archive_or_a_saved_plan_with_a_new_field_is_refused(project, newer):
-    project.declare(gee("ann"), gee("bob", **NEW_FIELD), resource("Policy", "strict"))
+    project.declare(gee("ann"), gee("bob", **NEW_FIELD), resource("Charter", "strict"))
     newer("apply").expect(0)
     project.declare(gee("ann"))
     newer("apply", "--prune", "--allow-mass-prune").expect(0)
@@ -151,7 +151,7 @@ def test_an_archive_or_a_saved_plan_with_a_new_field_is_refused(project, newer):
         (lambda plan: plan.update(format=2), "format 2"),
         (lambda plan: plan.update(only_on="Monday"), "only_on"),
         (lambda plan: plan["consent"].update(freeze=True), "freeze"),
-        (lambda plan: plan["documents"][0]["document"].update(kind="Policy"), "Policy"),
+        (lambda plan: plan["documents"][0]["document"].update(kind="Charter"), "Charter"),
     ],
 )
 def test_nothing_in_a_saved_plan_is_passed_over(project, edit, unknown):

@@ -29,7 +29,12 @@ def test_a_gee_with_only_a_name_is_bounded_and_does_nothing_by_itself(project):
     autonomous = analyst["autonomous"]
     assert (autonomous["level"], autonomous["pr_workflow"]) == ("none", "off")
     assert autonomous["max_actions_per_activation"] == 50
-    assert analyst["runtime"] == {"timezone": "UTC", "missed_runs": "once", "sandbox": "sealed"}
+    assert analyst["runtime"] == {
+        "timezone": "UTC",
+        "missed_runs": "once",
+        "sandbox": "sealed",
+        "reflection": "on",
+    }
     assert (analyst["siblings"], analyst["pools"]) == ([], {"Fleet": 200})
 
 

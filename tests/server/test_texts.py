@@ -87,3 +87,15 @@ def test_whoever_may_newly_text_a_gee_makes_it_wider(project):
     project.apply(fleet(sms=SMS), talker(is_prime=True), talker("other"))
     authority = str(project.diff(fleet(sms=SMS), talker(), talker("other", is_prime=True))["authority"])
     assert authority.count(f"texts from {OWNER}") == 2 and "wider" in authority and "narrower" in authority
+
+
+def test_the_answer_to_another_task_is_not_texted(project, model, twilio):
+    project.apply(fleet(sms=SMS), talker(is_prime=True))
+    with serving(project) as served:
+        text(served, "Any news?")
+        model.script(say("Private."), say("No news."))
+        project.gee("chat", "fixer", "-m", "What do we pay?").expect()
+        assert not twilio and tick(project) == {"fixer": "message"}
+        assert twilio == [(OWNER, "fixer: No news.")]
+        project.gee("pause", "fixer").expect()
+        assert "is paused" in text(served, "Hello?", "SM2").text

@@ -55,7 +55,13 @@ def command(
     if plan is None:
         with progress("Reading manifests"):
             request = read_request(
-                files, overlays, prune=prune, strict=strict, consent=consent, no_overlay=no_overlay
+                Home(home),
+                files,
+                overlays,
+                prune=prune,
+                strict=strict,
+                consent=consent,
+                no_overlay=no_overlay,
             )
     elif files or overlays or no_overlay or prune or strict:
         remedy = "give -f, --overlay, --no-overlay, --prune and --strict to `gee diff --save-plan`"

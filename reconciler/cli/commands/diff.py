@@ -110,7 +110,7 @@ def command(
             from reconciler.services.reconcile.planning import diff, read_request
 
             request = read_request(
-                files, overlays, prune=prune, strict=strict, consent=consent, no_overlay=no_overlay
+                opened, files, overlays, prune=prune, strict=strict, consent=consent, no_overlay=no_overlay
             )
             proposal = diff(opened, Actor.local(), request)
             plan, warnings, unfinished = proposal.plan, proposal.warnings, proposal.unfinished

@@ -36,14 +36,13 @@ def command(
     """
     from reconciler.plan.checking import read_fleet
     from reconciler.report.findings import annotation, findings_json, summary
-    from reconciler.resolve.notes import fleet_notes
     from reconciler.resolve.policy import read_policy
 
     try:
         with progress("Reading manifests"):
             pinned = None if policy is None else read_policy(policy)
             fleet, diagnostics = read_fleet(files, overlays, strict, pinned)
-            diagnostics += fleet_notes(fleet)
+            diagnostics += fleet.all_notes()
     except GeeError as error:
         fleet, diagnostics = None, error.diagnostics
     if output is Format.json:

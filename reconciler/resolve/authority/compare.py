@@ -10,9 +10,10 @@ from reconciler.resolve.authority.fields import differences
 from reconciler.resolve.authority.orders import Difference, wider_if
 from reconciler.resolve.authority.people import access_given
 from reconciler.resolve.authority.sides import Side, Version
-from reconciler.resolve.authority.spend import daily_spend, fleet_spend
+from reconciler.resolve.authority.spend import fleet_spend
 from reconciler.resolve.authority.verdicts import NO_CHANGE, Authority, GeeAuthority, Reason, verdict_of
 from reconciler.resolve.effective import BLANK_GEE, POOL_FIELDS, EffectiveGee
+from reconciler.resolve.outline import AnyGee
 from reconciler.resolve.provenance import value_at
 from reconciler.resolve.view import FleetView
 from reconciler.resources.guardrails import Permission
@@ -51,7 +52,7 @@ def compare(
     # A renamed pool of replicas may shrink as it moves, and its surplus goes under the old names.
     names |= old_names.keys() - after.gees.keys()
     earlier = {name: before.gees[old_names[name]] for name in names if name in old_names}
-    untouched = [gee for name, gee in after.gees.items() if name not in names]
+    untouched = [gee for name, gee in after.outlines.items() if name not in names]
     pairs = [(earlier[name], after.gees[name]) for name in earlier if name in after.gees]
     old = Version(before, moved, _by_old_pool([*pairs, *zip(untouched, untouched, strict=True)]))
     judged = []
@@ -64,7 +65,7 @@ def compare(
         elif now:
             judged.append(replace(_new(Side(new, now)), like=_like(Side(new, now), old)))
         elif was:
-            judged.append(GeeAuthority(was.name, was.declared_as, "removed", (), daily_spend(was), None))
+            judged.append(GeeAuthority(was.name, was.declared_as, "removed", (), was.daily_spend, None))
     entries = {one.gee: one for one in judged}
     writers = (
         (Side(old, earlier[name]) if name in earlier else None, Side(new, after.gees[name]))
@@ -72,19 +73,19 @@ def compare(
         if name in entries and not entries[name].like
     )
     if shared := _results_in_memory(writers):
-        for name, now in after.gees.items():
-            was = earlier.get(name) if name in names else now
-            if was and was.memory_visibility == now.memory_visibility == "omniscient":
-                entries |= _as_reader(now, entries.get(name), shared)
+        for name, reader in after.outlines.items():
+            same = earlier.get(name) if name in names else reader
+            if same and same.memory_visibility == reader.memory_visibility == "omniscient":
+                entries |= _as_reader(reader, entries.get(name), shared)
     return Authority(
         tuple(sorted(entries.values(), key=lambda one: one.gee)),
         fleet_spend([*earlier.values(), *untouched]),
-        fleet_spend(after.gees.values()),
+        fleet_spend(after.outlines.values()),
         access_given(before, after, moved, pairs),
     )
 
 
-def _by_old_pool(pairs: Iterable[tuple[EffectiveGee, EffectiveGee]]) -> dict[str, list[EffectiveGee]]:
+def _by_old_pool(pairs: Iterable[tuple[AnyGee, AnyGee]]) -> dict[str, list[AnyGee]]:
     members = defaultdict(list)
     for was, now in pairs:
         for pool in was.shared_in_a_day:
@@ -120,7 +121,7 @@ def _results_in_memory(gees: Iterable[tuple[Side | None, Side]]) -> dict[Reason,
 
 
 def _as_reader(
-    gee: EffectiveGee, entry: GeeAuthority | None, shared: Mapping[Reason, list[str]]
+    gee: AnyGee, entry: GeeAuthority | None, shared: Mapping[Reason, list[str]]
 ) -> dict[str, GeeAuthority]:
     """An omniscient Gee reads whatever the others put in memory."""
     reasons = [
@@ -130,7 +131,7 @@ def _as_reader(
     ]
     if not reasons:
         return {}
-    entry = entry or GeeAuthority(gee.name, gee.declared_as, "same", (), daily_spend(gee), daily_spend(gee))
+    entry = entry or GeeAuthority(gee.name, gee.declared_as, "same", (), gee.daily_spend, gee.daily_spend)
     reasons = sorted([*entry.reasons, *reasons], key=lambda reason: reason.effect != "wider")
     return {gee.name: replace(entry, verdict=verdict_of(reasons), reasons=tuple(reasons))}
 
@@ -138,7 +139,7 @@ def _as_reader(
 def _changed(before: Side, after: Side) -> GeeAuthority:
     reasons = [reason_for_change(found, before, after) for found in differences(before, after)]
     reasons.sort(key=lambda reason: reason.effect != "wider")
-    spend = daily_spend(before.gee), daily_spend(after.gee)
+    spend = before.gee.daily_spend, after.gee.daily_spend
     return GeeAuthority(after.gee.name, after.gee.declared_as, verdict_of(reasons), tuple(reasons), *spend)
 
 
@@ -153,4 +154,4 @@ def _new(after: Side) -> GeeAuthority:
     bare = BLANK_GEE.model_copy(update={"guardrails": guardrails, **_pools(gee)})
     gains = differences(Side(Version(after.fleet, {}), bare, blank=True), after)
     reasons = tuple(reason_for_new(gain, after) for gain in gains if gain.effect == "wider")
-    return GeeAuthority(gee.name, gee.declared_as, "new", reasons, None, daily_spend(gee))
+    return GeeAuthority(gee.name, gee.declared_as, "new", reasons, None, gee.daily_spend)

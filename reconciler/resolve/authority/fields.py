@@ -81,7 +81,7 @@ _TEMPLATE = {
     "files": Class("opaque", orders.files),
     **_each("extends teams endeavors autonomous.max_cost_per_activation_usd", INDIRECT),
     **_each("agents.available agents.disabled skills.bundled skills.disabled mcp.enabled", INDIRECT),
-    **_each("model model_clamp supporting_agents.*.model", INDIRECT),
+    **_each("model model_clamp supporting_agents.*.model runtime.reflection", INDIRECT),
     **_each("display_name description role agent", HARMLESS),
     **_each("mission instructions rules beliefs heartbeat autonomous.guiding_mission", HARMLESS),
     **_each("name description system_prompt tools", HARMLESS, "supporting_agents.*."),
@@ -92,7 +92,7 @@ _TEMPLATE = {
     **_each(
         "heartbeat_interval_seconds heartbeat_cron worker_mode orchestrator_mode", HARMLESS, "autonomous."
     ),
-    **_each("runtime.timezone runtime.missed_runs runtime.reflection", HARMLESS),
+    **_each("runtime.timezone runtime.missed_runs", HARMLESS),
 }
 
 METADATA = {"labels": INDIRECT, "name": INDIRECT, **_each("prevent_delete renamed_from", HARMLESS)}

@@ -8,7 +8,6 @@ from zoneinfo import ZoneInfo
 
 from reconciler.resolve.authority.orders import Difference, Values, wider_if
 from reconciler.resolve.authority.sides import Side
-from reconciler.resolve.authority.spend import daily_spend
 from reconciler.resolve.effective import FLEET_POOL
 from reconciler.resolve.models import (
     DEFAULT_ENDPOINT,
@@ -16,6 +15,7 @@ from reconciler.resolve.models import (
     endpoint_of,
     fleet_prices,
     named_models,
+    needed_models,
     usable_models,
 )
 from reconciler.resources.kinds import Key
@@ -42,7 +42,7 @@ def pools(values: Values) -> Iterator[Difference]:
 
 def _lets_more_be_spent(values: Values, pool: str, days: int) -> bool:
     """Not while their other limits keep its members within the cap that it had."""
-    return daily_spend(values.after.gee) > 0 and values.before.version.reach(pool) * days > values.old[pool]
+    return values.after.gee.daily_spend > 0 and values.before.version.reach(pool) * days > values.old[pool]
 
 
 def _offsets(zone: str) -> list[timedelta | None]:
@@ -71,7 +71,8 @@ def _endpoints(side: Side) -> dict[Endpoint, str]:
     """Each with one of the models that is there."""
     if side.blank:
         return {DEFAULT_ENDPOINT: ""}
-    return {endpoint_of(side.fleet.settings, name): name for name in models_of(side)}
+    settings = side.fleet.settings
+    return {endpoint_of(settings, name): name for name in needed_models(settings, side.gee)}
 
 
 def _providers(values: Values) -> Iterator[Difference]:
@@ -82,11 +83,12 @@ def _providers(values: Values) -> Iterator[Difference]:
         if endpoint in old:
             continue
         what = f"model {name} from {endpoint}"
-        if name in had:
-            before = endpoint_of(values.before.fleet.settings, name)
+        if name in had and (before := endpoint_of(values.before.fleet.settings, name)) != endpoint:
             fields = zip(("provider", "base_url", "api_key"), before, endpoint, strict=True)
             changed = next(field for field, was, now in fields if was != now)
             yield Difference("wider", what, (*values.path, name, changed), in_fleet=True)
+        elif name in had and name not in named_models(values.after.gee):
+            yield Difference("wider", what, ("runtime", "reflection"))
         elif name not in named_models(values.after.gee) and name == values.after.fleet.settings.side_model:
             yield Difference("wider", what, ("side_model",), in_fleet=True)
         else:

@@ -12,6 +12,7 @@ from reconciler.resolve.authority.fields import differences
 from reconciler.resolve.authority.money import models_of
 from reconciler.resolve.authority.sides import Side, Version
 from reconciler.resolve.effective import EffectiveGee
+from reconciler.resolve.outline import AnyGee
 from reconciler.resolve.provenance import LADDER_PATHS, Path, Source, value_at
 from reconciler.resolve.view import FleetView
 from reconciler.resources.gee import DEFAULT_MODEL, Autonomous
@@ -38,7 +39,7 @@ def change_notes(
 ) -> tuple[Diagnostic, ...]:
     """`moved` and `touched` are as for `compare`."""
     old, new = Version(before, moved), Version(after, {now: was for was, now in moved.items()})
-    earlier = dict(after.gees)
+    earlier = dict(after.outlines)
     alike: dict[str, list[tuple[Side, Path]]] = defaultdict(list)
     for name in sorted(after.gees.keys() & touched):
         if was := before.gees.get(new.other_key(Key("Gee", name)).name):
@@ -137,26 +138,27 @@ def _busier_fleet(new: Version, before: FleetView) -> Iterator[Diagnostic]:
             yield _note(f"{key} reopens more often, {step}", Source(key, ("schedule",)).location(after))
 
 
-def _company(fleet: FleetView, gee: EffectiveGee) -> list[Key]:
+def _company(fleet: FleetView, gee: AnyGee) -> list[Key]:
     objectives = fleet.open_objectives(gee) if fleet.objectives else ()
     return [*(Key("Team", name) for name in gee.teams), *(Key("Objective", name) for name in objectives)]
 
 
-def _new_company(old: Version, new: Version, earlier: Mapping[str, EffectiveGee]) -> Iterator[Diagnostic]:
+def _new_company(old: Version, new: Version, earlier: Mapping[str, AnyGee]) -> Iterator[Diagnostic]:
     """Members of a team broadcast to each other, and assignees read each other's notes."""
-    members: dict[Key, list[EffectiveGee]] = defaultdict(list)
-    joiners: dict[Key, list[EffectiveGee]] = defaultdict(list)
-    for name, gee in new.fleet.gees.items():
+    members: dict[Key, list[str]] = defaultdict(list)
+    joiners: dict[Key, list[str]] = defaultdict(list)
+    gees = new.fleet.gees
+    for name, gee in new.fleet.outlines.items():
         had = {*map(old.other_key, _company(old.fleet, earlier[name]))} if name in earlier else set()
         for group in _company(new.fleet, gee):
-            members[group].append(gee)
+            members[group].append(name)
             if group not in had:
-                joiners[group].append(gee)
+                joiners[group].append(name)
     for group, joined in joiners.items():
-        names = {gee.name for gee in joined}
-        everyone = _by_powers(members[group])
-        settled = _by_powers(gee for gee in members[group] if gee.name not in names)
-        for alike in _by_powers(joined):
+        names = set(joined)
+        everyone = _by_powers(gees[name] for name in members[group])
+        settled = _by_powers(gees[name] for name in members[group] if name not in names)
+        for alike in _by_powers(gees[name] for name in joined):
             # Where both join, the weaker one's note says it all.
             pairs = [*((alike, other) for other in everyone), *((other, alike) for other in settled)]
             if found := next(filter(None, (_lends(new, weak, strong) for weak, strong in pairs)), None):

@@ -7,6 +7,7 @@ from functools import cached_property
 from reconciler.resolve.authority.bounds import Bounds
 from reconciler.resolve.authority.spend import fleet_spend
 from reconciler.resolve.effective import EffectiveGee
+from reconciler.resolve.outline import AnyGee
 from reconciler.resolve.scopes import scope_keys
 from reconciler.resolve.templates import Templates
 from reconciler.resolve.view import FleetView
@@ -18,7 +19,7 @@ class Version:
     fleet: FleetView
     renamed: Mapping[Key, Key]
     """Its keys, to what they are called in the other version."""
-    successors: Mapping[str, list[EffectiveGee]] = field(default_factory=dict)
+    successors: Mapping[str, list[AnyGee]] = field(default_factory=dict)
     """For the old version: the members of each pool, as they are in the new one."""
     _reach: dict[str, float] = field(default_factory=dict)
 

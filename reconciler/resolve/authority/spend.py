@@ -1,11 +1,11 @@
-"""The most that a Gee, or a fleet, can spend in a day."""
+"""The most that a fleet can spend in a day."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from math import fsum
 
 from reconciler.resolve.authority.packing import largest_total
-from reconciler.resolve.effective import EffectiveGee
+from reconciler.resolve.outline import AnyGee
 
 # Pools, and the distinct sets of them that Gees are in. More could take seconds.
 MOST_SOLVED_EXACTLY = 100
@@ -16,19 +16,13 @@ _Amounts = dict[tuple[_Pool, ...], list[float]]
 """What each Gee could spend alone, by the pools that it is in."""
 
 
-def daily_spend(gee: EffectiveGee) -> float:
-    limits = gee.guardrails.resource_limits
-    flat_out = (limits.max_cost_usd_per_activation or 0) * (limits.max_activations_per_hour or 0) * 24
-    return round(min(limits.max_cost_usd_per_day or 0.0, flat_out, *gee.shared_in_a_day.values()), 6)
-
-
-def fleet_spend(gees: Collection[EffectiveGee]) -> float:
+def fleet_spend(gees: Collection[AnyGee]) -> float:
     """Exact, but for a large fleet whose pools partly overlap. There it may be too high, never too low."""
     sizes = Counter(pool for gee in gees for pool in gee.shared_in_a_day)
     amounts: _Amounts = defaultdict(list)
     for gee in gees:
         largest_first = sorted(gee.shared_in_a_day.items(), key=lambda pool: (-sizes[pool[0]], pool))
-        amounts[tuple(largest_first)].append(daily_spend(gee))
+        amounts[tuple(largest_first)].append(gee.daily_spend)
     small = len(amounts) + len(sizes) <= MOST_SOLVED_EXACTLY
     return round(_exactly(amounts) if small else _as_a_tree(amounts), 6)
 

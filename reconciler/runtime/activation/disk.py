@@ -71,7 +71,7 @@ def check_room(host: Host, gee: AppliedGee) -> None:
     left = room(host.home, host.environ)
     if left.is_low:
         with host.database.read() as connection:
-            known = problems.by_gee(connection, gee.uid).get(gee.uid, ())
+            known = problems.by_gee(connection, [gee.uid]).get(gee.uid, ())
         if left.is_spent or any(problem.topic == _TOPIC for problem in known):
             raise shortage(host.home, left)
 

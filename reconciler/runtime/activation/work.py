@@ -3,6 +3,7 @@
 from contextlib import ExitStack
 
 from reconciler.diagnostics import GeeError
+from reconciler.resolve.agents import flights_of
 from reconciler.runtime.activation.chat import Chat
 from reconciler.runtime.activation.disk import disk_watched
 from reconciler.runtime.activation.features import FEATURES, build_tools
@@ -45,6 +46,9 @@ class Work:
             run.states.of(SessionState).repo = wake.repo
         for feature in FEATURES:
             feature.on_start(run)
+        launching = wake.plan or run.states.of(Launch).launched
+        if launching:  # A template among its `files` gives it agents only when a person starts that.
+            run.subject.narrow(lambda gee: gee.model_copy(update={"flights": (*flights_of(gee).values(),)}))
         run.mask.add(*gee_secrets(run.gee.spec, run.host.environ).values())
         event = run.states.of(Answering).event
         begun = (Resumed if self._resuming else Started)(
@@ -62,7 +66,7 @@ class Work:
             cleanup.enter_context(disk_watched(run))
             kit = self._open(cleanup)
             gate = Gate(kit, build_tools(kit))
-            if wake.plan or run.states.of(Launch).launched:
+            if launching:
                 return self._launch(kit, gate)
             if not self._resuming:
                 self._put(kit, wake)
@@ -90,6 +94,12 @@ class Work:
             for feature in FEATURES:
                 feature.after_task(kit)
         count_files(kit)
+        for checkout in kit.workspace.checkouts:
+            if kit.workspace.changes.in_checkout(checkout):
+                self._run.trail.warn(
+                    f"its agents' changes are in {checkout.path}, and nothing was pushed; "
+                    f"`gee run {self._run.gee.name} -m` can ask the Gee to open a pull request with them"
+                )
         if failed:
             raise GeeError(answer, "`gee logs` shows what its agents did")
         for line in answer.splitlines():

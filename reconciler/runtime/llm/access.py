@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from importlib.util import find_spec
 from typing import NamedTuple
 
-from reconciler.diagnostics import GeeError, Unavailable
+from reconciler.diagnostics import GeeError, Unavailable, install_extra
 from reconciler.resolve.models import Endpoint
 from reconciler.resources.specs import Provider
 from reconciler.secrets import read_secret
@@ -20,7 +20,7 @@ class _Vendor(NamedTuple):
     default_url: str | None = None
     """None where it depends on the region."""
     modules: tuple[str, ...] = ()
-    """What it needs of the extra `models`."""
+    """What it needs of the extra `providers`."""
 
 
 _VENDORS: dict[Provider, _Vendor] = {
@@ -89,9 +89,7 @@ def access_to(endpoint: Endpoint, environ: Mapping[str, str]) -> Access:
     """Raises for whatever this host plainly lacks."""
     provider = endpoint.provider
     if not all(map(find_spec, _VENDORS[provider].modules)):
-        raise GeeError(
-            f"the provider {provider} needs the extra `models`", "pip install 'gee-reconciler[models]'"
-        )
+        raise GeeError(f"the provider {provider} needs the extra `providers`", install_extra("providers"))
     key, url, workspace, region = _key(endpoint, environ), _url(endpoint, environ), "", ""
     if provider == "anthropic" and not (endpoint.base_url or endpoint.secret):
         workspace = _plain(environ.get("ANTHROPIC_WORKSPACE_ID", ""), "ANTHROPIC_WORKSPACE_ID", "id")

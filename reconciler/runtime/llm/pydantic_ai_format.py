@@ -97,12 +97,15 @@ def reply_of(response: ai.ModelResponse, provider: str) -> Reply:
     natural = "tool_use" if any(isinstance(part, ToolCall) for part in parts) else "end_turn"
     stop_reason = _STOP_REASONS.get(response.finish_reason or "", natural)
     why = details.get("refusal") or details.get("block_reason") or details.get("finish_reason")
+    # Some servers count reasoning apart from the completion, of which it then cannot be a part.
+    reasoning = usage.details.get("reasoning_tokens", 0)
+    output = usage.output_tokens + (reasoning if reasoning > usage.output_tokens else 0)
     return Reply(
         parts,
         stop_reason,
-        Tokens(usage.input_tokens, usage.output_tokens, usage.cache_read_tokens, usage.cache_write_tokens),
+        Tokens(usage.input_tokens, output, usage.cache_read_tokens, usage.cache_write_tokens),
         refusal=str(why) if stop_reason == "refusal" else "",
-        measured=usage.input_tokens > 0 and not usage.unmeasured_requests,
+        measured=usage.input_tokens > 0 and (output > 0 or not parts) and not usage.unmeasured_requests,
     )
 
 

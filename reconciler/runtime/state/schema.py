@@ -56,5 +56,6 @@ def among(column: ColumnElement[str], values: Collection[str] | None) -> ColumnE
     """None stands for every value."""
     if values is None:
         return true()
+    assert not isinstance(values, str), "a string would pass for the collection of its letters"
     # Written into the statement, since a fleet can have more Gees than a statement can have parameters.
     return column.in_(bindparam(None, sorted(values), literal_execute=True, expanding=True, type_=Text))

@@ -65,7 +65,8 @@ class Task(RunTool[TaskInput]):
         )
         gee = self._run.gee.spec
         menu = [f"- {agent.name}: {one_line(agent.summary)}" for agent in agents_of(gee).values()]
-        menu += [f"Flight {one.name}: {one.count} of {one.agent_type}" for one in flights_of(gee).values()]
+        flights = (one for one in flights_of(gee).values() if one.agent_type in agents_of(gee))
+        menu += [f"Flight {one.name}: {one.count} of {one.agent_type}" for one in flights]
         menu += [
             f"Swarm {one.name}: {', then '.join(each.name for each in one.in_order())}" for one in gee.swarms
         ]

@@ -100,12 +100,19 @@ def hand_back(workspace: Workspace, gee: EffectiveGee, branch: str) -> str | Non
     new = [head, "--not", BASE]
     _check_paths(workspace, mirror, new, gee.guardrails.protected_paths)
     _check_credentials(workspace, mirror, new)
+    # The Gee may rewrite what it handed back before, but not commits that a person has put on the branch.
+    last = f"{_HANDED_BACK}-to/{branch}"
+    tip = run_git(repository, "rev-parse", "--verify", "--quiet", ref, check=False).text.strip()
+    force = "+" if tip and tip == mirror.commit(last) else ""
     mirror.git("update-ref", _HANDED_BACK, head)
     # Unlike a push, a fetch never moves a branch that is checked out, whatever the repository's settings.
-    options = ("--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
-    fetched = run_git(repository, "fetch", *options, str(mirror.path), f"{_HANDED_BACK}:{ref}", check=False)
+    fetch = "fetch", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc"
+    fetched = run_git(repository, *fetch, str(mirror.path), f"{force}{_HANDED_BACK}:{ref}", check=False)
     if fetched.status:
-        raise NotPublished(" ".join(fetched.stderr.split()))
+        aside = f"{branch}-{head[:8]}"
+        run_git(repository, *fetch, str(mirror.path), f"{_HANDED_BACK}:refs/heads/{aside}")
+        raise NotPublished(f"{' '.join(fetched.stderr.split())}. They are on the branch {aside} instead")
+    mirror.git("update-ref", last, head)
     return head
 
 

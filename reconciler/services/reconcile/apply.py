@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -122,11 +123,15 @@ def converge(home: Path, proposer: Proposer, origin: Origin, terms: Terms | None
             _check(proposal, terms)
         if not proposal.makes_revision:
             return Applied(proposal, None, recovered)
-        plan, resources = proposal.plan, proposal.fleet.resources
+        plan, resources, inputs = proposal.plan, proposal.fleet.resources, proposal.inputs
+        changed = inputs.changed if inputs else None
         with drained(plan, proposal.before, terms.tell):
             revision = commit_plan(
-                plan, proposal.before, resources, origin, proposal.inputs, proposal.overlays, terms.progress
+                plan, proposal.before, resources, origin, changed, proposal.overlays, terms.progress
             )
+        if inputs:
+            with suppress(GeeError, OSError):  # The next plan is only slower.
+                inputs.remember(store, revision, proposal.fleet)
         try:
             drop_old_revisions(store, _revisions_to_keep(setting, proposal, origin))
         except (GeeError, OSError) as error:

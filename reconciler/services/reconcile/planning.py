@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -13,8 +14,7 @@ from reconciler.home.archive import LiveHome
 from reconciler.home.policy import pinned_policy
 from reconciler.home.store import UNFINISHED, Snapshot, Store
 from reconciler.home.stored import StoredFleet
-from reconciler.manifest.inputs import RecordingSource
-from reconciler.manifest.load import Manifests, load
+from reconciler.manifest.load import Manifests
 from reconciler.plan.checking import Checked, checked_fleet
 from reconciler.plan.desired import desired_fleet
 from reconciler.plan.model import Plan
@@ -24,6 +24,7 @@ from reconciler.resolve.fleet import ResolvedFleet
 from reconciler.resolve.policy import under_policy
 from reconciler.resources.kinds import Key
 from reconciler.services.home import Home
+from reconciler.services.reconcile.incremental import Inputs, Reading, check_changes
 from reconciler.text import listing
 
 
@@ -31,14 +32,15 @@ from reconciler.text import listing
 class Request:
     """What the home should become."""
 
-    manifests: Manifests
+    manifests: Manifests | Reading
     prune: bool = False
     strict: bool = False
     consent: Consent = field(default_factory=Consent)
-    inputs: dict[str, Any] | None = None
-    """What was read to get the manifests, if it can be read again."""
     no_overlay: bool = False
     """Whether it is meant that the home loses the overlays that it was applied with."""
+
+    def whole(self) -> Manifests:
+        return self.manifests.loader.manifests() if isinstance(self.manifests, Reading) else self.manifests
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,8 @@ class Proposal:
     before: Snapshot
     fleet: ResolvedFleet
     warnings: tuple[Diagnostic, ...] = ()
-    inputs: dict[str, Any] | None = None
+    inputs: Inputs | None = None
+    """None unless the manifests are the whole fleet, and were read from files."""
     overlays: tuple[str, ...] = ()
     """Those that the home will then have been applied with."""
 
@@ -65,10 +68,10 @@ class Proposal:
 Proposer = Callable[[Path], Proposal]
 
 
-def read_request(paths: Sequence[str] | None, overlays: Sequence[str] | None, **options: Any) -> Request:
-    source = RecordingSource(paths or (), overlays or ())
-    manifests = load(paths or (), overlays or (), source)
-    return Request(manifests, inputs=source.record() if source.repeatable else None, **options)
+def read_request(
+    home: Home, paths: Sequence[str] | None, overlays: Sequence[str] | None, **options: Any
+) -> Request:
+    return Request(Reading(home.path, paths or (), overlays or ()), **options)
 
 
 def diff(home: Home, actor: Actor, request: Request) -> Proposal:
@@ -79,17 +82,25 @@ def propose(home: Path, request: Request) -> Proposal:
     if request.no_overlay and request.manifests.overlays:
         raise GeeError("--overlay and --no-overlay exclude each other", "drop one of them")
     applied = applied_fleet(home)
-    policy_digest = applied.snapshot.store.policy_digest()
-    manifests, orphans = desired_fleet(request.manifests, applied, prune=request.prune)
-    manifests = under_policy(manifests, pinned_policy(home))
+    policy_digest, policy = applied.snapshot.store.policy_digest(), pinned_policy(home)
+    reading = request.manifests if isinstance(request.manifests, Reading) else None
+    with suppress(GeeError):  # The whole plan says what is wrong.
+        if reading and (
+            checked := check_changes(reading, applied, policy, prune=request.prune, strict=request.strict)
+        ):
+            inputs = Inputs(reading, policy_digest, checked.warnings, reading.loader.changed | policy.keys())
+            return _with_overlays(
+                replace(propose_fleet(applied, checked, request.consent), inputs=inputs), request
+            )
+    given = request.whole()
+    manifests, orphans = desired_fleet(given, applied, prune=request.prune)
     # What is only applied cannot be edited here, so its warnings are left out.
-    files = {declared.at().file for declared in request.manifests.resources.values()} if orphans else None
-    checked = checked_fleet(manifests, request.strict, warn_in=files)
-    proposal = propose_fleet(applied, checked, request.consent, orphans=orphans)
-    proposal = _with_overlays(proposal, request)
-    if request.inputs is None or orphans:
+    files = {declared.at().file for declared in given.resources.values()} if orphans else None
+    checked = checked_fleet(under_policy(manifests, policy), request.strict, warn_in=files)
+    proposal = _with_overlays(propose_fleet(applied, checked, request.consent, orphans=orphans), request)
+    if reading is None or orphans:
         return proposal
-    return replace(proposal, inputs=request.inputs | {"warnings": checked.warnings, "policy": policy_digest})
+    return replace(proposal, inputs=Inputs(reading, policy_digest, checked.warnings))
 
 
 def _with_overlays(proposal: Proposal, request: Request) -> Proposal:

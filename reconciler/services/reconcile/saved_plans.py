@@ -56,7 +56,7 @@ def save_plan(file: Path, request: Request, proposal: Proposal, checkout: Checko
         "listed": {str(change.key): change.action for change in proposal.plan.changes},
         "documents": [
             {"document": resource.document(), "lines": places.lines()}
-            for resource, places in request.manifests.resources.values()
+            for resource, places in request.whole().resources.values()
         ],
     }
     if request.manifests.overlays or request.no_overlay:

@@ -1,15 +1,17 @@
 """The quick answer to "has anything changed?", from digests alone. It imports no pydantic and no YAML."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from reconciler.diagnostics import Diagnostic, GeeError, Location
+from reconciler.diagnostics import Diagnostic, GeeError
+from reconciler.home.cache import read_cache
 from reconciler.home.live import LiveFiles
-from reconciler.home.store import Store
+from reconciler.home.store import Snapshot, Store
 from reconciler.layout.paths import join, root_of
 from reconciler.manifest.inputs import RecordingSource
-from reconciler.plan.records import untouched
+from reconciler.manifest.sources import DiskSource
+from reconciler.plan.records import Row, untouched
 
 
 def settled(home: Path, paths: Sequence[str], overlays: Sequence[str]) -> list[Diagnostic] | None:
@@ -17,26 +19,28 @@ def settled(home: Path, paths: Sequence[str], overlays: Sequence[str]) -> list[D
     if not all(os.path.isdir(given) or os.path.isfile(given) for given in (*paths, *overlays)):
         return None  # A pipe can be read only once, and the plan may need it.
     try:
-        return _settled(Store(home), RecordingSource(paths, overlays))
+        return _settled(Store(home), RecordingSource(DiskSource(), paths, overlays, keep=False))
     except (GeeError, OSError):  # The plan meets the same fault, and reports it among the others.
         return None
 
 
 def _settled(store: Store, source: RecordingSource) -> list[Diagnostic] | None:
     snapshot = store.current()
-    if not (snapshot.revision and snapshot.revision.inputs and source.repeatable):
+    cache = read_cache(store) if source.repeatable else None
+    if not (cache and cache.listing == source.listing()):
         return None
-    inputs = store.read_json(snapshot.revision.inputs)
-    if inputs.get("policy") != store.policy_digest() or not source.matches(inputs):
+    for manifest in source.manifests():
+        if manifest.name not in cache.files or source.unchanged(manifest, cache.files[manifest.name]) is None:
+            return None
+    if any(drifted(snapshot)) or store.unfinished or store.current_number() != snapshot.number:
         return None
-    live = LiveFiles(store.home)
+    return cache.warnings
+
+
+def drifted(snapshot: Snapshot) -> Iterator[Row]:
+    """The units with a file that is not as it was written. It goes by content, never by times."""
+    live = LiveFiles(snapshot.store.home)
     for key, row in snapshot.rows.items():
         root = root_of(*key.split("/")) or ""
         if not all(untouched(live.read(join(root, name)), written) for name, written in row.files.items()):
-            return None
-    if store.unfinished or store.current_number() != snapshot.number:
-        return None
-    return [
-        Diagnostic(message, remedy, place and Location(*place), severity)
-        for message, remedy, place, severity in inputs["warnings"]
-    ]
+            yield row

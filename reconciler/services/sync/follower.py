@@ -35,6 +35,7 @@ from reconciler.services.arguments import start_of
 from reconciler.services.home import Home
 from reconciler.services.reconcile.apply import Applied, Terms, WideningRefused, check_widening, converge
 from reconciler.services.reconcile.history import propose_rollback
+from reconciler.services.reconcile.incremental import Reading
 from reconciler.services.reconcile.planning import Proposal, Request, propose
 from reconciler.services.sync.commit_status import CommitStatus
 from reconciler.services.sync.impact_comments import ImpactComments
@@ -149,7 +150,9 @@ class Follower:
         def proposer(home: Path) -> Proposal:
             if note_tip(home, commit, partial(self._repeats, commit)):
                 raise _RolledBack
-            return self._propose(self._load(commit))
+            with GitSource(self.mirror.path, commit) as source:
+                reading = Reading(home, self.target.paths, self.target.overlays, source)
+            return self._propose(reading)
 
         def keep(proposal: Proposal) -> None:
             result.refused = proposal.plan
@@ -161,7 +164,7 @@ class Follower:
         with GitSource(self.mirror.path, commit) as source:
             return load(self.target.paths, self.target.overlays, source)
 
-    def _propose(self, manifests: Manifests) -> Proposal:
+    def _propose(self, manifests: Manifests | Reading) -> Proposal:
         return propose(self.home, Request(manifests, prune=True, consent=self.target.consent))
 
     def _repeats(self, commit: str, others: Collection[str]) -> bool:

@@ -76,7 +76,7 @@ def vendor(request, monkeypatch, tmp_path):
     with ScriptedModel(handler=facts.handler) as served:
         served.provider, served.facts = request.param, facts
         for purpose in ("priming", "reflection"):
-            served.aside(purpose, say("## What I'm Learning\nLittle.").but(input_tokens=50, output_tokens=0))
+            served.aside(purpose, say("## What I'm Learning\nLittle.").but(input_tokens=50, output_tokens=1))
         key = str(login) if request.param == "vertex" else API_KEY
         for name, value in ((facts.url_variable, served.url), (facts.key_variable, key), *facts.more):
             monkeypatch.setenv(name, value)
@@ -98,7 +98,7 @@ def test_calls_tools_sends_thinking_back_and_counts_what_it_spent(project, vendo
     vendor.script(both.but(input_tokens=1000, output_tokens=100), say("Noted.").but(input_tokens=2000))
     result = run(project)
     assert (result["result"], result["actions"]) == ("Noted.", 2)
-    assert result["cost_usd"] == pytest.approx((3100 * 2 + 120 * 10) / 1e6)
+    assert result["cost_usd"] == pytest.approx((3100 * 2 + 122 * 10) / 1e6)
     last = vendor.requests[-1]
     assert (last["model"], last.effort, len(last.results)) == (vendor.facts.model, "high", 2)
     (thought,) = (one for one in last["messages"][1]["content"] if one["type"] == "thinking")
@@ -212,7 +212,7 @@ def test_side_calls_go_to_the_side_model_or_nowhere(project, vendor, model):
 def test_a_missing_extra_is_named(project, monkeypatch):
     monkeypatch.setattr("reconciler.runtime.llm.access.find_spec", lambda name: None)
     project.apply(fleet(models={"main": {"provider": "openai", "id": "gpt-5"}}), talker(model="main"))
-    assert "gee-reconciler[models]" in project.gee("run", "fixer").expect(2).err
+    assert "[providers]" in project.gee("run", "fixer").expect(2).err
 
 
 @pytest.mark.parametrize(
@@ -247,3 +247,51 @@ def test_generate_works_with_a_model_of_the_fleets(project, vendor):
     project.gee("generate", "triager", "Sorts bugs", "--model", "main").expect()
     model = project.gee("explain", "triager", "-f", "manifests", "-o", "json").json["model"]
     assert model == "main" or (vendor.provider, model) == ("anthropic", "sonnet")
+
+
+class Reasoner(OpenAi):
+    def _end(self, reply, request, cut, prompt, output):
+        usage = {"prompt_tokens": 100, "completion_tokens": output, "total_tokens": 100 + 1001 * output}
+        usage["completion_tokens_details"] = {"reasoning_tokens": 1000 * output}
+        self._data(self._chunk(request, [{"index": 0, "delta": {}, "finish_reason": "stop"}]))
+        self._data(self._chunk(request, [], usage=usage))
+
+
+@pytest.mark.parametrize("output", [0, 10])
+def test_output_that_a_server_counts_apart_or_not_at_all_is_charged(project, monkeypatch, output):
+    monkeypatch.setenv("GEE_SECRET_KEY", API_KEY)
+    with ScriptedModel(handler=Reasoner) as served:
+        main = {"provider": "openai", "base_url": served.url, "api_key": {"secret": "key"}}
+        quiet = talker(model="main")
+        quiet["spec"]["runtime"]["reflection"] = "off"
+        project.apply(fleet(models={"main": main | {"usd_per_mtok": PRICE}}), quiet)
+        served.script(say("Many words.").but(output_tokens=output))
+        cost = run(project)["cost_usd"]
+    assert cost == 0.1003 if output else cost > served.requests[0]["max_tokens"] * PRICE["output"] / 1e6
+
+
+@pytest.mark.parametrize(
+    ("mode", "item", "model", "valid"),
+    [
+        ("only", "us.anthropic.*", "gpt-5", False),
+        ("only", "us.anthropic.*", "us.anthropic.claude-opus-5-5", True),
+        ("exclude", "anthropic/*", "gpt-5", True),
+        ("exclude", "gpt-5", "openai/gpt-5", False),
+        ("exclude", "opus", "anthropic/claude-opus-5.5", False),
+    ],
+)
+def test_a_permission_goes_by_the_model_wherever_it_runs(project, mode, item, model, valid):
+    guardrails = {"permissions": {"models": {"mode": mode, "items": [item]}}}
+    project.declare(fleet(models={"main": {"id": model}}), talker(model="main", guardrails=guardrails))
+    assert ("does not go by" if valid else "denies") in project.gee("validate").expect(0 if valid else 2).err
+
+
+def test_a_side_model_is_reviewed_when_it_comes_into_use_and_its_typo_is_named(project):
+    models = {"local": {"provider": "openai", "base_url": "http://127.0.0.1:9/v1", "usd_per_mtok": PRICE}}
+    quiet = talker(model="local")
+    quiet["spec"]["runtime"]["reflection"] = "off"
+    project.apply(fleet(models=models, side_model="haiku"), quiet)
+    (verdict,) = project.diff(fleet(models=models, side_model="haiku"), talker(model="local"))["authority"]
+    assert verdict["verdict"] == "wider" and "haiku from anthropic" in str(verdict)
+    project.declare(fleet(models=models, side_model="locl"), quiet)
+    assert "did you mean 'local'" in project.gee("validate").expect().err

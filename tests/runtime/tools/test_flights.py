@@ -133,3 +133,17 @@ def test_a_swarm_survives_a_kill_and_an_approval(project, model, sandbox, databa
         and "Use a writer." in last.opening
         and "built" in last.last_result
     )
+
+
+def test_a_template_among_its_files_does_not_give_the_gee_task(project, model):
+    project.apply(talker(files={"flights/survey.json": json.dumps(SURVEY)}))
+    model.script(say("Done."))
+    run(project)
+    assert "Task" not in model.requests[0].tools
+
+
+def test_it_says_where_the_changes_of_a_started_swarm_are(project, model, upstream):
+    build = {"name": "build", "agent_type": "code", "task_template": "Build {mission}"}
+    project.apply(worker(repos=[upstream.url], swarms=[{"name": "feature", "clusters": [build]}]))
+    model.script(call("Bash", command="echo 1 >> calc.py && git commit -qam Build"), say("Built."))
+    assert "nothing was pushed" in project.gee("swarm", "fixer", "feature", "it").expect().err

@@ -50,6 +50,14 @@ VALUES = {
     "claim": ("all", "one"),
     "closed": ("done", "cancelled"),
     "events": (["drift"], ["held"]),
+    "provider": ("anthropic", "bedrock"),
+    "base_url": ("https://one.example.com", "https://two.example.com"),
+    "effort": ("low", "high"),
+    "reflection": ("on", "off"),
+    "senders": (["+15555550100"], ["+15555550101"]),
+    "count": PAIRS["number"],
+    "synthesis_enabled": PAIRS["flag"],
+    "depends_on": PAIRS["texts"],
 }
 # What a mapping needs beside the field under test.
 REQUIRED = {
@@ -61,8 +69,11 @@ REQUIRED = {
     "notify/*": {"url": {"secret": "hook"}},
     "access/*": {"role": "viewer", "users": ["someone"]},
     "usd_per_mtok": {"input": 1, "output": 1},
+    "sms": {"auth_token": {"secret": "twilio"}, "senders": ["+15555550100"]},
+    **{f"{field}/*": {"name": "part", "agent_type": "code"} for field in ("flights", "clusters")},
+    "swarms/*": {"name": "crowd"},
 }
-LISTS = ("repos", "supporting_agents", "mcp_servers", "notify", "access")
+LISTS = ("repos", "supporting_agents", "mcp_servers", "notify", "access", "flights", "swarms")
 BASE = {"Guardrail": {"applies_to": {"gees": ["one"]}}, "Objective": {"title": "Ship"}}
 BASE["Trigger"] = {"assign": {}, "event": VALUES["event"][0], "repos": VALUES["repos"][0]}
 # A new name is another resource, and `renamed_from` acts once: see test_rename.py.
@@ -86,7 +97,7 @@ def document_with(kind, name, path, value):
             node.append(inner)
             node = inner
         else:
-            is_list = (step in LISTS and before == "spec") or step == "call_rules"
+            is_list = (step in LISTS and before == "spec") or step in ("call_rules", "clusters")
             node = node.setdefault("KEY" if step == ANY_ITEM else step, [] if is_list else inner)
     node[path[-1]] = value
     return made_valid(document, path, node)
@@ -95,6 +106,9 @@ def document_with(kind, name, path, value):
 def made_valid(document, path, node):
     """For the fields that exclude another, or need one."""
     spec = document["spec"]
+    for swarm in spec.get("swarms", ()):
+        swarm["clusters"] = [*swarm.get("clusters", ()), {"name": "first", "agent_type": "code"}]
+        swarm["clusters"] += [{"name": name, "agent_type": "code"} for name in node.get("depends_on", ())]
     if path[-1] == "deny":
         del node["ask"]
     if "mcp_servers" in path[:2] and {"url", "headers"} & {*path}:
@@ -129,6 +143,7 @@ def test_each_field_is_shown_and_applied(project, kind):
     others = [
         resource(each, name) for each in ("Gee", "Team", "Endeavor", "GeeTemplate") for name in ("one", "two")
     ]
+    others += [resource(kind, name, title=name) for name in ("one", "two")] if kind == "Objective" else []
     proxied = {"permissions": {"hosts": {"mode": "none"}}}  # The Fleet's credentials may be bound to hosts.
     others += [resource("Guardrail", "proxied", applies_to="all", **proxied)] if kind == "Fleet" else []
     project.declare(*others, path="manifests/others.yaml")

@@ -90,7 +90,7 @@ def test_it_imports_nothing_heavy(project):
 def test_another_version_makes_a_full_plan(project, monkeypatch):
     start(project)
     assert settled(project.home, [], OVERLAY[1:]) is not None
-    monkeypatch.setattr("reconciler.manifest.inputs.__version__", "999")
+    monkeypatch.setattr("reconciler.__version__", "999")
     assert settled(project.home, [], OVERLAY[1:]) is None
 
 

@@ -13,6 +13,7 @@ from reconciler.runtime.agent.briefing import (
     joined,
 )
 from reconciler.runtime.clock import stamp
+from reconciler.runtime.context.wake import Wake
 from reconciler.runtime.features.comms.mailbox import (
     BULLETIN,
     DIRECT,
@@ -48,8 +49,11 @@ class Digest(NamedTuple):
     """Whether a message to this Gee alone found no room."""
 
 
-def digest(fleet: AppliedFleet, gee: AppliedGee, read: ReadAccess, now: datetime) -> Digest:
-    """Unread messages, and requests that are still open. It marks nothing as read."""
+def digest(fleet: AppliedFleet, gee: AppliedGee, read: ReadAccess, now: datetime, wake: Wake) -> Digest:
+    """Unread messages, and requests that are still open. It marks nothing as read.
+
+    Texts wait while the Gee has another task, since the answer to that would be texted to their senders.
+    """
     statuses = answers(Reader().read(HomeFolder.of(gee), OUTBOX))
     waiting = [one for one in arrived(fleet, gee, now) if not is_closed(one, statuses)]
     if not waiting:
@@ -57,6 +61,8 @@ def digest(fleet: AppliedFleet, gee: AppliedGee, read: ReadAccess, now: datetime
     with read() as connection:
         shown = receipts.shown(connection, gee.uid)
     unread = sorted((one for one in waiting if not shown.get(one.id)), key=lambda one: _URGENCY[one.type])
+    put_off = {one.id for one in unread if wake.brings_a_task and one.id.startswith(texts.MESSAGE_PREFIX)}
+    unread = [one for one in unread if one.id not in put_off]
     owed = [one for one in reversed(waiting) if one.type == "request" and shown.get(one.id)]
     room: float = MAX_NEW_BYTES
     with suppress(GeeError):  # Only a dry run gets this far with a model that has no price.
@@ -71,7 +77,7 @@ def digest(fleet: AppliedFleet, gee: AppliedGee, read: ReadAccess, now: datetime
     return Digest(
         joined([_CAUTION, *parts]) if any(parts) else "",
         [one.id for one in unread[: len(new)]],
-        any(one.type in DIRECT for one in unread[len(new) :]),
+        bool(put_off) or any(one.type in DIRECT for one in unread[len(new) :]),
     )
 
 

@@ -40,7 +40,7 @@ class CommsFeature(Feature):
     def opening_sections(self, briefing: Briefing) -> Iterator[str]:
         """A dry run has taken nothing, and shows what it would take."""
         taken = briefing.states.of(Inbox).taken or digest(
-            briefing.fleet, briefing.gee, briefing.read, briefing.now
+            briefing.fleet, briefing.gee, briefing.read, briefing.now, briefing.wake
         )
         texted = any(one.startswith(texts.MESSAGE_PREFIX) for one in taken.shown)
         yield titled("Messages", joined([taken.text, texting.GUIDANCE * texted]))
@@ -48,17 +48,19 @@ class CommsFeature(Feature):
     def before_task(self, kit: Toolkit, wake: Wake) -> None:
         run = kit.run
         taken = run.states.of(Inbox).taken = digest(
-            run.fleet, run.gee, run.host.database.read, run.host.clock.now()
+            run.fleet, run.gee, run.host.database.read, run.host.clock.now(), wake
         )
-        if not taken.shown:
+        if not (taken.shown or taken.backlog):
             return
         with run.control.transaction() as connection:
-            receipts.add(connection, run.gee.uid, taken.shown, run.id)
+            if taken.shown:
+                receipts.add(connection, run.gee.uid, taken.shown, run.id)
             if taken.backlog:
                 # Their wake-up is used up. The next is a hop further, so a backlog cannot keep a Gee running.
                 hops = wakeups.hops_of(connection, run.id) + 1
                 wakeups.request(connection, run.gee.uid, wakeups.MESSAGE, run.host.clock.now(), hops=hops)
-        run.trail.record(MessagesRead(taken.shown), f"read {count(len(taken.shown), 'message')}")
+        if taken.shown:
+            run.trail.record(MessagesRead(taken.shown), f"read {count(len(taken.shown), 'message')}")
 
     def before_end(self, run: Run, ending: Ending) -> None:
         with run.trail.optional("texting the answer"):

@@ -11,7 +11,7 @@ from reconciler.runtime.features.comms import twilio
 from reconciler.runtime.features.comms.mailbox import Party
 from reconciler.runtime.features.comms.sending import Draft, Post
 from reconciler.runtime.host import Host
-from reconciler.runtime.state import events, texts
+from reconciler.runtime.state import events, pauses, texts
 from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.events import Source
 from reconciler.runtime.state.payloads import Delivered, NotDelivered, Payload
@@ -63,6 +63,10 @@ def receive(host: Host, sid: str, thread: Thread, body: str) -> str:
             TextArrived(thread.sender, receipt.message.id),
         )
         events.record(connection, source, now, arrived, f"a text from {thread.sender}")
+        paused = pauses.is_paused(pauses.everything(connection), gee.uid)
+    if paused or gee.spec.autonomous.level == "none":
+        why = "is paused" if paused else "is at level none"
+        return f"{gee.name} has your text, but {why}, so it will not answer until a person lets it run."
     return f"{gee.name}: {receipt.acknowledgement}" if receipt.acknowledgement else ""
 
 

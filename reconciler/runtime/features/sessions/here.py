@@ -50,7 +50,7 @@ def return_commits(kit: Toolkit, session: str) -> None:
     try:
         tip = hand_back(kit.workspace, run.gee.spec, branch)
     except (NotPublished, GeeError) as error:
-        remedy = f"they are kept in {kit.workspace.checkouts[0].path}, and are tried again after each answer"
+        remedy = f"they are in {kit.workspace.checkouts[0].path} until this chat ends; each answer retries"
         run.trail.problem(
             "hand back", f"its commits did not reach the branch {branch}: {error.args[0]}", remedy
         )

@@ -75,3 +75,20 @@ def test_a_session_leaves_its_facts_in_memory_unless_remember_is_denied(project,
     assert "prefer tabs" not in project.gee("memory", "list", "fixer").expect().out
     chat(project, "I prefer tabs").expect()
     assert "They prefer tabs." in project.gee("memory", "list", "fixer").expect().out
+
+
+def test_it_may_amend_its_own_commits_but_not_a_persons(project, model, upstream, monkeypatch):
+    project.apply(worker())
+    monkeypatch.chdir(upstream.path)
+    amend, branch = (
+        call("Bash", command="date +%N > new; git add new; git commit -q --amend -m Better"),
+        "gee/fixer/default",
+    )
+    model.script(FIX, say("Fixed."), amend, say("Amended."), amend, say("Again."))
+    for _ in range(2):
+        chat(project, "Go", "--here").expect()
+    assert upstream.git("log", "--format=%s", f"main..{branch}") == "Better"
+    mine = upstream.git("commit-tree", f"{branch}^{{tree}}", "-p", branch, "-m", "Mine")
+    upstream.git("branch", "--force", branch, mine)
+    assert f"on the branch {branch}-" in chat(project, "Go", "--here").err
+    assert upstream.git("rev-parse", branch) == mine and upstream.git("branch", "--list", f"{branch}-*")

@@ -1,0 +1,81 @@
+"""Which Gees an edit reaches: those that may now resolve otherwise, or get other warnings."""
+
+from collections.abc import Collection, Iterable, Mapping
+
+from reconciler.resolve.fleet import ResolvedFleet
+from reconciler.resolve.lint import loosely
+from reconciler.resolve.lint_permissions import lists_names
+from reconciler.resolve.outline import NAME_GROUPS, AnyGee, Outline, Summary, names_in, outline_of
+from reconciler.resolve.references import SELECTOR_FIELD
+from reconciler.resolve.selectors import Selectors
+from reconciler.resources.kinds import Key, Resource
+from reconciler.resources.specs import Selection, Selector
+
+
+def reached_by(edited: Collection[Resource], summaries: Mapping[str, Summary]) -> set[str]:
+    """The names of their manifests. `edited` holds each resource both as it was and as it is."""
+    if any(one.kind == "Fleet" for one in edited):
+        return set(summaries)
+    if not edited:
+        return set()
+    selectors = [selector for one in edited for selector in _selectors(one)]
+    index = Selectors({str(number): one for number, one in enumerate(selectors)})
+    by_label = any(getattr(one, "labels", None) for one in selectors)
+    templates = {one.metadata.name for one in edited if one.kind == "GeeTemplate"}
+
+    def is_reached(gee: Outline) -> bool:
+        # Loosely, since a Gee that nearly matches gets a warning.
+        alike = gee._replace(labels=loosely(gee.labels)) if by_label else gee
+        return not templates.isdisjoint(gee.templates) or bool(index.matching(alike))
+
+    return {name for name, summary in summaries.items() if any(map(is_reached, summary.outlines))}
+
+
+def _selectors(resource: Resource) -> Iterable[Selector]:
+    name, spec = (resource.metadata.name,), resource.spec
+    if resource.kind == "Gee":  # Its name may be that of another's replica.
+        yield Selection.model_construct(gees=name)
+    elif resource.kind == "Team":
+        yield Selection.model_construct(teams=name, gees=spec.gees)
+    elif resource.kind == "Endeavor":
+        yield Selection.model_construct(endeavors=name, gees=spec.gees, teams=spec.teams)
+    elif field := SELECTOR_FIELD.get(resource.kind):
+        chosen = getattr(spec, field)
+        yield chosen if chosen == "all" else chosen.model_copy(update={"labels": loosely(chosen.labels)})
+
+
+def in_undeclared_endeavors(summaries: Mapping[str, Summary], keys: Collection[Key]) -> set[str]:
+    """What is said of those depends on the name of every endeavor."""
+    return {
+        name
+        for name, summary in summaries.items()
+        for gee in summary.outlines
+        for endeavor in gee.direct_endeavors
+        if Key("Endeavor", endeavor) not in keys
+    }
+
+
+def reached_by_names(fleet: ResolvedFleet, summaries: Mapping[str, Summary]) -> set[str]:
+    """Spared Gees whose permissions may look like typos now, or no longer, since other Gees' names differ."""
+    asking = {name for name, summary in fleet.spared.items() if summary.lists_names}
+    before = (gee for summary in summaries.values() for gee in summary.outlines)
+    return asking if asking and _names(before) != _names(fleet.outlines.values()) else set()
+
+
+def _names(gees: Iterable[AnyGee]) -> set[tuple[str, str]]:
+    return {(group, name) for gee in gees for group in NAME_GROUPS for name in names_in(gee, group)}
+
+
+def summaries_of(fleet: ResolvedFleet) -> dict[str, Summary]:
+    """For a checked fleet. A Gee with `replicas: 0` gets none, since no outline shows what reaches it."""
+    summaries = dict(fleet.spared)
+    for key, declared in fleet.examined.items():
+        if gees := fleet.gees_of(key):
+            summaries[key.name] = Summary(
+                [*map(outline_of, gees)],
+                [*dict.fromkeys([*fleet.findings[key], *fleet.notes[key]])],
+                fleet.uses[key],
+                sum(len(fleet.gees_json[gee.name]) for gee in gees),
+                lists_names(key, declared.resource.spec),
+            )
+    return summaries
