@@ -69,17 +69,17 @@ def daemon(rig: Rig, host: str = "one") -> Iterator[psutil.Process]:
         process.wait()
 
 
-def transactions(postgres: Postgres, url: str) -> int:
-    query = "SELECT xact_commit + xact_rollback FROM pg_stat_database WHERE datname = %s"
-    with psycopg.connect(postgres.url()) as connection:
-        return connection.execute(query, [url.rpartition("/")[2]]).fetchone()[0]
+def transactions(url: str) -> int:
+    query = "SELECT xact_commit + xact_rollback FROM pg_stat_database WHERE datname = current_database()"
+    with psycopg.connect(url) as connection:
+        return connection.execute(query).fetchone()[0]
 
 
 def activation_cost(rig: Rig, model: ScriptedModel, postgres: Postgres | None) -> tuple[float, float]:
     """Milliseconds of the daemon's CPU, and transactions, while it starts about eight a second."""
 
     def reading() -> tuple[float, int, int]:
-        count = transactions(postgres, rig.environ["GEE_DATABASE_URL"]) if postgres else 0
+        count = transactions(rig.environ["GEE_DATABASE_URL"]) if postgres else 0
         return cpu_seconds(process), count, len(model.requests)
 
     with daemon(rig) as process:

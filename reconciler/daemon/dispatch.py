@@ -15,8 +15,9 @@ from reconciler.runtime.scheduler.decisions import Wait
 from reconciler.runtime.scheduler.heartbeats import GRACE
 from reconciler.runtime.scheduler.roster import Member, Roster
 from reconciler.runtime.scheduler.situation import Situation
+from reconciler.runtime.scheduler.sleepers import Sleepers
 from reconciler.runtime.scheduler.starting import Job, obstacle_here
-from reconciler.runtime.state import changes, events, schedule_state
+from reconciler.runtime.state import activations, changes, events, schedule_state
 from reconciler.runtime.state.events import Source
 from reconciler.runtime.state.payloads import Held
 from reconciler.text import count, listing
@@ -25,6 +26,8 @@ log = logging.getLogger(__name__)
 # What is mended on the host, such as a missing secret, changes nothing that is watched.
 RECHECK = timedelta(minutes=1)
 _RETRY = timedelta(seconds=1)
+# For more Gees than this, reading everyone's state is quicker than naming them.
+_MANY = 1000
 
 
 class Dispatcher:
@@ -32,6 +35,7 @@ class Dispatcher:
         self._host, self._executor = host, executor
         self._roster: Roster | None = None
         self.watching_since = self._looked_at = self._look_by = host.clock.now()
+        self._sleepers, self._woke_all_at = Sleepers(), self._looked_at
         self._seen: tuple[int, int] | None = None
         self._obstacles: dict[str, tuple[str, datetime]] = {}
 
@@ -51,16 +55,23 @@ class Dispatcher:
             self.watching_since = now
         roster, reopening = self._keep_house(now)
         queued = self._executor.queued()
+        if not self._looked_at <= now < self._woke_all_at + RECHECK:
+            self._sleepers.wake(roster.members)
+            self._woke_all_at = now
         with host.database.read() as connection:
-            situation = Situation(connection, roster.fleet, now, self.watching_since)
-        running = {uid for uid, one in situation.open.items() if one.status == "running"}
+            awake = self._sleepers.awake(connection, roster, now)
+            only = awake if len(awake) < _MANY else None
+            situation = Situation(connection, roster.fleet, now, self.watching_since, only)
+            running = {one.gee_uid for one in activations.with_status(connection, "running")}
         room = roster.fleet.settings.max_concurrent_activations - len(running | set(queued))
         skipped = {*passing_over, *being_moved(host.home)}
-        members = [one for uid, one in roster.members.items() if uid not in skipped] if room > 0 else []
+        members = [roster.members[uid] for uid in awake - skipped] if room > 0 else []
+        members.sort(key=lambda member: member.gee.name)
         look_by = min(now + (_RETRY if skipped or queued else RECHECK), reopening or now + RECHECK)
         jobs, newly_held = [], defaultdict[str, list[Member]](list)
         for member, move in situation.moves(members, self._obstacle):
             job = Job(member.gee.uid, member.gee.name, self.watching_since)
+            self._sleepers.judged(job.gee_uid, move)
             if isinstance(move, Wait):
                 look_by = min(look_by, move.until or look_by)
                 if move.state == "held" and move.reason != situation.schedule_state(member).held:
@@ -71,14 +82,16 @@ class Dispatcher:
                 if len(jobs) >= room:
                     break
         self._report_held(roster, newly_held)
-        self._looked_at, self._look_by = now, look_by
+        self._looked_at, self._look_by = now, min(look_by, self._woke_all_at + RECHECK)
+        if room > 0:
+            self._look_by = min(self._look_by, self._sleepers.next_alarm or look_by)
         return jobs
 
     def _keep_house(self, now: datetime) -> tuple[Roster, datetime | None]:
         host = self._host
         while True:
             fleet, before = host.fleet(), self._roster
-            roster = before if before and before.fleet.revision == fleet.revision else Roster(fleet)
+            roster = before if before and before.fleet.revision == fleet.revision else Roster(fleet, before)
             with host.database.write() as connection:
                 # An old revision's idea of who is gone must not undo what a newer one has begun.
                 if host.fleet().revision != fleet.revision:
@@ -90,6 +103,7 @@ class Dispatcher:
                 reopening = housekeeping.reopen_scheduled(connection, roster.fleet, now)
             if roster is not before:
                 self._roster, self._obstacles = roster, {}
+                self._sleepers.wake(roster.changed)
                 log.info("revision %s, with %s", fleet.revision, count(len(roster.members), "Gee"))
             return roster, reopening
 

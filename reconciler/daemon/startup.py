@@ -59,13 +59,18 @@ def _collector(host: Host, worker: Worker) -> Callable[[], None]:
     gc.set_threshold(10_000, 10, 10)
     # glibc keeps what each thread has freed, tens of megabytes in all, until it is asked to give it back.
     give_back = getattr(ctypes.CDLL(None), "malloc_trim", lambda _: None)
-    collected_at = None
+    collected_at: tuple[int, int] | None = None
 
     def collect() -> None:
         nonlocal collected_at
         if (progress := (host.fleet().revision, worker.outcomes.total() // 100)) != collected_at:
+            if not collected_at or collected_at[0] != progress[0]:
+                gc.unfreeze()
+                gc.collect()
+                gc.freeze()  # The fleet stays until the next revision, so no search need go through it.
+            else:
+                gc.collect()
             collected_at = progress
-            gc.collect()
             give_back(ctypes.c_size_t(0))
 
     return collect

@@ -245,6 +245,14 @@ class Snapshot:
             return self.rows.get(key)
         return self._shard(row_shard_of(key)).get(key)
 
+    def reuse_rows_of(self, other: "Snapshot") -> None:
+        """Those that are the same in both, and that it has read."""
+        if self.revision and other.revision and self.is_split:
+            ours, theirs = self.revision.rows, other.revision.rows
+            self._shards |= {
+                name: rows for name, rows in dict(other._shards).items() if ours.get(name) == theirs.get(name)
+            }
+
     def _read_shards(self, shards: Iterable[str]) -> dict[str, Row]:
         return {key: row for name in shards for key, row in self._shard(name).items()}
 

@@ -33,8 +33,11 @@ class _Places(NamedTuple):
 class StoredFleet(FleetView):
     def __init__(self, snapshot: Snapshot, before: "StoredFleet | None" = None) -> None:
         """Gees that were read `before`, and have not changed, are not read again."""
+        if before:
+            snapshot.reuse_rows_of(before.snapshot)
         check_revision(snapshot)
-        self.snapshot, self.home = snapshot, snapshot.store.home
+        self.snapshot: Snapshot = snapshot
+        self.home = snapshot.store.home
         self._parsed: dict[str, EffectiveGee] = {}
         if before and before._parsed:
             contents = (row.content for row in snapshot.rows.values() if row.content in before._parsed)

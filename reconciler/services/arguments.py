@@ -42,8 +42,13 @@ def listen_address(text: str, flag: str, example: int) -> tuple[str, int]:
 
 def gees_named(fleet: "AppliedFleet", name: str) -> "list[AppliedGee]":
     """The Gee, or all the replicas that the name stands for."""
-    likely = (fleet.gees[each] for each in fleet.gees if each.rpartition("-")[0] == name)
-    return [gee for gee in likely if gee.spec.declared_as == name] or [fleet.gee(name)]
+    from reconciler.resolve.references import replica_names
+    from reconciler.resources.kinds import Key
+
+    replicas = (
+        fleet.stored.spec(key).replicas if (key := Key("Gee", name)) in fleet.stored.resources else None
+    )
+    return [fleet.gees[each] for each in sorted(replica_names(name, replicas or 0))] or [fleet.gee(name)]
 
 
 def start_of(since: Since, now: datetime, flag: str = "--since") -> datetime | None:

@@ -9,9 +9,11 @@ from sqlalchemy import Connection
 
 from reconciler.actor import Actor
 from reconciler.diagnostics import GeeError
+from reconciler.home.applied import AppliedFleet
 from reconciler.runtime.activation.disk import check_room
 from reconciler.runtime.activation.readiness import check_runnable, unsound
 from reconciler.runtime.clock import start_of_day
+from reconciler.runtime.features.objectives import objectives
 from reconciler.runtime.folder_moves import being_moved
 from reconciler.runtime.host import Host
 from reconciler.runtime.limits import own_cap
@@ -55,14 +57,16 @@ def watch_status(home: Home, actor: Actor, gee: str | None = None) -> Iterator[F
     while True:
         yield status
         home.reader().clock.sleep(_REFRESH_SECONDS)
-        status = _narrowed(fleet_status(home, actor), wanted)
+        scope = scope_of(home, actor)
+        status = _status(scope, scope.names) if wanted is None else _status_of(scope, wanted)
 
 
 def fleet_status(home: Home, actor: Actor, gee: str | None = None) -> FleetStatus:
     """An activation whose process has died is shown as ended, though only a writer closes it."""
     scope = scope_of(home, actor)
-    wanted = None if gee is None else {one.name for one in scope.gees_named(gee)}
-    return _narrowed(_status(scope, scope.names), wanted)
+    if gee is None:
+        return _status(scope, scope.names)
+    return _status_of(scope, {one.name for one in scope.gees_named(gee)})
 
 
 def statuses(home: Home, actor: Actor, names: Iterable[str]) -> list[GeeStatus]:
@@ -90,8 +94,23 @@ def concerns(home: Home, actor: Actor) -> dict[str, set[str]]:
     return {name: set(filter(scope.has, fleet.gee_names(uids[name]))) for name in CONCERNS}
 
 
-def _narrowed(status: FleetStatus, wanted: set[str] | None) -> FleetStatus:
-    return replace(status, gees=[one for one in status.gees if wanted is None or one.name in wanted])
+def _status_of(scope: Scope, wanted: set[str]) -> FleetStatus:
+    """Work for any one assignee is due for only the first in turn, so their rivals for it are judged too."""
+    host, rivals = scope.home.reader(), set[str]()
+    fleet = host.fleet()
+    with host.database.read() as connection:
+        for one in objectives.all_open(connection, fleet):
+            if one.is_free and any(_may_take(fleet, one, name) for name in wanted if name in fleet.gees):
+                rivals.update(objectives.assignees(fleet, one))
+    status = _status(scope, [name for name in wanted | rivals if scope.has(name)])
+    gees = [one for one in status.gees if one.name in wanted]
+    return replace(status, gees=gees, states=Counter(one.state for one in gees))
+
+
+def _may_take(fleet: AppliedFleet, objective: objectives.Objective, name: str) -> bool:
+    if objective.created:
+        return objectives.reaches(objective.created.assign, fleet, fleet.gees[name])
+    return objective.name in fleet.stored.open_objectives(fleet.gees[name].spec)
 
 
 def _status(scope: Scope, names: Collection[str] | None) -> FleetStatus:

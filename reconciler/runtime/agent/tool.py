@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -74,7 +75,7 @@ class Tool(ABC, Generic[Input]):
         return cls()
 
     def definition(self) -> ToolDefinition:
-        return ToolDefinition(self.name, self.description, self.input_model.model_json_schema())
+        return ToolDefinition(self.name, self.description, _schema_of(self.input_model))
 
     def parse(self, arguments: object) -> Input:
         try:
@@ -119,3 +120,8 @@ class RunTool(Tool[Input]):
     @classmethod
     def build(cls, kit: Toolkit) -> Self:
         return cls(kit.run)
+
+
+@cache
+def _schema_of(model: type[BaseModel]) -> dict[str, Any]:
+    return model.model_json_schema()

@@ -4,7 +4,10 @@ import math
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
+
+from sqlalchemy import Connection
 
 from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.resolve.models import may_call, model_name
@@ -69,5 +72,5 @@ class ModelAccess:
     def time_left(self) -> float:
         return self.control.time_left() if self.control else math.inf
 
-    def record(self, payload: Payload, summary: str) -> None:
-        self.trail.record(payload, summary)
+    def log(self, connection: Connection, payload: Payload, summary: str) -> Callable[[], None]:
+        return partial(self.trail.watcher.event, self.trail.log(connection, payload, summary))

@@ -3,7 +3,10 @@
 import re
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+
+from sqlalchemy import Connection
 
 from reconciler.resolve.models import side_model
 from reconciler.runtime.context.models import ModelAccess
@@ -66,8 +69,8 @@ class SideCall:
     def time_left(self) -> float:
         return self._began + self.seconds - time.monotonic()
 
-    def record(self, payload: Payload, summary: str) -> None:
-        self.models.record(payload, f"{self.purpose}, {summary}")
+    def log(self, connection: Connection, payload: Payload, summary: str) -> Callable[[], None]:
+        return self.models.log(connection, payload, f"{self.purpose}, {summary}")
 
 
 def tagged(**parts: str) -> str:

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from sqlalchemy import Connection
@@ -50,7 +50,7 @@ def reserve(
     since = {cap: cap.period_start(now, account.timezone) for cap in account.caps}
     ceiling = request.input_ceiling()
     geo = US_ONLY if spend.lately_in(connection, US_ONLY) else ""
-    worst_case = partial(model.worst_case, ceiling, geo=geo)
+    worst_case = cache(partial(model.worst_case, ceiling, geo=geo))
     least = worst_case(min(MIN_OUTPUT_TOKENS, request.max_tokens))
     left = {cap: cap.micros - spend.spent(connection, cap, since[cap]) for cap in account.caps}
     short = [cap for cap in account.caps if left[cap] < least]

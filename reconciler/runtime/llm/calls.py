@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Protocol
 
+from sqlalchemy import Connection
+
 from reconciler.runtime.clock import Clock
 from reconciler.runtime.llm.budget import Account, Reservation, reserve
 from reconciler.runtime.llm.clients import Clients
@@ -34,7 +36,8 @@ class Caller(Protocol):
 
     def time_left(self) -> float: ...
 
-    def record(self, payload: Payload, summary: str) -> None: ...
+    def log(self, connection: Connection, payload: Payload, summary: str) -> Callable[[], None]:
+        """Within a transaction. Call what it returns once that is over, to show the entry."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,7 @@ class Meter:
                 forfeits += failure.billed is None
                 if forfeits == MAX_FORFEITS or pause > min(RETRY_SECONDS - waited, self.caller.time_left()):
                     raise
-                self.caller.record(Retried(), f"{failure.message}; trying again in {pause:.1f} s")
+                self._record(Retried(), f"{failure.message}; trying again in {pause:.1f} s")
                 self._wait(pause)
                 waited += pause
         return self._attempt(model, request, purpose, on_line)
@@ -93,6 +96,12 @@ class Meter:
         return reply
 
     @retried
+    def _record(self, payload: Payload, summary: str) -> None:
+        with self.database.write() as connection:
+            show = self.caller.log(connection, payload, summary)
+        show()
+
+    @retried
     def _reserve(self, model: Model, request: Request, purpose: str) -> Reservation:
         while True:
             self.caller.check()
@@ -112,24 +121,21 @@ class Meter:
             else:
                 spend.settle(connection, held.charge_id, amount, billed)
         if amount or billed is None:
-            self.caller.record(
-                ReplyLost(amount / MICRO), f"no whole reply; counted as {dollars(amount / MICRO)}"
-            )
+            self._record(ReplyLost(amount / MICRO), f"no whole reply; counted as {dollars(amount / MICRO)}")
 
     @retried
     def _settle(self, held: Reservation, model: Model, reply: Reply, purpose: str) -> None:
         tokens, said = reply.tokens, "\n".join(filter(None, (reply.notes, reply.text)))
         amount = model.cost(tokens, reply.geo) if reply.measured else held.amount
+        used = f"{tokens.input:,} in, {tokens.output:,} out" if reply.measured else "no usage reported"
+        replied = ModelReplied(model.id, purpose, amount / MICRO, tokens._asdict(), reply.stop_reason, said)
         with self.database.write() as connection:
             if reply.measured:
                 spend.settle(connection, held.charge_id, amount, tokens, reply.geo)
             else:
                 spend.forfeit(connection, held.charge_id)
-        used = f"{tokens.input:,} in, {tokens.output:,} out" if reply.measured else "no usage reported"
-        self.caller.record(
-            ModelReplied(model.id, purpose, amount / MICRO, tokens._asdict(), reply.stop_reason, said),
-            f"{model.id}: {used}, {dollars(amount / MICRO)}",
-        )
+            show = self.caller.log(connection, replied, f"{model.id}: {used}, {dollars(amount / MICRO)}")
+        show()
 
     def _wait(self, seconds: float) -> None:
         while seconds > 0:

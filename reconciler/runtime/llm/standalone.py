@@ -4,8 +4,11 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from sqlalchemy import Connection
 
 from reconciler.runtime.clock import Clock
 from reconciler.runtime.llm.budget import Account
@@ -33,8 +36,8 @@ class _CommandCaller:
     def time_left(self) -> float:
         return math.inf
 
-    def record(self, payload: Payload, summary: str) -> None:
-        self.tell(summary)
+    def log(self, connection: Connection, payload: Payload, summary: str) -> Callable[[], None]:
+        return partial(self.tell, summary)
 
 
 @contextmanager

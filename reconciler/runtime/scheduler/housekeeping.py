@@ -22,10 +22,10 @@ from reconciler.runtime.state.schedule_state import ScheduleState
 
 def take_up(connection: Connection, roster: Roster, now: datetime) -> None:
     """Once for each revision."""
-    known = schedule_state.everyone(connection)
+    known = schedule_state.everyone(connection, roster.changed)
     latest = (
-        one.brought_up_to_date(known.get(uid) or ScheduleState(uid), now)
-        for uid, one in roster.members.items()
+        roster.members[uid].brought_up_to_date(known.get(uid) or ScheduleState(uid), now)
+        for uid in roster.changed
     )
     schedule_state.put(connection, [one for one in latest if one != known.get(one.gee_uid)])
     for waiting in activations.with_status(connection, "waiting"):

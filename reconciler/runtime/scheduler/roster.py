@@ -61,6 +61,13 @@ def in_force_since(fleet: AppliedFleet, now: datetime) -> datetime:
 
 
 class Roster:
-    def __init__(self, fleet: AppliedFleet) -> None:
+    def __init__(self, fleet: AppliedFleet, before: "Roster | None" = None) -> None:
         self.fleet = fleet
         self.members = {gee.uid: Member(fleet, gee) for gee in fleet.gees.values()}
+        known = before.members if before and before.fleet.settings == fleet.settings else {}
+        self.changed = {
+            uid
+            for uid, member in self.members.items()
+            if uid not in known or known[uid].gee.row.content != member.gee.row.content
+        }
+        """The uids of those that may be scheduled otherwise than in the roster before."""

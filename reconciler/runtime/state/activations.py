@@ -17,9 +17,11 @@ from sqlalchemy import (
     Double,
     Index,
     Integer,
+    Select,
     Table,
     Text,
     UniqueConstraint,
+    bindparam,
     delete,
     insert,
     select,
@@ -30,6 +32,7 @@ from reconciler.runtime.state import changes
 from reconciler.runtime.state.database import shared_time
 from reconciler.runtime.state.events import Source, events
 from reconciler.runtime.state.schema import Moment, Prose, among, metadata
+from reconciler.runtime.state.statements import Among, run, run_among
 
 Status = Literal["running", "waiting", "done", "stopped", "failed", "cancelled", "interrupted"]
 OPEN: tuple[Status, ...] = ("running", "waiting")
@@ -147,11 +150,20 @@ def _where(
 
 
 def get(connection: Connection, activation_id: str) -> Activation:
-    return _where(connection, activations.c.id == activation_id)[0]
+    activation = find(connection, activation_id)
+    assert activation
+    return activation
 
 
 def find(connection: Connection, activation_id: str) -> Activation | None:
-    return next(iter(_where(connection, activations.c.id == activation_id)), None)
+    row = (
+        run_among(
+            connection, lambda among: select(activations).where(among(activations.c.id)), [activation_id]
+        )
+        .mappings()
+        .first()
+    )
+    return Activation(**row) if row else None
 
 
 def recent(connection: Connection, gee_uid: str, most: int = 10) -> list[Activation]:
@@ -193,19 +205,25 @@ def tally(
 
 
 def count_denial(connection: Connection, activation_id: str) -> None:
-    change(connection, activation_id, denied=activations.c.denied + 1)
+    connection.execute(
+        update(activations).filter_by(id=activation_id).values(denied=activations.c.denied + 1)
+    )
 
 
 def with_status(
     connection: Connection, *statuses: Status, only: Collection[str] | None = None
 ) -> list[Activation]:
-    # An expression keeps the database from reading each Gee's whole history through its index.
-    return _where(connection, activations.c.status.in_(statuses), among(activations.c.gee_uid + "", only))
+    def query(among: Among) -> Select[Any]:
+        column = activations.c
+        # An expression keeps the database from reading each Gee's whole history through its index.
+        wanted = column.status.in_(bindparam("statuses")), among(column.gee_uid + "")
+        return select(activations).where(*wanted).order_by(column.started_at.desc())
+
+    return [Activation(**row) for row in run_among(connection, query, only, statuses=statuses).mappings()]
 
 
 def open_for(connection: Connection, gee_uid: str) -> Activation | None:
-    found = _where(connection, activations.c.gee_uid == gee_uid, activations.c.status.in_(OPEN))
-    return found[0] if found else None
+    return next(iter(with_status(connection, *OPEN, only=[gee_uid])), None)
 
 
 def under_way_at(connection: Connection, gee_name: str, moment: datetime) -> Activation | None:
@@ -224,18 +242,25 @@ def starts_in_last_hour(
     connection: Connection, now: datetime, only: Collection[str] | None = None
 ) -> dict[str, list[datetime]]:
     """By Gee, oldest first."""
-    column = activations.c
-    query = select(column.gee_uid, column.started_at).where(
-        column.started_at > now - HOUR, among(column.gee_uid, only)
-    )
+
+    def query(among: Among) -> Select[Any]:
+        column = activations.c
+        recent = column.started_at > bindparam("since"), among(column.gee_uid)
+        return select(column.gee_uid, column.started_at).where(*recent).order_by(column.started_at)
+
     starts: dict[str, list[datetime]] = {}
-    for uid, at in connection.execute(query.order_by(column.started_at)):
+    for uid, at in run_among(connection, query, only, since=now - HOUR):
         starts.setdefault(uid, []).append(at)
     return starts
 
 
 def change(connection: Connection, activation_id: str, **values: object) -> None:
-    connection.execute(update(activations).where(activations.c.id == activation_id).values(**values))
+    run_among(
+        connection,
+        lambda among: update(activations).where(among(activations.c.id)),
+        [activation_id],
+        **values,
+    )
     if "status" in values:
         changes.note(connection)
 
@@ -267,7 +292,9 @@ def begin(
     held = _held_by(connection, holder)
     lease = Lease(secrets.token_hex(6), held["token"])
     row = {"gee_uid": gee_uid, "gee_name": gee_name, "revision": revision, "trigger": trigger, "slot": slot}
-    connection.execute(insert(activations).values(id=lease.activation_id, started_at=now, **row, **held))
+    run(
+        connection, lambda: insert(activations), {"id": lease.activation_id, "started_at": now, **row, **held}
+    )
     changes.note(connection)
     return lease
 
@@ -315,7 +342,9 @@ def resume(connection: Connection, holder: Holder, activation_id: str) -> tuple[
 
 def end(connection: Connection, activation_id: str, status: Status, reason: str, now: datetime) -> None:
     change(connection, activation_id, status=status, reason=reason, ended_at=now)
-    connection.execute(delete(suspended).where(suspended.c.activation_id == activation_id))
+    run_among(
+        connection, lambda among: delete(suspended).where(among(suspended.c.activation_id)), [activation_id]
+    )
 
 
 def abandoned(connection: Connection, holder: Holder) -> list[Activation]:

@@ -3,11 +3,12 @@
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Column, Connection, Table, Text, func, insert, select, update
+from sqlalchemy import Column, Connection, Table, Text, bindparam, func, insert, select, update
 
 from reconciler.runtime.state.activations import activations
 from reconciler.runtime.state.events import events
 from reconciler.runtime.state.schema import Moment, Prose, metadata
+from reconciler.runtime.state.statements import run_among
 
 State = Literal["opening", "open", "closed", "merged", "granted", "told"]
 """It is `granted` once the applied Gee has it, and `told` once an activation has heard so."""
@@ -47,12 +48,17 @@ class AuthorityRequest(NamedTuple):
 
 
 def find(connection: Connection, *states: State, gee_uid: str | None = None) -> list[AuthorityRequest]:
-    column = authority_requests.c
-    query = select(authority_requests).where(column.state.in_(states)).order_by(column.at)
-    return [
-        AuthorityRequest(*row)
-        for row in connection.execute(query.filter_by(gee_uid=gee_uid) if gee_uid else query)
-    ]
+    found = run_among(
+        connection,
+        lambda among: (
+            select(authority_requests)
+            .where(among(authority_requests.c.gee_uid), authority_requests.c.state.in_(bindparam("states")))
+            .order_by(authority_requests.c.at)
+        ),
+        [gee_uid] if gee_uid else None,
+        states=states,
+    )
+    return [AuthorityRequest(*row) for row in found]
 
 
 def add(connection: Connection, request: AuthorityRequest) -> None:

@@ -23,8 +23,12 @@ def token(connection: Connection) -> str | None:
 
 
 def is_bound(connection: Connection, home: Path) -> bool:
-    theirs = token(connection)
-    return theirs is not None and any(theirs == _read(home / name) for name in (_DRAFT, BINDING))
+    return holds(home, token(connection))
+
+
+def holds(home: Path, theirs: str | None) -> bool:
+    """The binding is read last as well, since the draft may become it at any moment."""
+    return theirs is not None and any(theirs == _read(home / name) for name in (BINDING, _DRAFT, BINDING))
 
 
 def propose(connection: Connection, home: Path) -> None:

@@ -21,6 +21,7 @@ from reconciler.runtime.state.outages import retried
 from reconciler.runtime.state.schema import VERSION, metadata, schema_version
 
 _WRITE_LOCK = "SELECT pg_advisory_xact_lock(6776165)"
+_VERSION_AND_TOKEN = "SELECT (SELECT version FROM schema_version), (SELECT token FROM binding)"
 _TURN_SECONDS = 30
 # These describe a database and its processes. Every other table holds the fleet's records.
 _OWN_TABLES = ("schema_version", "binding", "hosts", "changes")
@@ -178,9 +179,10 @@ class Database:
     @contextmanager
     def _checked(self) -> Iterator[Connection]:
         with self._alone() as connection:
-            self._refuse_newer(connection.exec_driver_sql("SELECT version FROM schema_version").scalar())
+            version, token = connection.exec_driver_sql(_VERSION_AND_TOKEN).one()
+            self._refuse_newer(version)
             # A restore may have moved the fleet to another database since this process began.
-            if not self._file and not binding.is_bound(connection, self._home):
+            if not self._file and not binding.holds(self._home, token):
                 raise self._bound_elsewhere()
             yield connection
 

@@ -1,6 +1,8 @@
 """SQLAlchemy's engines for each kind of database: one that writes, and one that cannot."""
 
+import select
 from pathlib import Path
+from typing import Any
 
 from sqlalchemy import URL, Engine, create_engine, event, exc, make_url
 
@@ -45,9 +47,8 @@ def _postgres(address: str) -> Engine:
         options = " ".join((*url.normalized_query.get("options", ()), _SERVER_OPTIONS))
         # With no client encoding, the driver gives bytes for the text of a SQL_ASCII database.
         query = {**_CLIENT_OPTIONS, **url.query, "options": options, "client_encoding": "utf8"}
-        return create_engine(
+        engine = create_engine(
             url.set(drivername="postgresql+psycopg", query=query),
-            pool_pre_ping=True,
             pool_size=POOL_SIZE,
             max_overflow=0,
             # At a stricter level, a writer would see the state as it was before it got the lock.
@@ -57,3 +58,15 @@ def _postgres(address: str) -> Engine:
         raise misspelt from None
     except ImportError as error:
         raise Unavailable("GEE_DATABASE_URL needs the Postgres driver", install_extra("cluster")) from error
+    event.listen(engine, "checkout", _replace_if_closed)
+    return engine
+
+
+def _replace_if_closed(connection: Any, *_: object) -> None:
+    """An idle connection has something to read only once it has ended. A ping would cost a round trip."""
+    if connection.closed:
+        raise exc.DisconnectionError
+    waiting = select.poll()
+    waiting.register(connection.fileno(), select.POLLIN)
+    if waiting.poll(0):
+        raise exc.DisconnectionError

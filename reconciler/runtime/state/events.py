@@ -5,11 +5,22 @@ from dataclasses import MISSING, dataclass, fields
 from datetime import datetime
 from typing import Any, NamedTuple, TypeVar
 
-from sqlalchemy import JSON, Column, ColumnElement, Connection, Integer, Table, Text, insert, select
+from sqlalchemy import (
+    JSON,
+    Column,
+    ColumnElement,
+    Connection,
+    Integer,
+    Table,
+    Text,
+    insert,
+    select,
+)
 
 from reconciler.masking import Masker, masked
 from reconciler.runtime.state.payloads import Payload
 from reconciler.runtime.state.schema import Moment, Prose, Serial, among, metadata
+from reconciler.runtime.state.statements import run
 
 Shape = TypeVar("Shape", bound=Payload)
 
@@ -73,7 +84,7 @@ def record(
     if mask:
         summary, detail = mask(summary), masked(detail, mask)
     row = {"at": at, "kind": payload.kind, "summary": summary, "detail": detail, **source._asdict()}
-    return Event(id=connection.execute(insert(events).values(row).returning(events.c.id)).scalar_one(), **row)
+    return Event(id=run(connection, lambda: insert(events).returning(events.c.id), row).scalar_one(), **row)
 
 
 def find(

@@ -7,6 +7,7 @@ from sqlalchemy import BigInteger, Column, Connection, Table, Text, delete, inse
 
 from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.schema import Moment, metadata
+from reconciler.runtime.state.statements import run, run_among
 
 distillations = Table(
     "distillations",
@@ -39,9 +40,10 @@ class Tally(NamedTuple):
 
 
 def last_distillation(connection: Connection, gee_uid: str) -> Distillation | None:
-    column = distillations.c
-    row = connection.execute(
-        select(column.at, column.beliefs_digest).where(column.gee_uid == gee_uid)
+    row = run_among(
+        connection,
+        lambda among: select(*distillations.c[Distillation._fields]).where(among(distillations.c.gee_uid)),
+        [gee_uid],
     ).first()
     return Distillation(*row) if row else None
 
@@ -52,7 +54,9 @@ def set_distillation(connection: Connection, gee_uid: str, distillation: Distill
 
 
 def tally(connection: Connection, gee_uid: str) -> Tally:
-    row = connection.execute(select(*tallies.c[Tally._fields]).where(tallies.c.gee_uid == gee_uid)).first()
+    row = run_among(
+        connection, lambda among: select(*tallies.c[Tally._fields]).where(among(tallies.c.gee_uid)), [gee_uid]
+    ).first()
     return Tally(*row) if row else Tally(0, 0, 0)
 
 
@@ -61,5 +65,5 @@ def count(connection: Connection, ended: Activation) -> None:
     after = Tally(
         before.activations + 1, before.done + (ended.status == "done"), before.actions + ended.actions
     )
-    connection.execute(delete(tallies).where(tallies.c.gee_uid == ended.gee_uid))
-    connection.execute(insert(tallies).values(gee_uid=ended.gee_uid, **after._asdict()))
+    run_among(connection, lambda among: delete(tallies).where(among(tallies.c.gee_uid)), [ended.gee_uid])
+    run(connection, lambda: insert(tallies), {"gee_uid": ended.gee_uid, **after._asdict()})

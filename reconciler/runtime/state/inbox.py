@@ -13,6 +13,7 @@ from sqlalchemy import (
     Integer,
     Table,
     Text,
+    bindparam,
     delete,
     func,
     insert,
@@ -22,6 +23,7 @@ from sqlalchemy import (
 
 from reconciler.runtime.state.objectives import CLOSED, objective_progress
 from reconciler.runtime.state.schema import Moment, Serial, metadata
+from reconciler.runtime.state.statements import run
 
 # Each event that was looked at, whether or not it became work. It is what keeps one from counting twice.
 seen_events = Table(
@@ -106,7 +108,12 @@ def _where(connection: Connection, *conditions: ColumnElement[bool]) -> list[Ent
 
 
 def of_activation(connection: Connection, activation_id: str) -> Entry | None:
-    return next(iter(_where(connection, inbox.c.activation_id == activation_id)), None)
+    found = run(
+        connection,
+        lambda: select(inbox).filter_by(activation_id=bindparam("id")).order_by(inbox.c.id),
+        {"id": activation_id},
+    )
+    return next((Entry(**row) for row in found.mappings().all()), None)
 
 
 def of_objective(connection: Connection, objective_uid: str) -> Entry | None:

@@ -1,14 +1,15 @@
 """Objectives made at the command line, and the progress of all objectives."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import JSON, Column, Connection, Table, Text, delete, insert, select
+from sqlalchemy import JSON, Column, Connection, Select, Table, Text, delete, insert, select
 
 from reconciler.runtime.state import changes
-from reconciler.runtime.state.schema import Moment, Prose, Serial, among, metadata
+from reconciler.runtime.state.schema import Moment, Prose, Serial, metadata
+from reconciler.runtime.state.statements import run, run_among
 
 CLOSED = ("done", "cancelled")
 
@@ -91,29 +92,24 @@ class Note:
 
 
 def created(connection: Connection, *, only_open: bool = False, uid: str | None = None) -> list[Created]:
-    query = select(created_objectives)
     if uid:
-        query = query.where(created_objectives.c.uid == uid)
-    if only_open:
-        status = objective_progress.c.status
-        query = query.outerjoin(objective_progress, objective_progress.c.uid == created_objectives.c.uid)
-        query = query.where(status.is_(None) | status.not_in(CLOSED))
-    return [Created(**row) for row in connection.execute(query).mappings()]
+        found = connection.execute(select(created_objectives).where(created_objectives.c.uid == uid))
+    else:
+        found = run(connection, _open_created if only_open else lambda: select(created_objectives))
+    return [Created(**row) for row in found.mappings()]
+
+
+def _open_created() -> Select[Any]:
+    status, same = objective_progress.c.status, objective_progress.c.uid == created_objectives.c.uid
+    return (
+        select(created_objectives)
+        .outerjoin(objective_progress, same)
+        .where(status.is_(None) | status.not_in(CLOSED))
+    )
 
 
 def closed_among(connection: Connection, uids: Iterable[str]) -> set[str]:
-    closed = select(objective_progress.c.uid).where(objective_progress.c.status.in_(CLOSED))
-    return {
-        uid
-        for some in _batches(uids)
-        for uid in connection.scalars(closed.where(objective_progress.c.uid.in_(some)))
-    }
-
-
-def _batches(uids: Iterable[str]) -> Iterator[list[str]]:
-    """A statement takes only so many parameters."""
-    wanted = list(uids)
-    return (wanted[start : start + 5000] for start in range(0, len(wanted), 5000))
+    return {uid for uid, one in progress(connection, uids).items() if one.status in CLOSED}
 
 
 def put_created(connection: Connection, objective: Created) -> None:
@@ -123,10 +119,12 @@ def put_created(connection: Connection, objective: Created) -> None:
 
 
 def progress(connection: Connection, uids: Iterable[str]) -> dict[str, Progress]:
-    queries = (
-        select(objective_progress).where(objective_progress.c.uid.in_(some)) for some in _batches(uids)
+    if not (wanted := list(uids)):
+        return {}
+    found = run_among(
+        connection, lambda among: select(objective_progress).where(among(objective_progress.c.uid)), wanted
     )
-    return {row["uid"]: Progress(**row) for query in queries for row in connection.execute(query).mappings()}
+    return {row["uid"]: Progress(**row) for row in found.mappings()}
 
 
 def put_progress(connection: Connection, latest: Progress) -> None:
@@ -150,11 +148,12 @@ def sightings(
     connection: Connection, only: Collection[str] | None = None, ignoring: Sequence[str] = ()
 ) -> set[tuple[str, str]]:
     """The uids of each Gee and objective, leaving out the activations in `ignoring`."""
-    column = objective_sightings.c
-    query = select(column.gee_uid, column.uid).where(among(column.gee_uid, only))
-    if ignoring:
-        query = query.where(column.activation_id.not_in(ignoring))
-    return {(gee, objective) for gee, objective in connection.execute(query)}
+    found = run_among(
+        connection,
+        lambda among: select(objective_sightings).where(among(objective_sightings.c.gee_uid)),
+        only,
+    )
+    return {(row.gee_uid, row.uid) for row in found if row.activation_id not in ignoring}
 
 
 def add_sightings(connection: Connection, gee_uid: str, uids: Iterable[str], activation_id: str) -> None:
@@ -171,7 +170,7 @@ def forget_sightings(connection: Connection, column: Literal["uid", "activation_
 
 
 def rounds(connection: Connection) -> dict[str, Round]:
-    return {uid: Round(*rest) for uid, *rest in connection.execute(select(objective_rounds))}
+    return {uid: Round(*rest) for uid, *rest in run(connection, lambda: select(objective_rounds))}
 
 
 def put_round(connection: Connection, uid: str, latest: Round | None) -> None:

@@ -8,6 +8,7 @@ from sqlalchemy import Boolean, Column, Connection, Table, Text, delete, insert,
 
 from reconciler.runtime.state import changes
 from reconciler.runtime.state.schema import Moment, Prose, metadata
+from reconciler.runtime.state.statements import run
 
 EVERYONE = "*"
 
@@ -29,7 +30,7 @@ class Pause(NamedTuple):
 
 
 def everything(connection: Connection) -> dict[str, Pause]:
-    return {uid: Pause(*rest) for uid, *rest in connection.execute(select(pauses))}
+    return {uid: Pause(*rest) for uid, *rest in run(connection, lambda: select(pauses))}
 
 
 def of(known: Mapping[str, Pause], gee_uid: str) -> Pause | None:

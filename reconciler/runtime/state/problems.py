@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import Column, Connection, Table, Text, delete, insert, select
 
 from reconciler.runtime.state.schema import Moment, Prose, among, metadata
+from reconciler.runtime.state.statements import run
 
 problems = Table(
     "problems",
@@ -33,7 +34,7 @@ class Problem(NamedTuple):
 
 def put(connection: Connection, problem: Problem) -> None:
     clear(connection, problem.gee_uid, problem.topic)
-    connection.execute(insert(problems).values(**problem._asdict()))
+    run(connection, lambda: insert(problems), problem._asdict())
 
 
 def clear(connection: Connection, gee_uid: str, topic: str) -> None:

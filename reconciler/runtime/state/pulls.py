@@ -11,9 +11,11 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     Integer,
+    Select,
     Table,
     Text,
     UniqueConstraint,
+    bindparam,
     func,
     insert,
     select,
@@ -23,6 +25,7 @@ from sqlalchemy import (
 from reconciler.runtime.state import changes
 from reconciler.runtime.state.activations import activations
 from reconciler.runtime.state.schema import Moment, Prose, Serial, metadata
+from reconciler.runtime.state.statements import run, run_among
 
 REVIEW = "review"
 """The trigger of an activation that feedback brings about."""
@@ -105,7 +108,10 @@ def get(connection: Connection, pull_id: int) -> Pull:
 
 def of_gee(connection: Connection, gee_uid: str) -> list[Pull]:
     """Oldest first."""
-    return _where(connection, pulls.c.gee_uid == gee_uid)
+    found = run_among(
+        connection, lambda among: select(pulls).where(among(pulls.c.gee_uid)).order_by(pulls.c.id), [gee_uid]
+    )
+    return [Pull(**row) for row in found.mappings()]
 
 
 def unfinished(connection: Connection, objective_uid: str) -> bool:
@@ -138,8 +144,8 @@ def followed(connection: Connection, closed_since: datetime) -> list[Pull]:
 
 def in_review(connection: Connection) -> set[tuple[str, str]]:
     """The uids of each Gee and objective that wait for people to review a pull request."""
-    query = select(pulls.c.gee_uid, pulls.c.objective_uid).where(pulls.c.state == "open")
-    return {(gee, objective) for gee, objective in connection.execute(query) if objective}
+    found = run(connection, lambda: select(pulls.c.gee_uid, pulls.c.objective_uid).filter_by(state="open"))
+    return {(gee, objective) for gee, objective in found if objective}
 
 
 def add(connection: Connection, pull: Pull) -> Pull:
@@ -189,14 +195,25 @@ def is_talked_out(connection: Connection, pull: Pull) -> bool:
 
 def waking(connection: Connection) -> set[str]:
     """The uids of the Gees that feedback should wake."""
-    return set(connection.scalars(select(pulls.c.gee_uid).where(_unanswered(), ~_talked_out()).distinct()))
+    return set(
+        run(
+            connection, lambda: select(pulls.c.gee_uid).where(_unanswered(), ~_talked_out()).distinct()
+        ).scalars()
+    )
 
 
 def next_round(connection: Connection, gee_uid: str) -> list[Feedback]:
     """What waits on one pull request, oldest first. One that can still wake the Gee has priority."""
-    column = pull_feedback.c
-    query = select(column.id, column.pull_id, column.item).where(_unanswered(), pulls.c.gee_uid == gee_uid)
-    waiting = [Feedback(*row) for row in connection.execute(query.order_by(_talked_out(), column.id))]
+
+    def query() -> Select[Any]:
+        column, own = pull_feedback.c, pulls.c.gee_uid == bindparam("gee")
+        return (
+            select(column.id, column.pull_id, column.item)
+            .where(_unanswered(), own)
+            .order_by(_talked_out(), column.id)
+        )
+
+    waiting = [Feedback(*row) for row in run(connection, query, {"gee": gee_uid})]
     return [each for each in waiting if each.pull_id == waiting[0].pull_id][:MOST_FEEDBACK]
 
 

@@ -8,6 +8,7 @@ from sqlalchemy import Column, Connection, Table, Text, delete, insert, select
 
 from reconciler.runtime.state import changes
 from reconciler.runtime.state.schema import Moment, Prose, metadata
+from reconciler.runtime.state.statements import run
 
 RUN_LIFETIME = timedelta(days=1)
 
@@ -31,7 +32,7 @@ class RunRequest(NamedTuple):
 
 def runs(connection: Connection) -> dict[str, RunRequest]:
     """By the Gee's uid."""
-    return {uid: RunRequest(*rest) for uid, *rest in connection.execute(select(run_requests))}
+    return {uid: RunRequest(*rest) for uid, *rest in run(connection, lambda: select(run_requests))}
 
 
 def request_run(connection: Connection, gee_uid: str, request: RunRequest) -> None:

@@ -11,7 +11,6 @@ from sqlalchemy import (
     Integer,
     Table,
     Text,
-    bindparam,
     delete,
     insert,
     select,
@@ -21,8 +20,9 @@ from sqlalchemy import (
 from reconciler.runtime.state import changes
 from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.objectives import objective_sightings
-from reconciler.runtime.state.schema import Moment, Prose, among, metadata
+from reconciler.runtime.state.schema import Moment, Prose, metadata
 from reconciler.runtime.state.spend import Cap
+from reconciler.runtime.state.statements import run, run_among
 
 table = Table(
     "standings",
@@ -77,13 +77,12 @@ class ScheduleState(NamedTuple):
 
 
 def get(connection: Connection, gee_uid: str) -> ScheduleState:
-    row = connection.execute(select(table).where(table.c.gee_uid == gee_uid)).first()
-    return ScheduleState(*row) if row else ScheduleState(gee_uid)
+    return everyone(connection, [gee_uid]).get(gee_uid) or ScheduleState(gee_uid)
 
 
 def everyone(connection: Connection, only: Collection[str] | None = None) -> dict[str, ScheduleState]:
-    query = select(table).where(among(table.c.gee_uid, only))
-    return {row[0]: ScheduleState(*row) for row in connection.execute(query)}
+    found = run_among(connection, lambda among: select(table).where(among(table.c.gee_uid)), only)
+    return {row[0]: ScheduleState(*row) for row in found}
 
 
 def troubled(connection: Connection) -> dict[str, set[str]]:
@@ -99,9 +98,12 @@ def troubled(connection: Connection) -> dict[str, set[str]]:
 
 def put(connection: Connection, latest: Collection[ScheduleState]) -> None:
     if latest:
-        same = table.c.gee_uid == bindparam("uid")
-        connection.execute(delete(table).where(same), [{"uid": one.gee_uid} for one in latest])
-        connection.execute(insert(table), [one._asdict() for one in latest])
+        run_among(
+            connection,
+            lambda among: delete(table).where(among(table.c.gee_uid)),
+            [one.gee_uid for one in latest],
+        )
+        run(connection, lambda: insert(table), [one._asdict() for one in latest])
 
 
 def forgive(connection: Connection, gee_uid: str | None) -> None:

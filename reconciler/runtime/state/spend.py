@@ -1,8 +1,9 @@
 """The ledger of model calls. Amounts are whole millionths of a dollar, so sums are exact."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from decimal import Decimal
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import (
@@ -13,6 +14,7 @@ from sqlalchemy import (
     Select,
     Table,
     Text,
+    bindparam,
     func,
     insert,
     select,
@@ -25,6 +27,7 @@ from reconciler.runtime.clock import next_day, next_month, start_of_day, start_o
 from reconciler.runtime.state.activations import activations
 from reconciler.runtime.state.database import shared_time
 from reconciler.runtime.state.schema import Moment, Serial, among, metadata
+from reconciler.runtime.state.statements import Among, run, run_among
 from reconciler.text import dollars
 
 MICRO = 1_000_000
@@ -130,20 +133,24 @@ class Tokens(NamedTuple):
     written: int = 0
 
 
-def _sums(cap: Cap, since: datetime) -> Iterator[Select[Any]]:
+_TOTAL, _SINCE = select(func.sum(charges.c.amount)), bindparam("since", type_=Moment)
+
+
+def _sums(cap: Cap) -> tuple[Callable[[Among], Select[Any]], ...]:
     """In parts that do not overlap, each of which an index serves."""
-    column, total = charges.c, select(func.sum(charges.c.amount))
     if cap.scope == "activation":
-        yield total.where(column.activation_id == cap.key)
-    elif cap.scope == "gee":
-        yield total.where(column.gee_uid == cap.key, column.at >= since)
-    elif cap.key == FLEET_POOL:
-        yield total.where(column.at >= since)
-    else:
-        yield total.where(among(column.gee_uid, cap.members), column.at >= since)
-        pooled = total.join_from(pool_charges, charges, pool_charges.c.charge_id == column.id)
-        in_pool = pool_charges.c.pool_uid == cap.key, pool_charges.c.at >= since
-        yield pooled.where(*in_pool, ~among(column.gee_uid, cap.members))
+        return (lambda _: _TOTAL.where(charges.c.activation_id == bindparam("key")),)
+    if cap.scope == "gee":
+        return (lambda _: _TOTAL.where(charges.c.gee_uid == bindparam("key"), charges.c.at >= _SINCE),)
+    if cap.key == FLEET_POOL:
+        return (lambda _: _TOTAL.where(charges.c.at >= _SINCE),)
+    return lambda among: _TOTAL.where(among(charges.c.gee_uid), charges.c.at >= _SINCE), _of_former_members
+
+
+def _of_former_members(among: Among) -> Select[Any]:
+    pooled = _TOTAL.join_from(pool_charges, charges, pool_charges.c.charge_id == charges.c.id)
+    in_pool = pool_charges.c.pool_uid == bindparam("key"), pool_charges.c.at >= _SINCE
+    return pooled.where(*in_pool, ~among(charges.c.gee_uid))
 
 
 def _dropped_sum(cap: Cap, since: datetime) -> Select[Any]:
@@ -157,14 +164,19 @@ def _dropped_sum(cap: Cap, since: datetime) -> Select[Any]:
 
 def lately_in(connection: Connection, geo: str) -> bool:
     """Whether any of the last calls was computed there."""
-    latest = select(charges.c.geo).order_by(charges.c.id.desc()).limit(200).subquery()
-    return connection.scalar(select(latest.c.geo).where(latest.c.geo == geo).limit(1)) is not None
+
+    def query() -> Select[Any]:
+        latest = select(charges.c.geo).order_by(charges.c.id.desc()).limit(200).subquery()
+        return select(latest.c.geo).where(latest.c.geo == bindparam("geo")).limit(1)
+
+    return run(connection, query, {"geo": geo}).scalar() is not None
 
 
 def spent(connection: Connection, cap: Cap, since: datetime) -> int:
     """What counts against a cap, reservations included. `since` is when its day or month began."""
-    sums = [*_sums(cap, since), *([_dropped_sum(cap, since)] if cap.monthly else [])]
-    return sum(int(connection.scalar(one) or 0) for one in sums)
+    sums = [run_among(connection, one, cap.members, key=cap.key, since=since).scalar() for one in _sums(cap)]
+    sums += [connection.scalar(_dropped_sum(cap, since))] if cap.monthly else []
+    return sum(int(one or 0) for one in sums)
 
 
 def in_flight(connection: Connection, cap: Cap, since: datetime) -> int:
@@ -173,33 +185,34 @@ def in_flight(connection: Connection, cap: Cap, since: datetime) -> int:
         activations.c.status == "running", activations.c.lease_until > shared_time(connection)
     )
     reserved = charges.c.state == "reserved", charges.c.activation_id.in_(living)
-    return sum(int(connection.scalar(one.where(*reserved)) or 0) for one in _sums(cap, since))
+    sums = (one(partial(among, values=cap.members)).where(*reserved) for one in _sums(cap))
+    return sum(int(connection.scalar(one, {"key": cap.key, "since": since}) or 0) for one in sums)
 
 
 def of_activation(connection: Connection, activation_id: str) -> tuple[int, int]:
     """The number of model calls that it has attempted, and their cost."""
-    query = select(func.count(), func.sum(charges.c.amount)).where(charges.c.activation_id == activation_id)
-    calls, amount = connection.execute(query).one()
+    amount, calls = run_among(
+        connection,
+        lambda among: _TOTAL.add_columns(func.count()).where(among(charges.c.activation_id)),
+        [activation_id],
+    ).one()
     return calls, int(amount or 0)
 
 
 def reserve(connection: Connection, caps: Sequence[Cap], amount: int, at: datetime, **charge: Any) -> int:
-    added = insert(charges).values(amount=amount, at=at, **charge).returning(charges.c.id)
-    charge_id: int = connection.execute(added).scalar_one()
+    row = {"amount": amount, "at": at, **charge}
+    charge_id: int = run(connection, lambda: insert(charges).returning(charges.c.id), row).scalar_one()
     # A group that has no pool today may be given one later in the month.
     pools = {*(cap.key for cap in caps if cap.scope == "pool"), *read_groups(charge.get("groups", ""))}
     if rows := [{"pool_uid": pool, "charge_id": charge_id, "at": at} for pool in pools]:
-        connection.execute(insert(pool_charges), rows)
+        run(connection, lambda: insert(pool_charges), rows)
     return charge_id
 
 
 def settle(connection: Connection, charge_id: int, amount: int, tokens: Tokens, geo: str = "") -> None:
     counts = {"input_tokens": tokens.input, "cached_tokens": tokens.cached, "output_tokens": tokens.output}
-    connection.execute(
-        update(charges)
-        .where(charges.c.id == charge_id)
-        .values(state="settled", amount=amount, geo=geo or None, **counts)
-    )
+    values = {"charge": charge_id, "state": "settled", "amount": amount, "geo": geo or None, **counts}
+    run(connection, lambda: update(charges).where(charges.c.id == bindparam("charge")), values)
 
 
 def forfeit(connection: Connection, charge_id: int) -> None:

@@ -7,7 +7,8 @@ from datetime import datetime
 from sqlalchemy import Column, Connection, Integer, Table, Text, delete, insert, select, update
 
 from reconciler.runtime.state import changes
-from reconciler.runtime.state.schema import Moment, among, metadata
+from reconciler.runtime.state.schema import Moment, metadata
+from reconciler.runtime.state.statements import run_among
 
 MESSAGE = "message"
 GRANT = "grant"
@@ -56,8 +57,12 @@ def request(connection: Connection, gee_uid: str, trigger: str, now: datetime, *
 
 def pending(connection: Connection, only: Collection[str] | None = None) -> list[Wakeup]:
     """Oldest first."""
-    query = select(wakeups).where(among(wakeups.c.gee_uid, only)).order_by(wakeups.c.requested_at)
-    return [Wakeup(**row) for row in connection.execute(query).mappings()]
+    found = run_among(
+        connection,
+        lambda among: select(wakeups).where(among(wakeups.c.gee_uid)).order_by(wakeups.c.requested_at),
+        only,
+    )
+    return [Wakeup(**row) for row in found.mappings()]
 
 
 def take(connection: Connection, gee_uid: str, activation_id: str) -> None:
@@ -65,7 +70,7 @@ def take(connection: Connection, gee_uid: str, activation_id: str) -> None:
     for wakeup in pending(connection, [gee_uid]):
         row = {"activation_id": activation_id, "trigger": wakeup.trigger, "hops": wakeup.hops}
         connection.execute(insert(taken_wakeups).values(row))
-    connection.execute(delete(wakeups).where(wakeups.c.gee_uid == gee_uid))
+        connection.execute(delete(wakeups).filter_by(gee_uid=gee_uid, trigger=wakeup.trigger))
 
 
 def taken_by(connection: Connection, activation_id: str) -> dict[str, int]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from reconciler.diagnostics import Conflict, Forbidden, GeeError, NotFound, suggest
 from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.resources.kinds import Key
+from reconciler.runtime.features.comms.boards import note_post
 from reconciler.runtime.features.comms.mailbox import (
     BULLETIN,
     DIRECT,
@@ -73,6 +74,8 @@ class Post:
             *((one.folder, INBOX) for one in recipients if not direct),
         ]
         (folder, name), *copies = places
+        if draft.type == "bulletin" and self.sender.uid:
+            note_post(self.host.home, self.sender.uid)
         folder.append(name, receipt.message.line())
         for folder, name in copies:
             try:

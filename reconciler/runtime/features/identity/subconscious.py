@@ -79,8 +79,10 @@ def _as_of_now(host: Host, gee: AppliedGee) -> Distillation:
 
 def staleness(host: Host, gee: AppliedGee) -> str | None:
     with host.database.read() as connection:
-        last = growth.last_distillation(connection, gee.uid)
-    now = _as_of_now(host, gee)
+        return _why_stale(growth.last_distillation(connection, gee.uid), _as_of_now(host, gee))
+
+
+def _why_stale(last: Distillation | None, now: Distillation) -> str | None:
     if last and last.beliefs_digest != now.beliefs_digest:
         return "the beliefs have changed"
     return "it is over 24 hours old" if last and now.at - last.at > LIFETIME else None
@@ -89,12 +91,13 @@ def staleness(host: Host, gee: AppliedGee) -> str | None:
 def keep_fresh(models: ModelAccess) -> None:
     """A new Gee has nothing to distil, so its first day is counted from its first activation."""
     host, gee = models.subject.host, models.subject.gee
-    if staleness(host, gee):
+    with host.database.read() as connection:
+        last = growth.last_distillation(connection, gee.uid)
+    if _why_stale(last, now := _as_of_now(host, gee)):
         distill(models)
-        return
-    with host.database.write() as connection:
-        if not growth.last_distillation(connection, gee.uid):
-            growth.set_distillation(connection, gee.uid, _as_of_now(host, gee))
+    elif not last:
+        with host.database.write() as connection:
+            growth.set_distillation(connection, gee.uid, now)
 
 
 def distill(models: ModelAccess) -> str:

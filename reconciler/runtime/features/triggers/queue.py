@@ -54,7 +54,7 @@ def source(fleet: AppliedFleet) -> Source:
 
 
 def uid_of(fleet: AppliedFleet, trigger: str) -> str:
-    return fleet.stored.rows[Key("Trigger", trigger)].uid
+    return fleet.stored.row(Key("Trigger", trigger)).uid
 
 
 def add(
