@@ -35,8 +35,9 @@ demo: $(VENV)/.product
 schemas: $(VENV)/.product
 	$(BIN)/gee schema > schemas/gee.schema.json
 
-benchmark: $(VENV)/.product
+benchmark: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.reconcile
+	$(BIN)/python -m benchmarks.daemon
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -4,6 +4,7 @@ python -m benchmarks.daemon [cost] [idle] [cluster]
 """
 
 import argparse
+import statistics
 import tempfile
 import time
 from collections.abc import Iterator
@@ -21,7 +22,7 @@ from tests.support.postgres import Postgres
 from tests.support.project import gee, limits, resource, team
 
 TEAMS, BUSY = 50, 40
-MEASURED_ACTIVATIONS = 200
+STRETCHES = 7
 IDLE_SECONDS, APPLIES = 30, 5
 AT_ONCE, CLUSTER_SECONDS = 8, 30
 # Half of what they were when the targets were set, on the same kind of machine.
@@ -82,12 +83,16 @@ def activation_cost(rig: Rig, model: ScriptedModel, postgres: Postgres | None) -
         count = transactions(rig.environ["GEE_DATABASE_URL"]) if postgres else 0
         return cpu_seconds(process), count, len(model.requests)
 
+    costs, counts = [], []
     with daemon(rig) as process:
         model.wait_for_requests(len(model.requests) + 2 * BUSY, timeout=600)
-        before = reading()
-        model.wait_for_requests(len(model.requests) + MEASURED_ACTIVATIONS, timeout=600)
-        seconds, count, activations = (now - was for now, was in zip(reading(), before, strict=True))
-    return 1000 * seconds / activations, count / activations
+        for _ in range(STRETCHES):
+            before = reading()
+            model.wait_for_requests(len(model.requests) + BUSY, timeout=600)
+            seconds, count, activations = (now - was for now, was in zip(reading(), before, strict=True))
+            costs.append(1000 * seconds / activations)
+            counts.append(count / activations)
+    return statistics.median(costs), statistics.mean(counts)
 
 
 def cost(scratch: Path) -> Iterator[str]:

@@ -4,12 +4,13 @@ python -m benchmarks.reconcile              every target
 python -m benchmarks.reconcile --gees 300   gee alone, at one size
 
 The two sides of each ratio run in turn, so that both meet the same load. A time is the median of its
-runs, and memory is the highest peak. A slow machine gets fewer runs, and the table says how many.
+runs, and memory is the highest peak.
 """
 
 import argparse
 import compileall
 import os
+import re
 import shutil
 import statistics
 import subprocess
@@ -18,6 +19,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 
 import reconciler
@@ -26,15 +28,20 @@ from benchmarks.fleet import gee_manifest, write_fleet
 
 GEE = str(Path(sys.executable).with_name("gee"))
 PATH = os.pathsep.join([str(Path(__file__).parents[1] / ".tools/bin"), os.environ["PATH"]])
-APPLY, SAME, EDITED, VALIDATE, REVIEW = ROWS = (
+APPLY, SAME, EDITED, TEAM_EDITED, APPLY_EDIT = (
     "first `apply`",
     "`diff`, nothing changed",
-    "`diff`, one manifest edited",
-    "`validate`",
-    "`diff --base --head`",
+    "`diff`, one Gee edited",
+    "`diff`, one team edited",
+    "`apply` of one edit",
 )
-# No round is begun that would end later than this. It leaves time to delete the fleets within 12 minutes.
-MOST_SECONDS = 600
+VALIDATE, REVIEW = "`validate`", "`diff --base --head`"
+QUESTIONS = {
+    "`status GEE`": ("status", "gee-1"),
+    "`explain`": ("explain", "gee-1"),
+    "`can-i`": ("can-i", "gee-1", "Bash"),
+}
+STATUS = next(iter(QUESTIONS))
 
 
 @dataclass
@@ -67,7 +74,10 @@ class Bench:
         self.folder, self.home, self.manifests = folder, folder / "home", folder / "fleet/manifests"
         self.environ = {"PATH": PATH, "HOME": str(folder), "GEE_HOME": str(self.home), "LANG": "C.UTF-8"}
         write_fleet(self.manifests, gees, big_team)
-        self._manifest = gee_manifest(self.manifests, 1)
+        self._manifest = gee_manifest(self.manifests, gees - 1)
+        self._team = self.manifests / "teams/team-1.yaml"
+        self._original_team = self._team.read_text()
+        self._editions = count()
         self._original = self._manifest.read_text()
         self.once("git", "init", "--quiet", "--initial-branch=main")
         self.once("git", "config", "gc.auto", "0")
@@ -103,10 +113,20 @@ class Bench:
         )
 
     def edit(self) -> None:
+        self.revert()
         self._manifest.write_text(self._original.replace("Data analyst", "Senior analyst"))
 
     def revert(self) -> None:
         self._manifest.write_text(self._original)
+        self._team.write_text(self._original_team)
+
+    def edit_team(self) -> None:
+        self.revert()
+        self._team.write_text(self._original_team.replace("per_day: 10", "per_day: 9"))
+
+    def edit_for_good(self) -> None:
+        self._original = re.sub("Analyst.*", f"Analyst {next(self._editions)}a", self._original)
+        self.revert()
 
     def afresh(self) -> None:
         self.revert()
@@ -118,14 +138,25 @@ class Bench:
             APPLY: Case(self, (GEE, "apply"), before=self.afresh),
             SAME: Case(self, (GEE, "diff"), before=self.revert),
             EDITED: Case(self, (GEE, "diff"), 1, self.edit),
+            TEAM_EDITED: Case(self, (GEE, "diff"), 1, self.edit_team),
+            APPLY_EDIT: Case(self, (GEE, "apply"), before=self.edit_for_good),
+            **{what: Case(self, (GEE, *question)) for what, question in QUESTIONS.items()},
             VALIDATE: Case(self, (GEE, "validate")),
             REVIEW: Case(self, (GEE, "diff", "--base", "main", "--head", "topic"), 1),
         }
 
+    def idle_sync(self, runs: int) -> tuple[float, float]:
+        """The median seconds of a round of a running `sync` that finds nothing new, and of a fetch alone."""
+        self.once("git", "switch", "--quiet", "--force", "main")
+        # In another process, since what this one imports counts towards the peak memory of its children.
+        command = sys.executable, "-P", str(Path(__file__).with_name("idle_sync.py")), str(runs)
+        printed = subprocess.check_output(command, cwd=self.manifests.parent, env=self.environ)
+        idle, fetch = map(float, printed.split())
+        return idle, fetch
+
     def chezmoi(self) -> tuple[Case, Case]:
-        """Its first apply and its diff, each run once already."""
+        """Its first apply and its diff, each run once already. The home must be applied."""
         folder = self.folder / "chezmoi"
-        self.gee()[APPLY].run()
         command = peers.chezmoi(folder, self.home)
         self.empty(folder / "target", folder / "state")
         self.once(*command, "apply")
@@ -134,6 +165,15 @@ class Bench:
         self.once("diff", "--recursive", str(folder / "source"), str(folder / "target"))
         apply = Case(self, (*command, "apply"), 0, lambda: self.empty(folder / "target", folder / "state"))
         return apply, Case(self, (*command, "diff"))
+
+    def chezmoi_diff(self) -> Case:
+        """With its target copied into place, since its own apply would take a minute."""
+        folder = self.folder / "chezmoi"
+        command = peers.chezmoi(folder, self.home)
+        shutil.copytree(folder / "source", folder / "target", dirs_exist_ok=True)
+        (folder / "state").mkdir(exist_ok=True)
+        self.once(*command, "verify")
+        return Case(self, (*command, "diff"))
 
     def tofu(self) -> Case:
         """Its plan of the same edit."""
@@ -155,51 +195,72 @@ def warm_up(scratch: Path) -> None:
         case.run()
 
 
-def in_turn(groups: Sequence[Sequence[Case]], runs: int, deadline: float = float("inf")) -> None:
+def in_turn(groups: Sequence[Sequence[Case]], runs: int) -> None:
     """Those of a group run back to back, and every other round from last to first."""
     for number in range(runs):
-        began = time.monotonic()
         for group in groups:
             for case in reversed(group) if number % 2 else group:
                 case.run()
-        if (now := time.monotonic()) + (now - began) > deadline:
-            return
 
 
 def row(what: str, ours: Case, peer: str, theirs: Case, most: float, megabytes: float = 0) -> str:
     ratio = ours.seconds / theirs.seconds
     met = ratio <= most and (not megabytes or ours.megabytes <= megabytes)
     target = f"{most:g}" + (f", {megabytes:g} MB" if megabytes else "")
-    cells = what, len(ours.times), f"{ours.seconds:.2f} s", f"{ours.megabytes:.0f} MB"
+    cells = what, len(ours.times), f"{ours.seconds:.2f} s", f"{ours.megabytes:.0f} MB" * bool(ours.megabytes)
     verdict = f"{peer}, {theirs.seconds:.2f} s", f"{ratio:.2f}", target, "met" if met else "**missed**"
     return f"| {' | '.join(map(str, cells + verdict))} |"
 
 
-def against_the_targets(scratch: Path, runs: int, gees: int = 1_000) -> Iterator[str]:
-    deadline = time.monotonic() + MOST_SECONDS
+def against_the_targets(scratch: Path, runs: int) -> Iterator[str]:
     yield "| Case | Runs | Time | Memory | Beside | Ratio | Target | |\n|---|---|---|---|---|---|---|---|"
-    bench, label = Bench(scratch / "fleet", gees), f"{gees:,} Gees"
-    ours, (apply, diff), plan = bench.gee(), bench.chezmoi(), bench.tofu()
-    groups = (ours[APPLY], apply), (ours[SAME], diff), (ours[EDITED], ours[VALIDATE], plan, ours[REVIEW])
-    in_turn(groups, runs, deadline - MOST_SECONDS / 2)
-    yield row(f"{label}: {APPLY}", ours[APPLY], "`chezmoi apply`", apply, 0.7)
-    yield row(f"{label}: {SAME}", ours[SAME], "`chezmoi diff`", diff, 1.0)
-    for what, most in ((EDITED, 0.2), (VALIDATE, 0.2), (REVIEW, 0.3)):
+    bench, label = Bench(scratch / "fleet", 1_000), "1,000 Gees"
+    ours = bench.gee()
+    ours[APPLY].run()
+    (apply, diff), plan = bench.chezmoi(), bench.tofu()
+    targets = {SAME: 0.7, EDITED: 2.0, TEAM_EDITED: 2.5, APPLY_EDIT: 2.5, STATUS: 3.0}
+    ours = bench.gee()
+    in_turn([(ours[APPLY], apply), (ours[VALIDATE], plan, ours[REVIEW])], min(runs, 3))
+    in_turn([(diff, *(ours[what] for what in targets))], runs * 2)
+    yield row(f"{label}: {APPLY}", ours[APPLY], "`chezmoi apply`", apply, 0.4)
+    for what, most in targets.items():
+        yield row(f"{label}: {what}", ours[what], "`chezmoi diff`", diff, most)
+    for what, most in ((EDITED, 0.1), (VALIDATE, 0.2), (REVIEW, 0.3)):
         yield row(f"{label}: {what}", ours[what], "`tofu plan`", plan, most)
+    idle, fetch = bench.idle_sync(runs)
+    both = Case(bench, (), times=[ours[SAME].seconds + fetch])
+    yield row(
+        f"{label}: an idle round of `sync`",
+        Case(bench, (), times=[idle] * runs),
+        "that `diff`, and a fetch",
+        both,
+        1,
+    )
 
     ten = Bench(scratch / "ten", 10)
-    ours, plan = ten.gee(), ten.tofu()
-    ours[APPLY].run()
-    in_turn([(ours[EDITED], plan)], runs * 3, deadline)
-    yield row(f"10 Gees: {EDITED}", ours[EDITED], "`tofu plan`", plan, 2.5)
+    few, plan = ten.gee(), ten.tofu()
+    few[APPLY].run()
+    in_turn([(few[EDITED], plan)], runs * 3)
+    yield row(f"10 Gees: {EDITED}", few[EDITED], "`tofu plan`", plan, 2.5)
+    yield from at_ten_thousand(scratch, runs, ours)
 
-    # The smaller fleet is timed again, between the two that are measured against it.
-    even, skewed = (Bench(scratch / f"large-{team}", gees * 10, team).gee() for team in (0, gees * 5))
-    ours = bench.gee()
-    in_turn([(even[what], ours[what], skewed[what]) for what in ROWS], min(runs, 3), deadline)
-    for shape, large in (("", even), (f", {gees * 5:,} in one team", skewed)):
-        for what in ROWS:
-            yield row(f"{gees * 10:,} Gees{shape}: {what}", large[what], label, ours[what], 11, 600)
+
+def at_ten_thousand(scratch: Path, runs: int, thousand: dict[str, Case]) -> Iterator[str]:
+    bench, label = Bench(scratch / "large", 10_000), "10,000 Gees"
+    large, hundred = bench.gee(), Bench(scratch / "hundred", 100).gee()
+    in_turn([(large[APPLY], hundred[APPLY], large[VALIDATE], large[REVIEW])], 1)
+    diff = bench.chezmoi_diff()
+    in_turn([(large[EDITED], diff, large[SAME])], runs)
+    in_turn([(large[what], hundred[what]) for what in QUESTIONS], runs)
+    yield row(f"{label}: {EDITED}", large[EDITED], "`chezmoi diff`", diff, 1.0, 150)
+    for what in QUESTIONS:
+        yield row(f"{label}: {what}", large[what], "100 Gees", hundred[what], 1.5)
+    for what in (APPLY, SAME, VALIDATE, REVIEW):
+        yield row(f"{label}: {what}", large[what], "1,000 Gees", thousand[what], 11, 600)
+    skewed = Bench(scratch / "skewed", 10_000, 5_000).gee()
+    in_turn([(skewed[APPLY], skewed[EDITED])], 1)
+    for what in (APPLY, EDITED):
+        yield row(f"{label}, 5,000 in one team: {what}", skewed[what], "1,000 Gees", thousand[what], 11, 600)
 
 
 def main() -> None:
