@@ -3,7 +3,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 DEMO := GEE_HOME=.demo-home $(BIN)/gee
 
-.PHONY: test test-quick lint local-model demo schemas benchmark
+.PHONY: test test-quick lint local-model demo docs schemas benchmark
 
 # Compiled first, or with PYTHONDONTWRITEBYTECODE each gee that a test starts compiles it all again.
 test: $(VENV)/.dev
@@ -31,6 +31,9 @@ demo: $(VENV)/.product
 	$(DEMO) apply -f manifests/ --quiet
 	$(DEMO) explain analyst
 	@printf '\nTo see this fleet in the console, run this and open the link that it prints:\n\n  %s\n' '$(DEMO) serve'
+
+docs: schemas
+	$(BIN)/python -m scripts.reference
 
 schemas: $(VENV)/.product
 	$(BIN)/gee schema > schemas/gee.schema.json

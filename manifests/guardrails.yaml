@@ -18,6 +18,11 @@ spec:
   ceilings:
     sandbox: networked
     memory_visibility: system
+  permissions:
+    # No Gee, and no repo's `setup`, reaches any other host or is given any other repository.
+    hosts: {mode: only, items: [pypi.org, files.pythonhosted.org]}
+    repos: {mode: only, items: ["https://git.example.com/acme/*"]}
+    secrets: {mode: none}
 ---
 apiVersion: gee/v1
 kind: Guardrail

@@ -114,4 +114,4 @@ def suggest(name: str, known: Iterable[str], otherwise: str = "") -> str:
 
 
 def install_extra(name: str) -> str:
-    return f"in a clone of gee, run pip install '.[{name}]'"
+    return f"install gee again with that extra, or with `all`: in a clone, pipx install --force '.[{name}]'"

@@ -32,11 +32,14 @@ spec:
       max_files_written_per_activation: 20
     permissions:
       # Git stays allowed: Bash could run it anyway, and with pr_workflow off nothing is pushed.
-      tools: {mode: exclude, items: [SendNotification]}
+      tools:
+        mode: only
+        items: [Bash, Edit, Git, Glob, Grep, Read, Remember, Skill, Task, UpdateObjective, Write]
   supporting_agents:
     - name: fact-checker
       description: Works a report's figures out again from the source data.
       system_prompt: Recompute each figure that you are given from the files it cites. List every mismatch.
       model: haiku
+      tools: [Bash, Glob, Grep, Read]
   files:
     skills/weekly-report: {dir: ../skills/weekly-report}

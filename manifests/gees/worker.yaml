@@ -14,3 +14,9 @@ spec:
     worker_mode: true
     heartbeat_interval_seconds: 600
     pr_workflow: draft
+  guardrails:
+    permissions:
+      tools:
+        mode: only
+        items: [Bash, Edit, Git, Glob, Grep, OpenPullRequest, Read, Remember, UpdateObjective, Write]
+    resource_limits: {max_memory_mb: 4096, max_processes: 512, max_disk_mb: 5000}

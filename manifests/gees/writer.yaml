@@ -22,4 +22,6 @@ spec:
     resource_limits:
       max_cost_usd_per_activation: 2
     permissions:
-      tools: {mode: exclude, items: [Bash]}
+      tools:
+        mode: only
+        items: [Edit, Git, Glob, Grep, OpenPullRequest, Read, Remember, SendMessage, UpdateObjective, Write]

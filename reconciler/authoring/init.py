@@ -1,4 +1,4 @@
-"""Starts a fleet repository from the files in `starter/`, where `dot-` stands for a leading dot."""
+"""Starts a fleet repository from `starter/` and one of `templates/`, where `dot-` stands for a dot."""
 
 import json
 import os
@@ -25,6 +25,9 @@ _GUARD = f"""\
           fi
 """
 _STARTER = Path(__file__).with_name("starter")
+_TEMPLATES = Path(__file__).with_name("templates")
+DEFAULT_TEMPLATE = "analyst"
+PLACEHOLDER_REPO = "https://example.com/acme/shop"
 _BRANCH = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*", re.ASCII)
 _ACTION = re.compile(r"\w[\w-]*(/[\w.-]+)+@[0-9a-f]{40}", re.ASCII)
 
@@ -37,20 +40,27 @@ class Started(NamedTuple):
 
 
 def start_repository(
-    folder: Path, *, name: str | None = None, branch: str | None = None, action: str | None = None
+    folder: Path,
+    *,
+    name: str | None = None,
+    branch: str | None = None,
+    action: str | None = None,
+    template: str | None = None,
+    repo: str | None = None,
 ) -> Started:
     folder = folder.resolve()
     repository = repository_root(folder)
     name = name or as_name(folder.name) or "fleet"
     branch = branch or _main_branch(repository)
     _check(name, branch, action)
-    files = dict(_files(name, branch, action))
+    files, job = dict(_files(name, branch, action)), _template(template or DEFAULT_TEMPLATE, repo)
     kept = []
     manifests = folder / DEFAULT_PATH
     if manifests.is_dir() and DiskSource().find(str(manifests)):
         # A starter Fleet and Guardrail would change the fleet that is there.
         files = {path: text for path, text in files.items() if not path.startswith(f"{DEFAULT_PATH}/")}
         kept.append(f"{DEFAULT_PATH}/")
+    files |= job if template or not kept else {}
     kept += [path for path in files if os.path.lexists(folder / path)]
     created = [path for path in files if path not in kept]
     _refuse_files_in_the_way(folder, created)
@@ -96,6 +106,19 @@ def _files(name: str, branch: str, action: str | None) -> Iterator[tuple[str, st
         text = re.sub("|".join(values), lambda found: values[found[0]], template.read_text(encoding="utf-8"))
         yield template.relative_to(_STARTER).as_posix().replace("dot-", "."), text
     yield "schemas/gee.schema.json", json.dumps(manifest_schema(), indent=2) + "\n"
+
+
+def _template(template: str, repo: str | None) -> dict[str, str]:
+    texts = {
+        path.name: path.read_text(encoding="utf-8") for path in sorted((_TEMPLATES / template).iterdir())
+    }
+    if repo and not any("__REPO__" in text for text in texts.values()):
+        raise GeeError("--repo needs a --template", "choose triager, reviewer or updater")
+    if repo and not re.fullmatch(r"https?://[^/@\s]+/\S+", repo):
+        remedy = "write one like https://github.com/acme/shop, with no password or token in it"
+        raise GeeError("--repo is not the address of a repository on GitHub or Gitea", remedy)
+    url = json.dumps(repo or PLACEHOLDER_REPO)
+    return {f"{DEFAULT_PATH}/{name}": text.replace("__REPO__", url) for name, text in texts.items()}
 
 
 def _refuse_files_in_the_way(folder: Path, paths: list[str]) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from importlib import import_module
 from itertools import zip_longest
 from typing import Annotated, Any
@@ -13,6 +14,7 @@ from reconciler import __version__
 from reconciler.cli import commands
 from reconciler.cli.options import PANELS
 from reconciler.cli.output import show
+from reconciler.diagnostics import GeeError
 
 
 class _Sections(TyperGroup):
@@ -21,7 +23,7 @@ class _Sections(TyperGroup):
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         for panel in (*PANELS, None):
             listed = [
-                (f"{name:9}", command.get_short_help_str(limit=200))
+                (f"{name:11}", command.get_short_help_str(limit=200))
                 for name, command in sorted(self.commands.items())
                 if (getattr(command, "rich_help_panel", None) or None) == panel
             ]
@@ -31,7 +33,6 @@ class _Sections(TyperGroup):
 
 
 def _gee_names(ctx: Any, _: Any, typed: str) -> list[str]:
-    from reconciler.diagnostics import GeeError
     from reconciler.services.home import Home
 
     try:
@@ -57,7 +58,16 @@ class _Command(TyperCommand):
         filled = [
             f"{word}=" if word in optional and not after[:1].isdigit() else word for word, after in pairs
         ]
-        return super().parse_args(ctx, filled)
+        ctx.allow_extra_args = True
+        extra: list[str] = super().parse_args(ctx, filled)
+        if extra and not ctx.resilient_parsing:
+            takes_files = any("--filename" in one.opts for one in self.params)
+            flags = " ".join(f"-f {shlex.quote(word)}" for word in extra)
+            remedy = (
+                f"manifests are named with -f: {flags}" if takes_files else f"see `{ctx.command_path} --help`"
+            )
+            raise GeeError(f"unexpected argument '{extra[0]}'", remedy)
+        return extra
 
     def _arguments(self) -> list[TyperArgument]:
         return [one for one in self.params if isinstance(one, TyperArgument)]
@@ -89,7 +99,7 @@ def _root(
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
-    """Keep a fleet of Gee-Code agents in git: review it, apply it, run it.
+    """Keep a fleet of AI agents (Gees) in git: review it, apply it, run it.
 
     Examples:
 
@@ -126,10 +136,11 @@ def build_app(wanted: str | None = None) -> typer.Typer:
         for name in ([wanted] if wanted in names else names)
     }
     for name, module in modules.items():
+        listed = {"rich_help_panel": module.PANEL, "short_help": module.SUMMARY}
         if isinstance(module.command, typer.Typer):
             for subcommand in module.command.registered_commands:
                 subcommand.cls = _Command
-            app.add_typer(module.command, name=name, cls=_Sections, rich_help_panel=module.PANEL)
+            app.add_typer(module.command, name=name, cls=_Sections, **listed)
         else:
-            app.command(name, cls=_Command, rich_help_panel=module.PANEL)(module.command)
+            app.command(name, cls=_Command, **listed)(module.command)
     return app

@@ -9,8 +9,11 @@ AUTHOR = "Write manifests"
 RECONCILE = "Review and apply"
 INSPECT = "Inspect the fleet"
 RUN = "Run Gees"
-WATCH = "Watch and steer"
-PANELS = (AUTHOR, RECONCILE, INSPECT, RUN, WATCH)
+WATCH = "Watch"
+STEER = "Steer"
+MEMORY = "What Gees remember"
+HOST = "Look after the host"
+PANELS = (AUTHOR, RECONCILE, INSPECT, RUN, WATCH, STEER, MEMORY, HOST)
 
 
 class Format(StrEnum):

@@ -156,6 +156,8 @@ class KeyedFile:
         return [Mismatch(*each) for each in found if not satisfies(each[1], each[2])]
 
     def written_over(self, live: dict[str, Any]) -> bytes:
+        if not live:  # Every file of a first apply, which is worth a shorter way.
+            return json_bytes(_present(self.keys))
         merged = json.loads(to_json(live))
         for path, _, wanted in self.mismatches(live):
             put(merged, path, wanted)
@@ -173,6 +175,18 @@ def satisfies(live: Any, wanted: Any) -> bool:
     if isinstance(wanted, tuple):
         return isinstance(live, list) and all(isinstance(item, str) for item in live) and {*live} == {*wanted}
     return isinstance(live, dict) if wanted == {} else same(live, wanted)
+
+
+def _present(keys: dict[str, Any]) -> dict[str, Any]:
+    """Without the ABSENT ones, and the mappings that held only those."""
+    kept = {}
+    for key, value in keys.items():
+        if isinstance(value, dict) and value:
+            if inner := _present(value):
+                kept[key] = inner
+        elif value is not ABSENT:
+            kept[key] = value
+    return kept
 
 
 def _with_removals(wanted: dict[str, Any], previous: dict[str, Any]) -> dict[str, Any]:

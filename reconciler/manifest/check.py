@@ -170,6 +170,20 @@ def _where_it_belongs(kind: str, path: FieldPath) -> str:
     if kind == "Guardrail" and name == "guardrails":
         return "a Guardrail has never_do, permissions and the rest directly in its spec"
     owners = [other for other in KINDS if path in _fields(other)]
-    if owners and not nearest(name, beside, 0.8):
+    alike = [known for known in beside if _means_the_same(name, known)]
+    if owners and not nearest(name, alike, 0.8):
         return f"it is a field of {', '.join(owners)}, and not of {kind}"
-    return suggest(name, beside, f"the fields here are {', '.join(beside)}")
+    pool = ("spec", f"shared_{name.removeprefix('shared_')}")
+    pooling = [other for other in KINDS if pool in _fields(other)]
+    if pooling and pool[1] not in beside:
+        return f"for one budget that Gees share, set {pool[1]} in a {', '.join(pooling)}"
+    return suggest(name, alike, f"the fields here are {', '.join(beside)}")
+
+
+def _means_the_same(typed: str, field: str) -> bool:
+    """Words may be misspelt, added or left out, but not exchanged: `_per_month` is no typo of `_per_day`."""
+    ours, theirs = ({*map(str.lower, re.findall("[A-Z]?[a-z]+|[A-Z]+", one))} for one in (typed, field))
+    extra, lacking = ours - theirs, theirs - ours
+    if not (extra and lacking) or len(ours) == 1:
+        return not {typed, field} >= {"enabled", "disabled"}
+    return all(nearest(word, lacking, 0.65) for word in extra)

@@ -88,12 +88,16 @@ class Runtime(Model):
 
 
 class AgentFilter(Model):
-    available: Phrases | None = Field(default=None, description="Allow only these agents.")
+    available: Phrases | None = Field(
+        default=None, description="Allow only these agents. List synthesis too, to keep it."
+    )
     disabled: Phrases = Field(default=(), description="Deny these agents.")
 
 
 class SkillFilter(Model):
-    bundled: Phrases | None = Field(default=None, description="Allow only these skills.")
+    bundled: Phrases | None = Field(
+        default=None, description="Allow only these skills, its own under `files` included."
+    )
     disabled: Phrases = Field(default=(), description="Deny these skills.")
 
 
@@ -223,14 +227,18 @@ class Profile(Model):
     model_clamp: Phrase | None = Field(
         default=None, description="Force this model on every call, those of sub-agents too."
     )
-    agent: Phrase | None = Field(default=None, description="Its primary agent. Default: its own name.")
+    agent: Phrase | None = Field(
+        default=None, description="Its primary agent in Gee-Code. Default: its own name."
+    )
     memory_visibility: MemoryVisibility = Field(default="self", description="Whose memories it sees.")
     mission: Text | None = Field(default=None, description="Its purpose: mission.md, which is hashed.")
     instructions: Text | None = Field(default=None, description="Its playbook: instructions.md.")
     rules: Text | None = Field(default=None, description="Hard rules for every prompt: rules.md.")
-    beliefs: Text | None = Field(default=None, description="Its values: beliefs.md. Default: seven of ours.")
+    beliefs: Text | None = Field(
+        default=None, description="Its values: beliefs.md. Default: seven general ones."
+    )
     heartbeat: Text | None = Field(default=None, description="Its checklist on waking: heartbeat.md.")
-    teams: Names = Field(default=(), description="Teams that it joins.")
+    teams: Names = Field(default=(), description="Teams that it joins. Each must be declared.")
     endeavors: Names = Field(default=(), description="Endeavors that it joins directly.")
     repos: Repos = Field(default=(), description="Repositories that it works in, beside its teams'.")
     credentials: Credentials = Field(default={}, description="Variables for its shell and MCP servers.")
@@ -278,5 +286,5 @@ class GeeSpec(TemplateSpec):
     gee_id: Phrase | None = Field(default=None, description="Its address. Default: made once, then kept.")
     is_prime: bool = Field(default=False, description="Whether it gets unaddressed messages. At most one.")
     replicas: Annotated[int, Field(ge=0), NUMBER] | None = Field(
-        default=None, description="Make NAME-1 to NAME-N in its place."
+        default=None, description="Make NAME-1 to NAME-N in its place. 0 is valid."
     )

@@ -158,9 +158,15 @@ class Permissions(Model):
 class SkillCreation(Model):
     """Limits on making skills. Written for Gee-Code; gee has no tool that makes one."""
 
-    max_per_activation: Count | None = Field(default=None, description="New skills in one activation.")
-    max_per_day: Count | None = Field(default=None, description="New skills in a day.")
-    require_approval: bool = Field(default=False, description="Whether a new skill needs approval.")
+    max_per_activation: Count | None = Field(
+        default=None, description="New skills in one activation. Only stored, for Gee-Code."
+    )
+    max_per_day: Count | None = Field(
+        default=None, description="New skills in a day. Only stored, for Gee-Code."
+    )
+    require_approval: bool = Field(
+        default=False, description="Whether one needs approval. Only stored, for Gee-Code."
+    )
 
 
 class ForgeWrites(Model):
@@ -181,9 +187,7 @@ class ResourceLimits(Model):
     max_files_written_per_activation: Count | None = Field(
         default=None, description="Files changed in one activation, through Bash too."
     )
-    max_emails_per_activation: Count | None = Field(
-        default=None, description="Emails in one activation. Written for Gee-Code; gee sends none."
-    )
+    max_emails_per_activation: Count | None = Field(default=None, description="Emails in one activation.")
     max_cost_usd_per_activation: Dollars | None = Field(
         default=None, description="Dollars in one activation. A Gee's own default is 5."
     )

@@ -35,7 +35,7 @@ class Key(NamedTuple):
 
 
 class Metadata(Model):
-    name: Name = Field(description="a-z, 0-9 and inner hyphens, at most 63.")
+    name: Name = Field(description="a-z, 0-9 and inner hyphens, at most 63. Unique in its kind.")
     labels: Labels = Field(default={}, description="For selectors, and for `gee get -l`.")
     prevent_delete: bool = Field(default=False, description="Refuse removal until an apply has lifted this.")
     renamed_from: Name | None = Field(default=None, description="Take over what was applied under this name.")

@@ -204,7 +204,7 @@ class FleetSpec(Model):
     owner: Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$")] | None = Field(
         default=None, description="The user name in new Gee ids: NAME.OWNER@gee.pub."
     )
-    timezone: Zone = Field(default="UTC", description="For schedules, and for the budget's day.")
+    timezone: Zone = Field(default="UTC", description="For schedules, and for a budget's day and month.")
     guidance: Text | None = Field(default=None, description="Text for every Gee's prompt: gee.md.")
     credentials: Credentials = Field(default={}, description="For Gees and teams that set none of their own.")
     env: Env = Field(default={}, description="Plain variables, for Gees and teams that do not set their own.")
@@ -214,7 +214,7 @@ class FleetSpec(Model):
     shared_max_cost_usd_per_month: Dollars | None = Field(
         default=None, description="Dollars in a calendar month, for all Gees together."
     )
-    max_concurrent_activations: Count = Field(default=4, description="How many the daemon runs at once.")
+    max_concurrent_activations: Count = Field(default=4, description="How many Gees the daemons run at once.")
     models: dict[Phrase, ModelAlias] = Field(default={}, description="Models: where they run, and prices.")
     side_model: Phrase | None = Field(
         default=None, description="The model for priming, reflection and distillation."

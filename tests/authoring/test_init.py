@@ -90,3 +90,24 @@ def test_bad_input_writes_nothing(project, arguments, said):
     project.write("schemas", "a file")
     assert said in project.gee("init", *arguments).expect(2).err
     assert list(snapshot(project.root)) == ["schemas"]
+
+
+@pytest.mark.parametrize("template", ["triager", "reviewer", "updater"])
+def test_a_template_joins_a_fleet_that_is_there(project, template):
+    project.declare(gee("mine"), path="manifests/mine.yaml")
+    assert "put your repository's URL" in project.gee("init", "--template", template).expect().err
+    assert {one.name for one in project.root.glob("manifests/*")} == {"mine.yaml", f"{template}.yaml"}
+    project.gee("validate", "--strict").expect()
+
+
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [
+        (["--repo", "https://example.com/a/b"], "needs a --template"),
+        (["--template", "triager", "--repo", "acme/shop"], "not the address"),
+        (["--template", "triager", "--repo", "https://me:canary@example.com/a/b"], "no password"),
+    ],
+)
+def test_a_repo_that_cannot_be_used_is_refused(project, flags, said):
+    refusal = project.gee("init", "new", *flags).expect(2).err
+    assert said in refusal and "canary" not in refusal and not (project.root / "new").exists()

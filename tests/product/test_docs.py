@@ -6,9 +6,10 @@ import shutil
 import pytest
 
 from reconciler import api
+from scripts import reference
 from tests.support.activations import run, talker
 from tests.support.commands import all_commands, flags
-from tests.support.model import by_turn, call, say
+from tests.support.model import call, say
 from tests.support.project import REPOSITORY, limits, resource, tools
 
 README = (REPOSITORY / "README.md").read_text()
@@ -26,21 +27,12 @@ def sample(project):
     return project
 
 
-def test_the_reference_has_every_command_with_exactly_its_flags():
-    groups = {}
-    for group, flag in re.findall(r"^\| ([A-Z]+) \| `(?:-\w, )?(--[\w-]+)", COMMANDS, re.MULTILINE):
-        groups.setdefault(group, set()).add(flag)
-    tables = COMMANDS[COMMANDS.index("## Write manifests") : COMMANDS.index("## JSON")]
-    documented = {
-        name.strip(): set(re.findall(r"--[\w-]+", cell.replace("--no-resume", "--resume"))).union(
-            *(groups[group] for group in re.findall("[A-Z]+", cell))
-        )
-        for name, cell in re.findall(r"^\| `([a-z -]+).*?` \|(.*?)\|", tables, re.MULTILINE)
-    }
-    real = {name: flags(one) for name, one in all_commands().items() if not hasattr(one, "commands")}
-
-    assert all("--output" in each for each in real.values())
-    assert documented == {name: each - {"--home", "--output"} for name, each in real.items()}
+def test_the_generated_reference_is_current():
+    assert [page.name for page, text in reference.pages().items() if page.read_text() != text] == [], (
+        "run make docs"
+    )
+    for name, command in all_commands().items():
+        assert hasattr(command, "commands") or (f"| `{name}" in COMMANDS and "--output" in flags(command))
 
 
 def test_the_reference_has_every_variable():
@@ -51,7 +43,7 @@ def test_the_reference_has_every_variable():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(REPOSITORY)))
 def test_links_lead_somewhere(page):
-    prose = re.sub(r"```.*?```|`.*?`(?!\])", "", page.read_text(), flags=re.DOTALL)
+    prose = re.sub(r"```.*?```|`[^`]*`", "code", page.read_text(), flags=re.DOTALL)
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
         target = page.parent / path if path else page
         assert target.exists(), path
@@ -109,21 +101,3 @@ def test_the_readme_shows_a_real_impact_report(project, model, clock):
     project.declare(*gees, resource("Guardrail", "quiet", applies_to="all", **stricter))
     (shown,) = fenced(README, "text")
     assert shown in project.gee("diff", "--impact", "7d").expect(1).out
-
-
-@pytest.mark.usefixtures("sandbox")
-def test_the_guide_to_tightening_works(project, model):
-    page = (REPOSITORY / "docs/tightening.md").read_text()
-    project.write("manifests/fixer.yaml", fenced(page, "yaml")[0])
-    project.apply()
-    model.script(then=by_turn(call("Glob", pattern="*"), say("It is green.")))
-    for _ in range(10):
-        run(project)
-    commands = re.findall(r"^\$ gee ([^#\n]+)", page, re.MULTILINE)
-    results = [project.gee(*command.split()) for command in commands]
-    assert [one.code for one in results] == [0, 0, 1] and "would have changed nothing" in results[-1].out
-    project.apply(flags=["--strict", "--fail-on-widening"])
-    assert project.gee("run", "fixer", "--dry-run", "-o", "json").json["tools"] == [
-        "Glob",
-        "RequestAuthority",
-    ]

@@ -1,3 +1,4 @@
+import dataclasses
 import re
 import shlex
 import subprocess
@@ -5,6 +6,7 @@ import subprocess
 import pytest
 
 from reconciler.cli.app import command_names
+from reconciler.services import views
 from tests.support.commands import all_commands, flags
 from tests.support.project import GEE, gee
 
@@ -74,3 +76,27 @@ def test_closed_standard_streams_change_no_exit_status(project):
     project.declare(gee("analyst"))
     assert subprocess.run(["sh", "-c", '"$@" <&- >&- 2>&-', "-", *GEE, "apply"]).returncode == 0
     assert (project.home / "modes/analyst").is_dir()
+
+
+def test_the_overview_gives_each_command_one_line(project, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    listing = project.gee("--help").expect().out.partition("Write manifests:")[2]
+    assert not re.search(r"^ {3,}\S", listing, re.MULTILINE)
+
+
+@pytest.mark.parametrize("name", ["validate", "diff", "apply"])
+def test_a_path_without_its_flag_is_told_so(project, name):
+    assert "-f manifests/" in project.gee(name, "manifests/").expect(2).err
+
+
+def test_flags_and_json_keys_are_spelt_alike():
+    spellings = {}
+    for one in (one for command in COMMANDS.values() for one in command.params if one.opts[0][0] == "-"):
+        long = next(flag for flag in one.opts if flag.startswith("--"))
+        spellings.setdefault(long, set()).add((*(flag for flag in one.opts if len(flag) == 2), one.metavar))
+    # `identity show --at` names a snapshot, and `--status` has other choices for an objective.
+    assert {flag for flag, found in spellings.items() if len(found) > 1} <= {"--at", "--status"}
+    for view in (one for one in vars(views).values() if dataclasses.is_dataclass(one)):
+        for field in dataclasses.fields(view):
+            assert re.fullmatch("[a-z]+(_[a-z]+)*", field.name)
+            assert "usd" in field.name or not re.search("cost|spent|cap", field.name), field.name

@@ -8,6 +8,7 @@ from reconciler.cli.output import note, show_lines, show_views
 from reconciler.services.home import Home
 
 PANEL = options.WATCH
+SUMMARY = "List what has run"
 
 
 def command(

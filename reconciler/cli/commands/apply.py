@@ -11,6 +11,7 @@ from reconciler.locations import LOCK_TIMEOUT
 from reconciler.services.home import Home
 
 PANEL = options.RECONCILE
+SUMMARY = "Make the home match the manifests"
 
 
 def command(

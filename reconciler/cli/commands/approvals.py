@@ -7,7 +7,8 @@ from reconciler.cli import options
 from reconciler.cli.output import note, show, show_lines, show_views
 from reconciler.services.home import Home
 
-PANEL = options.WATCH
+PANEL = options.STEER
+SUMMARY = "List the calls that wait for approval"
 
 
 def command(

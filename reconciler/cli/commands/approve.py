@@ -6,7 +6,8 @@ from reconciler.actor import Actor
 from reconciler.cli import options
 from reconciler.services.home import Home
 
-PANEL = options.WATCH
+PANEL = options.STEER
+SUMMARY = "Let a waiting call go ahead"
 
 
 def command(

@@ -9,7 +9,8 @@ from reconciler.locations import LOCK_TIMEOUT
 from reconciler.services.home import Home
 from reconciler.text import count
 
-PANEL = options.RUN
+PANEL = options.HOST
+SUMMARY = "Save the home and its state in one file"
 
 
 def command(

@@ -6,6 +6,7 @@ from reconciler.cli import options
 from reconciler.cli.output import show_diagnostics, show_json, show_lines
 
 PANEL = options.INSPECT
+SUMMARY = "Ask whether a Gee may use a tool or reach a host"
 
 
 def command(

@@ -3,7 +3,8 @@ from reconciler.cli import options
 from reconciler.cli.output import show, show_views
 from reconciler.services.home import Home
 
-PANEL = options.WATCH
+PANEL = options.STEER
+SUMMARY = "End a Gee's current activation"
 
 
 def command(

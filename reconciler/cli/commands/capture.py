@@ -5,6 +5,7 @@ from reconciler.diagnostics import GeeError
 from reconciler.services.home import Home
 
 PANEL = options.AUTHOR
+SUMMARY = "Copy hand edits in the home into the manifests"
 
 
 def command(

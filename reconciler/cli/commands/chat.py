@@ -10,6 +10,7 @@ from reconciler.diagnostics import GeeError
 from reconciler.services.home import Home
 
 PANEL = options.RUN
+SUMMARY = "Talk with a Gee"
 
 
 def command(

@@ -10,7 +10,8 @@ from reconciler.diagnostics import GeeError
 from reconciler.services.home import Home
 from reconciler.text import count, listing
 
-PANEL = options.WATCH
+PANEL = options.STEER
+SUMMARY = "Read or send messages to Gees"
 command = typer.Typer()
 
 

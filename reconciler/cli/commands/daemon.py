@@ -8,6 +8,7 @@ from reconciler.cli.output import note, show, show_json, show_lines
 from reconciler.services.home import Home
 
 PANEL = options.RUN
+SUMMARY = "Run Gees on their schedules"
 command = typer.Typer(no_args_is_help=True)
 
 

@@ -6,6 +6,7 @@ from reconciler.cli import options
 from reconciler.locations import LOCK_TIMEOUT
 
 PANEL = options.RECONCILE
+SUMMARY = "Move resources into the archive"
 
 
 def command(

@@ -32,6 +32,7 @@ Manifests = tuple[Sequence[str], Sequence[str]]
 """Paths and overlays."""
 
 PANEL = options.RECONCILE
+SUMMARY = "Show what would change, and who gains authority"
 
 
 class Report(StrEnum):

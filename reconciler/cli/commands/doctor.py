@@ -7,7 +7,8 @@ from reconciler.cli import options
 from reconciler.cli.output import show_lines, show_views
 from reconciler.services.home import Home
 
-PANEL = options.RUN
+PANEL = options.HOST
+SUMMARY = "Check that this host can run the fleet"
 
 
 def command(

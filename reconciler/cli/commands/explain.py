@@ -2,6 +2,7 @@ from reconciler.cli import options
 from reconciler.cli.output import show_json, show_lines
 
 PANEL = options.INSPECT
+SUMMARY = "Show a Gee's settings, and where each comes from"
 
 
 def command(

@@ -5,6 +5,7 @@ import typer
 from reconciler.cli import options
 
 PANEL = options.RUN
+SUMMARY = "Run several copies of one agent on a task"
 
 
 def command(

@@ -9,6 +9,7 @@ from reconciler.cli.output import note, progress, show_json, show_lines
 from reconciler.diagnostics import GeeError
 
 PANEL = options.AUTHOR
+SUMMARY = "Have a model design a new Gee"
 
 
 def command(

@@ -8,6 +8,7 @@ from reconciler.cli.output import note, show_json, show_lines, show_verbatim
 from reconciler.diagnostics import GeeError
 
 PANEL = options.INSPECT
+SUMMARY = "List resources"
 
 
 class Format(StrEnum):

@@ -6,6 +6,7 @@ from reconciler.cli import options
 from reconciler.cli.output import show, show_json, warn
 
 PANEL = options.INSPECT
+SUMMARY = "Draw the fleet"
 
 
 def command(

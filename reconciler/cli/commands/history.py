@@ -8,6 +8,7 @@ from reconciler.cli.output import note, show_lines, show_views
 from reconciler.services.home import Home
 
 PANEL = options.INSPECT
+SUMMARY = "List the revisions that were applied"
 
 
 def command(

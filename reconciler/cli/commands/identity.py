@@ -10,7 +10,8 @@ from reconciler.services.home import Home
 if TYPE_CHECKING:
     from reconciler.services.views import Document
 
-PANEL = options.WATCH
+PANEL = options.MEMORY
+SUMMARY = "Read or renew a Gee's identity"
 TEXT = options.Format.text
 command = typer.Typer(
     no_args_is_help=True,

@@ -9,6 +9,7 @@ from reconciler.locations import find_home
 from reconciler.text import count
 
 PANEL = options.AUTHOR
+SUMMARY = "Write an existing home out as manifests"
 
 
 def command(

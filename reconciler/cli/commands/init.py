@@ -1,4 +1,5 @@
 import shlex
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -8,10 +9,26 @@ from reconciler.cli import options
 from reconciler.cli.output import note, show_json, show_lines, warn
 
 PANEL = options.AUTHOR
+SUMMARY = "Start a fleet repository"
+
+
+class Template(StrEnum):
+    triager = "triager"
+    reviewer = "reviewer"
+    updater = "updater"
 
 
 def command(
     folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Default: this folder.")] = Path(),
+    template: Annotated[
+        Template | None,
+        typer.Option(
+            help="Start with a Gee that triages issues, reviews pull requests or updates dependencies."
+        ),
+    ] = None,
+    repo: Annotated[
+        str | None, typer.Option(metavar="URL", help="With --template: the repository that the Gee works on.")
+    ] = None,
     name: Annotated[
         str | None, typer.Option("--name", metavar="NAME", help="The Fleet's name. Default: the folder's.")
     ] = None,
@@ -35,15 +52,16 @@ def command(
 ) -> None:
     """Start a fleet repository: a small fleet, the editor's schema, a pre-commit hook and workflows.
 
-    It never overwrites a file, and adds no fleet to a manifests/ that holds one. Examples:
+    It never overwrites a file, and to a manifests/ that holds a fleet it adds only a --template. Examples:
 
     \b
       gee init my-fleet
+      gee init --template triager --repo https://github.com/acme/shop
       gee init --name production --branch release
     """
-    from reconciler.authoring.init import LOCAL_ACTION, start_repository
+    from reconciler.authoring.init import LOCAL_ACTION, PLACEHOLDER_REPO, start_repository
 
-    started = start_repository(folder, name=name, branch=branch, action=action)
+    started = start_repository(folder, name=name, branch=branch, action=action, template=template, repo=repo)
     if started.repository != folder.resolve():
         remedy = "move .github/ and .pre-commit-config.yaml there, and give them the manifests' path"
         warn(f"workflows and hooks are read only at the repository's root, {started.repository}", remedy)
@@ -55,6 +73,8 @@ def command(
     if not started.created:
         return
     enter = "" if folder == Path() else f"  cd {shlex.quote(str(folder))}\n"
+    if template and not repo:
+        warn(f"manifests/{template}.yaml names {PLACEHOLDER_REPO}", "put your repository's URL in its place")
     note(f"\nNext:\n{enter}  gee diff     see what an apply would do\n  gee apply    make the home match")
     if not action and not (folder / LOCAL_ACTION).exists():
         note(

@@ -8,7 +8,8 @@ from reconciler.cli.output import note, show, show_json
 from reconciler.diagnostics import GeeError
 from reconciler.services.home import Home
 
-PANEL = options.WATCH
+PANEL = options.MEMORY
+SUMMARY = "Read or edit a Gee's running notes"
 
 
 def command(

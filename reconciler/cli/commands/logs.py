@@ -9,6 +9,7 @@ from reconciler.cli.output import note, show_lines, show_verbatim, show_views
 from reconciler.services.home import Home
 
 PANEL = options.WATCH
+SUMMARY = "Show the audit trail"
 
 
 def command(

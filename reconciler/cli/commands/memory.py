@@ -7,7 +7,8 @@ from reconciler.cli import options
 from reconciler.cli.output import note, show, show_json, show_lines, show_views
 from reconciler.services.home import Home
 
-PANEL = options.WATCH
+PANEL = options.MEMORY
+SUMMARY = "List, add or delete memories"
 command = typer.Typer(
     no_args_is_help=True,
     help="""List, add to or correct what Gees remember.

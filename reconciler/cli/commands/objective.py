@@ -9,7 +9,8 @@ from reconciler.cli.output import note, show, show_json, show_lines, show_views
 from reconciler.diagnostics import GeeError
 from reconciler.services.home import Home
 
-PANEL = options.WATCH
+PANEL = options.STEER
+SUMMARY = "List, create or update pieces of work"
 command = typer.Typer()
 
 

@@ -4,7 +4,8 @@ from reconciler.cli.output import note, show, show_json
 from reconciler.services.home import Home
 from reconciler.text import listing
 
-PANEL = options.WATCH
+PANEL = options.STEER
+SUMMARY = "Keep the daemon from starting a Gee"
 
 
 def command(

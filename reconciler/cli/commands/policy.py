@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from reconciler.services.views import PinnedPolicy
 
 PANEL = options.RECONCILE
+SUMMARY = "Pin guardrails that no pull request can lift"
 command = typer.Typer(
     no_args_is_help=True,
     help="""Pin Guardrails in the home, where no pull request can lift them.

@@ -12,6 +12,7 @@ from reconciler.services.home import Home
 from reconciler.text import listing
 
 PANEL = options.RECONCILE
+SUMMARY = "Erase an archive for good"
 
 
 def command(

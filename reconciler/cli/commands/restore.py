@@ -8,7 +8,8 @@ from reconciler.cli.output import note, show, show_json
 from reconciler.locations import LOCK_TIMEOUT
 from reconciler.services.home import Home
 
-PANEL = options.RUN
+PANEL = options.HOST
+SUMMARY = "Put a backup back"
 
 
 def command(

@@ -4,7 +4,8 @@ from reconciler.cli.output import show, show_json
 from reconciler.services.home import Home
 from reconciler.text import listing
 
-PANEL = options.WATCH
+PANEL = options.STEER
+SUMMARY = "Let the daemon start a Gee again"
 
 
 def command(

@@ -6,6 +6,7 @@ from reconciler.cli import options
 from reconciler.locations import LOCK_TIMEOUT
 
 PANEL = options.RECONCILE
+SUMMARY = "Go back to an earlier revision"
 
 
 def command(

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from reconciler.services.views import RunPreview
 
 PANEL = options.RUN
+SUMMARY = "Run a Gee once, now"
 
 
 def command(

@@ -2,6 +2,7 @@ from reconciler.cli import options
 from reconciler.cli.output import show_json
 
 PANEL = options.AUTHOR
+SUMMARY = "Print the JSON Schema of manifests"
 
 
 def command(output: options.Output = options.Format.json) -> None:

@@ -8,6 +8,7 @@ from reconciler.cli.output import show, show_json
 from reconciler.services.home import Home
 
 PANEL = options.WATCH
+SUMMARY = "Serve the web console and the HTTP API"
 
 
 def command(

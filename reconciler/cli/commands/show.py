@@ -8,6 +8,7 @@ from reconciler.cli.output import show_json, show_lines
 from reconciler.services.home import Home
 
 PANEL = options.WATCH
+SUMMARY = "Show one activation as a transcript"
 
 
 def command(

@@ -9,6 +9,7 @@ from reconciler.report.lines import Line, clipped
 from reconciler.services.home import Home
 
 PANEL = options.WATCH
+SUMMARY = "Show what each Gee is doing"
 
 
 def command(

@@ -5,6 +5,7 @@ import typer
 from reconciler.cli import options
 
 PANEL = options.RUN
+SUMMARY = "Run groups of agents, one after another"
 
 
 def command(

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from reconciler.services.sync.follower import Follower, Round
 
 PANEL = options.RECONCILE
+SUMMARY = "Keep the home in step with a git branch"
 
 
 def command(
@@ -24,7 +25,13 @@ def command(
     ] = None,
     paths: Annotated[
         list[str] | None,
-        typer.Option("--path", metavar="PATH", help="Manifests in it. Repeats. Default: manifests/."),
+        typer.Option(
+            "--filename",
+            "-f",
+            "--path",
+            metavar="PATH",
+            help="Manifests in it. Repeats. Default: manifests/.",
+        ),
     ] = None,
     overlays: options.Overlays = None,
     interval: Annotated[

@@ -4,6 +4,7 @@ from reconciler.cli.output import show, show_json, show_lines
 from reconciler.services.home import Home
 
 PANEL = options.RUN
+SUMMARY = "Run what is due, and exit"
 
 
 def command(home: options.Home = None, output: options.Output = options.Format.text) -> None:

@@ -9,11 +9,12 @@ from reconciler.diagnostics import GeeError
 from reconciler.services.home import Home
 
 PANEL = options.AUTHOR
+SUMMARY = "Narrow each Gee to what it has really used"
 
 
 def command(
     name: options.OneGee = None,
-    since: Annotated[str, typer.Option(metavar="PERIOD", help="Which records count: 7d, or a time.")] = "30d",
+    since: Annotated[str, typer.Option(metavar="WHEN", help="Which records count: 7d, or a time.")] = "30d",
     write: Annotated[bool, typer.Option("--write", help="Change the manifests in the working tree.")] = False,
     pr: options.PullRequest = False,
     files: options.Files = None,

@@ -8,6 +8,7 @@ from reconciler.cli.output import show, show_json
 from reconciler.services.home import Home
 
 PANEL = options.RUN
+SUMMARY = "Give a Trigger an event"
 
 
 def command(

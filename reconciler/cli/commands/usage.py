@@ -9,6 +9,7 @@ from reconciler.cli.output import show_json, show_lines, show_verbatim, warn
 from reconciler.services.home import Home
 
 PANEL = options.WATCH
+SUMMARY = "Show what was spent"
 
 
 class Grouping(StrEnum):

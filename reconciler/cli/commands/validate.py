@@ -8,6 +8,7 @@ from reconciler.cli.output import note, progress, show, show_diagnostics, show_j
 from reconciler.diagnostics import GeeError
 
 PANEL = options.AUTHOR
+SUMMARY = "Check manifests for mistakes"
 
 
 class Format(StrEnum):

@@ -6,6 +6,7 @@ from reconciler.cli import options
 from reconciler.cli.output import note, show_diagnostics, show_json, show_lines
 
 PANEL = options.INSPECT
+SUMMARY = "List the Gees that may use a tool"
 
 
 def command(

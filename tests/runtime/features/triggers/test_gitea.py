@@ -1,11 +1,9 @@
 """Events on a real Gitea, answered by a scripted model."""
 
 import os
-import re
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pytest
 
@@ -305,20 +303,6 @@ def test_a_gees_pull_request_fires_only_for_another_gee(project, model, shop):
     tick(project), tick(project)
     assert [one.gee_name for one in history(project)] in (["fixer", "critic"], ["critic", "fixer"])
     assert len(shop.repo.api("GET", "/pulls/1/reviews")) == 1
-
-
-def test_the_guide_leads_to_a_triaged_issue(project, model, shop):
-    guide = (Path(__file__).parents[4] / "docs/triage.md").read_text()
-    (manifest,) = re.findall("```yaml\n(.*?)```", guide, re.DOTALL)
-    project.write("manifests/triage.yaml", manifest.replace("https://github.com/acme/shop", shop.repo.url))
-    model.script(TRIAGE, DONE)
-    for line in re.findall("^gee (.*)", guide, re.MULTILINE):
-        if line == "tick":
-            number = shop.open_issue()
-        if " ID " in line:
-            line = line.replace("ID", project.gee("approvals", "-o", "json").json[0]["id"])  # noqa: PLW2901
-        project.gee(*line.split()).expect()
-    assert (shop.labels(number), len(shop.said(number))) == (["bug"], 1)
 
 
 @pytest.mark.parametrize(("bots_permission", "fires"), [("write", True), ("admin", False)])

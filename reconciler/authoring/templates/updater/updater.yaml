@@ -1,0 +1,36 @@
+# yaml-language-server: $schema=../schemas/gee.schema.json
+# A Gee that updates dependencies each Monday, in a draft pull request. It has no token.
+apiVersion: gee/v1
+kind: Gee
+metadata:
+  name: updater
+spec:
+  mission: Keep the project's dependencies current, and its tests passing.
+  repos: [__REPO__]
+  autonomous:
+    level: semi-autonomous # It asks before each command. Change this to `autonomous` once you trust it.
+    worker_mode: true
+    pr_workflow: draft
+  runtime: {sandbox: networked}
+  guardrails:
+    permissions:
+      tools:
+        mode: only
+        items: [Read, Glob, Grep, Write, Edit, Bash, Git, OpenPullRequest, Remember, UpdateObjective]
+      hosts:
+        mode: only
+        items: [pypi.org, files.pythonhosted.org, registry.npmjs.org] # Keep only your own registry's.
+    resource_limits: {max_memory_mb: 4096, max_processes: 512, max_disk_mb: 5000}
+---
+apiVersion: gee/v1
+kind: Objective
+metadata:
+  name: update-dependencies
+spec:
+  title: Update the dependencies
+  description: |
+    Find the dependencies that have a newer release, and update those with no breaking change.
+    Run the tests, and leave out any update that makes them fail. Open one pull request that lists
+    what you updated and what you left. If nothing needs updating, mark this objective done.
+  assign: {gees: [updater]}
+  schedule: 0 6 * * mon
