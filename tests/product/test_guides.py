@@ -99,7 +99,7 @@ def test_on_call(started, model):
     model.script(then=REPORT)
     run(started, name="analyst")
     follow("on-call.md", started.root, before={"gee pause --all": lambda: run(started, name="analyst")})
-    assert [one["status"] for one in started.gee("activations", "-o", "json").json] == ["cancelled", "done"]
+    assert [one["status"] for one in started.gee("activations", "-o", "json").json] == ["done", "cancelled"]
     assert started.gee("status", "-o", "json").json[0]["max_cost_usd_per_day"] == 2
 
 

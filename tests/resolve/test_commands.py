@@ -159,9 +159,21 @@ def test_can_i_in_words(ask):
         "  denied by Gee/writer (manifests/gees/writer.yaml:25)\n"
     )
     assert ask("can-i", "writer", "Edit").out.startswith("yes\n  writer may use Edit, and needs approval")
-    assert "only Gee-Code has InitSkill" in ask("can-i", "writer", "InitSkill").out
-    assert "declares no MCP server db" in ask("can-i", "writer", "mcp__db__query").out
-    assert "warning: unknown tool 'Teleport'" in ask("can-i", "writer", "Teleport").err
+
+
+def test_can_i_does_not_say_yes_to_a_tool_that_gee_lacks(project):
+    project.declare(gee("a"))
+
+    def ask(*arguments):
+        return project.gee(*arguments, "-f", "manifests").expect()
+
+    assert "only Gee-Code has InitSkill" in ask("can-i", "a", "InitSkill").out
+    assert "declares no MCP server db" in ask("can-i", "a", "mcp__db__query").out
+    assert "warning: unknown tool 'Teleport'" in ask("can-i", "a", "Teleport").err
+    said = ask("can-i", "a", "WebFetch").out
+    assert "gee has no such tool" in said and "yes" not in said and "may use" not in said
+    assert ask("can-i", "a", "WebFetch", "-o", "json").json["allowed"] is True
+    assert "gee has no such tool" in ask("who-can", "WebFetch").err
 
 
 def test_can_i_says_when_a_tool_would_have_nothing_to_load(project):
@@ -195,10 +207,3 @@ def test_the_applied_fleet_keeps_its_sources_and_adds_the_id(project, ask):
     for name, before in expected.items():
         before |= {"gee_id": f"{name}.acme@gee.pub", "sources": before["sources"] | {"/gee_id": []}}
         assert project.gee("explain", name, "-o", "json").expect(0).json == before
-
-
-def test_can_i_does_not_say_yes_to_a_tool_that_gee_lacks(ask):
-    said = ask("can-i", "writer", "WebFetch").out
-    assert "gee has no such tool" in said and "yes" not in said and "may use" not in said
-    assert ask("can-i", "writer", "WebFetch", "-o", "json").json["allowed"] is True
-    assert "gee has no such tool" in ask("who-can", "WebFetch").err

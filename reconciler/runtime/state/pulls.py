@@ -186,7 +186,7 @@ def awaiting(connection: Connection) -> set[str]:
 def _talked_out() -> ColumnElement[bool]:
     answered = pull_feedback.alias()
     rounds = select(func.count(answered.c.activation_id.distinct())).where(answered.c.pull_id == pulls.c.id)
-    return rounds.correlate(pulls).scalar_subquery() >= MOST_ROUNDS
+    return rounds.correlate(pulls).scalar_subquery() >= bindparam(None, callable_=lambda: MOST_ROUNDS)
 
 
 def is_talked_out(connection: Connection, pull: Pull) -> bool:
