@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, is_hypothesis_test, settings
 
+from reconciler.runtime.network.certificates import Authority
 from tests.support.project import Project
 
 pytest_plugins = ["tests.support.fixtures"]
@@ -57,8 +58,16 @@ def pytest_collection_finish():
     gc.set_threshold(100_000, 10, 10)
 
 
+@pytest.fixture(scope="session")
+def unused_authority(tmp_path_factory):
+    """No test talks to a public host, and each HTTP client would take 30 ms to read the system's roots."""
+    file = tmp_path_factory.mktemp("roots") / "roots.pem"
+    file.write_bytes(Authority().certificate)
+    return file
+
+
 @pytest.fixture(autouse=True)
-def scratch_environment(tmp_path_factory, monkeypatch):
+def scratch_environment(tmp_path_factory, monkeypatch, unused_authority):
     """No test sees the real home, real credentials, or the host's git settings."""
     for name in list(os.environ):
         if (
@@ -73,6 +82,7 @@ def scratch_environment(tmp_path_factory, monkeypatch):
     )
     monkeypatch.setenv("HOME", str(user_home))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("SSL_CERT_FILE", str(unused_authority))
     # Without credentials, the clouds' libraries would ask this machine's metadata address for some.
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     monkeypatch.setenv("NO_GCE_CHECK", "true")
