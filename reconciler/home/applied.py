@@ -166,7 +166,8 @@ class AppliedFleet:
         return {self.stored.row(key).uid: key for key in keys}
 
     def _uids_in(self, group: Key) -> frozenset[str]:
-        teams = self.stored.spec(group).teams if group.kind == "Endeavor" else ()
+        is_declared = group.kind == "Endeavor" and group in self.stored.resources
+        teams = self.stored.spec(group).teams if is_declared else ()
         direct = frozenset(self.stored.row(Key("Gee", name)).uid for name in self.stored.members[group])
         return direct.union(*(self.members[Key("Team", team)] for team in teams))
 

@@ -60,6 +60,8 @@ class ResolvedFleet(FleetView):
         """The resources that are renamed, or that name something by its old name."""
         if self.renames:
             self._follow_renames()
+            if spared:  # It remembers those that were read with the old names.
+                self.resources = self._with_spared(spared)
         self.gees_json: dict[str, str] = {}
         self.findings: dict[Key, list[Diagnostic]] = defaultdict(list)
         """The warnings and notes of examined Gees. `checked_fleet` adds those of lint."""

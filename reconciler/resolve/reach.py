@@ -19,14 +19,16 @@ def reached_by(edited: Collection[Resource], summaries: Mapping[str, Summary]) -
     if not edited:
         return set()
     selectors = [selector for one in edited for selector in _selectors(one)]
-    index = Selectors({str(number): one for number, one in enumerate(selectors)})
+    exact = Selectors({str(number): one for number, one in enumerate(selectors)})
+    # A Gee that nearly matches gets a warning.
+    loose = Selectors({str(number): _loosened(one) for number, one in enumerate(selectors)})
     by_label = any(getattr(one, "labels", None) for one in selectors)
     templates = {one.metadata.name for one in edited if one.kind == "GeeTemplate"}
 
     def is_reached(gee: Outline) -> bool:
-        # Loosely, since a Gee that nearly matches gets a warning.
-        alike = gee._replace(labels=loosely(gee.labels)) if by_label else gee
-        return not templates.isdisjoint(gee.templates) or bool(index.matching(alike))
+        if not templates.isdisjoint(gee.templates) or exact.matching(gee):
+            return True
+        return by_label and bool(loose.matching(gee._replace(labels=loosely(gee.labels))))
 
     return {name for name, summary in summaries.items() if any(map(is_reached, summary.outlines))}
 
@@ -40,8 +42,11 @@ def _selectors(resource: Resource) -> Iterable[Selector]:
     elif resource.kind == "Endeavor":
         yield Selection.model_construct(endeavors=name, gees=spec.gees, teams=spec.teams)
     elif field := SELECTOR_FIELD.get(resource.kind):
-        chosen = getattr(spec, field)
-        yield chosen if chosen == "all" else chosen.model_copy(update={"labels": loosely(chosen.labels)})
+        yield getattr(spec, field)
+
+
+def _loosened(selector: Selector) -> Selector:
+    return selector if selector == "all" else selector.model_copy(update={"labels": loosely(selector.labels)})
 
 
 def in_undeclared_endeavors(summaries: Mapping[str, Summary], keys: Collection[Key]) -> set[str]:

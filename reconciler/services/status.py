@@ -99,9 +99,12 @@ def _status_of(scope: Scope, wanted: set[str]) -> FleetStatus:
     host, rivals = scope.home.reader(), set[str]()
     fleet = host.fleet()
     with host.database.read() as connection:
-        for one in objectives.all_open(connection, fleet):
-            if one.is_free and any(_may_take(fleet, one, name) for name in wanted if name in fleet.gees):
-                rivals.update(objectives.assignees(fleet, one))
+        free = {one.uid: one for one in objectives.all_open(connection, fleet) if one.is_free}
+    latest = {name for name in wanted if name in fleet.gees}
+    while latest:  # A rival's own rivals decide what it takes.
+        shared = [uid for uid, one in free.items() if any(_may_take(fleet, one, name) for name in latest)]
+        latest = {name for uid in shared for name in objectives.assignees(fleet, free.pop(uid))} - rivals
+        rivals |= latest
     status = _status(scope, [name for name in wanted | rivals if scope.has(name)])
     gees = [one for one in status.gees if one.name in wanted]
     return replace(status, gees=gees, states=Counter(one.state for one in gees))

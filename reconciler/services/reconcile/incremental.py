@@ -84,6 +84,9 @@ def check_changes(
         for key in loader.keys
         if key.kind != "Gee" and key not in loader.changed
     }
+    if any(one.resource.metadata.renamed_from for one in fresh.resources.values()):
+        # A warning on the Fleet needs its lists in the order in which they were written.
+        shared |= {key: loader.declared(key) for key in shared if key.kind == "Fleet"}
     while True:
         keys = loader.changed | {Key("Gee", name) for name in reached}
         given = loader.manifests(key for key in keys if key in loader.keys)

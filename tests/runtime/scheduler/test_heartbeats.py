@@ -8,7 +8,7 @@ import pytest
 from tests.support.activations import fleet, objective, run, talker, trail
 from tests.support.daemons import HOURLY, WORKER, beating, history, states, status, tick
 from tests.support.model import call, error, say
-from tests.support.project import limits, team
+from tests.support.project import limits, resource, team
 
 DONE = say("Done.")
 BEAT = {"fixer": "heartbeat"}
@@ -199,3 +199,19 @@ def test_a_notification_names_its_gee_and_stays_text(project, model, webhook):
     project.apply(fleet(), talker())
     run(project)
     assert "no webhook" in model.requests[-1].last_result
+
+
+def test_an_objective_may_be_for_an_endeavor_that_no_manifest_declares(project, model):
+    project.apply(beating("ann", WORKER, endeavors=["launch"]))
+    model.script(then=say("Done."))
+    project.gee("objective", "create", "Ship", "--assign", "endeavor:launch", "--claim", "one").expect()
+    assert status(project, "ann")["state"] == "due" and tick(project) == {"ann": "objective"}
+
+
+def test_the_status_of_one_gee_counts_on_its_rivals_rivals(project):
+    shared = [
+        resource("Objective", name, title=name, priority=priority, claim="one", assign={"gees": gees})
+        for name, priority, gees in (("first", "high", ["a", "b"]), ("second", "low", ["b", "c"]))
+    ]
+    project.apply(*(beating(name, WORKER) for name in "abc"), *shared)
+    assert status(project, "c")["state"] == states(project)["c"] == "idle"

@@ -26,7 +26,14 @@ NAMES = {
     "Fleet": ("acme",),
 }
 FILES = [f"manifests/{name}.yaml" for name in ("ann", "several")]
-LABELS = [{}, {"env": "prod"}, {"env": "Prod"}, {"env": "dev"}]
+LABELS = [
+    {},
+    {"env": "prod"},
+    {"env": "Prod"},
+    {"env": "dev"},
+    {"Env": "prod", "env": "dev"},
+    {"Env": "prod"},
+]
 
 
 class Author:
@@ -87,9 +94,9 @@ class Author:
         }
         group = {"gees": some("Gee"), "guardrails": self.guardrails()}
         group[pick(["shared_max_cost_usd_per_day", "shared_max_cost_usd_per_month"])] = pick([3, 30])
-        rare = pick([{"is_prime": True}, {"replicas": pick([0, 1, 2])}, {"credentials": None}])
+        rare = pick([{"is_prime": True}, *[{"replicas": pick([0, 1, 2, 2])}] * 3, {"credentials": None}])
         return {
-            "Gee": profile | rare | {"extends": some("GeeTemplate")},
+            "Gee": pick([profile] * 3 + [{"teams": some("Team")}]) | rare | {"extends": some("GeeTemplate")},
             "GeeTemplate": profile,
             "Team": group | {"repos": repos, "credentials": {"TOKEN": {"secret": "token"}}},
             "Endeavor": group | {"teams": some("Team")},
@@ -166,7 +173,7 @@ class Author:
     def edit(self):
         often = [self.change] * 8 + [self.add, self.relabel, self.lay_over, self.comment, self.remove] * 2
         rarely = [self.pin] if self.chance.random() < 0.3 else []
-        self.pick([*often, *rarely, self.unset, self.rename, self.move, self.retext, self.drift])()
+        self.pick([*often, *rarely, *[self.rename] * 3, self.unset, self.move, self.retext, self.drift])()
 
     def write(self):
         for folder in ("manifests", "production"):
@@ -251,7 +258,7 @@ def test_it_equals_the_whole_plan_over_random_edits(project, spared, seed):
         author.write()
         if applied_both_ways(project, *FLAGS, *author.pick([["--prune"]] * 9 + [[]])).code:
             author.go_back_to(good)
-    assert any(spared)
+    assert spared
 
 
 def denying(group, item):
@@ -290,6 +297,18 @@ SERVER = {"name": "tracker", "command": "serve"}
             gee("bob"),
             "did you mean 'tracker'",
         ),
+        (
+            {"teams": ["x"], "replicas": 2},
+            team("x", guardrails=tools("exclude", "Bash")),
+            team("z", metadata={"renamed_from": "x"}, guardrails=tools("exclude", "Bash")),
+            '"same"',
+        ),
+        (
+            {"metadata": {"labels": {"Env": "prod", "env": "dev"}}},
+            None,
+            resource("Guardrail", "x", applies_to={"labels": {"Env": "prod"}}, **tools("none")),
+            "no tools",
+        ),
         ({"teams": ["x"]}, *[team("x", guardrails=tools("exclude", "Write"))] * 2, "other.yaml"),
     ],
 )
@@ -304,6 +323,17 @@ def test_each_way_that_an_edit_reaches_a_gee_in_another_file(project, ann, befor
             applied_both_ways(project, "--prune") if project.home.exists() else project.gee("apply").expect()
         )
     assert said in result.out + result.err
+
+
+def test_a_rename_is_reported_at_the_fleets_entry_that_has_the_old_name(project):
+    access = [
+        {"role": role, "users": ["kim"], "gees": {"gees": [name]}}
+        for role, name in (("viewer", "ann"), ("operator", "bob"))
+    ]
+    project.declare(resource("Fleet", "acme", owner="acme", access=access))
+    start(project)
+    project.declare(gee("anna", metadata={"renamed_from": "ann"}), path="manifests/ann.yaml")
+    assert "Gee/ann is now Gee/anna" in applied_both_ways(project).err
 
 
 def start(project):

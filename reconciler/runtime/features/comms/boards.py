@@ -7,6 +7,7 @@ from datetime import timedelta
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
+from reconciler.diagnostics import GeeError
 from reconciler.home.applied import AppliedFleet
 from reconciler.layout.paths import FOLDERS
 from reconciler.locations import STATE_FOLDER
@@ -22,7 +23,8 @@ _searched: WeakKeyDictionary[AppliedFleet, tuple[float, set[str]]] = WeakKeyDict
 
 
 def note_post(home: Path, gee_uid: str) -> None:
-    write_file(home, f"{_POSTERS}/{gee_uid}", b"")
+    with suppress(OSError, GeeError):  # The next search finds it.
+        write_file(home, f"{_POSTERS}/{gee_uid}", b"")
 
 
 def posters(fleet: AppliedFleet) -> list[str]:
@@ -33,10 +35,13 @@ def posters(fleet: AppliedFleet) -> list[str]:
         boards = f"{home}/{FOLDERS['Gee']}"
         found = {name for name in fleet.gees if _is_recent(f"{boards}/{name}/{BULLETIN}", least_bytes=1)}
         _searched[fleet] = time.monotonic(), found
-    with suppress(FileNotFoundError):
+    try:
         uids = [uid for uid in os.listdir(home / _POSTERS) if _is_recent(f"{home}/{_POSTERS}/{uid}")]
-        found = found.union(fleet.gee_names(uids))
-    return sorted(found)
+    except FileNotFoundError:
+        uids = []
+    except OSError:
+        return sorted(fleet.gees)
+    return sorted(found.union(fleet.gee_names(uids)))
 
 
 def _is_recent(path: str, least_bytes: int = 0) -> bool:

@@ -70,6 +70,15 @@ def test_two_gees_complete_a_request_even_across_a_rename(project, model, databa
     project.gee("diff").expect(0)
 
 
+def test_a_bulletin_arrives_though_the_cache_is_damaged(project, model):
+    project.apply(talker(), talker("solo"))
+    (project.home / ".reconciler/cache/posters").write_text("not a folder")
+    model.script(call("SendMessage", type="bulletin", text="To all."), then=DONE)
+    run(project)
+    run(project, name="solo")
+    assert [one["text"] for one in told(model)] == ["To all."]
+
+
 def test_a_broadcast_reaches_the_team_and_a_bulletin_everyone_and_neither_wakes(project, model, clock):
     project.apply(talker(), talker("mate"), talker("solo"), team("dev", gees=["fixer", "mate"]))
     posts = call("SendMessage", type="broadcast", text="To us.") + call(
