@@ -114,4 +114,4 @@ def suggest(name: str, known: Iterable[str], otherwise: str = "") -> str:
 
 
 def install_extra(name: str) -> str:
-    return f"install gee again with that extra, or with `all`: in a clone, pipx install --force '.[{name}]'"
+    return f"install gee again with the extra `{name}`, or with every extra: `.[all]` for pipx or uv tool"

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 from reconciler.actor import Actor
 from reconciler.authoring.proposals import Proposed
-from reconciler.diagnostics import Conflict, GeeError, NotFound
+from reconciler.diagnostics import Conflict, Diagnostic, GeeError, NotFound
 from reconciler.editing.draft import Draft
 from reconciler.editing.edit import Edit
 from reconciler.editing.gees import LIMIT_PATHS, leave, own_key, set_own_limit
@@ -16,16 +16,18 @@ from reconciler.manifest.merge import is_set
 from reconciler.markdown import code_span
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.guardrails import own_guardrails
+from reconciler.resolve.notes import idle_heartbeat
 from reconciler.resolve.provenance import Path, Provenance, value_at
 from reconciler.resources.base import Plain, valid_name
 from reconciler.resources.gee import GeeSpec
 from reconciler.resources.guardrails import LADDERS
 from reconciler.resources.kinds import API_VERSION, Key
 from reconciler.resources.specs import ObjectiveSpec, Priority
-from reconciler.runtime.fleet_repository import fleet_repository
+from reconciler.runtime.fleet_repository import fleet_repository, followed
 from reconciler.services import directory
 from reconciler.services.access import Scope, scope_of
 from reconciler.services.home import Home
+from reconciler.text import listing
 
 Answers = Mapping[str, str]
 Kind = Literal["Gee", "Objective"]
@@ -37,6 +39,8 @@ class Field(NamedTuple):
     form: Literal["line", "text", "number", "names", "choice"] = "line"
     choices: tuple[str, ...] = ()
     hint: str = ""
+    """An example, shown while it is empty."""
+    help: str = ""
 
     @property
     def name(self) -> str:
@@ -56,10 +60,10 @@ class Field(NamedTuple):
         return (typed if self.form == "text" else typed.strip()) if typed.strip() else None
 
 
-def _permission(group: str, label: str) -> Iterator[Field]:
+def _permission(group: str, label: str, example: str) -> Iterator[Field]:
     path = ("guardrails", "permissions", group)
     yield Field((*path, "mode"), label, "choice", ("all", "only", "exclude", "none"))
-    yield Field((*path, "items"), f"{label}: which", "names", hint="For only and exclude")
+    yield Field((*path, "items"), f"{label} to allow or exclude", "names", hint=example)
 
 
 _LIMITS = {
@@ -70,37 +74,42 @@ _LIMITS = {
     "max_activations_per_hour": "Activations in an hour",
 }
 _GROUPS = {
-    "tools": "Tools",
-    "hosts": "Hosts",
-    "skills": "Skills",
-    "agents": "Agents",
-    "mcp_servers": "MCP servers",
+    "tools": ("Tools", "Read, Grep, Write"),
+    "hosts": ("Hosts", "api.example.com"),
+    "skills": ("Skills", ""),
+    "agents": ("Agents", ""),
+    "mcp_servers": ("MCP servers", ""),
 }
-_TEAMS, _ASSIGNEES = ("teams",), ("assign", "gees")
+_LEVELS = (
+    "none runs only when a person starts it. supervised asks before every call, semi-autonomous "
+    "before each change, and autonomous never."
+)
+_CRON = "In cron's form: minute, hour, day, month and weekday, in the Fleet's time zone."
+_TEAMS, _ASSIGNEES, _LEVEL = ("teams",), ("assign", "gees"), ("autonomous", "level")
 _HEARTBEATS = ("autonomous", "heartbeat_cron"), ("autonomous", "heartbeat_interval_seconds")
 SECTIONS: dict[Kind, dict[str, list[Field]]] = {
     "Gee": {
         "Job": [
-            Field(("role",), "Role"),
+            Field(("role",), "Role", hint="Release manager"),
             Field(("model",), "Model", hint="sonnet, opus, haiku, or an id"),
-            Field(_TEAMS, "Teams", "names"),
-            Field(("mission",), "Mission", "text"),
-            Field(("instructions",), "Instructions", "text"),
+            Field(_TEAMS, "Teams", "names", help="Names, with commas between them."),
+            Field(("mission",), "Mission", "text", help="What it is for. It cannot change this itself."),
+            Field(("instructions",), "Instructions", "text", help="How it should go about its work."),
         ],
         "Autonomy": [
-            Field(("autonomous", "level"), "Level", "choice", LADDERS["level"]),
-            Field(_HEARTBEATS[0], "Wake at", hint="0 8 * * mon"),
-            Field(_HEARTBEATS[1], "Or every so many seconds", "number"),
+            Field(_HEARTBEATS[0], "Schedule", hint="0 8 * * mon", help=_CRON),
+            Field(_HEARTBEATS[1], "Or seconds between wakes", "number", hint="3600"),
+            Field(_LEVEL, "Level", "choice", LADDERS["level"], help=_LEVELS),
         ],
         "Limits": [Field(LIMIT_PATHS[name], label, "number") for name, label in _LIMITS.items()],
-        "Permissions": [field for group, label in _GROUPS.items() for field in _permission(group, label)],
+        "Permissions": [field for group, words in _GROUPS.items() for field in _permission(group, *words)],
     },
     "Objective": {
         "Work": [
             Field(("title",), "Title"),
             Field(("priority",), "Priority", "choice", get_args(Priority)),
             Field(_ASSIGNEES, "Gees", "names"),
-            Field(("schedule",), "Reopen at", hint="0 8 * * mon"),
+            Field(("schedule",), "Reopen at", hint="0 8 * * mon", help=_CRON),
             Field(("closed",), "Closed", "choice", ("", "done", "cancelled")),
             Field(("description",), "Description", "text"),
         ]
@@ -130,6 +139,9 @@ class Form:
             form._check_covered(assignees)
         return form
 
+    def check_can_propose(self) -> None:
+        followed(self.scope.home.path)
+
     @property
     def _fields(self) -> list[Field]:
         return [field for fields in SECTIONS[self.kind].values() for field in fields]
@@ -152,6 +164,14 @@ class Form:
                 update={"guardrails": spec.guardrails.model_copy(update=limits), **effective}
             )
         return {field.name: field.shown(value_at(spec, field.path)) for field in self._fields}
+
+    def held_back(self) -> dict[str, str]:
+        """By field, what is in force where a team, a Guardrail or a policy allows less than it says."""
+        if self.kind != "Gee" or not self.name:
+            return {}
+        fleet = self.scope.home.fleet().stored
+        found = _held_back(Provenance(fleet, fleet.gees[self.name]), self._fields)
+        return {field.name: f"In force: {value}, set by {scopes}." for field, value, scopes in found}
 
     def submit(self, answers: Answers, confirmed: str = "") -> Proposed:
         """It opens the pull request only if `confirmed` is the digest of the very edit that it makes."""
@@ -178,6 +198,8 @@ class Form:
             proposed = Proposed(
                 edit, title, f"{code_span(self.scope.actor.name)} proposed this in the console."
             )
+            if self.kind == "Gee":
+                proposed.findings = list(_advice(edit, name, changed))
             if confirmed == edit.digest:
                 proposed.pull_request = repository.propose(edit, title, proposed.introduction).url
         return proposed
@@ -245,6 +267,25 @@ class Form:
     def _check_covered(self, gees: list[str]) -> None:
         if not all(map(self.scope.has, gees)):
             raise self.scope.refusal("it reaches Gees over which they lack the role operator")
+
+
+def _held_back(provenance: Provenance, fields: list[Field]) -> Iterator[tuple[Field, str, str]]:
+    """Each limit or level that another scope decides, with its value and those scopes."""
+    for field in fields:
+        if field.path == _LEVEL or field.path[-1] in _LIMITS:
+            scopes = {one.resource for one in provenance.of(field.path)}
+            if scopes and scopes.isdisjoint(provenance.layers):
+                value = field.shown(value_at(provenance.gee, field.path))
+                yield field, value, listing(sorted(map(str, scopes)))
+
+
+def _advice(edit: Edit, name: str, changed: list[Field]) -> Iterator[Diagnostic]:
+    """Where the edit does less than the person may think."""
+    provenance = Provenance(edit.after, edit.after.gees[name])
+    for field, value, scopes in _held_back(provenance, changed):
+        message = f"{field.label} will be {value}, since {scopes} allows no more"
+        yield Diagnostic(message, "to raise it, edit that manifest too", severity="note")
+    yield from idle_heartbeat(provenance)
 
 
 def _new_name(typed: str) -> str:

@@ -1,5 +1,6 @@
 """The least privilege that a Gee's records support."""
 
+import math
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain
@@ -10,6 +11,7 @@ from reconciler.authoring.proposals import Destination, Proposed, carry_out
 from reconciler.diagnostics import Diagnostic, GeeError
 from reconciler.editing.draft import Draft
 from reconciler.editing.gees import LIMIT_PATHS, own_key, set_own_limit
+from reconciler.markdown import code_span
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.fleet import successor
 from reconciler.resolve.lint import DONE_THROUGH_BASH
@@ -65,11 +67,21 @@ def _tightened(home: Home, actor: Actor, name: str | None, since: Since, draft: 
         )
     changed = sorted({one.declared_as for one in edit.plan.authority.gees})
     introduction = (
-        f"`gee tighten` kept the tools and hosts that were used {period}, and set each limit to at "
-        f"least {HEADROOM} times the most that was used. Replayed under it, nothing on record is "
-        "denied or stopped. Rarer work than that may need more."
+        f"`gee tighten` kept what was used {period}. Each limit is at least {HEADROOM} times the most that "
+        "was used, and has a minimum. Replayed under it, nothing on record is denied or stopped. Rarer work "
+        "than that may need more.\n\n" + "\n".join(_evidence(one, used[one]) for one in changed[:20])
     )
     return Proposed(edit, f"Tighten {listing(changed, 3)} to what was used", introduction, findings)
+
+
+def _evidence(name: str, used: Used) -> str:
+    calls, seconds = (math.ceil(used.peaks[f"max_{one}_per_activation"]) for one in ("actions", "seconds"))
+    each, daily = (used.peaks[f"max_cost_usd_per_{one}"] for one in ("activation", "day"))
+    return (
+        f"- {code_span(name)} finished {count(used.finished, 'activation')}. It used at most "
+        f"{count(calls, 'action')}, {count(seconds, 'second')} and `${each:,.2f}` in one, and "
+        f"`${daily:,.2f}` in a day."
+    )
 
 
 def _too_few(names: list[str], used: dict[str, Used], period: str) -> Diagnostic:
@@ -79,7 +91,9 @@ def _too_few(names: list[str], used: dict[str, Used], period: str) -> Diagnostic
         else "have too few finished activations"
     )
     message = f"{listing(names)} {have} {period}, and tightening needs {FEWEST_ACTIVATIONS}"
-    return Diagnostic(message, "wait for more, or give a longer --since", severity="warning")
+    return Diagnostic(
+        message, "wait for more, or give a longer --since if it ran before that", severity="warning"
+    )
 
 
 def _narrow(draft: Draft, replicas: list[EffectiveGee], used: Used) -> Iterator[Diagnostic]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from itertools import islice
@@ -213,6 +214,15 @@ class Repository:
         ]
         payload = {"commit_id": commit, "event": "COMMENT", "body": body, "comments": placed}
         return self._post_once(f"/pulls/{number}/reviews", payload, marker)
+
+    def unusable_labels(self, labels: Iterable[str]) -> list[str]:
+        """Those that `add_labels` would fail on. An organization's labels serve all its repositories."""
+        if not self._is_gitea:
+            return []
+        known = {one["name"] for one in self._api.pages(f"{self._path}/labels")}
+        with suppress(ForgeError):  # The owner may be a person.
+            known |= {one["name"] for one in self._api.pages(f"/orgs/{self.name.partition('/')[0]}/labels")}
+        return sorted({*labels} - known)
 
     def add_labels(self, number: int, labels: Sequence[str]) -> None:
         """GitHub makes a label that the repository lacks. Gitea passes over it."""

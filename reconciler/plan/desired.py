@@ -63,7 +63,7 @@ def _check_fleet(given: Manifests, applied: FleetView, renamed: dict[Key, Key], 
     if other := next((key for key in given.resources if key.kind == "Fleet"), None):
         raise GeeError(
             f"this home belongs to {owner}, and these manifests are for {other}",
-            f"check --home and -f; to rename the fleet, add `renamed_from: {owner.name}`",
+            f"check GEE_HOME, --home and -f; to rename the fleet, add `renamed_from: {owner.name}`",
             given.resources[other].at(),
         )
     if prune:

@@ -140,6 +140,8 @@ def transcript_lines(transcript: Transcript) -> Iterator[Line]:
     yield [f"  {calls}, {one.denied:,} denied, {dollars(one.cost_usd)}"]
     if one.pull_request:
         yield [f"  pull request {one.pull_request}"]
+    if cause := transcript.cause:
+        yield [f"  for {cause.title}" + (f", {cause.url}" if cause.url else "")]
     yield []
     for step in map(step_of, transcript.events):
         yield from _step_lines(step)

@@ -31,7 +31,7 @@ def _above_a_ceiling(provenance: Provenance) -> Iterator[Diagnostic]:
                 )
 
 
-def _idle_heartbeat(provenance: Provenance) -> Iterator[Diagnostic]:
+def idle_heartbeat(provenance: Provenance) -> Iterator[Diagnostic]:
     """Not a warning: it is how a Gee is switched off, with its schedule kept."""
     if provenance.gee.autonomous.level != "none" or provenance.own_spec.autonomous.level != "none":
         return
@@ -55,4 +55,4 @@ def _idle_assignee(provenance: Provenance) -> Iterator[Diagnostic]:
         )
 
 
-_FINDERS = (_above_a_ceiling, _idle_heartbeat, _idle_assignee, partial_denials, exposure)
+_FINDERS = (_above_a_ceiling, idle_heartbeat, _idle_assignee, partial_denials, exposure)

@@ -34,7 +34,8 @@ def followed(home: Path) -> Health:
     if health := read_health(home):
         return health
     raise NotFound(
-        "this home follows no repository, so there is nowhere to open a pull request", "run `gee sync URL`"
+        "this home follows no repository, so there is nowhere to open a pull request",
+        "push the fleet's repository to your forge, and run `gee sync URL --once`",
     )
 
 

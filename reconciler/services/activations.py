@@ -11,7 +11,7 @@ from reconciler.diagnostics import NotFound
 from reconciler.home.applied import AppliedFleet
 from reconciler.runtime.features.pulls.lifecycle import PullNews
 from reconciler.runtime.host import Host, find_by_uid
-from reconciler.runtime.state import activations, events, pulls, totals
+from reconciler.runtime.state import activations, events, inbox, pulls, totals
 from reconciler.runtime.state.activations import OPEN, Search, Status
 from reconciler.runtime.state.lapses import lapsed
 from reconciler.runtime.state.payloads import ModelReplied
@@ -19,6 +19,7 @@ from reconciler.runtime.state.spend import MICRO
 from reconciler.services.access import scope_of
 from reconciler.services.arguments import MAX_TAIL, Since, check_choice, check_number, start_of
 from reconciler.services.audit import DEFAULT_TAIL, log_entry, recorded_uids
+from reconciler.services.causes import cause_of
 from reconciler.services.home import Home
 from reconciler.services.views import PAGE_SIZE, Activation, Page, PullRequest, Tally, Transcript
 
@@ -85,7 +86,9 @@ def transcript(
             )
         found = _lapsed(host, connection).get(found.id, found)
         trail = events.find(connection, activation_id=found.id, after=after, first=first)
-        return Transcript(_views(host, connection, [found])[0], found.result, list(map(log_entry, trail)))
+        cause = cause_of(home, inbox.of_activation(connection, found.id))
+        view = _views(host, connection, [found])[0]
+        return Transcript(view, found.result, list(map(log_entry, trail)), cause)
 
 
 def last_words(home: Home, actor: Actor, activation: str) -> str:

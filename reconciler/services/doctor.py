@@ -9,6 +9,7 @@ from pathlib import Path
 from reconciler.actor import Actor
 from reconciler.diagnostics import GeeError
 from reconciler.forge.client import Forge
+from reconciler.forge.issues import Repository
 from reconciler.forge.settings import require_forge_settings
 from reconciler.home.applied import AppliedFleet, load_applied
 from reconciler.resolve.effective import EffectiveGee
@@ -187,10 +188,13 @@ def _forge_findings(gees: list[EffectiveGee], environ: Mapping[str, str], online
                 "Trigger", "error", f"{url} is not on this host's forge", "check it and GEE_FORGE_URL"
             )
     if online and found.status == "ok":
-        urls = {repo.url for gee in gees if _uses_the_forge(gee) for repo in gee.repos}
         with closing(Forge.connect(require_forge_settings(environ))) as forge:
-            for repo in sorted(filter(None, set(map(forge.settings.repository, urls)))):
-                yield _try(f"repo {repo}", partial(_repo, forge, repo))
+            labels: dict[str, set[str]] = {}
+            for gee in filter(_uses_the_forge, gees):
+                for repo in filter(None, (forge.settings.repository(one.url) for one in gee.repos)):
+                    labels.setdefault(repo, set()).update(() if gee.refusal("Label") else gee.forge_labels)
+            for repo in sorted(labels):
+                yield _try(f"repo {repo}", partial(_repo, forge, repo, labels[repo]))
 
 
 def _forge(environ: Mapping[str, str], online: bool) -> str:
@@ -201,8 +205,10 @@ def _forge(environ: Mapping[str, str], online: bool) -> str:
         return f"{settings.api_url} accepts the token, as {forge.login}"
 
 
-def _repo(forge: Forge, repo: str) -> str:
+def _repo(forge: Forge, repo: str, labels: set[str]) -> str:
     forge.check_access(repo)
+    if labels and (missing := Repository(forge, repo).unusable_labels(labels)):
+        raise GeeError(f"it lacks labels that `forge_labels` names: {listing(missing)}", "create them there")
     return "the token can read its pull requests and checks"
 
 

@@ -16,9 +16,11 @@ from reconciler.resources.kinds import Key
 from reconciler.resources.specs import ObjectiveSpec, Priority
 from reconciler.runtime.features.objectives import objectives
 from reconciler.runtime.host import find_by_uid
+from reconciler.runtime.state import inbox
 from reconciler.runtime.state.objectives import CLOSED, notes
 from reconciler.services.access import Scope, find_scope, scope_of
 from reconciler.services.arguments import check_choice
+from reconciler.services.causes import cause_of
 from reconciler.services.home import Home
 from reconciler.services.views import PAGE_SIZE, Note, Objective, ObjectiveDetails, Page
 from reconciler.text import one_or_many
@@ -76,8 +78,9 @@ def details(home: Home, actor: Actor, name: str) -> ObjectiveDetails:
         found = _find(connection, scope, name)
         assignees = sorted(filter(scope.has, objectives.assignees(fleet, found)))
         may_change = operating is not None and _is_within(operating, fleet, found)
+        cause = cause_of(home, inbox.of_objective(connection, found.uid))
         return ObjectiveDetails(
-            _view(connection, scope, found), found.spec.description, assignees, may_change
+            _view(connection, scope, found), found.spec.description, assignees, may_change, cause
         )
 
 

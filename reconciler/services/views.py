@@ -273,13 +273,31 @@ class Activation(View):
 
 
 @dataclass(frozen=True)
+class Quote(View):
+    """Text from outside, such as an issue's title and body."""
+
+    author: str
+    fields: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Cause(View):
+    """What set off a Trigger."""
+
+    title: str
+    url: str | None
+    quotes: list[Quote]
+
+
+@dataclass(frozen=True)
 class Transcript(View):
     activation: Activation
     result: str
     events: list[LogEntry]
+    cause: Cause | None
 
     def as_json(self) -> Json:
-        return {**self.activation.as_json(), **self._only("result", "events")}
+        return {**self.activation.as_json(), **self._only("result", "events", "cause")}
 
 
 @dataclass(frozen=True)
@@ -537,6 +555,7 @@ class ObjectiveDetails(View):
     description: str
     assignees: list[str]
     may_change: bool
+    cause: Cause | None
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,8 @@ def test_staging_to_production(project, tmp_path):
 
 
 def test_the_triager(project, model, shop, tmp_path):
-    shop.api("POST", "/labels", {"name": "bug", "color": "#ee0701"})
+    for name in ("bug", "duplicate", "needs-info"):
+        shop.api("POST", "/labels", {"name": name, "color": "#ee0701"})
     model.script(call("Label", labels=["bug"]) + call("Comment", body="It is in `app.py`."), say("Done."))
     opening = {"gee tick": lambda: shop.api("POST", "/issues", {"title": "It crashes"})}
     follow("triage.md", tmp_path, {SHOWN_REPO: shop.url}, opening)

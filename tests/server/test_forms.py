@@ -8,7 +8,7 @@ import pytest
 from tests.server.conftest import ACCESS
 from tests.support.activations import fleet, objective, talker
 from tests.support.console import PHONE, chromium, serving
-from tests.support.project import team
+from tests.support.project import gee, limits, team
 
 
 @pytest.fixture
@@ -119,3 +119,26 @@ def test_an_operator_is_shown_fields_and_no_line_of_a_file(console):
     for client, sees_files in ((console.signed_in("kim", "ops"), False), (console.with_token(), True)):
         preview = client.post("/gees/shown/edit", data={"model": "opus"}).raise_for_status().text
         assert "opus" in preview and ("@@ -" in preview) == sees_files
+
+
+def test_a_form_says_where_it_does_less_than_it_seems_to(project, followed):
+    followed.publish(
+        fleet(), team("red", gees=["ann"], guardrails=limits(max_cost_usd_per_day=3)), gee("ann")
+    )
+    with serving(project) as console:
+        client = console.with_token()
+        assert re.findall("In force[^<]*", client.get("/gees/ann/edit").text) == [
+            "In force: 3, set by Team/red."
+        ]
+        said = client.post("/gees/ann/edit", data={"guardrails.resource_limits.max_cost_usd_per_day": "10"})
+        assert "Dollars in a day will be 3, since Team/red allows no more" in said.text
+        said = client.post("/gees/ann/edit", data={"guardrails.resource_limits.max_cost_usd_per_day": "2"})
+        assert "allows no more" not in said.text and "goes from $3.00 to $2.00" in said.text
+        said = client.post("/new/gee", data={"name": "bob", "autonomous.heartbeat_cron": "0 8 * * *"})
+        assert "its level is none, so no daemon starts it" in said.text
+
+
+def test_a_form_that_could_open_no_pull_request_says_so_before_it_is_filled_in(project):
+    project.apply(gee("ann"))
+    with serving(project) as console:
+        assert "gee sync URL --once" in console.with_token().get("/gees/ann/edit").raise_for_status().text

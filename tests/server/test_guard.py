@@ -63,7 +63,7 @@ def test_the_units_command_serves_and_stops_cleanly(project):
 def test_without_its_extra_it_says_what_to_install(project, monkeypatch):
     monkeypatch.delitem(sys.modules, "reconciler.server.process", raising=False)
     monkeypatch.setitem(sys.modules, "uvicorn", None)
-    assert "[serve]" in project.gee("serve").expect(2).err
+    assert "again with the extra `serve`" in project.gee("serve").expect(2).err
 
 
 @pytest.mark.parametrize(

@@ -76,8 +76,10 @@ def command(
     if template and not repo:
         warn(f"manifests/{template}.yaml names {PLACEHOLDER_REPO}", "put your repository's URL in its place")
     note(f"\nNext:\n{enter}  gee diff     see what an apply would do\n  gee apply    make the home match")
+    if template:
+        note("\nTo run, the Gee needs a forge token and an API key. `gee doctor --online` checks them.")
     if not action and not (folder / LOCAL_ACTION).exists():
         note(
-            f"\nThe workflows need gee's source in {LOCAL_ACTION}. After your first commit:\n"
+            f"\nOnly if you will apply from CI: its workflows need gee's source. After your first commit:\n"
             f"  git subtree add --squash --prefix {Path(LOCAL_ACTION)} PATH_OR_URL_OF_GEE HEAD"
         )

@@ -126,7 +126,7 @@ def _url(endpoint: Endpoint, environ: Mapping[str, str]) -> str | None:
 
 def _required(environ: Mapping[str, str], variable: str, noun: str = "name") -> str:
     if not (value := _plain(environ.get(variable, ""), variable, noun)):
-        raise Unavailable(f"{variable} is not set", "export it: this command calls the model")
+        raise Unavailable(f"{variable} is not set", "export it, so that gee can call the model")
     return value
 
 

@@ -50,28 +50,32 @@ def _form(
 ) -> Response:
     form, refusal = Form.open(*caller, kind, name), None
     values = {field: answers.get(field, value) for field, value in ({"name": ""} | form.present()).items()}
-    about = {"kind": kind, "name": name, "values": values}
-    if request.method == "POST" and "back" not in answers:
-        try:
-            proposed = form.submit(values, answers.get("confirmed", ""))
-        except GeeError as error:
-            refusal = Refusal.of(error)
-        else:
-            gains = [Gain(*group) for group in proposed.edit.plan.authority.in_groups()]
-            changes = _shown_edit(proposed.edit, form.scope.is_whole)
-            moved = bool(answers.get("confirmed")) and not proposed.pull_request
-            return page(
-                request,
-                "proposal.html",
-                proposed=proposed,
-                gains=gains,
-                changes=changes,
-                moved=moved,
-                **about,
-            )
+    sent = request.method == "POST" and "back" not in answers
+    try:
+        form.check_can_propose()
+        if sent:
+            return _proposal(request, form, values, answers.get("confirmed", ""))
+    except GeeError as error:
+        refusal = Refusal.of(error)
+    about = {"kind": kind, "name": name, "values": values, "held": form.held_back()}
     response = page(request, "form.html", sections=SECTIONS[kind], refusal=refusal, **about)
-    response.status_code = refusal.status if refusal else 200
+    response.status_code = refusal.status if refusal and sent else 200
     return response
+
+
+def _proposal(request: Request, form: Form, values: dict[str, str], confirmed: str) -> Response:
+    proposed = form.submit(values, confirmed)
+    authority = proposed.edit.plan.authority
+    return page(
+        request,
+        "proposal.html",
+        proposed=proposed,
+        gains=[Gain(*group) for group in authority.in_groups()],
+        spends=[one for one in authority.gees if one.spend_before != one.spend_after],
+        changes=_shown_edit(proposed.edit, form.scope.is_whole),
+        moved=bool(confirmed) and not proposed.pull_request,
+        values=values,
+    )
 
 
 def _shown_edit(edit: Edit, may_see_files: bool) -> list[str]:

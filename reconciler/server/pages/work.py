@@ -39,6 +39,7 @@ def activation(request: Request, caller: Asker, id: str, after: EntryId = 0) -> 
         request,
         "activation.html",
         activation=found.activation,
+        cause=found.cause,
         steps=steps,
         last=steps[-1].id if steps else after,
         has_more=len(found.events) > len(steps),
@@ -73,7 +74,13 @@ def list_approvals(request: Request, caller: Asker) -> Response:
 def approval(request: Request, caller: Asker, id: str) -> Response:
     found = approvals.get(*caller, id)
     said = activations.last_words(*caller, found.activation) if found.status == "pending" else ""
-    return page(request, "approval.html", approval=found, is_diff=found.tool in EDITING_TOOLS, said=said)
+    cause = (
+        activations.transcript(*caller, found.activation, first=1).cause
+        if found.status == "pending"
+        else None
+    )
+    is_diff = found.tool in EDITING_TOOLS
+    return page(request, "approval.html", approval=found, is_diff=is_diff, said=said, cause=cause)
 
 
 @router.post("/approvals/{id}/approve")

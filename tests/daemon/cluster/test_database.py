@@ -45,7 +45,7 @@ def test_without_the_driver_the_extra_is_named(project, monkeypatch):
     project.apply(talker())
     monkeypatch.setitem(sys.modules, "psycopg", None)
     monkeypatch.setenv("GEE_DATABASE_URL", f"postgresql://gee@/fleet?host={project.root}")
-    assert "'.[cluster]'" in project.gee("status").expect(2).err
+    assert "the extra `cluster`" in project.gee("status").expect(2).err
 
 
 @pytest.mark.usefixtures("postgres", "sandbox")

@@ -144,7 +144,7 @@ def test_without_the_extra_the_warning_says_how_to_get_it(project, model, sandbo
     monkeypatch.setitem(sys.modules, "mcp", None)
     project.apply(worker(mcp_servers=[shell("desk", "true")]))
     model.script(DONE)
-    assert "'.[mcp]'" in project.gee("run", "fixer").expect().err
+    assert "the extra `mcp`" in project.gee("run", "fixer").expect().err
 
 
 def test_a_silent_server_does_not_outlast_the_activations_time(project, model, sandbox):

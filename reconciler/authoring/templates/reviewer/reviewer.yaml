@@ -10,8 +10,8 @@ spec:
   repos: [__REPO__]
   forge: [read, review]
   autonomous:
-    level: semi-autonomous # It asks before it posts. Change this to `autonomous` once you trust it.
-    worker_mode: true
+    level: semi-autonomous # Below `autonomous`, it asks before it posts.
+    worker_mode: true # It wakes only when it has work.
   guardrails:
     permissions:
       tools:

@@ -10,8 +10,8 @@ spec:
   forge: [read, comment, label]
   forge_labels: [bug, duplicate, needs-info] # Create these labels in the repository.
   autonomous:
-    level: semi-autonomous # It asks before it posts. Change this to `autonomous` once you trust it.
-    worker_mode: true
+    level: semi-autonomous # Below `autonomous`, it asks before it posts.
+    worker_mode: true # It wakes only when it has work.
   guardrails:
     permissions:
       tools:

@@ -8,8 +8,8 @@ spec:
   mission: Keep the project's dependencies current, and its tests passing.
   repos: [__REPO__]
   autonomous:
-    level: semi-autonomous # It asks before each command. Change this to `autonomous` once you trust it.
-    worker_mode: true
+    level: semi-autonomous # Below `autonomous`, it asks before each command.
+    worker_mode: true # It wakes only when it has work.
     pr_workflow: draft
   runtime: {sandbox: networked}
   guardrails:

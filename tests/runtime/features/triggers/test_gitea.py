@@ -8,6 +8,7 @@ import time
 import pytest
 
 from tests.support.activations import run, trail, verdicts, worker
+from tests.support.console import serving
 from tests.support.daemons import daemon_thread, history, tick
 from tests.support.gitea import eventually, shared_gitea
 from tests.support.model import by_turn, call, say
@@ -372,3 +373,30 @@ def test_no_server_starts_from_a_strangers_head_after_a_wait(project, model, sho
     tick(project)
     project.gee("approve", project.gee("approvals", "-o", "json").json[0]["id"]).expect()
     assert model.requests[-1].last_result == "41"
+
+
+def test_an_approver_is_shown_the_issue(project, model, shop):
+    project.apply(shop.gee(autonomous={"level": "semi-autonomous"}), shop.trigger("issue.opened"))
+    time.sleep(1.1)
+    url = f"{shop.repo.url.removesuffix('.git')}/issues/{shop.open_issue(body=f'<b>At once</b> {CANARY}')}"
+    model.script(TRIAGE)
+    tick(project)
+    (asked,) = project.gee("approvals", "-o", "json").json
+    (objective,) = project.gee("objective", "list", "-o", "json").json
+    assert url in project.gee("show", asked["activation"]).out
+    with serving(project) as console:
+        for path in (
+            f"approvals/{asked['id']}",
+            f"activations/{asked['activation']}",
+            f"objectives/{objective['id']}",
+        ):
+            page = console.with_token().get(f"/{path}").text
+            assert f'href="{url}"' in page and "It crashes" in page and "&lt;b&gt;At once" in page
+            assert CANARY not in page
+
+
+def test_doctor_finds_the_labels_that_the_repository_lacks(project, shop):
+    project.apply(shop.gee(forge_labels=["bug", "duplicate"]))
+    assert "names: duplicate\n" in project.gee("doctor", "--online").out
+    shop.repo.api("POST", "/labels", {"name": "duplicate", "color": "#ee0701"})
+    project.gee("doctor", "--online").expect()
