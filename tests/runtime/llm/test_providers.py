@@ -212,7 +212,7 @@ def test_side_calls_go_to_the_side_model_or_nowhere(project, vendor, model):
 def test_a_missing_extra_is_named(project, monkeypatch):
     monkeypatch.setattr("reconciler.runtime.llm.access.find_spec", lambda name: None)
     project.apply(fleet(models={"main": {"provider": "openai", "id": "gpt-5"}}), talker(model="main"))
-    assert "[providers]" in project.gee("run", "fixer").expect(2).err
+    assert "again with the extra `providers`" in project.gee("run", "fixer").expect(2).err
 
 
 @pytest.mark.parametrize(
