@@ -155,10 +155,9 @@ def test_a_kill_at_any_line_leaves_the_old_format_or_the_new(old):
     whole = url or dump(home / ".reconciler/runtime.db")
     with upgrader(*old) as process:
         assert process.stdout.readline() == "ready\n"
-        # On Postgres the upgrade is one transaction, and each try is slow.
-        for line in count(1, 7 if url else 1):
+        for line in count(1):
             print(line, file=process.stdin)
-            assert int(process.stdout.readline()) == -signal.SIGKILL or (url and version(*old) == VERSION)
+            assert int(process.stdout.readline()) == -signal.SIGKILL
             assert not (home / COPY).exists() or dump(home / COPY) == whole
             if version(*old) == VERSION:
                 break

@@ -146,6 +146,12 @@ class Author:
         document["metadata"] |= {"name": new} | ({} if len(new) < len(old) else {"renamed_from": old})
         self.documents[kind, new], self.places[kind, new] = document, self.places[kind, old]
 
+    def finish_renaming_the_fleet(self):
+        """While it has `renamed_from` it counts as edited, and no plan spares a Gee."""
+        for (kind, _), document in self.documents.items():
+            if kind == "Fleet":
+                document["metadata"].pop("renamed_from", None)
+
     def move(self):
         self.places[self.pick(list(self.documents))] = self.pick(FILES)
 
@@ -258,7 +264,9 @@ def test_it_equals_the_whole_plan_over_random_edits(project, spared, seed):
         author.write()
         if applied_both_ways(project, *FLAGS, *author.pick([["--prune"]] * 9 + [[]])).code:
             author.go_back_to(good)
-    assert spared
+        else:
+            author.finish_renaming_the_fleet()
+    assert any(spared)
 
 
 def denying(group, item):
