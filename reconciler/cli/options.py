@@ -25,11 +25,7 @@ Output = Annotated[Format, typer.Option("--output", "-o", help="How to print the
 # Pass it to `reconciler.services.home.Home`.
 Home = Annotated[
     str | None,
-    typer.Option(
-        "--home",
-        metavar="DIR",
-        help="Where the Gees live. Default: $GEE_HOME, else ~/.gee-code.",
-    ),
+    typer.Option("--home", metavar="DIR", help="Where the Gees live. Default: $GEE_HOME, else ~/.gee-code."),
 ]
 GeeName = Annotated[str, typer.Argument(metavar="GEE", help="A Gee's name.", show_default=False)]
 OneGee = Annotated[str | None, typer.Argument(metavar="[GEE]", help="A Gee, or all of its replicas.")]

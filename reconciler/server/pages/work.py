@@ -73,12 +73,10 @@ def list_approvals(request: Request, caller: Asker) -> Response:
 @router.get("/approvals/{id}")
 def approval(request: Request, caller: Asker, id: str) -> Response:
     found = approvals.get(*caller, id)
-    said = activations.last_words(*caller, found.activation) if found.status == "pending" else ""
-    cause = (
-        activations.transcript(*caller, found.activation, first=1).cause
-        if found.status == "pending"
-        else None
-    )
+    said, cause = "", None
+    if found.status == "pending":
+        said = activations.last_words(*caller, found.activation)
+        cause = activations.transcript(*caller, found.activation, first=1).cause
     is_diff = found.tool in EDITING_TOOLS
     return page(request, "approval.html", approval=found, is_diff=is_diff, said=said, cause=cause)
 
