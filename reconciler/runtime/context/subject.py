@@ -19,6 +19,8 @@ class Subject:
     activation_id: str
     apart: str = ""
     """Names its checkouts and HOME, if they are not the Gee's usual ones."""
+    exposed: bool = False
+    """Whether a stranger caused the work, or wrote the text or code that it is about."""
     _narrowed: Callable[[EffectiveGee], EffectiveGee] | None = None
 
     def narrow(self, narrowed: Callable[[EffectiveGee], EffectiveGee]) -> None:

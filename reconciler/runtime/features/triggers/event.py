@@ -30,10 +30,16 @@ class Event(BaseModel):
     """A pull request's head, or the commit whose check failed."""
     by_stranger: bool = False
     """Whether it counts only under `from: anyone`."""
+    strangers_text: bool = False
+    """Whether a stranger wrote the issue or pull request that it is about."""
     strangers_code: bool = False
     opened_by: str | None = None
     """The uid of the Gee whose pull request it is."""
     quotes: list[Quote] = []
+
+    @property
+    def exposed(self) -> bool:
+        return self.by_stranger or self.strangers_text or self.strangers_code
 
     @property
     def is_pull(self) -> bool:

@@ -96,6 +96,7 @@ class TriggersFeature(Feature):
         if entry:
             state = run.states.of(Answering)
             event = state.event = Event.model_validate(entry.event)
+            run.subject.exposed = event.exposed
             run.subject.apart = event.folder_for(run.gee.spec)
             narrowed = event.narrowed
             if state.at_strangers_head:  # After a wait, a server would start from the stranger's files.
