@@ -81,6 +81,7 @@ def explanation_json(fleet: FleetView, gee: EffectiveGee) -> dict[str, Any]:
         "forge": gee.forge,
         "forge_labels": gee.forge_labels,
         "may_request": gee.may_request,
+        "may_edit_ci": gee.may_edit_ci,
         "triggers": list(gee.triggers),
         "autonomous": gee.autonomous.model_dump(mode="json"),
         "runtime": gee.runtime.model_dump(mode="json"),

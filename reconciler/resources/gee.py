@@ -251,6 +251,9 @@ class Profile(Model):
         default=False,
         description="Whether it may ask for a tool, a host or a higher limit, by a pull request.",
     )
+    may_edit_ci: bool = Field(
+        default=False, description="Whether it may push changes to CI configuration, such as workflow files."
+    )
     guardrails: Guardrails = Field(default=NO_GUARDRAILS, description="Its own constraints.")
     autonomous: Autonomous = Field(default=Autonomous.model_construct(), description="Waking and autonomy.")
     runtime: Runtime = Field(default=Runtime.model_construct(), description="How gee runs it.")

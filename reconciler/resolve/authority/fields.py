@@ -72,6 +72,7 @@ _TEMPLATE = {
     "mcp_servers": _ordered(orders.mcp_servers),
     "forge": _ordered(orders.granted("forge")),
     "may_request": _ordered(orders.may_request),
+    "may_edit_ci": _ordered(orders.may_edit_ci),
     "forge_labels": _ordered(orders.granted("forge label")),
     "autonomous.delivery_channels": _ordered(orders.channels),
     **_OWN_GUARDRAILS,

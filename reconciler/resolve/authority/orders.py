@@ -177,6 +177,10 @@ def may_request(values: Values) -> Iterator[Difference]:
     yield Difference(wider_if(values.new), "may ask for authority, by a pull request", values.path)
 
 
+def may_edit_ci(values: Values) -> Iterator[Difference]:
+    yield Difference(wider_if(values.new), "may push changes to CI configuration", values.path)
+
+
 def forge_writes(values: Values) -> Iterator[Difference]:
     """Only under a grant that stays. Without one the limit holds nothing back, and its default is absent."""
     grant = next(grant for grant, name in FORGE_TOOLS.values() if name == values.path[-1])

@@ -1,10 +1,26 @@
-"""Which protected paths a Gee's commits touch."""
+"""Which protected paths, and which CI configuration, a Gee's commits touch."""
 
 import os
+import posixpath
+import re
 from collections.abc import Iterator, Sequence
 
 from reconciler.resolve.patterns import covers_path
 from reconciler.runtime.workspace.mirror import BASE, Mirror
+
+# From the top of the repository.
+_CI_PLACES = (
+    *(
+        f".{forge}/{folder}"
+        for forge in ("github", "gitea", "forgejo")
+        for folder in ("workflows", "actions")
+    ),
+    ".gitlab/ci",
+    ".gitlab-ci.yml",
+)
+# GitLab's convention for the files that a pipeline includes, in any folder.
+_GITLAB_FILES = "*.gitlab-ci.{yml,yaml}"
+_MOST_LINKS_FOLLOWED = 8
 
 
 def _differing(mirror: Mirror, *revisions: str) -> set[str]:
@@ -43,3 +59,32 @@ def violations(mirror: Mirror, revisions: Sequence[str], patterns: Sequence[str]
             yield f"{path} in commit {commit[:8]} (protected by {pattern})"
         elif _is_session_file(mirror, path):
             yield f"{path} in commit {commit[:8]} (a session's own file)"
+
+
+def _is_within(path: str, place: str) -> bool:
+    return f"{path}/".lower().startswith(f"{place}/".lower())
+
+
+def _ci_places(mirror: Mirror, commit: str) -> set[str]:
+    """Where CI configuration is kept, and where the commit's symlinks lead from there."""
+    tree = os.fsdecode(mirror.git("ls-tree", "-r", "-z", commit).stdout)
+    links = re.findall(r"(?:^|\0)120000 blob (\w+)\t([^\0]+)", tree)
+    places, found = set[str](), set(_CI_PLACES)
+    for _ in range(_MOST_LINKS_FOLLOWED):
+        places, newest, found = places | found, found - places, set()
+        for blob, link in links:
+            for place in newest:
+                if _is_within(link, place) or _is_within(place, link):
+                    target = os.fsdecode(mirror.git("cat-file", "blob", blob).stdout)
+                    beyond = place[len(link) + 1 :] if _is_within(place, link) else ""
+                    found.add(posixpath.normpath(posixpath.join(posixpath.dirname(link), target, beyond)))
+    return places
+
+
+def ci_changes(mirror: Mirror, head: str, revisions: Sequence[str]) -> Iterator[str]:
+    places = _ci_places(mirror, BASE) | _ci_places(mirror, head)
+    for commit, path in _touched_by_each(mirror, revisions):
+        # A link or a submodule in the place of `.github` supplies all that is under it.
+        in_a_place = any(_is_within(path, place) or _is_within(place, path) for place in places)
+        if in_a_place or covers_path(_GITLAB_FILES, path):
+            yield f"{path} in commit {commit[:8]}"

@@ -12,13 +12,14 @@ from reconciler.runtime.workspace.bundle import hand_over
 from reconciler.runtime.workspace.errors import NotPublished
 from reconciler.runtime.workspace.folders import Checkout
 from reconciler.runtime.workspace.mirror import BASE, PUBLISHED, Mirror
-from reconciler.runtime.workspace.protected import violations
+from reconciler.runtime.workspace.protected import ci_changes, violations
 from reconciler.runtime.workspace.workspace import Workspace
 from reconciler.text import listing
 
 # Any other credential is likely a plain word, such as a region, that code may well contain.
 _LIKE_A_SECRET = re.compile(r".{16}|(?=.*[a-z])(?=.*[A-Z])(?=.*[^A-Za-z]).{8}", re.DOTALL)
 _HANDED_BACK = "refs/gee/handed-back"
+_MAKE_THEM_AGAIN = "A later commit that undoes it is not enough: make the commits again without those changes"
 _PLAIN = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-show-signature")
 
 
@@ -85,6 +86,8 @@ def propose(
         )
     new = [head, "--not", BASE, *filter(None, [pushed])]
     _check_paths(workspace, mirror, new, gee.guardrails.protected_paths)
+    if not gee.may_edit_ci:
+        _check_ci(workspace, checkout, head, new)
     _check_credentials(workspace, mirror, new)
     commits = mirror.git("rev-list", "--reverse", *new).text.split()
     return CheckedCommits(mirror, branch, base_branch, head, head, commits)
@@ -149,8 +152,21 @@ def _redone(mirror: Mirror, pushed: str, head: str) -> bool:
 def _check_paths(workspace: Workspace, mirror: Mirror, new: Sequence[str], protected: Sequence[str]) -> None:
     if touched := list(violations(mirror, new, protected)):
         raise NotPublished(
-            workspace.mask(f"your commits touch protected paths: {listing(touched)}. ")
-            + "A later commit that undoes it is not enough: make the commits again without those changes"
+            workspace.mask(f"your commits touch protected paths: {listing(touched)}. {_MAKE_THEM_AGAIN}")
+        )
+
+
+def _check_ci(workspace: Workspace, checkout: Checkout, head: str, new: Sequence[str]) -> None:
+    """A pushed workflow runs with the repository's secrets, before anyone has reviewed it."""
+    if touched := workspace.mask(listing(ci_changes(checkout.mirror, head, new))):
+        workspace.problem(
+            f"publish {checkout.repo.url}",
+            f"its change to the CI configuration of {checkout.repo.url} was not pushed",
+            "if that is its job, give it `may_edit_ci: true`",
+        )
+        raise NotPublished(
+            f"your commits change CI configuration, which needs `may_edit_ci: true`: {touched}. "
+            + _MAKE_THEM_AGAIN
         )
 
 
