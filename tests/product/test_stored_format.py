@@ -1,4 +1,4 @@
-"""What the first release stored still opens. Never make format-1/ again: add the next beside it."""
+"""What each release stored still opens. Never make a format-N/ again: add the next beside it."""
 
 import json
 import sqlite3
@@ -14,10 +14,11 @@ from reconciler.runtime.host import open_host
 from reconciler.runtime.state import pulls
 from reconciler.runtime.state.schema import metadata
 from tests.support.activations import output_folder, talker
+from tests.support.daemons import states
 from tests.support.homes import actions
 from tests.support.model import say
 from tests.support.project import gee
-from tests.support.stored_homes import FORMAT_1, thaw, thaw_lived_in
+from tests.support.stored_homes import FORMAT_1, FORMAT_2, FORMAT_3, thaw, thaw_lived_in
 
 GEE_AT_THAT_TIME = """
 import datetime, sys
@@ -156,4 +157,46 @@ def test_a_plan_that_was_saved_still_applies(project):
     project.write("p.plan", json.dumps(plan | {"home": str(project.home), "gee": __version__}))
     assert actions(project.gee("apply", "--plan", "p.plan", "-o", "json").expect().json) == {
         "Gee/planned": "create"
+    }
+
+
+def report(project, *arguments):
+    return project.gee(*arguments, "-o", "json").expect().json
+
+
+def test_a_home_in_format_2_carries_on(project, model, clock, database_url):
+    thaw_lived_in(project, database_url, FORMAT_2)
+    model.script(then=say("Done."))
+    project.gee("diff", "--verbose").expect(0)
+    assert states(project) == {"asker": "waiting", "talker": "paused"}
+    (approval,) = report(project, "approvals")
+    assert report(project, "approve", approval["id"])["status"] == "done"
+    remembered = [memory["text"] for memory in report(project, "memory", "list")]
+    assert remembered == ["The answer is 42.", "Approved at last."]
+    report(project, "chat", "talker", "--session", "books", "-m", "And now?")
+    assert "Good morning to you." in json.dumps(model.requests[-1]["messages"])
+
+
+@pytest.fixture
+def format_3(project, clock, database_url):
+    """The home follows main of /srv/fleet with the overlay `production`, under a policy.
+
+    Both `fixer` and `triager` take issues from anyone. For a stranger's #1, `fixer` remembered something and
+    opened the pull request #2, and `triager` awaits approval to comment. A stranger's #3 and a collaborator's
+    #4 wait for both. `asker` awaits approval, `sleeper` is paused with a message from `talker`, and
+    `responder` has an alert waiting and a failure in the outbox. Memory 6, the newest, was forgotten.
+    """
+    thaw_lived_in(project, database_url, FORMAT_3)
+    clock.advance(minutes=5)
+
+
+def test_a_home_in_format_3_opens(project, format_3):
+    project.gee("diff", "--verbose", "--overlay", "production").expect(0)
+    assert states(project) == {
+        "asker": "waiting",
+        "fixer": "due",
+        "responder": "backoff",
+        "sleeper": "paused",
+        "talker": "due",
+        "triager": "waiting",
     }

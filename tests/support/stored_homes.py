@@ -1,4 +1,4 @@
-"""Homes as the first release stored them, from tests/product/format-1/."""
+"""Homes as each release stored them, from tests/product/format-N/."""
 
 import json
 import sqlite3
@@ -9,11 +9,17 @@ import psycopg
 from tests.support.project import REPOSITORY
 
 FORMAT_1 = REPOSITORY / "tests" / "product" / "format-1"
+FORMAT_2 = FORMAT_1.with_name("format-2")
+FORMAT_3 = FORMAT_1.with_name("format-3")
+FORMAT_3_REPO = "ssh://git@127.0.0.1/acme/fleet.git"
+"""It names no port, so it is on any fake of GitHub. Give git a local repository instead of it."""
 
 
-def thaw(project, name):
-    frozen = json.loads((FORMAT_1 / name).read_text())
+def thaw(project, name, fixture=FORMAT_1):
+    frozen = json.loads((fixture / name).read_text())
     project.write("manifests/fleet.yaml", frozen["manifests"].encode())
+    if "overlay" in frozen:
+        project.write("production/fleet.yaml", frozen["overlay"].encode())
     for relative, text in frozen["home"].items():
         path = project.home / relative
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -37,11 +43,11 @@ def query(home, url, statement):
         return connection.execute(statement).fetchall()
 
 
-def thaw_lived_in(project, url):
-    """The home and its database, as one run of the first release left them on that kind of database."""
+def thaw_lived_in(project, url, fixture=FORMAT_1):
+    """The home and its database, as one run of that release left them on that kind of database."""
     name = "lived-in-postgres" if url else "lived-in-sqlite"
-    thaw(project, f"{name}.json")
-    execute(project.home, url, (FORMAT_1 / f"{name}.sql").read_text())
+    thaw(project, f"{name}.json", fixture)
+    execute(project.home, url, (fixture / f"{name}.sql").read_text())
 
 
 def format_1_database(home, url):
