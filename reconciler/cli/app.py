@@ -3,12 +3,13 @@
 import os
 import re
 import shlex
+from copy import copy
 from importlib import import_module
 from itertools import zip_longest
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperArgument, TyperCommand, TyperGroup
+from typer.core import TyperArgument, TyperCommand, TyperGroup, TyperOption
 
 from reconciler import __version__
 from reconciler.cli import commands
@@ -17,8 +18,26 @@ from reconciler.cli.output import show
 from reconciler.diagnostics import GeeError
 
 
+def _refuse_repeats(command: TyperCommand | TyperGroup, ctx: Any, args: list[str]) -> None:
+    """Of an option that takes one value, the parser would keep the last and drop the others."""
+    parser = command.make_parser(ctx)
+    singles = [param for param in command.params if isinstance(param, TyperOption) and not param.multiple]
+    for option in map(copy, singles):
+        option.multiple = True
+        option.add_to_parser(parser, ctx)
+    given, _, _ = parser.parse_args(list(args))
+    for option in singles:
+        if len(set(given.get(option.name or "", ()))) > 1 and not ctx.resilient_parsing:
+            name = max(option.opts, key=len)
+            raise GeeError(f"{name} is given more than once, and takes one value", "keep the one you mean")
+
+
 class _Sections(TyperGroup):
     """Lists the commands by what they are for, and cuts no summary short."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _refuse_repeats(self, ctx, args)
+        return super().parse_args(ctx, args)
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         for panel in (*PANELS, None):
@@ -58,6 +77,7 @@ class _Command(TyperCommand):
         filled = [
             f"{word}=" if word in optional and not after[:1].isdigit() else word for word, after in pairs
         ]
+        _refuse_repeats(self, ctx, filled)
         ctx.allow_extra_args = True
         extra: list[str] = super().parse_args(ctx, filled)
         if extra and not ctx.resilient_parsing:
