@@ -16,7 +16,7 @@ from reconciler.resources.kinds import Key
 from reconciler.services.arguments import gees_named
 from reconciler.services.home import Home
 from reconciler.services.reconcile.planning import Request, diff
-from reconciler.text import listing
+from reconciler.text import count, listing
 
 _NO_SUCH_VALUE = (
     "its manifest cannot give it that value: another scope, a default or another edit stands in the way"
@@ -58,7 +58,8 @@ def _captured(home: Home, actor: Actor, only: set[Key] | None, original: Draft) 
         "Whoever can write the home may have made them, so read them as you would a stranger's."
     )
     names = listing(dict.fromkeys(str(one.key) for one in placed), 3)
-    return Proposed(edit, f"Keep what was edited by hand in {names}", introduction, findings)
+    shortfall = f"{count(len(left), 'edit')} in the home could not be captured" if left else ""
+    return Proposed(edit, f"Keep what was edited by hand in {names}", introduction, findings, shortfall)
 
 
 def _shared_texts(edit: Edit, placed: list[Drift]) -> Iterator[Diagnostic]:

@@ -3,14 +3,15 @@
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from reconciler.diagnostics import GeeError
+from reconciler.diagnostics import Diagnostic, GeeError
 from reconciler.git import repository_root, run_git
 from reconciler.manifest.sources import DEFAULT_PATH, DiskSource
 from reconciler.resources.base import NAME, as_name
+from reconciler.resources.repos import repo_key
 from reconciler.resources.schema import manifest_schema
 
 # gee has no public address, so unless the user names a repository, workflows run a copy kept in theirs.
@@ -26,6 +27,7 @@ _GUARD = f"""\
 """
 _STARTER = Path(__file__).with_name("starter")
 _TEMPLATES = Path(__file__).with_name("templates")
+_MARKS = {"--name": "__NAME__", "--branch": "__BRANCH__", "--action": "__ACTION__"}
 DEFAULT_TEMPLATE = "analyst"
 PLACEHOLDER_REPO = "https://example.com/acme/shop"
 _BRANCH = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*", re.ASCII)
@@ -37,6 +39,8 @@ class Started(NamedTuple):
     kept: list[str]
     """Paths that were there already, and were left as they are."""
     repository: Path
+    unused: list[Diagnostic]
+    """The options that had no effect, since the file that takes each was kept."""
 
 
 def start_repository(
@@ -46,15 +50,16 @@ def start_repository(
     branch: str | None = None,
     action: str | None = None,
     template: str | None = None,
-    repo: str | None = None,
+    repos: Sequence[str] = (),
 ) -> Started:
     folder = folder.resolve()
     repository = repository_root(folder)
+    given = {"--name": name, "--branch": branch, "--action": action, "--template": template}
     name = name or as_name(folder.name) or "fleet"
     branch = branch or _main_branch(repository)
     _check(name, branch, action)
-    files, job = dict(_files(name, branch, action)), _template(template or DEFAULT_TEMPLATE, repo)
-    kept = []
+    files, job = dict(_files(name, branch, action)), _template(template or DEFAULT_TEMPLATE, repos)
+    wanted, kept = files | job, []
     manifests = folder / DEFAULT_PATH
     if manifests.is_dir() and DiskSource().find(str(manifests)):
         # A starter Fleet and Guardrail would change the fleet that is there.
@@ -72,7 +77,29 @@ def start_repository(
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         with open(folder / path, "x", encoding="utf-8") as file:
             file.write(files[path])
-    return Started(created, kept, repository or folder)
+    takers = {option: _files_with(mark) for option, mark in _MARKS.items()} | {"--template": list(job)}
+    unused = [
+        Diagnostic(
+            f"{option} was not written to {path}", "init changes nothing that is there; edit it by hand"
+        )
+        for option, paths in takers.items()
+        for path in paths
+        if given[option] and not _holds(folder / path, wanted[path])
+    ]
+    return Started(created, kept, repository or folder, unused)
+
+
+def _holds(path: Path, text: str) -> bool:
+    return path.is_file() and path.read_bytes() == text.encode()
+
+
+def _starter_files() -> Iterator[tuple[str, str]]:
+    for file in sorted(path for path in _STARTER.rglob("*") if path.is_file()):
+        yield file.relative_to(_STARTER).as_posix().replace("dot-", "."), file.read_text(encoding="utf-8")
+
+
+def _files_with(mark: str) -> list[str]:
+    return [path for path, text in _starter_files() if mark in text]
 
 
 def _main_branch(repository: Path | None) -> str:
@@ -102,23 +129,22 @@ def _files(name: str, branch: str, action: str | None) -> Iterator[tuple[str, st
         "__ACTION__": action or _LOCAL_USE,
         "__GUARD__\n": "" if action else _GUARD,
     }
-    for template in sorted(path for path in _STARTER.rglob("*") if path.is_file()):
-        text = re.sub("|".join(values), lambda found: values[found[0]], template.read_text(encoding="utf-8"))
-        yield template.relative_to(_STARTER).as_posix().replace("dot-", "."), text
+    for path, text in _starter_files():
+        yield path, re.sub("|".join(values), lambda found: values[found[0]], text)
     yield "schemas/gee.schema.json", json.dumps(manifest_schema(), indent=2) + "\n"
 
 
-def _template(template: str, repo: str | None) -> dict[str, str]:
+def _template(template: str, repos: Sequence[str]) -> dict[str, str]:
     texts = {
         path.name: path.read_text(encoding="utf-8") for path in sorted((_TEMPLATES / template).iterdir())
     }
-    if repo and not any("__REPO__" in text for text in texts.values()):
+    if repos and not any("__REPO__" in text for text in texts.values()):
         raise GeeError("--repo needs a --template", "choose triager, reviewer or updater")
-    if repo and not re.fullmatch(r"https?://[^/@\s]+/\S+", repo):
+    if not all(re.fullmatch(r"https?://[^/@\s]+/\S+", repo) for repo in repos):
         remedy = "write one like https://github.com/acme/shop, with no password or token in it"
         raise GeeError("--repo is not the address of a repository on GitHub or Gitea", remedy)
-    url = json.dumps(repo or PLACEHOLDER_REPO)
-    return {f"{DEFAULT_PATH}/{name}": text.replace("__REPO__", url) for name, text in texts.items()}
+    urls = ", ".join(map(json.dumps, {repo_key(repo): repo for repo in repos or [PLACEHOLDER_REPO]}.values()))
+    return {f"{DEFAULT_PATH}/{name}": text.replace("__REPO__", urls) for name, text in texts.items()}
 
 
 def _refuse_files_in_the_way(folder: Path, paths: list[str]) -> None:

@@ -29,6 +29,8 @@ class Proposed:
     """For a pull request, in Markdown."""
     findings: list[Diagnostic] = field(default_factory=list)
     """What was left as it is, and why."""
+    shortfall: str = ""
+    """What was asked for and could not be done. The command then fails, though it makes the rest."""
     written: bool = False
     pull_request: str | None = None
 
@@ -39,6 +41,7 @@ class Proposed:
             "authority": self.edit.plan.authority.as_json(),
             "reaches": self.edit.reaches,
             "diagnostics": [one.as_json() for one in (*self.edit.warnings, *self.findings)],
+            "complete": not self.shortfall,
             "written": self.written,
             "pull_request": self.pull_request,
         }

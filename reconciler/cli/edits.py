@@ -3,6 +3,7 @@
 from reconciler.authoring.proposals import Proposed
 from reconciler.cli.options import Format
 from reconciler.cli.output import note, show_diagnostics, show_json, show_lines
+from reconciler.diagnostics import GeeError
 from reconciler.report.authority import authority_lines
 from reconciler.report.lines import Line
 from reconciler.report.transcript import coloured_diff
@@ -10,14 +11,19 @@ from reconciler.text import count, listing
 
 
 def report_edit(proposed: Proposed, output: Format, *, if_none: str, if_shown: str) -> None:
-    edit = proposed.edit
-    show_diagnostics([*edit.warnings, *proposed.findings])
+    show_diagnostics([*proposed.edit.warnings, *proposed.findings])
     if output is Format.json:
         show_json(proposed.as_json())
-        return
-    if not edit.files:
+    elif proposed.edit.files:
+        _show_edit(proposed, if_shown)
+    else:
         note(if_none)
-        return
+    if proposed.shortfall:
+        raise GeeError(proposed.shortfall, "the warnings above say why")
+
+
+def _show_edit(proposed: Proposed, if_shown: str) -> None:
+    edit = proposed.edit
     lines: list[Line] = [line for one in edit.files for line in (*coloured_diff(one.diff()), [])]
     lines += [*authority, []] if (authority := authority_lines(edit.plan.authority)) else []
     if edit.reaches:

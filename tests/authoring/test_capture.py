@@ -198,7 +198,7 @@ def test_what_it_cannot_place_is_named_and_the_rest_is_placed(project, edit, sai
     set_up(project)
     edit_by_hand(project, ANN + edit[0], *edit[1:])
     edit_by_hand(project, *PLACED[-1][0])
-    captured = project.gee("capture", "-o", "json").expect()
+    captured = project.gee("capture", "-o", "json").expect(2)
     assert (
         said in captured.err
         and captured.json["files"] == ["manifests/groups.yaml"]
@@ -212,7 +212,7 @@ def test_it_does_not_overwrite_a_change_in_git_or_choose_between_two_edits(proje
     project.write("manifests/groups.yaml", FILES["manifests/groups.yaml"].replace("Be brief", "Be kind"))
     edit_by_hand(project, "modes/ann/mode.json", "model", "opus")
     edit_by_hand(project, "modes/bob/mode.json", "model", "haiku")
-    said = project.gee("capture").expect().err
+    said = project.gee("capture").expect(2).err
     assert "git has changed it too" in said and "model in mode.json of Gee/ann was not captured" in said
 
 

@@ -109,7 +109,7 @@ def test_one_unreadable_gee_does_not_stop_the_others(hand_made, content):
     (hand_made.home / "modes/writer/mode.json").write_text(content)
     imported(hand_made, "--strict").expect(2)
     assert not contents(hand_made.root)
-    assert "Gee/writer was not imported" in imported(hand_made).expect(0).err
+    assert "Gee/writer was not imported" in imported(hand_made).expect(2).err
     hand_made.apply(flags=["--adopt", "--prune"])
     assert (hand_made.home / "modes/writer/mode.json").read_text() == content
     assert hand_made.read_json("endeavors/launch/config.json")["gees"] == ["writer"]
@@ -117,7 +117,7 @@ def test_one_unreadable_gee_does_not_stop_the_others(hand_made, content):
 
 def test_a_gee_is_not_imported_without_its_teams_guardrails(hand_made):
     (hand_made.home / "teams/data/guardrails.json").write_text("{")
-    skipped = imported(hand_made, "-o", "json").expect(0).json["skipped"]
+    skipped = imported(hand_made, "-o", "json").expect(2).json["skipped"]
     assert {each["name"] for each in skipped} == {"data", "analyst"}
 
 
@@ -191,7 +191,7 @@ def test_a_member_that_is_adopted_later_stays_in_its_group(project, through):
 )
 def test_a_gee_that_would_lose_rules_is_skipped(project, files):
     lay_out(project, {"modes/ann/mode.json": {}, "modes/bob/mode.json": {"teams": ["no-files"]}} | files)
-    assert "Gee/bob was not imported" in imported(project).expect(0).err
+    assert "Gee/bob was not imported" in imported(project).expect(2).err
 
 
 def server(*arguments):

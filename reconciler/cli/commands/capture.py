@@ -19,7 +19,7 @@ def command(
 ) -> None:
     """Copy hand edits in the home into the manifests, so that no apply undoes them.
 
-    It names each edit that it cannot place. Examples:
+    It names each edit that it cannot place, and then exits 2. Examples:
 
     \b
       gee capture

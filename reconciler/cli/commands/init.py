@@ -7,6 +7,7 @@ import typer
 
 from reconciler.cli import options
 from reconciler.cli.output import note, show_json, show_lines, warn
+from reconciler.diagnostics import Problems
 
 PANEL = options.AUTHOR
 SUMMARY = "Start a fleet repository"
@@ -27,7 +28,8 @@ def command(
         ),
     ] = None,
     repo: Annotated[
-        str | None, typer.Option(metavar="URL", help="With --template: the repository that the Gee works on.")
+        list[str] | None,
+        typer.Option(metavar="URL", help="With --template: a repository that the Gee works on. Repeats."),
     ] = None,
     name: Annotated[
         str | None, typer.Option("--name", metavar="NAME", help="The Fleet's name. Default: the folder's.")
@@ -61,16 +63,20 @@ def command(
     """
     from reconciler.authoring.init import LOCAL_ACTION, PLACEHOLDER_REPO, start_repository
 
-    started = start_repository(folder, name=name, branch=branch, action=action, template=template, repo=repo)
+    started = start_repository(
+        folder, name=name, branch=branch, action=action, template=template, repos=repo or ()
+    )
     if started.repository != folder.resolve():
         remedy = "move .github/ and .pre-commit-config.yaml there, and give them the manifests' path"
         warn(f"workflows and hooks are read only at the repository's root, {started.repository}", remedy)
     if output is options.Format.json:
         show_json({"created": started.created, "kept": started.kept})
-        return
-    show_lines([("created ", "green"), str(folder / path)] for path in started.created)
-    show_lines([("kept    ", "dim"), str(folder / path)] for path in started.kept)
-    if not started.created:
+    else:
+        show_lines([("created ", "green"), str(folder / path)] for path in started.created)
+        show_lines([("kept    ", "dim"), str(folder / path)] for path in started.kept)
+    if started.unused:
+        raise Problems(started.unused)
+    if output is options.Format.json or not started.created:
         return
     enter = "" if folder == Path() else f"  cd {shlex.quote(str(folder))}\n"
     if template and not repo:
