@@ -3,7 +3,7 @@
 import secrets
 from pathlib import Path
 
-from fastapi import FastAPI, Request
+from fastapi import Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.middleware.sessions import SessionMiddleware
@@ -17,6 +17,7 @@ from reconciler.server.answers import Refusal, refusal_response
 from reconciler.server.context import API, Console
 from reconciler.server.guard import Guard
 from reconciler.server.pages import fleet, forms, overview, work
+from reconciler.server.parameters import check_api_request, check_page_request, check_query
 
 _STATIC = {file.name: file for file in (Path(__file__).parent / "static").iterdir()}
 _SIGN_IN_SECONDS = 600
@@ -35,10 +36,12 @@ def create_app(console: Console) -> FastAPI:
     )
     settings = console.settings
     app.state.provider = login.provider_client(settings.provider) if settings.provider else None
-    for router in (api.router, hooks.router, login.router):
+    app.include_router(api.router, dependencies=[Depends(check_api_request)])
+    for router in (hooks.router, login.router):
         app.include_router(router)
-    for router in (overview.router, fleet.router, forms.router, work.router):
-        app.include_router(router, include_in_schema=False)
+    for router in (overview.router, fleet.router, work.router):
+        app.include_router(router, include_in_schema=False, dependencies=[Depends(check_page_request)])
+    app.include_router(forms.router, include_in_schema=False, dependencies=[Depends(check_query)])
     app.get("/static/{name}", include_in_schema=False)(_static)
     for kind in (Refusal, GeeError, OSError, HTTPException, RequestValidationError, Exception):
         app.add_exception_handler(kind, _answer_error)

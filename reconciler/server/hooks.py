@@ -11,6 +11,7 @@ from reconciler.diagnostics import Forbidden, GeeError, NotFound
 from reconciler.server.answers import Refusal, json_response
 from reconciler.server.context import console_of
 from reconciler.server.guard import bearer_token
+from reconciler.server.parameters import check_query
 from reconciler.services.status import check_database
 from reconciler.services.texts import receive_text
 from reconciler.services.triggers import Delivery, deliver
@@ -43,6 +44,7 @@ async def hook(request: Request, name: str) -> Response:
     headers = request.headers
     if name == "sms" and "x-twilio-signature" in headers:  # Without it, this is for a Trigger of that name.
         return await _text(request)
+    await check_query(request)
     signature, key = headers.get("x-hub-signature-256", ""), headers.get("idempotency-key")
     delivery = Delivery(await request.body(), bearer_token(request), signature, key)
     try:

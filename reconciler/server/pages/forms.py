@@ -12,6 +12,7 @@ from reconciler.report.fields import field_lines
 from reconciler.report.lines import unstyled
 from reconciler.server.answers import Refusal, page
 from reconciler.server.context import Asker, Caller
+from reconciler.server.parameters import check_form, check_names
 from reconciler.services.views import Gain
 from reconciler.text import prose
 
@@ -19,6 +20,7 @@ router = APIRouter()
 
 
 async def _answers(request: Request) -> dict[str, str]:
+    await check_form(request, await request.form())  # `_form` knows which fields there are.
     return {name: prose(value) for name, value in (await request.form()).items() if isinstance(value, str)}
 
 
@@ -50,6 +52,7 @@ def _form(
 ) -> Response:
     form, refusal = Form.open(*caller, kind, name), None
     values = {field: answers.get(field, value) for field, value in ({"name": ""} | form.present()).items()}
+    check_names("field", answers, [*values, "csrf", "confirmed", "back"])
     sent = request.method == "POST" and "back" not in answers
     try:
         form.check_can_propose()

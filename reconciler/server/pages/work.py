@@ -1,8 +1,8 @@
 """Activations, approvals and objectives."""
 
-from typing import get_args
+from typing import Annotated, get_args
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Form, Request
 from starlette.responses import Response
 
 from reconciler.report.transcript import step_of
@@ -82,8 +82,8 @@ def approval(request: Request, caller: Asker, id: str) -> Response:
 
 
 @router.post("/approvals/{id}/approve")
-def approve(request: Request, caller: Asker, id: str, rest: Typed = "") -> Response:
-    return _decided(request, caller, approvals.approve(*caller, id, everything=bool(rest)))
+def approve(request: Request, caller: Asker, id: str, rest: Annotated[bool, Form()] = False) -> Response:
+    return _decided(request, caller, approvals.approve(*caller, id, everything=rest))
 
 
 @router.post("/approvals/{id}/deny")
