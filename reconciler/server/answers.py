@@ -81,13 +81,13 @@ def refusal_response(request: Request, refusal: Refusal, *, let_in: bool = False
     return plain_page(request, refusal)
 
 
-def plain_page(request: Request, said: Refusal) -> Response:
+def plain_page(request: Request, said: Refusal, sign_in: str = "/login") -> Response:
     session = getattr(request.state, "session", None)
     text = templates.get_template("plain.html").render(
         said=said,
         style=Markup(_PLAIN_STYLE),
         session=None if session is None or session.is_over else session,
-        can_sign_in=console_of(request).settings.provider is not None,
+        sign_in=sign_in if console_of(request).settings.provider else None,
     )
     return HTMLResponse(text, said.status)
 

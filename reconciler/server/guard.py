@@ -11,15 +11,25 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from reconciler.actor import Actor
 from reconciler.diagnostics import Forbidden, GeeError
-from reconciler.server.answers import PLAIN_STYLE_HASH, Refusal, is_for_a_program, refusal_response
+from reconciler.server.answers import (
+    PLAIN_STYLE_HASH,
+    Refusal,
+    is_for_a_program,
+    plain_page,
+    refusal_response,
+)
 from reconciler.server.context import Console
 from reconciler.server.sessions import Session, same
-from reconciler.services.access import scope_of
+from reconciler.server.settings import Settings
+from reconciler.services.access import scope_of, untrusted_email_note
 from reconciler.services.triggers import LARGEST_PAYLOAD
 
 OPEN_PATHS = ("/healthz", "/login", "/login/callback")
 HOOKS = "/hooks/"
 TOKEN_HOLDER = Actor("the holder of GEE_SERVE_TOKEN")
+SIGNED_OUT = "signed-out"
+"""The cookie that keeps a browser from being sent to the provider, which would sign it in again unasked."""
+_SIGNED_OUT_SECONDS = 400 * 86_400  # Browsers keep none for longer.
 _BODY_SECONDS = 30
 _POLICY = (
     f"default-src 'none'; style-src 'self' '{PLAIN_STYLE_HASH}'; script-src 'self'; img-src 'self'; "
@@ -37,6 +47,11 @@ _HEADERS = {
 def bearer_token(request: Request) -> str:
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
     return token.strip() if scheme.lower() == "bearer" else ""
+
+
+def remember_sign_out(response: Response, settings: Settings) -> None:
+    name = settings.cookie(SIGNED_OUT)
+    response.set_cookie(name, "1", _SIGNED_OUT_SECONDS, secure=settings.is_secure, httponly=True)
 
 
 class Guard:
@@ -106,6 +121,8 @@ class Guard:
             groups = ", ".join(sorted(actor.claims.groups)) or "none"
             known_as = f"Your `sub` is {actor.claims.subject}, and your groups are: {groups}"
             remedy = f"ask for an entry in the Fleet's `access`. {known_as}"
+            if note := untrusted_email_note(actor):
+                remedy += f". {note}"
             raise Refusal(403, f"{actor.name} has no role here", remedy) from None
         except (GeeError, OSError):  # No one's role is known, so no one is told more.
             raise Refusal(
@@ -125,16 +142,23 @@ class Guard:
 
     def _refuse(self, request: Request, refusal: Refusal) -> Response:
         settings = self._console.settings
-        if (
-            refusal.status == 401
-            and settings.provider
-            and request.method == "GET"
-            and not is_for_a_program(request)
-        ):
-            wanted = quote(request.scope["path"]) + (
-                f"?{query}" if (query := request.scope["query_string"].decode("latin-1")) else ""
-            )
-            return RedirectResponse(f"{settings.url}/login?{urlencode({'next': wanted})}", 303)
+        if refusal.status != 401 or is_for_a_program(request):
+            return refusal_response(request, refusal)
+        sign_in = "/login"
+        if request.method == "GET":
+            query = request.scope["query_string"].decode("latin-1")
+            wanted = quote(request.scope["path"]) + (f"?{query}" if query else "")
+            sign_in += f"?{urlencode({'next': wanted})}"
+        # Sign out may be pressed on a page whose session has already lapsed.
+        signing_out = (request.method, request.scope["path"]) == ("POST", "/logout")
+        if signing_out or settings.cookie(SIGNED_OUT) in request.cookies:
+            signed_out = Refusal(401, "you are signed out", refusal.remedy, "Signed out")
+            response = plain_page(request, signed_out, sign_in)
+            if signing_out:
+                remember_sign_out(response, settings)
+            return response
+        if settings.provider and request.method == "GET":
+            return RedirectResponse(settings.url + sign_in, 303)
         return refusal_response(request, refusal)
 
 

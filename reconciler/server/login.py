@@ -16,8 +16,10 @@ from starlette.responses import RedirectResponse, Response
 from reconciler.actor import Actor, Claims
 from reconciler.server.answers import Refusal, plain_page
 from reconciler.server.context import console_of, session_of
+from reconciler.server.guard import SIGNED_OUT, remember_sign_out
 from reconciler.server.sessions import LIFETIME_SECONDS, same
 from reconciler.server.settings import Provider
+from reconciler.services.access import untrusted_email_note
 from reconciler.text import shorten, visible
 
 log = logging.getLogger(__name__)
@@ -52,8 +54,10 @@ async def login(request: Request, token: str = "", next: str = "/") -> Response:
         # Some providers refuse a scope that they do not know.
         scope = "openid email profile" + " groups" * ("groups" in about.get("scopes_supported", ()))
         request.session["next"] = next[:1000]
+        # The provider's own session outlives ours, and the next person at this browser must not inherit it.
+        again = {"prompt": "login"} if console.settings.cookie(SIGNED_OUT) in request.cookies else {}
         response: Response = await client.authorize_redirect(
-            request, f"{console.settings.url}/login/callback", scope=scope
+            request, f"{console.settings.url}/login/callback", scope=scope, **again
         )
     return response
 
@@ -72,7 +76,9 @@ async def callback(request: Request) -> Response:
             # An address, and whether it is verified, must come from the same answer.
             address = claims if "email" in claims else more
             claims = more | claims | {name: address.get(name) for name in ("email", "email_verified")}
-    return _signed_in(request, actor_of(claims), request.session.pop("next", "/"))
+    provider = console_of(request).settings.provider
+    assert provider
+    return _signed_in(request, actor_of(claims, provider.verifies_email), request.session.pop("next", "/"))
 
 
 @router.post("/logout")
@@ -81,17 +87,19 @@ async def logout(request: Request) -> Response:
     response = plain_page(request, Refusal(200, "you are signed out", title="Signed out"))
     settings = console_of(request).settings
     response.delete_cookie(settings.cookie("session"), secure=settings.is_secure)
+    remember_sign_out(response, settings)
     return response
 
 
-def actor_of(claims: Mapping[str, Any]) -> Actor:
-    """People can choose their own user name, so it stands in the trail only beside their `sub`."""
+def actor_of(claims: Mapping[str, Any], verifies_email: bool = False) -> Actor:
+    """People can change their user name and address, so either stands in the trail only beside `sub`."""
     subject, listed = str(claims["sub"]), claims.get("groups")
     email = str(claims.get("email") or "") if claims.get("email_verified") in (True, "true") else ""
+    trusted, untrusted = (email, "") if verifies_email else ("", email)
     groups = [listed] if isinstance(listed, str) else listed if isinstance(listed, list) else []
-    called = shorten(str(claims.get("preferred_username") or "user"), 60)
-    name = visible(email or f"{called} (sub {subject})")
-    return Actor(name, claims=Claims(subject, email, frozenset(map(str, groups))))
+    called = trusted or shorten(str(claims.get("preferred_username") or "user"), 60)
+    name = visible(f"{called} (sub {subject})")
+    return Actor(name, claims=Claims(subject, trusted, frozenset(map(str, groups)), untrusted))
 
 
 @contextmanager
@@ -117,5 +125,8 @@ def _signed_in(request: Request, actor: Actor, wanted: str) -> Response:
     response.set_cookie(
         settings.cookie("session"), cookie, LIFETIME_SECONDS, secure=settings.is_secure, httponly=True
     )
+    response.delete_cookie(settings.cookie(SIGNED_OUT), secure=settings.is_secure)
     log.info("%s signed in", actor.name)
+    if note := untrusted_email_note(actor):
+        log.warning("%s: %s", actor.name, note)
     return response

@@ -18,6 +18,8 @@ class Provider(NamedTuple):
     issuer: str
     client_id: str
     client_secret: str
+    verifies_email: bool = False
+    """Only the host can know it: a default Gitea calls any address that an account adds verified."""
 
 
 @dataclass(frozen=True)
@@ -79,13 +81,21 @@ def read_settings(environ: Mapping[str, str], host: str, port: int) -> Settings:
             raise GeeError(
                 f"signing in with OpenID Connect also needs {listing(missing)}", "see docs/console.md"
             )
-        provider = Provider(*given.values())
+        issuer_url, client_id, client_secret = given.values()
+        provider = Provider(issuer_url, client_id, client_secret, _verifies_email(environ))
         issuer = _address("GEE_OIDC_ISSUER", provider.issuer)
         if issuer.scheme != "https" and not is_loopback(issuer.hostname or ""):
             raise GeeError(
                 "GEE_OIDC_ISSUER is not https, so anyone on the way could sign in", "use its https address"
             )
     return Settings(host, port, url, environ.get("GEE_SERVE_TOKEN", "").strip(), provider)
+
+
+def _verifies_email(environ: Mapping[str, str]) -> bool:
+    value = environ.get("GEE_OIDC_VERIFIES_EMAIL", "").strip().lower()
+    if value not in ("", "true", "false", "1", "0"):
+        raise GeeError("GEE_OIDC_VERIFIES_EMAIL is neither true nor false", "see docs/console.md")
+    return value in ("true", "1")
 
 
 def _address(variable: str, url: str) -> SplitResult:

@@ -12,8 +12,23 @@ from reconciler.resources.kinds import Key
 from reconciler.resources.specs import AccessEntry, Role, Selector
 from reconciler.services.arguments import gees_named
 from reconciler.services.home import Home
+from reconciler.text import visible
 
 _ASK = "roles are given in the Fleet's `access`, by a change to its manifest"
+
+
+def untrusted_email_note(actor: Actor) -> str:
+    """Why their address gives them no role. Empty unless the host's setting is the cause."""
+    if not (actor.claims and actor.claims.untrusted_email):
+        return ""
+    return (
+        f"The address {visible(actor.claims.untrusted_email)} does not count in `users` until the host sets "
+        "GEE_OIDC_VERIFIES_EMAIL=true, which is safe only if the provider verifies addresses"
+    )
+
+
+def _remedy(actor: Actor) -> str:
+    return f"{_ASK}. {note}" if (note := untrusted_email_note(actor)) else _ASK
 
 
 @dataclass(frozen=True)
@@ -67,7 +82,7 @@ class Scope:
             raise self.refusal(f"{doing} needs the role {self.role} over every Gee")
 
     def refusal(self, why: str) -> Forbidden:
-        return Forbidden(f"{self.actor.name} may not do this: {why}", _ASK)
+        return Forbidden(f"{self.actor.name} may not do this: {why}", _remedy(self.actor))
 
     def _check(self, asked: str, names: list[str]) -> None:
         """A Gee that they cannot view is as one that does not exist, and no near name is suggested."""
@@ -97,7 +112,7 @@ def _selectors(home: Home, actor: Actor, role: Role) -> list[Selector]:
 def scope_of(home: Home, actor: Actor, role: Role = "viewer") -> Scope:
     if scope := find_scope(home, actor, role):
         return scope
-    raise Forbidden(f"{actor.name} does not have the role {role}", _ASK)
+    raise Forbidden(f"{actor.name} does not have the role {role}", _remedy(actor))
 
 
 def may(home: Home, actor: Actor, role: Role, gee: str | None = None) -> bool:

@@ -59,7 +59,8 @@ def filled(path, waiting, name):
 @pytest.fixture
 def ask(served, lived_in):
     def ask(client, method, path, name="shown"):
-        with client.stream(method, filled(path, lived_in, name), json=BODIES.get(path)) as response:
+        body = BODIES.get(path) if method == "POST" else None
+        with client.stream(method, filled(path, lived_in, name), json=body) as response:
             if "event-stream" in response.headers.get("content-type", ""):
                 return response.status_code, next(response.iter_text())
             return response.status_code, response.read().decode()
@@ -206,13 +207,13 @@ def test_a_request_to_run_lapses(project, served, model, clock):
     ("claims", "let_in", "named"),
     [
         ({"sub": "42"}, True, "user (sub 42)"),
-        ({"sub": "1", "email": "Kim@Example.com", "email_verified": True}, True, "Kim@Example.com"),
+        ({"sub": "1", "email": "Kim@Example.com", "email_verified": True}, True, "Kim@Example.com (sub 1)"),
         ({"sub": "1", "email": "kim@example.com", "email_verified": False}, False, "user (sub 1)"),
         ({"sub": "1", "email": "kim@example.com", "email_verified": "false"}, False, "user (sub 1)"),
         (
             {"sub": "1", "email": "\u212aim@example.com", "email_verified": True},
             False,
-            "\u212aim@example.com",
+            "\u212aim@example.com (sub 1)",
         ),
         ({"sub": "1", "preferred_username": "kim@example.com"}, False, "kim@example.com (sub 1)"),
         ({"sub": "1", "groups": ["acme:ops"]}, True, "user (sub 1)"),
@@ -225,7 +226,7 @@ def test_whom_an_entry_means(project, claims, let_in, named):
         talker(),
         fleet(access=[{"role": "approver", "users": [42, "kim@example.com"], "groups": ["acme:ops"]}]),
     )
-    actor = actor_of(claims)
+    actor = actor_of(claims, verifies_email=True)
     assert (may(Home(), actor, "approver"), may(Home(), actor, "viewer"), actor.name) == (
         let_in,
         let_in,

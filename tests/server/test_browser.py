@@ -68,6 +68,7 @@ def test_an_approver_follows_a_notice_and_a_viewer_cannot(project, model, webhoo
         "GEE_OIDC_ISSUER": gitea.url,
         "GEE_OIDC_CLIENT_ID": client["client_id"],
         "GEE_OIDC_CLIENT_SECRET": client["client_secret"],
+        "GEE_OIDC_VERIFIES_EMAIL": "true",
     }
     access = [
         {"role": "approver", "groups": ["acme:on-call"]},
@@ -127,7 +128,8 @@ def test_an_approver_follows_a_notice_and_a_viewer_cannot(project, model, webhoo
         assert stranger.goto(f"{url}/login/callback?code=x&state=made-up").status == 401
 
     (edit,) = trail(project, "call")
-    assert (edit["verdict"], edit["approver"]) == ("approved", "approver@example.com")
+    sub = admin.api("GET", "/users/approver")["id"]
+    assert (edit["verdict"], edit["approver"]) == ("approved", f"approver@example.com (sub {sub})")
     assert "a + b" in next(project.home.glob(".reconciler/work/*/repos/*/calc.py")).read_text()
 
 

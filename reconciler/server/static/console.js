@@ -86,6 +86,13 @@ document.querySelector("[data-back]")?.addEventListener("click", (event) => {
   }
 });
 
+// Back can bring a page out of the browser's memory after its session has ended.
+addEventListener("pageshow", async (event) => {
+  if (!event.persisted) return;
+  const response = await fetch("/static/icon.svg", { cache: "no-store", redirect: "manual" });
+  if (!response.ok) location.reload();
+});
+
 // On a phone the sections scroll sideways.
 const sections = document.querySelector(".side nav");
 sections.scrollLeft = (sections.querySelector("[aria-current]")?.offsetLeft ?? 0) - 120;
