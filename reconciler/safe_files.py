@@ -51,7 +51,7 @@ def read_file(root: Path, relative: str, limit: int) -> bytes | None:
 def write_file(root: Path, relative: str, data: bytes, executable: bool = False) -> None:
     """Replace the entry itself, so that nothing is written through a link."""
     with _parent(root, relative, create=True) as (folder, name):
-        draft, mode = f".{uuid.uuid4().hex}.tmp", 0o777 if executable else 0o666
+        draft, mode = f".{uuid.uuid4().hex}.tmp", 0o700 if executable else 0o600
         try:
             with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode, dir_fd=folder), "wb") as out:
                 out.write(data)

@@ -9,6 +9,7 @@ from pathlib import Path
 from reconciler.actor import Actor
 from reconciler.diagnostics import Conflict
 from reconciler.home.live import LiveFiles
+from reconciler.home.privacy import make_home
 from reconciler.home.store import ARCHIVE, OBJECTS, PENDING, REVISIONS
 from reconciler.locations import LOCK_TIMEOUT, STATE_FOLDER
 
@@ -27,8 +28,7 @@ def locked(
     live = LiveFiles(home)
     for folder in (ARCHIVE, OBJECTS, PENDING, REVISIONS):
         live.refuse_link(folder)
-    home.mkdir(parents=True, exist_ok=True)
-    (home / STATE_FOLDER).mkdir(mode=0o700, exist_ok=True)
+    make_home(home)
     lock, holder = FileLock(home / STATE_FOLDER / "lock"), home / STATE_FOLDER / "lock.holder"
     try:
         try:

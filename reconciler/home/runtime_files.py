@@ -61,7 +61,7 @@ class HomeFolder:
         A file that has outgrown `most_bytes` first loses its older half.
         """
         flags = os.O_RDWR | os.O_APPEND | os.O_CREAT | _NO_LINK
-        with self._writing(name), open(os.open(self.path(name), flags, 0o666), "ab") as file:
+        with self._writing(name), open(os.open(self.path(name), flags, 0o600), "ab") as file:
             fcntl.flock(file, fcntl.LOCK_EX)
             size = os.fstat(file.fileno()).st_size
             torn = size > 0 and os.pread(file.fileno(), 1, size - 1) != b"\n"
@@ -86,7 +86,7 @@ class HomeFolder:
         LiveFiles(self.home).refuse_link(paths.join(self.root, os.path.dirname(name)))
         try:
             for folder in reversed(PurePosixPath(name).parents[:-1]):
-                self.path(str(folder)).mkdir(exist_ok=True)
+                self.path(str(folder)).mkdir(mode=0o700, exist_ok=True)
             yield
         except OSError as error:
             raise GeeError(f"cannot write {self.path(name)}: {error.strerror}") from None

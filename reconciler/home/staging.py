@@ -193,7 +193,7 @@ class _Stage:
         for name, data in step.seeds.items():
             path = paths.join(root, name)
             self.intent.seeds.append(path)
-            self._folder(f"{STAGE}/{path}") if data is None else self._file(path, data)
+            self._folder(f"{STAGE}/{path}") if data is None else self._file(path, data, 0o600)
 
     def _archive(self, key: Key, root: str | None) -> None:
         row = self._before.rows[str(key)]

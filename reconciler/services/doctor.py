@@ -12,6 +12,7 @@ from reconciler.forge.client import Forge
 from reconciler.forge.issues import Repository
 from reconciler.forge.settings import require_forge_settings
 from reconciler.home.applied import AppliedFleet, load_applied
+from reconciler.home.privacy import check_private
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.models import DEFAULT_ENDPOINT, Endpoint, named_models
 from reconciler.resources.base import Secret
@@ -64,6 +65,7 @@ def _examine(home: Path, environ: Mapping[str, str], online: bool) -> Iterator[F
     gees = [gee.spec for gee in fleet.gees.values()]
     yield from (_key(endpoint, environ, online) for endpoint in endpoints_in_use(fleet.settings, gees))
     yield Finding("home", "ok", f"{home}: revision {fleet.revision}, {count(len(fleet.gees), 'Gee')}")
+    yield _privacy(home)
     if other := gee_code_daemon(home, environ):
         yield Finding("Gee-Code", "warning", other.message, other.diagnostics[0].remedy)
     yield _disk(home, environ)
@@ -112,6 +114,13 @@ def _key(endpoint: Endpoint, environ: Mapping[str, str], online: bool) -> Findin
         return Finding(name, "error", host_masker(environ)(error.message), error.diagnostics[0].remedy)
     untried = "set, but it could not be tried: the server does not list its models"
     return Finding(name, "warning", untried, f"run a Gee to try it, and check {access.url_source}")
+
+
+def _privacy(home: Path) -> Finding:
+    try:
+        return Finding("privacy", "ok", check_private(home))
+    except GeeError as error:
+        return Finding("privacy", "warning", error.message, error.diagnostics[0].remedy)
 
 
 def _disk(home: Path, environ: Mapping[str, str]) -> Finding:
