@@ -7,13 +7,18 @@ from reconciler.layout.units import units_of
 from reconciler.manifest.load import Manifests
 from reconciler.plan.desired import desired_fleet
 from reconciler.plan.model import Plan
-from reconciler.plan.planner import Consent, make_plan
+from reconciler.plan.planner import Consent, FindDeleted, make_plan
 from reconciler.plan.records import Row, digest
 from reconciler.plan.states import Baseline
 from reconciler.resolve.fleet import ResolvedFleet
 
 
-def plan_between(before: ResolvedFleet | None, after: ResolvedFleet, consent: Consent) -> Plan:
+def plan_between(
+    before: ResolvedFleet | None,
+    after: ResolvedFleet,
+    consent: Consent,
+    find_deleted: FindDeleted = lambda names: {},
+) -> Plan:
     """As if `before` had been applied, and `after` were then applied with --prune."""
     before = before or ResolvedFleet(Manifests({}))
     units = {unit.key: unit for unit in units_of(before)}
@@ -23,7 +28,9 @@ def plan_between(before: ResolvedFleet | None, after: ResolvedFleet, consent: Co
         manifest = unit.declared_by
         formerly = manifest and before.resources[manifest].resource.metadata.renamed_from
         rows[key] = Row(str(key), digest(content), str(manifest or ""), {}, formerly=formerly or "")
-    plan = make_plan(Baseline(before, rows, units.__getitem__), after, None, consent)
+    plan = make_plan(
+        Baseline(before, rows, units.__getitem__), after, None, consent, find_deleted=find_deleted
+    )
     try:
         desired_fleet(Manifests(after.examined), before, prune=True)
     except GeeError as refusal:

@@ -1,6 +1,6 @@
 """One plan from three states: desired, last written, and live."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 
 from reconciler.layout.units import POOL, Unit, spared_units, units_of
@@ -12,12 +12,17 @@ from reconciler.plan.records import Row, digest
 from reconciler.plan.states import Baseline, Live
 from reconciler.plan.steps import Outcome, StepMaker
 from reconciler.resolve.authority.compare import compare
+from reconciler.resolve.authority.handovers import with_handovers
 from reconciler.resolve.authority.notes import change_notes
+from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.fleet import ResolvedFleet
 from reconciler.resources.kinds import STORED_KINDS, Key
 from reconciler.text import listing
 
 _KIND_ORDER = {kind: position for position, kind in enumerate(STORED_KINDS)}
+
+FindDeleted = Callable[[Collection[str]], dict[str, EffectiveGee]]
+"""From the names of new Gees to the deleted ones that had them."""
 
 
 @dataclass(frozen=True)
@@ -38,10 +43,12 @@ def make_plan(
     orphans: tuple[Key, ...] = (),
     pinned: Mapping[Key, Row] | None = None,
     only_changed: bool = False,
+    find_deleted: FindDeleted = lambda names: {},
 ) -> Plan:
     """With no `live` it compares the two fleets alone, and cannot be applied. `pinned` is for a rollback.
 
     With `only_changed`, drift is left alone in whatever is the same in both fleets.
+    With no `live`, `find_deleted` stands in for its archive.
     """
     units = {unit.key: unit for unit in units_of(after)}
     renames = reverted_renames(before, after) | after.renames
@@ -62,6 +69,14 @@ def make_plan(
     blockers += () if consent.repair_drift else guards.drifted(changes)
     moved = {_as_declared(old): _as_declared(new) for new, old in matches.applied.items() if old != new}
     authority = compare(before.fleet if before.rows else None, after, moved=moved, touched=planner.touched)
+    if live:
+        restored = (live.archived_unit(archive) for archive in matches.archived.values())
+        deleted = {unit.key.name: unit.gee for unit in restored if unit.gee}
+    else:
+        deleted = find_deleted(
+            [key.name for key in units.keys() - matches.applied.keys() if key.kind == "Gee"]
+        )
+    authority = with_handovers(authority, before.fleet if before.rows else None, after, moved, deleted)
     notes = change_notes(before.fleet, after, moved, planner.touched) if before.rows else ()
     uses = after.all_uses() if live else ()
     return Plan(

@@ -1,7 +1,7 @@
 """A change to manifests, judged against a commit. It needs no home and no secret."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -15,8 +15,10 @@ from reconciler.plan.checking import checked_fleet
 from reconciler.plan.fleets import plan_between
 from reconciler.plan.model import Plan
 from reconciler.plan.planner import Consent
+from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.fleet import ResolvedFleet
 from reconciler.resolve.policy import Policy, under_policy
+from reconciler.services.review.deleted import deleted_gees
 from reconciler.services.review.merging import find_commit, merged_tree
 from reconciler.services.review.pipelines import changed_pipelines
 
@@ -72,7 +74,23 @@ def review(
             after = checked_fleet(under_policy(_proposed(merge, paths, overlays, recall), policy), strict)
     with _Tree(tip, base, folder, names_from_here=head is None) as tree:
         before, caveats = _base(tree, base, paths, overlays, recall, policy)
-    plan = plan_between(before, after.fleet, consent)
+
+    def fleet_at(earlier: str) -> ResolvedFleet | None:
+        try:
+            with _Tree(earlier, earlier, folder) as tree:
+                return _base(tree, earlier, paths, overlays, recall, policy)[0]
+        except GeeError:  # The first commit has no parent, nor has the oldest of a shallow clone.
+            return None
+
+    def find_deleted(names: Collection[str]) -> dict[str, EffectiveGee]:
+        if before is None:  # It is not known which Gees are new.
+            return {}
+        inside = [
+            os.path.relpath(_from_the_top(given, folder), folder or ".") for given in (*paths, *overlays)
+        ]
+        return deleted_gees(here, tip, inside, names, fleet_at)
+
+    plan = plan_between(before, after.fleet, consent, find_deleted)
     fleet_wide = (*plan.authority.fleet_wide, *changed_pipelines(here, tip, merged))
     plan = replace(plan, authority=replace(plan.authority, fleet_wide=fleet_wide))
     return Review(plan, before, after.fleet, (*caveats, *after.warnings), subject, commit)
