@@ -14,7 +14,7 @@ from reconciler.plan.model import Change, Plan
 from reconciler.report.authority import LONGEST_LINE, Group, groups, sign, spend_step
 from reconciler.report.fields import field_lines
 from reconciler.report.lines import unstyled
-from reconciler.report.plan import alike, summary
+from reconciler.report.plan import alike, still_in_force, summary
 from reconciler.resolve.authority.verdicts import NO_CHANGE, Reason
 from reconciler.services.impact.result import Impact
 from reconciler.text import count, listing, shorten, visible
@@ -87,7 +87,8 @@ def markdown(
         blocks.append(code_block(graph, "mermaid"))
     if plan.orphans:
         names = listing(code_span(str(key)) for key in plan.orphans)
-        blocks.append(f"Applied, but not in these manifests: {names}. `--prune` would archive them.")
+        left = still_in_force(plan.orphans, code_span)
+        blocks.append(f"Applied, but not in these manifests: {names}. `--prune` would archive them. {left}")
     if plan.changes:
         blocks += _changes(plan, _ROOM - _size(blocks))
     return "\n\n".join(block.rstrip("\n") for block in blocks) + "\n"

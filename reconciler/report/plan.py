@@ -1,6 +1,6 @@
 """A plan for a terminal, with what matters first."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from reconciler.diagnostics import Diagnostic
@@ -9,6 +9,7 @@ from reconciler.report.authority import authority_lines
 from reconciler.report.fields import field_lines
 from reconciler.report.lines import Line, Style
 from reconciler.report.settled import NO_CHANGES
+from reconciler.resources.kinds import Key
 from reconciler.text import count, listing
 
 MARKS: dict[Action, tuple[str, Style]] = {
@@ -122,5 +123,18 @@ def summary_lines(plan: Plan, *, done: bool = False, prefix: str = "") -> list[L
     lines: list[Line] = [[(prefix + summary(plan, done=done), "bold")]]
     if plan.orphans:
         left = f"{count(len(plan.orphans), 'orphan')}, applied but not in these manifests"
-        lines.append([(f"{left}: {listing(map(str, plan.orphans), 5)}. --prune would archive them.", "dim")])
+        lines.append([f"{left}: {listing(map(str, plan.orphans), 5)}. --prune would archive them."])
+        lines.append([(still_in_force(plan.orphans, str), "yellow")])
     return lines
+
+
+def still_in_force(orphans: Sequence[Key], show: Callable[[str], str]) -> str:
+    """Someone who has deleted a manifest is likely to think that its Gee has stopped."""
+    gees = [show(str(key)) for key in orphans if key.kind == "Gee"]
+    others = [show(str(key)) for key in orphans if key.kind != "Gee"]
+    parts = []
+    if gees:
+        parts.append(f"{listing(gees, 5)} still {'runs' if len(gees) == 1 else 'run'}")
+    if others:
+        parts.append(f"{listing(others, 5)} {'is' if len(others) == 1 else 'are'} still in force")
+    return f"Until then, {', and '.join(parts)}."
