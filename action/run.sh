@@ -102,7 +102,7 @@ review() {
 
 apply() {
   local status
-  "$gee" apply "${manifests[@]}" --prune >"$scratch/report" 2>&1
+  "$gee" apply "${manifests[@]}" --prune --keep-rollback >"$scratch/report" 2>&1
   status=$?
   quote "$scratch/report"
   return "$status"

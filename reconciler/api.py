@@ -185,11 +185,11 @@ def apply(
     commit: str | None = None,
     dry_run: bool = False,
     no_overlay: bool = False,
+    keep_rollback: bool = False,
 ) -> Applied:
     """The result has the `.plan` and the `.revision`, which is None if nothing had to be written."""
-    request = Request(
-        manifests, prune, strict, Consent(adopt, allow_mass_prune, repair_drift), no_overlay=no_overlay
-    )
+    consent = Consent(adopt, allow_mass_prune, repair_drift)
+    request = Request(manifests, prune, strict, consent, no_overlay=no_overlay, keep_rollback=keep_rollback)
     terms = Terms(dry_run, fail_on_widening, allow_widening, lock_timeout)
     return _call(apply_request, home, request, terms, Checkout(commit))
 
@@ -309,16 +309,17 @@ def review(
 
 
 def sync(
-    url: PathLike,
+    url: PathLike | None = None,
     *,
     ref: str | None = None,
     paths: Paths = (),
     overlays: Paths = (),
     adopt: bool = False,
     allow_mass_prune: bool = False,
-    fail_on_widening: bool = False,
+    fail_on_widening: bool | None = None,
     allow_widening: Sequence[str] = (),
-    status_context: str = "gee/sync",
+    status_context: str | None = None,
+    no_overlay: bool = False,
     release: bool = False,
     impact: str | None = None,
     lock_timeout: float = LOCK_TIMEOUT,
@@ -330,8 +331,9 @@ def sync(
     if release:
         release_hold(Home(home), Actor.local())
     consent = Consent(adopt, allow_mass_prune)
-    target = Target(os.fspath(url), status_context, ref, _paths(paths), _paths(overlays), consent, impact)
-    terms = Terms(False, fail_on_widening, allow_widening, lock_timeout)
+    address, manifests = None if url is None else os.fspath(url), (_paths(paths), _paths(overlays))
+    target = Target(address, status_context, ref, *manifests, consent, impact, no_overlay, fail_on_widening)
+    terms = Terms(allow_widening=allow_widening, lock_timeout=lock_timeout)
     with Home(home) as opened, following(opened, Actor.local(), target, terms) as follower:
         return follower.sync()
 

@@ -52,7 +52,7 @@ Overlays = Annotated[
     typer.Option("--overlay", metavar="DIR", help="Merge this folder's documents on top. Repeats."),
 ]
 NoOverlay = Annotated[
-    bool, typer.Option("--no-overlay", help="Do not warn that the home was applied with an overlay.")
+    bool, typer.Option("--no-overlay", help="Drop the overlays that the home was applied with.")
 ]
 PolicyFile = Annotated[
     str | None,

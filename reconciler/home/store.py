@@ -264,7 +264,7 @@ class Snapshot:
 
     @cached_property
     def overlays(self) -> tuple[str, ...]:
-        """Those that it was applied with. They only serve a warning, so a damaged record stops nothing."""
+        """Those that it was applied with. If the record is lost, the places of values still show them."""
         try:
             return tuple(read_record(self.store.home / overlays_file(self.number), "overlays")["overlays"])
         except GeeError:

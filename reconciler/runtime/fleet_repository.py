@@ -13,7 +13,7 @@ from reconciler.forge.client import Forge
 from reconciler.forge.records import PullRequest
 from reconciler.forge.settings import require_forge_settings
 from reconciler.home.policy import pinned_policy
-from reconciler.home.sync_health import Health, read_health
+from reconciler.home.sync_target import Followed, read_followed
 from reconciler.manifest.git_source import GitSource
 from reconciler.markdown import code_block, code_span
 from reconciler.resources.repos import Repo
@@ -30,9 +30,9 @@ _LONGEST_AUTHORITY = 30_000
 _FETCH_SECONDS = 300
 
 
-def followed(home: Path) -> Health:
-    if health := read_health(home):
-        return health
+def followed(home: Path) -> Followed:
+    if target := read_followed(home):
+        return target
     raise NotFound(
         "this home follows no repository, so there is nowhere to open a pull request",
         "push the fleet's repository to your forge, and run `gee sync URL --once`",

@@ -96,7 +96,8 @@ def test_a_bare_apply_says_which_overlay_the_home_had(staged):
     assert staged.gee("diff", "--no-overlay").expect(1).err == ""
     assert staged.gee("apply", "--no-overlay", "--dry-run").expect().err == ""
     assert "exclude each other" in staged.gee("apply", "--no-overlay", *STAGING).expect(2).err
-    assert HAD in staged.gee("apply").expect().err
+    assert HAD in staged.gee("apply").expect(2).err
+    staged.gee("apply", "--no-overlay").expect()
     assert staged.apply(gee("ann", role="Later")).err == ""
     staged.gee("rollback", "1").expect()
     assert HAD in staged.gee("diff").expect(1).err

@@ -22,6 +22,9 @@ def command(
     prune: options.Prune = False,
     allow_mass_prune: options.AllowMassPrune = False,
     adopt: options.Adopt = False,
+    keep_rollback: Annotated[
+        bool, typer.Option("--keep-rollback", help="Refuse to bring back what a rollback undid.")
+    ] = False,
     on_drift: Annotated[
         options.OnDrift, typer.Option(help="Undo edits made in the home, keeping their bytes; or refuse.")
     ] = options.OnDrift.repair,
@@ -63,10 +66,13 @@ def command(
                 strict=strict,
                 consent=consent,
                 no_overlay=no_overlay,
+                keep_rollback=keep_rollback,
             )
     elif files or overlays or no_overlay or prune or strict:
         remedy = "give -f, --overlay, --no-overlay, --prune and --strict to `gee diff --save-plan`"
         raise GeeError("a saved plan already says what to apply", remedy)
+    elif keep_rollback:
+        raise GeeError("a saved plan already says what to apply", "leave out --keep-rollback")
 
     def change(opened: Home, actor: Actor, terms: Terms) -> Applied:
         if plan is None:

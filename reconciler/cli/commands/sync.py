@@ -18,10 +18,12 @@ SUMMARY = "Keep the home in step with a git branch"
 
 
 def command(
-    url: Annotated[str, typer.Argument(metavar="URL", help="The fleet's repository.", show_default=False)],
+    url: Annotated[
+        str | None, typer.Argument(metavar="[URL]", help="The fleet's repository.", show_default=False)
+    ] = None,
     ref: Annotated[
         str | None,
-        typer.Option("--ref", metavar="REF", help="A branch, tag or commit. Default: the remote's HEAD."),
+        typer.Option("--ref", metavar="REF", help="A branch, tag or commit. At first: the remote's HEAD."),
     ] = None,
     paths: Annotated[
         list[str] | None,
@@ -30,10 +32,11 @@ def command(
             "-f",
             "--path",
             metavar="PATH",
-            help="Manifests in it. Repeats. Default: manifests/.",
+            help="Manifests in it. Repeats. At first: manifests/.",
         ),
     ] = None,
     overlays: options.Overlays = None,
+    no_overlay: options.NoOverlay = False,
     interval: Annotated[
         int, typer.Option(metavar="SECONDS", min=1, max=86_400, help="The pause between rounds.")
     ] = 60,
@@ -44,11 +47,19 @@ def command(
     home: options.Home = None,
     allow_mass_prune: options.AllowMassPrune = False,
     adopt: options.Adopt = False,
-    fail_on_widening: options.FailOnWidening = False,
+    fail_on_widening: Annotated[
+        bool | None,
+        typer.Option(
+            "--fail-on-widening/--no-fail-on-widening",
+            help="Refuse a commit by which a Gee gains authority.",
+            show_default=False,
+        ),
+    ] = None,
     allow_widening: options.AllowWidening = None,
     status_context: Annotated[
-        str, typer.Option(metavar="NAME", help="The commit status's name. Give each home its own.")
-    ] = "gee/sync",
+        str | None,
+        typer.Option(metavar="NAME", help="The commit status's name, one for each home. At first: gee/sync."),
+    ] = None,
     impact: Annotated[
         str | None,
         typer.Option(metavar="PERIOD", help="Comment on each pull request with a replay of this period."),
@@ -58,8 +69,9 @@ def command(
 ) -> None:
     """Follow a branch: apply it with prune, repair drift, and set the commit's status.
 
+    The home remembers the URL, --ref, -f, --overlay, --status-context and --fail-on-widening.
     A bad commit or an unreachable remote leaves the last good revision running.
-    After `gee rollback` it waits until the manifests change. Examples:
+    After `gee rollback` it waits until a commit changes what was undone. Examples:
 
     \b
       gee sync https://git.example.com/acme/fleet.git
@@ -70,10 +82,11 @@ def command(
     from reconciler.services.reconcile.apply import Terms
     from reconciler.services.sync.follower import Target, following, release_hold
 
+    consent = Consent(adopt, allow_mass_prune)
     target = Target(
-        url, status_context, ref, paths or (), overlays or (), Consent(adopt, allow_mass_prune), impact
+        url, status_context, ref, paths or (), overlays or (), consent, impact, no_overlay, fail_on_widening
     )
-    terms = Terms(False, fail_on_widening, allow_widening or (), lock_timeout, note)
+    terms = Terms(allow_widening=allow_widening or (), lock_timeout=lock_timeout, tell=note)
     if release and release_hold(Home(home), Actor.local()):
         note("Released. The `gee sync` that is running applies the branch in its next round.")
         return

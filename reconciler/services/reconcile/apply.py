@@ -75,7 +75,7 @@ def check_widening(plan: Plan, allowed: Sequence[str] = ()) -> None:
     if reasons := plan.authority.fleet_wide:
         raise WideningRefused(
             f"authority may widen for the whole fleet: {listing(reason.what for reason in reasons)}",
-            "--allow-widening covers only Gees; once a person has read this, omit --fail-on-widening",
+            "--allow-widening covers only Gees; once it is reviewed, apply without --fail-on-widening",
         )
     if widened := plan.authority.widened(allowed):
         raise WideningRefused(

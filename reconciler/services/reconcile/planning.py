@@ -12,7 +12,7 @@ from reconciler.actor import Actor
 from reconciler.diagnostics import Conflict, Diagnostic, GeeError
 from reconciler.home.archive import LiveHome
 from reconciler.home.policy import pinned_policy
-from reconciler.home.store import UNFINISHED, Snapshot, Store
+from reconciler.home.store import UNFINISHED, Damaged, Snapshot, Store
 from reconciler.home.stored import StoredFleet
 from reconciler.manifest.load import Manifests
 from reconciler.plan.checking import Checked, checked_fleet
@@ -24,6 +24,7 @@ from reconciler.resolve.fleet import ResolvedFleet
 from reconciler.resolve.policy import under_policy
 from reconciler.resources.kinds import Key
 from reconciler.services.home import Home
+from reconciler.services.reconcile.holds import brought_back
 from reconciler.services.reconcile.incremental import Inputs, Reading, check_changes
 from reconciler.text import listing
 
@@ -38,6 +39,10 @@ class Request:
     consent: Consent = field(default_factory=Consent)
     no_overlay: bool = False
     """Whether it is meant that the home loses the overlays that it was applied with."""
+    replace_overlays: bool = False
+    """As `no_overlay`, but the home need not have any that these manifests lack."""
+    keep_rollback: bool = False
+    """Whether to refuse manifests that only bring back what a rollback undid."""
 
     def whole(self) -> Manifests:
         return self.manifests.loader.manifests() if isinstance(self.manifests, Reading) else self.manifests
@@ -55,6 +60,8 @@ class Proposal:
     """None unless the manifests are the whole fleet, and were read from files."""
     overlays: tuple[str, ...] = ()
     """Those that the home will then have been applied with."""
+    drops_overlay: bool = False
+    """That is recorded even if no value changes, or the next apply would be refused for it."""
 
     @property
     def unfinished(self) -> bool:
@@ -62,7 +69,7 @@ class Proposal:
 
     @property
     def makes_revision(self) -> bool:
-        return bool(self.plan.changes) or self.before.salvaged
+        return bool(self.plan.changes) or self.before.salvaged or self.drops_overlay
 
 
 Proposer = Callable[[Path], Proposal]
@@ -79,9 +86,19 @@ def diff(home: Home, actor: Actor, request: Request) -> Proposal:
 
 
 def propose(home: Path, request: Request) -> Proposal:
-    if request.no_overlay and request.manifests.overlays:
-        raise GeeError("--overlay and --no-overlay exclude each other", "drop one of them")
     applied = applied_fleet(home)
+    proposal = _with_overlays(_propose(applied, request), request, applied)
+    if request.keep_rollback and (blocker := brought_back(applied, proposal.fleet.resources)):
+        return _blocked(proposal, blocker)
+    return proposal
+
+
+def _blocked(proposal: Proposal, blocker: Diagnostic) -> Proposal:
+    return replace(proposal, plan=replace(proposal.plan, blockers=(blocker, *proposal.plan.blockers)))
+
+
+def _propose(applied: StoredFleet, request: Request) -> Proposal:
+    home = applied.home
     policy_digest, policy = applied.snapshot.store.policy_digest(), pinned_policy(home)
     reading = request.manifests if isinstance(request.manifests, Reading) else None
     with suppress(GeeError):  # The whole plan says what is wrong.
@@ -89,34 +106,63 @@ def propose(home: Path, request: Request) -> Proposal:
             checked := check_changes(reading, applied, policy, prune=request.prune, strict=request.strict)
         ):
             inputs = Inputs(reading, policy_digest, checked.warnings, reading.loader.changed | policy.keys())
-            return _with_overlays(
-                replace(propose_fleet(applied, checked, request.consent), inputs=inputs), request
-            )
+            return replace(propose_fleet(applied, checked, request.consent), inputs=inputs)
     given = request.whole()
     manifests, orphans = desired_fleet(given, applied, prune=request.prune)
     # What is only applied cannot be edited here, so its warnings are left out.
     files = {declared.at().file for declared in given.resources.values()} if orphans else None
     checked = checked_fleet(under_policy(manifests, policy), request.strict, warn_in=files)
-    proposal = _with_overlays(propose_fleet(applied, checked, request.consent, orphans=orphans), request)
+    proposal = propose_fleet(applied, checked, request.consent, orphans=orphans)
     if reading is None or orphans:
         return proposal
     return replace(proposal, inputs=Inputs(reading, policy_digest, checked.warnings))
 
 
-def _with_overlays(proposal: Proposal, request: Request) -> Proposal:
-    given = request.manifests.overlays
-    lost = [had for had in proposal.overlays if not any(_same_folder(had, one) for one in given)]
-    if request.no_overlay or not lost:
+def _with_overlays(proposal: Proposal, request: Request, applied: StoredFleet) -> Proposal:
+    """Refuses to drop an overlay of the home's, unless that is meant."""
+    plan, given = proposal.plan, request.manifests.overlays
+    lost = [had for had in proposal.overlays if not any(_same_folder(had, overlay) for overlay in given)]
+    if request.no_overlay and given and not lost:
+        raise GeeError(
+            "--overlay and --no-overlay exclude each other, unless the home has another overlay to drop",
+            "leave out one of them",
+        )
+    if request.no_overlay or request.replace_overlays:
+        if revision := not plan.changes and applied.snapshot.revision:
+            plan = replace(plan, uses=tuple(revision.uses))
+        return replace(proposal, plan=plan, overlays=given, drops_overlay=bool(lost))
+    if not lost:
+        # The first release recorded no overlays, but the places of its values show them.
+        if not given and (files := _overlay_files(proposal, applied, ())):
+            return _blocked(proposal, _overlay_missing(f"an overlay (see {listing(files)})", "--overlay DIR"))
         return replace(proposal, overlays=given)
-    warning = Diagnostic(
-        f"this home was applied with the overlay {listing(lost)}, which is not given now",
-        f"to keep its values, add {' '.join(f'--overlay {shlex.quote(one)}' for one in lost)}"
-        + ("" if given else "; `gee apply --no-overlay` drops them without this warning"),
-        severity="warning",
+    # What these manifests leave alone keeps an overlay's values.
+    proposal = replace(proposal, overlays=(*lost, *given))
+    if not plan.changes or (plan.orphans and not _overlay_files(proposal, applied, lost)):
+        return proposal
+    flags = " ".join(f"--overlay {shlex.quote(overlay)}" for overlay in lost)
+    return _blocked(proposal, _overlay_missing(f"the overlay {listing(lost)}", flags))
+
+
+def _overlay_missing(overlay: str, flags: str) -> Diagnostic:
+    return Diagnostic(
+        f"this home was applied with {overlay}, which is not given now",
+        f"to keep its values, add {flags}; to drop them, add --no-overlay",
     )
-    warnings = (*proposal.warnings, warning) if proposal.plan.changes else proposal.warnings
-    # What these manifests leave alone may still have an overlay's values.
-    return replace(proposal, warnings=warnings, overlays=(*lost, *given) if proposal.plan.orphans else given)
+
+
+def _overlay_files(proposal: Proposal, applied: StoredFleet, overlays: Sequence[str]) -> list[str]:
+    """Those that had a part in the applied resources that this plan replaces."""
+    folders = {Path(overlay).name for overlay in overlays}
+    rows = (applied.rows[step.previous] for step in proposal.plan.steps if step.previous)
+    replaced = {Key.parse(row.declared_by) for row in rows if row.declared_by} - {*proposal.plan.orphans}
+    found = set()
+    for key in replaced:
+        with suppress(Damaged):  # An apply mends the record of places.
+            files = applied.snapshot.lines(str(key))
+            if len(files) > 1 or any(folders.intersection(Path(file).parts) for file in files):
+                found |= files.keys()
+    return sorted(found)
 
 
 def _same_folder(one: str, other: str) -> bool:

@@ -1,6 +1,8 @@
 """A plan in a file: its input, and the effects that were shown. It is made again to be applied."""
 
 import json
+import os
+import stat
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -59,9 +61,16 @@ def save_plan(file: Path, request: Request, proposal: Proposal, checkout: Checko
             for resource, places in request.whole().resources.values()
         ],
     }
-    if request.manifests.overlays or request.no_overlay:
-        saved["overlays"] = request.manifests.overlays
-    file.write_bytes(record_bytes(saved))
+    saved |= {"overlays": request.manifests.overlays, "no_overlay": request.no_overlay}
+    _write_privately(file, record_bytes(saved))
+
+
+def _write_privately(file: Path, data: bytes) -> None:
+    """A plan holds every manifest, with the files that they include."""
+    with open(os.open(file, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as out:
+        if stat.S_ISREG(os.fstat(out.fileno()).st_mode):
+            os.fchmod(out.fileno(), 0o600)
+        out.write(data)
 
 
 class SavedPlan(NamedTuple):
@@ -124,7 +133,9 @@ def read_plan(file: Path, consent: Consent) -> SavedPlan:
             consent, adopt=consent.adopt or allowed.adopt, mass_prune=consent.mass_prune or allowed.mass_prune
         )
         manifests = replace(_manifests(saved["documents"], file), overlays=tuple(saved.get("overlays", ())))
-        request = Request(manifests, saved["prune"], consent=consent, no_overlay=saved.get("overlays") == [])
+        request = Request(
+            manifests, saved["prune"], consent=consent, no_overlay=saved.get("no_overlay") is True
+        )
         return SavedPlan._make([*(saved[name] for name in SavedPlan._fields[:-1]), request])
     except (ValueError, KeyError, TypeError, AttributeError):
         raise GeeError(f"{file} is not a saved plan, or is damaged", _AGAIN) from None
@@ -133,7 +144,16 @@ def read_plan(file: Path, consent: Consent) -> SavedPlan:
 def _unknown(saved: dict[str, Any]) -> set[str]:
     if saved["format"] != 1:
         return {f"format {saved['format']}"}
-    known = {"format", "gee", "prune", "consent", "documents", "overlays", *SavedPlan._fields[:-1]}
+    known = {
+        "format",
+        "gee",
+        "prune",
+        "consent",
+        "documents",
+        "overlays",
+        "no_overlay",
+        *SavedPlan._fields[:-1],
+    }
     return (set(saved) - known) | (set(saved["consent"]) - set(asdict(Consent())))
 
 

@@ -1,8 +1,9 @@
 """Pull mode: the host makes its home follow a branch, a round at a time."""
 
 import os
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -20,8 +21,10 @@ from reconciler.home.staging import Origin
 from reconciler.home.store import Store
 from reconciler.home.stored import StoredFleet
 from reconciler.home.sync_health import Health, read_health, write_health
+from reconciler.home.sync_target import Followed, read_followed, write_followed
 from reconciler.manifest.git_source import GitSource
 from reconciler.manifest.load import Manifests, load
+from reconciler.plan.holds import Resources
 from reconciler.plan.model import Plan
 from reconciler.plan.planner import Consent
 from reconciler.resolve.policy import policy_in, same_policy
@@ -39,26 +42,44 @@ from reconciler.services.reconcile.incremental import Reading
 from reconciler.services.reconcile.planning import Proposal, Request, propose
 from reconciler.services.sync.commit_status import CommitStatus
 from reconciler.services.sync.impact_comments import ImpactComments
-from reconciler.services.sync.state import MIRROR, note_tip, release, sole_follower
+from reconciler.services.sync.state import MIRROR, is_held, is_releasing, note_applied, release, sole_follower
 
 State = Literal["synced", "held", "refused", "failed", "unreachable"]
 HELD = (
-    "the home was rolled back; waiting for a new commit that changes the manifests, or `gee sync --release`"
+    "the home was rolled back; waiting for a new commit that changes what was undone, or `gee sync --release`"
 )
 
 
 @dataclass(frozen=True)
 class Target:
-    """What a home follows."""
+    """What a call asks the home to follow. For what it leaves out, the home goes on as it did."""
 
-    url: str
-    status_context: str
+    url: str | None = None
+    status_context: str | None = None
     ref: str | None = None
     paths: Sequence[str] = ()
     overlays: Sequence[str] = ()
     consent: Consent = field(default_factory=Consent)
     impact: str | None = None
     """The period to replay for each open pull request."""
+    no_overlay: bool = False
+    fail_on_widening: bool | None = None
+
+    def over(self, earlier: Followed | None) -> Followed:
+        if earlier is None:
+            if self.url is None:
+                raise GeeError("this home follows no repository yet", "give its URL: `gee sync URL`")
+            earlier = Followed(self.url, None, [], [])
+        ref = earlier.ref if self.ref is None else self.ref
+        repo = _repo(earlier.url if self.url is None else self.url, None if ref == "HEAD" else ref)
+        return Followed(
+            repo.url,
+            repo.ref,
+            list(self.paths or earlier.paths),
+            list(self.overlays or (() if self.no_overlay else earlier.overlays)),
+            self.status_context or earlier.status_context,
+            earlier.fail_on_widening if self.fail_on_widening is None else self.fail_on_widening,
+        )
 
 
 @dataclass
@@ -97,16 +118,22 @@ class _RolledBack(Exception):
     pass
 
 
-@dataclass(frozen=True)
+@dataclass
 class Follower:
     home: Path
     actor: Actor
-    target: Target
+    target: Followed
     terms: Terms
     environ: Mapping[str, str]
     mirror: Mirror
     status: CommitStatus
     comments: ImpactComments | None = None
+    consent: Consent = field(default_factory=Consent)
+    """It is for the commit that is the tip at the start, since no one has seen a later one."""
+    chose_overlays: bool = False
+    _last_commit: str | None = None
+    _held_at: tuple[str, int] | None = None
+    """The commit and the revision at which the home was last found to be held."""
 
     def sync(self, interval: float | None = None) -> Round:
         """One round. What goes wrong is in the result, and leaves the applied revision running.
@@ -136,7 +163,13 @@ class Follower:
             self.mirror.fetch()
             result.commit = self.mirror.commit(BASE)
             assert result.commit
+            if self._last_commit not in (None, result.commit):
+                self.consent = Consent()
+            self._last_commit = result.commit
             result.applied = self._apply(result.commit, result)
+            self.consent = Consent()
+            running = result.applied.revision or result.applied.proposal.before
+            note_applied(self.home, result.commit, running.number)
             result.diagnostics += result.applied.proposal.warnings
         except _RolledBack:
             result.state = "held"
@@ -148,7 +181,7 @@ class Follower:
     def _apply(self, commit: str, result: Round) -> Applied:
         # The check is part of the proposal, which is made again if a rollback gets the lock first.
         def proposer(home: Path) -> Proposal:
-            if note_tip(home, commit, partial(self._repeats, commit)):
+            if self._is_held(commit):
                 raise _RolledBack
             with GitSource(self.mirror.path, commit) as source:
                 reading = Reading(home, self.target.paths, self.target.overlays, source)
@@ -165,17 +198,27 @@ class Follower:
             return load(self.target.paths, self.target.overlays, source)
 
     def _propose(self, manifests: Manifests | Reading) -> Proposal:
-        return propose(self.home, Request(manifests, prune=True, consent=self.target.consent))
+        request = Request(manifests, prune=True, consent=self.consent, replace_overlays=self.chose_overlays)
+        return propose(self.home, request)
 
-    def _repeats(self, commit: str, others: Collection[str]) -> bool:
-        """Raises if the commit is invalid: a typo, and then its correction, must not end a hold."""
-        manifests = self._load(commit)
-        for other in others:
-            with suppress(GeeError):  # Applied from elsewhere, or itself invalid.
-                if _meaning(self._load(other)) == _meaning(manifests):
-                    return True
-        self._propose(manifests)
-        return False
+    def _is_held(self, commit: str) -> bool:
+        def valid_tip() -> Resources:
+            manifests = self._load(commit)
+            self._propose(manifests)
+            return manifests.resources
+
+        # Loading every manifest in each round of a long hold would tell nothing new.
+        now = commit, Store(self.home).current_number()
+        if now != self._held_at or is_releasing(self.home):
+            self._held_at = now if is_held(self.home, commit, self._declared, valid_tip) else None
+        return now == self._held_at
+
+    def _declared(self, commit: str) -> Resources | None:
+        try:
+            manifests = self._load(commit)
+        except GeeError:  # It was applied from another repository, or is gone from this one.
+            return None
+        return None if manifests.unreadable else manifests.resources
 
     def _repair(self, result: Round) -> None:
         """Drift is repaired even while the branch cannot be applied: a tampered Gee is held until it is."""
@@ -214,6 +257,9 @@ class Follower:
             interval=interval,
         )
         write_health(self.home, health)
+        # A mistyped branch or path must not displace the one that works.
+        if result.state in ("synced", "held", "refused") and read_followed(self.home) != target:
+            write_followed(self.home, target)
         if health.revision and health.news != (earlier.news if earlier else ("synced",)):
             self._notify_health(result, health)
 
@@ -251,29 +297,52 @@ class Follower:
 @contextmanager
 def following(home: Home, actor: Actor, target: Target, terms: Terms) -> Iterator[Follower]:
     path, environ = home.path, home.environ
-    mirror = Mirror(path / MIRROR, _repo(target), environ)
+    earlier = read_followed(path)
+    followed = target.over(earlier)
+    mirror = Mirror(path / MIRROR, _repo(followed.url, followed.ref), environ)
+    terms = replace(terms, fail_on_widening=followed.fail_on_widening)
     with ExitStack() as stack:
-        status, comments = (
-            stack.enter_context(closing(CommitStatus(target.url, target.status_context, environ))),
-            None,
-        )
+        status = stack.enter_context(closing(CommitStatus(followed.url, followed.status_context, environ)))
+        comments = None
         if target.impact is not None:
             start_of(target.impact, Clock().now(), "--impact")
             forge = stack.enter_context(
                 closing(Forge(Connection(require_forge_settings(environ), longest_wait=0)))
             )
-            manifests = mirror, target.paths, target.overlays
+            manifests = mirror, followed.paths, followed.overlays
             comments = ImpactComments(
                 home,
                 actor,
                 forge,
-                name_on(forge, target.url),
+                name_on(forge, followed.url),
                 *manifests,
                 target.impact,
-                target.status_context,
+                followed.status_context,
             )
         stack.enter_context(sole_follower(path))
-        yield Follower(path, actor, target, terms, environ, mirror, status, comments)
+        # The rest replaces what is remembered only once a round has shown that it works.
+        kept = (earlier or followed)._replace(fail_on_widening=followed.fail_on_widening)
+        write_followed(path, kept._replace(status_context=followed.status_context))
+        if remembered := _remembered(target, followed):
+            terms.tell(f"As this home was last synced: {shlex.join(remembered)}")
+        chose_overlays = bool(target.overlays) or target.no_overlay
+        yield Follower(
+            path, actor, followed, terms, environ, mirror, status, comments, target.consent, chose_overlays
+        )
+
+
+def _remembered(target: Target, followed: Followed) -> list[str]:
+    """The arguments that the call left out, and that the home supplied."""
+    words = [] if target.url else [followed.url]
+    if followed.ref and not target.ref:
+        words += ["--ref", followed.ref]
+    for path in () if target.paths else followed.paths:
+        words += ["-f", path]
+    for overlay in () if target.overlays else followed.overlays:
+        words += ["--overlay", overlay]
+    if followed.fail_on_widening and not target.fail_on_widening:
+        words.append("--fail-on-widening")
+    return words
 
 
 def _propose_repair(result: Round, home: Path) -> Proposal:
@@ -290,21 +359,16 @@ def _propose_repair(result: Round, home: Path) -> Proposal:
     return propose_rollback(home, number, policy=in_force)
 
 
-def _meaning(manifests: Manifests) -> object:
-    """Without comments, layout, or which file holds what."""
-    return {key: declared.resource for key, declared in manifests.resources.items()}
-
-
 def release_hold(home: Home, actor: Actor) -> bool:
     """Let the next round apply the branch in spite of a rollback. Returns whether a `sync` is running."""
     return release(home.path)
 
 
-def _repo(target: Target) -> Repo:
+def _repo(url: str, ref: str | None) -> Repo:
     # Git runs in the mirror, where a relative path would mean something else.
-    url = os.path.abspath(target.url) if os.path.exists(target.url) else target.url
+    url = os.path.abspath(url) if os.path.exists(url) else url
     try:
-        return Repo(url=url, ref=target.ref)
+        return Repo(url=url, ref=ref)
     except ValidationError as error:
         first = error.errors()[0]
         message, _, remedy = first["msg"].removeprefix("Value error, ").partition("\n")
