@@ -4,19 +4,19 @@ Wherever the parser might read a command otherwise than bash does, the command c
 """
 
 import re
+import shlex
 from collections.abc import Iterator
 from functools import cache, cached_property, lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
+from reconciler.resolve.command_options import UNKNOWN, Words, fits_around_options
 from reconciler.resolve.patterns import any_of, could_fit
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
 LONGEST_COMMAND = 100_000
-# Where a word has what only bash can work out, such as a variable's value.
-_UNKNOWN = "\0"
 # A space within a word, so that the one word "ls -l" is not taken for two.
 _INNER_SPACE = "\x01"
 # Control characters, which the parser takes for spaces, and a line that is continued within a word.
@@ -44,13 +44,18 @@ _RESERVED = frozenset(
     {"{", "}", "case", "do", "done", "elif", "else", "esac", "fi", "for", "if", "then", "while"}
 )
 _FIND_RUNS = ("-exec", "-execdir", "-ok", "-okdir")
-_GIT_OPTIONS_WITH_A_VALUE = ("-C", "-c", "--git-dir", "--work-tree", "--namespace")
+_GIT_OPTIONS_WITH_A_VALUE = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env")
 # As in "$HOME/bin/tool".
 _PROGRAM_IN_A_FOLDER = re.compile(rb'^"?\$(?:\w+|\{\w+\})"?[\w./-]*(/[\w.+-]+)"?$')
 _SHELLS = frozenset({"bash", "dash", "ksh", "sh", "zsh"})
 _MOST_WORDS_SKIPPED, _MOST_NESTED, _MOST_READINGS = 30, 12, 500
-
-Words = tuple[str, ...]
+# A here-document whose delimiter is quoted, so that bash expands nothing in it, and the rest of its line.
+_LITERAL_DOCUMENT = re.compile(
+    r"""<<(?P<dash>-?)[ \t]*(?P<quote>['"])(?P<delimiter>[\w-]+)(?P=quote)(?=[ \t\n])"""
+    r"""(?P<rest>(?:[^\n'"\\`$()<#]|'[^'\n]*'|"[^"\n\\`$]*")*)\n"""
+)
+_OPENS_A_MESSAGE, _CLOSES_A_MESSAGE = re.compile(r'(?<=[ =])"\$\(cat +$'), re.compile(r'\n[ \t]*\)"')
+_MOST_DOCUMENTS = 5
 
 
 class _Unreadable(Exception):
@@ -61,6 +66,8 @@ class _Parsed(NamedTuple):
     commands: list[Words]
     plain: bool
     """Whether it has no substitution, assignment, loop or redirection to a file."""
+    first_document: tuple[str, str] | None
+    """The text before its first here-document, and the text from there on."""
 
 
 @cache
@@ -82,12 +89,12 @@ def _unquoted(word: str) -> str:
         if piece[0] == '"' and len(piece) > 1:
             for part in re.findall(r'\\[$`"\\\n]|.', piece[1:-1], re.DOTALL):
                 if part in "$`":
-                    return known + _UNKNOWN
+                    return known + UNKNOWN
                 known += "" if part == "\\\n" else part[-1]
         elif len(piece) > 1:
             known += piece[1:-1] if piece[0] == "'" else piece[1].strip("\n")
         elif piece in "$`<>(" or (piece == "{" and re.search(r"\{.*(,|\.\.).*\}", word[:1000], re.DOTALL)):
-            return known + _UNKNOWN
+            return known + UNKNOWN
         elif piece in " \t\n;&|)'\"\\":
             raise _Unreadable
         else:
@@ -112,10 +119,10 @@ def _words(command: "Node", source: bytes) -> Words:
     words = tuple(_unquoted(source[start:end].decode(errors="replace")) for start, end in joined)
     if words and words[0] in _RESERVED:
         raise _Unreadable
-    if words and _UNKNOWN in words[0] and (named := _PROGRAM_IN_A_FOLDER.search(source[slice(*joined[0])])):
+    if words and UNKNOWN in words[0] and (named := _PROGRAM_IN_A_FOLDER.search(source[slice(*joined[0])])):
         return (named[1].decode(), *words[1:])
     # A glob in the place of the program could name any.
-    return (_UNKNOWN,) if words and re.search(r"[*?]|\[.*\]", words[0]) else words
+    return (UNKNOWN,) if words and re.search(r"[*?]|\[.*\]", words[0]) else words
 
 
 def _around_redirections(command: "Node") -> Iterator["Node"]:
@@ -167,8 +174,11 @@ def _parse(text: str) -> _Parsed:
     if waiting[0].has_error:
         raise _Unreadable
     commands, plain = [], not re.search(r"\}[<>]", text)  # As in `{fd}>&1`, which assigns to fd.
+    documents = []
     while waiting:
         node = waiting.pop()
+        if node.type == "heredoc_redirect":
+            documents.append(node.start_byte)
         _check_gaps(node, source)
         if _hides_a_command(node):
             raise _Unreadable
@@ -177,7 +187,38 @@ def _parse(text: str) -> _Parsed:
         plain &= node.type in _PLAIN and (node.type != "file_redirect" or _names_no_file(node, source))
         plain &= node.type != "compound_statement" or node.children[0].type == "{"
         waiting += node.named_children
-    return _Parsed(commands, plain and not any(_UNKNOWN in word for words in commands for word in words))
+    plain &= not any(UNKNOWN in word for words in commands for word in words)
+    at = min(documents, default=None)
+    return _Parsed(commands, plain, None if at is None else (source[:at].decode(), source[at:].decode()))
+
+
+def _document_as_argument(before: str, text: str) -> str:
+    """A here-document of plain text gives a program no more than another argument would."""
+    opening = _LITERAL_DOCUMENT.match(text)
+    if not opening:
+        raise _Unreadable
+    # The parser is lax about where a document ends, so bash's own rule is applied here.
+    rest, indent = text[opening.end() :], r"\t*" if opening["dash"] else ""
+    end = re.search(rf"^{indent}{opening['delimiter']}$", rest, re.MULTILINE)
+    if not end:
+        raise _Unreadable
+    body, after = rest[: end.start()], rest[end.end() :]
+    opens, closes = _OPENS_A_MESSAGE.search(before), _CLOSES_A_MESSAGE.match(after)
+    if not (opens and closes and not opening["rest"].strip()):
+        return f"{before} '<<' {opening['rest']}{after}"
+    # As in `-m "$(cat <<'END' ...)"`. There, some versions of bash end the document at a parenthesis.
+    if opening["delimiter"] in body or (")" in body and re.search('["$`]', body)):
+        raise _Unreadable
+    start = before[: opens.start()]
+    _parse(start + "''")  # It is unreadable if that quote closes a string, and opens none.
+    return start + shlex.quote(body.rstrip("\n")) + after[closes.end() :]
+
+
+def _without_documents(parsed: _Parsed) -> _Parsed:
+    for _ in range(_MOST_DOCUMENTS):
+        if parsed.first_document:
+            parsed = _parse(_document_as_argument(*parsed.first_document))
+    return parsed
 
 
 def _names_no_file(redirect: "Node", source: bytes) -> bool:
@@ -190,7 +231,7 @@ def _names_no_file(redirect: "Node", source: bytes) -> bool:
 def _within(words: Words, depth: int = 0) -> Iterator[Words]:
     """The command, and those that it plainly runs, as `sudo`, `xargs` and `sh -c` do."""
     if not words or depth > _MOST_NESTED:
-        yield (_UNKNOWN,)
+        yield (UNKNOWN,)
         return
     for command in _candidates(words):
         first, *rest = command
@@ -217,7 +258,7 @@ def _candidates(words: Words) -> Iterator[Words]:
         if re.match(r"-|\w+=|[\d.]+[smhd]?$", word):
             continue
         # Past the likely program, a variable or a shell's bare name is far more often an argument.
-        if expected or not (_UNKNOWN in word or (is_last and _program(word) in _SHELLS)):
+        if expected or not (UNKNOWN in word or (is_last and _program(word) in _SHELLS)):
             yield words[at:]
         expected = _program(word) in _RUNNERS or (expected and words[at - 1].startswith("-"))
 
@@ -237,13 +278,13 @@ def _run_by(program: str, arguments: list[str]) -> list[Words]:
             (at for at in range(flag or 0, len(arguments)) if not arguments[at].startswith("-")), None
         )
         if start is not None and flag is None:
-            return [] if _UNKNOWN in arguments[start] else [tuple(arguments[start:])]
-        script = _UNKNOWN if start is None else arguments[start]
-    return [] if script is None else [()] if _UNKNOWN in script else _parse(script).commands
+            return [] if UNKNOWN in arguments[start] else [tuple(arguments[start:])]
+        script = UNKNOWN if start is None else arguments[start]
+    return [] if script is None else [()] if UNKNOWN in script else _parse(script).commands
 
 
 def _program(word: str) -> str:
-    return _UNKNOWN if _UNKNOWN in word else word.rpartition("/")[2]
+    return UNKNOWN if UNKNOWN in word else word.rpartition("/")[2]
 
 
 @lru_cache(maxsize=4096)
@@ -261,6 +302,16 @@ def _flat(patterns: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(pattern.replace(_INNER_SPACE, " ") for pattern in _spaced(patterns))
 
 
+@lru_cache(maxsize=4096)
+def _in_words(patterns: tuple[str, ...]) -> tuple[Words, ...]:
+    split = (pattern.split(" ") for pattern in _spaced(patterns))
+    return tuple(tuple(word.replace(_INNER_SPACE, " ") for word in words) for words in split)
+
+
+def _starts_with_git_option(words: Words) -> bool:
+    return _program(words[0]) == "git" and len(words) > 1 and words[1].startswith("-")
+
+
 class ShellCommand:
     def __init__(self, text: str) -> None:
         try:
@@ -270,32 +321,50 @@ class ShellCommand:
 
     @cached_property
     def _exact(self) -> list[str]:
-        if not (self._parsed and self._parsed.plain):
+        try:
+            parsed = self._parsed and _without_documents(self._parsed)
+        except _Unreadable:
             return []
-        return [
-            " ".join(word.replace(" ", _INNER_SPACE) for word in words) for words in self._parsed.commands
-        ]
+        if not (parsed and parsed.plain):
+            return []
+        return [" ".join(word.replace(" ", _INNER_SPACE) for word in words) for words in parsed.commands]
+
+    @cached_property
+    def _readings(self) -> set[Words]:
+        try:
+            commands = self._parsed.commands if self._parsed else [()]
+            return {inner for words in commands for inner in _at_most(_within(words))}
+        except _Unreadable:
+            return {(UNKNOWN,)}
 
     @cached_property
     def _possible(self) -> tuple[set[str], set[str]]:
         """The commands that it may run, and the starts of those that are known only in part."""
-        try:
-            commands = self._parsed.commands if self._parsed else [()]
-            texts = {" ".join(inner) for words in commands for inner in _at_most(_within(words))}
-        except _Unreadable:
-            texts = {_UNKNOWN}
-        starts = {text.partition(_UNKNOWN)[0] for text in texts if _UNKNOWN in text}
+        texts = set(map(" ".join, self._readings))
+        starts = {text.partition(UNKNOWN)[0] for text in texts if UNKNOWN in text}
         # What is unknown may also turn out to be nothing.
-        return {text for text in texts if _UNKNOWN not in text} | {start.rstrip() for start in starts}, starts
+        return {text for text in texts if UNKNOWN not in text} | {start.rstrip() for start in starts}, starts
+
+    def _fits_around_options(self, patterns: tuple[str, ...], *, doubt: bool) -> bool:
+        # Git's own options are known, and another reading has the command without them.
+        commands = [words for words in self._readings if not _starts_with_git_option(words)]
+        return any(
+            fits_around_options(pattern, words, doubt=doubt)
+            for pattern in _in_words(patterns)
+            for words in commands
+        )
 
     def surely_runs(self, patterns: tuple[str, ...]) -> bool:
-        return any(map(any_of(_flat(patterns)), self._possible[0]))
+        as_written = any(map(any_of(_flat(patterns)), self._possible[0]))
+        return as_written or self._fits_around_options(patterns, doubt=False)
 
     def may_run(self, patterns: tuple[str, ...]) -> bool:
         """Whether any simple command in it fits a pattern, or could."""
-        starts = self._possible[1]
-        return self.surely_runs(patterns) or any(
-            could_fit(one, start) for start in starts for one in _flat(patterns)
+        texts, starts = self._possible
+        return (
+            any(map(any_of(_flat(patterns)), texts))
+            or any(could_fit(pattern, start) for start in starts for pattern in _flat(patterns))
+            or self._fits_around_options(patterns, doubt=True)
         )
 
     def runs_only(self, patterns: tuple[str, ...]) -> bool:

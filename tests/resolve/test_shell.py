@@ -122,7 +122,61 @@ def test_these_do_not(command):
     assert not ShellCommand(command).may_run(("git push *",))
 
 
-# `ok` and `no` are programs that only note that they ran. Nothing else is on PATH.
+@pytest.mark.parametrize(
+    ("pattern", "command", "caught"),
+    [
+        ("kubectl delete *", "kubectl -n prod delete pod web", True),
+        ("kubectl delete *", "sudo /bin/kubectl --context=a -v 3 --insecure delete", True),
+        ("kubectl delete *", "kubectl -n $NS delete pod web", True),
+        ("kubectl delete *", "kubectl -n prod $VERB pod web", True),
+        ("kubectl delete*", "kubectl -n prod delete pod web", True),
+        ("kubectl delete pod *", "kubectl delete -n prod pod web", True),
+        ("kubectl delete -n prod *", "kubectl -n prod delete pod web", True),
+        ("kubectl delete --namespace prod *", "kubectl delete pod web --namespace=prod", True),
+        ("npm publish", "npm --workspace a publish", True),
+        ("npm publish", "npm publish --workspace a", True),
+        ("cargo publish *", "cargo +nightly publish", True),
+        ("git push --force *", "git -C app push origin main --force", True),
+        ("git push -f *", "git push -uf origin", True),
+        ("rm -rf *", "rm -v -fr build", True),
+        ("kubectl delete *", "kubectl -n prod get pod delete", False),
+        ("kubectl delete *", "kubectl --namespace=prod logs delete", False),
+        ("kubectl delete *", "kubectl -n prod get $KIND", False),
+        ("kubectl delete *", "echo -n kubectl delete pod", False),
+        ("kubectl delete -n prod *", "kubectl -n test delete pod prod", False),
+        ("npm publish", "npm run publish", False),
+        ("git push *", "git --no-pager stash push", False),
+        ("git push --force *", "git push --force-with-lease origin $BRANCH", False),
+        ("git -c *", "git switch -c topic", False),
+        ("rm -rf *", "rm -f $FILE", False),
+    ],
+)
+def test_options_hide_no_command_from_matching(pattern, command, caught):
+    assert ShellCommand(command).may_run((pattern,)) == caught
+    assert not ShellCommand(command).runs_only((pattern,))
+
+
+@pytest.mark.parametrize(
+    ("command", "exempt"),
+    [
+        ("git commit -F - <<'END'\nFix `add`; it cost $(5)\n\nIt's done é\nEND", True),
+        ('ls && git commit -F- <<-"END" && ls\n\tFix\n\tEND\nls\n', True),
+        ("git commit -m \"$(cat <<'END'\nUse `x`, it's better\nEND\n)\" && ls", True),
+        ("git commit -F - <<END\n$(rm x)\nEND", False),
+        ("git commit -F - <<'END'\nFix\nEND\nrm x", False),
+        ("git commit -F - <<'END' && rm x\nFix\nEND", False),
+        ("git commit -F - <<'END' >log\nFix\nEND", False),
+        ("ls <<'END' | sh\nrm x\nEND", False),
+        ("ls <<'END'\n END\nls '\nEND\nrm x\n'", False),
+        ("git commit -m \"$(cat <<'END'\nFix\nEND\nrm x\n)\"", False),
+        ("psql shop <<'END'\nDROP TABLE orders\nEND", False),
+    ],
+)
+def test_a_here_document_of_plain_text_counts_as_an_argument(command, exempt):
+    assert ShellCommand(command).runs_only(("git commit *", "ls *", "psql shop")) == exempt
+
+
+# `ok` and `no` are programs that only note that they ran. Only `cat` is on PATH with them.
 names = st.sampled_from(
     ["ok", "ok", "ok", "no", "'no'", 'n"o"', "n\\o", "$N", "n\\\no", "{n,}o", "$'\\x6eo'", "o''k"]
 )
@@ -136,6 +190,7 @@ wrappings = st.sampled_from(
     [
         *("(%s)", "{ %s; }", "ok $(%s)", "ok `%s`", 'ok "$(%s)"', "ok '%s'", 'ok "%s"', "ok <(%s)", "! %s"),
         *("A=1 %s", "time %s", "eval '%s'", "ok <<E\n$(%s)\nE\n", "ok <<E\n%s\nE\n", "ok <<'E'\n%s\nE\n"),
+        *("ok <<'E' %s\nE\n", "ok <<'E'\n E\n%s\nE\n", "ok \"$(cat <<'E'\n%s\nE\n)\""),
         *("ok ${X:-`%s`}", "if ok; then %s; fi", "ok <<<`%s`", "case a in a) %s;; esac", "ok >/dev/null %s"),
     ]
 )
@@ -156,6 +211,7 @@ def bash(tmp_path_factory):
     for name in ("ok", "no"):
         (top / name).write_text(f"#!/bin/sh\necho {name} >&9\n")
         (top / name).chmod(0o755)
+    (top / "cat").symlink_to("/bin/cat")
     (folder := top / "cwd").mkdir()
     unknown = "command_not_found_handle() { echo unknown >&9; }"
 
