@@ -18,9 +18,14 @@ PUBLISHED = "refs/gee/published"
 LONGEST_GUIDANCE = 64 * 1024
 _SETTINGS = (f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "gc.autoDetach=false")
 _DAMAGE = re.compile(r"^(fatal: |error: |missing |broken link)", re.MULTILINE)
+_HEAD_BRANCH = re.compile(r"ref: (refs/heads/\S+)\tHEAD")
 TRANSFER_SECONDS = 1800
 ANSWER_SECONDS = 120
 """For a server to say which commit its HEAD is."""
+
+
+class RepoAtHead(Repo):
+    """A person's own repository, of which a Gee is shown only HEAD and `ref`, with their history."""
 
 
 class Mirror:
@@ -125,6 +130,9 @@ class Mirror:
         for left in ("*.lock", "refs/**/*.lock", "objects/pack/tmp_*"):
             for file in self.path.glob(left):
                 file.unlink()  # Left by a kill: the workspace's lock keeps everyone else out.
+        if isinstance(self.repo, RepoAtHead):
+            self._fetch_head(advertised, timeout)
+            return
         everything = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
         self.remote(
             "fetch",
@@ -136,12 +144,24 @@ class Mirror:
             *everything,
             timeout=timeout,
         )
-        if default := re.match(r"ref: (refs/heads/\S+)\tHEAD", advertised):
+        if default := _HEAD_BRANCH.match(advertised):
             self.git("symbolic-ref", "HEAD", default[1])
         ref = self.repo.ref or "HEAD"
         self.git(
             "update-ref", BASE, self.commit(f"refs/heads/{ref}") or self.commit(ref) or self._missing(ref)
         )
+
+    def _fetch_head(self, advertised: str, timeout: float) -> None:
+        """The sandbox can read every object here, so no other is fetched."""
+        if not advertised:
+            self._missing("HEAD")
+        base = "HEAD" if self.repo.ref in (None, "HEAD") else f"refs/heads/{self.repo.ref}"
+        branches = {base, *_HEAD_BRANCH.findall(advertised)} - {"HEAD"}
+        for old in set(self.git("for-each-ref", "--format=%(refname)", "refs/heads").text.split()) - branches:
+            self.git("update-ref", "-d", old)
+        wanted = (f"+{base}:{BASE}", *(f"+{branch}:{branch}" for branch in branches))
+        options = ("-q", "--no-tags", "--no-write-fetch-head")
+        self.remote("fetch", *options, "--", self.repo.url, *wanted, timeout=timeout)
 
     def _missing(self, ref: str) -> str:
         known = self.git(

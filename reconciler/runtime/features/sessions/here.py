@@ -6,12 +6,12 @@ from pathlib import Path
 from reconciler.diagnostics import Forbidden, GeeError
 from reconciler.git import run_git
 from reconciler.resolve.effective import EffectiveGee
-from reconciler.resources.repos import Repo
 from reconciler.runtime.agent.tool import Toolkit
 from reconciler.runtime.context.run import Run
 from reconciler.runtime.state.payloads import Payload
 from reconciler.runtime.workspace.errors import NotPublished
 from reconciler.runtime.workspace.folders import folder_of_repo
+from reconciler.runtime.workspace.mirror import RepoAtHead
 from reconciler.runtime.workspace.publishing import hand_back
 from reconciler.text import listing
 
@@ -34,14 +34,16 @@ def working_in(repo: str, gee: EffectiveGee, ref: str = "HEAD") -> EffectiveGee:
             f"the guardrails of {gee.name} deny it the repo {repo}", "allow it in `permissions.repos`"
         )
     autonomous = gee.autonomous.model_copy(update={"pr_workflow": "off"})
-    return gee.model_copy(update={"repos": (Repo(url=repo, ref=ref),), "autonomous": autonomous, "forge": ()})
+    return gee.model_copy(
+        update={"repos": (RepoAtHead(url=repo, ref=ref),), "autonomous": autonomous, "forge": ()}
+    )
 
 
 def move_in(run: Run, repo: str, session: str) -> None:
     """The session goes on from its own branch, until that is merged or deleted."""
     branch = branch_of(run.gee.name, session)
     merged = run_git(Path(repo), "merge-base", "--is-ancestor", f"refs/heads/{branch}", "HEAD", check=False)
-    run.subject.apart = folder_of_repo(f"{repo}/{session}")
+    run.subject.apart = folder_of_repo(f"{repo}/{session}/HEAD")
     run.subject.narrow(lambda gee: working_in(repo, gee, branch if merged.status == 1 else "HEAD"))
 
 

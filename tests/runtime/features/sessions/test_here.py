@@ -92,3 +92,23 @@ def test_it_may_amend_its_own_commits_but_not_a_persons(project, model, upstream
     upstream.git("branch", "--force", branch, mine)
     assert f"on the branch {branch}-" in chat(project, "Go", "--here").err
     assert upstream.git("rev-parse", branch) == mine and upstream.git("branch", "--list", f"{branch}-*")
+
+
+def test_it_is_shown_only_head_and_its_history(project, model, upstream, monkeypatch):
+    project.apply(worker())
+    monkeypatch.chdir(upstream.path)
+    upstream.git("switch", "-qc", "unpushed")
+    upstream.commit({"plan.md": "the canary\n"})
+    upstream.git("tag", "-am", "the canary", "draft")
+    upstream.git("switch", "-q", "--detach", "main")
+    everything = (
+        "for d in .git ../../mirrors/*; do git --git-dir=$d cat-file --batch-all-objects --batch; done"
+    )
+    look = call("Bash", command=f"git for-each-ref; ({everything}) | grep -a -e canary -e 'def add'")
+    model.script(look, FIX, say("Fixed."), look, say("Seen."))
+    for _ in range(2):
+        chat(project, "Go", "--here").expect()
+        upstream.git("switch", "-q", "main")
+    first, _, second = (result["content"] for result in model.requests[-1].results)
+    assert first.count("def add") == 2 and "origin/main" in second
+    assert not [word for word in ("canary", "unpushed", "draft") if word in first + second]
