@@ -18,6 +18,10 @@ from reconciler.text import listing
 
 # Any other credential is likely a plain word, such as a region, that code may well contain.
 _LIKE_A_SECRET = re.compile(r".{16}|(?=.*[a-z])(?=.*[A-Z])(?=.*[^A-Za-z]).{8}", re.DOTALL)
+_CLOSES_AN_ISSUE = re.compile(
+    r"(?i)\b(?:(?:clos|resolv)(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|reopen(?:s|ed)?)(?::\s*|\s+)(?:issues? +)?"
+    r"(?:(?:[\w./-]+/[\w.-]+)?[#!]\d+|GH-\d+|https?://\S+/(?:issues|pulls?)/\d+)"
+)
 _HANDED_BACK = "refs/gee/handed-back"
 _MAKE_THEM_AGAIN = "A later commit that undoes it is not enough: make the commits again without those changes"
 _PLAIN = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-show-signature")
@@ -89,6 +93,7 @@ def propose(
     if not gee.may_edit_ci:
         _check_ci(workspace, checkout, head, new)
     _check_credentials(workspace, mirror, new)
+    _check_messages(mirror, new)
     commits = mirror.git("rev-list", "--reverse", *new).text.split()
     return CheckedCommits(mirror, branch, base_branch, head, head, commits)
 
@@ -167,6 +172,15 @@ def _check_ci(workspace: Workspace, checkout: Checkout, head: str, new: Sequence
         raise NotPublished(
             f"your commits change CI configuration, which needs `may_edit_ci: true`: {touched}. "
             + _MAKE_THEM_AGAIN
+        )
+
+
+def _check_messages(mirror: Mirror, new: Sequence[str]) -> None:
+    """A forge acts on these at the merge, and whoever merges may have read only the description."""
+    if closing := _CLOSES_AN_ISSUE.findall(mirror.git("log", *_PLAIN, "--format=%B", *new).text):
+        raise NotPublished(
+            f"a commit message would close or reopen an issue, which only people do: {listing(closing)}. "
+            "Reword it, as in `Refs #12`, with `git commit --amend` or by making the commits again"
         )
 
 

@@ -193,3 +193,14 @@ def test_branch_names():
     names = {branch_name("fixer", title).removeprefix("gee/fixer/") for title in titles}
     assert len(names) == len(titles)
     assert all(len(name) <= 60 and name[0].isalnum() for name in names)
+
+
+def test_no_commit_message_closes_an_issue(bench, hands):
+    hands.sh(FIX)
+    for words in ("Fixes #12", "closes: acme/app#3", "Resolved https://example.com/acme/app/issues/4"):
+        hands.sh(f"git commit -q --amend -m Subject -m '{words}'")
+        with pytest.raises(NotPublished, match=f"would close .*{words}"):
+            push(hands)
+    assert branches(bench) == ["main"]
+    hands.sh("git commit -q --amend -m 'Fix the prefix #12 found' -m 'Refs #12'")
+    assert push(hands).commits
