@@ -88,12 +88,14 @@ __all__ = [
     "explain",
     "export_identity",
     "flight",
+    "forget_memories",
     "forget_memory",
     "get",
     "history",
     "identity",
     "identity_history",
     "impact",
+    "keep_memory",
     "ledger",
     "load",
     "logs",
@@ -692,10 +694,12 @@ def ledger(gee: str, session: str = "default", *, home: PathLike | None = None) 
     return _call(ledger, home, gee, session)
 
 
-def memories(gee: str | None = None, *, tail: int = 50, home: PathLike | None = None) -> list[views.Memory]:
+def memories(
+    gee: str | None = None, *, tail: int = 50, held: bool = False, home: PathLike | None = None
+) -> list[views.Memory]:
     from reconciler.services.memories import list_memories
 
-    return _call(list_memories, home, gee, tail=tail)
+    return _call(list_memories, home, gee, tail=tail, held=held)
 
 
 def add_memory(
@@ -704,6 +708,18 @@ def add_memory(
     from reconciler.services.memories import add
 
     return _call(add, home, text, gee=gee, category=category)
+
+
+def keep_memory(memory: int, *, home: PathLike | None = None) -> views.Memory:
+    from reconciler.services.memories import keep
+
+    return _call(keep, home, memory)
+
+
+def forget_memories(activation: str, *, home: PathLike | None = None) -> list[views.MemoryForgotten]:
+    from reconciler.services.memories import forget_activation
+
+    return _call(forget_activation, home, activation)
 
 
 def forget_memory(memory: int, *, home: PathLike | None = None) -> views.MemoryForgotten:

@@ -114,10 +114,23 @@ def message_text(message: Message) -> str:
 
 def memory_lines(memories: Sequence[Memory]) -> list[Line]:
     rows = [
-        [one.id, one.as_json()["time"], one.gee or "(system)", one.category, shorten(one.text, 80)]
-        for one in memories
+        [
+            memory.id,
+            memory.as_json()["time"],
+            memory.gee or "(system)",
+            memory.activation or memory.person or "",
+            memory.category,
+            shorten(memory.text, 80),
+        ]
+        for memory in memories
     ]
-    return table(["id", "time", "gee", "category", "text"], rows)
+    return table(["id", "time", "gee", "from", "category", "text"], rows)
+
+
+def held_memory_text(memory: Memory) -> str:
+    """In whole, since a person who keeps it lets every word of it into the Gee's prompts."""
+    about = f"{memory.as_json()['time']}  {memory.gee}  activation {memory.activation}"
+    return f"{memory.id}  {about}\n{indented(f'{memory.category}: {memory.text}')}"
 
 
 def snapshot_lines(snapshots: Sequence[IdentitySnapshot]) -> list[Line]:

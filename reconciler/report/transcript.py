@@ -142,6 +142,10 @@ def transcript_lines(transcript: Transcript) -> Iterator[Line]:
         yield [f"  pull request {one.pull_request}"]
     if cause := transcript.cause:
         yield [f"  for {cause.title}" + (f", {cause.url}" if cause.url else "")]
+    if one.exposed:
+        yield ["  exposed: a stranger's words or code were part of its work"]
+    for memory in transcript.memories:
+        yield [f"  given memory {memory.id}: ", shorten(" ".join(memory.text.split()), 100)]
     yield []
     for step in map(step_of, transcript.events):
         yield from _step_lines(step)

@@ -1,20 +1,14 @@
-"""Triggers and `forge` grants that cannot do what they say, and a risky mix of powers."""
+"""Triggers and `forge` grants that cannot do what they say."""
 
 from collections.abc import Iterator
 
 from reconciler.diagnostics import Diagnostic
 from reconciler.resolve.effective import EffectiveGee
-from reconciler.resolve.provenance import Provenance, Source
 from reconciler.resolve.view import FleetView
 from reconciler.resources.kinds import Key
 from reconciler.resources.repos import repo_key
-from reconciler.resources.tools import FORGE_TOOLS
 from reconciler.resources.triggers import Listening
 from reconciler.text import listing
-
-# A collaborator causes these, but may do so on a stranger's issue.
-_ABOUT_ANYONES_TEXT = {"issue.labeled", "command"}
-_OUTBOUND = ("OpenPullRequest", *(tool for tool, (_, limit) in FORGE_TOOLS.items() if limit))
 
 
 def forge_warnings(fleet: FleetView, gee: EffectiveGee) -> Iterator[Diagnostic]:
@@ -53,27 +47,3 @@ def _faults(gee: EffectiveGee) -> Iterator[tuple[str, str, str]]:
         if others := [url for url in trigger.repos if repo_key(url) not in own]:
             message = f"cannot answer Trigger/{name} in {listing(others)}"
             yield message, "its `forge` grants reach only its own `repos`, so add it there", "forge"
-
-
-def exposure(provenance: Provenance) -> Iterator[Diagnostic]:
-    """Text that an attacker wrote could have such a Gee send its secret to them."""
-    gee = provenance.gee
-    exposed = [
-        name for name, one in gee.triggers.items() if one.from_anyone or _ABOUT_ANYONES_TEXT & {*one.event}
-    ]
-    secrets = sorted({one.secret for one in gee.sandbox_secrets if one.hosts is None}) if exposed else []
-    if secrets and (ways_out := _ways_out(gee)):
-        yield Diagnostic(
-            f"{provenance.key} reads strangers' text (Trigger/{exposed[0]}), holds a secret "
-            f"({listing(secrets)}) and can send data out ({listing(ways_out)})",
-            "take one of the three away, or bind the secret to `hosts` so that it cannot be read",
-            Source(Key("Trigger", exposed[0]), ("assign",)).location(provenance.fleet),
-            "note",
-        )
-
-
-def _ways_out(gee: EffectiveGee) -> list[str]:
-    networked = gee.runtime.sandbox != "sealed" and not gee.guardrails.permissions.hosts.is_empty
-    ways = ["the network"] * networked + [tool for tool in _OUTBOUND if not gee.refusal(tool)]
-    ways += [f"the MCP server {server.name}" for server in gee.mcp_servers if server.url]
-    return ways + ["a webhook"] * ("webhook" in gee.autonomous.delivery_channels)

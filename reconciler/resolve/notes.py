@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from reconciler.diagnostics import Diagnostic
-from reconciler.resolve.lint_forge import exposure
 from reconciler.resolve.lint_permissions import partial_denials
 from reconciler.resolve.provenance import LADDER_PATHS, Provenance, Source, value_at
 from reconciler.resolve.scopes import sandbox_ceiling
@@ -55,4 +54,4 @@ def _idle_assignee(provenance: Provenance) -> Iterator[Diagnostic]:
         )
 
 
-_FINDERS = (_above_a_ceiling, idle_heartbeat, _idle_assignee, partial_denials, exposure)
+_FINDERS = (_above_a_ceiling, idle_heartbeat, _idle_assignee, partial_denials)

@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 from reconciler.actor import Actor
 from reconciler.diagnostics import NotFound
 from reconciler.home.applied import AppliedFleet
+from reconciler.runtime.features.identity.feature import MemoriesGiven
 from reconciler.runtime.features.pulls.lifecycle import PullNews
 from reconciler.runtime.host import Host, find_by_uid
 from reconciler.runtime.state import activations, events, inbox, pulls, totals
@@ -21,6 +22,7 @@ from reconciler.services.arguments import MAX_TAIL, Since, check_choice, check_n
 from reconciler.services.audit import DEFAULT_TAIL, log_entry, recorded_uids
 from reconciler.services.causes import cause_of
 from reconciler.services.home import Home
+from reconciler.services.memories import visible_among
 from reconciler.services.views import PAGE_SIZE, Activation, Page, PullRequest, Tally, Transcript
 
 STATUSES: tuple[str, ...] = get_args(Status)
@@ -88,7 +90,9 @@ def transcript(
         trail = events.find(connection, activation_id=found.id, after=after, first=first)
         cause = cause_of(home, inbox.of_activation(connection, found.id))
         view = _views(host, connection, [found])[0]
-        return Transcript(view, found.result, list(map(log_entry, trail)), cause)
+        recalls = events.of_kind(connection, MemoriesGiven.kind, [found.id])
+        given = visible_among(scope, connection, [n for event in recalls for n in event.detail["memories"]])
+        return Transcript(view, found.result, list(map(log_entry, trail)), cause, given)
 
 
 def last_words(home: Home, actor: Actor, activation: str) -> str:
@@ -153,6 +157,7 @@ def _views(host: Host, connection: Connection, found: Sequence[activations.Activ
             cost_usd=costs.get(one.id, (0, 0))[1] / MICRO,
             denied=one.denied,
             pull_request=urls.get(one.id) or None,
+            exposed=one.exposed,
         )
         for one in found
     ]

@@ -266,6 +266,8 @@ class Activation(View):
     denied: int
     """The calls and hosts that its guardrails refused."""
     pull_request: str | None
+    exposed: bool
+    """Whether a stranger caused its work, or wrote what that is about."""
 
     @property
     def is_open(self) -> bool:
@@ -295,9 +297,11 @@ class Transcript(View):
     result: str
     events: list[LogEntry]
     cause: Cause | None
+    memories: list["Memory"]
+    """Those that its prompt was given, and that have not been forgotten since."""
 
     def as_json(self) -> Json:
-        return {**self.activation.as_json(), **self._only("result", "events", "cause")}
+        return {**self.activation.as_json(), **self._only("result", "events", "cause", "memories")}
 
 
 @dataclass(frozen=True)
@@ -646,6 +650,11 @@ class Memory(View):
     """None for the system's."""
     category: str
     text: str
+    activation: str | None
+    """The one that made it."""
+    person: str | None
+    """Who added it, or who kept it."""
+    held: bool
 
 
 @dataclass(frozen=True)

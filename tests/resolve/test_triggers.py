@@ -90,18 +90,6 @@ def test_only_a_gees_own_scope_raises_what_it_may_post(project):
     assert posts({"comments": 9}, {"comments": 5}) == {"comments": 5, "reviews": 1}
 
 
-def test_strangers_text_a_secret_and_a_way_out_together_get_a_note(project):
-    def notes(audience="anyone", **changes):
-        spec = {"credentials": {"KEY": {"secret": "api"}}, "forge": ["comment"], **changes}
-        found = project.diff(gee("ann", **AWAKE, **spec), trigger(**{"from": audience}))["notes"]
-        return [one["message"] for one in found]
-
-    assert notes() == [
-        "Gee/ann reads strangers' text (Trigger/triage), holds a secret (api) and can send data out (Comment)"
-    ]
-    assert notes("collaborators") == notes(credentials={}) == notes(forge=["read"]) == []
-
-
 @pytest.mark.parametrize(
     ("spec", "said"),
     [

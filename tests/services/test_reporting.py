@@ -23,7 +23,7 @@ def test_a_result_goes_to_each_channel_and_one_that_fails_stops_nothing(project,
     assert [file.read_text() for file in output_folder(project).iterdir()] == ["Sales rose <!channel>\n"]
     assert webhook.posts[0]["text"] == "fixer has finished:\nSales rose &lt;!channel&gt;"
     with open_host(project.home) as host, host.database.read() as connection:
-        (memory,) = memories.recent(connection, host.fleet().gee("fixer").uid, 5)
+        (memory,) = memories.owned_by(connection, [host.fleet().gee("fixer").uid], 5)
     assert memory.text == "Sales rose <!channel>"
 
     webhook.status = 500

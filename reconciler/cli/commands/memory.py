@@ -5,10 +5,11 @@ import typer
 from reconciler.actor import Actor
 from reconciler.cli import options
 from reconciler.cli.output import note, show, show_json, show_lines, show_views
+from reconciler.diagnostics import GeeError
 from reconciler.services.home import Home
 
 PANEL = options.MEMORY
-SUMMARY = "List, add or delete memories"
+SUMMARY = "List, add, keep or delete memories"
 command = typer.Typer(
     no_args_is_help=True,
     help="""List, add to or correct what Gees remember.
@@ -17,6 +18,7 @@ command = typer.Typer(
 
     \b
       gee memory list analyst
+      gee memory list --held
       gee memory add "The fiscal year starts in April"
     """,
 )
@@ -26,21 +28,27 @@ command = typer.Typer(
 def list_all(
     name: Annotated[str | None, typer.Argument(metavar="[GEE]", help="Only those that it may see.")] = None,
     tail: Annotated[int, typer.Option(metavar="N", min=1, max=10**9, help="Only the last N.")] = 50,
+    held: Annotated[
+        bool, typer.Option("--held", help="Those from strangers' events, which no prompt gets until kept.")
+    ] = False,
     home: options.Home = None,
     output: options.Output = options.Format.text,
 ) -> None:
     """List memories, oldest first. JSON has each text in whole. Example: gee memory list analyst"""
-    from reconciler.report.activity import memory_lines
+    from reconciler.report.activity import held_memory_text, memory_lines
     from reconciler.services import memories
 
     with Home(home) as opened:
-        found = memories.list_memories(opened, Actor.local(), name, tail=tail)
+        found = memories.list_memories(opened, Actor.local(), name, tail=tail, held=held)
     if output is options.Format.json:
         show_views(found)
-    elif found:
-        show_lines(memory_lines(found))
+    elif not found:
+        note("No memory is held." if held else "There are no memories.")
+    elif held:
+        show("\n".join(map(held_memory_text, found)))
+        note("`gee memory keep ID` keeps one. The rest expire.")
     else:
-        note("There are no memories.")
+        show_lines(memory_lines(found))
 
 
 @command.command()
@@ -65,8 +73,27 @@ def add(
 
 
 @command.command()
+def keep(
+    number: Annotated[int, typer.Argument(metavar="ID", min=0, max=2**62, help="As `list --held` shows it.")],
+    home: options.Home = None,
+    output: options.Output = options.Format.text,
+) -> None:
+    """Let a held memory into the Gee's prompts, and print what it says. Example: gee memory keep 12"""
+    from reconciler.services import memories
+
+    with Home(home) as opened:
+        kept = memories.keep(opened, Actor.local(), number)
+    show_json(kept.as_json()) if output is options.Format.json else show(kept.text)
+
+
+@command.command()
 def forget(
-    number: Annotated[int, typer.Argument(metavar="ID", min=0, max=2**62, help="As `list` shows it.")],
+    number: Annotated[
+        int | None, typer.Argument(metavar="[ID]", min=0, max=2**62, help="As `list` shows it.")
+    ] = None,
+    activation: Annotated[
+        str | None, typer.Option(metavar="ID", help="In place of one memory: all that this activation left.")
+    ] = None,
     home: options.Home = None,
     output: options.Output = options.Format.text,
 ) -> None:
@@ -74,5 +101,16 @@ def forget(
     from reconciler.services import memories
 
     with Home(home) as opened:
-        gone = memories.forget(opened, Actor.local(), number)
-    show_json(gone.as_json()) if output is options.Format.json else show(gone.text)
+        if number is not None and activation is None:
+            gone = memories.forget(opened, Actor.local(), number)
+            show_json(gone.as_json()) if output is options.Format.json else show(gone.text)
+            return
+        if number is not None or activation is None:
+            raise GeeError("name one memory, or one activation", "give either an ID or --activation ID")
+        left = memories.forget_activation(opened, Actor.local(), activation)
+    if output is options.Format.json:
+        show_views(left)
+    elif left:
+        show("\n".join(memory.text for memory in left))
+    else:
+        note("That activation left no memory.")

@@ -1,20 +1,29 @@
-"""How every field of every kind bears on authority. The comparison is a walk over this table."""
+"""How every field of every kind bears on authority. The comparison is a walk over this table.
+
+So is `as_exposed`, which cuts a Gee down for work that a stranger can steer.
+"""
 
 from collections.abc import Collection, Iterator
 from functools import cache
 from operator import attrgetter
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
-from reconciler.resolve.authority import money, orders
+from pydantic import BaseModel
+
+from reconciler.resolve.authority import money, orders, withholding
 from reconciler.resolve.authority.call_rules import call_rules
 from reconciler.resolve.authority.orders import Difference, Order, Values
 from reconciler.resolve.authority.sides import Side
 from reconciler.resolve.authority.triggers import triggers
-from reconciler.resolve.effective import POOL_FIELDS
+from reconciler.resolve.authority.withholding import Exposure, Narrowing
+from reconciler.resolve.effective import BLANK_GEE, POOL_FIELDS, EffectiveGee
 from reconciler.resolve.guardrails import DEFAULT_FORGE_WRITES, NUMERIC_LIMITS, SKILL_LIMITS
 from reconciler.resolve.provenance import Path
 from reconciler.resources.guardrails import LADDERS, PERMISSION_GROUPS, RULE_LISTS
 from reconciler.resources.specs import DEFAULT_DAYS, DEFAULT_REVISIONS
+
+WhenExposed = Literal["kept", "withheld"] | Narrowing
+Part = TypeVar("Part", bound=BaseModel)
 
 
 class Class(NamedTuple):
@@ -23,6 +32,8 @@ class Class(NamedTuple):
     """It judges the field, and all that is inside it."""
     always: bool = False
     """Whether to ask the order even when the two values are equal."""
+    exposed: WhenExposed | None = None
+    """What an exposed activation has of it. A grant with no decision is withheld, and fails a test."""
 
 
 HARMLESS = Class("harmless")
@@ -30,8 +41,8 @@ HARMLESS = Class("harmless")
 INDIRECT = Class("ordered")
 
 
-def _ordered(order: Order) -> Class:
-    return Class("ordered", order)
+def _ordered(order: Order, exposed: WhenExposed | None = None) -> Class:
+    return Class("ordered", order, exposed=exposed)
 
 
 def _each(names: str, how: Class, prefix: str = "") -> dict[str, Class]:
@@ -45,7 +56,7 @@ def _selector(field: str, how: Class) -> dict[str, Class]:
 _GUARDRAILS = {
     **{f"permissions.{group}": _ordered(orders.permission) for group in PERMISSION_GROUPS},
     "permissions.hosts": _ordered(orders.hosts),
-    "call_rules": _ordered(call_rules),
+    "call_rules": _ordered(call_rules, withholding.call_rules),
     **dict.fromkeys(RULE_LISTS, _ordered(orders.rules)),
     "protected_paths": _ordered(orders.protected_paths),
     **{f"resource_limits.{name}": _ordered(orders.limit) for name in NUMERIC_LIMITS},
@@ -56,30 +67,34 @@ _GUARDRAILS = {
     "resource_limits.skill_creation.require_approval": _ordered(orders.skill_approval),
     **{f"ceilings.{name}": INDIRECT for name in LADDERS},
 }
-_OWN_GUARDRAILS = {f"guardrails.{path}": how for path, how in _GUARDRAILS.items()}
+# A guardrail only restricts, so it binds an exposed activation too.
+_OWN_GUARDRAILS = {
+    f"guardrails.{path}": how._replace(exposed=how.exposed or "kept") for path, how in _GUARDRAILS.items()
+}
 _GRANTS = {
-    "repos": _ordered(orders.repos),
-    "credentials": _ordered(orders.credentials),
-    "env": Class("opaque", orders.env),
+    "repos": _ordered(orders.repos, "kept"),  # Its event confines it to one.
+    "credentials": _ordered(orders.credentials, withholding.credentials),
+    "env": Class("opaque", orders.env, exposed=withholding.env),
 }
 _POOL = dict.fromkeys(POOL_FIELDS.values(), INDIRECT)
 _GROUP = {"description": HARMLESS, "gees": INDIRECT, **_OWN_GUARDRAILS, **_POOL}
 
 _TEMPLATE = {
-    **_each("autonomous.level autonomous.pr_workflow", _ordered(orders.ladder)),
-    **_each("runtime.sandbox memory_visibility", _ordered(orders.ladder)),
+    "autonomous.level": _ordered(orders.ladder, "kept"),
+    "autonomous.pr_workflow": _ordered(orders.ladder, withholding.pr_workflow),
+    **_each("runtime.sandbox memory_visibility", _ordered(orders.ladder, "withheld")),
     **_GRANTS,
-    "mcp_servers": _ordered(orders.mcp_servers),
-    "forge": _ordered(orders.granted("forge")),
-    "may_request": _ordered(orders.may_request),
-    "may_edit_ci": _ordered(orders.may_edit_ci),
-    "forge_labels": _ordered(orders.granted("forge label")),
-    "autonomous.delivery_channels": _ordered(orders.channels),
+    "mcp_servers": _ordered(orders.mcp_servers, withholding.mcp_servers),
+    "forge": _ordered(orders.granted("forge"), "kept"),
+    "may_request": _ordered(orders.may_request, "withheld"),
+    "may_edit_ci": _ordered(orders.may_edit_ci, "withheld"),
+    "forge_labels": _ordered(orders.granted("forge label"), "kept"),
+    "autonomous.delivery_channels": _ordered(orders.channels, "kept"),
     **_OWN_GUARDRAILS,
-    "autonomous.max_actions_per_activation": _ordered(orders.limit),
+    "autonomous.max_actions_per_activation": _ordered(orders.limit, "kept"),
     # Python holds that 1 equals true, and JSON does not.
-    **_each("settings extra", Class("opaque", orders.free_mapping, always=True)),
-    "files": Class("opaque", orders.files),
+    **_each("settings extra", Class("opaque", orders.free_mapping, always=True, exposed="withheld")),
+    "files": Class("opaque", orders.files, exposed="kept"),
     **_each("extends teams endeavors autonomous.max_cost_per_activation_usd", INDIRECT),
     **_each("agents.available agents.disabled skills.bundled skills.disabled mcp.enabled", INDIRECT),
     **_each("model model_clamp supporting_agents.*.model runtime.reflection", INDIRECT),
@@ -129,14 +144,12 @@ SPECS: dict[str, dict[str, Class]] = {
     },
 }
 # What every other kind comes down to: a resolved Gee, and the Fleet that it runs in.
-_COMPARED = {
-    "gee": {
-        **SPECS["Gee"],
-        **dict.fromkeys(POOL_FIELDS, _ordered(money.pools)),
-        "triggers": _ordered(triggers),
-    },
-    "fleet.settings": SPECS["Fleet"],
+RESOLVED_GEE = {
+    **SPECS["Gee"],
+    **dict.fromkeys(POOL_FIELDS, _ordered(money.pools, "kept")),
+    "triggers": _ordered(triggers, "kept"),
 }
+_COMPARED = {"gee": RESOLVED_GEE, "fleet.settings": SPECS["Fleet"]}
 
 
 @cache
@@ -156,3 +169,18 @@ def differences(before: Side, after: Side, only: Collection[Path] = ()) -> Itera
         old, new = read(before), read(after)
         if old != new or (always and old):
             yield from order(Values(path, old, new, before, after))
+
+
+def as_exposed(gee: EffectiveGee, exposure: Exposure) -> EffectiveGee:
+    """The Gee with only the grants whose rows let an exposed activation have them."""
+    narrowed = gee
+    for path, how in RESOLVED_GEE.items():
+        if how.order and how.exposed != "kept":
+            value = how.exposed(gee, exposure) if callable(how.exposed) else attrgetter(path)(BLANK_GEE)
+            narrowed = _replaced(narrowed, path, value)
+    return narrowed
+
+
+def _replaced(model: Part, path: str, value: object) -> Part:
+    name, _, rest = path.partition(".")
+    return model.model_copy(update={name: _replaced(getattr(model, name), rest, value) if rest else value})

@@ -10,6 +10,7 @@ from reconciler.runtime.activation.lifecycle import close, sweep
 from reconciler.runtime.activation.readiness import NotAdmitted, check_integrity, preflight
 from reconciler.runtime.activation.suspension import Suspended, read_suspended
 from reconciler.runtime.context.wake import Wake
+from reconciler.runtime.features.pulls.feature import as_follow_up
 from reconciler.runtime.folder_moves import being_moved
 from reconciler.runtime.host import Host, find_by_uid
 from reconciler.runtime.limits import limits_of
@@ -28,6 +29,7 @@ class Ticket:
     wake: Wake
     saved: Suspended | None = None
     seconds_before: float = 0
+    exposed: bool = False
 
 
 def admit(host: Host, fleet: AppliedFleet, gee: AppliedGee, wake: Wake, *, scheduled: bool = False) -> Ticket:
@@ -42,7 +44,7 @@ def enter(
     connection: Connection, host: Host, fleet: AppliedFleet, gee: AppliedGee, wake: Wake, *, scheduled: bool
 ) -> Ticket:
     """The part of `admit` that is a transaction, for a caller who decides in the same one."""
-    now = host.clock.now()
+    now, wake = host.clock.now(), as_follow_up(connection, gee, wake)
     _check_in_place(host, gee)
     if other := activations.open_for(connection, gee.uid):
         raise _occupied(connection, other)
@@ -61,13 +63,15 @@ def enter(
     )
     if lease is None:
         raise NotAdmitted("slot", f"{gee.name} has already run for {wake.slot}")
-    wakeups.take(connection, gee.uid, lease.activation_id)
     for feature in FEATURES:
         feature.on_admission(connection, fleet, gee, wake, lease.activation_id)
+    exposed = activations.get(connection, lease.activation_id).exposed
+    if not exposed:  # It is shown no message, so whatever asked for a wake-up still needs one.
+        wakeups.take(connection, gee.uid, lease.activation_id)
     schedule_state.put(
         connection, [schedule_state.get(connection, gee.uid)._replace(started_at=now, held="")]
     )
-    return Ticket(fleet, gee, lease, wake)
+    return Ticket(fleet, gee, lease, wake, exposed=exposed)
 
 
 def readmit(host: Host, fleet: AppliedFleet, waiting: Activation, *, scheduled: bool = False) -> Ticket:
@@ -92,7 +96,9 @@ def readmit(host: Host, fleet: AppliedFleet, waiting: Activation, *, scheduled: 
         seconds = activations.get(connection, waiting.id).seconds
         # Read in the transaction, so that what this version cannot read stays saved.
         lease, saved = taken[0], read_suspended(taken[1], waiting.id)
-    return Ticket(fleet, gee, lease, Wake(waiting.trigger, slot=waiting.slot), saved, seconds)
+    return Ticket(
+        fleet, gee, lease, Wake(waiting.trigger, slot=waiting.slot), saved, seconds, waiting.exposed
+    )
 
 
 def _check_in_place(host: Host, gee: AppliedGee) -> None:

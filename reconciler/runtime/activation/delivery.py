@@ -5,23 +5,26 @@ from functools import partial
 
 from reconciler.diagnostics import GeeError
 from reconciler.runtime.context.run import Run
+from reconciler.runtime.features.identity.memory import remember
 from reconciler.runtime.notices import result_entries
 from reconciler.runtime.state import memories
 from reconciler.runtime.state.payloads import Delivered, NotDelivered
+from reconciler.runtime.workspace.folders import results_folder
 from reconciler.safe_files import write_file
 from reconciler.text import count, shorten
 
 
 def _to_file(run: Run, result: str) -> str:
     name = f"{run.host.clock.now():%Y%m%dT%H%M%SZ}-{run.id}.md"
-    write_file(run.gee.folder, f"output/{name}", f"{result}\n".encode(errors="replace"))
-    return str(run.gee.folder / "output" / name)
+    path = f"{results_folder(run.subject.exposed)}/{name}"
+    write_file(run.gee.folder, path, f"{result}\n".encode(errors="replace"))
+    return str(run.gee.folder / path)
 
 
 def _to_memory(run: Run, result: str) -> str:
     with run.host.database.write() as connection:
         text = shorten(result, memories.MAX_CHARACTERS)
-        memories.add(connection, run.gee.uid, run.host.clock.now(), memories.RESULT, text)
+        remember(connection, run.subject, memories.RESULT, text)
     return "memory"
 
 

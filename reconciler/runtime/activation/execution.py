@@ -8,7 +8,7 @@ from reconciler.locations import public_url
 from reconciler.resources.specs import Event as Topic
 from reconciler.runtime.activation.admission import Ticket
 from reconciler.runtime.activation.delivery import deliver
-from reconciler.runtime.activation.features import FEATURES, allowed_tools
+from reconciler.runtime.activation.features import allowed_tools, features_for
 from reconciler.runtime.activation.lease import lease_kept
 from reconciler.runtime.activation.lifecycle import close
 from reconciler.runtime.activation.suspension import suspended_form
@@ -54,7 +54,7 @@ def execute(host: Host, ticket: Ticket, watcher: Watcher = NOBODY, chat: str | N
 
     `chat` names the session whose conversation it goes on with.
     """
-    subject = Subject(host, ticket.fleet, ticket.gee, ticket.lease.activation_id)
+    subject = Subject(host, ticket.fleet, ticket.gee, ticket.lease.activation_id, exposed=ticket.exposed)
     control = Control(subject, ticket.lease, ticket.seconds_before)
     trail = Trail(subject, host_masker(host.environ), watcher)
     saved = ticket.saved and ticket.saved.without_secrets(trail.mask)
@@ -145,7 +145,7 @@ def _finish(
 ) -> Outcome:
     lease, reason = run.control.lease, run.mask(reason)
     ending = Ending(_keep_outcome(run, status, reason, result), allowed_tools(run.gee.spec))
-    for feature in reversed(FEATURES):
+    for feature in reversed(features_for(run.subject.exposed)):
         with suppress(KeyboardInterrupt):  # The work is over, so Ctrl-C now only cuts a hook short.
             feature.before_end(run, ending)
     topic: Topic = "budget" if cap else "failure"

@@ -38,6 +38,10 @@ FEATURES: list[Feature] = [
 ]
 
 
+def features_for(exposed: bool) -> list[Feature]:
+    return [feature for feature in FEATURES if feature.serves_exposed or not exposed]
+
+
 def _place(name: str) -> tuple[int, bool]:
     """The tools of MCP servers come just before Task."""
     return list(TOOLS).index(name if name in TOOLS else "Task"), name in TOOLS
@@ -45,7 +49,8 @@ def _place(name: str) -> tuple[int, bool]:
 
 def build_tools(kit: Toolkit) -> list[Tool[Any]]:
     """The gate then leaves out what is denied."""
-    usable = (one for one in FEATURES if not (one.needs_sandbox and kit.workspace.unavailable))
+    features = features_for(kit.run.subject.exposed)
+    usable = (feature for feature in features if not (feature.needs_sandbox and kit.workspace.unavailable))
     built = [(tool, feature.delegated) for feature in usable for tool in feature.build_tools(kit)]
     built.sort(key=lambda pair: _place(pair[0].name))
     kit.delegated.extend(tool for tool, delegated in built if delegated)

@@ -6,7 +6,7 @@ from reconciler.diagnostics import GeeError
 from reconciler.resolve.agents import flights_of
 from reconciler.runtime.activation.chat import Chat
 from reconciler.runtime.activation.disk import disk_watched
-from reconciler.runtime.activation.features import FEATURES, build_tools
+from reconciler.runtime.activation.features import build_tools, features_for
 from reconciler.runtime.activation.prompt import opening_message, system_prompt
 from reconciler.runtime.activation.readiness import preflight
 from reconciler.runtime.agent.briefing import Briefing
@@ -18,7 +18,6 @@ from reconciler.runtime.context.run import Run
 from reconciler.runtime.context.states import State
 from reconciler.runtime.context.wake import Wake
 from reconciler.runtime.features.sessions.session import SessionState
-from reconciler.runtime.features.triggers.access import Answering
 from reconciler.runtime.llm.conversation import Conversation
 from reconciler.runtime.llm.messages import Message, ToolCall
 from reconciler.runtime.state.payloads import Resumed, Started
@@ -37,6 +36,7 @@ class Work:
     def __init__(self, run: Run, wake: Wake, resumed: Conversation | None) -> None:
         self._run, self._wake, self._resuming = run, wake, resumed is not None
         self._chat = Chat(run) if run.states.of(SessionState).chat else None
+        self._features = features_for(run.subject.exposed)
         self.conversation = resumed or Conversation()
 
     def do(self) -> str:
@@ -44,18 +44,19 @@ class Work:
         run, wake, chat = self._run, self._wake, self._chat
         if wake.repo:
             run.states.of(SessionState).repo = wake.repo
-        for feature in FEATURES:
+        for feature in self._features:
             feature.on_start(run)
         launching = wake.plan or run.states.of(Launch).launched
         if launching:  # A template among its `files` gives it agents only when a person starts that.
             run.subject.narrow(lambda gee: gee.model_copy(update={"flights": (*flights_of(gee).values(),)}))
         run.mask.add(*gee_secrets(run.gee.spec, run.host.environ).values())
-        event = run.states.of(Answering).event
+        exposure = run.subject.exposure
         begun = (Resumed if self._resuming else Started)(
             wake.trigger,
             wake.message,
             not run.gee.spec.has_direct_network,
-            bool(event and event.strangers_code),
+            bool(exposure and exposure.strangers_code),
+            exposure._asdict() if exposure else None,
         )
         run.trail.record(begun, f"{wake.trigger}, at revision {run.fleet.revision}")
         preflight(run.host, run.fleet, run.gee)
@@ -91,7 +92,7 @@ class Work:
             count_files(kit)
             raise
         finally:
-            for feature in FEATURES:
+            for feature in self._features:
                 feature.after_task(kit)
         count_files(kit)
         for checkout in kit.workspace.checkouts:
@@ -107,7 +108,7 @@ class Work:
         return answer
 
     def _follow_up(self, kit: Toolkit, answer: str) -> str | None:
-        return next(filter(None, (feature.after_answer(kit, answer) for feature in FEATURES)), None)
+        return next(filter(None, (feature.after_answer(kit, answer) for feature in self._features)), None)
 
     def _open(self, cleanup: ExitStack) -> Toolkit:
         run = self._run
@@ -118,7 +119,7 @@ class Work:
             run.host.environ,
             gee_id=run.gee.gee_id,
             resume=self._resuming,
-            read_only=[folder for feature in FEATURES for folder in feature.before_workspace(run)],
+            read_only=[folder for feature in self._features for folder in feature.before_workspace(run)],
             time_left=run.control.time_left,
             check=run.control.check,
             mask=run.mask,
@@ -140,10 +141,10 @@ class Work:
         run = self._run
         if self._chat:
             self._chat.note("person", wake.message)
-        for feature in FEATURES:
+        for feature in self._features:
             feature.before_task(kit, wake)
         opening = run.mask(opening_message(Briefing.of(kit, wake)))
-        self.conversation.ask("".join(feature.preface(run, opening) for feature in FEATURES) + opening)
+        self.conversation.ask("".join(feature.preface(run, opening) for feature in self._features) + opening)
         if self._chat:
             self._chat.fit_to_budget(self.conversation)
 
@@ -151,7 +152,10 @@ class Work:
         run, conversation = self._run, self.conversation
 
         def brief() -> list[str]:
-            return list(map(run.mask, system_prompt(Briefing.of(kit, task=conversation.task))))
+            system = system_prompt(Briefing.of(kit, task=conversation.task))
+            for feature in self._features:
+                feature.after_briefing(run)
+            return list(map(run.mask, system))
 
         try:
             result = Agent(gate, brief, conversation, on_line=run.trail.watcher.line).converse()
@@ -161,7 +165,7 @@ class Work:
         finally:
             if self._chat:
                 self._chat.save(conversation)
-            for feature in FEATURES:
+            for feature in self._features:
                 feature.after_task(kit)
         if self._chat:
             self._chat.note("gee", result)

@@ -32,6 +32,8 @@ class Briefing:
     states: States
     activation_id: str = ""
     """Empty in a dry run."""
+    exposed: bool = False
+    origin: str = ""
 
     @classmethod
     def of(cls, kit: Toolkit, wake: Wake | None = None, task: str = "") -> Self:
@@ -47,6 +49,8 @@ class Briefing:
             workspace.guidance(),
             run.states,
             run.id,
+            run.subject.exposed,
+            run.subject.origin,
         )
 
 

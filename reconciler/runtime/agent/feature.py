@@ -29,6 +29,10 @@ class Feature:
     """Whether its tools are withheld on a host that has none."""
     delegated = False
     """Whether supporting agents get its tools too."""
+    serves_exposed = False
+    """Whether an exposed activation has it. If so, it must show that activation none of the Gee's private
+    records, and let nothing that the activation writes reach another prompt.
+    """
 
     def tool_names(self, gee: EffectiveGee) -> Iterable[str]:
         """What it would offer, as far as that is known without starting anything."""
@@ -67,6 +71,9 @@ class Feature:
     def preface(self, run: Run, opening: str) -> str:
         """Text to put before that message. Unlike a section, it may call a model."""
         return ""
+
+    def after_briefing(self, run: Run) -> None:
+        """The system prompt has been written, and is about to be sent."""
 
     def after_answer(self, kit: Toolkit, answer: str) -> str | None:
         """The Gee has given its last message. Returning text puts that to it, and it goes on."""

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from reconciler.home.applied import AppliedFleet, AppliedGee
+from reconciler.resolve.authority.withholding import Exposure
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.runtime.host import Host, find_by_uid
 from reconciler.runtime.limits import Limits, limits_of
@@ -21,12 +22,20 @@ class Subject:
     """Names its checkouts and HOME, if they are not the Gee's usual ones."""
     exposed: bool = False
     """Whether a stranger caused the work, or wrote the text or code that it is about."""
+    exposure: Exposure | None = None
+    origin: str = ""
+    """If it is exposed: the repository or Trigger that the event came from, whose kept memories it sees."""
     _narrowed: Callable[[EffectiveGee], EffectiveGee] | None = None
 
     def narrow(self, narrowed: Callable[[EffectiveGee], EffectiveGee]) -> None:
         """Hold the Gee to less than its manifest gives it, under later revisions too."""
         self._narrowed = narrowed
         self.gee = replace(self.gee, spec=narrowed(self.gee.spec))
+
+    @property
+    def declared(self) -> EffectiveGee:
+        """As applied, before any narrowing. Only for what the host does on the Gee's behalf."""
+        return self.fleet.gee(self.gee.name).spec
 
     @property
     def source(self) -> Source:

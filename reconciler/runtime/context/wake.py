@@ -17,8 +17,10 @@ class Wake:
     """A flight or a swarm, by kind and name, that does the work in the Gee's place."""
     repo: str = ""
     """For a chat: a repository on this host, in place of the Gee's own."""
+    follow_up: bool = False
+    """Whether it is only for the feedback on an exposed activation's pull request."""
 
     @property
     def brings_a_task(self) -> bool:
         """If so, objectives and feedback wait for another activation."""
-        return bool(self.message) or self.trigger in ("chat", EVENT)
+        return bool(self.message) or self.follow_up or self.trigger in ("chat", EVENT)

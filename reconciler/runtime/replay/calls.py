@@ -8,6 +8,8 @@ from typing import Any, Literal, Self
 from pydantic_core import from_json
 
 from reconciler.resolve.access import HostAccess
+from reconciler.resolve.authority.fields import as_exposed
+from reconciler.resolve.authority.withholding import Exposure
 from reconciler.resolve.call_rules import catching
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.judge import JUDGED_FIELDS, CallFacts, judge
@@ -21,7 +23,6 @@ from reconciler.resources.tools import (
     HARMLESS_TOOLS,
     mcp_server_of,
 )
-from reconciler.runtime.features.triggers.event import at_strangers_code
 
 Outcome = Literal["allow", "ask", "deny", "invalid"]
 Record = dict[str, Any]
@@ -79,8 +80,8 @@ class Judge:
         self._rules = cache(partial(among.rules, gee))
         self._outcomes: dict[tuple[object, ...], Outcome] = {}
 
-    def at_strangers_code(self) -> "Judge":
-        return self._among.of(at_strangers_code(self.gee))
+    def exposed(self, exposure: Exposure) -> "Judge":
+        return self._among.of(as_exposed(self.gee, exposure))
 
     def call(self, record: Record, files_written: int, forge_writes: int) -> Outcome:
         tool, writes, agent, malformed = (
@@ -165,7 +166,8 @@ class ActivationReplay:
 
     @classmethod
     def started(cls, judge: Judge, start: Record) -> Self:
-        return cls(judge.at_strangers_code() if start.get("strangers_code") else judge)
+        exposure = start.get("exposure") or (start.get("strangers_code") and {"strangers_code": True})
+        return cls(judge.exposed(Exposure(**exposure)) if exposure else judge)
 
     def call(self, record: Record) -> Outcome:
         tool = record["tool"]

@@ -47,13 +47,16 @@ def start(host: Host, job: Job) -> Ticket | None:
             situation = Situation(connection, fleet, host.clock.now(), job.watching_since, only=[gee.uid])
             ((_, move),) = situation.moves([member], lambda _: "")
             if isinstance(move, Activate):
-                state = situation.schedule_state(member)
-                schedule_state.put(connection, [state._replace(served=move.slot or state.served)])
+                schedule_state.put(connection, [situation.schedule_state(member)])
                 asked = requests.take_run(connection, gee.uid) if move.trigger == MANUAL else None
                 wake = Wake(
                     move.trigger, asked.message if asked else "", stamp(move.slot) if move.slot else None
                 )
-                return enter(connection, host, fleet, gee, wake, scheduled=True)
+                ticket = enter(connection, host, fleet, gee, wake, scheduled=True)
+                if ticket.wake.slot:  # A follow-up leaves the heartbeat to the next activation.
+                    state = schedule_state.get(connection, gee.uid)
+                    schedule_state.put(connection, [state._replace(served=move.slot)])
+                return ticket
         return readmit(host, fleet, move.activation, scheduled=True) if isinstance(move, Resume) else None
     except NotAdmitted:
         return None

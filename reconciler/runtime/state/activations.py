@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple
 import psutil
 from sqlalchemy import (
     JSON,
+    Boolean,
     Column,
     ColumnElement,
     Connection,
@@ -23,6 +24,7 @@ from sqlalchemy import (
     UniqueConstraint,
     bindparam,
     delete,
+    false,
     insert,
     select,
     update,
@@ -64,6 +66,7 @@ activations = Table(
     Column("lease_until", Double, nullable=False),
     Column("outcome", Text),
     Column("denied", Integer, nullable=False, server_default="0"),
+    Column("exposed", Boolean, nullable=False, server_default=false()),
     UniqueConstraint("gee_uid", "slot"),
     Index("activations_by_gee", "gee_uid", "started_at"),
     Index("activations_by_status", "status", "started_at"),
@@ -102,6 +105,8 @@ class Activation:
     """How its work ended. It is still `running` while it delivers the result and reflects."""
     denied: int = 0
     """How many calls and hosts its guardrails refused."""
+    exposed: bool = False
+    """Whether a stranger could steer it. If so, no other prompt may quote what it said or did."""
 
     def cut_short(self, reason: str, now: datetime) -> "Activation":
         """As it ends if its process goes now. Work that is over keeps its outcome, and is not done again."""
@@ -169,6 +174,11 @@ def find(connection: Connection, activation_id: str) -> Activation | None:
 def recent(connection: Connection, gee_uid: str, most: int = 10) -> list[Activation]:
     """Newest first."""
     return _where(connection, activations.c.gee_uid == gee_uid, most=most)
+
+
+def recent_unexposed(connection: Connection, gee_uid: str, most: int) -> list[Activation]:
+    """Those that a prompt may tell of, newest first."""
+    return _where(connection, activations.c.gee_uid == gee_uid, ~activations.c.exposed, most=most)
 
 
 class Search(NamedTuple):

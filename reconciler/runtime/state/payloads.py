@@ -52,6 +52,8 @@ class Started(Payload):
     hosts_recorded: bool = False
     """False if it had the host's own network, with no proxy to see where it went."""
     strangers_code: bool = False
+    exposure: dict[str, bool] | None = None
+    """For an exposed activation, the fields of its `Exposure`."""
 
 
 class Resumed(Started):

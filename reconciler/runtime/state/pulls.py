@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import (
     JSON,
+    Boolean,
     Column,
     ColumnElement,
     Connection,
@@ -16,6 +17,7 @@ from sqlalchemy import (
     Text,
     UniqueConstraint,
     bindparam,
+    false,
     func,
     insert,
     select,
@@ -55,6 +57,8 @@ pulls = Table(
     Column("number", Integer),
     Column("url", Prose, nullable=False),
     Column("ended_at", Moment),
+    Column("exposed", Boolean, nullable=False, server_default=false()),
+    Column("opened_in", Text),
     UniqueConstraint("repo", "branch"),
 )
 
@@ -87,6 +91,10 @@ class Pull:
     number: int | None = None
     url: str = ""
     ended_at: datetime | None = None
+    exposed: bool = False
+    """Whether an exposed activation opened it. It is then a stranger's, and so is each follow-up on it."""
+    opened_in: str | None = None
+    """That activation's id."""
     id: int = 0
     """0 until it is stored."""
 
@@ -95,6 +103,7 @@ class Feedback(NamedTuple):
     id: int
     pull_id: int
     item: dict[str, Any]
+    exposed: bool
 
 
 def _where(connection: Connection, *conditions: ColumnElement[bool]) -> list[Pull]:
@@ -112,6 +121,17 @@ def of_gee(connection: Connection, gee_uid: str) -> list[Pull]:
         connection, lambda among: select(pulls).where(among(pulls.c.gee_uid)).order_by(pulls.c.id), [gee_uid]
     )
     return [Pull(**row) for row in found.mappings()]
+
+
+def of_objective(connection: Connection, objective_uid: str) -> list[Pull]:
+    """Oldest first."""
+    return _where(connection, pulls.c.objective_uid == objective_uid)
+
+
+def followed_up_by(connection: Connection, activation_id: str) -> Pull | None:
+    """The one whose feedback the activation was given."""
+    taken = select(pull_feedback.c.pull_id).where(pull_feedback.c.activation_id == activation_id)
+    return next(iter(_where(connection, pulls.c.id.in_(taken))), None)
 
 
 def unfinished(connection: Connection, objective_uid: str) -> bool:
@@ -202,24 +222,34 @@ def waking(connection: Connection) -> set[str]:
     )
 
 
-def next_round(connection: Connection, gee_uid: str) -> list[Feedback]:
+def next_round(connection: Connection, gee_uid: str, *, exposed: bool | None = None) -> list[Feedback]:
     """What waits on one pull request, oldest first. One that can still wake the Gee has priority."""
 
     def query() -> Select[Any]:
         column, own = pull_feedback.c, pulls.c.gee_uid == bindparam("gee")
         return (
-            select(column.id, column.pull_id, column.item)
+            select(column.id, column.pull_id, column.item, pulls.c.exposed)
             .where(_unanswered(), own)
             .order_by(_talked_out(), column.id)
         )
 
     waiting = [Feedback(*row) for row in run(connection, query, {"gee": gee_uid})]
+    waiting = [each for each in waiting if exposed in (None, each.exposed)]
     return [each for each in waiting if each.pull_id == waiting[0].pull_id][:MOST_FEEDBACK]
 
 
 def hand_to(connection: Connection, feedback: Sequence[Feedback], activation_id: str) -> None:
     taken = pull_feedback.c.id.in_([each.id for each in feedback])
     connection.execute(update(pull_feedback).where(taken).values(activation_id=activation_id))
+
+
+def handed_to(connection: Connection, activation_id: str) -> list[dict[str, Any]]:
+    column = pull_feedback.c
+    return list(
+        connection.scalars(
+            select(column.item).where(column.activation_id == activation_id).order_by(column.id)
+        )
+    )
 
 
 def was_handed_to(connection: Connection, activation_id: str) -> bool:

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, delete, func, select
 
 from reconciler.home.retention import Setting
 from reconciler.resources.specs import FleetSpec
-from reconciler.runtime.state import inbox, totals
+from reconciler.runtime.state import inbox, memories, totals
 from reconciler.runtime.state.activations import OPEN, activations
 from reconciler.runtime.state.approvals import approvals
 from reconciler.runtime.state.database import Database
@@ -45,6 +45,7 @@ def drop_before(database: Database, cutoff: datetime, timezone: str = "UTC") -> 
     with database.write() as connection:
         connection.execute(delete(hosts).where(hosts.c.lease_until < cutoff.timestamp()))
         connection.execute(delete(inbox.own_labels).where(inbox.own_labels.c.at < cutoff))
+        memories.expire_held(connection, cutoff)
 
 
 _OPEN = select(activations.c.id).where(activations.c.status.in_(OPEN))

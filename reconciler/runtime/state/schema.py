@@ -19,7 +19,7 @@ from sqlalchemy import (
 )
 
 # Any change to a table, an index or a constraint needs its step in migrations/.
-VERSION = 3
+VERSION = 4
 
 metadata = MetaData()
 

@@ -64,7 +64,10 @@ class Mission:
     def __init__(self, kit: Toolkit, plan: Flight | Swarm, text: str) -> None:
         self._kit, self._run, self._crew = kit, kit.run, Crew(kit)
         self._plan, self._text = plan, kit.run.mask(text)
-        self._digest = sha256(f"{plan.model_dump_json()}{self._text}".encode(errors="replace")).hexdigest()
+        # An exposed activation neither reads another's results nor leaves its own for one.
+        own = kit.run.id if kit.run.subject.exposed else ""
+        work = f"{plan.model_dump_json()}{self._text}{own}"
+        self._digest = sha256(work.encode(errors="replace")).hexdigest()
 
     def carry_out(self) -> ToolResult:
         plan = self._plan

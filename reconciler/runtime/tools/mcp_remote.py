@@ -43,11 +43,12 @@ def _filled(kit: Toolkit, header: str, value: str | Credential) -> str:
         return secret
 
     def referred_to(reference: re.Match[str]) -> str:
-        if reference[1] not in run.gee.spec.credentials:
+        credentials = run.subject.declared.credentials  # The value stays on the host.
+        if reference[1] not in credentials:
             raise GeeError(
                 f"its headers use {reference[0]}, which is not among the Gee's `credentials`", "add it"
             )
-        return read(run.gee.spec.credentials[reference[1]])
+        return read(credentials[reference[1]])
 
     text = CREDENTIAL_REFERENCE.sub(referred_to, value) if isinstance(value, str) else read(value)
     if not (text.isascii() and text.isprintable()):

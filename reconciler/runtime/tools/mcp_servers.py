@@ -65,7 +65,7 @@ class McpTool(Tool[Arguments]):
 class McpFeature(Feature):
     """The servers that run in the sandbox."""
 
-    needs_sandbox = delegated = True
+    needs_sandbox = delegated = serves_exposed = True
 
     def _servers(self, gee: EffectiveGee) -> list[McpServer]:
         return [server for server in gee.mcp_servers if bool(server.command) == self.needs_sandbox]

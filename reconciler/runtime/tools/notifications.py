@@ -59,3 +59,4 @@ class SendNotification(RunTool[SendNotificationInput]):
 
 class NotificationsFeature(Feature):
     tools = (SendNotification,)
+    serves_exposed = True

@@ -19,7 +19,7 @@ SANDBOXED_TOOLS: tuple[type[SandboxTool[Any]], ...] = (
 
 class SandboxFeature(Feature):
     tools = SANDBOXED_TOOLS
-    needs_sandbox = delegated = True
+    needs_sandbox = delegated = serves_exposed = True
 
     def system_sections(self, briefing: Briefing) -> Iterator[str]:
         yield workspace_section(briefing)

@@ -143,7 +143,7 @@ class Skill(RunTool[SkillInput]):
 
 class SkillsFeature(Feature):
     tools = (Skill,)
-    delegated = True
+    delegated = serves_exposed = True
 
     def build_tools(self, kit: Toolkit) -> Iterable[Tool[Any]]:
         return [tool] if (tool := Skill.build(kit)).names() else []

@@ -97,3 +97,4 @@ class Task(RunTool[TaskInput]):
 
 class AgentsFeature(Feature):
     tools = (Task,)
+    serves_exposed = True

@@ -15,7 +15,13 @@ from reconciler.resources.repos import Repo, repo_key
 from reconciler.runtime.workspace.mirror import Mirror
 from reconciler.safe_files import remove_tree, write_file
 
-THROWAWAY = "throwaway"
+THROWAWAY, EXPOSED = "throwaway", "exposed"
+"""Sets of folders that last for one activation: at a collaborator's pull request, and for exposed work."""
+
+
+def results_folder(exposed: bool) -> str:
+    """In the Gee's own folder. Its sandbox can read `output`, so a stranger's words must not get there."""
+    return "exposed-output" if exposed else "output"
 
 
 def folder_of_repo(url: str) -> str:
@@ -50,6 +56,14 @@ class Folders:
         self.hooks = self.root / "hooks"
         self.certificates = self.root / "certificates"
 
+    @property
+    def is_exposed(self) -> bool:
+        return self.apart == EXPOSED
+
+    @property
+    def is_temporary(self) -> bool:
+        return self.apart in (THROWAWAY, EXPOSED)
+
     def with_those_apart(self) -> list["Folders"]:
         return [self, *(Folders(self.home, self.uid, one.name) for one in sorted(self.root.glob("only-*")))]
 
@@ -80,7 +94,7 @@ class Folders:
             if repo.url not in names:
                 names[repo.url] = _unused(_short_name(repo.url), {name.lower() for name in names.values()})
             name = names[repo.url]
-            mirror = Mirror(self.root / "mirrors" / f"{name}.git", repo, environ)
+            mirror = Mirror(self.root / "mirrors" / f"{name}.git", repo, environ, not self.is_exposed)
             found[name] = Checkout(name, self.repos / name, mirror)
         return list(found.values())
 

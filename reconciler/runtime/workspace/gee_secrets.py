@@ -32,10 +32,15 @@ def gee_secrets(
             if not only_readable or (server.command and one.hosts is None):
                 with suppress(GeeError):  # That server will not start, and the trail will say why.
                     found[f"the secret {one.secret}"] = read_secret(one.secret, environ)
-    for name, value in passed_variables(environ).items():
-        if _SECRET_NAME.search(name) or URL_CREDENTIALS.search(value):
-            found.setdefault(name, value)
-    return found
+    return passed_secrets(environ) | found
+
+
+def passed_secrets(environ: Mapping[str, str]) -> dict[str, str]:
+    """Those of the variables in GEE_SANDBOX_ENV that look like credentials."""
+    passed = passed_variables(environ).items()
+    return {
+        name: value for name, value in passed if _SECRET_NAME.search(name) or URL_CREDENTIALS.search(value)
+    }
 
 
 def _digest(folders: Folders, value: bytes) -> str:

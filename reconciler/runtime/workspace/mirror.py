@@ -15,6 +15,8 @@ from reconciler.text import prose
 
 BASE = "refs/gee/base"
 PUBLISHED = "refs/gee/published"
+EXPOSED_BRANCH = ".exposed"
+"""Ends the name of each branch that an exposed activation pushes. Other activations do not fetch those."""
 LONGEST_GUIDANCE = 64 * 1024
 _SETTINGS = (f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "gc.autoDetach=false")
 _DAMAGE = re.compile(r"^(fatal: |error: |missing |broken link)", re.MULTILINE)
@@ -29,10 +31,12 @@ class RepoAtHead(Repo):
 
 
 class Mirror:
-    def __init__(self, path: Path, repo: Repo, environ: Mapping[str, str]) -> None:
+    def __init__(
+        self, path: Path, repo: Repo, environ: Mapping[str, str], hides_exposed: bool = False
+    ) -> None:
         self.path = path
         self.repo = repo
-        self._environ = environ
+        self._environ, self._hides_exposed = environ, hides_exposed
         self.watch: Callable[[], None] = lambda: None
         """Raises to end a git command that is still running."""
 
@@ -133,7 +137,9 @@ class Mirror:
         if isinstance(self.repo, RepoAtHead):
             self._fetch_head(advertised, timeout)
             return
-        everything = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+        everything = ["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"]
+        if self._hides_exposed:
+            everything.append(f"^refs/heads/gee/*{EXPOSED_BRANCH}")
         self.remote(
             "fetch",
             "-q",

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 
 from reconciler.diagnostics import GeeError
 from reconciler.resolve.effective import EffectiveGee
-from reconciler.resources.variables import CREDENTIAL_REFERENCE, Credential
+from reconciler.resources.variables import CREDENTIAL_REFERENCE, Credential, references
 from reconciler.runtime.network.placeholders import placeholder
 from reconciler.runtime.network.routes import Router
 from reconciler.runtime.workspace.backends import Backend, Confinement
 from reconciler.runtime.workspace.folders import Checkout, Folders
+from reconciler.runtime.workspace.gee_secrets import passed_secrets
 from reconciler.runtime.workspace.proxied import bypass_variables, start_proxy, trust_variables
 from reconciler.runtime.workspace.quotas import Backstops, Quotas, Running
 from reconciler.runtime.workspace.sandbox import Sandbox, choose_backend, host_mode
@@ -64,6 +65,8 @@ class Sandboxes:
         folders, environ, needed = self.folders, self._environ, host_mode(self.gee, mode)
         backend = choose_backend(needed, environ)
         env = shell_environment(environ, folders.user_home) | dict(git_identity)
+        if folders.is_exposed:
+            env = {name: value for name, value in env.items() if name not in passed_secrets(environ)}
         if not backend.shares_tmp:
             env["TMPDIR"], writable = str(folders.temporary), (*writable, folders.temporary)
         proxy = self._proxy_for(backend) if needed != mode else None
@@ -80,14 +83,16 @@ class Sandboxes:
         )
         backstops = Backstops.of(self.gee.guardrails.resource_limits)
         confinement = Confinement(view, proxy or needed != "sealed", backstops, backstops.cgroup(environ))
-        self._started.append(Sandbox(backend, confinement, search_path(environ), env | self._variables()))
+        self._started.append(Sandbox(backend, confinement, search_path(environ), env | self._variables(mode)))
         return self._started[-1]
 
-    def _variables(self) -> dict[str, str]:
-        credentials = self.credentials
+    def _variables(self, mode: str) -> dict[str, str]:
+        """In an exposed activation only `setup` has a network, and only it gets the placeholders."""
+        credentials = {} if self.folders.is_exposed and mode == "sealed" else self.credentials
         return credentials | {
             name: CREDENTIAL_REFERENCE.sub(lambda found: credentials[found[1]], value)
             for name, value in self.gee.env.items()
+            if credentials.keys() >= set(references(value))
         }
 
     def _proxy_for(self, backend: Backend) -> "Proxy | None":

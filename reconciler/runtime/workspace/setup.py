@@ -22,6 +22,11 @@ _BEFORE, _REPLACED = "before-setup", "replaced"
 # The earlier `modules` may hold commits, so `inside/checkout.py` merges the two.
 _SET_UP_IN_GIT = {"config": "config", "hooks": "hooks", "lfs": "lfs", "modules": "modules-from-setup"}
 SETUP_SECONDS = 1800
+_USUAL_REMEDY = "mend the repo's `setup` command; it can write only in the checkout, HOME and /tmp"
+_IF_EXPOSED = (
+    f"{_USUAL_REMEDY}; for a stranger's event it gets only the credentials that have `hosts`, "
+    "and for a stranger's code none"
+)
 
 
 def _stamp(checkout: Checkout) -> list[str | None]:
@@ -58,7 +63,7 @@ def run_setups(
             path.mkdir()
         for checkout in due:
             refresh(networked, checkout)
-            _run(networked, checkout, check, mask)
+            _run(networked, checkout, check, mask, _IF_EXPOSED if folders.is_exposed else _USUAL_REMEDY)
         networked.close()
         if keep_home:
             move_missing(before / "home", folders.user_home)
@@ -68,7 +73,9 @@ def run_setups(
         recover(folders)
 
 
-def _run(networked: Sandbox, checkout: Checkout, check: Callable[[], None], mask: Masker) -> None:
+def _run(
+    networked: Sandbox, checkout: Checkout, check: Callable[[], None], mask: Masker, remedy: str
+) -> None:
     job, deadline = checkout.name, time.monotonic() + SETUP_SECONDS
     argv = ["bash", "-c", checkout.repo.setup]
     networked.call("start", job=job, argv=argv, cwd=checkout.path, env={}, dialogue=False)
@@ -80,10 +87,7 @@ def _run(networked: Sandbox, checkout: Checkout, check: Callable[[], None], mask
             f"took over {SETUP_SECONDS} s" if result["status"] is None else f"exited with {result['status']}"
         )
         said = " ".join(mask(result["output"])[-800:].split())
-        raise GeeError(
-            f"the setup of {checkout.repo.url} {how}" + (f": {said}" if said else ""),
-            "mend the repo's `setup` command; it can write only in the checkout, HOME and /tmp",
-        )
+        raise GeeError(f"the setup of {checkout.repo.url} {how}" + (f": {said}" if said else ""), remedy)
 
 
 def finish(folders: Folders, sandbox: Sandbox, checkout: Checkout) -> Report:

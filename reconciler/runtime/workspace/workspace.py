@@ -26,7 +26,7 @@ from reconciler.runtime.workspace.checkouts import (
     set_aside,
 )
 from reconciler.runtime.workspace.errors import SandboxError
-from reconciler.runtime.workspace.folders import THROWAWAY, Checkout, Folders
+from reconciler.runtime.workspace.folders import Checkout, Folders
 from reconciler.runtime.workspace.gee_secrets import (
     any_withdrawn,
     erase_copies,
@@ -285,12 +285,13 @@ class Workspace:
         asking = any(rule.ask for rule in self.gee.guardrails.call_rules)
         if asking or needs_approval(self.gee.autonomous.level, writes=True):
             lines.append(_WAITING)
-        if self.gee.credentials:
-            lines.append(f"Credentials in the shell's environment: {', '.join(self.gee.credentials)}")
+        credentials = {} if self.folders.is_exposed else self.gee.credentials
+        if credentials:
+            lines.append(f"Credentials in the shell's environment: {', '.join(credentials)}")
         lines += [
             f"${name} is a placeholder. Use it as you would the secret: it works in the headers of HTTPS "
             f"requests to {listing(one.hosts) or 'no host'}, and nowhere else."
-            for name, one in self.gee.credentials.items()
+            for name, one in credentials.items()
             if one.hosts is not None
         ]
         limits = self.gee.guardrails.resource_limits
@@ -348,7 +349,7 @@ def open_workspace(
     """
     folders = Folders(home, uid, apart)
     with _locked(folders, gee.name):
-        if apart == THROWAWAY and not resume:
+        if folders.is_temporary and not resume:
             folders.discard()
         router = router or Router(environ, lambda host: "no host is permitted", lambda *_: None)
         sandboxes = Sandboxes(folders, current or (lambda: gee), router, problem)

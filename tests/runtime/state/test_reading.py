@@ -18,11 +18,11 @@ from tests.support.stored_homes import execute, query
 
 def remembered(database):
     with database.read() as connection:
-        return [memory.text for memory in memories.recent(connection, "uid", 5)]
+        return [memory.text for memory in memories.owned_by(connection, ["uid"], 5)]
 
 
 def remember(connection):
-    memories.add(connection, "uid", datetime.now(UTC), "fact", "Kept.")
+    memories.add(connection, memories.Memory("uid", datetime.now(UTC), "fact", "Kept."))
 
 
 @pytest.mark.parametrize("read_only", [False, True])

@@ -134,14 +134,14 @@ def test_any_text_is_stored_and_a_failed_transaction_leaves_nothing(database):
         raise KeyError
     with database.write() as connection:
         events.record(connection, SOURCE, NOW, ChatTurn(odd), odd)
-        memories.add(connection, "uid", NOW, "result", odd)
+        memories.add(connection, memories.Memory("uid", NOW, "result", odd))
         approval = approvals.request(
             connection, SOURCE, NOW, Question("1", "digest", "Bash", {"a": odd}, odd)
         )
     with database.read() as connection:
         (event,) = events.find(connection)
         assert (event.at, event.summary, event.detail) == (NOW, stored, {"message": odd})
-        assert memories.recent(connection, "uid", 5)[0].text == stored
+        assert memories.owned_by(connection, ["uid"], 5)[0].text == stored
         assert approvals.get(connection, approval.id).input == {"a": odd}
         assert approvals.get(connection, odd) is None
         assert events.latest_uid(connection, odd) is None

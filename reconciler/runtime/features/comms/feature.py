@@ -36,9 +36,12 @@ class Inbox(State):
 
 class CommsFeature(Feature):
     tools = (SendMessage,)
+    serves_exposed = True
 
     def opening_sections(self, briefing: Briefing) -> Iterator[str]:
         """A dry run has taken nothing, and shows what it would take."""
+        if briefing.exposed:
+            return
         taken = briefing.states.of(Inbox).taken or digest(
             briefing.fleet, briefing.gee, briefing.read, briefing.now, briefing.wake
         )
@@ -47,6 +50,8 @@ class CommsFeature(Feature):
 
     def before_task(self, kit: Toolkit, wake: Wake) -> None:
         run = kit.run
+        if run.subject.exposed:
+            return
         taken = run.states.of(Inbox).taken = digest(
             run.fleet, run.gee, run.host.database.read, run.host.clock.now(), wake
         )

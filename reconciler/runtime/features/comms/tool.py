@@ -60,6 +60,6 @@ class SendMessage(RunTool[SendMessageInput]):
         lines = [f"Sent {message.type} {message.id}" + (f" to {message.to}." if message.to else ".")]
         if not receipt.wakes:
             lines.append("It wakes no one, and is read at the next activation.")
-        if receipt.acknowledgement:
+        if receipt.acknowledgement and not run.subject.exposed:  # It names the other Gee's task.
             lines.append(f"{message.to} is busy, and answers automatically: {receipt.acknowledgement}")
         return ToolResult("\n".join([*lines, *(f"A copy was not written: {why}" for why in receipt.missed)]))

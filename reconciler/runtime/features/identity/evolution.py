@@ -13,6 +13,7 @@ from reconciler.runtime.context.side_calls import SideCall, tagged
 from reconciler.runtime.context.subject import Subject
 from reconciler.runtime.features.identity import document
 from reconciler.runtime.features.identity.document import ABILITIES, LEARNED, MAX_SECTION_CHARACTERS, RECORD
+from reconciler.runtime.features.identity.memory import remember
 from reconciler.runtime.state import activations, events, growth, memories
 from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.payloads import Called, CallFinished, ChatTurn, ModelReplied, Started
@@ -88,11 +89,10 @@ def _without_facts(models: ModelAccess, answer: str) -> str:
     found = _FACTS_SECTION.search(answer)
     facts = re.findall(r"^[-*] +(\S.*)", found[1], re.MULTILINE) if found else []
     if facts and models.control:
-        subject = models.subject
         with models.control.transaction() as connection:
             for fact in facts[:MOST_FACTS]:
                 text = shorten(fact.strip(), memories.MAX_CHARACTERS)
-                memories.add(connection, subject.gee.uid, subject.host.clock.now(), "session", text)
+                remember(connection, models.subject, "session", text)
     return _FACTS_SECTION.sub("", answer)
 
 
@@ -105,18 +105,20 @@ def evolve(
         tally = growth.tally(connection, gee.uid)
         latest = [
             ending if ending and one.id == ending.id else one
-            for one in activations.recent(connection, gee.uid, 5)
+            for one in activations.recent_unexposed(connection, gee.uid, 5)
         ]
     record = [
         f"{count(tally.activations, 'activation')}, {tally.done:,} done; {count(tally.actions, 'action')}.",
         *(f"- {_outcome(one)}" for one in latest),
     ]
-    abilities = document.bounded(f"My guardrails allow: {', '.join(tools) or 'no tools'}.")
-    document.revise(gee, {**learned, RECORD: "\n".join(record), ABILITIES: abilities}, host.clock.now())
+    changes = {**learned, RECORD: "\n".join(record)}
+    if not subject.exposed:
+        changes[ABILITIES] = document.bounded(f"My guardrails allow: {', '.join(tools) or 'no tools'}.")
+    document.revise(gee, changes, host.clock.now())
 
 
 def refresh(models: ModelAccess, allowed_tools: Sequence[str]) -> None:
     """An evolution on demand, from the last few activations."""
     with models.subject.host.database.read() as connection:
-        latest = activations.recent(connection, models.subject.gee.uid, 5)[::-1]
+        latest = activations.recent_unexposed(connection, models.subject.gee.uid, 5)[::-1]
     evolve(models.subject, reflect(models, latest) if latest else {}, allowed_tools)

@@ -4,12 +4,13 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from typing import Any
+from dataclasses import replace
 
 from sqlalchemy import Connection
 
 from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.runtime.clock import stamp
+from reconciler.runtime.context.subject import Subject
 from reconciler.runtime.quoting import quoted
 from reconciler.runtime.state import memories
 from reconciler.runtime.state.memories import SYSTEM, Memory
@@ -31,21 +32,22 @@ def owners(fleet: AppliedFleet, gee: AppliedGee | None) -> dict[str, str | None]
     return {gee.uid: gee.name} if gee.spec.memory_visibility == "self" else {gee.uid: gee.name, SYSTEM: None}
 
 
-def described(memory: Memory, names: dict[str, str | None]) -> dict[str, Any]:
-    return {
-        "id": memory.id,
-        "time": stamp(memory.at),
-        "gee": names[memory.gee_uid],
-        "category": memory.category,
-        "text": memory.text,
-    }
+def remember(connection: Connection, subject: Subject, category: str, text: str) -> int:
+    """The one way in which an activation leaves a memory."""
+    made = Memory(subject.gee.uid, subject.host.clock.now(), category, text, subject.activation_id or None)
+    return memories.add(connection, replace(made, origin=subject.origin, held=subject.exposed))
 
 
-def recall(connection: Connection, fleet: AppliedFleet, gee: AppliedGee, cue: str) -> list[str]:
-    """Lines of JSON, oldest first: all that it may see or, if they are too many, the closest to the cue."""
+def recall(
+    connection: Connection, fleet: AppliedFleet, gee: AppliedGee, cue: str, origin: str = ""
+) -> dict[int, str]:
+    """Lines of JSON by id, oldest first: all that it may see or, if too many, the closest to the cue.
+
+    With an `origin`, only those that a person kept from the events that came from there.
+    """
     names, room = owners(fleet, gee), MAX_RECALLED_CHARACTERS
     chosen = {}
-    for memory in _ranked(memories.owned_by(connection, names, MAX_CANDIDATES), cue):
+    for memory in _ranked(memories.recallable(connection, names, MAX_CANDIDATES, origin), cue):
         line = quoted(
             names[memory.gee_uid] or "a person",
             category=memory.category,
@@ -54,7 +56,7 @@ def recall(connection: Connection, fleet: AppliedFleet, gee: AppliedGee, cue: st
         )
         if len(line) <= room:
             chosen[memory.id], room = line, room - len(line)
-    return [chosen[number] for number in sorted(chosen)]
+    return dict(sorted(chosen.items()))
 
 
 def _words(text: str) -> set[str]:

@@ -107,8 +107,8 @@ def distill(models: ModelAccess) -> str:
     with host.database.read() as connection:
         material = tagged(
             identity=document.experience(gee),
-            memories="\n".join(memory.recall(connection, models.subject.fleet, gee, "")),
-            record=story(connection, activations.recent(connection, gee.uid, 10)[::-1]),
+            memories="\n".join(memory.recall(connection, models.subject.fleet, gee, "").values()),
+            record=story(connection, activations.recent_unexposed(connection, gee.uid, 10)[::-1]),
         )
 
     abandoned = threading.Event()

@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from reconciler.runtime.agent.tool import RunTool, ToolError, ToolInput, ToolResult
+from reconciler.runtime.features.identity.memory import remember
 from reconciler.runtime.state import memories
 
 
@@ -22,5 +23,7 @@ class Remember(RunTool[RememberInput]):
         run = self._run
         text, category = run.mask(call.text).strip(), run.mask(call.category).strip() or "note"
         with run.control.transaction() as connection:
-            number = memories.add(connection, run.gee.uid, run.host.clock.now(), category, text)
+            number = remember(connection, run.subject, category, text)
+        if run.subject.exposed:
+            return ToolResult(f"Held as memory {number}, which is recalled only if a person keeps it.")
         return ToolResult(f"Kept as memory {number}.")

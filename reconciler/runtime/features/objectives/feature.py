@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from sqlalchemy import Connection
 
 from reconciler.home.applied import AppliedFleet, AppliedGee
+from reconciler.resources.base import NAME
 from reconciler.runtime.agent.briefing import (
     Briefing,
     joined,
@@ -26,6 +27,7 @@ MAX_SHOWN = 20
 
 class ObjectivesFeature(Feature):
     tools = (UpdateObjective,)
+    serves_exposed = True
 
     def system_sections(self, briefing: Briefing) -> Iterator[str]:
         with briefing.read() as connection:
@@ -33,7 +35,7 @@ class ObjectivesFeature(Feature):
             entries = [
                 joined(
                     [
-                        _entry(one, notes(connection, one.uid, last=5)),
+                        _entry(one, _notes(connection, one, briefing.exposed)),
                         _groundwork(connection, briefing.fleet, one),
                     ]
                 )
@@ -54,6 +56,12 @@ class ObjectivesFeature(Feature):
     def on_close(self, connection: Connection, ended: Activation) -> None:
         if ended.had_no_chance:
             forget_sightings(connection, "activation_id", ended.id)
+
+
+def _notes(connection: Connection, objective: Objective, exposed: bool) -> list[Note]:
+    """An exposed activation gets only people's. The rest are signed by a Gee or the scheduler."""
+    latest = notes(connection, objective.uid, last=5)
+    return [note for note in latest if not (exposed and NAME.fullmatch(note.author))]
 
 
 def _groundwork(connection: Connection, fleet: AppliedFleet, objective: Objective) -> str:

@@ -99,12 +99,24 @@ def assigned_to(connection: Connection, fleet: AppliedFleet, gee: AppliedGee) ->
 def open_for(
     connection: Connection, fleet: AppliedFleet, gee: AppliedGee, activation_id: str = ""
 ) -> list[Objective]:
-    """An activation that is for an event has that objective alone, and no other activation has it."""
-    if entry := activation_id and inbox.of_activation(connection, activation_id):
-        return [one for one in [created_one(connection, fleet, entry.objective_uid)] if one and one.is_open]
+    """An event's activation, or an exposed follow-up, has that objective alone, and no other has it."""
+    if activation_id and (uid := sole_objective(connection, activation_id)) is not None:
+        own = created_one(connection, fleet, uid) if uid else None
+        return [own] if own and own.is_open else []
     created = [one for one in stored.created(connection, only_open=True) if reaches(one.assign, fleet, gee)]
     declared = _still_open(connection, fleet.objectives_for(gee))
     return workable(_joined(connection, fleet, declared, created), gee.uid)
+
+
+def sole_objective(connection: Connection, activation_id: str) -> str | None:
+    """None if the activation is not confined, and empty if it is confined to no objective."""
+    if entry := inbox.of_activation(connection, activation_id):
+        return entry.objective_uid
+    activation = activations.find(connection, activation_id)
+    if not (activation and activation.exposed):
+        return None
+    pull = pulls.followed_up_by(connection, activation_id)
+    return (pull and pull.objective_uid) or ""
 
 
 def workable(assigned: Iterable[Objective], gee_uid: str) -> list[Objective]:
@@ -225,7 +237,9 @@ def _unmet(connection: Connection, fleet: AppliedFleet, spec: ObjectiveSpec) -> 
 def finished_in(connection: Connection, uid: str) -> Activation | None:
     """The activation in which a Gee last marked it done."""
     closings = [one for one in stored.notes(connection, uid, last=20) if one.text.endswith("-> done")]
-    return activations.under_way_at(connection, closings[-1].author, closings[-1].at) if closings else None
+    closer = activations.under_way_at(connection, closings[-1].author, closings[-1].at) if closings else None
+    # A merge closes it in the Gee's name too, whatever the Gee is doing at the time.
+    return None if closer and closer.exposed else closer
 
 
 def reaches(assign: dict[str, Any], fleet: AppliedFleet, gee: AppliedGee) -> bool:

@@ -1,25 +1,27 @@
 """Pull requests in an activation: which are open, and the round of feedback that it is to answer."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pydantic import Field
 from sqlalchemy import Connection
 
+from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.masking import masked
 from reconciler.runtime.agent.briefing import Briefing, bullets, titled
-from reconciler.runtime.agent.feature import Feature
+from reconciler.runtime.agent.feature import Ending, Feature
 from reconciler.runtime.agent.tool import Toolkit
 from reconciler.runtime.context.run import Run
 from reconciler.runtime.context.states import State
-from reconciler.runtime.context.wake import Wake
+from reconciler.runtime.context.wake import MANUAL, Wake
 from reconciler.runtime.features.objectives import objectives
+from reconciler.runtime.features.pulls.lifecycle import conclude_objectives
 from reconciler.runtime.features.pulls.replies import pass_on_answer
 from reconciler.runtime.features.pulls.tool import OpenPullRequest
-from reconciler.runtime.features.pulls.work import PullsState
+from reconciler.runtime.features.pulls.work import PullsState, within_reach
 from reconciler.runtime.quoting import quoted
-from reconciler.runtime.state import pulls
+from reconciler.runtime.state import activations, pulls
 from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.payloads import (
     Payload,
@@ -50,17 +52,27 @@ class Review(State):
     branch_note: str = Field(default="", exclude=True)
 
 
+def as_follow_up(connection: Connection, gee: AppliedGee, wake: Wake) -> Wake:
+    """Feedback on an exposed activation's pull request gets an exposed activation to itself."""
+    if wake.trigger in (pulls.REVIEW, MANUAL) and not wake.brings_a_task:
+        feedback = pulls.next_round(connection, gee.uid)
+        if feedback and feedback[0].exposed:
+            return replace(wake, slot=None, follow_up=True)
+    return wake
+
+
 class PullsFeature(Feature):
     tools = (OpenPullRequest,)
-    needs_sandbox = True
+    needs_sandbox = serves_exposed = True
 
     def system_sections(self, briefing: Briefing) -> Iterator[str]:
         with briefing.read() as connection:
-            found = [one for one in pulls.of_gee(connection, briefing.gee.uid) if one.state in _ADVICE]
+            reachable = within_reach(
+                connection, briefing.fleet, briefing.gee, briefing.activation_id, briefing.exposed
+            )
+        found = [pull for pull in reachable if pull.state in _ADVICE]
         found.sort(key=lambda one: one.state == "open")
-        lines = (
-            f"{one.url} ({one.title}), on {one.branch}, {_ADVICE[one.state]}" for one in found[-MOST_LISTED:]
-        )
+        lines = (f"{_named(pull)}, on {pull.branch}, {_ADVICE[pull.state]}" for pull in found[-MOST_LISTED:])
         yield titled("Your pull requests", bullets(lines))
 
     def opening_sections(self, briefing: Briefing) -> Iterator[str]:
@@ -69,7 +81,7 @@ class PullsFeature(Feature):
             items = "\n".join(map(_quoted_item, review.items))
             yield titled(
                 "Review",
-                f"Before anything else, deal with this feedback on {pull.url} ({pull.title}).\n"
+                f"Before anything else, deal with this feedback on {_named(pull)}.\n"
                 f"{review.branch_note}\n"
                 "Commit what it calls for, then call OpenPullRequest: that pushes to the same branch, and "
                 "posts your `body` as the reply, even with no new commit.\n\n"
@@ -78,6 +90,13 @@ class PullsFeature(Feature):
                 f"\n\n{items}",
             )
 
+    def on_admission(
+        self, connection: Connection, fleet: AppliedFleet, gee: AppliedGee, wake: Wake, activation_id: str
+    ) -> None:
+        if wake.follow_up:
+            pulls.hand_to(connection, pulls.next_round(connection, gee.uid), activation_id)
+            activations.change(connection, activation_id, exposed=True)
+
     def before_task(self, kit: Toolkit, wake: Wake) -> None:
         """Take the feedback on one pull request, and go to its branch."""
         run = kit.run
@@ -85,23 +104,34 @@ class PullsFeature(Feature):
         review.pull = None
         with run.control.transaction() as connection:
             _note_objectives(connection, run)
-            if wake.brings_a_task or not (feedback := pulls.next_round(connection, run.gee.uid)):
+            if not wake.brings_a_task:
+                pulls.hand_to(connection, pulls.next_round(connection, run.gee.uid, exposed=False), run.id)
+            if not (pull := pulls.followed_up_by(connection, run.id)):
                 return
-            pull = review.pull = pulls.get(connection, feedback[0].pull_id)
-            pulls.hand_to(connection, feedback, run.id)
+            review.pull, feedback = pull, pulls.handed_to(connection, run.id)
         run.states.of(PullsState).answering = pull.id
         run.trail.record(FeedbackTaken(pull.url), f"answering {count(len(feedback), 'item')} on {pull.url}")
-        review.items = [masked(each.item, run.mask) for each in feedback]
+        review.items = [masked(item, run.mask) for item in feedback]
         review.branch_note = _switch(kit.workspace, pull)
 
     def after_answer(self, kit: Toolkit, answer: str) -> str | None:
         return pass_on_answer(kit.run, answer)
 
+    def before_end(self, run: Run, ending: Ending) -> None:
+        if len(run.gee.spec.repos) > 1:
+            with run.host.database.write() as connection:
+                conclude_objectives(connection, run.host, run.fleet, ending.activation)
+
     def on_close(self, connection: Connection, ended: Activation) -> None:
         cancelled_review = (ended.status, ended.trigger) == ("cancelled", pulls.REVIEW)
         if cancelled_review and not pulls.was_handed_to(connection, ended.id):
             # It was still making its checkouts ready, and the same feedback would start it again at once.
-            pulls.hand_to(connection, pulls.next_round(connection, ended.gee_uid), ended.id)
+            pulls.hand_to(connection, pulls.next_round(connection, ended.gee_uid, exposed=False), ended.id)
+
+
+def _named(pull: Pull) -> str:
+    """A stranger may have chosen an exposed one's title."""
+    return pull.url if pull.exposed else f"{pull.url} ({pull.title})"
 
 
 def _quoted_item(item: dict[str, Any]) -> str:

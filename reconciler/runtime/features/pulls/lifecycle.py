@@ -9,15 +9,17 @@ from reconciler.forge.client import Forge
 from reconciler.forge.records import PullRequest
 from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.runtime.features.objectives import objectives
+from reconciler.runtime.features.objectives.objectives import Objective
 from reconciler.runtime.forges import name_on
-from reconciler.runtime.host import Host
-from reconciler.runtime.state import events, pulls
+from reconciler.runtime.host import Host, find_by_uid
+from reconciler.runtime.state import activations, events, pulls
+from reconciler.runtime.state.activations import OPEN, Activation
 from reconciler.runtime.state.events import Source
 from reconciler.runtime.state.payloads import Payload
 from reconciler.runtime.state.pulls import Pull
 
+_ENDED = ("merged", "closed")
 _NEWS = {"open": "opened", "merged": "merged", "closed": "closed without a merge"}
-_STATUS = {"open": "in_progress", "merged": "done", "closed": "blocked"}
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,39 @@ def _move_objective(connection: Connection, host: Host, fleet: AppliedFleet, pul
         return
     now = host.clock.now()
     objectives.add_note(connection, objective, f"{pull.url} was {news}", pull.gee_name, now)
-    # Work in several repos, or by several Gees, ends with its last pull request.
-    if objective.is_open and (pull.state == "open" or not pulls.unfinished(connection, objective.uid)):
-        objectives.set_status(connection, objective, _STATUS[pull.state], pull.gee_name, now)
+    status = "in_progress" if pull.state == "open" else _final_status(connection, fleet, objective)
+    if objective.is_open and status:
+        objectives.set_status(connection, objective, status, pull.gee_name, now)
+
+
+def conclude_objectives(connection: Connection, host: Host, fleet: AppliedFleet, ending: Activation) -> None:
+    """For pull requests that were merged while the activation that opened them was still at work."""
+    own = pulls.of_gee(connection, ending.gee_uid)
+    uids = {pull.objective_uid for pull in own if pull.opened_in == ending.id and pull.state == "merged"}
+    for objective in objectives.all_open(connection, fleet) if uids else ():
+        if objective.uid in uids and (status := _final_status(connection, fleet, objective)):
+            objectives.set_status(connection, objective, status, ending.gee_name, host.clock.now())
+
+
+def _final_status(connection: Connection, fleet: AppliedFleet, objective: Objective) -> str | None:
+    """What its pull requests make of an objective. None while one is open, or more may follow."""
+    if pulls.unfinished(connection, objective.uid):
+        return None
+    ended = [pull for pull in pulls.of_objective(connection, objective.uid) if pull.state in _ENDED]
+    last = ended[-1]
+    opener = activations.find(connection, last.opened_in or "")
+    # One that ended before the last was begun belongs to an earlier try, which was reopened since.
+    current = [pull for pull in ended if opener and pull.ended_at and pull.ended_at >= opener.started_at] or [
+        last
+    ]
+    if any(pull.state == "closed" for pull in current):
+        return "blocked"
+    gee = find_by_uid(fleet, last.gee_uid, last.gee_name)
+    untouched = {repo.url for repo in gee.spec.repos} - {pull.repo for pull in current} if gee else ()
+    if objective.trigger_uid or not untouched or last.opened_in is None:
+        return "done"
+    # Only the Gee knows whether its other repos need a change, so it must have finished its work.
+    status = opener and (opener.outcome or opener.status)
+    if status in OPEN:
+        return None
+    return "done" if status == "done" else "open"

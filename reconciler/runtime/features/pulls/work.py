@@ -7,6 +7,7 @@ from pydantic import Field
 from sqlalchemy import Connection
 
 from reconciler.forge.client import Forge
+from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.runtime.context.run import Run
 from reconciler.runtime.context.states import State
 from reconciler.runtime.features.objectives import objectives
@@ -18,6 +19,7 @@ from reconciler.runtime.state.pulls import Pull
 from reconciler.runtime.workspace.branches import branch_name, current_branch
 from reconciler.runtime.workspace.errors import NotPublished
 from reconciler.runtime.workspace.folders import Checkout
+from reconciler.runtime.workspace.mirror import EXPOSED_BRANCH
 from reconciler.runtime.workspace.publishing import CheckedCommits
 from reconciler.text import listing
 
@@ -33,15 +35,25 @@ class PullsState(State):
     reminded: bool = False
 
 
+def within_reach(
+    connection: Connection, fleet: AppliedFleet, gee: AppliedGee, activation_id: str, exposed: bool
+) -> list[Pull]:
+    """An exposed activation knows only of its own event's pull requests, and no other knows of those."""
+    alike = [pull for pull in pulls.of_gee(connection, gee.uid) if pull.exposed == exposed]
+    if not exposed:
+        return alike
+    own = objectives.sole_objective(connection, activation_id)
+    return [pull for pull in alike if pull.objective_uid == own]
+
+
 class PieceOfWork:
     """A Gee's objectives, and its pull requests in one repo. `forge` is None if the repo is on none."""
 
     def __init__(self, run: Run, checkout: Checkout, forge: Forge | None) -> None:
         self._run, self._checkout, self._forge = run, checkout, forge
         with run.host.database.read() as connection:
-            self._pulls = [
-                one for one in pulls.of_gee(connection, run.gee.uid) if one.repo == checkout.repo.url
-            ]
+            reachable = within_reach(connection, run.fleet, run.gee, run.id, run.subject.exposed)
+            self._pulls = [pull for pull in reachable if pull.repo == checkout.repo.url]
             self._assigned = objectives.assigned_to(connection, run.fleet, run.gee)
             uids = {one.uid for one in objectives.open_for(connection, run.fleet, run.gee, run.id)}
         # A Gee may mark its objective done first, and open the pull request afterwards.
@@ -75,6 +87,10 @@ class PieceOfWork:
         return found[0] if found else None
 
     def _objective(self, name: str | None) -> Objective | None:
+        if self._run.subject.exposed:  # Its pull request belongs to its event, by which it is followed up.
+            if not self._objectives:
+                raise NotPublished("the event that this work is for has been closed. Leave it, and say so")
+            name = None
         if name is None and len(self._objectives) <= 1:
             return next(iter(self._objectives.values()), None)
         if name == "" or name in self._objectives:
@@ -85,9 +101,14 @@ class PieceOfWork:
     def _new(self, title: str, objective: Objective | None) -> Pull:
         gee, repo = self._run.gee, self._checkout.repo.url
         stem = branch_name(gee.name, objective.name if objective else title)
-        names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+        exposed = self._run.subject.exposed
+        ending = EXPOSED_BRANCH if exposed else ""
+        names = (stem + ending if number == 1 else f"{stem}-{number}{ending}" for number in count(1))
         branch = next(name for name in names if self._is_free(name))
-        return Pull(gee.uid, gee.name, repo, branch, objective.uid if objective else None, title)
+        objective_uid = objective.uid if objective else None
+        return Pull(
+            gee.uid, gee.name, repo, branch, objective_uid, title, exposed=exposed, opened_in=self._run.id
+        )
 
     def _is_free(self, branch: str) -> bool:
         repo = self._checkout.repo.url

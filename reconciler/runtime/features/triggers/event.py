@@ -2,11 +2,12 @@
 
 from pydantic import BaseModel, ConfigDict
 
+from reconciler.resolve.authority.fields import as_exposed
+from reconciler.resolve.authority.withholding import Exposure
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resources.repos import repo_key
 from reconciler.resources.triggers import EventKind, TriggerSpec
-from reconciler.resources.variables import references
-from reconciler.runtime.workspace.folders import THROWAWAY, folder_of_repo
+from reconciler.runtime.workspace.folders import EXPOSED, THROWAWAY, folder_of_repo
 
 
 class Quote(BaseModel):
@@ -42,6 +43,10 @@ class Event(BaseModel):
         return self.by_stranger or self.strangers_text or self.strangers_code
 
     @property
+    def exposure(self) -> Exposure | None:
+        return Exposure(self.by_stranger, self.strangers_code, not self.repo) if self.exposed else None
+
+    @property
     def is_pull(self) -> bool:
         return bool(self.number and self.commit)
 
@@ -60,6 +65,8 @@ class Event(BaseModel):
 
     def folder_for(self, gee: EffectiveGee) -> str:
         """Its checkout and HOME are kept apart if the Gee's own hold what it must not see or change."""
+        if self.exposed:
+            return EXPOSED
         if self.is_pull:
             return THROWAWAY
         others = self.repo and any(repo_key(one.url) != repo_key(self.repo) for one in gee.repos)
@@ -67,24 +74,7 @@ class Event(BaseModel):
 
     def narrowed(self, gee: EffectiveGee) -> EffectiveGee:
         """The Gee as it may be while it answers this."""
-        if not self.repo:
-            return gee
-        gee = gee.model_copy(
-            update={"repos": tuple(one for one in gee.repos if repo_key(one.url) == repo_key(self.repo))}
-        )
-        return at_strangers_code(gee) if self.strangers_code else gee
-
-
-def at_strangers_code(gee: EffectiveGee) -> EffectiveGee:
-    servers = (one for one in gee.mcp_servers if one.command and not one.secrets)
-    return gee.model_copy(
-        update={
-            "runtime": gee.runtime.model_copy(update={"sandbox": "sealed"}),
-            # Pushed to the repository, a stranger's commits would run in its CI, with its secrets.
-            "autonomous": gee.autonomous.model_copy(update={"pr_workflow": "off"}),
-            "may_request": False,
-            "credentials": {},
-            "env": {name: value for name, value in gee.env.items() if not references(value)},
-            "mcp_servers": tuple(one for one in servers if not references(*one.env.values())),
-        }
-    )
+        if self.repo:
+            own = tuple(repo for repo in gee.repos if repo_key(repo.url) == repo_key(self.repo))
+            gee = gee.model_copy(update={"repos": own})
+        return as_exposed(gee, self.exposure) if self.exposure else gee

@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 
 from reconciler.diagnostics import GeeError
 from reconciler.home.applied import AppliedFleet, AppliedGee
+from reconciler.resources.repos import repo_key
 from reconciler.resources.tools import FORGE_TOOLS
 from reconciler.runtime.agent.briefing import Briefing, bullets, joined, titled
 from reconciler.runtime.agent.feature import Ending, Feature
@@ -29,7 +30,7 @@ from reconciler.runtime.state.objectives import CLOSED, Note, Progress
 from reconciler.runtime.stops import Cancelled
 from reconciler.runtime.workspace.branches import check_out_pull
 from reconciler.runtime.workspace.errors import WorkspaceError
-from reconciler.runtime.workspace.folders import THROWAWAY, Folders
+from reconciler.runtime.workspace.folders import Folders, results_folder
 from reconciler.safe_files import write_file
 from reconciler.text import count, shorten
 
@@ -41,6 +42,7 @@ LONGEST_SHOWN = 30_000
 
 class TriggersFeature(Feature):
     tools = (ReadForge, Comment, Label, Review, CreateIssue)
+    serves_exposed = True
 
     def system_sections(self, briefing: Briefing) -> Iterator[str]:
         gee = briefing.gee.spec
@@ -57,7 +59,7 @@ class TriggersFeature(Feature):
 
     def opening_sections(self, briefing: Briefing) -> Iterator[str]:
         state = briefing.states.of(Answering)
-        if (event := state.event) is None:
+        if (event := state.event) is None or briefing.wake.follow_up:
             return
         with briefing.read() as connection:
             entry = inbox.of_activation(connection, briefing.activation_id)
@@ -88,28 +90,32 @@ class TriggersFeature(Feature):
             inbox.change(
                 connection, objectives.claim(connection, found, gee).uid, activation_id=activation_id, **first
             )
+            entry = inbox.of_objective(connection, found.uid)
+            if entry and Event.model_validate(entry.event).exposed:
+                activations.change(connection, activation_id, exposed=True)
 
     def on_start(self, run: Run) -> None:
         with run.host.database.read() as connection:
             entry = inbox.of_activation(connection, run.id)
+            event = Event.model_validate(entry.event) if entry else _followed_up(connection, run)
             cause = activations.get(connection, run.id).trigger
-        if entry:
-            state = run.states.of(Answering)
-            event = state.event = Event.model_validate(entry.event)
-            run.subject.exposed = event.exposed
-            run.subject.apart = event.folder_for(run.gee.spec)
-            narrowed = event.narrowed
-            if state.at_strangers_head:  # After a wait, a server would start from the stranger's files.
-                run.subject.narrow(lambda gee: narrowed(gee).model_copy(update={"mcp_servers": ()}))
-            else:
-                run.subject.narrow(narrowed)
-        elif cause == EVENT:
-            raise Cancelled("another Gee has taken its event")
+        if event is None:
+            if cause == EVENT or run.subject.exposed:
+                raise Cancelled("another Gee has taken its event")
+            return
+        state, subject = run.states.of(Answering), run.subject
+        state.event, subject.exposure, subject.apart = event, event.exposure, event.folder_for(run.gee.spec)
+        if subject.exposed:
+            subject.origin = entry.trigger_uid if entry and not event.repo else repo_key(event.repo)
+        if state.at_strangers_head:  # After a wait, a server would start from the stranger's files.
+            subject.narrow(lambda gee: event.narrowed(gee).model_copy(update={"mcp_servers": ()}))
+        else:
+            subject.narrow(event.narrowed)
 
     def before_task(self, kit: Toolkit, wake: Wake) -> None:
         state, workspace = kit.run.states.of(Answering), kit.workspace
         state.message = wake.message
-        if (event := state.event) is None or workspace.unavailable:
+        if (event := state.event) is None or wake.follow_up or workspace.unavailable:
             return
         if event.is_pull and workspace.checkouts:
             state.checkout_note = _go_to_head(kit, event)
@@ -124,9 +130,11 @@ class TriggersFeature(Feature):
         state = run.states.of(Answering)
         if state.event and state.refused and ending.activation.status == "done":
             _block(run, "; ".join(f"{tool} failed: {why}" for tool, why in state.refused.items()))
-        if run.subject.apart == THROWAWAY:
+        folders = Folders(run.host.home, run.gee.uid, run.subject.apart)
+        if folders.is_temporary:
             with run.trail.optional("removing its checkout"):
-                Folders(run.host.home, run.gee.uid, THROWAWAY).discard()
+                _keep_output(run, folders)
+                folders.discard()
 
     def on_close(self, connection: Connection, ended: Activation) -> None:
         if not (entry := inbox.of_activation(connection, ended.id)):
@@ -154,6 +162,30 @@ class TriggersFeature(Feature):
                 entry.objective_uid,
                 Note(ended.ended_at or ended.started_at, objectives.SCHEDULER, note),
             )
+
+
+def _followed_up(connection: Connection, run: Run) -> Event | None:
+    """A follow-up on an exposed pull request is confined as for an event on that pull request."""
+    pull = pulls.followed_up_by(connection, run.id) if run.subject.exposed else None
+    if pull is None:
+        return None
+    first = inbox.of_objective(connection, pull.objective_uid or "")
+    return Event(
+        kind="pull_request.updated",
+        repo=pull.repo,
+        number=pull.number,
+        by_stranger=first is None or Event.model_validate(first.event).by_stranger,
+        strangers_text=True,
+    )
+
+
+def _keep_output(run: Run, folders: Folders) -> None:
+    """Files that the Gee left as its results outlive the folders that it worked in."""
+    output = folders.root / "output"
+    if output.is_dir() and any(output.iterdir()):
+        kept = run.gee.folder / results_folder(run.subject.exposed)
+        kept.mkdir(exist_ok=True)
+        output.rename(kept / run.id)
 
 
 def _block(run: Run, why: str) -> None:
@@ -188,5 +220,5 @@ def _go_to_head(kit: Toolkit, event: Event) -> str:
         check_out_pull(kit.workspace, checkout, event.number or 0, event.commit)
     except WorkspaceError as error:
         raise GeeError(f"cannot check out {event.name}#{event.number}: {error}") from None
-    whose = " A stranger wrote it, so you have no network and no credentials." * event.strangers_code
+    whose = " A stranger wrote it." if event.strangers_code else ""
     return f"{checkout.path} is at the pull request's head, {event.commit}, and is removed afterwards.{whose}"

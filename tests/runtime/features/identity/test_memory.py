@@ -6,7 +6,7 @@ import pytest
 
 from reconciler.runtime.host import open_host
 from reconciler.runtime.state import memories
-from tests.support.activations import run, talker, verdicts
+from tests.support.activations import run, talker, trail, verdicts
 from tests.support.model import call, say
 from tests.support.project import team
 
@@ -53,20 +53,61 @@ def test_among_many_an_old_memory_is_recalled_when_it_bears_on_the_task(project)
     texts = ["The invoice export needs the VPN.", *(f"The build number {n} was green." for n in range(300))]
     with open_host(project.home) as host, host.database.write() as connection:
         for text in texts:
-            memories.add(connection, host.fleet().gee("fixer").uid, host.clock.now(), "note", text)
+            memories.add(
+                connection, memories.Memory(host.fleet().gee("fixer").uid, host.clock.now(), "note", text)
+            )
     unrelated = prompt(project, "fixer", "-m", "Tidy up")
     assert texts[-1] in unrelated and texts[0] not in unrelated and len(unrelated) < 12_000
     assert texts[0] in prompt(project, "fixer", "-m", "Run the Invoice job")
 
 
-def test_a_repeat_is_kept_once_and_results_never_push_a_note_out(tmp_path, database, monkeypatch):
-    monkeypatch.setattr(memories, "MAX_KEPT", 2)
+def test_a_repeat_is_kept_once_and_results_never_push_a_note_out(tmp_path, database):
     with database.write() as connection:
         for category, text in [("note", "n"), ("note", "n"), *(("result", text) for text in "abc")]:
-            last = memories.add(connection, "uid", datetime.now(UTC), category, text)
-        assert [one.text for one in memories.recent(connection, "uid", 9)] == ["c", "b", "n"]
-        assert len(memories.owned_by(connection, ["uid", "it's", *map(str, range(70_000))], 9)) == 3
-        assert memories.forget(connection, last).text == "c" and memories.forget(connection, last) is None
+            last = memories.add(connection, memories.Memory("uid", datetime.now(UTC), category, text))
+        assert [one.text for one in memories.recallable(connection, ["uid"], 2)] == ["c", "b", "n"]
+        assert len(memories.owned_by(connection, ["uid", "it's", *map(str, range(70_000))], 9)) == 4
+        memories.forget(connection, [last])
+        assert [one.text for one in memories.owned_by(connection, ["uid"], 9)] == ["b", "a", "n"]
+
+
+def test_what_a_person_does_to_memories_is_audited_and_no_id_comes_twice(project, database_url):
+    project.apply(talker())
+    first = project.gee("memory", "add", "Wrong", "--gee", "fixer").expect().out.strip()
+    project.gee("memory", "forget", first).expect()
+    assert project.gee("memory", "add", "Right").expect().out.strip() == str(int(first) + 1)
+    audited = trail(project, "memory")
+    assert [(entry["change"], entry["memory"]) for entry in audited] == [
+        ("added", 1),
+        ("forgotten", 1),
+        ("added", 2),
+    ]
+    (memory,) = project.gee("memory", "list", "-o", "json").json
+    assert memory["person"] == audited[0]["by"] and memory["activation"] is None
+    assert "Wrong" not in project.gee("logs", "-o", "json").out
+    assert "no memory 1" in project.gee("memory", "forget", first).expect(2).err
+    assert "is not held" in project.gee("memory", "keep", "2").expect(2).err
+
+
+def test_an_activations_memories_are_traced_shown_and_forgotten_together(project, model):
+    project.apply(talker(autonomous={"delivery_channels": ["memory"]}))
+    project.gee("memory", "add", "A person's", "--gee", "fixer").expect()
+    model.script(call("Remember", text="Misled"), then=say("Its result"))
+    misled = run(project)["id"]
+    listed = project.gee("memory", "list", "-o", "json").json
+    assert [memory["activation"] for memory in listed] == [None, misled, misled]
+    model.script(then=say("Another result"))
+    later = run(project)["id"]
+    assert "given memory 2: Misled" in project.gee("show", later).expect().out
+
+    assert project.gee("memory", "forget", "--activation", misled).expect().out == "Misled\nIts result\n"
+    assert [memory["text"] for memory in project.gee("show", later, "-o", "json").json["memories"]] == [
+        "A person's"
+    ]
+    assert "Misled" not in prompt(project, "fixer").partition("# Memories")[2]
+    assert "no activation" in project.gee("memory", "forget", "--activation", "abc").expect(2).err
+    for arguments in ([], ["1", "--activation", misled]):
+        assert "either an ID or" in project.gee("memory", "forget", *arguments).expect(2).err
 
 
 def test_a_person_adds_and_forgets(project):
@@ -97,6 +138,8 @@ def test_a_memory_is_recalled_in_any_script(project, memory, task):
     project.apply(talker())
     with open_host(project.home) as host, host.database.write() as connection:
         for text in (memory, *(f"Build {n} was green. 第{n}次构建成功。" for n in range(120))):
-            memories.add(connection, host.fleet().gee("fixer").uid, host.clock.now(), "note", text)
+            memories.add(
+                connection, memories.Memory(host.fleet().gee("fixer").uid, host.clock.now(), "note", text)
+            )
     assert memory not in prompt(project, "fixer", "-m", "Tidy up")
     assert memory in prompt(project, "fixer", "-m", task)

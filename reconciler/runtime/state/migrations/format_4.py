@@ -1,0 +1,57 @@
+"""From format 3 to format 4. The rules at the top of `format_2.py` hold here too."""
+
+from typing import Any
+
+from alembic.operations import Operations
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Text, column, false, select, table, text
+
+
+def upgrade(op: Operations) -> None:
+    _trace_memories(op)
+    _mark_exposed_work(op)
+
+
+def _flag(name: str) -> Column[bool]:
+    return Column(name, Boolean, nullable=False, server_default=false())
+
+
+def _trace_memories(op: Operations) -> None:
+    op.add_column("memories", Column("activation_id", Text))
+    op.add_column("memories", Column("person", Text))
+    op.add_column("memories", Column("origin", Text, nullable=False, server_default=""))
+    op.add_column("memories", _flag("held"))
+    op.create_table("last_memory_id", Column("id", BigInteger, nullable=False))
+    if op.get_bind().dialect.name == "postgresql":  # SQLite kept no record of an id that was forgotten.
+        op.execute("INSERT INTO last_memory_id SELECT last_value FROM memories_id_seq WHERE is_called")
+
+
+def _mark_exposed_work(op: Operations) -> None:
+    """Activations and pull requests for strangers' events, and which memories those activations left."""
+    op.add_column("activations", _flag("exposed"))
+    op.add_column("pulls", _flag("exposed"))
+    op.add_column("pulls", Column("opened_in", Text))
+    connection = op.get_bind()
+    inbox = table("inbox", column("objective_uid"), column("activation_id"), column("event", JSON))
+    for objective, activation, event in connection.execute(select(inbox)).all():
+        if _is_a_strangers(event):
+            ids = {"objective": objective, "activation": activation}
+            for statement in _MARK_EXPOSED:
+                connection.execute(text(statement), ids)
+
+
+def _is_a_strangers(event: dict[str, Any]) -> bool:
+    quoted = any(quote["author"].endswith("(not a collaborator)") for quote in event["quotes"])
+    return bool(quoted or event["by_stranger"] or event["strangers_code"])
+
+
+_FOR_THE_EVENT = """SELECT id FROM activations WHERE id = :activation OR id IN (
+    SELECT activation_id FROM pull_feedback JOIN pulls ON pulls.id = pull_id
+    WHERE objective_uid = :objective)"""
+# A Gee runs one activation at a time, so the time tells which made a memory.
+_MADE_IT = f"""SELECT id FROM activations WHERE id IN ({_FOR_THE_EVENT}) AND gee_uid = memories.gee_uid
+    AND started_at < memories.at AND (ended_at IS NULL OR ended_at > memories.at)"""
+_MARK_EXPOSED = (
+    "UPDATE pulls SET exposed = true WHERE objective_uid = :objective",
+    f"UPDATE activations SET exposed = true WHERE id IN ({_FOR_THE_EVENT})",
+    f"UPDATE memories SET activation_id = ({_MADE_IT} LIMIT 1) WHERE EXISTS ({_MADE_IT})",
+)
