@@ -1,6 +1,6 @@
 """A Gee that goes on with another's memories and messages, under other owners."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from reconciler.resolve.authority.people import access_given
@@ -21,7 +21,7 @@ def with_handovers(
     """`deleted` has each Gee that an apply would restore from the archive, as it last was."""
     gains = dict(_restored(after, moved, deleted))
     if before:
-        gains |= _renamed(before, after, moved)
+        gains |= _replaced(before, after, moved, [entry.gee for entry in authority.gees])
     if not (gains or deleted):
         return authority
     restored = [(was, after.gees[name]) for name, was in deleted.items()]
@@ -46,14 +46,26 @@ def _restored(
             yield name, _reason(after, now, f"the deleted Gee/{name}", old, new, why)
 
 
-def _renamed(before: FleetView, after: FleetView, moved: Mapping[Key, Key]) -> Iterator[tuple[str, Reason]]:
-    """A Gee that has both another name and none of its teams is, to a reader, another Gee."""
-    for old_key, new_key in moved.items():
-        if old_key.kind == "Gee" and old_key.name in before.gees and new_key.name in after.gees:
-            was, now = before.gees[old_key.name], after.gees[new_key.name]
-            old, new = _teams(was, moved), _teams(now, {})
-            if old and new and old.isdisjoint(new):
-                yield now.name, _reason(after, now, str(old_key), old, new, f"it is renamed from {was.name}")
+def _replaced(
+    before: FleetView, after: FleetView, moved: Mapping[Key, Key], changed: Sequence[str]
+) -> Iterator[tuple[str, Reason]]:
+    """A Gee with none of its teams, and another name or manifest file, is to a reader another Gee."""
+    old_names = {new.name: old.name for old, new in moved.items() if old.kind == "Gee"}
+    for name in changed:
+        was, now = before.gees.get(old_names.get(name, name)), after.gees.get(name)
+        if not (was and now):
+            continue
+        old, new = _teams(was, moved), _teams(now, {})
+        if not (old and new and old.isdisjoint(new)):
+            continue
+        if was.declared_as != now.declared_as:
+            yield name, _reason(after, now, f"Gee/{was.name}", old, new, f"it is renamed from {was.name}")
+        elif (file := _file(before, was)) != _file(after, now):
+            yield name, _reason(after, now, f"Gee/{was.name}", old, new, f"it replaces the Gee in {file}")
+
+
+def _file(fleet: FleetView, gee: EffectiveGee) -> str:
+    return fleet.resources[Key("Gee", gee.declared_as)].at().file
 
 
 def _teams(gee: EffectiveGee, moved: Mapping[Key, Key]) -> set[str]:

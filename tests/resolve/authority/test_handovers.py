@@ -74,3 +74,13 @@ def test_a_rename_into_another_team_changes_hands(project, teams, expected):
     renamed = gee("helper", metadata={"renamed_from": "bot"}, **teams)
     for plan in plans(project, fleet(gee("bot", **RED)), fleet(renamed)):
         assert handovers(plan) == expected
+
+
+@pytest.mark.parametrize(("file", "expected"), [("blue", {"bot": "wider"}), ("red", {})])
+def test_one_change_can_delete_a_gee_and_declare_another_in_its_place(project, file, expected):
+    project.declare(gee("bot", **RED), path="manifests/red.yaml")
+    project.apply(*fleet())
+    project.commit()
+    (project.root / "manifests/red.yaml").unlink()
+    project.declare(gee("bot", **BLUE), path=f"manifests/{file}.yaml")
+    assert [handovers(project.diff(flags=flags)) for flags in ([], ["--base", "HEAD"])] == [expected] * 2
