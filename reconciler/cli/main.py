@@ -3,7 +3,18 @@
 import gc
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+
+
+@lru_cache
+def _command_line(name: str | None) -> Callable[..., object]:
+    """Calling Typer's application itself would build each option and its validator again every time."""
+    from typer.main import get_command
+
+    from reconciler.cli.app import build_app
+
+    return get_command(build_app(name))
 
 
 def _dispatch(arguments: Sequence[str]) -> None:
@@ -13,9 +24,7 @@ def _dispatch(arguments: Sequence[str]) -> None:
 
         if report_if_settled(arguments[1:]):
             return
-    from reconciler.cli.app import build_app
-
-    build_app(name)(args=list(arguments), prog_name="gee")
+    _command_line(name)(args=list(arguments), prog_name="gee")
 
 
 def run(arguments: Sequence[str]) -> int:
