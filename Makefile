@@ -2,17 +2,18 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 DEMO := GEE_HOME=.demo-home $(BIN)/gee
+# Without cached bytecode, each worker and each gee that a test starts would compile everything again.
+PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto --dist worksteal
 
 .PHONY: test test-quick lint local-model demo docs schemas benchmark
 
-# Compiled first, or with PYTHONDONTWRITEBYTECODE each gee that a test starts compiles it all again.
 test: $(VENV)/.dev
 	$(BIN)/python -m compileall -q reconciler
-	$(BIN)/pytest -n auto --dist worksteal
+	$(PYTEST)
 
 test-quick: $(VENV)/.dev
 	$(BIN)/python -m compileall -q reconciler
-	$(BIN)/pytest -n auto --dist worksteal -m "not slow"
+	$(PYTEST) -m "not slow"
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

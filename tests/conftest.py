@@ -1,4 +1,3 @@
-import gc
 import os
 from pathlib import Path
 
@@ -8,7 +7,7 @@ from hypothesis import HealthCheck, is_hypothesis_test, settings
 from reconciler.runtime.network.certificates import Authority
 from tests.support.project import Project
 
-pytest_plugins = ["tests.support.fixtures"]
+pytest_plugins = ["tests.support.speed", "tests.support.fixtures"]
 
 # Programs that .ci/run installs.
 os.environ["PATH"] += os.pathsep + str(Path(__file__).parent.parent / ".tools" / "bin")
@@ -52,12 +51,6 @@ def pytest_collection_modifyitems(items):
             item.add_marker("slow")
 
 
-def pytest_collection_finish():
-    """Searching the imported libraries for cycles, over and over, would slow every test."""
-    gc.freeze()
-    gc.set_threshold(100_000, 10, 10)
-
-
 @pytest.fixture(scope="session")
 def unused_authority(tmp_path_factory):
     """No test talks to a public host, and each HTTP client would take 30 ms to read the system's roots."""
@@ -95,10 +88,3 @@ def project(tmp_path, monkeypatch):
     monkeypatch.chdir(project.root)
     monkeypatch.setenv("GEE_HOME", str(project.home))
     return project
-
-
-@pytest.fixture(autouse=True)
-def no_waiting_for_the_disk(monkeypatch):
-    """Only a power cut could show the difference. An apply in a process of its own still flushes."""
-    monkeypatch.setattr(os, "fsync", lambda descriptor: None)
-    monkeypatch.setattr(os, "sync", lambda: None)

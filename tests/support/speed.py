@@ -1,0 +1,85 @@
+"""A pytest plugin that spares the tests work which cannot change a result.
+
+One worker runs thousands of commands, where a user's process runs one. Processes that a test starts get
+none of this.
+"""
+
+import gc
+import os
+import sqlite3
+from contextlib import suppress
+
+import pytest
+from sqlalchemy import Engine, Pool, event
+from sqlalchemy.util import LRUCache
+
+gc.set_threshold(100_000, 50, 100)
+
+
+@pytest.hookimpl(optionalhook=True, wrapper=True)
+def pytest_xdist_auto_num_workers():
+    """Tests spend a third of their time waiting for servers and leases, so each core gets two workers."""
+    workers = yield
+    return workers if "PYTEST_XDIST_AUTO_NUM_WORKERS" in os.environ else 2 * workers
+
+
+def pytest_collection_finish():
+    gc.freeze()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol():
+    """What outlives a test is mostly imported libraries, which need not be searched for cycles again."""
+    try:
+        return (yield)
+    finally:
+        gc.collect()
+        gc.freeze()
+
+
+@pytest.fixture(autouse=True)
+def libraries_stay_frozen(monkeypatch):
+    """A daemon or a console in this process would search the whole worker for cycles at each revision."""
+    monkeypatch.setattr(gc, "unfreeze", lambda: None)
+    monkeypatch.setattr(gc, "set_threshold", lambda *_: None)
+
+
+@pytest.fixture(autouse=True)
+def no_waiting_for_the_disk(monkeypatch):
+    """Only a power cut could show the difference."""
+    monkeypatch.setattr(os, "fsync", lambda descriptor: None)
+    monkeypatch.setattr(os, "sync", lambda: None)
+
+
+class CompiledStatements:
+    """SQLAlchemy's cache of SQL, for all engines. Each command makes its own, and would compile afresh."""
+
+    def __init__(self):
+        self._compiled = LRUCache(3000)
+
+    def get(self, key):
+        return self._compiled.get(self._for_any_engine(key))
+
+    def __setitem__(self, key, compiled):
+        self._compiled[self._for_any_engine(key)] = compiled
+
+    @staticmethod
+    def _for_any_engine(key):
+        dialect, *statement = key
+        return type(dialect), dialect.server_version_info, *statement
+
+
+_statements = CompiledStatements()
+
+
+@event.listens_for(Engine, "engine_connect")
+def _share_compiled_statements(connection):
+    connection.execution_options(compiled_cache=_statements)
+
+
+@event.listens_for(Pool, "connect")
+def _skip_flushing(connection, _):
+    if isinstance(connection, sqlite3.Connection):
+        # This reads the file, and it is for gee to find that one is damaged.
+        with suppress(sqlite3.DatabaseError):
+            connection.execute("PRAGMA synchronous=OFF")
