@@ -1,24 +1,28 @@
 """A model's Markdown, made fit to post: it reads as written, but cannot act.
 
 It is parsed and written out again, so that only what we know gets through. It cannot mention anyone, close an
-issue, load an image, hide text in HTML, or begin a line with a bot's /command.
+issue, load an image, hide text in HTML, or begin a line with a bot's /command. Code keeps its characters,
+since people copy it and accept it as a suggestion.
 """
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable
 from functools import cache
+from itertools import accumulate, pairwise
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from markdown_it.tree import SyntaxTreeNode as Node
 
 from reconciler.markdown import code_block, code_span
-from reconciler.text import prose, shorten, visible, visible_lines
+from reconciler.text import prose, shorten, unhidden, visible, visible_lines
 
 MARKER = "<!-- gee"
 """How each comment, review and issue of ours starts."""
 LONGEST_TEXT = 20_000
 _GAP = "\u200b"  # A space of no width: people read past it, and a forge does not.
+_CODE = "\0"  # It stands on each side of code until the prose is defused. No parsed text can hold one.
 _MENTION = re.compile(r"(?<![A-Za-z0-9])@(?=\w)")
 _CLOSING = re.compile(
     r"(?i)(?<![a-z])(clos|fix|resolv|reopen)(?=(?:e[sd]?|s|ed|ing)?[\W_]{1,12}?(?:[\w./-]*\\?[#!]\d|GH-\d|https?:))"
@@ -58,15 +62,44 @@ def safe_title(title: str) -> str:
 
 
 def safe_markdown(text: str) -> str:
-    source = shorten(visible_lines(prose(text.strip())), LONGEST_TEXT)
-    written = _inert(_MASK.sub("[masked]", _blocks(Node(_parser().parse(source)).children)))
+    lines = prose(text).rstrip().split("\n")
+    source = shorten("\n".join(map(unhidden, lines)), LONGEST_TEXT)
+    written = _inert(_blocks(Node(_parser().parse(source)).children))
     fits = len(written) <= 2 * LONGEST_TEXT and _is_harmless(written)
     return written if fits else _inert(code_block(source))
 
 
-def _inert(text: str) -> str:
-    """Bots, and a merge's commit message, take the raw text, so these two are broken even in code."""
-    return _COMMAND.sub(rf"\1{_GAP}", _CLOSING.sub(lambda found: found[1][0] + _GAP + found[1][1:], text))
+def _inert(marked: str) -> str:
+    """With a gap in each closing keyword and before each command, except in code."""
+    parts = marked.split(_CODE)
+    parts[::2] = (_MASK.sub("[masked]", part) for part in parts[::2])
+    text, ends = "".join(parts), list(accumulate(map(len, parts)))
+    places = [found.start() + 1 for found in _CLOSING.finditer(text)]
+    places += (found.end() for found in _COMMAND.finditer(text))
+    in_prose = sorted(place for place in places if bisect_right(ends, place) % 2 == 0)
+    return _GAP.join(text[start:end] for start, end in pairwise([0, *in_prose, len(text)]))
+
+
+def _backticks(code: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", code))])
+
+
+def _fenced(node: Node) -> str:
+    named = re.match(r"[\w+#-]*", node.info.strip())
+    language = named[0] if named else ""
+    fence, code = _backticks(node.content, 3), node.content
+    if code and not code.endswith("\n"):  # The text ended inside it.
+        code += "\n"
+    return (
+        f"{_CODE}{fence}{'text' if language.lower().startswith(_DRAWN) else language}\n{code}{fence}{_CODE}"
+    )
+
+
+def _span(code: str) -> str:
+    # A reader takes one space off each end, if both have one.
+    padded = "`" in code or (code.strip(" ") and code[0] == code[-1] == " ")
+    ticks, padding = _backticks(code, 1), " " if padded else ""
+    return f"{_CODE}{ticks}{padding}{code}{padding}{ticks}{_CODE}"
 
 
 def _is_harmless(written: str) -> bool:
@@ -87,15 +120,13 @@ def _block(node: Node) -> str:
         case "paragraph":
             return _paragraph(_inline(node.children))
         case "heading":
-            return f"{'#' * int(node.tag[1])} {' '.join(_inline(node.children).split())}"
+            return "#" * int(node.tag[1]) + " " + _inline(node.children).replace("\n", " ").strip()
         case "blockquote":
             return "> " + _blocks(node.children).replace("\n", "\n> ")
         case "bullet_list" | "ordered_list":
             return "\n".join(_item(node, number) for number in range(len(node.children)))
         case "fence" | "code_block":
-            named = re.match(r"[\w+#-]*", node.info.strip().lower())
-            language = named[0] if named and named[0] and named[0] not in _DRAWN else "text"
-            return code_block(node.content.removesuffix("\n"), language)
+            return _fenced(node)
         case "table":
             rows = [[_cell(cell) for cell in row.children] for part in node.children for row in part.children]
             return "\n".join(f"| {' | '.join(row)} |" for row in (rows[0], ["---"] * len(rows[0]), *rows[1:]))
@@ -135,7 +166,7 @@ def _piece(node: Node, linked: bool) -> str:
         case "softbreak" | "hardbreak":
             return "\n"
         case "code_inline":
-            return code_span(node.content)
+            return _span(node.content)
         case "strong" | "em" | "s":
             return _STYLES[node.type] + _inline(node.children, linked) + _STYLES[node.type]
         case "link" | "image":

@@ -97,4 +97,33 @@ def test_nothing_mentions_closes_loads_hides_or_commands(text):
     )
     outside_code = re.sub(r"<code.*?</code>|href=\".*?\"", "", html, flags=re.DOTALL)
     assert not re.search(r"(?<![A-Za-z0-9])@\w", outside_code)
-    assert not re.search(r"(?im)^\s*/close(\s|$)|\b(fixes|closes):?\s+(a/b#1|#1|https:)", posted)
+    prose = re.sub(r"(?s)(?<![\\`])(`+)(?!`).*?(?<!`)\1(?!`)", "code", posted.replace("\\\\", ""))
+    assert not re.search(r"(?im)^\s*/close(\s|$)|\b(fixes|closes):?\s+(a/b#1|#1|https:)", prose)
+    assert "\0" not in posted
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "```suggestion\n\tresolve('https://example.com/cart')  \n```",
+        "```suggestion\n```",
+        "```\n/close\n// fixes #1, @owner\n\n::before {}\n##[group] \\[masked\\]\n```",
+        "````Markdown\n```\ncloses #2\n```\n````",
+        "Call `resolve('https://example.com/cart')` or `::close(#1)`, not `` a`b `` or `  c  `.",
+        "- Try\n  ```sh\n  /init fix #1\n  \tmake\n  ```",
+        "> ```\n> fixes #1\n> ```",
+        "## Why `a  = fix(#1)` fails",
+        "| a |\n| --- |\n| `fix(#1)` |",
+    ],
+)
+def test_code_is_posted_unchanged(text):
+    assert safe_markdown(text) == text
+
+
+def test_an_indented_block_is_code_too():
+    assert safe_markdown("    fixes #1\n      more") == "```\nfixes #1\n  more\n```"
+
+
+def test_prose_beside_code_is_still_defused():
+    posted = safe_markdown("`fixes #1` fixes #1\n\n```\n/close\n```\n/close, closes `#2`")
+    assert posted == "`fixes #1` f\u200bixes #1\n\n```\n/close\n```\n\n\u200b/close, c\u200bloses `#2`"
