@@ -89,6 +89,33 @@ def _time(result: Json) -> datetime | None:
     return datetime.fromisoformat(stamp) if stamp else None
 
 
+def may_quote_strangers(
+    api: Connection, repo: str, commit: str, check: FailedCheck, is_collaborator: Callable[[str], bool]
+) -> bool:
+    """A workflow that answers an issue or a fork is listed among the checks of the default branch's head."""
+
+    def is_strangers(run: Json) -> bool:
+        if run["event"] == "workflow_run":
+            return not is_collaborator((run.get("actor") or {}).get("login", ""))
+        if run["event"] == "pull_request":
+            return (run.get("head_repository") or {}).get("id") != (run.get("repository") or {}).get("id")
+        return bool(run["event"].startswith(("issue", "discussion", "pull_request", "fork", "gollum")))
+
+    if check.job is None:
+        return False
+    try:
+        with api.remembering(403, f"actions of {repo}"):
+            runs = list(api.pages(f"/repos/{repo}/actions/runs", {"head_sha": commit}, key="workflow_runs"))
+            others = [run for run in runs if not is_strangers(run)]
+            return len(others) < len(runs) and not any(
+                job["id"] == check.job for run in others for job in _jobs_of(api, repo, run)
+            )
+    except ForgeError as error:
+        if error.status != 403:
+            raise
+        return True
+
+
 def _statuses(api: Connection, repo: str, commit: str) -> list[FailedCheck]:
     with api.remembering(403, f"statuses of {repo}"):
         return [

@@ -10,6 +10,7 @@ from reconciler.forge.checks import OnRefusal, explained, failed_checks, latest_
 from reconciler.forge.connection import Connection, Json
 from reconciler.forge.errors import ForgeError
 from reconciler.forge.feedback import author_of, comments, remarks
+from reconciler.forge.permissions import write_access
 from reconciler.forge.records import FailedCheck, PullRequest, Remark, StatusState
 from reconciler.forge.settings import ForgeSettings
 from reconciler.text import shorten, visible
@@ -136,9 +137,16 @@ class Forge:
     def pull_request(self, repo: str, number: int) -> PullRequest:
         return self._pull_request(self._api.get(f"/repos/{repo}/pulls/{number}"))
 
-    def remarks(self, repo: str, number: int) -> list[Remark]:
-        """Comments, submitted reviews and their line comments, oldest first."""
-        return remarks(self._api, repo, number)
+    def remarks(self, repo: str, number: int, on_refusal: OnRefusal | None = None) -> list[Remark]:
+        """Comments, submitted reviews and their line comments, oldest first.
+
+        `on_refusal` is told if the token could not prove some author's write access.
+        """
+        access = write_access(self._api, repo)
+        found = remarks(self._api, repo, number, access)
+        if on_refusal and access.shortfall:
+            on_refusal(access.shortfall)
+        return found
 
     def failed_checks(self, repo: str, commit: str, on_refusal: OnRefusal = _raise) -> list[FailedCheck]:
         """The statuses and check runs whose latest result on this commit is a failure."""

@@ -1,7 +1,7 @@
 """One repository's issues and pull requests: what has happened to them, and writing on them."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
@@ -9,11 +9,22 @@ from itertools import islice
 from typing import Literal
 from urllib.parse import quote
 
+from reconciler.forge.checks import may_quote_strangers
 from reconciler.forge.client import Forge
 from reconciler.forge.connection import Json
 from reconciler.forge.errors import ForgeError
-from reconciler.forge.feedback import author_of, comments, writers
-from reconciler.forge.records import Happening, Issue, IssueComment, LineComment, Proposal
+from reconciler.forge.feedback import author_of, comments, remarks
+from reconciler.forge.markers import PostMarker, is_marked_exposed
+from reconciler.forge.permissions import write_access
+from reconciler.forge.records import (
+    FailedCheck,
+    Happening,
+    Issue,
+    IssueComment,
+    LineComment,
+    Proposal,
+    Remark,
+)
 
 _time = datetime.fromisoformat
 _DRAFT_TITLE = re.compile(r"(?i)\s*(WIP:|\[WIP\])")
@@ -22,7 +33,8 @@ _GITHUB_HAPPENINGS: dict[str, Literal["labeled", "ready", "pushed"]] = {
     "ready_for_review": "ready",
     "head_ref_force_pushed": "pushed",
 }
-_MOST_SEARCHED, _LONGEST_LINE = 200, 20
+_MOST_SEARCHED = 1000
+_MOST_COMMITS_LISTED = 250  # By GitHub, for a pull request.
 _BRIEF = {"verification": "false", "files": "false"}
 
 
@@ -81,16 +93,54 @@ def _github_happening(entry: Json) -> Happening | None:
 class Repository:
     """It remembers who may write, so keep one only for a short while. Every method may raise `ForgeError`."""
 
-    def __init__(self, forge: Forge, name: str) -> None:
-        self.forge, self.name = forge, name
+    def __init__(
+        self, forge: Forge, name: str, is_exposed_pull: Callable[[int, str], bool] = lambda *_: False
+    ) -> None:
+        """`is_exposed_pull` says, from a number and a branch, whether an exposed activation pushed there."""
+        self.forge, self.name, self._is_exposed_pull = forge, name, is_exposed_pull
         self._api, self._path, self._is_gitea = forge.connection, f"/repos/{name}", forge.settings.is_gitea
-        self._writers: dict[str, bool] = {"": False}
+        self.access = write_access(self._api, name)
+
+    # Whose words are a stranger's
 
     def is_collaborator(self, login: str) -> bool:
         """The token's own account counts, though the forge lists no app among the collaborators."""
-        if login not in self._writers:
-            self._writers[login] = self.is_ours(login) or bool(writers(self._api, self.name, {login}))
-        return self._writers[login]
+        return bool(login) and (self.is_ours(login) or self.access.is_proven(login))
+
+    def is_exposed_work(self, issue: Issue, branch: str = "") -> bool:
+        """Whether an exposed activation made this issue or pull request."""
+        return is_marked_exposed(issue.body) or (
+            issue.is_pull and self._is_exposed_pull(issue.number, branch)
+        )
+
+    def is_strangers(self, issue: Issue) -> bool:
+        return self.is_exposed_work(issue) or not self.is_collaborator(issue.author)
+
+    def collaborators_labels(self, issue: Issue) -> tuple[str, ...]:
+        """Its labels, less those that a stranger added: who may triage may be able to name one."""
+        history = self.history(issue.number) if issue.labels else ()
+        adders = {entry.label: entry.actor for entry in history if entry.kind == "labeled"}
+        return tuple(name for name in issue.labels if self.is_collaborator(adders.get(name, issue.author)))
+
+    def is_from_collaborators(self, proposal: Proposal) -> bool:
+        """Whether its commits are free of any stranger's say."""
+        branch = proposal.head_branch if proposal.fork_owner is None else ""
+        return not self.is_exposed_work(proposal.issue, branch) and self.is_pushed_by_collaborators(proposal)
+
+    def is_pushed_by_collaborators(self, proposal: Proposal) -> bool:
+        """Whether only they can have pushed its commits, and the forge knows of no other author of one."""
+        owners = [] if proposal.fork_owner is None else [proposal.fork_owner]
+        if not all(map(self.is_collaborator, [proposal.issue.author, *owners])):
+            return False
+        commits = list(self._commits(proposal.issue.number))
+        if not self._is_gitea and len(commits) >= _MOST_COMMITS_LISTED:
+            return False
+        authors = {(commit["author"] or {}).get("login") for commit in commits}
+        return all(map(self.is_collaborator, filter(None, authors)))
+
+    def is_strangers_check(self, commit: str, check: FailedCheck) -> bool:
+        """For a commit of the default branch."""
+        return may_quote_strangers(self._api, self.name, commit, check, self.is_collaborator)
 
     def is_ours(self, login: str) -> bool:
         return login.lower() == self.forge.login.lower()
@@ -117,6 +167,9 @@ class Repository:
     def comments_on(self, number: int) -> list[IssueComment]:
         return list(map(_comment, comments(self._api, self.name, number)))
 
+    def remarks_on(self, number: int) -> list[Remark]:
+        return remarks(self._api, self.name, number, self.access)
+
     def history(self, number: int) -> list[Happening]:
         path, read = ("timeline", _gitea_happening) if self._is_gitea else ("events", _github_happening)
         return list(filter(None, map(read, self._api.pages(f"{self._path}/issues/{number}/{path}"))))
@@ -134,16 +187,6 @@ class Repository:
     def last_committed(self, number: int) -> datetime | None:
         """By the commits' own word, since GitHub keeps no record of an ordinary push."""
         return max((_time(one["commit"]["committer"]["date"]) for one in self._commits(number)), default=None)
-
-    def is_from_collaborators(self, proposal: Proposal) -> bool:
-        """Whether only they can have pushed its commits, and the forge knows of no other author of one."""
-        owner = proposal.fork_owner
-        if not self.is_collaborator(proposal.issue.author):
-            return False
-        if owner is not None and not writers(self._api, self.name, {owner} - {""}, proven=True):
-            return False
-        authors = {(one["author"] or {}).get("login") for one in self._commits(proposal.issue.number)}
-        return all(map(self.is_collaborator, filter(None, authors)))
 
     def diff(self, number: int) -> str:
         if self._is_gitea:
@@ -164,23 +207,23 @@ class Repository:
         """`head` and its first parents, newest first, back to the one that was the head at that time."""
         query = {"sha": head} | ({**_BRIEF, "stat": "false"} if self._is_gitea else {})
         line, wanted = list[str](), head
-        for one in islice(self._api.pages(f"{self._path}/commits", query), _MOST_SEARCHED):
+        for one in self._api.pages(f"{self._path}/commits", query):
             if one["sha"] == wanted:
                 line.append(wanted)
                 made = _time(one["commit"]["committer"]["date"])
-                if made < since or not one["parents"] or len(line) == _LONGEST_LINE:
+                if made < since or not one["parents"]:
                     break
                 wanted = one["parents"][0]["sha"]
         return line
 
     # Writing. Each text starts with a marker, by which it is found again instead of being posted twice.
 
-    def _ours(self, items: Iterable[Json], marker: str) -> Json | None:
-        marked = (one for one in items if (one.get("body") or "").startswith(marker))
+    def _ours(self, items: Iterable[Json], marker: PostMarker) -> Json | None:
+        marked = (one for one in items if marker.starts(one.get("body") or ""))
         return next((one for one in marked if self.is_ours(author_of(one))), None)
 
     def _post_once(
-        self, path: str, payload: Json, marker: str, among: Json | None = None
+        self, path: str, payload: Json, marker: PostMarker, among: Json | None = None
     ) -> tuple[str, bool]:
         """Returns its URL, and whether it was there already."""
 
@@ -196,15 +239,15 @@ class Repository:
         )
         return made["html_url"], bool(found)
 
-    def comment(self, number: int, body: str, marker: str) -> tuple[str, bool]:
+    def comment(self, number: int, body: str, marker: PostMarker) -> tuple[str, bool]:
         return self._post_once(f"/issues/{number}/comments", {"body": body}, marker)
 
-    def create_issue(self, title: str, body: str, marker: str) -> tuple[str, bool]:
+    def create_issue(self, title: str, body: str, marker: PostMarker) -> tuple[str, bool]:
         own = {"state": "all", "created_by" if self._is_gitea else "creator": self.forge.login}
         return self._post_once("/issues", {"title": title, "body": body}, marker, own)
 
     def review(
-        self, number: int, commit: str, body: str, lines: Sequence[LineComment], marker: str
+        self, number: int, commit: str, body: str, lines: Sequence[LineComment], marker: PostMarker
     ) -> tuple[str, bool]:
         """It only comments: it neither approves nor blocks."""
         placed = [

@@ -31,16 +31,15 @@ class Remark:
     kind: Literal["comment", "review", "line"]
     author: str
     from_collaborator: bool
-    """The author may write to the repository or, on Gitea, be assigned its pull requests.
-
-    Anyone at all can comment on a public one.
-    """
+    """The author is proven to have write access, and it is not `exposed`."""
     body: str
     url: str
     created_at: datetime
     verdict: Literal["approved", "changes_requested"] | None = None
     path: str | None = None
     line: int | None = None
+    exposed: bool = False
+    """An exposed activation wrote it."""
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The spec of a Trigger: which events become work, and for whom."""
 
+from collections.abc import Collection
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -41,6 +42,11 @@ class _Listening(Model):
     )
     labels: Phrases = Field(default=(), description="Only issues and pull requests with one of these.")
     checks: Phrases = Field(default=(), description="For `check.failed`: only these. One may end in *.")
+    bots: Phrases = Field(
+        default=(),
+        description="Accounts, such as `dependabot[bot]`, whose actions count though they have no write "
+        "access. What they write is still a stranger's.",
+    )
     secret: Secret | None = Field(
         default=None, description="A sender's bearer token, or the key that signs its posts."
     )
@@ -55,6 +61,7 @@ class _Listening(Model):
         uses = {
             "repos": self.forge_events,
             "labels": {*self.forge_events} - {"check.failed"},
+            "bots": {*self.forge_events} - {"check.failed"},
             "checks": "check.failed" in self.event,
         }
         for field, used in uses.items():
@@ -64,6 +71,10 @@ class _Listening(Model):
 
     def __str__(self) -> str:
         where = f" in {listing(self.repos)}, from {getattr(self, 'from')}" if self.repos else ""
+        if self.bots and not self.from_anyone:
+            where += f" and {listing(self.bots)}"
+        if self.distrusts_payloads and not self.repos:
+            where = ", from anyone"
         return ", ".join(self.event) + where
 
     @property
@@ -72,13 +83,27 @@ class _Listening(Model):
 
     @property
     def from_anyone(self) -> bool:
+        """Whether any stranger can fire it on the forge."""
         return bool(getattr(self, "from") == "anyone" and self.forge_events)
+
+    @property
+    def distrusts_payloads(self) -> bool:
+        """For a webhook, `from: anyone` lets nobody more in. It says that the payload is a stranger's."""
+        return getattr(self, "from") == "anyone" and "webhook" in self.event
+
+    def admits(self, strangers: Collection[str]) -> bool:
+        """Whether an event that these strangers caused counts. With none named, they could be anyone."""
+        bots = {name.lower() for name in self.bots}
+        return self.from_anyone or (bool(strangers) and all(name.lower() in bots for name in strangers))
 
 
 if TYPE_CHECKING:
     Listening = _Listening
 else:
-    _FROM = Field(default="collaborators", description="Whose actions on the forge count.")
+    _FROM = Field(
+        default="collaborators",
+        description="Whose actions on the forge count. With `anyone`, a webhook is a stranger's.",
+    )
     Listening = with_keyword_field(_Listening, "from", Audience, _FROM)
 
 

@@ -1,15 +1,20 @@
 """The host's forge, for the features that use it."""
 
-from functools import partial
+from functools import cache, partial
 
 from reconciler.diagnostics import GeeError
 from reconciler.forge.client import Forge
 from reconciler.forge.connection import Connection
 from reconciler.forge.errors import ForgeError, QuotaLow, RateLimited
+from reconciler.forge.issues import Repository
 from reconciler.forge.settings import require_forge_settings
+from reconciler.resources.repos import repo_key
 from reconciler.runtime.context.control import Control
 from reconciler.runtime.host import Host
+from reconciler.runtime.state import pulls
+from reconciler.runtime.state.database import Database
 from reconciler.runtime.state.location import FORGE_FOLDER
+from reconciler.runtime.state.pulls import Pull
 
 
 def connect(host: Host, control: Control | None = None) -> Forge:
@@ -29,6 +34,24 @@ def name_on(forge: Forge, repo: str) -> str:
     if name := forge.settings.repository(repo):
         return name
     raise no_forge(repo)
+
+
+def repository_on(forge: Forge, repo: str, database: Database) -> Repository:
+    """It knows our exposed pull requests by our records too, since a description can be edited."""
+
+    @cache
+    def exposed_pulls() -> list[Pull]:
+        with database.read() as connection:
+            return [
+                pull
+                for pull in pulls.still_open(connection)
+                if getattr(pull, "exposed", False) and repo_key(pull.repo) == repo_key(repo)
+            ]
+
+    def is_exposed_pull(number: int, branch: str) -> bool:
+        return any(pull.number == number or pull.branch == branch for pull in exposed_pulls())
+
+    return Repository(forge, name_on(forge, repo), is_exposed_pull)
 
 
 def is_away(error: GeeError) -> bool:

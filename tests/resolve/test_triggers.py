@@ -49,6 +49,13 @@ def test_it_is_applied_listed_drawn_renamed_imported_pruned_and_rolled_back(proj
     ("tight", "loose", "what"),
     [
         ({}, {"from": "anyone"}, "from anyone"),
+        ({"bots": ["a[bot]"]}, {"from": "anyone"}, "from anyone"),
+        ({"bots": ["a[bot]"]}, {"bots": ["A[bot]", "b[bot]"]}, "from b[bot]"),
+        (
+            {"event": "webhook", "repos": [], "from": "anyone"},
+            {"event": "webhook", "repos": []},
+            "trusting its webhook's payloads",
+        ),
         ({}, {"event": ["issue.opened", "command"]}, "command"),
         ({}, {"repos": [SHOP, SHOP + "2"]}, f"in {SHOP}2"),
         ({"labels": ["bug"]}, {}, "labels of any name"),

@@ -202,13 +202,36 @@ class Gitea:
         if name not in self._users:
             account = {"username": name, "email": f"{name}@example.com", "password": PASSWORD}
             self.admin.api("POST", "/admin/users", account | {"must_change_password": False})
-            made = _http().post(
-                f"{self.url}/api/v1/users/{name}/tokens",
-                json={"name": "tests", "scopes": ["write:repository", "write:issue", "write:user"]},
-                auth=(name, PASSWORD),
-            )
-            self._users[name] = User(name, made.raise_for_status().json()["sha1"], self.url)
+            self._users[name] = self.with_token(name, "tests")
         return self._users[name]
+
+    def with_token(self, name, token_name, *more_scopes):
+        """An existing user, with a new token."""
+        scopes = ["write:repository", "write:issue", "write:user", *more_scopes]
+        made = _http().post(
+            f"{self.url}/api/v1/users/{name}/tokens",
+            json={"name": token_name, "scopes": scopes},
+            auth=(name, PASSWORD),
+        )
+        return User(name, made.raise_for_status().json()["sha1"], self.url)
+
+    def org_repo(self):
+        """A new public repository, in an organization of the same name. Helpers act as the admin."""
+        name = f"org-{next(self._numbers)}"
+        self.admin.api("POST", "/orgs", {"username": name})
+        self.admin.api("POST", f"/orgs/{name}/repos", {"name": name, "auto_init": True})
+        return Repo(User(name, self.admin.token, self.url), name)
+
+    def team(self, repo, name, members, **units):
+        """A team of the organization that owns `repo`, with access such as `code="write"`. Or join one."""
+        path = f"/orgs/{repo.owner.name}/teams"
+        access = {"units_map": {f"repo.{unit}": mode for unit, mode in units.items()}, "permission": "read"}
+        if units:
+            team = self.admin.api("POST", path, {"name": name, "includes_all_repositories": True, **access})
+        else:
+            (team,) = self.admin.api("GET", f"{path}/search?q={name}")["data"]
+        for member in members:
+            self.admin.api("PUT", f"/teams/{team['id']}/members/{self.user(member).name}")
 
     def repo(self, files=None, *, private=True):
         """A new repository of the user `owner`, which the user `bot` may write to. `files` go on main."""

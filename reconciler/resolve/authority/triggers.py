@@ -31,6 +31,12 @@ def _changes(old: Listening, new: Listening) -> Iterator[tuple[bool, str, str]]:
         yield from ((wider, f"in {url}", "repos") for url in these.repos if repo_identity(url) not in known)
         if these.from_anyone and not those.from_anyone:
             yield wider, "from anyone", "from"
+        elif not those.from_anyone:
+            bots = {name.lower() for name in those.bots}
+            yield from ((wider, f"from {name}", "bots") for name in these.bots if name.lower() not in bots)
+        # A stranger's payload starts an exposed activation, which is given less.
+        if those.distrusts_payloads and "webhook" in these.event and not these.distrusts_payloads:
+            yield wider, "trusting its webhook's payloads", "from"
         # These two narrow what fires, so none at all is the widest.
         for field in ("labels", "checks"):
             mine, theirs = getattr(these, field), getattr(those, field)

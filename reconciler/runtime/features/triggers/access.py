@@ -10,7 +10,7 @@ from pydantic import Field
 from reconciler.diagnostics import DatabaseUnavailable, GeeError
 from reconciler.forge.errors import ForgeError
 from reconciler.forge.issues import Repository
-from reconciler.forge.markup import MARKER
+from reconciler.forge.markers import PostMarker
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resources.repos import repo_key
 from reconciler.resources.tools import FORGE_TOOLS
@@ -18,10 +18,15 @@ from reconciler.runtime.agent.tool import RunTool, ToolError, ToolInput, ToolRes
 from reconciler.runtime.context.run import Run
 from reconciler.runtime.context.states import State
 from reconciler.runtime.features.triggers.event import Event
-from reconciler.runtime.forges import connect, is_away, name_on
+from reconciler.runtime.features.triggers.finding import item_key
+from reconciler.runtime.features.triggers.queue import is_lasting
+from reconciler.runtime.forges import connect, is_away, repository_on
 from reconciler.runtime.state import activations, inbox
+from reconciler.runtime.state.inbox import Entry
 from reconciler.runtime.stops import Stop
 from reconciler.text import listing
+
+WRITE_ACCESS = "collaborators of "
 
 
 class Answering(State):
@@ -103,7 +108,12 @@ class ForgeTool(RunTool[Call]):
         state = run.states.of(Answering)
         try:
             with closing(connect(run.host, run.control)) as forge:
-                said = self.act(call, Repository(forge, name_on(forge, url)))
+                repository = repository_on(forge, url, run.host.database)
+                try:
+                    said = self.act(call, repository)
+                finally:
+                    if lack := repository.access.shortfall:
+                        run.trail.problem(WRITE_ACCESS + url, lack.message, lack.diagnostics[0].remedy)
         except DatabaseUnavailable:
             raise
         except GeeError as error:
@@ -120,16 +130,29 @@ class ForgeTool(RunTool[Call]):
         return ToolResult(said)
 
 
-def marker_for(run: Run, place: str) -> str:
-    """The same at the next try at this work, so that what a crash left posted is found again."""
-    state = run.states.of(Answering)
+def marker_for(run: Run, tool: str, url: str, rest: str) -> PostMarker:
+    """The same at the next try at this work, so that what it posted is found again on the forge."""
+    state, place = run.states.of(Answering), f"{tool} {url}{rest}"
     with run.control.transaction() as connection:
         if entry := inbox.of_activation(connection, run.id):
-            work = f"{entry.objective_uid} {entry.rounds}"
+            names = [f"{entry.objective_uid} {entry.rounds} {place}"]
+            if is_lasting(entry.key):
+                # Made of nothing that a restore, or the loss of the database, would change.
+                event = f"{entry.trigger_uid} {_name_on_the_forge(run, entry)} {entry.rounds}"
+                names.insert(0, f"{event} {tool} {repo_key(url)}{rest}")
         else:
             whole = (one for one in activations.recent(connection, run.gee.uid, 100) if one.ended_at)
             last = next((one.id for one in whole if one.status not in ("failed", "interrupted")), "")
-            work = f"{run.gee.uid} {last} {state.message}"
+            names = [f"{run.gee.uid} {last} {state.message} {place}"]
     earlier = state.posted.count(place)
-    digest = hashlib.sha256(f"{work} {place} {earlier}".encode(errors="replace")).hexdigest()
-    return f"{MARKER}:post {digest[:20]} -->"
+    digests = (hashlib.sha256(f"{name} {earlier}".encode(errors="replace")).hexdigest() for name in names)
+    return PostMarker(tuple(digest[:20] for digest in digests), run.subject.exposed)
+
+
+def _name_on_the_forge(run: Run, entry: Entry) -> str:
+    """For a Trigger that hears of no pushes, a pull request is one event at whichever head it is found."""
+    event = Event.model_validate(entry.event)
+    trigger = run.fleet.stored.triggers.get(run.fleet.trigger_names.get(entry.trigger_uid, ""))
+    if event.kind == "pull_request.opened" and trigger and "pull_request.updated" not in trigger.event:
+        return item_key(event.repo, event.number or 0)
+    return entry.key

@@ -1,6 +1,8 @@
 """One thing that happened, as the inbox stores it."""
 
-from pydantic import BaseModel, ConfigDict
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, model_validator
 
 from reconciler.resolve.authority.fields import as_exposed
 from reconciler.resolve.authority.withholding import Exposure
@@ -8,6 +10,9 @@ from reconciler.resolve.effective import EffectiveGee
 from reconciler.resources.repos import repo_key
 from reconciler.resources.triggers import EventKind, TriggerSpec
 from reconciler.runtime.workspace.folders import EXPOSED, THROWAWAY, folder_of_repo
+
+NOT_A_COLLABORATOR = " (not a collaborator)"
+"""It follows a stranger's name in a quote."""
 
 
 class Quote(BaseModel):
@@ -30,13 +35,24 @@ class Event(BaseModel):
     commit: str = ""
     """A pull request's head, or the commit whose check failed."""
     by_stranger: bool = False
-    """Whether it counts only under `from: anyone`."""
+    """Whether a stranger caused it, or it is a webhook's under `from: anyone`."""
+    strangers: list[str] = []
+    """The accounts that make it `by_stranger`. `bots` can admit them."""
     strangers_text: bool = False
     """Whether a stranger wrote the issue or pull request that it is about."""
     strangers_code: bool = False
     opened_by: str | None = None
     """The uid of the Gee whose pull request it is."""
     quotes: list[Quote] = []
+
+    @model_validator(mode="before")
+    @classmethod
+    def _infer_strangers_text(cls, stored: Any) -> Any:
+        """In an event that was stored without the flag, only the quotes tell."""
+        if not isinstance(stored, dict) or "strangers_text" in stored:
+            return stored
+        authors = (Quote.model_validate(quote).author for quote in stored.get("quotes", ()))
+        return stored | {"strangers_text": any(author.endswith(NOT_A_COLLABORATOR) for author in authors)}
 
     @property
     def exposed(self) -> bool:
@@ -60,7 +76,7 @@ class Event(BaseModel):
         return (
             self.kind in trigger.event
             and (not self.repo or repo_key(self.repo) in map(repo_key, trigger.repos))
-            and (trigger.from_anyone or not self.by_stranger)
+            and (not self.repo or not self.by_stranger or trigger.admits(self.strangers))
         )
 
     def folder_for(self, gee: EffectiveGee) -> str:

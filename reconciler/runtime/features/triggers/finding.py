@@ -16,7 +16,7 @@ from reconciler.forge.records import FailedCheck, Happening, Issue, IssueComment
 from reconciler.resources.guardrails import Permission
 from reconciler.resources.repos import repo_key
 from reconciler.resources.triggers import EventKind, TriggerSpec
-from reconciler.runtime.features.triggers.event import Event, Quote
+from reconciler.runtime.features.triggers.event import NOT_A_COLLABORATOR, Event, Quote
 from reconciler.runtime.state import inbox, pulls
 from reconciler.runtime.state.database import Database
 from reconciler.runtime.state.inbox import Mark
@@ -29,12 +29,25 @@ _CLOCKS_DIFFER = timedelta(minutes=15)
 _SAME_PUSH = timedelta(seconds=10)
 _LONGEST_CHECK = timedelta(hours=6)  # GitHub's limit for a job.
 _OWN_STATUSES = "gee/"
+_NO_LABEL = "it has none of the Trigger's `labels`"
+
+
+class PassedOver(NamedTuple):
+    """An event of the kind that a Trigger listens for, which does not fire it."""
+
+    title: str
+    reason: str
+    unproven: bool = False
+    """A token with more permissions might find that it counts."""
 
 
 class Sighting(NamedTuple):
     key: str
-    examine: Callable[[], Event | None]
-    """It may cost requests, so it is called only for a new key. None if the Trigger does not want it."""
+    examine: Callable[[], Event | PassedOver | None]
+    """It may cost requests, so it is called only for a new key. None if it is no event of the Trigger's."""
+    at: datetime
+    """A reading from this time finds it again."""
+    number: int | None = None
     also: tuple[str, ...] = ()
     """Other keys that are seen with it."""
 
@@ -89,27 +102,54 @@ class Finder:
     def read(self) -> Reading:
         return getattr(self, "_" + self._mark.kind.replace(".", "_"))()  # type: ignore[no-any-return]
 
-    def _event(self, kind: EventKind, *causers: str, **facts: object) -> Event:
+    def _event(self, kind: EventKind, **facts: object) -> Event:
         place = {"repo": self._mark.repo, "name": self._repository.name}
-        by_stranger = not all(map(self._repository.is_collaborator, causers))
-        return Event.model_validate({"kind": kind, "by_stranger": by_stranger, **place, **facts})
+        return Event.model_validate({"kind": kind, **place, **facts})
+
+    def _event_on(
+        self, issue: Issue, kind: EventKind, strangers: list[str], quotes: list[Quote], **facts: object
+    ) -> Event:
+        return self._event(
+            kind,
+            number=issue.number,
+            by_stranger=bool(strangers),
+            strangers=strangers,
+            strangers_text=self._repository.is_strangers(issue),
+            quotes=quotes,
+            **facts,
+        )
+
+    def _passed_over(self, kind: EventKind, number: int, reason: str, unproven: bool = False) -> PassedOver:
+        return PassedOver(self._event(kind, number=number).title, reason, unproven)
+
+    def _strangers(self, *people: str) -> list[str]:
+        return [login for login in dict.fromkeys(people) if not self._repository.is_collaborator(login)]
+
+    def _refusal(self, kind: EventKind, number: int, strangers: list[str]) -> PassedOver | None:
+        """Why an event that these strangers caused does not count."""
+        if not strangers or self._spec.admits(strangers):
+            return None
+        login = next(login for login in strangers if not self._spec.admits([login]))
+        if self._repository.access.is_unknown(login):
+            reason = f"the forge token cannot tell whether {login} has write access"
+            return self._passed_over(kind, number, reason, unproven=True)
+        reason = f"{login or 'a deleted account'} has no write access, and is not among its `bots`"
+        return self._passed_over(kind, number, reason)
 
     def _key(self, number: int, rest: str) -> str:
         return f"{item_key(self._mark.repo, number)} {rest}"
-
-    def _counts(self, *people: str) -> bool:
-        return self._spec.from_anyone or all(map(self._repository.is_collaborator, people))
 
     def _has_label(self, labels: tuple[str, ...]) -> bool:
         wanted = {name.lower() for name in self._spec.labels}
         return not wanted or any(name.lower() in wanted for name in labels)
 
     def _quoted(self, issue: Issue) -> Quote:
-        standing = "" if self._repository.is_collaborator(issue.author) else " (not a collaborator)"
+        strangers = self._repository.is_strangers(issue)
+        standing = NOT_A_COLLABORATOR if strangers else ""
         about = {
             "title": issue.title,
             "text": issue.body,
-            "labels": ", ".join(issue.labels),
+            "labels": ", ".join(issue.labels if strangers else self._repository.collaborators_labels(issue)),
             "url": issue.url,
         }
         return _quote(issue.author + standing, **about)
@@ -128,13 +168,21 @@ class Finder:
 
     def _opening(self, issue: Issue) -> Iterable[Sighting]:
         if issue.created_at >= self._from:
-            yield Sighting(self._key(issue.number, "opened"), partial(self._opened, issue))
+            key = self._key(issue.number, "opened")
+            yield Sighting(key, partial(self._opened, issue), issue.created_at, issue.number)
 
-    def _opened(self, issue: Issue) -> Event | None:
-        ours = issue.body.startswith(MARKER) and self._repository.is_ours(issue.author)
-        if ours or not (issue.is_open and self._has_label(issue.labels) and self._counts(issue.author)):
-            return None
-        return self._event("issue.opened", issue.author, number=issue.number, quotes=[self._quoted(issue)])
+    def _opened(self, issue: Issue) -> Event | PassedOver | None:
+        passed_over = partial(self._passed_over, "issue.opened", issue.number)
+        if issue.body.startswith(MARKER) and self._repository.is_ours(issue.author):
+            return passed_over("a Gee opened it")
+        if not issue.is_open:
+            return passed_over("it is closed")
+        if not self._has_label(issue.labels):
+            return passed_over(_NO_LABEL)
+        strangers = self._strangers(issue.author)
+        return self._refusal("issue.opened", issue.number, strangers) or self._event_on(
+            issue, "issue.opened", strangers, [self._quoted(issue)]
+        )
 
     def _issue_labeled(self) -> Reading:
         return self._of_issues(self._labellings)
@@ -143,41 +191,47 @@ class Finder:
         if issue.is_open and issue.labels and self._has_label(issue.labels):
             for one in self._lists.history(issue.number):
                 if one.kind == "labeled" and one.at >= self._from and one.label in issue.labels:
-                    yield Sighting(
-                        self._key(issue.number, f"labeled {one.id}"), partial(self._labeled, issue, one)
-                    )
+                    key = self._key(issue.number, f"labeled {one.id}")
+                    yield Sighting(key, partial(self._labeled, issue, one), one.at, issue.number)
 
-    def _labeled(self, issue: Issue, labelling: Happening) -> Event | None:
+    def _labeled(self, issue: Issue, labelling: Happening) -> Event | PassedOver | None:
+        if not self._has_label((labelling.label,)):
+            return None
         around = labelling.at - _CLOCKS_DIFFER, labelling.at + _CLOCKS_DIFFER
         with self._database.read() as connection:
             asked = inbox.labelled_by_us(
                 connection, item_key(self._mark.repo, issue.number), labelling.label, around
             )
-        ours = asked and self._repository.is_ours(labelling.actor)
-        if ours or not (self._has_label((labelling.label,)) and self._counts(labelling.actor)):
-            return None
+        if asked and self._repository.is_ours(labelling.actor):
+            return self._passed_over("issue.labeled", issue.number, "a Gee added the label")
+        strangers = self._strangers(labelling.actor)
+        if refusal := self._refusal("issue.labeled", issue.number, strangers):
+            return refusal
         quotes = [_quote(labelling.actor, added_label=labelling.label), self._quoted(issue)]
-        return self._event("issue.labeled", labelling.actor, number=issue.number, quotes=quotes)
+        return self._event_on(issue, "issue.labeled", strangers, quotes)
 
     def _command(self) -> Reading:
         listed = sorted(self._lists.comments(self._from), key=lambda one: one.id)
         addressed = re.compile(rf"\s*/gee[ \t]+{re.escape(self._name)}(?!\S)")
         sightings = [
-            Sighting(self._key(one.number, f"comment {one.id}"), partial(self._commanded, one))
+            Sighting(
+                self._key(one.number, f"comment {one.id}"), partial(self._commanded, one), one.created_at
+            )
             for one in listed
             if one.created_at >= self._from and addressed.match(one.body)
         ]
         return Reading(sightings, max([self._mark.read_to, *(one.updated_at for one in listed)]))
 
-    def _commanded(self, comment: IssueComment) -> Event | None:
-        if not self._counts(comment.author):
-            return None
+    def _commanded(self, comment: IssueComment) -> Event | PassedOver:
+        strangers = self._strangers(comment.author)
+        if refusal := self._refusal("command", comment.number, strangers):
+            return refusal
         issue = self._repository.issue(comment.number)
         if not self._has_label(issue.labels):
-            return None
+            return self._passed_over("command", issue.number, _NO_LABEL)
         facts = self._about_code(self._repository.proposal(issue.number)) if issue.is_pull else {}
         quotes = [_quote(comment.author, command=comment.body, url=comment.url), self._quoted(issue)]
-        return self._event("command", comment.author, number=issue.number, quotes=quotes, **facts)
+        return self._event_on(issue, "command", strangers, quotes, **facts)
 
     def _about_code(self, proposal: Proposal) -> dict[str, object]:
         return {
@@ -192,6 +246,8 @@ class Finder:
             Sighting(
                 head_key(self._mark.repo, one),
                 partial(self._pushed, one),
+                one.issue.updated_at,
+                number,
                 (self._key(number, "ready"),),
             )
             for one in sorted(ready, key=lambda one: one.issue.number)
@@ -200,31 +256,28 @@ class Finder:
         ]
         return Reading(sightings, self._mark.read_to)
 
-    def _pushed(self, proposal: Proposal) -> Event | None:
-        issue, kind = proposal.issue, self._news_of(proposal)
-        pushers = (
-            [proposal.fork_owner]
-            if kind == "pull_request.updated" and proposal.fork_owner is not None
-            else []
-        )
-        if kind is None or not self._counts(issue.author, *pushers):
+    def _pushed(self, proposal: Proposal) -> Event | PassedOver | None:
+        issue, kind, in_place = proposal.issue, self._news_of(proposal), proposal.fork_owner is None
+        if kind is None:
             return None
+        pushers = [] if in_place or kind == "pull_request.opened" else [proposal.fork_owner or ""]
+        strangers = self._strangers(issue.author, *pushers)
+        if refusal := self._refusal(kind, issue.number, strangers):
+            return refusal
+        if self._repository.is_exposed_work(issue, proposal.head_branch if in_place else ""):
+            strangers = list(dict.fromkeys([*strangers, issue.author]))
+            if not self._spec.admits(strangers):
+                return self._passed_over(
+                    kind, issue.number, "an exposed activation made it, so it is a stranger's"
+                )
         with self._database.read() as connection:
-            ours = pulls.on_branch(connection, proposal.head_branch) if proposal.fork_owner is None else []
+            ours = pulls.on_branch(connection, proposal.head_branch) if in_place else []
         opener = next((one.gee_uid for one in ours if repo_key(one.repo) == repo_key(self._mark.repo)), None)
         quotes = [
             self._quoted(issue),
             _quote(issue.author, branch=proposal.head_branch, into=proposal.base_branch),
         ]
-        return self._event(
-            kind,
-            issue.author,
-            *pushers,
-            number=issue.number,
-            opened_by=opener,
-            quotes=quotes,
-            **self._about_code(proposal),
-        )
+        return self._event_on(issue, kind, strangers, quotes, opened_by=opener, **self._about_code(proposal))
 
     def _news_of(self, proposal: Proposal) -> EventKind | None:
         """What a head that we have not seen means to this Trigger."""
@@ -271,7 +324,8 @@ class Finder:
             for one in filter(self._is_wanted, self._lists.failed(commit)):
                 if not any(one.name in self._lists.passed(later) for later in line[:place]):
                     key = f"{repo_key(self._mark.repo)}@{commit} {shorten(one.name, 200)!a}"
-                    newest.setdefault(one.name, Sighting(key, partial(self._failed, one, branch, commit)))
+                    examine = partial(self._failed, one, branch, commit)
+                    newest.setdefault(one.name, Sighting(key, examine, self._mark.read_to))
         # By the hour, so that an idle poll seldom writes.
         this_hour = self._now.replace(minute=0, second=0, microsecond=0)
         return Reading(list(newest.values()), max(self._mark.read_to, this_hour))
@@ -292,7 +346,8 @@ class Finder:
             "url": check.url,
         }
         quotes = [_quote("the forge", failed_check=check.name, branch=branch, commit=commit, **about)]
-        return self._event("check.failed", commit=commit, quotes=quotes)
+        strangers = self._repository.is_strangers_check(commit, check)
+        return self._event("check.failed", commit=commit, strangers_text=strangers, quotes=quotes)
 
 
 def is_about(stored: dict[str, object], repo_url: str, number: int | None) -> bool:

@@ -1,8 +1,8 @@
 """Asking the forge for each Trigger's events. Nothing depends on one poll: the next finds what it missed."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
-from datetime import datetime
+from collections.abc import Callable, Collection, Iterator, Mapping
+from datetime import datetime, timedelta
 from itertools import islice
 
 from reconciler.diagnostics import DatabaseUnavailable, GeeError
@@ -12,18 +12,26 @@ from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.home.stored import StoredFleet
 from reconciler.resources.triggers import TriggerSpec
 from reconciler.runtime.features.triggers import queue
+from reconciler.runtime.features.triggers.access import WRITE_ACCESS
 from reconciler.runtime.features.triggers.event import Event
-from reconciler.runtime.features.triggers.finding import Finder, Lists, Sighting, head_key, is_about
-from reconciler.runtime.forges import PolledForge, is_away, is_out_of_quota, name_on
-from reconciler.runtime.notices import queue_notice
-from reconciler.runtime.state import events, inbox, problems
+from reconciler.runtime.features.triggers.finding import (
+    Finder,
+    Lists,
+    PassedOver,
+    Sighting,
+    head_key,
+    is_about,
+)
+from reconciler.runtime.forges import PolledForge, is_away, is_out_of_quota, repository_on
+from reconciler.runtime.state import inbox, problems
 from reconciler.runtime.state.inbox import Entry, Mark
-from reconciler.runtime.state.payloads import Warned
 from reconciler.runtime.state.problems import Problem
 from reconciler.secrets import host_masker
-from reconciler.text import count
 
-_WATCHING, _DROPPED = "watching ", "dropped "
+_WATCHING, _BACKLOG = "watching ", "backlog of "
+_DROPPED = "dropped "  # Earlier releases left this problem.
+# For this long, an event whose cause the token could not vouch for is looked at again.
+_TIME_TO_MEND_TOKEN = timedelta(days=7)
 _MOST_GEES_TOLD = 20
 
 
@@ -73,6 +81,8 @@ class TriggerPoller:
     def __init__(self, forge: PolledForge) -> None:
         self._forge, self._host = forge, forge.host
         self._last_tried = ""
+        self._backlogs: set[tuple[str, str]] = set()
+        """The Triggers, with repositories, for which this poll has left events on the forge."""
 
     def poll(self, stopping: Callable[[], bool], only: Collection[str] | None = None) -> list[str]:
         """Returns what went wrong. `only` has the URLs of the repositories to look at."""
@@ -83,7 +93,9 @@ class TriggerPoller:
                 watchers[url].append(name)
         with self._host.database.read() as connection:
             marks = inbox.marks(connection)
+            standing = [problem for many in problems.by_gee(connection).values() for problem in many]
         history, complaints, faults = _History(fleet), [], dict[str, GeeError | None]()
+        shortfalls, self._backlogs = dict[str, GeeError | None](), set()
         # Each gets its turn, even if a rate limit cuts every poll short.
         chosen = [url for url in watchers if only is None or url in only]
         for url in sorted(chosen, key=lambda one: (one <= self._last_tried, one)):
@@ -92,9 +104,13 @@ class TriggerPoller:
             errors: list[GeeError] = []
             try:
                 forge = self._forge.paced()
-                lists = Lists(Repository(forge, name_on(forge, url)), errors.append)
+                repository = repository_on(forge, url, self._host.database)
+                lists = Lists(repository, errors.append)
                 for name in watchers[url]:
                     errors += self._read(fleet, name, url, lists, history, marks)
+                if any(problem.topic == WRITE_ACCESS + url for problem in standing):
+                    repository.access.probe(forge.login)
+                shortfalls[url] = repository.access.shortfall
             except DatabaseUnavailable:
                 raise
             except GeeError as error:
@@ -105,7 +121,7 @@ class TriggerPoller:
             self._last_tried, faults[url] = url, errors[-1] if errors else None
             if errors and is_away(errors[-1]):
                 break
-        self._keep_problems(fleet, watchers, faults)
+        self._keep_problems(fleet, watchers, standing, faults, shortfalls)
         return complaints
 
     def _read(
@@ -139,46 +155,68 @@ class TriggerPoller:
         self._drop_closed_issues(fleet, mark, reading.closed)
         with database.read() as connection:
             seen = inbox.seen(connection, mark.trigger_uid, [one.key for one in reading.sightings])
-        if dropped := sum(
-            not self._take(fleet, name, one) for one in reading.sightings if one.key not in seen
-        ):
-            self._report_dropped(fleet, name, mark.repo, dropped)
+        new = [sighting for sighting in reading.sightings if sighting.key not in seen]
+        left = self._take_all(fleet, name, mark, new)
         if mark.kind == "pull_request":
             self._drop_stale_pulls(fleet, mark, lists.repository)
         # A time that is still to come would hide all that happens before it.
-        latest = mark._replace(read_to=min(reading.read_to, max(now, mark.read_to)))
+        read_to = min(reading.read_to, max(now, mark.read_to), *(sighting.at for sighting in left))
+        latest = mark._replace(read_to=max(read_to, mark.read_to))
         if latest != stored:
             with database.write() as connection:
                 inbox.put_mark(connection, latest)
 
+    def _take_all(
+        self, fleet: AppliedFleet, name: str, mark: Mark, sightings: list[Sighting]
+    ) -> list[Sighting]:
+        """Returns those that are left on the forge, for a later poll to find."""
+        left, waiting = [], list[Entry]()
+        for sighting in sightings:
+            if len(waiting) < queue.MOST_WAITING:
+                with self._host.database.read() as connection:
+                    waiting = inbox.waiting(connection, mark.trigger_uid)
+            # Examining costs requests, so it waits for room too. News of a waiting item needs none.
+            has_room = len(waiting) < queue.MOST_WAITING or any(
+                is_about(entry.event, mark.repo, sighting.number) for entry in waiting
+            )
+            try:
+                if has_room and self._take(fleet, name, sighting):
+                    continue
+            except queue.QueueFull:
+                has_room = False
+            if not has_room:
+                self._backlogs.add((name, mark.repo))
+            left.append(sighting)
+        return left
+
     def _take(self, fleet: AppliedFleet, name: str, sighting: Sighting) -> bool:
-        """False if there was no room for it."""
+        """False if it should be looked at again."""
         uid, now = queue.uid_of(fleet, name), self._host.clock.now()
-        event = _unless_gone(sighting)
+        found = _unless_gone(sighting)
         if (
-            event
-            and event.opened_by
-            and not any(gee.uid != event.opened_by for gee in _assignees(fleet, name))
+            isinstance(found, Event)
+            and found.opened_by
+            and all(gee.uid == found.opened_by for gee in _assignees(fleet, name))
         ):
-            event = None
+            found = PassedOver(found.title, "its only Gee opened it")
         with self._host.database.write() as connection:
             if inbox.seen(connection, uid, [sighting.key]):  # Another daemon was quicker.
                 return True
+            if isinstance(found, PassedOver):
+                queue.pass_over(connection, fleet, name, sighting.key, found.title, found.reason, now)
+                if found.unproven and now - sighting.at < _TIME_TO_MEND_TOKEN:
+                    return False
             inbox.see(connection, uid, [sighting.key, *sighting.also], now)
-            if event is None:
+            if not isinstance(found, Event):
                 return True
-            for older in inbox.waiting(connection, uid) if event.kind != "command" else ():
-                if is_about(older.event, event.repo, event.number):
-                    if not event.is_pull:
+            for older in inbox.waiting(connection, uid) if found.kind != "command" else ():
+                if is_about(older.event, found.repo, found.number):
+                    if not found.is_pull:
+                        reason = "an event for it is waiting already"
+                        queue.pass_over(connection, fleet, name, sighting.key, found.title, reason, now)
                         return True
                     queue.supersede(connection, fleet, older, now)
-            try:
-                queue.add(connection, fleet, name, sighting.key, event, now)
-            except queue.QueueFull:
-                events.record(
-                    connection, queue.source(fleet), now, Warned(), f"Trigger/{name} dropped {event.title}"
-                )
-                return False
+            queue.add(connection, fleet, name, sighting.key, found, now)
         return True
 
     def _waiting(self, mark: Mark) -> list[tuple[Entry, Event]]:
@@ -220,59 +258,53 @@ class TriggerPoller:
             else:
                 queue.supersede(connection, fleet, entry, now)
 
-    def _report_dropped(self, fleet: AppliedFleet, name: str, url: str, dropped: int) -> None:
-        full, now = queue.QueueFull(name), self._host.clock.now()
-        message = (
-            f"{count(dropped, 'event')} of {url} had no room, since {full.message}; `gee logs` names each"
-        )
-        topic = _DROPPED + queue.uid_of(fleet, name)
-        with self._host.database.write() as connection:
-            for gee in islice(_assignees(fleet, name), _MOST_GEES_TOLD):
-                problems.put(connection, Problem(gee.uid, topic, message, full.diagnostics[0].remedy, now))
-            assignees = [gee.name for gee in _assignees(fleet, name)]
-            queue_notice(connection, self._host, queue.source(fleet), "failure", message, assignees)
-
     def _keep_problems(
-        self, fleet: AppliedFleet, watchers: dict[str, list[str]], faults: dict[str, GeeError | None]
+        self,
+        fleet: AppliedFleet,
+        watchers: dict[str, list[str]],
+        standing: list[Problem],
+        faults: dict[str, GeeError | None],
+        shortfalls: dict[str, GeeError | None],
     ) -> None:
-        """A repository whose turn did not come keeps the problem that it had."""
+        """A repository whose turn did not come keeps the problems that it had."""
         now, mask = self._host.clock.now(), host_masker(self._host.environ)
-        current = [
-            Problem(
-                gee.uid,
-                _WATCHING + url,
-                mask(f"cannot watch {url}: {error.message}"),
-                error.diagnostics[0].remedy,
-                now,
-            )
-            for url, error in faults.items()
-            if error
-            for name in watchers[url]
-            for gee in islice(_assignees(fleet, name), _MOST_GEES_TOLD)
-        ]
-        with self._host.database.read() as connection:
-            over = [
-                one
-                for many in problems.by_gee(connection).values()
-                for one in many
-                if (
-                    one.topic.startswith(_WATCHING)
-                    and ((url := one.topic.removeprefix(_WATCHING)) in faults or url not in watchers)
-                )
-                or (
-                    one.topic.startswith(_DROPPED)
-                    and not inbox.waiting(connection, one.topic.removeprefix(_DROPPED))
-                )
-            ]
+        current: list[Problem] = []
+
+        def report(triggers: list[str], topic: str, message: str, error: GeeError) -> None:
+            for name in triggers:
+                for gee in islice(_assignees(fleet, name), _MOST_GEES_TOLD):
+                    current.append(Problem(gee.uid, topic, mask(message), error.diagnostics[0].remedy, now))
+
+        for url, error in faults.items():
+            if error:
+                report(watchers[url], _WATCHING + url, f"cannot watch {url}: {error.message}", error)
+        for url, error in shortfalls.items():
+            if error:
+                report(watchers[url], WRITE_ACCESS + url, error.message, error)
+        for name, url in sorted(self._backlogs):
+            full = queue.QueueFull(name)
+            report([name], _BACKLOG + url, f"{full.message}, so more wait on the forge, in {url}", full)
+
+        read = {_WATCHING: faults, WRITE_ACCESS: shortfalls, _BACKLOG: shortfalls}
+        over = [problem for problem in standing if _is_outdated(problem, read, watchers)]
         if over or current:
             with self._host.database.write() as connection:
-                for one in over:
-                    problems.clear(connection, one.gee_uid, one.topic)
-                for one in current:
-                    problems.put(connection, one)
+                for problem in over:
+                    problems.clear(connection, problem.gee_uid, problem.topic)
+                for problem in current:
+                    problems.put(connection, problem)
 
 
-def _unless_gone(sighting: Sighting) -> Event | None:
+def _is_outdated(problem: Problem, read: Mapping[str, Collection[str]], watched: Collection[str]) -> bool:
+    """`read` has, for each kind of problem, the repositories of which this poll knows better."""
+    for prefix, urls in read.items():
+        if problem.topic.startswith(prefix):
+            url = problem.topic.removeprefix(prefix)
+            return url in urls or (url not in watched and not problem.activation_id)
+    return problem.topic.startswith(_DROPPED)
+
+
+def _unless_gone(sighting: Sighting) -> Event | PassedOver | None:
     """An issue that was deleted meanwhile must not hold up those after it."""
     try:
         return sighting.examine()

@@ -48,6 +48,13 @@ class EventArrived(Payload):
     objective: str
 
 
+@dataclass(frozen=True)
+class EventPassedOver(Payload):
+    kind = "passed_over"
+    trigger: str
+    reason: str
+
+
 def source(fleet: AppliedFleet) -> Source:
     """For the audit trail. An event is no one Gee's until it is taken."""
     return Source(EVERYONE, EVERYONE, "", fleet.revision)
@@ -57,13 +64,22 @@ def uid_of(fleet: AppliedFleet, trigger: str) -> str:
     return fleet.stored.row(Key("Trigger", trigger)).uid
 
 
+def is_lasting(key: str) -> bool:
+    """Whether it names one event for good. A webhook's payload, sent again later, is a new event."""
+    return not key.startswith("body:")
+
+
 def add(
     connection: Connection, fleet: AppliedFleet, trigger: str, key: str, event: Event, now: datetime
 ) -> str:
     """Make an event's objective, and return its name. The caller has checked that its key is new."""
-    trigger_uid, uid = uid_of(fleet, trigger), secrets.token_hex(8)
+    trigger_uid = uid_of(fleet, trigger)
     if (waiting := len(inbox.waiting(connection, trigger_uid))) >= MOST_WAITING:
         raise QueueFull(trigger)
+    # An event that is found again after a restore gets the same name, and so the same branch.
+    uid = hashlib.sha256(f"{trigger_uid} {key}".encode(errors="replace")).hexdigest()[:16]
+    if not is_lasting(key) or inbox.of_objective(connection, uid):
+        uid = secrets.token_hex(8)
     name = "-".join(filter(None, (trigger[:40].rstrip("-"), str(event.number or ""), uid[:8])))
     spec = {"title": event.title, "claim": "one", "priority": fleet.stored.triggers[trigger].priority}
     nobody = {"all": False, "gees": [], "teams": [], "endeavors": []}
@@ -96,10 +112,32 @@ def add_webhook(
     if inbox.seen(connection, trigger_uid, [known_by]) if key else earlier and now - earlier.at < SAME_BODY:
         objective = earlier and objectives.created_one(connection, fleet, earlier.objective_uid)
         return (objective.name if objective else None), False
-    event = Event(kind="webhook", quotes=[Quote(author=sender, fields={"payload": payload})])
+    event = Event(
+        kind="webhook",
+        by_stranger=fleet.stored.triggers[trigger].distrusts_payloads,
+        strangers_text=False,
+        quotes=[Quote(author=sender, fields={"payload": payload})],
+    )
     name = add(connection, fleet, trigger, known_by, event, now)
     inbox.see(connection, trigger_uid, [known_by] if key else [], now)
     return name, True
+
+
+def pass_over(
+    connection: Connection,
+    fleet: AppliedFleet,
+    trigger: str,
+    key: str,
+    title: str,
+    reason: str,
+    now: datetime,
+) -> None:
+    """Log why an event starts nothing, once however often it is looked at."""
+    trigger_uid, logged = uid_of(fleet, trigger), [f"{key} passed over"]
+    if not inbox.seen(connection, trigger_uid, logged):
+        inbox.see(connection, trigger_uid, logged, now)
+        summary = f"Trigger/{trigger} passed over {title}: {reason}"
+        events.record(connection, source(fleet), now, EventPassedOver(trigger, reason), summary)
 
 
 def cancel(connection: Connection, fleet: AppliedFleet, objective_uid: str, why: str, now: datetime) -> None:

@@ -1,12 +1,13 @@
-"""ReadForge. What strangers wrote is left out, unless it woke the Gee or a Trigger lets anyone in."""
+"""ReadForge. Only an exposed activation is shown what strangers wrote."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import Field
 
 from reconciler.forge.errors import ForgeError
 from reconciler.forge.issues import Repository
-from reconciler.forge.records import Issue
+from reconciler.forge.markers import is_marked_exposed
+from reconciler.forge.records import Issue, Proposal
 from reconciler.runtime.agent.tool import ToolError
 from reconciler.runtime.clock import stamp
 from reconciler.runtime.features.triggers.access import ForgeTool, ItemInput
@@ -15,6 +16,13 @@ from reconciler.text import count, shorten
 
 MOST_LISTED, MOST_SEARCHED, MOST_COMMENTS, MOST_CHECKS = 50, 300, 50, 5
 LONGEST_TEXT, PAGE = 6_000, 50_000
+
+
+class _Comment(NamedTuple):
+    author: str
+    exposed: bool
+    """An exposed activation wrote it."""
+    fields: dict[str, object]
 
 
 class ReadForgeInput(ItemInput):
@@ -39,79 +47,116 @@ class ReadForge(ForgeTool[ReadForgeInput]):
         if call.what in ("issues", "pull_requests"):
             lines = self._list(call, repository)
         elif call.what == "checks":
-            lines = _checks(
-                repository, self._head(repository, number) if number else repository.default_head()[1]
-            )
+            commit = self._head(repository, number) if number else repository.default_head()[1]
+            lines = _checks(repository, commit, vetted=bool(number) or self._run.subject.exposed)
         elif number is None:
             raise ToolError("give the `number` of the issue or pull request")
         elif call.what == "diff":
-            self._head(repository, number)
-            lines = _page(repository.diff(number), call.page, repository.issue(number).author)
+            head, diff = self._head(repository, number), repository.diff(number)
+            if repository.proposal(number).head_commit != head:
+                raise ToolError(f"#{number} has just had new commits; ask again")
+            lines = _page(diff, call.page, repository.issue(number).author)
         else:
             lines = self._item(repository, repository.issue(number))
         return "\n".join([CAUTION, *lines])
 
-    @property
-    def _hears_anyone(self) -> bool:
-        return any(trigger.from_anyone for trigger in self._run.gee.spec.triggers.values())
+    def _hears_strangers(self, number: int | None = None) -> bool:
+        """Even an exposed activation gets only the item that woke it, unless a Trigger lets anyone in."""
+        woke_it = bool(number and self.event and self.event.number == number)
+        hears_anyone = any(trigger.from_anyone for trigger in self._run.gee.spec.triggers.values())
+        return self._run.subject.exposed and (woke_it or hears_anyone)
 
-    def _may_read(self, repository: Repository, author: str, number: int | None = None) -> bool:
-        woke_it = number and self.event and self.event.number == number
-        return bool(woke_it or self._hears_anyone or repository.is_collaborator(author))
+    def _may_read(
+        self, repository: Repository, author: str, exposed_work: bool, number: int | None = None
+    ) -> bool:
+        if exposed_work and not self._run.subject.exposed:
+            return False
+        return self._hears_strangers(number) or repository.is_collaborator(author)
+
+    def _may_read_item(self, repository: Repository, issue: Issue) -> bool:
+        return self._may_read(repository, issue.author, repository.is_exposed_work(issue), issue.number)
+
+    def _may_read_code(self, repository: Repository, proposal: Proposal) -> bool:
+        if not self._run.subject.exposed:
+            return repository.is_from_collaborators(proposal)
+        return self._hears_strangers(proposal.issue.number) or repository.is_pushed_by_collaborators(proposal)
 
     def _head(self, repository: Repository, number: int) -> str:
         if not repository.issue(number).is_pull:
             raise ToolError(f"#{number} is an issue, not a pull request")
         proposal = repository.proposal(number)
-        if not (self._may_read(repository, "", number) or repository.is_from_collaborators(proposal)):
+        if not self._may_read_code(repository, proposal):
             raise ToolError(f"#{number} holds a stranger's commits, which you are not shown")
         return proposal.head_commit
 
     def _list(self, call: ReadForgeInput, repository: Repository) -> list[str]:
         words, pulls = call.search.lower().split(), call.what == "pull_requests"
-        listed = [one for one in repository.newest(call.state, MOST_SEARCHED) if one.is_pull == pulls]
+        listed = [item for item in repository.newest(call.state, MOST_SEARCHED) if item.is_pull == pulls]
         # Before the search, whose result would tell what a hidden text says.
-        readable = [one for one in listed if self._may_read(repository, one.author, one.number)]
-        found = [one for one in readable if all(word in f"{one.title} {one.body}".lower() for word in words)]
-        lines = [_entry(one) for one in found[:MOST_LISTED]] or ["(none)"]
-        lines += [f"{len(found) - MOST_LISTED} more; narrow it with `search`."] * (len(found) > MOST_LISTED)
+        readable = [item for item in listed if self._may_read_item(repository, item)]
+        found = [
+            item for item in readable if all(word in f"{item.title} {item.body}".lower() for word in words)
+        ]
+        lines = [self._entry(repository, item) for item in found[:MOST_LISTED]] or ["(none)"]
+        if len(found) > MOST_LISTED:
+            lines.append(f"{len(found) - MOST_LISTED} more; narrow it with `search`.")
         return lines + _left_out(len(listed) - len(readable), "item")
 
     def _item(self, repository: Repository, issue: Issue) -> list[str]:
-        if not self._may_read(repository, issue.author, issue.number):
+        if not self._may_read_item(repository, issue):
             raise ToolError(f"a stranger wrote #{issue.number}, so you are not shown it")
-        said: list[tuple[str, dict[str, object]]]
-        if issue.is_pull:
-            remarks = repository.forge.remarks(repository.name, issue.number)
-            said = [
-                (
-                    one.author,
-                    {
-                        "verdict": one.verdict,
-                        "path": one.path,
-                        "line": one.line,
-                        "text": shorten(one.body, LONGEST_TEXT),
-                    },
-                )
-                for one in remarks
-            ]
-        else:
-            said = [
-                (one.author, {"text": shorten(one.body, LONGEST_TEXT)})
-                for one in repository.comments_on(issue.number)
-            ]
+        said = self._remarks(repository, issue) if issue.is_pull else _comments(repository, issue)
         latest = said[-MOST_COMMENTS:]
-        shown = [quoted(author, **fields) for author, fields in latest if self._may_read(repository, author)]
-        earlier = [f"({count(len(said) - len(latest), 'earlier comment')} not shown.)"] * (
-            len(said) > len(latest)
+        shown = [
+            quoted(comment.author, **comment.fields)
+            for comment in latest
+            if self._may_read(repository, comment.author, comment.exposed)
+        ]
+        lines = [self._entry(repository, issue, issue.body)]
+        if len(said) > len(latest):
+            lines.append(f"({count(len(said) - len(latest), 'earlier comment')} not shown.)")
+        return [*lines, *shown, *_left_out(len(latest) - len(shown), "comment")]
+
+    def _remarks(self, repository: Repository, issue: Issue) -> list[_Comment]:
+        remarks = repository.remarks_on(issue.number)
+        # Whoever wrote the commits chose the names of their files.
+        with_paths = any(remark.path for remark in remarks) and self._may_read_code(
+            repository, repository.proposal(issue.number)
         )
-        return [_entry(issue, issue.body), *earlier, *shown, *_left_out(len(latest) - len(shown), "comment")]
+        return [
+            _Comment(
+                remark.author,
+                remark.exposed,
+                {
+                    "verdict": remark.verdict,
+                    "path": with_paths and remark.path,
+                    "line": remark.line,
+                    "text": shorten(remark.body, LONGEST_TEXT),
+                },
+            )
+            for remark in remarks
+        ]
+
+    def _entry(self, repository: Repository, issue: Issue, text: str = "") -> str:
+        labels = issue.labels if self._run.subject.exposed else repository.collaborators_labels(issue)
+        return quoted(
+            issue.author,
+            number=issue.number,
+            title=issue.title,
+            state="open" if issue.is_open else "closed",
+            labels=", ".join(labels),
+            opened=stamp(issue.created_at),
+            text=shorten(text, 3 * LONGEST_TEXT),
+        )
 
 
-def _entry(issue: Issue, text: str = "") -> str:
-    state, labels = "open" if issue.is_open else "closed", ", ".join(issue.labels)
-    about = {"title": issue.title, "state": state, "labels": labels, "opened": stamp(issue.created_at)}
-    return quoted(issue.author, number=issue.number, **about, text=shorten(text, 3 * LONGEST_TEXT))
+def _comments(repository: Repository, issue: Issue) -> list[_Comment]:
+    return [
+        _Comment(
+            comment.author, is_marked_exposed(comment.body), {"text": shorten(comment.body, LONGEST_TEXT)}
+        )
+        for comment in repository.comments_on(issue.number)
+    ]
 
 
 def _left_out(number: int, noun: str) -> list[str]:
@@ -124,10 +169,12 @@ def _page(diff: str, page: int, author: str) -> list[str]:
     return [quoted(author, diff=diff[(page - 1) * PAGE : page * PAGE] or "(empty)"), *more]
 
 
-def _checks(repository: Repository, commit: str) -> list[str]:
+def _checks(repository: Repository, commit: str, *, vetted: bool) -> list[str]:
+    """Unless `vetted`, those that a stranger may have set off are left out."""
     refusals: list[ForgeError] = []
     forge, name = repository.forge, repository.name
-    failed = forge.failed_checks(name, commit, refusals.append)
+    found = forge.failed_checks(name, commit, refusals.append)
+    failed = [check for check in found if vetted or not repository.is_strangers_check(commit, check)]
     told = [forge.explained(name, one, refusals.append) for one in failed[:MOST_CHECKS]] + failed[
         MOST_CHECKS:
     ]
@@ -143,4 +190,5 @@ def _checks(repository: Repository, commit: str) -> list[str]:
         for one in told
     ]
     unread = [f"(Some could not be read: {error.message})" for error in refusals[:1]]
+    lines += _left_out(len(found) - len(failed), "check")
     return lines + unread or [f"No check has failed on {commit[:8]}."]

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pydantic import Field
 
 from reconciler.forge.issues import Repository, lines_in
+from reconciler.forge.markers import PostMarker
 from reconciler.forge.markup import LONGEST_TEXT, safe_markdown, safe_title
 from reconciler.forge.records import LineComment
 from reconciler.markdown import code_span
@@ -47,10 +48,11 @@ class PostingTool(ForgeTool[Call]):
         signature = f"*From {code_span(self._run.gee.name)}, an AI agent.*"
         return "\n\n".join(filter(None, (self.fit_to_post(text), signature)))
 
-    def post(self, place: str, send: Callable[[str], tuple[str, bool]]) -> str:
-        place = f"{self.name} {place}"
-        url, was_there = send(marker_for(self._run, place))
-        self._run.states.of(Answering).posted.append(place)
+    def post(self, call: Call, send: Callable[[PostMarker], tuple[str, bool]], about: str = "") -> str:
+        repo = self.url(call)
+        rest = self.where(call).removeprefix(repo) + about
+        url, was_there = send(marker_for(self._run, self.name, repo, rest))
+        self._run.states.of(Answering).posted.append(f"{self.name} {repo}{rest}")
         return (
             f"An earlier try at this work posted {url}, so this was not posted."
             if was_there
@@ -72,7 +74,7 @@ class Comment(PostingTool[CommentInput]):
 
     def act(self, call: CommentInput, repository: Repository) -> str:
         number, body = self.number(call), self.signed(call.body)
-        return self.post(self.where(call), lambda marker: repository.comment(number, body, marker))
+        return self.post(call, lambda marker: repository.comment(number, body, marker))
 
 
 class LabelInput(ItemInput):
@@ -138,18 +140,18 @@ class Review(PostingTool[ReviewInput]):
             for one in call.comments
             if (one.path, one.line) in shown
         ]
-        others = [
-            f"{code_span(f'{one.path}:{one.line}')}: {one.body}"
-            for one in call.comments
-            if (one.path, one.line) not in shown
-        ]
+        others = [_for_the_summary(one) for one in call.comments if (one.path, one.line) not in shown]
         body = self.signed("\n\n".join([call.body, *others]))
-        said = self.post(
-            self.where(call), lambda marker: repository.review(number, commit, body, placed, marker)
-        )
+        said = self.post(call, lambda marker: repository.review(number, commit, body, placed, marker))
         return said + (
             f" ({count(len(others), 'comment')} outside the diff went into the summary)" if others else ""
         )
+
+
+def _for_the_summary(comment: LineInput) -> str:
+    """A block of code must begin its own line."""
+    between = "\n\n" if "\n" in comment.body else " "
+    return f"{code_span(f'{comment.path}:{comment.line}')}:{between}{comment.body}"
 
 
 class CreateIssueInput(ForgeInput):
@@ -169,6 +171,4 @@ class CreateIssue(PostingTool[CreateIssueInput]):
         title, body = safe_title(self._run.mask(call.title)), self.signed(call.body)
         # With no event to say that two tries are the same work, only the title can.
         about = "" if self._run.states.of(Answering).event else title
-        return self.post(
-            f"{self.where(call)} {about}", lambda marker: repository.create_issue(title, body, marker)
-        )
+        return self.post(call, lambda marker: repository.create_issue(title, body, marker), f" {about}")

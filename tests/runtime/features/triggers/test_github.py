@@ -1,67 +1,15 @@
 """Events on the fake of GitHub, which refuses any request that GitHub's API does not describe."""
 
-from contextlib import closing
-
 import pytest
 
 from reconciler.runtime.features.triggers import queue
-from reconciler.runtime.host import open_host
-from reconciler.runtime.scheduler.polling import ForgePolling
-from tests.support.activations import run, trail, worker
-from tests.support.github import REPO
-from tests.support.github_issues import GitHubWithIssues, now
+from tests.support.activations import run, worker
+from tests.support.github_issues import now
 from tests.support.model import by_turn, call, error, say
-from tests.support.project import resource
-from tests.support.workspace import git
+from tests.support.triggers import EVERY, poll, titles, trigger
 
 DONE = say("Done.")
-EVERY = [
-    "issue.opened",
-    "issue.labeled",
-    "pull_request.opened",
-    "pull_request.updated",
-    "command",
-    "check.failed",
-]
 LONG_AGO = "2026-01-01T00:00:00Z"
-
-
-@pytest.fixture
-def github(monkeypatch):
-    with GitHubWithIssues() as fake:
-        for name, value in fake.env.items():
-            monkeypatch.setenv(name, value)
-        fake.permissions |= {"maintainer": "admin", "reader": "read"}
-        fake.repo = f"{fake.url}/{REPO}.git"
-        yield fake
-
-
-@pytest.fixture
-def answerer(github, upstream):
-    git(upstream.path, "config", "--global", f"url.{upstream.path}.insteadOf", github.repo)
-    forge = ["read", "comment", "label", "review", "create_issue"]
-    return worker(
-        repos=[github.repo],
-        forge=forge,
-        forge_labels=["bug", "a", "b", "c"],
-        autonomous={"worker_mode": True},
-    )
-
-
-def trigger(github, event, name="triage", **spec):
-    return resource("Trigger", name, **{"event": event, "repos": [github.repo], "assign": "all", **spec})
-
-
-def poll(project):
-    with open_host(project.home) as host, closing(ForgePolling(host)) as polling:
-        host.clock.sleep = lambda seconds: None
-        return polling.poll()
-
-
-def titles(project, status="open"):
-    """In the order of their numbers."""
-    listed = project.gee("objective", "list", "-o", "json").expect().json
-    return [one["title"].replace(REPO, "") for one in listed if one["status"] == status]
 
 
 def test_with_50_idle_repos_a_poll_costs_none_of_the_quota(project, github):
@@ -213,19 +161,19 @@ def test_a_forge_that_is_away_delays_events_and_loses_none(project, github, mode
     assert len(github.comments[1]) == 1 and titles(project) == []
 
 
-def test_a_flood_waits_its_turn_and_the_overflow_is_reported(project, github, model, answerer):
+def test_a_flood_waits_its_turn_and_the_overflow_waits_on_the_forge(project, github, model, answerer):
     project.apply(answerer, trigger(github, "issue.opened", max_per_hour=2, **{"from": "anyone"}))
     for _ in range(queue.MOST_WAITING + 3):
         github.add_issue("stranger")
     poll(project), poll(project)
     assert len(titles(project)) == queue.MOST_WAITING
-    assert [one["summary"].rpartition("#")[2] for one in trail(project, "warning")] == ["101", "102", "103"]
     model.script(then=DONE)
     for _ in range(3):
         project.gee("tick").expect()
     assert titles(project, "done") == ["issue.opened: #1", "issue.opened: #2"] and len(model.requests) == 2
     status = project.gee("status", "fixer").out
-    assert "max_per_hour of Trigger/triage allows 2 events" in status and "3 events of" in status
+    assert "max_per_hour of Trigger/triage allows 2 events" in status and "more wait on the forge" in status
+    assert len(titles(project)) == queue.MOST_WAITING and "issue.opened: #102" in titles(project)
 
 
 def test_a_flood_is_ended_by_closing_issues_or_by_narrowing_the_trigger(project, github, model):
