@@ -42,11 +42,7 @@ def repository_on(forge: Forge, repo: str, database: Database) -> Repository:
     @cache
     def exposed_pulls() -> list[Pull]:
         with database.read() as connection:
-            return [
-                pull
-                for pull in pulls.still_open(connection)
-                if getattr(pull, "exposed", False) and repo_key(pull.repo) == repo_key(repo)
-            ]
+            return [pull for pull in pulls.all_exposed(connection) if repo_key(pull.repo) == repo_key(repo)]
 
     def is_exposed_pull(number: int, branch: str) -> bool:
         return any(pull.number == number or pull.branch == branch for pull in exposed_pulls())

@@ -149,6 +149,10 @@ def still_open(connection: Connection) -> list[Pull]:
     return _where(connection, pulls.c.state == "open")
 
 
+def all_exposed(connection: Connection) -> list[Pull]:
+    return _where(connection, pulls.c.exposed)
+
+
 def on_branch(connection: Connection, branch: str) -> list[Pull]:
     return _where(connection, pulls.c.branch == branch)
 
@@ -250,6 +254,12 @@ def handed_to(connection: Connection, activation_id: str) -> list[dict[str, Any]
             select(column.item).where(column.activation_id == activation_id).order_by(column.id)
         )
     )
+
+
+def newest_key_handed_to(connection: Connection, pull: Pull, activation_id: str) -> str | None:
+    column = pull_feedback.c
+    taken = select(column.key).where(column.pull_id == pull.id, column.activation_id == activation_id)
+    return connection.scalar(taken.order_by(column.id.desc()).limit(1))
 
 
 def was_handed_to(connection: Connection, activation_id: str) -> bool:

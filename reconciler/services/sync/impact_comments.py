@@ -63,6 +63,10 @@ class ImpactComments:
                     self.forge.upsert_comment(
                         self.repo, number, f"{marker}\n\n{self._text(pull, tip)}", marker=marker
                     )
+                elif repository.access.is_unknown(pull.issue.author) and (
+                    lack := repository.access.shortfall
+                ):
+                    yield f"{pull.issue.url} has no impact: {lack.message}; {repository.access.remedy}"
                 self._said[number] = basis, time.monotonic()
             except GeeError as error:
                 yield f"{pull.issue.url} has no up-to-date impact: {error.message}"

@@ -134,7 +134,8 @@ class Follower:
     ) -> None:
         """Comments are kept first, since a token may be able to read them and not the checks."""
         repo, commit = name_on(forge, pull.repo), found.head_commit
-        self._keep(source, pull, feedback.from_remarks(forge.remarks(repo, found.number)), "comment")
+        remarks = forge.remarks(repo, found.number, on_refusal)
+        self._keep(source, pull, feedback.from_remarks(remarks), "comment")
         with self._host.database.read() as connection:
             known = pulls.feedback_keys(connection, pull)
         earlier = feedback.failing_commits(known) - {commit}

@@ -6,6 +6,7 @@ from typing import Self
 from sqlalchemy import Connection
 
 from reconciler.forge.client import Forge
+from reconciler.forge.markers import marked_pull_body
 from reconciler.forge.records import PullRequest
 from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.runtime.features.objectives import objectives
@@ -46,7 +47,7 @@ def open_on(forge: Forge, pull: Pull, gee: AppliedGee) -> PullRequest:
         head=pull.branch,
         base=pull.base_branch,
         title=pull.title,
-        body=pull.body,
+        body=marked_pull_body(pull.body, exposed=pull.exposed),
         draft=gee.spec.autonomous.pr_workflow != "full",
     )
 

@@ -1,9 +1,11 @@
 """Replying on a pull request. A reviewer's question gets its answer even if the Gee only says it."""
 
 from contextlib import closing
+from hashlib import sha256
 
 from reconciler.diagnostics import DatabaseUnavailable, GeeError
 from reconciler.forge.client import Forge
+from reconciler.forge.markers import reply_marker
 from reconciler.resolve.judge import CallFacts, judge
 from reconciler.runtime.context.run import Run
 from reconciler.runtime.features.pulls import wording
@@ -24,10 +26,13 @@ def cost_so_far(run: Run) -> float:
 def reply_on(run: Run, forge: Forge, pull: Pull, text: str) -> None:
     """An activation has one comment there, which a second reply rewrites."""
     assert pull.number
-    comment = wording.update(run.mask(text), run.gee, pull.tip, run.id, cost_so_far(run))
-    forge.upsert_comment(
-        name_on(forge, pull.repo), pull.number, comment, marker=wording.update_marker(run.id)
-    )
+    with run.host.database.read() as connection:
+        answered = pulls.newest_key_handed_to(connection, pull, run.id)
+    # It is named for what it answers, so that a retry, or one after a restore, finds it again.
+    work = sha256(answered.encode(errors="replace")).hexdigest()[:20] if answered else run.id
+    marker = reply_marker(work, exposed=run.subject.exposed)
+    comment = wording.update(marker, run.mask(text), run.gee, pull.tip, run.id, cost_so_far(run))
+    forge.upsert_comment(name_on(forge, pull.repo), pull.number, comment, marker=marker)
     state = run.states.of(PullsState)
     state.replied |= state.answering == pull.id
 

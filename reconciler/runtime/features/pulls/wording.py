@@ -1,6 +1,6 @@
 """What is written on a Gee's own pull requests."""
 
-from reconciler.forge.markup import MARKER, safe_markdown
+from reconciler.forge.markup import safe_markdown
 from reconciler.home.applied import AppliedGee
 from reconciler.markdown import code_span
 from reconciler.runtime.features.objectives.objectives import Objective
@@ -26,10 +26,6 @@ def description(
     return "\n\n".join(filter(None, [safe_markdown(text), "***", facts, advice]))
 
 
-def update_marker(activation_id: str) -> str:
-    return f"{MARKER}:update {activation_id} -->"
-
-
-def update(text: str, gee: AppliedGee, tip: str, activation_id: str, cost: float) -> str:
+def update(marker: str, text: str, gee: AppliedGee, tip: str, activation_id: str, cost: float) -> str:
     facts = "\n".join([f"- Commit: {tip}", *_facts(gee, activation_id, cost)])
-    return "\n\n".join(filter(None, [update_marker(activation_id), safe_markdown(text), "***", facts]))
+    return "\n\n".join(filter(None, [marker, safe_markdown(text), "***", facts]))
