@@ -9,6 +9,7 @@ from pathlib import Path
 from reconciler.actor import Actor
 from reconciler.diagnostics import GeeError
 from reconciler.forge.client import Forge
+from reconciler.forge.errors import ForgeError
 from reconciler.forge.issues import Repository
 from reconciler.forge.settings import require_forge_settings
 from reconciler.home.applied import AppliedFleet, load_applied
@@ -204,6 +205,17 @@ def _forge_findings(gees: list[EffectiveGee], environ: Mapping[str, str], online
                     labels.setdefault(repo, set()).update(() if gee.refusal("Label") else gee.forge_labels)
             for repo in sorted(labels):
                 yield _try(f"repo {repo}", partial(_repo, forge, repo, labels[repo]))
+            for repo in sorted({*labels, *filter(None, map(forge.settings.repository, watched))}):
+                yield from _write_access(forge, repo)
+
+
+def _write_access(forge: Forge, repo: str) -> Iterator[Finding]:
+    try:
+        lack = Repository(forge, repo).access.probe(forge.login)
+    except ForgeError as error:
+        lack = error
+    if lack:
+        yield Finding(f"collaborators of {repo}", "warning", lack.message, lack.diagnostics[0].remedy)
 
 
 def _forge(environ: Mapping[str, str], online: bool) -> str:

@@ -123,7 +123,7 @@ SPECS: dict[str, dict[str, Class]] = {
         **_selector("assign", HARMLESS),
     },
     "Trigger": {
-        **_each("event repos labels checks secret.secret max_per_hour from", INDIRECT),
+        **_each("event repos labels checks bots secret.secret max_per_hour from", INDIRECT),
         **_selector("assign", INDIRECT),
         **_each("task priority", HARMLESS),
     },

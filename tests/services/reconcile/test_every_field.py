@@ -34,7 +34,7 @@ VALUES = {
     "event": (["webhook", "command", "check.failed"], ["webhook", "issue.opened", "check.failed"]),
     "from": ("collaborators", "anyone"),
     "repos": (["https://example.com/a/one"], ["https://example.com/a/two"]),
-    **dict.fromkeys(("forge_labels", "checks"), PAIRS["texts"]),
+    **dict.fromkeys(("forge_labels", "checks", "bots"), PAIRS["texts"]),
     **dict.fromkeys(("users", "groups"), PAIRS["texts"]),
     "role": ("viewer", "operator"),
     "context_window": (2000, 3000),

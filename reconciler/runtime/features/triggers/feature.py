@@ -18,7 +18,7 @@ from reconciler.runtime.features.objectives import objectives
 from reconciler.runtime.features.objectives.objectives import Objective
 from reconciler.runtime.features.triggers.access import Answering
 from reconciler.runtime.features.triggers.event import Event
-from reconciler.runtime.features.triggers.queue import next_event
+from reconciler.runtime.features.triggers.queue import next_event, settle_trust
 from reconciler.runtime.features.triggers.reading import ReadForge
 from reconciler.runtime.features.triggers.writing import Comment, CreateIssue, Label, Review
 from reconciler.runtime.quoting import CAUTION, quoted
@@ -91,7 +91,7 @@ class TriggersFeature(Feature):
                 connection, objectives.claim(connection, found, gee).uid, activation_id=activation_id, **first
             )
             entry = inbox.of_objective(connection, found.uid)
-            if entry and Event.model_validate(entry.event).exposed:
+            if entry and settle_trust(connection, fleet, entry).exposed:
                 activations.change(connection, activation_id, exposed=True)
 
     def on_start(self, run: Run) -> None:
@@ -152,7 +152,8 @@ class TriggersFeature(Feature):
             entry.objective_uid,
             failures=entry.failures * again,
             interruptions=entry.interruptions * again,
-            rounds=entry.rounds + (ended.status == "done"),
+            # A blocked event is not seen through, so a retry must find what was posted for it.
+            rounds=entry.rounds + (ended.status == "done" and status != "blocked"),
         )
         if status != progress.status:
             stored.put_progress(connection, replace(progress, status=status, updated_at=ended.ended_at))

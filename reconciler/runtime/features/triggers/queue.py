@@ -123,6 +123,15 @@ def add_webhook(
     return name, True
 
 
+def settle_trust(connection: Connection, fleet: AppliedFleet, entry: Entry) -> Event:
+    """A webhook's event is a stranger's if its Trigger said so when it came, or says so when it is taken."""
+    event = Event.model_validate(entry.event)
+    if not event.repo and fleet.stored.triggers[fleet.trigger_names[entry.trigger_uid]].distrusts_payloads:
+        event = event.model_copy(update={"by_stranger": True})
+        inbox.change(connection, entry.objective_uid, event=event.model_dump(mode="json"))
+    return event
+
+
 def pass_over(
     connection: Connection,
     fleet: AppliedFleet,

@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from reconciler.forge.markers import PostMarker
+from reconciler.forge.markers import PostMarker, is_marked_exposed
 from tests.support.activations import run, trail, verdicts, worker
 from tests.support.console import serving
 from tests.support.daemons import daemon_thread, history, tick
@@ -372,6 +372,34 @@ def test_what_an_exposed_activation_posts_is_hidden_from_the_next(project, model
     run(project, "--message", "Look")
     last = model.requests[-1]
     assert words not in last.text and "4 comments by strangers" in last.text and "1 item by" in last.text
+
+
+def test_an_exposed_pull_request_stays_a_strangers_if_its_marker_is_edited_out(project, model, shop):
+    fixer = shop.gee(autonomous={"pr_workflow": "full"})
+    triage = shop.trigger("command", assign={"gees": ["fixer"]})
+    review = shop.trigger("pull_request.opened", name="review", assign={"gees": ["critic"]})
+    project.apply(fixer, shop.gee("critic"), triage, review)
+    shop.repo.comment(shop.open_issue(shop.stranger), "/gee triage")
+    model.script(commit() + propose(), DONE)
+    poll(project)
+    run(project)
+    assert is_marked_exposed(shop.repo.pulls()[0]["body"])
+    shop.repo.api("PATCH", "/pulls/2", {"body": "Edited"})
+    poll(project)
+    (passed_over,) = trail(project, "passed_over")
+    assert "#2: an exposed activation made it" in passed_over["summary"] and len(stored_events(project)) == 1
+
+
+def test_feedback_that_is_found_again_after_a_restore_gets_no_second_reply(project, model, shop, tmp_path):
+    project.apply(shop.gee(autonomous={"pr_workflow": "full"}))
+    model.script(commit() + propose(), DONE, then=say("Because."))
+    run(project, "--message", "Fix it")
+    project.gee("backup", str(tmp_path / "backup")).expect()
+    shop.repo.comment(1, "Why?")
+    tick(project)
+    project.gee("restore", str(tmp_path / "backup")).expect()
+    tick(project)
+    assert (len(model.requests), len(shop.said(1))) == (4, 1)
 
 
 def test_a_check_that_fails_after_main_has_moved_on_fires(project, model, shop):

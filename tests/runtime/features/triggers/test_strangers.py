@@ -59,6 +59,25 @@ def test_a_webhook_from_anyone_is_a_strangers_even_once_the_trigger_trusts_it(pr
     assert titles(project) == ["webhook"] * 2
 
 
+def test_a_waiting_webhook_is_exposed_once_its_trigger_says_from_anyone(project, model):
+    hook = resource("Trigger", "alert", event="webhook", assign="all")
+    project.apply(worker(), hook)
+    project.write("payload", "Text")
+    project.gee("trigger", "alert", "--payload", "payload").expect()
+    hook["spec"] |= ANYONE
+    project.apply(worker(), hook)
+    model.script(DONE)
+    run(project)
+    assert [event.exposed for event in stored_events(project)] == [True]
+
+
+def test_doctor_finds_a_token_that_cannot_tell_before_any_event_does(project, github, model):
+    project.apply(worker(), trigger(github, "issue.opened"))
+    assert "cannot tell" not in project.gee("doctor", "--online").out
+    github.forbidden.add("permission")
+    assert "the Write role" in project.gee("doctor", "--online").out
+
+
 def test_a_bot_fires_only_a_trigger_that_names_it_and_stays_a_stranger(project, github, model):
     def review(name, **spec):
         return trigger(github, "pull_request.opened", name, max_per_hour=0, **spec)
