@@ -271,9 +271,27 @@ def send_message(caller: Asker, body: NewMessage) -> Response:
 
 
 @router.get("/memory")
-def get_memories(caller: Asker, gee: str | None = None, tail: Tail = 50) -> Response:
+def get_memories(caller: Asker, gee: str | None = None, tail: Tail = 50, held: bool = False) -> Response:
     """As `gee memory list`."""
-    return json_response(memories.list_memories(*caller, gee, tail=tail))
+    return json_response(memories.list_memories(*caller, gee, tail=tail, held=held))
+
+
+@router.post("/memory/{memory}/keep")
+def keep_memory(caller: Asker, memory: int) -> Response:
+    """Role: operator."""
+    return json_response(memories.keep(*caller, memory))
+
+
+@router.post("/memory/{memory}/forget")
+def forget_memory(caller: Asker, memory: int) -> Response:
+    """Role: operator."""
+    return json_response(memories.forget(*caller, memory))
+
+
+@router.post("/activations/{id}/forget")
+def forget_memories(caller: Asker, id: str) -> Response:
+    """As `gee memory forget --activation`. Role: operator."""
+    return json_response(memories.forget_activation(*caller, id))
 
 
 @router.get("/identity/{gee}")

@@ -104,4 +104,5 @@ def approval_view(approval: approvals.Approval) -> Approval:
         requested_at=approval.requested_at,
         expires_at=approval.expires_at,
         decided_by=approval.decided_by,
+        exposed=approval.exposed,
     )

@@ -84,6 +84,8 @@ class Approval(View):
     requested_at: datetime
     expires_at: datetime
     decided_by: str | None
+    exposed: bool
+    """Whether a stranger's words or code may be behind the call."""
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,8 @@ def lived_in(project, model):
         model.script(noting, say(f"I am {name}.") + call("Remember", text=f"A memory of {name}."))
         project.gee("approve", run(project, name=name)["approval"], "--no-resume").expect()
         waiting[name] = run(project, name=name)
-        project.gee("memory", "add", f"A fact for {name}.", "--gee", name).expect()
+        added = project.gee("memory", "add", f"A fact for {name}.", "--gee", name).expect()
+        waiting[name]["memory"] = int(added.out)
         project.gee("comms", "send", name, f"A word to {name}.").expect()
     return waiting
 

@@ -53,6 +53,7 @@ def filled(path, waiting, name):
         "who-can": "Bash",
         "static": "console.css",
     }
+    path = path.replace("{memory}", str(waiting[name]["memory"]))
     return re.sub("{.*?}", own.get(section, name), path) + QUERIES.get(path, "")
 
 

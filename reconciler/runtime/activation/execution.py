@@ -129,7 +129,8 @@ def _suspend(run: Run, question: Question, conversation: Conversation) -> Outcom
             how = how_to_decide(approval)
             # The link comes before the preview, which may be cut short, and may hold a link of its own.
             link = f"\n{console}/approvals/{approval.id}" if (console := public_url(run.host.environ)) else ""
-            notice = f"{run.gee.name} waits for {how}:{link}\n{question.preview}"
+            who = f"{run.gee.name}, at work on a stranger's words," if run.subject.exposed else run.gee.name
+            notice = f"{who} waits for {how}:{link}\n{question.preview}"
             queued = run.trail.queue_notice(connection, "approval", notice)
     if approval is None:
         return _finish(run, "cancelled", f"cancelled by {by}")

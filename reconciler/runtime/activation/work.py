@@ -58,7 +58,8 @@ class Work:
             bool(exposure and exposure.strangers_code),
             exposure._asdict() if exposure else None,
         )
-        run.trail.record(begun, f"{wake.trigger}, at revision {run.fleet.revision}")
+        how = ", exposed to a stranger" if exposure else ""
+        run.trail.record(begun, f"{wake.trigger}{how}, at revision {run.fleet.revision}")
         preflight(run.host, run.fleet, run.gee)
         run.control.check()
         if chat and not self._resuming:

@@ -67,10 +67,22 @@ class Approval:
     decided_by: str | None
     decided_at: datetime | None
     note: str
+    exposed: bool = False
+    """Whether its activation is. A stranger may then be behind the call."""
+
+
+_ACTIVATION = activations.activations.c
+_EXPOSED = (
+    select(_ACTIVATION.id)
+    .where(_ACTIVATION.id == approvals.c.activation_id, _ACTIVATION.exposed)
+    .correlate(approvals)
+    .exists()
+    .label("exposed")
+)
 
 
 def _where(connection: Connection, *conditions: ColumnElement[bool]) -> list[Approval]:
-    query = select(approvals).where(*conditions).order_by(approvals.c.requested_at)
+    query = select(approvals, _EXPOSED).where(*conditions).order_by(approvals.c.requested_at)
     return [Approval(**row) for row in connection.execute(query).mappings()]
 
 
@@ -94,7 +106,9 @@ def gees_waiting(connection: Connection, now: datetime) -> list[str]:
 
 
 def lately_closed(connection: Connection, gee_uids: Collection[str] | None, most: int) -> list[Approval]:
-    query = select(approvals).where(approvals.c.status != "pending", among(approvals.c.gee_uid, gee_uids))
+    query = select(approvals, _EXPOSED).where(
+        approvals.c.status != "pending", among(approvals.c.gee_uid, gee_uids)
+    )
     newest = query.order_by(approvals.c.requested_at.desc()).limit(most)
     return [Approval(**row) for row in connection.execute(newest).mappings()]
 
@@ -126,7 +140,7 @@ def request(connection: Connection, source: Source, now: datetime, question: Que
         "expires_at": now + LIFETIME,
     }
     added = insert(approvals).values(**question._asdict(), **row)
-    return Approval(**connection.execute(added.returning(approvals)).mappings().one())
+    return _where(connection, approvals.c.id == connection.scalar(added.returning(approvals.c.id)))[0]
 
 
 def mark(connection: Connection, approval_id: str, status: Status, **decision: object) -> None:

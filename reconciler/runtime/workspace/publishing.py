@@ -11,7 +11,7 @@ from reconciler.resolve.effective import EffectiveGee
 from reconciler.runtime.workspace.bundle import hand_over
 from reconciler.runtime.workspace.errors import NotPublished
 from reconciler.runtime.workspace.folders import Checkout
-from reconciler.runtime.workspace.mirror import BASE, PUBLISHED, Mirror
+from reconciler.runtime.workspace.mirror import BASE, EXPOSED_BRANCH, PUBLISHED, Mirror
 from reconciler.runtime.workspace.protected import ci_changes, violations
 from reconciler.runtime.workspace.workspace import Workspace
 from reconciler.text import listing
@@ -129,7 +129,7 @@ def _check_branch(gee: EffectiveGee, checkout: Checkout, branch: str, former_nam
         raise NotPublished("this Gee's pr_workflow is off, so it never pushes")
     if checkout.repo.url not in (repo.url for repo in gee.repos):
         raise NotPublished(f"{checkout.repo.url} is no longer one of this Gee's repos")
-    shape = re.fullmatch(r"gee/([^/]+)/[a-z0-9][a-z0-9-]*", branch)
+    shape = re.fullmatch(r"gee/([^/]+)/[a-z0-9][a-z0-9-]*", branch.removesuffix(EXPOSED_BRANCH))
     if not shape or shape[1] not in (gee.name, *former_names):
         raise NotPublished(f"this Gee pushes only to gee/{gee.name}/DESCRIPTION, not to {branch}")
 

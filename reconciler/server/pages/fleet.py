@@ -85,7 +85,21 @@ def gee_identity(request: Request, caller: Asker, name: str) -> Response:
 @router.get("/gees/{name}/memories")
 def gee_memories(request: Request, caller: Asker, name: str) -> Response:
     found = memories.list_memories(*caller, name, tail=100)
-    return page(request, "gee_memories.html", gee=directory.summary(*caller, name), memories=found[::-1])
+    held = memories.list_memories(*caller, name, tail=100, held=True)
+    gee = directory.summary(*caller, name)
+    return page(request, "gee_memories.html", gee=gee, memories=found[::-1], held=held[::-1])
+
+
+@router.post("/gees/{name}/memories/{memory}/keep")
+def keep_memory(request: Request, caller: Asker, name: str, memory: int) -> Response:
+    kept = memories.keep(*caller, memory)
+    return done(request, f"Kept. {kept.gee} can now recall it.", f"/gees/{name}/memories")
+
+
+@router.post("/gees/{name}/memories/{memory}/forget")
+def forget_memory(request: Request, caller: Asker, name: str, memory: int) -> Response:
+    memories.forget(*caller, memory)
+    return done(request, "Forgotten.", f"/gees/{name}/memories")
 
 
 @router.get("/gees/{name}/messages")

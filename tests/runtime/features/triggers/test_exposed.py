@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.activations import objective, run, talker, trail, worker
+from tests.support.console import serving
 from tests.support.daemons import tick
 from tests.support.gitea import shared_gitea
 from tests.support.model import by_turn, call, error, free, say
@@ -277,6 +278,20 @@ def test_a_held_memory_reaches_a_prompt_only_once_a_person_keeps_it(project, mod
     assert [entry["change"] for entry in trail(project, "memory")] == ["added", "kept"]
 
 
+def test_an_operator_keeps_and_forgets_held_memories_in_the_console(project, model):
+    webhooks(project)(model, "form", call("Remember", text="<b>Kept</b>") + call("Remember", text="Left"))
+    with serving(project) as served:
+        operator = served.with_token()
+        page = operator.get("/gees/fixer/memories").text
+        assert "&lt;b&gt;Kept" in page and "/gees/fixer/memories/1/keep" in page
+        operator.post("/gees/fixer/memories/1/keep")
+        (held,) = operator.get("/api/v1/memory?held=true").json()
+        assert operator.post(f"/api/v1/memory/{held['id']}/forget").json()["text"] == "Left"
+        assert [memory["held"] for memory in operator.get("/api/v1/memory").json()] == [False]
+        assert len(operator.post(f"/api/v1/activations/{held['activation']}/forget").json()) == 1
+    assert project.gee("memory", "list", "-o", "json").json == []
+
+
 def test_held_memories_expire_and_kept_ones_do_not(project, model, clock):
     webhooks(project)(model, "form", call("Remember", text="Kept") + call("Remember", text="Left"))
     project.gee("memory", "keep", "1").expect()
@@ -305,7 +320,9 @@ def test_approving_the_rest_covers_no_message_and_a_busy_recipient_tells_it_noth
     project.gee("trigger", "form", "--payload", "payload.txt").expect()
     model.script(call("SendMessage", to="busy", text="One"), call("SendMessage", to="busy", text="Two"))
     first = run(project)["approval"]
-    project.gee("approve", first["id"], "--all").expect()
+    project.gee("approve", first, "--all").expect()
     waiting = project.gee("approvals", "-o", "json").json
     assert [approval["input"].get("text") for approval in waiting] == ["Wait", "Two"]
+    assert [approval["exposed"] for approval in waiting] == [False, True]
+    assert project.gee("approvals").out.count("a stranger may be behind this call") == 1
     assert "Sent message" in model.requests[-1].last_result and PRIVATE not in model.requests[-1].text
