@@ -119,8 +119,10 @@ def _connect(kit: Toolkit, server: McpServer) -> tuple["McpConnection", list[Any
         run.control.on_interrupt(connection.interrupt)
         return connection, connection.open(workspace.within(START_SECONDS))
     env = launch_variables(run.gee.spec, server, run.host.environ) | _environment(workspace.sandboxes, server)
+    # A shell can read the variables of every process in its sandbox.
+    alone = any(secret.hosts is None for secret in server.secrets) and not run.gee.spec.refusal("Bash")
     while True:
-        process = workspace.spawn(server.argv, env)
+        process = workspace.spawn(server.argv, env, alone=alone)
         connection = McpConnection(process)
         kit.cleanup.callback(connection.close)
         try:

@@ -81,6 +81,7 @@ class Workspace:
         self.cwd = self.start = self._starting_folder()
         self._notes = {checkout.name: "" for checkout in self.checkouts}
         self._sandbox: Sandbox | None = None
+        self._shown: list[Path] = []
 
     def _starting_folder(self) -> Path:
         if len(self.checkouts) > 1:
@@ -102,12 +103,13 @@ class Workspace:
                 checkout.mirror.fetch(self.within(TRANSFER_SECONDS))
                 check()
         shown = (*read_only, self.folders.hooks)
+        self._shown = [path.resolve() for path in shown if path.exists() and not path.is_symlink()]
         try:
             self._sandbox = self._new_sandbox(
                 self.gee.runtime.sandbox,
                 self.checkouts,
                 writable=(self.output, self.folders.scratch, self.folders.outbox),
-                readable=[path.resolve() for path in shown if path.exists() and not path.is_symlink()],
+                readable=self._shown,
             )
         except NoSandbox as error:
             self.unavailable = error.reason
@@ -315,8 +317,15 @@ class Workspace:
     def changed_files(self) -> frozenset[str]:
         return self.changes.measure()
 
-    def spawn(self, argv: Sequence[str], env: Mapping[str, str] | None = None) -> StdioProcess:
-        return StdioProcess(self.sandbox, argv, self.start, env or {}, self.mask)
+    def spawn(
+        self, argv: Sequence[str], env: Mapping[str, str] | None = None, *, alone: bool = False
+    ) -> StdioProcess:
+        """`alone` gives it a sandbox of its own, with the same folders, where no command can see it."""
+        sandbox = self.sandbox
+        if alone:
+            writable = (self.output, self.folders.scratch)
+            sandbox = self._new_sandbox(self.gee.runtime.sandbox, self.checkouts, writable, self._shown)
+        return StdioProcess(sandbox, argv, self.start, env or {}, self.mask)
 
     def close(self) -> None:
         self.sandboxes.close()

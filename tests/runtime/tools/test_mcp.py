@@ -152,3 +152,12 @@ def test_a_silent_server_does_not_outlast_the_activations_time(project, model, s
         worker(mcp_servers=[shell("mute", "sleep 600")], guardrails=limits(max_seconds_per_activation=1))
     )
     assert "max_seconds_per_activation" in run(project, code=2)["reason"]
+
+
+def test_the_shell_cannot_read_a_servers_secret(project, model, desk):
+    desk()
+    names = "cat /proc/*/environ | tr '\\0' '\\n' | cut -d= -f1 | sort -u"
+    model.script(call("mcp__desk__add", a=2, b=3), call("Bash", command=names), DONE)
+    run(project)
+    total, variables = (result["content"].split() for result in model.requests[-1].results)
+    assert total == ["5"] and "DB" in variables and "TOKEN" not in variables
