@@ -45,3 +45,27 @@ def _compiled(pattern: str) -> list[list[_Test | None]]:
 def matches(path: str, pattern: str) -> bool:
     parts = normalize("NFC", path).split("/")
     return any(_fits(parts, tests) for tests in _compiled(pattern))
+
+
+def covers_path(pattern: str, path: str, *, ignore_case: bool = True) -> bool:
+    """As in .gitignore: a name alone matches at any depth, and a folder covers all that is under it.
+
+    What restricts ignores case, since some of the machines that will check a branch out do.
+    """
+    glob, needed = anchored(pattern)
+    if not all(map(path.lower().__contains__, needed)):
+        return False
+    if f"{path}/".startswith(f"{glob}/"):
+        return True
+    if ignore_case:
+        path, glob = path.lower(), glob.lower()
+    return matches(path, f"{glob}/**".lstrip("/"))
+
+
+@lru_cache(maxsize=4096)
+def anchored(pattern: str) -> tuple[str, list[str]]:
+    """As a glob from the top, and texts that every match holds, which rule most paths out quickly."""
+    glob = pattern.rstrip("/")
+    glob = glob.removeprefix("./").lstrip("/") if "/" in glob else f"**/{glob}"
+    plain = re.split(r"[\[{\\]", glob)[0] if glob.isascii() else ""
+    return glob, sorted(re.findall(r"[^*?/.]+", plain.lower()), key=len, reverse=True)

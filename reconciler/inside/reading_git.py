@@ -53,7 +53,7 @@ def _plain_settings(git: str, cwd: str) -> Iterator[str]:
 
 
 @contextmanager
-def _stand_in(git: str, cwd: str) -> Iterator[dict[str, str]]:
+def stand_in(git: str, cwd: str) -> Iterator[dict[str, str]]:
     places = ask(git, cwd, "rev-parse", "--show-toplevel", "--git-common-dir", "--git-dir").splitlines()
     tree, common, own = (os.path.join(cwd, place) for place in places)
     with tempfile.TemporaryDirectory() as folder:
@@ -68,14 +68,14 @@ def _stand_in(git: str, cwd: str) -> Iterator[dict[str, str]]:
 
 
 def read_git(git: str, arguments: list[str], cwd: str, timeout: float) -> dict[str, Any]:
-    with _stand_in(git, cwd) as env:
+    with stand_in(git, cwd) as env:
         return Process([git, *arguments], cwd, env).finish(timeout)
 
 
 def unignored_files(git: str, folder: str) -> list[str]:
     """Empty where the folder is in no repository, or is itself ignored."""
     try:
-        with _stand_in(git, folder) as env:
+        with stand_in(git, folder) as env:
             listed = ask(git, folder, "ls-files", "-z", "-co", "--exclude-standard", env=env)
     except (OSError, ValueError):
         return []

@@ -4,11 +4,17 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import filterfalse, islice
+from typing import Any
 
 from .files import LARGEST_EDIT, open_text
 from .globs import matches
+from .hidden import Hidden
 from .reading_git import unignored_files
+
+_AROUND_A_MATCH = 8000
+# A file's name and line number, the line up to its match, and the rest of it.
+Found = tuple[str, str, str]
 
 
 def _files(folder: str, git: str) -> Iterator[str]:
@@ -40,8 +46,10 @@ def _matching(pattern: str, folder: str, git: str) -> Iterator[str]:
             yield path
 
 
-def glob(pattern: str, folder: str, git: str, limit: int) -> list[str]:
-    return list(islice(_matching(pattern, folder, git), limit))
+def glob(pattern: str, folder: str, git: str, limit: int, hidden: dict[str, Any]) -> dict[str, Any]:
+    rules = Hidden(hidden)
+    found = list(islice(filterfalse(rules.covers, _matching(pattern, folder, git)), limit))
+    return {"found": found, "left_out": rules.met}
 
 
 def _searched(names: str, folder: str, git: str) -> Iterator[str]:
@@ -56,14 +64,14 @@ def _searched(names: str, folder: str, git: str) -> Iterator[str]:
     )
 
 
-def _around_match(line: str, expression: re.Pattern[str]) -> str:
-    """The host shows only a line's start. The cut is at a separator, so that it splits no secret."""
+def _around_match(line: str, expression: re.Pattern[str]) -> tuple[str, str]:
+    """Far more than is shown, so that the host can mask a secret before it cuts the line."""
     found = expression.search(line)
-    cut = re.match(r".*[\s;,]", line[: found.start() - 40]) if found and found.start() > 400 else None
-    return (f"...{line[cut.end() :]}" if cut else line)[:16_000]
+    at = found.start() if found else 0
+    return line[max(0, at - _AROUND_A_MATCH) : at], line[at : at + _AROUND_A_MATCH]
 
 
-def _grep_file(path: str, expression: re.Pattern[str], mode: str, context: int) -> Iterator[str]:
+def _grep_file(path: str, expression: re.Pattern[str], mode: str, context: int) -> Iterator[Found]:
     with open_text(path) as stream:
         lines = [line.rstrip("\r\n").removeprefix("\ufeff") for line in stream]
     hits = {index for index, line in enumerate(lines) if expression.search(line)}
@@ -71,25 +79,36 @@ def _grep_file(path: str, expression: re.Pattern[str], mode: str, context: int) 
         shown = {near for hit in hits for near in range(hit - context, hit + context + 1)}
         for index in sorted(shown.intersection(range(len(lines)))):
             mark = ":" if index in hits else "-"
-            yield f"{path}{mark}{index + 1}{mark}{_around_match(lines[index], expression)}"
+            yield f"{path}{mark}{index + 1}{mark}", *_around_match(lines[index], expression)
     elif hits:
-        yield f"{path}:{len(hits)}" if mode == "count" else path
+        yield f"{path}:{len(hits)}" if mode == "count" else path, "", ""
 
 
 def grep(
-    pattern: str, path: str, names: str, ignore_case: bool, mode: str, context: int, git: str, limit: int
-) -> list[str]:
+    pattern: str,
+    path: str,
+    names: str,
+    ignore_case: bool,
+    mode: str,
+    context: int,
+    git: str,
+    limit: int,
+    hidden: dict[str, Any],
+) -> dict[str, Any]:
     try:
         expression = re.compile(pattern, re.IGNORECASE if ignore_case else 0)
     except re.error as error:
         raise ValueError(f"the pattern is not a regular expression: {error}") from None
+    rules = Hidden(hidden)
+    found: list[Found] = []
     if os.path.isfile(path):
-        return list(islice(_grep_file(path, expression, mode, context), limit))
-    found: list[str] = []
-    for file in _searched(names, path, git):
+        if not rules.covers(path):
+            found += islice(_grep_file(path, expression, mode, context), limit)
+        return {"found": found, "left_out": rules.met}
+    for file in filterfalse(rules.covers, _searched(names, path, git)):
         with suppress(OSError, ValueError):
             if os.path.getsize(file) <= LARGEST_EDIT:
                 found += islice(_grep_file(file, expression, mode, context), limit - len(found))
         if len(found) == limit:
             break
-    return found
+    return {"found": found, "left_out": rules.met}

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from . import confinement, files, git_settings, ports, processes, reading_git, search
+from . import confinement, files, git_settings, hidden_in_git, ports, processes, reading_git, search
 
 OPERATIONS: dict[str, Callable[..., object]] = {
     operation.__name__: operation
@@ -23,6 +23,7 @@ OPERATIONS: dict[str, Callable[..., object]] = {
         files.real_paths,
         files.write_text,
         git_settings.guard_git,
+        hidden_in_git.git_exclusions,
         ports.kill_port,
         ports.wait_for_port,
         processes.configure,

@@ -4,6 +4,7 @@ import posixpath
 from typing import Literal, NamedTuple
 
 from reconciler.diagnostics import Diagnostic, GeeError, NotFound, nearest
+from reconciler.resolve.call_rules import repo_names
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.git_rules import only_reads
 from reconciler.resolve.judge import CallFacts, Judgement, judge
@@ -47,7 +48,12 @@ class Access(NamedTuple):
         elif self.tool in FILE_TOOLS:
             subject = posixpath.normpath(subject)
         arguments = {rule.argument: subject for rule in self.gee.rules_on(self.tool) if rule.argument}
-        return judge(self.gee, CallFacts(self.tool, writes, [subject], input=arguments))
+        resolved = {"repo": self._repos_named(subject)} if not mcp_server_of(self.tool) else {}
+        return judge(self.gee, CallFacts(self.tool, writes, [subject], input=arguments, resolved=resolved))
+
+    def _repos_named(self, name: str) -> list[list[str]]:
+        repos = (repo_names(repo.url) for repo in self.gee.repos)
+        return [names for names in repos if not name or name.lower() in map(str.lower, names)]
 
     @property
     def refusal(self) -> str | None:

@@ -1,21 +1,33 @@
 """Which of a Gee's call rules catches a call."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
-from reconciler.resolve.patterns import any_of, covers_path
+from reconciler.inside.hidden import catches_path
+from reconciler.resolve.patterns import any_of
 from reconciler.resolve.shell import ShellCommand
 from reconciler.resources.call_rules import CallRule
+from reconciler.resources.repos import repo_key
 from reconciler.resources.tools import COMMAND_TOOLS, FILE_TOOLS
+
+Resolved = Mapping[str, Sequence[Sequence[str]]]
+"""For an input, each thing that it comes to, with all the names that a rule may have for that thing."""
 
 
 def catching(
-    rules: Sequence[CallRule], tool: str, subject: Sequence[str], arguments: Mapping[str, Any]
+    rules: Sequence[CallRule],
+    tool: str,
+    subject: Sequence[str],
+    arguments: Mapping[str, Any],
+    resolved: Resolved | None = None,
 ) -> CallRule | None:
     """Of these rules on the tool, a `deny` that catches the call, or else an `ask`."""
-    call, asking = _Call(tool, subject, arguments), None
+    call, asking = _Call(tool, subject, arguments, resolved or {}), None
     for rule in rules:
         if (rule.deny or not asking) and call.is_caught_by(rule):
             if rule.deny:
@@ -24,56 +36,67 @@ def catching(
     return asking
 
 
+def texts_of(value: object) -> list[str]:
+    """An input as patterns see it: a text for each item."""
+    items = [] if value is None else value if isinstance(value, list) else [value]
+    return [item if isinstance(item, str) else json.dumps(item, ensure_ascii=False) for item in items]
+
+
+def repo_names(url: str) -> list[str]:
+    """Its URL in the usual forms, `owner/name`, and its name alone."""
+    bare = url.rstrip("/").removesuffix(".git")
+    steps = re.split("[/:]", bare)
+    names = [url, bare, f"{bare}.git", "/".join(steps[-2:]), steps[-1]]
+    if (key := repo_key(url)).startswith("remote "):
+        place = key.removeprefix("remote ")
+        names += [place, f"https://{place}"]
+    return list(dict.fromkeys(names))
+
+
 def _with_git(patterns: tuple[str, ...]) -> tuple[str, ...]:
     """For the Git tool, `commit *` can only mean `git commit *`."""
     return (*patterns, *(f"git {pattern}" for pattern in patterns))
 
 
+@dataclass
 class _Call:
     """Doubt goes against the call: `matching` holds if it might, and `except` only if it must."""
 
-    def __init__(self, tool: str, subject: Sequence[str], arguments: Mapping[str, Any]) -> None:
-        self._tool, self._subject, self._arguments = tool, subject, arguments
+    tool: str
+    subject: Sequence[str]
+    arguments: Mapping[str, Any]
+    resolved: Resolved
 
     @cached_property
     def _command(self) -> ShellCommand:
-        return ShellCommand(self._subject[0])
+        return ShellCommand(self.subject[0])
 
     def is_caught_by(self, rule: CallRule) -> bool:
-        subjects = self._subjects(rule) if rule.has_patterns else ()
-        if not subjects:
+        if not rule.has_patterns:
             return True
-        if rule.matching and not self._matches(rule.matching, subjects):
+        if self.tool in COMMAND_TOOLS:
+            return not self.subject or self._command_is_caught(rule)
+        if self.tool in FILE_TOOLS:
+            return not self.subject or catches_path(rule.matching, rule.exempt, self.subject)
+        return not rule.argument or self._input_is_caught(rule, rule.argument)
+
+    def _command_is_caught(self, rule: CallRule) -> bool:
+        matching, exempt = rule.matching, rule.exempt
+        if self.tool == "Git":
+            matching, exempt = _with_git(matching), _with_git(exempt)
+        if matching and not self._command.may_run(matching):
             return False
-        return not (rule.exempt and self._is_exempt(rule.exempt, subjects))
+        return not (exempt and self._command.runs_only(exempt))
 
-    def _subjects(self, rule: CallRule) -> Sequence[str]:
-        if self._tool in COMMAND_TOOLS or self._tool in FILE_TOOLS:
-            return self._subject
-        value = self._arguments.get(rule.argument) if rule.argument else None
-        values = [] if value is None else value if isinstance(value, list) else [value]
-        return [one if isinstance(one, str) else json.dumps(one, ensure_ascii=False) for one in values]
-
-    def _matches(self, patterns: tuple[str, ...], subjects: Sequence[str]) -> bool:
-        if self._tool in COMMAND_TOOLS:
-            return self._command.may_run(_with_git(patterns) if self._tool == "Git" else patterns)
-        if self._tool in FILE_TOOLS:
-            return any(_path_fits(pattern, path, True) for pattern in patterns for path in subjects)
-        return any(map(any_of(tuple(map(str.lower, patterns))), (text.strip().lower() for text in subjects)))
-
-    def _is_exempt(self, patterns: tuple[str, ...], subjects: Sequence[str]) -> bool:
-        if self._tool in COMMAND_TOOLS:
-            return self._command.runs_only(_with_git(patterns) if self._tool == "Git" else patterns)
-        if self._tool in FILE_TOOLS:
-            return all(any(_path_fits(pattern, path, False) for pattern in patterns) for path in subjects)
-        return all(map(any_of(patterns), subjects))
-
-
-def _path_fits(pattern: str, path: str, ignore_case: bool) -> bool:
-    """A path outside the checkouts is absolute, and so is a pattern for it."""
-    return covers_path(
-        pattern, path.lstrip("/") if pattern.startswith("/") else path, ignore_case=ignore_case
-    )
+    def _input_is_caught(self, rule: CallRule, argument: str) -> bool:
+        given = texts_of(self.arguments.get(argument))
+        things = self.resolved.get(argument) or [[text] for text in given]
+        if not things:
+            return True
+        texts = (text.strip().lower() for text in chain(given, *things))
+        if rule.matching and not any(map(any_of(tuple(map(str.lower, rule.matching))), texts)):
+            return False
+        return not (rule.exempt and all(any(map(any_of(rule.exempt), names)) for names in things))
 
 
 def doubt(rule: CallRule, tool: str, subject: Sequence[str]) -> str:

@@ -80,7 +80,10 @@ class EffectiveGee(Profile):
         return networked and self.guardrails.permissions.hosts.mode == "all"
 
     def rules_on(self, tool: str) -> list[CallRule]:
-        return [rule for rule in self.guardrails.call_rules if Permission.among(rule.tools, tool)]
+        """Whether an edit succeeds tells what the file holds, so the rules on Read bind it too."""
+        names = (tool, "Read") if tool in ("Edit", "MultiEdit") else (tool,)
+        rules = self.guardrails.call_rules
+        return [rule for rule in rules if any(Permission.among(rule.tools, name) for name in names)]
 
     def outright_denial(self, tool: str) -> CallRule | None:
         outright = (rule for rule in self.guardrails.call_rules if rule.deny and not rule.has_patterns)

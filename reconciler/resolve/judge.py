@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from reconciler.resolve.agents import agent_named
-from reconciler.resolve.call_rules import catching, doubt
+from reconciler.resolve.call_rules import Resolved, catching, doubt
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resources.call_rules import CallRule
 from reconciler.resources.tools import FORGE_TOOLS, needs_approval
@@ -40,6 +40,8 @@ class CallFacts(NamedTuple):
     """As the model gave it."""
     forge_writes: int = 0
     """How many of its kind the activation has posted on the forge, once this is."""
+    resolved: Resolved = {}  # noqa: RUF012
+    """What its inputs come to, where that is not what the model gave."""
 
 
 class Judgement(NamedTuple):
@@ -55,7 +57,7 @@ class Judgement(NamedTuple):
 def judge(gee: EffectiveGee, call: CallFacts) -> Judgement:
     if denial := permission_denial(gee, call):
         return denial._replace(reason=f"{gee.name} may not do this: {denial.reason}")
-    rule = catching(gee.rules_on(call.tool), call.tool, call.subject, call.input)
+    rule = catching(gee.rules_on(call.tool), call.tool, call.subject, call.input, call.resolved)
     if rule and rule.deny:
         why = f"the rule {rule} refuses it{doubt(rule, call.tool, call.subject)}"
         return Judgement("deny", "call_rules", f"{gee.name} may not do this: {why}", rule)

@@ -5,42 +5,20 @@ from collections.abc import Callable, Iterable
 from fnmatch import translate
 from functools import lru_cache
 
-from reconciler.inside.globs import matches
+from reconciler.inside.globs import anchored, covers_path
+
+__all__ = ["NEVER_A_PATH", "any_of", "could_fit", "covers_path", "might_cover"]
 
 # Backslashes, a leading ! or ~, and `..`.
 NEVER_A_PATH = re.compile(r"\\[\w*]|^!|^~/|(^|/)\.\.(/|$)")
 
 
-def covers_path(pattern: str, path: str, *, ignore_case: bool = True) -> bool:
-    """As in .gitignore: a name alone matches at any depth, and a folder covers all that is under it.
-
-    What restricts ignores case, since some of the machines that will check a branch out do.
-    """
-    glob, needed = _anchored(pattern)
-    if not all(map(path.lower().__contains__, needed)):
-        return False
-    if f"{path}/".startswith(f"{glob}/"):
-        return True
-    if ignore_case:
-        path, glob = path.lower(), glob.lower()
-    return matches(path, f"{glob}/**".lstrip("/"))
-
-
 def might_cover(patterns: Iterable[str]) -> Callable[[str], object]:
     """A quick test of a path in lower case. If it fails, none of the patterns covers that path."""
-    needs = (_anchored(pattern)[1] for pattern in patterns)
+    needs = (anchored(pattern)[1] for pattern in patterns)
     return re.compile(
         "|".join("".join(f"(?=.*{re.escape(text)})" for text in one) for one in needs), re.DOTALL
     ).match
-
-
-@lru_cache(maxsize=4096)
-def _anchored(pattern: str) -> tuple[str, list[str]]:
-    """As a glob from the top, and texts that every match holds, which rule most paths out quickly."""
-    glob = pattern.rstrip("/")
-    glob = glob.removeprefix("./").lstrip("/") if "/" in glob else f"**/{glob}"
-    plain = re.split(r"[\[{\\]", glob)[0] if glob.isascii() else ""
-    return glob, sorted(re.findall(r"[^*?/.]+", plain.lower()), key=len, reverse=True)
 
 
 @lru_cache(maxsize=4096)

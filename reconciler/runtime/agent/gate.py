@@ -7,12 +7,13 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from reconciler.diagnostics import DatabaseUnavailable, GeeError, suggest
 from reconciler.masking import masked
+from reconciler.resolve.call_rules import Resolved, texts_of
 from reconciler.resolve.judge import CallFacts, judge, permission_denial
-from reconciler.resources.tools import HARMLESS_TOOLS, OUR_TOOLS, mcp_server_of
+from reconciler.resources.tools import COMMAND_TOOLS, FILE_TOOLS, HARMLESS_TOOLS, OUR_TOOLS, mcp_server_of
 from reconciler.runtime.agent.tool import Tool, ToolError, Toolkit, ToolResult
 from reconciler.runtime.context.denials import note_denial
 from reconciler.runtime.context.states import State
@@ -26,6 +27,7 @@ from reconciler.runtime.state.approvals import Approval, Question
 from reconciler.runtime.state.outages import retried
 from reconciler.runtime.state.payloads import Called, CallFinished, Verdict
 from reconciler.runtime.stops import Stop
+from reconciler.runtime.workspace.errors import WorkspaceError
 from reconciler.text import count, shorten
 
 MAX_RESULT_CHARACTERS = 100_000
@@ -181,12 +183,15 @@ class Gate:
                 subject=tool.subject(arguments),
                 writes=tool.writes(arguments),
                 forge_writes=tool.forge_writes(arguments),
+                resolved=_resolved(tool, call, arguments),
             )
             # Nothing is looked at, in the sandbox or elsewhere, for a call that is denied.
             if judge(self.run.gee.spec, facts).outcome != "deny":
                 if call.name not in self._offered:
                     raise ToolError(unknown)
                 tool.check(arguments)
+                if self._may_learn_from(tool, arguments):
+                    tool.rehearse(arguments)
                 if facts.writes:
                     files = tool.files(arguments)
                     facts = facts._replace(
@@ -196,9 +201,25 @@ class Gate:
             return facts, str(error)
         return facts, None
 
+    def _may_learn_from(self, tool: Tool[Any], arguments: BaseModel) -> bool:
+        """Whether the model may hear, before any approval, why a call would fail."""
+        if not (path := tool.reads(arguments)):
+            return True
+        return judge(self.run.gee.spec, CallFacts("Read", False, path, agent=self._agent)).outcome == "allow"
+
+    def _preview(self, call: ToolCall) -> str:
+        tool = self._offered[call.name]
+        arguments = tool.parse(call.input)
+        try:
+            return tool.preview(arguments)
+        except ToolError as error:
+            if self._may_learn_from(tool, arguments):
+                raise
+            given = json.dumps(call.input, indent=2, ensure_ascii=False)
+            return f"This call would fail, and approving it tells the Gee why: {error}\n{call.name} {given}"
+
     def _question(self, call: ToolCall) -> Question:
-        tool, mask = self._offered[call.name], self.run.mask
-        preview = tool.preview(tool.parse(call.input))
+        preview, mask = self._preview(call), self.run.mask
         if masked(call.input, mask, ours=False) != call.input:
             raise ToolError(
                 "this call holds a secret's value, so no approver could be shown it exactly; "
@@ -278,6 +299,25 @@ class Gate:
         if writes:
             count_files(self._kit)
         return ToolResult(text, result.is_error)
+
+
+def _resolved(tool: Tool[Any], call: ToolCall, arguments: BaseModel) -> Resolved:
+    """The inputs that are not as the model gave them. An empty one gives a rule nothing to match."""
+    if tool.name in COMMAND_TOOLS or tool.name in FILE_TOOLS:
+        return {}
+    given = arguments.model_dump(exclude_unset=True)
+    values = arguments.model_dump() | given  # Defaults are added at the top, and not within an input.
+    parsed = {
+        name: [[text] for text in texts_of(value)]
+        for name, value in values.items()
+        if value not in ("", None, []) and texts_of(value) != texts_of(call.input.get(name))
+    }
+    try:
+        return parsed | dict(tool.resolve(arguments))
+    except DatabaseUnavailable:
+        raise
+    except (ToolError, GeeError, WorkspaceError):
+        return parsed  # It names nothing, which the call itself will say.
 
 
 def _named_in(call: ToolCall) -> list[str]:

@@ -10,6 +10,7 @@ from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from reconciler.resolve.call_rules import Resolved
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resources.tools import HARMLESS_TOOLS
 from reconciler.runtime.context.run import Run
@@ -54,7 +55,7 @@ class Toolkit:
 
 
 class Tool(ABC, Generic[Input]):
-    """The gate calls `parse`, asks `writes`, `subject`, `check`, `files` and `preview`, then calls `run`.
+    """The gate calls `parse`, then the methods that tell it about the call, and last of all `run`.
 
     Any of them may raise ToolError. Only `run` changes anything.
     """
@@ -92,12 +93,23 @@ class Tool(ABC, Generic[Input]):
         """What the call acts on. It is asked even of a tool that is denied."""
         return ()
 
+    def resolve(self, call: Input) -> Resolved:
+        """For rules: what the inputs that have a default, or several spellings, come to in this call."""
+        return {}
+
     def forge_writes(self, call: Input) -> int:
         """How many of its kind the activation will have posted, with this call."""
         return 0
 
     def check(self, call: Input) -> None:
         """Raise if what the call names does not exist."""
+
+    def reads(self, call: Input) -> Sequence[str]:
+        """The path whose contents the errors of `rehearse` and `preview` can tell of, as Read's `subject`."""
+        return ()
+
+    def rehearse(self, call: Input) -> None:
+        """Raise if the call would fail. It is asked only if the Gee could read all that it `reads`."""
 
     def files(self, call: Input) -> frozenset[str]:
         """The files that this call is known, before it runs, to write."""

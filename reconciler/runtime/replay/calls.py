@@ -10,7 +10,7 @@ from pydantic_core import from_json
 from reconciler.resolve.access import HostAccess
 from reconciler.resolve.authority.fields import as_exposed
 from reconciler.resolve.authority.withholding import Exposure
-from reconciler.resolve.call_rules import catching
+from reconciler.resolve.call_rules import Resolved, catching
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.judge import JUDGED_FIELDS, CallFacts, judge
 from reconciler.resolve.patterns import might_cover
@@ -58,7 +58,7 @@ class _Rules:
         self._rules, self._tool = rules, tool
         by_path = tool in FILE_TOOLS and all(rule.matching for rule in rules)
         self._might_catch = might_cover(one for rule in rules for one in rule.matching) if by_path else None
-        self._by_command = lru_cache(_MOST_COMMANDS)(lambda command: self._catching([command], {}))
+        self._by_command = lru_cache(_MOST_COMMANDS)(lambda command: self._catching([command], {}, {}))
 
     def catching(self, record: Record) -> int:
         """An identity for the rule that catches it."""
@@ -67,10 +67,10 @@ class _Rules:
             return id(None)
         if self._tool in COMMAND_TOOLS and subject and len(subject[0]) <= _LONGEST_REMEMBERED:
             return self._by_command(subject[0])
-        return self._catching(subject, record["input"])
+        return self._catching(subject, record["input"], record.get("resolved", {}))
 
-    def _catching(self, subject: list[str], arguments: dict[str, Any]) -> int:
-        return id(catching(self._rules, self._tool, subject, arguments))
+    def _catching(self, subject: list[str], arguments: dict[str, Any], resolved: Resolved) -> int:
+        return id(catching(self._rules, self._tool, subject, arguments, resolved))
 
 
 class Judge:
@@ -105,7 +105,7 @@ class Judge:
         if (found := self._outcomes.get(key)) is None:
             facts = CallFacts(
                 tool, writes, record["subject"], (), files_written, agent, record["input"], forge_writes
-            )
+            )._replace(resolved=record.get("resolved", {}))
             found = self._outcomes[key] = self._judged(facts, malformed)
         return found
 

@@ -4,9 +4,10 @@ The fields are keys of `gee logs -o json`, so none is ever renamed. One that old
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
+from reconciler.resolve.call_rules import Resolved
 from reconciler.resolve.judge import CallFacts
 
 Verdict = Literal["allowed", "approved", "denied", "refused", "invalid"]
@@ -110,6 +111,7 @@ class Called(Payload):
     forge_writes: int = 0
     malformed: bool = False
     """Whether it could not have run under any guardrails."""
+    resolved: Resolved = field(default_factory=dict)
 
     def facts(self) -> CallFacts | None:
         """What is needed to judge the call again. None for a record from before these were kept."""

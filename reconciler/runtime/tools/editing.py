@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from pydantic import Field
 
+from reconciler.resolve.call_rules import catching
 from reconciler.runtime.agent.tool import ToolError, ToolInput, ToolResult
 from reconciler.runtime.tools.file_text import keep_unchanged, replaced, split_lines, where_shown
 from reconciler.runtime.tools.in_sandbox import SandboxTool
@@ -50,8 +51,14 @@ class EditingTool(SandboxTool[Call]):
         return self.path_subject(call.file_path)
 
     def files(self, call: Call) -> frozenset[str]:
+        return frozenset({self.real_path(call.file_path)})
+
+    def reads(self, call: Call) -> list[str]:
+        return self.subject(call)
+
+    def rehearse(self, call: Call) -> None:
         with self.masked_errors():
-            return frozenset({self._change(call).path})
+            self._change(call)
 
     def show(self, call: Call) -> str:
         return self._change(call).diff()
@@ -73,7 +80,12 @@ class Write(EditingTool[WriteInput]):
     input_model = WriteInput
 
     def rewrite(self, call: WriteInput, text: str | None) -> str:
-        return call.content if text is None else keep_unchanged(text, call.content, self.workspace.mask)
+        if text is None:
+            return call.content
+        # Keeping what Read cuts or masks can fail, and the failure would tell of a file that it may not read.
+        rules = self.current_gee().rules_on("Read")
+        rule = catching(rules, "Read", self.subject(call), {}) if rules else None
+        return call.content if rule and rule.deny else keep_unchanged(text, call.content, self.workspace.mask)
 
 
 class Replacement(ToolInput):

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from reconciler.resolve.git_rules import only_reads, refusal
 from reconciler.runtime.agent.tool import ToolError, ToolInput, ToolResult
-from reconciler.runtime.tools.in_sandbox import SandboxTool
+from reconciler.runtime.tools.in_sandbox import LEFT_OUT, SandboxTool
 from reconciler.runtime.workspace.checkouts import trailer_options
 from reconciler.runtime.workspace.sandbox import CommandResult, git_settings
 
@@ -86,16 +86,28 @@ class Git(SandboxTool[GitInput]):
         for path in self.workspace.sandbox.call("real_paths", paths=[cwd, *moved]):
             self.check_writable(PurePath(path))
 
+    def _exclusions(self, call: GitInput, cwd: str) -> tuple[list[str], bool]:
+        """Pathspecs that leave out what rules keep from Read, and whether there is any such file."""
+        if not (rules := self.current_gee().rules_on("Read")):
+            return [], False
+        words = self._as_given(call)
+        answer = self.workspace.sandbox.call(
+            "git_exclusions", git=self.workspace.git, arguments=words, cwd=cwd, hidden=self.hidden(rules)
+        )
+        return answer["pathspecs"], answer["left_out"]
+
     def act(self, call: GitInput) -> ToolResult:
         command, *arguments = words = self._words(call)
         sandbox, git = self.workspace.sandbox, self.workspace.git
         cwd, timeout = self.locate(call.path), self.workspace.within(_SECONDS)
+        pathspecs, left_out = self._exclusions(call, cwd)
         if only_reads(command, arguments):
-            words = [command, *_READING_OPTIONS.get(command, ()), *arguments]
+            words = [command, *_READING_OPTIONS.get(command, ()), *arguments, *pathspecs]
             done = sandbox.call("read_git", git=git, arguments=words, cwd=cwd, timeout=timeout)
         else:
             self._check_places(command, arguments, cwd)
             self.workspace.guard_git(cwd)
             env = self._environment(command)
             done = sandbox.call("run", argv=[git, *words], cwd=cwd, timeout=timeout, env=env)
-        return self.report(CommandResult(**done), timeout)
+        result = self.report(CommandResult(**done), timeout)
+        return result._replace(text=f"{result.text}\n{LEFT_OUT}") if left_out else result

@@ -3,11 +3,14 @@
 import os
 import re
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import PurePath
-from typing import Self
+from typing import Any, Self
 
+from reconciler.inside.hidden import rule_paths
+from reconciler.resolve.effective import EffectiveGee
+from reconciler.resources.call_rules import CallRule
 from reconciler.runtime.agent.tool import Input, Tool, ToolError, Toolkit, ToolResult
 from reconciler.runtime.workspace.errors import WorkspaceError
 from reconciler.runtime.workspace.quotas import Backstops
@@ -15,6 +18,7 @@ from reconciler.runtime.workspace.sandbox import CommandResult
 from reconciler.runtime.workspace.workspace import Workspace
 
 LONGEST_RESULT = 30_000
+LEFT_OUT = "[files that a rule denies or asks about are left out]"
 _COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
@@ -32,10 +36,13 @@ def clip(text: str, dropped: int = 0) -> str:
 class SandboxTool(Tool[Input]):
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
+        self.current_gee: Callable[[], EffectiveGee] = lambda: workspace.gee
 
     @classmethod
     def build(cls, kit: Toolkit) -> Self:
-        return cls(kit.workspace)
+        tool = cls(kit.workspace)
+        tool.current_gee = lambda: kit.run.gee.spec  # A rule that is applied meanwhile binds at once.
+        return tool
 
     @abstractmethod
     def act(self, call: Input) -> ToolResult: ...
@@ -77,17 +84,21 @@ class SandboxTool(Tool[Input]):
             path = str(self.workspace.folders.user_home) + path[1:]
         return os.path.normpath(os.path.join(self.workspace.cwd, path))
 
+    def real_path(self, path: str) -> str:
+        with self.masked_errors():
+            return str(self.workspace.sandbox.call("real_paths", paths=[self.locate(path)])[0])
+
+    @property
+    def _roots(self) -> list[str]:
+        return [*(str(checkout.path) for checkout in self.workspace.checkouts), str(self.workspace.output)]
+
     def path_subject(self, path: str) -> list[str]:
         """Where it leads, and the path as given if that differs, from the top of their checkout."""
-        workspace, located = self.workspace, self.locate(path)
-        with self.masked_errors():
-            real = workspace.sandbox.call("real_paths", paths=[located])[0]
-        roots = [*(each.path for each in workspace.checkouts), workspace.output]
+        return rule_paths([self.real_path(path), self.locate(path)], self._roots)
 
-        def within(full: PurePath) -> str:
-            return str(next((full.relative_to(root) for root in roots if full.is_relative_to(root)), full))
-
-        return list(dict.fromkeys(within(PurePath(one)) for one in (real, located)))
+    def hidden(self, rules: Sequence[CallRule]) -> dict[str, Any]:
+        """For the sandbox, which leaves out the files that these rules cover."""
+        return {"roots": self._roots, "rules": [(rule.matching, rule.exempt) for rule in rules]}
 
     def check_writable(self, path: PurePath) -> None:
         """`path` has had its links followed."""

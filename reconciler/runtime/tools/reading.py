@@ -4,9 +4,11 @@ from typing import Literal
 
 from pydantic import Field
 
-from reconciler.runtime.agent.tool import ToolInput, ToolResult
+from reconciler.resolve.call_rules import catching
+from reconciler.resources.call_rules import CallRule
+from reconciler.runtime.agent.tool import Input, ToolInput, ToolResult
 from reconciler.runtime.tools.file_text import shown_line
-from reconciler.runtime.tools.in_sandbox import LONGEST_RESULT, SandboxTool
+from reconciler.runtime.tools.in_sandbox import LEFT_OUT, LONGEST_RESULT, SandboxTool
 from reconciler.text import shorten
 
 
@@ -42,9 +44,23 @@ class Read(SandboxTool[ReadInput]):
         return ToolResult("\n".join(shown))
 
 
-def _listed(lines: list[str], limit: int) -> ToolResult:
-    more = [f"[only the first {limit} are shown: narrow the search]"] if len(lines) > limit else []
-    return ToolResult("\n".join(lines[:limit] + more) or "(no matches)")
+def _listed(lines: list[str], limit: int, left_out: bool) -> ToolResult:
+    shown = lines[:limit] or ["(no matches)"]
+    if len(lines) > limit:
+        shown.append(f"[only the first {limit} are shown: narrow the search]")
+    if left_out:
+        shown.append(LEFT_OUT)
+    return ToolResult("\n".join(shown))
+
+
+class SearchTool(SandboxTool[Input]):
+    def rules_on_search(self, call: Input) -> list[CallRule]:
+        """Its own and those on Read, but for one that asked about this very call, which a person approved."""
+        gee = self.current_gee()
+        own = gee.rules_on(self.name)
+        subject = self.subject(call) if own else ()
+        approved = [rule for rule in own if rule.ask and catching([rule], self.name, subject, {})]
+        return [rule for rule in (*own, *gee.rules_on("Read")) if rule not in approved]
 
 
 class GlobInput(ToolInput):
@@ -52,7 +68,7 @@ class GlobInput(ToolInput):
     path: str = Field(default=".", description="The folder to search.")
 
 
-class Glob(SandboxTool[GlobInput]):
+class Glob(SearchTool[GlobInput]):
     name = "Glob"
     description = "Find files by name. What git ignores is left out, unless you search inside it."
     input_model = GlobInput
@@ -62,14 +78,15 @@ class Glob(SandboxTool[GlobInput]):
         return self.path_subject(call.path)
 
     def act(self, call: GlobInput) -> ToolResult:
-        found = self.workspace.sandbox.call(
+        answer = self.workspace.sandbox.call(
             "glob",
             pattern=call.pattern,
             folder=self.locate(call.path),
             git=self.workspace.git,
             limit=self.most + 1,
+            hidden=self.hidden(self.rules_on_search(call)),
         )
-        return _listed(found, self.most)
+        return _listed(answer["found"], self.most, answer["left_out"])
 
 
 class GrepInput(ToolInput):
@@ -84,7 +101,7 @@ class GrepInput(ToolInput):
     head_limit: int = Field(default=200, ge=1, le=2000, description="The most lines to show.")
 
 
-class Grep(SandboxTool[GrepInput]):
+class Grep(SearchTool[GrepInput]):
     name = "Grep"
     description = (
         "Search the text of files. It leaves out binary files, those over 4 MiB, and what git ignores."
@@ -95,7 +112,7 @@ class Grep(SandboxTool[GrepInput]):
         return self.path_subject(call.path)
 
     def act(self, call: GrepInput) -> ToolResult:
-        found = self.workspace.sandbox.call(
+        answer = self.workspace.sandbox.call(
             "grep",
             pattern=call.pattern,
             path=self.locate(call.path),
@@ -105,5 +122,16 @@ class Grep(SandboxTool[GrepInput]):
             context=call.context,
             git=self.workspace.git,
             limit=call.head_limit + 1,
+            hidden=self.hidden(self.rules_on_search(call)),
         )
-        return _listed([shorten(self.workspace.mask(line), 800) for line in found], call.head_limit)
+        return _listed([self._line(*found) for found in answer["found"]], call.head_limit, answer["left_out"])
+
+    def _line(self, place: str, before: str, rest: str) -> str:
+        """A long line is shown from just before its match. It is masked first, so no cut splits a secret."""
+        mask = self.workspace.mask
+        line = mask(before + rest)
+        # They part where the match starts, or else at a secret that the match is in.
+        pairs = list(zip(line, mask(before), strict=False))
+        match = next((at for at, (whole, part) in enumerate(pairs) if whole != part), len(pairs))
+        shown = f"...{line[match - 100 :]}" if match > 400 else line
+        return mask(place) + shorten(shown, 800)

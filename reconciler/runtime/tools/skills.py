@@ -11,6 +11,7 @@ from pydantic import Field
 
 from reconciler.diagnostics import suggest
 from reconciler.home.applied import AppliedGee
+from reconciler.resolve.call_rules import Resolved
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resources.files import Blob, flatten
 from reconciler.resources.front_matter import front_matter
@@ -122,12 +123,19 @@ class Skill(RunTool[SkillInput]):
         if call.skill not in (skills := self.names()):
             raise ToolError(f"there is no skill named {call.skill}. {suggest(call.skill, skills)}".strip())
 
+    def _file_named(self, call: SkillInput) -> str:
+        name = posixpath.normpath(call.file.replace("\\", "/"))
+        return name if name in self._files(call.skill, name) else name.rpartition(f"skills/{call.skill}/")[2]
+
+    def resolve(self, call: SkillInput) -> Resolved:
+        self.check(call)
+        return {"file": [[self._file_named(call)]]}
+
     def run(self, call: SkillInput) -> ToolResult:
         run = self._run
         self.check(call)
         files = self._files(call.skill)
-        name = posixpath.normpath(call.file.replace("\\", "/"))
-        name = name if name in files else name.rpartition(f"skills/{call.skill}/")[2]
+        name = self._file_named(call)
         if name not in files or (text := files[name].text) is None:
             readable = (path for path, blob in files.items() if blob.text is not None)
             raise ToolError(f"{call.skill} has no text file {call.file}; it has {listing(readable, 50)}")

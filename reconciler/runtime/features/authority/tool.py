@@ -9,6 +9,7 @@ from pydantic import Field
 from reconciler.diagnostics import Conflict, DatabaseUnavailable, GeeError
 from reconciler.editing.requests import FORMS, Wish, granting
 from reconciler.markdown import code_block, code_span
+from reconciler.resolve.call_rules import Resolved
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.runtime.agent.tool import RunTool, ToolError, ToolInput, ToolResult
 from reconciler.runtime.context.states import State
@@ -61,6 +62,9 @@ class RequestAuthority(RunTool[RequestAuthorityInput]):
     @classmethod
     def applies_to(cls, gee: EffectiveGee) -> bool:
         return gee.may_request
+
+    def resolve(self, call: RequestAuthorityInput) -> Resolved:
+        return {"what": [[str(Wish.parse(call.what))]]}
 
     def check(self, call: RequestAuthorityInput) -> None:
         try:

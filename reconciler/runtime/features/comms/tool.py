@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from reconciler.diagnostics import GeeError
+from reconciler.resolve.call_rules import Resolved
 from reconciler.runtime.agent.tool import RunTool, ToolError, ToolInput, ToolResult
 from reconciler.runtime.features.comms.mailbox import MAX_CHARACTERS, Answer, Kind, Party
 from reconciler.runtime.features.comms.sending import Draft, Post
@@ -39,6 +40,16 @@ class SendMessage(RunTool[SendMessageInput]):
         return Draft(
             self._run.mask(call.text), call.type, call.to.strip(), call.reply_to or None, call.status
         )
+
+    def resolve(self, call: SendMessageInput) -> Resolved:
+        """Everyone whom it reaches. A broadcast's team, or a replica's pool, names each of its Gees."""
+        gees, draft = self._run.fleet.gees, self._draft(call)
+        names = [party.name for party in self._post().recipients(draft)]
+        if call.type == "bulletin":
+            names = [name for name in gees if name != self._run.gee.name]
+        team = [draft.to] if call.type == "broadcast" and draft.to else []
+        pools = {name: [gees[name].spec.declared_as] for name in names if name in gees}
+        return {"to": [list(dict.fromkeys([name, *pools.get(name, ()), *team])) for name in names]}
 
     def preview(self, call: SendMessageInput) -> str:
         try:

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from reconciler.resolve.call_rules import Resolved
 from reconciler.resources.kinds import Key
 from reconciler.runtime.agent.tool import RunTool, ToolError, ToolInput, ToolResult
 from reconciler.runtime.features.objectives import objectives
@@ -22,6 +23,12 @@ class UpdateObjective(RunTool[UpdateObjectiveInput]):
     name = "UpdateObjective"
     description = "Record progress on one of your objectives. Later activations, and people, read the notes."
     input_model = UpdateObjectiveInput
+
+    def resolve(self, call: UpdateObjectiveInput) -> Resolved:
+        """A name from before a rename stands for the present one."""
+        fleet = self._run.fleet
+        key = fleet.keys.get(fleet.uids.get(Key("Objective", call.objective), ""))
+        return {"objective": [[key.name]]} if key and key.name != call.objective else {}
 
     def run(self, call: UpdateObjectiveInput) -> ToolResult:
         if not call.status and not call.note.strip():

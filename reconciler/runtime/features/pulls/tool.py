@@ -1,7 +1,7 @@
 """OpenPullRequest."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import NamedTuple, Self
 
 from pydantic import Field
@@ -10,6 +10,7 @@ from reconciler.diagnostics import DatabaseUnavailable, GeeError
 from reconciler.forge.client import Forge
 from reconciler.forge.markup import safe_title
 from reconciler.forge.settings import forge_settings
+from reconciler.resolve.call_rules import Resolved, repo_names
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.runtime.agent.tool import ToolError, ToolInput, Toolkit, ToolResult
 from reconciler.runtime.context.run import Run
@@ -22,6 +23,7 @@ from reconciler.runtime.forges import connect, no_forge
 from reconciler.runtime.state import problems, pulls
 from reconciler.runtime.state.pulls import Pull
 from reconciler.runtime.tools.in_sandbox import SandboxTool
+from reconciler.runtime.workspace.errors import NotPublished
 from reconciler.runtime.workspace.publishing import CheckedCommits, find_checkout, propose
 from reconciler.runtime.workspace.workspace import Workspace
 from reconciler.text import count
@@ -70,7 +72,23 @@ class OpenPullRequest(SandboxTool[OpenPullRequestInput]):
     def applies_to(cls, gee: EffectiveGee) -> bool:
         return bool(gee.repos)
 
+    def resolve(self, call: OpenPullRequestInput) -> Resolved:
+        checkout, title = find_checkout(self.workspace, call.repo), safe_title(call.title)
+        resolved = {"repo": [[checkout.name, *repo_names(checkout.repo.url)]]}
+        if title != call.title:
+            resolved["title"] = [[title]]
+        with suppress(NotPublished):
+            work = PieceOfWork(self._run, checkout, None)
+            objective = work.objective_for(safe_title(self._run.mask(call.title)), call.objective)
+            resolved["objective"] = [[objective.name if objective else ""]]
+        return resolved
+
+    def reads(self, call: OpenPullRequestInput) -> list[str]:
+        """Its refusals tell what the checkout holds."""
+        return ["."]
+
     def show(self, call: OpenPullRequestInput) -> str:
+        self._shown = call, None
         with self._forge_of(call) as forge:
             pull, objective, proposal = self._plan(call, forge)
         self._shown = call, proposal and proposal.head

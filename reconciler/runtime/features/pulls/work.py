@@ -63,9 +63,18 @@ class PieceOfWork:
     def objective_of(self, pull: Pull) -> Objective | None:
         return next((one for one in self._assigned if one.uid == pull.objective_uid), None)
 
+    def objective_for(self, title: str, objective_name: str | None) -> Objective | None:
+        """That of the record which `pull_for` would give. It asks nothing of the forge."""
+        pull = None if objective_name else self._continued(self._live, title)
+        return self.objective_of(pull) if pull else self._objective(objective_name)
+
+    @property
+    def _live(self) -> list[Pull]:
+        return [pull for pull in self._pulls if pull.state not in ("merged", "superseded")]
+
     def pull_for(self, title: str, objective_name: str | None) -> Pull:
         """The record to push under, which may not be stored yet. Refuses if its pull request has ended."""
-        live = [one for one in self._pulls if one.state not in ("merged", "superseded")]
+        live = self._live
         pull = None if objective_name else self._continued(live, title)
         if pull is None:
             objective = self._objective(objective_name)
