@@ -303,9 +303,9 @@ def test_held_memories_expire_and_kept_ones_do_not(project, model, clock):
 
 def test_the_calls_of_one_that_broke_off_are_shown_to_no_activation_of_the_other_kind(project, model):
     send = webhooks(project)
-    model.script(call("UpdateLedger", goal=PRIVATE), FAILS)
+    model.script(call("Read", file_path=PRIVATE), FAILS)
     run(project, code=2)
-    assert PRIVATE not in send(model, "form", call("Remember", text=HOSTILE), FAILS)
+    assert PRIVATE not in send(model, "form", call("Read", file_path=HOSTILE), FAILS)
     prompt = project.gee("run", "fixer", "--dry-run", "-m", "Go on").expect().out
     assert PRIVATE in prompt.partition("# Left unfinished")[2] and HOSTILE not in prompt
 
