@@ -11,6 +11,7 @@ from reconciler.diagnostics import DatabaseUnavailable, GeeError
 from reconciler.forge.errors import ForgeError
 from reconciler.forge.issues import Repository
 from reconciler.forge.markers import PostMarker
+from reconciler.resolve.call_rules import Resolved, repo_names
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resources.repos import repo_key
 from reconciler.resources.tools import FORGE_TOOLS
@@ -99,6 +100,12 @@ class ForgeTool(RunTool[Call]):
         if number := call.number or (event and event.number):
             return number
         raise ToolError("give the `number` of the issue or pull request")
+
+    def resolve(self, call: Call) -> Resolved:
+        resolved = {"repo": [repo_names(self.url(call))]}
+        if isinstance(call, ItemInput) and not call.number and self.event and self.event.number:
+            resolved["number"] = [[str(self.event.number)]]
+        return resolved
 
     def check(self, call: Call) -> None:
         self.url(call)
