@@ -68,7 +68,8 @@ def make_plan(
     blockers += () if consent.adopt else guards.unadopted(changes)
     blockers += () if consent.repair_drift else guards.drifted(changes)
     moved = {_as_declared(old): _as_declared(new) for new, old in matches.applied.items() if old != new}
-    authority = compare(before.fleet if before.rows else None, after, moved=moved, touched=planner.touched)
+    applied = before.fleet if before.rows else None
+    authority = compare(applied, after, moved=moved, touched=planner.touched)
     if live:
         restored = (live.archived_unit(archive) for archive in matches.archived.values())
         deleted = {unit.key.name: unit.gee for unit in restored if unit.gee}
@@ -76,7 +77,7 @@ def make_plan(
         deleted = find_deleted(
             [key.name for key in units.keys() - matches.applied.keys() if key.kind == "Gee"]
         )
-    authority = with_handovers(authority, before.fleet if before.rows else None, after, moved, deleted)
+    authority = with_handovers(authority, applied, after, moved, deleted, archived=live is not None)
     notes = change_notes(before.fleet, after, moved, planner.touched) if before.rows else ()
     uses = after.all_uses() if live else ()
     return Plan(

@@ -17,9 +17,17 @@ def with_handovers(
     after: FleetView,
     moved: Mapping[Key, Key],
     deleted: Mapping[str, EffectiveGee],
+    *,
+    archived: bool,
 ) -> Authority:
-    """`deleted` has each Gee that an apply would restore from the archive, as it last was."""
-    gains = dict(_restored(after, moved, deleted))
+    """`deleted` has each Gee that an apply would restore from the archive, as it last was.
+
+    Unless they are known to be `archived`, that depends on the home. Each Gee then stays `new`, and the
+    handover is listed for the fleet.
+    """
+    gains, possible = dict(_restored(after, moved, deleted)), []
+    if not archived:
+        gains, possible = {}, list(gains.values())
     if before:
         gains |= _replaced(before, after, moved, [entry.gee for entry in authority.gees])
     if not (gains or deleted):
@@ -32,7 +40,7 @@ def with_handovers(
         if reason not in listed
     ]
     gees = (_with_gain(entry, gains[entry.gee]) if entry.gee in gains else entry for entry in authority.gees)
-    return replace(authority, gees=tuple(gees), fleet_wide=(*authority.fleet_wide, *roles))
+    return replace(authority, gees=tuple(gees), fleet_wide=(*authority.fleet_wide, *possible, *roles))
 
 
 def _restored(

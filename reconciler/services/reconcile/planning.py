@@ -156,7 +156,7 @@ def _overlay_files(proposal: Proposal, applied: StoredFleet, overlays: Sequence[
     folders = {Path(overlay).name for overlay in overlays}
     rows = (applied.rows[step.previous] for step in proposal.plan.steps if step.previous)
     replaced = {Key.parse(row.declared_by) for row in rows if row.declared_by} - {*proposal.plan.orphans}
-    found = set()
+    found: set[str] = set()
     for key in replaced:
         with suppress(Damaged):  # An apply mends the record of places.
             files = applied.snapshot.lines(str(key))

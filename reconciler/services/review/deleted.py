@@ -21,7 +21,8 @@ def deleted_gees(
     fleet_at: Callable[[str], ResolvedFleet | None],
 ) -> dict[str, EffectiveGee]:
     """Those of these names, which `tip` lacks, each as it was before the commit that removed it."""
-    missing, found = set(names), {}
+    missing = set(names)
+    found: dict[str, EffectiveGee] = {}
     if not missing:
         return {}
     declared = sorted(missing | {re.sub(r"-[0-9]+$", "", name) for name in missing})

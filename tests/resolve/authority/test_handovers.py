@@ -45,8 +45,10 @@ RED, BLUE = {"teams": ["red"]}, {"teams": ["blue"]}
 )
 def test_a_deleted_gee_s_history_changes_hands(project, was, now, expected):
     later = fleet(gee("unrelated"))
-    for plan in plans(project, fleet(gee("bot", **was)), fleet(), later, (*later, gee("bot", **now))):
-        assert handovers(plan) == expected
+    in_home, in_git = plans(project, fleet(gee("bot", **was)), fleet(), later, (*later, gee("bot", **now)))
+    assert handovers(in_home) == expected
+    said = [entry["reasons"][0] for entry in in_home["authority"] if entry["gee"] in expected]
+    assert in_git["fleet_authority"] == said
 
 
 def test_people_who_would_read_it_widen_the_whole_fleet(project):
@@ -56,7 +58,7 @@ def test_people_who_would_read_it_widen_the_whole_fleet(project):
         fleet(gee("bot", **BLUE), access=ROLES),
     )
     for plan in plans(project, *versions):
-        assert [reason["what"] for reason in plan["fleet_authority"]] == ["viewer of bot: group blue"]
+        assert plan["fleet_authority"][-1]["what"] == "viewer of bot: group blue"
     project.gee("apply", "--fail-on-widening", "--allow-widening", "bot").expect(3)
     project.gee("purge", "bot").expect(0)
     assert handovers(project.diff()) == {}
@@ -66,7 +68,8 @@ def test_people_who_would_read_it_widen_the_whole_fleet(project):
 def test_a_name_that_a_rename_left_free_has_no_history(project):
     renamed = gee("helper", metadata={"renamed_from": "bot"}, **RED)
     versions = fleet(gee("bot", **RED)), fleet(renamed), fleet(gee("helper", **RED), gee("bot", **BLUE))
-    assert [handovers(plan) for plan in plans(project, *versions)] == [{}, {}]
+    for plan in plans(project, *versions):
+        assert (handovers(plan), plan["fleet_authority"]) == ({}, [])
 
 
 @pytest.mark.parametrize(("teams", "expected"), [(BLUE, {"helper": "wider"}), (RED, {})])
