@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel
 
-from reconciler.resolve.authority import money, orders, withholding
+from reconciler.resolve.authority import destinations, money, orders, withholding
 from reconciler.resolve.authority.call_rules import call_rules
 from reconciler.resolve.authority.orders import Difference, Order, Values
 from reconciler.resolve.authority.sides import Side
@@ -133,7 +133,7 @@ SPECS: dict[str, dict[str, Class]] = {
         "models": Class("ordered", money.models, always=True),
         "side_model": INDIRECT,
         "timezone": _ordered(money.budget_day),
-        "notify": Class("ordered", orders.webhooks, always=True),
+        "notify": Class("ordered", destinations.notify, always=True),
         "sms": Class("ordered", orders.texts, always=True),
         # `people.py` judges these for the fleet as a whole.
         **_each("role users groups", INDIRECT, "access.*."),

@@ -4,9 +4,8 @@ import json
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import groupby, zip_longest
+from itertools import zip_longest
 from math import inf
-from operator import itemgetter
 from typing import Any, NamedTuple
 
 from reconciler.resolve.authority import globs
@@ -14,14 +13,12 @@ from reconciler.resolve.authority.bounds import Binds
 from reconciler.resolve.authority.sides import Side
 from reconciler.resolve.authority.verdicts import Effect
 from reconciler.resolve.provenance import DIRECT, Path
-from reconciler.resolve.selectors import selects
 from reconciler.resolve.texting import senders_for
 from reconciler.resources.files import Files, flatten
 from reconciler.resources.gee import McpServer
 from reconciler.resources.guardrails import ANY_NAME, LADDERS, Permission
 from reconciler.resources.hosts import host_among
 from reconciler.resources.repos import Repo, repo_identity
-from reconciler.resources.specs import Notification
 from reconciler.resources.tools import FORGE_TOOLS
 from reconciler.resources.variables import Credential, references
 from reconciler.text import dollars, listing, shorten
@@ -328,26 +325,6 @@ def retention(default: int) -> Order:
             yield Difference(wider_if(new < old), what, values.path, in_fleet=True)
 
     return order
-
-
-def _heard(hooks: Sequence[Notification], side: Side) -> set[tuple[str, str]]:
-    """Each webhook's secret, with each event that it gets. `sync` is about no one Gee."""
-    return {
-        (hook.url.secret, event)
-        for hook in hooks
-        for event in hook.events
-        if event == "sync" or selects(hook.gees, side.gee)
-    }
-
-
-def webhooks(values: Values) -> Iterator[Difference]:
-    if values.before.blank:
-        return
-    old, new = _heard(values.old, values.before), _heard(values.new, values.after)
-    for wider, differing in ((True, new - old), (False, old - new)):
-        for secret, pairs in groupby(sorted(differing), key=itemgetter(0)):
-            what = f"notify {secret} of {listing(event for _, event in pairs)}"
-            yield Difference(wider_if(wider), what, values.path, in_fleet=True)
 
 
 def texts(values: Values) -> Iterator[Difference]:
