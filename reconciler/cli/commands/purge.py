@@ -23,7 +23,7 @@ def command(
     lock_timeout: options.LockTimeout = LOCK_TIMEOUT,
     output: options.Output = options.Format.text,
 ) -> None:
-    """Erase an archive for good, with the identity and files in it.
+    """Erase an archive for good, with a Gee's identity, files and memories.
 
     The same name applied again then starts anew. Example:
 

@@ -128,3 +128,7 @@ def forget(connection: Connection, ids: Collection[int]) -> None:
 
 def expire_held(connection: Connection, cutoff: datetime) -> None:
     connection.execute(delete(memories).where(memories.c.held, memories.c.at < cutoff))
+
+
+def forget_all(connection: Connection, gee_uid: str) -> None:
+    connection.execute(delete(memories).where(memories.c.gee_uid == gee_uid))

@@ -93,13 +93,14 @@ def _kind(archived: Archived) -> str:
 
 
 def purge(home: Home, actor: Actor, name: str, terms: Terms) -> list[Archive]:
-    found = archives_named(home.path, name) if terms.dry_run else _erase(home.path, name, terms)
+    found = archives_named(home.path, name) if terms.dry_run else _erase(home, name, terms)
     return [Archive(*one.key, one.row.uid, one.time, one.revision) for one in found]
 
 
-def _erase(home: Path, name: str, terms: Terms) -> list[Archived]:
+def _erase(opened: Home, name: str, terms: Terms) -> list[Archived]:
     from reconciler.runtime.workspace.folders import remove_workspace
 
+    home = opened.path
     if not Store(home).unfinished:
         archives_named(home, name)  # So that a mistake makes no home.
     with locked(home, "purge", terms.lock_timeout, terms.tell):
@@ -107,8 +108,19 @@ def _erase(home: Path, name: str, terms: Terms) -> list[Archived]:
         found = archives_named(home, name)
         in_use = {row.uid for row in Store(home).current().rows.values()}
         for archived in found:
-            # The workspace goes first: after a kill, the archive is still there to be purged again.
+            # The archive goes last: after a kill, it is still there to be purged again.
             if archived.row.uid not in in_use:
                 remove_workspace(home, archived.row.uid)
+                if archived.key.kind == "Gee":
+                    _forget_memories(opened, archived.row.uid)
             LiveHome(home).erase(archived)
     return found
+
+
+def _forget_memories(home: Home, gee_uid: str) -> None:
+    from reconciler.runtime.state import memories
+    from reconciler.runtime.state.location import has_state
+
+    if has_state(home.path, home.environ):
+        with home.writer().database.write() as connection:
+            memories.forget_all(connection, gee_uid)

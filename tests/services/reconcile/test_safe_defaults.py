@@ -113,3 +113,13 @@ def test_an_orphaned_gee_is_said_to_run_still(project):
     for command in ("apply", "apply -q", "diff", "diff -o markdown"):
         said = project.gee(*command.split()).expect(0).out.replace("`", "")
         assert "Gee/bob still runs, and Team/red is still in force" in said
+
+
+def test_a_purge_erases_the_gee_s_memories_and_no_other_s(project):
+    project.apply(gee("ann"), gee("bob"))
+    for name in ("ann", "bob"):
+        project.gee("memory", "add", f"Of {name}", "--gee", name).expect(0)
+    project.gee("delete", "gee/bob").expect(0)
+    project.gee("purge", "bob").expect(0)
+    project.gee("rollback").expect(0)
+    assert [memory["text"] for memory in project.gee("memory", "list", "-o", "json").json] == ["Of ann"]
