@@ -12,9 +12,7 @@ from reconciler.home.applied import AppliedFleet
 from reconciler.home.store import Store
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.fleet import ResolvedFleet, successor
-from reconciler.resolve.provenance import value_at
 from reconciler.resolve.view import FleetView
-from reconciler.resources.guardrails import QUOTAS
 from reconciler.runtime.clock import Clock, stamp, start_of_day, start_of_month
 from reconciler.runtime.replay.calls import (
     ActivationReplay,
@@ -30,6 +28,7 @@ from reconciler.runtime.state.totals import Window
 from reconciler.services.arguments import Since, period_in_words, start_of
 from reconciler.services.home import Home
 from reconciler.services.impact.result import GeeImpact, Impact
+from reconciler.services.impact.unknown import changed_fields, unknown_in_gee, unknown_in_shared
 from reconciler.text import count, listing
 
 _EFFECTS: dict[tuple[Outcome, Outcome], str] = {
@@ -40,11 +39,24 @@ _EFFECTS: dict[tuple[Outcome, Outcome], str] = {
     ("deny", "allow"): "newly_allowed",
     ("ask", "allow"): "no_longer_asked",
 }
-# No record says what a change to these would have done.
-_NOT_REPLAYED = (
-    *(("model",), ("model_clamp",), ("repos",), ("credentials",), ("env",), ("triggers",)),
-    ("guardrails", "protected_paths"),
-    *(("guardrails", "resource_limits", name) for name in QUOTAS),
+
+
+class _Unknown(NamedTuple):
+    topics: tuple[str, ...]
+    """For the headline."""
+    sentence: str
+
+
+_GEES = "<gees>"
+_NOT_ON_RECORD = _Unknown(("Gees with no records",), f"no activation is on record for {_GEES}")
+_NEW = _Unknown(("new Gees",), f"what {_GEES} would have done, being new")
+_HIGHER_LIMITS = _Unknown(
+    ("higher limits",), f"what {_GEES} would have gone on to do under higher limits, where it was stopped"
+)
+_UNSEEN_HOSTS = _Unknown(("hosts",), f"the hosts that {_GEES} reached with no proxy were not recorded")
+_UNSEEN_FILES = _Unknown(
+    ("max_files_written_per_activation",),
+    f"the files that {_GEES} wrote through Bash are not wholly on record",
 )
 
 
@@ -64,12 +76,20 @@ def impact(
         return result
     host = home.reader()
     with host.database.snapshot() as connection:
+        result.period = period_on_record(connection, period, since)
         replay = _Replay(connection, host.fleet(), before or host.fleet().stored, after, since)
         replay.judge_calls(result)
         replay.apply_limits()
         result.gees = sorted(replay.impacts.values(), key=lambda one: one.gee)
-        result.gaps = list(replay.gaps()) if result.gees else []
+        if result.gees:
+            replay.note_unknowns(result)
     return result
+
+
+def period_on_record(connection: Connection, period: Since, since: datetime) -> str:
+    """In words. It begins with the records, if they do not go back as far as was asked."""
+    first = history.first_entry(connection)
+    return period_in_words(first, first) if first and first > since else period_in_words(period, since)
 
 
 def _has_higher_limits(old: Bounds, new: Bounds) -> bool:
@@ -171,30 +191,47 @@ class _Replay:
         )
         return replay
 
-    def gaps(self) -> Iterator[str]:
+    def note_unknowns(self, result: Impact) -> None:
         if (first := history.first_entry(self._connection)) and first > self._since:
-            yield f"the records go back only to {stamp(first)}"
+            result.gaps.append(f"the records go back only to {stamp(first)}")
+        gees: dict[_Unknown, list[str]] = defaultdict(list)
+        for unknown, name in self._unknown_of_gees():
+            gees[unknown].append(name)
+        unknowns = [
+            (topics, sentence.replace(_GEES, listing(sorted(names), 5)))
+            for (topics, sentence), names in gees.items()
+        ]
+        if shared := list(unknown_in_shared(self._before, self._after)):
+            unknowns.append((tuple(shared), f"the change to {listing(shared, 10)} cannot be replayed"))
         if self._guessed:
-            yield f"{count(self._guessed, 'call')} that an earlier gee recorded may be misjudged"
-        if self._before.settings.models != self._after.settings.models:
-            yield "the Fleet's `models` change, and costs are taken as they were recorded"
-        names = defaultdict(list)
-        for uid, (old, new) in self._gees.items():
-            for gap in self._gaps_of(uid, old, new) if new and old != new else ():
-                names[gap].append(new.name if new else "")
-        yield from (gap.format(listing(sorted(gees), 5)) for gap, gees in names.items())
+            calls = f"{count(self._guessed, 'call')} that an earlier gee recorded"
+            unknowns.append(((calls,), f"{calls} may be misjudged"))
+        result.unknown = list(dict.fromkeys(topic for topics, _ in unknowns for topic in topics))
+        result.gaps += [sentence for _, sentence in unknowns]
 
-    def _gaps_of(self, uid: str, old: EffectiveGee, new: EffectiveGee) -> Iterator[str]:
-        if uid not in self.impacts:
-            yield "no activation is on record for {}"
-            return
+    def _unknown_of_gees(self) -> Iterator[tuple[_Unknown, str]]:
+        on_record = {self._gees[uid].before.name: uid for uid in self.impacts}
+        # With `--base`, the home may have Gees that the earlier commit lacks, and the other way round.
+        pairs = {old.name: (old, new) for old, new in self._gees.values()}
+        for name in self._before.gees.keys() - pairs.keys():
+            pairs[name] = self._before.gees[name], successor(self._after, self._before.gees[name])
+        for name, (old, new) in pairs.items():
+            if name not in on_record:
+                if new is None or any(changed_fields(old, new)):
+                    yield _NOT_ON_RECORD, (new or old).name
+            elif new:
+                yield from ((unknown, new.name) for unknown in self._unknown_of(on_record[name], old, new))
+        for name in self._after.gees.keys() - {new.name for _, new in pairs.values() if new}:
+            yield _NEW, name
+
+    def _unknown_of(self, uid: str, old: EffectiveGee, new: EffectiveGee) -> Iterator[_Unknown]:
+        if fields := tuple(unknown_in_gee(old, new)):
+            yield _Unknown(fields, f"the change to {', '.join(fields)} of {_GEES} cannot be replayed")
         if uid in self._were_stopped and _has_higher_limits(Bounds(old, uid), Bounds(new, uid)):
-            yield "what {} would have gone on to do under higher limits, where it was stopped"
-        network = [(one.guardrails.permissions.hosts, one.runtime.sandbox) for one in (old, new)]
+            yield _HIGHER_LIMITS
+        network = [(gee.guardrails.permissions.hosts, gee.runtime.sandbox) for gee in (old, new)]
         if uid in self._unseen_hosts and network[0] != network[1]:
-            yield "the hosts that {} reached with no proxy were not recorded"
-        most = [one.guardrails.resource_limits.max_files_written_per_activation for one in (old, new)]
+            yield _UNSEEN_HOSTS
+        most = [gee.guardrails.resource_limits.max_files_written_per_activation for gee in (old, new)]
         if uid in self._ran_commands and most[0] != most[1]:
-            yield "the files that {} wrote through Bash are not wholly on record"
-        if changed := [path[-1] for path in _NOT_REPLAYED if value_at(old, path) != value_at(new, path)]:
-            yield f"the change to {', '.join(changed)} of {{}} cannot be replayed"
+            yield _UNSEEN_FILES

@@ -45,7 +45,9 @@ class Impact:
     """Each that has an activation on record."""
     calls: int = 0
     gaps: list[str] = field(default_factory=list)
-    """What there was no record of."""
+    """What there was no record of, in sentences."""
+    unknown: list[str] = field(default_factory=list)
+    """The parts of the change that could not be judged, in a word or two each."""
 
     @property
     def affected(self) -> list[GeeImpact]:
@@ -72,9 +74,13 @@ class Impact:
         for effect, (form, noun) in forms.items():
             if totals := [total for one in self.gees if (total := one.total(effect))]:
                 parts.append(form.format(count(sum(totals), noun), count(len(totals), "Gee")))
+        unknown = f"The impact is unknown for {listing(self.unknown, _MOST_NAMES)}"
+        if not parts and self.unknown:
+            return f"{unknown}. No call or limit on record {self.period} gets another verdict"
         if not parts:
             return f"This would have changed nothing that is on record {self.period}"
-        return f"This would have {', '.join(parts[:-1])}{' and ' * (len(parts) > 1)}{parts[-1]} {self.period}"
+        effects = f"{', '.join(parts[:-1])} and {parts[-1]}" if len(parts) > 1 else parts[0]
+        return f"This would have {effects} {self.period}" + (f". {unknown}" if self.unknown else "")
 
     @property
     def basis(self) -> str:
@@ -111,5 +117,7 @@ class Impact:
         if fitting < len(rows):
             rows[fitting:] = [f"- ... and {len(rows) - fitting:,} more, which `gee diff --impact` shows"]
         gaps = [f"> - Unknown: {code_span(gap)}" for gap in self.gaps[:_MOST_GAPS]]
+        if len(self.gaps) > _MOST_GAPS:
+            gaps.append(f"> - ... and {len(self.gaps) - _MOST_GAPS:,} more, which `gee diff --impact` shows")
         blocks += ["\n".join(rows), "\n".join(gaps), self.basis * bool(self.gees)]
         return "\n\n".join(filter(None, blocks)) + "\n"

@@ -36,7 +36,7 @@ def test_it_says_at_a_glance_what_would_have_been_denied(project, model):
     asked, before = len(model.requests), snapshot(project.home / "modes")
 
     text = project.gee("diff", "--impact", "7d").expect(1).out
-    assert "This would have denied 6 calls by 2 Gees in the last 7d." in text
+    assert "This would have denied 6 calls by 2 Gees since " in text
     assert "fixer  denied  Remember ×4" in text and "no activation is on record for idle" in text
     assert project.diff(flags=["--impact", "7d"])["impact"][1] == {
         "gee": "other",
