@@ -74,14 +74,14 @@ def _shared_texts(edit: Edit, placed: list[Drift]) -> Iterator[Diagnostic]:
 
 def _placed(home: Home, actor: Actor, original: Draft, wanted: list[Drift], left: dict[Drift, str]) -> Draft:
     """Only those edits stay that a plan then shows to have ended their drift."""
-    live = LiveFiles(home.path)
+    live, alone = LiveFiles(home.path), set[Drift]()
 
     def attempt(drifts: list[Drift]) -> Draft:
         draft = original.copy()
         for one in drifts:
             trial = draft.copy()
             try:
-                place(trial, home.fleet().stored, live, one)
+                place(trial, home.fleet().stored, live, one, alone=one in alone)
                 draft = trial
             except (Unplaced, GeeError) as error:
                 left[one] = error.message if isinstance(error, GeeError) else str(error)
@@ -98,9 +98,25 @@ def _placed(home: Home, actor: Actor, original: Draft, wanted: list[Drift], left
                 raise
             left |= invalid
             continue
-        if not (failed := [one for one in trying if one in remaining and one not in left]):
+        if failed := [one for one in trying if one in remaining and one not in left]:
+            left |= dict.fromkeys(failed, _NO_SUCH_VALUE)
+            continue
+        placed = [drift for drift in trying if drift not in left and drift.key.kind == "Gee"]
+        suspects = placed if placed and draft.finish().plan.authority.widened() else []
+        spreading = {
+            drift: names for drift in suspects if (names := _others_widened(attempt([drift]), drift))
+        }
+        if not spreading:
             return draft
-        left |= dict.fromkeys(failed, _NO_SUCH_VALUE)
+        for drift, names in spreading.items():
+            if drift in alone:
+                left[drift] = f"it would give more authority to {listing(names)}, which shares that value"
+            alone.add(drift)
+
+
+def _others_widened(draft: Draft, drift: Drift) -> list[str]:
+    """Replicas have one manifest, so they count as one Gee."""
+    return draft.finish().plan.authority.widened([draft.fleet.gees[drift.key.name].declared_as])
 
 
 def _fault(draft: Draft) -> str:

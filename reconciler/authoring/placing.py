@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple, Self
 
 from reconciler.editing.draft import Draft
-from reconciler.editing.gees import leave
+from reconciler.editing.gees import leave, own_key
 from reconciler.home.live import LiveFiles
 from reconciler.layout import paths
 from reconciler.layout.forms import ABSENT, dig, leaves, read_json
@@ -57,7 +57,8 @@ class Drift(NamedTuple):
         return f"{'.'.join(self.path)} in " * bool(self.path) + f"{self.file} of {self.key}"
 
 
-def place(draft: Draft, applied: FleetView, live: LiveFiles, drift: Drift) -> None:
+def place(draft: Draft, applied: FleetView, live: LiveFiles, drift: Drift, *, alone: bool) -> None:
+    """With `alone`, a Gee's value goes into its own manifest, though a template sets it."""
     key, root = drift.key, paths.root_of(*drift.key) or ""
     file = live.read(root if drift.file == root else paths.join(root, drift.file))
     gee = draft.fleet.gees.get(key.name) if key.kind == "Gee" else None
@@ -79,7 +80,11 @@ def place(draft: Draft, applied: FleetView, live: LiveFiles, drift: Drift) -> No
         _place_items(draft, key, gee, path, set(listed), value or [])
     else:
         for owner in _owners(Provenance(draft.fleet, gee), path) if gee else [Source(key, path)]:
-            draft.set(*owner, value)
+            draft.set(
+                own_key(gee) if gee and alone and path[0] != "supporting_agents" else owner.resource,
+                owner.path,
+                value,
+            )
 
 
 def _spec_path(drift: Drift, gee: EffectiveGee | None) -> Path:

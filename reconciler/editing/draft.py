@@ -1,16 +1,17 @@
 """Edits to a fleet's manifests, by resource and field. Nothing is written until they have been checked."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from copy import copy
+from hashlib import sha256
 from typing import Any, Self
 
 from ruamel.yaml.error import YAMLError
 
-from reconciler.diagnostics import Forbidden, GeeError, Location
+from reconciler.diagnostics import Diagnostic, Forbidden, GeeError, Location
 from reconciler.editing.edit import Edit
 from reconciler.editing.files import EditedFiles
 from reconciler.editing.spans import read_spans
-from reconciler.editing.splicing import CannotSplice, equal, rewritten
+from reconciler.editing.splicing import CannotSplice, rewritten, tidied
 from reconciler.manifest.load import Manifests, Recall, load
 from reconciler.manifest.sources import DEFAULT_PATH, STDIN, Source
 from reconciler.manifest.write import to_yaml
@@ -18,12 +19,24 @@ from reconciler.plan.checking import checked_fleet
 from reconciler.plan.fleets import plan_between
 from reconciler.plan.model import Plan
 from reconciler.plan.planner import Consent
+from reconciler.resolve.fleet import ResolvedFleet
 from reconciler.resolve.policy import Policy, under_policy
 from reconciler.resolve.provenance import Path
+from reconciler.resolve.provenance import Source as Declaration
+from reconciler.resources.base import Plain
 from reconciler.resources.kinds import Key
-from reconciler.text import prose
+from reconciler.text import listing, prose
 
 _FREE_FORM = ("settings", "extra")
+# Under these, a final line break or an empty value is part of what is meant.
+_TAKEN_AS_IT_IS = (*_FREE_FORM, "env", "args", "headers")
+# A Gee's own value at one of these replaces its templates'.
+_BINDING = (
+    ("guardrails", "permissions"),
+    ("guardrails", "resource_limits"),
+    ("autonomous", "max_actions_per_activation"),
+    ("autonomous", "max_cost_per_activation_usd"),
+)
 
 
 class Draft:
@@ -34,7 +47,8 @@ class Draft:
             raise GeeError("standard input cannot be edited", "give -f a file or a folder")
         self._paths, self._overlays, self._policy = paths or [DEFAULT_PATH], overlays, policy
         self._files, self._recall = EditedFiles(source, self._paths, overlays), Recall()
-        self._edited: frozenset[Key] = frozenset()
+        self._edited: frozenset[tuple[Key, Path]] = frozenset()
+        self._steps: tuple[object, ...] = ()
         self.fleet, self._warnings = checked_fleet(self.manifests())
         """As it was before any edit."""
 
@@ -53,24 +67,27 @@ class Draft:
 
         def change(old: Any, place: Location) -> Any:
             if path[0] in _FREE_FORM:
-                return value
+                return tidied(value)
             if isinstance(value, str) and isinstance(old, dict) and old.keys() == {"file"}:
                 self._files.change_include(place.file, old["file"], value)
                 return old
-            return _in_written_order(old, value)
+            return _in_written_order(old, tidied(value))
 
         self._change(key, path, path, change)
+        self._steps += (("set", key, path, tidied(value)),)
 
     def add_item(self, key: Key, path: Path, item: str) -> None:
         self._change(
             key, path, path, lambda old, _: [*(one for one in old or () if _label(one) != item), item]
         )
+        self._steps += (("add", key, path, item),)
 
     def remove_item(self, key: Key, path: Path, item: str, spelt: Callable[[str], str] = str) -> None:
         """`spelt` gives the one spelling by which items are compared."""
         self._change(
             key, path, (*path, item), lambda old, _: [one for one in old or () if spelt(_label(one)) != item]
         )
+        self._steps += (("remove", key, path, item),)
 
     def set_attachment(self, key: Key, entry: str, inner: str, data: bytes) -> None:
         """An entry of `files` or, with `inner`, a file in the folder that the entry includes."""
@@ -82,11 +99,17 @@ class Draft:
             return old
 
         self._change(key, ("files", entry), ("files", entry), change)
+        self._steps += (("attach", key, entry, inner, data),)
 
-    def create(self, document: dict[str, Any]) -> None:
-        key = Key(document["kind"], document["metadata"]["name"])
-        self._files.add_manifest(f"{key.kind.lower()}s", f"{key.name}.yaml", to_yaml([document]))
-        self._edited |= {key}
+    def create(self, document: dict[str, Any], after: Location | None = None) -> None:
+        """With `after`, it ends that file, and so is read wherever that is."""
+        key, text = Key(document["kind"], document["metadata"]["name"]), to_yaml([document])
+        if after:
+            self._files.add_document(after.file, f"{key.name}.yaml", text)
+        else:
+            self._files.add_manifest(f"{key.kind.lower()}s", f"{key.name}.yaml", text)
+        self._edited |= {(key, ())}
+        self._steps += (("create", text),)
 
     def _change(self, key: Key, path: Path, owned: Path, change: Callable[[Any, Location], Any]) -> None:
         """In the file that has `owned`, or else the most of it. An overlay comes before its base."""
@@ -95,20 +118,20 @@ class Draft:
         place = self.fleet.resources[key].places.locate(("spec", *owned), key=True)
         texts, number = self._files.document_at(place)
         message = f"cannot change {'.'.join(path)} of {key} without disturbing what is around it"
+        original = texts[number]
         try:
-            root = read_spans(texts[number].removeprefix("\ufeff")).data()
+            root = _read(original)
         except (YAMLError, RecursionError):
             raise GeeError(message, "edit it by hand", place) from None
-        named = (one for one in (root if isinstance(root, list) else [root]) if one["kind"] == key.kind)
-        document = next(
-            one for one in named if isinstance(root, dict) or str(one["metadata"]["name"]) == key.name
-        )
-        _update(document, ("spec", *path), lambda old: change(old, place))
+        _update(_document(root, key), ("spec", *path), lambda old: change(old, place))
         try:
-            texts[number] = rewritten(texts[number], root)
+            text = rewritten(original, root)
         except CannotSplice:
             raise GeeError(message, "edit it by hand", place) from None
-        self._edited |= {key}
+        if _all_but(text, key, path) != _all_but(original, key, path):
+            raise GeeError(message, "edit it by hand", place)
+        texts[number] = text
+        self._edited |= {(key, path)}
 
     def finish(self, about: Collection[str] = ()) -> Edit:
         """Raises unless the result is valid. `about` names the Gees that it is meant for."""
@@ -116,16 +139,56 @@ class Draft:
             return Edit([], self.fleet, self.fleet, Plan(), [], [])
         after, warnings = checked_fleet(self.manifests())
         plan, known = plan_between(self.fleet, after, Consent()), {one.message for one in self._warnings}
-        keys = [change.key for change in plan.changes]
+        keys, edited = [change.key for change in plan.changes], {key for key, _ in self._edited}
         reaches = [key.name for key in keys if key.kind == "Gee" and key.name not in about]
         reaches += [
-            str(key)
-            for key in keys
-            if key.kind in ("Objective", "Trigger", "Fleet") and key not in self._edited
+            str(key) for key in keys if key.kind in ("Objective", "Trigger", "Fleet") and key not in edited
         ]
-        return Edit(
-            files, self.fleet, after, plan, reaches, [one for one in warnings if one.message not in known]
-        )
+        news = [*(warning for warning in warnings if warning.message not in known), *self._overrides(after)]
+        intent = sha256(repr(self._steps).encode()).hexdigest()
+        return Edit(files, self.fleet, after, plan, reaches, news, intent)
+
+    def _overrides(self, after: ResolvedFleet) -> Iterator[Diagnostic]:
+        """Each guardrail that a Gee took from its templates, and that the edit makes its own."""
+        for key, path in sorted(self._edited):
+            if key.kind == "Gee" and path[:2] in _BINDING and (templates := after.spec(key).extends):
+                own = Declaration(key, path)
+                if own.value(self.fleet) is None and own.value(after) is not None:
+                    yield Diagnostic(
+                        f"{key} gets its own {path[-1]}, so a change to that in its template "
+                        f"{listing(templates)} will not bind it",
+                        "to hold every such Gee to a value, set it in a Guardrail",
+                        severity="note",
+                    )
+
+
+def _read(text: str) -> Any:
+    return read_spans(text.removeprefix("\ufeff")).data()
+
+
+def _document(root: Any, key: Key) -> Any:
+    documents = root if isinstance(root, list) else [root]
+    return next(item for item in documents if (item["kind"], item["metadata"]["name"]) == key)
+
+
+def _all_but(text: str, key: Key, path: Path) -> Any:
+    """Every other value in a document, in a form that differs if the spelling or the meaning of any does."""
+    root = _read(text)
+    _update(_document(root, key), ("spec", *path), lambda _: None)
+    return _exact(root, as_it_is=False)
+
+
+def _exact(value: Any, *, as_it_is: bool) -> Any:
+    if isinstance(value, dict):
+        fields = {
+            key: _exact(item, as_it_is=as_it_is or key in _TAKEN_AS_IT_IS) for key, item in value.items()
+        }
+        return {key: item for key, item in fields.items() if as_it_is or item not in (None, {})}
+    if isinstance(value, list):
+        return [_exact(item, as_it_is=as_it_is) for item in value]
+    if isinstance(value, Plain):
+        return Plain, value
+    return value.rstrip("\n") if isinstance(value, str) and not as_it_is else value
 
 
 def _label(item: Any) -> str:
@@ -138,10 +201,13 @@ def _update(node: Any, path: Path, change: Callable[[Any], Any]) -> None:
         _update(next((item for item in node if _label(item) == step), {}), rest, change)
     elif not rest:
         node[step] = change(node.get(step))
+        if node[step] is None:
+            del node[step]
     else:
         was = bool(node.get(step))
-        _update(inner := node.setdefault(step, {}), rest, change)
-        if (was or step != "spec") and isinstance(inner, dict) and equal(inner, {}):
+        inner = node[step] = node.get(step) or {}
+        _update(inner, rest, change)
+        if (was or step != "spec") and inner == {}:
             del node[step]
 
 

@@ -37,6 +37,8 @@ class Edit:
     """The others that it changes, as through a template, a team or a shared include."""
     warnings: list[Diagnostic]
     """Those that the manifests did not have before."""
+    intent: str = ""
+    """A digest of the values that it sets. Unlike `digest`, it is the same whatever else the files hold."""
 
     @property
     def digest(self) -> str:

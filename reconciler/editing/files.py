@@ -60,16 +60,32 @@ class EditedFiles:
         """In a folder of that name if the fleet has one, else at its top. A fleet of one file gets longer."""
         found = self._found[self._first_path]
         if found[0].name == os.path.normpath(self._first_path):
-            texts = self._texts(found[0].name)
-            newline = "\r\n" if "\r\n" in "".join(texts) else "\n"
-            texts.append(newline * (not texts[-1].endswith("\n")) + f"---\n{text}".replace("\n", newline))
+            self._append(found[0].name, text)
             return
         in_folder = (one for one in found if os.path.basename(os.path.dirname(one.name)) == folder_name)
         beside = next(in_folder, min(found, key=lambda one: one.name.count("/")))
+        self._add_file(self._first_path, beside, file_name, text)
+
+    def add_document(self, manifest_name: str, file_name: str, text: str) -> None:
+        """At the end of a manifest. JSON takes no second document, so it gets a file beside it if it can."""
+        manifest = self.manifests[manifest_name]
+        given = next(given for given, found in self._found.items() if manifest in found)
+        if manifest.name.endswith(".json") and manifest.name != os.path.normpath(given):
+            self._add_file(given, manifest, file_name, text)
+        else:
+            self._append(manifest.name, text)
+
+    def _append(self, name: str, text: str) -> None:
+        texts = self._texts(name)
+        newline = "\r\n" if "\r\n" in "".join(texts) else "\n"
+        start = "" if texts[-1].endswith("\n") else newline
+        texts.append(start + f"---\n{text}".replace("\n", newline))
+
+    def _add_file(self, given: str, beside: ManifestFile, file_name: str, text: str) -> None:
         name, path = (os.path.join(os.path.dirname(one), file_name) for one in (beside.name, beside.path))
         if name in self.manifests:
             raise Conflict(f"{name} already exists", "choose another name")
-        self._found[self._first_path] = [*found, ManifestFile(name, path, beside.boundary)]
+        self._found[given] = [*self._found[given], ManifestFile(name, path, beside.boundary)]
         self._changes[path] = FileChange(name, path, None, text.encode())
 
     def change_include(self, manifest_name: str, written: str, content: str | bytes) -> None:

@@ -1,6 +1,5 @@
 """One YAML document as a tree that knows where each value stands in the text."""
 
-import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,8 +8,7 @@ from typing import Any, Literal, NamedTuple
 from ruamel.yaml import YAML, events
 from ruamel.yaml.scanner import ScannerError
 
-from reconciler.manifest.parse import unquoted
-from reconciler.resources.base import Plain
+from reconciler.manifest.parse import TEXT_TAGS, unquoted
 
 MERGE = "<<"
 
@@ -23,6 +21,10 @@ class Entry(NamedTuple):
     @property
     def start(self) -> int:
         return (self.key or self.value).start
+
+    @property
+    def is_merge(self) -> bool:
+        return self.key is not None and self.key.text == MERGE and not self.key.style
 
 
 @dataclass(eq=False)
@@ -38,6 +40,7 @@ class Span:
     entries: list[Entry] = field(default_factory=list)
     target: "Span | None" = None
     aliases: list["Span"] = field(default_factory=list)
+    tagged_as_text: bool = False
 
     def walk(self) -> Iterator["Span"]:
         yield self
@@ -46,37 +49,23 @@ class Span:
                 yield from inner.walk()
 
     def own(self) -> dict[str, Entry]:
-        return {
-            (one.key.target or one.key).text: one for one in self.entries if one.key and one.key.text != MERGE
-        }
+        return {(one.key.target or one.key).text: one for one in self.entries if one.key and not one.is_merge}
 
     def merged(self) -> dict[str, Any]:
         """What a mapping takes from others, through `<<`."""
-        given = [one.value.data() for one in self.entries if one.key and one.key.text == MERGE]
+        given = [one.value.data() for one in self.entries if one.is_merge]
         others = [other for one in given for other in (one if isinstance(one, list) else [one])]
         return {key: value for other in reversed(others) for key, value in other.items()}
 
     def data(self) -> Any:
-        """As JSON values. A field with no value is absent."""
+        """As the loader reads it: what could be a number or a boolean is a `Plain`, spelt as it was typed."""
         if self.target:
             return self.target.data()
         if self.kind == "list":
             return [one.value.data() for one in self.entries]
         if self.kind == "mapping":
-            fields = self.merged() | {key: one.value.data() for key, one in self.own().items()}
-            return {key: value for key, value in fields.items() if value is not None}
-        value = self.text if self.style else unquoted(self.text)
-        return value.typed() if isinstance(value, Plain) else value
-
-    def spelt_out(self) -> str:
-        """On one line and with no alias, but with each number as it was typed."""
-        if self.target:
-            return self.target.spelt_out()
-        if self.kind == "scalar":
-            is_text = self.style or not re.fullmatch(r"[\w.+~<-]*", self.text)
-            return json.dumps(self.text, ensure_ascii=False) if is_text else self.text or "null"
-        inner = ", ".join(": ".join(part.spelt_out() for part in one if part) for one in self.entries)
-        return f"[{inner}]" if self.kind == "list" else f"{{{inner}}}"
+            return self.merged() | {key: one.value.data() for key, one in self.own().items()}
+        return self.text if self.style or self.tagged_as_text else unquoted(self.text)
 
 
 def after_colon(text: str, key: Span) -> int:
@@ -108,6 +97,7 @@ def read_spans(text: str) -> Span:
             return alias
         if isinstance(event, events.ScalarEvent):
             span = Span("scalar", start, start + len(text[start:end].rstrip()), event.value, event.style)
+            span.tagged_as_text = event.tag in TEXT_TAGS
         else:
             is_list = isinstance(event, events.SequenceStartEvent)
             span = Span("list" if is_list else "mapping", start, end, flow=bool(event.flow_style))

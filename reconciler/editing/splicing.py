@@ -9,6 +9,7 @@ from ruamel.yaml.error import YAMLError
 
 from reconciler.editing.spans import Entry, Span, after_colon, read_spans
 from reconciler.manifest.write import to_flow, to_json, to_yaml
+from reconciler.resources.base import Plain
 
 _MOST_SPLICES = 1000
 _LINE_END = re.compile(r"\r?\n|\Z")
@@ -18,23 +19,26 @@ class CannotSplice(Exception):
     pass
 
 
-def _comparable(value: Any) -> Any:
+def tidied(value: Any) -> Any:
+    """A new value as a person would write it. What was read from a manifest must not pass through here."""
     if isinstance(value, dict):
-        return {key: _comparable(item) for key, item in value.items() if item is not None}
+        return {key: tidied(item) for key, item in value.items() if item is not None}
     if isinstance(value, list | tuple):
-        return list(map(_comparable, value))
+        return list(map(tidied, value))
+    if isinstance(value, Plain):
+        value = value.typed()
     if isinstance(value, float) and value.is_integer():
         return int(value)
     return value.rstrip("\n") if isinstance(value, str) else value
 
 
 def equal(one: Any, other: Any) -> bool:
-    return json.dumps(_comparable(one), sort_keys=True) == json.dumps(_comparable(other), sort_keys=True)
+    return json.dumps(tidied(one), sort_keys=True) == json.dumps(tidied(other), sort_keys=True)
 
 
 def rewritten(text: str, wanted: Any) -> str:
     """The document, changed until it reads back as `wanted`."""
-    mark, wanted = "\ufeff" * text.startswith("\ufeff"), _comparable(wanted)
+    mark = "\ufeff" if text.startswith("\ufeff") else ""
     # What stands around a block can change its meaning, and a value on one line is safe anywhere.
     for blocks in (True, False):
         with suppress(YAMLError, CannotSplice, KeyError, AttributeError):
@@ -84,7 +88,11 @@ class _Splicer:
         key = next(key for key in (*wanted, *present) if not equal(present.get(key), wanted.get(key)))
         if key not in own:
             return self._append(span, key, wanted.get(key))
-        if key in wanted or key in merged or not (span.flow or self._starts_line(own[key].start)):
+        if (
+            wanted.get(key) is not None
+            or key in merged
+            or not (span.flow or self._starts_line(own[key].start))
+        ):
             return self.towards(span, own[key], wanted.get(key))
         return self._delete(span, own[key])
 
@@ -109,7 +117,7 @@ class _Splicer:
         return None
 
     def _spell_out(self, alias: Span) -> str:
-        return self._spliced(alias.start, alias.end, alias.spelt_out())
+        return self._spliced(alias.start, alias.end, self._one_line(alias.data()))
 
     def _release_anchors(self, going: Span) -> str | None:
         return next((self._spell_out(span.aliases[0]) for span in going.walk() if span.aliases), None)
@@ -119,7 +127,7 @@ class _Splicer:
         if entry.key is None:
             return self._spliced(span.start, span.end, self._one_line(wanted))
         start = after_colon(self._text, entry.key)
-        if self._blocks and span.style == "|" and span.text.strip() and isinstance(wanted, str) and wanted:
+        if self._blocks and span.style == "|" and span.text.strip() and type(wanted) is str and wanted:
             return self._refill(span, wanted)
         if parent.flow or span.flow or not self._takes_a_block(entry, wanted):
             colon = ":" * (start == entry.key.end)
@@ -137,7 +145,9 @@ class _Splicer:
         start = self._line_end(block.start)
         indent = re.search(r"\n( *)\S", self._text[start:])
         assert indent
-        return self._spliced(start, self._line_end(block.end), self._lines(wanted.split("\n"), indent[1]))
+        return self._spliced(
+            start, self._line_end(block.end), self._lines(wanted.rstrip("\n").split("\n"), indent[1])
+        )
 
     def _append(self, span: Span, key: str | None, wanted: Any) -> str:
         item = ("" if key is None else f"{self._one_line(key)}: ") + self._one_line(wanted)

@@ -26,7 +26,7 @@ _NOT_TEXT = re.compile(
     r"|[-+]?(\.(inf|Inf|INF)|(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?)"
 ).fullmatch
 _CORE = "tag:yaml.org,2002:"
-_TEXT_TAGS = ("!", _CORE + "str")
+TEXT_TAGS = ("!", _CORE + "str")
 _PLAIN_TAGS = tuple(_CORE + name for name in ("int", "float", "bool", "null", "map", "seq"))
 
 
@@ -79,14 +79,14 @@ class _Builder:
 
     def value(self, event: Any, depth: int) -> Any:
         tag = event.tag
-        if tag is not None and tag not in _TEXT_TAGS and tag not in _PLAIN_TAGS:
+        if tag is not None and tag not in TEXT_TAGS and tag not in _PLAIN_TAGS:
             remedy = "quote text that starts with !, and include a file with {file: PATH}"
             self.problems.append(Diagnostic("YAML tags are not supported", remedy, located(event.start_mark)))
         kind = type(event)
         if kind is events.ScalarEvent:
             text = event.value
             self.size += len(text)
-            return text if event.style or tag in _TEXT_TAGS else unquoted(text)
+            return text if event.style or tag in TEXT_TAGS else unquoted(text)
         self.descend(event, depth)
         return self.mapping(depth) if kind is events.MappingStartEvent else self.sequence(depth)
 

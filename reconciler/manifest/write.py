@@ -8,14 +8,31 @@ from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedSeq
+from ruamel.yaml.nodes import ScalarNode
+from ruamel.yaml.representer import RoundTripRepresenter
+from ruamel.yaml.resolver import VersionedResolver
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
 
 from reconciler.manifest.yaml_pitfalls import CURLY_QUOTES
+from reconciler.resources.base import Plain
 from reconciler.text import visible_lines
 
 _WORD = re.compile(r"[A-Za-z][\w-]*", re.ASCII)
 # A merge key, and what a reader of YAML 1.1 would take for a boolean or a number.
 _MISREAD = re.compile(r"<<|y|n|yes|no|on|off|[-+]?[\d_.]+(:[\d.]+)+", re.IGNORECASE)
+_RESOLVER = VersionedResolver()
+
+
+class _Representer(RoundTripRepresenter):
+    def represent_plain(self, text: Plain) -> ScalarNode:
+        """As it was typed: 3.10 is not 3.1 to a field that takes text."""
+        node: ScalarNode = self.represent_scalar(
+            _RESOLVER.resolve(ScalarNode, text, (True, False)), str(text)
+        )
+        return node
+
+
+_Representer.add_representer(Plain, _Representer.represent_plain)
 
 
 def _styled(value: Any, *, block: bool = True) -> Any:
@@ -27,7 +44,8 @@ def _styled(value: Any, *, block: bool = True) -> Any:
         if words and len(", ".join(value)) < 60:
             items.fa.set_flow_style()
         return items
-    return _styled_text(value, block=block) if isinstance(value, str) else value
+    is_text = isinstance(value, str) and not isinstance(value, Plain)
+    return _styled_text(value, block=block) if is_text else value
 
 
 def _styled_text(text: str, *, block: bool) -> Any:
@@ -56,6 +74,12 @@ def to_flow(value: Any) -> str:
 
 
 def to_json(value: Any) -> str:
+    if isinstance(value, Plain):
+        return str(value)
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{to_json(key)}: {to_json(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(map(to_json, value)) + "]"
     return re.sub(
         "[^\0-\x7e]",
         lambda found: found[0] if found[0].isprintable() else json.dumps(found[0])[1:-1],
@@ -65,6 +89,7 @@ def to_json(value: Any) -> str:
 
 def _dumped(documents: list[Any]) -> str:
     writer = YAML()
+    writer.Representer = _Representer
     writer.indent(mapping=2, sequence=4, offset=2)
     writer.brace_single_entry_mapping_in_flow_sequence = True
     writer.width = 2**30

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tests.support.activations import Webhook, run, talker, worker
 from tests.support.edits import HEADER, removed_lines
 from tests.support.model import by_turn, call, say
-from tests.support.project import Project, snapshot
+from tests.support.project import Project, limits, resource, snapshot, tools
 
 NOTE, DONE = call("Remember", text="Noted."), say("Done.")
 CALLS = [NOTE, call("SendMessage", type="bulletin", text="Hi"), call("UpdateLedger"), call("NoSuchTool")]
@@ -42,19 +42,13 @@ def test_it_prints_the_edit_and_then_makes_it(project, model):
     file = project.write("manifests/fixer.yaml", f"{BASE}---\n{FIXER}".replace("\n", "\r\n").encode())
     project.apply()
     work(project, model, NOTE, times=9)
-    assert (
-        "has 9 finished activations in the last 30d, and tightening needs 10"
-        in project.gee("tighten", "--write").expect().err
-    )
+    assert "has 9 finished activations since" in project.gee("tighten").expect().err
+    assert "too little evidence" in project.gee("tighten", "--write").expect(2).err
     work(project, model, NOTE, times=1)
     before, home = file.read_bytes(), snapshot(project.home / "modes")
 
     shown = project.gee("tighten").expect().out
-    assert (
-        "+            items: [Remember]" in shown
-        and "narrower fixer" in shown
-        and file.read_bytes() == before
-    )
+    assert "+      items: [Remember]" in shown and "narrower fixer" in shown and file.read_bytes() == before
     project.gee("tighten", "fixer", "--write").expect()
     assert removed_lines(before, file.read_bytes()) == [
         b"        resource_limits: {max_cost_usd_per_day: 40}   # plenty\r\n"
@@ -111,6 +105,54 @@ def test_hosts_are_narrowed_only_if_the_proxy_saw_them_all(project, model, monke
     project.apply(worker(runtime={"sandbox": "networked"}))
     work(project, model, times=1)
     assert permitted()["hosts"]["mode"] == "all" and "not all were recorded" in project.gee("tighten").err
+
+
+@pytest.mark.parametrize("limit", [{"max_api_calls_per_activation": 0}, {"max_api_calls_per_activation": 1}])
+def test_activations_that_were_cut_short_are_no_evidence(project, model, limit):
+    project.apply(talker(guardrails=limits(**limit)))
+    model.script(then=by_turn(NOTE, DONE))
+    for _ in range(10):
+        project.gee("run", "fixer").expect(2)
+    before = snapshot(project.root)
+    assert "has 0 finished activations" in project.gee("tighten", "--write").expect(2).err
+    assert snapshot(project.root) == before
+
+
+def test_it_gives_the_period_that_is_really_on_record(project, model, followed):
+    followed.publish(talker())
+    work(project, model, NOTE)
+    said = project.gee("tighten", "--since", "90d", "--pr").expect().err
+    assert "shorter than was asked: fixer ran only since" in said
+    body = followed.only_pull()["body"]
+    assert "finished 10 activations since" in body and "90d" not in body + said
+
+
+@pytest.mark.parametrize("at_first", [{}, tools("exclude", "Bash")])
+def test_its_template_still_binds_it(project, model, clock, at_first):
+    def template(rules):
+        project.declare(resource("GeeTemplate", "base", guardrails=rules), path="manifests/base.yaml")
+
+    template(at_first)
+    project.apply(talker(extends=["base"]))
+    work(project, model, NOTE, CALLS[1], CALLS[2])
+    said = project.gee("tighten", "--write").expect().err
+    assert "its own max_actions_per_activation" in said
+    project.apply()
+    clock.advance(days=2)
+    for _ in range(10):
+        clock.advance(hours=1)
+        work(project, model, NOTE, CALLS[1], times=1)
+    assert project.gee("tighten", "--since", "1d", "--write", "-o", "json").expect().json["written"]
+
+    template(tools("exclude", "SendMessage") | limits(max_seconds_per_activation=7))
+    project.apply()
+    allowed = [
+        project.gee("can-i", "fixer", tool).code == 0 for tool in ("Remember", "SendMessage", "UpdateLedger")
+    ]
+    assert allowed == [True, False, False]
+    assert (
+        project.read_json("modes/fixer/guardrails.json")["resource_limits"]["max_seconds_per_activation"] == 7
+    )
 
 
 def test_bad_requests_write_nothing(project):

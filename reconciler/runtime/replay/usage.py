@@ -17,6 +17,8 @@ from reconciler.runtime.state.spend import MICRO
 @dataclass
 class Used:
     finished: int = 0
+    """Those that a model took to their end. One that was cut short does not show all that the work needs."""
+    first_started: datetime | None = None
     tools: set[str] = field(default_factory=set)
     """All that it tried, whatever the verdict."""
     hosts: set[str] = field(default_factory=set)
@@ -40,7 +42,7 @@ def used_since(connection: Connection, since: datetime, zone: str, names: dict[s
         recent.append(one.started_at)
         while recent[0] <= one.started_at - 3600:
             recent.popleft()
-        used.finished += one.status in ("done", "stopped")
+        used.first_started = used.first_started or datetime.fromtimestamp(one.started_at, UTC)
         used.saw("max_activations_per_hour", len(recent))
         used.saw("max_actions_per_activation", one.actions)
         used.saw("max_seconds_per_activation", one.seconds)
@@ -50,6 +52,7 @@ def used_since(connection: Connection, since: datetime, zone: str, names: dict[s
     for waiting in approvals.pending(connection):
         if waiting.gee_uid in names:
             found[names[waiting.gee_uid]].tools.add(waiting.tool)
+    answered = set[str]()
     by_activation, by_day = Counter[str](), Counter[tuple[str, date]]()
     for charge in history.charges_since(connection, start_of_day(since, zone)):
         if charge.gee_uid in names:
@@ -65,6 +68,10 @@ def used_since(connection: Connection, since: datetime, zone: str, names: dict[s
                     (by_activation[charge.activation_id] + charge.needed) / MICRO,
                 )
                 by_activation[charge.activation_id] += charge.amount
+                if charge.purpose == "activation":
+                    answered.add(charge.activation_id)
+    for activation in past.values():
+        found[names[activation.gee_uid]].finished += activation.status == "done" and activation.id in answered
     return found
 
 

@@ -86,16 +86,29 @@ def test_one_is_open_at_a_time_and_a_closed_one_is_not_asked_again(project, mode
     assert "already allow" in ask(project, model, "tool Read")
 
 
-def test_each_scope_in_the_way_is_changed_and_the_others_that_it_reaches_are_named(project, model, followed):
+def test_each_scope_in_the_way_is_changed_and_its_other_gees_gain_nothing(project, model, followed):
     capped = limits(max_cost_usd_per_day=5)
     base = resource("GeeTemplate", "base", guardrails=limits(max_cost_usd_per_day=8))
     gees = talker(may_request=True, extends=["base"]), talker("mate"), talker("cousin", extends=["base"])
     followed.publish(base, team("red", gees=["fixer", "mate"], guardrails=capped), *gees)
     ask(project, model, "limit max_cost_usd_per_day 12.5")
-    assert "**It also reaches** `mate`." in followed.only_pull()["body"]
+    assert "Guardrail/hold-max-cost-usd-per-day takes its place for mate" in followed.only_pull()["body"]
     followed.merge_and_sync()
     caps = {one["name"]: one["max_cost_usd_per_day"] for one in project.gee("status", "-o", "json").json}
-    assert caps == {"fixer": 12.5, "mate": 12.5, "cousin": 8}
+    assert caps == {"fixer": 12.5, "mate": 5, "cousin": 8}
+
+
+@pytest.mark.parametrize("rule", [tools("exclude", "Remember"), tools("only", "RequestAuthority")])
+def test_a_tool_that_a_guardrail_denies_to_all_is_given_to_one(project, model, followed, rule):
+    everyone = resource("Guardrail", "everyone", applies_to="all", **rule)
+    followed.publish(everyone, talker(may_request=True), talker("mate", replicas=2))
+    assert "Asked, in" in ask(project, model, "tool Remember")
+    followed.merge_and_sync()
+    assert [project.gee("can-i", name, "Remember").code for name in ("fixer", "mate-1", "mate-2")] == [
+        0,
+        1,
+        1,
+    ]
 
 
 def test_what_no_small_edit_can_give_opens_nothing(project, model, followed):
@@ -178,7 +191,7 @@ def test_sync_comments_on_collaborators_pull_requests_only(project, model, follo
     ours, theirs = repo.open_pull("ours"), repo.open_pull("theirs", by=stranger)
     followed.sync("--impact", "7d")
     (first,) = repo.comments(ours)
-    assert "denied 1 call by 1 Gee in the last 7d" in first["body"] and "`Remember ×1`" in first["body"]
+    assert "denied 1 call by 1 Gee since" in first["body"] and "`Remember ×1`" in first["body"]
     assert "canary" not in first["body"] and not repo.comments(theirs)
 
     repo.commit({"manifests/fleet.yaml": "kind: ["}, branch="ours")
