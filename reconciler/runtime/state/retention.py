@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from functools import partial
 
-from sqlalchemy import Connection, delete, func, select
+from sqlalchemy import Connection, delete, select
 
 from reconciler.home.retention import Setting
 from reconciler.resources.specs import FleetSpec
@@ -15,22 +15,26 @@ from reconciler.runtime.state.database import Database
 from reconciler.runtime.state.events import events
 from reconciler.runtime.state.hosts import hosts
 from reconciler.runtime.state.objectives import created_objectives, objective_notes, objective_progress
+from reconciler.runtime.state.pulls import pull_feedback, pulls
 from reconciler.runtime.state.receipts import receipts
 from reconciler.runtime.state.spend import charges
 from reconciler.runtime.state.wakeups import taken_wakeups
 
-MOST_EVENTS = 1_000_000
 _BATCH = 500
 
 
 def drop_old(database: Database, days: Setting, fleet: FleetSpec, now: datetime) -> None:
     days.remember()
-    drop_before(database, now - timedelta(days=days.kept(fleet.retention.days)), fleet.timezone)
+    drop_before(database, kept_since(days, fleet, now), fleet.timezone)
+
+
+def kept_since(days: Setting, fleet: FleetSpec, now: datetime) -> datetime:
+    return now - timedelta(days=days.kept(fleet.retention.days))
 
 
 def spend_kept_since(connection: Connection, days: Setting, fleet: FleetSpec, now: datetime) -> datetime:
     """Before this, a gee that kept no daily totals may have dropped spend."""
-    return min(now - timedelta(days=days.kept(fleet.retention.days)), totals.oldest(connection) or now)
+    return min(kept_since(days, fleet, now), totals.oldest(connection) or now)
 
 
 def drop_before(database: Database, cutoff: datetime, timezone: str = "UTC") -> None:
@@ -49,12 +53,15 @@ def drop_before(database: Database, cutoff: datetime, timezone: str = "UTC") -> 
 
 
 _OPEN = select(activations.c.id).where(activations.c.status.in_(OPEN))
+_READ_FEEDBACK = (
+    select(pull_feedback.c.activation_id)
+    .join(pulls, pulls.c.id == pull_feedback.c.pull_id)
+    .where(pulls.c.state == "open", pull_feedback.c.activation_id.is_not(None))
+)
 
 
 def _events(connection: Connection, cutoff: datetime) -> int:
-    newest = connection.scalar(select(func.max(events.c.id))) or 0
-    expired = (events.c.at < cutoff) | (events.c.id <= newest - MOST_EVENTS)
-    old = select(events.c.id).where(expired, events.c.activation_id.not_in(_OPEN)).limit(_BATCH)
+    old = select(events.c.id).where(events.c.at < cutoff, events.c.activation_id.not_in(_OPEN)).limit(_BATCH)
     return connection.execute(delete(events).where(events.c.id.in_(old))).rowcount
 
 
@@ -72,8 +79,9 @@ def _approvals(connection: Connection, cutoff: datetime) -> int:
 
 
 def _activations(connection: Connection, cutoff: datetime) -> int:
-    """One that read a message keeps its row, without its result: the row says that the message was read."""
-    old, has_read = activations.c.ended_at < cutoff, activations.c.id.in_(select(receipts.c.activation_id))
+    """One that read a message or feedback keeps its row, without its result: it says if that was answered."""
+    old = activations.c.ended_at < cutoff
+    has_read = activations.c.id.in_(select(receipts.c.activation_id)) | activations.c.id.in_(_READ_FEEDBACK)
     connection.execute(
         activations.update().where(old, has_read, activations.c.result != "").values(result="")
     )

@@ -1,11 +1,12 @@
 """Old records go, and nothing that is still needed goes with them."""
 
-from sqlalchemy import func, select
+from sqlalchemy import func, insert, select
 
 from reconciler.runtime.host import open_host
 from reconciler.runtime.state import retention
+from reconciler.runtime.state.events import events
 from reconciler.runtime.state.schema import metadata
-from tests.support.activations import objective, talker, trail
+from tests.support.activations import objective, run, talker, trail
 from tests.support.daemons import beating, history, status, tick
 from tests.support.model import call, say
 
@@ -33,16 +34,27 @@ def test_old_records_go_and_wake_no_one_again(project, model, clock, monkeypatch
     assert "An old message" not in model.requests[-1].opening
 
 
-def test_an_open_activation_keeps_its_records_and_the_trail_has_a_length(project, model, clock, monkeypatch):
+def test_an_open_activation_keeps_its_records(project, model, clock, monkeypatch):
     monkeypatch.setenv("GEE_RETENTION_DAYS", "2")
     model.script(call("SendNotification", message="Hello"), then=say("Done."))
     project.apply(beating(level="supervised"))
     tick(project)
     before = trail(project)
     clock.advance(hours=60)
-    monkeypatch.setattr(retention, "MOST_EVENTS", 2)
     assert (tick(project), trail(project), rows(project, "approvals")) == ({}, before, [1])
     project.gee("cancel", "fixer").expect()
     tick(project)
     tick(project)
-    assert (len(trail(project)), rows(project, "approvals")) == (2, [0])
+    assert not [entry for entry in trail(project) if entry in before] and rows(project, "approvals") == [0]
+
+
+def test_no_number_of_later_entries_deletes_a_record_of_today(project, model):
+    model.script(call("Remember", text="A fact"), say("Done."))
+    project.apply(talker())
+    run(project)
+    before = trail(project)
+    with open_host(project.home) as host, host.database.write() as connection:
+        latest = connection.execute(select(events).order_by(events.c.id.desc())).first()._asdict()
+        connection.execute(insert(events).values(latest | {"id": 5_000_000}))
+    tick(project)
+    assert trail(project)[:-1] == before
