@@ -8,6 +8,7 @@ from functools import partial
 
 from reconciler.daemon.executors import Executor
 from reconciler.runtime.folder_moves import being_moved
+from reconciler.runtime.gee_code_daemon import gee_code_daemon
 from reconciler.runtime.host import Host
 from reconciler.runtime.notices import queue_notice
 from reconciler.runtime.scheduler import housekeeping
@@ -38,6 +39,7 @@ class Dispatcher:
         self._sleepers, self._woke_all_at = Sleepers(), self._looked_at
         self._seen: tuple[int, int] | None = None
         self._obstacles: dict[str, tuple[str, datetime]] = {}
+        self._gee_code = "", self._looked_at
 
     def poll(self) -> None:
         """Look if anything has changed or come due. Otherwise it costs the same for any number of Gees."""
@@ -112,11 +114,23 @@ class Dispatcher:
         now = self._host.clock.now()
         reason, found_at = self._obstacles.pop(member.gee.uid, ("", now))
         if not reason or now - found_at >= RECHECK:
-            reason, found_at = obstacle_here(self._host, member.fleet, member.gee), now
+            reason, found_at = (
+                self._other_daemon(now) or obstacle_here(self._host, member.fleet, member.gee),
+                now,
+            )
             if reason and self._is_overtaken(member):
                 return ""  # Starting it decides again, under the new revision.
         if reason:
             self._obstacles[member.gee.uid] = reason, found_at
+        return reason
+
+    def _other_daemon(self, now: datetime) -> str:
+        """Gee-Code's may have started since ours did."""
+        reason, looked_at = self._gee_code
+        if not looked_at <= now < looked_at + RECHECK:
+            found = gee_code_daemon(self._host.home, self._host.environ)
+            reason = f"{found.message}; {found.diagnostics[0].remedy}" if found else ""
+            self._gee_code = reason, now
         return reason
 
     def _is_overtaken(self, member: Member) -> bool:
