@@ -10,6 +10,7 @@ from reconciler.home.applied import AppliedGee
 from reconciler.home.runtime_files import HomeFolder
 from reconciler.layout.seeds import starting_identity
 from reconciler.runtime import sections
+from reconciler.runtime.clock import stamp
 from reconciler.text import shorten
 
 FILE, HISTORY = "identity.md", "identity_history"
@@ -18,7 +19,8 @@ PROTECTED = ("My Mission", "My Boundaries")
 LEARNED = ("What I Know", "My Current Priorities", "My Problem-Solving Approach", "What I'm Learning")
 MAX_SECTION_CHARACTERS = 2_000
 MAX_OTHER_SECTIONS = 4
-MAX_SNAPSHOTS = 100
+FEWEST_SNAPSHOTS = 100
+"""So many are kept however old they are."""
 _SNAPSHOT = re.compile(r"(\d{6,})-(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z\.md")
 
 
@@ -57,7 +59,7 @@ def learned_in(reply: str) -> dict[str, str]:
     return {title: bounded(body) for title, body in bodies.items() if body}
 
 
-def revise(gee: AppliedGee, changes: Mapping[str, str], now: datetime) -> None:
+def revise(gee: AppliedGee, changes: Mapping[str, str], now: datetime, kept_since: datetime) -> None:
     """The new text gets a snapshot, and so does the old one if it has none, as after an edit by hand."""
     folder, history = HomeFolder.of(gee), snapshots(gee)
     latest = folder.read(history[-1].path) if history else ""
@@ -69,7 +71,7 @@ def revise(gee: AppliedGee, changes: Mapping[str, str], now: datetime) -> None:
             folder.write(f"{HISTORY}/{number:06}-{now:%Y%m%dT%H%M%SZ}.md", text)
     folder.write(FILE, revised)
     for old in history:
-        if old.number <= number - MAX_SNAPSHOTS:
+        if old.number <= number - FEWEST_SNAPSHOTS and old.time < stamp(kept_since):
             folder.path(old.path).unlink(missing_ok=True)
 
 

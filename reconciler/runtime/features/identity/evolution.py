@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from sqlalchemy import Connection
 
 from reconciler.diagnostics import GeeError
+from reconciler.home.retention import days_setting
 from reconciler.runtime import sections
 from reconciler.runtime.clock import stamp
 from reconciler.runtime.context.models import ModelAccess
@@ -14,7 +15,7 @@ from reconciler.runtime.context.subject import Subject
 from reconciler.runtime.features.identity import document
 from reconciler.runtime.features.identity.document import ABILITIES, LEARNED, MAX_SECTION_CHARACTERS, RECORD
 from reconciler.runtime.features.identity.memory import remember
-from reconciler.runtime.state import activations, events, growth, memories
+from reconciler.runtime.state import activations, events, growth, memories, retention
 from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.payloads import Called, CallFinished, ChatTurn, ModelReplied, Started
 from reconciler.text import count, shorten
@@ -114,7 +115,8 @@ def evolve(
     changes = {**learned, RECORD: "\n".join(record)}
     if not subject.exposed:
         changes[ABILITIES] = document.bounded(f"My guardrails allow: {', '.join(tools) or 'no tools'}.")
-    document.revise(gee, changes, host.clock.now())
+    now, days = host.clock.now(), days_setting(host.home, host.environ)
+    document.revise(gee, changes, now, retention.kept_since(days, subject.fleet.settings, now))
 
 
 def refresh(models: ModelAccess, allowed_tools: Sequence[str]) -> None:

@@ -78,19 +78,22 @@ def test_a_model_cannot_rewrite_its_mission_which_follows_the_applied_revision(p
     assert "By hand" in identity(project, "show", "fixer", "--at", 3)["text"]
 
 
-def test_old_snapshots_and_records_go_but_the_counts_stay(project, model, monkeypatch):
-    monkeypatch.setattr(document, "MAX_SNAPSHOTS", 2)
+def test_old_snapshots_and_records_go_but_the_counts_stay(project, model, clock, monkeypatch):
+    monkeypatch.setattr(document, "FEWEST_SNAPSHOTS", 2)
     project.apply(talker())
     stored(project, "identity_history").mkdir()
     stored(project, "identity_history/theirs.md").touch()
     model.script(then=DONE)
-    for _ in range(3):
+    for days in (0, 1, 30.5):
+        clock.advance(days=days)
         run(project)
         with open_host(project.home) as host:
             drop_before(host.database, host.clock.now())
     assert "3 activations, 3 done" in stored(project).read_text()
     assert [one["id"] for one in identity(project, "history", "fixer")] == [3, 4]
     assert stored(project, "identity_history/theirs.md").exists()
+    run(project), run(project)
+    assert [one["id"] for one in identity(project, "history", "fixer")] == [4, 5, 6]
 
 
 def test_the_subconscious_is_distilled_when_stale_or_when_beliefs_change(project, model, clock):
