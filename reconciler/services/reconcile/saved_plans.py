@@ -24,6 +24,7 @@ from reconciler.services.reconcile.apply import Applied, Checkout, Terms, conver
 from reconciler.services.reconcile.planning import Proposal, Request, propose
 from reconciler.text import listing
 
+LARGEST_PLAN = 256 * 2**20
 _AGAIN = "make a new plan with `gee diff --save-plan`"
 
 
@@ -62,7 +63,9 @@ def save_plan(file: Path, request: Request, proposal: Proposal, checkout: Checko
         ],
     }
     saved |= {"overlays": request.manifests.overlays, "no_overlay": request.no_overlay}
-    _write_privately(file, record_bytes(saved))
+    if len(data := record_bytes(saved)) > LARGEST_PLAN:
+        raise GeeError(f"the plan is over {LARGEST_PLAN >> 20} MiB, too large to save", "use `gee apply`")
+    _write_privately(file, data)
 
 
 def _write_privately(file: Path, data: bytes) -> None:
@@ -123,7 +126,7 @@ def apply_saved(home: Home, actor: Actor, file: Path, consent: Consent, terms: T
 def read_plan(file: Path, consent: Consent) -> SavedPlan:
     """What was allowed when the plan was saved still is."""
     try:
-        saved = json.loads(file.read_bytes())
+        saved = json.loads(_read(file))
         if saved["gee"] != __version__:
             raise GeeError(f"{file} was saved by gee {saved['gee']}, and this is {__version__}", _AGAIN)
         if unknown := _unknown(saved):
@@ -137,8 +140,20 @@ def read_plan(file: Path, consent: Consent) -> SavedPlan:
             manifests, saved["prune"], consent=consent, no_overlay=saved.get("no_overlay") is True
         )
         return SavedPlan._make([*(saved[name] for name in SavedPlan._fields[:-1]), request])
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise GeeError(f"{file} is not a saved plan, or is damaged", _AGAIN) from None
+
+
+def _read(file: Path) -> bytearray:
+    """In pieces, since a pipe or a device does not tell its size."""
+    data = bytearray()
+    with open(file, "rb") as stream:
+        size = os.fstat(stream.fileno()).st_size
+        while max(size, len(data)) <= LARGEST_PLAN:
+            if not (piece := stream.read(2**20)):
+                return data
+            data += piece
+    raise GeeError(f"{file} is not a saved plan: it is over {LARGEST_PLAN >> 20} MiB", _AGAIN)
 
 
 def _unknown(saved: dict[str, Any]) -> set[str]:
