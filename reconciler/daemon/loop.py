@@ -13,6 +13,7 @@ from reconciler import __version__
 from reconciler.daemon.dispatch import RECHECK, Dispatcher
 from reconciler.daemon.executors import Executor, LocalExecutor, Worker
 from reconciler.daemon.faults import complain, survived
+from reconciler.home.backup import remove_leftovers
 from reconciler.home.retention import days_setting
 from reconciler.runtime.activation.lifecycle import sweep
 from reconciler.runtime.features.pulls.following import POLL_SECONDS
@@ -74,6 +75,7 @@ def tick(host: Host, worker: Worker, shutdown: Shutdown) -> int:
 
 
 def _drop_old_records(host: Host) -> None:
+    remove_leftovers(host.home)
     days = days_setting(host.home, host.environ)
     drop_old(host.database, days, host.fleet().settings, host.clock.now())
 

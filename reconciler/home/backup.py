@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import os
+import secrets
 import shutil
 import stat
 import tarfile
@@ -12,18 +13,24 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
-from tempfile import NamedTemporaryFile, SpooledTemporaryFile
+from tempfile import SpooledTemporaryFile, mkdtemp
 from typing import NamedTuple
 
 from reconciler.diagnostics import Conflict, GeeError, NotFound
+from reconciler.home.lock import locked
 from reconciler.home.store import UPGRADE
 from reconciler.home.transaction import flush
 from reconciler.layout.paths import FOLDERS, GUIDANCE
 from reconciler.locations import STATE_FOLDER
+from reconciler.safe_files import write_file
 
 _LABEL = "gee-backup.json"
 _FORMAT = 1
 _DATABASE = f"{STATE_FOLDER}/runtime.db"
+_HOME_ID = f"{STATE_FOLDER}/runtime.home-id"
+_SCRATCH, _DRAFT = "backup-", ".gee-backup-"
+_DRAFT_LINK = "draft"
+_LARGEST_LABEL = 2**26
 _ROOTS = (*FOLDERS.values(), GUIDANCE, STATE_FOLDER)
 # In the state folder: the live database, what belongs to a process, and what can be fetched again.
 _LEFT_OUT = (
@@ -51,42 +58,101 @@ class Label(NamedTuple):
     taken_at: str
     revision: int
     uids: list[str]
-    """Of the fleet's resources, by which its home is recognised."""
+    """Of the fleet's resources. A home that was restored from another has the same."""
+    home_id: str = ""
+    """Older backups have none."""
 
 
-def write_backup(file: Path, label: Label, database: Path, home: Path | None) -> int:
-    """Whole or not at all, and for its owner's eyes only. Returns how many of the home's files it holds."""
-    _refuse_other_file(file)
-    files = 0
+def home_id(home: Path) -> str:
+    """Only under the home's lock. No backup holds its file, so a home that is restored gets its own."""
+    if not (home / _HOME_ID).exists():
+        write_file(home, _HOME_ID, secrets.token_hex(16).encode())
+    return (home / _HOME_ID).read_text(errors="replace")
+
+
+@contextmanager
+def scratch_folder(home: Path) -> Iterator[Path]:
+    """Only under the home's lock. On its disk, so that what is made in it can be renamed into place."""
+    folder = Path(mkdtemp(dir=home / STATE_FOLDER, prefix=_SCRATCH))
     try:
-        with NamedTemporaryFile(dir=file.parent, prefix=".gee-backup-", delete=False) as draft:
-            try:
-                with tarfile.open(fileobj=draft, mode="w:gz", compresslevel=3) as archive:
-                    text = json.dumps({"format": _FORMAT, **label._asdict()}).encode()
-                    entry = tarfile.TarInfo(_LABEL)
-                    entry.size = len(text)
-                    archive.addfile(entry, io.BytesIO(text))
-                    archive.add(database, _DATABASE)
-                    if home:
-                        with _opened(str(home), None) as folder:
-                            files = sum(_add(archive, folder, root, root) for root in _ROOTS)
-                draft.flush()
-                os.fsync(draft.fileno())
-                os.replace(draft.name, file)
-            finally:
-                Path(draft.name).unlink(missing_ok=True)
+        yield folder
+    finally:
+        _remove_scratch(folder)
+
+
+@contextmanager
+def locked_and_swept(home: Path, command: str, timeout: float) -> Iterator[None]:
+    """The home's lock. Whoever gets it knows that any scratch folder was left by a kill."""
+    with locked(home, command, timeout):
+        for folder in _scratch_folders(home):
+            _remove_scratch(folder)
+        yield
+
+
+def remove_leftovers(home: Path) -> None:
+    """Of a backup or a restore that was killed. It does not wait for one that is running."""
+    if _scratch_folders(home):
+        with suppress(Conflict), locked_and_swept(home, "daemon", 0):
+            pass
+
+
+def _scratch_folders(home: Path) -> list[Path]:
+    found = (home / STATE_FOLDER).glob(_SCRATCH + "?" * 8)
+    return [folder for folder in found if folder.is_dir() and not folder.is_symlink()]
+
+
+def _remove_scratch(folder: Path) -> None:
+    with suppress(OSError):
+        draft = (folder / _DRAFT_LINK).readlink()
+        if draft.name.startswith(_DRAFT):
+            draft.unlink()
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def write_backup(file: Path, label: Label, scratch: Path, home: Path | None) -> int:
+    """Whole or not at all, and for its owner's eyes only. Returns how many of the home's files it holds.
+
+    `scratch` is a `scratch_folder` with the copy of the database.
+    """
+    files, draft = 0, file.with_name(_DRAFT + secrets.token_hex(8))
+    try:
+        (scratch / _DRAFT_LINK).symlink_to(draft)  # So that the draft goes with the folder.
+        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as stream:
+            with tarfile.open(fileobj=stream, mode="w:gz", compresslevel=3) as archive:
+                text = json.dumps({"format": _FORMAT, **label._asdict()}).encode()
+                entry = tarfile.TarInfo(_LABEL)
+                entry.size = len(text)
+                archive.addfile(entry, io.BytesIO(text))
+                archive.add(scratch / _DATABASE, _DATABASE)
+                if home:
+                    with _opened(str(home), None) as folder:
+                        files = sum(_add(archive, folder, root, root) for root in _ROOTS)
+            stream.flush()
+            os.fsync(stream.fileno())
+        if home:  # Again, since another home may have written it meanwhile.
+            refuse_other_file(file, label, home)
+        os.replace(draft, file)
         flush([str(file.parent)])
     except OSError as error:
         raise GeeError(f"cannot write the backup {file}: {error}", "nothing was replaced") from None
     return files
 
 
-def _refuse_other_file(file: Path) -> None:
-    if file.exists() and not (file.is_file() and not file.stat().st_size):
-        try:
-            read_label(file)
-        except GeeError:
-            raise Conflict(f"{file} exists, and is not a backup", "name a new file") from None
+def refuse_other_file(file: Path, label: Label, home: Path) -> None:
+    """A backup replaces only an earlier one of its home, or an empty file such as `mktemp` makes."""
+    if not file.exists():
+        return
+    in_home = any(file.is_relative_to(home.resolve() / root) for root in _ROOTS)
+    if file.is_file() and not file.stat().st_size and not in_home:
+        return
+    try:
+        earlier = read_label(file)
+    except GeeError:
+        raise Conflict(
+            f"{file} exists, and is not a backup that this gee can read", "name a new file"
+        ) from None
+    if not (earlier.home_id == label.home_id if earlier.home_id else {*earlier.uids} & {*label.uids}):
+        raise Conflict(f"{file} is a backup of another home", "name a new file, or move that one away")
 
 
 @contextmanager
@@ -100,7 +166,7 @@ def _opened(name: str, parent: int | None) -> Iterator[int]:
 
 def _add(archive: tarfile.TarFile, parent: int, name: str, path: str) -> int:
     """A Gee may be changing these files, so no link is followed, and what has just gone is passed over."""
-    if name.startswith(".gee-backup-") or any(fnmatch(path, f"{STATE_FOLDER}/{one}") for one in _LEFT_OUT):
+    if name.startswith(_DRAFT) or any(fnmatch(path, f"{STATE_FOLDER}/{one}") for one in _LEFT_OUT):
         return 0
     entry = tarfile.TarInfo(path)
     with suppress(FileNotFoundError):
@@ -151,12 +217,12 @@ def read_label(file: Path) -> Label:
     with _reading(file) as (_, archive):
         first = archive.next()
         content = archive.extractfile(first) if first and first.name == _LABEL and first.isfile() else None
-        if content is None:
+        if first is None or content is None or first.size > _LARGEST_LABEL:
             raise _unreadable(file)
         record = json.load(content)
         if record["format"] > _FORMAT:
             raise GeeError(f"{file} is a backup from a newer gee", UPGRADE)
-        return Label(*(record[name] for name in Label._fields))
+        return Label(record["taken_at"], record["revision"], record["uids"], record.get("home_id", ""))
 
 
 def unpack(file: Path, folder: Path, *, files: bool) -> None:

@@ -530,6 +530,10 @@ class Restored(View):
     """Whether the home's files were put back too."""
     replaced: Path | None
     """Where the state that it replaced is kept."""
+    paused: bool
+    """Whether it paused every Gee, because not all that happened after the backup is on record."""
+    paused_before: list[str]
+    """If so, the Gees that had a pause of their own."""
 
 
 # Objectives and messages

@@ -116,6 +116,7 @@ def test_the_state_moves_to_postgres_and_back_only_by_a_restore(project, model, 
         assert "a daemon uses SQLite on alpha" in project.gee("restore", "saved").expect(2).err
     project.gee("restore", "saved").expect()
     assert (seen(project), tick(project)) == (before, {})
+    assert states(project) == {"fixer": "idle", "sleeper": "paused"}
     run(project)  # New rows get new ids.
     project.gee("memory", "add", "On Postgres").expect()
     before = seen(project)
@@ -160,12 +161,19 @@ def test_every_column_of_every_table_survives_both_moves(project, monkeypatch):
     with closing(open_database(project.home)) as database, database.write() as connection:
         for table in tables:
             connection.execute(insert(table).values({column: sample(column) for column in table.columns}))
-    before = contents(None)
-    for url in (shared_postgres().database(), ""):
-        project.gee("backup", "saved").expect()
-        monkeypatch.setenv("GEE_DATABASE_URL", url)
-        project.gee("restore", "saved").expect()
-        assert contents(url) == before
+    before, url = contents(None), shared_postgres().database()
+    project.gee("backup", "saved").expect()
+    monkeypatch.setenv("GEE_DATABASE_URL", url)
+    project.gee("restore", "saved").expect()
+    assert contents(url) == before
+
+    # On the way back Postgres cannot be asked, so the restore pauses the fleet and withdraws what is unsent.
+    project.gee("backup", "saved").expect()
+    monkeypatch.setenv("GEE_DATABASE_URL", "")
+    project.gee("restore", "saved").expect()
+    after = contents(None)
+    changed = {name for name, rows in before.items() if not all(row in after[name] for row in rows)}
+    assert changed == {"outbox", "run_requests", "last_memory_id"}
 
 
 def test_a_new_home_gets_the_files_too(project, lived_in, tmp_path):

@@ -14,7 +14,7 @@ SUMMARY = "Save the home and its state in one file"
 
 
 def command(
-    file: Annotated[str, typer.Argument(metavar="FILE", help="A new file, or an earlier backup to replace.")],
+    file: Annotated[str, typer.Argument(metavar="FILE", help="A new file, or this home's earlier backup.")],
     home: options.Home = None,
     lock_timeout: options.LockTimeout = LOCK_TIMEOUT,
     output: options.Output = options.Format.text,

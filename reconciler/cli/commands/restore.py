@@ -7,6 +7,7 @@ from reconciler.cli import options
 from reconciler.cli.output import note, show, show_json
 from reconciler.locations import LOCK_TIMEOUT
 from reconciler.services.home import Home
+from reconciler.text import listing
 
 PANEL = options.HOST
 SUMMARY = "Put a backup back"
@@ -21,9 +22,10 @@ def command(
     lock_timeout: options.LockTimeout = LOCK_TIMEOUT,
     output: options.Output = options.Format.text,
 ) -> None:
-    """Replace the runtime state with a backup's, on SQLite or Postgres.
+    """Bring back a backup's memories and records, on SQLite or Postgres.
 
-    Running activations are interrupted. A new home gets the backup's files too. Examples:
+    What was done, spent or decided since then stays so, and running activations are ended. In a
+    new home, which gets the files too, or over a lost database, every Gee is paused. Examples:
 
     \b
       gee restore fleet.tar.gz
@@ -40,8 +42,21 @@ def command(
         show(
             f"The runtime state in {restored.database} starts afresh. Every Gee is paused until `gee resume`."
         )
-    else:
+    elif restored.paused:
         files = ", and the home's files" if restored.files else ""
         show(f"Restored the runtime state of {restored.as_json()['taken_at']} to {restored.database}{files}.")
+        show(
+            "Every Gee is paused, since what happened after the backup is not all on record. Close what was "
+            "finished since (`gee objective` lists it), stop any other copy of this home, and run "
+            "`gee resume --all`."
+        )
+    else:
+        show(
+            f"Restored the memories and old records of {restored.as_json()['taken_at']} to "
+            f"{restored.database}. What was done, spent or decided since then stays so."
+        )
+    if restored.paused_before:
+        names = listing(restored.paused_before, 20)
+        note(f"Already paused: {names}. To keep that, resume the others by name, and not with --all.")
     if restored.replaced:
         note(f"What it replaced is kept in {restored.replaced}.")

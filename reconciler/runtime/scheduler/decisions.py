@@ -19,6 +19,7 @@ from reconciler.text import count, listing
 FIRST_BACKOFF = timedelta(minutes=1)
 LONGEST_BACKOFF = timedelta(hours=2)
 FREE_INTERRUPTIONS = 2
+RESTORED = "the state was restored from a backup"
 
 State = Literal["running", "waiting", "paused", "held", "manual", "backoff", "limited", "idle"]
 
@@ -172,8 +173,12 @@ def _out_of_money(gee: Member, last: ScheduleState, now: datetime) -> Wait | Non
 
 
 def _backoff(last: ScheduleState, now: datetime) -> Wait | None:
-    """A lost process says little against the Gee, so its work is taken over at once, unless that recurs."""
-    if last.ended_at is None or last.failures <= (FREE_INTERRUPTIONS if last.status == "interrupted" else 0):
+    """A lost process says little against the Gee, so its work is taken over at once, unless that recurs.
+
+    After a restore it waits, so that the person has time to check the result, or to undo it.
+    """
+    lost_process = last.status == "interrupted" and last.reason != RESTORED
+    if last.ended_at is None or last.failures <= (FREE_INTERRUPTIONS if lost_process else 0):
         return None
     until = last.ended_at + min(FIRST_BACKOFF * 2 ** min(last.failures - 1, 16), LONGEST_BACKOFF)
     if now < until:

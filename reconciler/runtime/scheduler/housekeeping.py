@@ -88,7 +88,7 @@ def reopen_scheduled(connection: Connection, fleet: AppliedFleet, now: datetime)
         cron = objective.spec.schedule
         assert cron
         known = rounds.pop(objective.uid, None)
-        schedule = f"{cron} {zone}"
+        schedule = _schedule_of(objective, fleet)
         served = known.served if known and known.schedule == schedule else in_force_since(fleet, now)
         if next_slot(cron, zone, served) <= now:
             served = latest_slot(cron, zone, now)
@@ -99,6 +99,16 @@ def reopen_scheduled(connection: Connection, fleet: AppliedFleet, now: datetime)
     for unscheduled in rounds:
         stored.put_round(connection, unscheduled, None)
     return min(coming, default=None)
+
+
+def skip_scheduled(connection: Connection, fleet: AppliedFleet, now: datetime) -> None:
+    """So that no slot up to now reopens an objective."""
+    for objective in objectives.scheduled(connection, fleet):
+        stored.put_round(connection, objective.uid, Round(_schedule_of(objective, fleet), now))
+
+
+def _schedule_of(objective: Objective, fleet: AppliedFleet) -> str:
+    return f"{objective.spec.schedule} {fleet.settings.timezone}"
 
 
 def _reopen(connection: Connection, objective: Objective, now: datetime) -> None:

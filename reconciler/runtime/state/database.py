@@ -26,7 +26,7 @@ _TURN_SECONDS = 30
 # These describe a database and its processes. Every other table holds the fleet's records.
 _OWN_TABLES = ("schema_version", "binding", "hosts", "changes")
 _WAY_BACK = (
-    "`gee restore FILE` puts a backup back; `gee restore --empty` starts afresh, with every Gee paused"
+    "`gee restore FILE` puts a backup back, and `gee restore --empty` starts afresh; both pause every Gee"
 )
 
 
@@ -43,7 +43,7 @@ class Database:
         self, home: Path, url: str | None, read_only: bool, knows_dead: Callable[[str, int], bool]
     ) -> None:
         self.engine, self._reader = postgres_engines(url) if url else sqlite_engines(home / SQLITE_FILE)
-        self._home, self._read_only, self._knows_dead = home, read_only, knows_dead
+        self._home, self._read_only, self.knows_dead = home, read_only, knows_dead
         self._file = None if url else home / SQLITE_FILE
         self._exists = False
         self._opened_inode: int | None = None
@@ -122,6 +122,14 @@ class Database:
             yield connection
             binding.propose(connection, self._home)
         self.prepare()
+
+    def check_intact(self) -> None:
+        """Read all of a SQLite file, since a query finds only the damage that is in its way."""
+        if self._file:
+            with self.read() as connection:
+                verdict = connection.exec_driver_sql("PRAGMA integrity_check(1)").scalar()
+            if verdict != "ok":
+                raise StateNotHere(f"the runtime state in {self.label} is damaged", _WAY_BACK)
 
     def close(self) -> None:
         self.engine.dispose()
@@ -249,7 +257,7 @@ class Database:
         """This database has nothing in it. That is only right if the home has no state anywhere."""
         home, earlier = self._home, None
         if not self._file and _inode(home / SQLITE_FILE):
-            local = Database(home, None, True, self._knows_dead)
+            local = Database(home, None, True, self.knows_dead)
             with closing(local), local.failures(), local._reader.connect() as connection:
                 earlier = _holds_records(connection) if _stored_version(connection) else None
         if earlier:
@@ -317,7 +325,7 @@ class Database:
             stored = connection.execute(select(schema_version)).scalar_one()
             self._refuse_newer(stored)
             if stored < VERSION:
-                upgrade.refuse_while_in_use(connection, self._home, shared_time(connection), self._knows_dead)
+                upgrade.refuse_while_in_use(connection, self._home, shared_time(connection), self.knows_dead)
                 if self._file:
                     upgrade.keep_copy(self._home, stored)
                 upgrade.migrate(connection, stored)

@@ -1,30 +1,128 @@
-"""Copying the whole state from one database to another, of either kind. It knows tables by the metadata."""
+"""Copying records from one database to another, of either kind. Both must be in the current format."""
 
 from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
+from itertools import chain
+from typing import Any
 
-from sqlalchemy import Connection, Table, delete, func, insert, select
+from sqlalchemy import JSON, ColumnElement, Connection, Table, delete, func, insert, select, true
+from sqlalchemy.dialects import postgresql, sqlite
 
-from reconciler.runtime.state import changes
+from reconciler.runtime.state import activations, approvals, changes
 from reconciler.runtime.state.database import record_tables
+from reconciler.runtime.state.events import events
+from reconciler.runtime.state.inbox import inbox
+from reconciler.runtime.state.memories import last_memory_id, memories
+from reconciler.runtime.state.objectives import created_objectives, objective_notes, objective_progress
+from reconciler.runtime.state.pauses import pauses
+from reconciler.runtime.state.pulls import pull_feedback, pulls
 from reconciler.runtime.state.spend import charges, daily_totals, pool_charges
 
 _BATCH = 1000
 _HALF_DAY = timedelta(hours=12)
+_MEMORIES = (memories, last_memory_id)
+_MERGED_APART = (*_MEMORIES, pauses, charges, pool_charges, daily_totals)
+# Two databases can give one id to different rows, so these say which rows are the same.
+_SAME_ROW = {inbox: ("objective_uid",), pulls: ("repo", "branch"), pull_feedback: ("pull_id", "key")}
+# By table: the column that is greater in the later version of a row.
+_LATER = {
+    "activation_tallies": "activations",
+    "activations": "ended_at",
+    "approvals": "decided_at",
+    "inbox": "rounds",
+    "objective_progress": "updated_at",
+    "objective_rounds": "served",
+    "pull_feedback": "activation_id",
+    "pulls": "ended_at",
+    "standings": "started_at",
+}
 
 
-def copy_records(source: Connection, target: Connection) -> int:
-    """Replace what the target holds. Both must be in the current format. Returns the number of rows."""
-    tables, rows = record_tables(), 0
+def copy_records(source: Connection, target: Connection, tables: Sequence[Table] = ()) -> int:
+    """Replace what the target holds, by default in every table. Returns the number of rows."""
+    tables, rows = tables or record_tables(), 0
     for table in reversed(tables):
         target.execute(delete(table))
     for table in tables:
-        for batch in source.execute(select(table).execution_options(yield_per=_BATCH)).partitions():
-            target.execute(insert(table), [row._asdict() for row in batch])
+        for batch in _batches(source, table):
+            target.execute(insert(table), batch)
             rows += len(batch)
         _skip_used_ids(target, table)
     changes.note(target)
     return rows
+
+
+def _batches(
+    source: Connection, table: Table, *wanted: ColumnElement[bool]
+) -> Iterator[list[dict[str, Any]]]:
+    query = select(table).where(*wanted).order_by(*table.primary_key).execution_options(yield_per=_BATCH)
+    for batch in source.execute(query).partitions():
+        yield [row._asdict() for row in batch]
+
+
+def continues(current: Connection, backup: Connection) -> bool:
+    """Whether `current` has been through all that the backup has.
+
+    Then its trail holds the backup's last entry, and no objective has moved later in the backup.
+    """
+    moved = select(objective_progress.c.uid, objective_progress.c.updated_at)
+    ours = {uid: at for uid, at in current.execute(moved) if at}
+    if any(at and at > ours.get(uid, at) for uid, at in backup.execute(moved)):
+        return False
+    marks = events.c.at, events.c.activation_id, events.c.kind, events.c.summary
+    last = backup.execute(select(*marks).order_by(events.c.id.desc()).limit(1)).first()
+    return last is None or bool(current.scalar(select(events.c.id).filter_by(**last._asdict()).limit(1)))
+
+
+def put_back(backup: Connection, current: Connection) -> None:
+    """Into a state that `continues` the backup: its memories, and the history that has been deleted."""
+    copy_records(backup, current, _MEMORIES)
+    oldest = current.scalar(select(func.min(events.c.at)))
+    history = {
+        events: events.c.at < oldest if oldest else true(),
+        activations.activations: activations.activations.c.status.not_in(activations.OPEN),
+        approvals.approvals: approvals.approvals.c.status.not_in(approvals.OPEN),
+        **dict.fromkeys((created_objectives, objective_progress, objective_notes, inbox), true()),
+    }
+    dialect = sqlite if current.dialect.name == "sqlite" else postgresql
+    for table, wanted in history.items():
+        for batch in _batches(backup, table, wanted):
+            current.execute(dialect.insert(table).on_conflict_do_nothing(), batch)
+        _skip_used_ids(current, table)
+
+
+def add_records(source: Connection, target: Connection) -> None:
+    """Join two states of one fleet, in SQLite. Of a row that both have, the later version stays."""
+    tables = [table for table in record_tables() if table not in (*_MERGED_APART, pull_feedback)]
+    for table in tables:
+        _add_rows(target, table, _batches(source, table))
+    branches = select(pulls.c.repo, pulls.c.branch, pulls.c.id)
+    ids = {(repo, branch): number for repo, branch, number in target.execute(branches)}
+    new_ids = {number: ids[repo, branch] for repo, branch, number in source.execute(branches)}
+    for batch in _batches(source, pull_feedback, pull_feedback.c.pull_id.in_(select(pulls.c.id))):
+        renumbered = [row | {"pull_id": new_ids[row["pull_id"]]} for row in batch]
+        _add_rows(target, pull_feedback, [renumbered])
+
+
+def _add_rows(target: Connection, table: Table, batches: Iterable[list[dict[str, Any]]]) -> None:
+    serial, later = table.autoincrement_column, _LATER.get(table.name)
+    plain = [column for column in table.columns if column is not serial and not isinstance(column.type, JSON)]
+    keys = _SAME_ROW.get(table) or [
+        column.name for column in (table.primary_key if serial is None else plain)
+    ]
+    known = {}
+    for row in chain.from_iterable(_batches(target, table)):
+        known[tuple(row[key] for key in keys)] = row.get("id"), later and row[later]
+    for batch in batches:
+        rows = []
+        for row in batch:
+            number, version = known.get(tuple(row[key] for key in keys), (None, None))
+            if later and version and (not row[later] or row[later] < version):
+                continue
+            rows.append(row if serial is None else row | {serial.name: number})
+        if rows:
+            target.execute(insert(table).prefix_with("OR REPLACE"), rows)
 
 
 def copy_later_spend(source: Connection, target: Connection, since: datetime) -> None:
