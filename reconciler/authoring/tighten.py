@@ -30,6 +30,7 @@ from reconciler.resolve.lint import DONE_THROUGH_BASH
 from reconciler.resolve.provenance import COST_PATHS, Path, Source, value_at
 from reconciler.resources.hosts import host_among
 from reconciler.resources.specs import Selection
+from reconciler.runtime.network.routes import private_hosts
 from reconciler.runtime.replay.usage import Used, used_since
 from reconciler.services.arguments import Since, period_in_words, start_of
 from reconciler.services.home import Home
@@ -78,6 +79,7 @@ def _tightened(
     findings = [_too_few(few, used, period)] if few else []
     for manifest in sorted({*wanted} - {*few}):
         replicas, values = [fleet.gees[replica] for replica in fleet.replicas[manifest]], dict[Path, Any]()
+        used[manifest].other_ports -= private_hosts(home.environ)
         findings += _narrow(values, replicas, used[manifest])
         _write(draft, replicas[0], values)
     edit = draft.finish([one for manifest in wanted for one in fleet.replicas[manifest]])
@@ -165,7 +167,14 @@ def _narrow(values: dict[Path, Any], replicas: list[EffectiveGee], used: Used) -
     """One replica can be in a stricter team than another, so what any of them may use is kept."""
     gee = replicas[0]
     _keep_only(values, replicas, "tools", _tools(replicas, used))
-    if used.all_hosts_recorded and any(map(_has_hosts, replicas)):
+    if used.other_ports and any(replica.guardrails.permissions.hosts.mode == "all" for replica in replicas):
+        reached = listing(sorted(map(str, used.other_ports)))
+        yield Diagnostic(
+            f"the hosts of {gee.declared_as} are left as they are: a list of them would shut out {reached}",
+            "add that to GEE_PRIVATE_HOSTS, which opens ports other than 80 and 443",
+            severity="note",
+        )
+    elif used.all_hosts_recorded and any(map(_has_hosts, replicas)):
         _keep_only(
             values,
             replicas,

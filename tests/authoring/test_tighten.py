@@ -103,7 +103,19 @@ def test_hosts_are_narrowed_only_if_the_proxy_saw_them_all(project, model, monke
     assert replayed["impact_details"]["gees"]["fixer"]["newly_denied"] == {"host localhost": 10}
 
     project.apply(worker(runtime={"sandbox": "networked"}))
+    assert permitted()["hosts"]["items"] == ["localhost"]
+    project.apply(worker(runtime={"sandbox": "networked"}))
+    monkeypatch.delenv("GEE_PRIVATE_HOSTS")
+    assert "would shut out localhost:" in project.gee("tighten").err and permitted()["hosts"]["mode"] == "all"
+    limited = project.diff(
+        worker(runtime={"sandbox": "networked"}, guardrails=watched), flags=["--impact", "1d"]
+    )
+    assert "unknown for ports" in limited["impact_details"]["summary"]
+
+    project.apply(worker(runtime={"sandbox": "unconfined"}))
+    monkeypatch.setenv("GEE_ALLOW_UNCONFINED", "1")
     work(project, model, times=1)
+    monkeypatch.setenv("GEE_PRIVATE_HOSTS", f"localhost:{site.server_port}")
     assert permitted()["hosts"]["mode"] == "all" and "not all were recorded" in project.gee("tighten").err
 
 

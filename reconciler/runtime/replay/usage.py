@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from reconciler.resources.tools import OUR_TOOLS, mcp_server_of
 from reconciler.runtime.clock import start_of_day
+from reconciler.runtime.network.routes import PORTS, Target
 from reconciler.runtime.replay.calls import Record, parsed
 from reconciler.runtime.state import approvals, history
 from reconciler.runtime.state.spend import MICRO
@@ -22,6 +23,8 @@ class Used:
     tools: set[str] = field(default_factory=set)
     """All that it tried, whatever the verdict."""
     hosts: set[str] = field(default_factory=set)
+    other_ports: set[Target] = field(default_factory=set)
+    """What it reached on a port that no list of hosts allows."""
     all_hosts_recorded: bool = True
     peaks: dict[str, float] = field(default_factory=lambda: defaultdict(float))
     """By the name of the limit."""
@@ -75,9 +78,15 @@ def used_since(connection: Connection, since: datetime, zone: str, names: dict[s
     return found
 
 
+def is_on_other_port(record: Record) -> bool:
+    return record["allowed"] and record["port"] not in PORTS
+
+
 def _note(used: Used, kind: str, record: Record) -> None:
     if kind == "host":
         used.hosts.add(record["host"])
+        if is_on_other_port(record):
+            used.other_ports.add(Target(record["host"], record["port"]))
     elif kind != "call":
         used.all_hosts_recorded &= record.get("hosts_recorded", False)
     elif record["tool"] in OUR_TOOLS or (mcp_server_of(record["tool"]) and not record.get("malformed")):

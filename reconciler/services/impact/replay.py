@@ -23,6 +23,7 @@ from reconciler.runtime.replay.calls import (
     parsed,
 )
 from reconciler.runtime.replay.limits import Bounds, LimitReplay
+from reconciler.runtime.replay.usage import is_on_other_port
 from reconciler.runtime.state import history, totals
 from reconciler.runtime.state.totals import Window
 from reconciler.services.arguments import Since, period_in_words, start_of
@@ -58,6 +59,12 @@ _UNSEEN_FILES = _Unknown(
     ("max_files_written_per_activation",),
     f"the files that {_GEES} wrote through Bash are not wholly on record",
 )
+_OTHER_PORTS = _Unknown(("ports",), f"{_GEES} reached ports that a list of hosts leaves to GEE_PRIVATE_HOSTS")
+_HIDDEN_FILES = _Unknown(
+    ("rules on Read",), f"which files the searches and Git calls of {_GEES} would have shown"
+)
+# They go ahead, and leave out the files that a rule on Read covers.
+_SHOWING_FILES = {"Grep", "Glob", "Git"}
 
 
 class _Versions(NamedTuple):
@@ -124,7 +131,8 @@ class _Replay:
         self._guessed = 0
         self._were_stopped = {one.gee_uid for one in self._activations.values() if one.status == "stopped"}
         self._unseen_hosts: set[str] = set()
-        self._ran_commands: set[str] = set()
+        self._on_other_ports: set[str] = set()
+        self._called: dict[str, set[str]] = defaultdict(set)
 
     def judge_calls(self, result: Impact) -> None:
         differing = self._differing()
@@ -133,13 +141,14 @@ class _Replay:
             if kind == "call" and activation in going:  # Nearly every entry, so it takes the shortest way.
                 (uid, was, now), record = going[activation], parsed(text)
                 self._guessed += not completed(record)
-                if record["tool"] == "Bash":
-                    self._ran_commands.add(uid)
+                self._called[uid].add(record["tool"])
                 if (old := was.call(record)) != (new := now.call(record)):
                     self._count(uid, old, new, record["tool"])
             elif kind == "host" and activation in going:
                 (uid, was, now), record = going[activation], parsed(text)
                 self._count(uid, was.judge.host(record), now.judge.host(record), f"host {record['host']}")
+                if is_on_other_port(record):
+                    self._on_other_ports.add(uid)
             elif kind == "end":
                 going.pop(activation, None)
             elif (past := self._activations.get(activation)) is None:
@@ -233,5 +242,9 @@ class _Replay:
         if uid in self._unseen_hosts and network[0] != network[1]:
             yield _UNSEEN_HOSTS
         most = [gee.guardrails.resource_limits.max_files_written_per_activation for gee in (old, new)]
-        if uid in self._ran_commands and most[0] != most[1]:
+        if "Bash" in self._called[uid] and most[0] != most[1]:
             yield _UNSEEN_FILES
+        if uid in self._on_other_ports and network[0][0].mode == "all" != network[1][0].mode:
+            yield _OTHER_PORTS
+        if self._called[uid] & _SHOWING_FILES and old.rules_on("Read") != new.rules_on("Read"):
+            yield _HIDDEN_FILES

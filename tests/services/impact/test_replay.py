@@ -148,8 +148,9 @@ def test_level_none_would_have_kept_the_daemon_from_starting_it(project, model):
 
 
 @pytest.mark.usefixtures("sandbox")
-def test_it_names_what_it_has_no_record_of(project, model):
-    project.apply(worker(runtime={"sandbox": "networked"}))
+def test_it_names_what_it_has_no_record_of(project, model, monkeypatch):
+    monkeypatch.setenv("GEE_ALLOW_UNCONFINED", "1")
+    project.apply(worker(runtime={"sandbox": "unconfined"}))
     model.script(call("Bash", command="true"), DONE)
     run(project)
     guardrails = limits(max_files_written_per_activation=9, max_memory_mb=99) | {

@@ -6,7 +6,7 @@ from reconciler.resolve.effective import BLANK_GEE, EffectiveGee
 from reconciler.resources.base import Model
 from reconciler.resources.guardrails import Permission
 from reconciler.services.impact.unknown import FOLDED_IN, REPLAYED, unknown_in_gee
-from tests.support.activations import fleet, run, talker
+from tests.support.activations import fleet, run, talker, worker
 from tests.support.model import call, say
 from tests.support.project import limits, resource, team, tools
 
@@ -51,6 +51,18 @@ def test_a_narrowing_that_the_records_answer_for_changes_nothing(project, model)
     rules = tools("only", "Remember") | limits(max_cost_usd_per_day=9)
     guardrail = resource("Guardrail", "narrow", applies_to="all", **rules)
     assert "changed nothing" in headline(project, model, [talker()], [talker(), guardrail])
+
+
+@pytest.mark.usefixtures("sandbox")
+def test_what_a_rule_on_read_would_have_left_out_of_a_search_is_unknown(project, model):
+    project.apply(worker())
+    model.script(call("Glob", pattern="*"), say("Done."))
+    run(project)
+    hiding = worker(guardrails={"call_rules": [{"deny": ["Read"], "matching": ["private/**"]}]})
+    assert (
+        "unknown for rules on Read"
+        in project.diff(hiding, flags=["--impact", "7d"])["impact_details"]["summary"]
+    )
 
 
 def with_each_field_changed(model, path=()):
