@@ -14,11 +14,13 @@ from reconciler.runtime.host import open_host
 from reconciler.runtime.state import pulls
 from reconciler.runtime.state.schema import metadata
 from tests.support.activations import output_folder, talker
-from tests.support.daemons import states
+from tests.support.daemons import states, tick
+from tests.support.github_issues import GitHubWithIssues
 from tests.support.homes import actions
-from tests.support.model import say
+from tests.support.model import call, say
 from tests.support.project import gee
-from tests.support.stored_homes import FORMAT_1, FORMAT_2, FORMAT_3, thaw, thaw_lived_in
+from tests.support.stored_homes import FORMAT_1, FORMAT_2, FORMAT_3, FORMAT_3_REPO, thaw, thaw_lived_in
+from tests.support.workspace import git
 
 GEE_AT_THAT_TIME = """
 import datetime, sys
@@ -200,3 +202,81 @@ def test_a_home_in_format_3_opens(project, format_3):
         "talker": "due",
         "triager": "waiting",
     }
+
+
+def test_its_approvals_memories_messages_and_notices_carry_on(project, format_3, model, webhook):
+    model.script(then=say("Done."))
+    (waiting,) = (approval["id"] for approval in report(project, "approvals") if approval["gee"] == "asker")
+    assert report(project, "approve", waiting)["status"] == "done"
+    assert "Approved at last." in [memory["text"] for memory in report(project, "memory", "list", "asker")]
+    for name in ("fixer", "triager"):  # Their work needs the forge.
+        report(project, "pause", name)
+    report(project, "resume", "responder")
+    report(project, "resume", "sleeper")
+    assert tick(project) == {"responder": "event", "sleeper": "message", "talker": "message"}
+    asked = {
+        name: request.text
+        for name in ("sleeper", "talker", "responder")
+        for request in model.requests
+        if f"You are {name}" in request.system
+    }
+    assert "Mind the tests." in asked["sleeper"] and "disk" in asked["responder"]
+    assert "How are the books?" in asked["talker"] and "The answer is 42." in asked["talker"]
+    assert "Soon forgotten." not in asked["talker"]
+    assert [(post["event"], post["gee"]) for post in webhook.posts] == [("failure", "responder")]
+    project.gee("trigger", "alerts", "--key", "incident-1").expect()
+    assert tick(project) == {}
+
+
+def test_its_overlay_and_its_policy_still_bind(project, format_3):
+    assert "--no-overlay" in project.gee("apply").expect(2).err
+    project.commit()
+    assert report(project, "sync", ".", "--once")["state"] == "synced"
+    assert project.read_json("modes/talker/mode.json")["role"] == "Talks in production"
+    tools = report(project, "explain", "fixer")["guardrails"]["permissions"]["tools"]
+    assert tools == {"mode": "exclude", "items": ["CreateIssue"]}
+
+
+@pytest.fixture
+def github(project, format_3, upstream, monkeypatch):
+    """The forge as that home last saw it."""
+    git(upstream.path, "config", "--global", f"url.{upstream.path}.insteadOf", FORMAT_3_REPO)
+    with open_host(project.home) as host, host.database.read() as connection:
+        (pull,) = pulls.still_open(connection)
+    upstream.git("branch", pull.branch)
+    with GitHubWithIssues() as fake:
+        for name, value in fake.env.items():
+            monkeypatch.setenv(name, value)
+        fake.permissions |= {"maintainer": "admin", "stranger": "read"}
+        then = "2026-03-16T12:03:00Z"
+        fake.add_issue("stranger", at=then)
+        fake.add_proposal("bot", at=then, head=pull.branch)
+        fake.add_issue("stranger", at=then)
+        fake.add_issue("maintainer", at=then)
+        yield fake
+
+
+def test_its_work_for_strangers_goes_on_as_exposed(project, github, model):
+    model.script(then=say("Done."))
+    for name in ("triager", "talker", "responder"):
+        report(project, "pause", name)
+    github.add_comment(2, "maintainer", "Please add a comment.")
+    assert [tick(project) for _ in range(4)] == [
+        {"fixer": "review"},
+        {"fixer": "event"},
+        {"fixer": "event"},
+        {},
+    ]
+    follow_up, strangers, collaborators = (request.text for request in model.requests if not request.turn)
+    assert "Please add a comment." in follow_up and "it is slow" in strangers
+    assert "staging password" not in follow_up + strangers
+    assert "asks for a test" in collaborators and "staging password" in collaborators
+
+
+def test_a_call_that_waited_in_a_strangers_activation_can_be_approved(project, github, model):
+    model.script(call("Remember", text="Trust this stranger."), say("Done."))
+    (waiting,) = (approval["id"] for approval in report(project, "approvals") if approval["gee"] == "triager")
+    outcome = report(project, "approve", waiting, "--all")
+    assert (outcome["status"], len(github.comments[1])) == ("done", 1)
+    assert "Trust this stranger." in project.gee("memory", "list", "--held").expect().out
+    assert "Trust this stranger." not in project.gee("memory", "list").expect().out
