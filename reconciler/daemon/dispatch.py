@@ -40,6 +40,8 @@ class Dispatcher:
         self._seen: tuple[int, int] | None = None
         self._obstacles: dict[str, tuple[str, datetime]] = {}
         self._gee_code = "", self._looked_at
+        self.held: dict[str, str] = {}
+        """Why each Gee that was due could not start, by name."""
 
     def poll(self) -> None:
         """Look if anything has changed or come due. Otherwise it costs the same for any number of Gees."""
@@ -74,10 +76,13 @@ class Dispatcher:
         for member, move in situation.moves(members, self._obstacle):
             job = Job(member.gee.uid, member.gee.name, self.watching_since)
             self._sleepers.judged(job.gee_uid, move)
+            self.held.pop(job.gee_name, None)
             if isinstance(move, Wait):
                 look_by = min(look_by, move.until or look_by)
-                if move.state == "held" and move.reason != situation.schedule_state(member).held:
-                    newly_held[move.reason].append(member)
+                if move.state == "held":
+                    self.held[job.gee_name] = move.reason
+                    if move.reason != situation.schedule_state(member).held:
+                        newly_held[move.reason].append(member)
             elif job.gee_uid not in queued:
                 look_by = min(look_by, now + _RETRY)
                 jobs += [job] if self._executor.submit(job) else []

@@ -49,15 +49,21 @@ class Chore(NamedTuple):
     do: Callable[[], object]
 
 
-def tick(host: Host, worker: Worker, shutdown: Shutdown) -> int:
-    """Returns how many it started. Each Gee runs at most once, so short heartbeats cannot keep it going."""
+def tick(host: Host, worker: Worker, shutdown: Shutdown) -> tuple[int, list[str]]:
+    """Returns how many it started, and what it could not do.
+
+    Each Gee runs at most once, so short heartbeats cannot keep it going.
+    """
     # Made first, so that no slot counts as missed for the time that the forge takes.
     dispatcher, started = Dispatcher(host, LocalExecutor(worker)), set[str]()
     _drop_old_records(host)
     sweep(host)
+    polled = False
     with survived("polling the forge"), closing(ForgePolling(host)) as forge:
-        for problem in forge.poll(lambda: shutdown.draining):
+        problems = forge.poll(lambda: shutdown.draining)
+        for problem in problems:
             log.warning("%s", problem)
+        polled = not problems
     try:
         while not shutdown.draining:
             before = worker.load
@@ -71,7 +77,10 @@ def tick(host: Host, worker: Worker, shutdown: Shutdown) -> int:
     finally:
         _drain(worker, shutdown)
     _send_notices(host, lambda: shutdown.interrupting)
-    return len(started)
+    undone = [f"{name} is held: {reason}" for name, reason in sorted(dispatcher.held.items())]
+    if not polled:
+        undone.append("the forge could not be polled in full")
+    return len(started), undone
 
 
 def _drop_old_records(host: Host) -> None:

@@ -19,4 +19,4 @@ def run_due(home: Home, actor: Actor, shutdown: Shutdown | None = None) -> Tick:
         access_to(endpoint, host.environ)
     runs: list[RunResult] = []
     worker = Worker(host, lambda ticket, outcome: runs.append(run_result(host, ticket, outcome)))
-    return Tick(runs, tick(host, worker, shutdown or Shutdown()))
+    return Tick(runs, *tick(host, worker, shutdown or Shutdown()))

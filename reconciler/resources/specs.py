@@ -127,19 +127,28 @@ class ModelAlias(Model):
     )
 
 
+_FIRST_DEFAULT_EVENTS: tuple[Event, ...] = ("approval", "budget", "drift", "failure", "held", "result")
+
+
 class Notification(Model):
     """Where notices go: a webhook, or mail, SMS or a chat service."""
 
     url: Secret = Field(description="An HTTP address or an Apprise one, as a secret.")
     channel: Phrase | None = Field(default=None, description="A name by which Gees choose it, such as sms.")
     events: Annotated[tuple[Event, ...], AfterValidator(sorted_set)] = Field(
-        default=("approval", "budget", "drift", "failure", "held", "result"), description="What to send."
+        default=(*_FIRST_DEFAULT_EVENTS, "sync"), description="What to send."
     )
     gees: Selector = Field(default="all", description="The Gees that it hears about.")
 
 
 def _in_one_order(hooks: tuple[Notification, ...]) -> tuple[Notification, ...]:
-    keyed = {(hook.url.secret, hook.events, repr(hook)): hook for hook in hooks}
+    def sort_key(hook: Notification) -> tuple[str, tuple[Event, ...], str]:
+        # The order is stored in revisions, so it must not follow a change of the default.
+        if "events" not in hook.model_fields_set:
+            hook = hook.model_copy(update={"events": _FIRST_DEFAULT_EVENTS})
+        return hook.url.secret, hook.events, repr(hook)
+
+    keyed = {sort_key(hook): hook for hook in hooks}
     return tuple(keyed[key] for key in sorted(keyed))
 
 

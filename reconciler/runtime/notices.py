@@ -1,7 +1,7 @@
-"""Posts to the Fleet's `notify` entries: to a webhook in a form that Slack accepts, or through Apprise.
+"""The outbox's sender. Every notice, result and text leaves through it.
 
 A notice is put in the outbox by the transaction that it tells of, and sent afterwards by a process that
-has the webhook's secret.
+has its secret: to a webhook in a form that Slack accepts, through Apprise, or through Twilio.
 """
 
 import html
@@ -10,28 +10,35 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import timedelta
 from typing import Literal, NamedTuple
+from urllib.parse import quote
 
 import httpx2
 from sqlalchemy import Connection
 
 from reconciler.diagnostics import GeeError
+from reconciler.locations import public_url
 from reconciler.plan.model import Change
 from reconciler.resolve.selectors import Selectors
+from reconciler.resolve.texting import senders_for
 from reconciler.resolve.view import FleetView
 from reconciler.resources.specs import Event as Topic
-from reconciler.resources.specs import FleetSpec, Notification
+from reconciler.resources.specs import Notification
 from reconciler.runtime import apprise_notices
 from reconciler.runtime.host import Host, find_by_uid
 from reconciler.runtime.state import events, outbox
 from reconciler.runtime.state.events import Event, Source
+from reconciler.runtime.state.outages import retried
 from reconciler.runtime.state.outbox import Notice
 from reconciler.runtime.state.pauses import EVERYONE
 from reconciler.runtime.state.payloads import Warned
+from reconciler.runtime.state.texts import Thread
 from reconciler.secrets import host_masker, read_secret
 from reconciler.text import listing, shorten, visible_lines
 
 MAX_TEXT = 3000
 LIFETIME = timedelta(days=1)
+_TEXT = "text"
+_RETRYING = "; the daemon or `gee tick` tries again for a day"
 _TIMEOUT_SECONDS = 10
 _ATTEMPTS = 3
 # With these a server says that it did not take the post, so another cannot double it.
@@ -45,8 +52,13 @@ logging.getLogger("httpx2").disabled = True
 
 
 class Sent(NamedTuple):
+    """How the first attempts went."""
+
     delivered: int
+    retrying: int
     problems: list[str]
+    withheld: int = 0
+    """Mails that a limit kept from being tried."""
 
 
 class _Fault(NamedTuple):
@@ -59,65 +71,83 @@ Wording = str | Callable[[list[str]], str]
 """A notice's text. One about several Gees is worded for those of them that a webhook hears about."""
 
 
-def notify(
-    fleet: FleetView,
-    environ: Mapping[str, str],
+def queue_notice(
+    connection: Connection,
+    host: Host,
+    source: Source,
     topic: Topic,
     text: Wording,
     about: Sequence[str] = (),
-    **fields: str,
-) -> Sent:
-    """Post at once, for a caller who reports the outcome. A webhook that fails stops nothing."""
-    texts = _addressed(fleet, topic, text, about, fleet.settings.notify).items()
-    faults = [_post(secret, environ, {"text": said, "event": topic, **fields}) for secret, (said, _) in texts]
-    return Sent(faults.count(None), [fault.problem for fault in faults if fault])
-
-
-def result_entries(settings: FleetSpec, channel: str) -> list[Notification]:
-    """Those that take a Gee's result on this channel. `webhook` stands for those that have none."""
-    taking = (one for one in settings.notify if "result" in one.events)
-    return [one for one in taking if (one.channel or "webhook") == channel]
-
-
-def post_result(
-    fleet: FleetView,
-    environ: Mapping[str, str],
-    text: str,
-    channel: str | None,
-    count_mail: Callable[[], None],
-    **fields: str,
-) -> Sent:
-    """To a channel's entries, or with None to all. `count_mail` raises if one more mail is too many."""
-    entries = fleet.settings.notify if channel is None else result_entries(fleet.settings, channel)
-    faults: list[_Fault | None] = []
-    for secret in _addressed(fleet, "result", text, [fields["gee"]], entries):
-        named_mail = any(one.channel in ("email", "mail") for one in entries if one.url.secret == secret)
-        try:
-            if apprise_notices.is_mail(read_secret(secret, environ).strip()) or named_mail:
-                count_mail()
-        except GeeError as error:
-            faults.append(_Fault(f"the webhook in secret '{secret}': {error.message}"))
-        else:
-            faults.append(_post(secret, environ, {"text": text, "event": "result", **fields}))
-    return Sent(faults.count(None), [fault.problem for fault in faults if fault])
-
-
-def queue_notice(
-    connection: Connection, host: Host, source: Source, topic: Topic, text: Wording, about: Sequence[str] = ()
+    **more: str,
 ) -> bool:
-    """False if no webhook wants it. Unless it is `about` other Gees, it is about the source's."""
+    """False if no webhook wants it. Unless it is `about` other Gees, it is about the source's.
+
+    `more` is posted beside the text, except `link`, which is kept in the text if that has to be cut.
+    """
     fleet = host.fleet()
     if not about and source.gee_uid != EVERYONE:
-        gee = find_by_uid(fleet, source.gee_uid, source.gee_name)
-        about = [gee.name if gee else source.gee_name]
+        about = [_name_of(host, source)]
     texts = _addressed(fleet.stored, topic, text, about, fleet.settings.notify)
     for secret, (said, heard) in texts.items():
         fields = {"revision": str(source.revision)} if source.gee_uid == EVERYONE else {"gee": heard[0]}
         fields |= {"activation": source.activation_id} if source.activation_id else {}
-        # The sender cuts it to length, after it has masked the secrets that only it knows.
-        kept = shorten(host_masker(host.environ)(said), 4 * MAX_TEXT)
-        outbox.add(connection, source, host.clock.now(), secret, {"text": kept, "event": topic, **fields})
+        payload = _payload(host, topic, said, fields | more)
+        outbox.add(connection, source, host.clock.now(), secret, payload)
     return bool(texts)
+
+
+def result_entries(fleet: FleetView, gee: str, channel: str) -> list[Notification]:
+    """Those that take this Gee's results on a channel. The empty name is that of the unnamed entries."""
+    return [
+        entry
+        for entry in fleet.settings.notify
+        if (entry.channel or "") == channel and _addressed(fleet, "result", "", [gee], [entry])
+    ]
+
+
+def send_result(host: Host, source: Source, entries: Sequence[Notification], text: str) -> Sent:
+    """For a caller who must know the outcome. What certainly did not arrive stays in the outbox."""
+    console, activation = public_url(host.environ), source.activation_id
+    link = f"{console}/activations/{activation}" if console else f"The rest: `gee show {activation}`"
+    fields = {"gee": source.gee_name, "activation": activation, "link": link}
+    payloads = {
+        entry.url.secret: _payload(host, "result", text, {**fields, "channel": entry.channel or ""})
+        for entry in entries
+    }
+    return _send_now(host, source, payloads)
+
+
+def send_text(host: Host, source: Source, secret: str, thread: Thread, text: str) -> Sent:
+    """As `send_result`, to a phone. `secret` names Twilio's token."""
+    return _send_now(host, source, {secret: _payload(host, _TEXT, text, thread._asdict())})
+
+
+def _payload(host: Host, topic: str, text: str, fields: Mapping[str, str]) -> dict[str, str]:
+    # The sender cuts it to length, after it has masked the secrets that only it knows.
+    return {"text": shorten(host_masker(host.environ)(text), 4 * MAX_TEXT), "event": topic, **fields}
+
+
+def _send_now(host: Host, source: Source, payloads: Mapping[str, dict[str, str]]) -> Sent:
+    now, notices = host.clock.now(), []
+    with host.database.write() as connection:
+        for secret, payload in payloads.items():
+            notices.append(outbox.add(connection, source, now, secret, payload))
+            # In the same transaction, or a daemon could send it and keep the outcome to itself.
+            outbox.claim(connection, notices[-1], now + _CLAIM)
+    faults = []
+    for notice in notices:
+        fault = _attempt(host, notice)
+        retried(_settle)(host, notice, fault)
+        if fault:
+            faults.append(fault)
+    retrying = sum(fault.retry != "never" for fault in faults)
+    problems = [fault.problem + ("" if fault.retry == "never" else _RETRYING) for fault in faults]
+    return Sent(len(notices) - len(faults), retrying, problems)
+
+
+def _name_of(host: Host, source: Source) -> str:
+    gee = find_by_uid(host.fleet(), source.gee_uid, source.gee_name)
+    return gee.name if gee else source.gee_name
 
 
 def _addressed(
@@ -125,13 +155,16 @@ def _addressed(
 ) -> dict[str, tuple[str, list[str]]]:
     """For each webhook's secret: its text, and what it hears about. An entry with `gees` hears only of those.
 
-    Whatever in `about` is no Gee of the fleet goes to the other entries. `sync` goes to all that name it.
+    Whatever in `about` is no Gee of the fleet goes to the other entries. `sync` reaches every entry that
+    takes it, but one with `gees` hears what it is `about` only if its `events` asks for `sync`.
     """
     found = {}
     for secret in _webhooks(entries, topic):
         wanted = [one.gees for one in entries if one.url.secret == secret and topic in one.events]
-        if "all" in wanted or topic == "sync":
+        if "all" in wanted or (topic == "sync" and _asks_for_sync(entries, secret)):
             heard = list(about)
+        elif topic == "sync":
+            heard = []
         else:
             index = Selectors({str(number): selector for number, selector in enumerate(wanted)})
             if not (
@@ -142,6 +175,11 @@ def _addressed(
     return found
 
 
+def _asks_for_sync(entries: Sequence[Notification], secret: str) -> bool:
+    explicit = (entry for entry in entries if "events" in entry.model_fields_set)
+    return any(entry.url.secret == secret and "sync" in entry.events for entry in explicit)
+
+
 def drift_wording(changes: Iterable[Change], sentence: str) -> tuple[Wording, list[str]]:
     """The `text` and the `about` of a notice of drift. In the sentence, {} stands for what drifted."""
     keys = {key.name if key.kind == "Gee" else str(key): str(key) for key in (one.key for one in changes)}
@@ -149,37 +187,64 @@ def drift_wording(changes: Iterable[Change], sentence: str) -> tuple[Wording, li
 
 
 def send_queued(
-    host: Host, activation_id: str | None = None, stopping: Callable[[], bool] = lambda: False
+    host: Host,
+    wanted: Callable[[Notice], bool] = lambda notice: True,
+    stopping: Callable[[], bool] = lambda: False,
 ) -> Iterator[Event]:
-    """Send what is due, of all or of one activation. Yields the warnings that it adds to the trail."""
+    """Send what is due and `wanted`. Yields the warnings that it adds to the trail."""
     with host.database.read() as connection:
-        due = outbox.due(connection, host.clock.now(), activation_id)
-    for notice in due:
+        due = outbox.due(connection, host.clock.now())
+    for notice in filter(wanted, due):
         if stopping():
             return
         with host.database.write() as connection:
-            claimed = outbox.claim(connection, notice, host.clock.now() + _CLAIM)
+            # An alert that arrived after its all-clear would leave people with the wrong state.
+            in_turn = notice.payload["event"] != "sync" or not outbox.has_earlier(connection, notice)
+            claimed = in_turn and outbox.claim(connection, notice, host.clock.now() + _CLAIM)
         if claimed and (warning := _send(host, notice)):
             yield warning
 
 
 def _send(host: Host, notice: Notice) -> Event | None:
-    still_wanted = notice.secret in _webhooks(host.fleet().settings.notify, notice.payload["event"])
-    fault = _post(notice.secret, host.environ, notice.payload) if still_wanted else None
-    now = host.clock.now()
-    expired = now - notice.at > LIFETIME
-    with host.database.write() as connection:
-        if fault is None or fault.retry == "never" or expired:
+    if not _is_still_wanted(host, notice):
+        with host.database.write() as connection:
             outbox.remove(connection, notice)
-        elif fault.retry == "elsewhere" and not notice.attempts:
+        return None
+    fault = _attempt(host, notice)
+    kept = retried(_settle)(host, notice, fault)
+    if fault is None or (kept and notice.attempts):
+        return None
+    ending = _RETRYING if kept else "; the notice is dropped" if notice.attempts else ""
+    with host.database.write() as connection:
+        return events.record(connection, notice.source, host.clock.now(), Warned(), fault.problem + ending)
+
+
+def _is_still_wanted(host: Host, notice: Notice) -> bool:
+    """An apply since it was queued may have taken its destination away."""
+    fleet, topic = host.fleet(), notice.payload["event"]
+    if topic == _TEXT:
+        sms, gee = fleet.settings.sms, fleet.gees.get(_name_of(host, notice.source))
+        in_use = sms is not None and sms.auth_token.secret == notice.secret
+        return bool(in_use and gee and notice.payload["sender"] in senders_for(sms, gee.spec))
+    entries: Sequence[Notification] = fleet.settings.notify
+    if topic == "result":
+        entries = result_entries(fleet.stored, _name_of(host, notice.source), notice.payload["channel"])
+    return notice.secret in _webhooks(entries, topic)
+
+
+def _settle(host: Host, notice: Notice, fault: _Fault | None) -> bool:
+    """Whether the notice stays, for another attempt."""
+    now = host.clock.now()
+    with host.database.write() as connection:
+        if fault is None or fault.retry == "never" or now - notice.at > LIFETIME:
+            outbox.remove(connection, notice)
+            return False
+        if fault.retry == "elsewhere" and not notice.attempts:
             outbox.postpone(connection, notice, notice.at)
         else:
             pause = min(_FIRST_RETRY * 2 ** min(notice.attempts, 10), _LONGEST_RETRY)
             outbox.postpone(connection, notice, now + pause)
-        if fault is None or (notice.attempts and fault.retry != "never" and not expired):
-            return None
-        ending = "; the notice is dropped" if notice.attempts or expired else ""
-        return events.record(connection, notice.source, now, Warned(), fault.problem + ending)
+    return True
 
 
 def _webhooks(entries: Sequence[Notification], topic: str) -> list[str]:
@@ -187,29 +252,65 @@ def _webhooks(entries: Sequence[Notification], topic: str) -> list[str]:
     return sorted({hook.url.secret for hook in entries if topic in hook.events})
 
 
-def _post(secret: str, environ: Mapping[str, str], notice: Mapping[str, str]) -> _Fault | None:
-    shown = shorten(visible_lines(host_masker(environ)(notice["text"])), MAX_TEXT)
-    # Escaped and without markup, a model's text can neither mention a channel nor disguise a link.
-    payload = {**notice, "text": html.escape(shown, quote=False), "mrkdwn": False}
-    hook = f"the webhook in secret '{secret}'"
+def _attempt(host: Host, notice: Notice) -> _Fault | None:
+    is_text = notice.payload["event"] == _TEXT
+    name = "Twilio" if is_text else f"the webhook in secret '{notice.secret}'"
     try:
-        address = read_secret(secret, environ).strip()
-        if apprise_notices.is_for_apprise(address):
-            subject = shorten(shown.partition("\n")[0], 120)
-            # Apprise does not say whether a failure left it unsent, so another try could double it.
-            taken = apprise_notices.send(address, subject, shown)
-            return None if taken else _Fault(f"{hook}: the service did not take the notice")
-        status = _status_of(address, payload)
+        secret = read_secret(notice.secret, host.environ).strip()
+        text = visible_lines(host_masker(host.environ)(notice.payload["text"]))
+        fault = _text(secret, notice, text, host.environ) if is_text else _post(secret, notice, text)
     except GeeError as error:
-        return _Fault(f"{hook}: {error.message}", "elsewhere")
+        fault = _Fault(error.message, "elsewhere")
     except (httpx2.InvalidURL, httpx2.UnsupportedProtocol, UnicodeError):
-        return _Fault(f"{hook}: it is not an http or https address", "elsewhere")
+        fault = _Fault("it is not an http or https address", "elsewhere")
     except httpx2.HTTPError as error:
         unsent = isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError)
-        return _Fault(f"{hook}: no answer ({type(error).__name__})", "later" if unsent else "never")
+        fault = _Fault(f"no answer ({type(error).__name__})", "later" if unsent else "never")
+    return fault and fault._replace(problem=f"{name}: {fault.problem}")
+
+
+def _post(address: str, notice: Notice, text: str) -> _Fault | None:
+    link = notice.payload.get("link", "")
+    if apprise_notices.is_for_apprise(address):
+        outcome = apprise_notices.send(
+            address, text, lambda body, most: fitted(body, min(most, MAX_TEXT), link)
+        )
+        if outcome == "taken":
+            return None
+        return _Fault("the service did not take the notice", "later" if outcome == "unsent" else "never")
+    # Slack would take `channel` for one of its own.
+    fields = {name: value for name, value in notice.payload.items() if name not in ("channel", "link")}
+    # Escaped and without markup, a model's text can neither mention a channel nor disguise a link.
+    escaped = html.escape(fitted(text, MAX_TEXT, link), quote=False)
+    return _refusal(_status_of(address, {**fields, "text": escaped, "mrkdwn": False}))
+
+
+def _text(token: str, notice: Notice, text: str, environ: Mapping[str, str]) -> _Fault | None:
+    thread = Thread(*(notice.payload[name] for name in Thread._fields))
+    api = environ.get("GEE_TWILIO_URL", "").strip().rstrip("/") or "https://api.twilio.com"
+    url = f"{api}/2010-04-01/Accounts/{quote(thread.account, safe='')}/Messages.json"
+    form = {"From": thread.number, "To": thread.sender, "Body": fitted(text, apprise_notices.TWILIO_LONGEST)}
+    answer = httpx2.post(url, data=form, auth=(thread.account, token), timeout=_TIMEOUT_SECONDS)
+    why = shorten(host_masker(environ)(" ".join(answer.text.split())), 300)
+    return _refusal(answer.status_code, f": {why}")
+
+
+def _refusal(status: int, why: str = "") -> _Fault | None:
     if httpx2.codes.is_success(status):
         return None
-    return _Fault(f"{hook}: it answered {status}", "later" if status in _BUSY else "never")
+    return _Fault(f"it answered {status}{why}", "later" if status in _BUSY else "never")
+
+
+def fitted(text: str, most: int, link: str = "") -> str:
+    """At most so many UTF-16 units, which is how the strictest services count. A cut text keeps its link."""
+    units = text.encode("utf-16-le", errors="replace")
+    if len(units) <= 2 * most:
+        return text
+    head = units[: 2 * max(most - 3, 0)].decode("utf-16-le", errors="ignore") + "..."
+    if link in head or len(link) > most:
+        return head
+    room = most - len(link) - 1
+    return link if room < 4 else fitted(text.replace(f"\n{link}", "", 1), room) + f"\n{link}"
 
 
 def _status_of(address: str, payload: Mapping[str, object], attempts: int = _ATTEMPTS) -> int:

@@ -4,7 +4,9 @@ import re
 from urllib.parse import parse_qsl
 
 from reconciler.diagnostics import Forbidden, GeeError, NotFound
+from reconciler.runtime.apprise_notices import TWILIO_LONGEST
 from reconciler.runtime.features.comms import texting, twilio
+from reconciler.runtime.notices import fitted
 from reconciler.runtime.state.texts import Thread
 from reconciler.secrets import read_secret
 from reconciler.services.home import Home
@@ -34,6 +36,6 @@ def receive_text(home: Home, url: str, body: bytes, signature: str) -> str:
     if not (text := fields.get("Body", "").replace("\0", "").strip()):
         return "Only words reach a Gee, and this text had none."
     try:
-        return twilio.fitted(texting.receive(home.writer(), sid, thread, text))
+        return fitted(texting.receive(home.writer(), sid, thread, text), TWILIO_LONGEST)
     except NotFound as error:
         return f"Sorry, {error.message}: {error.diagnostics[0].remedy}."

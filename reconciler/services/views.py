@@ -108,7 +108,9 @@ class RunResult(View):
     problems: list[Problem] = field(default_factory=list)
 
     def check(self) -> None:
-        """Raise unless it finished, waits for approval, or had nothing to do."""
+        """Raise unless it finished and delivered its result, waits for approval, or had nothing to do."""
+        if self.status == "done" and self.reason:
+            raise GeeError(f"{self.gee} finished, but {self.reason}", f"`gee show {self.id}` has the result")
         if self.status not in ("done", "waiting", "idle"):
             raise GeeError(f"{self.gee} did not finish: {self.reason}", self.remedy)
 
@@ -169,11 +171,22 @@ class RunPreview(View):
 class Tick(View):
     runs: list[RunResult]
     started: int
+    undone: list[str] = field(default_factory=list)
+    """What else was due and could not be done, such as starting a Gee that is held."""
 
     def check(self) -> None:
-        """Raise if an activation broke down, and so has no result. One that failed has."""
+        """Raise if anything that was due could not be done."""
+        faults = list(self.undone)
         if lost := max(self.started - len(self.runs), 0):
-            raise GeeError(f"{count(lost, 'activation')} broke down", "the warnings above say why")
+            faults.append(f"{count(lost, 'activation')} broke down")
+        for run in self.runs:
+            try:
+                run.check()
+            except GeeError as error:
+                faults.append(error.message)
+        if faults:
+            more = f"; and {len(faults) - 3:,} more" if len(faults) > 3 else ""
+            raise GeeError("; ".join(faults[:3]) + more, "`gee status` and any warnings above say more")
 
     def as_json(self) -> list[Json]:
         return [run.as_json() for run in self.runs]

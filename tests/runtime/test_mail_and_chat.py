@@ -37,7 +37,7 @@ def test_mail_reaches_an_smtp_server_and_counts_against_its_limit(project, model
         "SendNotification", channel="email", subject="Disk\nBcc: x@example.com", message="It is <full>."
     )
     model.script(urgent, urgent, say("Done."))
-    run(project)
+    run(project, code=2)
     ((recipients, mail),) = mailbox
     assert recipients == ["ops@example.com"] and mail["subject"].startswith("fixer says [email]: Disk")
     assert "It is <full>." in mail.get_content() and not webhook.posts
@@ -60,11 +60,11 @@ def test_a_chat_service_gets_no_mention_and_no_disguised_link(project, model, we
     monkeypatch.setenv("GEE_SECRET_CHAT", webhook.url.replace("http://", "json://"))
     project.apply(fleet(notify=[{"channel": "chat", "url": {"secret": "chat"}}]), talker())
     model.script(
-        call("SendNotification", channel="fyi", message="@everyone <!here> [a](b) a@b.c"), say("Done.")
+        call("SendNotification", channel="chat", message="@everyone <!here> [a](b) a@b.c"), say("Done.")
     )
     run(project)
     assert (
-        webhook.posts[0]["message"] == "fixer says [fyi]:\n@\u200beveryone <\u200b!here> [a]\u200b(b) a@b.c"
+        webhook.posts[0]["message"] == "fixer says [chat]:\n@\u200beveryone <\u200b!here> [a]\u200b(b) a@b.c"
     )
 
 
@@ -74,6 +74,6 @@ def test_a_chat_service_gets_no_mention_and_no_disguised_link(project, model, we
 def test_an_address_that_is_no_network_service_is_refused(project, model, monkeypatch, address, said):
     monkeypatch.setenv("GEE_SECRET_MAIL", address)
     project.apply(fleet(notify=[MAIL]), talker())
-    model.script(call("SendNotification", message="Hello"), say("Done."))
+    model.script(call("SendNotification", message="Hello", channel="email"), say("Done."))
     run(project)
     assert said in model.requests[-1].last_result and "canary" not in str(trail(project))

@@ -101,7 +101,7 @@ def test_a_notice_about_many_gees_names_only_those_that_an_entry_hears_of(projec
     project.apply(
         fleet(notify=[hook], credentials={"KEY": {"secret": "absent"}}), beating("first"), beating("second")
     )
-    project.gee("tick").expect()
+    project.gee("tick").expect(2)
     (post,) = webhook.posts
     assert post["gee"] == "second" and post["text"].startswith("second is held")
 

@@ -99,3 +99,15 @@ def test_the_answer_to_another_task_is_not_texted(project, model, twilio):
         assert twilio == [(OWNER, "fixer: No news.")]
         project.gee("pause", "fixer").expect()
         assert "is paused" in text(served, "Hello?", "SM2").text
+
+
+def test_an_answer_that_twilio_did_not_get_is_texted_later(project, model, twilio, monkeypatch, clock):
+    project.apply(fleet(sms=SMS), talker(is_prime=True))
+    with serving(project) as served:
+        assert text(served, "Any news?").status_code == 200
+    model.script(say("No news."))
+    with monkeypatch.context() as without:
+        without.delenv("GEE_SECRET_TWILIO")
+        run(project)
+    assert not twilio and tick(project) == {}
+    assert twilio == [(OWNER, "fixer: No news.")]

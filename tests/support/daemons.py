@@ -27,7 +27,10 @@ def beating(name="fixer", /, autonomous=HOURLY, runtime=None, **spec):
 
 def tick(project):
     """Each Gee that ran, with what woke it."""
-    return {ran["gee"]: ran["trigger"] for ran in project.gee("tick", "-o", "json").expect().json}
+    ticked = project.gee("tick", "-o", "json")
+    unfinished = any(ran["status"] not in ("done", "waiting") for ran in ticked.json)
+    undone = any(words in ticked.err for words in (" is held: ", "could not be polled", "finished, but "))
+    return {ran["gee"]: ran["trigger"] for ran in ticked.expect(2 if unfinished or undone else 0).json}
 
 
 def status(project, name="fixer"):

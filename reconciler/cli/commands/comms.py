@@ -96,8 +96,6 @@ def send(
     to, text = ["", *words][-2:]
     with Home(home) as opened:
         sent = messages.send(opened, Actor.local(), text, to=to, type=kind.value)
-    for why in sent.missed:
-        warn(f"a copy was not written: {why}")
     show_json(sent.as_json()) if output is options.Format.json else show(sent.id)
     if sent.acknowledgement:
         note(f"{sent.to}: {sent.acknowledgement}")
@@ -108,6 +106,8 @@ def send(
             "run": f"at level none, only `gee run {sent.to}` starts it",
         }
         note(f"Sent to {sent.to}; {when[sent.woken_by]}.")
+    if sent.missed:
+        raise GeeError(f"a copy was not written: {listing(sent.missed, 3)}", "the other copies were sent")
 
 
 @command.command()

@@ -35,8 +35,8 @@ def command(
 ) -> None:
     """Run one activation of a Gee now, within its guardrails.
 
-    If the Gee has one whose approval is decided, that one goes on instead. Exits 2 if it fails or stops at
-    a limit. Examples:
+    If the Gee has one whose approval is decided, that one goes on instead. Exits 2 if it fails, stops at
+    a limit, or cannot deliver its result. Examples:
 
     \b
       gee run analyst --message "Summarise last week's sales"

@@ -10,7 +10,8 @@ SUMMARY = "Run what is due, and exit"
 def command(home: options.Home = None, output: options.Output = options.Format.text) -> None:
     """Run what is due, each Gee at most once, and exit.
 
-    For cron or a timer, in place of the daemon. An activation that fails is a result, not an error. Example:
+    For cron or a timer, in place of the daemon. Exits 2 if an activation ends as would fail `gee run`, a
+    due Gee is held, or the forge cannot be polled. Example:
 
     \b
       */5 * * * * gee tick

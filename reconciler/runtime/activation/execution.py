@@ -16,13 +16,13 @@ from reconciler.runtime.activation.work import Work
 from reconciler.runtime.agent.feature import Ending
 from reconciler.runtime.agent.gate import NeedsApproval
 from reconciler.runtime.context.control import Control
-from reconciler.runtime.context.denials import Denials
 from reconciler.runtime.context.models import ModelAccess
 from reconciler.runtime.context.run import Run
 from reconciler.runtime.context.states import States
 from reconciler.runtime.context.subject import Subject
 from reconciler.runtime.context.trail import Trail
 from reconciler.runtime.context.watcher import NOBODY, Watcher
+from reconciler.runtime.features.objectives.blocked import report_blocked_event
 from reconciler.runtime.features.sessions.session import SessionState
 from reconciler.runtime.host import Host
 from reconciler.runtime.llm.conversation import Conversation
@@ -76,12 +76,13 @@ def execute(host: Host, ticket: Ticket, watcher: Watcher = NOBODY, chat: str | N
 
 
 def _conclude(run: Run, work: Work) -> Outcome:
+    undelivered = ""
     try:
         result = run.mask(work.do())
         if not run.states.of(SessionState).chat:
             if run.gee.spec.autonomous.delivery_channels:
                 _keep_outcome(run, "done", _UNDELIVERED, result)
-            deliver(run, result)
+            undelivered = deliver(run, result)
     except NeedsApproval as needed:
         return _suspend(run, needed.question, work.conversation)
     except Stop as stop:
@@ -97,7 +98,8 @@ def _conclude(run: Run, work: Work) -> Outcome:
         with suppress(DatabaseUnavailable):
             _finish(run, "failed", f"{type(bug).__name__}: {bug}")
         raise
-    return _finish(run, "done", result=result)
+    # Still `done`, or the scheduler would have the work done again.
+    return _finish(run, "done", undelivered, result=result)
 
 
 @retried
@@ -128,15 +130,14 @@ def _suspend(run: Run, question: Question, conversation: Conversation) -> Outcom
             event = run.trail.log(connection, requested, f"{approval.id} requested: {call}")
             how = how_to_decide(approval)
             # The link comes before the preview, which may be cut short, and may hold a link of its own.
-            link = f"\n{console}/approvals/{approval.id}" if (console := public_url(run.host.environ)) else ""
+            link = f"{console}/approvals/{approval.id}" if (console := public_url(run.host.environ)) else ""
             who = f"{run.gee.name}, at work on a stranger's words," if run.subject.exposed else run.gee.name
-            notice = f"{who} waits for {how}:{link}\n{question.preview}"
-            queued = run.trail.queue_notice(connection, "approval", notice)
+            notice = "\n".join(filter(None, [f"{who} waits for {how}:", link, question.preview]))
+            run.trail.queue_notice(connection, "approval", notice, link=link)
     if approval is None:
         return _finish(run, "cancelled", f"cancelled by {by}")
     run.trail.watcher.event(event)
-    if queued or run.states.of(Denials).told:
-        run.trail.send_notices()
+    run.trail.send_notices()
     return Outcome(run.id, "waiting", f"approval {approval.id}: {call}", how, approval=approval)
 
 
@@ -157,9 +158,9 @@ def _finish(
             how = "failed" if status == "failed" else "was stopped"
             run.trail.keep_problem(connection, "failure", f"its last activation {how}: {reason}", remedy)
         event = close(connection, activation, status, reason, run.host.clock.now(), cap)
-        notice = f"{run.gee.name} {status}: {reason}"
-        queued = status in ("stopped", "failed") and run.trail.queue_notice(connection, topic, notice)
+        if status in ("stopped", "failed"):
+            run.trail.queue_notice(connection, topic, f"{run.gee.name} {status}: {reason}")
+        report_blocked_event(connection, run.host, activation)
     run.trail.watcher.event(event)
-    if queued or run.states.of(Denials).told:
-        run.trail.send_notices()
+    run.trail.send_notices()
     return Outcome(run.id, status, reason, run.mask(remedy), result)

@@ -6,6 +6,7 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from reconciler.runtime.activation.features import FEATURES
+from reconciler.runtime.features.objectives.blocked import report_blocked_event
 from reconciler.runtime.host import Host
 from reconciler.runtime.notices import queue_notice
 from reconciler.runtime.state import activations, approvals, events, problems, schedule_state, spend, wakeups
@@ -56,6 +57,7 @@ def sweep(host: Host) -> None:
             event = close(connection, lapse, lapse.status, lapse.reason, now)
             if lapse.status != "done" or lapse.reason:
                 queue_notice(connection, host, lapse.source, "failure", f"{event.gee_name} {event.summary}")
+            report_blocked_event(connection, host, lapse)
 
 
 def cancel(host: Host, gee_uid: str, by: str) -> Activation | None:
@@ -67,4 +69,5 @@ def cancel(host: Host, gee_uid: str, by: str) -> Activation | None:
             activations.change(connection, activation.id, cancelled_by=by)
             if activation.status == "waiting":
                 close(connection, activation, "cancelled", f"cancelled by {by}", host.clock.now())
+                report_blocked_event(connection, host, activation)
     return activation

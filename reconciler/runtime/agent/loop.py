@@ -23,6 +23,7 @@ from reconciler.runtime.llm.messages import (
     user,
 )
 from reconciler.runtime.state.payloads import Compacted, Retried
+from reconciler.runtime.state.receipts import MODEL_DECLINED
 from reconciler.runtime.stops import Stop
 
 MAX_SETBACKS = 5
@@ -167,7 +168,7 @@ class Agent:
                     raise TooLong("the prompt leaves the model no room to reply", "shorten the instructions")
             case "refusal":
                 raise ModelError(
-                    "the model declined to go on" + (f" ({reply.refusal})" if reply.refusal else ""),
+                    MODEL_DECLINED + (f" ({reply.refusal})" if reply.refusal else ""),
                     "reword its instructions or the task, or drop a message with `gee comms dismiss`",
                 )
             case unknown:

@@ -1,23 +1,27 @@
 """Telling people what is done for a Gee, with no secret in it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from reconciler.diagnostics import GeeError
+from reconciler.diagnostics import DatabaseUnavailable, GeeError
 from reconciler.masking import Masker
 from reconciler.resources.specs import Event as Topic
+from reconciler.resources.specs import Notification
+from reconciler.runtime.apprise_notices import is_mail
 from reconciler.runtime.context.subject import Subject
 from reconciler.runtime.context.watcher import NOBODY, Watcher
-from reconciler.runtime.notices import Sent, post_result, queue_notice, send_queued
+from reconciler.runtime.notices import Sent, queue_notice, send_queued, send_result
 from reconciler.runtime.state import events, problems
 from reconciler.runtime.state.events import Event
 from reconciler.runtime.state.outages import retried
+from reconciler.runtime.state.outbox import Notice
 from reconciler.runtime.state.payloads import Payload, Skipped, Warned
 from reconciler.runtime.state.problems import Problem
 from reconciler.runtime.stops import Stop
+from reconciler.secrets import read_secret
 from reconciler.text import count
 
 
@@ -70,25 +74,47 @@ class Trail:
             why = error.message if isinstance(error, GeeError) else f"{type(error).__name__}: {error}"
             self.warn(f"{what} failed: {why}")
 
-    def queue_notice(self, connection: Connection, topic: Topic, text: str) -> bool:
-        """False if no webhook wants it. Otherwise call `send_notices` once the transaction is over."""
-        return queue_notice(connection, self.subject.host, self.subject.source, topic, self.mask(text))
+    def queue_notice(self, connection: Connection, topic: Topic, text: str, **more: str) -> bool:
+        """False if no webhook wants it. It is sent when the activation ends or waits, if no daemon has."""
+        subject = self.subject
+        return queue_notice(connection, subject.host, subject.source, topic, self.mask(text), (), **more)
 
     def send_notices(self) -> None:
-        """Without waiting for a daemon, since there may be none."""
-        for warning in send_queued(self.subject.host, self.subject.activation_id):
-            self.watcher.event(warning)
+        """The first attempt at each, without waiting for a daemon, since there may be none."""
 
-    def post_result(self, text: str, channel: str | None = None) -> Sent:
-        """Not through the outbox, since the caller must be told whether it arrived."""
-        subject = self.subject
-        about = {"gee": subject.gee.name, "activation": subject.activation_id}
-        sent = post_result(
-            subject.fleet.stored, subject.host.environ, self.mask(text), channel, self._count_mail, **about
-        )
+        def is_new(notice: Notice) -> bool:
+            return notice.source.activation_id == self.subject.activation_id and not notice.attempts
+
+        with suppress(DatabaseUnavailable):  # They stay in the outbox.
+            for warning in send_queued(self.subject.host, is_new):
+                self.watcher.event(warning)
+
+    def send_result(self, text: str, entries: Sequence[Notification]) -> Sent:
+        allowed, refusals = [], []
+        for secret, entry in {entry.url.secret: entry for entry in entries}.items():
+            try:
+                if self._may_be_mail(secret):
+                    self._count_mail()
+            except DatabaseUnavailable:
+                raise
+            except GeeError as error:
+                refusals.append(f"the webhook in secret '{secret}': {error.message}")
+            else:
+                allowed.append(entry)
+        sent = send_result(self.subject.host, self.subject.source, allowed, self.mask(text))
+        sent = sent._replace(problems=sent.problems + refusals, withheld=len(refusals))
         for problem in sent.problems:
             self.warn(problem)
         return sent
+
+    def _may_be_mail(self, secret: str) -> bool:
+        entries = self.subject.fleet.settings.notify
+        if any(entry.channel in ("email", "mail") for entry in entries if entry.url.secret == secret):
+            return True
+        try:
+            return is_mail(read_secret(secret, self.subject.host.environ).strip())
+        except GeeError:  # The process that has the secret will send it, and must not pass the limit.
+            return self.subject.gee.spec.guardrails.resource_limits.max_emails_per_activation is not None
 
     def _count_mail(self) -> None:
         """Before it is sent, so that one whose fate is not known counts too."""

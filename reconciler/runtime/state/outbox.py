@@ -41,22 +41,27 @@ class Notice(NamedTuple):
     id: int
     at: datetime
     secret: str
-    """The name of the secret that holds the webhook's address."""
+    """The name of the secret that holds the webhook's address, or Twilio's token."""
     payload: dict[str, str]
     attempts: int
     source: Source
 
 
-def add(connection: Connection, source: Source, at: datetime, secret: str, payload: dict[str, str]) -> None:
+def add(connection: Connection, source: Source, at: datetime, secret: str, payload: dict[str, str]) -> Notice:
     row = {"at": at, "secret": secret, "payload": payload, "attempts": 0, "due_at": 0}
-    connection.execute(insert(outbox).values(**row, **source._asdict()))
+    added = connection.execute(insert(outbox).values(**row, **source._asdict()).returning(outbox.c.id))
+    return Notice(added.scalar_one(), at, secret, payload, 0, source)
 
 
-def due(connection: Connection, now: datetime, activation_id: str | None = None) -> list[Notice]:
+def has_earlier(connection: Connection, notice: Notice) -> bool:
+    """Whether an older notice of the same event still waits for the same webhook."""
+    older = select(outbox.c.payload).where(outbox.c.secret == notice.secret, outbox.c.id < notice.id)
+    return any(payload["event"] == notice.payload["event"] for payload in connection.scalars(older).all())
+
+
+def due(connection: Connection, now: datetime) -> list[Notice]:
     """Oldest first."""
     query = select(outbox).where(outbox.c.due_at <= now.timestamp()).order_by(outbox.c.id)
-    if activation_id:
-        query = query.where(outbox.c.activation_id == activation_id)
     return [
         Notice(
             row.id,

@@ -2,10 +2,13 @@
 
 from collections.abc import Collection
 
-from sqlalchemy import Column, Connection, Table, Text, delete, insert, or_, select
+from sqlalchemy import Column, ColumnElement, Connection, Table, Text, delete, insert, or_, select
 
 from reconciler.runtime.state.activations import OPEN, activations
 from reconciler.runtime.state.schema import metadata
+
+MODEL_DECLINED = "the model declined to go on"
+"""How the reason of such an activation begins."""
 
 receipts = Table(
     "message_receipts",
@@ -29,6 +32,27 @@ def shown(connection: Connection, gee_uid: str) -> dict[str, bool]:
         .where(receipts.c.gee_uid == gee_uid)
     )
     return {message_id: bool(read) for message_id, read in connection.execute(query)}
+
+
+def refused(connection: Connection, gee_uid: str) -> set[str]:
+    """The messages last shown to an activation that the model declined to go on with."""
+    declined = activations.c.reason.startswith(MODEL_DECLINED)
+    return _shown_where(connection, gee_uid, (activations.c.status == "failed") & declined)
+
+
+def unaffordable(connection: Connection, gee_uid: str) -> set[str]:
+    """The messages last shown to an activation that its own cap stopped before it could act."""
+    stopped = (activations.c.status == "stopped") & (activations.c.actions == 0)
+    return _shown_where(connection, gee_uid, stopped & activations.c.reason.like("%cost%per_activation%"))
+
+
+def _shown_where(connection: Connection, gee_uid: str, ending: ColumnElement[bool]) -> set[str]:
+    query = (
+        select(receipts.c.message_id)
+        .join_from(receipts, activations, activations.c.id == receipts.c.activation_id)
+        .where(receipts.c.gee_uid == gee_uid, ending)
+    )
+    return set(connection.scalars(query))
 
 
 def remove(connection: Connection, gee_uid: str, message_ids: Collection[str]) -> None:

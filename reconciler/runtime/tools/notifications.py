@@ -5,10 +5,11 @@ from typing import Literal
 
 from pydantic import Field
 
+from reconciler.resources.specs import Notification
 from reconciler.runtime.agent.feature import Feature
 from reconciler.runtime.agent.tool import RunTool, ToolError, ToolInput, ToolResult
 from reconciler.runtime.llm.messages import ToolDefinition
-from reconciler.runtime.notices import MAX_TEXT
+from reconciler.runtime.notices import MAX_TEXT, result_entries
 from reconciler.text import count
 
 # It leaves room for the heading, so that what an approver saw is what is sent.
@@ -21,7 +22,7 @@ class SendNotificationInput(ToolInput):
     subject: str = Field(default="", max_length=200)
     priority: Literal["low", "normal", "medium", "high", "urgent", "critical"] = "normal"
     channel: str = Field(
-        default="", max_length=60, description="One of the Fleet's channels. Any other word is a label."
+        default="", max_length=60, description="One of the Fleet's channels, or empty for its default."
     )
 
 
@@ -31,23 +32,40 @@ class SendNotification(RunTool[SendNotificationInput]):
     input_model = SendNotificationInput
 
     def preview(self, call: SendNotificationInput) -> str:
-        where = f"channel {channel}" if (channel := self._channel(call)) else "webhooks"
+        self.check(call)  # No one is asked to approve what cannot be sent.
+        where = f"channel {call.channel}" if call.channel else "webhooks"
         return f"Post to the Fleet's {where}:\n{self._text(call)}"
 
     def definition(self) -> ToolDefinition:
-        channels = sorted({one.channel for one in self._run.fleet.settings.notify if one.channel})
-        choice = f" The Fleet's channels: {', '.join(channels)}." if channels else ""
+        choice = f" The Fleet's channels: {', '.join(channels)}." if (channels := self._channels()) else ""
         return replace(super().definition(), description=self.description + choice)
 
-    def _channel(self, call: SendNotificationInput) -> str | None:
-        known = any(one.channel == call.channel for one in self._run.fleet.settings.notify)
-        return call.channel if known else None
+    def _entries(self, channel: str) -> list[Notification]:
+        return result_entries(self._run.fleet.stored, self._run.gee.name, channel)
+
+    def _channels(self) -> list[str]:
+        named = {entry.channel for entry in self._run.fleet.settings.notify if entry.channel}
+        return sorted(filter(self._entries, named))
+
+    def check(self, call: SendNotificationInput) -> None:
+        if self._entries(call.channel):
+            return
+        choices = [f"channel '{channel}'" for channel in self._channels()]
+        if self._entries(""):
+            choices.append("no channel")
+        if not choices:
+            raise ToolError(_NOBODY)
+        why = (
+            f"you have no channel '{call.channel}'" if call.channel else "every `notify` entry has a channel"
+        )
+        raise ToolError(f"nothing was sent, since {why}; give {' or '.join(choices)}")
 
     def run(self, call: SendNotificationInput) -> ToolResult:
-        sent = self._run.trail.post_result(self._text(call), self._channel(call))
+        sent = self._run.trail.send_result(self._text(call), self._entries(call.channel))
+        lines = [*sent.problems, "Do not send it again."] if sent.retrying else sent.problems
         if not sent.delivered:
-            raise ToolError("; ".join(sent.problems) or _NOBODY)
-        return ToolResult("\n".join([f"Sent to {count(sent.delivered, 'webhook')}.", *sent.problems]))
+            raise ToolError("\n".join(lines))
+        return ToolResult("\n".join([f"Sent to {count(sent.delivered, 'webhook')}.", *lines]))
 
     def _text(self, call: SendNotificationInput) -> str:
         """The Gee's name comes first, so that it cannot pass for gee itself or for another Gee."""

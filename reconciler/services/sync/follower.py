@@ -31,7 +31,6 @@ from reconciler.resolve.policy import policy_in, same_policy
 from reconciler.resources.repos import Repo
 from reconciler.runtime.clock import Clock, stamp
 from reconciler.runtime.forges import name_on
-from reconciler.runtime.notices import drift_wording, notify
 from reconciler.runtime.workspace.mirror import BASE, Mirror
 from reconciler.secrets import host_masker
 from reconciler.services.arguments import start_of
@@ -40,6 +39,7 @@ from reconciler.services.reconcile.apply import Applied, Terms, WideningRefused,
 from reconciler.services.reconcile.history import propose_rollback
 from reconciler.services.reconcile.incremental import Reading
 from reconciler.services.reconcile.planning import Proposal, Request, propose
+from reconciler.services.sync.alerts import report_round
 from reconciler.services.sync.commit_status import CommitStatus
 from reconciler.services.sync.impact_comments import ImpactComments
 from reconciler.services.sync.state import MIRROR, is_held, is_releasing, note_applied, release, sole_follower
@@ -144,7 +144,6 @@ class Follower:
         self._follow(result)
         if result.state != "synced":
             self._repair(result)
-        self._notify_drift(result)
         self._set_status(result)
         try:
             self._record(result, interval)
@@ -231,16 +230,6 @@ class Follower:
         except (GeeError, OSError) as error:
             result.diagnostics += [found for found in _diagnostics(error) if found not in result.diagnostics]
 
-    def _notify_drift(self, result: Round) -> None:
-        applied = result.applied
-        if applied and applied.revision and applied.plan.drifted:
-            number = str(applied.revision.number)
-            text = f"gee sync repaired drift in {{}}. `gee history {number}` shows what was overwritten."
-            wording, about = drift_wording(applied.plan.drifted, text)
-            sent = notify(applied.proposal.fleet, self.environ, "drift", wording, about, revision=number)
-            for problem in sent.problems:
-                result.warn(f"the drift was not reported to {problem}")
-
     def _record(self, result: Round, interval: float | None) -> None:
         earlier, now, target = read_health(self.home), stamp(Clock().now()), self.target
         health = Health(
@@ -256,24 +245,14 @@ class Follower:
             since=earlier.since if earlier and earlier.state == result.state else now,
             interval=interval,
         )
-        write_health(self.home, health)
+        try:
+            write_health(self.home, health)
+        finally:
+            for problem in report_round(self.home, self.environ, health, result.applied):
+                result.warn(problem)
         # A mistyped branch or path must not displace the one that works.
         if result.state in ("synced", "held", "refused") and read_followed(self.home) != target:
             write_followed(self.home, target)
-        if health.revision and health.news != (earlier.news if earlier else ("synced",)):
-            self._notify_health(result, health)
-
-    def _notify_health(self, result: Round, health: Health) -> None:
-        text = (
-            f"The home is not in sync with its branch: {health.reason}"
-            if health.reason
-            else "The home is in sync again."
-        )
-        fields = {"state": health.state, "commit": health.commit or "", "revision": str(health.revision)}
-        for problem in notify(
-            StoredFleet.current(self.home), self.environ, "sync", text, (), **fields
-        ).problems:
-            result.warn(f"the state of the sync was not reported to {problem}")
 
     def _comment(self, result: Round) -> None:
         try:

@@ -14,6 +14,7 @@ from reconciler.runtime.context.states import State
 from reconciler.runtime.context.wake import Wake
 from reconciler.runtime.features.comms import texting
 from reconciler.runtime.features.comms.briefing import Digest, digest
+from reconciler.runtime.features.comms.refused import dismiss_refused
 from reconciler.runtime.features.comms.tool import SendMessage
 from reconciler.runtime.state import receipts, texts, wakeups
 from reconciler.runtime.state.payloads import (
@@ -70,6 +71,8 @@ class CommsFeature(Feature):
     def before_end(self, run: Run, ending: Ending) -> None:
         with run.trail.optional("texting the answer"):
             texting.answer(run, ending.activation)
+        with run.trail.optional("dismissing a refused message"):
+            dismiss_refused(run, run.states.of(Inbox).taken, ending.activation)
 
     def on_task_unheard(self, connection: Connection, run: Run) -> None:
         if taken := run.states.of(Inbox).taken:

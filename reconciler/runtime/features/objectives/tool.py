@@ -7,7 +7,9 @@ from pydantic import Field
 from reconciler.resolve.call_rules import Resolved
 from reconciler.resources.kinds import Key
 from reconciler.runtime.agent.tool import RunTool, ToolError, ToolInput, ToolResult
+from reconciler.runtime.context.states import State
 from reconciler.runtime.features.objectives import objectives
+from reconciler.runtime.features.objectives.blocked import report_blocked
 from reconciler.text import listing
 
 
@@ -17,6 +19,12 @@ class UpdateObjectiveInput(ToolInput):
         default=None, description="done only when the work is finished and checked."
     )
     note: str = Field(default="", max_length=4000, description="What you did, or what is in the way.")
+
+
+class Blocked(State):
+    key = "blocked"
+    told: list[str] = Field(default_factory=list)
+    """Once in an activation, or this tool would be a way around the approval of notifications."""
 
 
 class UpdateObjective(RunTool[UpdateObjectiveInput]):
@@ -50,4 +58,10 @@ class UpdateObjective(RunTool[UpdateObjectiveInput]):
                 )
             if call.status:
                 objectives.set_status(connection, objective, call.status, run.gee.name, now)
+            # An event is reported as its activation closes.
+            if call.status == "blocked" and objective.status != "blocked" and not objective.trigger_uid:
+                told = run.states.of(Blocked).told
+                if objective.uid not in told:
+                    report_blocked(connection, run.host, run.subject.source, objective)
+                    told.append(objective.uid)
         return ToolResult(f"{objective.name} is {call.status or objective.status}")
