@@ -74,7 +74,8 @@ def send(address: str, text: str, cut: Callable[[str, int], str]) -> Literal["ta
     longest = TWILIO_LONGEST if _scheme(address) == "twilio" else service.body_maxlen
     is_bound = service.overflow_mode == OverflowMode.UPSTREAM and longest > 0
     text = cut(text, longest if is_bound else sys.maxsize)
-    _unsent.set(signs := [])
+    signs: list[bool] = []
+    _unsent.set(signs)
     if services.notify(text, subject, body_format=NotifyFormat.TEXT):
         return "taken"
     return "unsent" if signs and all(signs) else "unknown"

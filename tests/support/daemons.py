@@ -29,7 +29,8 @@ def tick(project):
     """Each Gee that ran, with what woke it."""
     ticked = project.gee("tick", "-o", "json")
     unfinished = any(ran["status"] not in ("done", "waiting") for ran in ticked.json)
-    undone = any(words in ticked.err for words in (" is held: ", "could not be polled", "finished, but "))
+    refusal = ticked.err.partition("error: ")[2]
+    undone = any(words in refusal for words in (" is held: ", "could not be polled", "finished, but "))
     return {ran["gee"]: ran["trigger"] for ran in ticked.expect(2 if unfinished or undone else 0).json}
 
 

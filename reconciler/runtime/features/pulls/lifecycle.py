@@ -10,6 +10,7 @@ from reconciler.forge.markers import marked_pull_body
 from reconciler.forge.records import PullRequest
 from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.runtime.features.objectives import objectives
+from reconciler.runtime.features.objectives.blocked import report_blocked
 from reconciler.runtime.features.objectives.objectives import Objective
 from reconciler.runtime.forges import name_on
 from reconciler.runtime.host import Host, find_by_uid
@@ -66,11 +67,13 @@ def settle(host: Host, fleet: AppliedFleet, source: Source, pull: Pull, found: P
             connection, pull, state=found.state, number=found.number, url=found.url, ended_at=ended_at
         )
         events.record(connection, source, host.clock.now(), PullNews.of(pull), f"{pull.url} was {news}")
-        _move_objective(connection, host, fleet, pull, news)
+        _move_objective(connection, host, fleet, source, pull, news)
     return pull
 
 
-def _move_objective(connection: Connection, host: Host, fleet: AppliedFleet, pull: Pull, news: str) -> None:
+def _move_objective(
+    connection: Connection, host: Host, fleet: AppliedFleet, source: Source, pull: Pull, news: str
+) -> None:
     known = objectives.everything(connection, fleet)
     objective = next((one for one in known if one.uid == pull.objective_uid), None)
     if objective is None:
@@ -80,6 +83,8 @@ def _move_objective(connection: Connection, host: Host, fleet: AppliedFleet, pul
     status = "in_progress" if pull.state == "open" else _final_status(connection, fleet, objective)
     if objective.is_open and status:
         objectives.set_status(connection, objective, status, pull.gee_name, now)
+        if status == "blocked" and objective.status != "blocked":
+            report_blocked(connection, host, source, objective)
 
 
 def conclude_objectives(connection: Connection, host: Host, fleet: AppliedFleet, ending: Activation) -> None:
@@ -89,6 +94,9 @@ def conclude_objectives(connection: Connection, host: Host, fleet: AppliedFleet,
     for objective in objectives.all_open(connection, fleet) if uids else ():
         if objective.uid in uids and (status := _final_status(connection, fleet, objective)):
             objectives.set_status(connection, objective, status, ending.gee_name, host.clock.now())
+            # An event is reported as its activation closes.
+            if status == "blocked" and objective.status != "blocked" and not objective.trigger_uid:
+                report_blocked(connection, host, ending.source, objective)
 
 
 def _final_status(connection: Connection, fleet: AppliedFleet, objective: Objective) -> str | None:
