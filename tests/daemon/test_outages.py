@@ -99,4 +99,4 @@ def test_a_forge_that_hangs_holds_up_no_stop_and_one_that_talks_nonsense_no_tick
     monkeypatch.setattr(ForgePolling, "poll", lambda *_: {}["number"])
     project.apply(beating())
     ticked = project.gee("tick", "-o", "json")
-    assert (ticked.code, len(ticked.json)) == (0, 1) and "polling the forge" in ticked.err
+    assert (ticked.code, len(ticked.json)) == (2, 1) and "polling the forge" in ticked.err
