@@ -32,7 +32,8 @@ class SendNotification(RunTool[SendNotificationInput]):
     input_model = SendNotificationInput
 
     def preview(self, call: SendNotificationInput) -> str:
-        self.check(call)  # No one is asked to approve what cannot be sent.
+        if self._channels() or self._entries(""):  # A wrong channel is refused before anyone is asked.
+            self.check(call)
         where = f"channel {call.channel}" if call.channel else "webhooks"
         return f"Post to the Fleet's {where}:\n{self._text(call)}"
 
