@@ -73,8 +73,8 @@ def used_since(connection: Connection, since: datetime, zone: str, names: dict[s
                 by_activation[charge.activation_id] += charge.amount
                 if charge.purpose == "activation":
                     answered.add(charge.activation_id)
-    for activation in past.values():
-        found[names[activation.gee_uid]].finished += activation.status == "done" and activation.id in answered
+    for run in past.values():
+        found[names[run.gee_uid]].finished += run.status == "done" and run.id in answered
     return found
 
 
