@@ -73,13 +73,24 @@ class FleetRepository:
 
     def _branch_for(self, edit: Edit) -> str:
         for number in count(1):
-            branch = f"gee-edit/{edit.digest[:12]}" + f"-{number}" * (number > 1)
+            branch = f"gee-edit/{edit.intent[:12]}" + f"-{number}" * (number > 1)
             found = self.find(branch)
-            if found and found.state == "closed":
+            if found and found.state == "closed" and self._has_files_of(found, edit):
                 raise Conflict(f"this very edit was proposed in {found.url}, which was closed", "reopen that")
             if not found or found.state == "open":
                 break
         return branch
+
+    def _has_files_of(self, pull: PullRequest, edit: Edit) -> bool:
+        """Otherwise the branch has moved on, and to reopen that pull request may not do."""
+        git, head = self.mirror.git, "refs/gee/closed"
+        refspec = f"+refs/pull/{pull.number}/head:{head}"
+        self.mirror.remote("fetch", "-q", "--no-write-fetch-head", "--", self.url, refspec)
+        return all(
+            git("hash-object", "--no-filters", "--stdin", stdin=file.after).text
+            in git("--literal-pathspecs", "ls-tree", head, "--", file.name).text
+            for file in edit.files
+        )
 
     def _commit(self, edit: Edit, message: str) -> str:
         git, index = self.mirror.git, {"GIT_INDEX_FILE": str(self._scratch / "index")}
