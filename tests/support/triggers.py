@@ -35,6 +35,14 @@ def titles(project, status="open"):
     return [one["title"].replace(REPO, "") for one in listed if one["status"] == status]
 
 
+def lose_and_restore(project, *arguments):
+    """Lose the database, so that nothing is known of what has happened since the backup."""
+    for file in project.home.glob(".reconciler/runtime.db*"):
+        file.unlink()
+    project.gee("restore", *map(str, arguments)).expect()
+    project.gee("resume", "--all").expect()
+
+
 def stored_events(project):
     with open_host(project.home) as host, host.database.read() as connection:
         rows = connection.execute(inbox.inbox.select().order_by(inbox.inbox.c.id))

@@ -81,6 +81,8 @@ class Restoration:
             self._end(backup, activation, may_have_acted=True)
         self._withdraw_unsent(backup)
         self._skip_schedules(backup)
+        labels = {label for gee in self.fleet.gees.values() for label in gee.spec.forge_labels}
+        inbox.note_lost_labels(backup, labels, self.now)
         if self.taken_at:
             minutes = max(self.now - self.taken_at, timedelta()) // timedelta(minutes=1) + 1
             memories.reserve_ids(backup, memories.highest_id(backup) + minutes * _IDS_A_MINUTE)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from sqlalchemy import (
@@ -24,6 +24,9 @@ from sqlalchemy import (
 from reconciler.runtime.state.objectives import CLOSED, objective_progress
 from reconciler.runtime.state.schema import Moment, Serial, metadata
 from reconciler.runtime.state.statements import run
+
+_ANY_ITEM = "*"
+_CLOCKS_DIFFER = timedelta(minutes=15)
 
 # Each event that was looked at, whether or not it became work. It is what keeps one from counting twice.
 seen_events = Table(
@@ -197,7 +200,15 @@ def note_labels(connection: Connection, item: str, labels: Iterable[str], now: d
     )
 
 
-def labelled_by_us(connection: Connection, item: str, label: str, between: tuple[datetime, datetime]) -> bool:
+def note_lost_labels(connection: Connection, labels: Collection[str], now: datetime) -> None:
+    """Records have been lost, so until now a Gee may have added any of these to any item."""
+    if labels:
+        note_labels(connection, _ANY_ITEM, labels, now)
+
+
+def labelled_by_us(connection: Connection, item: str, label: str, at: datetime) -> bool:
     column = own_labels.c
-    ours = column.item == item, column.label == label.lower(), column.at.between(*between)
-    return bool(connection.scalar(select(func.count()).select_from(own_labels).where(*ours)))
+    noted = (column.item == item) & column.at.between(at - _CLOCKS_DIFFER, at + _CLOCKS_DIFFER)
+    lost = (column.item == _ANY_ITEM) & (column.at >= at)
+    query = select(func.count()).select_from(own_labels).where(column.label == label.lower(), noted | lost)
+    return bool(connection.scalar(query))

@@ -259,7 +259,8 @@ def handed_to(connection: Connection, activation_id: str) -> list[dict[str, Any]
 def newest_key_handed_to(connection: Connection, pull: Pull, activation_id: str) -> str | None:
     column = pull_feedback.c
     taken = select(column.key).where(column.pull_id == pull.id, column.activation_id == activation_id)
-    return connection.scalar(taken.order_by(column.id.desc()).limit(1))
+    key: str | None = connection.scalar(taken.order_by(column.id.desc()).limit(1))
+    return key
 
 
 def was_handed_to(connection: Connection, activation_id: str) -> bool:

@@ -25,7 +25,6 @@ from reconciler.text import shorten
 LONGEST_QUOTE = 20_000
 # A forge can list something a little after the time that it gives it.
 OVERLAP = timedelta(minutes=5)
-_CLOCKS_DIFFER = timedelta(minutes=15)
 _SAME_PUSH = timedelta(seconds=10)
 _LONGEST_CHECK = timedelta(hours=6)  # GitHub's limit for a job.
 _OWN_STATUSES = "gee/"
@@ -197,10 +196,9 @@ class Finder:
     def _labeled(self, issue: Issue, labelling: Happening) -> Event | PassedOver | None:
         if not self._has_label((labelling.label,)):
             return None
-        around = labelling.at - _CLOCKS_DIFFER, labelling.at + _CLOCKS_DIFFER
         with self._database.read() as connection:
             asked = inbox.labelled_by_us(
-                connection, item_key(self._mark.repo, issue.number), labelling.label, around
+                connection, item_key(self._mark.repo, issue.number), labelling.label, labelling.at
             )
         if asked and self._repository.is_ours(labelling.actor):
             return self._passed_over("issue.labeled", issue.number, "a Gee added the label")

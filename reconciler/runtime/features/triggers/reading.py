@@ -7,6 +7,7 @@ from pydantic import Field
 from reconciler.forge.errors import ForgeError
 from reconciler.forge.issues import Repository
 from reconciler.forge.markers import is_marked_exposed
+from reconciler.forge.markup import MARKER
 from reconciler.forge.records import Issue, Proposal
 from reconciler.runtime.agent.tool import ToolError
 from reconciler.runtime.clock import stamp
@@ -119,17 +120,15 @@ class ReadForge(ForgeTool[ReadForgeInput]):
 
     def _remarks(self, repository: Repository, issue: Issue) -> list[_Comment]:
         remarks = repository.remarks_on(issue.number)
-        # Whoever wrote the commits chose the names of their files.
-        with_paths = any(remark.path for remark in remarks) and self._may_read_code(
-            repository, repository.proposal(issue.number)
-        )
+        # Whoever wrote the commits chose their files' names, which `gee diff --comment` quotes, with more.
+        reads_code = bool(remarks) and self._may_read_code(repository, repository.proposal(issue.number))
         return [
             _Comment(
                 remark.author,
-                remark.exposed,
+                remark.exposed or (not reads_code and remark.body.startswith(MARKER)),
                 {
                     "verdict": remark.verdict,
-                    "path": with_paths and remark.path,
+                    "path": reads_code and remark.path,
                     "line": remark.line,
                     "text": shorten(remark.body, LONGEST_TEXT),
                 },

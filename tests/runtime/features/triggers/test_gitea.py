@@ -15,7 +15,7 @@ from tests.support.gitea import eventually, shared_gitea
 from tests.support.model import by_turn, call, say
 from tests.support.project import resource
 from tests.support.pulls import commit, propose
-from tests.support.triggers import poll, stored_events
+from tests.support.triggers import lose_and_restore, poll, stored_events
 
 DONE = say("Done.")
 TRIAGE = call("Label", labels=["bug"]) + call("Comment", body="It is a bug in `app.py`.")
@@ -397,7 +397,7 @@ def test_feedback_that_is_found_again_after_a_restore_gets_no_second_reply(proje
     project.gee("backup", str(tmp_path / "backup")).expect()
     shop.repo.comment(1, "Why?")
     tick(project)
-    project.gee("restore", str(tmp_path / "backup")).expect()
+    lose_and_restore(project, tmp_path / "backup")
     tick(project)
     assert (len(model.requests), len(shop.said(1))) == (4, 1)
 

@@ -6,7 +6,7 @@ from reconciler.runtime.features.triggers import queue
 from tests.support.activations import run, worker
 from tests.support.github_issues import now
 from tests.support.model import by_turn, call, say
-from tests.support.triggers import poll, titles, trigger
+from tests.support.triggers import lose_and_restore, poll, titles, trigger
 
 DONE = say("Done.")
 
@@ -79,9 +79,9 @@ def test_a_check_is_found_however_many_commits_followed_it(project, github):
     assert titles(project) == ["check.failed:  at aaaaaaaa"]
 
 
-@pytest.mark.parametrize("loss", ["restored", "deleted"])
+@pytest.mark.parametrize("with_backup", [True, False])
 def test_what_was_posted_is_found_again_without_the_database(
-    project, github, model, answerer, tmp_path, loss
+    project, github, model, answerer, tmp_path, with_backup
 ):
     project.apply(answerer, trigger(github, "issue.opened"))
     poll(project)
@@ -90,13 +90,7 @@ def test_what_was_posted_is_found_again_without_the_database(
     model.script(then=by_turn(call("Comment", body="Seen") + call("CreateIssue", title="More"), DONE))
     project.gee("tick").expect()
     names = objective_ids(project, "done")
-    if loss == "restored":
-        project.gee("restore", str(tmp_path / "backup")).expect()
-    else:
-        for file in project.home.glob(".reconciler/runtime.db*"):
-            file.unlink()
-        project.gee("restore", "--empty").expect()
-        project.gee("resume", "--all").expect()
+    lose_and_restore(project, tmp_path / "backup" if with_backup else "--empty")
     project.gee("tick").expect()
     assert len(model.requests) == 4 and objective_ids(project, "done") == names
     assert (len(github.comments[1]), len(github.pulls)) == (1, 2)
@@ -115,8 +109,21 @@ def test_a_pull_request_is_reviewed_once_at_whichever_head_it_is_found_again(
         upstream.git("update-ref", "refs/pull/1/head", "HEAD")
         github.push(pull, upstream.git("rev-parse", "HEAD"), "maintainer")
         project.gee("tick").expect()
-        project.gee("restore", str(tmp_path / "backup")).expect()
+        lose_and_restore(project, tmp_path / "backup")
     assert (len(model.requests), len(github.reviews[1])) == (4, 1)
+
+
+def test_a_gees_label_fires_nothing_once_the_record_of_it_is_lost(project, github, answerer):
+    github.login = "maintainer"
+    project.apply(answerer, trigger(github, "issue.labeled"))
+    poll(project)
+    for label in ("bug", "not-a-gees"):
+        github.label(github.add_issue("maintainer")["number"], "maintainer", label)
+    lose_and_restore(project, "--empty")
+    github.label(github.add_issue("maintainer")["number"], "maintainer", "bug")
+    github.events[3][0]["created_at"] = now(5)
+    poll(project)
+    assert titles(project) == ["issue.labeled: #2", "issue.labeled: #3"]
 
 
 def test_a_retry_of_a_blocked_event_posts_only_what_is_missing(project, github, model, answerer):

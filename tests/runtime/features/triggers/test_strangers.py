@@ -149,6 +149,7 @@ def test_only_an_exposed_activation_is_shown_strangers_text(project, github, mod
     github.push(github.add_proposal("maintainer"), "b" * 40, "stranger")
     github.add_review(6, "bot", exposed_post, lines=[("a.py", 1, CANARY)])
     github.add_review(6, "maintainer", "Trusted review", lines=[(CANARY, 1, "Trusted line")])
+    github.add_comment(6, "bot", f"<!-- gee review -->\n\n{CANARY}")
     for number in (4, 5, 6):
         github.files[number].append({"filename": "a.py", "patch": CANARY})
         github.add_job(github.pulls[number - 1]["head"]["sha"], "tests", "failure", log=CANARY)
