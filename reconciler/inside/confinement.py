@@ -4,30 +4,39 @@ import os
 import resource
 import socket
 import sys
+import threading
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 # Within a network of the sandbox's own, so it is always free.
 PROXY_PORT = 3128
 
 
-def hand_over_port(channel: int) -> None:
+def hand_over_port(channel: int) -> int:
     """Listen on the sandbox's loopback, and give the socket to the host, whose proxy then answers there."""
-    with (
-        socket.socket(fileno=channel) as host,
-        socket.create_server(("127.0.0.1", PROXY_PORT), backlog=1024) as own,
-    ):
+    host = socket.socket(fileno=channel)
+    with socket.create_server(("127.0.0.1", PROXY_PORT), backlog=4096) as own:
         socket.send_fds(host, [b"."], [own.fileno()])
-    _use_proxy(f"127.0.0.1:{PROXY_PORT}")
+    threading.Thread(target=_connect_for_proxy, args=(host,), daemon=True).start()
+    return PROXY_PORT
 
 
-def sign_in_to_proxy(login: str) -> None:
-    """`srt` has already named the place where the host's proxy answers."""
-    _use_proxy(f"{login}@127.0.0.1:{urlsplit(os.environ['HTTPS_PROXY']).port}")
+def _connect_for_proxy(host: socket.socket) -> None:
+    """For each port that the host names, give it a connection to the Gee's own server there, if any."""
+    with host, suppress(OSError):
+        while port := int.from_bytes(host.recv(2), "big"):
+            for address in ("127.0.0.1", "::1"):
+                with suppress(OSError), socket.create_connection((address, port), timeout=1) as connection:
+                    socket.send_fds(host, [b"."], [connection.fileno()])
+                    break
+            else:
+                host.sendall(b".")
 
 
-def _use_proxy(address: str) -> None:
-    for name in ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"):
-        os.environ[name] = os.environ[name.lower()] = f"http://{address}"
+def srt_proxy_port() -> int | None:
+    """Where `srt` lets the host's proxy answer."""
+    os.environ.pop("GIT_SSH_COMMAND", None)  # It names the proxy too, but cannot sign in.
+    return urlsplit(os.environ["HTTPS_PROXY"]).port
 
 
 def set_limits(limits: dict[str, int]) -> None:

@@ -80,10 +80,9 @@ def _host_reason(access: HostAccess) -> str:
     gee = access.gee
     if access.refusal:
         return f"{gee.name} may not reach {access.host}: {access.refusal}"
-    direct = gee.guardrails.permissions.hosts.mode == "all"
-    return f"{gee.name} may reach {access.host}" + (
-        ", as it may any host" if direct else ", through the proxy"
-    )
+    if gee.runtime.sandbox == "unconfined":
+        return f"{gee.name} may reach {access.host}, as it may any host"
+    return f"{gee.name} may reach {access.host}, through the proxy"
 
 
 def _host_json(fleet: FleetView, access: HostAccess) -> dict[str, Any]:

@@ -130,6 +130,16 @@ def host_denial(fleet: FleetView, gee: EffectiveGee, host: str) -> str | None:
     return f"`permissions.hosts` of {scopes} does not permit {host}"
 
 
+def _is_plainly_private(host: str) -> bool:
+    """As far as the name shows. Nothing is looked up."""
+    from ipaddress import ip_address
+
+    try:
+        return not ip_address(host).is_global
+    except ValueError:
+        return host.rpartition(".")[2] in ("localhost", "local", "internal")
+
+
 class HostAccess(NamedTuple):
     """Whether a Gee's commands may reach a host. The proxy may still refuse its address."""
 
@@ -152,10 +162,24 @@ class HostAccess(NamedTuple):
     def refusal(self) -> str | None:
         if not self.is_listed:
             return "its guardrails deny that host"
-        return "its sandbox is sealed" if self.gee.runtime.sandbox == "sealed" and not self.caveat else None
+        return (
+            "its sandbox is sealed"
+            if self.gee.runtime.sandbox == "sealed" and not self._only_through
+            else None
+        )
 
     @property
     def caveat(self) -> str | None:
+        """What else decides whether the Gee reaches it."""
+        if self.refusal:
+            return None
+        caveats = [self._only_through] if self._only_through else []
+        if self.gee.runtime.sandbox != "unconfined" and _is_plainly_private(self.host):
+            caveats.append("that address is private, so only at a port that GEE_PRIVATE_HOSTS opens")
+        return "; ".join(caveats) or None
+
+    @property
+    def _only_through(self) -> str | None:
         """What can reach it, for a Gee whose own commands cannot."""
         gee = self.gee
         users = ["its repos' setup"] if any(repo.setup for repo in gee.repos) else []

@@ -132,11 +132,11 @@ class _Grants:
             )
         in_sandbox = {("credentials", name): [one] for name, one in gee.credentials.items()}
         in_sandbox |= {("mcp_servers", one.name): one.secrets for one in gee.mcp_servers if one.command}
-        for path, secrets in in_sandbox.items() if gee.guardrails.permissions.hosts.mode == "all" else ():
+        for path, secrets in in_sandbox.items() if gee.runtime.sandbox == "unconfined" else ():
             for one in (one for one in secrets if one.hosts is not None):
                 yield Diagnostic(
                     f"the secret {one.secret} is bound to hosts, but {self._key} has no proxy to add it",
-                    'list the Gee\'s hosts in `guardrails.permissions.hosts`; "*" stands for any',
+                    "use `sandbox: networked`: an unconfined Gee connects by itself",
                     self._source(path).location(self._fleet),
                 )
         for server in gee.mcp_servers:

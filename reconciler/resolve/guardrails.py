@@ -65,7 +65,7 @@ def intersect(one: Permission, other: Permission) -> Permission:
         frozenset(each.items) for each in (one, other) if not each.open_ended and ANY_NAME not in each.items
     ]
     if not lists and not denied and form is HostPermission and {one.mode, other.mode} != {"all"}:
-        lists = [frozenset({ANY_NAME})]  # Any host through the proxy is less than the host's own network.
+        lists = [frozenset({ANY_NAME})]  # Any host at the web's ports is less than `all`.
     if not lists:
         return form.model_construct(mode="exclude" if denied else "all", items=tuple(sorted(denied)))
     allowed = sorted(

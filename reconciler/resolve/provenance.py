@@ -27,7 +27,7 @@ LADDER_PATHS = {
     "sandbox": ("runtime", "sandbox"),
     "memory_visibility": ("memory_visibility",),
 }
-# In place of a host's name in a path: the network with no proxy.
+# In place of a host's name in a path: what only `all` opens, which is every port.
 DIRECT = "(direct)"
 _ADDED_UP = (*RULE_LISTS, "call_rules")
 
@@ -135,7 +135,7 @@ class Provenance:
         return self.limiting_hosts()
 
     def limiting_hosts(self) -> list[Source]:
-        """The scopes that put the Gee behind the proxy."""
+        """The scopes whose `hosts` is not `all`."""
         return [source for source, hosts in self._permissions_of("hosts") if hosts.mode != "all"]
 
     def bindings(self) -> Iterator[tuple[Source, Credential]]:

@@ -175,7 +175,7 @@ REMOTE = "mcp_servers: [{name: a, url: 'https://b.example', %s}]"
         ),
         *((f"env: {{{name}: x}}", "may not set") for name in ("HTTPS_PROXY", "http_proxy", "NO_PROXY")),
         ("env: {A: x}\ncredentials: {A: {secret: a}}", "both from `env` and from `credentials`"),
-        (BOUND, "has no proxy"),
+        (BOUND + "\nruntime: {sandbox: unconfined}", "has no proxy"),
         *(
             (
                 f"guardrails: {{permissions: {{hosts: {{mode: only, items: ['{host}']}}}}}}",

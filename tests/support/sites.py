@@ -17,6 +17,8 @@ from tests.support.workspace import git
 class Site(ThreadingHTTPServer):
     """It serves a folder, and /echo (the request's headers and body) and /redirect?to=URL."""
 
+    request_queue_size = 1024
+
     def __init__(self, folder, authority=None, name="localhost"):
         super().__init__(("127.0.0.1", 0), partial(_Handler, directory=folder))
         folder.mkdir(parents=True, exist_ok=True)

@@ -10,11 +10,12 @@ from reconciler.resolve.access import host_denial
 from reconciler.runtime.context.denials import note_denial
 from reconciler.runtime.context.run import Run
 from reconciler.runtime.context.states import State
-from reconciler.runtime.network.routes import Refused, Router, Target
+from reconciler.runtime.network.routes import PORTS, Refused, Router, Target
 from reconciler.runtime.state.outages import retried
 from reconciler.runtime.state.payloads import Payload
 
-MOST_HOSTS = 500
+# Each is an entry in the audit trail, which a scan must not flood.
+MOST_HOSTS, MOST_REFUSALS = 10_000, 500
 
 
 @dataclass(frozen=True)
@@ -41,19 +42,28 @@ def router_for(run: Run) -> Router:
     def record(target: Target, refusal: str | None) -> None:
         hosts = run.states.of(Hosts)
         known = hosts.refused if refusal else hosts.allowed
+        # Only `hosts` at `all` opens other ports, so a list of names would not do for this one.
+        needs_all = not refusal and target.port not in PORTS and target not in router.private
+        name = str(target) if needs_all else target.host
         with _recording:
-            if target.host in known or (refusal and len(known) > MOST_HOSTS):
+            if name in known or (refusal and len(known) > MOST_REFUSALS):
                 return
             if not refusal and len(known) >= MOST_HOSTS:
-                raise Refused(f"an activation may reach {MOST_HOSTS} hosts")
-            known.append(target.host)
+                raise Refused(f"an activation may reach {MOST_HOSTS:,} hosts")
+            known.append(name)
         try:
             _record(run, target, refusal)
         except GeeError:
-            known.remove(target.host)
+            known.remove(name)
             raise Refused("the audit trail cannot be written") from None
 
-    return Router(run.host.environ, lambda host: host_denial(run.fleet.stored, run.gee.spec, host), record)
+    router = Router(
+        run.host.environ,
+        lambda host: host_denial(run.fleet.stored, run.gee.spec, host),
+        record,
+        allows_all=lambda: run.gee.spec.guardrails.permissions.hosts.mode == "all",
+    )
+    return router
 
 
 @retried

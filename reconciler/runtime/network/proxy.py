@@ -1,6 +1,8 @@
 """An HTTP proxy on the host. Each connection has a thread, and goes only where the router lets it."""
 
+import errno
 import hmac
+import resource
 import secrets
 import select
 import socket
@@ -10,21 +12,56 @@ from base64 import b64encode
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
 import h11
 
 from reconciler.runtime.network.certificates import Authority, host_roots
 from reconciler.runtime.network.exchanges import Peer, receive_reply, send_reply, send_request
+from reconciler.runtime.network.loopback import SandboxLoopback
 from reconciler.runtime.network.placeholders import Swap
 from reconciler.runtime.network.routes import Refused, Route, Router, Target, Unreachable
-from reconciler.runtime.network.tunnels import TLS_HANDSHAKE, first_bytes, hang_up, relay
+from reconciler.runtime.network.tunnels import (
+    CHUNK,
+    SSH_GREETING,
+    TLS_HANDSHAKE,
+    Idleness,
+    first_bytes,
+    hang_up,
+    linger,
+    relay,
+)
 
-# Each costs the host two threads and four file descriptors. Further ones wait their turn.
-MOST_CONNECTIONS = 96
+# Each costs the host two threads and up to four files. A further one takes an idle one's place, or waits.
+MOST_CONNECTIONS = 1024
+IDLE_SECONDS = 2
+_FILES_WANTED = 10_240  # The most that macOS grants.
 _CONNECT_SECONDS, _FIRST_REQUEST_SECONDS, _SILENT_SECONDS = 30, 30, 600
+_CONNECTED = h11.Response(status_code=200, reason=b"Connected", headers=[])
 Connection = TypeVar("Connection", bound=socket.socket)
+
+
+class Entrance(NamedTuple):
+    """Who may use one listener, and the sandbox that is behind it."""
+
+    login: str = ""
+    is_own_client: Callable[[socket.socket], bool] = lambda connection: False
+    """Such a client needs no login. Java sends none."""
+    loopback: SandboxLoopback | None = None
+
+
+def _connection_limit() -> int:
+    """Half of this process's files stay free for other work. The usual soft limit would allow too few."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if soft == resource.RLIM_INFINITY:
+        return MOST_CONNECTIONS
+    wanted = _FILES_WANTED if hard == resource.RLIM_INFINITY else min(_FILES_WANTED, hard)
+    if soft < wanted:
+        with suppress(OSError, ValueError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+            soft = wanted
+    return min(MOST_CONNECTIONS, soft // 8)
 
 
 class Proxy:
@@ -38,24 +75,37 @@ class Proxy:
         self.router, self.credentials, self.domains = router, credentials, domains
         self.authority = Authority()
         self.private = router.private  # Read now, so that a fault in it keeps the proxy from starting.
-        self.roots = host_roots(router.environ)
         self._open: set[socket.socket] = set()
-        self._room = threading.Semaphore(MOST_CONNECTIONS)
+        self._room = threading.Semaphore(_connection_limit())
+        self._sessions: set[_Session] = set()
         self._closed = threading.Event()
+
+    @cached_property
+    def roots(self) -> bytes:
+        return host_roots(self.router.environ)
 
     @cached_property
     def client_context(self) -> ssl.SSLContext:
         return ssl.create_default_context(cadata=self.roots.decode())
 
-    def listen_on_loopback(self) -> tuple[int, str]:
+    def listen_on_loopback(
+        self, is_own_client: Callable[[socket.socket], bool] = lambda connection: False
+    ) -> tuple[int, str]:
         """Returns the port, and the login that keeps the host's other programs from using it."""
-        listener, login = socket.create_server(("127.0.0.1", 0)), f"gee:{secrets.token_hex(16)}"
-        self.serve(listener, login)
+        listener, login = (
+            socket.create_server(("127.0.0.1", 0), backlog=MOST_CONNECTIONS),
+            f"gee:{secrets.token_hex(16)}",
+        )
+        self.serve(listener, Entrance(login, is_own_client))
         return listener.getsockname()[1], login
 
-    def serve(self, listener: socket.socket, login: str = "") -> None:
+    def serve(self, listener: socket.socket, entrance: Entrance | None = None) -> None:
         """Until this proxy is closed, or the listener is."""
-        threading.Thread(target=self._accept, args=(listener, login), daemon=True).start()
+        threading.Thread(target=self._accept, args=(listener, entrance or Entrance()), daemon=True).start()
+
+    def serve_sandbox(self, listener: socket.socket, loopback: SandboxLoopback) -> None:
+        """For a listener in a sandbox's own network, which nobody else can reach."""
+        self.serve(listener, Entrance(loopback=loopback))
 
     def close(self) -> None:
         self._closed.set()
@@ -73,28 +123,46 @@ class Proxy:
             finally:
                 self._open.discard(connection)
 
-    def _accept(self, listener: socket.socket, login: str) -> None:
+    def _accept(self, listener: socket.socket, entrance: Entrance) -> None:
         with suppress(OSError), self.owning(listener):
             listener.settimeout(0.5)  # On macOS, nothing else wakes a thread that waits in `accept`.
             while not self._closed.is_set():
-                if not self._room.acquire(timeout=0.5):
-                    continue
                 try:
                     client, _ = listener.accept()
+                except (TimeoutError, ConnectionAbortedError):
+                    continue
                 except OSError as error:
-                    self._room.release()
-                    if not isinstance(error, TimeoutError | ConnectionAbortedError):
+                    if error.errno not in (errno.EMFILE, errno.ENFILE):
                         raise
-                else:
-                    threading.Thread(target=self._handle, args=(client, login), daemon=True).start()
+                    self._end_an_idle_session()
+                    self._closed.wait(0.1)
+                    continue
+                self._wait_for_room()
+                threading.Thread(target=self._handle, args=(client, entrance), daemon=True).start()
 
-    def _handle(self, client: socket.socket, login: str) -> None:
+    def _wait_for_room(self) -> None:
+        """Clients keep connections open for later, and may wait for a new one before they close any."""
+        patience = 0.0
+        while not self._room.acquire(timeout=patience) and not self._closed.is_set():
+            self._end_an_idle_session()
+            patience = 0.1
+
+    def _end_an_idle_session(self) -> None:
+        idlest = max(self._sessions.copy(), key=lambda session: session.idleness.seconds, default=None)
+        if idlest and idlest.idleness.seconds >= IDLE_SECONDS:
+            self._sessions.discard(idlest)
+            idlest.end()
+
+    def _handle(self, client: socket.socket, entrance: Entrance) -> None:
         try:
             with suppress(OSError, h11.ProtocolError), ExitStack() as stack:
                 stack.enter_context(self.owning(client))
                 client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 client.settimeout(_FIRST_REQUEST_SECONDS)
-                _Session(self, stack, client, login).run()
+                session = _Session(self, stack, client, entrance)
+                self._sessions.add(session)
+                stack.callback(self._sessions.discard, session)
+                session.run()
         finally:
             self._room.release()
 
@@ -109,11 +177,14 @@ def _has_ended(connection: socket.socket) -> bool:
 class _Session:
     """One client's connection."""
 
-    def __init__(self, proxy: Proxy, stack: ExitStack, client: socket.socket, login: str) -> None:
-        self._proxy, self._stack, self._login = proxy, stack, login
+    def __init__(self, proxy: Proxy, stack: ExitStack, client: socket.socket, entrance: Entrance) -> None:
+        self._proxy, self._stack, self._entrance = proxy, stack, entrance
+        self._is_admitted = not entrance.login
         self._client = Peer(client, h11.SERVER)
         self._upstream = stack.enter_context(ExitStack())
+        self._upstream_socket: socket.socket | None = None
         self._server: tuple[Route, Peer] | None = None
+        self.idleness = Idleness()
         self._tunnel: Route | None = None
         """Set for a tunnel whose requests we read."""
 
@@ -121,20 +192,30 @@ class _Session:
         try:
             while isinstance(request := self._client.receive(), h11.Request):
                 self._client.socket.settimeout(_SILENT_SECONDS)
+                self.idleness.asked()
                 if not self._serve(request):
                     return
+                self.idleness.answered()
         except Refused as refusal:
             self._client.answer(403, f"gee refused this: {refusal}")
         except Unreachable as fault:
             self._client.answer(502, f"gee's proxy: {fault}")
         except (ValueError, h11.RemoteProtocolError):
             self._client.answer(400, "gee's proxy takes CONNECT NAME:PORT, and requests for http:// URLs")
+        finally:
+            linger(self._client.socket)
+
+    def end(self) -> None:
+        """From another thread."""
+        hang_up(self._client.socket)
+        if self._upstream_socket:
+            hang_up(self._upstream_socket)
 
     def _serve(self, request: h11.Request) -> bool:
         """Whether the connection can take another."""
         if self._tunnel:
             self._forward(request, self._tunnel, request.target)
-        elif self._login and not self._signed_in(request):
+        elif not self._admits(request):
             self._client.answer(407, "Sign in", [(b"Proxy-Authenticate", b'Basic realm="gee"')])
             return False
         elif request.method == b"CONNECT":
@@ -143,35 +224,69 @@ class _Session:
             url = urlsplit(request.target.decode())
             if url.scheme != "http":
                 raise ValueError(url.scheme)
-            route = self._route(Target.parse(url.netloc, 80), secure=False)
+            target = Target.parse(url.netloc, 80)
+            if own := self._own_server(target):
+                route = Route(target, [])  # With no address, it gets no credential.
+                self._server = route, Peer(own, h11.CLIENT)
+            else:
+                route = self._route(target, secure=False)
             path = (url.path or "/") + (f"?{url.query}" if url.query else "")
             self._forward(
                 request, route, (f"http://{route.target}{path}" if route.through else path).encode()
             )
         return self._client.is_reusable()
 
-    def _signed_in(self, request: h11.Request) -> bool:
+    def _admits(self, request: h11.Request) -> bool:
         given = dict(request.headers).get(b"proxy-authorization", b"")
-        return hmac.compare_digest(given, b"Basic " + b64encode(self._login.encode()))
+        self._is_admitted = (
+            self._is_admitted
+            or hmac.compare_digest(given, b"Basic " + b64encode(self._entrance.login.encode()))
+            or self._entrance.is_own_client(self._client.socket)
+        )
+        return self._is_admitted
 
     def _route(self, target: Target, *, secure: bool) -> Route:
         return self._proxy.router.route(target, secure=secure, domains=self._proxy.domains)
+
+    def _own_server(self, target: Target) -> socket.socket | None:
+        """A connection to the Gee's own server, which needs no permission."""
+        loopback = self._entrance.loopback
+        if not (loopback and target.names_loopback) or target in self._proxy.private:
+            return None
+        if connection := loopback.connect(target.port):
+            self._upstream.close()
+            self._upstream_socket = self._upstream.enter_context(self._proxy.owning(connection))
+            connection.settimeout(_SILENT_SECONDS)
+        return connection
 
     def _refuse(self, target: Target, reason: str) -> Refused:
         self._proxy.router.record(target, reason)
         return Refused(reason)
 
     def _connect(self, target: Target) -> bool:
-        route, client = self._route(target, secure=True), self._client
+        client = self._client
         client.receive()
-        server = None if self._proxy.credentials(target.host) else self._open(route, tunnel=True)
-        client.send(h11.Response(status_code=200, reason=b"Connected", headers=[]))
-        if server:
-            relay(client.socket, server, lambda: self._opening(target))
+        if own := self._own_server(target):
+            client.send(_CONNECTED)
+            relay(
+                client.socket,
+                own,
+                lambda: client.http.trailing_data[0] or client.socket.recv(CHUNK),
+                self.idleness,
+            )
             return False
+        route = self._route(target, secure=True)
+        server = None if self._proxy.credentials(target.host) else self._open(route, tunnel=True)
+        client.send(_CONNECTED)
         connection = client.socket
+        opening = b"" if server else connection.recv(1, socket.MSG_PEEK)
+        if opening == SSH_GREETING:  # A forge has one name for its API and for SSH, which takes no header.
+            server = self._open(route, tunnel=True)
+        if server:
+            relay(connection, server, lambda: self._opening(target), self.idleness)
+            return False
         # Node sends even plain HTTP through a tunnel.
-        if connection.recv(1, socket.MSG_PEEK) == TLS_HANDSHAKE:
+        if opening == TLS_HANDSHAKE:
             context = self._proxy.authority.server_context(target.host)
             secured = context.wrap_socket(connection, server_side=True, do_handshake_on_connect=False)
             connection = self._stack.enter_context(self._proxy.owning(secured))
@@ -197,7 +312,7 @@ class _Session:
         server = self._server_for(route, secure)
         try:
             send_request(self._client, server, request, path, swap, [] if self._tunnel else route.proxy_login)
-            reply = receive_reply(server)
+            reply = server.early_reply or receive_reply(server)
         except (OSError, h11.ProtocolError):
             raise Unreachable(f"{target} gave no answer") from None
         send_reply(self._client, server, reply, swap)
@@ -237,6 +352,7 @@ class _Session:
             except (OSError, h11.ProtocolError) as error:
                 fault = getattr(error, "strerror", None) or error
             else:
+                self._upstream_socket = connection
                 return connection
         raise Unreachable(
             f"cannot connect to {target}{' through the proxy of the host' * bool(through)}: {fault}"

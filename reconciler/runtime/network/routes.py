@@ -3,9 +3,9 @@
 import socket
 from base64 import b64encode
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
-from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 from typing import NamedTuple
 from urllib.parse import SplitResult, unquote, urlsplit
 
@@ -16,6 +16,9 @@ from reconciler.text import shorten
 PORTS = (80, 443)
 _MOST_TOLD = 5
 Resolver = Callable[[str], list[str]]
+Network = IPv4Network | IPv6Network
+# By IP version, the shortest prefix that is taken for a local network. A VPN may claim far more.
+_SHORTEST_LOCAL_PREFIX = {4: 16, 6: 48}
 
 _TRANSLATED = ip_network("64:ff9b::/96"), ip_network("::/96")
 # Azure's platform address is public in form, and serves each machine its own secrets.
@@ -43,6 +46,14 @@ class Target(NamedTuple):
             raise ValueError(authority)
         return cls(host, port)
 
+    @property
+    def names_loopback(self) -> bool:
+        try:
+            address = ip_address(self.host)
+        except ValueError:
+            return f".{self.host}".endswith(".localhost")
+        return address.is_loopback or address.is_unspecified
+
     def __str__(self) -> str:
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 
@@ -66,17 +77,35 @@ class Route(NamedTuple):
         return [(b"Proxy-Authorization", b"Basic " + b64encode(login.encode()))]
 
 
-def is_public(address: str) -> bool:
+def is_public(address: str, local: Iterable[Network] = ()) -> bool:
     parsed = ip_address(address)
     if isinstance(parsed, IPv6Address):
         translated = (
             IPv4Address(int(parsed) & 0xFFFFFFFF) if any(parsed in net for net in _TRANSLATED) else None
         )
         if inner := parsed.ipv4_mapped or parsed.sixtofour or translated:
-            return is_public(str(inner))
+            return is_public(str(inner), local)
         if parsed.is_site_local:
             return False
+    if any(parsed in network for network in local):
+        return False
     return parsed.is_global and not parsed.is_multicast and parsed != _PLATFORM
+
+
+def local_networks() -> list[Network]:
+    """This machine's addresses and their subnets. They can be public in form, as most IPv6 ones are."""
+    import psutil
+
+    networks = []
+    for addresses in psutil.net_if_addrs().values():
+        for entry in addresses:
+            if entry.family in (socket.AF_INET, socket.AF_INET6):
+                own = ip_address(entry.address.partition("%")[0])
+                prefix = int(ip_address(entry.netmask)).bit_count() if entry.netmask else 0
+                if prefix < _SHORTEST_LOCAL_PREFIX[own.version]:
+                    prefix = own.max_prefixlen
+                networks.append(ip_network(f"{own}/{prefix}", strict=False))
+    return networks
 
 
 def system_resolver(host: str) -> list[str]:
@@ -85,9 +114,20 @@ def system_resolver(host: str) -> list[str]:
     )
 
 
+def _private_entries(environ: Mapping[str, str]) -> list[str]:
+    return environ.get("GEE_PRIVATE_HOSTS", "").replace(",", " ").split()
+
+
+def shares_host_network(environ: Mapping[str, str]) -> bool:
+    """Whether a Gee whose `hosts` is `all` gets this machine's own network."""
+    return "*" in _private_entries(environ)
+
+
 def private_hosts(environ: Mapping[str, str]) -> frozenset[Target]:
     targets = set()
-    for entry in environ.get("GEE_PRIVATE_HOSTS", "").replace(",", " ").split():
+    for entry in _private_entries(environ):
+        if entry == "*":
+            continue
         try:
             targets.add(Target.parse(entry))
         except ValueError:
@@ -98,6 +138,12 @@ def private_hosts(environ: Mapping[str, str]) -> frozenset[Target]:
     return frozenset(targets)
 
 
+def _among_domains(domains: Iterable[str], target: Target) -> bool:
+    """An entry is NAME, or NAME:PORT for that port alone."""
+    entries = (domain.lower().partition(":") for domain in domains)
+    return host_among((name for name, _, port in entries if port in ("", str(target.port))), target.host)
+
+
 class Router:
     def __init__(
         self,
@@ -105,8 +151,13 @@ class Router:
         denial: Callable[[str], str | None],
         record: Callable[[Target, str | None], None],
         resolver: Resolver = system_resolver,
+        allows_all: Callable[[], bool] = lambda: False,
     ) -> None:
-        """`denial` says why the Gee may not reach a host. `record` hears of each decision first."""
+        """`denial` says why the Gee may not reach a host. `record` hears of each decision first.
+
+        `allows_all` says whether the Gee's `hosts` is `all`, which opens every port.
+        """
+        self._allows_all = allows_all
         self.environ, self._denial, self._record, self._resolver = environ, denial, record, resolver
         self._untold: deque[str] = deque(maxlen=_MOST_TOLD)
 
@@ -141,11 +192,15 @@ class Router:
         # The name comes first, since even a lookup would carry data out.
         if denial := self._denial(target.host):
             raise Refused(denial)
-        if domains and not host_among((one.lower().partition(":")[0] for one in domains), target.host):
-            raise Refused(f"the host's GEE_SANDBOX_DOMAINS does not list {target.host}")
-        opened = target in self.private
-        if target.port not in PORTS and not opened:
-            raise Refused(f"only ports 80 and 443 are open, and the host's GEE_PRIVATE_HOSTS lacks {target}")
+        if domains and not _among_domains(domains, target):
+            raise Refused(f"the host's GEE_SANDBOX_DOMAINS does not list {target}")
+        allows_all = self._allows_all()
+        opened = target in self.private or (allows_all and shares_host_network(self.environ))
+        if target.port not in PORTS and not (opened or allows_all):
+            raise Refused(
+                "only ports 80 and 443 are open while `permissions.hosts` is limited, "
+                f"and the host's GEE_PRIVATE_HOSTS lacks {target}"
+            )
         through = self._host_proxy(target, secure)
         try:
             found = self._resolver(target.host)
@@ -153,7 +208,8 @@ class Router:
             if through:  # Behind a company's proxy, often only that proxy can look up outside names.
                 return Route(target, [], through)
             raise Unreachable(f"cannot look up {target.host}: {error.strerror or error}") from None
-        public = [address for address in found if opened or is_public(address)]
+        local = local_networks()
+        public = [address for address in found if opened or is_public(address, local)]
         # The host's proxy looks the name up again, and might take any of its addresses.
         if not public or (through and public != found):
             raise Refused(
@@ -168,7 +224,8 @@ class Router:
         def setting(name: str) -> str:
             return self.environ.get(name) or self.environ.get(name.upper(), "")
 
-        url = setting("https_proxy" if secure else "http_proxy")
+        variable = "https_proxy" if secure else "http_proxy"
+        url = setting(variable)
         if not url or proxy_bypass_environment(str(target), {"no": setting("no_proxy")}):
             return None
         try:
@@ -178,5 +235,5 @@ class Router:
         except ValueError:
             pass
         raise Unreachable(
-            "the host's own proxy is not of the form http://NAME:PORT, the only one that gee can use"
+            f"the host's {variable.upper()} is not of the form http://NAME:PORT, which gee needs"
         )

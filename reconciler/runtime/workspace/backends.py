@@ -18,8 +18,9 @@ if TYPE_CHECKING:
 
 class Confinement(NamedTuple):
     view: View
-    network: "bool | Proxy"
-    """The host's own, none, or only a proxy."""
+    proxy: "Proxy | None" = None
+    host_network: bool = False
+    """Without it, the proxy is the only way out."""
     backstops: Backstops = Backstops()
     cgroup: Sequence[str] = ()
 
@@ -56,21 +57,23 @@ def _takes_sizes(program: str) -> bool:
 def bubblewrap(program: str) -> Backend:
     def wrap(confinement: Confinement, _: Launch) -> list[str]:
         view = confinement.view
+        hidden = [path for path in view.hidden if path.exists()]
         size = ["--size", str(confinement.backstops.ram_disk_size)] if _takes_sizes(program) else []
         mounts = {
             **{path: ["--ro-bind", str(path), str(path)] for path in view.readable},
-            **{path: ["--tmpfs", str(path)] for path in view.hidden},
+            **{path: ["--tmpfs", str(path)] for path in hidden},
+            **{path: ["--ro-bind", os.devnull, str(path)] for path in view.hidden_files if path.exists()},
             **{path: ["--bind", str(path), str(path)] for path in view.writable},
         }
         return [
             program,
             *("--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--die-with-parent", "--new-session"),
-            *(["--share-net"] if confinement.network is True else []),
+            *(["--share-net"] if confinement.host_network else []),
             *("--proc", "/proc", "--dev", "/dev"),
             *(word for disk in RAM_DISKS for word in (*size, "--tmpfs", disk)),
             *(word for path in sorted(mounts) for word in mounts[path]),
             # Without this, a write to a hidden path would seem to succeed.
-            *(word for path in (*view.hidden, "/dev", "/") for word in ("--remount-ro", str(path))),
+            *(word for path in (*hidden, "/dev", "/") for word in ("--remount-ro", str(path))),
             # Root needs no capability to change the kernel's settings.
             *(["--remount-ro", "/proc"] if os.geteuid() == 0 else []),
             *("--chdir", "/", "--"),
@@ -100,13 +103,13 @@ def srt(program: str, domains: list[str]) -> Backend:
         readable = [*map(str, view.readable), str(Path(program).resolve().parent.parent), str(sockets)]
         settings = {
             "network": {
-                "allowedDomains": domains if confinement.network is True else [],
+                "allowedDomains": [],
                 "deniedDomains": [],
                 "allowLocalBinding": True,
                 **ours,
             },
             "filesystem": {
-                "denyRead": [*_denied_to_srt(), *map(str, view.hidden)],
+                "denyRead": [*_denied_to_srt(), *map(str, (*view.hidden, *view.hidden_files))],
                 "allowRead": readable + writable,
                 "allowWrite": writable,
                 "denyWrite": [],

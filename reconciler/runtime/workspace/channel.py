@@ -16,7 +16,9 @@ from typing import Any
 
 import psutil
 
+from reconciler.runtime.network.loopback import SandboxLoopback
 from reconciler.runtime.workspace.backends import Backend, Confinement, Launch
+from reconciler.runtime.workspace.clients import pointed_at_proxy
 from reconciler.runtime.workspace.errors import SandboxError
 from reconciler.runtime.workspace.quotas import Backstops, Running
 from reconciler.runtime.workspace.view import INSIDE, PYTHON
@@ -35,33 +37,48 @@ class Channel:
         self._waiting: dict[int, SimpleQueue[dict[str, Any]]] = {}
         self._requests: SimpleQueue[bytes] = SimpleQueue()
         self._complaint = ""
+        self._process: subprocess.Popen[bytes]
         self._own: list[psutil.Process] = []
-        proxy = None if isinstance(confinement.network, bool) else confinement.network
-        port, login = proxy.listen_on_loopback() if proxy and not backend.is_bubblewrap else (None, "")
+        proxy, takes_a_socket = confinement.proxy, backend.is_bubblewrap and not confinement.host_network
+        port, login = proxy.listen_on_loopback(self._owns) if proxy and not takes_a_socket else (None, "")
         ours, theirs = socket.socketpair()
         passed = [theirs.fileno()] if proxy and not port else []
         self._keeper = threading.Thread(target=self._keep, args=(path, port, passed), daemon=True)
-        with ours, theirs:
+        self._loopback = SandboxLoopback(ours)
+        with theirs:
             self._keeper.start()
             try:
-                self._configure(env, passed, login)
-                if proxy and passed:
-                    proxy.serve(socket.socket(fileno=socket.recv_fds(ours, 1, 1)[1][0]))
-            except SandboxError as error:
+                self._configure(env, passed, port, login)
+                if proxy and passed and (listener := self._loopback.receive()):
+                    proxy.serve_sandbox(listener, self._loopback)
+            except (SandboxError, OSError) as error:
                 self.close()
                 raise SandboxError(self._complaint or str(error)) from None
 
-    def _configure(self, env: Mapping[str, str], passed: list[int], login: str) -> None:
-        if login:
-            self.call("sign_in_to_proxy", {"login": login}, _START_SECONDS)
-        for channel in passed:
-            self.call("hand_over_port", {"channel": channel}, _START_SECONDS)
+    def _configure(self, env: Mapping[str, str], passed: list[int], port: int | None, login: str) -> None:
+        if passed:
+            port = self.call("hand_over_port", {"channel": passed[0]}, _START_SECONDS)
+        elif port and not self._confinement.host_network:
+            port = self.call("srt_proxy_port", {}, _START_SECONDS)
+        if port:
+            env = pointed_at_proxy(env, port, login)
         self.call("configure", {"env": dict(env)}, _START_SECONDS)
         if (backstops := self._confinement.backstops) != Backstops():
             limits = backstops.rlimits(own_users=self._backend.is_bubblewrap)
             self.call("set_limits", {"limits": limits}, _START_SECONDS)
             wrapper = psutil.Process(self._process.pid)
             self._own = [wrapper, *wrapper.children(recursive=True)]
+
+    def _owns(self, connection: socket.socket) -> bool:
+        """Whether the other end of a loopback connection is one of this sandbox's processes."""
+        ends = connection.getpeername(), connection.getsockname()
+        with suppress(psutil.Error, AttributeError):  # It may not have started yet.
+            for process in psutil.Process(self._process.pid).children(recursive=True):
+                with suppress(psutil.Error):
+                    for found in process.net_connections("tcp"):
+                        if found.raddr and (_as_ipv4(*found.laddr), _as_ipv4(*found.raddr)) == ends:
+                            return True
+        return False
 
     def running(self) -> Running | None:
         """For a sandbox with quotas, while it lasts."""
@@ -87,6 +104,7 @@ class Channel:
             self._complaint = str(error)
         finally:
             self.ended = True
+            self._loopback.close()
             for waiter in list(self._waiting.values()):
                 waiter.put({"error": _LOST})
 
@@ -150,6 +168,11 @@ class Channel:
             _end(self._process, grace=0)
             self._keeper.join(timeout=5)
         self.ended = True
+
+
+def _as_ipv4(address: str, port: int) -> tuple[str, int]:
+    """Java connects from IPv6 sockets."""
+    return address.removeprefix("::ffff:"), port
 
 
 def _end(process: subprocess.Popen[bytes], grace: float = 2) -> None:

@@ -1,8 +1,7 @@
-"""What a sandbox behind the proxy is given: variables, certificates, and placeholders for its credentials."""
+"""Starting an activation's proxy, with the credentials that it puts in place of placeholders."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reconciler.diagnostics import GeeError
@@ -14,12 +13,6 @@ from reconciler.secrets import read_secret
 
 if TYPE_CHECKING:
     from reconciler.runtime.network.proxy import Proxy
-
-_TRUST_VARIABLES = (
-    *("SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "PIP_CERT", "GIT_SSL_CAINFO"),
-    *("NODE_EXTRA_CA_CERTS", "npm_config_cafile", "CARGO_HTTP_CAINFO", "AWS_CA_BUNDLE"),
-)
-_OWN_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 def start_proxy(
@@ -41,19 +34,3 @@ def start_proxy(
         return values
 
     return Proxy(router, credentials, domains)
-
-
-def trust_variables(proxy: "Proxy", folder: Path) -> Mapping[str, str]:
-    """The host's authorities and the proxy's, in one file that the sandbox can read."""
-    folder.mkdir(exist_ok=True)
-    bundle = folder / "authorities.pem"
-    bundle.write_bytes(proxy.roots + proxy.authority.certificate)
-    (folder / "wgetrc").write_text(f"ca_certificate = {bundle}\n")
-    return dict.fromkeys(_TRUST_VARIABLES, str(bundle)) | {"SYSTEM_WGETRC": str(folder / "wgetrc")}
-
-
-def bypass_variables(proxy: "Proxy") -> Mapping[str, str]:
-    """The Gee's own servers are reached directly, unless GEE_PRIVATE_HOSTS gives their name to the host's."""
-    opened = {"localhost" if host.endswith(".localhost") else host for host, _ in proxy.private}
-    direct = ",".join(name for name in _OWN_LOOPBACK if name not in opened)
-    return {"NO_PROXY": direct, "no_proxy": direct, "NODE_USE_ENV_PROXY": "1"}

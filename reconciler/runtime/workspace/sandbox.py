@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from reconciler.diagnostics import Unavailable
 from reconciler.resolve.effective import EffectiveGee
+from reconciler.runtime.network.routes import shares_host_network
 from reconciler.runtime.workspace import backends
 from reconciler.runtime.workspace.backends import Backend, Confinement
 from reconciler.runtime.workspace.channel import Channel
@@ -27,7 +28,7 @@ _APPARMOR = (
 _NAMESPACES = "allow user namespaces on this host, or in this container's security profile"
 # What an operation may take beyond its own timeout before the sandbox is taken for stuck.
 _GRACE_SECONDS = 60
-_started_before: set[tuple[str, str, str]] = set()
+_started_before: set[tuple[str, str]] = set()
 
 
 class NoSandbox(Unavailable):
@@ -96,7 +97,7 @@ class Sandbox:
                 self._channel.close()
 
 
-def _candidate(name: str, mode: str, environ: Mapping[str, str]) -> Backend:
+def _candidate(name: str, environ: Mapping[str, str]) -> Backend:
     program = shutil.which("bwrap" if name == "bubblewrap" else name, path=search_path(environ))
     if program is None:
         raise SandboxError("not installed")
@@ -104,24 +105,33 @@ def _candidate(name: str, mode: str, environ: Mapping[str, str]) -> Backend:
         return backends.bubblewrap(program)
     if sys.platform == "linux" and os.geteuid() == 0:
         raise SandboxError("it would let root change the kernel's settings, so run gee as an ordinary user")
-    domains = listed(environ, "GEE_SANDBOX_DOMAINS")
-    if mode == "networked" and not domains:
-        raise SandboxError("it reaches only the domains in GEE_SANDBOX_DOMAINS, which is not set")
-    return backends.srt(program, domains)
+    return backends.srt(program, listed(environ, "GEE_SANDBOX_DOMAINS"))
 
 
-def _try_once(backend: Backend, mode: str, environ: Mapping[str, str]) -> None:
+def _try_once(backend: Backend, environ: Mapping[str, str]) -> None:
     """A failure is tried afresh each time, so that a daemon notices when the host is mended."""
     path = search_path(environ)
-    if (backend.name, mode, path) not in _started_before:
-        Channel(backend, Confinement(host_view(environ), mode == "networked"), path, {}).close()
-        _started_before.add((backend.name, mode, path))
+    if (backend.name, path) not in _started_before:
+        Channel(backend, Confinement(host_view(environ)), path, {}).close()
+        _started_before.add((backend.name, path))
 
 
-def host_mode(gee: EffectiveGee, sandbox: str = "") -> str:
+def host_mode(gee: EffectiveGee) -> str:
     """What the host must provide. Behind the proxy, a sandbox has no more of a network than a sealed one."""
-    mode = sandbox or gee.runtime.sandbox
-    return "sealed" if mode == "networked" and gee.guardrails.permissions.hosts.mode != "all" else mode
+    return "unconfined" if gee.runtime.sandbox == "unconfined" else "sealed"
+
+
+def uses_network(gee: EffectiveGee) -> bool:
+    return gee.runtime.sandbox != "sealed" or any(repo.setup for repo in gee.repos)
+
+
+def has_host_network(gee: EffectiveGee, environ: Mapping[str, str]) -> bool:
+    """Whether its commands, or a repo's `setup`, can connect without the proxy, and so off the record."""
+    if gee.runtime.sandbox == "unconfined":
+        return True
+    return (
+        uses_network(gee) and gee.guardrails.permissions.hosts.mode == "all" and shares_host_network(environ)
+    )
 
 
 def choose_backend(mode: str, environ: Mapping[str, str]) -> Backend:
@@ -141,8 +151,8 @@ def choose_backend(mode: str, environ: Mapping[str, str]) -> Backend:
     reasons = []
     for name in names:
         try:
-            backend = _candidate(name, mode, environ)
-            _try_once(backend, mode, environ)
+            backend = _candidate(name, environ)
+            _try_once(backend, environ)
         except SandboxError as error:
             reasons.append(f"{name}: {error}")
         else:

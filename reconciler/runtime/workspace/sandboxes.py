@@ -11,11 +11,19 @@ from reconciler.resources.variables import CREDENTIAL_REFERENCE, Credential, ref
 from reconciler.runtime.network.placeholders import placeholder
 from reconciler.runtime.network.routes import Router
 from reconciler.runtime.workspace.backends import Backend, Confinement
+from reconciler.runtime.workspace.clients import (
+    TRUST_VARIABLES,
+    bypass_variables,
+    with_java_properties,
+    with_ssh_tunnel,
+    with_trust,
+    write_authorities,
+)
 from reconciler.runtime.workspace.folders import Checkout, Folders
 from reconciler.runtime.workspace.gee_secrets import passed_secrets
-from reconciler.runtime.workspace.proxied import bypass_variables, start_proxy, trust_variables
+from reconciler.runtime.workspace.proxied import start_proxy
 from reconciler.runtime.workspace.quotas import Backstops, Quotas, Running
-from reconciler.runtime.workspace.sandbox import Sandbox, choose_backend, host_mode
+from reconciler.runtime.workspace.sandbox import Sandbox, choose_backend, has_host_network, host_mode
 from reconciler.runtime.workspace.view import host_view, search_path, shell_environment
 from reconciler.secrets import read_secret
 
@@ -46,6 +54,8 @@ class Sandboxes:
         )
         self.quotas = Quotas(lambda: current().guardrails.resource_limits, self._running, counted)
         self.proxy_fault: str | None = None
+        self._has_bound_secrets = any(secret.hosts is not None for secret in self.gee.sandbox_secrets)
+        self._needs_authorities = self._has_bound_secrets or bool(self._environ.get("SSL_CERT_FILE"))
         self._proxy: Proxy | None = None
         self._started: list[Sandbox] = []
 
@@ -62,19 +72,24 @@ class Sandboxes:
         readable: Sequence[Path],
         git_identity: Mapping[str, str],
     ) -> Sandbox:
-        folders, environ, needed = self.folders, self._environ, host_mode(self.gee, mode)
-        backend = choose_backend(needed, environ)
+        folders, environ = self.folders, self._environ
+        backend = choose_backend(host_mode(self.gee), environ)
         env = shell_environment(environ, folders.user_home) | dict(git_identity)
         if folders.is_exposed:
             env = {name: value for name, value in env.items() if name not in passed_secrets(environ)}
+        java = {"user.home": folders.user_home}  # Java takes it from the account, not from HOME.
         if not backend.shares_tmp:
             env["TMPDIR"], writable = str(folders.temporary), (*writable, folders.temporary)
-        proxy = self._proxy_for(backend) if needed != mode else None
+            java["java.io.tmpdir"] = folders.temporary
+        host_network = mode != "sealed" and self.has_host_network(backend)
+        needs_proxy = mode == "networked" and (self._has_bound_secrets or not host_network)
+        proxy = self._proxy_for(backend) if needs_proxy else None
         if proxy:
-            # GEE_SANDBOX_ENV may pass in the host's own proxy, which is now for ours to use.
-            env = {name: value for name, value in env.items() if not _ANY_PROXY.fullmatch(name)}
-            env |= {**trust_variables(proxy, folders.certificates), **bypass_variables(proxy)}
-            readable = (*readable, folders.certificates)
+            env, readable = self._behind(proxy, env, host_network), (*readable, folders.certificates)
+        else:
+            env |= self._variables(mode)
+        if mode != "unconfined":
+            env = with_java_properties(env, java)
         view = host_view(
             environ,
             folders.home,
@@ -82,9 +97,26 @@ class Sandboxes:
             readable=(*readable, *(checkout.mirror.path for checkout in checkouts)),
         )
         backstops = Backstops.of(self.gee.guardrails.resource_limits)
-        confinement = Confinement(view, proxy or needed != "sealed", backstops, backstops.cgroup(environ))
-        self._started.append(Sandbox(backend, confinement, search_path(environ), env | self._variables(mode)))
+        confinement = Confinement(view, proxy, host_network, backstops, backstops.cgroup(environ))
+        self._started.append(Sandbox(backend, confinement, search_path(environ), env))
         return self._started[-1]
+
+    def has_host_network(self, backend: Backend) -> bool:
+        """`srt` has no such mode, so there GEE_PRIVATE_HOSTS=* only opens the proxy to every address."""
+        if backend.name == "srt" or self.folders.is_exposed:
+            return False
+        return has_host_network(self.gee, self._environ)
+
+    def _behind(self, proxy: "Proxy", env: Mapping[str, str], host_network: bool) -> dict[str, str]:
+        folder = self.folders.certificates
+        # GEE_SANDBOX_ENV may pass in the host's own proxy, which is for ours to use. It may pass in
+        # authorities too, which lack the one with which ours adds credentials.
+        dropped = TRUST_VARIABLES if self._has_bound_secrets else ("SSL_CERT_FILE",)
+        env = {name: env[name] for name in env if name not in dropped and not _ANY_PROXY.fullmatch(name)}
+        env |= bypass_variables(proxy) | self._variables("networked")
+        if self._needs_authorities:
+            env = with_trust(env, folder)
+        return env if host_network else with_ssh_tunnel(env, folder)
 
     def _variables(self, mode: str) -> dict[str, str]:
         """In an exposed activation only `setup` has a network, and only it gets the placeholders."""
@@ -98,8 +130,12 @@ class Sandboxes:
     def _proxy_for(self, backend: Backend) -> "Proxy | None":
         """None if it cannot start, which leaves the sandbox with no network."""
         if self._proxy is None and self.proxy_fault is None:
+            self.folders.certificates.mkdir(exist_ok=True)
             try:
-                self._proxy = start_proxy(self.router, self.folders.uid, self._current, backend.domains)
+                proxy = start_proxy(self.router, self.folders.uid, self._current, backend.domains)
+                if self._needs_authorities:
+                    write_authorities(proxy, self.folders.certificates)
+                self._proxy = proxy
             except GeeError as error:
                 self.proxy_fault = error.message
                 message = f"it has no network, since the proxy cannot start: {error.message}"

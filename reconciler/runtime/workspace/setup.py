@@ -29,6 +29,10 @@ _IF_EXPOSED = (
 )
 
 
+class SetupFailed(GeeError):
+    """The command itself did."""
+
+
 def _stamp(checkout: Checkout) -> list[str | None]:
     return [checkout.repo.setup, checkout.mirror.commit(BASE), str(checkout.path)]
 
@@ -87,7 +91,7 @@ def _run(
             f"took over {SETUP_SECONDS} s" if result["status"] is None else f"exited with {result['status']}"
         )
         said = " ".join(mask(result["output"])[-800:].split())
-        raise GeeError(f"the setup of {checkout.repo.url} {how}" + (f": {said}" if said else ""), remedy)
+        raise SetupFailed(f"the setup of {checkout.repo.url} {how}" + (f": {said}" if said else ""), remedy)
 
 
 def finish(folders: Folders, sandbox: Sandbox, checkout: Checkout) -> Report:

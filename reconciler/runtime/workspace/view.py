@@ -4,7 +4,8 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from reconciler import inside
@@ -37,6 +38,8 @@ _INSTALLED_TOOLS = (
     ".local/share/pipx/venvs",
     ".local/pipx",
 )
+# What a program in a folder of PATH may need beside it, though it is not itself a program.
+_CODE = re.compile(r"activate.*|m2\.conf|env|.*\.(sh|bash|py|rb|pl|pm|[cm]?js|php|awk|lua|jar|so|dylib|dll)")
 _PASSED = ("LANG", "LC_ALL", "TZ", "JAVA_HOME", "GOROOT", "PYENV_VERSION", "RUSTUP_TOOLCHAIN")
 
 
@@ -47,9 +50,12 @@ class View:
     writable: tuple[Path, ...] = ()
     readable: tuple[Path, ...] = ()
     hidden: tuple[Path, ...] = ()
+    hidden_files: tuple[Path, ...] = ()
 
     def shows(self, path: Path) -> bool:
         around = [one for one in (*self.writable, *self.readable, *self.hidden) if path.is_relative_to(one)]
+        if path in self.hidden_files:
+            return False
         return bool(around) and max(around, key=lambda one: len(one.parts)) not in self.hidden
 
 
@@ -70,11 +76,15 @@ def user_home(environ: Mapping[str, str]) -> Path:
     return Path(environ.get("HOME") or Path.home())
 
 
+def _is_installation(prefix: Path) -> bool:
+    return any(os.path.exists(prefix / mark) for mark in _MARKS_OF_AN_INSTALLATION)
+
+
 def _installation(folder: Path) -> Iterator[Path]:
     """What the programs in one of PATH's folders need in order to run."""
     prefix = folder.parent
     yield folder
-    if any(os.path.exists(prefix / mark) for mark in _MARKS_OF_AN_INSTALLATION):
+    if _is_installation(prefix):
         yield prefix
     if folder.name == ".bin" and prefix.name == "node_modules":
         yield prefix
@@ -95,10 +105,35 @@ def _toolchains(environ: Mapping[str, str]) -> Iterator[Path]:
     yield Path(sys.base_prefix)
     yield from map(Path, _managers(environ).values())
     yield from (user_home(environ) / place for place in _INSTALLED_TOOLS)
+    yield from _asked_for(environ)
+
+
+def _asked_for(environ: Mapping[str, str]) -> list[Path]:
     # No shell expands a `~` in quotes, or in a service's settings.
-    yield from _paths(
+    return _paths(
         re.sub(r"(^|:)~(?=/)", lambda at: f"{at[1]}{user_home(environ)}", environ.get("GEE_SANDBOX_READ", ""))
     )
+
+
+def _strays(environ: Mapping[str, str]) -> Iterator[Path]:
+    """What lies among the programs on PATH and is none, such as `~/bin/.env` or `~/bin/token.txt`."""
+    wanted = [path.resolve() for path in (*map(Path, _SYSTEM), *_asked_for(environ))]
+    toolchains = [path.resolve() for path in _toolchains(environ)]
+    for folder in {path.resolve() for path in _paths(search_path(environ))}:
+        if any(map(folder.is_relative_to, wanted)) or _is_installation(folder.parent):
+            continue
+        with suppress(OSError):
+            for entry in folder.iterdir():
+                needed = any(path.is_relative_to(entry) for path in toolchains)
+                if not (needed or entry.is_symlink()) and _is_stray(entry):
+                    yield entry
+
+
+def _is_stray(entry: Path) -> bool:
+    if entry.is_dir():
+        return entry.name.startswith(".") and not _is_installation(entry)
+    is_program = entry.stat().st_mode & 0o111
+    return not is_program and (entry.name.startswith(".") or not _CODE.fullmatch(entry.name))
 
 
 def host_view(
@@ -127,7 +162,15 @@ def host_view(
         if secret.is_relative_to(real) and os.path.isdir(secret) and secret != secret.parent
     }
     hidden.update(filter(os.path.isdir, private))
-    return View(tuple(writable), (*shown, INSIDE, *readable), tuple(hidden))
+    view = View(tuple(writable), (*shown, INSIDE, *readable), tuple(hidden))
+    strays = {
+        name
+        for stray in _strays(environ)
+        for outer, real in shown.items()
+        if stray.is_relative_to(real) and view.shows(name := outer / stray.relative_to(real))
+    }
+    folders = set(filter(os.path.isdir, strays))
+    return replace(view, hidden=tuple(hidden | folders), hidden_files=tuple(strays - folders))
 
 
 def passed_variables(environ: Mapping[str, str]) -> dict[str, str]:

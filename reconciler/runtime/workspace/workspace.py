@@ -36,7 +36,7 @@ from reconciler.runtime.workspace.gee_secrets import (
 )
 from reconciler.runtime.workspace.mirror import TRANSFER_SECONDS
 from reconciler.runtime.workspace.quotas import Backstops
-from reconciler.runtime.workspace.sandbox import NoSandbox, Sandbox, host_mode
+from reconciler.runtime.workspace.sandbox import NoSandbox, Sandbox
 from reconciler.runtime.workspace.sandboxes import Sandboxes
 from reconciler.runtime.workspace.stdio import StdioProcess
 from reconciler.runtime.workspace.view import search_path
@@ -50,6 +50,11 @@ _NETWORK = {
     "networked": "The sandbox can reach the network.",
     "unconfined": "Commands run on the host itself, with no sandbox.",
 }
+# The proxy never hears of a connection to the sandbox's own loopback, or from a client that ignores it.
+_ONLY_THE_PROXY = (
+    "a server on this machine or a private network needs its NAME:PORT in the host's GEE_PRIVATE_HOSTS, "
+    "and a client that cannot use a proxy needs GEE_PRIVATE_HOSTS=* with `hosts` at `all`"
+)
 _WAITING = (
     "Each wait for approval ends your background jobs and "
     "empties the temporary folder. So use the scratch folder, "
@@ -170,8 +175,15 @@ class Workspace:
                 setup.run_setups(self.folders, due, networked, check, self.mask, others)
             except GeeError as error:
                 if refusals := self.sandboxes.router.new_refusals():
-                    remedy = "permit that host, or have the `setup` do without it"
-                    raise GeeError(f"{error.message}; the proxy refused it: {refusals[0]}", remedy) from None
+                    message = f"{error.message}; the proxy refused it: {'; '.join(refusals)}"
+                    remedy = "add that host to the setting named, or have the `setup` do without it"
+                    raise GeeError(message, remedy) from None
+                if isinstance(error, setup.SetupFailed) and not self.sandboxes.has_host_network(
+                    networked.backend
+                ):
+                    raise GeeError(
+                        f"{error.message} ({_ONLY_THE_PROXY})", error.diagnostics[0].remedy
+                    ) from None
                 raise
             for checkout in due:
                 note_copies(self.folders, checkout, self._readable)
@@ -303,10 +315,15 @@ class Workspace:
 
     def _network(self) -> str:
         mode, hosts = self.gee.runtime.sandbox, self.gee.guardrails.permissions.hosts
-        if host_mode(self.gee) == mode:
+        if mode == "sealed" or self.sandboxes.has_host_network(self.sandbox.backend):
             return _NETWORK[mode]
         if hosts.is_empty or self.sandboxes.proxy_fault:
             return _NETWORK["sealed"]
+        if hosts.mode == "all":
+            return (
+                "The sandbox can reach any public host, on any port, through a proxy that is set up. "
+                f"Its loopback is its own: {_ONLY_THE_PROXY}."
+            )
         allowed = "any public host" if hosts.allows("*") else ", ".join(hosts.items)
         denied = f", but not {', '.join(hosts.denied)}" if hosts.denied else ""
         return f"The sandbox can reach {allowed}{denied}, by HTTP or HTTPS, through a proxy that is set up."
@@ -354,13 +371,13 @@ def open_workspace(
 
     `check` raises to give up, and `on_interrupt` is given what ends the sandbox from another thread.
     `mask` learns the Gee's credentials. `problem` is told of what keeps the Gee from its job.
-    Without a `router`, the proxy refuses every host. `watched_by` repeats the look at quotas.
+    Without a `router`, no host is recorded. `watched_by` repeats the look at quotas.
     """
     folders = Folders(home, uid, apart)
     with _locked(folders, gee.name):
         if folders.is_temporary and not resume:
             folders.discard()
-        router = router or Router(environ, lambda host: "no host is permitted", lambda *_: None)
+        router = router or _unrecorded_router(gee, environ)
         sandboxes = Sandboxes(folders, current or (lambda: gee), router, problem)
         workspace = Workspace(sandboxes, gee_id, time_left, mask or host_masker(environ))
         on_interrupt(workspace.close)
@@ -375,6 +392,15 @@ def open_workspace(
                 check()  # A fetch that was cut off at the activation's deadline is not the repo's fault.
                 raise
             yield workspace
+
+
+def _unrecorded_router(gee: EffectiveGee, environ: Mapping[str, str]) -> Router:
+    hosts = gee.guardrails.permissions.hosts
+
+    def denial(host: str) -> str | None:
+        return None if hosts.allows(host) else f"`permissions.hosts` does not permit {host}"
+
+    return Router(environ, denial, lambda *_: None, allows_all=lambda: hosts.mode == "all")
 
 
 def _locked(folders: Folders, gee_name: str) -> AbstractContextManager[object]:

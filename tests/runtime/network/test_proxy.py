@@ -3,6 +3,7 @@
 import os
 import socket
 import ssl
+import threading
 from contextlib import ExitStack, suppress
 
 import httpx2
@@ -115,6 +116,7 @@ def test_what_is_no_proxy_request_gets_a_400(sites, start, sent):
 
 def test_connections_past_the_limit_wait_and_closing_ends_them_all(sites, start, monkeypatch):
     monkeypatch.setattr(proxy_module, "MOST_CONNECTIONS", 1)
+    monkeypatch.setattr(proxy_module, "IDLE_SECONDS", 3600)
     site = sites(secure=False)
     proxy = start()
     with socket.create_connection(("127.0.0.1", proxy.port)), pytest.raises(httpx2.TimeoutException):
@@ -123,6 +125,40 @@ def test_connections_past_the_limit_wait_and_closing_ends_them_all(sites, start,
     with socket.create_connection(("127.0.0.1", proxy.port), 10) as idle, suppress(ConnectionError):
         proxy.close()
         assert idle.recv(1) == b""
+
+
+@pytest.mark.parametrize("secret", [SECRET, None])
+@pytest.mark.parametrize("secure", [True, False])
+def test_at_the_limit_an_idle_connection_makes_way(sites, start, monkeypatch, secure, secret):
+    monkeypatch.setattr(proxy_module, "MOST_CONNECTIONS", 1)
+    first, second = sites(secure=secure), sites(secure=secure)
+    client = start(secret).client
+    assert client.get(f"{first.url}/echo").is_success
+    assert client.get(f"{second.url}/echo", timeout=60).is_success
+
+
+@pytest.mark.parametrize("closes", [True, False], ids=["and closes", "and stops reading"])
+@pytest.mark.parametrize("secure", [True, False])
+def test_an_answer_that_comes_before_an_upload_ends_is_passed_on(sites, start, monkeypatch, secure, closes):
+    site, done = sites(secure=secure), threading.Event()
+
+    def decline(handler):
+        handler.send_error(413)
+        if not closes:
+            done.wait()
+
+    monkeypatch.setattr(site.RequestHandlerClass.func, "do_PUT", decline, raising=False)
+    try:
+        assert start().client.put(site.url, content=bytes(50_000_000), timeout=60).status_code == 413
+    finally:
+        done.set()
+
+
+def test_a_refusal_reaches_a_client_that_is_still_uploading(sites, start, monkeypatch):
+    site = sites(secure=False)
+    monkeypatch.delenv("GEE_PRIVATE_HOSTS")
+    reply = start().client.post(site.url, content=bytes(50_000_000), timeout=60)
+    assert reply.status_code == 403 and site.requests == []
 
 
 @given(st.lists(st.sampled_from([SECRET, SECRET[:9], "c", "text"])), st.integers(1, 30))

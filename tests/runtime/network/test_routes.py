@@ -1,5 +1,9 @@
 """Where the proxy would connect. The resolver is injected, and nothing here opens a connection."""
 
+import socket
+from types import SimpleNamespace
+
+import psutil
 import pytest
 
 from reconciler.runtime.network.routes import Refused, Router, Target, Unreachable
@@ -7,14 +11,20 @@ from reconciler.runtime.network.routes import Refused, Router, Target, Unreachab
 PUBLIC, WEB = "93.184.215.14", Target("api.example.com", 443)
 
 
-def router(*addresses, denial=None, **environ):
+def router(*addresses, denial=None, allows_all=False, **environ):
     def resolve(host):
         made.lookups.append(host)
         if not addresses:
             raise OSError(0, "no such name")
         return list(addresses)
 
-    made = Router(environ, lambda host: denial, lambda *decision: made.decisions.append(decision), resolve)
+    made = Router(
+        environ,
+        lambda host: denial,
+        lambda *decision: made.decisions.append(decision),
+        resolve,
+        lambda: allows_all,
+    )
     made.lookups, made.decisions = [], []
     return made
 
@@ -30,6 +40,13 @@ def router(*addresses, denial=None, **environ):
 def test_a_private_address_is_refused_whatever_its_name(address):
     with pytest.raises(Refused, match="has a private address"):
         router(address).route(WEB, secure=True)
+    with pytest.raises(Refused, match="GEE_PRIVATE_HOSTS lacks api"):
+        router(address, allows_all=True).route(WEB._replace(port=8080), secure=True)
+    with pytest.raises(Refused, match="has a private address"):
+        router(address, GEE_PRIVATE_HOSTS="*").route(WEB, secure=True)
+    assert router(address, allows_all=True, GEE_PRIVATE_HOSTS="*").route(WEB, secure=True).addresses == [
+        address
+    ]
     assert router(address, PUBLIC).route(WEB, secure=True).addresses == [PUBLIC]
     assert router(address, GEE_PRIVATE_HOSTS="API.example.com:443").route(WEB, secure=True).addresses == [
         address
@@ -48,6 +65,35 @@ def test_a_name_is_looked_up_once_and_a_denied_one_never():
 def test_other_ports_need_an_entry_of_their_own():
     with pytest.raises(Refused, match="only ports 80 and 443"):
         router(PUBLIC, GEE_PRIVATE_HOSTS=str(WEB)).route(WEB._replace(port=22), secure=True)
+
+
+def test_hosts_at_all_opens_every_port_of_a_public_host():
+    assert router(PUBLIC, allows_all=True).route(WEB._replace(port=22), secure=True).addresses == [PUBLIC]
+
+
+@pytest.mark.parametrize(
+    ("own", "netmask", "closed", "still_open"),
+    [
+        ("93.184.1.7", "255.255.255.0", ["93.184.1.7", "93.184.1.8", "::ffff:93.184.1.7"], "93.184.2.7"),
+        ("93.184.1.7", "128.0.0.0", ["93.184.1.7"], "93.184.1.8"),
+        ("93.184.1.7", None, ["93.184.1.7"], "93.184.1.8"),
+        ("2606:2800::7%eth0", "ffff:ffff:ffff:ffff::", ["2606:2800::7", "2606:2800::8"], "2606:2800:1::7"),
+    ],
+)
+def test_the_machines_own_public_addresses_and_subnets_are_private(
+    monkeypatch, own, netmask, closed, still_open
+):
+    family = socket.AF_INET6 if ":" in own else socket.AF_INET
+    interfaces = {"eth0": [SimpleNamespace(family=family, address=own, netmask=netmask)]}
+    monkeypatch.setattr(psutil, "net_if_addrs", lambda: interfaces)
+    assert router(*closed, still_open, allows_all=True).route(WEB, secure=True).addresses == [still_open]
+
+
+def test_a_port_in_srts_list_of_domains_binds():
+    open_router, domains = router(PUBLIC, allows_all=True), ("*.example.com:443",)
+    assert open_router.route(WEB, secure=True, domains=domains).addresses == [PUBLIC]
+    with pytest.raises(Refused, match="GEE_SANDBOX_DOMAINS does not list"):
+        open_router.route(WEB._replace(port=22), secure=True, domains=domains)
 
 
 def test_the_hosts_own_proxy_is_used_but_opens_no_private_address():

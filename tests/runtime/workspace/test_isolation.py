@@ -94,6 +94,21 @@ def test_only_the_workspace_skills_and_toolchains_are_in_sight(confined):
             hands.error("Bash", command=f"echo x >{path}")
 
 
+def test_what_lies_among_the_programs_on_path_is_hidden_unless_asked_for(confined):
+    folder = confined.root / "user/bin"
+    plant(folder / "common.sh", "echo it runs")
+    plant(folder / "tool", f"#!/bin/sh\n. {folder}/common.sh").chmod(0o755)
+    strays = [plant(folder / name) for name in (".env", "token.txt", ".git/config")]
+    confined.environ["PATH"] += f":{folder}"
+    with confined.open(repos=[]) as hands:
+        assert hands.sh("tool") == "it runs"
+        for path in strays:
+            assert "private" not in hands("Bash", command=f"cat {path}").text
+    confined.environ["GEE_SANDBOX_READ"] = str(strays[1])
+    with confined.open(repos=[]) as hands:
+        assert hands.sh(f"cat {strays[0]} {strays[1]} 2>/dev/null; true") == "private"
+
+
 def test_the_hosts_keys_are_in_no_process_or_file_in_sight(confined, monkeypatch):
     for name, value in {
         "ANTHROPIC_API_KEY": KEY,
@@ -162,7 +177,8 @@ def test_sealed_reaches_only_its_own_loopback(confined, listener):
         hands.ok("KillPort", port=8123)
 
 
-def test_setup_and_a_networked_gee_reach_the_network(bench, listener):
+def test_setup_and_a_networked_gee_have_the_hosts_network_if_the_host_shares_it(bench, listener):
+    bench.environ["GEE_PRIVATE_HOSTS"] = "*"
     connect = f"echo >/dev/tcp/127.0.0.1/{listener}"
     with bench.open(repos=[{"url": bench.upstream.url, "setup": connect}]) as hands:
         hands.error("Bash", command=connect)
@@ -176,6 +192,7 @@ def test_under_srt_only_a_networked_gee_reaches_the_listed_domains(confined):
     require("curl")
     with Webhook() as listed, Webhook() as unlisted:
         confined.environ["GEE_SANDBOX_DOMAINS"] = f"127.0.0.1:{listed.server_port}"
+        confined.environ["GEE_PRIVATE_HOSTS"] = "*"
         for mode in ("sealed", "networked"):
             with confined.open(repos=[], runtime={"sandbox": mode}) as hands:
                 for server in (listed, unlisted):
