@@ -4,6 +4,7 @@ import atexit
 import os
 import pwd
 import shutil
+import stat
 import subprocess
 import tempfile
 from functools import cache
@@ -32,20 +33,29 @@ class Postgres:
         self._bin = _programs()
         self._folder = tempfile.mkdtemp(prefix="postgres-", dir="/tmp")
         self._as = {"cwd": self._folder, "env": {"PATH": os.environ["PATH"], "LC_ALL": "C"}}
-        if os.geteuid() == 0:  # Postgres refuses to run as root.
+        self._disguise = []
+        # Postgres refuses to run as root. Where only root can reach it, it is root under another number.
+        if os.geteuid() == 0 and not all(
+            folder.stat().st_mode & stat.S_IXOTH for folder in self._bin.parents
+        ):
+            self._disguise = [require("unshare"), "--user", "--map-user=65534", "--map-group=65534"]
+        elif os.geteuid() == 0:
             nobody = pwd.getpwnam("nobody")
             os.chown(self._folder, nobody.pw_uid, -1)
             self._as |= {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
         self._numbers = count(1)
         initdb = [self._bin / "initdb", "-D", "data", "-U", "gee", "-A", "trust", "-E", "UTF8", "--no-sync"]
-        subprocess.run(initdb, check=True, capture_output=True, **self._as)
+        subprocess.run([*self._disguise, *initdb], check=True, capture_output=True, **self._as)
         self.start()
 
     def start(self):
         server = [self._bin / "postgres", "-D", "data", "-F", "-h", "", "-k", self._folder, "-p", "5432"]
         with open(f"{self._folder}/log.txt", "a") as log:
             self._server = subprocess.Popen(
-                ["sh", "-c", SUPERVISOR, "sh", *server], stdin=subprocess.PIPE, stderr=log, **self._as
+                ["sh", "-c", SUPERVISOR, "sh", *self._disguise, *server],
+                stdin=subprocess.PIPE,
+                stderr=log,
+                **self._as,
             )
         eventually(self._is_up, f"Postgres to start; see {self._folder}/log.txt")
 

@@ -1,22 +1,20 @@
 """An apply is all or nothing, wherever it is cut short."""
 
+import ctypes
 import errno
 import json
 import os
-import pwd
 import shutil
 import signal
 import subprocess
 import sys
-import tempfile
 from itertools import count
-from pathlib import Path
 
 import pytest
 
 from tests.support.homes import contents, kept_anywhere
 from tests.support.programs import require
-from tests.support.project import GEE, Project, gee, resource, team
+from tests.support.project import GEE, gee, resource, team
 
 pytestmark = pytest.mark.slow
 
@@ -185,30 +183,32 @@ def test_a_disk_that_really_fills(project, tmp_path):
     assert lines == ["status 2", "Old", "New", "Grown"]
 
 
+def obey_write_permissions():
+    """Root gives up CAP_DAC_OVERRIDE. As another user, it might not be able to import from this checkout."""
+    libc = ctypes.CDLL(None)
+    header, sets = (ctypes.c_uint32 * 2)(0x20080522, 0), (ctypes.c_uint32 * 6)()  # Version 3, this process.
+    assert libc.capget(header, sets) == 0
+    for effective_or_permitted in (0, 1):
+        sets[effective_or_permitted] &= ~(1 << 1)
+    assert libc.capset(header, sets) == 0
+
+
 @pytest.mark.parametrize("folder", ["modes/bob", "modes", ".reconciler/objects", ".reconciler"])
-def test_a_read_only_folder_changes_nothing(monkeypatch, folder):
-    # Root ignores permissions, and another user cannot enter pytest's folders.
-    with tempfile.TemporaryDirectory() as top:
-        project = Project(Path(top, "fleet"), Path(top, "home"))
-        monkeypatch.chdir(project.root)
-        monkeypatch.setenv("GEE_HOME", str(project.home))
-        project.apply(gee("ann", role="Old"), gee("bob", role="Old"))
-        project.diff(gee("ann", role="New"), gee("bob", role="New"), gee("cy"))
-        project.gee("apply", "--dry-run")
-        before, user = contents(project.home), pwd.getpwnam("nobody").pw_uid if os.geteuid() == 0 else -1
-        for path in (Path(top), *Path(top).rglob("*")):
-            os.chown(path, user, -1)
-        (project.home / folder).chmod(0o555)
+def test_a_read_only_folder_changes_nothing(project, tmp_path, folder):
+    project.apply(gee("ann", role="Old"), gee("bob", role="Old"))
+    project.declare(gee("ann", role="New"), gee("bob", role="New"), gee("cy"))
+    before = contents(project.home)
+    (project.home / folder).chmod(0o555)
 
-        def work():
-            if user != -1:
-                os.setuid(user)
-            Path(top, "result").write_text(json.dumps(vars(project.gee("apply"))))
-            return 0
+    def work():
+        if os.geteuid() == 0:
+            obey_write_permissions()
+        (tmp_path / "result").write_text(json.dumps(vars(project.gee("apply"))))
+        return 0
 
-        assert in_a_child(work) == 0
-        result = json.loads(Path(top, "result").read_text())
-        assert result["code"] == 2 and str(project.home) in result["err"], result
-        assert contents(project.home) == before
-        (project.home / folder).chmod(0o755)
-        project.apply(flags=["--on-drift", "fail"])
+    assert in_a_child(work) == 0
+    result = json.loads((tmp_path / "result").read_text())
+    assert result["code"] == 2 and str(project.home) in result["err"], result
+    assert contents(project.home) == before
+    (project.home / folder).chmod(0o755)
+    project.apply(flags=["--on-drift", "fail"])
