@@ -110,7 +110,7 @@ class Permission(Model):
 
 
 class HostPermission(Permission):
-    """A set of hosts. With any mode but `all`, the sandbox reaches them only through a proxy."""
+    """A set of hosts. With any mode but `all`, only their ports 80 and 443 are open."""
 
     items: Hosts = Field(default=(), description="Names, for `only` and `exclude`. One may begin with *.")
 

@@ -25,12 +25,12 @@ from reconciler.runtime.gee_code_daemon import gee_code_daemon
 from reconciler.runtime.llm.access import NO_KEY, access_to
 from reconciler.runtime.llm.clients import Clients, endpoints_in_use
 from reconciler.runtime.llm.prices import find_model
-from reconciler.runtime.network.routes import private_hosts
+from reconciler.runtime.network.routes import private_hosts, shares_host_network
 from reconciler.runtime.state import problems
 from reconciler.runtime.state.database import open_database
 from reconciler.runtime.tools.mcp_launch import launch_fault
 from reconciler.runtime.workspace.quotas import enforcement
-from reconciler.runtime.workspace.sandbox import choose_backend, host_mode
+from reconciler.runtime.workspace.sandbox import choose_backend, host_mode, uses_network
 from reconciler.secrets import host_masker, read_secret
 from reconciler.services.home import Home
 from reconciler.services.views import Finding
@@ -147,7 +147,7 @@ def _sandbox(mode: str, environ: Mapping[str, str]) -> str:
 
 def _confinement(gees: list[EffectiveGee], environ: Mapping[str, str]) -> Iterator[Finding]:
     remote = any(server.url for gee in gees for server in gee.mcp_servers)
-    if remote or any(gee.guardrails.permissions.hosts.mode != "all" for gee in gees):
+    if remote or any(map(uses_network, gees)):
         yield _try("proxy", partial(_proxy, environ))
     for name in QUOTAS:
         if any(getattr(gee.guardrails.resource_limits, name) is not None for gee in gees):
@@ -159,7 +159,10 @@ def _proxy(environ: Mapping[str, str]) -> str:
 
     host_roots(environ)
     opened = sorted(map(str, private_hosts(environ)))
-    return f"private addresses are closed{', but for ' * bool(opened)}{listing(opened)}"
+    closed = "private addresses are closed" + (f", but for {listing(opened)}" if opened else "")
+    if shares_host_network(environ):
+        return f"a Gee whose `hosts` is `all` has this machine's network; to any other, {closed}"
+    return closed
 
 
 def _model(fleet: AppliedFleet, name: str) -> str:

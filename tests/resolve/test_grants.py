@@ -114,13 +114,13 @@ def test_a_sealed_gee_reaches_a_host_only_through_its_setup(project):
     assert "only through its repos' setup" in project.gee("can-i", "bob", "--host", "a.example").expect().out
 
 
-def test_the_review_shows_each_host_and_the_loss_of_the_proxy(project):
+def test_the_review_shows_each_host_and_the_opening_of_every_port(project):
     project.apply(ann(guardrails=permit("hosts", "only", "a.example")))
     project.declare(ann(guardrails=permit("hosts", "only", "a.example", "api.example.com")))
     assert "+ host api.example.com" in project.gee("diff").expect(1).out
     assert [what for _, what, _ in gains(project, ann())] == [
         "every host (had only a.example)",
-        "the host's own network, with no proxy",
+        "every port, and the host's own network if GEE_PRIVATE_HOSTS is *",
     ]
 
 

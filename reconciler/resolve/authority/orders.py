@@ -153,10 +153,10 @@ def permission(values: Values) -> Iterator[Difference]:
 
 
 def hosts(values: Values) -> Iterator[Difference]:
-    """Beside the names, it matters whether there is a proxy, which also keeps private addresses away."""
+    """Beside the names, it matters whether the mode is `all`: any other opens only the web's ports."""
     yield from permission(values)
     if (direct := values.new.mode == "all") != (values.old.mode == "all"):
-        what = "the host's own network, with no proxy"
+        what = "every port, and the host's own network if GEE_PRIVATE_HOSTS is *"
         yield Difference(wider_if(direct), what, (*values.path, DIRECT), restriction=True)
 
 

@@ -22,6 +22,7 @@ from reconciler.runtime.llm.conversation import Conversation
 from reconciler.runtime.llm.messages import Message, ToolCall
 from reconciler.runtime.state.payloads import Resumed, Started
 from reconciler.runtime.workspace.gee_secrets import gee_secrets
+from reconciler.runtime.workspace.sandbox import has_host_network
 from reconciler.runtime.workspace.workspace import open_workspace
 
 
@@ -54,7 +55,7 @@ class Work:
         begun = (Resumed if self._resuming else Started)(
             wake.trigger,
             wake.message,
-            not run.gee.spec.has_direct_network,
+            not has_host_network(run.gee.spec, run.host.environ, run.subject.exposed),
             bool(exposure and exposure.strangers_code),
             exposure._asdict() if exposure else None,
         )

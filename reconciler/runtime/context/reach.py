@@ -62,6 +62,7 @@ def router_for(run: Run) -> Router:
         lambda host: host_denial(run.fleet.stored, run.gee.spec, host),
         record,
         allows_all=lambda: run.gee.spec.guardrails.permissions.hosts.mode == "all",
+        exposed=run.subject.exposed,
     )
     return router
 

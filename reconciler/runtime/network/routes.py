@@ -152,12 +152,14 @@ class Router:
         record: Callable[[Target, str | None], None],
         resolver: Resolver = system_resolver,
         allows_all: Callable[[], bool] = lambda: False,
+        exposed: bool = False,
     ) -> None:
         """`denial` says why the Gee may not reach a host. `record` hears of each decision first.
 
-        `allows_all` says whether the Gee's `hosts` is `all`, which opens every port.
+        `allows_all` says whether the Gee's `hosts` is `all`, which opens every port. Even then, an
+        `exposed` activation gets no private address that is not listed.
         """
-        self._allows_all = allows_all
+        self._allows_all, self._is_shared = allows_all, shares_host_network(environ) and not exposed
         self.environ, self._denial, self._record, self._resolver = environ, denial, record, resolver
         self._untold: deque[str] = deque(maxlen=_MOST_TOLD)
 
@@ -195,7 +197,7 @@ class Router:
         if domains and not _among_domains(domains, target):
             raise Refused(f"the host's GEE_SANDBOX_DOMAINS does not list {target}")
         allows_all = self._allows_all()
-        opened = target in self.private or (allows_all and shares_host_network(self.environ))
+        opened = target in self.private or (allows_all and self._is_shared)
         if target.port not in PORTS and not (opened or allows_all):
             raise Refused(
                 "only ports 80 and 443 are open while `permissions.hosts` is limited, "

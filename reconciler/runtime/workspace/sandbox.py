@@ -125,13 +125,12 @@ def uses_network(gee: EffectiveGee) -> bool:
     return gee.runtime.sandbox != "sealed" or any(repo.setup for repo in gee.repos)
 
 
-def has_host_network(gee: EffectiveGee, environ: Mapping[str, str]) -> bool:
+def has_host_network(gee: EffectiveGee, environ: Mapping[str, str], exposed: bool) -> bool:
     """Whether its commands, or a repo's `setup`, can connect without the proxy, and so off the record."""
     if gee.runtime.sandbox == "unconfined":
         return True
-    return (
-        uses_network(gee) and gee.guardrails.permissions.hosts.mode == "all" and shares_host_network(environ)
-    )
+    unlimited = uses_network(gee) and gee.guardrails.permissions.hosts.mode == "all"
+    return unlimited and shares_host_network(environ) and not exposed
 
 
 def choose_backend(mode: str, environ: Mapping[str, str]) -> Backend:

@@ -103,9 +103,7 @@ class Sandboxes:
 
     def has_host_network(self, backend: Backend) -> bool:
         """`srt` has no such mode, so there GEE_PRIVATE_HOSTS=* only opens the proxy to every address."""
-        if backend.name == "srt" or self.folders.is_exposed:
-            return False
-        return has_host_network(self.gee, self._environ)
+        return backend.name != "srt" and has_host_network(self.gee, self._environ, self.folders.is_exposed)
 
     def _behind(self, proxy: "Proxy", env: Mapping[str, str], host_network: bool) -> dict[str, str]:
         folder = self.folders.certificates

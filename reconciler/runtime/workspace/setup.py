@@ -25,7 +25,7 @@ SETUP_SECONDS = 1800
 _USUAL_REMEDY = "mend the repo's `setup` command; it can write only in the checkout, HOME and /tmp"
 _IF_EXPOSED = (
     f"{_USUAL_REMEDY}; for a stranger's event it gets only the credentials that have `hosts`, "
-    "and for a stranger's code none"
+    "and for a stranger's code none; GEE_PRIVATE_HOSTS=* does not count for either"
 )
 
 

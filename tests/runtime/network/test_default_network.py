@@ -7,13 +7,19 @@ import socket
 import subprocess
 import threading
 from contextlib import suppress
+from functools import partial
 
 import httpx2
 import psutil
 import pytest
 
+from reconciler.runtime.context import reach
+from reconciler.runtime.network import proxy
+from reconciler.runtime.network.routes import Router, Unreachable
+from tests.runtime.features.triggers.test_exposed import scene  # noqa: F401
 from tests.runtime.network.test_sandbox import CANARY, backend, canary, limited, outputs  # noqa: F401
 from tests.support.activations import run, trail, worker
+from tests.support.daemons import tick
 from tests.support.model import call, say
 from tests.support.programs import require
 from tests.support.workspace import Upstream
@@ -175,6 +181,7 @@ def test_a_port_of_the_hosts_loopback_gets_no_connection(project, model, unliste
     assert "[exit 7]" in direct and f"GEE_PRIVATE_HOSTS lacks 127.0.0.1:{unlisted.port}" in proxied
     assert own.split().count("own") == 3 and not unlisted.was_reached
     assert "GEE_PRIVATE_HOSTS" in model.requests[0].system
+    assert trail(project, "start")[0]["hosts_recorded"]
 
 
 @both_backends
@@ -245,6 +252,31 @@ def test_with_a_star_a_bound_credential_is_still_added(project, model, sites, mo
     project.apply(networked(credentials={"TOKEN": {"secret": "api", "hosts": ["localhost"]}}))
     outputs(project, model, f"""curl -sS --noproxy '' -H "Authorization: $TOKEN" {site.url}/echo""")
     assert site.seen("authorization") == [CANARY]
+
+
+def test_a_star_does_not_count_for_a_strangers_event(project, model, scene, sites, monkeypatch):  # noqa: F811
+    site = sites(secure=False)
+    monkeypatch.setenv("GEE_PRIVATE_HOSTS", "*")
+    setup = f"curl -s --noproxy '*' {site.url}/echo; curl -s --noproxy '' {site.url}/echo >seen"
+    scene.apply(repos=[{"url": scene.shop.url, "setup": setup}])
+    model.script(then=say("Done."))
+    tick(project)
+    scene.open_issue()
+    model.script(call("Bash", command="cat seen"), say("Done."))
+    site.requests.clear()
+    tick(project)
+    assert "GEE_PRIVATE_HOSTS lacks" in model.requests[-1].last_result and site.requests == []
+
+
+def test_six_hundred_hosts_can_be_reached_and_are_recorded(project, model, monkeypatch):
+    def route_only(session, route, tunnel):
+        raise Unreachable("routed")
+
+    monkeypatch.setattr(reach, "Router", partial(Router, resolver=lambda host: ["93.184.215.14"]))
+    monkeypatch.setattr(proxy._Session, "_open", route_only)  # So that nothing connects.
+    project.apply(networked())
+    assert outputs(project, model, "curl -s 'http://h[1-600].invalid:81' | grep -c routed") == ["600"]
+    assert trail(project, "host")[-1]["host"] == "h600.invalid"
 
 
 def test_a_hundred_and_fifty_downloads_at_once_all_arrive(project, model, sites):
