@@ -1,6 +1,6 @@
 """Moving a checkout from one commit to another without losing the Gee's work.
 
-This is a program of its own, which runs in the checkout: `checkout.py STEP JSON` prints its answer as JSON.
+This is a program of its own, which runs in the checkout: `main(STEP, JSON)` prints its answer as JSON.
 Any step may be killed. So untracked files are first parked in `.git/gee/`, and a marker there then says that
 the working tree holds nothing of the Gee's. Whoever finds the marker may overwrite the tree.
 """
@@ -470,7 +470,3 @@ def main(step: str, arguments: str) -> None:
     except (GitFailed, OSError) as error:
         sys.exit(str(error))
     print(json.dumps(answer))
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])

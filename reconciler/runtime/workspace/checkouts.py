@@ -14,6 +14,8 @@ from reconciler.runtime.workspace.sandbox import Sandbox
 from reconciler.runtime.workspace.view import INSIDE, PYTHON
 from reconciler.safe_files import write_file
 
+# Python keeps no bytecode for a script, and compiling this one would take longer than most of its steps.
+_BOOT = "import sys; sys.path.append(sys.argv[1]); from inside.checkout import main; main(*sys.argv[2:])"
 # Gee-Code's state, and the caches that a test run fills whether or not the repo thought to ignore them.
 NOT_WORK = """
 /.gee/*
@@ -54,7 +56,7 @@ class Unreadable(GeeError):
 
 
 def run_step(sandbox: Sandbox, checkout: Checkout, step: str, **arguments: object) -> Report:
-    program = (str(PYTHON), "-ISB", "-Xutf8", str(INSIDE / "checkout.py"))
+    program = (str(PYTHON), "-ISB", "-Xutf8", "-c", _BOOT, str(INSIDE.parent))
     outcome = sandbox.script('exec "$@"', checkout.path, *program, step, json.dumps(arguments))
     if outcome.status == 0:
         with suppress(ValidationError, ValueError):

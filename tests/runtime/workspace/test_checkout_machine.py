@@ -18,7 +18,7 @@ LOCAL = ("-c", "protocol.file.allow=always")
 SETUP = "git -c protocol.file.allow=always submodule -q update --init --recursive"
 # Stands in for git. It kills its caller when the number in the fuse runs out.
 FUSED_GIT = """#!/bin/sh
-if [ -s {fuse} ] && grep -qs checkout.py /proc/$PPID/cmdline; then
+if [ -s {fuse} ] && grep -qs inside.checkout /proc/$PPID/cmdline; then
   left=$(($(cat {fuse}) - 1)); echo $left >{fuse}
   if [ $left = 0 ]; then {git} "$@"; kill -9 $PPID; fi
 fi
