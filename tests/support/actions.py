@@ -12,6 +12,7 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
+from tests.support.forks import quick_gee
 from tests.support.project import REPOSITORY
 
 ACTION = "acme/gee@" + "1" * 40
@@ -72,8 +73,8 @@ class Runner:
         if "uses" in step:
             return self._use(step["uses"], step.get("with", {}), env)
         if step.get("name") == "Install gee" and not self.installs:
-            # Installing takes seconds, so one test does it and the rest borrow this environment.
-            (self.temp / "gee-action").symlink_to(sys.prefix)
+            # Installing takes seconds, so one test does it and the rest borrow this `gee`.
+            (self.temp / "gee-action").symlink_to(Path(quick_gee()).parents[1])
             return 0
         done = subprocess.run(
             ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", _expand(step["run"], context)],

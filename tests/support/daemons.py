@@ -2,7 +2,6 @@
 
 import os
 import signal
-import subprocess
 import threading
 from contextlib import contextmanager, suppress
 
@@ -11,8 +10,8 @@ from reconciler.daemon.loop import Daemon, Shutdown
 from reconciler.runtime.host import open_host
 from reconciler.runtime.state import activations
 from tests.support.activations import talker
+from tests.support.forks import start_gee
 from tests.support.gitea import eventually
-from tests.support.project import GEE
 
 HOURLY = {"heartbeat_interval_seconds": 3600}
 WORKER = {"worker_mode": True, "heartbeat_interval_seconds": 600}
@@ -76,14 +75,9 @@ class DaemonProcess:
 
     def __init__(self, project, name="alpha", arguments=("daemon", "start", "--foreground"), **env):
         self.name, self._log = name, project.root.parent / f"{name}.log"
-        with self._log.open("w") as log:
-            self.process = subprocess.Popen(
-                [*GEE, *arguments],
-                env={**os.environ, "GEE_HOST_NAME": name, **env},
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
-            )
+        environ = {**os.environ, "GEE_HOST_NAME": name, **env}
+        with open(os.devnull) as nothing, self._log.open("w") as log:
+            self.process = start_gee(arguments, environ, nothing.fileno(), log.fileno())
 
     def __enter__(self):
         return self

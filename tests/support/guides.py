@@ -3,9 +3,9 @@
 import os
 import re
 import subprocess
-import sysconfig
 from pathlib import Path
 
+from tests.support.forks import quick_gee
 from tests.support.project import REPOSITORY
 
 # What the pages show in place of an id, and how a reader finds the real one.
@@ -38,7 +38,7 @@ class _Shell:
 
     def __init__(self, folder):
         self.folder, self._saved = folder, Path(os.environ["HOME"], "variables")
-        self._env = os.environ | {"PATH": f"{sysconfig.get_path('scripts')}:{os.environ['PATH']}"}
+        self._env = os.environ | {"PATH": f"{Path(quick_gee()).parent}:{os.environ['PATH']}"}
 
     def run(self, command):
         script = f"exec 2>&1\n{command}\nstatus=$?; env -0 > '{self._saved}'; exit $status"

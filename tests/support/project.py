@@ -11,6 +11,7 @@ from pathlib import Path
 from textwrap import dedent
 
 from reconciler.cli.main import run
+from tests.support.forks import quick_gee
 
 REPOSITORY = Path(__file__).parents[2]
 GEE = [sys.executable, "-m", "reconciler"]
@@ -93,7 +94,7 @@ class Project:
     def process(self, *arguments, stdin="", env=None, timeout=120):
         """Run the command as a process of its own."""
         done = subprocess.run(
-            [*GEE, *map(str, arguments)],
+            [quick_gee(), *map(str, arguments)],
             cwd=self.root,
             env={**os.environ, **(env or {})},
             input=stdin,

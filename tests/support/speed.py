@@ -1,17 +1,20 @@
 """A pytest plugin that spares the tests work which cannot change a result.
 
-One worker runs thousands of commands, where a user's process runs one. Processes that a test starts get
-none of this.
+One worker runs thousands of commands, where a user's process runs one. Processes that a test starts flush
+and collect as a user's do.
 """
 
 import gc
 import os
 import sqlite3
-from contextlib import suppress
+import sys
+from contextlib import ExitStack, suppress
 
 import pytest
 from sqlalchemy import Engine, Pool, event
 from sqlalchemy.util import LRUCache
+
+from tests.support.forks import fork_server
 
 gc.set_threshold(100_000, 50, 100)
 
@@ -21,6 +24,14 @@ def pytest_xdist_auto_num_workers():
     """Tests spend a third of their time waiting for servers and leases, so each core gets two workers."""
     workers = yield
     return workers if "PYTEST_XDIST_AUTO_NUM_WORKERS" in os.environ else 2 * workers
+
+
+def pytest_configure(config):
+    """All workers share one. Only on Linux do the system's libraries survive a fork."""
+    if config.getoption("numprocesses", None) and sys.platform == "linux":
+        stack = ExitStack()
+        config.add_cleanup(stack.close)
+        stack.enter_context(fork_server())
 
 
 def pytest_collection_finish():

@@ -9,12 +9,12 @@ import termios
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
-from tests.support.project import GEE
+from tests.support.forks import Fork, start_gee
 
 
 @dataclass
 class Console:
-    process: subprocess.Popen
+    process: Fork | subprocess.Popen
     keyboard: int
     unseen: bytes = b""
 
@@ -46,7 +46,7 @@ def at_terminal(*arguments):
     environ = os.environ | {"TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1", "COLUMNS": "80", "LINES": "24"}
     # A run that a shell has put in the background ignores Ctrl-C, and a child would inherit that.
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    process = subprocess.Popen([*GEE, *arguments], stdin=screen, stdout=screen, stderr=screen, env=environ)
+    process = start_gee(arguments, environ, screen, screen)
     signal.signal(signal.SIGINT, before)
     os.close(screen)
     try:
