@@ -3,6 +3,7 @@
 Each fork is a process of its own, with its caller's folder, variables and streams. See `forks.py`.
 """
 
+import atexit
 import gc
 import json
 import os
@@ -90,6 +91,15 @@ def become_the_command(request, streams):
     sys.argv = ["gee", *request["arguments"]]
 
 
+def leave(status):
+    """As Python does, short of taking each module apart, which would copy all of the server's memory."""
+    threading._shutdown()
+    atexit._run_exitfuncs()
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(status)
+
+
 if __name__ == "__main__":
     import_everything()
     caller = serve(socket.socket(fileno=int(sys.argv[1])))
@@ -101,4 +111,7 @@ if __name__ == "__main__":
     become_the_command(request, streams)
     with caller:
         caller.sendall(f"{os.getpid()}\n".encode())
-    import_module("reconciler.__main__")
+    try:
+        import_module("reconciler.__main__")
+    except SystemExit as leaving:
+        leave(leaving.code)
