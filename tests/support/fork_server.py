@@ -56,14 +56,17 @@ def serve(listener):
 
 def supervise(caller, pid):
     """Reports how the command ends, and kills it if its caller goes first."""
+    ended = threading.Event()
 
     def kill_when_abandoned():
         with suppress(OSError):
             caller.recv(1)
-        os.kill(pid, signal.SIGKILL)
+        if not ended.is_set():
+            os.kill(pid, signal.SIGKILL)
 
     threading.Thread(target=kill_when_abandoned, daemon=True).start()
     status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+    ended.set()
     with suppress(OSError):
         caller.sendall(f"{status}\n".encode())
     os._exit(0)
