@@ -106,6 +106,7 @@ __all__ = [
     "plan",
     "policy",
     "purge",
+    "recording",
     "refresh_identity",
     "reset",
     "reset_beliefs",
@@ -692,6 +693,12 @@ def ledger(gee: str, session: str = "default", *, home: PathLike | None = None) 
     from reconciler.services.sessions import ledger
 
     return _call(ledger, home, gee, session)
+
+
+def recording(activation: str, *, home: PathLike | None = None) -> views.Recording:
+    from reconciler.services.activations import recording
+
+    return _call(recording, home, activation)
 
 
 def memories(

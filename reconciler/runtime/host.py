@@ -9,7 +9,7 @@ from pathlib import Path
 
 from reconciler.home.applied import AppliedFleet, AppliedGee, load_applied
 from reconciler.runtime.clock import Clock
-from reconciler.runtime.llm.clients import Clients
+from reconciler.runtime.llm.clients import Clients, ModelClients
 from reconciler.runtime.settings import host_name, whole_number
 from reconciler.runtime.state.activations import LEASE_SECONDS, Holder
 from reconciler.runtime.state.database import Database, open_database
@@ -17,9 +17,12 @@ from reconciler.runtime.state.database import Database, open_database
 
 @dataclass
 class Host:
+    """An activation can be handed one with other clients, another clock or no forge."""
+
     home: Path
     environ: Mapping[str, str]
     database: Database
+    clients: ModelClients
     clock: Clock = field(default_factory=Clock)
     holder: Holder = field(default_factory=lambda: Holder(socket.gethostname()))
     _fleet: AppliedFleet | None = None
@@ -27,9 +30,6 @@ class Host:
     def fleet(self) -> AppliedFleet:
         fleet = self._fleet = load_applied(self.home, self._fleet)
         return fleet
-
-    def __post_init__(self) -> None:
-        self.clients = Clients(self.environ)
 
 
 @contextmanager
@@ -44,7 +44,7 @@ def open_host(
     holder = Holder(host_name(environ), whole_number(environ, "GEE_LEASE_SECONDS", LEASE_SECONDS, 2, 3600))
     database = open_database(home, environ.get("GEE_DATABASE_URL"), read_only, holder.knows_dead)
     try:
-        yield Host(home, environ, database, holder=holder, _fleet=fleet)
+        yield Host(home, environ, database, Clients(environ), holder=holder, _fleet=fleet)
     finally:
         database.close()
 

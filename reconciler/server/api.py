@@ -288,6 +288,12 @@ def forget_memory(caller: Asker, memory: int) -> Response:
     return json_response(memories.forget(*caller, memory))
 
 
+@router.get("/activations/{id}/recording")
+def get_recording(caller: Asker, id: str) -> Response:
+    """As `gee show --recording`."""
+    return json_response(activations.recording(*caller, id))
+
+
 @router.post("/activations/{id}/forget")
 def forget_memories(caller: Asker, id: str) -> Response:
     """As `gee memory forget --activation`. Role: operator."""

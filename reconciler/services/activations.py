@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import get_args
 
 from sqlalchemy import Connection
@@ -12,18 +13,19 @@ from reconciler.home.applied import AppliedFleet
 from reconciler.runtime.features.identity.feature import MemoriesGiven
 from reconciler.runtime.features.pulls.lifecycle import PullNews
 from reconciler.runtime.host import Host, find_by_uid
+from reconciler.runtime.recording import read_recording
 from reconciler.runtime.state import activations, events, inbox, pulls, totals
 from reconciler.runtime.state.activations import OPEN, Search, Status
 from reconciler.runtime.state.lapses import lapsed
 from reconciler.runtime.state.payloads import ModelReplied
 from reconciler.runtime.state.spend import MICRO
-from reconciler.services.access import scope_of
+from reconciler.services.access import Scope, scope_of
 from reconciler.services.arguments import MAX_TAIL, Since, check_choice, check_number, start_of
 from reconciler.services.audit import DEFAULT_TAIL, log_entry, recorded_uids
 from reconciler.services.causes import cause_of
 from reconciler.services.home import Home
 from reconciler.services.memories import visible_among
-from reconciler.services.views import PAGE_SIZE, Activation, Page, PullRequest, Tally, Transcript
+from reconciler.services.views import PAGE_SIZE, Activation, Page, PullRequest, Recording, Tally, Transcript
 
 STATUSES: tuple[str, ...] = get_args(Status)
 
@@ -79,13 +81,9 @@ def transcript(
     home: Home, actor: Actor, activation: str, *, after: int = 0, first: int | None = None
 ) -> Transcript:
     """`after` and `first` choose a part of its events."""
-    scope, host, wanted = scope_of(home, actor), home.reader(), activation.strip().lower()
+    scope, host = scope_of(home, actor), home.reader()
     with host.database.read() as connection:
-        found = activations.find(connection, wanted) if re.fullmatch(r"\w+", wanted, re.ASCII) else None
-        if found is None or not scope.has_uid(found.gee_uid):
-            raise NotFound(
-                f"there is no activation '{activation}'", "`gee activations` lists those that are kept"
-            )
+        found = _find(scope, connection, activation)
         found = _lapsed(host, connection).get(found.id, found)
         trail = events.find(connection, activation_id=found.id, after=after, first=first)
         cause = cause_of(home, inbox.of_activation(connection, found.id))
@@ -93,6 +91,27 @@ def transcript(
         recalls = events.of_kind(connection, MemoriesGiven.kind, [found.id])
         given = visible_among(scope, connection, [n for event in recalls for n in event.detail["memories"]])
         return Transcript(view, found.result, list(map(log_entry, trail)), cause, given)
+
+
+def recording(home: Home, actor: Actor, activation: str) -> Recording:
+    """Every request, reply and tool result of one activation, whole."""
+    scope = scope_of(home, actor)
+    with home.reader().database.read() as connection:
+        found = _find(scope, connection, activation)
+        recorded = read_recording(connection, found.id)
+    if recorded is None:
+        raise NotFound(f"activation {found.id} has no recording", "`gee show` has what its trail kept")
+    return Recording(found.id, **asdict(recorded))
+
+
+def _find(scope: Scope, connection: Connection, activation: str) -> activations.Activation:
+    wanted = activation.strip().lower()
+    found = activations.find(connection, wanted) if re.fullmatch(r"\w+", wanted, re.ASCII) else None
+    if found is None or not scope.has_uid(found.gee_uid):
+        raise NotFound(
+            f"there is no activation '{activation}'", "`gee activations` lists those that are kept"
+        )
+    return found
 
 
 def last_words(home: Home, actor: Actor, activation: str) -> str:

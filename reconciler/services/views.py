@@ -320,6 +320,18 @@ class Transcript(View):
 
 
 @dataclass(frozen=True)
+class Recording(View):
+    """All that an activation was given, said and did, with secrets masked."""
+
+    activation: str
+    tasks: list[Json]
+    briefings: list[Json]
+    exchanges: list[Json]
+    calls: list[Json]
+    files: list[Json]
+
+
+@dataclass(frozen=True)
 class Tally(View):
     """What ran in some period."""
 

@@ -15,6 +15,9 @@ def command(
     activation: Annotated[
         str, typer.Argument(metavar="ID", help="From `gee activations`.", show_default=False)
     ],
+    whole: Annotated[
+        bool, typer.Option("--recording", help="Print every request, reply and tool result whole, as JSON.")
+    ] = False,
     home: options.Home = None,
     output: options.Output = options.Format.text,
 ) -> None:
@@ -26,8 +29,11 @@ def command(
       gee show 5be1c07a93d2
     """
     from reconciler.report.transcript import transcript_lines
-    from reconciler.services.activations import transcript
+    from reconciler.services.activations import recording, transcript
 
     with Home(home) as opened:
+        if whole:
+            show_json(recording(opened, Actor.local(), activation).as_json())
+            return
         found = transcript(opened, Actor.local(), activation)
     show_json(found.as_json()) if output is options.Format.json else show_lines(transcript_lines(found))

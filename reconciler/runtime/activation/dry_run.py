@@ -5,8 +5,13 @@ from dataclasses import dataclass
 from reconciler.diagnostics import GeeError
 from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.resolve.models import model_name
-from reconciler.runtime.activation.features import availability
-from reconciler.runtime.activation.prompt import opening_message, system_prompt
+from reconciler.runtime.activation.features import FEATURES, availability
+from reconciler.runtime.activation.prompt import (
+    opening_message,
+    opening_sections,
+    system_prompt,
+    system_sections,
+)
 from reconciler.runtime.activation.readiness import check_runnable
 from reconciler.runtime.agent.briefing import Briefing
 from reconciler.runtime.context.states import States
@@ -57,8 +62,8 @@ def dry_run_of(
         model=model_name(spec),
         level=spec.autonomous.level,
         sandbox=spec.runtime.sandbox,
-        system=mask("\n\n".join(system_prompt(briefing))),
-        message=mask(opening_message(briefing)),
+        system=mask("\n\n".join(system_prompt(briefing, system_sections(briefing, FEATURES)))),
+        message=mask(opening_message(briefing, opening_sections(briefing, FEATURES))),
         tools=[name for name, reason in tools.items() if reason is None],
         withheld={name: reason for name, reason in tools.items() if reason},
         limits=limits_of(spec)._asdict(),

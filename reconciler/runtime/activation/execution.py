@@ -8,7 +8,7 @@ from reconciler.locations import public_url
 from reconciler.resources.specs import Event as Topic
 from reconciler.runtime.activation.admission import Ticket
 from reconciler.runtime.activation.delivery import deliver
-from reconciler.runtime.activation.features import allowed_tools, features_for
+from reconciler.runtime.activation.features import Equipment, allowed_tools
 from reconciler.runtime.activation.lease import lease_kept
 from reconciler.runtime.activation.lifecycle import close
 from reconciler.runtime.activation.suspension import suspended_form
@@ -25,8 +25,8 @@ from reconciler.runtime.context.watcher import NOBODY, Watcher
 from reconciler.runtime.features.objectives.blocked import report_blocked_event
 from reconciler.runtime.features.sessions.session import SessionState
 from reconciler.runtime.host import Host
-from reconciler.runtime.llm.conversation import Conversation
 from reconciler.runtime.llm.headline import headline
+from reconciler.runtime.recording import Recorder
 from reconciler.runtime.state import activations, approvals
 from reconciler.runtime.state.activations import Activation, Fenced, Status
 from reconciler.runtime.state.approvals import Approval, Question
@@ -49,14 +49,21 @@ class Outcome:
     approval: Approval | None = None
 
 
-def execute(host: Host, ticket: Ticket, watcher: Watcher = NOBODY, chat: str | None = None) -> Outcome:
+def execute(
+    host: Host,
+    ticket: Ticket,
+    watcher: Watcher = NOBODY,
+    chat: str | None = None,
+    equipment: Equipment | None = None,
+) -> Outcome:
     """Whatever happens is recorded and returned. Only a bug, or a database that is away, raises.
 
     `chat` names the session whose conversation it goes on with.
     """
     subject = Subject(host, ticket.fleet, ticket.gee, ticket.lease.activation_id, exposed=ticket.exposed)
     control = Control(subject, ticket.lease, ticket.seconds_before)
-    trail = Trail(subject, host_masker(host.environ), watcher)
+    mask, equipment = host_masker(host.environ), equipment or Equipment()
+    trail = Trail(subject, mask, watcher, Recorder(subject.activation_id, mask))
     saved = ticket.saved and ticket.saved.without_secrets(trail.mask)
     run = Run(
         subject, control, trail, ModelAccess(subject, trail, control), States(saved.states if saved else {})
@@ -65,7 +72,8 @@ def execute(host: Host, ticket: Ticket, watcher: Watcher = NOBODY, chat: str | N
         run.states.of(SessionState).chat = chat
     try:
         with lease_kept(host, control):
-            return _conclude(run, Work(run, ticket.wake, saved.conversation if saved else None))
+            usable = equipment.for_exposed() if ticket.exposed else equipment
+            return _conclude(Work(run, ticket.wake, saved.conversation if saved else None, usable))
     except Fenced as fenced:
         with host.database.read() as connection:
             found = activations.find(connection, run.id)
@@ -75,8 +83,8 @@ def execute(host: Host, ticket: Ticket, watcher: Watcher = NOBODY, chat: str | N
         return Outcome(run.id, ended.status, ended.reason, result=ended.result)
 
 
-def _conclude(run: Run, work: Work) -> Outcome:
-    undelivered = ""
+def _conclude(work: Work) -> Outcome:
+    run, undelivered = work.run, ""
     try:
         result = run.mask(work.do())
         if not run.states.of(SessionState).chat:
@@ -84,22 +92,22 @@ def _conclude(run: Run, work: Work) -> Outcome:
                 _keep_outcome(run, "done", _UNDELIVERED, result)
             undelivered = deliver(run, result)
     except NeedsApproval as needed:
-        return _suspend(run, needed.question, work.conversation)
+        return _suspend(work, needed.question)
     except Stop as stop:
         cap = stop.cap if isinstance(stop, OutOfBudget) else None
-        return _finish(run, stop.status, str(stop), remedy=stop.remedy, cap=cap)
+        return _finish(work, stop.status, str(stop), remedy=stop.remedy, cap=cap)
     except KeyboardInterrupt:
-        return _finish(run, "cancelled", "interrupted at the terminal")
+        return _finish(work, "cancelled", "interrupted at the terminal")
     except GeeError as error:
-        return _finish(run, "failed", error.message, remedy=error.diagnostics[0].remedy)
+        return _finish(work, "failed", error.message, remedy=error.diagnostics[0].remedy)
     except Fenced:
         raise
     except Exception as bug:
         with suppress(DatabaseUnavailable):
-            _finish(run, "failed", f"{type(bug).__name__}: {bug}")
+            _finish(work, "failed", f"{type(bug).__name__}: {bug}")
         raise
     # Still `done`, or the scheduler would have the work done again.
-    return _finish(run, "done", undelivered, result=result)
+    return _finish(work, "done", undelivered, result=result)
 
 
 @retried
@@ -114,9 +122,10 @@ def how_to_decide(approval: Approval) -> str:
 
 
 @retried
-def _suspend(run: Run, question: Question, conversation: Conversation) -> Outcome:
+def _suspend(work: Work, question: Question) -> Outcome:
+    run = work.run
     lease, call = run.control.lease, headline(question.tool, question.input)
-    saved = suspended_form(conversation, run.states, run.mask)
+    saved = suspended_form(work.conversation, run.states, run.mask)
     with run.host.database.write() as connection:
         if by := activations.check(connection, lease).cancelled_by:
             approval = None
@@ -135,7 +144,7 @@ def _suspend(run: Run, question: Question, conversation: Conversation) -> Outcom
             notice = "\n".join(filter(None, [f"{who} waits for {how}:", link, question.preview]))
             run.trail.queue_notice(connection, "approval", notice, link=link)
     if approval is None:
-        return _finish(run, "cancelled", f"cancelled by {by}")
+        return _finish(work, "cancelled", f"cancelled by {by}")
     run.trail.watcher.event(event)
     run.trail.send_notices()
     return Outcome(run.id, "waiting", f"approval {approval.id}: {call}", how, approval=approval)
@@ -143,11 +152,18 @@ def _suspend(run: Run, question: Question, conversation: Conversation) -> Outcom
 
 @retried
 def _finish(
-    run: Run, status: Status, reason: str = "", *, remedy: str = "", result: str = "", cap: Cap | None = None
+    work: Work,
+    status: Status,
+    reason: str = "",
+    *,
+    remedy: str = "",
+    result: str = "",
+    cap: Cap | None = None,
 ) -> Outcome:
+    run = work.run
     lease, reason = run.control.lease, run.mask(reason)
     ending = Ending(_keep_outcome(run, status, reason, result), allowed_tools(run.gee.spec))
-    for feature in reversed(features_for(run.subject.exposed)):
+    for feature in reversed(work.features):
         with suppress(KeyboardInterrupt):  # The work is over, so Ctrl-C now only cuts a hook short.
             feature.before_end(run, ending)
     topic: Topic = "budget" if cap else "failure"
@@ -157,6 +173,7 @@ def _finish(
         if status == "failed" or remedy:
             how = "failed" if status == "failed" else "was stopped"
             run.trail.keep_problem(connection, "failure", f"its last activation {how}: {reason}", remedy)
+        run.trail.save_recording(connection)
         event = close(connection, activation, status, reason, run.host.clock.now(), cap)
         if status in ("stopped", "failed"):
             run.trail.queue_notice(connection, topic, f"{run.gee.name} {status}: {reason}")

@@ -1,12 +1,13 @@
 """Every feature that an activation has, and the tools that they add up to."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resources.tools import TOOLS
 from reconciler.runtime.agent.feature import Feature
-from reconciler.runtime.agent.tool import Tool, Toolkit
+from reconciler.runtime.agent.tool import Tool, Toolkit, ToolRunner, run_tool
 from reconciler.runtime.features.authority.feature import AuthorityFeature
 from reconciler.runtime.features.comms.feature import CommsFeature
 from reconciler.runtime.features.identity.feature import IdentityFeature
@@ -38,8 +39,15 @@ FEATURES: list[Feature] = [
 ]
 
 
-def features_for(exposed: bool) -> list[Feature]:
-    return [feature for feature in FEATURES if feature.serves_exposed or not exposed]
+@dataclass(frozen=True)
+class Equipment:
+    """What an activation works with, beside its `Host`. A rerun hands it others."""
+
+    features: Sequence[Feature] = field(default_factory=lambda: FEATURES)
+    runner: ToolRunner = run_tool
+
+    def for_exposed(self) -> Self:
+        return replace(self, features=[feature for feature in self.features if feature.serves_exposed])
 
 
 def _place(name: str) -> tuple[int, bool]:
@@ -47,9 +55,8 @@ def _place(name: str) -> tuple[int, bool]:
     return list(TOOLS).index(name if name in TOOLS else "Task"), name in TOOLS
 
 
-def build_tools(kit: Toolkit) -> list[Tool[Any]]:
+def build_tools(kit: Toolkit, features: Iterable[Feature]) -> list[Tool[Any]]:
     """The gate then leaves out what is denied."""
-    features = features_for(kit.run.subject.exposed)
     usable = (feature for feature in features if not (feature.needs_sandbox and kit.workspace.unavailable))
     built = [(tool, feature.delegated) for feature in usable for tool in feature.build_tools(kit)]
     built.sort(key=lambda pair: _place(pair[0].name))

@@ -1,10 +1,11 @@
 """The prompt, from the applied revision and each feature's sections. Writing it changes nothing."""
 
 import json
+from collections.abc import Iterable, Mapping
 from itertools import takewhile
 
-from reconciler.runtime.activation.features import features_for
 from reconciler.runtime.agent.briefing import Briefing, binding_sections, bullets, joined, titled
+from reconciler.runtime.agent.feature import Feature
 from reconciler.runtime.clock import stamp
 from reconciler.runtime.context.wake import EVENT
 from reconciler.runtime.limits import limits_of
@@ -34,7 +35,16 @@ _UNFINISHED = (
 )
 
 
-def system_prompt(briefing: Briefing) -> list[str]:
+def system_sections(briefing: Briefing, features: Iterable[Feature]) -> dict[str, str]:
+    """By the feature that writes each."""
+    return {feature.name: joined(feature.system_sections(briefing)) for feature in features}
+
+
+def opening_sections(briefing: Briefing, features: Iterable[Feature]) -> dict[str, str]:
+    return {feature.name: joined(feature.opening_sections(briefing)) for feature in features}
+
+
+def system_prompt(briefing: Briefing, sections: Mapping[str, str]) -> list[str]:
     """The first part is the same from one activation to the next, so that it can be read from the cache."""
     gee = briefing.gee.spec
     stable = [
@@ -47,20 +57,16 @@ def system_prompt(briefing: Briefing) -> list[str]:
         _heartbeat(briefing),
         _siblings(briefing),
     ]
-    features = features_for(briefing.exposed)
-    current = (section for feature in features for section in feature.system_sections(briefing))
-    return [part for part in (joined(stable), joined(current)) if part]
+    return [part for part in (joined(stable), joined(sections.values())) if part]
 
 
-def opening_message(briefing: Briefing) -> str:
+def opening_message(briefing: Briefing, sections: Mapping[str, str]) -> str:
     wake = briefing.wake
     usual = _USUAL_TASK
     if wake.trigger == EVENT or wake.follow_up:
         usual = f"Deal with the {'feedback' if wake.follow_up else 'event'} below."
     occasion = f"It is {stamp(briefing.now)}. Woken by: {wake.trigger}.\n\n{wake.message or usual}"
-    features = features_for(briefing.exposed)
-    sections = (section for feature in features for section in feature.opening_sections(briefing))
-    return joined([occasion, "" if briefing.exposed else _unfinished(briefing), *sections])
+    return joined([occasion, "" if briefing.exposed else _unfinished(briefing), *sections.values()])
 
 
 def _introduction(briefing: Briefing) -> str:

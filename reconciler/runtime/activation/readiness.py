@@ -7,7 +7,6 @@ from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.resolve.models import Endpoint, endpoint_of, model_name, needed_models
 from reconciler.runtime.activation.disk import check_room
 from reconciler.runtime.host import Host
-from reconciler.runtime.llm.access import access_to
 from reconciler.runtime.llm.clients import endpoints_in_use
 from reconciler.runtime.llm.prices import find_model
 from reconciler.runtime.workspace.sandbox import choose_backend, host_mode
@@ -43,7 +42,7 @@ def preflight(host: Host, fleet: AppliedFleet, gee: AppliedGee) -> None:
     if gee.spec.repos:  # With no tools to work in them, it would only spend money.
         choose_backend(host_mode(gee.spec), host.environ)
     for name in needed_models(fleet.settings, gee.spec):
-        access_to(endpoint_of(fleet.settings, name), host.environ)
+        host.clients.check(endpoint_of(fleet.settings, name))
     for credential in gee.spec.credentials.values():
         read_secret(credential.secret, host.environ)
 

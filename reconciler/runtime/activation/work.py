@@ -6,8 +6,13 @@ from reconciler.diagnostics import GeeError
 from reconciler.resolve.agents import flights_of
 from reconciler.runtime.activation.chat import Chat
 from reconciler.runtime.activation.disk import disk_watched
-from reconciler.runtime.activation.features import build_tools, features_for
-from reconciler.runtime.activation.prompt import opening_message, system_prompt
+from reconciler.runtime.activation.features import Equipment, build_tools
+from reconciler.runtime.activation.prompt import (
+    opening_message,
+    opening_sections,
+    system_prompt,
+    system_sections,
+)
 from reconciler.runtime.activation.readiness import preflight
 from reconciler.runtime.agent.briefing import Briefing
 from reconciler.runtime.agent.gate import Gate, NeedsApproval, count_files
@@ -20,8 +25,11 @@ from reconciler.runtime.context.wake import Wake
 from reconciler.runtime.features.sessions.session import SessionState
 from reconciler.runtime.llm.conversation import Conversation
 from reconciler.runtime.llm.messages import Message, ToolCall
+from reconciler.runtime.recording import Briefed, FilesChanged, Task
+from reconciler.runtime.state import inbox
 from reconciler.runtime.state.payloads import Resumed, Started
 from reconciler.runtime.workspace.gee_secrets import gee_secrets
+from reconciler.runtime.workspace.mirror import BASE
 from reconciler.runtime.workspace.sandbox import has_host_network
 from reconciler.runtime.workspace.workspace import open_workspace
 
@@ -34,18 +42,18 @@ class Launch(State):
 
 
 class Work:
-    def __init__(self, run: Run, wake: Wake, resumed: Conversation | None) -> None:
-        self._run, self._wake, self._resuming = run, wake, resumed is not None
+    def __init__(self, run: Run, wake: Wake, resumed: Conversation | None, equipment: Equipment) -> None:
+        self.run, self._wake, self._resuming = run, wake, resumed is not None
         self._chat = Chat(run) if run.states.of(SessionState).chat else None
-        self._features = features_for(run.subject.exposed)
+        self.features, self._runner = equipment.features, equipment.runner
         self.conversation = resumed or Conversation()
 
     def do(self) -> str:
         """Returns the last answer."""
-        run, wake, chat = self._run, self._wake, self._chat
+        run, wake, chat = self.run, self._wake, self._chat
         if wake.repo:
             run.states.of(SessionState).repo = wake.repo
-        for feature in self._features:
+        for feature in self.features:
             feature.on_start(run)
         launching = wake.plan or run.states.of(Launch).launched
         if launching:  # A template among its `files` gives it agents only when a person starts that.
@@ -68,7 +76,7 @@ class Work:
         with ExitStack() as cleanup:
             cleanup.enter_context(disk_watched(run))
             kit = self._open(cleanup)
-            gate = Gate(kit, build_tools(kit))
+            gate = Gate(kit, build_tools(kit, self.features))
             if launching:
                 return self._launch(kit, gate)
             if not self._resuming:
@@ -84,7 +92,7 @@ class Work:
 
     def _launch(self, kit: Toolkit, gate: Gate) -> str:
         if plan := self._wake.plan:
-            self._run.states.of(Launch).launched = True
+            self.run.states.of(Launch).launched = True
             self.conversation.ask(self._wake.message)
             asked = ToolCall("launch", "Task", {plan[0]: plan[1], "mission": self._wake.message})
             self.conversation.messages.append(Message("assistant", [asked]))
@@ -94,26 +102,33 @@ class Work:
             count_files(kit)
             raise
         finally:
-            for feature in self._features:
-                feature.after_task(kit)
+            self._after_task(kit)
         count_files(kit)
         for checkout in kit.workspace.checkouts:
             if kit.workspace.changes.in_checkout(checkout):
-                self._run.trail.warn(
+                self.run.trail.warn(
                     f"its agents' changes are in {checkout.path}, and nothing was pushed; "
-                    f"`gee run {self._run.gee.name} -m` can ask the Gee to open a pull request with them"
+                    f"`gee run {self.run.gee.name} -m` can ask the Gee to open a pull request with them"
                 )
         if failed:
             raise GeeError(answer, "`gee logs` shows what its agents did")
         for line in answer.splitlines():
-            self._run.trail.watcher.line(line)
+            self.run.trail.watcher.line(line)
         return answer
 
+    def _after_task(self, kit: Toolkit) -> None:
+        for feature in self.features:
+            feature.after_task(kit)
+        workspace = kit.workspace
+        if workspace.checkouts and kit.has_written.is_set():
+            with kit.run.trail.optional("recording the changed files"):
+                kit.run.trail.add_to_recording(FilesChanged(workspace.changes.by_repo()))
+
     def _follow_up(self, kit: Toolkit, answer: str) -> str | None:
-        return next(filter(None, (feature.after_answer(kit, answer) for feature in self._features)), None)
+        return next(filter(None, (feature.after_answer(kit, answer) for feature in self.features)), None)
 
     def _open(self, cleanup: ExitStack) -> Toolkit:
-        run = self._run
+        run = self.run
         opening = open_workspace(
             run.host.home,
             run.gee.spec,
@@ -121,7 +136,7 @@ class Work:
             run.host.environ,
             gee_id=run.gee.gee_id,
             resume=self._resuming,
-            read_only=[folder for feature in self._features for folder in feature.before_workspace(run)],
+            read_only=[folder for feature in self.features for folder in feature.before_workspace(run)],
             time_left=run.control.time_left,
             check=run.control.check,
             mask=run.mask,
@@ -136,28 +151,34 @@ class Work:
         if workspace.unavailable:
             message = f"file, shell and Git tools are withheld: {workspace.unavailable}"
             run.trail.problem("sandbox", message, "`gee doctor` says what this host lacks")
-        return Toolkit(run, workspace, cleanup)
+        return Toolkit(run, workspace, cleanup, self._runner)
 
     def _put(self, kit: Toolkit, wake: Wake) -> None:
         """Set the Gee a task."""
-        run = self._run
+        run = self.run
         if self._chat:
             self._chat.note("person", wake.message)
-        for feature in self._features:
+        for feature in self.features:
             feature.before_task(kit, wake)
-        opening = run.mask(opening_message(Briefing.of(kit, wake)))
-        self.conversation.ask("".join(feature.preface(run, opening) for feature in self._features) + opening)
+        briefing = Briefing.of(kit, wake)
+        sections = opening_sections(briefing, self.features)
+        opening = run.mask(opening_message(briefing, sections))
+        preface = "".join(feature.preface(run, opening) for feature in self.features)
+        run.trail.add_to_recording(_task_of(kit, briefing, preface, sections))
+        self.conversation.ask(preface + opening)
         if self._chat:
             self._chat.fit_to_budget(self.conversation)
 
     def _answer(self, kit: Toolkit, gate: Gate) -> str:
-        run, conversation = self._run, self.conversation
+        run, conversation = self.run, self.conversation
 
         def brief() -> list[str]:
-            system = system_prompt(Briefing.of(kit, task=conversation.task))
-            for feature in self._features:
+            briefing = Briefing.of(kit, task=conversation.task)
+            sections = system_sections(briefing, self.features)
+            run.trail.add_to_recording(Briefed(sections))
+            for feature in self.features:
                 feature.after_briefing(run)
-            return list(map(run.mask, system))
+            return list(map(run.mask, system_prompt(briefing, sections)))
 
         try:
             result = Agent(gate, brief, conversation, on_line=run.trail.watcher.line).converse()
@@ -167,9 +188,25 @@ class Work:
         finally:
             if self._chat:
                 self._chat.save(conversation)
-            for feature in self._features:
-                feature.after_task(kit)
+            self._after_task(kit)
         if self._chat:
             self._chat.note("gee", result)
         count_files(kit)
         return result
+
+
+def _task_of(kit: Toolkit, briefing: Briefing, preface: str, sections: dict[str, str]) -> Task:
+    with briefing.read() as connection:
+        entry = inbox.of_activation(connection, briefing.activation_id)
+    mirrors = {checkout.repo.url: checkout.mirror for checkout in kit.workspace.checkouts}
+    return Task(
+        at=briefing.now,
+        trigger=briefing.wake.trigger,
+        message=briefing.wake.message,
+        commits={url: commit for url, mirror in mirrors.items() if (commit := mirror.commit(BASE))},
+        branches={url: branch for url, mirror in mirrors.items() if (branch := mirror.base_branch())},
+        preface=preface,
+        sections=sections,
+        event=entry.event if entry else None,
+        event_trigger=briefing.fleet.trigger_names.get(entry.trigger_uid) if entry else None,
+    )

@@ -33,6 +33,13 @@ class Feature:
     """Whether an exposed activation has it. If so, it must show that activation none of the Gee's private
     records, and let nothing that the activation writes reach another prompt.
     """
+    from_records = False
+    """Whether its sections tell of the Gee's past. If so, a rerun is given them as they were recorded."""
+
+    @property
+    def name(self) -> str:
+        """What its sections are recorded under."""
+        return type(self).__name__.removesuffix("Feature").lower()
 
     def tool_names(self, gee: EffectiveGee) -> Iterable[str]:
         """What it would offer, as far as that is known without starting anything."""

@@ -21,6 +21,7 @@ from reconciler.runtime.context.watcher import Decision
 from reconciler.runtime.llm.conversation import Conversation
 from reconciler.runtime.llm.headline import headline
 from reconciler.runtime.llm.messages import UNPARSED, ToolCall, ToolDefinition
+from reconciler.runtime.recording import Call
 from reconciler.runtime.state import activations, approvals
 from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.approvals import Approval, Question
@@ -113,14 +114,21 @@ class Gate:
         activation, earlier = self._standing(call)
         if (continuation := run.states.of(Continuation)).jobs:
             # The first call after the wait is the one that waited. It was judged and counted then.
-            result = self._execute(call) if call.name in self._offered else None
+            result = self._execute(call, "allowed") if call.name in self._offered else None
             continuation.jobs = []
             if result:
                 return result
         self._check_actions(activation)
         ruling = self._rule_on(call, _answer_in(earlier), activation.blanket_approver)
+        if ruling.runs:
+            self._record(call, ruling, earlier)
+            return self._execute(call, ruling.verdict)
+        refusal = ToolResult(run.mask(ruling.reason), is_error=True)
+        run.trail.add_to_recording(
+            Call(call.id, call.name, call.input, self._agent, ruling.verdict, *refusal)
+        )
         self._record(call, ruling, earlier)
-        return self._execute(call) if ruling.runs else ToolResult(run.mask(ruling.reason), is_error=True)
+        return refusal
 
     @retried
     def _standing(self, call: ToolCall) -> tuple[Activation, Approval | None]:
@@ -272,20 +280,25 @@ class Gate:
             event = run.trail.log(connection, called, f"{who}{what}: {ruling.verdict}{why}")
         run.trail.watcher.event(event)
 
-    def _execute(self, call: ToolCall) -> ToolResult:
+    def _execute(self, call: ToolCall, verdict: Verdict) -> ToolResult:
         run, tool = self.run, self._offered[call.name]
         writes = False
         try:
             arguments = tool.parse(call.input)
             tool.check(arguments)
-            writes = tool.writes(arguments)
+            if writes := tool.writes(arguments):
+                self._kit.has_written.set()
             # What only reads, or keeps notes, does no harm if the database's restart makes it run twice.
-            result = (tool.run if writes or tool.name == "Task" else retried(tool.run))(arguments)
+            runner = self._kit.runner
+            result = (runner if writes or tool.name == "Task" else retried(runner))(tool, arguments)
         except DatabaseUnavailable:
             raise
         except (ToolError, GeeError) as error:
             result = ToolResult(str(error), is_error=True)
         text = shorten(run.mask(result.text), MAX_RESULT_CHARACTERS)
+        run.trail.add_to_recording(
+            Call(call.id, call.name, call.input, self._agent, verdict, text, result.is_error)
+        )
         first_line = shorten(text.strip().partition("\n")[0], 100)
         waited_for = tool.name == "Bash" and not call.input.get("run_in_background")
         command = call.input.get("command") if waited_for else None

@@ -2,7 +2,7 @@
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cache
@@ -35,6 +35,14 @@ class ToolInput(BaseModel):
 Input = TypeVar("Input", bound=BaseModel)
 
 
+ToolRunner = Callable[["Tool[Any]", Any], ToolResult]
+"""Carries out a call, with its parsed input, once the gate has let it through."""
+
+
+def run_tool(tool: "Tool[Any]", arguments: Any) -> ToolResult:
+    return tool.run(arguments)
+
+
 @dataclass(frozen=True)
 class Toolkit:
     """What an activation's tools are built from, once its workspace is open."""
@@ -43,10 +51,13 @@ class Toolkit:
     workspace: Workspace
     cleanup: ExitStack
     """For what tools have started, which is ended before the workspace is."""
+    runner: ToolRunner = run_tool
     delegated: list["Tool[Any]"] = field(default_factory=list)
     """The tools that supporting agents get too."""
     withheld: list[str] = field(default_factory=list)
     editing: threading.Lock = field(default_factory=threading.Lock)
+    has_written: threading.Event = field(default_factory=threading.Event)
+    """Until a call writes, no search for changed files is needed."""
 
     def withhold(self, topic: str, why: str, remedy: str) -> None:
         """Tell both people and the model that some tools are missing. `why` may hold a server's own words."""
@@ -118,6 +129,10 @@ class Tool(ABC, Generic[Input]):
     def preview(self, call: Input) -> str:
         """The exact command or diff, for an approver."""
         return f"{self.name} {call.model_dump_json(exclude_defaults=True)}"
+
+    def pretend(self, call: Input) -> ToolResult:
+        """In place of `run` where nothing may leave: answer as if it had worked, and count as if it had."""
+        return ToolResult("Done.")
 
     @abstractmethod
     def run(self, call: Input) -> ToolResult: ...

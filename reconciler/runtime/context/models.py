@@ -74,3 +74,7 @@ class ModelAccess:
 
     def log(self, connection: Connection, payload: Payload, summary: str) -> Callable[[], None]:
         return partial(self.trail.watcher.event, self.trail.log(connection, payload, summary))
+
+    def exchanged(self, purpose: str, model_id: str, request: Request, reply: Reply | None) -> None:
+        if self.trail.recorder:
+            self.trail.recorder.add_exchange(purpose, model_id, request, reply)

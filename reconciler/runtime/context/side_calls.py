@@ -12,7 +12,7 @@ from reconciler.resolve.models import side_model
 from reconciler.runtime.context.models import ModelAccess
 from reconciler.runtime.llm.budget import Account
 from reconciler.runtime.llm.calls import Meter
-from reconciler.runtime.llm.messages import MAX_OUTPUT_TOKENS, ModelError, Request, user
+from reconciler.runtime.llm.messages import MAX_OUTPUT_TOKENS, ModelError, Reply, Request, user
 from reconciler.runtime.state.payloads import Payload
 from reconciler.runtime.stops import Cancelled, Stop
 
@@ -71,6 +71,9 @@ class SideCall:
 
     def log(self, connection: Connection, payload: Payload, summary: str) -> Callable[[], None]:
         return self.models.log(connection, payload, f"{self.purpose}, {summary}")
+
+    def exchanged(self, purpose: str, model_id: str, request: Request, reply: Reply | None) -> None:
+        self.models.exchanged(purpose, model_id, request, reply)
 
 
 def tagged(**parts: str) -> str:

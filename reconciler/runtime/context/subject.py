@@ -25,11 +25,11 @@ class Subject:
     exposure: Exposure | None = None
     origin: str = ""
     """If it is exposed: the repository or Trigger that the event came from, whose kept memories it sees."""
-    _narrowed: Callable[[EffectiveGee], EffectiveGee] | None = None
+    _narrowings: tuple[Callable[[EffectiveGee], EffectiveGee], ...] = ()
 
     def narrow(self, narrowed: Callable[[EffectiveGee], EffectiveGee]) -> None:
         """Hold the Gee to less than its manifest gives it, under later revisions too."""
-        self._narrowed = narrowed
+        self._narrowings = (*self._narrowings, narrowed)
         self.gee = replace(self.gee, spec=narrowed(self.gee.spec))
 
     @property
@@ -52,7 +52,6 @@ class Subject:
             gee = find_by_uid(fleet, self.gee.uid, self.gee.name)
             if gee is None:
                 raise Cancelled(f"revision {fleet.revision} removed the Gee")
-            self.fleet, self.gee = (
-                fleet,
-                replace(gee, spec=self._narrowed(gee.spec)) if self._narrowed else gee,
-            )
+            for narrowed in self._narrowings:
+                gee = replace(gee, spec=narrowed(gee.spec))
+            self.fleet, self.gee = fleet, gee

@@ -14,6 +14,7 @@ from reconciler.runtime.apprise_notices import is_mail
 from reconciler.runtime.context.subject import Subject
 from reconciler.runtime.context.watcher import NOBODY, Watcher
 from reconciler.runtime.notices import Sent, queue_notice, send_queued, send_result
+from reconciler.runtime.recording import Entry, Recorder
 from reconciler.runtime.state import events, problems
 from reconciler.runtime.state.events import Event
 from reconciler.runtime.state.outages import retried
@@ -35,10 +36,22 @@ class Trail:
     subject: Subject
     mask: Masker
     watcher: Watcher = NOBODY
+    recorder: Recorder | None = None
+    """None outside an activation."""
+
+    def add_to_recording(self, entry: Entry) -> None:
+        """It is stored with the trail's next entry."""
+        if self.recorder:
+            self.recorder.add(entry)
+
+    def save_recording(self, connection: Connection) -> None:
+        if self.recorder:
+            self.recorder.save(connection, self.subject.host.clock.now())
 
     def log(self, connection: Connection, payload: Payload, summary: str) -> Event:
         """Add to the audit trail within a transaction. Show the event to the watcher once that is over."""
         now = self.subject.host.clock.now()
+        self.save_recording(connection)
         return events.record(connection, self.subject.source, now, payload, summary, self.mask)
 
     @retried

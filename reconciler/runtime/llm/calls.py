@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from reconciler.runtime.clock import Clock
 from reconciler.runtime.llm.budget import Account, Reservation, reserve
-from reconciler.runtime.llm.clients import Clients
+from reconciler.runtime.llm.clients import ModelClients
 from reconciler.runtime.llm.messages import ModelError, Reply, Request, Transient
 from reconciler.runtime.llm.prices import Model
 from reconciler.runtime.state import spend
@@ -39,12 +39,15 @@ class Caller(Protocol):
     def log(self, connection: Connection, payload: Payload, summary: str) -> Callable[[], None]:
         """Within a transaction. Call what it returns once that is over, to show the entry."""
 
+    def exchanged(self, purpose: str, model_id: str, request: Request, reply: Reply | None) -> None:
+        """Told of each attempt, before its entry is logged."""
+
 
 @dataclass(frozen=True)
 class Meter:
     database: Database
     clock: Clock
-    clients: Clients
+    clients: ModelClients
     caller: Caller
     attempts: int = MAX_ATTEMPTS
 
@@ -88,10 +91,12 @@ class Meter:
         try:
             reply = client.stream(model.id, request, check, on_text)
         except BaseException as failure:
+            self.caller.exchanged(purpose, model.id, request, None)
             self._write_off(held, model, failure.billed if isinstance(failure, ModelError) else None)
             raise
         if unfinished:
             on_line(unfinished)
+        self.caller.exchanged(purpose, model.id, request, reply)
         self._settle(held, model, reply, purpose)
         return reply
 

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Mapping
+from typing import Protocol
 
 from reconciler.resolve.models import DEFAULT_ENDPOINT, Endpoint, endpoint_of, needed_models
 from reconciler.resources.gee import Profile
@@ -10,15 +11,28 @@ from reconciler.runtime.llm.access import Access, access_to
 from reconciler.runtime.llm.messages import Client
 
 
+class ModelClients(Protocol):
+    """What an activation calls models through."""
+
+    def check(self, endpoint: Endpoint) -> None:
+        """Raise if it plainly cannot be called, as without a key. This imports no SDK."""
+
+    def of(self, endpoint: Endpoint) -> Client: ...
+
+
 class Clients:
+    """The providers' own, with this host's keys."""
+
     def __init__(self, environ: Mapping[str, str]) -> None:
         self._environ, self._lock = environ, threading.Lock()
         self._made: dict[Access, Client] = {}
 
+    def check(self, endpoint: Endpoint) -> None:
+        access_to(endpoint, self._environ)
+
     def of(self, endpoint: Endpoint) -> Client:
-        access = access_to(
-            endpoint, self._environ
-        )  # Each time, since a secret's file may have been replaced.
+        # Each time, since a secret's file may have been replaced.
+        access = access_to(endpoint, self._environ)
         with self._lock:
             if access not in self._made:
                 self._made[access] = _connect(access)

@@ -14,6 +14,7 @@ from reconciler.runtime.clock import Clock
 from reconciler.runtime.llm.budget import Account
 from reconciler.runtime.llm.calls import Meter
 from reconciler.runtime.llm.clients import Clients
+from reconciler.runtime.llm.messages import Reply, Request
 from reconciler.runtime.state.database import open_database
 from reconciler.runtime.state.events import Source
 from reconciler.runtime.state.payloads import Payload
@@ -38,6 +39,9 @@ class _CommandCaller:
 
     def log(self, connection: Connection, payload: Payload, summary: str) -> Callable[[], None]:
         return partial(self.tell, summary)
+
+    def exchanged(self, purpose: str, model_id: str, request: Request, reply: Reply | None) -> None:
+        """Nothing is recorded."""
 
 
 @contextmanager

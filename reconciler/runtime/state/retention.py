@@ -17,6 +17,7 @@ from reconciler.runtime.state.hosts import hosts
 from reconciler.runtime.state.objectives import created_objectives, objective_notes, objective_progress
 from reconciler.runtime.state.pulls import pull_feedback, pulls
 from reconciler.runtime.state.receipts import receipts
+from reconciler.runtime.state.recordings import recordings
 from reconciler.runtime.state.spend import charges
 from reconciler.runtime.state.wakeups import taken_wakeups
 
@@ -40,7 +41,14 @@ def spend_kept_since(connection: Connection, days: Setting, fleet: FleetSpec, no
 def drop_before(database: Database, cutoff: datetime, timezone: str = "UTC") -> None:
     """Whatever belongs to an open activation stays, however old."""
     drops: list[Callable[[Connection, datetime], int]]
-    drops = [_events, partial(_charges, timezone=timezone), _approvals, _activations, _closed_events]
+    drops = [
+        _events,
+        _recordings,
+        partial(_charges, timezone=timezone),
+        _approvals,
+        _activations,
+        _closed_events,
+    ]
     for drop in drops:
         while True:
             with database.write() as connection:
@@ -63,6 +71,13 @@ _READ_FEEDBACK = (
 def _events(connection: Connection, cutoff: datetime) -> int:
     old = select(events.c.id).where(events.c.at < cutoff, events.c.activation_id.not_in(_OPEN)).limit(_BATCH)
     return connection.execute(delete(events).where(events.c.id.in_(old))).rowcount
+
+
+def _recordings(connection: Connection, cutoff: datetime) -> int:
+    """Each goes whole, with its first part."""
+    column = recordings.c
+    old = select(column.activation_id).where(column.at < cutoff, column.activation_id.not_in(_OPEN))
+    return connection.execute(delete(recordings).where(column.activation_id.in_(old.limit(_BATCH)))).rowcount
 
 
 def _charges(connection: Connection, cutoff: datetime, timezone: str) -> int:

@@ -17,6 +17,7 @@ from reconciler.runtime.state.memories import last_memory_id, memories
 from reconciler.runtime.state.objectives import created_objectives, objective_notes, objective_progress
 from reconciler.runtime.state.pauses import pauses
 from reconciler.runtime.state.pulls import pull_feedback, pulls
+from reconciler.runtime.state.recordings import recordings
 from reconciler.runtime.state.spend import charges, daily_totals, pool_charges
 
 _BATCH = 1000
@@ -83,6 +84,7 @@ def put_back(backup: Connection, current: Connection) -> None:
         events: events.c.at < oldest if oldest else true(),
         activations.activations: activations.activations.c.status.not_in(activations.OPEN),
         approvals.approvals: approvals.approvals.c.status.not_in(approvals.OPEN),
+        recordings: true(),
         **dict.fromkeys((created_objectives, objective_progress, objective_notes, inbox), true()),
     }
     dialect = sqlite if current.dialect.name == "sqlite" else postgresql

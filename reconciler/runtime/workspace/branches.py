@@ -56,7 +56,8 @@ def check_out_pull(workspace: Workspace, checkout: Checkout, number: int, commit
     if not re.fullmatch("[0-9a-f]{40,64}", commit):
         raise WorkspaceError("the forge named no commit")
     fetch = ("fetch", "-q", "--no-write-fetch-head", "--", checkout.repo.url)
-    mirror.remote(*fetch, f"+refs/pull/{number}/head:{_PULL}")
+    if not mirror.commit(commit):
+        mirror.remote(*fetch, f"+refs/pull/{number}/head:{_PULL}")
     if not mirror.commit(commit):  # The ref lags behind the API, or a force push has moved it on.
         mirror.remote(*fetch, commit)
     mirror.git("update-ref", _PULL, commit)

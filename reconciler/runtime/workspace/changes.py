@@ -60,6 +60,17 @@ class Changes:
         self.paths |= self._noticed
         return frozenset(self.paths)
 
+    def by_repo(self) -> dict[str, list[str]]:
+        """By each repo's URL, and relative to its checkout."""
+        changed = self.measure()
+        return {
+            mirror.repo.url: sorted(
+                path.removeprefix(f"{root}/") for path in changed if path.startswith(f"{root}/")
+            )
+            for root, mirror in self._mirrors.items()
+            if mirror
+        }
+
     def in_checkout(self, checkout: Checkout, by_file_tools: bool = False) -> list[str]:
         """Relative to it, and no more than fit in a command's argument."""
         prefix, measured = f"{checkout.path}/", self.measure()

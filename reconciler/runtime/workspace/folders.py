@@ -67,6 +67,10 @@ class Folders:
     def with_those_apart(self) -> list["Folders"]:
         return [self, *(Folders(self.home, self.uid, one.name) for one in sorted(self.root.glob("only-*")))]
 
+    def every_set(self) -> list["Folders"]:
+        temporary = (Folders(self.home, self.uid, name) for name in (THROWAWAY, EXPOSED))
+        return [*self.with_those_apart(), *temporary]
+
     def discard(self) -> None:
         """All that a sandbox could write to. The mirrors stay, so the next fetch is small."""
         for entry in self.root.glob("*"):

@@ -30,6 +30,16 @@ class RepoAtHead(Repo):
     """A person's own repository, of which a Gee is shown only HEAD and `ref`, with their history."""
 
 
+class RepoAsRecorded(Repo):
+    """A repository as an earlier activation had it, taken from that activation's mirror."""
+
+    source: str
+    base: str
+    """The commit at `ref`."""
+    head: str = ""
+    """A pull request's."""
+
+
 class Mirror:
     def __init__(
         self, path: Path, repo: Repo, environ: Mapping[str, str], hides_exposed: bool = False
@@ -98,6 +108,9 @@ class Mirror:
         """Bring every branch and tag up to date, and point BASE at the repo's `ref`."""
         if not self._looks_whole():
             self._start_again()
+        if isinstance(self.repo, RepoAsRecorded):
+            self._fetch_recorded(self.repo, timeout)
+            return
         asked = ("ls-remote", "--symref", "--", self.repo.url, "HEAD")
         advertised = self.remote(*asked, timeout=min(timeout, ANSWER_SECONDS)).text
         try:
@@ -156,6 +169,15 @@ class Mirror:
         self.git(
             "update-ref", BASE, self.commit(f"refs/heads/{ref}") or self.commit(ref) or self._missing(ref)
         )
+
+    def _fetch_recorded(self, repo: RepoAsRecorded, timeout: float) -> None:
+        """Later commits stay out, since they may hold the answer to the task."""
+        branch = f"refs/heads/{repo.ref}"
+        wanted = [f"+{repo.base}:{BASE}", f"+{repo.base}:{branch}", *filter(None, [repo.head])]
+        self.git(
+            "fetch", "-q", "--no-tags", "--no-write-fetch-head", "--", repo.source, *wanted, timeout=timeout
+        )
+        self.git("symbolic-ref", "HEAD", branch)
 
     def _fetch_head(self, advertised: str, timeout: float) -> None:
         """The sandbox can read every object here, so no other is fetched."""

@@ -24,6 +24,7 @@ from reconciler.runtime.state.events import Source
 
 class AuthorityFeature(Feature):
     tools = (RequestAuthority,)
+    from_records = True
 
     def system_sections(self, briefing: Briefing) -> Iterator[str]:
         if not briefing.gee.spec.refusal(RequestAuthority.name):

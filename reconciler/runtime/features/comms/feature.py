@@ -37,6 +37,7 @@ class Inbox(State):
 
 class CommsFeature(Feature):
     tools = (SendMessage,)
+    from_records = True
     serves_exposed = True
 
     def opening_sections(self, briefing: Briefing) -> Iterator[str]:

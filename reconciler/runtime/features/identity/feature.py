@@ -37,6 +37,7 @@ def _reflects(run: Run) -> bool:
 
 class IdentityFeature(Feature):
     tools = (Remember,)
+    from_records = True
     serves_exposed = True
 
     def system_sections(self, briefing: Briefing) -> Iterator[str]:

@@ -27,6 +27,7 @@ MAX_SHOWN = 20
 
 class ObjectivesFeature(Feature):
     tools = (UpdateObjective,)
+    from_records = True
     serves_exposed = True
 
     def system_sections(self, briefing: Briefing) -> Iterator[str]:

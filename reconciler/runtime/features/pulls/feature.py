@@ -63,6 +63,7 @@ def as_follow_up(connection: Connection, gee: AppliedGee, wake: Wake) -> Wake:
 
 class PullsFeature(Feature):
     tools = (OpenPullRequest,)
+    from_records = True
     needs_sandbox = serves_exposed = True
 
     def system_sections(self, briefing: Briefing) -> Iterator[str]:

@@ -23,6 +23,7 @@ def _quoted_entry(line: str) -> str:
 
 class SessionsFeature(Feature):
     tools = (UpdateLedger,)
+    from_records = True
 
     def on_start(self, run: Run) -> None:
         state = run.states.of(SessionState)

@@ -9,7 +9,7 @@ from reconciler.forge.markers import PostMarker
 from reconciler.forge.markup import LONGEST_TEXT, safe_markdown, safe_title
 from reconciler.forge.records import LineComment
 from reconciler.markdown import code_span
-from reconciler.runtime.agent.tool import ToolError, ToolInput
+from reconciler.runtime.agent.tool import ToolError, ToolInput, ToolResult
 from reconciler.runtime.features.triggers.access import (
     Answering,
     Call,
@@ -37,6 +37,11 @@ class PostingTool(ForgeTool[Call]):
 
     def check(self, call: Call) -> None:
         self.where(call)
+
+    def pretend(self, call: Call) -> ToolResult:
+        posts = self.forge_writes(call) - self._so_far()
+        self._run.states.of(Answering).posted += [f"{self.name} {self.where(call)}"] * posts
+        return super().pretend(call)
 
     def where(self, call: Call) -> str:
         return self.url(call) + (f"#{self.number(call)}" if isinstance(call, ItemInput) else "")

@@ -3,12 +3,27 @@
 from typing import Any
 
 from alembic.operations import Operations
-from sqlalchemy import JSON, BigInteger, Boolean, Column, Text, column, false, select, table, text
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Integer,
+    LargeBinary,
+    Text,
+    column,
+    false,
+    select,
+    table,
+    text,
+)
 
 
 def upgrade(op: Operations) -> None:
     _trace_memories(op)
     _mark_exposed_work(op)
+    _add_recordings(op)
 
 
 def _flag(name: str) -> Column[bool]:
@@ -37,6 +52,16 @@ def _mark_exposed_work(op: Operations) -> None:
             ids = {"objective": objective, "activation": activation}
             for statement in _MARK_EXPOSED:
                 connection.execute(text(statement), ids)
+
+
+def _add_recordings(op: Operations) -> None:
+    op.create_table(
+        "recordings",
+        Column("activation_id", Text, primary_key=True),
+        Column("part", Integer, primary_key=True, autoincrement=False),
+        Column("at", Double, nullable=False, index=True),
+        Column("data", LargeBinary, nullable=False),
+    )
 
 
 def _is_a_strangers(event: dict[str, Any]) -> bool:
