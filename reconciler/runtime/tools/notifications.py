@@ -32,8 +32,7 @@ class SendNotification(RunTool[SendNotificationInput]):
     input_model = SendNotificationInput
 
     def preview(self, call: SendNotificationInput) -> str:
-        if self._channels() or self._entries(""):  # A wrong channel is refused before anyone is asked.
-            self.check(call)
+        self.check(call)
         where = f"channel {call.channel}" if call.channel else "webhooks"
         return f"Post to the Fleet's {where}:\n{self._text(call)}"
 
@@ -54,8 +53,8 @@ class SendNotification(RunTool[SendNotificationInput]):
         choices = [f"channel '{channel}'" for channel in self._channels()]
         if self._entries(""):
             choices.append("no channel")
-        if not choices:
-            raise ToolError(_NOBODY)
+        if not choices:  # An entry may be applied while the call waits for approval.
+            return
         why = (
             f"you have no channel '{call.channel}'" if call.channel else "every `notify` entry has a channel"
         )
@@ -65,7 +64,7 @@ class SendNotification(RunTool[SendNotificationInput]):
         sent = self._run.trail.send_result(self._text(call), self._entries(call.channel))
         lines = [*sent.problems, "Do not send it again."] if sent.retrying else sent.problems
         if not sent.delivered:
-            raise ToolError("\n".join(lines))
+            raise ToolError("\n".join(lines) or _NOBODY)
         return ToolResult("\n".join([f"Sent to {count(sent.delivered, 'webhook')}.", *lines]))
 
     def _text(self, call: SendNotificationInput) -> str:
