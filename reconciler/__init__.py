@@ -1,3 +1,3 @@
 """GitOps for fleets of Gee-Code agents. The library face is `reconciler.api`."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -27,7 +27,7 @@ def notify(values: Values) -> Iterator[Difference]:
 
 def _events(entries: Sequence[Notification], side: Side) -> dict[str, set[str]]:
     """By each entry's secret. `sync` is about no one Gee."""
-    found = defaultdict(set)
+    found: dict[str, set[str]] = defaultdict(set)
     for entry in entries:
         selected = selects(entry.gees, side.gee)
         found[entry.url.secret] |= {event for event in entry.events if selected or event == "sync"}

@@ -20,7 +20,7 @@ from reconciler.text import listing
 _LIKE_A_SECRET = re.compile(r".{16}|(?=.*[a-z])(?=.*[A-Z])(?=.*[^A-Za-z]).{8}", re.DOTALL)
 _CLOSES_AN_ISSUE = re.compile(
     r"(?i)\b(?:(?:clos|resolv)(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|reopen(?:s|ed)?)(?::\s*|\s+)(?:issues? +)?"
-    r"(?:(?:[\w./-]+/[\w.-]+)?[#!]\d+|GH-\d+|https?://\S+/(?:issues|pulls?)/\d+)"
+    r"(?P<issue>(?:[\w./-]+/[\w.-]+)?[#!]\d+|GH-\d+|https?://\S+/(?:issues|pulls?)/\d+)"
 )
 _HANDED_BACK = "refs/gee/handed-back"
 _MAKE_THEM_AGAIN = "A later commit that undoes it is not enough: make the commits again without those changes"
@@ -67,9 +67,17 @@ def find_checkout(workspace: Workspace, repo: str = "") -> Checkout:
 
 
 def propose(
-    workspace: Workspace, gee: EffectiveGee, checkout: Checkout, branch: str, former_names: Sequence[str] = ()
+    workspace: Workspace,
+    gee: EffectiveGee,
+    checkout: Checkout,
+    branch: str,
+    former_names: Sequence[str] = (),
+    own_issue: int | None = None,
 ) -> CheckedCommits | None:
-    """Check the checkout's HEAD against the guardrails of `gee`. None if it changes nothing."""
+    """Check the checkout's HEAD against the guardrails of `gee`. None if it changes nothing.
+
+    `own_issue` is the one that the work is for, and the only one that a commit may close.
+    """
     mirror = checkout.mirror
     _check_branch(gee, checkout, branch, former_names)
     mirror.fetch()
@@ -93,7 +101,7 @@ def propose(
     if not gee.may_edit_ci:
         _check_ci(workspace, checkout, head, new)
     _check_credentials(workspace, mirror, new)
-    _check_messages(mirror, new)
+    _check_messages(mirror, new, own_issue)
     commits = mirror.git("rev-list", "--reverse", *new).text.split()
     return CheckedCommits(mirror, branch, base_branch, head, head, commits)
 
@@ -175,11 +183,12 @@ def _check_ci(workspace: Workspace, checkout: Checkout, head: str, new: Sequence
         )
 
 
-def _check_messages(mirror: Mirror, new: Sequence[str]) -> None:
+def _check_messages(mirror: Mirror, new: Sequence[str], own_issue: int | None) -> None:
     """A forge acts on these at the merge, and whoever merges may have read only the description."""
-    if closing := _CLOSES_AN_ISSUE.findall(mirror.git("log", *_PLAIN, "--format=%B", *new).text):
+    found = _CLOSES_AN_ISSUE.finditer(mirror.git("log", *_PLAIN, "--format=%B", *new).text)
+    if closing := [words[0] for words in found if words["issue"] != f"#{own_issue}"]:
         raise NotPublished(
-            f"a commit message would close or reopen an issue, which only people do: {listing(closing)}. "
+            f"a commit message would close or reopen an issue that this work is not for: {listing(closing)}. "
             "Reword it, as in `Refs #12`, with `git commit --amend` or by making the commits again"
         )
 

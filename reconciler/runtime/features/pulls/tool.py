@@ -164,7 +164,9 @@ class OpenPullRequest(SandboxTool[OpenPullRequestInput]):
         run, checkout = self._run, find_checkout(self.workspace, call.repo)
         work = PieceOfWork(run, checkout, forge)
         pull = work.pull_for(safe_title(run.mask(call.title)), call.objective)
-        proposal = propose(self.workspace, run.gee.spec, checkout, pull.branch, [pull.gee_name])
+        proposal = propose(
+            self.workspace, run.gee.spec, checkout, pull.branch, [pull.gee_name], work.issue_of(pull)
+        )
         if proposal:
             work.check_is_separate(pull, proposal)
         return _Intent(pull, work.objective_of(pull), proposal)

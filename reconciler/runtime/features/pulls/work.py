@@ -14,7 +14,7 @@ from reconciler.runtime.features.objectives import objectives
 from reconciler.runtime.features.objectives.objectives import Objective
 from reconciler.runtime.features.pulls.lifecycle import settle
 from reconciler.runtime.forges import name_on, no_forge
-from reconciler.runtime.state import pulls
+from reconciler.runtime.state import inbox, pulls
 from reconciler.runtime.state.pulls import Pull
 from reconciler.runtime.workspace.branches import branch_name, current_branch
 from reconciler.runtime.workspace.errors import NotPublished
@@ -71,6 +71,12 @@ class PieceOfWork:
     @property
     def _live(self) -> list[Pull]:
         return [pull for pull in self._pulls if pull.state not in ("merged", "superseded")]
+
+    def issue_of(self, pull: Pull) -> int | None:
+        """The number of the issue whose event it answers."""
+        with self._run.host.database.read() as connection:
+            entry = inbox.of_objective(connection, pull.objective_uid or "")
+        return entry.event["number"] if entry else None
 
     def pull_for(self, title: str, objective_name: str | None) -> Pull:
         """The record to push under, which may not be stored yet. Refuses if its pull request has ended."""

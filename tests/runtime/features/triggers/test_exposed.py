@@ -210,8 +210,10 @@ def test_a_collaborators_command_on_a_strangers_issue_is_exposed_but_may_open_it
     model.script(then=DONE)
     run(project)
     scene.shop.comment(scene.open_issue()["number"], "/gee triage")
-    model.script(commit() + propose(), DONE)
+    closing = [call("Git", command="commit", args="--amend", message=f"Fixes #{number}") for number in (2, 1)]
+    model.script(commit() + closing[0] + propose() + closing[1] + propose(), DONE)
     tick(project)
+    assert "that this work is not for: Fixes #2" in model.requests[-1].results[2]["content"]
     last = scene.json("activations")[-1]
     assert (last["status"], last["exposed"], len(scene.shop.pulls())) == ("done", True, 1)
 
