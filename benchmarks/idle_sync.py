@@ -5,9 +5,9 @@ import sys
 from timeit import repeat
 
 from reconciler.actor import Actor
-from reconciler.services.home import Home
-from reconciler.services.reconcile.apply import Terms
-from reconciler.services.sync.follower import Target, following
+from reconciler.operations.home import Home
+from reconciler.operations.reconcile.apply import Terms
+from reconciler.operations.sync.follower import Target, following
 
 if __name__ == "__main__":
     with Home() as home, following(home, Actor.local(), Target(".", "gee/sync"), Terms()) as follower:

@@ -22,6 +22,15 @@ from reconciler.diagnostics import Conflict, Diagnostic, Forbidden, GeeError, No
 from reconciler.locations import LOCK_TIMEOUT
 from reconciler.manifest import load as reading
 from reconciler.manifest.load import Manifests
+from reconciler.operations import views
+from reconciler.operations.arguments import Since, check_choice
+from reconciler.operations.home import Home
+from reconciler.operations.inspection import visible_fleet
+from reconciler.operations.observer import Observer
+from reconciler.operations.reconcile import policy as policies
+from reconciler.operations.reconcile.apply import Applied, Checkout, Terms, WideningRefused
+from reconciler.operations.reconcile.apply import apply as apply_request
+from reconciler.operations.reconcile.planning import Request, diff
 from reconciler.plan.checking import checked_fleet
 from reconciler.plan.model import Plan
 from reconciler.plan.planner import Consent
@@ -34,20 +43,11 @@ from reconciler.resolve.view import FleetView
 from reconciler.resources.kinds import kind_named
 from reconciler.resources.labels import label_filter
 from reconciler.resources.schema import manifest_schema as schema
-from reconciler.services import views
-from reconciler.services.arguments import Since, check_choice
-from reconciler.services.home import Home
-from reconciler.services.inspection import visible_fleet
-from reconciler.services.observer import Observer
-from reconciler.services.reconcile import policy as policies
-from reconciler.services.reconcile.apply import Applied, Checkout, Terms, WideningRefused
-from reconciler.services.reconcile.apply import apply as apply_request
-from reconciler.services.reconcile.planning import Request, diff
 
 if TYPE_CHECKING:
     from reconciler.authoring.proposals import Destination, Proposed
-    from reconciler.services.impact.result import Impact
-    from reconciler.services.sync.follower import Round
+    from reconciler.operations.impact.result import Impact
+    from reconciler.operations.sync.follower import Round
 
 __all__ = [
     "Applied",
@@ -253,7 +253,7 @@ def rollback(
     home: PathLike | None = None,
 ) -> Applied:
     """Apply an earlier revision again; by default, the last with another fleet."""
-    from reconciler.services.reconcile.history import rollback
+    from reconciler.operations.reconcile.history import rollback
 
     return _call(
         rollback, home, revision, Terms(dry_run, fail_on_widening, allow_widening, lock_timeout), adopt=adopt
@@ -270,7 +270,7 @@ def delete(
     home: PathLike | None = None,
 ) -> Applied:
     """Archive each KIND/NAME."""
-    from reconciler.services.reconcile.removal import delete
+    from reconciler.operations.reconcile.removal import delete
 
     return _call(delete, home, resources, Terms(dry_run, fail_on_widening, allow_widening, lock_timeout))
 
@@ -279,14 +279,14 @@ def purge(
     name: str, *, dry_run: bool = False, lock_timeout: float = LOCK_TIMEOUT, home: PathLike | None = None
 ) -> list[views.Archive]:
     """Erase an archive for good. It never asks."""
-    from reconciler.services.reconcile.removal import purge
+    from reconciler.operations.reconcile.removal import purge
 
     return _call(purge, home, name, Terms(dry_run, lock_timeout=lock_timeout))
 
 
 def history(revision: int | None = None, *, home: PathLike | None = None) -> list[views.RevisionDetails]:
     """The revisions that are kept, oldest first, or just this one."""
-    from reconciler.services.reconcile import history
+    from reconciler.operations.reconcile import history
 
     numbers = [one.id for one in _call(history.revisions, home)] if revision is None else [revision]
     return [_call(history.revision, home, number) for number in numbers]
@@ -302,7 +302,7 @@ def review(
     policy: PathLike | None = None,
 ) -> Plan:
     """As `gee diff --base`, in the repository of the working directory. It uses no home."""
-    from reconciler.services.review.branches import review
+    from reconciler.operations.review.branches import review
 
     consent = Consent(mass_prune=allow_mass_prune)
     pinned = {} if policy is None else read_policy(os.fspath(policy))
@@ -329,7 +329,7 @@ def sync(
     home: PathLike | None = None,
 ) -> "Round":
     """One round, as `gee sync --once`. What went wrong in it is in the result's `state` and `errors`."""
-    from reconciler.services.sync.follower import Target, following, release_hold
+    from reconciler.operations.sync.follower import Target, following, release_hold
 
     if release:
         release_hold(Home(home), Actor.local())
@@ -348,7 +348,7 @@ def impact(
     manifests: Manifests, period: Since, *, prune: bool = False, home: PathLike | None = None
 ) -> "Impact":
     """What applying them would have done to the activations of that period."""
-    from reconciler.services.impact.replay import impact
+    from reconciler.operations.impact.replay import impact
 
     return _call(impact, home, period, _call(diff, home, Request(manifests, prune)).fleet)
 
@@ -408,7 +408,7 @@ def run(
     gee: str, message: str = "", *, observer: Observer | None = None, home: PathLike | None = None
 ) -> views.RunResult:
     """One activation, in this process. One that fails is a result, whose `check()` raises."""
-    from reconciler.services.runs import run
+    from reconciler.operations.runs import run
 
     return _call(run, home, gee, message, observer)
 
@@ -416,7 +416,7 @@ def run(
 def flight(
     gee: str, name: str, mission: str, *, observer: Observer | None = None, home: PathLike | None = None
 ) -> views.RunResult:
-    from reconciler.services.runs import launch
+    from reconciler.operations.runs import launch
 
     return _call(launch, home, gee, "flight", name, mission, observer)
 
@@ -424,7 +424,7 @@ def flight(
 def swarm(
     gee: str, name: str, mission: str, *, observer: Observer | None = None, home: PathLike | None = None
 ) -> views.RunResult:
-    from reconciler.services.runs import launch
+    from reconciler.operations.runs import launch
 
     return _call(launch, home, gee, "swarm", name, mission, observer)
 
@@ -432,7 +432,7 @@ def swarm(
 def dry_run(
     gee: str, message: str = "", *, manifests: Manifests | None = None, home: PathLike | None = None
 ) -> views.RunPreview:
-    from reconciler.services.runs import dry_run
+    from reconciler.operations.runs import dry_run
 
     return _call(dry_run, home, gee, message, manifests)
 
@@ -446,7 +446,7 @@ def chat(
     observer: Observer | None = None,
     home: PathLike | None = None,
 ) -> views.RunResult:
-    from reconciler.services.sessions import chat
+    from reconciler.operations.sessions import chat
 
     return _call(chat, home, gee, message, session, observer, None if here is None else Path(here))
 
@@ -467,7 +467,7 @@ def approve(
     home: PathLike | None = None,
 ) -> views.Decided:
     """With `everything`, the rest of that activation too. With `resume`, it goes on, in a daemon or here."""
-    from reconciler.services import approvals, runs
+    from reconciler.operations import approvals, runs
 
     decided = _call(approvals.approve, home, approval, everything=everything)
     return _call(runs.go_on, home, decided, observer) if resume else decided
@@ -481,20 +481,20 @@ def deny(
     observer: Observer | None = None,
     home: PathLike | None = None,
 ) -> views.Decided:
-    from reconciler.services import approvals, runs
+    from reconciler.operations import approvals, runs
 
     decided = _call(approvals.deny, home, approval, reason)
     return _call(runs.go_on, home, decided, observer) if resume else decided
 
 
 def cancel(gee: str, *, home: PathLike | None = None) -> list[views.Cancellation]:
-    from reconciler.services.runs import cancel
+    from reconciler.operations.runs import cancel
 
     return _call(cancel, home, gee)
 
 
 def reset(gee: str, *, home: PathLike | None = None) -> list[views.Reset]:
-    from reconciler.services.checkouts import reset
+    from reconciler.operations.checkouts import reset
 
     return _call(reset, home, gee)
 
@@ -503,7 +503,7 @@ def trigger(
     name: str, payload: str | bytes = "", *, key: str | None = None, home: PathLike | None = None
 ) -> views.Fired:
     """Give a Trigger with the event `webhook` one event."""
-    from reconciler.services.triggers import fire
+    from reconciler.operations.triggers import fire
 
     return _call(fire, home, name, payload, key)
 
@@ -511,7 +511,7 @@ def trigger(
 def pause(
     gee: str | None = None, *, everyone: bool = False, home: PathLike | None = None
 ) -> views.PauseChange:
-    from reconciler.services.pauses import pause
+    from reconciler.operations.pauses import pause
 
     return _call(pause, home, gee, everyone=everyone)
 
@@ -519,7 +519,7 @@ def pause(
 def resume(
     gee: str | None = None, *, everyone: bool = False, home: PathLike | None = None
 ) -> views.PauseChange:
-    from reconciler.services.pauses import resume
+    from reconciler.operations.pauses import resume
 
     return _call(resume, home, gee, everyone=everyone)
 
@@ -528,7 +528,7 @@ def resume(
 
 
 def status(gee: str | None = None, *, home: PathLike | None = None) -> views.FleetStatus:
-    from reconciler.services.status import fleet_status
+    from reconciler.operations.status import fleet_status
 
     return _call(fleet_status, home, gee)
 
@@ -547,7 +547,7 @@ def logs(
     activation: str | None = None,
     home: PathLike | None = None,
 ) -> list[views.LogEntry]:
-    from reconciler.services.audit import logs
+    from reconciler.operations.audit import logs
 
     return _call(logs, home, gee, since=since, tail=tail, activation=activation)
 
@@ -560,13 +560,13 @@ def activations(
     tail: int | None = None,
     home: PathLike | None = None,
 ) -> list[views.Activation]:
-    from reconciler.services.activations import list_activations
+    from reconciler.operations.activations import list_activations
 
     return _call(list_activations, home, gee, since=since, status=status, tail=tail)
 
 
 def show(activation: str, *, home: PathLike | None = None) -> views.Transcript:
-    from reconciler.services.activations import transcript
+    from reconciler.operations.activations import transcript
 
     return _call(transcript, home, activation)
 
@@ -581,25 +581,25 @@ def usage(
     home: PathLike | None = None,
 ) -> views.Usage:
     """`month` is YYYY-MM, or empty for this one."""
-    from reconciler.services.usage import usage
+    from reconciler.operations.usage import usage
 
     return _call(usage, home, gee, since=since, until=until, month=month, by=by)
 
 
 def approvals(*, everything: bool = False, home: PathLike | None = None) -> list[views.Approval]:
-    from reconciler.services.approvals import list_approvals
+    from reconciler.operations.approvals import list_approvals
 
     return _call(list_approvals, home, everything=everything)
 
 
 def doctor(*, online: bool = False, home: PathLike | None = None) -> list[views.Finding]:
-    from reconciler.services.doctor import doctor
+    from reconciler.operations.doctor import doctor
 
     return _call(doctor, home, online)
 
 
 def backup(file: PathLike, *, home: PathLike | None = None) -> views.BackedUp:
-    from reconciler.services.backups import backup
+    from reconciler.operations.backups import backup
 
     return _call(backup, home, file)
 
@@ -607,7 +607,7 @@ def backup(file: PathLike, *, home: PathLike | None = None) -> views.BackedUp:
 def restore(
     file: PathLike | None = None, *, empty: bool = False, home: PathLike | None = None
 ) -> views.Restored:
-    from reconciler.services.backups import restore
+    from reconciler.operations.backups import restore
 
     return _call(restore, home, file, empty=empty)
 
@@ -616,7 +616,7 @@ def restore(
 
 
 def objectives(*, home: PathLike | None = None) -> list[views.Objective]:
-    from reconciler.services.objectives import list_objectives
+    from reconciler.operations.objectives import list_objectives
 
     return _call(list_objectives, home)
 
@@ -630,7 +630,7 @@ def create_objective(
     claim: str = "all",
     home: PathLike | None = None,
 ) -> views.Objective:
-    from reconciler.services.objectives import create
+    from reconciler.operations.objectives import create
 
     return _call(create, home, title, description=description, priority=priority, assign=assign, claim=claim)
 
@@ -643,19 +643,19 @@ def update_objective(
     assign: Sequence[str] = (),
     home: PathLike | None = None,
 ) -> views.Objective:
-    from reconciler.services.objectives import update
+    from reconciler.operations.objectives import update
 
     return _call(update, home, name, status=status, priority=priority, assign=assign)
 
 
 def add_objective_note(name: str, text: str, *, home: PathLike | None = None) -> views.Objective:
-    from reconciler.services.objectives import add_note
+    from reconciler.operations.objectives import add_note
 
     return _call(add_note, home, name, text)
 
 
 def messages(gee: str | None = None, *, tail: int = 50, home: PathLike | None = None) -> views.Messages:
-    from reconciler.services.messages import list_messages
+    from reconciler.operations.messages import list_messages
 
     return _call(list_messages, home, gee, tail=tail)
 
@@ -663,13 +663,13 @@ def messages(gee: str | None = None, *, tail: int = 50, home: PathLike | None = 
 def send_message(
     text: str, *, to: str = "", type: str = "message", home: PathLike | None = None
 ) -> views.Sent:
-    from reconciler.services.messages import send
+    from reconciler.operations.messages import send
 
     return _call(send, home, text, to=to, type=type)
 
 
 def dismiss_message(gee: str, message: str, *, home: PathLike | None = None) -> views.Dismissed:
-    from reconciler.services.messages import dismiss
+    from reconciler.operations.messages import dismiss
 
     return _call(dismiss, home, gee, message)
 
@@ -678,25 +678,25 @@ def dismiss_message(gee: str, message: str, *, home: PathLike | None = None) -> 
 
 
 def sessions(gee: str, *, home: PathLike | None = None) -> list[views.SessionSummary]:
-    from reconciler.services.sessions import list_sessions
+    from reconciler.operations.sessions import list_sessions
 
     return _call(list_sessions, home, gee)
 
 
 def chat_history(gee: str, session: str = "default", *, home: PathLike | None = None) -> list[views.Turn]:
-    from reconciler.services.sessions import history
+    from reconciler.operations.sessions import history
 
     return _call(history, home, gee, session)
 
 
 def ledger(gee: str, session: str = "default", *, home: PathLike | None = None) -> views.Ledger:
-    from reconciler.services.sessions import ledger
+    from reconciler.operations.sessions import ledger
 
     return _call(ledger, home, gee, session)
 
 
 def recording(activation: str, *, home: PathLike | None = None) -> views.Recording:
-    from reconciler.services.activations import recording
+    from reconciler.operations.activations import recording
 
     return _call(recording, home, activation)
 
@@ -704,7 +704,7 @@ def recording(activation: str, *, home: PathLike | None = None) -> views.Recordi
 def memories(
     gee: str | None = None, *, tail: int = 50, held: bool = False, home: PathLike | None = None
 ) -> list[views.Memory]:
-    from reconciler.services.memories import list_memories
+    from reconciler.operations.memories import list_memories
 
     return _call(list_memories, home, gee, tail=tail, held=held)
 
@@ -712,67 +712,67 @@ def memories(
 def add_memory(
     text: str, *, gee: str | None = None, category: str = "note", home: PathLike | None = None
 ) -> views.MemoryAdded:
-    from reconciler.services.memories import add
+    from reconciler.operations.memories import add
 
     return _call(add, home, text, gee=gee, category=category)
 
 
 def keep_memory(memory: int, *, home: PathLike | None = None) -> views.Memory:
-    from reconciler.services.memories import keep
+    from reconciler.operations.memories import keep
 
     return _call(keep, home, memory)
 
 
 def forget_memories(activation: str, *, home: PathLike | None = None) -> list[views.MemoryForgotten]:
-    from reconciler.services.memories import forget_activation
+    from reconciler.operations.memories import forget_activation
 
     return _call(forget_activation, home, activation)
 
 
 def forget_memory(memory: int, *, home: PathLike | None = None) -> views.MemoryForgotten:
-    from reconciler.services.memories import forget
+    from reconciler.operations.memories import forget
 
     return _call(forget, home, memory)
 
 
 def identity(gee: str, *, at: int | None = None, home: PathLike | None = None) -> views.Identity:
-    from reconciler.services.identity import show
+    from reconciler.operations.identity import show
 
     return _call(show, home, gee, at=at)
 
 
 def identity_history(gee: str, *, home: PathLike | None = None) -> list[views.IdentitySnapshot]:
-    from reconciler.services.identity import history
+    from reconciler.operations.identity import history
 
     return _call(history, home, gee)
 
 
 def export_identity(gee: str, *, home: PathLike | None = None) -> views.IdentityExport:
-    from reconciler.services.identity import export
+    from reconciler.operations.identity import export
 
     return _call(export, home, gee)
 
 
 def refresh_identity(gee: str, *, home: PathLike | None = None) -> views.Identity:
-    from reconciler.services.identity import refresh
+    from reconciler.operations.identity import refresh
 
     return _call(refresh, home, gee)
 
 
 def beliefs(gee: str, *, home: PathLike | None = None) -> views.Beliefs:
-    from reconciler.services.identity import beliefs
+    from reconciler.operations.identity import beliefs
 
     return _call(beliefs, home, gee)
 
 
 def subconscious(gee: str, *, home: PathLike | None = None) -> views.Subconscious:
-    from reconciler.services.identity import read_subconscious
+    from reconciler.operations.identity import read_subconscious
 
     return _call(read_subconscious, home, gee)
 
 
 def distill(gee: str, *, home: PathLike | None = None) -> views.Document:
-    from reconciler.services.identity import distill
+    from reconciler.operations.identity import distill
 
     return _call(distill, home, gee)
 
@@ -780,6 +780,6 @@ def distill(gee: str, *, home: PathLike | None = None) -> views.Document:
 def reset_beliefs(
     gee: str | None = None, *, everyone: bool = False, home: PathLike | None = None
 ) -> list[views.BeliefsReset]:
-    from reconciler.services.identity import reset_beliefs
+    from reconciler.operations.identity import reset_beliefs
 
     return _call(reset_beliefs, home, gee, everyone=everyone)

@@ -12,10 +12,10 @@ from reconciler.editing.edit import Edit
 from reconciler.home.live import LiveFiles
 from reconciler.layout.paths import HASH_FILES, MISSION, PROSE_FILES
 from reconciler.markdown import code_span
+from reconciler.operations.arguments import gees_named
+from reconciler.operations.home import Home
+from reconciler.operations.reconcile.planning import Request, diff
 from reconciler.resources.kinds import Key
-from reconciler.services.arguments import gees_named
-from reconciler.services.home import Home
-from reconciler.services.reconcile.planning import Request, diff
 from reconciler.text import count, listing
 
 _NO_SUCH_VALUE = (

@@ -14,6 +14,9 @@ from reconciler.editing.gees import LIMIT_PATHS, leave, own_key, set_own_limit
 from reconciler.layout.forms import ABSENT, put
 from reconciler.manifest.merge import is_set
 from reconciler.markdown import code_span
+from reconciler.operations import directory
+from reconciler.operations.access import Scope, scope_of
+from reconciler.operations.home import Home
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.guardrails import own_guardrails
 from reconciler.resolve.notes import idle_heartbeat
@@ -24,9 +27,6 @@ from reconciler.resources.guardrails import LADDERS
 from reconciler.resources.kinds import API_VERSION, Key
 from reconciler.resources.specs import ObjectiveSpec, Priority
 from reconciler.runtime.fleet_repository import fleet_repository, followed
-from reconciler.services import directory
-from reconciler.services.access import Scope, scope_of
-from reconciler.services.home import Home
 from reconciler.text import listing
 
 Answers = Mapping[str, str]

@@ -10,12 +10,12 @@ from reconciler.home.survey import Survey
 from reconciler.layout import paths
 from reconciler.manifest.load import Manifests
 from reconciler.manifest.tidy import ManifestFiles, tidy_files, write_new_files
+from reconciler.operations.reconcile.planning import applied_fleet, propose_fleet
+from reconciler.operations.reconcile.unmanaged import unmanaged
 from reconciler.plan.checking import Checked
 from reconciler.plan.planner import Consent
 from reconciler.resolve.fleet import ResolvedFleet
 from reconciler.resources.kinds import Key, Resource
-from reconciler.services.reconcile.planning import applied_fleet, propose_fleet
-from reconciler.services.reconcile.unmanaged import unmanaged
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from reconciler.editing.draft import Draft
 from reconciler.editing.edit import Edit
 from reconciler.home.policy import pinned_policy
 from reconciler.manifest.sources import DiskSource
+from reconciler.operations.home import Home
 from reconciler.runtime.fleet_repository import fleet_repository
-from reconciler.services.home import Home
 
 
 class Destination(NamedTuple):

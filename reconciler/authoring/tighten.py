@@ -23,6 +23,9 @@ from reconciler.editing.gees import (
 from reconciler.editing.splicing import tidied
 from reconciler.layout.forms import put
 from reconciler.markdown import code_span
+from reconciler.operations.arguments import Since, period_in_words, start_of
+from reconciler.operations.home import Home
+from reconciler.operations.impact.replay import impact, period_on_record
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.fleet import successor
 from reconciler.resolve.guardrails import COST_LIMIT
@@ -32,9 +35,6 @@ from reconciler.resources.hosts import host_among
 from reconciler.resources.specs import Selection
 from reconciler.runtime.network.routes import private_hosts
 from reconciler.runtime.replay.usage import Used, used_since
-from reconciler.services.arguments import Since, period_in_words, start_of
-from reconciler.services.home import Home
-from reconciler.services.impact.replay import impact, period_on_record
 from reconciler.text import count, listing
 
 FEWEST_ACTIVATIONS = 10

@@ -52,7 +52,7 @@ class _Sections(TyperGroup):
 
 
 def _gee_names(ctx: Any, _: Any, typed: str) -> list[str]:
-    from reconciler.services.home import Home
+    from reconciler.operations.home import Home
 
     try:
         return [name for name in Home(ctx.params.get("home")).fleet().gees if name.startswith(typed)]

@@ -10,11 +10,11 @@ from reconciler.actor import Actor
 from reconciler.cli.options import Format
 from reconciler.cli.output import note, progress, show_diagnostics, show_json, show_lines, warn
 from reconciler.home.store import overwritten_folder
+from reconciler.operations.home import Home
+from reconciler.operations.reconcile.apply import Applied, Terms
+from reconciler.operations.reconcile.planning import Proposal
 from reconciler.report.lines import Line
 from reconciler.report.plan import plan_lines, summary_lines
-from reconciler.services.home import Home
-from reconciler.services.reconcile.apply import Applied, Terms
-from reconciler.services.reconcile.planning import Proposal
 
 
 def apply_and_report(

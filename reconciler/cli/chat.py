@@ -12,10 +12,10 @@ from reconciler.cli.options import Format
 from reconciler.cli.output import note, show, show_markdown, warn
 from reconciler.cli.terminal import Terminal, ending_on_sigterm, report_run
 from reconciler.diagnostics import Conflict, NotFound
+from reconciler.operations import sessions
+from reconciler.operations.home import Home
+from reconciler.operations.views import LogEntry, Turn
 from reconciler.report.activity import turn_text
-from reconciler.services import sessions
-from reconciler.services.home import Home
-from reconciler.services.views import LogEntry, Turn
 from reconciler.text import count
 
 # An activation keeps the Gee from its other work, so it does not wait long for the next message.

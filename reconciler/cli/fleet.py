@@ -37,8 +37,8 @@ def fleet_to_read(
 
 
 def _earlier_fleet(home: str | None, at: str) -> FleetView:
-    from reconciler.services.home import Home
-    from reconciler.services.inspection import fleet_at
+    from reconciler.operations.home import Home
+    from reconciler.operations.inspection import fleet_at
 
     fleet = fleet_at(Home(home), at)
     revision = fleet.snapshot.revision

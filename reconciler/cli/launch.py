@@ -3,8 +3,8 @@
 from reconciler.actor import Actor
 from reconciler.cli.options import Format
 from reconciler.cli.terminal import Terminal, ending_on_sigterm, report_run
-from reconciler.services import runs
-from reconciler.services.home import Home
+from reconciler.operations import runs
+from reconciler.operations.home import Home
 
 
 def launch(kind: str, gee: str, name: str, mission: str, home: str | None, output: Format) -> None:

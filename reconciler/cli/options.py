@@ -22,7 +22,7 @@ class Format(StrEnum):
 
 
 Output = Annotated[Format, typer.Option("--output", "-o", help="How to print the result.")]
-# Pass it to `reconciler.services.home.Home`.
+# Pass it to `reconciler.operations.home.Home`.
 Home = Annotated[
     str | None,
     typer.Option("--home", metavar="DIR", help="Where the Gees live. Default: $GEE_HOME, else ~/.gee-code."),

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from reconciler.cli.output import show_diagnostics, show_json, show_lines
 from reconciler.locations import find_home
+from reconciler.operations.reconcile.settled import settled
 from reconciler.report.settled import NO_CHANGES, NO_CHANGES_JSON
-from reconciler.services.reconcile.settled import settled
 
 _SHORT = {"-f": "--filename", "-o": "--output"}
 _WITH_VALUE = {"--filename", "--output", "--overlay", "--home"}

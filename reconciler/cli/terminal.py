@@ -10,10 +10,10 @@ from contextlib import contextmanager
 from reconciler.actor import Actor
 from reconciler.cli.options import Format
 from reconciler.cli.output import note, show, show_json, warn
+from reconciler.operations.home import Home
+from reconciler.operations.observer import Answer, Observer, ProposedCall
+from reconciler.operations.views import Decided, LogEntry, RunResult
 from reconciler.report.lines import indented
-from reconciler.services.home import Home
-from reconciler.services.observer import Answer, Observer, ProposedCall
-from reconciler.services.views import Decided, LogEntry, RunResult
 
 _ANSWERS = "Allow it? [y]es, [n]o, [a]ll the rest of this activation, decide [l]ater:"
 
@@ -81,7 +81,7 @@ def _say_how_it_ended(result: RunResult) -> None:
 
 def follow_decision(home: Home, actor: Actor, decided: Decided, output: Format, *, resume: bool) -> None:
     """Report a decision and, with `resume`, its activation as it goes on, here or in the daemon."""
-    from reconciler.services.runs import go_on
+    from reconciler.operations.runs import go_on
 
     gee = decided.approval.gee
     note(f"{decided.approval.status.capitalize()} for {gee}: {decided.call}")

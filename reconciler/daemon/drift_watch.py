@@ -2,6 +2,8 @@
 
 from reconciler.home.live import LiveFiles
 from reconciler.layout.paths import join, root_of
+from reconciler.operations.reconcile.history import propose_rollback
+from reconciler.operations.reconcile.planning import undisturbed
 from reconciler.plan.model import Change
 from reconciler.plan.records import untouched
 from reconciler.runtime.host import Host
@@ -10,8 +12,6 @@ from reconciler.runtime.state import events
 from reconciler.runtime.state.events import Source
 from reconciler.runtime.state.pauses import EVERYONE
 from reconciler.runtime.state.payloads import Drifted
-from reconciler.services.reconcile.history import propose_rollback
-from reconciler.services.reconcile.planning import undisturbed
 from reconciler.text import listing
 
 CHECK_SECONDS = 900

@@ -14,12 +14,12 @@ from reconciler.actor import Actor
 from reconciler.daemon.executors import Worker
 from reconciler.diagnostics import GeeError
 from reconciler.home.sync_health import SyncState
+from reconciler.operations.home import Home
+from reconciler.operations.status import fleet_status
+from reconciler.operations.usage import usage
 from reconciler.runtime.host import Host
 from reconciler.runtime.scheduler.decisions import State
 from reconciler.runtime.state import activations, hosts
-from reconciler.services.home import Home
-from reconciler.services.status import fleet_status
-from reconciler.services.usage import usage
 
 
 def _gauge(name: str, meaning: str, label: str, values: Mapping[str, float]) -> Metric:

@@ -14,10 +14,10 @@ from typing import Self
 from reconciler.actor import Actor
 from reconciler.diagnostics import Conflict, GeeError
 from reconciler.locations import STATE_FOLDER
+from reconciler.operations.arguments import listen_address
+from reconciler.operations.home import Home
+from reconciler.operations.views import DaemonStatus
 from reconciler.runtime.settings import host_name
-from reconciler.services.arguments import listen_address
-from reconciler.services.home import Home
-from reconciler.services.views import DaemonStatus
 
 _POLL_SECONDS = 0.05
 
@@ -107,8 +107,8 @@ class DaemonProcess:
 
 
 def daemon_status(home: Home, actor: Actor) -> DaemonStatus:
-    from reconciler.services.status import daemons
-    from reconciler.services.sync.health import sync_status
+    from reconciler.operations.status import daemons
+    from reconciler.operations.sync.health import sync_status
 
     hosts, pid = daemons(home, actor), DaemonProcess.of(home).pid()
     return DaemonStatus(pid is not None, pid or None, hosts, sync_status(home, actor))

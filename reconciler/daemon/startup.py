@@ -13,10 +13,10 @@ from reconciler.daemon.loop import Chore, Daemon
 from reconciler.daemon.process import DaemonProcess
 from reconciler.daemon.signals import stopped_by_signals
 from reconciler.diagnostics import Unavailable, install_extra
+from reconciler.operations.log_output import logging_to
 from reconciler.runtime.activation.readiness import scheduled_endpoints
 from reconciler.runtime.gee_code_daemon import refuse_beside_gee_code
 from reconciler.runtime.host import Host, open_host
-from reconciler.services.log_output import logging_to
 
 log = logging.getLogger(__name__)
 _M_ARENA_MAX = -8

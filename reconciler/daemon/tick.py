@@ -3,12 +3,12 @@
 from reconciler.actor import Actor
 from reconciler.daemon.executors import Worker
 from reconciler.daemon.loop import Shutdown, tick
+from reconciler.operations.home import Home
+from reconciler.operations.runs import run_result
+from reconciler.operations.views import RunResult, Tick
 from reconciler.runtime.activation.readiness import scheduled_endpoints
 from reconciler.runtime.gee_code_daemon import refuse_beside_gee_code
 from reconciler.runtime.llm.access import access_to
-from reconciler.services.home import Home
-from reconciler.services.runs import run_result
-from reconciler.services.views import RunResult, Tick
 
 
 def run_due(home: Home, actor: Actor, shutdown: Shutdown | None = None) -> Tick:

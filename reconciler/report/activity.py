@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from reconciler.report.lines import Line, indented, table
-from reconciler.services.views import (
+from reconciler.operations.views import (
     Activation,
     Approval,
     IdentitySnapshot,
@@ -19,6 +18,7 @@ from reconciler.services.views import (
     Turn,
     View,
 )
+from reconciler.report.lines import Line, indented, table
 from reconciler.text import dollars, listing, shorten
 
 _MESSAGE_COLUMNS = ["id", "time", "type", "from", "to", "status"]

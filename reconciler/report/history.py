@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from reconciler.operations.views import RevisionDetails, RevisionSummary
 from reconciler.plan.model import Plan
 from reconciler.report.lines import Line, table
 from reconciler.report.plan import MARKS, plan_lines, tally
-from reconciler.services.views import RevisionDetails, RevisionSummary
 
 
 def _commit(revision: RevisionSummary) -> str:

@@ -1,7 +1,7 @@
 """A replay, for a terminal."""
 
+from reconciler.operations.impact.result import EFFECTS, Impact
 from reconciler.report.lines import Line, Style
-from reconciler.services.impact.result import EFFECTS, Impact
 from reconciler.text import count, listing
 
 _STYLES: dict[str, Style] = {"newly_denied": "red", "stopped": "red", "newly_asked": "yellow"}

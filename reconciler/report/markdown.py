@@ -10,13 +10,13 @@ from typing import NamedTuple, TypeVar
 from reconciler.diagnostics import Diagnostic
 from reconciler.manifest.sources import DEFAULT_PATH
 from reconciler.markdown import code_block, code_span
+from reconciler.operations.impact.result import Impact
 from reconciler.plan.model import Change, Plan
 from reconciler.report.authority import LONGEST_LINE, Group, groups, sign, spend_step
 from reconciler.report.fields import field_lines
 from reconciler.report.lines import unstyled
 from reconciler.report.plan import alike, still_in_force, summary
 from reconciler.resolve.authority.verdicts import NO_CHANGE, Reason
-from reconciler.services.impact.result import Impact
 from reconciler.text import count, listing, shorten, visible
 
 MARKER = "<!-- gee review -->"

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
+from reconciler.operations.views import Finding, FleetStatus, GeeStatus, HostStatus, SyncStatus
 from reconciler.report.lines import Line, Style, table
-from reconciler.services.views import Finding, FleetStatus, GeeStatus, HostStatus, SyncStatus
 from reconciler.text import count, dollars, listing, shorten
 
 _BY_CONCERN = ("waiting", "held", "backoff", "running", "due", "limited", "paused", "idle", "manual")

@@ -1,8 +1,8 @@
 """What `sync` says about a round."""
 
+from reconciler.operations.sync.follower import HELD, Round, State
 from reconciler.report.lines import Line
 from reconciler.report.plan import plan_lines, summary_lines
-from reconciler.services.sync.follower import HELD, Round, State
 
 _OUTCOMES: dict[State, str] = {
     "synced": "in sync",

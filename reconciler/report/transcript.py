@@ -6,8 +6,8 @@ from datetime import datetime
 from difflib import unified_diff
 from typing import Any, Literal, NamedTuple
 
+from reconciler.operations.views import LogEntry, Transcript
 from reconciler.report.lines import Line, Span, Style
-from reconciler.services.views import LogEntry, Transcript
 from reconciler.text import count, dollars, shorten
 
 Form = Literal["text", "code", "diff"]

@@ -5,8 +5,8 @@ import io
 import re
 from dataclasses import fields
 
+from reconciler.operations.views import GeeUsage, Usage, UsageRow
 from reconciler.report.lines import Line, table
-from reconciler.services.views import GeeUsage, Usage, UsageRow
 from reconciler.text import dollars, visible
 
 

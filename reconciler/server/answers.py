@@ -13,11 +13,11 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from reconciler import __version__
 from reconciler.diagnostics import Code, DatabaseUnavailable, GeeError
+from reconciler.operations.access import may
+from reconciler.operations.approvals import count_pending
+from reconciler.operations.views import View
 from reconciler.server.context import API, console_of, session_of
 from reconciler.server.templating import templates
-from reconciler.services.access import may
-from reconciler.services.approvals import count_pending
-from reconciler.services.views import View
 
 _STATUSES: dict[Code, int] = {
     "invalid": 400,

@@ -9,17 +9,7 @@ from pydantic import BaseModel, ConfigDict
 from starlette.responses import Response
 
 from reconciler.diagnostics import GeeError
-from reconciler.report.access import access_json, answer_json
-from reconciler.report.explanation import explanation_json
-from reconciler.report.listing import entries, entry_json
-from reconciler.report.usage import usage_csv
-from reconciler.resolve.access import check_tool, holders, question
-from reconciler.resources.kinds import kind_named
-from reconciler.resources.labels import label_filter
-from reconciler.server.answers import json_response
-from reconciler.server.context import API, Asker
-from reconciler.server.streams import resumed_after, stream
-from reconciler.services import (
+from reconciler.operations import (
     activations,
     approvals,
     audit,
@@ -32,12 +22,22 @@ from reconciler.services import (
     status,
     usage,
 )
-from reconciler.services.access import scope_of
-from reconciler.services.arguments import check_choice
-from reconciler.services.inspection import visible_fleet, visible_structure
-from reconciler.services.reconcile import history
-from reconciler.services.sync.health import sync_status
-from reconciler.services.views import LogEntry, View
+from reconciler.operations.access import scope_of
+from reconciler.operations.arguments import check_choice
+from reconciler.operations.inspection import visible_fleet, visible_structure
+from reconciler.operations.reconcile import history
+from reconciler.operations.sync.health import sync_status
+from reconciler.operations.views import LogEntry, View
+from reconciler.report.access import access_json, answer_json
+from reconciler.report.explanation import explanation_json
+from reconciler.report.listing import entries, entry_json
+from reconciler.report.usage import usage_csv
+from reconciler.resolve.access import check_tool, holders, question
+from reconciler.resources.kinds import kind_named
+from reconciler.resources.labels import label_filter
+from reconciler.server.answers import json_response
+from reconciler.server.context import API, Asker
+from reconciler.server.streams import resumed_after, stream
 
 # The scheme only describes the token for OpenAPI. The guard is what checks it.
 router = APIRouter(prefix=API, dependencies=[Depends(HTTPBearer(auto_error=False))])

@@ -8,9 +8,9 @@ from fastapi import Depends, Form, Query, Request
 from pydantic import AfterValidator
 
 from reconciler.actor import Actor
+from reconciler.operations.home import Home
 from reconciler.server.sessions import Session, Sessions
 from reconciler.server.settings import Settings
-from reconciler.services.home import Home
 from reconciler.text import prose
 
 API = "/api/v1"

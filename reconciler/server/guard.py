@@ -11,6 +11,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from reconciler.actor import Actor
 from reconciler.diagnostics import Forbidden, GeeError
+from reconciler.operations.access import scope_of, untrusted_email_note
+from reconciler.operations.triggers import LARGEST_PAYLOAD
 from reconciler.server.answers import (
     PLAIN_STYLE_HASH,
     Refusal,
@@ -21,8 +23,6 @@ from reconciler.server.answers import (
 from reconciler.server.context import Console
 from reconciler.server.sessions import Session, same
 from reconciler.server.settings import Settings
-from reconciler.services.access import scope_of, untrusted_email_note
-from reconciler.services.triggers import LARGEST_PAYLOAD
 
 OPEN_PATHS = ("/healthz", "/login", "/login/callback")
 HOOKS = "/hooks/"

@@ -8,14 +8,14 @@ from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
 from reconciler.diagnostics import Forbidden, GeeError, NotFound
+from reconciler.operations.status import check_database
+from reconciler.operations.texts import receive_text
+from reconciler.operations.triggers import Delivery, deliver
+from reconciler.operations.views import Fired
 from reconciler.server.answers import Refusal, json_response
 from reconciler.server.context import console_of
 from reconciler.server.guard import bearer_token
 from reconciler.server.parameters import check_query
-from reconciler.services.status import check_database
-from reconciler.services.texts import receive_text
-from reconciler.services.triggers import Delivery, deliver
-from reconciler.services.views import Fired
 from reconciler.text import shorten, visible
 
 log = logging.getLogger(__name__)

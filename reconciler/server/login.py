@@ -14,12 +14,12 @@ from joserfc.errors import JoseError
 from starlette.responses import RedirectResponse, Response
 
 from reconciler.actor import Actor, Claims
+from reconciler.operations.access import untrusted_email_note
 from reconciler.server.answers import Refusal, plain_page
 from reconciler.server.context import console_of, session_of
 from reconciler.server.guard import SIGNED_OUT, remember_sign_out
 from reconciler.server.sessions import LIFETIME_SECONDS, same
 from reconciler.server.settings import Provider
-from reconciler.services.access import untrusted_email_note
 from reconciler.text import shorten, visible
 
 log = logging.getLogger(__name__)

@@ -13,13 +13,13 @@ import uvicorn
 
 from reconciler.actor import Actor
 from reconciler.diagnostics import GeeError
+from reconciler.operations import budgets, status
+from reconciler.operations.home import Home
+from reconciler.operations.log_output import logging_to
 from reconciler.server.app import guarded_app
 from reconciler.server.context import Console
 from reconciler.server.settings import Settings, is_loopback, read_settings
 from reconciler.server.templating import templates
-from reconciler.services import budgets, status
-from reconciler.services.home import Home
-from reconciler.services.log_output import logging_to
 
 log = logging.getLogger(__name__)
 _SHORTEST_SOUND_TOKEN = 20

@@ -10,9 +10,9 @@ from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
 from reconciler.diagnostics import GeeError
+from reconciler.operations.audit import POLL_SECONDS, LogCursor
+from reconciler.operations.views import LogEntry
 from reconciler.server.context import console_of, session_of
-from reconciler.services.audit import POLL_SECONDS, LogCursor
-from reconciler.services.views import LogEntry
 
 # A proxy closes a connection that stays silent.
 _POLLS_BETWEEN_PINGS = 50

@@ -6,9 +6,9 @@ import threading
 import pytest
 
 from reconciler import api
+from reconciler.operations.observer import Observer
 from reconciler.runtime.host import open_host
 from reconciler.runtime.state import hosts
-from reconciler.services.observer import Observer
 from tests.support.activations import fleet, objective, run, talker
 from tests.support.daemons import DaemonProcess, daemon_thread, history, status
 from tests.support.gitea import eventually

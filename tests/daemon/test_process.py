@@ -14,10 +14,10 @@ from contextlib import suppress
 import pytest
 
 from reconciler.daemon.faults import complain
+from reconciler.operations import log_output
 from reconciler.runtime.activation.readiness import NotAdmitted
 from reconciler.runtime.gee_code_daemon import is_daemon_command
 from reconciler.runtime.host import open_host
-from reconciler.services import log_output
 from tests.support.activations import admitted, objective, output_folder, talker, trail, worker
 from tests.support.daemons import DaemonProcess, beating, history, status, tick
 from tests.support.gitea import eventually

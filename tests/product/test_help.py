@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from reconciler.cli.app import command_names
-from reconciler.services import views
+from reconciler.operations import views
 from tests.support.commands import all_commands, flags
 from tests.support.project import GEE, gee
 

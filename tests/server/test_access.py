@@ -7,10 +7,10 @@ import pytest
 from fastapi.openapi.utils import get_openapi
 
 from reconciler.actor import Actor, Claims
+from reconciler.operations.access import may
+from reconciler.operations.home import Home
 from reconciler.server.app import create_app
 from reconciler.server.login import actor_of
-from reconciler.services.access import may
-from reconciler.services.home import Home
 from tests.server.conftest import ACCESS, two_teams
 from tests.support.activations import fleet, talker, trail
 from tests.support.daemons import tick

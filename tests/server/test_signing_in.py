@@ -4,10 +4,10 @@ import pytest
 from playwright.sync_api import expect
 
 from reconciler.diagnostics import Forbidden, GeeError
+from reconciler.operations.access import scope_of
+from reconciler.operations.home import Home
 from reconciler.server.login import actor_of
 from reconciler.server.settings import read_settings
-from reconciler.services.access import scope_of
-from reconciler.services.home import Home
 from tests.server.test_browser import new_page, sign_in_at_gitea
 from tests.support.activations import fleet, run, talker, trail
 from tests.support.console import ServeProcess, chromium, free_port, serving

@@ -10,10 +10,10 @@ import httpx2
 import uvicorn
 
 from reconciler.actor import Actor, Claims
+from reconciler.operations.home import Home
 from reconciler.server.app import guarded_app
 from reconciler.server.context import Console
 from reconciler.server.settings import read_settings
-from reconciler.services.home import Home
 from tests.support.daemons import DaemonProcess
 from tests.support.gitea import eventually
 from tests.support.programs import require

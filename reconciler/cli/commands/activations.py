@@ -5,7 +5,7 @@ import typer
 from reconciler.actor import Actor
 from reconciler.cli import options
 from reconciler.cli.output import note, show_lines, show_views
-from reconciler.services.home import Home
+from reconciler.operations.home import Home
 
 PANEL = options.WATCH
 SUMMARY = "List what has run"
@@ -39,8 +39,8 @@ def command(
       gee activations --since 12h
       gee activations analyst --status failed
     """
+    from reconciler.operations.activations import list_activations
     from reconciler.report.activity import activation_lines
-    from reconciler.services.activations import list_activations
 
     with Home(home) as opened:
         found = list_activations(opened, Actor.local(), name, since=since, status=status, tail=tail)

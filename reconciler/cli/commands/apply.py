@@ -8,7 +8,7 @@ from reconciler.cli import options
 from reconciler.cli.output import progress
 from reconciler.diagnostics import GeeError
 from reconciler.locations import LOCK_TIMEOUT
-from reconciler.services.home import Home
+from reconciler.operations.home import Home
 
 PANEL = options.RECONCILE
 SUMMARY = "Make the home match the manifests"
@@ -51,9 +51,9 @@ def command(
       gee apply --plan reviewed.plan       exactly what was reviewed
     """
     from reconciler.cli.changes import apply_and_report
+    from reconciler.operations.reconcile.apply import Applied, Terms, apply, checkout_of
+    from reconciler.operations.reconcile.planning import read_request
     from reconciler.plan.planner import Consent
-    from reconciler.services.reconcile.apply import Applied, Terms, apply, checkout_of
-    from reconciler.services.reconcile.planning import read_request
 
     consent = Consent(adopt, allow_mass_prune, repair_drift=on_drift == options.OnDrift.repair)
     if plan is None:
@@ -77,7 +77,7 @@ def command(
     def change(opened: Home, actor: Actor, terms: Terms) -> Applied:
         if plan is None:
             return apply(opened, actor, request, terms, checkout_of(files, overlays))
-        from reconciler.services.reconcile.saved_plans import apply_saved
+        from reconciler.operations.reconcile.saved_plans import apply_saved
 
         return apply_saved(opened, actor, plan, consent, terms)
 

@@ -5,7 +5,7 @@ import typer
 from reconciler.actor import Actor
 from reconciler.cli import options
 from reconciler.cli.output import note, show, show_lines, show_views
-from reconciler.services.home import Home
+from reconciler.operations.home import Home
 
 PANEL = options.STEER
 SUMMARY = "List the calls that wait for approval"
@@ -25,9 +25,9 @@ def command(
     \b
       gee approvals
     """
+    from reconciler.operations.approvals import list_approvals
     from reconciler.report.activity import approval_heading
     from reconciler.report.lines import indented
-    from reconciler.services.approvals import list_approvals
 
     with Home(home) as opened:
         found = list_approvals(opened, Actor.local(), everything=everything)

@@ -4,7 +4,7 @@ import typer
 
 from reconciler.actor import Actor
 from reconciler.cli import options
-from reconciler.services.home import Home
+from reconciler.operations.home import Home
 
 PANEL = options.STEER
 SUMMARY = "Let a waiting call go ahead"
@@ -29,7 +29,7 @@ def command(
       gee approve 3f9a01c7
     """
     from reconciler.cli.terminal import follow_decision
-    from reconciler.services.approvals import approve
+    from reconciler.operations.approvals import approve
 
     actor = Actor.local()
     with Home(home) as opened:

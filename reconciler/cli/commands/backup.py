@@ -6,7 +6,7 @@ from reconciler.actor import Actor
 from reconciler.cli import options
 from reconciler.cli.output import show, show_json
 from reconciler.locations import LOCK_TIMEOUT
-from reconciler.services.home import Home
+from reconciler.operations.home import Home
 from reconciler.text import count
 
 PANEL = options.HOST
@@ -26,7 +26,7 @@ def command(
     \b
       gee backup fleet.tar.gz
     """
-    from reconciler.services.backups import backup
+    from reconciler.operations.backups import backup
 
     with Home(home) as opened:
         saved = backup(opened, Actor.local(), file, lock_timeout)

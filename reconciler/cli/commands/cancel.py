@@ -1,7 +1,7 @@
 from reconciler.actor import Actor
 from reconciler.cli import options
 from reconciler.cli.output import show, show_views
-from reconciler.services.home import Home
+from reconciler.operations.home import Home
 
 PANEL = options.STEER
 SUMMARY = "End a Gee's current activation"
@@ -17,7 +17,7 @@ def command(
     \b
       gee cancel analyst
     """
-    from reconciler.services.runs import cancel
+    from reconciler.operations.runs import cancel
 
     with Home(home) as opened:
         ended = cancel(opened, Actor.local(), name)

@@ -7,7 +7,7 @@ from reconciler.actor import Actor
 from reconciler.cli import options
 from reconciler.cli.output import note, show_lines, show_views
 from reconciler.diagnostics import GeeError
-from reconciler.services.home import Home
+from reconciler.operations.home import Home
 
 PANEL = options.RUN
 SUMMARY = "Talk with a Gee"
@@ -38,8 +38,8 @@ def command(
       gee chat analyst -m "And for April?" --session q1-review
     """
     from reconciler.cli.chat import converse, show_history
+    from reconciler.operations import sessions
     from reconciler.report.activity import session_lines
-    from reconciler.services import sessions
 
     if list_sessions + history + (message is not None) > 1:
         raise GeeError("--message, --list and --history exclude each other")

@@ -7,7 +7,7 @@ from reconciler.actor import Actor
 from reconciler.cli import options
 from reconciler.cli.output import note, show, show_json, show_lines, warn
 from reconciler.diagnostics import GeeError
-from reconciler.services.home import Home
+from reconciler.operations.home import Home
 from reconciler.text import count, listing
 
 PANEL = options.STEER
@@ -50,8 +50,8 @@ def list_all(
     \b
       gee comms list reviewer --full
     """
+    from reconciler.operations.messages import list_messages
     from reconciler.report.activity import message_lines, message_text
-    from reconciler.services.messages import list_messages
 
     with Home(home) as opened:
         found = list_messages(opened, Actor.local(), name, tail=tail)
@@ -89,7 +89,7 @@ def send(
       gee comms send analyst "How did March compare?" --type request
       gee comms send data-team "The warehouse is down until noon" --type broadcast
     """
-    from reconciler.services import messages
+    from reconciler.operations import messages
 
     if len(words) > 2:
         raise GeeError("there is more than a recipient and a text", "put the text in quotes")
@@ -124,7 +124,7 @@ def dismiss(
     \b
       gee comms dismiss analyst 3f9a01c7b2e4
     """
-    from reconciler.services import messages
+    from reconciler.operations import messages
 
     with Home(home) as opened:
         gone = messages.dismiss(opened, Actor.local(), name, message_id)

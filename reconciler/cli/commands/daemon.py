@@ -5,7 +5,7 @@ import typer
 from reconciler.actor import Actor
 from reconciler.cli import options
 from reconciler.cli.output import note, show, show_json, show_lines
-from reconciler.services.home import Home
+from reconciler.operations.home import Home
 
 PANEL = options.RUN
 SUMMARY = "Run Gees on their schedules"

@@ -27,7 +27,7 @@ def command(
       gee delete team/data objective/q1-sales --dry-run
     """
     from reconciler.cli.changes import apply_and_report
-    from reconciler.services.reconcile.removal import delete
+    from reconciler.operations.reconcile.removal import delete
 
     apply_and_report(
         home,

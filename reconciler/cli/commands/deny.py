@@ -4,7 +4,7 @@ import typer
 
 from reconciler.actor import Actor
 from reconciler.cli import options
-from reconciler.services.home import Home
+from reconciler.operations.home import Home
 
 PANEL = options.STEER
 SUMMARY = "Refuse a waiting call"
@@ -27,7 +27,7 @@ def command(
       gee deny 3f9a01c7 --reason "Leave the lock file alone"
     """
     from reconciler.cli.terminal import follow_decision
-    from reconciler.services.approvals import deny
+    from reconciler.operations.approvals import deny
 
     actor = Actor.local()
     with Home(home) as opened:

@@ -18,15 +18,15 @@ from reconciler.cli.output import (
     warn,
 )
 from reconciler.diagnostics import Diagnostic, GeeError
-from reconciler.services.home import Home
+from reconciler.operations.home import Home
 
 if TYPE_CHECKING:
+    from reconciler.operations.impact.result import Impact
+    from reconciler.operations.review.branches import Review
     from reconciler.plan.model import Plan
     from reconciler.resolve.fleet import ResolvedFleet
     from reconciler.resolve.policy import Policy
     from reconciler.resolve.view import FleetView
-    from reconciler.services.impact.result import Impact
-    from reconciler.services.review.branches import Review
 
 Manifests = tuple[Sequence[str], Sequence[str]]
 """Paths and overlays."""
@@ -90,8 +90,8 @@ def command(
       gee diff --base main                 against a branch, with no home
       gee diff --base main --head topic -o markdown
     """
+    from reconciler.operations.reconcile.apply import check_widening
     from reconciler.plan.planner import Consent
-    from reconciler.services.reconcile.apply import check_widening
 
     _check_flags(base=base, head=head, comment=comment, save_plan=save_plan)
     if accept and comment is None:
@@ -108,7 +108,7 @@ def command(
         opened = stack.enter_context(Home(home)) if base is None or impact is not None else None
         if base is None:
             assert opened
-            from reconciler.services.reconcile.planning import diff, read_request
+            from reconciler.operations.reconcile.planning import diff, read_request
 
             request = read_request(
                 opened, files, overlays, prune=prune, strict=strict, consent=consent, no_overlay=no_overlay
@@ -117,8 +117,8 @@ def command(
             plan, warnings, unfinished = proposal.plan, proposal.warnings, proposal.unfinished
             replayed = _replayed(opened, impact, proposal.fleet)
         else:
+            from reconciler.operations.review.branches import review
             from reconciler.report.graph import changed_part
-            from reconciler.services.review.branches import review
 
             reviewed = review(
                 files or (),
@@ -147,8 +147,8 @@ def command(
     if fail_on_widening and not accepted:
         check_widening(plan, allow_widening or ())
     if save_plan:
-        from reconciler.services.reconcile import saved_plans
-        from reconciler.services.reconcile.apply import checkout_of
+        from reconciler.operations.reconcile import saved_plans
+        from reconciler.operations.reconcile.apply import checkout_of
 
         saved_plans.save_plan(save_plan, request, proposal, checkout_of(files, overlays))
         note(f"Saved. To carry it out: gee apply --plan {save_plan}")
@@ -178,7 +178,7 @@ def _replayed(
 ) -> "Impact | None":
     if home is None or period is None:
         return None
-    from reconciler.services.impact.replay import impact
+    from reconciler.operations.impact.replay import impact
 
     return impact(home, Actor.local(), period, after, before)
 

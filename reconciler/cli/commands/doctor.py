@@ -5,7 +5,7 @@ import typer
 from reconciler.actor import Actor
 from reconciler.cli import options
 from reconciler.cli.output import show_lines, show_views
-from reconciler.services.home import Home
+from reconciler.operations.home import Home
 
 PANEL = options.HOST
 SUMMARY = "Check that this host can run the fleet"
@@ -25,8 +25,8 @@ def command(
     \b
       gee doctor --online
     """
+    from reconciler.operations.doctor import doctor
     from reconciler.report.status import finding_lines
-    from reconciler.services.doctor import doctor
 
     with Home(home) as opened:
         findings = doctor(opened, Actor.local(), online)

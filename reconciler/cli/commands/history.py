@@ -5,7 +5,7 @@ import typer
 from reconciler.actor import Actor
 from reconciler.cli import options
 from reconciler.cli.output import note, show_lines, show_views
-from reconciler.services.home import Home
+from reconciler.operations.home import Home
 
 PANEL = options.INSPECT
 SUMMARY = "List the revisions that were applied"
@@ -25,8 +25,8 @@ def command(
       gee history 12   what 12 changed, and what it overwrote
     """
     from reconciler.cli.fleet import warn_if_unfinished
+    from reconciler.operations.reconcile import history
     from reconciler.report.history import history_lines, revision_lines
-    from reconciler.services.reconcile import history
 
     actor = Actor.local()
     with Home(home) as opened:

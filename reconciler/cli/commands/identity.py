@@ -5,10 +5,10 @@ import typer
 from reconciler.actor import Actor
 from reconciler.cli import options
 from reconciler.cli.output import note, progress, show, show_json, show_lines, show_views
-from reconciler.services.home import Home
+from reconciler.operations.home import Home
 
 if TYPE_CHECKING:
-    from reconciler.services.views import Document
+    from reconciler.operations.views import Document
 
 PANEL = options.MEMORY
 SUMMARY = "Read or renew a Gee's identity"
@@ -38,7 +38,7 @@ def show_identity(
     output: options.Output = TEXT,
 ) -> None:
     """Show its identity, with the applied Mission. Example: gee identity show analyst --at 3"""
-    from reconciler.services import identity
+    from reconciler.operations import identity
 
     with Home(home) as opened:
         document = identity.show(opened, Actor.local(), name, at=at)
@@ -48,8 +48,8 @@ def show_identity(
 @command.command()
 def history(name: options.GeeName, home: options.Home = None, output: options.Output = TEXT) -> None:
     """List its identity's snapshots, and what each changed. Example: gee identity history analyst"""
+    from reconciler.operations import identity
     from reconciler.report.activity import snapshot_lines
-    from reconciler.services import identity
 
     with Home(home) as opened:
         found = identity.history(opened, Actor.local(), name)
@@ -64,7 +64,7 @@ def history(name: options.GeeName, home: options.Home = None, output: options.Ou
 @command.command()
 def refresh(name: options.GeeName, home: options.Home = None, output: options.Output = TEXT) -> None:
     """Evolve its identity now, from its last five activations. Example: gee identity refresh analyst"""
-    from reconciler.services import identity
+    from reconciler.operations import identity
 
     with Home(home) as opened, progress(f"Reflecting on the work of {name}"):
         document = identity.refresh(opened, Actor.local(), name)
@@ -74,7 +74,7 @@ def refresh(name: options.GeeName, home: options.Home = None, output: options.Ou
 @command.command()
 def export(name: options.GeeName, home: options.Home = None, output: options.Output = TEXT) -> None:
     """Print identity, beliefs and subconscious together. Example: gee identity export analyst > a.md"""
-    from reconciler.services import identity
+    from reconciler.operations import identity
 
     with Home(home) as opened:
         document = identity.export(opened, Actor.local(), name)
@@ -84,7 +84,7 @@ def export(name: options.GeeName, home: options.Home = None, output: options.Out
 @command.command()
 def distill(name: options.GeeName, home: options.Home = None, output: options.Output = TEXT) -> None:
     """Distil its subconscious now, in four model calls. Example: gee identity distill analyst"""
-    from reconciler.services import identity
+    from reconciler.operations import identity
 
     with Home(home) as opened, progress(f"Distilling the experience of {name}"):
         document = identity.distill(opened, Actor.local(), name)
@@ -94,7 +94,7 @@ def distill(name: options.GeeName, home: options.Home = None, output: options.Ou
 @command.command()
 def beliefs(name: options.GeeName, home: options.Home = None, output: options.Output = TEXT) -> None:
     """Show its beliefs. Example: gee identity beliefs analyst"""
-    from reconciler.services import identity
+    from reconciler.operations import identity
 
     with Home(home) as opened:
         document = identity.beliefs(opened, Actor.local(), name)
@@ -109,8 +109,8 @@ def set_beliefs(
     output: options.Output = TEXT,
 ) -> None:
     """Reset beliefs to the seven default ones. Example: gee identity set-beliefs --all"""
+    from reconciler.operations import identity
     from reconciler.report.activity import view_table
-    from reconciler.services import identity
 
     with Home(home) as opened:
         reset = identity.reset_beliefs(opened, Actor.local(), name, everyone=everyone)
@@ -122,7 +122,7 @@ def show_subconscious(
     name: options.GeeName, home: options.Home = None, output: options.Output = TEXT
 ) -> None:
     """Show its subconscious, and whether it is stale. Example: gee identity subconscious analyst"""
-    from reconciler.services import identity
+    from reconciler.operations import identity
 
     with Home(home) as opened:
         document = identity.read_subconscious(opened, Actor.local(), name)

@@ -6,7 +6,7 @@ from reconciler.actor import Actor
 from reconciler.cli import options
 from reconciler.cli.output import note, show, show_json
 from reconciler.diagnostics import GeeError
-from reconciler.services.home import Home
+from reconciler.operations.home import Home
 
 PANEL = options.MEMORY
 SUMMARY = "Read or edit a Gee's running notes"
@@ -32,7 +32,7 @@ def command(
     import shlex
     import subprocess
 
-    from reconciler.services.sessions import ledger, ledger_file
+    from reconciler.operations.sessions import ledger, ledger_file
 
     actor = Actor.local()
     with Home(home) as opened:

@@ -6,7 +6,7 @@ import typer
 from reconciler.actor import Actor
 from reconciler.cli import options
 from reconciler.cli.output import note, show_lines, show_verbatim, show_views
-from reconciler.services.home import Home
+from reconciler.operations.home import Home
 
 PANEL = options.WATCH
 SUMMARY = "Show the audit trail"
@@ -38,8 +38,8 @@ def command(
     from contextlib import suppress
     from itertools import chain
 
+    from reconciler.operations.audit import log_pages
     from reconciler.report.activity import log_line
-    from reconciler.services.audit import log_pages
 
     with Home(home) as opened, suppress(KeyboardInterrupt):
         actor = Actor.local()

@@ -6,7 +6,7 @@ from reconciler.actor import Actor
 from reconciler.cli import options
 from reconciler.cli.output import note, show, show_json, show_lines, show_views
 from reconciler.diagnostics import GeeError
-from reconciler.services.home import Home
+from reconciler.operations.home import Home
 
 PANEL = options.MEMORY
 SUMMARY = "List, add, keep or delete memories"
@@ -35,8 +35,8 @@ def list_all(
     output: options.Output = options.Format.text,
 ) -> None:
     """List memories, oldest first. JSON has each text in whole. Example: gee memory list analyst"""
+    from reconciler.operations import memories
     from reconciler.report.activity import held_memory_text, memory_lines
-    from reconciler.services import memories
 
     with Home(home) as opened:
         found = memories.list_memories(opened, Actor.local(), name, tail=tail, held=held)
@@ -65,7 +65,7 @@ def add(
 
     Example: gee memory add "Reports go out on Mondays" --gee analyst
     """
-    from reconciler.services import memories
+    from reconciler.operations import memories
 
     with Home(home) as opened:
         added = memories.add(opened, Actor.local(), text, gee=name, category=category)
@@ -79,7 +79,7 @@ def keep(
     output: options.Output = options.Format.text,
 ) -> None:
     """Let a held memory into the Gee's prompts, and print what it says. Example: gee memory keep 12"""
-    from reconciler.services import memories
+    from reconciler.operations import memories
 
     with Home(home) as opened:
         kept = memories.keep(opened, Actor.local(), number)
@@ -98,7 +98,7 @@ def forget(
     output: options.Output = options.Format.text,
 ) -> None:
     """Delete a memory, and print what it said. Example: gee memory forget 12"""
-    from reconciler.services import memories
+    from reconciler.operations import memories
 
     with Home(home) as opened:
         if number is not None and activation is None:

@@ -7,7 +7,7 @@ from reconciler.actor import Actor
 from reconciler.cli import options
 from reconciler.cli.output import note, show, show_json, show_lines, show_views
 from reconciler.diagnostics import GeeError
-from reconciler.services.home import Home
+from reconciler.operations.home import Home
 
 PANEL = options.STEER
 SUMMARY = "List, create or update pieces of work"
@@ -68,8 +68,8 @@ def list_all(home: options.Home = None, output: options.Output = options.Format.
     \b
       gee objective list -o json
     """
+    from reconciler.operations import objectives
     from reconciler.report.activity import objective_lines
-    from reconciler.services import objectives
 
     with Home(home) as opened:
         found = objectives.list_objectives(opened, Actor.local())
@@ -98,7 +98,7 @@ def create(
     \b
       gee objective create "Fix the flaky test" --assign team:dev-pool --claim one
     """
-    from reconciler.services import objectives
+    from reconciler.operations import objectives
 
     with Home(home) as opened:
         made = objectives.create(
@@ -131,7 +131,7 @@ def update(
     \b
       gee objective update q1-sales --status done
     """
-    from reconciler.services import objectives
+    from reconciler.operations import objectives
 
     with Home(home) as opened:
         changed = objectives.update(
@@ -161,8 +161,8 @@ def log(
     \b
       gee objective log q1-sales "The March figures were restated"
     """
+    from reconciler.operations import objectives
     from reconciler.report.activity import note_lines
-    from reconciler.services import objectives
 
     actor = Actor.local()
     with Home(home) as opened:

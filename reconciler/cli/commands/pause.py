@@ -1,7 +1,7 @@
 from reconciler.actor import Actor
 from reconciler.cli import options
 from reconciler.cli.output import note, show, show_json
-from reconciler.services.home import Home
+from reconciler.operations.home import Home
 from reconciler.text import listing
 
 PANEL = options.STEER
@@ -22,7 +22,7 @@ def command(
       gee pause analyst
       gee pause --all      # Gees that are applied later too
     """
-    from reconciler.services.pauses import pause
+    from reconciler.operations.pauses import pause
 
     with Home(home) as opened:
         change = pause(opened, Actor.local(), name, everyone=everyone)

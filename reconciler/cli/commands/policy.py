@@ -6,11 +6,11 @@ from reconciler.actor import Actor
 from reconciler.cli import options
 from reconciler.cli.output import note, show, show_diagnostics, show_json, show_verbatim
 from reconciler.locations import LOCK_TIMEOUT
-from reconciler.services.home import Home
+from reconciler.operations.home import Home
 from reconciler.text import listing
 
 if TYPE_CHECKING:
-    from reconciler.services.views import PinnedPolicy
+    from reconciler.operations.views import PinnedPolicy
 
 PANEL = options.RECONCILE
 SUMMARY = "Pin guardrails that no pull request can lift"
@@ -35,7 +35,7 @@ def set_(
     output: options.Output = options.Format.text,
 ) -> None:
     """Pin these Guardrails, in place of any earlier ones. Example: gee policy set policy.yaml"""
-    from reconciler.services.reconcile.policy import set_policy
+    from reconciler.operations.reconcile.policy import set_policy
 
     pinned = set_policy(Home(home), Actor.local(), file, lock_timeout)
     names = listing(one["metadata"]["name"] for one in pinned.guardrails)
@@ -47,7 +47,7 @@ def set_(
 def show_(home: options.Home = None, output: options.Output = options.Format.text) -> None:
     """Print the pinned Guardrails, as YAML that `set` takes. Example: gee policy show"""
     from reconciler.manifest.write import to_yaml
-    from reconciler.services.reconcile.policy import show_policy
+    from reconciler.operations.reconcile.policy import show_policy
 
     pinned = show_policy(Home(home), Actor.local())
     if output is options.Format.json:
@@ -67,7 +67,7 @@ def clear(
     output: options.Output = options.Format.text,
 ) -> None:
     """Unpin the policy. The next plan shows who gains authority. Example: gee policy clear"""
-    from reconciler.services.reconcile.policy import clear_policy
+    from reconciler.operations.reconcile.policy import clear_policy
 
     pinned = clear_policy(Home(home), Actor.local(), lock_timeout)
     show_json(pinned.as_json()) if output is options.Format.json else show("No policy is pinned.")

@@ -8,7 +8,7 @@ from reconciler.cli import options
 from reconciler.cli.output import note, show, show_views
 from reconciler.diagnostics import GeeError
 from reconciler.locations import LOCK_TIMEOUT
-from reconciler.services.home import Home
+from reconciler.operations.home import Home
 from reconciler.text import listing
 
 PANEL = options.RECONCILE
@@ -30,8 +30,8 @@ def command(
     \b
       gee delete gee/analyst && gee purge analyst
     """
-    from reconciler.services.reconcile.apply import Terms
-    from reconciler.services.reconcile.removal import purge
+    from reconciler.operations.reconcile.apply import Terms
+    from reconciler.operations.reconcile.removal import purge
 
     actor = Actor.local()
     with Home(home) as opened:

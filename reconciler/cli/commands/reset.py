@@ -1,7 +1,7 @@
 from reconciler.actor import Actor
 from reconciler.cli import options
 from reconciler.cli.output import show, show_views
-from reconciler.services.home import Home
+from reconciler.operations.home import Home
 
 PANEL = options.STEER
 SUMMARY = "Give a Gee clean checkouts"
@@ -17,7 +17,7 @@ def command(
     \b
       gee reset fixer
     """
-    from reconciler.services.checkouts import reset
+    from reconciler.operations.checkouts import reset
 
     with Home(home) as opened:
         done = reset(opened, Actor.local(), name)

@@ -6,7 +6,7 @@ from reconciler.actor import Actor
 from reconciler.cli import options
 from reconciler.cli.output import note, show, show_json
 from reconciler.locations import LOCK_TIMEOUT
-from reconciler.services.home import Home
+from reconciler.operations.home import Home
 from reconciler.text import listing
 
 PANEL = options.HOST
@@ -32,7 +32,7 @@ def command(
       gee restore fleet.tar.gz --home /srv/fleet  # on a new machine
       GEE_DATABASE_URL=postgresql://db/gee gee restore fleet.tar.gz
     """
-    from reconciler.services.backups import restore
+    from reconciler.operations.backups import restore
 
     with Home(home) as opened:
         restored = restore(opened, Actor.local(), file, empty=empty, lock_timeout=lock_timeout)

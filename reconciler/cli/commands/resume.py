@@ -1,7 +1,7 @@
 from reconciler.actor import Actor
 from reconciler.cli import options
 from reconciler.cli.output import show, show_json
-from reconciler.services.home import Home
+from reconciler.operations.home import Home
 from reconciler.text import listing
 
 PANEL = options.STEER
@@ -21,7 +21,7 @@ def command(
     \b
       gee resume analyst
     """
-    from reconciler.services.pauses import resume
+    from reconciler.operations.pauses import resume
 
     with Home(home) as opened:
         change = resume(opened, Actor.local(), name, everyone=everyone)

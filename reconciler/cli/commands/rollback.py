@@ -31,7 +31,7 @@ def command(
       gee rollback 12 --dry-run  see what going back to 12 would do
     """
     from reconciler.cli.changes import apply_and_report
-    from reconciler.services.reconcile.history import rollback
+    from reconciler.operations.reconcile.history import rollback
 
     apply_and_report(
         home,

@@ -6,10 +6,10 @@ from reconciler.actor import Actor
 from reconciler.cli import options
 from reconciler.cli.output import note, show, show_json, show_lines, warn
 from reconciler.diagnostics import GeeError
-from reconciler.services.home import Home
+from reconciler.operations.home import Home
 
 if TYPE_CHECKING:
-    from reconciler.services.views import RunPreview
+    from reconciler.operations.views import RunPreview
 
 PANEL = options.RUN
 SUMMARY = "Run a Gee once, now"
@@ -44,7 +44,7 @@ def command(
     """
     from reconciler.cli.terminal import Terminal, ending_on_sigterm, report_run
     from reconciler.manifest.load import load
-    from reconciler.services import runs
+    from reconciler.operations import runs
 
     if (files or overlays) and not dry_run:
         raise GeeError("only what is applied can run", "add --dry-run, or apply the manifests first")

@@ -5,7 +5,7 @@ import typer
 
 from reconciler.cli import options
 from reconciler.cli.output import show, show_json
-from reconciler.services.home import Home
+from reconciler.operations.home import Home
 
 PANEL = options.WATCH
 SUMMARY = "Serve the web console and the HTTP API"
@@ -27,7 +27,7 @@ def command(
     """
     from reconciler.cli.terminal import ending_on_sigterm
     from reconciler.diagnostics import Unavailable, install_extra
-    from reconciler.services.arguments import listen_address
+    from reconciler.operations.arguments import listen_address
 
     address = listen_address(listen, "--listen", 7700)
     try:

@@ -5,7 +5,7 @@ import typer
 from reconciler.actor import Actor
 from reconciler.cli import options
 from reconciler.cli.output import show_json, show_lines
-from reconciler.services.home import Home
+from reconciler.operations.home import Home
 
 PANEL = options.WATCH
 SUMMARY = "Show one activation as a transcript"
@@ -28,8 +28,8 @@ def command(
     \b
       gee show 5be1c07a93d2
     """
+    from reconciler.operations.activations import recording, transcript
     from reconciler.report.transcript import transcript_lines
-    from reconciler.services.activations import recording, transcript
 
     with Home(home) as opened:
         if whole:

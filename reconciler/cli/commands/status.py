@@ -5,8 +5,8 @@ import typer
 from reconciler.actor import Actor
 from reconciler.cli import options
 from reconciler.cli.output import show_json, show_lines, show_verbatim
+from reconciler.operations.home import Home
 from reconciler.report.lines import Line, clipped
-from reconciler.services.home import Home
 
 PANEL = options.WATCH
 SUMMARY = "Show what each Gee is doing"
@@ -30,8 +30,8 @@ def command(
     from contextlib import suppress
 
     from reconciler.cli.fleet import warn_if_unfinished
+    from reconciler.operations.status import watch_status
     from reconciler.report.status import status_lines
-    from reconciler.services.status import watch_status
 
     live, shown = watch and output is options.Format.text and sys.stdout.isatty(), None
     with Home(home) as opened, suppress(KeyboardInterrupt):

@@ -8,10 +8,10 @@ from reconciler.actor import Actor
 from reconciler.cli import options
 from reconciler.cli.output import note, show_diagnostics, show_json, show_lines
 from reconciler.locations import LOCK_TIMEOUT
-from reconciler.services.home import Home
+from reconciler.operations.home import Home
 
 if TYPE_CHECKING:
-    from reconciler.services.sync.follower import Follower, Round
+    from reconciler.operations.sync.follower import Follower, Round
 
 PANEL = options.RECONCILE
 SUMMARY = "Keep the home in step with a git branch"
@@ -78,9 +78,9 @@ def command(
       gee sync git@git.example.com:acme/fleet.git --ref production --interval 300
       gee sync /srv/git/fleet.git --once --fail-on-widening
     """
+    from reconciler.operations.reconcile.apply import Terms
+    from reconciler.operations.sync.follower import Target, following, release_hold
     from reconciler.plan.planner import Consent
-    from reconciler.services.reconcile.apply import Terms
-    from reconciler.services.sync.follower import Target, following, release_hold
 
     consent = Consent(adopt, allow_mass_prune)
     target = Target(

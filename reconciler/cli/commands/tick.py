@@ -1,7 +1,7 @@
 from reconciler.actor import Actor
 from reconciler.cli import options
 from reconciler.cli.output import show, show_json, show_lines
-from reconciler.services.home import Home
+from reconciler.operations.home import Home
 
 PANEL = options.RUN
 SUMMARY = "Run what is due, and exit"
@@ -21,8 +21,8 @@ def command(home: options.Home = None, output: options.Output = options.Format.t
     from reconciler.cli.fleet import warn_if_unfinished
     from reconciler.daemon.signals import stopped_by_signals
     from reconciler.daemon.tick import run_due
+    from reconciler.operations.log_output import logging_to
     from reconciler.report.activity import run_lines
-    from reconciler.services.log_output import logging_to
 
     with Home(home) as opened, stopped_by_signals() as shutdown, logging_to(None, logging.WARNING):
         warn_if_unfinished(opened.path)

@@ -6,7 +6,7 @@ from reconciler.actor import Actor
 from reconciler.cli import options
 from reconciler.cli.output import progress
 from reconciler.diagnostics import GeeError
-from reconciler.services.home import Home
+from reconciler.operations.home import Home
 
 PANEL = options.AUTHOR
 SUMMARY = "Narrow each Gee to what it has really used"

@@ -5,7 +5,7 @@ import typer
 from reconciler.actor import Actor
 from reconciler.cli import options
 from reconciler.cli.output import show, show_json
-from reconciler.services.home import Home
+from reconciler.operations.home import Home
 
 PANEL = options.RUN
 SUMMARY = "Give a Trigger an event"
@@ -31,7 +31,7 @@ def command(
       gee trigger alerts --payload alert.json --key incident-812
       journalctl -p err --since today | gee trigger alerts --payload -
     """
-    from reconciler.services.triggers import LARGEST_PAYLOAD, fire
+    from reconciler.operations.triggers import LARGEST_PAYLOAD, fire
 
     data = payload.read(LARGEST_PAYLOAD + 1) if payload else b""
     with Home(home) as opened:

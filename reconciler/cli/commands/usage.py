@@ -6,7 +6,7 @@ import typer
 from reconciler.actor import Actor
 from reconciler.cli import options
 from reconciler.cli.output import show_json, show_lines, show_verbatim, warn
-from reconciler.services.home import Home
+from reconciler.operations.home import Home
 
 PANEL = options.WATCH
 SUMMARY = "Show what was spent"
@@ -48,8 +48,8 @@ def command(
       gee usage --since 7d
       gee usage --by team --month 2026-03 -o csv
     """
+    from reconciler.operations.usage import usage
     from reconciler.report.usage import usage_csv, usage_lines
-    from reconciler.services.usage import usage
 
     with Home(home) as opened:
         spent = usage(opened, Actor.local(), name, since=since, until=until, month=month, by=by.value)

@@ -3,13 +3,7 @@
 from fastapi import APIRouter, Request
 from starlette.responses import Response
 
-from reconciler.report.explanation import explanation_sections
-from reconciler.resources.guardrails import LADDERS
-from reconciler.resources.kinds import Key
-from reconciler.server.answers import done, page
-from reconciler.server.context import Asker, PageNumber, Typed
-from reconciler.server.pictures import chart, picture
-from reconciler.services import (
+from reconciler.operations import (
     activations,
     directory,
     identity,
@@ -19,12 +13,18 @@ from reconciler.services import (
     pauses,
     runs,
 )
-from reconciler.services.budgets import budgets_of, daily_spend
-from reconciler.services.directory import GeeSearch
-from reconciler.services.inspection import visible_fleet, visible_structure
-from reconciler.services.reconcile import history
-from reconciler.services.status import CONCERNS
-from reconciler.services.views import Page
+from reconciler.operations.budgets import budgets_of, daily_spend
+from reconciler.operations.directory import GeeSearch
+from reconciler.operations.inspection import visible_fleet, visible_structure
+from reconciler.operations.reconcile import history
+from reconciler.operations.status import CONCERNS
+from reconciler.operations.views import Page
+from reconciler.report.explanation import explanation_sections
+from reconciler.resources.guardrails import LADDERS
+from reconciler.resources.kinds import Key
+from reconciler.server.answers import done, page
+from reconciler.server.context import Asker, PageNumber, Typed
+from reconciler.server.pictures import chart, picture
 
 router = APIRouter()
 

@@ -8,12 +8,12 @@ from starlette.responses import Response
 from reconciler.authoring.forms import SECTIONS, Form, Kind
 from reconciler.diagnostics import GeeError
 from reconciler.editing.edit import Edit
+from reconciler.operations.views import Gain
 from reconciler.report.fields import field_lines
 from reconciler.report.lines import unstyled
 from reconciler.server.answers import Refusal, page
 from reconciler.server.context import Asker, Caller
 from reconciler.server.parameters import check_form, check_names
-from reconciler.services.views import Gain
 from reconciler.text import prose
 
 router = APIRouter()

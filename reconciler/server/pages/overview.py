@@ -3,14 +3,14 @@
 from fastapi import APIRouter, Request
 from starlette.responses import Response
 
+from reconciler.operations import activations, approvals, directory, objectives, pauses, status, usage
+from reconciler.operations.access import find_scope, scope_of
+from reconciler.operations.budgets import MOST_DAYS, spend_summary
+from reconciler.operations.sync.health import sync_status
+from reconciler.operations.views import Budget
 from reconciler.server.answers import done, page
 from reconciler.server.context import Asker, Caller
 from reconciler.server.pictures import chart
-from reconciler.services import activations, approvals, directory, objectives, pauses, status, usage
-from reconciler.services.access import find_scope, scope_of
-from reconciler.services.budgets import MOST_DAYS, spend_summary
-from reconciler.services.sync.health import sync_status
-from reconciler.services.views import Budget
 
 router = APIRouter()
 _MOST_OF_A_KIND = 5

@@ -5,6 +5,9 @@ from typing import Annotated, get_args
 from fastapi import APIRouter, Form, Request
 from starlette.responses import Response
 
+from reconciler.operations import activations, approvals, objectives, status
+from reconciler.operations.audit import LogCursor
+from reconciler.operations.views import Decided, LogEntry
 from reconciler.report.transcript import step_of
 from reconciler.resources.specs import Priority
 from reconciler.resources.tools import EDITING_TOOLS
@@ -12,9 +15,6 @@ from reconciler.server.answers import done, page
 from reconciler.server.context import Asker, Caller, EntryId, PageNumber, Typed
 from reconciler.server.streams import resumed_after, stream
 from reconciler.server.templating import templates
-from reconciler.services import activations, approvals, objectives, status
-from reconciler.services.audit import LogCursor
-from reconciler.services.views import Decided, LogEntry
 
 router = APIRouter()
 _STEPS_ON_A_PAGE = 300

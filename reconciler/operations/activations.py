@@ -1,0 +1,182 @@
+"""What Gees have run: a row for each activation, or one of them in full."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import get_args
+
+from sqlalchemy import Connection
+
+from reconciler.actor import Actor
+from reconciler.diagnostics import NotFound
+from reconciler.home.applied import AppliedFleet
+from reconciler.operations.access import Scope, scope_of
+from reconciler.operations.arguments import MAX_TAIL, Since, check_choice, check_number, start_of
+from reconciler.operations.audit import DEFAULT_TAIL, log_entry, recorded_uids
+from reconciler.operations.causes import cause_of
+from reconciler.operations.home import Home
+from reconciler.operations.memories import visible_among
+from reconciler.operations.views import PAGE_SIZE, Activation, Page, PullRequest, Recording, Tally, Transcript
+from reconciler.runtime.features.identity.feature import MemoriesGiven
+from reconciler.runtime.features.pulls.lifecycle import PullNews
+from reconciler.runtime.host import Host, find_by_uid
+from reconciler.runtime.recording import read_recording
+from reconciler.runtime.state import activations, events, inbox, pulls, totals
+from reconciler.runtime.state.activations import OPEN, Search, Status
+from reconciler.runtime.state.lapses import lapsed
+from reconciler.runtime.state.payloads import ModelReplied
+from reconciler.runtime.state.spend import MICRO
+
+STATUSES: tuple[str, ...] = get_args(Status)
+
+
+def list_activations(
+    home: Home,
+    actor: Actor,
+    gee: str | None = None,
+    *,
+    since: Since = None,
+    status: str | None = None,
+    tail: int | None = None,
+) -> list[Activation]:
+    """Oldest first."""
+    if tail is not None:
+        check_number("tail", tail, 1, MAX_TAIL)
+    return _search(home, actor, gee, since, status, tail or (None if since else DEFAULT_TAIL), 0)[::-1]
+
+
+def page_of_activations(
+    home: Home,
+    actor: Actor,
+    gee: str | None = None,
+    *,
+    since: Since = None,
+    status: str | None = None,
+    page: int = 1,
+    size: int = PAGE_SIZE,
+) -> Page[Activation]:
+    """Newest first."""
+    found = _search(home, actor, gee, since, status, size + 1, (page - 1) * size)
+    return Page(found[:size], page, len(found) > size)
+
+
+def _search(
+    home: Home, actor: Actor, gee: str | None, since: Since, status: str | None, most: int | None, skip: int
+) -> list[Activation]:
+    scope, host = scope_of(home, actor), home.reader()
+    if status is not None:
+        check_choice("status", status, STATUSES)
+    replicated = gee and f"{gee}-1" in host.fleet().gees and gee not in host.fleet().gees
+    uids = {one.uid for one in scope.gees_named(gee)} if gee and replicated else recorded_uids(scope, gee)
+    with host.database.read() as connection:
+        ended = _lapsed(host, connection)
+        # One that has lapsed is still open in the database.
+        statuses = status and {status, *(OPEN if any(one.status == status for one in ended.values()) else ())}
+        wanted = Search(uids, start_of(since, host.clock.now()), statuses or None)
+        found = [ended.get(one.id, one) for one in activations.search(connection, wanted, most, skip)]
+        return _views(host, connection, [one for one in found if status in (None, one.status)])
+
+
+def transcript(
+    home: Home, actor: Actor, activation: str, *, after: int = 0, first: int | None = None
+) -> Transcript:
+    """`after` and `first` choose a part of its events."""
+    scope, host = scope_of(home, actor), home.reader()
+    with host.database.read() as connection:
+        found = _find(scope, connection, activation)
+        found = _lapsed(host, connection).get(found.id, found)
+        trail = events.find(connection, activation_id=found.id, after=after, first=first)
+        cause = cause_of(home, inbox.of_activation(connection, found.id))
+        view = _views(host, connection, [found])[0]
+        recalls = events.of_kind(connection, MemoriesGiven.kind, [found.id])
+        given = visible_among(scope, connection, [n for event in recalls for n in event.detail["memories"]])
+        return Transcript(view, found.result, list(map(log_entry, trail)), cause, given)
+
+
+def recording(home: Home, actor: Actor, activation: str) -> Recording:
+    """Every request, reply and tool result of one activation, whole."""
+    scope = scope_of(home, actor)
+    with home.reader().database.read() as connection:
+        found = _find(scope, connection, activation)
+        recorded = read_recording(connection, found.id)
+    if recorded is None:
+        raise NotFound(f"activation {found.id} has no recording", "`gee show` has what its trail kept")
+    return Recording(found.id, **asdict(recorded))
+
+
+def _find(scope: Scope, connection: Connection, activation: str) -> activations.Activation:
+    wanted = activation.strip().lower()
+    found = activations.find(connection, wanted) if re.fullmatch(r"\w+", wanted, re.ASCII) else None
+    if found is None or not scope.has_uid(found.gee_uid):
+        raise NotFound(
+            f"there is no activation '{activation}'", "`gee activations` lists those that are kept"
+        )
+    return found
+
+
+def last_words(home: Home, actor: Actor, activation: str) -> str:
+    """What the model said in its latest reply, which is its reason for a call that waits."""
+    scope = scope_of(home, actor)
+    with home.reader().database.read() as connection:
+        trail = events.find(connection, gee_uids=scope.uids, activation_id=activation, last=20)
+    replies = filter(None, (one.payload(ModelReplied) for one in reversed(trail)))
+    return next((reply.text for reply in replies), "")
+
+
+def tally(home: Home, actor: Actor, since: Since) -> Tally:
+    scope, host = scope_of(home, actor), home.reader()
+    start = start_of(since, host.clock.now())
+    assert start
+    with host.database.read() as connection:
+        counts, denied = activations.tally(connection, start, scope.uids)
+        for one in lapsed(connection, host.holder, host.clock.now()):
+            if scope.has_uid(one.gee_uid) and one.started_at >= start:
+                counts.update({activations.get(connection, one.id).status: -1, one.status: 1})
+        return Tally(
+            +counts, denied, totals.amount(connection, totals.Window(start, None, scope.uids)) / MICRO
+        )
+
+
+def open_pull_requests(home: Home, actor: Actor) -> list[PullRequest]:
+    """Those that wait for people to review them, oldest first."""
+    scope, host = scope_of(home, actor), home.reader()
+    with host.database.read() as connection:
+        found = [one for one in pulls.still_open(connection) if scope.has_uid(one.gee_uid)]
+    fleet = host.fleet()
+    return [PullRequest(_name_now(fleet, one.gee_uid, one.gee_name), one.title, one.url) for one in found]
+
+
+def _lapsed(host: Host, connection: Connection) -> dict[str, activations.Activation]:
+    return {one.id: one for one in lapsed(connection, host.holder, host.clock.now())}
+
+
+def _name_now(fleet: AppliedFleet, uid: str, name_then: str) -> str:
+    gee = find_by_uid(fleet, uid, name_then)
+    return gee.name if gee else name_then
+
+
+def _views(host: Host, connection: Connection, found: Sequence[activations.Activation]) -> list[Activation]:
+    fleet, ids = host.fleet(), [one.id for one in found]
+    costs = totals.by_activation(connection, ids)
+    urls = {
+        one.activation_id: one.detail.get("url") for one in events.of_kind(connection, PullNews.kind, ids)
+    }
+    return [
+        Activation(
+            id=one.id,
+            gee=_name_now(fleet, one.gee_uid, one.gee_name),
+            trigger=one.trigger,
+            status=one.status,
+            reason=one.reason,
+            started_at=one.started_at,
+            ended_at=one.ended_at,
+            revision=one.revision,
+            model_calls=costs.get(one.id, (0, 0))[0],
+            actions=one.actions,
+            cost_usd=costs.get(one.id, (0, 0))[1] / MICRO,
+            denied=one.denied,
+            pull_request=urls.get(one.id) or None,
+            exposed=one.exposed,
+        )
+        for one in found
+    ]

@@ -1,0 +1,149 @@
+"""Spend against each cap, and by day, for pages that ask again and again.
+
+Adding up a busy month takes too long for a page, so the sums of the days before today are remembered for a
+few minutes. The meter, and `gee usage`, never use those.
+"""
+
+import sys
+import time
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from datetime import date, datetime, timedelta
+from functools import cached_property, partial
+from heapq import nlargest
+from itertools import repeat
+from typing import TypeVar, cast
+from zoneinfo import ZoneInfo
+
+from reconciler.actor import Actor
+from reconciler.home.applied import AppliedFleet
+from reconciler.operations.access import scope_of
+from reconciler.operations.audit import recorded_uids
+from reconciler.operations.home import Home
+from reconciler.operations.views import Budget
+from reconciler.resolve.effective import FLEET_POOL, POOL_FIELDS
+from reconciler.resources.kinds import Key
+from reconciler.runtime.clock import days_between, start_of_day
+from reconciler.runtime.limits import budget_caps, own_cap, pool_cap
+from reconciler.runtime.state import spend, totals
+from reconciler.runtime.state.spend import MICRO, Cap
+from reconciler.runtime.state.totals import Window
+
+T = TypeVar("T")
+MOST_DAYS = 30
+_KEPT_SECONDS = 600
+
+
+def daily_spend(home: Home, actor: Actor, days: int, gee: str | None = None) -> dict[date, float]:
+    """Today and the days before it, with those on which nothing was spent."""
+    return _Sums(home).by_day(days, recorded_uids(scope_of(home, actor), gee))
+
+
+def budgets_of(home: Home, actor: Actor, key: Key) -> list[Budget]:
+    """Every cap that binds a Gee, or those of a team or an endeavor."""
+    scope, fleet = scope_of(home, actor), home.fleet()
+    if key.kind == "Gee":
+        return _Sums(home).budgets(budget_caps(fleet, scope.gee(key.name)))
+    return _Sums(home).budgets([cap for cap in _pools(fleet, scope.uids) if cap.label == str(key)])
+
+
+def spend_summary(home: Home, actor: Actor, days: int, most: int) -> tuple[dict[date, float], list[Budget]]:
+    """Spend by day; and the fleet's own pools, then the `most` other caps that are nearest to their limit."""
+    scope, fleet, sums = scope_of(home, actor), home.fleet(), _Sums(home)
+    pools, today = list(_pools(fleet, scope.uids)), sums.today
+    own = [own_cap(fleet.gees[name]) for name in fleet.gee_names(filter(scope.has_uid, today))]
+
+    def share(cap: Cap) -> float:
+        """Only to rank them, so it leaves out what a pool's former members have spent today."""
+        used = _total(today, cap.members or {cap.key}) + sums.before_today(cap)
+        return used / MICRO / cap.usd if cap.usd else 1
+
+    others = nlargest(most, [*(cap for cap in pools if cap.key != FLEET_POOL), *own], key=share)
+    fullest = sums.budgets([*(cap for cap in pools if cap.key == FLEET_POOL), *others])
+    return sums.by_day(days, scope.uids), fullest
+
+
+def _total(amounts: Mapping[str, int], uids: Iterable[str] | None) -> int:
+    return sum(amounts.values() if uids is None else map(amounts.get, uids, repeat(0)))
+
+
+def read_ahead(home: Home) -> None:
+    """Renew the remembered sums before they are too old, so that no page has to."""
+    sums = _Sums(home, _KEPT_SECONDS / 2)
+    sums.earlier_days(MOST_DAYS)
+    for cap in _pools(home.fleet(), None):
+        sums.before_today(cap)
+    for key, (at, _) in list(home.remembered.items()):
+        if time.monotonic() - at > _KEPT_SECONDS:
+            home.remembered.pop(key, None)
+
+
+def _pools(fleet: AppliedFleet, gee_uids: frozenset[str] | None) -> Iterator[Cap]:
+    """Those that bind any of these Gees."""
+    specs = {FLEET_POOL: fleet.settings}
+    for key, members in fleet.members.items():
+        if key in fleet.stored.resources and (gee_uids is None or not gee_uids.isdisjoint(members)):
+            specs[str(key)] = fleet.stored.spec(key)
+    for label, spec in specs.items():
+        for kind, field in POOL_FIELDS.items():
+            if (usd := getattr(spec, field)) is not None:
+                yield pool_cap(fleet.pool(label, usd, kind == "monthly_pools"))
+
+
+class _Sums:
+    def __init__(self, home: Home, oldest_seconds: float = _KEPT_SECONDS) -> None:
+        self._home, self._oldest_seconds, self._database = home, oldest_seconds, home.reader().database
+        self._zone = home.fleet().settings.timezone
+        self._today = start_of_day(home.reader().clock.now(), self._zone)
+
+    def _remembered(self, key: Hashable, add_up: Callable[[], T]) -> T:
+        found = self._home.remembered.get(key)
+        if found is None or time.monotonic() - found[0] > self._oldest_seconds:
+            found = self._home.remembered[key] = time.monotonic(), add_up()
+        return cast(T, found[1])
+
+    def _by_gee(self, start: datetime, end: datetime | None) -> Mapping[str, int]:
+        with self._database.read() as connection:
+            return {
+                sys.intern(uid): amount
+                for uid, amount in totals.amount_by_gee(connection, Window(start, end)).items()
+            }
+
+    def earlier_days(self, number: int) -> dict[date, Mapping[str, int]]:
+        first = start_of_day(self._today - timedelta(days=number - 1.5), self._zone)
+        days = days_between(first, self._today, self._zone)
+        return {
+            day: self._remembered((start, end), partial(self._by_gee, start, end)) for day, start, end in days
+        }
+
+    @cached_property
+    def today(self) -> Mapping[str, int]:
+        return self._by_gee(self._today, None)
+
+    def by_day(self, number: int, uids: Iterable[str] | None) -> dict[date, float]:
+        days = self.earlier_days(number) | {self._today.astimezone(ZoneInfo(self._zone)).date(): self.today}
+        return {day: _total(amounts, uids) / MICRO for day, amounts in days.items()}
+
+    def before_today(self, cap: Cap) -> int:
+        if not cap.monthly:
+            return 0
+
+        def add_up() -> int:
+            with self._database.snapshot() as connection:
+                month = spend.spent(connection, cap, cap.period_start(self._today, self._zone))
+                return month - spend.spent(connection, cap, self._today)
+
+        return self._remembered((cap.key, cap.members, self._today), add_up)
+
+    def budgets(self, caps: Sequence[Cap]) -> list[Budget]:
+        keys = self._home.fleet().keys
+        with self._database.read() as connection:
+            today = [spend.spent(connection, cap._replace(monthly=False), self._today) for cap in caps]
+        return [
+            Budget(
+                str(keys.get(cap.key, cap.label)),
+                cap.monthly,
+                (self.before_today(cap) + amount) / MICRO,
+                cap.usd,
+            )
+            for cap, amount in zip(caps, today, strict=True)
+        ]

@@ -1,0 +1,242 @@
+"""Checks that this host can run the applied fleet. None spends money, and only `online` uses a secret."""
+
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+from reconciler.actor import Actor
+from reconciler.diagnostics import GeeError
+from reconciler.forge.client import Forge
+from reconciler.forge.errors import ForgeError
+from reconciler.forge.issues import Repository
+from reconciler.forge.settings import require_forge_settings
+from reconciler.home.applied import AppliedFleet, load_applied
+from reconciler.home.privacy import check_private
+from reconciler.operations.home import Home
+from reconciler.operations.views import Finding
+from reconciler.resolve.effective import EffectiveGee
+from reconciler.resolve.models import DEFAULT_ENDPOINT, Endpoint, named_models
+from reconciler.resources.base import Secret
+from reconciler.resources.guardrails import QUOTAS
+from reconciler.runtime.activation.disk import room, shortage
+from reconciler.runtime.activation.readiness import unsound
+from reconciler.runtime.clock import stamp
+from reconciler.runtime.gee_code_daemon import gee_code_daemon
+from reconciler.runtime.llm.access import NO_KEY, access_to
+from reconciler.runtime.llm.clients import Clients, endpoints_in_use
+from reconciler.runtime.llm.prices import find_model
+from reconciler.runtime.network.routes import private_hosts, shares_host_network
+from reconciler.runtime.state import problems
+from reconciler.runtime.state.database import open_database
+from reconciler.runtime.tools.mcp_launch import launch_fault
+from reconciler.runtime.workspace.quotas import enforcement
+from reconciler.runtime.workspace.sandbox import choose_backend, host_mode, uses_network
+from reconciler.secrets import host_masker, read_secret
+from reconciler.text import count, listing
+
+
+def doctor(home: Home, actor: Actor, online: bool = False) -> list[Finding]:
+    return [*_examine(home.path, home.environ, online), *_recorded_problems(home)]
+
+
+def _recorded_problems(home: Home) -> Iterator[Finding]:
+    """What Gees met when they last ran. They are warnings, since it may have been mended since."""
+    try:
+        host = home.reader()
+        with host.database.read() as connection:
+            known = problems.by_gee(connection)
+    except GeeError:  # The checks of the home and of the runtime state have said why.
+        return
+    for name, gee in host.fleet().gees.items() if known else ():
+        for one in known.get(gee.uid, ()):
+            yield Finding(f"Gee {name}", "warning", f"{one.message} (seen {stamp(one.seen_at)})", one.remedy)
+
+
+def _examine(home: Path, environ: Mapping[str, str], online: bool) -> Iterator[Finding]:
+    yield _try("git", partial(_git, environ))
+    try:
+        fleet = load_applied(home)
+    except GeeError as error:
+        yield _key(DEFAULT_ENDPOINT, environ, online)
+        yield Finding("home", "warning", error.message, error.diagnostics[0].remedy)
+        yield _try("sandbox sealed", partial(_sandbox, "sealed", environ))
+        return
+    gees = [gee.spec for gee in fleet.gees.values()]
+    yield from (_key(endpoint, environ, online) for endpoint in endpoints_in_use(fleet.settings, gees))
+    yield Finding("home", "ok", f"{home}: revision {fleet.revision}, {count(len(fleet.gees), 'Gee')}")
+    yield _privacy(home)
+    if other := gee_code_daemon(home, environ):
+        yield Finding("Gee-Code", "warning", other.message, other.diagnostics[0].remedy)
+    yield _disk(home, environ)
+    yield _try("runtime state", partial(_database, home, environ))
+    for mode in sorted(set(map(host_mode, gees))):
+        yield _try(f"sandbox {mode}", partial(_sandbox, mode, environ))
+    yield from _confinement(gees, environ)
+    side = [fleet.settings.side_model] if fleet.settings.side_model else []
+    for name in sorted({*side, *(name for gee in gees for name in named_models(gee))}):
+        yield _try(f"model {name}", partial(_model, fleet, name))
+    for name in sorted({secret.secret for secret in _secrets(fleet)}):
+        yield _try(f"secret {name}", partial(_secret, name, environ))
+    servers = {(repr(one), gee.runtime.sandbox): (gee, one) for gee in gees for one in gee.mcp_servers}
+    for gee, server in servers.values():
+        allowed = gee.guardrails.permissions.mcp_servers.allows(server.name)
+        if allowed and (fault := launch_fault(gee, server, home, environ)):
+            yield Finding(f"MCP server {server.name}", "error", fault.message, fault.diagnostics[0].remedy)
+    if any(map(_uses_the_forge, gees)):
+        yield from _forge_findings(gees, environ, online)
+    yield _try("integrity", partial(_integrity, fleet))
+
+
+def _try(name: str, check: Callable[[], str]) -> Finding:
+    try:
+        return Finding(name, "ok", check())
+    except GeeError as error:
+        return Finding(name, "error", error.message, error.diagnostics[0].remedy)
+
+
+def _git(environ: Mapping[str, str]) -> str:
+    if path := shutil.which("git", path=environ.get("PATH")):
+        return path
+    raise GeeError("git is not on PATH", "install it")
+
+
+def _key(endpoint: Endpoint, environ: Mapping[str, str], online: bool) -> Finding:
+    name = "API key" if endpoint == DEFAULT_ENDPOINT else f"API key for {endpoint}"
+    try:
+        access = access_to(endpoint, environ)
+        if not online:
+            held = {None: "the host's login", NO_KEY: "none is given"}.get(access.key, "set")
+            return Finding(name, "ok", f"{held}; not tried against the API")
+        if Clients(environ).of(endpoint).try_key():
+            return Finding(name, "ok", "the API accepts it")
+    except GeeError as error:
+        return Finding(name, "error", host_masker(environ)(error.message), error.diagnostics[0].remedy)
+    untried = "set, but it could not be tried: the server does not list its models"
+    return Finding(name, "warning", untried, f"run a Gee to try it, and check {access.url_source}")
+
+
+def _privacy(home: Path) -> Finding:
+    try:
+        return Finding("privacy", "ok", check_private(home))
+    except GeeError as error:
+        return Finding("privacy", "warning", error.message, error.diagnostics[0].remedy)
+
+
+def _disk(home: Path, environ: Mapping[str, str]) -> Finding:
+    try:
+        left = room(home, environ)
+    except GeeError as error:
+        return Finding("disk", "error", error.message, error.diagnostics[0].remedy)
+    if not left.is_low:
+        return Finding("disk", "ok", str(left))
+    short = shortage(home, left)
+    return Finding("disk", "error", f"{short.message}: it has {left}", short.diagnostics[0].remedy)
+
+
+def _database(home: Path, environ: Mapping[str, str]) -> str:
+    database = open_database(home, environ.get("GEE_DATABASE_URL"), read_only=True)
+    database.close()
+    return database.label
+
+
+def _sandbox(mode: str, environ: Mapping[str, str]) -> str:
+    return f"{choose_backend(mode, environ).name} starts"
+
+
+def _confinement(gees: list[EffectiveGee], environ: Mapping[str, str]) -> Iterator[Finding]:
+    remote = any(server.url for gee in gees for server in gee.mcp_servers)
+    if remote or any(map(uses_network, gees)):
+        yield _try("proxy", partial(_proxy, environ))
+    for name in QUOTAS:
+        if any(getattr(gee.guardrails.resource_limits, name) is not None for gee in gees):
+            yield Finding(name, "ok", f"enforced {enforcement(environ)[name]}")
+
+
+def _proxy(environ: Mapping[str, str]) -> str:
+    from reconciler.runtime.network.certificates import host_roots
+
+    host_roots(environ)
+    opened = sorted(map(str, private_hosts(environ)))
+    closed = "private addresses are closed" + (f", but for {listing(opened)}" if opened else "")
+    if shares_host_network(environ):
+        return f"a Gee whose `hosts` is `all` has this machine's network; to any other, {closed}"
+    return closed
+
+
+def _model(fleet: AppliedFleet, name: str) -> str:
+    model = find_model(fleet.settings, name)
+    return f"{model.id}, at " + ("the Fleet's price" if model.price else "its published price")
+
+
+def _secrets(fleet: AppliedFleet) -> Iterable[Secret]:
+    yield from (hook.url for hook in fleet.settings.notify)
+    yield from [fleet.settings.sms.auth_token] if fleet.settings.sms else ()
+    for gee in fleet.gees.values():
+        yield from gee.spec.credentials.values()
+        for server in gee.spec.mcp_servers:
+            yield from server.secrets
+
+
+def _secret(name: str, environ: Mapping[str, str]) -> str:
+    read_secret(name, environ)
+    return "set"
+
+
+def _uses_the_forge(gee: EffectiveGee) -> bool:
+    return (
+        gee.autonomous.pr_workflow != "off"
+        or bool(gee.forge)
+        or any(one.repos for one in gee.triggers.values())
+    )
+
+
+def _forge_findings(gees: list[EffectiveGee], environ: Mapping[str, str], online: bool) -> Iterator[Finding]:
+    yield (found := _try("forge", partial(_forge, environ, online)))
+    watched = {url for gee in gees for one in gee.triggers.values() for url in one.repos}
+    for url in sorted(watched) if found.status == "ok" else ():
+        if not require_forge_settings(environ).repository(url):
+            yield Finding(
+                "Trigger", "error", f"{url} is not on this host's forge", "check it and GEE_FORGE_URL"
+            )
+    if online and found.status == "ok":
+        with closing(Forge.connect(require_forge_settings(environ))) as forge:
+            labels: dict[str, set[str]] = {}
+            for gee in filter(_uses_the_forge, gees):
+                for repo in filter(None, (forge.settings.repository(one.url) for one in gee.repos)):
+                    labels.setdefault(repo, set()).update(() if gee.refusal("Label") else gee.forge_labels)
+            for repo in sorted(labels):
+                yield _try(f"repo {repo}", partial(_repo, forge, repo, labels[repo]))
+            for repo in sorted({*labels, *filter(None, map(forge.settings.repository, watched))}):
+                yield from _write_access(forge, repo)
+
+
+def _write_access(forge: Forge, repo: str) -> Iterator[Finding]:
+    try:
+        lack = Repository(forge, repo).access.probe(forge.login)
+    except ForgeError as error:
+        lack = error
+    if lack:
+        yield Finding(f"collaborators of {repo}", "warning", lack.message, lack.diagnostics[0].remedy)
+
+
+def _forge(environ: Mapping[str, str], online: bool) -> str:
+    settings = require_forge_settings(environ)
+    if not online:
+        return f"{settings.api_url}; its token is set, not tried"
+    with closing(Forge.connect(settings)) as forge:
+        return f"{settings.api_url} accepts the token, as {forge.login}"
+
+
+def _repo(forge: Forge, repo: str, labels: set[str]) -> str:
+    forge.check_access(repo)
+    if labels and (missing := Repository(forge, repo).unusable_labels(labels)):
+        raise GeeError(f"it lacks labels that `forge_labels` names: {listing(missing)}", "create them there")
+    return "the token can read its pull requests and checks"
+
+
+def _integrity(fleet: AppliedFleet) -> str:
+    if held := [gee.name for gee in fleet.gees.values() if unsound(gee)]:
+        raise GeeError(f"held, since guardrails or a mission were edited: {listing(held)}", "run `gee apply`")
+    return "guardrails and missions are as applied"

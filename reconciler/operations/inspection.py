@@ -1,0 +1,74 @@
+"""The applied fleet as an actor may see it, now or as it once was."""
+
+import re
+from dataclasses import replace
+from datetime import datetime
+
+from reconciler.actor import Actor
+from reconciler.diagnostics import NotFound
+from reconciler.home.store import Store
+from reconciler.home.stored import StoredFleet
+from reconciler.operations.access import Scope, scope_of
+from reconciler.operations.arguments import Since, start_of
+from reconciler.operations.home import Home
+from reconciler.resolve.lazy import Lazy
+from reconciler.resolve.outline import AnyGee
+from reconciler.resolve.structure import Structure, structure
+from reconciler.resolve.view import FleetView
+from reconciler.resources.kinds import Key
+from reconciler.runtime.clock import Clock, stamp
+
+
+class _Part(FleetView):
+    """Only some of its Gees. Its resources are all there, for the sources of values, so never list those."""
+
+    def __init__(self, whole: StoredFleet, scope: Scope) -> None:
+        uids, rows = scope.uids or (), whole.rows.items()
+        names = [key.name for key, row in rows if row.uid in uids and key.kind == "Gee"]
+        self._whole, self.resources, self.gees = (
+            whole,
+            whole.resources,
+            Lazy(lambda: names, whole.gees.__getitem__),
+        )
+        self.members = Lazy(
+            lambda: whole.members, lambda key: tuple(filter(self.gees.__contains__, whole.members[key]))
+        )
+
+    def gee_id(self, name: str) -> str:
+        return self._whole.gee_id(name)
+
+    def open_objectives(self, gee: AnyGee) -> list[str]:
+        return self._whole.open_objectives(gee)
+
+
+def visible_fleet(home: Home, actor: Actor, at: Since | int = None) -> FleetView:
+    scope = scope_of(home, actor)
+    whole = home.fleet().stored if at is None else fleet_at(home, at)
+    return whole if scope.is_whole else _Part(whole, scope)
+
+
+def visible_structure(home: Home, actor: Actor, within: Key | None = None) -> Structure:
+    """The Gees that they may see, or those of a team or an endeavor, and every scope that reaches them."""
+    scope, fleet = scope_of(home, actor), home.fleet()
+    if within:
+        members = fleet.gee_names(fleet.members.get(within, ()))
+        scope = replace(scope, names=frozenset(filter(scope.has, members)))
+    if scope.names is None:
+        return fleet.structure
+    return structure(_Part(fleet.stored, scope)).above(Key("Gee", name) for name in scope.names)
+
+
+def fleet_at(home: Home, at: Since | int) -> StoredFleet:
+    """`at` is a revision's number, a time, or a span that counts back from now."""
+    store = Store(home.path)
+    if number := re.fullmatch(r"r?(\d{1,9})", str(at).strip(), re.ASCII):
+        return StoredFleet(store.at(int(number[1])))
+    moment = start_of(str(at) if isinstance(at, int) else at, Clock().now(), "--at")
+    assert moment
+    kept = [number for number in store.numbers() if number <= home.fleet().revision]
+    for one in map(store.revision, reversed(kept)):
+        if datetime.fromisoformat(one.time) <= moment:
+            return StoredFleet(store.at(one.number))
+    oldest = store.revision(kept[0])
+    why = "nothing had been applied" if oldest.number == 1 else "no revision is kept"
+    raise NotFound(f"{why} at {stamp(moment)}", f"the oldest is revision {oldest.number}, of {oldest.time}")

@@ -1,0 +1,174 @@
+"""Past revisions: reading them, and going back to one."""
+
+import os
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from reconciler.actor import Actor
+from reconciler.diagnostics import Diagnostic, GeeError, NotFound
+from reconciler.home.policy import pinned_policy
+from reconciler.home.salvage import Salvaged, is_intact
+from reconciler.home.staging import Origin
+from reconciler.home.store import (
+    Damaged,
+    Revision,
+    Snapshot,
+    Store,
+    authority_file,
+    overwritten_folder,
+    read_record,
+)
+from reconciler.home.stored import StoredFleet
+from reconciler.manifest.load import Manifests
+from reconciler.operations.access import scope_of
+from reconciler.operations.home import Home
+from reconciler.operations.reconcile.apply import Applied, Terms, converge
+from reconciler.operations.reconcile.planning import Proposal, propose_fleet
+from reconciler.operations.views import Gain, RevisionDetails, RevisionSummary
+from reconciler.plan.checking import Checked, checked_fleet
+from reconciler.plan.model import Plan
+from reconciler.plan.planner import Consent, make_plan
+from reconciler.resolve.fleet import ResolvedFleet
+from reconciler.resolve.policy import Policy, policy_in, same_policy, under_policy
+from reconciler.resources.kinds import Key, Resource
+
+
+def revisions(home: Home, actor: Actor) -> list[RevisionSummary]:
+    """Oldest first."""
+    scope_of(home, actor)
+    return [RevisionSummary(*_summary(one)) for one in Store(home.path).readable()]
+
+
+def revision(home: Home, actor: Actor, number: int) -> RevisionDetails:
+    scope, store = scope_of(home, actor), Store(home.path)
+    found = store.revision(store.at(number).number)
+    changes = store.read_json(found.changes)
+    if scope.is_whole:
+        return RevisionDetails(*_summary(found), changes, overwritten(home.path, number))
+    seen = [one for one in changes if one["kind"] == "Gee" and scope.has(one["name"])]
+    return RevisionDetails(*_summary(found), seen, [])
+
+
+def gains(home: Home, actor: Actor, number: int, *, work_out: bool = False) -> list[Gain] | None:
+    """Whose authority a revision changed, widenings first. None if that is not on record.
+
+    With `work_out`, it is then found from the revision before, which takes as long as a plan.
+    """
+    scope = scope_of(home, actor)
+    try:
+        groups = read_record(home.path / authority_file(number), "groups")["groups"]
+    except Damaged:
+        if not (plan := work_out and changes_in_git(home, actor, number)):
+            return None
+        groups = plan.authority.in_groups()
+    found = [
+        Gain(verdict, list(filter(scope.has, gees)), list(map(tuple, why))) for verdict, gees, why in groups
+    ]
+    return [one for one in found if one.gees or scope.is_whole]
+
+
+def rollback(home: Home, actor: Actor, number: int | None, terms: Terms, *, adopt: bool = False) -> Applied:
+    def proposer(path: Path) -> Proposal:
+        store = Store(path)
+        if (current := store.current_number()) and not is_intact(store, current):
+            return _propose_recovery(store, number, adopt)
+        return propose_rollback(path, number, adopt=adopt)
+
+    return converge(home.path, proposer, Origin("rollback", actor.author), terms)
+
+
+def _summary(one: Revision) -> tuple[int, str, str, str, str | None, bool, dict[str, int]]:
+    return one.number, one.time, one.author, one.command, one.commit, one.dirty, one.counts
+
+
+def overwritten(home: Path, number: int) -> list[str]:
+    """Where the bytes are that this revision replaced, and that git could not give back."""
+    top = home / overwritten_folder(number)
+    walked = ((Path(folder), files, folders) for folder, folders, files in os.walk(top))
+    return sorted(
+        str(folder / name)
+        for folder, files, folders in walked
+        for name in (*files, *(name for name in folders if (folder / name).is_symlink()))
+    )
+
+
+def changes_in_git(home: Home, actor: Actor, number: int) -> Plan | None:
+    """What the revision changed, with values, if the one before it is still kept."""
+    store = Store(home.path)
+    if not is_intact(store, number - 1):
+        return None
+    before, after = StoredFleet(store.at(number - 1)), StoredFleet(store.at(number))
+    fleet = ResolvedFleet(Manifests(dict(after.resources)))
+    return make_plan(before.baseline, fleet, None, Consent(mass_prune=True), pinned=after.rows)
+
+
+def _last_that_differs(current: Snapshot) -> Snapshot:
+    """A revision that only repaired drift, or took up a policy, has the same fleet as the one before it."""
+
+    def fleet(snapshot: Snapshot) -> dict[str, str]:
+        return {key: row.content for key, row in snapshot.rows.items()}
+
+    def declared(snapshot: Snapshot) -> dict[Key, Resource]:
+        return {
+            key: one.resource for key, one in StoredFleet(snapshot).resources.items() if key.kind != "Policy"
+        }
+
+    for number in reversed(current.store.numbers()):
+        with suppress(Damaged):
+            differs = number < current.number and fleet(current.store.at(number)) != fleet(current)
+            if differs and "Policy" in {
+                *current.store.revision(number).uses,
+                *current.store.revision(current.number).uses,
+            }:
+                differs = declared(current.store.at(number)) != declared(current)
+            if differs and is_intact(current.store, number):
+                return current.store.at(number)
+    raise NotFound(
+        "no earlier revision has another fleet, so there is none to go back to", "`gee delete` removes things"
+    )
+
+
+def propose_rollback(
+    home: Path, number: int | None, *, adopt: bool = False, policy: Policy | None = None
+) -> Proposal:
+    """To revision `number`, or else to the last with another fleet. Resources are matched by uid.
+
+    It is under the pinned policy, unless a repair gives the one that is in force.
+    """
+    applied = StoredFleet.current(home)
+    target = StoredFleet(_last_that_differs(applied.snapshot) if number is None else Store(home).at(number))
+    policy = pinned_policy(home) if policy is None else policy
+    checked = _resolved_again(target, policy)
+    if target.snapshot.number == applied.snapshot.number and same_policy(
+        policy, policy_in(applied.resources)
+    ):
+        checked.fleet.keep_gees_of(applied)
+    proposal = propose_fleet(applied, checked, Consent(adopt=adopt, mass_prune=True), pinned=target.rows)
+    return replace(proposal, overlays=target.snapshot.overlays)
+
+
+def _resolved_again(target: StoredFleet, policy: Policy) -> Checked:
+    return checked_fleet(under_policy(Manifests(dict(target.resources)), policy), warn_in=set())
+
+
+def _propose_recovery(store: Store, number: int | None, adopt: bool) -> Proposal:
+    """A rollback from a damaged revision: to `number`, or else to the newest that is intact."""
+    damage = f"revision {store.current_number()} is damaged"
+    intact = next((one for one in reversed(store.readable()) if is_intact(store, one.number)), None)
+    if intact is None:
+        raise GeeError(f"{damage}, and no earlier revision is intact", "restore the home from a backup")
+    if number in store.numbers() and not is_intact(store, number):
+        raise GeeError(f"revision {number} is damaged", f"the newest intact revision is {intact.number}")
+    target = StoredFleet(store.at(intact.number if number is None else number))
+    checked = _resolved_again(target, pinned_policy(store.home))
+    applied, consent = StoredFleet(Salvaged(store, intact)), Consent(adopt=adopt, mass_prune=True)
+    proposal = propose_fleet(applied, checked, consent, pinned=target.rows)
+    warning = Diagnostic(f"{damage}, so the plan starts from what could be found of it", severity="warning")
+    # It makes a revision even with no changes, and a plan with none does not say what its fleet uses.
+    plan = replace(
+        proposal.plan, uses=proposal.plan.uses or tuple(store.revision(target.snapshot.number).uses)
+    )
+    return replace(
+        proposal, plan=plan, warnings=(*proposal.warnings, warning), overlays=target.snapshot.overlays
+    )

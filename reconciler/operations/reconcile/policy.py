@@ -1,0 +1,51 @@
+"""Pinning a policy in a home. It binds from the next apply."""
+
+from reconciler.actor import Actor
+from reconciler.diagnostics import Problems
+from reconciler.home.lock import locked, now
+from reconciler.home.policy import Pinned, read_pinned, write_pinned
+from reconciler.manifest.load import Manifests
+from reconciler.operations.home import Home
+from reconciler.operations.reconcile.planning import applied_fleet
+from reconciler.operations.views import PinnedPolicy
+from reconciler.plan.checking import checked_fleet
+from reconciler.resolve.policy import Policy, policy_in, read_policy, same_policy, under_policy
+
+
+def set_policy(home: Home, actor: Actor, file: str, lock_timeout: float) -> PinnedPolicy:
+    """It replaces the whole of any earlier one."""
+    return _pin(home, actor, read_policy(file), lock_timeout)
+
+
+def clear_policy(home: Home, actor: Actor, lock_timeout: float) -> PinnedPolicy:
+    return _pin(home, actor, {}, lock_timeout) if home.path.exists() else show_policy(home, actor)
+
+
+def _pin(home: Home, actor: Actor, policy: Policy, lock_timeout: float) -> PinnedPolicy:
+    applied_fleet(home.path)  # So that a path that is no home is refused first.
+    with locked(home.path, "policy", lock_timeout):
+        write_pinned(home.path, Pinned(policy, actor.name, now()))
+    return show_policy(home, actor)
+
+
+def show_policy(home: Home, actor: Actor) -> PinnedPolicy:
+    applied, (policy, author, time) = applied_fleet(home.path), read_pinned(home.path)
+    in_force = same_policy(policy, policy_in(applied.resources))
+    checked_now = Manifests({} if in_force else dict(applied.resources))
+    try:
+        found = checked_fleet(under_policy(checked_now, policy)).warnings
+    except Problems as problems:
+        found = problems.diagnostics
+    own_files = {one.at().file for one in policy.values()}
+    return PinnedPolicy(
+        guardrails=[one.resource.document() | {"kind": "Guardrail"} for one in policy.values()],
+        pinned_by=author,
+        pinned_at=time,
+        in_force=in_force,
+        conflicts=[one for one in found if one.severity == "error"],
+        warnings=[
+            one
+            for one in found
+            if one.severity == "warning" and one.location and one.location.file in own_files
+        ],
+    )

@@ -1,0 +1,213 @@
+"""Each Gee's state, from the same decisions that the daemon acts on."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from reconciler.actor import Actor
+from reconciler.diagnostics import GeeError
+from reconciler.home.applied import AppliedFleet
+from reconciler.operations.access import Scope, scope_of
+from reconciler.operations.home import Home
+from reconciler.operations.sync.health import sync_status
+from reconciler.operations.views import FleetStatus, GeeStatus, HostStatus, LastResult, Problem
+from reconciler.runtime.activation.disk import check_room
+from reconciler.runtime.activation.readiness import check_runnable, unsound
+from reconciler.runtime.clock import start_of_day
+from reconciler.runtime.features.objectives import objectives
+from reconciler.runtime.folder_moves import being_moved
+from reconciler.runtime.host import Host
+from reconciler.runtime.limits import own_cap
+from reconciler.runtime.scheduler.decisions import Move, Wait
+from reconciler.runtime.scheduler.roster import Member
+from reconciler.runtime.scheduler.situation import Situation
+from reconciler.runtime.state import activations, changes, hosts, pauses, problems, schedule_state, totals
+from reconciler.runtime.state.activations import Activation
+from reconciler.runtime.state.hosts import Presence
+from reconciler.runtime.state.lapses import lapsed
+from reconciler.runtime.state.pauses import EVERYONE
+from reconciler.runtime.state.spend import MICRO
+from reconciler.runtime.state.totals import Window
+
+_REFRESH_SECONDS = 1
+CONCERNS = ("waiting", "running", "problem", "held", "failing", "limited", "paused")
+
+
+def daemons(home: Home, actor: Actor) -> list[HostStatus]:
+    scope, host = scope_of(home, actor), home.reader()
+    with host.database.read() as connection:
+        running = _running(connection, lapsed(connection, host.holder, host.clock.now()))
+        seen = [one for one in running if scope.has_uid(one.gee_uid)]
+        return [_host_status(one, seen) for one in hosts.everyone(connection, host.holder)]
+
+
+def check_database(home: Home) -> None:
+    with home.reader().database.read() as connection:
+        changes.latest(connection)
+
+
+def watch_status(home: Home, actor: Actor, gee: str | None = None) -> Iterator[FleetStatus]:
+    """Once a second, without end."""
+    status = fleet_status(home, actor, gee)
+    # By name from here on, so that watching outlives the removal of the Gee.
+    wanted = None if gee is None else {one.name for one in status.gees}
+    while True:
+        yield status
+        home.reader().clock.sleep(_REFRESH_SECONDS)
+        scope = scope_of(home, actor)
+        status = _status(scope, scope.names) if wanted is None else _status_of(scope, wanted)
+
+
+def fleet_status(home: Home, actor: Actor, gee: str | None = None) -> FleetStatus:
+    """An activation whose process has died is shown as ended, though only a writer closes it."""
+    scope = scope_of(home, actor)
+    if gee is None:
+        return _status(scope, scope.names)
+    return _status_of(scope, {one.name for one in scope.gees_named(gee)})
+
+
+def statuses(home: Home, actor: Actor, names: Iterable[str]) -> list[GeeStatus]:
+    """Of a few Gees, at a cost that does not grow with the fleet.
+
+    Work that any one assignee may take shows as due for one of these, though another may get there first.
+    """
+    scope = scope_of(home, actor)
+    return _status(scope, [name for name in names if scope.has(name)]).gees
+
+
+def concerns(home: Home, actor: Actor) -> dict[str, set[str]]:
+    """For each of CONCERNS, the Gees of which the records say so. No Gee's files are looked at."""
+    scope, host = scope_of(home, actor), home.reader()
+    fleet = host.fleet()
+    with host.database.read() as connection:
+        ended = {one.id for one in lapsed(connection, host.holder, host.clock.now())}
+        going = [one for one in activations.with_status(connection, *activations.OPEN) if one.id not in ended]
+        uids = schedule_state.troubled(connection) | {"problem": problems.gees_with_any(connection)}
+        uids |= {state: {one.gee_uid for one in going if one.status == state} for state in activations.OPEN}
+        known = pauses.everything(connection)
+        uids["paused"] = {
+            uid for uid in (fleet.keys if EVERYONE in known else known) if pauses.is_paused(known, uid)
+        }
+    return {name: set(filter(scope.has, fleet.gee_names(uids[name]))) for name in CONCERNS}
+
+
+def _status_of(scope: Scope, wanted: set[str]) -> FleetStatus:
+    """Work for any one assignee is due for only the first in turn, so their rivals for it are judged too."""
+    host, rivals = scope.home.reader(), set[str]()
+    fleet = host.fleet()
+    with host.database.read() as connection:
+        free = {one.uid: one for one in objectives.all_open(connection, fleet) if one.is_free}
+    latest = {name for name in wanted if name in fleet.gees}
+    while latest:  # A rival's own rivals decide what it takes.
+        shared = [uid for uid, one in free.items() if any(_may_take(fleet, one, name) for name in latest)]
+        latest = {name for uid in shared for name in objectives.assignees(fleet, free.pop(uid))} - rivals
+        rivals |= latest
+    status = _status(scope, [name for name in wanted | rivals if scope.has(name)])
+    gees = [one for one in status.gees if one.name in wanted]
+    return replace(status, gees=gees, states=Counter(one.state for one in gees))
+
+
+def _may_take(fleet: AppliedFleet, objective: objectives.Objective, name: str) -> bool:
+    if objective.created:
+        return objectives.reaches(objective.created.assign, fleet, fleet.gees[name])
+    return objective.name in fleet.stored.open_objectives(fleet.gees[name].spec)
+
+
+def _status(scope: Scope, names: Collection[str] | None) -> FleetStatus:
+    host = scope.home.reader()
+    fleet, now = host.fleet(), host.clock.now()
+    members = [
+        Member(fleet, fleet.gees[name])
+        for name in (fleet.gees if names is None else sorted(names))
+        if name in fleet.gees
+    ]
+    only = None if names is None else [member.gee.uid for member in members]
+    with host.database.read() as connection:
+        present, ended = hosts.everyone(connection, host.holder), lapsed(connection, host.holder, now)
+        running = _running(connection, ended)
+        watching = [one.watching_since for one in present if one.state == "running"]
+        situation = Situation(connection, fleet, now, min(watching, default=now), only, ended)
+        known = problems.by_gee(connection, only)
+        spent = totals.amount_by_gee(
+            connection, Window(start_of_day(now, fleet.settings.timezone), None, only)
+        )
+    moving, most = being_moved(host.home), fleet.settings.max_concurrent_activations
+
+    def obstacle(member: Member) -> str:
+        """What a daemon's host lacks is known only from the daemon: this shell may have other settings."""
+        if member.gee.uid in moving:
+            return "an apply is renaming or removing it"
+        return _obstacle_anywhere(host, member) or (situation.schedule_state(member).held if watching else "")
+
+    delay = "" if watching else "; no daemon is running"
+    if len(running) >= most:
+        delay = f"; max_concurrent_activations allows {most}"
+
+    def status_of(member: Member, move: Move) -> GeeStatus:
+        state, reason, next_run = _described(member, move, delay, now)
+        activation, last = situation.open.get(member.gee.uid), situation.schedule_state(member)
+        return GeeStatus(
+            name=member.gee.name,
+            state=state,
+            reason=reason,
+            next_run=next_run,
+            activation=activation.id if activation else None,
+            host=activation.host if activation and state == "running" else None,
+            last_result=LastResult(last.status, last.reason, last.ended_at) if last.ended_at else None,
+            spent_today_usd=spent[member.gee.uid] / MICRO,
+            max_cost_usd_per_day=own_cap(member.gee).usd,
+            problems=list(map(problem_view, known.get(member.gee.uid, ()))),
+        )
+
+    gees = [status_of(*pair) for pair in _by_name(situation.moves(members, obstacle))]
+    seen = [one for one in running if scope.has_uid(one.gee_uid)]
+    return FleetStatus(
+        revision=fleet.revision,
+        now=now,
+        max_concurrent_activations=most,
+        gees=gees,
+        states=Counter(one.state for one in gees),
+        hosts=[_host_status(one, seen) for one in present],
+        running_by_host=Counter(one.host for one in seen),
+        sync=sync_status(scope.home, scope.actor),
+    )
+
+
+def problem_view(problem: problems.Problem) -> Problem:
+    return Problem(problem.message, problem.remedy, problem.seen_at)
+
+
+def _running(connection: Connection, ended: Sequence[Activation]) -> list[Activation]:
+    gone = {one.id for one in ended}
+    return [one for one in activations.with_status(connection, "running") if one.id not in gone]
+
+
+def _host_status(host: Presence, running: Sequence[Activation]) -> HostStatus:
+    names = sorted(one.gee_name for one in running if (one.host, one.pid) == (host.name, host.pid))
+    return HostStatus(host.name, host.state, host.pid, host.version, host.started_at, names)
+
+
+def _by_name(moves: Iterable[tuple[Member, Move]]) -> list[tuple[Member, Move]]:
+    return sorted(moves, key=lambda pair: pair[0].gee.name)
+
+
+def _described(member: Member, move: Move, delay: str, now: datetime) -> tuple[str, str, datetime | None]:
+    if not isinstance(move, Wait):
+        return "due", move.reason + delay, now
+    if move.state not in ("running", "waiting", "paused", "held") and (tampering := unsound(member.gee)):
+        return "held", tampering, None
+    return move
+
+
+def _obstacle_anywhere(host: Host, member: Member) -> str:
+    if tampering := unsound(member.gee):
+        return tampering
+    try:
+        check_runnable(member.fleet, member.gee)
+        check_room(host, member.gee)
+    except GeeError as error:
+        return error.message
+    return ""
