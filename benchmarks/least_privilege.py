@@ -41,7 +41,8 @@ def downloads(folder: Path) -> dict[str, float]:
         "HOME": str(folder / "user"),
         "GEE_SECRET_API": os.urandom(20).hex(),
     }
-    environ |= {"SSL_CERT_FILE": str(roots), "GEE_PRIVATE_HOSTS": site.place, "GEE_SANDBOX_READ": str(roots)}
+    environ |= {"SSL_CERT_FILE": str(roots), "GEE_SANDBOX_READ": str(roots)}
+    environ["GEE_PRIVATE_HOSTS"] = f"*,{site.place}"  # The star is for the direct download.
     curl = (
         f"curl -sSf --cacert ${{SSL_CERT_FILE:-{roots}}} -o /dev/null -w '%{{time_total}}' {site.url}/large"
     )
