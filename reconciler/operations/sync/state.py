@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
-from reconciler.diagnostics import Conflict
+from reconciler.diagnostics import Conflict, GeeError
 from reconciler.home.privacy import make_home
 from reconciler.home.store import Record, Store, read_record, record_bytes
 from reconciler.home.sync_health import FOLDER
@@ -74,7 +74,12 @@ def is_held(
     if not tip.holds:
         _write(home, tip._replace(commit=commit))
         return False
-    proposed, running = valid_tip(), applied_fleet(home).resources
+    try:
+        proposed, running = valid_tip(), applied_fleet(home).resources
+    except GeeError:
+        if commit == tip.commit:  # Its fault was reported before the rollback.
+            return True
+        raise
     holds = [
         hold_between(declared(tip.commit) or proposed, running) if hold is None else hold
         for hold in tip.holds

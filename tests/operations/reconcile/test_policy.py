@@ -80,7 +80,7 @@ def test_no_manifest_overlay_rename_prune_or_accepted_widening_lifts_it(project)
         talker("renamed", metadata={"renamed_from": "fixer"}, **GREEDY),
         talker("new"),
         heir,
-        flags=["--prune"],
+        flags=["--prune", "--no-overlay"],
     )
     assert binds(project, "renamed") and binds(project, "new")
     for name in ("policy/floor", "guardrail/floor"):
