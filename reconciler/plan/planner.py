@@ -71,8 +71,9 @@ def make_plan(
     applied = before.fleet if before.rows else None
     authority = compare(applied, after, moved=moved, touched=planner.touched)
     if live:
-        restored = (live.archived_unit(archive) for archive in matches.archived.values())
-        deleted = {unit.key.name: unit.gee for unit in restored if unit.gee}
+        # By the name that it gets, since a rollback may restore it under an earlier one.
+        restored = ((key, live.archived_unit(archive)) for key, archive in matches.archived.items())
+        deleted = {key.name: unit.gee for key, unit in restored if unit.gee}
     else:
         deleted = find_deleted(
             [key.name for key in units.keys() - matches.applied.keys() if key.kind == "Gee"]

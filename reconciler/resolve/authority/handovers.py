@@ -50,8 +50,8 @@ def _restored(
         now = after.gees[name]
         old, new = _owners(was, moved), _owners(now, {})
         if new - old or (old and not new):
-            why = f"it has the name of a deleted Gee; choose another, or first run `gee purge {name}`"
-            yield name, _reason(after, now, f"the deleted Gee/{name}", old, new, why)
+            why = f"it is restored from the archive; to start afresh, first run `gee purge {was.name}`"
+            yield name, _reason(after, now, f"the deleted Gee/{was.name}", old, new, why)
 
 
 def _replaced(
