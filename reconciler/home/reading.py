@@ -13,7 +13,6 @@ from reconciler.home.store import UPGRADE, Snapshot, from_newer_gee
 from reconciler.layout.units import Unit
 from reconciler.plan.records import Row
 from reconciler.resolve.effective import EffectiveGee
-from reconciler.resolve.later_fields import is_known
 from reconciler.resources.kinds import STORED_KINDS, Key, Resource, from_document
 
 # Many Gees have the same in these. One copy for them all saves most of a large fleet's memory.
@@ -24,7 +23,7 @@ def check_revision(snapshot: Snapshot) -> None:
     """Units are read only as they are needed, and one that is never read may still bind a Gee."""
     if snapshot.revision:
         kinds = {key.partition("/")[0] for key in snapshot.shared_rows}
-        if unknown := [path for path in {*snapshot.revision.uses, *kinds} if not is_known(path)]:
+        if unknown := kinds - STORED_KINDS.keys():
             raise from_newer_gee(f"revision {snapshot.number} of {snapshot.store.home}", unknown)
 
 

@@ -17,8 +17,6 @@ from reconciler.home.store import (
     REVISIONS,
     Damaged,
     Store,
-    authority_file,
-    overlays_file,
     overwritten_folder,
     read_record,
     record_bytes,
@@ -89,8 +87,8 @@ def drop_old_revisions(store: Store, limit: int) -> None:
         with suppress(Damaged):
             _drop_repaired_files(store, number)
         (store.home / REVISIONS / f"{number}.json").unlink()
-        for beside in (overlays_file(number), authority_file(number)):
-            (store.home / beside).unlink(missing_ok=True)
+        for name in ("overlays", "authority"):  # Files of their own, before format 3.
+            (store.home / REVISIONS / f"{number}.{name}.json").unlink(missing_ok=True)
     revisions = store.readable()
     shards = {shard for revision in revisions for shard in revision.rows.values()}
     used: set[str | None] = set()
@@ -98,7 +96,7 @@ def drop_old_revisions(store: Store, limit: int) -> None:
         with suppress(Damaged):
             used.update(row.content for row in store.rows(shard).values())
     for revision in revisions:
-        used |= {revision.changes, revision.repaired, revision.first_lines, revision.inputs}
+        used |= {revision.changes, revision.repaired, revision.first_lines, revision.authority}
         used.update(revision.places.values())
     for name in set(os.listdir(store.home / OBJECTS)) - used - shards:
         (store.home / OBJECTS / name).unlink()

@@ -15,15 +15,13 @@ from reconciler.home.live import LiveFiles
 from reconciler.home.lock import now
 from reconciler.home.store import (
     OBJECTS,
+    REVISION_FORMAT,
     REVISIONS,
     Damaged,
     Lines,
     Revision,
     Snapshot,
-    authority_file,
-    overlays_file,
     record_bytes,
-    revision_bytes,
     row_shard_of,
     shard_of,
 )
@@ -64,8 +62,7 @@ def commit_plan(
         for done, step in enumerate(plan.steps, 1):
             stage.add(step)
             progress(done, len(plan.steps))
-        stage.add_overlays(overlays)
-        revision = stage.close(plan, resources, origin, changed)
+        revision = stage.close(plan, resources, origin, changed, overlays)
         _check_writable(home, stage.intent, stage.folders_to_change)
         transaction.decide(home, stage.intent)
     except BaseException as error:
@@ -176,10 +173,6 @@ class _Stage:
         if root:
             self._add_files(step, root)
 
-    def add_overlays(self, overlays: Sequence[str]) -> None:
-        if overlays:
-            self._file(overlays_file(self.intent.revision), record_bytes({"overlays": overlays}))
-
     def _add_files(self, step: Step, root: str) -> None:
         for write in step.writes:
             path = paths.join(root, write.name)
@@ -203,7 +196,12 @@ class _Stage:
         self._move(root if row.files else None, archived.root)
 
     def close(
-        self, plan: Plan, resources: Mapping[Key, Declared], origin: Origin, changed: Collection[Key] | None
+        self,
+        plan: Plan,
+        resources: Mapping[Key, Declared],
+        origin: Origin,
+        changed: Collection[Key] | None,
+        overlays: Sequence[str],
     ) -> Revision:
         places, first_lines = self._places(resources, changed)
         revision = Revision(
@@ -216,10 +214,10 @@ class _Stage:
             rows=self._rows(),
             places=places,
             first_lines=first_lines,
-            uses=plan.uses,
+            overlays=list(overlays),
+            authority=self._object(plan.authority.in_groups()),
         )
-        self._file(f"{REVISIONS}/{revision.number}.json", revision_bytes(revision))
-        self._file(authority_file(revision.number), record_bytes({"groups": plan.authority.in_groups()}))
+        self._file(f"{REVISIONS}/{revision.number}.json", record_bytes(revision._asdict(), REVISION_FORMAT))
         self._write(NEXT_CURRENT, record_bytes({"revision": revision.number}))
         return revision
 

@@ -34,7 +34,13 @@ Record = dict[str, Any]
 Upgrade = Callable[[Record], Record]
 
 # From format 1 to 2, and so on. They run at each read: no revision is ever rewritten.
-_REVISION_UPGRADES: Sequence[Upgrade] = (lambda record: record | {"uses": ()},)
+# Each release adds one, even if it changes nothing here: its units may hold fields that an older gee
+# does not know, and the format is what makes that gee refuse the whole revision.
+_REVISION_UPGRADES: Sequence[Upgrade] = (
+    lambda record: record,
+    lambda record: {"overlays": None, "authority": None} | _without(record, "uses"),
+)
+REVISION_FORMAT = len(_REVISION_UPGRADES) + 1
 
 
 class Revision(NamedTuple):
@@ -56,9 +62,14 @@ class Revision(NamedTuple):
     """By shard: each field's line, counted from its document's first."""
     first_lines: str
     inputs: str | None = None
-    """No longer written: the cache has taken its place."""
-    uses: Sequence[str] = ()
-    """The later fields and kinds that a gee must know to read its fleet."""
+    """Only the first release filled it in. A saved plan's digest of its revision includes it."""
+    overlays: Sequence[str] | None = None
+    authority: str | None = None
+    """The object that says who gained it. Before format 3, this and `overlays` were in files of their own."""
+
+
+def _without(record: Record, key: str) -> Record:
+    return {name: value for name, value in record.items() if name != key}
 
 
 def shard_of(key: str) -> str:
@@ -72,16 +83,6 @@ def row_shard_of(key: str) -> str:
 
 def overwritten_folder(number: int) -> str:
     return f"{REVISIONS}/{number}/overwritten"
-
-
-def overlays_file(number: int) -> str:
-    """Beside the revision and not in it, so that the first release still opens the revision."""
-    return f"{REVISIONS}/{number}.overlays.json"
-
-
-def authority_file(number: int) -> str:
-    """Beside the revision too. It only informs, and one that an older gee made has none."""
-    return f"{REVISIONS}/{number}.authority.json"
 
 
 class Damaged(GeeError):
@@ -139,15 +140,6 @@ def read_checked(path: str, expected: str) -> bytes:
 
 def record_bytes(record: Record, version: int = 1) -> bytes:
     return json.dumps({"format": version, **record}, indent=1).encode() + b"\n"
-
-
-def revision_bytes(revision: Revision) -> bytes:
-    """In the oldest format that holds it, so that an older gee refuses only what it cannot read."""
-    record = revision._asdict()
-    if revision.uses:
-        return record_bytes(record, 2)
-    del record["uses"]
-    return record_bytes(record)
 
 
 class Store:
@@ -264,11 +256,23 @@ class Snapshot:
 
     @cached_property
     def overlays(self) -> tuple[str, ...]:
-        """Those that it was applied with. If the record is lost, the places of values still show them."""
-        try:
-            return tuple(read_record(self.store.home / overlays_file(self.number), "overlays")["overlays"])
-        except GeeError:
-            return ()
+        """Those that it was applied with. If they are not on record, the places of values still show them."""
+        if self.revision and self.revision.overlays is not None:
+            return tuple(self.revision.overlays)
+        return tuple(self._kept_beside("overlays", "overlays") or ())
+
+    def authority_groups(self) -> list[Any] | None:
+        """Whose authority it changed, as `in_groups` gave it. None if that is not on record."""
+        if self.revision and self.revision.authority:
+            with suppress(Damaged):
+                return list(self.store.read_json(self.revision.authority))
+        return self._kept_beside("authority", "groups")
+
+    def _kept_beside(self, name: str, key: str) -> list[Any] | None:
+        """What a revision before format 3 may have in `N.NAME.json`."""
+        with suppress(Damaged):
+            return list(read_record(self.store.home / REVISIONS / f"{self.number}.{name}.json", key)[key])
+        return None
 
     @cached_property
     def first_lines(self) -> Lines:

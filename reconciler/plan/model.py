@@ -112,8 +112,6 @@ class Plan:
     blockers: tuple[Diagnostic, ...] = ()
     """Why an apply would refuse."""
     steps: tuple[Step, ...] = ()
-    uses: tuple[str, ...] = ()
-    """The later fields and kinds in the fleet that results."""
     notes: tuple[Diagnostic, ...] = ()
     """Advice on the change, and on the fleet that results. It fails nothing."""
 

@@ -80,14 +80,12 @@ def make_plan(
         )
     authority = with_handovers(authority, applied, after, moved, deleted, archived=live is not None)
     notes = change_notes(before.fleet, after, moved, planner.touched) if before.rows else ()
-    uses = after.all_uses() if live else ()
     return Plan(
         changes,
         authority,
         orphans,
         tuple(blockers),
         tuple(planner.steps),
-        uses,
         (*notes, *after.all_notes()),
     )
 

@@ -11,7 +11,7 @@ from reconciler.manifest.limits import Allowance
 from reconciler.manifest.load import Declared, Manifests
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.grants import held_to_permissions
-from reconciler.resolve.later_fields import unused, used_by
+from reconciler.resolve.later_fields import unused
 from reconciler.resolve.lazy import Lazy
 from reconciler.resolve.notes import gee_notes
 from reconciler.resolve.outline import AnyGee, Spared
@@ -99,14 +99,6 @@ class ResolvedFleet(FleetView):
         kept = (summary.findings for summary in self.spared.values())
         found = chain(*self.findings.values(), *self.notes.values(), *kept)
         return in_reading_order(one for one in found if one.severity == "note")
-
-    @cached_property
-    def uses(self) -> dict[Key, tuple[str, ...]]:
-        """The later fields and kinds of each examined resource."""
-        return {key: used_by([one.resource], self.gees_of(key)) for key, one in self.examined.items()}
-
-    def all_uses(self) -> tuple[str, ...]:
-        return tuple(sorted({*chain(*self.uses.values(), *(one.uses for one in self.spared.values()))}))
 
     def keep_gees_of(self, applied: FleetView) -> None:
         """For a repair, which must change no Gee, even one that this version of gee resolves differently."""

@@ -1,7 +1,7 @@
-"""The fields and kinds that came after the first stored format.
+"""The fields that came after the first stored format.
 
 Such a field is stored only where it is used. So adding one changes no digest and no file in a home, and an
-older gee can read every revision that does not use it. In return, its default can never change.
+upgrade shows no diff. In return, its default can never change.
 """
 
 from collections.abc import Iterable, Iterator
@@ -11,10 +11,8 @@ from typing import Any, NamedTuple, get_args
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resources import base, files, gee, guardrails, kinds, repos, specs
 from reconciler.resources.base import Model
-from reconciler.resources.kinds import STORED_KINDS, Resource
 
-# Never add to these two: whatever they lack is a later field, or a later kind.
-_FIRST_KINDS = ("Fleet", "Guardrail", "Endeavor", "Team", "GeeTemplate", "Gee", "Objective")
+# Never add to this: whatever it lacks is a later field.
 _FIRST_FIELDS: dict[type, str] = {
     base.Secret: "secret",
     files.Blob: "text base64 executable",
@@ -56,8 +54,6 @@ _FIRST_FIELDS: dict[type, str] = {
     kinds.Metadata: "name labels prevent_delete renamed_from",
     kinds.Resource: "apiVersion kind metadata spec",
 }
-# A path begins with a kind, for a manifest, or with this, for a resolved Gee.
-_RESOLVED = "effective"
 
 
 class _Field(NamedTuple):
@@ -98,38 +94,3 @@ def unused(value: Any) -> dict[Any, Any]:
         if inner := (later and held == default) or unused(held):
             found[name] = inner
     return found
-
-
-def _used(value: Any, path: str, declared: bool) -> Iterator[str]:
-    if not isinstance(value, Model):
-        for _, item in _entries(value):
-            yield from _used(item, path, declared)
-        return
-    for name, later, default in _watched(type(value)):
-        held = getattr(value, name)
-        # A manifest is stored as it was written, even where it spells out a default.
-        if name in value.model_fields_set if declared else not later or held != default:
-            if later:
-                yield f"{path}.{name}"
-            yield from _used(held, f"{path}.{name}", declared)
-
-
-def used_by(resources: Iterable[Resource], gees: Iterable[EffectiveGee]) -> tuple[str, ...]:
-    """What a gee must know to read this fleet: later kinds, and later fields by their paths."""
-    used = {path for one in gees for path in _used(one, _RESOLVED, declared=False)}
-    for resource in resources:
-        used.update(_used(resource, resource.kind, declared=True))
-        if resource.kind not in _FIRST_KINDS:
-            used.add(resource.kind)
-    return tuple(sorted(used))
-
-
-def is_known(path: str) -> bool:
-    """Whether this gee has something that `used_by` named."""
-    root, *names = path.split(".")
-    models = list(_models_in(EffectiveGee if root == _RESOLVED else STORED_KINDS.get(root)))
-    known = bool(models)
-    for name in names:
-        fields = [model.model_fields[name] for model in models if name in model.model_fields]
-        known, models = bool(fields), [inner for field in fields for inner in _models_in(field.annotation)]
-    return known

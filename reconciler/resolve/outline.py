@@ -65,7 +65,6 @@ class Summary(NamedTuple):
     """One for each replica."""
     findings: Sequence[Diagnostic]
     """Its warnings and notes."""
-    uses: Sequence[str]
     size: int
     """Against the fleet's limit."""
     lists_names: bool

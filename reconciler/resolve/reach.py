@@ -79,7 +79,6 @@ def summaries_of(fleet: ResolvedFleet) -> dict[str, Summary]:
             summaries[key.name] = Summary(
                 [*map(outline_of, gees)],
                 [*dict.fromkeys([*fleet.findings[key], *fleet.notes[key]])],
-                fleet.uses[key],
                 sum(len(fleet.gees_json[gee.name]) for gee in gees),
                 lists_names(key, declared.resource.spec),
             )

@@ -111,7 +111,7 @@ def test_another_overlay_is_told_too_but_not_another_spelling(staged):
         assert staged.gee("diff", "--overlay", spelling).expect(1).err == ""
 
 
-def test_the_overlay_is_remembered_through_other_changes_and_dropped_with_its_revision(staged, monkeypatch):
+def test_the_overlay_is_remembered_through_other_changes_when_its_revision_is_dropped(staged, monkeypatch):
     monkeypatch.setenv("GEE_HISTORY_LIMIT", "2")
     staged.gee("delete", "team/spare").expect()
     staged.gee("apply", "-f", "manifests/spare.yaml").expect()
@@ -119,7 +119,4 @@ def test_the_overlay_is_remembered_through_other_changes_and_dropped_with_its_re
     staged.gee("diff", *STAGING, "--save-plan", "p.plan").expect(1)
     assert staged.gee("apply", "--plan", "p.plan").expect().err == ""
     assert HAD in staged.gee("diff").expect(1).err
-    revisions = staged.home / ".reconciler/revisions"
-    kept = {path.name.split(".")[0] for path in revisions.glob("*.overlays.json")}
-    assert kept == {path.stem for path in revisions.glob("*.json") if path.stem.isdecimal()}
-    assert staged.read_json(".reconciler/revisions/4.json")["format"] == 1
+    assert staged.read_json(".reconciler/revisions/4.json")["overlays"] == ["staging"]

@@ -6,11 +6,12 @@ import shutil
 
 import pytest
 
-from reconciler.home.store import Store
+from reconciler.home.retention import drop_old_revisions
+from reconciler.home.store import REVISION_FORMAT, Store
 from reconciler.plan.records import digest
 from tests.support.homes import edit_json
 from tests.support.project import REPOSITORY, gee, resource, snapshot
-from tests.support.stored_homes import thaw
+from tests.support.stored_homes import FORMAT_3, thaw
 
 NEW_MODEL = """
 class Added(Model):
@@ -34,6 +35,7 @@ class Charter(Resource):
 
 KINDS["Charter"] = STORED_KINDS["Charter"] = Charter
 """
+NEXT_FORMAT = REVISION_FORMAT + 1
 NEW_FIELD = {"runtime": {"added_number_runtime": 8}}
 
 
@@ -102,33 +104,52 @@ def test_new_fields_change_no_digest_and_no_file(project, newer, tmp_path):
     assert digests(theirs) == digests(ours)
     units = [{key: unit for key, (unit, _) in digests(home).items()} for home in (theirs, project.home)]
     assert units[0] == units[1]
-    assert json.loads((theirs / ".reconciler/revisions/1.json").read_text())["format"] == 1
     project.gee("diff", "--verbose", "--home", theirs).expect(0)
 
 
-@pytest.mark.parametrize(
-    ("document", "unknown"),
-    [
-        (gee("bob", **NEW_FIELD), "Gee.spec.runtime.added_number_runtime"),
-        (resource("Team", "red", added_table_group={"a": {"depth": 2}}), "Team.spec.added_table_group"),
-        (resource("Charter", "strict"), "Charter"),
-    ],
-)
-def test_a_revision_that_uses_something_new_stops_this_gee_until_it_is_undone(
-    project, newer, model, document, unknown
-):
+@pytest.mark.parametrize("unknown", ["Charter", f"is in format {NEXT_FORMAT}"])
+def test_a_revision_from_a_newer_gee_stops_this_one(project, newer, model, unknown):
     project.apply(gee("ann"))
-    project.declare(gee("ann"), document)
+    project.declare(gee("ann"), resource("Charter", "strict"))
     newer("apply").expect(0)
-    assert project.read_json(".reconciler/revisions/2.json")["format"] == 2
+    if unknown != "Charter":
+        edit_json(project.home / ".reconciler/revisions/2.json", format=NEXT_FORMAT)
     project.declare(gee("ann"))
     commands = "apply --prune", "diff", "get gees", "explain ann", "rollback 1", "run ann", "tick", "status"
     refused(project, *commands, saying=unknown)
     assert not model.requests
 
-    newer("rollback", "1").expect(0)
-    project.apply(gee("ann", role="Counter"))
-    refused(project, "rollback 2", saying=unknown)
+
+def test_every_release_would_refuse_a_revision_of_ours():
+    """If this fails, add a step to `_REVISION_UPGRADES`."""
+    released = [
+        json.loads(text)["format"]
+        for fixture in (REPOSITORY / "tests/product").glob("format-*/lived-in-sqlite.json")
+        for path, text in json.loads(fixture.read_text())["home"].items()
+        if "/revisions/" in path and path.endswith(".json")
+    ]
+    assert max(released) < REVISION_FORMAT
+
+
+def test_what_format_2_kept_beside_a_revision_is_read_and_dropped_with_it(project):
+    thaw(project, "lived-in-sqlite.json", FORMAT_3)
+    store = Store(project.home)
+    assert store.current().overlays == ("production",)
+    assert "new" in [verdict for verdict, _, _ in store.at(1).authority_groups()]
+    last, groups = store.current_number(), store.current().authority_groups()
+    drop_old_revisions(store, 1)
+    assert {path.name.split(".")[0] for path in project.home.glob(".reconciler/revisions/*.json")} == {
+        str(last)
+    }
+    assert store.current().authority_groups() == groups is not None
+
+
+def test_who_gained_authority_outlives_the_revision_before(project):
+    project.apply(gee("ann"))
+    project.apply(gee("ann"), gee("bob"))
+    drop_old_revisions(Store(project.home), 1)
+    ((verdict, gees, _),) = Store(project.home).current().authority_groups()
+    assert (verdict, gees) == ("new", ["bob"])
 
 
 def test_an_archive_or_a_saved_plan_with_a_new_field_is_refused(project, newer):
@@ -167,7 +188,7 @@ def test_nothing_in_a_saved_plan_is_passed_over(project, edit, unknown):
 @pytest.mark.parametrize(
     ("edit", "unknown"),
     [
-        (lambda revision, row, unit: revision.update(format=3), "is in format 3"),
+        (lambda revision, row, unit: revision.update(format=NEXT_FORMAT), f"is in format {NEXT_FORMAT}"),
         (lambda revision, row, unit: revision.update(frozen=True), "frozen"),
         (lambda revision, row, unit: row.append("more"), "its rows"),
         (lambda revision, row, unit: unit.update(signature=""), "signature"),

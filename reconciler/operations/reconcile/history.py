@@ -10,15 +10,7 @@ from reconciler.diagnostics import Diagnostic, GeeError, NotFound
 from reconciler.home.policy import pinned_policy
 from reconciler.home.salvage import Salvaged, is_intact
 from reconciler.home.staging import Origin
-from reconciler.home.store import (
-    Damaged,
-    Revision,
-    Snapshot,
-    Store,
-    authority_file,
-    overwritten_folder,
-    read_record,
-)
+from reconciler.home.store import Damaged, Revision, Snapshot, Store, overwritten_folder
 from reconciler.home.stored import StoredFleet
 from reconciler.manifest.load import Manifests
 from reconciler.operations.access import scope_of
@@ -56,9 +48,9 @@ def gains(home: Home, actor: Actor, number: int, *, work_out: bool = False) -> l
     With `work_out`, it is then found from the revision before, which takes as long as a plan.
     """
     scope = scope_of(home, actor)
-    try:
-        groups = read_record(home.path / authority_file(number), "groups")["groups"]
-    except Damaged:
+    store = Store(home.path)
+    groups = Snapshot(store, store.revision(number)).authority_groups()
+    if groups is None:
         if not (plan := work_out and changes_in_git(home, actor, number)):
             return None
         groups = plan.authority.in_groups()
@@ -114,13 +106,13 @@ def _last_that_differs(current: Snapshot) -> Snapshot:
             key: one.resource for key, one in StoredFleet(snapshot).resources.items() if key.kind != "Policy"
         }
 
+    def has_policy(snapshot: Snapshot) -> bool:
+        return any(key.startswith("Policy/") for key in snapshot.shared_rows)
+
     for number in reversed(current.store.numbers()):
         with suppress(Damaged):
             differs = number < current.number and fleet(current.store.at(number)) != fleet(current)
-            if differs and "Policy" in {
-                *current.store.revision(number).uses,
-                *current.store.revision(current.number).uses,
-            }:
+            if differs and (has_policy(current.store.at(number)) or has_policy(current)):
                 differs = declared(current.store.at(number)) != declared(current)
             if differs and is_intact(current.store, number):
                 return current.store.at(number)
@@ -165,10 +157,4 @@ def _propose_recovery(store: Store, number: int | None, adopt: bool) -> Proposal
     applied, consent = StoredFleet(Salvaged(store, intact)), Consent(adopt=adopt, mass_prune=True)
     proposal = propose_fleet(applied, checked, consent, pinned=target.rows)
     warning = Diagnostic(f"{damage}, so the plan starts from what could be found of it", severity="warning")
-    # It makes a revision even with no changes, and a plan with none does not say what its fleet uses.
-    plan = replace(
-        proposal.plan, uses=proposal.plan.uses or tuple(store.revision(target.snapshot.number).uses)
-    )
-    return replace(
-        proposal, plan=plan, warnings=(*proposal.warnings, warning), overlays=target.snapshot.overlays
-    )
+    return replace(proposal, warnings=(*proposal.warnings, warning), overlays=target.snapshot.overlays)

@@ -128,9 +128,7 @@ def _with_overlays(proposal: Proposal, request: Request, applied: StoredFleet) -
             "leave out one of them",
         )
     if request.no_overlay or request.replace_overlays:
-        if revision := not plan.changes and applied.snapshot.revision:
-            plan = replace(plan, uses=tuple(revision.uses))
-        return replace(proposal, plan=plan, overlays=given, drops_overlay=bool(lost))
+        return replace(proposal, overlays=given, drops_overlay=bool(lost))
     if not lost:
         # The first release recorded no overlays, but the places of its values show them.
         if not given and (files := _overlay_files(proposal, applied, ())):

@@ -30,9 +30,9 @@ _AGAIN = "make a new plan with `gee diff --save-plan`"
 
 def _revision_id(snapshot: Snapshot) -> str:
     """Not the number alone: a home that is made again counts from 1 again."""
-    # Without `uses`, which the rows imply: a plan that was saved before there was one still applies.
+    # Only the fields of format 1, so that a plan that was saved before an upgrade still applies.
     return digest(
-        json.dumps(snapshot.revision and snapshot.revision[: Revision._fields.index("uses")]).encode()
+        json.dumps(snapshot.revision and snapshot.revision[: Revision._fields.index("overlays")]).encode()
     )
 
 

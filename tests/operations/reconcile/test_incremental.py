@@ -229,7 +229,7 @@ def stored(home):
         for name, (outlines, findings, *rest) in json.loads(cache.summaries).items()
     }
     revision = snapshot.revision
-    return rows, revision.places, revision.first_lines, revision.uses, cache and cache[1:4], summaries
+    return rows, revision.places, revision.first_lines, cache and cache[1:4], summaries
 
 
 def applied_both_ways(project, *flags):

@@ -7,6 +7,7 @@ import pytest
 
 from reconciler import api
 from reconciler.diagnostics import GeeError
+from tests.support.homes import edit_json
 from tests.support.project import gee, team
 
 
@@ -93,7 +94,7 @@ def test_an_apply_that_would_drop_the_overlay_is_refused(project):
 
 @pytest.mark.usefixtures("production")
 def test_an_overlay_that_was_not_recorded_is_not_dropped_either(project):
-    (project.home / ".reconciler/revisions/1.overlays.json").unlink()
+    edit_json(project.home / ".reconciler/revisions/1.json", overlays=None)
     assert "production/ann.yaml" in project.gee("apply").expect(2).err
     project.gee("apply", "--no-overlay").expect(0)
     project.apply(gee("ann", role="Later"))
