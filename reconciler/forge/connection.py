@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import httpx2
 
 from reconciler import __version__
+from reconciler.backoff import Backoff
 from reconciler.forge.cache import ResponseCache
 from reconciler.forge.errors import ForgeError, QuotaLow, RateLimited, rate_limit_wait, refusal, until_reset
 from reconciler.forge.settings import API_ADDRESSES, ForgeSettings, origin_of
@@ -16,6 +17,7 @@ Json = dict[str, Any]
 Query = Mapping[str, str | int]
 
 ATTEMPTS = 4
+_BACKOFF = Backoff(first=1, longest=60)
 # GitHub ends a request after 10 seconds, so one that we give up on is not still at work.
 TIMEOUT_SECONDS = 30.0
 LONGEST_WAIT_SECONDS = 120.0
@@ -139,7 +141,7 @@ class Connection:
                 made: Json = _parsed(self._request("POST", self._url(path), payload, repeatable=False))
                 return made
             except _Unanswered as failure:
-                self._sleep(_backoff(attempt))
+                self._sleep(_BACKOFF.after(attempt + 1))
                 if found := find():
                     return found
                 if (attempt := attempt + 1) == ATTEMPTS:
@@ -196,7 +198,7 @@ class Connection:
                     raise
                 if attempt == ATTEMPTS - 1:
                     raise failure.error from None
-                self._sleep(_backoff(attempt))
+                self._sleep(_BACKOFF.after(attempt + 1))
                 continue
             if (wait := rate_limit_wait(response, attempt, self._now())) is not None:
                 self._limited_until = self._now() + wait
@@ -277,10 +279,6 @@ class _Unanswered(Exception):
 
     def __init__(self, error: ForgeError) -> None:
         self.error = error
-
-
-def _backoff(attempt: int) -> float:
-    return 2.0**attempt
 
 
 def _parsed(response: httpx2.Response) -> Any:

@@ -2,6 +2,7 @@
 
 import httpx2
 
+from reconciler.backoff import Backoff
 from reconciler.diagnostics import Unavailable
 from reconciler.forge.settings import API_ADDRESSES
 from reconciler.forge.tokens import COMMAND, FILE
@@ -63,7 +64,7 @@ def rate_limit_wait(response: httpx2.Response, attempt: int, now: float) -> floa
     if (wait := until_reset(response, now)) is not None:
         return wait
     if response.status_code == 429 or "rate limit" in _explanation(response).lower():
-        return 60 * 2.0**attempt
+        return Backoff(first=60, longest=3600).after(attempt + 1)
     return None
 
 

@@ -15,6 +15,7 @@ from urllib.parse import quote
 import httpx2
 from sqlalchemy import Connection
 
+from reconciler.backoff import Backoff
 from reconciler.diagnostics import GeeError
 from reconciler.locations import public_url
 from reconciler.plan.model import Change
@@ -45,7 +46,7 @@ _ATTEMPTS = 3
 _BUSY = (429, 503)
 # If its sender dies, a notice is due again after this long.
 _CLAIM = timedelta(minutes=5)
-_FIRST_RETRY, _LONGEST_RETRY = timedelta(seconds=30), timedelta(minutes=15)
+_BACKOFF = Backoff(first=30, longest=15 * 60)
 
 # It names each address that it calls, once ANTHROPIC_LOG turns it on, and a webhook's is a secret.
 logging.getLogger("httpx2").disabled = True
@@ -242,7 +243,7 @@ def _settle(host: Host, notice: Notice, fault: _Fault | None) -> bool:
         if fault.retry == "elsewhere" and not notice.attempts:
             outbox.postpone(connection, notice, notice.at)
         else:
-            pause = min(_FIRST_RETRY * 2 ** min(notice.attempts, 10), _LONGEST_RETRY)
+            pause = timedelta(seconds=_BACKOFF.after(notice.attempts + 1))
             outbox.postpone(connection, notice, now + pause)
     return True
 

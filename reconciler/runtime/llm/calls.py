@@ -1,12 +1,12 @@
 """A paid call: reserve, stream, settle, and try again while it is worth it."""
 
-import random
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Protocol
 
 from sqlalchemy import Connection
 
+from reconciler.backoff import Backoff
 from reconciler.runtime.clock import Clock
 from reconciler.runtime.llm.budget import Account, Reservation, reserve
 from reconciler.runtime.llm.clients import ModelClients
@@ -19,6 +19,7 @@ from reconciler.runtime.state.payloads import ModelReplied, Payload, ReplyLost, 
 from reconciler.runtime.state.spend import MICRO, Tokens
 from reconciler.text import dollars
 
+_BACKOFF = Backoff(first=0.5, longest=60, jitter=0.25)
 MAX_ATTEMPTS = 10
 RETRY_SECONDS = 300
 # A reply that breaks off counts at its worst case, so trying again and again would use up the budget.
@@ -59,7 +60,7 @@ class Meter:
             try:
                 return self._attempt(model, request, purpose, on_line)
             except Transient as failure:
-                pause = _backoff(attempt) if failure.retry_after is None else failure.retry_after
+                pause = _BACKOFF.after(attempt) if failure.retry_after is None else failure.retry_after
                 forfeits += failure.billed is None
                 if forfeits == MAX_FORFEITS or pause > min(RETRY_SECONDS - waited, self.caller.time_left()):
                     raise
@@ -147,7 +148,3 @@ class Meter:
             self.caller.check()
             self.clock.sleep(min(seconds, _POLL_SECONDS))
             seconds -= _POLL_SECONDS
-
-
-def _backoff(attempt: int) -> float:
-    return min(0.5 * 2.0 ** (attempt - 1), 60) * random.uniform(0.75, 1)

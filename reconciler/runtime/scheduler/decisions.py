@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
+from reconciler.backoff import Backoff
 from reconciler.runtime.clock import stamp
 from reconciler.runtime.context.wake import EVENT, MANUAL
 from reconciler.runtime.features.triggers.queue import Held
@@ -16,8 +17,7 @@ from reconciler.runtime.state.schedule_state import ScheduleState
 from reconciler.runtime.state.wakeups import GRANT, MESSAGE
 from reconciler.text import count, listing
 
-FIRST_BACKOFF = timedelta(minutes=1)
-LONGEST_BACKOFF = timedelta(hours=2)
+_BACKOFF = Backoff(first=60, longest=2 * 3600)
 FREE_INTERRUPTIONS = 2
 RESTORED = "the state was restored from a backup"
 
@@ -180,7 +180,7 @@ def _backoff(last: ScheduleState, now: datetime) -> Wait | None:
     lost_process = last.status == "interrupted" and last.reason != RESTORED
     if last.ended_at is None or last.failures <= (FREE_INTERRUPTIONS if lost_process else 0):
         return None
-    until = last.ended_at + min(FIRST_BACKOFF * 2 ** min(last.failures - 1, 16), LONGEST_BACKOFF)
+    until = last.ended_at + timedelta(seconds=_BACKOFF.after(last.failures))
     if now < until:
         return Wait("backoff", f"{count(last.failures, 'failure')} in a row: {last.reason}", until)
     return None
