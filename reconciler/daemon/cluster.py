@@ -83,14 +83,16 @@ class ClusterExecutor:
             present = hosts.everyone(connection, self._host.holder)
             running = activations.with_status(connection, "running")
             late_ms = (shared_time(connection) - _TAKE_SECONDS) * 1000  # Postgres stamps the jobs.
-        open_for_work = {self._name, *(one.name for one in present if one.state == "running")}
+        open_for_work = {self._name, *(daemon.name for daemon in present if daemon.state == "running")}
         with self._host.database.failures():
             jobs = self._client.list_queued_workflows(queue_name=list(map(_queue, open_for_work)))
         waiting = [job for job in jobs if (job.created_at or 0) > late_ms]
         untaken = [job for job in jobs if (job.created_at or 0) <= late_ms and job.status == "ENQUEUED"]
         # A host gets no more jobs until it has taken those.
         stuck = {job.queue_name for job in untaken} - {_queue(self._name)}
-        busy = Counter(_queue(one.host) for one in running) + Counter(job.queue_name for job in waiting)
+        busy = Counter(_queue(activation.host) for activation in running) + Counter(
+            job.queue_name for job in waiting
+        )
         self._load = Counter(
             {name: busy[_queue(name)] for name in open_for_work if _queue(name) not in stuck}
         )
@@ -139,7 +141,7 @@ class ClusterExecutor:
         """Queues go too, since containers bring ever new names. A host that lost its own makes it again."""
         # Under the write lock, so that a host which is just joining lists itself before this, or after it.
         with self._host.database.write() as connection:
-            known = {self._name, *(one.name for one in hosts.everyone(connection, self._host.holder))}
+            known = {self._name, *(daemon.name for daemon in hosts.everyone(connection, self._host.holder))}
             for name in {queue.name for queue in self._client.list_queues()} - set(map(_queue, known)):
                 self._client.delete_queue(name)
             cutoff = datetime.fromtimestamp(shared_time(connection), UTC) - _KEPT

@@ -66,7 +66,7 @@ class Dispatcher:
             awake = self._sleepers.awake(connection, roster, now)
             only = awake if len(awake) < _MANY else None
             situation = Situation(connection, roster.fleet, now, self.watching_since, only)
-            running = {one.gee_uid for one in activations.with_status(connection, "running")}
+            running = {activation.gee_uid for activation in activations.with_status(connection, "running")}
         room = roster.fleet.settings.max_concurrent_activations - len(running | set(queued))
         skipped = {*passing_over, *being_moved(host.home)}
         members = [roster.members[uid] for uid in awake - skipped] if room > 0 else []

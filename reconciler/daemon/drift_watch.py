@@ -52,7 +52,7 @@ class DriftWatch:
         text = _EDITED.format(listing(str(change.key) for change in drifted))
         with host.database.write() as connection:
             earlier = events.find(connection, gee_uids=[EVERYONE], last=100)
-            if any((one.revision, one.summary) == (fleet.revision, text) for one in earlier):
+            if any((alert.revision, alert.summary) == (fleet.revision, text) for alert in earlier):
                 return
             source = Source(EVERYONE, EVERYONE, "", fleet.revision)
             events.record(connection, source, host.clock.now(), Drifted(), text)

@@ -64,9 +64,9 @@ class _Fleet(Collector):
         yield GaugeMetricFamily("gee_spent_today_usd", "Spend since the Fleet's midnight", spent.total_usd)
         gees = _counted((gee.state for gee in status.gees), ("due", *get_args(State)))
         yield _gauge("gee_gees", "Gees in each state", "state", gees)
-        daemons = _counted((one.state for one in status.hosts), get_args(hosts.State))
+        daemons = _counted((host.state for host in status.hosts), get_args(hosts.State))
         yield _gauge("gee_hosts", "Daemons in each state", "state", daemons)
-        running = dict.fromkeys((one.name for one in status.hosts), 0) | status.running_by_host
+        running = dict.fromkeys((host.name for host in status.hosts), 0) | status.running_by_host
         yield _gauge("gee_running_activations", "Activations running on each host", "host", running)
         yield _gauge(
             "gee_pool_spent_usd", "A pool's spend today", "pool", {p.name: p.today_usd for p in spent.pools}

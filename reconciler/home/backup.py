@@ -166,7 +166,7 @@ def _opened(name: str, parent: int | None) -> Iterator[int]:
 
 def _add(archive: tarfile.TarFile, parent: int, name: str, path: str) -> int:
     """A Gee may be changing these files, so no link is followed, and what has just gone is passed over."""
-    if name.startswith(_DRAFT) or any(fnmatch(path, f"{STATE_FOLDER}/{one}") for one in _LEFT_OUT):
+    if name.startswith(_DRAFT) or any(fnmatch(path, f"{STATE_FOLDER}/{pattern}") for pattern in _LEFT_OUT):
         return 0
     entry = tarfile.TarInfo(path)
     with suppress(FileNotFoundError):
@@ -183,7 +183,9 @@ def _add(archive: tarfile.TarFile, parent: int, name: str, path: str) -> int:
             entry.type = tarfile.DIRTYPE
             archive.addfile(entry)
             with _opened(name, parent) as folder:
-                return sum(_add(archive, folder, one, f"{path}/{one}") for one in sorted(os.listdir(folder)))
+                return sum(
+                    _add(archive, folder, child, f"{path}/{child}") for child in sorted(os.listdir(folder))
+                )
         if stat.S_ISREG(found.st_mode):
             # The size goes first, and only a copy is sure to keep it.
             with _opened(name, parent) as descriptor, SpooledTemporaryFile(2**24) as copy:

@@ -27,12 +27,12 @@ def read_pinned(home: Path) -> Pinned:
     record = read_record(path, "documents", "author", "time")
     try:
         found = [
-            Declared(read_document(one["document"], path), StoredPlaces(one["lines"]))
-            for one in record["documents"]
+            Declared(read_document(stored["document"], path), StoredPlaces(stored["lines"]))
+            for stored in record["documents"]
         ]
     except (KeyError, TypeError):
         raise damaged(path, "is damaged") from None
-    return Pinned({one.resource.key: one for one in found}, record["author"], record["time"])
+    return Pinned({declared.resource.key: declared for declared in found}, record["author"], record["time"])
 
 
 def pinned_policy(home: Path) -> Policy:
@@ -42,7 +42,8 @@ def pinned_policy(home: Path) -> Policy:
 def write_pinned(home: Path, pinned: Pinned) -> None:
     """Only under the lock. An empty policy is none."""
     documents = [
-        {"document": one.resource.document(), "lines": one.places.lines()} for one in pinned.policy.values()
+        {"document": declared.resource.document(), "lines": declared.places.lines()}
+        for declared in pinned.policy.values()
     ]
     if documents:
         write_file(

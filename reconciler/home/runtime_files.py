@@ -69,7 +69,7 @@ class HomeFolder:
                 newer = os.pread(file.fileno(), most_bytes // 2, size - most_bytes // 2)
                 file.truncate(0)
                 file.write(newer.partition(b"\n")[2])
-            file.write(b"\n" * torn + f"{lines}\n".encode(errors="replace"))
+            file.write((b"\n" if torn else b"") + f"{lines}\n".encode(errors="replace"))
             file.flush()
             os.fsync(file.fileno())
 

@@ -46,8 +46,10 @@ class Salvaged(Snapshot):
     @cached_property
     def rows(self) -> dict[str, Row]:
         """Each uid gets the row that the files in the home bear out best."""
-        earlier = [one for one in reversed(self.store.readable()) if one.number < self._intact.number]
-        older = list(dict.fromkeys(shard for one in earlier for shard in one.rows.values()))
+        earlier = [
+            revision for revision in reversed(self.store.readable()) if revision.number < self._intact.number
+        ]
+        older = list(dict.fromkeys(shard for revision in earlier for shard in revision.rows.values()))
         known = {*older, *(self._intact.revision.rows.values() if self._intact.revision else ())}
         # A revision's rows are objects of their own, which outlive the record that named them.
         unclaimed = [name for name in os.listdir(self.store.home / OBJECTS) if name not in known]

@@ -260,7 +260,7 @@ class _Stage:
 
 
 def _renewed(shards: Mapping[str, str], stale: Collection[str], new: dict[str, str]) -> dict[str, str]:
-    return dict(sorted(({name: one for name, one in shards.items() if name not in stale} | new).items()))
+    return dict(sorted(({name: shard for name, shard in shards.items() if name not in stale} | new).items()))
 
 
 def _relative_lines(resources: Mapping[Key, Declared]) -> tuple[dict[str, Lines], Lines]:

@@ -139,8 +139,8 @@ def _gee_files(gee: EffectiveGee, identity: Identity) -> dict[str, OwnedFile]:
 
 def templates(gee: EffectiveGee) -> dict[str, Flight | Swarm]:
     """By path."""
-    flights = {f"flights/{one.name}.json": one for one in gee.flights}
-    return {**flights, **{f"swarms/{one.name}.json": one for one in gee.swarms}}
+    flights = {f"flights/{flight.name}.json": flight for flight in gee.flights}
+    return {**flights, **{f"swarms/{swarm.name}.json": swarm for swarm in gee.swarms}}
 
 
 def _attached(path: str, blob: Blob) -> WholeFile:

@@ -182,7 +182,7 @@ def _where_it_belongs(kind: str, path: FieldPath) -> str:
 
 def _means_the_same(typed: str, field: str) -> bool:
     """Words may be misspelt, added or left out, but not exchanged: `_per_month` is no typo of `_per_day`."""
-    ours, theirs = ({*map(str.lower, re.findall("[A-Z]?[a-z]+|[A-Z]+", one))} for one in (typed, field))
+    ours, theirs = ({*map(str.lower, re.findall("[A-Z]?[a-z]+|[A-Z]+", text))} for text in (typed, field))
     extra, lacking = ours - theirs, theirs - ours
     if not (extra and lacking) or len(ours) == 1:
         return not {typed, field} >= {"enabled", "disabled"}

@@ -52,7 +52,9 @@ class RecordingSource:
 
     def listing(self) -> str:
         """A digest of which files each path has."""
-        return _digest([(layer, [one.name for one in self.find(given)]) for given, layer in self._layers])
+        return _digest(
+            [(layer, [manifest.name for manifest in self.find(given)]) for given, layer in self._layers]
+        )
 
     def manifests(self) -> list[ManifestFile]:
         """Each once, under the first name that it was found by."""
@@ -65,7 +67,7 @@ class RecordingSource:
     def find(self, given: str) -> list[ManifestFile]:
         if given not in self._found:
             self._found[given] = self._source.find(given)
-            layers = [layer for one, layer in self._layers if one == given]
+            layers = [layer for base, layer in self._layers if base == given]
             for manifest in self._found[given]:
                 self._layers_of[manifest.path] += layers
         return self._found[given]

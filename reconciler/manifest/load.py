@@ -183,7 +183,10 @@ class Loader:
     def _changed_keys(self, files: Collection[_File]) -> set[Key]:
         reused = {file.manifest.name for file in files if file.documents is None}
         had = {
-            Key.parse(key) for name, one in self._records.items() if name not in reused for key in one.keys
+            Key.parse(key)
+            for name, record in self._records.items()
+            if name not in reused
+            for key in record.keys
         }
         return had.union(*(file.keys for file in files if file.documents is not None))
 
@@ -252,7 +255,9 @@ def _read(source: Source, manifest: ManifestFile, allowance: Allowance, recall: 
     try:
         data = source.read(manifest)
     except GeeError as error:
-        unreadable = [one._replace(location=Location(manifest.name)) for one in error.diagnostics]
+        unreadable = [
+            diagnostic._replace(location=Location(manifest.name)) for diagnostic in error.diagnostics
+        ]
         return _File(manifest, documents=[], problems=unreadable)
     if known := recall.files.get((manifest.name, data)):
         if not allowance.spend(size=known.cost[0], resources=known.cost[1]):

@@ -8,7 +8,7 @@ from reconciler.manifest.merge import ADD_UP, FREE, PAIRS, Path, is_set, merge, 
 from reconciler.manifest.nodes import Document
 from reconciler.resources.base import UNSET
 
-_TWINS = {one: other for pair in PAIRS for one, other in (pair, pair[::-1])}
+_TWINS = {field: other for pair in PAIRS for field, other in (pair, pair[::-1])}
 _COLLECTIONS = {
     ("spec", "credentials"),
     ("spec", "env"),
@@ -52,7 +52,9 @@ def lay_over(base: Document, over: Document, problems: list[Diagnostic]) -> Docu
             problems.append(Diagnostic(message, remedy, over.locate(path, key=True), "warning"))
     for path in [path for path, value in _fields(top) if is_unset(value)]:
         place = over.locate(path)
-        if lists := [one for one in sorted(ADD_UP) if one[: len(path)] == path and node_at(under, one)]:
+        if lists := [
+            field for field in sorted(ADD_UP) if field[: len(path)] == path and node_at(under, field)
+        ]:
             problems.append(Diagnostic(f"{UNSET} cannot remove {'.'.join(lists[0])}", _ONLY_ADDS, place))
         elif not is_set(under, path) and path[:2] not in FREE:
             message = f"{UNSET} has nothing to remove: the document under it has no {'.'.join(path)}"

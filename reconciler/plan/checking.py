@@ -29,7 +29,12 @@ def checked_fleet(
         for key in fleet.examined:
             fleet.findings[key] += (warnings := list(linter.warnings(key, fleet.gees_of(key))))
             found += warnings
-        found += [one for each in fleet.spared.values() for one in each.findings if one.severity != "note"]
+        found += [
+            finding
+            for summary in fleet.spared.values()
+            for finding in summary.findings
+            if finding.severity != "note"
+        ]
     if warn_in is not None:
         found = [p for p in found if p.severity == "error" or not p.location or p.location.file in warn_in]
     return Checked(fleet, raise_errors(p._replace(severity="error") if strict else p for p in found))

@@ -31,7 +31,8 @@ def desired_fleet(given: Manifests, applied: FleetView, *, prune: bool) -> Desir
                 given.resources[new].at(("metadata", "renamed_from")),
             )
     given = replace(
-        given, resources={key: _as_applied(key, one, applied) for key, one in given.resources.items()}
+        given,
+        resources={key: _as_applied(key, declared, applied) for key, declared in given.resources.items()},
     )
     if prune:
         return Desired(given, ())

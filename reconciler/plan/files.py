@@ -178,7 +178,9 @@ class FileComparison:
         self._compare(hash_name, HashFile(self.digests[name]))
         # Gee-Code hashes its own edit, which git may since have taken up.
         in_step = (
-            live and self._matches_its_hash(name, live) and all(one.file != name for one in self.findings)
+            live
+            and self._matches_its_hash(name, live)
+            and all(finding.file != name for finding in self.findings)
         )
         if hash_name not in self._written or (
             in_step and live and live.digest != (self._row and self._row.files.get(name))

@@ -19,7 +19,7 @@ def rule_name(rule: Mapping[str, Any]) -> str:
     for key in ("ask", "deny", "argument", "matching", "except"):
         if given := rule.get(key):
             items = sorted(
-                {str(one).strip() for one in (given if isinstance(given, list | tuple) else [given])}
+                {str(item).strip() for item in (given if isinstance(given, list | tuple) else [given])}
             )
             if key in ("matching", "except"):
                 items = [json.dumps(item, ensure_ascii=False) for item in items]

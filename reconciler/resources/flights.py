@@ -49,16 +49,17 @@ class Swarm(Model):
 
     @model_validator(mode="after")
     def _can_be_ordered(self) -> Self:
-        names = [one.name for one in by_name(self.clusters)]
-        for one in self.clusters:
-            for unknown in (name for name in one.depends_on if name not in names):
+        names = [cluster.name for cluster in by_name(self.clusters)]
+        for cluster in self.clusters:
+            for unknown in (name for name in cluster.depends_on if name not in names):
                 remedy = f"name one of {', '.join(names)}"
-                raise ValueError(f"{one.name} depends on '{unknown}', which is no cluster here\n{remedy}")
+                raise ValueError(f"{cluster.name} depends on '{unknown}', which is no cluster here\n{remedy}")
         self.in_order()
         return self
 
     def in_order(self) -> list[Cluster]:
-        clusters = {one.name: one for one in self.clusters}
+        clusters = {cluster.name: cluster for cluster in self.clusters}
         return [
-            clusters[name] for name in in_dependency_order({n: one.depends_on for n, one in clusters.items()})
+            clusters[name]
+            for name in in_dependency_order({n: cluster.depends_on for n, cluster in clusters.items()})
         ]

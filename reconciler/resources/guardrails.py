@@ -79,7 +79,11 @@ class Permission(Model):
     @classmethod
     @lru_cache(maxsize=4096)  # Gees under the same scopes ask the same questions.
     def wildcards_over(cls, items: Items, item: str) -> tuple[str, ...]:
-        return tuple(one for one in items if "*" in one and cls.is_wildcard(one) and cls.covers(one, item))
+        return tuple(
+            pattern
+            for pattern in items
+            if "*" in pattern and cls.is_wildcard(pattern) and cls.covers(pattern, item)
+        )
 
     @classmethod
     def among(cls, items: Items, item: str) -> bool:

@@ -50,5 +50,5 @@ def host_among(items: Iterable[str], host: str) -> bool:
 
 
 def common_hosts(lists: list[tuple[str, ...]]) -> tuple[str, ...]:
-    items = {item for one in lists for item in one}
-    return tuple(sorted(item for item in items if all(host_among(one, item) for one in lists)))
+    items = {item for hosts in lists for item in hosts}
+    return tuple(sorted(item for item in items if all(host_among(hosts, item) for hosts in lists)))

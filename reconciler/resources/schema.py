@@ -54,13 +54,15 @@ def _as_written(schema: dict[str, Any]) -> dict[str, Any]:
     if not schema.keys() & {"enum", "const"}:
         schema |= _AS_WRITTEN.get(schema.get("type", ""), {})
     for key in schema.keys() & {"anyOf", "oneOf"}:
-        schema[key] = [_as_written(one) for one in schema[key]]
+        schema[key] = [_as_written(choice) for choice in schema[key]]
     if "items" in schema:
         schema["items"] = _as_written(schema["items"])
     if isinstance(entry := schema.get("additionalProperties"), dict):
         schema["additionalProperties"] = _either(_as_written(entry), _OR_UNSET)
     if "properties" in schema:
-        fields = schema["properties"] = {name: _as_written(one) for name, one in schema["properties"].items()}
+        fields = schema["properties"] = {
+            name: _as_written(field) for name, field in schema["properties"].items()
+        }
         for name in fields.keys() - schema.get("required", ()):
             fields[name] = _either(fields[name], {"type": "null"}, _OR_UNSET)
     return schema
@@ -90,5 +92,6 @@ def manifest_schema() -> dict[str, Any]:
             }
             for kind in KINDS
         ],
-        "$defs": {name: _as_written(one) for name, one in model_definitions().items()} | {"Unset": _UNSET},
+        "$defs": {name: _as_written(definition) for name, definition in model_definitions().items()}
+        | {"Unset": _UNSET},
     }

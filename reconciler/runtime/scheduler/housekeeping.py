@@ -27,7 +27,7 @@ def take_up(connection: Connection, roster: Roster, now: datetime) -> None:
         roster.members[uid].brought_up_to_date(known.get(uid) or ScheduleState(uid), now)
         for uid in roster.changed
     )
-    schedule_state.put(connection, [one for one in latest if one != known.get(one.gee_uid)])
+    schedule_state.put(connection, [state for state in latest if state != known.get(state.gee_uid)])
     for waiting in activations.with_status(connection, "waiting"):
         if waiting.gee_uid not in roster.members:
             close(connection, waiting, "cancelled", "the Gee was removed", now)
@@ -36,7 +36,7 @@ def take_up(connection: Connection, roster: Roster, now: datetime) -> None:
     objectives.pin_groups(connection, roster.fleet)
     queue.cancel_unwanted(connection, roster.fleet, now)
     wake_the_granted(connection, roster.fleet, now)
-    still_open = {one.uid for one in objectives.all_open(connection, roster.fleet)}
+    still_open = {objective.uid for objective in objectives.all_open(connection, roster.fleet)}
     for uid in {uid for _, uid in stored.sightings(connection)} - still_open:
         stored.forget_sightings(connection, "uid", uid)
 
@@ -57,7 +57,7 @@ def release_claims(connection: Connection, roster: Roster, now: datetime) -> Non
     An event does not wait for a paused Gee either.
     """
     known_pauses = pauses.everything(connection)
-    busy = {one.gee_uid for one in activations.with_status(connection, *activations.OPEN)}
+    busy = {activation.gee_uid for activation in activations.with_status(connection, *activations.OPEN)}
     for objective in objectives.all_open(connection, roster.fleet):
         holder = objective.progress.claimed_by
         if not holder or holder in busy:

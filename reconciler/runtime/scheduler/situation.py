@@ -41,26 +41,33 @@ class Situation:
         self._schedule_states = schedule_state.everyone(connection, only)
         self._requested = requests.runs(connection)
         self.open = {
-            one.gee_uid: one for one in activations.with_status(connection, *activations.OPEN, only=only)
+            activation.gee_uid: activation
+            for activation in activations.with_status(connection, *activations.OPEN, only=only)
         }
-        self._decided = {one.gee_uid for one in resumable(connection, only)}
+        self._decided = {activation.gee_uid for activation in resumable(connection, only)}
         self._pauses = pauses.everything(connection)
-        self._woken = {(one.gee_uid, one.trigger) for one in wakeups.pending(connection, only)}
+        self._woken = {(wakeup.gee_uid, wakeup.trigger) for wakeup in wakeups.pending(connection, only)}
         self._reviewed = pulls.waking(connection)
         self._starts = activations.starts_in_last_hour(connection, now, only)
         self._in_review = pulls.in_review(connection)
-        self._seen = sightings(connection, only, ignoring=[one.id for one in lapsed if one.had_no_chance])
+        self._seen = sightings(
+            connection, only, ignoring=[activation.id for activation in lapsed if activation.had_no_chance]
+        )
         for ended in lapsed:
             self._as_if_closed(connection, ended)
         found = objectives.all_open(connection, fleet)
-        self._ranks = {one.uid: rank for rank, one in enumerate(found)}
-        self._declared = {one.uid: one for one in found if not one.created}
-        self._created = [(one, one.created.assign) for one in found if one.created and not one.trigger_uid]
+        self._ranks = {objective.uid: rank for rank, objective in enumerate(found)}
+        self._declared = {objective.uid: objective for objective in found if not objective.created}
+        self._created = [
+            (objective, objective.created.assign)
+            for objective in found
+            if objective.created and not objective.trigger_uid
+        ]
         self._events = Queue(connection, fleet, found, now)
         self._resting_events: dict[str | None, list[Objective]] = defaultdict(list)
-        for one in found:
-            if one.trigger_uid and one.status != "open":
-                self._resting_events[one.progress.claimed_by].append(one)
+        for objective in found:
+            if objective.trigger_uid and objective.status != "open":
+                self._resting_events[objective.progress.claimed_by].append(objective)
 
     def _as_if_closed(self, connection: Connection, ended: Activation) -> None:
         uid = ended.gee_uid
@@ -93,7 +100,7 @@ class Situation:
             if isinstance(move, Activate) and isinstance(event, Objective) and move.trigger == EVENT:
                 self._events.speak_for(event)
             elif isinstance(move, Activate):
-                spoken_for.update(one.uid for one in mine if one.is_free)
+                spoken_for.update(objective.uid for objective in mine if objective.is_free)
             yield member, move
 
     def _turn(self, member: Member) -> datetime:
@@ -101,12 +108,17 @@ class Situation:
         return (state and state.started_at) or _NEVER
 
     def _assigned(self, member: Member, spoken_for: set[str]) -> list[Objective]:
-        found = [one for one, assign in self._created if objectives.reaches(assign, self._fleet, member.gee)]
+        found = [
+            objective
+            for objective, assign in self._created
+            if objectives.reaches(assign, self._fleet, member.gee)
+        ]
         if self._declared:
-            uids = (one.uid for one in self._fleet.objectives_for(member.gee))
+            uids = (objective.uid for objective in self._fleet.objectives_for(member.gee))
             found += [self._declared[uid] for uid in uids if uid in self._declared]
         return sorted(
-            (one for one in found if one.uid not in spoken_for), key=lambda one: self._ranks[one.uid]
+            (objective for objective in found if objective.uid not in spoken_for),
+            key=lambda objective: self._ranks[objective.uid],
         )
 
     def _facts(self, member: Member, mine: list[Objective]) -> Facts:
@@ -120,7 +132,7 @@ class Situation:
             has_message=(uid, wakeups.MESSAGE) in self._woken,
             has_grant=(uid, wakeups.GRANT) in self._woken,
             has_feedback=uid in self._reviewed,
-            tasks=[self._task(uid, one) for one in mine] + self._at_rest(uid),
+            tasks=[self._task(uid, objective) for objective in mine] + self._at_rest(uid),
             starts=self._starts.get(uid, ()),
             requested_by=self._requested[uid].by if uid in self._requested else None,
         )
@@ -129,7 +141,8 @@ class Situation:
         """Its events that wait for a person. `status` tells of them, and they hold nothing up."""
         resting = self._resting_events.get(gee_uid, ())
         return [
-            OpenObjective(one.name, "blocked" if one.status == "blocked" else "in review") for one in resting
+            OpenObjective(objective.name, "blocked" if objective.status == "blocked" else "in review")
+            for objective in resting
         ]
 
     def _task(self, gee_uid: str, objective: Objective) -> OpenObjective:

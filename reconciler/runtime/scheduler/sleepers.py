@@ -53,12 +53,12 @@ class Sleepers:
 
 def _called_for(connection: Connection, roster: Roster) -> set[str]:
     uids = {*requests.runs(connection), *pulls.waking(connection)}
-    uids.update(one.gee_uid for one in wakeups.pending(connection))
-    uids.update(one.gee_uid for one in activations.with_status(connection, *activations.OPEN))
+    uids.update(wakeup.gee_uid for wakeup in wakeups.pending(connection))
+    uids.update(activation.gee_uid for activation in activations.with_status(connection, *activations.OPEN))
     fleet = roster.fleet
     # The events of one Trigger all have the same assignees.
-    for objective in {
-        one.trigger_uid or one.uid: one for one in objectives.all_open(connection, fleet)
-    }.values():
+    still_open = objectives.all_open(connection, fleet)
+    distinct = {objective.trigger_uid or objective.uid: objective for objective in still_open}
+    for objective in distinct.values():
         uids.update(fleet.gee_uids[name] for name in objectives.assignees(fleet, objective))
     return uids

@@ -126,7 +126,7 @@ def resumable(connection: Connection, only: Collection[str] | None = None) -> li
     if not (waiting := activations.with_status(connection, "waiting", only=only)):
         return []
     undecided = set(connection.scalars(select(approvals.c.activation_id).filter_by(status="pending")))
-    return [one for one in reversed(waiting) if one.id not in undecided]
+    return [activation for activation in reversed(waiting) if activation.id not in undecided]
 
 
 def request(connection: Connection, source: Source, now: datetime, question: Question) -> Approval:

@@ -89,5 +89,6 @@ def denials(connection: Connection, gee_uid: str, kind: str, name: str, since: d
         select(column.detail).where(column.gee_uid == gee_uid, column.at >= since, *likely)
     )
     return sum(
-        one[kind] == name and (one.get("verdict") == "denied" or one.get("allowed") is False) for one in found
+        detail[kind] == name and (detail.get("verdict") == "denied" or detail.get("allowed") is False)
+        for detail in found
     )

@@ -67,9 +67,9 @@ class Event:
         if self.kind != shape.kind:
             return None
         wanted = fields(shape)
-        if any(one.default is MISSING and one.name not in self.detail for one in wanted):
+        if any(field.default is MISSING and field.name not in self.detail for field in wanted):
             return None
-        return shape(**{one.name: self.detail[one.name] for one in wanted if one.name in self.detail})
+        return shape(**{field.name: self.detail[field.name] for field in wanted if field.name in self.detail})
 
 
 def record(

@@ -196,7 +196,7 @@ def put_mark(connection: Connection, mark: Mark) -> None:
 
 def note_labels(connection: Connection, item: str, labels: Iterable[str], now: datetime) -> None:
     connection.execute(
-        insert(own_labels).values(item=item, at=now), [{"label": one.lower()} for one in labels]
+        insert(own_labels).values(item=item, at=now), [{"label": label.lower()} for label in labels]
     )
 
 

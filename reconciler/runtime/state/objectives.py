@@ -109,7 +109,7 @@ def _open_created() -> Select[Any]:
 
 
 def closed_among(connection: Connection, uids: Iterable[str]) -> set[str]:
-    return {uid for uid, one in progress(connection, uids).items() if one.status in CLOSED}
+    return {uid for uid, row in progress(connection, uids).items() if row.status in CLOSED}
 
 
 def put_created(connection: Connection, objective: Created) -> None:

@@ -63,5 +63,8 @@ def remove(connection: Connection, gee_uid: str, message_ids: Collection[str]) -
 
 def add(connection: Connection, gee_uid: str, message_ids: Collection[str], activation_id: str) -> None:
     remove(connection, gee_uid, message_ids)
-    rows = [{"gee_uid": gee_uid, "message_id": one, "activation_id": activation_id} for one in message_ids]
+    rows = [
+        {"gee_uid": gee_uid, "message_id": message_id, "activation_id": activation_id}
+        for message_id in message_ids
+    ]
     connection.execute(insert(receipts), rows)

@@ -101,9 +101,9 @@ def put(connection: Connection, latest: Collection[ScheduleState]) -> None:
         run_among(
             connection,
             lambda among: delete(table).where(among(table.c.gee_uid)),
-            [one.gee_uid for one in latest],
+            [state.gee_uid for state in latest],
         )
-        run(connection, lambda: insert(table), [one._asdict() for one in latest])
+        run(connection, lambda: insert(table), [state._asdict() for state in latest])
 
 
 def forgive(connection: Connection, gee_uid: str | None) -> None:

@@ -89,7 +89,7 @@ def spell_groups(groups: Mapping[str, Key]) -> str:
 
 
 def read_groups(spelt: str) -> dict[str, Key]:
-    return {uid: Key.parse(key) for uid, _, key in (one.partition("=") for one in spelt.split())}
+    return {uid: Key.parse(key) for uid, _, key in (pair.partition("=") for pair in spelt.split())}
 
 
 class Cap(NamedTuple):
@@ -174,9 +174,11 @@ def lately_in(connection: Connection, geo: str) -> bool:
 
 def spent(connection: Connection, cap: Cap, since: datetime) -> int:
     """What counts against a cap, reservations included. `since` is when its day or month began."""
-    sums = [run_among(connection, one, cap.members, key=cap.key, since=since).scalar() for one in _sums(cap)]
+    sums = [
+        run_among(connection, query, cap.members, key=cap.key, since=since).scalar() for query in _sums(cap)
+    ]
     sums += [connection.scalar(_dropped_sum(cap, since))] if cap.monthly else []
-    return sum(int(one or 0) for one in sums)
+    return sum(int(amount or 0) for amount in sums)
 
 
 def in_flight(connection: Connection, cap: Cap, since: datetime) -> int:
@@ -185,8 +187,8 @@ def in_flight(connection: Connection, cap: Cap, since: datetime) -> int:
         activations.c.status == "running", activations.c.lease_until > shared_time(connection)
     )
     reserved = charges.c.state == "reserved", charges.c.activation_id.in_(living)
-    sums = (one(partial(among, values=cap.members)).where(*reserved) for one in _sums(cap))
-    return sum(int(connection.scalar(one, {"key": cap.key, "since": since}) or 0) for one in sums)
+    sums = (query(partial(among, values=cap.members)).where(*reserved) for query in _sums(cap))
+    return sum(int(connection.scalar(query, {"key": cap.key, "since": since}) or 0) for query in sums)
 
 
 def of_activation(connection: Connection, activation_id: str) -> tuple[int, int]:

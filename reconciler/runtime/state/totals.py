@@ -78,7 +78,7 @@ def _has_any(connection: Connection, table: Table, window: Window) -> bool:
 def amount(connection: Connection, window: Window) -> int:
     tables = (table for table in (charges, daily_totals) if _has_any(connection, table, window))
     sums = (select(func.sum(table.c.amount)).where(*window.of(table)) for table in tables)
-    return sum(int(connection.scalar(one) or 0) for one in sums)
+    return sum(int(connection.scalar(query) or 0) for query in sums)
 
 
 def amount_by_gee(connection: Connection, window: Window) -> Counter[str]:
