@@ -14,9 +14,9 @@ from reconciler.runtime.notices import queue_notice
 from reconciler.runtime.scheduler import housekeeping
 from reconciler.runtime.scheduler.decisions import Wait
 from reconciler.runtime.scheduler.heartbeats import GRACE
+from reconciler.runtime.scheduler.idle_index import IdleIndex
 from reconciler.runtime.scheduler.roster import Member, Roster
 from reconciler.runtime.scheduler.situation import Situation
-from reconciler.runtime.scheduler.sleepers import Sleepers
 from reconciler.runtime.scheduler.starting import Job, obstacle_here
 from reconciler.runtime.state import activations, changes, events, schedule_state
 from reconciler.runtime.state.events import Source
@@ -36,7 +36,7 @@ class Dispatcher:
         self._host, self._executor = host, executor
         self._roster: Roster | None = None
         self.watching_since = self._looked_at = self._look_by = host.clock.now()
-        self._sleepers, self._woke_all_at = Sleepers(), self._looked_at
+        self._idle, self._woke_all_at = IdleIndex(), self._looked_at
         self._seen: tuple[int, int] | None = None
         self._obstacles: dict[str, tuple[str, datetime]] = {}
         self._gee_code = "", self._looked_at
@@ -60,10 +60,10 @@ class Dispatcher:
         roster, reopening = self._keep_house(now)
         queued = self._executor.queued()
         if not self._looked_at <= now < self._woke_all_at + RECHECK:
-            self._sleepers.wake(roster.members)
+            self._idle.wake(roster.members)
             self._woke_all_at = now
         with host.database.read() as connection:
-            awake = self._sleepers.awake(connection, roster, now)
+            awake = self._idle.awake(connection, roster, now)
             only = awake if len(awake) < _MANY else None
             situation = Situation(connection, roster.fleet, now, self.watching_since, only)
             running = {activation.gee_uid for activation in activations.with_status(connection, "running")}
@@ -75,7 +75,7 @@ class Dispatcher:
         jobs, newly_held = [], defaultdict[str, list[Member]](list)
         for member, move in situation.moves(members, self._obstacle):
             job = Job(member.gee.uid, member.gee.name, self.watching_since)
-            self._sleepers.judged(job.gee_uid, move)
+            self._idle.judged(job.gee_uid, move)
             self.held.pop(job.gee_name, None)
             if isinstance(move, Wait):
                 look_by = min(look_by, move.until or look_by)
@@ -91,7 +91,7 @@ class Dispatcher:
         self._report_held(roster, newly_held)
         self._looked_at, self._look_by = now, min(look_by, self._woke_all_at + RECHECK)
         if room > 0:
-            self._look_by = min(self._look_by, self._sleepers.next_alarm or look_by)
+            self._look_by = min(self._look_by, self._idle.next_alarm or look_by)
         return jobs
 
     def _keep_house(self, now: datetime) -> tuple[Roster, datetime | None]:
@@ -110,7 +110,7 @@ class Dispatcher:
                 reopening = housekeeping.reopen_scheduled(connection, roster.fleet, now)
             if roster is not before:
                 self._roster, self._obstacles = roster, {}
-                self._sleepers.wake(roster.changed)
+                self._idle.wake(roster.changed)
                 log.info("revision %s, with %s", fleet.revision, count(len(roster.members), "Gee"))
             return roster, reopening
 

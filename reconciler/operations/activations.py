@@ -21,7 +21,7 @@ from reconciler.runtime.features.identity.feature import MemoriesGiven
 from reconciler.runtime.features.pulls.lifecycle import PullNews
 from reconciler.runtime.host import Host, find_by_uid
 from reconciler.runtime.recording import read_recording
-from reconciler.runtime.state import activations, events, inbox, pulls, totals
+from reconciler.runtime.state import activations, events, pulls, totals, trigger_events
 from reconciler.runtime.state.activations import OPEN, Search, Status
 from reconciler.runtime.state.lapses import lapsed
 from reconciler.runtime.state.payloads import ModelReplied
@@ -86,7 +86,7 @@ def transcript(
         found = _find(scope, connection, activation)
         found = _lapsed(host, connection).get(found.id, found)
         trail = events.find(connection, activation_id=found.id, after=after, first=first)
-        cause = cause_of(home, inbox.of_activation(connection, found.id))
+        cause = cause_of(home, trigger_events.of_activation(connection, found.id))
         view = _views(host, connection, [found])[0]
         recalls = events.of_kind(connection, MemoriesGiven.kind, [found.id])
         given = visible_among(scope, connection, [n for event in recalls for n in event.detail["memories"]])

@@ -3,11 +3,11 @@
 from reconciler.operations.home import Home
 from reconciler.operations.views import Cause, Quote
 from reconciler.runtime.features.triggers.event import Event
-from reconciler.runtime.state.inbox import Entry
+from reconciler.runtime.state.trigger_events import QueuedEvent
 from reconciler.secrets import host_masker
 
 
-def cause_of(home: Home, entry: Entry | None) -> Cause | None:
+def cause_of(home: Home, entry: QueuedEvent | None) -> Cause | None:
     if entry is None:
         return None
     event, mask = Event.model_validate(entry.event), host_masker(home.environ)

@@ -21,7 +21,7 @@ from reconciler.resources.kinds import Key
 from reconciler.resources.specs import ObjectiveSpec, Priority
 from reconciler.runtime.features.objectives import objectives
 from reconciler.runtime.host import find_by_uid
-from reconciler.runtime.state import inbox
+from reconciler.runtime.state import trigger_events
 from reconciler.runtime.state.objectives import CLOSED, notes
 from reconciler.text import one_or_many
 
@@ -78,7 +78,7 @@ def details(home: Home, actor: Actor, name: str) -> ObjectiveDetails:
         found = _find(connection, scope, name)
         assignees = sorted(filter(scope.has, objectives.assignees(fleet, found)))
         may_change = operating is not None and _is_within(operating, fleet, found)
-        cause = cause_of(home, inbox.of_objective(connection, found.uid))
+        cause = cause_of(home, trigger_events.of_objective(connection, found.uid))
         return ObjectiveDetails(
             _view(connection, scope, found), found.spec.description, assignees, may_change, cause
         )

@@ -1,7 +1,7 @@
 """A real Gitea's signed webhook has the daemon look now, and never doubles an event."""
 
 from reconciler.runtime.host import open_host
-from reconciler.runtime.state import inbox
+from reconciler.runtime.state import trigger_events
 from tests.support.activations import trail, worker
 from tests.support.console import serving
 from tests.support.daemons import daemon_thread, history
@@ -40,4 +40,4 @@ def test_a_delivery_and_a_poll_make_one_objective(project, model, sandbox, monke
 
 def has_polled(project):
     with open_host(project.home) as host, host.database.read() as connection:
-        return inbox.marks(connection)
+        return trigger_events.marks(connection)

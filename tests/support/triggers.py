@@ -5,7 +5,7 @@ from contextlib import closing
 from reconciler.runtime.features.triggers.event import Event
 from reconciler.runtime.host import open_host
 from reconciler.runtime.scheduler.polling import ForgePolling
-from reconciler.runtime.state import inbox
+from reconciler.runtime.state import trigger_events
 from tests.support.github import REPO
 from tests.support.project import resource
 
@@ -45,5 +45,5 @@ def lose_and_restore(project, *arguments):
 
 def stored_events(project):
     with open_host(project.home) as host, host.database.read() as connection:
-        rows = connection.execute(inbox.inbox.select().order_by(inbox.inbox.c.id))
+        rows = connection.execute(trigger_events.inbox.select().order_by(trigger_events.inbox.c.id))
         return [Event.model_validate(row.event) for row in rows]

@@ -31,7 +31,7 @@ def close(
     activations.end(connection, ended.id, status, reason, now)
     for approval in approvals.open_for(connection, ended.id):
         approvals.mark(connection, approval.id, "expired" if approval.expires_at <= now else "withdrawn")
-    if ended.had_no_chance:  # What woke it wakes the Gee again, after a backoff.
+    if ended.stopped_before_acting:  # What woke it wakes the Gee again, after a backoff.
         for trigger, hops in wakeups.taken_by(connection, ended.id).items():
             wakeups.request(connection, ended.gee_uid, trigger, now, hops=hops)
     elif status != "cancelled":

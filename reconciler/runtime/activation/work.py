@@ -26,7 +26,7 @@ from reconciler.runtime.features.sessions.session import SessionState
 from reconciler.runtime.llm.conversation import Conversation
 from reconciler.runtime.llm.messages import Message, ToolCall
 from reconciler.runtime.recording import Briefed, FilesChanged, Task
-from reconciler.runtime.state import inbox
+from reconciler.runtime.state import trigger_events
 from reconciler.runtime.state.payloads import Resumed, Started
 from reconciler.runtime.workspace.gee_secrets import gee_secrets
 from reconciler.runtime.workspace.mirror import BASE
@@ -197,7 +197,7 @@ class Work:
 
 def _task_of(kit: Toolkit, briefing: Briefing, preface: str, sections: dict[str, str]) -> Task:
     with briefing.read() as connection:
-        entry = inbox.of_activation(connection, briefing.activation_id)
+        entry = trigger_events.of_activation(connection, briefing.activation_id)
     mirrors = {checkout.repo.url: checkout.mirror for checkout in kit.workspace.checkouts}
     return Task(
         at=briefing.now,

@@ -22,7 +22,6 @@ from reconciler.runtime.state import (
     activations,
     changes,
     events,
-    inbox,
     memories,
     outbox,
     pauses,
@@ -30,6 +29,7 @@ from reconciler.runtime.state import (
     requests,
     schedule_state,
     transfer,
+    trigger_events,
 )
 from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.events import Source
@@ -82,7 +82,7 @@ class Restoration:
         self._withdraw_unsent(backup)
         self._skip_schedules(backup)
         labels = {label for gee in self.fleet.gees.values() for label in gee.spec.forge_labels}
-        inbox.note_lost_labels(backup, labels, self.now)
+        trigger_events.note_lost_labels(backup, labels, self.now)
         if self.taken_at:
             minutes = max(self.now - self.taken_at, timedelta()) // timedelta(minutes=1) + 1
             memories.reserve_ids(backup, memories.highest_id(backup) + minutes * _IDS_A_MINUTE)
@@ -91,11 +91,11 @@ class Restoration:
     def _cancel_answered_events(self, backup: Connection, current: Connection) -> None:
         """Of an event that is long closed, only its key is left."""
         for objective in objectives.all_open(backup, self.fleet):
-            entry = inbox.of_objective(backup, objective.uid)
+            entry = trigger_events.of_objective(backup, objective.uid)
             if (
                 entry
-                and inbox.seen(current, entry.trigger_uid, [entry.key])
-                and not inbox.of_objective(current, objective.uid)
+                and trigger_events.seen(current, entry.trigger_uid, [entry.key])
+                and not trigger_events.of_objective(current, objective.uid)
             ):
                 queue.cancel(backup, self.fleet, objective.uid, "it was taken up after the backup", self.now)
 

@@ -51,7 +51,9 @@ class Situation:
         self._starts = activations.starts_in_last_hour(connection, now, only)
         self._in_review = pulls.in_review(connection)
         self._seen = sightings(
-            connection, only, ignoring=[activation.id for activation in lapsed if activation.had_no_chance]
+            connection,
+            only,
+            ignoring=[activation.id for activation in lapsed if activation.stopped_before_acting],
         )
         for ended in lapsed:
             self._as_if_closed(connection, ended)
@@ -73,9 +75,9 @@ class Situation:
         uid = ended.gee_uid
         self.open.pop(uid, None)
         self._schedule_states[uid] = self._schedule_states.get(uid, ScheduleState(uid)).after(ended)
-        if ended.had_no_chance:
+        if ended.stopped_before_acting:
             self._woken |= {(uid, trigger) for trigger in wakeups.taken_by(connection, ended.id)}
-        if ended.had_no_chance and pulls.was_handed_to(connection, ended.id):
+        if ended.stopped_before_acting and pulls.was_handed_to(connection, ended.id):
             self._reviewed.add(uid)
 
     def schedule_state(self, member: Member) -> ScheduleState:
@@ -87,9 +89,9 @@ class Situation:
 
         A free objective wakes only the first who can take it. `obstacle` is asked only of those who are due.
         """
-        spoken_for: set[str] = set()
+        reserved: set[str] = set()
         for member in sorted(members, key=self._turn):
-            mine = objectives.workable(self._assigned(member, spoken_for), member.gee.uid)
+            mine = objectives.workable(self._assigned(member, reserved), member.gee.uid)
             event = self._events.next_for(member.gee)
             facts = self._facts(member, mine)._replace(
                 event=event.name if isinstance(event, Objective) else event
@@ -98,16 +100,16 @@ class Situation:
             if not isinstance(move, Wait) and (reason := obstacle(member)):
                 move = next_move(member, facts._replace(obstacle=reason), self._now)
             if isinstance(move, Activate) and isinstance(event, Objective) and move.trigger == EVENT:
-                self._events.speak_for(event)
+                self._events.reserve(event)
             elif isinstance(move, Activate):
-                spoken_for.update(objective.uid for objective in mine if objective.is_free)
+                reserved.update(objective.uid for objective in mine if objective.is_free)
             yield member, move
 
     def _turn(self, member: Member) -> datetime:
         state = self._schedule_states.get(member.gee.uid)
         return (state and state.started_at) or _NEVER
 
-    def _assigned(self, member: Member, spoken_for: set[str]) -> list[Objective]:
+    def _assigned(self, member: Member, reserved: set[str]) -> list[Objective]:
         found = [
             objective
             for objective, assign in self._created
@@ -117,7 +119,7 @@ class Situation:
             uids = (objective.uid for objective in self._fleet.objectives_for(member.gee))
             found += [self._declared[uid] for uid in uids if uid in self._declared]
         return sorted(
-            (objective for objective in found if objective.uid not in spoken_for),
+            (objective for objective in found if objective.uid not in reserved),
             key=lambda objective: self._ranks[objective.uid],
         )
 

@@ -119,7 +119,7 @@ class Activation:
         return Source(self.gee_uid, self.gee_name, self.id, self.revision)
 
     @property
-    def had_no_chance(self) -> bool:
+    def stopped_before_acting(self) -> bool:
         """Whether it ended before it could deal with what woke it."""
         return self.status in ("failed", "interrupted") or (self.status == "stopped" and not self.actions)
 

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, delete, select
 
 from reconciler.home.retention import Setting
 from reconciler.resources.specs import FleetSpec
-from reconciler.runtime.state import inbox, memories, totals
+from reconciler.runtime.state import memories, totals, trigger_events
 from reconciler.runtime.state.activations import OPEN, activations
 from reconciler.runtime.state.approvals import approvals
 from reconciler.runtime.state.database import Database
@@ -56,7 +56,7 @@ def drop_before(database: Database, cutoff: datetime, timezone: str = "UTC") -> 
                     break
     with database.write() as connection:
         connection.execute(delete(hosts).where(hosts.c.lease_until < cutoff.timestamp()))
-        connection.execute(delete(inbox.own_labels).where(inbox.own_labels.c.at < cutoff))
+        connection.execute(delete(trigger_events.own_labels).where(trigger_events.own_labels.c.at < cutoff))
         memories.expire_held(connection, cutoff)
 
 
@@ -107,8 +107,8 @@ def _activations(connection: Connection, cutoff: datetime) -> int:
 
 def _closed_events(connection: Connection, cutoff: datetime) -> int:
     """Their keys stay in `seen_events`: an old pull request that is still open would fire again."""
-    uids = inbox.closed_before(connection, cutoff, _BATCH)
-    connection.execute(delete(inbox.inbox).where(inbox.inbox.c.objective_uid.in_(uids)))
+    uids = trigger_events.closed_before(connection, cutoff, _BATCH)
+    connection.execute(delete(trigger_events.inbox).where(trigger_events.inbox.c.objective_uid.in_(uids)))
     for table in (created_objectives, objective_progress, objective_notes):
         connection.execute(delete(table).where(table.c.uid.in_(uids)))
     return len(uids)

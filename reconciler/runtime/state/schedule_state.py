@@ -70,7 +70,7 @@ class ScheduleState(NamedTuple):
             ended_at=ended.ended_at,
             status=ended.status,
             reason=ended.reason,
-            failures=self.failures + 1 if ended.had_no_chance else 0,
+            failures=self.failures + 1 if ended.stopped_before_acting else 0,
             cap_label=spent.name if spent else None,
             cap_micros=spent.micros if spent else None,
         )

@@ -12,13 +12,13 @@ from sqlalchemy.dialects import postgresql, sqlite
 from reconciler.runtime.state import activations, approvals, changes
 from reconciler.runtime.state.database import record_tables
 from reconciler.runtime.state.events import events
-from reconciler.runtime.state.inbox import inbox
 from reconciler.runtime.state.memories import last_memory_id, memories
 from reconciler.runtime.state.objectives import created_objectives, objective_notes, objective_progress
 from reconciler.runtime.state.pauses import pauses
 from reconciler.runtime.state.pulls import pull_feedback, pulls
 from reconciler.runtime.state.recordings import recordings
 from reconciler.runtime.state.spend import charges, daily_totals, pool_charges
+from reconciler.runtime.state.trigger_events import inbox
 
 _BATCH = 1000
 _HALF_DAY = timedelta(hours=12)

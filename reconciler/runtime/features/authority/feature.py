@@ -15,7 +15,7 @@ from reconciler.runtime.features.authority.tool import Asking, AuthorityRequeste
 from reconciler.runtime.features.objectives import objectives
 from reconciler.runtime.host import find_by_uid
 from reconciler.runtime.quoting import quoted
-from reconciler.runtime.state import activations, events, inbox, wakeups
+from reconciler.runtime.state import activations, events, trigger_events, wakeups
 from reconciler.runtime.state import authority_requests as requests
 from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.authority_requests import AuthorityRequest
@@ -61,7 +61,7 @@ class AuthorityFeature(Feature):
                     requests.change(connection, one.branch, told_in=run.id)
 
     def on_close(self, connection: Connection, ended: Activation) -> None:
-        if not ended.had_no_chance:
+        if not ended.stopped_before_acting:
             for one in requests.find(connection, "granted", gee_uid=ended.gee_uid):
                 if one.told_in == ended.id:
                     requests.change(connection, one.branch, state="told")
@@ -86,7 +86,7 @@ def _go_on(
     """An event is reopened, since its text may reach only an activation that is confined to it."""
     asked_in = activations.find(connection, request.activation_id)
     if asked_in is None or asked_in.trigger == EVENT:
-        entry = inbox.of_activation(connection, request.activation_id)
+        entry = trigger_events.of_activation(connection, request.activation_id)
         event = entry and objectives.created_one(connection, fleet, entry.objective_uid)
         reopened = [event] if event and event.status in ("done", "blocked") else []
         requests.change(connection, request.branch, state="told")

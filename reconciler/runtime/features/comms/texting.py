@@ -73,7 +73,7 @@ def receive(host: Host, sid: str, thread: Thread, body: str) -> str:
 def answer(run: Run, ended: Activation) -> None:
     """Text the result to whoever's texts the activation read, if they may still text this Gee."""
     sms = run.fleet.settings.sms
-    if sms is None or ended.had_no_chance:  # Another activation will read them.
+    if sms is None or ended.stopped_before_acting:  # Another activation will read them.
         return
     with run.host.database.read() as connection:
         run.control.fence(connection)

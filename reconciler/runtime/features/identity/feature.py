@@ -69,7 +69,7 @@ class IdentityFeature(Feature):
         with run.host.database.write() as connection:
             activations.check(connection, run.control.lease)
             growth.count(connection, ended)
-        instructive = ended.status in ("done", "stopped") and not ended.had_no_chance
+        instructive = ended.status in ("done", "stopped") and not ended.stopped_before_acting
         instructive &= _reflects(run)
         learned: dict[str, str] = {}
         if instructive:

@@ -9,8 +9,8 @@ from reconciler.runtime.features.objectives import objectives
 from reconciler.runtime.features.objectives.objectives import Objective
 from reconciler.runtime.host import Host
 from reconciler.runtime.notices import queue_notice
-from reconciler.runtime.state import inbox
 from reconciler.runtime.state import objectives as stored
+from reconciler.runtime.state import trigger_events
 from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.events import Source
 
@@ -32,7 +32,7 @@ def report_blocked(connection: Connection, host: Host, source: Source, objective
 
 def report_blocked_event(connection: Connection, host: Host, closed: Activation) -> None:
     """An event's status is settled only as its activation closes, whatever blocked it."""
-    entry = inbox.of_activation(connection, closed.id)
+    entry = trigger_events.of_activation(connection, closed.id)
     objective = objectives.created_one(connection, host.fleet(), entry.objective_uid) if entry else None
     if objective and objective.status == "blocked":
         report_blocked(connection, host, closed.source, objective)

@@ -55,7 +55,7 @@ class ObjectivesFeature(Feature):
             add_sightings(connection, gee.uid, claimed, activation_id)
 
     def on_close(self, connection: Connection, ended: Activation) -> None:
-        if ended.had_no_chance:
+        if ended.stopped_before_acting:
             forget_sightings(connection, "activation_id", ended.id)
 
 

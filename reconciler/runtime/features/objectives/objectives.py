@@ -14,7 +14,7 @@ from reconciler.home.applied import AppliedFleet, AppliedGee, AppliedObjective
 from reconciler.resources.base import as_name
 from reconciler.resources.kinds import Key
 from reconciler.resources.specs import ObjectiveSpec, Priority
-from reconciler.runtime.state import activations, inbox, pulls
+from reconciler.runtime.state import activations, pulls, trigger_events
 from reconciler.runtime.state import objectives as stored
 from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.objectives import CLOSED, Created, Note, Progress
@@ -110,7 +110,7 @@ def open_for(
 
 def sole_objective(connection: Connection, activation_id: str) -> str | None:
     """None if the activation is not confined, and empty if it is confined to no objective."""
-    if entry := inbox.of_activation(connection, activation_id):
+    if entry := trigger_events.of_activation(connection, activation_id):
         return entry.objective_uid
     activation = activations.find(connection, activation_id)
     if not (activation and activation.exposed):

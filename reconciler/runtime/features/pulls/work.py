@@ -14,7 +14,7 @@ from reconciler.runtime.features.objectives import objectives
 from reconciler.runtime.features.objectives.objectives import Objective
 from reconciler.runtime.features.pulls.lifecycle import settle
 from reconciler.runtime.forges import name_on, no_forge
-from reconciler.runtime.state import inbox, pulls
+from reconciler.runtime.state import pulls, trigger_events
 from reconciler.runtime.state.pulls import Pull
 from reconciler.runtime.workspace.branches import branch_name, current_branch
 from reconciler.runtime.workspace.errors import NotPublished
@@ -75,7 +75,7 @@ class PieceOfWork:
     def issue_of(self, pull: Pull) -> int | None:
         """The number of the issue whose event it answers."""
         with self._run.host.database.read() as connection:
-            entry = inbox.of_objective(connection, pull.objective_uid or "")
+            entry = trigger_events.of_objective(connection, pull.objective_uid or "")
         return entry.event["number"] if entry else None
 
     def pull_for(self, title: str, objective_name: str | None) -> Pull:

@@ -22,8 +22,8 @@ from reconciler.runtime.features.triggers.event import Event
 from reconciler.runtime.features.triggers.finding import item_key
 from reconciler.runtime.features.triggers.queue import is_lasting
 from reconciler.runtime.forges import connect, is_away, repository_on
-from reconciler.runtime.state import activations, inbox
-from reconciler.runtime.state.inbox import Entry
+from reconciler.runtime.state import activations, trigger_events
+from reconciler.runtime.state.trigger_events import QueuedEvent
 from reconciler.runtime.stops import Stop
 from reconciler.text import listing
 
@@ -141,7 +141,7 @@ def marker_for(run: Run, tool: str, url: str, rest: str) -> PostMarker:
     """The same at the next try at this work, so that what it posted is found again on the forge."""
     state, place = run.states.of(Answering), f"{tool} {url}{rest}"
     with run.control.transaction() as connection:
-        if entry := inbox.of_activation(connection, run.id):
+        if entry := trigger_events.of_activation(connection, run.id):
             names = [f"{entry.objective_uid} {entry.rounds} {place}"]
             if is_lasting(entry.key):
                 # Made of nothing that a restore, or the loss of the database, would change.
@@ -156,7 +156,7 @@ def marker_for(run: Run, tool: str, url: str, rest: str) -> PostMarker:
     return PostMarker(tuple(digest[:20] for digest in digests), run.subject.exposed)
 
 
-def _name_on_the_forge(run: Run, entry: Entry) -> str:
+def _name_on_the_forge(run: Run, entry: QueuedEvent) -> str:
     """For a Trigger that hears of no pushes, a pull request is one event at whichever head it is found."""
     event = Event.model_validate(entry.event)
     trigger = run.fleet.stored.triggers.get(run.fleet.trigger_names.get(entry.trigger_uid, ""))

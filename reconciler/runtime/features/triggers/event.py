@@ -1,4 +1,4 @@
-"""One thing that happened, as the inbox stores it."""
+"""One thing that happened, as `state.trigger_events` stores it."""
 
 from typing import Any
 

@@ -22,11 +22,11 @@ from reconciler.runtime.features.triggers.queue import next_event, settle_trust
 from reconciler.runtime.features.triggers.reading import ReadForge
 from reconciler.runtime.features.triggers.writing import Comment, CreateIssue, Label, Review
 from reconciler.runtime.quoting import CAUTION, quoted
-from reconciler.runtime.state import activations, inbox, pulls
+from reconciler.runtime.state import activations, pulls, trigger_events
 from reconciler.runtime.state import objectives as stored
 from reconciler.runtime.state.activations import Activation
-from reconciler.runtime.state.inbox import Entry
 from reconciler.runtime.state.objectives import CLOSED, Note, Progress
+from reconciler.runtime.state.trigger_events import QueuedEvent
 from reconciler.runtime.stops import Cancelled
 from reconciler.runtime.workspace.branches import check_out_pull
 from reconciler.runtime.workspace.errors import WorkspaceError
@@ -62,7 +62,7 @@ class TriggersFeature(Feature):
         if (event := state.event) is None or briefing.wake.follow_up:
             return
         with briefing.read() as connection:
-            entry = inbox.of_activation(connection, briefing.activation_id)
+            entry = trigger_events.of_activation(connection, briefing.activation_id)
         name = briefing.fleet.trigger_names.get(entry.trigger_uid) if entry else None
         task = briefing.fleet.stored.triggers[name].task if name else ""
         quotes = (
@@ -87,16 +87,16 @@ class TriggersFeature(Feature):
         now = activations.get(connection, activation_id).started_at if wake.trigger == EVENT else None
         if now and isinstance(found := next_event(connection, fleet, gee, now), Objective):
             first = {"started_at": now} if found.is_free else {}
-            inbox.change(
+            trigger_events.change(
                 connection, objectives.claim(connection, found, gee).uid, activation_id=activation_id, **first
             )
-            entry = inbox.of_objective(connection, found.uid)
+            entry = trigger_events.of_objective(connection, found.uid)
             if entry and settle_trust(connection, fleet, entry).exposed:
                 activations.change(connection, activation_id, exposed=True)
 
     def on_start(self, run: Run) -> None:
         with run.host.database.read() as connection:
-            entry = inbox.of_activation(connection, run.id)
+            entry = trigger_events.of_activation(connection, run.id)
             event = Event.model_validate(entry.event) if entry else _followed_up(connection, run)
             cause = activations.get(connection, run.id).trigger
         if event is None:
@@ -137,7 +137,7 @@ class TriggersFeature(Feature):
                 folders.discard()
 
     def on_close(self, connection: Connection, ended: Activation) -> None:
-        if not (entry := inbox.of_activation(connection, ended.id)):
+        if not (entry := trigger_events.of_activation(connection, ended.id)):
             return
         progress = stored.progress(connection, [entry.objective_uid])[entry.objective_uid]
         entry = replace(
@@ -147,7 +147,7 @@ class TriggersFeature(Feature):
         )
         status, why = _next_status(connection, entry, progress, ended)
         again = status == "open"
-        inbox.change(
+        trigger_events.change(
             connection,
             entry.objective_uid,
             failures=entry.failures * again,
@@ -170,7 +170,7 @@ def _followed_up(connection: Connection, run: Run) -> Event | None:
     pull = pulls.followed_up_by(connection, run.id) if run.subject.exposed else None
     if pull is None:
         return None
-    first = inbox.of_objective(connection, pull.objective_uid or "")
+    first = trigger_events.of_objective(connection, pull.objective_uid or "")
     return Event(
         kind="pull_request.updated",
         repo=pull.repo,
@@ -198,7 +198,7 @@ def _block(run: Run, why: str) -> None:
 
 
 def _next_status(
-    connection: Connection, entry: Entry, progress: Progress, ended: Activation
+    connection: Connection, entry: QueuedEvent, progress: Progress, ended: Activation
 ) -> tuple[str, str]:
     """With why. Back at `open` it keeps its claim, so the same Gee tries again after its backoff."""
     if progress.status in (*CLOSED, "blocked"):  # The Gee, or a person, has said so.

@@ -17,9 +17,9 @@ from reconciler.resources.guardrails import Permission
 from reconciler.resources.repos import repo_key
 from reconciler.resources.triggers import EventKind, TriggerSpec
 from reconciler.runtime.features.triggers.event import NOT_A_COLLABORATOR, Event, Quote
-from reconciler.runtime.state import inbox, pulls
+from reconciler.runtime.state import pulls, trigger_events
 from reconciler.runtime.state.database import Database
-from reconciler.runtime.state.inbox import Mark
+from reconciler.runtime.state.trigger_events import PollMark
 from reconciler.text import shorten
 
 LONGEST_QUOTE = 20_000
@@ -92,7 +92,7 @@ class Finder:
     """For one Trigger, one repository and one kind of event."""
 
     def __init__(
-        self, database: Database, lists: Lists, name: str, spec: TriggerSpec, mark: Mark, now: datetime
+        self, database: Database, lists: Lists, name: str, spec: TriggerSpec, mark: PollMark, now: datetime
     ) -> None:
         self._database, self._lists, self._repository = database, lists, lists.repository
         self._name, self._spec, self._mark, self._now = name, spec, mark, now
@@ -197,7 +197,7 @@ class Finder:
         if not self._has_label((labelling.label,)):
             return None
         with self._database.read() as connection:
-            asked = inbox.labelled_by_us(
+            asked = trigger_events.labelled_by_us(
                 connection, item_key(self._mark.repo, issue.number), labelling.label, labelling.at
             )
         if asked and self._repository.is_ours(labelling.actor):
@@ -281,10 +281,12 @@ class Finder:
         """What a head that we have not seen means to this Trigger."""
         issue, since, wanted = proposal.issue, self._mark.since, self._spec.event
         with self._database.read() as connection:
-            known = inbox.seen(connection, self._mark.trigger_uid, [self._key(issue.number, "ready")])
+            known = trigger_events.seen(
+                connection, self._mark.trigger_uid, [self._key(issue.number, "ready")]
+            )
             waits = any(
                 is_about(one.event, self._mark.repo, issue.number)
-                for one in inbox.waiting(connection, self._mark.trigger_uid)
+                for one in trigger_events.waiting(connection, self._mark.trigger_uid)
             )
         if known:
             # One whose opening still waits is taken with its newest head.

@@ -23,9 +23,9 @@ from reconciler.runtime.features.triggers.finding import (
     is_about,
 )
 from reconciler.runtime.forges import PolledForge, is_away, is_out_of_quota, repository_on
-from reconciler.runtime.state import inbox, problems
-from reconciler.runtime.state.inbox import Entry, Mark
+from reconciler.runtime.state import problems, trigger_events
 from reconciler.runtime.state.problems import Problem
+from reconciler.runtime.state.trigger_events import PollMark, QueuedEvent
 from reconciler.secrets import host_masker
 
 _WATCHING, _BACKLOG = "watching ", "backlog of "
@@ -52,7 +52,7 @@ class _History:
         self._fleet, self._store = fleet, fleet.stored.snapshot.store
         self._read: dict[int, StoredFleet] = {fleet.revision: fleet.stored}
 
-    def mark(self, uid: str, repo: str, kind: str, known: Mark | None) -> Mark:
+    def mark(self, uid: str, repo: str, kind: str, known: PollMark | None) -> PollMark:
         revision = first = self._fleet.revision
         if known and known.revision == revision:
             return known
@@ -66,7 +66,7 @@ class _History:
             if known:  # The revisions between are no longer kept.
                 return known._replace(revision=revision)
         since = datetime.fromisoformat(self._store.revision(first).time)
-        return Mark(uid, repo, kind, revision, since, since)
+        return PollMark(uid, repo, kind, revision, since, since)
 
     def _listened(self, number: int, uid: str, repo: str, kind: str) -> bool:
         try:
@@ -92,7 +92,7 @@ class TriggerPoller:
             for url in spec.repos:
                 watchers[url].append(name)
         with self._host.database.read() as connection:
-            marks = inbox.marks(connection)
+            marks = trigger_events.marks(connection)
             standing = [problem for many in problems.by_gee(connection).values() for problem in many]
         history, complaints, faults = _History(fleet), [], dict[str, GeeError | None]()
         shortfalls, self._backlogs = dict[str, GeeError | None](), set()
@@ -131,7 +131,7 @@ class TriggerPoller:
         url: str,
         lists: Lists,
         history: _History,
-        marks: dict[tuple[str, str, str], Mark],
+        marks: dict[tuple[str, str, str], PollMark],
     ) -> list[GeeError]:
         """Returns what went wrong with one kind of event, which holds up no other."""
         uid, errors = queue.uid_of(fleet, name), list[GeeError]()
@@ -148,13 +148,13 @@ class TriggerPoller:
         return errors
 
     def _read_from(
-        self, fleet: AppliedFleet, name: str, lists: Lists, mark: Mark, stored: Mark | None
+        self, fleet: AppliedFleet, name: str, lists: Lists, mark: PollMark, stored: PollMark | None
     ) -> None:
         database, now = self._host.database, self._host.clock.now()
         reading = Finder(database, lists, name, fleet.stored.triggers[name], mark, now).read()
         self._drop_closed_issues(fleet, mark, reading.closed)
         with database.read() as connection:
-            seen = inbox.seen(connection, mark.trigger_uid, [one.key for one in reading.sightings])
+            seen = trigger_events.seen(connection, mark.trigger_uid, [one.key for one in reading.sightings])
         new = [sighting for sighting in reading.sightings if sighting.key not in seen]
         left = self._take_all(fleet, name, mark, new)
         if mark.kind == "pull_request":
@@ -164,17 +164,17 @@ class TriggerPoller:
         latest = mark._replace(read_to=max(read_to, mark.read_to))
         if latest != stored:
             with database.write() as connection:
-                inbox.put_mark(connection, latest)
+                trigger_events.put_mark(connection, latest)
 
     def _take_all(
-        self, fleet: AppliedFleet, name: str, mark: Mark, sightings: list[Sighting]
+        self, fleet: AppliedFleet, name: str, mark: PollMark, sightings: list[Sighting]
     ) -> list[Sighting]:
         """Returns those that are left on the forge, for a later poll to find."""
-        left, waiting = [], list[Entry]()
+        left, waiting = [], list[QueuedEvent]()
         for sighting in sightings:
             if len(waiting) < queue.MOST_WAITING:
                 with self._host.database.read() as connection:
-                    waiting = inbox.waiting(connection, mark.trigger_uid)
+                    waiting = trigger_events.waiting(connection, mark.trigger_uid)
             # Examining costs requests, so it waits for room too. News of a waiting item needs none.
             has_room = len(waiting) < queue.MOST_WAITING or any(
                 is_about(entry.event, mark.repo, sighting.number) for entry in waiting
@@ -200,16 +200,16 @@ class TriggerPoller:
         ):
             found = PassedOver(found.title, "its only Gee opened it")
         with self._host.database.write() as connection:
-            if inbox.seen(connection, uid, [sighting.key]):  # Another daemon was quicker.
+            if trigger_events.seen(connection, uid, [sighting.key]):  # Another daemon was quicker.
                 return True
             if isinstance(found, PassedOver):
                 queue.pass_over(connection, fleet, name, sighting.key, found.title, found.reason, now)
                 if found.unproven and now - sighting.at < _TIME_TO_MEND_TOKEN:
                     return False
-            inbox.see(connection, uid, [sighting.key, *sighting.also], now)
+            trigger_events.see(connection, uid, [sighting.key, *sighting.also], now)
             if not isinstance(found, Event):
                 return True
-            for older in inbox.waiting(connection, uid) if found.kind != "command" else ():
+            for older in trigger_events.waiting(connection, uid) if found.kind != "command" else ():
                 if is_about(older.event, found.repo, found.number):
                     if not found.is_pull:
                         reason = "an event for it is waiting already"
@@ -219,10 +219,11 @@ class TriggerPoller:
             queue.add(connection, fleet, name, sighting.key, found, now)
         return True
 
-    def _waiting(self, mark: Mark) -> list[tuple[Entry, Event]]:
+    def _waiting(self, mark: PollMark) -> list[tuple[QueuedEvent, Event]]:
         with self._host.database.read() as connection:
             found = [
-                (one, Event.model_validate(one.event)) for one in inbox.waiting(connection, mark.trigger_uid)
+                (one, Event.model_validate(one.event))
+                for one in trigger_events.waiting(connection, mark.trigger_uid)
             ]
         return [
             (one, event)
@@ -230,12 +231,12 @@ class TriggerPoller:
             if event.repo == mark.repo and event.kind.startswith(mark.kind)
         ]
 
-    def _drop_closed_issues(self, fleet: AppliedFleet, mark: Mark, closed: Collection[int]) -> None:
+    def _drop_closed_issues(self, fleet: AppliedFleet, mark: PollMark, closed: Collection[int]) -> None:
         for entry, event in self._waiting(mark) if closed else ():
             if event.number in closed:
                 self._drop(fleet, entry, closed=True)
 
-    def _drop_stale_pulls(self, fleet: AppliedFleet, mark: Mark, repository: Repository) -> None:
+    def _drop_stale_pulls(self, fleet: AppliedFleet, mark: PollMark, repository: Repository) -> None:
         """Those that were closed, or pushed back to a head that has had its turn."""
         heads = {(one.issue.number, one.head_commit) for one in repository.open_proposals}
         for entry, event in self._waiting(mark):
@@ -244,14 +245,16 @@ class TriggerPoller:
             # Asked again, since another daemon may have seen something that is newer than our list.
             latest = repository.proposal(event.number or 0)
             with self._host.database.read() as connection:
-                seen = inbox.seen(connection, mark.trigger_uid, {head_key(mark.repo, latest)} - {entry.key})
+                seen = trigger_events.seen(
+                    connection, mark.trigger_uid, {head_key(mark.repo, latest)} - {entry.key}
+                )
             if seen or not latest.issue.is_open:
                 self._drop(fleet, entry, closed=not latest.issue.is_open)
 
-    def _drop(self, fleet: AppliedFleet, entry: Entry, *, closed: bool) -> None:
+    def _drop(self, fleet: AppliedFleet, entry: QueuedEvent, *, closed: bool) -> None:
         now = self._host.clock.now()
         with self._host.database.write() as connection:
-            if entry not in inbox.waiting(connection, entry.trigger_uid):
+            if entry not in trigger_events.waiting(connection, entry.trigger_uid):
                 return
             if closed:
                 queue.cancel(connection, fleet, entry.objective_uid, "it was closed", now)

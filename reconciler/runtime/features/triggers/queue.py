@@ -17,14 +17,14 @@ from reconciler.resources.specs import Priority
 from reconciler.runtime.features.objectives import objectives
 from reconciler.runtime.features.objectives.objectives import Objective
 from reconciler.runtime.features.triggers.event import Event, Quote
-from reconciler.runtime.state import events, inbox
+from reconciler.runtime.state import events, trigger_events
 from reconciler.runtime.state import objectives as stored
 from reconciler.runtime.state.activations import HOUR
 from reconciler.runtime.state.events import Source
-from reconciler.runtime.state.inbox import Entry
 from reconciler.runtime.state.objectives import Created, Progress
 from reconciler.runtime.state.pauses import EVERYONE
 from reconciler.runtime.state.payloads import Payload
+from reconciler.runtime.state.trigger_events import QueuedEvent
 from reconciler.text import count
 
 MOST_WAITING = 100
@@ -74,11 +74,11 @@ def add(
 ) -> str:
     """Make an event's objective, and return its name. The caller has checked that its key is new."""
     trigger_uid = uid_of(fleet, trigger)
-    if (waiting := len(inbox.waiting(connection, trigger_uid))) >= MOST_WAITING:
+    if (waiting := len(trigger_events.waiting(connection, trigger_uid))) >= MOST_WAITING:
         raise QueueFull(trigger)
     # An event that is found again after a restore gets the same name, and so the same branch.
     uid = hashlib.sha256(f"{trigger_uid} {key}".encode(errors="replace")).hexdigest()[:16]
-    if not is_lasting(key) or inbox.of_objective(connection, uid):
+    if not is_lasting(key) or trigger_events.of_objective(connection, uid):
         uid = secrets.token_hex(8)
     name = "-".join(filter(None, (trigger[:40].rstrip("-"), str(event.number or ""), uid[:8])))
     spec = {"title": event.title, "claim": "one", "priority": fleet.stored.triggers[trigger].priority}
@@ -88,7 +88,7 @@ def add(
     )
     # Events are taken in the order of this time, so those of one poll each get their own.
     stored.put_progress(connection, Progress(uid, updated_at=now + timedelta(microseconds=10 * waiting)))
-    inbox.add(connection, Entry(uid, trigger_uid, key, now, event.model_dump(mode="json")))
+    trigger_events.add(connection, QueuedEvent(uid, trigger_uid, key, now, event.model_dump(mode="json")))
     summary = f"Trigger/{trigger} has {event.title}, as the objective {name}"
     events.record(connection, source(fleet), now, EventArrived(trigger, event.kind, name), summary)
     return name
@@ -108,8 +108,12 @@ def add_webhook(
         f"{'key' if key else 'body'}:{hashlib.sha256((key or payload).encode(errors='replace')).hexdigest()}"
     )
     trigger_uid = uid_of(fleet, trigger)
-    earlier = inbox.latest_with_key(connection, trigger_uid, known_by)
-    if inbox.seen(connection, trigger_uid, [known_by]) if key else earlier and now - earlier.at < SAME_BODY:
+    earlier = trigger_events.latest_with_key(connection, trigger_uid, known_by)
+    if (
+        trigger_events.seen(connection, trigger_uid, [known_by])
+        if key
+        else earlier and now - earlier.at < SAME_BODY
+    ):
         objective = earlier and objectives.created_one(connection, fleet, earlier.objective_uid)
         return (objective.name if objective else None), False
     event = Event(
@@ -119,16 +123,16 @@ def add_webhook(
         quotes=[Quote(author=sender, fields={"payload": payload})],
     )
     name = add(connection, fleet, trigger, known_by, event, now)
-    inbox.see(connection, trigger_uid, [known_by] if key else [], now)
+    trigger_events.see(connection, trigger_uid, [known_by] if key else [], now)
     return name, True
 
 
-def settle_trust(connection: Connection, fleet: AppliedFleet, entry: Entry) -> Event:
+def settle_trust(connection: Connection, fleet: AppliedFleet, entry: QueuedEvent) -> Event:
     """A webhook's event is a stranger's if its Trigger said so when it came, or says so when it is taken."""
     event = Event.model_validate(entry.event)
     if not event.repo and fleet.stored.triggers[fleet.trigger_names[entry.trigger_uid]].distrusts_payloads:
         event = event.model_copy(update={"by_stranger": True})
-        inbox.change(connection, entry.objective_uid, event=event.model_dump(mode="json"))
+        trigger_events.change(connection, entry.objective_uid, event=event.model_dump(mode="json"))
     return event
 
 
@@ -143,8 +147,8 @@ def pass_over(
 ) -> None:
     """Log why an event starts nothing, once however often it is looked at."""
     trigger_uid, logged = uid_of(fleet, trigger), [f"{key} passed over"]
-    if not inbox.seen(connection, trigger_uid, logged):
-        inbox.see(connection, trigger_uid, logged, now)
+    if not trigger_events.seen(connection, trigger_uid, logged):
+        trigger_events.see(connection, trigger_uid, logged, now)
         summary = f"Trigger/{trigger} passed over {title}: {reason}"
         events.record(connection, source(fleet), now, EventPassedOver(trigger, reason), summary)
 
@@ -155,9 +159,9 @@ def cancel(connection: Connection, fleet: AppliedFleet, objective_uid: str, why:
         objectives.set_status(connection, objective, "cancelled", objectives.SCHEDULER, now)
 
 
-def supersede(connection: Connection, fleet: AppliedFleet, entry: Entry, now: datetime) -> None:
+def supersede(connection: Connection, fleet: AppliedFleet, entry: QueuedEvent, now: datetime) -> None:
     cancel(connection, fleet, entry.objective_uid, "it has newer commits", now)
-    inbox.forget(connection, entry)  # A force push may bring that head back.
+    trigger_events.forget(connection, entry)  # A force push may bring that head back.
 
 
 def cancel_unwanted(connection: Connection, fleet: AppliedFleet, now: datetime) -> None:
@@ -165,7 +169,10 @@ def cancel_unwanted(connection: Connection, fleet: AppliedFleet, now: datetime) 
     for one in objectives.all_open(connection, fleet):
         if not one.trigger_uid or one.status == "in_progress":
             continue
-        name, entry = fleet.trigger_names.get(one.trigger_uid), inbox.of_objective(connection, one.uid)
+        name, entry = (
+            fleet.trigger_names.get(one.trigger_uid),
+            trigger_events.of_objective(connection, one.uid),
+        )
         if name is None:
             cancel(connection, fleet, one.uid, "its Trigger was removed", now)
         elif entry and not Event.model_validate(entry.event).is_wanted_by(fleet.stored.triggers[name]):
@@ -196,7 +203,7 @@ class Queue:
                 self._taken.setdefault(holder, one)
             else:
                 self._free[fleet.trigger_names[one.trigger_uid or ""]].append(one)
-        starts = inbox.starts_since(connection, now - HOUR) if self._free else {}
+        starts = trigger_events.starts_since(connection, now - HOUR) if self._free else {}
         self._starts = {name: starts.get(uid_of(fleet, name), []) for name in self._free}
         self._now = now
 
@@ -215,7 +222,7 @@ class Queue:
                 held = Held(reason, starts[-most] + HOUR if most else None)
         return min(found, key=_turn, default=None) or held
 
-    def speak_for(self, objective: Objective) -> None:
+    def reserve(self, objective: Objective) -> None:
         """So that it wakes only one Gee."""
         if objective.is_free:
             name = self._fleet.trigger_names[objective.trigger_uid or ""]

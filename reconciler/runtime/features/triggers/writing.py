@@ -19,7 +19,7 @@ from reconciler.runtime.features.triggers.access import (
     marker_for,
 )
 from reconciler.runtime.features.triggers.finding import item_key
-from reconciler.runtime.state import inbox
+from reconciler.runtime.state import trigger_events
 from reconciler.text import count
 
 _LIMITS = "Markdown. It cannot mention anyone, close anything or show an image."
@@ -104,7 +104,9 @@ class Label(PostingTool[LabelInput]):
         run, number, labels = self._run, self.number(call), self.subject(call)
         # First, so that no poll can see the label without knowing that it is ours.
         with run.control.transaction() as connection:
-            inbox.note_labels(connection, item_key(self.url(call), number), labels, run.host.clock.now())
+            trigger_events.note_labels(
+                connection, item_key(self.url(call), number), labels, run.host.clock.now()
+            )
         run.states.of(Answering).posted += [f"{self.name} {label}" for label in labels]
         repository.add_labels(number, labels)
         return f"#{number} has {', '.join(labels)}"

@@ -234,7 +234,7 @@ TRIGGERS, ISSUES = "reconciler.runtime.features.triggers", ("reconciler.forge.is
     "step",
     [
         (f"{TRIGGERS}.queue", "", "add", "after"),
-        ("reconciler.runtime.state.inbox", "", "put_mark", "before"),
+        ("reconciler.runtime.state.trigger_events", "", "put_mark", "before"),
         (f"{TRIGGERS}.feature", "TriggersFeature", "before_task", "before"),
         (*ISSUES, "add_labels", "after"),
         (*ISSUES, "comment", "before"),

@@ -12,7 +12,7 @@ from reconciler.runtime.scheduler.roster import Roster
 from reconciler.runtime.state import activations, pulls, requests, wakeups
 
 
-class Sleepers:
+class IdleIndex:
     """A Gee that was found idle sleeps until its next heartbeat, or until the state names it.
 
     So each cause for which `next_move` can start an idle Gee must be in `_called_for`. One that is missed

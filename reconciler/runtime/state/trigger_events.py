@@ -76,7 +76,7 @@ own_labels = Table(
 
 
 @dataclass(frozen=True)
-class Entry:
+class QueuedEvent:
     objective_uid: str
     trigger_uid: str
     key: str
@@ -92,7 +92,7 @@ class Entry:
     id: int = 0
 
 
-class Mark(NamedTuple):
+class PollMark(NamedTuple):
     trigger_uid: str
     repo: str
     kind: str
@@ -103,27 +103,27 @@ class Mark(NamedTuple):
     read_to: datetime
 
 
-def _where(connection: Connection, *conditions: ColumnElement[bool]) -> list[Entry]:
+def _where(connection: Connection, *conditions: ColumnElement[bool]) -> list[QueuedEvent]:
     return [
-        Entry(**row)
+        QueuedEvent(**row)
         for row in connection.execute(select(inbox).where(*conditions).order_by(inbox.c.id)).mappings()
     ]
 
 
-def of_activation(connection: Connection, activation_id: str) -> Entry | None:
+def of_activation(connection: Connection, activation_id: str) -> QueuedEvent | None:
     found = run(
         connection,
         lambda: select(inbox).filter_by(activation_id=bindparam("id")).order_by(inbox.c.id),
         {"id": activation_id},
     )
-    return next((Entry(**row) for row in found.mappings().all()), None)
+    return next((QueuedEvent(**row) for row in found.mappings().all()), None)
 
 
-def of_objective(connection: Connection, objective_uid: str) -> Entry | None:
+def of_objective(connection: Connection, objective_uid: str) -> QueuedEvent | None:
     return next(iter(_where(connection, inbox.c.objective_uid == objective_uid)), None)
 
 
-def latest_with_key(connection: Connection, trigger_uid: str, key: str) -> Entry | None:
+def latest_with_key(connection: Connection, trigger_uid: str, key: str) -> QueuedEvent | None:
     return next(reversed(_where(connection, inbox.c.trigger_uid == trigger_uid, inbox.c.key == key)), None)
 
 
@@ -131,7 +131,7 @@ def _with_progress(*conditions: ColumnElement[bool]) -> ColumnElement[bool]:
     return inbox.c.objective_uid.in_(select(objective_progress.c.uid).where(*conditions))
 
 
-def waiting(connection: Connection, trigger_uid: str) -> list[Entry]:
+def waiting(connection: Connection, trigger_uid: str) -> list[QueuedEvent]:
     """Those that no Gee has taken, oldest first."""
     progress = objective_progress.c
     free = _with_progress(progress.status == "open", progress.claimed_by.is_(None))
@@ -143,7 +143,7 @@ def closed_before(connection: Connection, cutoff: datetime, most: int) -> list[s
     return list(connection.scalars(select(inbox.c.objective_uid).where(closed).limit(most)))
 
 
-def add(connection: Connection, entry: Entry) -> None:
+def add(connection: Connection, entry: QueuedEvent) -> None:
     connection.execute(
         insert(inbox).values({name: value for name, value in vars(entry).items() if name != "id"})
     )
@@ -175,7 +175,7 @@ def see(connection: Connection, trigger_uid: str, keys: Iterable[str], now: date
         connection.execute(insert(seen_events).values(trigger_uid=trigger_uid, at=now), new)
 
 
-def forget(connection: Connection, entry: Entry) -> None:
+def forget(connection: Connection, entry: QueuedEvent) -> None:
     """So that it counts as new if it is found again."""
     column = seen_events.c
     connection.execute(
@@ -183,11 +183,11 @@ def forget(connection: Connection, entry: Entry) -> None:
     )
 
 
-def marks(connection: Connection) -> dict[tuple[str, str, str], Mark]:
-    return {(row[0], row[1], row[2]): Mark(*row) for row in connection.execute(select(poll_marks))}
+def marks(connection: Connection) -> dict[tuple[str, str, str], PollMark]:
+    return {(row[0], row[1], row[2]): PollMark(*row) for row in connection.execute(select(poll_marks))}
 
 
-def put_mark(connection: Connection, mark: Mark) -> None:
+def put_mark(connection: Connection, mark: PollMark) -> None:
     column = poll_marks.c
     same = column.trigger_uid == mark.trigger_uid, column.repo == mark.repo, column.kind == mark.kind
     connection.execute(delete(poll_marks).where(*same))
