@@ -74,7 +74,7 @@ _FOR_THE_EVENT = """SELECT id FROM activations WHERE id = :activation OR id IN (
     WHERE objective_uid = :objective)"""
 # A Gee runs one activation at a time, so the time tells which made a memory.
 _MADE_IT = f"""SELECT id FROM activations WHERE id IN ({_FOR_THE_EVENT}) AND gee_uid = memories.gee_uid
-    AND started_at < memories.at AND (ended_at IS NULL OR ended_at > memories.at)"""
+    AND started_at <= memories.at AND (ended_at IS NULL OR ended_at >= memories.at)"""
 _MARK_EXPOSED = (
     "UPDATE pulls SET exposed = true WHERE objective_uid = :objective",
     f"UPDATE activations SET exposed = true WHERE id IN ({_FOR_THE_EVENT})",
