@@ -3,6 +3,7 @@
 import atexit
 import os
 import pwd
+import shlex
 import shutil
 import socket
 import subprocess
@@ -51,9 +52,16 @@ ALLOWED_HOST_LIST = loopback
 ENABLED = false
 [cron.update_checker]
 ENABLED = false
+[git.config]
+core.hooksPath = {folder}/hooks
+core.fsync = none
+receive.autogc = false
+maintenance.auto = false
 [log]
 LEVEL = Warn
 """
+# Each of a push's hooks starts Gitea's program again, and Go's collector and threads are a third of that.
+GO_SETTINGS = {"GOGC": "off", "GOMEMLIMIT": "512MiB", "GOMAXPROCS": "1"}
 # Gitea ends when its standard input closes, so even a killed test run leaves none behind.
 SUPERVISOR = '"$@" web & read -r _; kill -9 $!'
 
@@ -257,7 +265,7 @@ def shared_gitea():
     account = pwd.getpwnam("nobody") if os.geteuid() == 0 else pwd.getpwuid(os.geteuid())
     options = {
         "cwd": folder,
-        "env": {"HOME": str(folder), "USER": account.pw_name, "PATH": os.environ["PATH"]},
+        "env": {"HOME": str(folder), "USER": account.pw_name, "PATH": os.environ["PATH"], **GO_SETTINGS},
     }
     if os.geteuid() == 0:
         # Gitea refuses to run as root, and `nobody` may not be able to reach the checkout.
@@ -270,6 +278,7 @@ def shared_gitea():
         os.chown(path, account.pw_uid, -1)
 
     command = [str(program), "--config", str(folder / "app.ini")]
+    _write_hooks(folder / "hooks", command)
     with (folder / "log.txt").open("w") as log:
         server = subprocess.Popen(
             ["sh", "-c", SUPERVISOR, "sh", *command], stdin=subprocess.PIPE, stdout=log, stderr=log, **options
@@ -282,6 +291,16 @@ def shared_gitea():
         [*command, *create.split(), "--access-token"], capture_output=True, text=True, check=True, **options
     )
     return Gitea(url, created.stdout.split()[-1])
+
+
+def _write_hooks(folder, command):
+    """Gitea's own, less its loops in Bash. Its `update` does nothing unless the ref is a pull request's."""
+    folder.mkdir()
+    folder.chmod(0o755)
+    for name in ("pre-receive", "update", "post-receive", "proc-receive"):
+        guard = 'case "$1" in refs/pull/*) ;; *) exit 0 ;; esac\n' if name == "update" else ""
+        (folder / name).write_text(f'#!/bin/sh\n{guard}exec {shlex.join(command)} hook {name} "$@"\n')
+        (folder / name).chmod(0o755)
 
 
 def _is_up(url):
