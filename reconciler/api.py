@@ -11,40 +11,42 @@ Whatever the user can put right is raised as a `GeeError`, whose `diagnostics` s
 The runtime is imported by the functions that need it, so that importing this module stays quick.
 """
 
-import json
+from __future__ import annotations
+
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec, TypeVar
+from types import ModuleType
+from typing import TYPE_CHECKING, Literal, ParamSpec, TypeVar
 
 from reconciler.actor import Actor
 from reconciler.diagnostics import Conflict, Diagnostic, Forbidden, GeeError, NotFound, Unavailable
 from reconciler.locations import LOCK_TIMEOUT
 from reconciler.manifest import load as reading
 from reconciler.manifest.load import Manifests
-from reconciler.operations import views
+from reconciler.operations.access import scope_of
 from reconciler.operations.arguments import Since, check_choice
+from reconciler.operations.declaration import Operation
 from reconciler.operations.home import Home
-from reconciler.operations.inspection import visible_fleet
+from reconciler.operations.inspection import At, Graph, visible_fleet
+from reconciler.operations.listing import Listing, ResourceQuery
 from reconciler.operations.observer import Observer
+from reconciler.operations.questions import AccessAnswer, Explanation, ToolHolders
 from reconciler.operations.reconcile import policy as policies
 from reconciler.operations.reconcile.apply import Applied, Checkout, Terms, WideningRefused
 from reconciler.operations.reconcile.apply import apply as apply_request
 from reconciler.operations.reconcile.planning import Request, diff
+from reconciler.operations.results import Json
 from reconciler.plan.checking import checked_fleet
 from reconciler.plan.model import Plan
 from reconciler.plan.planner import Consent
-from reconciler.report.access import access_json, answer_json
-from reconciler.report.explanation import explanation_json
-from reconciler.report.listing import entries, entry_json
-from reconciler.resolve.access import check_tool, holders, question
 from reconciler.resolve.policy import read_policy
 from reconciler.resolve.view import FleetView
-from reconciler.resources.kinds import kind_named
-from reconciler.resources.labels import label_filter
 from reconciler.resources.schema import manifest_schema as schema
 
 if TYPE_CHECKING:
+    from reconciler import api_views as views
     from reconciler.authoring.proposals import Destination, Proposed
     from reconciler.operations.impact.result import Impact
     from reconciler.operations.sync.follower import Round
@@ -91,6 +93,7 @@ __all__ = [
     "forget_memories",
     "forget_memory",
     "get",
+    "graph",
     "history",
     "identity",
     "identity_history",
@@ -161,16 +164,25 @@ def resolve(manifests: Manifests, *, strict: bool = False) -> FleetView:
     return checked_fleet(manifests, strict).fleet
 
 
-def applied(home: PathLike | None = None, *, at: Since | int = None) -> FleetView:
+def applied(home: PathLike | None = None, *, at: At = None) -> FleetView:
     """Now, or `at` a revision or a time."""
-    return _call(visible_fleet, home, at)
+    with Home(home) as opened:
+        return visible_fleet(scope_of(opened, Actor.local()), at)
 
 
 def plan(
-    manifests: Manifests, home: PathLike | None = None, *, prune: bool = False, strict: bool = False
+    manifests: Manifests,
+    home: PathLike | None = None,
+    *,
+    prune: bool = False,
+    strict: bool = False,
+    adopt: bool = False,
+    allow_mass_prune: bool = False,
+    no_overlay: bool = False,
 ) -> Plan:
     """What `apply` would do. `.as_json()` is what `gee diff -o json` prints."""
-    return _call(diff, home, Request(manifests, prune, strict)).plan
+    request = Request(manifests, prune, strict, Consent(adopt, allow_mass_prune), no_overlay=no_overlay)
+    return _call(diff, home, request).plan
 
 
 def apply(
@@ -198,7 +210,7 @@ def apply(
 
 
 def _call(
-    service: Callable[Concatenate[Home, Actor, P], T],
+    operation: Operation[P, T],
     home: PathLike | None,
     /,
     *args: P.args,
@@ -206,37 +218,38 @@ def _call(
 ) -> T:
     """As the owner of this process, with the home open for just this call."""
     with Home(home) as opened:
-        return service(opened, Actor.local(), *args, **kwargs)
+        return operation(opened, Actor.local(), *args, **kwargs)
 
 
-def _as_json(value: Any) -> Any:
-    """Lists for tuples, as a script that reads the command's output would have them."""
-    return json.loads(json.dumps(value))
+def __getattr__(name: str) -> ModuleType:
+    if name != "views":
+        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+    return import_module("reconciler.api_views")
 
 
-def get(
-    fleet: FleetView, kind: str, name: str | None = None, labels: Sequence[str] = ()
-) -> list[dict[str, Any]]:
-    """As `gee get -o json`. This and the next three take `resolve(...)` or `applied(...)`."""
-    wanted, found = label_filter(labels), entries(fleet, kind_named(kind), name)
-    return [_as_json(entry_json(fleet, entry)) for entry in found if wanted(entry.resource.metadata.labels)]
+# Asking about `resolve(...)` or `applied(...)`. Each gives what its command prints with `-o json`.
 
 
-def explain(fleet: FleetView, gee: str) -> dict[str, Any]:
-    return dict(_as_json(explanation_json(fleet, fleet.gee(gee))))
+def get(fleet: FleetView, kind: str, name: str | None = None, labels: Sequence[str] = ()) -> list[Json]:
+    return list(Listing.of(fleet, ResourceQuery.parse(kind, name, labels)).as_json())
+
+
+def explain(fleet: FleetView, gee: str) -> Json:
+    return dict(Explanation.of(fleet, gee).as_json())
 
 
 def can_i(
     fleet: FleetView, gee: str, tool: str | None = None, *, call: str | None = None, host: str | None = None
-) -> dict[str, Any]:
-    if tool is not None:
-        check_tool(fleet, tool)
-    return dict(_as_json(answer_json(fleet, question(fleet, gee, tool, call, host))))
+) -> Json:
+    return dict(AccessAnswer.of(fleet, gee, tool, call, host).as_json())
 
 
-def who_can(fleet: FleetView, tool: str) -> list[dict[str, Any]]:
-    check_tool(fleet, tool)
-    return [_as_json(access_json(one)) for one in holders(fleet, tool)]
+def who_can(fleet: FleetView, tool: str) -> list[Json]:
+    return list(ToolHolders.of(fleet, tool).as_json())
+
+
+def graph(fleet: FleetView, gees: Sequence[str] = ()) -> Json:
+    return dict(Graph.of(fleet, gees).as_json())
 
 
 # Changing a home, and its history
@@ -286,10 +299,9 @@ def purge(
 
 def history(revision: int | None = None, *, home: PathLike | None = None) -> list[views.RevisionDetails]:
     """The revisions that are kept, oldest first, or just this one."""
-    from reconciler.operations.reconcile import history
+    from reconciler.operations.reconcile.history import history
 
-    numbers = [one.id for one in _call(history.revisions, home)] if revision is None else [revision]
-    return [_call(history.revision, home, number) for number in numbers]
+    return _call(history, home, revision)
 
 
 def review(
@@ -327,7 +339,7 @@ def sync(
     impact: str | None = None,
     lock_timeout: float = LOCK_TIMEOUT,
     home: PathLike | None = None,
-) -> "Round":
+) -> Round:
     """One round, as `gee sync --once`. What went wrong in it is in the result's `state` and `errors`."""
     from reconciler.operations.sync.follower import Target, following, release_hold
 
@@ -346,7 +358,7 @@ def sync(
 
 def impact(
     manifests: Manifests, period: Since, *, prune: bool = False, home: PathLike | None = None
-) -> "Impact":
+) -> Impact:
     """What applying them would have done to the activations of that period."""
     from reconciler.operations.impact.replay import impact
 
@@ -361,7 +373,7 @@ def tighten(
     paths: Paths = (),
     overlays: Paths = (),
     home: PathLike | None = None,
-) -> "Proposed":
+) -> Proposed:
     from reconciler.authoring.tighten import tighten
 
     return _call(tighten, home, gee, since, _destination(to, paths, overlays))
@@ -374,13 +386,13 @@ def capture(
     paths: Paths = (),
     overlays: Paths = (),
     home: PathLike | None = None,
-) -> "Proposed":
+) -> Proposed:
     from reconciler.authoring.capture import capture
 
     return _call(capture, home, gee, _destination(to, paths, overlays))
 
 
-def _destination(to: Literal["show", "write", "pr"], paths: Paths, overlays: Paths) -> "Destination":
+def _destination(to: Literal["show", "write", "pr"], paths: Paths, overlays: Paths) -> Destination:
     from reconciler.authoring.proposals import Destination
 
     check_choice("destination", to, ("show", "write", "pr"))
@@ -416,17 +428,17 @@ def run(
 def flight(
     gee: str, name: str, mission: str, *, observer: Observer | None = None, home: PathLike | None = None
 ) -> views.RunResult:
-    from reconciler.operations.runs import launch
+    from reconciler.operations.runs import flight
 
-    return _call(launch, home, gee, "flight", name, mission, observer)
+    return _call(flight, home, gee, name, mission, observer)
 
 
 def swarm(
     gee: str, name: str, mission: str, *, observer: Observer | None = None, home: PathLike | None = None
 ) -> views.RunResult:
-    from reconciler.operations.runs import launch
+    from reconciler.operations.runs import swarm
 
-    return _call(launch, home, gee, "swarm", name, mission, observer)
+    return _call(swarm, home, gee, name, mission, observer)
 
 
 def dry_run(
@@ -467,10 +479,10 @@ def approve(
     home: PathLike | None = None,
 ) -> views.Decided:
     """With `everything`, the rest of that activation too. With `resume`, it goes on, in a daemon or here."""
-    from reconciler.operations import approvals, runs
+    from reconciler.operations import decisions
 
-    decided = _call(approvals.approve, home, approval, everything=everything)
-    return _call(runs.go_on, home, decided, observer) if resume else decided
+    decided = _call(decisions.approve, home, approval, everything=everything)
+    return _call(decisions.resume_activation, home, decided, observer) if resume else decided
 
 
 def deny(
@@ -481,10 +493,10 @@ def deny(
     observer: Observer | None = None,
     home: PathLike | None = None,
 ) -> views.Decided:
-    from reconciler.operations import approvals, runs
+    from reconciler.operations import decisions
 
-    decided = _call(approvals.deny, home, approval, reason)
-    return _call(runs.go_on, home, decided, observer) if resume else decided
+    decided = _call(decisions.deny, home, approval, reason)
+    return _call(decisions.resume_activation, home, decided, observer) if resume else decided
 
 
 def cancel(gee: str, *, home: PathLike | None = None) -> list[views.Cancellation]:
@@ -494,7 +506,7 @@ def cancel(gee: str, *, home: PathLike | None = None) -> list[views.Cancellation
 
 
 def reset(gee: str, *, home: PathLike | None = None) -> list[views.Reset]:
-    from reconciler.operations.checkouts import reset
+    from reconciler.operations.runs import reset
 
     return _call(reset, home, gee)
 
@@ -534,7 +546,7 @@ def status(gee: str | None = None, *, home: PathLike | None = None) -> views.Fle
 
 
 def daemon_status(*, home: PathLike | None = None) -> views.DaemonStatus:
-    from reconciler.daemon.process import daemon_status
+    from reconciler.daemon.status import daemon_status
 
     return _call(daemon_status, home)
 
@@ -598,18 +610,24 @@ def doctor(*, online: bool = False, home: PathLike | None = None) -> list[views.
     return _call(doctor, home, online)
 
 
-def backup(file: PathLike, *, home: PathLike | None = None) -> views.BackedUp:
+def backup(
+    file: PathLike, *, lock_timeout: float = LOCK_TIMEOUT, home: PathLike | None = None
+) -> views.BackedUp:
     from reconciler.operations.backups import backup
 
-    return _call(backup, home, file)
+    return _call(backup, home, file, lock_timeout)
 
 
 def restore(
-    file: PathLike | None = None, *, empty: bool = False, home: PathLike | None = None
+    file: PathLike | None = None,
+    *,
+    empty: bool = False,
+    lock_timeout: float = LOCK_TIMEOUT,
+    home: PathLike | None = None,
 ) -> views.Restored:
     from reconciler.operations.backups import restore
 
-    return _call(restore, home, file, empty=empty)
+    return _call(restore, home, file, empty=empty, lock_timeout=lock_timeout)
 
 
 # Objectives and messages

@@ -13,6 +13,7 @@ from reconciler.home.live import LiveFiles
 from reconciler.layout.paths import HASH_FILES, MISSION, PROSE_FILES
 from reconciler.markdown import code_span
 from reconciler.operations.arguments import gees_named
+from reconciler.operations.declaration import host_operation
 from reconciler.operations.home import Home
 from reconciler.operations.reconcile.planning import Request, diff
 from reconciler.resources.kinds import Key
@@ -23,6 +24,7 @@ _NO_SUCH_VALUE = (
 )
 
 
+@host_operation
 def capture(home: Home, actor: Actor, gee: str | None, destination: Destination) -> Proposed:
     only = None if gee is None else {Key("Gee", one.name) for one in gees_named(home.fleet(), gee)}
     return carry_out(home, destination, partial(_captured, home, actor, only))

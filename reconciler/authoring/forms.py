@@ -218,7 +218,7 @@ class Form:
     def _check_names(self, values: Mapping[Path, Any], present: Answers) -> None:
         """Before validation, which would suggest names that they may not see."""
         home, actor = self.scope.home, self.scope.actor
-        known = {*directory.group_names(home, actor, "Team"), *present.get("teams", "").split(", ")}
+        known = {*directory.group_names(scope_of(home, actor), "Team"), *present.get("teams", "").split(", ")}
         if not self.scope.is_whole and (
             unknown := [team for team in values.get(_TEAMS, ()) if team not in known]
         ):

@@ -24,6 +24,7 @@ from reconciler.editing.splicing import tidied
 from reconciler.layout.forms import put
 from reconciler.markdown import code_span
 from reconciler.operations.arguments import Since, period_in_words, start_of
+from reconciler.operations.declaration import host_operation
 from reconciler.operations.home import Home
 from reconciler.operations.impact.replay import impact, period_on_record
 from reconciler.resolve.effective import EffectiveGee
@@ -52,6 +53,7 @@ _SLACK = timedelta(days=1)
 _PERMISSIONS = ("guardrails", "permissions")
 
 
+@host_operation
 def tighten(home: Home, actor: Actor, gee: str | None, since: Since, destination: Destination) -> Proposed:
     return carry_out(
         home, destination, partial(_tightened, home, actor, gee, since, destination.how != "show")

@@ -29,7 +29,7 @@ def apply_and_report(
     quiet: bool = False,
     verbose: bool = False,
 ) -> None:
-    """`change` is the service to call."""
+    """`change` is the operation to call."""
     opened = Home(given_home)
     home = opened.path
     refused: list[Proposal] = []

@@ -13,8 +13,9 @@ from reconciler.cli.output import note, show, show_markdown, warn
 from reconciler.cli.terminal import Terminal, ending_on_sigterm, report_run
 from reconciler.diagnostics import Conflict, NotFound
 from reconciler.operations import sessions
+from reconciler.operations.audit import LogEntry
 from reconciler.operations.home import Home
-from reconciler.operations.views import LogEntry, Turn
+from reconciler.operations.sessions import Turn
 from reconciler.report.activity import turn_text
 from reconciler.text import count
 

@@ -12,7 +12,7 @@ from reconciler.report.lines import Line, render
 from reconciler.text import visible_lines
 
 if TYPE_CHECKING:
-    from reconciler.operations.views import View
+    from reconciler.operations.results import View
 
 
 def _write(stream: TextIO, text: str) -> None:

@@ -1,19 +1,26 @@
 """An activation at the terminal: what it says and does as it goes, its questions, and how it ended."""
 
+from __future__ import annotations
+
 import signal
 import sys
 import termios
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from reconciler.actor import Actor
 from reconciler.cli.options import Format
 from reconciler.cli.output import note, show, show_json, warn
 from reconciler.operations.home import Home
 from reconciler.operations.observer import Answer, Observer, ProposedCall
-from reconciler.operations.views import Decided, LogEntry, RunResult
 from reconciler.report.lines import indented
+
+if TYPE_CHECKING:
+    from reconciler.operations.audit import LogEntry
+    from reconciler.operations.decisions import Decided
+    from reconciler.operations.runs import RunResult
 
 _ANSWERS = "Allow it? [y]es, [n]o, [a]ll the rest of this activation, decide [l]ater:"
 
@@ -81,14 +88,14 @@ def _say_how_it_ended(result: RunResult) -> None:
 
 def follow_decision(home: Home, actor: Actor, decided: Decided, output: Format, *, resume: bool) -> None:
     """Report a decision and, with `resume`, its activation as it goes on, here or in the daemon."""
-    from reconciler.operations.runs import go_on
+    from reconciler.operations.decisions import resume_activation
 
     gee = decided.approval.gee
     note(f"{decided.approval.status.capitalize()} for {gee}: {decided.call}")
     if resume:
         try:
             with ending_on_sigterm():
-                decided = go_on(home, actor, decided, Terminal(output))
+                decided = resume_activation(home, actor, decided, Terminal(output))
         except KeyboardInterrupt:  # An activation that runs in this process catches it, and is cancelled.
             note(
                 f"The decision stands. `gee logs {gee} --follow` shows the rest; `gee cancel {gee}` ends it."

@@ -11,12 +11,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
-from reconciler.actor import Actor
 from reconciler.diagnostics import Conflict, GeeError
 from reconciler.locations import STATE_FOLDER
 from reconciler.operations.arguments import listen_address
 from reconciler.operations.home import Home
-from reconciler.operations.views import DaemonStatus
 from reconciler.runtime.settings import host_name
 
 _POLL_SECONDS = 0.05
@@ -104,14 +102,6 @@ class DaemonProcess:
                 slow()
             time.sleep(_POLL_SECONDS)
         return pid
-
-
-def daemon_status(home: Home, actor: Actor) -> DaemonStatus:
-    from reconciler.operations.status import daemons
-    from reconciler.operations.sync.health import sync_status
-
-    hosts, pid = daemons(home, actor), DaemonProcess.of(home).pid()
-    return DaemonStatus(pid is not None, pid or None, hosts, sync_status(home, actor))
 
 
 def metrics_address(text: str) -> tuple[str, int]:

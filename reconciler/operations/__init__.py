@@ -1,5 +1,5 @@
-"""What a person can do, as functions. The command line, the Python API and the console call these.
+"""What a person can do, by topic. The command line, the Python API and the server only present these.
 
-Each takes an open `Home` and the `Actor`, checks its own arguments, and returns views.
-Those that the console calls also check the actor's role, through `access.py`.
+Each operation is declared with a decorator from `declaration.py`, and has its result beside it. A plain
+function that takes a `Scope` is a part of an operation or of a page: the role has been checked by then.
 """

@@ -52,6 +52,10 @@ class Scope:
         known = self.home.fleet().gee_uids
         return frozenset(map(known.__getitem__, known.keys() & self.names))
 
+    def as_viewer(self) -> "Scope":
+        """What the same actor may see, which can be more than they may change."""
+        return scope_of(self.home, self.actor)
+
     def has(self, name: str) -> bool:
         return self.names is None or name in self.names
 
@@ -88,7 +92,7 @@ class Scope:
         """A Gee that they cannot view is as one that does not exist, and no near name is suggested."""
         if all(map(self.has, names)):
             return
-        if all(map(scope_of(self.home, self.actor).has, names)):
+        if all(map(self.as_viewer().has, names)):
             raise self.refusal(f"it needs the role {self.role} over {asked}")
         raise NotFound(f"unknown Gee '{asked}'", "it may be outside your access")
 

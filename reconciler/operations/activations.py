@@ -2,21 +2,21 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
+from datetime import datetime
 from typing import get_args
 
 from sqlalchemy import Connection
 
-from reconciler.actor import Actor
 from reconciler.diagnostics import NotFound
 from reconciler.home.applied import AppliedFleet
-from reconciler.operations.access import Scope, scope_of
+from reconciler.operations.access import Scope
 from reconciler.operations.arguments import MAX_TAIL, Since, check_choice, check_number, start_of
-from reconciler.operations.audit import DEFAULT_TAIL, log_entry, recorded_uids
-from reconciler.operations.causes import cause_of
-from reconciler.operations.home import Home
-from reconciler.operations.memories import visible_among
-from reconciler.operations.views import PAGE_SIZE, Activation, Page, PullRequest, Recording, Tally, Transcript
+from reconciler.operations.audit import DEFAULT_TAIL, LogEntry, log_entry, recorded_uids
+from reconciler.operations.declaration import operation
+from reconciler.operations.memories import Memory, visible_among
+from reconciler.operations.results import PAGE_SIZE, Json, Page, View
+from reconciler.operations.triggers import Cause, cause_of
 from reconciler.runtime.features.identity.feature import MemoriesGiven
 from reconciler.runtime.features.pulls.lifecycle import PullNews
 from reconciler.runtime.host import Host, find_by_uid
@@ -30,24 +30,96 @@ from reconciler.runtime.state.spend import MICRO
 STATUSES: tuple[str, ...] = get_args(Status)
 
 
+@dataclass(frozen=True)
+class Activation(View):
+    id: str
+    gee: str
+    trigger: str
+    status: str
+    reason: str
+    started_at: datetime
+    ended_at: datetime | None
+    revision: int
+    model_calls: int
+    actions: int
+    cost_usd: float
+    denied: int
+    """The calls and hosts that its guardrails refused."""
+    pull_request: str | None
+    exposed: bool
+    """Whether a stranger caused its work, or wrote what that is about."""
+
+    @property
+    def is_open(self) -> bool:
+        return self.status in ("running", "waiting")
+
+
+@dataclass(frozen=True)
+class TranscriptJson(Activation):
+    result: str
+    events: list[LogEntry]
+    cause: Cause | None
+    memories: list[Memory]
+
+
+@dataclass(frozen=True)
+class Transcript(View):
+    activation: Activation
+    result: str
+    events: list[LogEntry]
+    cause: Cause | None
+    memories: list[Memory]
+    """Those that its prompt was given, and that have not been forgotten since."""
+
+    def json_form(self) -> TranscriptJson:
+        return TranscriptJson(**vars(self.activation), **self._only("result", "events", "cause", "memories"))
+
+
+@dataclass(frozen=True)
+class Recording(View):
+    """All that an activation was given, said and did, with secrets masked."""
+
+    activation: str
+    tasks: list[Json]
+    briefings: list[Json]
+    exchanges: list[Json]
+    calls: list[Json]
+    files: list[Json]
+
+
+@dataclass(frozen=True)
+class Tally(View):
+    """What ran in some period."""
+
+    statuses: dict[str, int]
+    denied: int
+    cost_usd: float
+
+
+@dataclass(frozen=True)
+class PullRequest(View):
+    gee: str
+    title: str
+    url: str
+
+
+@operation("viewer")
 def list_activations(
-    home: Home,
-    actor: Actor,
+    scope: Scope,
     gee: str | None = None,
     *,
     since: Since = None,
     status: str | None = None,
     tail: int | None = None,
 ) -> list[Activation]:
-    """Oldest first."""
+    """What has run, oldest first."""
     if tail is not None:
         check_number("tail", tail, 1, MAX_TAIL)
-    return _search(home, actor, gee, since, status, tail or (None if since else DEFAULT_TAIL), 0)[::-1]
+    return _search(scope, gee, since, status, tail or (None if since else DEFAULT_TAIL), 0)[::-1]
 
 
 def page_of_activations(
-    home: Home,
-    actor: Actor,
+    scope: Scope,
     gee: str | None = None,
     *,
     since: Since = None,
@@ -56,14 +128,14 @@ def page_of_activations(
     size: int = PAGE_SIZE,
 ) -> Page[Activation]:
     """Newest first."""
-    found = _search(home, actor, gee, since, status, size + 1, (page - 1) * size)
+    found = _search(scope, gee, since, status, size + 1, (page - 1) * size)
     return Page(found[:size], page, len(found) > size)
 
 
 def _search(
-    home: Home, actor: Actor, gee: str | None, since: Since, status: str | None, most: int | None, skip: int
+    scope: Scope, gee: str | None, since: Since, status: str | None, most: int | None, skip: int
 ) -> list[Activation]:
-    scope, host = scope_of(home, actor), home.reader()
+    host = scope.home.reader()
     if status is not None:
         check_choice("status", status, STATUSES)
     replicated = gee and f"{gee}-1" in host.fleet().gees and gee not in host.fleet().gees
@@ -77,26 +149,32 @@ def _search(
         return _views(host, connection, [one for one in found if status in (None, one.status)])
 
 
-def transcript(
-    home: Home, actor: Actor, activation: str, *, after: int = 0, first: int | None = None
+@operation("viewer")
+def transcript(scope: Scope, activation: str) -> Transcript:
+    """One activation, with its events."""
+    return part_of_transcript(scope, activation)
+
+
+def part_of_transcript(
+    scope: Scope, activation: str, *, after: int = 0, first: int | None = None
 ) -> Transcript:
     """`after` and `first` choose a part of its events."""
-    scope, host = scope_of(home, actor), home.reader()
+    host = scope.home.reader()
     with host.database.read() as connection:
         found = _find(scope, connection, activation)
         found = _lapsed(host, connection).get(found.id, found)
         trail = events.find(connection, activation_id=found.id, after=after, first=first)
-        cause = cause_of(home, trigger_events.of_activation(connection, found.id))
+        cause = cause_of(scope.home, trigger_events.of_activation(connection, found.id))
         view = _views(host, connection, [found])[0]
         recalls = events.of_kind(connection, MemoriesGiven.kind, [found.id])
         given = visible_among(scope, connection, [n for event in recalls for n in event.detail["memories"]])
         return Transcript(view, found.result, list(map(log_entry, trail)), cause, given)
 
 
-def recording(home: Home, actor: Actor, activation: str) -> Recording:
+@operation("viewer")
+def recording(scope: Scope, activation: str) -> Recording:
     """Every request, reply and tool result of one activation, whole."""
-    scope = scope_of(home, actor)
-    with home.reader().database.read() as connection:
+    with scope.home.reader().database.read() as connection:
         found = _find(scope, connection, activation)
         recorded = read_recording(connection, found.id)
     if recorded is None:
@@ -114,17 +192,16 @@ def _find(scope: Scope, connection: Connection, activation: str) -> activations.
     return found
 
 
-def last_words(home: Home, actor: Actor, activation: str) -> str:
+def last_words(scope: Scope, activation: str) -> str:
     """What the model said in its latest reply, which is its reason for a call that waits."""
-    scope = scope_of(home, actor)
-    with home.reader().database.read() as connection:
+    with scope.home.reader().database.read() as connection:
         trail = events.find(connection, gee_uids=scope.uids, activation_id=activation, last=20)
     replies = filter(None, (one.payload(ModelReplied) for one in reversed(trail)))
     return next((reply.text for reply in replies), "")
 
 
-def tally(home: Home, actor: Actor, since: Since) -> Tally:
-    scope, host = scope_of(home, actor), home.reader()
+def tally(scope: Scope, since: Since) -> Tally:
+    host = scope.home.reader()
     start = start_of(since, host.clock.now())
     assert start
     with host.database.read() as connection:
@@ -137,9 +214,9 @@ def tally(home: Home, actor: Actor, since: Since) -> Tally:
         )
 
 
-def open_pull_requests(home: Home, actor: Actor) -> list[PullRequest]:
+def open_pull_requests(scope: Scope) -> list[PullRequest]:
     """Those that wait for people to review them, oldest first."""
-    scope, host = scope_of(home, actor), home.reader()
+    host = scope.home.reader()
     with host.database.read() as connection:
         found = [one for one in pulls.still_open(connection) if scope.has_uid(one.gee_uid)]
     fleet = host.fleet()

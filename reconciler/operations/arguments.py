@@ -1,4 +1,4 @@
-"""Checks of what a caller passes, since only the command line has a parser in front of the services."""
+"""Checks of what a caller passes, since only the command line has a parser in front of the operations."""
 
 import re
 from collections.abc import Sequence

@@ -1,12 +1,16 @@
 """Reading the audit trail."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TypedDict, cast
 
 from reconciler.actor import Actor
 from reconciler.operations.access import Scope, scope_of
 from reconciler.operations.arguments import MAX_TAIL, Since, check_number, start_of
+from reconciler.operations.declaration import host_operation, operation
 from reconciler.operations.home import Home
-from reconciler.operations.views import LogEntry
+from reconciler.operations.results import Json, View
 from reconciler.runtime.state import events
 from reconciler.runtime.state.events import Event
 
@@ -15,20 +19,48 @@ _PAGE = 500
 POLL_SECONDS = 0.3
 
 
+class LogEntryJson(TypedDict):
+    """Each kind of entry adds fields of its own."""
+
+    id: int
+    time: datetime
+    gee: str
+    activation: str
+    revision: int
+    kind: str
+    summary: str
+
+
+@dataclass(frozen=True)
+class LogEntry(View):
+    id: int
+    time: datetime
+    gee: str
+    activation: str
+    revision: int
+    kind: str
+    summary: str
+    detail: Json
+
+    def json_form(self) -> LogEntryJson:
+        return cast(LogEntryJson, self._only(*LogEntryJson.__annotations__) | self.detail)
+
+
+@operation("viewer")
 def logs(
-    home: Home,
-    actor: Actor,
+    scope: Scope,
     gee: str | None = None,
     *,
     since: Since = None,
     tail: int | None = None,
     activation: str | None = None,
 ) -> list[LogEntry]:
-    """Oldest first."""
-    pages = log_pages(home, actor, gee, since=since, tail=tail, activation=activation)
+    """The audit trail, oldest first."""
+    pages = LogCursor(scope, gee, since=since, tail=tail, activation=activation).pages()
     return [entry for page in pages for entry in page]
 
 
+@host_operation
 def log_pages(
     home: Home,
     actor: Actor,
@@ -40,13 +72,7 @@ def log_pages(
     follow: bool = False,
 ) -> Iterator[list[LogEntry]]:
     """What is recorded, a page at a time. With `follow`, then whatever each look adds, without end."""
-    cursor = LogCursor(home, actor, gee, since=since, tail=tail, activation=activation)
-    while True:
-        yield (page := cursor.read())
-        if len(page) < _PAGE:
-            if not follow:
-                return
-            home.reader().clock.sleep(POLL_SECONDS)
+    return LogCursor(scope_of(home, actor), gee, since=since, tail=tail, activation=activation).pages(follow)
 
 
 class LogCursor:
@@ -54,8 +80,7 @@ class LogCursor:
 
     def __init__(
         self,
-        home: Home,
-        actor: Actor,
+        scope: Scope,
         gee: str | None = None,
         *,
         since: Since = None,
@@ -66,13 +91,21 @@ class LogCursor:
         """`after` is the id of the last entry that the reader has had."""
         if tail is not None:
             check_number("tail", tail, 1, MAX_TAIL)
-        uids, host = recorded_uids(scope_of(home, actor), gee), home.reader()
-        self._home, self._actor, self._activation = home, actor, activation
+        uids, host = recorded_uids(scope, gee), scope.home.reader()
+        self._home, self._actor, self._activation = scope.home, scope.actor, activation
         self._named, self._start = uids if gee else None, start_of(since, host.clock.now())
         self._seen = after or 0
         if after is None and (most := tail or (None if self._start else DEFAULT_TAIL)):
             with host.database.read() as connection:
                 self._seen = events.id_before_last(connection, most, uids, activation, self._start)
+
+    def pages(self, follow: bool = False) -> Iterator[list[LogEntry]]:
+        while True:
+            yield (page := self.read())
+            if len(page) < _PAGE:
+                if not follow:
+                    return
+                self._home.reader().clock.sleep(POLL_SECONDS)
 
     def read(self) -> list[LogEntry]:
         scope = scope_of(self._home, self._actor)

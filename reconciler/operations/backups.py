@@ -2,6 +2,7 @@
 
 import os
 from contextlib import closing, suppress
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
@@ -20,8 +21,9 @@ from reconciler.home.backup import (
 )
 from reconciler.home.store import CURRENT, Store
 from reconciler.locations import LOCK_TIMEOUT, STATE_FOLDER
+from reconciler.operations.declaration import host_operation
 from reconciler.operations.home import Home
-from reconciler.operations.views import BackedUp, Restored
+from reconciler.operations.results import View
 from reconciler.runtime.clock import Clock
 from reconciler.runtime.scheduler.restoring import Restoration
 from reconciler.runtime.settings import host_name
@@ -33,6 +35,33 @@ from reconciler.safe_files import move_missing
 from reconciler.text import listing
 
 
+@dataclass(frozen=True)
+class BackedUp(View):
+    file: Path
+    taken_at: datetime
+    revision: int
+    records: int
+    files: int
+
+
+@dataclass(frozen=True)
+class Restored(View):
+    """`file` and `taken_at` are None if the state was started afresh."""
+
+    file: Path | None
+    taken_at: datetime | None
+    database: str
+    files: bool
+    """Whether the home's files were put back too."""
+    replaced: Path | None
+    """Where the state that it replaced is kept."""
+    paused: bool
+    """Whether it paused every Gee, because not all that happened after the backup is on record."""
+    paused_before: list[str]
+    """If so, the Gees that had a pause of their own."""
+
+
+@host_operation
 def backup(
     home: Home, actor: Actor, file: str | os.PathLike[str], lock_timeout: float = LOCK_TIMEOUT
 ) -> BackedUp:
@@ -56,6 +85,7 @@ def _write(home: Path, database: Database, file: Path, *, with_files: bool) -> B
     return BackedUp(file, now, current.number, records, files)
 
 
+@host_operation
 def restore(
     home: Home,
     actor: Actor,

@@ -7,6 +7,7 @@ few minutes. The meter, and `gee usage`, never use those.
 import sys
 import time
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from functools import cached_property, partial
 from heapq import nlargest
@@ -14,12 +15,11 @@ from itertools import repeat
 from typing import TypeVar, cast
 from zoneinfo import ZoneInfo
 
-from reconciler.actor import Actor
 from reconciler.home.applied import AppliedFleet
-from reconciler.operations.access import scope_of
+from reconciler.operations.access import Scope
 from reconciler.operations.audit import recorded_uids
 from reconciler.operations.home import Home
-from reconciler.operations.views import Budget
+from reconciler.operations.results import View
 from reconciler.resolve.effective import FLEET_POOL, POOL_FIELDS
 from reconciler.resources.kinds import Key
 from reconciler.runtime.clock import days_between, start_of_day
@@ -33,22 +33,37 @@ MOST_DAYS = 30
 _KEPT_SECONDS = 600
 
 
-def daily_spend(home: Home, actor: Actor, days: int, gee: str | None = None) -> dict[date, float]:
+@dataclass(frozen=True)
+class Budget(View):
+    """One cap, and how much of it is used."""
+
+    name: str
+    """`Fleet`, or KIND/NAME."""
+    monthly: bool
+    spent_usd: float
+    cap_usd: float
+
+    @property
+    def share(self) -> float:
+        return min(self.spent_usd / self.cap_usd, 1) if self.cap_usd else 1
+
+
+def daily_spend(scope: Scope, days: int, gee: str | None = None) -> dict[date, float]:
     """Today and the days before it, with those on which nothing was spent."""
-    return _Sums(home).by_day(days, recorded_uids(scope_of(home, actor), gee))
+    return _Sums(scope.home).by_day(days, recorded_uids(scope, gee))
 
 
-def budgets_of(home: Home, actor: Actor, key: Key) -> list[Budget]:
+def budgets_of(scope: Scope, key: Key) -> list[Budget]:
     """Every cap that binds a Gee, or those of a team or an endeavor."""
-    scope, fleet = scope_of(home, actor), home.fleet()
+    fleet = scope.home.fleet()
     if key.kind == "Gee":
-        return _Sums(home).budgets(budget_caps(fleet, scope.gee(key.name)))
-    return _Sums(home).budgets([cap for cap in _pools(fleet, scope.uids) if cap.label == str(key)])
+        return _Sums(scope.home).budgets(budget_caps(fleet, scope.gee(key.name)))
+    return _Sums(scope.home).budgets([cap for cap in _pools(fleet, scope.uids) if cap.label == str(key)])
 
 
-def spend_summary(home: Home, actor: Actor, days: int, most: int) -> tuple[dict[date, float], list[Budget]]:
+def spend_summary(scope: Scope, days: int, most: int) -> tuple[dict[date, float], list[Budget]]:
     """Spend by day; and the fleet's own pools, then the `most` other caps that are nearest to their limit."""
-    scope, fleet, sums = scope_of(home, actor), home.fleet(), _Sums(home)
+    fleet, sums = scope.home.fleet(), _Sums(scope.home)
     pools, today = list(_pools(fleet, scope.uids)), sums.today
     own = [own_cap(fleet.gees[name]) for name in fleet.gee_names(filter(scope.has_uid, today))]
 

@@ -3,13 +3,12 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from reconciler.actor import Actor
 from reconciler.diagnostics import NotFound
-from reconciler.operations.access import Scope, scope_of
+from reconciler.operations.access import Scope
 from reconciler.operations.arguments import check_choice
 from reconciler.operations.home import Home
-from reconciler.operations.status import CONCERNS, concerns, statuses
-from reconciler.operations.views import GeeSummary, Group, Page
+from reconciler.operations.results import Page, View
+from reconciler.operations.status import CONCERNS, GeeStatus, concerns, statuses
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.models import model_name
 from reconciler.resources import specs
@@ -22,6 +21,38 @@ from reconciler.runtime.state.spend import MICRO
 
 
 @dataclass(frozen=True)
+class GeeSummary(View):
+    name: str
+    role: str
+    description: str
+    level: str
+    model: str
+    teams: list[str]
+    endeavors: list[str]
+    labels: dict[str, str]
+    status: GeeStatus
+    paused: bool
+    """Its state says so only while it has no activation."""
+    requested: bool
+    """Whether a run has been asked for, and has not started."""
+
+
+@dataclass(frozen=True)
+class Group(View):
+    """A team or an endeavor."""
+
+    kind: str
+    name: str
+    description: str
+    teams: list[str]
+    gees: int
+    today_usd: float
+    """What its members of now have spent."""
+    daily_cap_usd: float | None
+    monthly_cap_usd: float | None
+
+
+@dataclass(frozen=True)
 class GeeSearch:
     text: str = ""
     """Words of its name, role or description, and labels as in `env=prod`."""
@@ -31,19 +62,19 @@ class GeeSearch:
     endeavor: str = ""
 
 
-def search_gees(home: Home, actor: Actor, search: GeeSearch, page: int = 1) -> Page[GeeSummary]:
-    scope, gees = scope_of(home, actor), home.fleet().stored.gees
+def search_gees(scope: Scope, search: GeeSearch, page: int = 1) -> Page[GeeSummary]:
+    gees = scope.home.fleet().stored.gees
     names: Iterable[str] = gees if scope.names is None else sorted(scope.names)
     if search.concern:
         check_choice("state", search.concern, CONCERNS)
-        names = sorted(concerns(home, actor)[search.concern])
+        names = sorted(concerns(scope)[search.concern])
     if search.level:
         check_choice("level", search.level, LADDERS["level"])
     if search.text or search.level or search.team or search.endeavor:
         matches = _matcher(search)
         names = [name for name in names if name in gees and matches(gees[name])]
     part = Page.of(list(names), page)
-    return part.with_items(summaries(home, actor, part.items))
+    return part.with_items(summaries(scope, part.items))
 
 
 def _matcher(search: GeeSearch) -> Callable[[EffectiveGee], bool]:
@@ -66,13 +97,13 @@ def _matcher(search: GeeSearch) -> Callable[[EffectiveGee], bool]:
     return matches
 
 
-def summary(home: Home, actor: Actor, name: str) -> GeeSummary:
-    return summaries(home, actor, [scope_of(home, actor).gee(name).name])[0]
+def summary(scope: Scope, name: str) -> GeeSummary:
+    return summaries(scope, [scope.gee(name).name])[0]
 
 
-def summaries(home: Home, actor: Actor, names: Iterable[str]) -> list[GeeSummary]:
-    found, fleet = statuses(home, actor, names), home.fleet()
-    with home.reader().database.read() as connection:
+def summaries(scope: Scope, names: Iterable[str]) -> list[GeeSummary]:
+    found, fleet = statuses(scope, names), scope.home.fleet()
+    with scope.home.reader().database.read() as connection:
         known, requested = pauses.everything(connection), requests.runs(connection)
     return [
         GeeSummary(
@@ -93,29 +124,29 @@ def summaries(home: Home, actor: Actor, names: Iterable[str]) -> list[GeeSummary
     ]
 
 
-def group_names(home: Home, actor: Actor, kind: str) -> list[str]:
+def group_names(scope: Scope, kind: str) -> list[str]:
     """Of the teams or the endeavors that have a Gee which they may see."""
-    scope, members = scope_of(home, actor), home.fleet().members
+    members = scope.home.fleet().members
     keys = (key for key in members if key.kind == kind)
     return [key.name for key in keys if scope.uids is None or not scope.uids.isdisjoint(members[key])]
 
 
-def search_groups(home: Home, actor: Actor, kind: str, text: str = "", page: int = 1) -> Page[Group]:
-    scope, words = scope_of(home, actor), text.casefold().split()
-    keys = [Key(kind, name) for name in group_names(home, actor, kind)]
+def search_groups(scope: Scope, kind: str, text: str = "", page: int = 1) -> Page[Group]:
+    words = text.casefold().split()
+    keys = [Key(kind, name) for name in group_names(scope, kind)]
     found = [
         key
         for key in keys
-        if all(word in f"{key.name} {_spec(home, key).description}".casefold() for word in words)
+        if all(word in f"{key.name} {_spec(scope.home, key).description}".casefold() for word in words)
     ]
     part = Page.of(found, page)
     return part.with_items(_groups(scope, part.items))
 
 
-def group(home: Home, actor: Actor, key: Key) -> Group:
-    if key.name not in group_names(home, actor, key.kind):
+def group(scope: Scope, key: Key) -> Group:
+    if key.name not in group_names(scope, key.kind):
         raise NotFound(f"unknown {key.kind} '{key.name}'")
-    return _groups(scope_of(home, actor), [key])[0]
+    return _groups(scope, [key])[0]
 
 
 def _spec(home: Home, key: Key) -> specs.Group:
@@ -126,7 +157,7 @@ def _spec(home: Home, key: Key) -> specs.Group:
 
 def _groups(scope: Scope, keys: list[Key]) -> list[Group]:
     home, host = scope.home, scope.home.reader()
-    fleet, teams = host.fleet(), set(group_names(home, scope.actor, "Team"))
+    fleet, teams = host.fleet(), set(group_names(scope, "Team"))
     with host.database.read() as connection:
         spent = totals.amount_by_gee(
             connection, totals.Window(start_of_day(host.clock.now(), fleet.settings.timezone))

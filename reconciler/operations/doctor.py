@@ -3,8 +3,10 @@
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Literal
 
 from reconciler.actor import Actor
 from reconciler.diagnostics import GeeError
@@ -14,8 +16,9 @@ from reconciler.forge.issues import Repository
 from reconciler.forge.settings import require_forge_settings
 from reconciler.home.applied import AppliedFleet, load_applied
 from reconciler.home.privacy import check_private
+from reconciler.operations.declaration import host_operation
 from reconciler.operations.home import Home
-from reconciler.operations.views import Finding
+from reconciler.operations.results import View
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.models import DEFAULT_ENDPOINT, Endpoint, named_models
 from reconciler.resources.base import Secret
@@ -37,6 +40,15 @@ from reconciler.secrets import host_masker, read_secret
 from reconciler.text import count, listing
 
 
+@dataclass(frozen=True)
+class Finding(View):
+    name: str
+    status: Literal["ok", "warning", "error"]
+    detail: str
+    remedy: str = ""
+
+
+@host_operation
 def doctor(home: Home, actor: Actor, online: bool = False) -> list[Finding]:
     return [*_examine(home.path, home.environ, online), *_recorded_problems(home)]
 

@@ -1,4 +1,4 @@
-"""A home, held open for the services. It imports nothing heavy until the state is needed."""
+"""A home, held open for the operations. It imports nothing heavy until the state is needed."""
 
 import os
 import threading
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 class Home:
     """It belongs to no actor, so a server can share one among its threads and its users.
 
-    Outside the services, use only `path`, and close it.
+    Outside the operations, use only `path`, and close it.
     """
 
     def __init__(

@@ -2,22 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Literal
 
 from reconciler.actor import Actor
 from reconciler.diagnostics import Conflict, Forbidden
 from reconciler.home.applied import AppliedGee
-from reconciler.operations.access import scope_of
+from reconciler.operations.access import Scope
 from reconciler.operations.arguments import check_one_or_all
+from reconciler.operations.declaration import host_operation, operation
 from reconciler.operations.home import Home
-from reconciler.operations.views import (
-    Beliefs,
-    BeliefsReset,
-    Document,
-    Identity,
-    IdentityExport,
-    IdentitySnapshot,
-    Subconscious,
-)
+from reconciler.operations.results import View
 from reconciler.runtime import sections
 from reconciler.runtime.activation.features import allowed_tools
 from reconciler.runtime.activation.readiness import check_runnable
@@ -27,17 +22,66 @@ from reconciler.runtime.features.identity import document, evolution, subconscio
 from reconciler.runtime.stops import Stop
 
 
-def show(home: Home, actor: Actor, gee: str, *, at: int | None = None) -> Identity:
+@dataclass(frozen=True)
+class Document(View):
+    """A text of a Gee's."""
+
+    name: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Identity(Document):
+    sections: dict[str, str]
+
+
+@dataclass(frozen=True)
+class IdentityExport(Document):
+    gee_id: str
+    identity: str
+    beliefs: str
+    subconscious: str
+
+
+@dataclass(frozen=True)
+class Beliefs(Document):
+    declared: bool
+    """Whether its manifest sets them."""
+
+
+@dataclass(frozen=True)
+class Subconscious(Document):
+    stale: str | None
+    """Why it is, if it is."""
+
+
+@dataclass(frozen=True)
+class IdentitySnapshot(View):
+    id: int
+    time: str
+    changed: list[str]
+
+
+@dataclass(frozen=True)
+class BeliefsReset(View):
+    name: str
+    beliefs: Literal["reset", "already the default", "declared in git"]
+
+
+@operation("viewer")
+def show(scope: Scope, gee: str, *, at: int | None = None) -> Identity:
     """As it is now, or in the snapshot `at`."""
-    applied = scope_of(home, actor).gee(gee)
+    applied = scope.gee(gee)
     parts = document.current(applied) if at is None else document.as_of(applied, at)
     return Identity(applied.name, sections.join(parts), {title: parts[title] for title in parts if title})
 
 
+@host_operation
 def history(home: Home, actor: Actor, gee: str) -> list[IdentitySnapshot]:
     return [IdentitySnapshot(**entry) for entry in document.timeline(home.fleet().gee(gee))]
 
 
+@host_operation
 def export(home: Home, actor: Actor, gee: str) -> IdentityExport:
     applied = home.fleet().gee(gee)
     parts = {
@@ -52,11 +96,13 @@ def export(home: Home, actor: Actor, gee: str) -> IdentityExport:
     return IdentityExport(applied.name, "\n\n".join(chapters), applied.gee_id, **parts)
 
 
+@host_operation
 def beliefs(home: Home, actor: Actor, gee: str) -> Beliefs:
     applied = home.fleet().gee(gee)
     return Beliefs(applied.name, subconscious.beliefs(applied), applied.spec.beliefs is not None)
 
 
+@host_operation
 def reset_beliefs(
     home: Home, actor: Actor, gee: str | None = None, *, everyone: bool = False
 ) -> list[BeliefsReset]:
@@ -76,12 +122,14 @@ def _reset(gee: AppliedGee) -> BeliefsReset:
     return BeliefsReset(gee.name, "reset" if changed else "already the default")
 
 
+@host_operation
 def read_subconscious(home: Home, actor: Actor, gee: str) -> Subconscious:
     host = home.reader()
     applied = host.fleet().gee(gee)
     return Subconscious(applied.name, subconscious.read(applied), subconscious.staleness(host, applied))
 
 
+@host_operation
 def refresh(home: Home, actor: Actor, gee: str) -> Identity:
     """Evolve the identity now, which calls a model."""
     with _models(home, gee) as models:
@@ -89,6 +137,7 @@ def refresh(home: Home, actor: Actor, gee: str) -> Identity:
     return show(home, actor, gee)
 
 
+@host_operation
 def distill(home: Home, actor: Actor, gee: str) -> Document:
     """Renew the subconscious now, in four model calls."""
     with _models(home, gee) as models:

@@ -1,22 +1,53 @@
-"""The applied fleet as an actor may see it, now or as it once was."""
+"""The applied fleet as an actor may see it, now or as it once was, and its graph."""
 
 import re
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import Self
 
-from reconciler.actor import Actor
 from reconciler.diagnostics import NotFound
 from reconciler.home.store import Store
 from reconciler.home.stored import StoredFleet
-from reconciler.operations.access import Scope, scope_of
+from reconciler.operations.access import Scope
 from reconciler.operations.arguments import Since, start_of
+from reconciler.operations.declaration import operation
 from reconciler.operations.home import Home
+from reconciler.operations.results import View
 from reconciler.resolve.lazy import Lazy
 from reconciler.resolve.outline import AnyGee
-from reconciler.resolve.structure import Structure, structure
+from reconciler.resolve.structure import GraphJson, Structure, structure
 from reconciler.resolve.view import FleetView
 from reconciler.resources.kinds import Key
 from reconciler.runtime.clock import Clock, stamp
+from reconciler.text import one_or_many
+
+At = Since | int
+"""A revision's number, a time, or a span that counts back from now."""
+
+
+@dataclass(frozen=True)
+class Graph(View):
+    structure: Structure
+
+    @classmethod
+    def of(cls, fleet: FleetView, gees: Sequence[str] = ()) -> Self:
+        """With `gees`, only those and their scopes. A replicated Gee's name stands for its replicas."""
+        whole, names = structure(fleet), set(one_or_many(gees))
+        if not names:
+            return cls(whole)
+        replicas = [gee for gee in fleet.gees.values() if gee.declared_as in names]
+        others = map(fleet.gee, sorted(names - {gee.declared_as for gee in replicas}))
+        return cls(whole.above(Key("Gee", gee.name) for gee in (*replicas, *others)))
+
+    def json_form(self) -> GraphJson:
+        return self.structure.as_json()
+
+
+@operation("viewer")
+def graph(scope: Scope, gees: Sequence[str] = ()) -> Graph:
+    """Endeavors, teams, Gees and guardrails. With `gees`, only those and their scopes."""
+    return Graph.of(visible_fleet(scope), gees) if gees else Graph(visible_structure(scope))
 
 
 class _Part(FleetView):
@@ -41,15 +72,14 @@ class _Part(FleetView):
         return self._whole.open_objectives(gee)
 
 
-def visible_fleet(home: Home, actor: Actor, at: Since | int = None) -> FleetView:
-    scope = scope_of(home, actor)
-    whole = home.fleet().stored if at is None else fleet_at(home, at)
+def visible_fleet(scope: Scope, at: At = None) -> FleetView:
+    whole = scope.home.fleet().stored if at is None else fleet_at(scope.home, at)
     return whole if scope.is_whole else _Part(whole, scope)
 
 
-def visible_structure(home: Home, actor: Actor, within: Key | None = None) -> Structure:
+def visible_structure(scope: Scope, within: Key | None = None) -> Structure:
     """The Gees that they may see, or those of a team or an endeavor, and every scope that reaches them."""
-    scope, fleet = scope_of(home, actor), home.fleet()
+    fleet = scope.home.fleet()
     if within:
         members = fleet.gee_names(fleet.members.get(within, ()))
         scope = replace(scope, names=frozenset(filter(scope.has, members)))
@@ -58,8 +88,7 @@ def visible_structure(home: Home, actor: Actor, within: Key | None = None) -> St
     return structure(_Part(fleet.stored, scope)).above(Key("Gee", name) for name in scope.names)
 
 
-def fleet_at(home: Home, at: Since | int) -> StoredFleet:
-    """`at` is a revision's number, a time, or a span that counts back from now."""
+def fleet_at(home: Home, at: At) -> StoredFleet:
     store = Store(home.path)
     if number := re.fullmatch(r"r?(\d{1,9})", str(at).strip(), re.ASCII):
         return StoredFleet(store.at(int(number[1])))

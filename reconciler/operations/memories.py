@@ -2,16 +2,17 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
 
 from sqlalchemy import Connection
 
-from reconciler.actor import Actor
 from reconciler.diagnostics import Conflict, GeeError, NotFound
-from reconciler.operations.access import Scope, scope_of
+from reconciler.operations.access import Scope
 from reconciler.operations.arguments import MAX_TAIL, check_number
+from reconciler.operations.declaration import operation
 from reconciler.operations.home import Home
-from reconciler.operations.views import Memory, MemoryAdded, MemoryForgotten
+from reconciler.operations.results import View
 from reconciler.runtime.features.identity.memory import owners
 from reconciler.runtime.state import activations, events, memories
 from reconciler.runtime.state.events import Source
@@ -20,6 +21,32 @@ from reconciler.runtime.state.payloads import Payload
 from reconciler.secrets import host_masker
 
 Change = Literal["added", "kept", "forgotten"]
+
+
+@dataclass(frozen=True)
+class Memory(View):
+    id: int
+    time: datetime
+    gee: str | None
+    """None for the system's."""
+    category: str
+    text: str
+    activation: str | None
+    """The one that made it."""
+    person: str | None
+    """Who added it, or who kept it."""
+    held: bool
+
+
+@dataclass(frozen=True)
+class MemoryAdded(View):
+    id: int
+
+
+@dataclass(frozen=True)
+class MemoryForgotten(View):
+    id: int
+    text: str
 
 
 @dataclass(frozen=True)
@@ -32,18 +59,19 @@ class MemoryChanged(Payload):
     by: str
 
 
+@operation("viewer")
 def list_memories(
-    home: Home, actor: Actor, gee: str | None = None, *, tail: int = 50, held: bool = False
+    scope: Scope, gee: str | None = None, *, tail: int = 50, held: bool = False
 ) -> list[Memory]:
     """Oldest first. With a Gee, only those that it may see. With `held`, those that wait to be kept."""
     check_number("tail", tail, 1, MAX_TAIL)
-    scope, host = scope_of(home, actor), home.reader()
+    host = scope.home.reader()
     named = scope.gee(gee) if gee else None
     everyone = {named.uid: named.name} if named and held else owners(host.fleet(), named)
     # The system's are shown to those who see a Gee that reads them.
     uids = [uid for uid, name in everyone.items() if scope.has_uid(uid) or (gee and name is None)]
     with host.database.read() as connection:
-        return _views(home, memories.owned_by(connection, uids, tail, held=held)[::-1])
+        return _views(scope.home, memories.owned_by(connection, uids, tail, held=held)[::-1])
 
 
 def visible_among(scope: Scope, connection: Connection, ids: Collection[int]) -> list[Memory]:
@@ -53,46 +81,47 @@ def visible_among(scope: Scope, connection: Connection, ids: Collection[int]) ->
     return _views(scope.home, shown)
 
 
-def add(
-    home: Home, actor: Actor, text: str, *, gee: str | None = None, category: str = "note"
-) -> MemoryAdded:
+@operation("operator")
+def add(scope: Scope, text: str, *, gee: str | None = None, category: str = "note") -> MemoryAdded:
     """With no Gee, it is the system's."""
-    scope = scope_of(home, actor, "operator")
     if not 0 < len(text.strip()) <= memories.MAX_CHARACTERS:
         raise GeeError(f"a memory has from 1 to {memories.MAX_CHARACTERS:,} characters")
     if gee is None:
         scope.check_whole("adding a system memory")
-    host = home.writer()
+    host = scope.home.writer()
     owner, mask = memories.SYSTEM if gee is None else scope.gee(gee).uid, host_masker(host.environ)
-    memory = memories.Memory(owner, host.clock.now(), mask(category), mask(text.strip()), person=actor.name)
+    memory = memories.Memory(
+        owner, host.clock.now(), mask(category), mask(text.strip()), person=scope.actor.name
+    )
     with host.database.write() as connection:
         number = memories.add(connection, memory)
         _audit(scope, connection, owner, number, "added")
     return MemoryAdded(number)
 
 
-def keep(home: Home, actor: Actor, memory: int) -> Memory:
+@operation("operator")
+def keep(scope: Scope, memory: int) -> Memory:
     """Let a held memory into the Gee's prompts."""
-    scope = scope_of(home, actor, "operator")
-    with home.writer().database.write() as connection:
+    with scope.home.writer().database.write() as connection:
         found = _find(scope, connection, memory)
         if not found.held:
             raise Conflict(f"memory {memory} is not held", "`gee memory list --held` shows those that are")
-        memories.keep(connection, memory, actor.name)
+        memories.keep(connection, memory, scope.actor.name)
         _audit(scope, connection, found.gee_uid, memory, "kept")
-        return _views(home, memories.with_ids(connection, [memory]))[0]
+        return _views(scope.home, memories.with_ids(connection, [memory]))[0]
 
 
-def forget(home: Home, actor: Actor, memory: int) -> MemoryForgotten:
-    scope = scope_of(home, actor, "operator")
-    with home.writer().database.write() as connection:
+@operation("operator")
+def forget(scope: Scope, memory: int) -> MemoryForgotten:
+    with scope.home.writer().database.write() as connection:
         return _forget(scope, connection, [_find(scope, connection, memory)])[0]
 
 
-def forget_activation(home: Home, actor: Actor, activation: str) -> list[MemoryForgotten]:
+@operation("operator")
+def forget_activation(scope: Scope, activation: str) -> list[MemoryForgotten]:
     """Every memory that one activation left, held or not. Oldest first."""
-    scope, wanted = scope_of(home, actor, "operator"), activation.strip().lower()
-    with home.writer().database.write() as connection:
+    wanted = activation.strip().lower()
+    with scope.home.writer().database.write() as connection:
         known = wanted.isascii() and wanted.isalnum()
         left = memories.left_by(connection, wanted)[::-1] if known else []
         record = activations.find(connection, wanted) if known else None

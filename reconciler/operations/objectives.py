@@ -2,20 +2,20 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
-from typing import get_args
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Literal, get_args
 
 from pydantic import ValidationError
 from sqlalchemy import Connection
 
-from reconciler.actor import Actor
 from reconciler.diagnostics import GeeError, NotFound
 from reconciler.home.applied import AppliedFleet
-from reconciler.operations.access import Scope, find_scope, scope_of
+from reconciler.operations.access import Scope, find_scope
 from reconciler.operations.arguments import check_choice
-from reconciler.operations.causes import cause_of
-from reconciler.operations.home import Home
-from reconciler.operations.views import PAGE_SIZE, Note, Objective, ObjectiveDetails, Page
+from reconciler.operations.declaration import operation
+from reconciler.operations.results import PAGE_SIZE, Page, View
+from reconciler.operations.triggers import Cause, cause_of
 from reconciler.resources.base import NAME
 from reconciler.resources.kinds import Key
 from reconciler.resources.specs import ObjectiveSpec, Priority
@@ -28,9 +28,39 @@ from reconciler.text import one_or_many
 STATUSES = ("open", "in_progress", "blocked", "done", "cancelled")
 
 
-def list_objectives(home: Home, actor: Actor) -> list[Objective]:
+@dataclass(frozen=True)
+class Note(View):
+    time: datetime
+    author: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Objective(View):
+    id: str
+    title: str
+    status: str
+    priority: str
+    claim: str
+    claimed_by: str | None
+    source: Literal["command", "event", "git"]
+    notes: list[Note]
+    waits_for: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class ObjectiveDetails(View):
+    objective: Objective
+    description: str
+    assignees: list[str]
+    may_change: bool
+    cause: Cause | None
+
+
+@operation("viewer")
+def list_objectives(scope: Scope) -> list[Objective]:
     """Most urgent first."""
-    scope, host = scope_of(home, actor), home.reader()
+    host = scope.home.reader()
     fleet = host.fleet()
     with host.database.read() as connection:
         found = objectives.everything(connection, fleet)
@@ -38,8 +68,7 @@ def list_objectives(home: Home, actor: Actor) -> list[Objective]:
 
 
 def search(
-    home: Home,
-    actor: Actor,
+    scope: Scope,
     *,
     text: str = "",
     status: str = "",
@@ -48,7 +77,7 @@ def search(
     size: int = PAGE_SIZE,
 ) -> Page[Objective]:
     """Most urgent first. With no `status`, those that are not closed; `any` has those too."""
-    scope, host = scope_of(home, actor), home.reader()
+    host = scope.home.reader()
     if status:
         check_choice("status", status, (*STATUSES, "any"))
     fleet, words = host.fleet(), text.casefold().split()
@@ -63,30 +92,31 @@ def search(
             and all(word in f"{one.name} {one.spec.title}".casefold() for word in words)
             and _is_visible(scope, fleet, one)
         ]
-        part, viewer = Page.of(found, page, size), scope_of(home, actor)
+        part, viewer = Page.of(found, page, size), scope
         return part.with_items([_view(connection, viewer, one) for one in part.items])
 
 
-def get(home: Home, actor: Actor, name: str) -> Objective:
-    return details(home, actor, name).objective
+@operation("viewer")
+def get(scope: Scope, name: str) -> Objective:
+    return details(scope, name).objective
 
 
-def details(home: Home, actor: Actor, name: str) -> ObjectiveDetails:
-    scope, host = scope_of(home, actor), home.reader()
-    fleet, operating = host.fleet(), find_scope(home, actor, "operator")
+def details(scope: Scope, name: str) -> ObjectiveDetails:
+    host = scope.home.reader()
+    fleet, operating = host.fleet(), find_scope(scope.home, scope.actor, "operator")
     with host.database.read() as connection:
         found = _find(connection, scope, name)
         assignees = sorted(filter(scope.has, objectives.assignees(fleet, found)))
         may_change = operating is not None and _is_within(operating, fleet, found)
-        cause = cause_of(home, trigger_events.of_objective(connection, found.uid))
+        cause = cause_of(scope.home, trigger_events.of_objective(connection, found.uid))
         return ObjectiveDetails(
             _view(connection, scope, found), found.spec.description, assignees, may_change, cause
         )
 
 
+@operation("operator")
 def create(
-    home: Home,
-    actor: Actor,
+    scope: Scope,
     title: str,
     *,
     description: str = "",
@@ -94,7 +124,7 @@ def create(
     assign: Sequence[str] = (),
     claim: str = "all",
 ) -> Objective:
-    assignees = _assignable(scope_of(home, actor, "operator"), one_or_many(assign))
+    assignees = _assignable(scope, one_or_many(assign))
     if not title.strip():
         raise GeeError("the title is empty", "say in a line what is to be done")
     check_choice("priority", priority, get_args(Priority))
@@ -106,16 +136,16 @@ def create(
         first = error.errors()[0]
         message, _, remedy = first["msg"].removeprefix("Value error, ").partition("\n")
         raise GeeError(f"{first['loc'][0]}: {message}", remedy) from None
-    host = home.writer()
+    host = scope.home.writer()
     fleet = host.fleet()
     with host.database.write() as connection:
         name = objectives.create(connection, fleet, spec, assignees)
-        return _view(connection, scope_of(home, actor), objectives.find(connection, fleet, name))
+        return _view(connection, scope.as_viewer(), objectives.find(connection, fleet, name))
 
 
+@operation("operator")
 def update(
-    home: Home,
-    actor: Actor,
+    scope: Scope,
     name: str,
     *,
     status: str | None = None,
@@ -123,7 +153,6 @@ def update(
     assign: Sequence[str] = (),
 ) -> Objective:
     """Git owns the priority and assignees of those that it declares."""
-    scope = scope_of(home, actor, "operator")
     assignees = _assignable(scope, one_or_many(assign)) if assign else []
     if status is not None:
         check_choice("status", status, STATUSES)
@@ -131,7 +160,7 @@ def update(
         check_choice("priority", priority, get_args(Priority))
     if not (status or priority or assignees):
         raise GeeError("there is nothing to change", "give --status, --priority or --assign")
-    host = home.writer()
+    host = scope.home.writer()
     fleet = host.fleet()
     with host.database.write() as connection:
         found = _find_to_change(connection, scope, name)
@@ -139,19 +168,19 @@ def update(
             objectives.revise(connection, fleet, found, priority, assignees)
         if status:
             found = objectives.find(connection, fleet, name)
-            objectives.set_status(connection, found, status, actor.name, host.clock.now())
-        return _view(connection, scope_of(home, actor), objectives.find(connection, fleet, name))
+            objectives.set_status(connection, found, status, scope.actor.name, host.clock.now())
+        return _view(connection, scope.as_viewer(), objectives.find(connection, fleet, name))
 
 
-def add_note(home: Home, actor: Actor, name: str, text: str) -> Objective:
-    scope = scope_of(home, actor, "operator")
+@operation("operator")
+def add_note(scope: Scope, name: str, text: str) -> Objective:
     if not text.strip():
         raise GeeError("the note is empty")
-    host = home.writer()
+    host = scope.home.writer()
     with host.database.write() as connection:
         objective = _find_to_change(connection, scope, name)
-        objectives.add_note(connection, objective, text.strip(), actor.name, host.clock.now())
-        return _view(connection, scope_of(home, actor), objective)
+        objectives.add_note(connection, objective, text.strip(), scope.actor.name, host.clock.now())
+        return _view(connection, scope.as_viewer(), objective)
 
 
 def _is_visible(scope: Scope, fleet: AppliedFleet, objective: objectives.Objective) -> bool:
@@ -177,7 +206,7 @@ def _find(connection: Connection, scope: Scope, name: str) -> objectives.Objecti
 
 
 def _find_to_change(connection: Connection, scope: Scope, name: str) -> objectives.Objective:
-    found = _find(connection, scope_of(scope.home, scope.actor), name)
+    found = _find(connection, scope.as_viewer(), name)
     if not _is_within(scope, scope.home.fleet(), found):
         raise scope.refusal(f"it needs the role operator over each assignee of '{name}'")
     return found

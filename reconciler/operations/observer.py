@@ -1,10 +1,14 @@
 """How a caller follows an activation that it has started or let go on."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-from reconciler.operations.views import LogEntry
+if TYPE_CHECKING:
+    from reconciler.operations.audit import LogEntry
+
 
 Answer = Literal["approve", "approve_all", "deny"]
 

@@ -1,33 +1,52 @@
 """Pausing and resuming. It is runtime state, which no apply undoes."""
 
-from reconciler.actor import Actor
-from reconciler.operations.access import scope_of
+from dataclasses import dataclass
+from typing import TypedDict
+
+from reconciler.operations.access import Scope
 from reconciler.operations.arguments import check_one_or_all
-from reconciler.operations.home import Home
-from reconciler.operations.views import PauseChange
+from reconciler.operations.declaration import operation
+from reconciler.operations.results import View
 from reconciler.runtime.state import activations, events, pauses, schedule_state
 from reconciler.runtime.state.events import Source
 from reconciler.runtime.state.pauses import EVERYONE, Pause
 from reconciler.runtime.state.payloads import Paused, Unpaused
 
 
-def pause(home: Home, actor: Actor, gee: str | None = None, *, everyone: bool = False) -> PauseChange:
-    """`everyone` covers the Gees that are applied later too."""
-    return _set_paused(home, actor, gee, everyone, paused=True)
+class PauseJson(TypedDict):
+    name: str
+    paused: bool
 
 
-def resume(home: Home, actor: Actor, gee: str | None = None, *, everyone: bool = False) -> PauseChange:
+@dataclass(frozen=True)
+class PauseChange(View):
+    names: list[str]
+    paused: bool
+    running: list[str]
+    """Those of them that have a running activation, which goes on."""
+
+    def json_form(self) -> list[PauseJson]:
+        return [PauseJson(name=name, paused=self.paused) for name in self.names]
+
+
+@operation("operator")
+def pause(scope: Scope, gee: str | None = None, *, everyone: bool = False) -> PauseChange:
+    """One Gee, or all of them. That needs the role over every Gee, and covers those applied later too."""
+    return _set_paused(scope, gee, everyone, paused=True)
+
+
+@operation("operator")
+def resume(scope: Scope, gee: str | None = None, *, everyone: bool = False) -> PauseChange:
     """It also ends a backoff, and lets a Gee that stopped at a limit go on with its objectives."""
-    return _set_paused(home, actor, gee, everyone, paused=False)
+    return _set_paused(scope, gee, everyone, paused=False)
 
 
-def _set_paused(home: Home, actor: Actor, gee: str | None, everyone: bool, *, paused: bool) -> PauseChange:
-    scope = scope_of(home, actor, "operator")
+def _set_paused(scope: Scope, gee: str | None, everyone: bool, *, paused: bool) -> PauseChange:
     check_one_or_all(gee, everyone)
     if everyone:
         scope.check_whole("pausing or resuming the fleet")
-    host = home.writer()
-    fleet, pause = host.fleet(), Pause(paused, actor.name, host.clock.now())
+    host = scope.home.writer()
+    fleet, pause = host.fleet(), Pause(paused, scope.actor.name, host.clock.now())
     chosen = {EVERYONE: EVERYONE} if gee is None else {one.uid: one.name for one in scope.gees_named(gee)}
     payload = Paused(pause.by) if paused else Unpaused(pause.by)
     with host.database.write() as connection:

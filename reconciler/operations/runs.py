@@ -1,9 +1,10 @@
-"""Running a Gee in this process, previewing a run, and ending one."""
+"""Running a Gee in this process, previewing a run, ending one, and giving the Gee clean checkouts."""
 
 from collections.abc import Callable
 from copy import deepcopy
-from dataclasses import asdict, replace
-from typing import get_args
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import NotRequired, TypedDict, get_args
 
 from sqlalchemy import Connection
 
@@ -12,16 +13,16 @@ from reconciler.diagnostics import Conflict, Forbidden, GeeError, NotFound
 from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.home.proposed import as_if_applied
 from reconciler.manifest.load import Manifests
-from reconciler.operations.access import scope_of
-from reconciler.operations.approvals import approval_view
-from reconciler.operations.arguments import check_choice
+from reconciler.operations.access import Scope
+from reconciler.operations.approvals import Approval, approval_view
+from reconciler.operations.arguments import check_choice, gees_named
 from reconciler.operations.audit import log_entry
-from reconciler.operations.following import TrailFollower
+from reconciler.operations.declaration import host_operation, operation
 from reconciler.operations.home import Home
 from reconciler.operations.observer import Answer, Observer, ProposedCall
 from reconciler.operations.reconcile.planning import Request, diff
-from reconciler.operations.status import daemons, problem_view
-from reconciler.operations.views import Cancellation, Decided, RunPreview, RunRequested, RunResult
+from reconciler.operations.results import Json, View
+from reconciler.operations.status import Problem, daemons, problem_view
 from reconciler.resolve.agents import agent_types
 from reconciler.resolve.judge import agent_refusal
 from reconciler.runtime.activation import lifecycle
@@ -39,12 +40,116 @@ from reconciler.runtime.host import Host, open_host
 from reconciler.runtime.state import activations, events, pauses, payloads, problems, pulls, requests, spend
 from reconciler.runtime.state.approvals import Question, resumable
 from reconciler.runtime.state.events import Event, Source
+from reconciler.runtime.state.payloads import Payload
 from reconciler.runtime.state.spend import MICRO
 from reconciler.runtime.tools.flights import find_plan
+from reconciler.runtime.workspace.workspace import reset_checkouts
 from reconciler.secrets import host_masker
-from reconciler.text import prose
+from reconciler.text import count, prose
 
 
+@dataclass(frozen=True)
+class RunResult(View):
+    """How an activation ended, or that it waits. An idle worker had none, and so has no `id`."""
+
+    id: str | None
+    gee: str
+    revision: int
+    trigger: str
+    status: str
+    reason: str
+    result: str = ""
+    approval: Approval | None = None
+    actions: int = 0
+    model_calls: int = 0
+    cost_usd: float = 0
+    remedy: str = ""
+    session: str | None = None
+    problems: list[Problem] = field(default_factory=list)
+
+    def check(self) -> None:
+        """Raise unless it finished and delivered its result, waits for approval, or had nothing to do."""
+        if self.status == "done" and self.reason:
+            raise GeeError(f"{self.gee} finished, but {self.reason}", f"`gee show {self.id}` has the result")
+        if self.status not in ("done", "waiting", "idle"):
+            raise GeeError(f"{self.gee} did not finish: {self.reason}", self.remedy)
+
+    def json_form(self) -> Json:
+        if self.id is None:
+            return self._only("id", "gee", "status", "reason")
+        return {
+            **self._only("id", "gee", "revision", "trigger", "status", "reason", "result"),
+            "approval": self.approval and self.approval.id,
+            **self._only("actions", "model_calls", "cost_usd"),
+            **({"session": self.session} if self.session else {}),
+            **(self._only("problems") if self.problems else {}),
+        }
+
+
+@dataclass(frozen=True)
+class RunPreview(View):
+    """What an activation would be given."""
+
+    gee: str
+    revision: int
+    model: str
+    level: str
+    sandbox: str
+    system: str
+    message: str
+    tools: list[str]
+    withheld: dict[str, str]
+    limits: dict[str, float | None]
+    pools: dict[str, float]
+    monthly_pools: dict[str, float]
+    obstacle: str | None
+    """Why the Gee would not run."""
+
+
+class CancellationJson(TypedDict):
+    name: str
+    activation: str | None
+    withdrawn: NotRequired[bool]
+
+
+@dataclass(frozen=True)
+class Cancellation(View):
+    name: str
+    activation: str | None
+    """None if the Gee had none to cancel."""
+    withdrawn: bool = False
+    """Whether a run that was asked for in the console will now not start."""
+
+    def json_form(self) -> CancellationJson:
+        form = CancellationJson(name=self.name, activation=self.activation)
+        if self.withdrawn:
+            form["withdrawn"] = True
+        return form
+
+
+@dataclass(frozen=True)
+class RunRequested(View):
+    gee: str
+    by: str
+    daemon_running: bool
+    """If not, the request waits for one."""
+
+
+@dataclass(frozen=True)
+class Reset(View):
+    name: str
+    set_aside: list[Path]
+    """Where its checkouts now are."""
+
+
+@dataclass(frozen=True)
+class CheckoutsReset(Payload):
+    kind = "reset"
+    by: str
+    set_aside: list[str]
+
+
+@host_operation
 def run(home: Home, actor: Actor, gee: str, message: str = "", observer: Observer | None = None) -> RunResult:
     """One activation, now. If the Gee has one whose approval is decided, that one goes on instead."""
     host = home.writer()
@@ -68,8 +173,22 @@ def run(home: Home, actor: Actor, gee: str, message: str = "", observer: Observe
     return carry_out(host, actor, admit(host, fleet, applied, wake), observer)
 
 
-def launch(
-    home: Home, actor: Actor, gee: str, kind: str, name: str, mission: str, observer: Observer | None = None
+@host_operation
+def flight(
+    home: Home, actor: Actor, gee: str, name: str, mission: str, observer: Observer | None = None
+) -> RunResult:
+    return _launch(home, actor, gee, "flight", name, mission, observer)
+
+
+@host_operation
+def swarm(
+    home: Home, actor: Actor, gee: str, name: str, mission: str, observer: Observer | None = None
+) -> RunResult:
+    return _launch(home, actor, gee, "swarm", name, mission, observer)
+
+
+def _launch(
+    home: Home, actor: Actor, gee: str, kind: str, name: str, mission: str, observer: Observer | None
 ) -> RunResult:
     """One of the Gee's flights or swarms, as one activation."""
     if not mission.strip():
@@ -96,9 +215,10 @@ def _is_idle_worker(connection: Connection, fleet: AppliedFleet, gee: AppliedGee
     return resting and gee.uid not in pulls.awaiting(connection)
 
 
-def request_run(home: Home, actor: Actor, gee: str, message: str = "") -> RunRequested:
+@operation("operator")
+def request_run(scope: Scope, gee: str, message: str = "") -> RunRequested:
     """Ask a daemon for one activation, which has the keys and the sandbox that this process may lack."""
-    applied, host = scope_of(home, actor, "operator").gee(gee), home.writer()
+    applied, host = scope.gee(gee), scope.home.writer()
     fleet, message = host.fleet(), host_masker(host.environ)(prose(message).strip())
     if len(message) > MAX_CHARACTERS:
         raise GeeError(f"the message has {len(message):,} characters", f"the most is {MAX_CHARACTERS:,}")
@@ -112,16 +232,17 @@ def request_run(home: Home, actor: Actor, gee: str, message: str = "") -> RunReq
         if not message and _is_idle_worker(connection, fleet, applied):
             raise Conflict(f"{gee} is a worker with no open objective", "give it a message or an objective")
         requests.request_run(
-            connection, applied.uid, requests.RunRequest(actor.name, message, host.clock.now())
+            connection, applied.uid, requests.RunRequest(scope.actor.name, message, host.clock.now())
         )
         source, asked = (
             Source(applied.uid, gee, "", fleet.revision),
-            payloads.RunRequested(actor.name, message),
+            payloads.RunRequested(scope.actor.name, message),
         )
-        events.record(connection, source, host.clock.now(), asked, f"{actor.name} asked for a run")
-    return RunRequested(gee, actor.name, any(one.state == "running" for one in daemons(home, actor)))
+        events.record(connection, source, host.clock.now(), asked, f"{scope.actor.name} asked for a run")
+    return RunRequested(gee, scope.actor.name, any(one.state == "running" for one in daemons(scope)))
 
 
+@host_operation
 def dry_run(
     home: Home, actor: Actor, gee: str, message: str = "", manifests: Manifests | None = None
 ) -> RunPreview:
@@ -140,41 +261,11 @@ def dry_run(
         return RunPreview(**asdict(dry_run_of(host, fleet, planned, wake, applied=False)))
 
 
-def go_on(home: Home, actor: Actor, decided: Decided, observer: Observer | None = None) -> Decided:
-    """Let the activation go on. If it cannot, the decision stands, and the result says why.
-
-    A running daemon does the work, since it has the keys and tokens that the approver's shell may lack.
-    """
-    host = home.writer()
-    if any(one.state != "silent" for one in daemons(home, actor)):
-        return _follow(home, actor, decided, observer or Observer())
-    with host.database.read() as connection:
-        waiting = activations.get(connection, decided.approval.activation)
-    try:
-        ticket = readmit(host, host.fleet(), waiting)
-    except GeeError as error:
-        with host.database.read() as connection:
-            status = activations.get(connection, waiting.id).status
-        return replace(decided, activation_status=status, not_resumed=error.message)
-    result = carry_out(host, actor, ticket, observer)
-    return replace(decided, activation_status=result.status, run=result)
-
-
-def _follow(home: Home, actor: Actor, decided: Decided, observer: Observer) -> Decided:
-    host = home.writer()
-    outcome = TrailFollower(home, actor, _Relay(observer, actor), observer.waiting).follow(decided.approval)
-    if outcome.status == "waiting" and not outcome.approval:
-        return replace(decided, not_resumed=outcome.reason)
-    with host.database.read() as connection:
-        trigger = activations.get(connection, outcome.activation_id).trigger
-    result = _result(host, outcome, decided.approval.gee, host.fleet().revision, trigger)
-    return replace(decided, activation_status=result.status, run=result)
-
-
-def cancel(home: Home, actor: Actor, gee: str) -> list[Cancellation]:
+@operation("operator")
+def cancel(scope: Scope, gee: str) -> list[Cancellation]:
     """End the running or waiting activation of the Gee, or of each of its replicas."""
-    chosen = scope_of(home, actor, "operator").gees_named(gee)
-    return [_cancel(home.writer(), one, actor.name) for one in chosen]
+    chosen = scope.gees_named(gee)
+    return [_cancel(scope.home.writer(), one, scope.actor.name) for one in chosen]
 
 
 def _cancel(host: Host, gee: AppliedGee, by: str) -> Cancellation:
@@ -189,15 +280,15 @@ def _cancel(host: Host, gee: AppliedGee, by: str) -> Cancellation:
 def carry_out(
     host: Host, actor: Actor, ticket: Ticket, observer: Observer | None, session: str | None = None
 ) -> RunResult:
-    outcome = execute(host, ticket, _Relay(observer or Observer(), actor), session)
+    outcome = execute(host, ticket, ObserverRelay(observer or Observer(), actor), session)
     return replace(run_result(host, ticket, outcome), session=session)
 
 
 def run_result(host: Host, ticket: Ticket, outcome: Outcome) -> RunResult:
-    return _result(host, outcome, ticket.gee.name, ticket.fleet.revision, ticket.wake.trigger)
+    return result_of(host, outcome, ticket.gee.name, ticket.fleet.revision, ticket.wake.trigger)
 
 
-def _result(host: Host, outcome: Outcome, gee: str, revision: int, trigger: str) -> RunResult:
+def result_of(host: Host, outcome: Outcome, gee: str, revision: int, trigger: str) -> RunResult:
     with host.database.read() as connection:
         calls, amount = spend.of_activation(connection, outcome.activation_id)
         activation = activations.get(connection, outcome.activation_id)
@@ -219,7 +310,7 @@ def _result(host: Host, outcome: Outcome, gee: str, revision: int, trigger: str)
     )
 
 
-class _Relay(Watcher):
+class ObserverRelay(Watcher):
     """Gives the observer views, and signs its answers with the actor's name."""
 
     def __init__(self, observer: Observer, actor: Actor) -> None:
@@ -240,3 +331,32 @@ class _Relay(Watcher):
 
     def listen(self, check: Callable[[], None]) -> str | None:
         return self._observer.listen(check)
+
+
+@host_operation
+def reset(home: Home, actor: Actor, gee: str) -> list[Reset]:
+    """Set aside the checkouts of the Gee, or of each of its replicas. Nothing is deleted."""
+    host = home.writer()
+    fleet, done = host.fleet(), []
+    chosen = gees_named(fleet, gee)
+    lifecycle.sweep(host)
+    # In one transaction, so that no activation is admitted meanwhile.
+    with host.database.write() as connection:
+        for one in chosen:
+            if activation := activations.open_for(connection, one.uid):
+                raise Conflict(
+                    f"{one.name} has a {activation.status} activation, which needs its checkouts",
+                    f"wait until it ends, or run `gee cancel {one.name}`",
+                )
+        for one in chosen:
+            places = reset_checkouts(host.home, one.name, one.uid)
+            for problem in problems.by_gee(connection, [one.uid]).get(one.uid, ()):
+                if problem.topic.startswith(("repo ", "submodules ")):
+                    problems.clear(connection, one.uid, problem.topic)
+            if places:
+                source = Source(one.uid, one.name, "", fleet.revision)
+                summary = f"{count(len(places), 'checkout')} set aside by {actor.name}"
+                payload = CheckoutsReset(actor.name, list(map(str, places)))
+                events.record(connection, source, host.clock.now(), payload, summary)
+            done.append(Reset(one.name, places))
+    return done

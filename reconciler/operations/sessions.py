@@ -1,16 +1,18 @@
 """Chat sessions, and their continuity ledgers."""
 
 import os
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
 from reconciler.actor import Actor
 from reconciler.diagnostics import Conflict, GeeError
 from reconciler.git import run_git
+from reconciler.operations.declaration import host_operation
 from reconciler.operations.home import Home
 from reconciler.operations.observer import Observer
-from reconciler.operations.runs import carry_out
-from reconciler.operations.views import Ledger, RunResult, SessionSummary, Turn
+from reconciler.operations.results import View
+from reconciler.operations.runs import RunResult, carry_out
 from reconciler.runtime.activation.admission import admit
 from reconciler.runtime.activation.readiness import NotAdmitted, preflight
 from reconciler.runtime.context.wake import Wake
@@ -20,6 +22,31 @@ from reconciler.runtime.host import Host
 from reconciler.text import shorten
 
 
+@dataclass(frozen=True)
+class SessionSummary(View):
+    name: str
+    last: str
+    turns: int
+    opening: str
+
+
+@dataclass(frozen=True)
+class Turn(View):
+    time: str
+    speaker: Literal["person", "gee"]
+    text: str
+
+
+@dataclass(frozen=True)
+class Ledger(View):
+    name: str
+    """The session's."""
+    gee: str
+    path: Path
+    text: str
+
+
+@host_operation
 def chat(
     home: Home,
     actor: Actor,
@@ -44,6 +71,7 @@ def chat(
     return carry_out(host, actor, ticket, observer, session)
 
 
+@host_operation
 def prepare_chat(
     home: Home, actor: Actor, gee: str, session: str = DEFAULT, here: Path | None = None
 ) -> list[Turn]:
@@ -72,6 +100,7 @@ def _ready(host: Host, gee: str, name: str, repo: str) -> Session:
     return session
 
 
+@host_operation
 def list_sessions(home: Home, actor: Actor, gee: str) -> list[SessionSummary]:
     """Those in which something was said, the latest first."""
     found = (
@@ -82,6 +111,7 @@ def list_sessions(home: Home, actor: Actor, gee: str) -> list[SessionSummary]:
     return sorted(found, key=lambda one: one.last, reverse=True)
 
 
+@host_operation
 def history(home: Home, actor: Actor, gee: str, session: str = DEFAULT) -> list[Turn]:
     return _turns(existing(home.fleet().gee(gee), session))
 
@@ -90,11 +120,13 @@ def _turns(session: Session) -> list[Turn]:
     return [Turn(turn.time, turn.speaker, turn.text) for turn in session.history()]
 
 
+@host_operation
 def ledger(home: Home, actor: Actor, gee: str, session: str = DEFAULT) -> Ledger:
     found = existing(home.fleet().gee(gee), session)
     return Ledger(found.name, gee, found.path(LEDGER), found.read(LEDGER))
 
 
+@host_operation
 def ledger_file(home: Home, actor: Actor, gee: str, session: str = DEFAULT, *, create: bool) -> Path:
     """For an editor. It is not read, so one that cannot be read can still be mended."""
     found = existing(home.fleet().gee(gee), session)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from sqlalchemy import Connection
@@ -11,9 +11,10 @@ from reconciler.actor import Actor
 from reconciler.diagnostics import GeeError
 from reconciler.home.applied import AppliedFleet
 from reconciler.operations.access import Scope, scope_of
+from reconciler.operations.declaration import host_operation, operation
 from reconciler.operations.home import Home
-from reconciler.operations.sync.health import sync_status
-from reconciler.operations.views import FleetStatus, GeeStatus, HostStatus, LastResult, Problem
+from reconciler.operations.results import View
+from reconciler.operations.sync.health import SyncStatus, sync_status
 from reconciler.runtime.activation.disk import check_room
 from reconciler.runtime.activation.readiness import check_runnable, unsound
 from reconciler.runtime.clock import start_of_day
@@ -36,8 +37,81 @@ _REFRESH_SECONDS = 1
 CONCERNS = ("waiting", "running", "problem", "held", "failing", "limited", "paused")
 
 
-def daemons(home: Home, actor: Actor) -> list[HostStatus]:
-    scope, host = scope_of(home, actor), home.reader()
+@dataclass(frozen=True)
+class Problem(View):
+    """Something that keeps a Gee from its job."""
+
+    message: str
+    remedy: str
+    seen_at: datetime
+
+
+@dataclass(frozen=True)
+class LastResult(View):
+    status: str
+    reason: str
+    time: datetime
+
+
+@dataclass(frozen=True)
+class GeeStatus(View):
+    name: str
+    state: str
+    reason: str
+    next_run: datetime | None
+    activation: str | None
+    """The one that is running or waiting."""
+    host: str | None
+    last_result: LastResult | None
+    spent_today_usd: float
+    max_cost_usd_per_day: float
+    problems: list[Problem]
+
+
+@dataclass(frozen=True)
+class HostStatus(View):
+    """A daemon, with the Gees that it is running."""
+
+    name: str
+    state: str
+    pid: int
+    version: str
+    started_at: datetime
+    running: list[str]
+
+
+@dataclass(frozen=True)
+class FleetStatus(View):
+    revision: int
+    now: datetime
+    max_concurrent_activations: int
+    gees: list[GeeStatus]
+    """Those that were asked for. The rest is about the whole fleet."""
+    states: dict[str, int]
+    hosts: list[HostStatus]
+    running_by_host: dict[str, int]
+    """Activations, whether or not a daemon runs them."""
+    sync: SyncStatus | None
+    """None if the home follows no branch."""
+
+    def json_form(self) -> list[GeeStatus]:
+        return self.gees
+
+
+@dataclass(frozen=True)
+class Daemons(View):
+    hosts: list[HostStatus]
+    sync: SyncStatus | None
+
+
+@operation("viewer")
+def list_daemons(scope: Scope) -> Daemons:
+    """The `hosts` and the `sync` of `gee daemon status`."""
+    return Daemons(daemons(scope), sync_status(scope))
+
+
+def daemons(scope: Scope) -> list[HostStatus]:
+    host = scope.home.reader()
     with host.database.read() as connection:
         running = _running(connection, lapsed(connection, host.holder, host.clock.now()))
         seen = [one for one in running if scope.has_uid(one.gee_uid)]
@@ -49,6 +123,7 @@ def check_database(home: Home) -> None:
         changes.latest(connection)
 
 
+@host_operation
 def watch_status(home: Home, actor: Actor, gee: str | None = None) -> Iterator[FleetStatus]:
     """Once a second, without end."""
     status = fleet_status(home, actor, gee)
@@ -61,26 +136,28 @@ def watch_status(home: Home, actor: Actor, gee: str | None = None) -> Iterator[F
         status = _status(scope, scope.names) if wanted is None else _status_of(scope, wanted)
 
 
-def fleet_status(home: Home, actor: Actor, gee: str | None = None) -> FleetStatus:
-    """An activation whose process has died is shown as ended, though only a writer closes it."""
-    scope = scope_of(home, actor)
+@operation("viewer")
+def fleet_status(scope: Scope, gee: str | None = None) -> FleetStatus:
+    """Each Gee's state and its reason, next run, last result and spend.
+
+    An activation whose process has died is shown as ended, though only a writer closes it.
+    """
     if gee is None:
         return _status(scope, scope.names)
     return _status_of(scope, {one.name for one in scope.gees_named(gee)})
 
 
-def statuses(home: Home, actor: Actor, names: Iterable[str]) -> list[GeeStatus]:
+def statuses(scope: Scope, names: Iterable[str]) -> list[GeeStatus]:
     """Of a few Gees, at a cost that does not grow with the fleet.
 
     Work that any one assignee may take shows as due for one of these, though another may get there first.
     """
-    scope = scope_of(home, actor)
     return _status(scope, [name for name in names if scope.has(name)]).gees
 
 
-def concerns(home: Home, actor: Actor) -> dict[str, set[str]]:
+def concerns(scope: Scope) -> dict[str, set[str]]:
     """For each of CONCERNS, the Gees of which the records say so. No Gee's files are looked at."""
-    scope, host = scope_of(home, actor), home.reader()
+    host = scope.home.reader()
     fleet = host.fleet()
     with host.database.read() as connection:
         ended = {one.id for one in lapsed(connection, host.holder, host.clock.now())}
@@ -172,7 +249,7 @@ def _status(scope: Scope, names: Collection[str] | None) -> FleetStatus:
         states=Counter(one.state for one in gees),
         hosts=[_host_status(one, seen) for one in present],
         running_by_host=Counter(one.host for one in seen),
-        sync=sync_status(scope.home, scope.actor),
+        sync=sync_status(scope),
     )
 
 

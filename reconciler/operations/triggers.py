@@ -1,23 +1,57 @@
-"""Handing a Trigger an event from outside: from a person, or from a webhook that holds its secret."""
+"""Handing a Trigger an event, and showing the event that set one off."""
 
-import hmac
-import json
-from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypedDict
 
 from reconciler.actor import Actor
-from reconciler.diagnostics import Forbidden, GeeError, NotFound, suggest
+from reconciler.diagnostics import GeeError, NotFound, suggest
+from reconciler.operations.declaration import host_operation
 from reconciler.operations.home import Home
-from reconciler.operations.views import Fired, PollRequested
-from reconciler.resources.repos import repo_key
+from reconciler.operations.results import View
 from reconciler.runtime.features.triggers import queue
-from reconciler.runtime.state import requests
-from reconciler.secrets import host_masker, read_secret
+from reconciler.runtime.features.triggers.event import Event
+from reconciler.runtime.state.trigger_events import QueuedEvent
+from reconciler.secrets import host_masker
 from reconciler.text import prose
 
 LARGEST_PAYLOAD = queue.LARGEST_PAYLOAD
 
 
+class FiredJson(TypedDict):
+    name: str
+    objective: str | None
+    duplicate: bool
+
+
+@dataclass(frozen=True)
+class Fired(View):
+    trigger: str
+    objective: str | None
+    """None for a duplicate of an event that is no longer kept."""
+    duplicate: bool
+
+    def json_form(self) -> FiredJson:
+        return FiredJson(name=self.trigger, objective=self.objective, duplicate=self.duplicate)
+
+
+@dataclass(frozen=True)
+class Quote(View):
+    """Text from outside, such as an issue's title and body."""
+
+    author: str
+    fields: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Cause(View):
+    """What set off a Trigger."""
+
+    title: str
+    url: str | None
+    quotes: list[Quote]
+
+
+@host_operation
 def fire(home: Home, actor: Actor, trigger: str, payload: bytes | str, key: str | None = None) -> Fired:
     """An event counts once: by its key or, without one, by its payload for five minutes."""
     text = _as_text(payload.encode(errors="replace") if isinstance(payload, str) else payload)
@@ -36,52 +70,6 @@ def fire(home: Home, actor: Actor, trigger: str, payload: bytes | str, key: str 
     return Fired(name, objective, not is_new)
 
 
-@dataclass(frozen=True)
-class Delivery:
-    """A post to a Trigger's hook."""
-
-    body: bytes
-    token: str = ""
-    signature: str = ""
-    """`sha256=` and the HMAC of the body, as GitHub and Gitea send it."""
-    key: str | None = None
-
-
-def deliver(home: Home, trigger: str, delivery: Delivery) -> Fired | PollRequested:
-    """What a forge posts is never believed. It only has a daemon look at the repository sooner."""
-    try:
-        spec = home.fleet().stored.triggers.get(trigger)
-        if spec is None or spec.secret is None:
-            raise NotFound("there is no such Trigger with a `secret`")
-        secret = read_secret(spec.secret.secret, home.environ).encode(errors="replace")
-    except GeeError as error:  # Whatever keeps the sender from being checked is a refusal.
-        raise Forbidden(error.message, error.diagnostics[0].remedy) from None
-    signed = _same(
-        delivery.signature, b"sha256=" + hmac.digest(secret, delivery.body, "sha256").hex().encode()
-    )
-    if not (signed or _same(delivery.token, secret)):
-        raise Forbidden(f"the post has neither the token nor the signature of Trigger/{trigger}")
-    if not (signed and spec.forge_events):
-        return fire(home, Actor("a webhook"), trigger, delivery.body, delivery.key)
-    repos = _concerned(spec.repos, delivery.body)
-    with home.writer().database.write() as connection:
-        requests.request_polls(connection, repos)
-    return PollRequested(trigger, repos)
-
-
-def _same(given: str, expected: bytes) -> bool:
-    return hmac.compare_digest(given.encode(errors="replace"), expected)
-
-
-def _concerned(repos: Sequence[str], body: bytes) -> list[str]:
-    """The repository that the post names, or all of them if that cannot be told."""
-    try:
-        name = json.loads(body)["repository"]["full_name"].lower()
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        return list(repos)
-    return [url for url in repos if repo_key(url).lower().endswith(f"/{name}")]
-
-
 def _as_text(payload: bytes) -> str:
     if len(payload) > LARGEST_PAYLOAD:
         raise GeeError("the payload is over 1 MiB", "send a summary, and say where the rest is")
@@ -92,3 +80,15 @@ def _as_text(payload: bytes) -> str:
     if "\0" in text:
         raise GeeError("the payload is not UTF-8 text", "send JSON or plain text, saved as UTF-8")
     return text
+
+
+def cause_of(home: Home, entry: QueuedEvent | None) -> Cause | None:
+    if entry is None:
+        return None
+    event, mask = Event.model_validate(entry.event), host_masker(home.environ)
+    quotes = [
+        Quote(one.author, {name: mask(text) for name, text in one.fields.items()}) for one in event.quotes
+    ]
+    return Cause(
+        event.title, next((one.fields["url"] for one in quotes if "url" in one.fields), None), quotes
+    )

@@ -3,20 +3,20 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from sqlalchemy import Connection
 
-from reconciler.actor import Actor
 from reconciler.diagnostics import GeeError
 from reconciler.home.applied import AppliedFleet
 from reconciler.home.retention import days_setting
-from reconciler.operations.access import scope_of
+from reconciler.operations.access import Scope
 from reconciler.operations.arguments import Since, check_choice, start_of
 from reconciler.operations.audit import recorded_uids
-from reconciler.operations.home import Home
-from reconciler.operations.views import GeeUsage, MonthlyPoolUsage, PoolUsage, Usage, UsageRow
+from reconciler.operations.declaration import operation
+from reconciler.operations.results import View
 from reconciler.runtime.clock import days_between, next_day, next_month, start_of_day, start_of_month
 from reconciler.runtime.host import find_by_uid
 from reconciler.runtime.limits import budget_caps, limits_of
@@ -29,9 +29,57 @@ GROUPINGS = ("gee", "team", "endeavor", "model", "day")
 NO_GROUP = "(none)"
 
 
+@dataclass(frozen=True)
+class UsageRow(View):
+    name: str
+    calls: int
+    input_tokens: int
+    cached_tokens: int
+    output_tokens: int
+    cost_usd: float
+    unsettled_usd: float
+    """The part of the cost that is a worst case, for calls in flight or broken off."""
+
+
+@dataclass(frozen=True)
+class GeeUsage(UsageRow):
+    models: list[str]
+    max_cost_usd_per_day: float | None
+
+
+@dataclass(frozen=True)
+class PoolUsage(View):
+    name: str
+    today_usd: float
+    cap_usd: float
+
+
+@dataclass(frozen=True)
+class MonthlyPoolUsage(View):
+    name: str
+    month_usd: float
+    cap_usd: float
+
+
+@dataclass(frozen=True)
+class Usage(View):
+    since: datetime
+    timezone: str
+    total_usd: float
+    gees: list[GeeUsage]
+    pools: list[PoolUsage]
+    monthly_pools: list[MonthlyPoolUsage]
+    until: datetime | None
+    by: str
+    rows: Sequence[GeeUsage | UsageRow]
+    """Grouped as `by` says. A Gee in two teams counts in both."""
+    records_since: datetime | None = None
+    """Set if `since` is earlier than the records are kept for, so that the figures may be too low."""
+
+
+@operation("viewer")
 def usage(
-    home: Home,
-    actor: Actor,
+    scope: Scope,
     name: str | None = None,
     *,
     since: Since = None,
@@ -44,7 +92,7 @@ def usage(
     Pools are those of the Gees that spent, and always show this day and this month.
     """
     check_choice("grouping", by, GROUPINGS)
-    uids, host = recorded_uids(scope_of(home, actor), name), home.reader()
+    uids, host = recorded_uids(scope, name), scope.home.reader()
     fleet, now = host.fleet(), host.clock.now()
     zone = fleet.settings.timezone
     window = Window(*_period(since, until, month, now, zone), uids)

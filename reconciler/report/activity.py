@@ -1,25 +1,25 @@
 """What Gees have done and been told, for a terminal: the trail, spend, runs, objectives and messages."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from reconciler.operations.views import (
-    Activation,
-    Approval,
-    IdentitySnapshot,
-    LogEntry,
-    Memory,
-    Message,
-    Note,
-    Objective,
-    RunPreview,
-    RunResult,
-    SessionSummary,
-    Turn,
-    View,
-)
+from reconciler.operations.results import View
 from reconciler.report.lines import Line, indented, table
 from reconciler.text import dollars, listing, shorten
+
+if TYPE_CHECKING:
+    from reconciler.operations.activations import Activation
+    from reconciler.operations.approvals import Approval
+    from reconciler.operations.audit import LogEntry
+    from reconciler.operations.identity import IdentitySnapshot
+    from reconciler.operations.memories import Memory
+    from reconciler.operations.messages import Message
+    from reconciler.operations.objectives import Note, Objective
+    from reconciler.operations.runs import RunPreview, RunResult
+    from reconciler.operations.sessions import SessionSummary, Turn
 
 _MESSAGE_COLUMNS = ["id", "time", "type", "from", "to", "status"]
 

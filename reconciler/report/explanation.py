@@ -4,20 +4,19 @@ import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from reconciler.layout.render import guardrails_json
+from reconciler.report.access import source_text
 from reconciler.report.lines import Line
-from reconciler.report.sources import source_json, source_text
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.provenance import COST_PATHS, Path
 from reconciler.resolve.settings import Setting, settings_of
 from reconciler.resolve.view import FleetView
 from reconciler.resources.call_rules import CallRule
-from reconciler.resources.gee import DEFAULT_MODEL, McpServer, SupportingAgent
+from reconciler.resources.gee import McpServer, SupportingAgent
 from reconciler.resources.guardrails import Permission
 from reconciler.resources.repos import Repo
 from reconciler.resources.triggers import Listening
 from reconciler.resources.variables import Credential
-from reconciler.text import count, dollars, listing, pointer, shorten
+from reconciler.text import count, dollars, listing, shorten
 
 # Each section, and the paths that it holds. The longest match wins.
 _SECTIONS: dict[Path, str] = {
@@ -58,46 +57,6 @@ _SCOPE_KINDS = {
 _EXCERPT = 30
 # Sources line up in a column. After anything wider, they start on the next line.
 _WIDEST = 50
-
-
-def explanation_json(fleet: FleetView, gee: EffectiveGee) -> dict[str, Any]:
-    return {
-        "name": gee.name,
-        "gee_id": fleet.gee_id(gee.name),
-        "model": gee.model or DEFAULT_MODEL,
-        **gee.model_dump(mode="json", include={"labels", "model_clamp", "memory_visibility", "templates"}),
-        "teams": gee.teams,
-        "endeavors": gee.endeavors,
-        "selected_by": gee.selected_by,
-        "policies": gee.policies,
-        "siblings": fleet.siblings(gee),
-        "repos": [repo.url for repo in gee.repos],
-        "objectives": fleet.open_objectives(gee),
-        "credentials": {variable: secret.secret for variable, secret in gee.credentials.items()},
-        "credential_hosts": {
-            name: one.hosts for name, one in gee.credentials.items() if one.hosts is not None
-        },
-        "env": gee.env,
-        "forge": gee.forge,
-        "forge_labels": gee.forge_labels,
-        "may_request": gee.may_request,
-        "may_edit_ci": gee.may_edit_ci,
-        "triggers": list(gee.triggers),
-        "autonomous": gee.autonomous.model_dump(mode="json"),
-        "runtime": gee.runtime.model_dump(mode="json"),
-        "guardrails": guardrails_json(gee.guardrails),
-        "permissions": {
-            group: {"mode": one.mode, "items": one.items, "but": one.but or ()}
-            for group, one in gee.guardrails.permissions
-            if isinstance(one, Permission)
-        },
-        "pools": gee.pools,
-        "monthly_pools": gee.monthly_pools,
-        "sources": {
-            pointer(setting.path): [source_json(fleet, source) for source in setting.sources]
-            for setting in settings_of(fleet, gee)
-        },
-    }
 
 
 class Explained(NamedTuple):

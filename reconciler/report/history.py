@@ -1,11 +1,16 @@
 """Revisions, for a terminal."""
 
-from collections.abc import Iterator
+from __future__ import annotations
 
-from reconciler.operations.views import RevisionDetails, RevisionSummary
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
 from reconciler.plan.model import Plan
 from reconciler.report.lines import Line, table
 from reconciler.report.plan import MARKS, plan_lines, tally
+
+if TYPE_CHECKING:
+    from reconciler.operations.reconcile.history import RevisionDetails, RevisionSummary
 
 
 def _commit(revision: RevisionSummary) -> str:

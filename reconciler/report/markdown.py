@@ -100,13 +100,6 @@ def not_reviewed(diagnostics: Sequence[Diagnostic], environment: Environment) ->
     return f"{environment.heading('This change could not be reviewed')}\n\n{listed}\n"
 
 
-def acceptance(plan: Plan, commit: str) -> str:
-    """A comment's last lines. They hold for one commit, and for what it widened when it was accepted."""
-    gains = [(one.gee, one.verdict, [each.what for each in one.reasons]) for one in plan.authority.gees]
-    digest = sha256(repr((commit, gains, plan.authority.fleet_wide)).encode()).hexdigest()
-    return f"\n**Accepted** for commit {commit[:12]}.\n\n<!-- accepted {digest} -->"
-
-
 def _headline(plan: Plan) -> str:
     if widened := len(plan.authority.widened()):
         return f"{count(widened, 'Gee')} {'gains' if widened == 1 else 'gain'} authority"

@@ -1,12 +1,19 @@
 """The state of Gees, daemons and this host, for a terminal."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from typing import TYPE_CHECKING
 
-from reconciler.operations.views import Finding, FleetStatus, GeeStatus, HostStatus, SyncStatus
 from reconciler.report.lines import Line, Style, table
 from reconciler.text import count, dollars, listing, shorten
+
+if TYPE_CHECKING:
+    from reconciler.operations.doctor import Finding
+    from reconciler.operations.status import FleetStatus, GeeStatus, HostStatus
+    from reconciler.operations.sync.health import SyncStatus
 
 _BY_CONCERN = ("waiting", "held", "backoff", "running", "due", "limited", "paused", "idle", "manual")
 _MOST_PROBLEMS = 20

@@ -1,14 +1,19 @@
 """An activation's trail as steps that a person can follow. The terminal and the console both show these."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Iterator
 from datetime import datetime
 from difflib import unified_diff
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from reconciler.operations.views import LogEntry, Transcript
 from reconciler.report.lines import Line, Span, Style
 from reconciler.text import count, dollars, shorten
+
+if TYPE_CHECKING:
+    from reconciler.operations.activations import Transcript
+    from reconciler.operations.audit import LogEntry
 
 Form = Literal["text", "code", "diff"]
 Change = Literal["added", "removed", "heading", "same"]

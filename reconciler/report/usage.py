@@ -5,7 +5,7 @@ import io
 import re
 from dataclasses import fields
 
-from reconciler.operations.views import GeeUsage, Usage, UsageRow
+from reconciler.operations.usage import GeeUsage, Usage, UsageRow
 from reconciler.report.lines import Line, table
 from reconciler.text import dollars, visible
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict
 
 from reconciler.resolve.selectors import Selectors
 from reconciler.resolve.view import FleetView
@@ -10,6 +10,20 @@ from reconciler.resources.kinds import Key
 
 EVERY_GEE = Key("Gee", "*")
 _RELATIONS = {"Guardrail": "binds", "Trigger": "wakes"}
+
+
+EdgeJson = TypedDict("EdgeJson", {"from": str, "to": str, "relation": str})
+
+
+class NodeJson(TypedDict):
+    id: str
+    kind: str
+    name: str
+
+
+class GraphJson(TypedDict):
+    nodes: list[NodeJson]
+    edges: list[EdgeJson]
 
 
 class Edge(NamedTuple):
@@ -40,7 +54,7 @@ class Structure(NamedTuple):
         edges = (Edge(*(moved.get(key, key) for key in edge)) for edge in self.edges)
         return Structure({moved.get(key, key): name for key, name in self.nodes.items()}, frozenset(edges))
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> GraphJson:
         return {
             "nodes": [{"id": str(key), "kind": key.kind, "name": key.name} for key in sorted(self.nodes)],
             "edges": [

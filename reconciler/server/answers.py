@@ -13,9 +13,9 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from reconciler import __version__
 from reconciler.diagnostics import Code, DatabaseUnavailable, GeeError
-from reconciler.operations.access import may
+from reconciler.operations.access import may, scope_of
 from reconciler.operations.approvals import count_pending
-from reconciler.operations.views import View
+from reconciler.operations.results import View
 from reconciler.server.context import API, console_of, session_of
 from reconciler.server.templating import templates
 
@@ -94,7 +94,7 @@ def plain_page(request: Request, said: Refusal, sign_in: str = "/login") -> Resp
 
 def page(request: Request, template: str, **values: Any) -> Response:
     home, actor = console_of(request).home, session_of(request).actor
-    frame = {"waiting": count_pending(home, actor), "zone": home.fleet().settings.timezone}
+    frame = {"waiting": count_pending(scope_of(home, actor)), "zone": home.fleet().settings.timezone}
     return HTMLResponse(_rendered(request, template, may=partial(may, home, actor), **frame, **values))
 
 

@@ -8,6 +8,7 @@ from fastapi import Depends, Form, Query, Request
 from pydantic import AfterValidator
 
 from reconciler.actor import Actor
+from reconciler.operations.access import Scope, scope_of
 from reconciler.operations.home import Home
 from reconciler.server.sessions import Session, Sessions
 from reconciler.server.settings import Settings
@@ -31,10 +32,15 @@ class Console:
 
 
 class Caller(NamedTuple):
-    """The first two arguments of every service, so a route writes `service(*caller, ...)`."""
+    """The first two arguments of every operation, so a page writes `operation(*caller, ...)`."""
 
     home: Home
     actor: Actor
+
+    @property
+    def scope(self) -> Scope:
+        """The Gees that they may see."""
+        return scope_of(self.home, self.actor)
 
 
 def console_of(request: Request) -> Console:
@@ -52,7 +58,7 @@ async def caller_of(request: Request) -> Caller:
     return Caller(console_of(request).home, session_of(request).actor)
 
 
-Asker = Annotated[Caller, Depends(caller_of)]
+CurrentCaller = Annotated[Caller, Depends(caller_of)]
 PageNumber = Annotated[int, Query(ge=1, le=10**6)]
 EntryId = Annotated[int, Query(ge=0, le=2**62)]
 Typed = Annotated[str, Form(), AfterValidator(prose)]

@@ -1,6 +1,8 @@
 """The routes that need no login: the hooks, which check their own secrets, and the health check."""
 
 import logging
+from dataclasses import dataclass
+from typing import Literal
 from xml.sax.saxutils import escape
 
 from fastapi import APIRouter, Request
@@ -8,21 +10,34 @@ from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
 from reconciler.diagnostics import Forbidden, GeeError, NotFound
+from reconciler.operations.hooks import Delivery, PollRequested, deliver, receive_text
+from reconciler.operations.results import View
 from reconciler.operations.status import check_database
-from reconciler.operations.texts import receive_text
-from reconciler.operations.triggers import Delivery, deliver
-from reconciler.operations.views import Fired
+from reconciler.operations.triggers import Fired
 from reconciler.server.answers import Refusal, json_response
 from reconciler.server.context import console_of
 from reconciler.server.guard import bearer_token
 from reconciler.server.parameters import check_query
+from reconciler.server.schemas import ERRORS, Responses, json_type
 from reconciler.text import shorten, visible
 
 log = logging.getLogger(__name__)
 router = APIRouter(tags=["No login"])
 
 
-@router.get("/healthz")
+@dataclass(frozen=True)
+class HealthCheck(View):
+    status: Literal["ok", "unavailable"]
+
+
+_HEALTH: Responses = {status: {"model": json_type(HealthCheck)} for status in (200, 503)}
+_TAKEN: Responses = {
+    200: {"model": json_type(Fired), "content": {"text/xml": {"schema": {"type": "string"}}}},
+    202: {"model": json_type(Fired | PollRequested)},
+}
+
+
+@router.get("/healthz", responses=_HEALTH | ERRORS)
 def healthz(request: Request) -> Response:
     """200 while the server and its database answer, else 503."""
     try:
@@ -30,11 +45,11 @@ def healthz(request: Request) -> Response:
     except NotFound:  # Nothing has been applied yet.
         pass
     except (GeeError, OSError):
-        return json_response({"status": "unavailable"}, 503)
-    return json_response({"status": "ok"})
+        return json_response(HealthCheck("unavailable"), 503)
+    return json_response(HealthCheck("ok"))
 
 
-@router.post("/hooks/{name}")
+@router.post("/hooks/{name}", responses=_TAKEN | ERRORS)
 async def hook(request: Request, name: str) -> Response:
     """An event for a Trigger. Send its `secret` as a bearer token, or sign with it in `X-Hub-Signature-256`.
 

@@ -14,6 +14,7 @@ import uvicorn
 from reconciler.actor import Actor
 from reconciler.diagnostics import GeeError
 from reconciler.operations import budgets, status
+from reconciler.operations.access import scope_of
 from reconciler.operations.home import Home
 from reconciler.operations.log_output import logging_to
 from reconciler.server.app import guarded_app
@@ -96,7 +97,7 @@ class _ReadAhead:
                 self._revision = fleet.revision
                 fleet.read_all()
                 # The first status loads the price list, and compiles most of the overview's queries.
-                status.statuses(self._home, Actor("gee serve"), islice(fleet.gees, 1))
+                status.statuses(scope_of(self._home, Actor("gee serve")), islice(fleet.gees, 1))
                 # Searching a large fleet for cycles, again and again, would hold up a page each time.
                 gc.unfreeze()
                 gc.collect()

@@ -10,8 +10,7 @@ from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
 from reconciler.diagnostics import GeeError
-from reconciler.operations.audit import POLL_SECONDS, LogCursor
-from reconciler.operations.views import LogEntry
+from reconciler.operations.audit import POLL_SECONDS, LogCursor, LogEntry
 from reconciler.server.context import console_of, session_of
 
 # A proxy closes a connection that stays silent.

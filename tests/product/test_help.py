@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
+from reconciler.api import views
 from reconciler.cli.app import command_names
-from reconciler.operations import views
 from tests.support.commands import all_commands, flags
 from tests.support.project import GEE, gee
 

@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reconciler.report.explanation import explanation_json
+from reconciler.operations.questions import Explanation
 from reconciler.resolve.settings import settings_of
 from tests.resolve import reference
 from tests.support.fleets import RUNGS, fleets, guardrails, names_of, resolved
@@ -10,7 +10,7 @@ from tests.support.project import resource
 
 def summaries(documents):
     fleet = resolved(documents)
-    return {name: reference.summary(explanation_json(fleet, gee)) for name, gee in fleet.gees.items()}
+    return {name: reference.summary(Explanation(fleet, gee).as_json()) for name, gee in fleet.gees.items()}
 
 
 @settings(max_examples=200)

@@ -29,7 +29,7 @@ def command(
       gee approve 3f9a01c7
     """
     from reconciler.cli.terminal import follow_decision
-    from reconciler.operations.approvals import approve
+    from reconciler.operations.decisions import approve
 
     actor = Actor.local()
     with Home(home) as opened:

@@ -37,16 +37,14 @@ def command(
       gee can-i worker-1 OpenPullRequest -f manifests/
     """
     from reconciler.cli.fleet import fleet_to_read
-    from reconciler.report.access import answer_json, answer_lines
-    from reconciler.resolve.access import check_tool, question
+    from reconciler.operations.questions import AccessAnswer
+    from reconciler.report.access import answer_lines
 
-    fleet = fleet_to_read(home, files, overlays, at)
-    access = question(fleet, name, tool, call, host)
-    if tool is not None:
-        show_diagnostics(check_tool(fleet, tool))
+    answer = AccessAnswer.of(fleet_to_read(home, files, overlays, at), name, tool, call, host)
+    show_diagnostics(answer.warnings)
     if output is options.Format.json:
-        show_json(answer_json(fleet, access))
+        show_json(answer.as_json())
     else:
-        show_lines(answer_lines(fleet, access))
-    if access.refusal:
+        show_lines(answer_lines(answer.fleet, answer.access))
+    if answer.access.refusal:
         raise typer.Exit(1)

@@ -92,7 +92,7 @@ def status(home: options.Home = None, output: options.Output = options.Format.te
     \b
       gee daemon status -o json | jq .running
     """
-    from reconciler.daemon.process import daemon_status
+    from reconciler.daemon.status import daemon_status
     from reconciler.report.status import host_lines
 
     with Home(home) as opened:

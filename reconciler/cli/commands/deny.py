@@ -27,7 +27,7 @@ def command(
       gee deny 3f9a01c7 --reason "Leave the lock file alone"
     """
     from reconciler.cli.terminal import follow_decision
-    from reconciler.operations.approvals import deny
+    from reconciler.operations.decisions import deny
 
     actor = Actor.local()
     with Home(home) as opened:

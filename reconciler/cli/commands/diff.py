@@ -1,4 +1,4 @@
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from enum import StrEnum
 from pathlib import Path
@@ -204,35 +204,22 @@ def _post_review(
     pull_request: str, manifests: Manifests, body: str, reviewed: "Review", accept: Accept | None
 ) -> bool:
     """Returns whether its widening is accepted."""
-    from reconciler.report.markdown import acceptance
-
-    authority, accepted = reviewed.plan.authority, False
-    record = acceptance(reviewed.plan, reviewed.head or "")
-
-    def updated(standing: str) -> str:
-        nonlocal accepted
-        # Only at the very end, where no text from a manifest can stand.
-        stands = accept is Accept.earlier and standing.rstrip().endswith(record.rpartition("\n")[2])
-        accepted = (accept is Accept.now or stands) and bool(authority.fleet_wide or authority.widened())
-        return f"{body}\nReviewed {reviewed.subject}.\n{record if accepted else ''}"
-
-    _post(pull_request, manifests, updated)
-    if accepted:
-        note("The widening is accepted for this commit.")
-    return accepted
-
-
-def _post(pull_request: str, manifests: Manifests, body: str | Callable[[str], str]) -> None:
-    from reconciler.forge.review import post_review
+    from reconciler.operations.review.comment import post
     from reconciler.report.markdown import Environment
 
-    marker = Environment(*manifests).marker()
-    note(f"Posted {post_review(pull_request, body, marker=marker, checkout=Path.cwd())}")
+    posted = post(
+        pull_request, Environment(*manifests).marker(), body, reviewed, accept.value if accept else None
+    )
+    note(f"Posted {posted.url}")
+    if posted.accepted:
+        note("The widening is accepted for this commit.")
+    return posted.accepted
 
 
 @contextmanager
 def _posting_errors(pull_request: str, manifests: Manifests) -> Iterator[None]:
     """Or else the verdict on an earlier push would stand for one that was never judged."""
+    from reconciler.operations.review.comment import replace_comment
     from reconciler.report.markdown import Environment, not_reviewed
 
     try:
@@ -242,7 +229,9 @@ def _posting_errors(pull_request: str, manifests: Manifests) -> Iterator[None]:
             error.diagnostics if isinstance(error, GeeError) else (Diagnostic("gee failed; see its log"),)
         )
         try:
-            _post(pull_request, manifests, not_reviewed(causes, Environment(*manifests)))
+            environment = Environment(*manifests)
+            url = replace_comment(pull_request, environment.marker(), not_reviewed(causes, environment))
+            note(f"Posted {url}")
         except GeeError as refusal:
             warn(f"the comment was not updated: {refusal.message}", refusal.diagnostics[0].remedy)
         raise

@@ -23,10 +23,11 @@ def command(
       gee explain worker-1 -f manifests/ -o json
     """
     from reconciler.cli.fleet import fleet_to_read
-    from reconciler.report.explanation import explanation_json, explanation_lines
+    from reconciler.operations.questions import Explanation
+    from reconciler.report.explanation import explanation_lines
 
-    fleet = fleet_to_read(home, files, overlays, at)
+    explained = Explanation.of(fleet_to_read(home, files, overlays, at), name)
     if output is options.Format.json:
-        show_json(explanation_json(fleet, fleet.gee(name)))
+        show_json(explained.as_json())
     else:
-        show_lines(explanation_lines(fleet, fleet.gee(name)))
+        show_lines(explanation_lines(explained.fleet, explained.gee))

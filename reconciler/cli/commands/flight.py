@@ -2,7 +2,9 @@ from typing import Annotated
 
 import typer
 
+from reconciler.actor import Actor
 from reconciler.cli import options
+from reconciler.operations.home import Home
 
 PANEL = options.RUN
 SUMMARY = "Run several copies of one agent on a task"
@@ -22,6 +24,9 @@ def command(
     \b
       gee flight builder survey "Where do we parse dates?"
     """
-    from reconciler.cli.launch import launch
+    from reconciler.cli.terminal import Terminal, ending_on_sigterm, report_run
+    from reconciler.operations.runs import flight
 
-    launch("flight", gee, name, mission, home, output)
+    with Home(home) as opened, ending_on_sigterm():
+        result = flight(opened, Actor.local(), gee, name, mission, Terminal(output))
+    report_run(result, output)

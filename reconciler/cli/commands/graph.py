@@ -28,20 +28,14 @@ def command(
       gee graph worker -o json
     """
     from reconciler.cli.fleet import fleet_to_read
+    from reconciler.operations.inspection import Graph
     from reconciler.report.graph import MOST_EDGES, mermaid
-    from reconciler.resolve.structure import structure
-    from reconciler.resources.kinds import Key
 
-    fleet = fleet_to_read(home, files, overlays)
-    graph = structure(fleet)
-    if names:
-        replicas = [gee for gee in fleet.gees.values() if gee.declared_as in names]
-        others = map(fleet.gee, sorted({*names} - {gee.declared_as for gee in replicas}))
-        graph = graph.above(Key("Gee", gee.name) for gee in (*replicas, *others))
+    graph = Graph.of(fleet_to_read(home, files, overlays), names or ())
     if output is options.Format.json:
         show_json(graph.as_json())
         return
-    chart = mermaid(graph)
+    chart = mermaid(graph.structure)
     show(chart)
     if chart.count("-> ") > MOST_EDGES:
         warn(

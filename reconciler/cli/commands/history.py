@@ -25,6 +25,7 @@ def command(
       gee history 12   what 12 changed, and what it overwrote
     """
     from reconciler.cli.fleet import warn_if_unfinished
+    from reconciler.operations.access import scope_of
     from reconciler.operations.reconcile import history
     from reconciler.report.history import history_lines, revision_lines
 
@@ -32,12 +33,11 @@ def command(
     with Home(home) as opened:
         warn_if_unfinished(opened.path)
         if output == options.Format.json:
-            numbers = [one.id for one in history.revisions(opened, actor)] if revision is None else [revision]
-            show_views(history.revision(opened, actor, number) for number in numbers)
+            show_views(history.history(opened, actor, revision))
         elif revision is not None:
-            details = history.revision(opened, actor, revision)
-            show_lines(revision_lines(details, history.changes_in_git(opened, actor, revision)))
-        elif found := history.revisions(opened, actor):
+            [details] = history.history(opened, actor, revision)
+            show_lines(revision_lines(details, history.changes_in_git(opened, revision)))
+        elif found := history.revisions(scope_of(opened, actor)):
             show_lines(history_lines(found))
         else:
             note(f"Nothing has been applied in {opened.path}.")

@@ -8,7 +8,7 @@ from reconciler.cli.output import note, progress, show, show_json, show_lines, s
 from reconciler.operations.home import Home
 
 if TYPE_CHECKING:
-    from reconciler.operations.views import Document
+    from reconciler.operations.identity import Document
 
 PANEL = options.MEMORY
 SUMMARY = "Read or renew a Gee's identity"

@@ -10,7 +10,7 @@ from reconciler.operations.home import Home
 from reconciler.text import listing
 
 if TYPE_CHECKING:
-    from reconciler.operations.views import PinnedPolicy
+    from reconciler.operations.reconcile.policy import PinnedPolicy
 
 PANEL = options.RECONCILE
 SUMMARY = "Pin guardrails that no pull request can lift"

@@ -17,7 +17,7 @@ def command(
     \b
       gee reset fixer
     """
-    from reconciler.operations.checkouts import reset
+    from reconciler.operations.runs import reset
 
     with Home(home) as opened:
         done = reset(opened, Actor.local(), name)

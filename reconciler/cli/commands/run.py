@@ -9,7 +9,7 @@ from reconciler.diagnostics import GeeError
 from reconciler.operations.home import Home
 
 if TYPE_CHECKING:
-    from reconciler.operations.views import RunPreview
+    from reconciler.operations.runs import RunPreview
 
 PANEL = options.RUN
 SUMMARY = "Run a Gee once, now"

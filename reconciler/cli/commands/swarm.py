@@ -2,7 +2,9 @@ from typing import Annotated
 
 import typer
 
+from reconciler.actor import Actor
 from reconciler.cli import options
+from reconciler.operations.home import Home
 
 PANEL = options.RUN
 SUMMARY = "Run groups of agents, one after another"
@@ -23,6 +25,9 @@ def command(
     \b
       gee swarm builder feature "Add a CSV export"
     """
-    from reconciler.cli.launch import launch
+    from reconciler.cli.terminal import Terminal, ending_on_sigterm, report_run
+    from reconciler.operations.runs import swarm
 
-    launch("swarm", gee, name, mission, home, output)
+    with Home(home) as opened, ending_on_sigterm():
+        result = swarm(opened, Actor.local(), gee, name, mission, Terminal(output))
+    report_run(result, output)

@@ -26,15 +26,14 @@ def command(
       gee who-can OpenPullRequest -f manifests/ -o json
     """
     from reconciler.cli.fleet import fleet_to_read
-    from reconciler.report.access import access_json, holders_table
-    from reconciler.resolve.access import check_tool, holders
+    from reconciler.operations.questions import ToolHolders
+    from reconciler.report.access import holders_table
 
-    fleet = fleet_to_read(home, files, overlays, at)
-    show_diagnostics(check_tool(fleet, tool))
-    found = holders(fleet, tool)
+    found = ToolHolders.of(fleet_to_read(home, files, overlays, at), tool)
+    show_diagnostics(found.warnings)
     if output is options.Format.json:
-        show_json([access_json(holder) for holder in found])
-    elif found:
-        show_lines(holders_table(found))
+        show_json(found.as_json())
+    elif found.holders:
+        show_lines(holders_table(found.holders))
     else:
         note(f"No Gee may use {tool}.")

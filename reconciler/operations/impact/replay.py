@@ -11,6 +11,7 @@ from reconciler.actor import Actor
 from reconciler.home.applied import AppliedFleet
 from reconciler.home.store import Store
 from reconciler.operations.arguments import Since, period_in_words, start_of
+from reconciler.operations.declaration import host_operation
 from reconciler.operations.home import Home
 from reconciler.operations.impact.result import GeeImpact, Impact
 from reconciler.operations.impact.unknown import changed_fields, unknown_in_gee, unknown_in_shared
@@ -72,6 +73,7 @@ class _Versions(NamedTuple):
     after: EffectiveGee | None
 
 
+@host_operation
 def impact(
     home: Home, actor: Actor, period: Since, after: ResolvedFleet, before: FleetView | None = None
 ) -> Impact:

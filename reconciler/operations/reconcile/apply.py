@@ -19,6 +19,7 @@ from reconciler.home.store import Revision, Store
 from reconciler.home.stored import StoredFleet
 from reconciler.locations import LOCK_TIMEOUT
 from reconciler.manifest.sources import DEFAULT_PATH, STDIN
+from reconciler.operations.declaration import host_operation
 from reconciler.operations.home import Home
 from reconciler.operations.reconcile.draining import drained
 from reconciler.operations.reconcile.planning import (
@@ -158,6 +159,7 @@ def _revisions_to_keep(setting: Setting, proposal: Proposal, origin: Origin) -> 
     return setting.kept(declared)
 
 
+@host_operation
 def apply(home: Home, actor: Actor, request: Request, terms: Terms, checkout: Checkout) -> Applied:
     origin = Origin("apply", actor.author, *checkout)
     return converge(home.path, partial(propose, request=request), origin, terms)

@@ -2,7 +2,7 @@
 
 import os
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from reconciler.actor import Actor
@@ -13,11 +13,12 @@ from reconciler.home.staging import Origin
 from reconciler.home.store import Damaged, Revision, Snapshot, Store, overwritten_folder
 from reconciler.home.stored import StoredFleet
 from reconciler.manifest.load import Manifests
-from reconciler.operations.access import scope_of
+from reconciler.operations.access import Scope
+from reconciler.operations.declaration import host_operation, operation
 from reconciler.operations.home import Home
 from reconciler.operations.reconcile.apply import Applied, Terms, converge
 from reconciler.operations.reconcile.planning import Proposal, propose_fleet
-from reconciler.operations.views import Gain, RevisionDetails, RevisionSummary
+from reconciler.operations.results import Json, View
 from reconciler.plan.checking import Checked, checked_fleet
 from reconciler.plan.model import Plan
 from reconciler.plan.planner import Consent, make_plan
@@ -26,40 +27,79 @@ from reconciler.resolve.policy import Policy, policy_in, same_policy, under_poli
 from reconciler.resources.kinds import Key, Resource
 
 
-def revisions(home: Home, actor: Actor) -> list[RevisionSummary]:
+@dataclass(frozen=True)
+class RevisionSummary(View):
+    id: int
+    time: str
+    author: str
+    command: str
+    commit: str | None
+    dirty: bool
+    counts: dict[str, int]
+
+
+@dataclass(frozen=True)
+class RevisionDetails(RevisionSummary):
+    changes: list[Json] = field(repr=False)
+    overwritten: list[str]
+    """Where the bytes are that it replaced, and that git could not give back."""
+
+
+@dataclass(frozen=True)
+class Gain(View):
+    """Gees whose authority a revision changed in the same way. With no Gees, it is about the whole fleet."""
+
+    verdict: str
+    gees: list[str]
+    reasons: list[tuple[str, str, str]]
+    """Each is `wider` or `narrower`, what, and why."""
+
+
+@operation("viewer")
+def history(scope: Scope, revision: int | None = None) -> list[RevisionDetails]:
+    """The revisions that are kept, oldest first, or just this one."""
+    numbers = [summary.id for summary in revisions(scope)] if revision is None else [revision]
+    return [revision_details(scope, number) for number in numbers]
+
+
+def revisions(scope: Scope) -> list[RevisionSummary]:
     """Oldest first."""
-    scope_of(home, actor)
-    return [RevisionSummary(*_summary(one)) for one in Store(home.path).readable()]
+    return [RevisionSummary(*_summary(one)) for one in Store(scope.home.path).readable()]
 
 
-def revision(home: Home, actor: Actor, number: int) -> RevisionDetails:
-    scope, store = scope_of(home, actor), Store(home.path)
+def revision_details(scope: Scope, number: int) -> RevisionDetails:
+    store = Store(scope.home.path)
     found = store.revision(store.at(number).number)
     changes = store.read_json(found.changes)
     if scope.is_whole:
-        return RevisionDetails(*_summary(found), changes, overwritten(home.path, number))
+        return RevisionDetails(*_summary(found), changes, overwritten(scope.home.path, number))
     seen = [one for one in changes if one["kind"] == "Gee" and scope.has(one["name"])]
     return RevisionDetails(*_summary(found), seen, [])
 
 
-def gains(home: Home, actor: Actor, number: int, *, work_out: bool = False) -> list[Gain] | None:
+def gains(scope: Scope, number: int, *, work_out: bool = False) -> list[Gain] | None:
     """Whose authority a revision changed, widenings first. None if that is not on record.
 
     With `work_out`, it is then found from the revision before, which takes as long as a plan.
     """
-    scope = scope_of(home, actor)
-    store = Store(home.path)
+    store = Store(scope.home.path)
     groups = Snapshot(store, store.revision(number)).authority_groups()
     if groups is None:
-        if not (plan := work_out and changes_in_git(home, actor, number)):
+        if not (plan := work_out and changes_in_git(scope.home, number)):
             return None
         groups = plan.authority.in_groups()
     found = [
-        Gain(verdict, list(filter(scope.has, gees)), list(map(tuple, why))) for verdict, gees, why in groups
+        Gain(
+            verdict,
+            list(filter(scope.has, gees)),
+            [(direction, what, why) for direction, what, why in reasons],
+        )
+        for verdict, gees, reasons in groups
     ]
-    return [one for one in found if one.gees or scope.is_whole]
+    return [gain for gain in found if gain.gees or scope.is_whole]
 
 
+@host_operation
 def rollback(home: Home, actor: Actor, number: int | None, terms: Terms, *, adopt: bool = False) -> Applied:
     def proposer(path: Path) -> Proposal:
         store = Store(path)
@@ -85,7 +125,7 @@ def overwritten(home: Path, number: int) -> list[str]:
     )
 
 
-def changes_in_git(home: Home, actor: Actor, number: int) -> Plan | None:
+def changes_in_git(home: Home, number: int) -> Plan | None:
     """What the revision changed, with values, if the one before it is still kept."""
     store = Store(home.path)
     if not is_intact(store, number - 1):

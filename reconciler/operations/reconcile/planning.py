@@ -15,6 +15,7 @@ from reconciler.home.policy import pinned_policy
 from reconciler.home.store import UNFINISHED, Damaged, Snapshot, Store
 from reconciler.home.stored import StoredFleet
 from reconciler.manifest.load import Manifests
+from reconciler.operations.declaration import host_operation
 from reconciler.operations.home import Home
 from reconciler.operations.reconcile.holds import brought_back
 from reconciler.operations.reconcile.incremental import Inputs, Reading, check_changes
@@ -81,6 +82,7 @@ def read_request(
     return Request(Reading(home.path, paths or (), overlays or ()), **options)
 
 
+@host_operation
 def diff(home: Home, actor: Actor, request: Request) -> Proposal:
     return preview(home.path, partial(propose, request=request))
 

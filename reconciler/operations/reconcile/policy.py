@@ -1,22 +1,40 @@
 """Pinning a policy in a home. It binds from the next apply."""
 
+from dataclasses import dataclass
+
 from reconciler.actor import Actor
-from reconciler.diagnostics import Problems
+from reconciler.diagnostics import Diagnostic, Problems
 from reconciler.home.lock import locked, now
 from reconciler.home.policy import Pinned, read_pinned, write_pinned
 from reconciler.manifest.load import Manifests
+from reconciler.operations.declaration import host_operation
 from reconciler.operations.home import Home
 from reconciler.operations.reconcile.planning import applied_fleet
-from reconciler.operations.views import PinnedPolicy
+from reconciler.operations.results import Json, View
 from reconciler.plan.checking import checked_fleet
 from reconciler.resolve.policy import Policy, policy_in, read_policy, same_policy, under_policy
 
 
+@dataclass(frozen=True)
+class PinnedPolicy(View):
+    guardrails: list[Json]
+    """As manifests. Empty if none is pinned."""
+    pinned_by: str | None
+    pinned_at: str | None
+    in_force: bool
+    """Whether the applied revision is under just this policy."""
+    conflicts: list[Diagnostic]
+    """What the applied fleet's manifests must change before they can be applied under it."""
+    warnings: list[Diagnostic]
+
+
+@host_operation
 def set_policy(home: Home, actor: Actor, file: str, lock_timeout: float) -> PinnedPolicy:
     """It replaces the whole of any earlier one."""
     return _pin(home, actor, read_policy(file), lock_timeout)
 
 
+@host_operation
 def clear_policy(home: Home, actor: Actor, lock_timeout: float) -> PinnedPolicy:
     return _pin(home, actor, {}, lock_timeout) if home.path.exists() else show_policy(home, actor)
 
@@ -28,6 +46,7 @@ def _pin(home: Home, actor: Actor, policy: Policy, lock_timeout: float) -> Pinne
     return show_policy(home, actor)
 
 
+@host_operation
 def show_policy(home: Home, actor: Actor) -> PinnedPolicy:
     applied, (policy, author, time) = applied_fleet(home.path), read_pinned(home.path)
     in_force = same_policy(policy, policy_in(applied.resources))

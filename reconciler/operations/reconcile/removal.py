@@ -1,6 +1,7 @@
 """Taking resources out of a home: `delete` archives, and `purge` erases an archive."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -14,10 +15,11 @@ from reconciler.home.store import Store
 from reconciler.home.stored import StoredFleet
 from reconciler.layout.units import POOL
 from reconciler.manifest.load import Manifests
+from reconciler.operations.declaration import host_operation
 from reconciler.operations.home import Home
 from reconciler.operations.reconcile.apply import Applied, Terms, converge
 from reconciler.operations.reconcile.planning import Proposal, propose_fleet
-from reconciler.operations.views import Archive
+from reconciler.operations.results import Json, View
 from reconciler.plan.checking import checked_fleet
 from reconciler.plan.model import Archived
 from reconciler.plan.planner import Consent
@@ -26,6 +28,20 @@ from reconciler.resources.kinds import Key, kind_named
 from reconciler.text import one_or_many
 
 
+@dataclass(frozen=True)
+class Archive(View):
+    kind: str
+    name: str
+    uid: str
+    archived: str
+    revision: int
+    """The one that archived it."""
+
+    def json_form(self) -> Json:
+        return self._only("kind", "name", "uid", "archived")
+
+
+@host_operation
 def delete(home: Home, actor: Actor, resources: Sequence[str], terms: Terms) -> Applied:
     """Each resource is written KIND/NAME."""
     proposer = partial(propose_deletion, keys=[parse_key(text) for text in one_or_many(resources)])
@@ -92,6 +108,7 @@ def _kind(archived: Archived) -> str:
     return "Gee" if archived.key.kind == POOL else archived.key.kind
 
 
+@host_operation
 def purge(home: Home, actor: Actor, name: str, terms: Terms) -> list[Archive]:
     found = archives_named(home.path, name) if terms.dry_run else _erase(home, name, terms)
     return [Archive(*one.key, one.row.uid, one.time, one.revision) for one in found]

@@ -15,6 +15,7 @@ from reconciler.home.staging import Origin
 from reconciler.home.store import Revision, Snapshot, Store, from_newer_gee, record_bytes
 from reconciler.manifest.load import Declared, Manifests
 from reconciler.manifest.nodes import StoredPlaces
+from reconciler.operations.declaration import host_operation
 from reconciler.operations.home import Home
 from reconciler.operations.reconcile.apply import Applied, Checkout, Terms, converge
 from reconciler.operations.reconcile.planning import Proposal, Request, propose
@@ -116,6 +117,7 @@ class SavedPlan(NamedTuple):
         return replace(proposal, plan=plan)
 
 
+@host_operation
 def apply_saved(home: Home, actor: Actor, file: Path, consent: Consent, terms: Terms) -> Applied:
     saved = read_plan(file, consent)
     return converge(

@@ -25,6 +25,7 @@ from reconciler.home.sync_target import Followed, read_followed, write_followed
 from reconciler.manifest.git_source import GitSource
 from reconciler.manifest.load import Manifests, load
 from reconciler.operations.arguments import start_of
+from reconciler.operations.declaration import host_operation
 from reconciler.operations.home import Home
 from reconciler.operations.reconcile.apply import Applied, Terms, WideningRefused, check_widening, converge
 from reconciler.operations.reconcile.history import propose_rollback
@@ -280,6 +281,7 @@ class Follower:
             result.warn(f"the commit's status was not set: {error.message}")
 
 
+@host_operation
 @contextmanager
 def following(home: Home, actor: Actor, target: Target, terms: Terms) -> Iterator[Follower]:
     path, environ = home.path, home.environ
@@ -345,6 +347,7 @@ def _propose_repair(result: Round, home: Path) -> Proposal:
     return propose_rollback(home, number, policy=in_force)
 
 
+@host_operation
 def release_hold(home: Home, actor: Actor) -> bool:
     """Let the next round apply the branch in spite of a rollback. Returns whether a `sync` is running."""
     return release(home.path)

@@ -1,26 +1,43 @@
 """Whether the home is in step with its branch."""
 
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from reconciler.actor import Actor
 from reconciler.home.store import Store
-from reconciler.home.sync_health import read_health
-from reconciler.operations.access import scope_of
-from reconciler.operations.home import Home
-from reconciler.operations.views import SyncStatus
+from reconciler.home.sync_health import SyncState, read_health
+from reconciler.operations.access import Scope
+from reconciler.operations.results import View
 from reconciler.runtime.clock import Clock, stamp
 
 # A round may wait for the lock, or apply a large fleet.
 _LONGEST_ROUND = timedelta(minutes=10)
 
 
-def sync_status(home: Home, actor: Actor) -> SyncStatus | None:
+@dataclass(frozen=True)
+class SyncStatus(View):
+    """Whether the home is in step with its branch, as of the last round of `gee sync`."""
+
+    state: SyncState
+    reason: str
+    url: str
+    ref: str | None
+    commit: str | None
+    checked_at: datetime
+    since: datetime
+    """When it came to this state."""
+
+    @property
+    def in_sync(self) -> bool:
+        return self.state == "synced"
+
+
+def sync_status(scope: Scope) -> SyncStatus | None:
     """None if the home has never followed a branch."""
-    scope, health = scope_of(home, actor), read_health(home.path)
+    health = read_health(scope.home.path)
     if health is None:
         return None
     checked_at, since = map(datetime.fromisoformat, (health.checked_at, health.since))
-    state, reason, current = health.state, health.reason, Store(home.path).current().revision
+    state, reason, current = health.state, health.reason, Store(scope.home.path).current().revision
     overdue = (
         health.interval and Clock().now() - checked_at > timedelta(seconds=health.interval) + _LONGEST_ROUND
     )

@@ -17,13 +17,13 @@ from reconciler.operations.budgets import budgets_of, daily_spend
 from reconciler.operations.directory import GeeSearch
 from reconciler.operations.inspection import visible_fleet, visible_structure
 from reconciler.operations.reconcile import history
+from reconciler.operations.results import Page
 from reconciler.operations.status import CONCERNS
-from reconciler.operations.views import Page
 from reconciler.report.explanation import explanation_sections
 from reconciler.resources.guardrails import LADDERS
 from reconciler.resources.kinds import Key
 from reconciler.server.answers import done, page
-from reconciler.server.context import Asker, PageNumber, Typed
+from reconciler.server.context import CurrentCaller, PageNumber, Typed
 from reconciler.server.pictures import chart, picture
 
 router = APIRouter()
@@ -32,7 +32,7 @@ router = APIRouter()
 @router.get("/gees")
 def gees(
     request: Request,
-    caller: Asker,
+    caller: CurrentCaller,
     q: str = "",
     state: str = "",
     level: str = "",
@@ -43,73 +43,73 @@ def gees(
     choices = {
         "state": CONCERNS,
         "level": LADDERS["level"],
-        "team": directory.group_names(*caller, "Team"),
-        "endeavor": directory.group_names(*caller, "Endeavor"),
+        "team": directory.group_names(caller.scope, "Team"),
+        "endeavor": directory.group_names(caller.scope, "Endeavor"),
     }
-    found = directory.search_gees(*caller, GeeSearch(q, state, level, team, endeavor), p)
+    found = directory.search_gees(caller.scope, GeeSearch(q, state, level, team, endeavor), p)
     return page(request, "gees.html", found=found, choices=choices)
 
 
 @router.get("/gees/{name}")
-def gee(request: Request, caller: Asker, name: str) -> Response:
-    one = directory.summary(*caller, name)
+def gee(request: Request, caller: CurrentCaller, name: str) -> Response:
+    one = directory.summary(caller.scope, name)
     return page(
         request,
         "gee.html",
         gee=one,
-        budgets=budgets_of(*caller, Key("Gee", name)),
-        chart=chart(daily_spend(*caller, 14, name), one.status.max_cost_usd_per_day),
-        latest=activations.page_of_activations(*caller, name, size=10).items,
-        objectives=objectives.search(*caller, gee=name, size=10),
+        budgets=budgets_of(caller.scope, Key("Gee", name)),
+        chart=chart(daily_spend(caller.scope, 14, name), one.status.max_cost_usd_per_day),
+        latest=activations.page_of_activations(caller.scope, name, size=10).items,
+        objectives=objectives.search(caller.scope, gee=name, size=10),
     )
 
 
 @router.get("/gees/{name}/authority")
-def authority(request: Request, caller: Asker, name: str) -> Response:
-    one, fleet = directory.summary(*caller, name), visible_fleet(*caller)
+def authority(request: Request, caller: CurrentCaller, name: str) -> Response:
+    one, fleet = directory.summary(caller.scope, name), visible_fleet(caller.scope)
     sections = explanation_sections(fleet, fleet.gee(name), excerpt=600)
     sections["Profile"] = sections.pop("Profile")  # Last, since it grants the least.
     return page(request, "gee_authority.html", gee=one, sections=sections)
 
 
 @router.get("/gees/{name}/identity")
-def gee_identity(request: Request, caller: Asker, name: str) -> Response:
+def gee_identity(request: Request, caller: CurrentCaller, name: str) -> Response:
     return page(
         request,
         "gee_identity.html",
-        gee=directory.summary(*caller, name),
+        gee=directory.summary(caller.scope, name),
         identity=identity.show(*caller, name),
     )
 
 
 @router.get("/gees/{name}/memories")
-def gee_memories(request: Request, caller: Asker, name: str) -> Response:
+def gee_memories(request: Request, caller: CurrentCaller, name: str) -> Response:
     found = memories.list_memories(*caller, name, tail=100)
     held = memories.list_memories(*caller, name, tail=100, held=True)
-    gee = directory.summary(*caller, name)
+    gee = directory.summary(caller.scope, name)
     return page(request, "gee_memories.html", gee=gee, memories=found[::-1], held=held[::-1])
 
 
 @router.post("/gees/{name}/memories/{memory}/keep")
-def keep_memory(request: Request, caller: Asker, name: str, memory: int) -> Response:
+def keep_memory(request: Request, caller: CurrentCaller, name: str, memory: int) -> Response:
     kept = memories.keep(*caller, memory)
     return done(request, f"Kept. {kept.gee} can now recall it.", f"/gees/{name}/memories")
 
 
 @router.post("/gees/{name}/memories/{memory}/forget")
-def forget_memory(request: Request, caller: Asker, name: str, memory: int) -> Response:
+def forget_memory(request: Request, caller: CurrentCaller, name: str, memory: int) -> Response:
     memories.forget(*caller, memory)
     return done(request, "Forgotten.", f"/gees/{name}/memories")
 
 
 @router.get("/gees/{name}/messages")
-def gee_messages(request: Request, caller: Asker, name: str) -> Response:
+def gee_messages(request: Request, caller: CurrentCaller, name: str) -> Response:
     found = messages.list_messages(*caller, name)
-    return page(request, "gee_messages.html", gee=directory.summary(*caller, name), found=found)
+    return page(request, "gee_messages.html", gee=directory.summary(caller.scope, name), found=found)
 
 
 @router.post("/gees/{name}/messages")
-def send(request: Request, caller: Asker, name: str, text: Typed = "") -> Response:
+def send(request: Request, caller: CurrentCaller, name: str, text: Typed = "") -> Response:
     sent = messages.send(*caller, text, to=name)
     when = {
         "run": "It reads this when it is next run.",
@@ -121,26 +121,26 @@ def send(request: Request, caller: Asker, name: str, text: Typed = "") -> Respon
 
 
 @router.post("/gees/{name}/run")
-def run(request: Request, caller: Asker, name: str, message: Typed = "") -> Response:
+def run(request: Request, caller: CurrentCaller, name: str, message: Typed = "") -> Response:
     asked = runs.request_run(*caller, name, message)
     waits = "" if asked.daemon_running else " No daemon is running, so it waits for `gee daemon start`."
     return done(request, f"Asked for a run of {name}.{waits}", f"/gees/{name}")
 
 
 @router.post("/gees/{name}/pause")
-def pause(request: Request, caller: Asker, name: str) -> Response:
-    going_on = " Its running activation goes on." * bool(pauses.pause(*caller, name).running)
+def pause(request: Request, caller: CurrentCaller, name: str) -> Response:
+    going_on = " Its running activation goes on." if pauses.pause(*caller, name).running else ""
     return done(request, f"Paused {name}.{going_on}", f"/gees/{name}")
 
 
 @router.post("/gees/{name}/resume")
-def resume(request: Request, caller: Asker, name: str) -> Response:
+def resume(request: Request, caller: CurrentCaller, name: str) -> Response:
     pauses.resume(*caller, name)
     return done(request, f"Resumed {name}.", f"/gees/{name}")
 
 
 @router.post("/gees/{name}/cancel")
-def cancel(request: Request, caller: Asker, name: str) -> Response:
+def cancel(request: Request, caller: CurrentCaller, name: str) -> Response:
     ended = any(one.activation or one.withdrawn for one in runs.cancel(*caller, name))
     return done(
         request,
@@ -151,22 +151,22 @@ def cancel(request: Request, caller: Asker, name: str) -> Response:
 
 @router.get("/teams")
 @router.get("/endeavors")
-def groups(request: Request, caller: Asker, q: str = "", p: PageNumber = 1) -> Response:
+def groups(request: Request, caller: CurrentCaller, q: str = "", p: PageNumber = 1) -> Response:
     kind = _kind(request)
-    return page(request, "groups.html", kind=kind, found=directory.search_groups(*caller, kind, q, p))
+    return page(request, "groups.html", kind=kind, found=directory.search_groups(caller.scope, kind, q, p))
 
 
 @router.get("/teams/{name}")
 @router.get("/endeavors/{name}")
-def group(request: Request, caller: Asker, name: str, p: PageNumber = 1) -> Response:
+def group(request: Request, caller: CurrentCaller, name: str, p: PageNumber = 1) -> Response:
     key = Key(_kind(request), name)
     return page(
         request,
         "group.html",
-        group=directory.group(*caller, key),
-        found=directory.search_gees(*caller, GeeSearch(**{key.kind.lower(): name}), p),
-        budgets=budgets_of(*caller, key),
-        picture=picture(visible_structure(*caller, key)),
+        group=directory.group(caller.scope, key),
+        found=directory.search_gees(caller.scope, GeeSearch(**{key.kind.lower(): name}), p),
+        budgets=budgets_of(caller.scope, key),
+        picture=picture(visible_structure(caller.scope, key)),
     )
 
 
@@ -175,18 +175,21 @@ def _kind(request: Request) -> str:
 
 
 @router.get("/revisions")
-def revisions(request: Request, caller: Asker, p: PageNumber = 1) -> Response:
-    found = Page.of(history.revisions(*caller)[::-1], p, 15)
-    gains = {one.id: history.gains(*caller, one.id) for one in found.items}
+def revisions(request: Request, caller: CurrentCaller, p: PageNumber = 1) -> Response:
+    found = Page.of(history.revisions(caller.scope)[::-1], p, 15)
+    gains = {one.id: history.gains(caller.scope, one.id) for one in found.items}
     return page(request, "revisions.html", found=found, gains=gains, current=caller.home.fleet().revision)
 
 
 @router.get("/revisions/{number}")
-def revision(request: Request, caller: Asker, number: int, p: PageNumber = 1) -> Response:
-    one, gains = history.revision(*caller, number), history.gains(*caller, number, work_out=True)
+def revision(request: Request, caller: CurrentCaller, number: int, p: PageNumber = 1) -> Response:
+    one, gains = (
+        history.revision_details(caller.scope, number),
+        history.gains(caller.scope, number, work_out=True),
+    )
     return page(request, "revision.html", revision=one, gains=gains, changes=Page.of(one.changes, p))
 
 
 @router.get("/structure")
-def structure(request: Request, caller: Asker) -> Response:
-    return page(request, "structure.html", picture=picture(visible_structure(*caller)))
+def structure(request: Request, caller: CurrentCaller) -> Response:
+    return page(request, "structure.html", picture=picture(visible_structure(caller.scope)))

@@ -8,11 +8,11 @@ from starlette.responses import Response
 from reconciler.authoring.forms import SECTIONS, Form, Kind
 from reconciler.diagnostics import GeeError
 from reconciler.editing.edit import Edit
-from reconciler.operations.views import Gain
+from reconciler.operations.reconcile.history import Gain
 from reconciler.report.fields import field_lines
 from reconciler.report.lines import unstyled
 from reconciler.server.answers import Refusal, page
-from reconciler.server.context import Asker, Caller
+from reconciler.server.context import Caller, CurrentCaller
 from reconciler.server.parameters import check_form, check_names
 from reconciler.text import prose
 
@@ -28,22 +28,22 @@ Answers = Annotated[dict[str, str], Depends(_answers)]
 
 
 @router.api_route("/new/gee", methods=["GET", "POST"])
-def new_gee(request: Request, caller: Asker, answers: Answers) -> Response:
+def new_gee(request: Request, caller: CurrentCaller, answers: Answers) -> Response:
     return _form(request, caller, "Gee", None, answers)
 
 
 @router.api_route("/gees/{name}/edit", methods=["GET", "POST"])
-def edit_gee(request: Request, caller: Asker, name: str, answers: Answers) -> Response:
+def edit_gee(request: Request, caller: CurrentCaller, name: str, answers: Answers) -> Response:
     return _form(request, caller, "Gee", name, answers)
 
 
 @router.api_route("/new/objective", methods=["GET", "POST"])
-def new_objective(request: Request, caller: Asker, answers: Answers) -> Response:
+def new_objective(request: Request, caller: CurrentCaller, answers: Answers) -> Response:
     return _form(request, caller, "Objective", None, answers)
 
 
 @router.api_route("/objectives/{id}/edit", methods=["GET", "POST"])
-def edit_objective(request: Request, caller: Asker, id: str, answers: Answers) -> Response:
+def edit_objective(request: Request, caller: CurrentCaller, id: str, answers: Answers) -> Response:
     return _form(request, caller, "Objective", id, answers)
 
 

@@ -5,14 +5,14 @@ from typing import Annotated, get_args
 from fastapi import APIRouter, Form, Request
 from starlette.responses import Response
 
-from reconciler.operations import activations, approvals, objectives, status
-from reconciler.operations.audit import LogCursor
-from reconciler.operations.views import Decided, LogEntry
+from reconciler.operations import activations, approvals, decisions, objectives, status
+from reconciler.operations.audit import LogCursor, LogEntry
+from reconciler.operations.decisions import Decided
 from reconciler.report.transcript import step_of
 from reconciler.resources.specs import Priority
 from reconciler.resources.tools import EDITING_TOOLS
 from reconciler.server.answers import done, page
-from reconciler.server.context import Asker, Caller, EntryId, PageNumber, Typed
+from reconciler.server.context import Caller, CurrentCaller, EntryId, PageNumber, Typed
 from reconciler.server.streams import resumed_after, stream
 from reconciler.server.templating import templates
 
@@ -22,18 +22,23 @@ _STEPS_ON_A_PAGE = 300
 
 @router.get("/activations")
 def list_activations(
-    request: Request, caller: Asker, gee: str = "", status: str = "", since: str = "", p: PageNumber = 1
+    request: Request,
+    caller: CurrentCaller,
+    gee: str = "",
+    status: str = "",
+    since: str = "",
+    p: PageNumber = 1,
 ) -> Response:
     found = activations.page_of_activations(
-        *caller, gee.strip() or None, since=since or None, status=status or None, page=p
+        caller.scope, gee.strip() or None, since=since or None, status=status or None, page=p
     )
     choices = {"status": activations.STATUSES, "since": ("1h", "24h", "7d")}
     return page(request, "activations.html", found=found, choices=choices)
 
 
 @router.get("/activations/{id}")
-def activation(request: Request, caller: Asker, id: str, after: EntryId = 0) -> Response:
-    found = activations.transcript(*caller, id, after=after, first=_STEPS_ON_A_PAGE + 1)
+def activation(request: Request, caller: CurrentCaller, id: str, after: EntryId = 0) -> Response:
+    found = activations.part_of_transcript(caller.scope, id, after=after, first=_STEPS_ON_A_PAGE + 1)
     steps = list(map(step_of, found.events[:_STEPS_ON_A_PAGE]))
     return page(
         request,
@@ -48,51 +53,53 @@ def activation(request: Request, caller: Asker, id: str, after: EntryId = 0) -> 
 
 
 @router.get("/activations/{id}/live")
-def live(request: Request, caller: Asker, id: str, after: EntryId = 0) -> Response:
-    found = activations.transcript(*caller, id, first=1).activation
+def live(request: Request, caller: CurrentCaller, id: str, after: EntryId = 0) -> Response:
+    found = activations.part_of_transcript(caller.scope, id, first=1).activation
     template, zone = templates.get_template("step.html"), caller.home.fleet().settings.timezone
 
     def as_json(entry: LogEntry) -> object:
         return {"kind": entry.kind, "html": template.render(step=step_of(entry), zone=zone)}
 
     return stream(
-        request, LogCursor(*caller, activation=found.id, after=resumed_after(request) or after), as_json
+        request, LogCursor(caller.scope, activation=found.id, after=resumed_after(request) or after), as_json
     )
 
 
 @router.get("/approvals")
-def list_approvals(request: Request, caller: Asker) -> Response:
+def list_approvals(request: Request, caller: CurrentCaller) -> Response:
     return page(
         request,
         "approvals.html",
         pending=approvals.list_approvals(*caller),
-        closed=approvals.lately_closed(*caller, 15),
+        closed=approvals.lately_closed(caller.scope, 15),
     )
 
 
 @router.get("/approvals/{id}")
-def approval(request: Request, caller: Asker, id: str) -> Response:
+def approval(request: Request, caller: CurrentCaller, id: str) -> Response:
     found = approvals.get(*caller, id)
     said, cause = "", None
     if found.status == "pending":
-        said = activations.last_words(*caller, found.activation)
-        cause = activations.transcript(*caller, found.activation, first=1).cause
+        said = activations.last_words(caller.scope, found.activation)
+        cause = activations.part_of_transcript(caller.scope, found.activation, first=1).cause
     is_diff = found.tool in EDITING_TOOLS
     return page(request, "approval.html", approval=found, is_diff=is_diff, said=said, cause=cause)
 
 
 @router.post("/approvals/{id}/approve")
-def approve(request: Request, caller: Asker, id: str, rest: Annotated[bool, Form()] = False) -> Response:
-    return _decided(request, caller, approvals.approve(*caller, id, everything=rest))
+def approve(
+    request: Request, caller: CurrentCaller, id: str, rest: Annotated[bool, Form()] = False
+) -> Response:
+    return _decided(request, caller, decisions.approve(*caller, id, everything=rest))
 
 
 @router.post("/approvals/{id}/deny")
-def deny(request: Request, caller: Asker, id: str, reason: Typed = "") -> Response:
-    return _decided(request, caller, approvals.deny(*caller, id, reason.strip()))
+def deny(request: Request, caller: CurrentCaller, id: str, reason: Typed = "") -> Response:
+    return _decided(request, caller, decisions.deny(*caller, id, reason.strip()))
 
 
 def _decided(request: Request, caller: Caller, decided: Decided) -> Response:
-    running = any(one.state == "running" for one in status.daemons(*caller))
+    running = any(one.state == "running" for one in status.daemons(caller.scope))
     then = (
         "The daemon takes it from here." if running else "It goes on once a daemon runs: `gee daemon start`."
     )
@@ -102,9 +109,9 @@ def _decided(request: Request, caller: Caller, decided: Decided) -> Response:
 
 @router.get("/objectives")
 def list_objectives(
-    request: Request, caller: Asker, q: str = "", status: str = "", gee: str = "", p: PageNumber = 1
+    request: Request, caller: CurrentCaller, q: str = "", status: str = "", gee: str = "", p: PageNumber = 1
 ) -> Response:
-    found = objectives.search(*caller, text=q, status=status, gee=gee, page=p)
+    found = objectives.search(caller.scope, text=q, status=status, gee=gee, page=p)
     return page(
         request, "objectives.html", found=found, statuses=objectives.STATUSES, priorities=get_args(Priority)
     )
@@ -113,7 +120,7 @@ def list_objectives(
 @router.post("/objectives")
 def create_objective(
     request: Request,
-    caller: Asker,
+    caller: CurrentCaller,
     title: Typed = "",
     description: Typed = "",
     priority: Typed = "medium",
@@ -128,18 +135,18 @@ def create_objective(
 
 
 @router.get("/objectives/{id}")
-def objective(request: Request, caller: Asker, id: str) -> Response:
+def objective(request: Request, caller: CurrentCaller, id: str) -> Response:
     return page(
-        request, "objective.html", details=objectives.details(*caller, id), statuses=objectives.STATUSES
+        request, "objective.html", details=objectives.details(caller.scope, id), statuses=objectives.STATUSES
     )
 
 
 @router.post("/objectives/{id}")
-def update_objective(request: Request, caller: Asker, id: str, status: Typed = "") -> Response:
+def update_objective(request: Request, caller: CurrentCaller, id: str, status: Typed = "") -> Response:
     changed = objectives.update(*caller, id, status=status)
     return done(request, f"It is now {changed.status.replace('_', ' ')}.", f"/objectives/{changed.id}")
 
 
 @router.post("/objectives/{id}/log")
-def add_note(request: Request, caller: Asker, id: str, note: Typed = "") -> Response:
+def add_note(request: Request, caller: CurrentCaller, id: str, note: Typed = "") -> Response:
     return done(request, "The note is added.", f"/objectives/{objectives.add_note(*caller, id, note).id}")

@@ -1,19 +1,38 @@
-"""Following an activation that a daemon runs, through its audit trail, as if it ran in this process."""
+"""Approving or denying a call that waits, and resuming its activation, here or in a daemon."""
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import TypedDict, cast
 
 from reconciler.actor import Actor
-from reconciler.diagnostics import Conflict
+from reconciler.diagnostics import Conflict, GeeError
+from reconciler.operations.access import Scope, scope_of
+from reconciler.operations.approvals import Approval, approval_view, as_named_now, find_approval
+from reconciler.operations.declaration import host_operation, operation
 from reconciler.operations.home import Home
-from reconciler.operations.status import fleet_status
-from reconciler.operations.views import Approval
+from reconciler.operations.observer import Observer
+from reconciler.operations.results import View
+from reconciler.operations.runs import (
+    ObserverRelay,
+    RunResult,
+    carry_out,
+    result_of,
+)
+from reconciler.operations.status import daemons, fleet_status
+from reconciler.runtime.activation.admission import readmit
 from reconciler.runtime.activation.approvals import decide
 from reconciler.runtime.activation.execution import Outcome, how_to_decide
 from reconciler.runtime.activation.lifecycle import sweep
-from reconciler.runtime.context.watcher import Watcher
+from reconciler.runtime.context.watcher import Decision, Watcher
 from reconciler.runtime.host import find_by_uid
-from reconciler.runtime.state import activations, approvals, events, problems
+from reconciler.runtime.llm.headline import headline
+from reconciler.runtime.state import (
+    activations,
+    approvals,
+    events,
+    problems,
+)
 from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.approvals import Question
 from reconciler.runtime.state.events import Event
@@ -22,6 +41,100 @@ from reconciler.runtime.state.payloads import ApprovalDecided, ModelReplied
 _POLL_SECONDS = 0.2
 # Asking why an activation still waits looks at the whole fleet, so it is done only every so many polls.
 _POLLS_BETWEEN_CHECKS = 10
+
+
+class DecisionJson(TypedDict):
+    id: str
+    status: str
+    by: str | None
+
+
+class DecidedJson(TypedDict):
+    """The activation, and the decision on its call."""
+
+    id: str
+    gee: str
+    status: str
+    decided: DecisionJson
+
+
+@dataclass(frozen=True)
+class Decided(View):
+    """A recorded decision, and what has become of its activation."""
+
+    approval: Approval
+    call: str
+    """The call, in a line."""
+    activation_status: str
+    run: RunResult | None = None
+    """Set if the activation went on, in this process or in the daemon."""
+    not_resumed: str = ""
+    """Why it could not."""
+
+    def json_form(self) -> DecidedJson:
+        approval = self.approval
+        decided = DecisionJson(id=approval.id, status=approval.status, by=approval.decided_by)
+        if self.run:
+            return cast(DecidedJson, self.run.json_form() | {"decided": decided})
+        return DecidedJson(
+            id=approval.activation, gee=approval.gee, status=self.activation_status, decided=decided
+        )
+
+
+@operation("approver")
+def approve(scope: Scope, approval: str, *, everything: bool = False) -> Decided:
+    """Record the decision, which a daemon carries out. It can cover all the activation's later calls too."""
+    return _record(scope, approval, Decision(True, scope.actor.name, everything))
+
+
+@operation("approver")
+def deny(scope: Scope, approval: str, reason: str = "") -> Decided:
+    return _record(scope, approval, Decision(False, scope.actor.name, note=reason))
+
+
+def _record(scope: Scope, approval_id: str, decision: Decision) -> Decided:
+    found = find_approval(scope.as_viewer(), approval_id)
+    if not scope.has_uid(found.gee_uid):
+        raise scope.refusal(f"it needs the role approver over {found.gee_name}")
+    approval, activation = decide(scope.home.writer(), found.id, decision)
+    approval = as_named_now(scope.home.writer(), approval)
+    return Decided(approval_view(approval), headline(approval.tool, approval.input), activation.status)
+
+
+@host_operation
+def resume_activation(
+    home: Home, actor: Actor, decided: Decided, observer: Observer | None = None
+) -> Decided:
+    """Let the activation go on. If it cannot, the decision stands, and the result says why.
+
+    A running daemon does the work, since it has the keys and tokens that the approver's shell may lack.
+    """
+    host = home.writer()
+    if any(one.state != "silent" for one in daemons(scope_of(home, actor))):
+        return _follow(home, actor, decided, observer or Observer())
+    with host.database.read() as connection:
+        waiting = activations.get(connection, decided.approval.activation)
+    try:
+        ticket = readmit(host, host.fleet(), waiting)
+    except GeeError as error:
+        with host.database.read() as connection:
+            status = activations.get(connection, waiting.id).status
+        return replace(decided, activation_status=status, not_resumed=error.message)
+    result = carry_out(host, actor, ticket, observer)
+    return replace(decided, activation_status=result.status, run=result)
+
+
+def _follow(home: Home, actor: Actor, decided: Decided, observer: Observer) -> Decided:
+    host = home.writer()
+    outcome = TrailFollower(home, actor, ObserverRelay(observer, actor), observer.waiting).follow(
+        decided.approval
+    )
+    if outcome.status == "waiting" and not outcome.approval:
+        return replace(decided, not_resumed=outcome.reason)
+    with host.database.read() as connection:
+        trigger = activations.get(connection, outcome.activation_id).trigger
+    result = result_of(host, outcome, decided.approval.gee, host.fleet().revision, trigger)
+    return replace(decided, activation_status=result.status, run=result)
 
 
 class TrailFollower:
