@@ -65,14 +65,19 @@ class _Command(TyperCommand):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        for one in self.params:
-            if (one.metavar or "").strip("[].") == "GEE":
-                one._custom_shell_complete = _gee_names
+        for parameter in self.params:
+            if (parameter.metavar or "").strip("[].") == "GEE":
+                parameter._custom_shell_complete = _gee_names
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """An option whose metavar is in brackets may stand alone. Its value begins with a digit."""
-        options = (one for one in self.params if not isinstance(one, TyperArgument))
-        optional = {name for one in options if re.fullmatch(r"\[.*]", one.metavar or "") for name in one.opts}
+        options = (parameter for parameter in self.params if not isinstance(parameter, TyperArgument))
+        optional = {
+            name
+            for parameter in options
+            if re.fullmatch(r"\[.*]", parameter.metavar or "")
+            for name in parameter.opts
+        }
         pairs = zip_longest(args, args[1:], fillvalue="")
         filled = [
             f"{word}=" if word in optional and not after[:1].isdigit() else word for word, after in pairs
@@ -81,7 +86,7 @@ class _Command(TyperCommand):
         ctx.allow_extra_args = True
         extra: list[str] = super().parse_args(ctx, filled)
         if extra and not ctx.resilient_parsing:
-            takes_files = any("--filename" in one.opts for one in self.params)
+            takes_files = any("--filename" in parameter.opts for parameter in self.params)
             flags = " ".join(f"-f {shlex.quote(word)}" for word in extra)
             remedy = (
                 f"manifests are named with -f: {flags}" if takes_files else f"see `{ctx.command_path} --help`"
@@ -90,16 +95,18 @@ class _Command(TyperCommand):
         return extra
 
     def _arguments(self) -> list[TyperArgument]:
-        return [one for one in self.params if isinstance(one, TyperArgument)]
+        return [parameter for parameter in self.params if isinstance(parameter, TyperArgument)]
 
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
-        return ["[OPTIONS]", *(str(one.metavar) for one in self._arguments())]
+        return ["[OPTIONS]", *(str(parameter.metavar) for parameter in self._arguments())]
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
         arguments = self._arguments()
-        records = (one.get_help_record(ctx) for one in self.get_params(ctx) if one not in arguments)
+        records = (
+            parameter.get_help_record(ctx) for parameter in self.get_params(ctx) if parameter not in arguments
+        )
         sections = {
-            "Arguments": [(str(one.metavar), one.help or "") for one in arguments],
+            "Arguments": [(str(parameter.metavar), parameter.help or "") for parameter in arguments],
             "Options": [record for record in records if record],
         }
         for title, rows in sections.items():

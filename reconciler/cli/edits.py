@@ -24,7 +24,7 @@ def report_edit(proposed: Proposed, output: Format, *, if_none: str, if_shown: s
 
 def _show_edit(proposed: Proposed, if_shown: str) -> None:
     edit = proposed.edit
-    lines: list[Line] = [line for one in edit.files for line in (*coloured_diff(one.diff()), [])]
+    lines: list[Line] = [line for file in edit.files for line in (*coloured_diff(file.diff()), [])]
     lines += [*authority, []] if (authority := authority_lines(edit.plan.authority)) else []
     if edit.reaches:
         lines.append([(f"This also reaches {listing(edit.reaches, 20)}.", "yellow")])

@@ -62,7 +62,7 @@ class Scope:
     def would_have(self, gee: EffectiveGee) -> bool:
         """A Gee that is not applied yet."""
         return self.names is None or any(
-            selects(one, gee) for one in _selectors(self.home, self.actor, self.role)
+            selects(selector, gee) for selector in _selectors(self.home, self.actor, self.role)
         )
 
     def has_uid(self, uid: str) -> bool:
@@ -110,7 +110,9 @@ def find_scope(home: Home, actor: Actor, role: Role) -> Scope | None:
 
 def _selectors(home: Home, actor: Actor, role: Role) -> list[Selector]:
     entries = home.fleet().settings.access
-    return [one.gees for one in entries if one.gives(role) and actor.claims and _names(one, actor.claims)]
+    return [
+        entry.gees for entry in entries if entry.gives(role) and actor.claims and _names(entry, actor.claims)
+    ]
 
 
 def scope_of(home: Home, actor: Actor, role: Role = "viewer") -> Scope:

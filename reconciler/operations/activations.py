@@ -139,14 +139,18 @@ def _search(
     if status is not None:
         check_choice("status", status, STATUSES)
     replicated = gee and f"{gee}-1" in host.fleet().gees and gee not in host.fleet().gees
-    uids = {one.uid for one in scope.gees_named(gee)} if gee and replicated else recorded_uids(scope, gee)
+    uids = (
+        {replica.uid for replica in scope.gees_named(gee)}
+        if gee and replicated
+        else recorded_uids(scope, gee)
+    )
     with host.database.read() as connection:
         ended = _lapsed(host, connection)
         # One that has lapsed is still open in the database.
-        statuses = status and {status, *(OPEN if any(one.status == status for one in ended.values()) else ())}
+        statuses = status and {status, *(OPEN if any(row.status == status for row in ended.values()) else ())}
         wanted = Search(uids, start_of(since, host.clock.now()), statuses or None)
-        found = [ended.get(one.id, one) for one in activations.search(connection, wanted, most, skip)]
-        return _views(host, connection, [one for one in found if status in (None, one.status)])
+        found = [ended.get(row.id, row) for row in activations.search(connection, wanted, most, skip)]
+        return _views(host, connection, [row for row in found if status in (None, row.status)])
 
 
 @operation("viewer")
@@ -196,7 +200,7 @@ def last_words(scope: Scope, activation: str) -> str:
     """What the model said in its latest reply, which is its reason for a call that waits."""
     with scope.home.reader().database.read() as connection:
         trail = events.find(connection, gee_uids=scope.uids, activation_id=activation, last=20)
-    replies = filter(None, (one.payload(ModelReplied) for one in reversed(trail)))
+    replies = filter(None, (event.payload(ModelReplied) for event in reversed(trail)))
     return next((reply.text for reply in replies), "")
 
 
@@ -206,9 +210,9 @@ def tally(scope: Scope, since: Since) -> Tally:
     assert start
     with host.database.read() as connection:
         counts, denied = activations.tally(connection, start, scope.uids)
-        for one in lapsed(connection, host.holder, host.clock.now()):
-            if scope.has_uid(one.gee_uid) and one.started_at >= start:
-                counts.update({activations.get(connection, one.id).status: -1, one.status: 1})
+        for row in lapsed(connection, host.holder, host.clock.now()):
+            if scope.has_uid(row.gee_uid) and row.started_at >= start:
+                counts.update({activations.get(connection, row.id).status: -1, row.status: 1})
         return Tally(
             +counts, denied, totals.amount(connection, totals.Window(start, None, scope.uids)) / MICRO
         )
@@ -218,13 +222,15 @@ def open_pull_requests(scope: Scope) -> list[PullRequest]:
     """Those that wait for people to review them, oldest first."""
     host = scope.home.reader()
     with host.database.read() as connection:
-        found = [one for one in pulls.still_open(connection) if scope.has_uid(one.gee_uid)]
+        found = [pull for pull in pulls.still_open(connection) if scope.has_uid(pull.gee_uid)]
     fleet = host.fleet()
-    return [PullRequest(_name_now(fleet, one.gee_uid, one.gee_name), one.title, one.url) for one in found]
+    return [
+        PullRequest(_name_now(fleet, pull.gee_uid, pull.gee_name), pull.title, pull.url) for pull in found
+    ]
 
 
 def _lapsed(host: Host, connection: Connection) -> dict[str, activations.Activation]:
-    return {one.id: one for one in lapsed(connection, host.holder, host.clock.now())}
+    return {row.id: row for row in lapsed(connection, host.holder, host.clock.now())}
 
 
 def _name_now(fleet: AppliedFleet, uid: str, name_then: str) -> str:
@@ -233,27 +239,28 @@ def _name_now(fleet: AppliedFleet, uid: str, name_then: str) -> str:
 
 
 def _views(host: Host, connection: Connection, found: Sequence[activations.Activation]) -> list[Activation]:
-    fleet, ids = host.fleet(), [one.id for one in found]
+    fleet, ids = host.fleet(), [row.id for row in found]
     costs = totals.by_activation(connection, ids)
     urls = {
-        one.activation_id: one.detail.get("url") for one in events.of_kind(connection, PullNews.kind, ids)
+        event.activation_id: event.detail.get("url")
+        for event in events.of_kind(connection, PullNews.kind, ids)
     }
     return [
         Activation(
-            id=one.id,
-            gee=_name_now(fleet, one.gee_uid, one.gee_name),
-            trigger=one.trigger,
-            status=one.status,
-            reason=one.reason,
-            started_at=one.started_at,
-            ended_at=one.ended_at,
-            revision=one.revision,
-            model_calls=costs.get(one.id, (0, 0))[0],
-            actions=one.actions,
-            cost_usd=costs.get(one.id, (0, 0))[1] / MICRO,
-            denied=one.denied,
-            pull_request=urls.get(one.id) or None,
-            exposed=one.exposed,
+            id=row.id,
+            gee=_name_now(fleet, row.gee_uid, row.gee_name),
+            trigger=row.trigger,
+            status=row.status,
+            reason=row.reason,
+            started_at=row.started_at,
+            ended_at=row.ended_at,
+            revision=row.revision,
+            model_calls=costs.get(row.id, (0, 0))[0],
+            actions=row.actions,
+            cost_usd=costs.get(row.id, (0, 0))[1] / MICRO,
+            denied=row.denied,
+            pull_request=urls.get(row.id) or None,
+            exposed=row.exposed,
         )
-        for one in found
+        for row in found
     ]

@@ -36,8 +36,8 @@ def list_approvals(scope: Scope, *, everything: bool = False) -> list[Approval]:
     host = scope.home.reader()
     with host.database.read() as connection:
         found = (approvals.everything if everything else approvals.pending)(connection)
-        shown = _current(host, connection, [one for one in found if scope.has_uid(one.gee_uid)])
-    return [one for one in shown if everything or one.status == "pending"]
+        shown = _current(host, connection, [row for row in found if scope.has_uid(row.gee_uid)])
+    return [approval for approval in shown if everything or approval.status == "pending"]
 
 
 def count_pending(scope: Scope) -> int:
@@ -65,20 +65,20 @@ def find_approval(scope: Scope, approval_id: str) -> approvals.Approval:
         found = approvals.get(connection, approval_id.strip().lower())
         if found and scope.has_uid(found.gee_uid):
             return found
-        waiting = [one.id for one in approvals.pending(connection) if scope.has_uid(one.gee_uid)]
+        waiting = [row.id for row in approvals.pending(connection) if scope.has_uid(row.gee_uid)]
     remedy = suggest(approval_id, waiting, "`gee approvals` lists those that wait")
     raise NotFound(f"there is no approval '{approval_id}'", remedy)
 
 
 def _current(host: Host, connection: Connection, found: list[approvals.Approval]) -> list[Approval]:
     now = host.clock.now()
-    ended = {one.id for one in lapsed(connection, host.holder, now)}
+    ended = {activation.id for activation in lapsed(connection, host.holder, now)}
 
-    def current(one: approvals.Approval) -> Approval:
-        one = as_named_now(host, one) if one.status in approvals.OPEN else one
-        if one.status in approvals.OPEN and one.activation_id in ended:
-            return replace(approval_view(one), status="expired" if one.expires_at <= now else "withdrawn")
-        return approval_view(one)
+    def current(row: approvals.Approval) -> Approval:
+        row = as_named_now(host, row) if row.status in approvals.OPEN else row
+        if row.status in approvals.OPEN and row.activation_id in ended:
+            return replace(approval_view(row), status="expired" if row.expires_at <= now else "withdrawn")
+        return approval_view(row)
 
     return list(map(current, found))
 

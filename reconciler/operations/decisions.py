@@ -110,7 +110,7 @@ def resume_activation(
     A running daemon does the work, since it has the keys and tokens that the approver's shell may lack.
     """
     host = home.writer()
-    if any(one.state != "silent" for one in daemons(scope_of(home, actor))):
+    if any(daemon.state != "silent" for daemon in daemons(scope_of(home, actor))):
         return _follow(home, actor, decided, observer or Observer())
     with host.database.read() as connection:
         waiting = activations.get(connection, decided.approval.activation)
@@ -155,7 +155,9 @@ class TrailFollower:
             with host.database.read() as connection:
                 activation = activations.get(connection, decided.activation)
                 asked = [
-                    one for one in approvals.open_for(connection, activation.id) if one.status == "pending"
+                    request
+                    for request in approvals.open_for(connection, activation.id)
+                    if request.status == "pending"
                 ]
                 trail = events.find(connection, activation_id=activation.id, after=self._seen)
             for event in trail:
@@ -177,7 +179,9 @@ class TrailFollower:
         with self._host.database.read() as connection:
             trail = events.find(connection, activation_id=decided.activation)
         decisions = ((event.id, event.payload(ApprovalDecided)) for event in trail)
-        return next((number for number, one in decisions if one and one.approval == decided.id), 0)
+        return next(
+            (number for number, decision in decisions if decision and decision.approval == decided.id), 0
+        )
 
     def _show(self, event: Event) -> None:
         if (reply := event.payload(ModelReplied)) and reply.purpose == "activation" and reply.text:
@@ -199,10 +203,10 @@ class TrailFollower:
         """Why waiting for the daemon is of no use; empty if it is."""
         gee = find_by_uid(self._host.fleet(), activation.gee_uid, activation.gee_name)
         fleet = fleet_status(self._home, self._actor)
-        status = next((one for one in fleet.gees if gee and one.name == gee.name), None)
+        status = next((listed for listed in fleet.gees if gee and listed.name == gee.name), None)
         if status and (status.activation != activation.id or status.state in ("running", "waiting")):
             return ""
-        if not any(one.state == "running" for one in fleet.hosts):
+        if not any(daemon.state == "running" for daemon in fleet.hosts):
             return "the daemon has stopped; run `gee daemon start`"
         if status is None:  # The daemon ends the activation of a Gee that is gone.
             return ""
@@ -221,7 +225,9 @@ class TrailFollower:
         with self._host.database.read() as connection:
             known = problems.by_gee(connection, [activation.gee_uid]).get(activation.gee_uid, ())
         remedies = (
-            one.remedy for one in known if (one.topic, one.activation_id) == ("failure", activation.id)
+            problem.remedy
+            for problem in known
+            if (problem.topic, problem.activation_id) == ("failure", activation.id)
         )
         return Outcome(
             activation.id, activation.status, activation.reason, next(remedies, ""), activation.result

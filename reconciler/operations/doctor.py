@@ -62,8 +62,10 @@ def _recorded_problems(home: Home) -> Iterator[Finding]:
     except GeeError:  # The checks of the home and of the runtime state have said why.
         return
     for name, gee in host.fleet().gees.items() if known else ():
-        for one in known.get(gee.uid, ()):
-            yield Finding(f"Gee {name}", "warning", f"{one.message} (seen {stamp(one.seen_at)})", one.remedy)
+        for problem in known.get(gee.uid, ()):
+            yield Finding(
+                f"Gee {name}", "warning", f"{problem.message} (seen {stamp(problem.seen_at)})", problem.remedy
+            )
 
 
 def _examine(home: Path, environ: Mapping[str, str], online: bool) -> Iterator[Finding]:
@@ -91,7 +93,9 @@ def _examine(home: Path, environ: Mapping[str, str], online: bool) -> Iterator[F
         yield _try(f"model {name}", partial(_model, fleet, name))
     for name in sorted({secret.secret for secret in _secrets(fleet)}):
         yield _try(f"secret {name}", partial(_secret, name, environ))
-    servers = {(repr(one), gee.runtime.sandbox): (gee, one) for gee in gees for one in gee.mcp_servers}
+    servers = {
+        (repr(declared), gee.runtime.sandbox): (gee, declared) for gee in gees for declared in gee.mcp_servers
+    }
     for gee, server in servers.values():
         allowed = gee.guardrails.permissions.mcp_servers.allows(server.name)
         if allowed and (fault := launch_fault(gee, server, home, environ)):
@@ -200,13 +204,13 @@ def _uses_the_forge(gee: EffectiveGee) -> bool:
     return (
         gee.autonomous.pr_workflow != "off"
         or bool(gee.forge)
-        or any(one.repos for one in gee.triggers.values())
+        or any(trigger.repos for trigger in gee.triggers.values())
     )
 
 
 def _forge_findings(gees: list[EffectiveGee], environ: Mapping[str, str], online: bool) -> Iterator[Finding]:
     yield (found := _try("forge", partial(_forge, environ, online)))
-    watched = {url for gee in gees for one in gee.triggers.values() for url in one.repos}
+    watched = {url for gee in gees for trigger in gee.triggers.values() for url in trigger.repos}
     for url in sorted(watched) if found.status == "ok" else ():
         if not require_forge_settings(environ).repository(url):
             yield Finding(
@@ -216,7 +220,7 @@ def _forge_findings(gees: list[EffectiveGee], environ: Mapping[str, str], online
         with closing(Forge.connect(require_forge_settings(environ))) as forge:
             labels: dict[str, set[str]] = {}
             for gee in filter(_uses_the_forge, gees):
-                for repo in filter(None, (forge.settings.repository(one.url) for one in gee.repos)):
+                for repo in filter(None, (forge.settings.repository(declared.url) for declared in gee.repos)):
                     labels.setdefault(repo, set()).update(() if gee.refusal("Label") else gee.forge_labels)
             for repo in sorted(labels):
                 yield _try(f"repo {repo}", partial(_repo, forge, repo, labels[repo]))

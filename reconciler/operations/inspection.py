@@ -95,9 +95,9 @@ def fleet_at(home: Home, at: At) -> StoredFleet:
     moment = start_of(str(at) if isinstance(at, int) else at, Clock().now(), "--at")
     assert moment
     kept = [number for number in store.numbers() if number <= home.fleet().revision]
-    for one in map(store.revision, reversed(kept)):
-        if datetime.fromisoformat(one.time) <= moment:
-            return StoredFleet(store.at(one.number))
+    for revision in map(store.revision, reversed(kept)):
+        if datetime.fromisoformat(revision.time) <= moment:
+            return StoredFleet(store.at(revision.number))
     oldest = store.revision(kept[0])
     why = "nothing had been applied" if oldest.number == 1 else "no revision is kept"
     raise NotFound(f"{why} at {stamp(moment)}", f"the oldest is revision {oldest.number}, of {oldest.time}")

@@ -103,7 +103,7 @@ def list_messages(scope: Scope, gee: str | None = None, *, tail: int = 50) -> Me
     found = listing.list_messages(
         host, reader, None if names is None else list(map(scope.gee, sorted(names)))
     )
-    last = [Message(sender=one.pop("from"), **one) for one in found[-tail:]]
+    last = [Message(sender=fields.pop("from"), **fields) for fields in found[-tail:]]
     return Messages(last, len(found), reader.skipped)
 
 
@@ -147,7 +147,9 @@ def dismiss(home: Home, actor: Actor, gee: str, message: str) -> Dismissed:
     host = home.writer()
     fleet = host.fleet()
     applied = fleet.gee(gee)
-    found = next((one for one in arrived(fleet, applied, host.clock.now()) if one.id == message), None)
+    found = next(
+        (received for received in arrived(fleet, applied, host.clock.now()) if received.id == message), None
+    )
     if found is None:
         raise NotFound(f"{gee} has received no message '{message}'", "`gee comms list` shows the ids")
     Post(host, fleet, Party.gee(applied)).dismiss(found, actor.name)

@@ -64,7 +64,9 @@ def list_objectives(scope: Scope) -> list[Objective]:
     fleet = host.fleet()
     with host.database.read() as connection:
         found = objectives.everything(connection, fleet)
-        return [_view(connection, scope, one) for one in found if _is_visible(scope, fleet, one)]
+        return [
+            _view(connection, scope, objective) for objective in found if _is_visible(scope, fleet, objective)
+        ]
 
 
 def search(
@@ -86,14 +88,14 @@ def search(
     with host.database.read() as connection:
         source = objectives.everything if status in ("any", *CLOSED) else objectives.all_open
         found = [
-            one
-            for one in source(connection, fleet)
-            if status in ("", "any", one.status)
-            and all(word in f"{one.name} {one.spec.title}".casefold() for word in words)
-            and _is_visible(scope, fleet, one)
+            objective
+            for objective in source(connection, fleet)
+            if status in ("", "any", objective.status)
+            and all(word in f"{objective.name} {objective.spec.title}".casefold() for word in words)
+            and _is_visible(scope, fleet, objective)
         ]
         part, viewer = Page.of(found, page, size), scope
-        return part.with_items([_view(connection, viewer, one) for one in part.items])
+        return part.with_items([_view(connection, viewer, objective) for objective in part.items])
 
 
 @operation("viewer")
@@ -239,7 +241,7 @@ def _may_read(scope: Scope, author: str) -> bool:
 def _view(connection: Connection, scope: Scope, objective: objectives.Objective) -> Objective:
     fleet, uid = scope.home.fleet(), objective.progress.claimed_by
     claimant = find_by_uid(fleet, uid, "") if uid else None
-    written = [one for one in notes(connection, objective.uid) if _may_read(scope, one.author)]
+    written = [note for note in notes(connection, objective.uid) if _may_read(scope, note.author)]
     return Objective(
         id=objective.name,
         title=objective.spec.title,
@@ -248,6 +250,6 @@ def _view(connection: Connection, scope: Scope, objective: objectives.Objective)
         claim=objective.spec.claim,
         claimed_by=(claimant.name if scope.has(claimant.name) else "another Gee") if claimant else None,
         source="event" if objective.trigger_uid else "command" if objective.created else "git",
-        notes=[Note(one.at, one.author, one.text) for one in written],
+        notes=[Note(note.at, note.author, note.text) for note in written],
         waits_for=[name if scope.is_whole else "another objective" for name in objective.waits_for],
     )

@@ -47,7 +47,11 @@ def _set_paused(scope: Scope, gee: str | None, everyone: bool, *, paused: bool) 
         scope.check_whole("pausing or resuming the fleet")
     host = scope.home.writer()
     fleet, pause = host.fleet(), Pause(paused, scope.actor.name, host.clock.now())
-    chosen = {EVERYONE: EVERYONE} if gee is None else {one.uid: one.name for one in scope.gees_named(gee)}
+    chosen = (
+        {EVERYONE: EVERYONE}
+        if gee is None
+        else {replica.uid: replica.name for replica in scope.gees_named(gee)}
+    )
     payload = Paused(pause.by) if paused else Unpaused(pause.by)
     with host.database.write() as connection:
         if not paused and pauses.is_paused(pauses.everything(connection), EVERYONE):
@@ -58,6 +62,6 @@ def _set_paused(scope: Scope, gee: str | None, everyone: bool, *, paused: bool) 
                 schedule_state.forgive(connection, None if uid == EVERYONE else uid)
             source = Source(uid, name, "", fleet.revision)
             events.record(connection, source, pause.at, payload, f"{payload.kind}d by {pause.by}")
-        running = {one.gee_name for one in activations.with_status(connection, "running")}
+        running = {activation.gee_name for activation in activations.with_status(connection, "running")}
     names = list(fleet.gees if gee is None else chosen.values())
     return PauseChange(names, paused, [name for name in names if name in running])

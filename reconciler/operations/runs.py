@@ -157,7 +157,9 @@ def run(home: Home, actor: Actor, gee: str, message: str = "", observer: Observe
     applied = fleet.gee(gee)
     lifecycle.sweep(host)
     with host.database.read() as connection:
-        waiting = next((one for one in resumable(connection) if one.gee_uid == applied.uid), None)
+        waiting = next(
+            (activation for activation in resumable(connection) if activation.gee_uid == applied.uid), None
+        )
         idle = _is_idle_worker(connection, fleet, applied)
         event = None if wake.message else next_event(connection, fleet, applied, host.clock.now())
     if waiting and wake.message:
@@ -201,7 +203,7 @@ def _launch(
     except ToolError as error:
         raise NotFound(str(error)) from None
     for refusal in filter(
-        None, [applied.spec.refusal("Task"), *(agent_refusal(applied.spec, one) for one in agents)]
+        None, [applied.spec.refusal("Task"), *(agent_refusal(applied.spec, agent) for agent in agents)]
     ):
         raise Forbidden(f"{gee} cannot start the {kind} {name}: {refusal}", f"`gee explain {gee}` shows why")
     lifecycle.sweep(host)
@@ -239,7 +241,7 @@ def request_run(scope: Scope, gee: str, message: str = "") -> RunRequested:
             payloads.RunRequested(scope.actor.name, message),
         )
         events.record(connection, source, host.clock.now(), asked, f"{scope.actor.name} asked for a run")
-    return RunRequested(gee, scope.actor.name, any(one.state == "running" for one in daemons(scope)))
+    return RunRequested(gee, scope.actor.name, any(daemon.state == "running" for daemon in daemons(scope)))
 
 
 @host_operation
@@ -265,7 +267,7 @@ def dry_run(
 def cancel(scope: Scope, gee: str) -> list[Cancellation]:
     """End the running or waiting activation of the Gee, or of each of its replicas."""
     chosen = scope.gees_named(gee)
-    return [_cancel(scope.home.writer(), one, scope.actor.name) for one in chosen]
+    return [_cancel(scope.home.writer(), replica, scope.actor.name) for replica in chosen]
 
 
 def _cancel(host: Host, gee: AppliedGee, by: str) -> Cancellation:
@@ -306,7 +308,9 @@ def result_of(host: Host, outcome: Outcome, gee: str, revision: int, trigger: st
         model_calls=calls,
         cost_usd=amount / MICRO,
         remedy=outcome.remedy,
-        problems=[problem_view(one) for one in known if one.activation_id == outcome.activation_id],
+        problems=[
+            problem_view(problem) for problem in known if problem.activation_id == outcome.activation_id
+        ],
     )
 
 
@@ -342,21 +346,21 @@ def reset(home: Home, actor: Actor, gee: str) -> list[Reset]:
     lifecycle.sweep(host)
     # In one transaction, so that no activation is admitted meanwhile.
     with host.database.write() as connection:
-        for one in chosen:
-            if activation := activations.open_for(connection, one.uid):
+        for replica in chosen:
+            if activation := activations.open_for(connection, replica.uid):
                 raise Conflict(
-                    f"{one.name} has a {activation.status} activation, which needs its checkouts",
-                    f"wait until it ends, or run `gee cancel {one.name}`",
+                    f"{replica.name} has a {activation.status} activation, which needs its checkouts",
+                    f"wait until it ends, or run `gee cancel {replica.name}`",
                 )
-        for one in chosen:
-            places = reset_checkouts(host.home, one.name, one.uid)
-            for problem in problems.by_gee(connection, [one.uid]).get(one.uid, ()):
+        for replica in chosen:
+            places = reset_checkouts(host.home, replica.name, replica.uid)
+            for problem in problems.by_gee(connection, [replica.uid]).get(replica.uid, ()):
                 if problem.topic.startswith(("repo ", "submodules ")):
-                    problems.clear(connection, one.uid, problem.topic)
+                    problems.clear(connection, replica.uid, problem.topic)
             if places:
-                source = Source(one.uid, one.name, "", fleet.revision)
+                source = Source(replica.uid, replica.name, "", fleet.revision)
                 summary = f"{count(len(places), 'checkout')} set aside by {actor.name}"
                 payload = CheckoutsReset(actor.name, list(map(str, places)))
                 events.record(connection, source, host.clock.now(), payload, summary)
-            done.append(Reset(one.name, places))
+            done.append(Reset(replica.name, places))
     return done

@@ -104,11 +104,11 @@ def _ready(host: Host, gee: str, name: str, repo: str) -> Session:
 def list_sessions(home: Home, actor: Actor, gee: str) -> list[SessionSummary]:
     """Those in which something was said, the latest first."""
     found = (
-        SessionSummary(one.name, turns[-1].time, len(turns), shorten(turns[0].text, 60))
-        for one in sessions_of(home.fleet().gee(gee))
-        if (turns := one.history())
+        SessionSummary(session.name, turns[-1].time, len(turns), shorten(turns[0].text, 60))
+        for session in sessions_of(home.fleet().gee(gee))
+        if (turns := session.history())
     )
-    return sorted(found, key=lambda one: one.last, reverse=True)
+    return sorted(found, key=lambda session: session.last, reverse=True)
 
 
 @host_operation

@@ -114,8 +114,8 @@ def daemons(scope: Scope) -> list[HostStatus]:
     host = scope.home.reader()
     with host.database.read() as connection:
         running = _running(connection, lapsed(connection, host.holder, host.clock.now()))
-        seen = [one for one in running if scope.has_uid(one.gee_uid)]
-        return [_host_status(one, seen) for one in hosts.everyone(connection, host.holder)]
+        seen = [activation for activation in running if scope.has_uid(activation.gee_uid)]
+        return [_host_status(presence, seen) for presence in hosts.everyone(connection, host.holder)]
 
 
 def check_database(home: Home) -> None:
@@ -128,7 +128,7 @@ def watch_status(home: Home, actor: Actor, gee: str | None = None) -> Iterator[F
     """Once a second, without end."""
     status = fleet_status(home, actor, gee)
     # By name from here on, so that watching outlives the removal of the Gee.
-    wanted = None if gee is None else {one.name for one in status.gees}
+    wanted = None if gee is None else {listed.name for listed in status.gees}
     while True:
         yield status
         home.reader().clock.sleep(_REFRESH_SECONDS)
@@ -144,7 +144,7 @@ def fleet_status(scope: Scope, gee: str | None = None) -> FleetStatus:
     """
     if gee is None:
         return _status(scope, scope.names)
-    return _status_of(scope, {one.name for one in scope.gees_named(gee)})
+    return _status_of(scope, {replica.name for replica in scope.gees_named(gee)})
 
 
 def statuses(scope: Scope, names: Iterable[str]) -> list[GeeStatus]:
@@ -160,10 +160,17 @@ def concerns(scope: Scope) -> dict[str, set[str]]:
     host = scope.home.reader()
     fleet = host.fleet()
     with host.database.read() as connection:
-        ended = {one.id for one in lapsed(connection, host.holder, host.clock.now())}
-        going = [one for one in activations.with_status(connection, *activations.OPEN) if one.id not in ended]
+        ended = {activation.id for activation in lapsed(connection, host.holder, host.clock.now())}
+        going = [
+            activation
+            for activation in activations.with_status(connection, *activations.OPEN)
+            if activation.id not in ended
+        ]
         uids = schedule_state.troubled(connection) | {"problem": problems.gees_with_any(connection)}
-        uids |= {state: {one.gee_uid for one in going if one.status == state} for state in activations.OPEN}
+        uids |= {
+            state: {activation.gee_uid for activation in going if activation.status == state}
+            for state in activations.OPEN
+        }
         known = pauses.everything(connection)
         uids["paused"] = {
             uid for uid in (fleet.keys if EVERYONE in known else known) if pauses.is_paused(known, uid)
@@ -176,15 +183,23 @@ def _status_of(scope: Scope, wanted: set[str]) -> FleetStatus:
     host, rivals = scope.home.reader(), set[str]()
     fleet = host.fleet()
     with host.database.read() as connection:
-        free = {one.uid: one for one in objectives.all_open(connection, fleet) if one.is_free}
+        free = {
+            objective.uid: objective
+            for objective in objectives.all_open(connection, fleet)
+            if objective.is_free
+        }
     latest = {name for name in wanted if name in fleet.gees}
     while latest:  # A rival's own rivals decide what it takes.
-        shared = [uid for uid, one in free.items() if any(_may_take(fleet, one, name) for name in latest)]
+        shared = [
+            uid
+            for uid, objective in free.items()
+            if any(_may_take(fleet, objective, name) for name in latest)
+        ]
         latest = {name for uid in shared for name in objectives.assignees(fleet, free.pop(uid))} - rivals
         rivals |= latest
     status = _status(scope, [name for name in wanted | rivals if scope.has(name)])
-    gees = [one for one in status.gees if one.name in wanted]
-    return replace(status, gees=gees, states=Counter(one.state for one in gees))
+    gees = [listed for listed in status.gees if listed.name in wanted]
+    return replace(status, gees=gees, states=Counter(listed.state for listed in gees))
 
 
 def _may_take(fleet: AppliedFleet, objective: objectives.Objective, name: str) -> bool:
@@ -205,7 +220,7 @@ def _status(scope: Scope, names: Collection[str] | None) -> FleetStatus:
     with host.database.read() as connection:
         present, ended = hosts.everyone(connection, host.holder), lapsed(connection, host.holder, now)
         running = _running(connection, ended)
-        watching = [one.watching_since for one in present if one.state == "running"]
+        watching = [presence.watching_since for presence in present if presence.state == "running"]
         situation = Situation(connection, fleet, now, min(watching, default=now), only, ended)
         known = problems.by_gee(connection, only)
         spent = totals.amount_by_gee(
@@ -240,15 +255,15 @@ def _status(scope: Scope, names: Collection[str] | None) -> FleetStatus:
         )
 
     gees = [status_of(*pair) for pair in _by_name(situation.moves(members, obstacle))]
-    seen = [one for one in running if scope.has_uid(one.gee_uid)]
+    seen = [activation for activation in running if scope.has_uid(activation.gee_uid)]
     return FleetStatus(
         revision=fleet.revision,
         now=now,
         max_concurrent_activations=most,
         gees=gees,
-        states=Counter(one.state for one in gees),
-        hosts=[_host_status(one, seen) for one in present],
-        running_by_host=Counter(one.host for one in seen),
+        states=Counter(listed.state for listed in gees),
+        hosts=[_host_status(presence, seen) for presence in present],
+        running_by_host=Counter(activation.host for activation in seen),
         sync=sync_status(scope),
     )
 
@@ -258,12 +273,20 @@ def problem_view(problem: problems.Problem) -> Problem:
 
 
 def _running(connection: Connection, ended: Sequence[Activation]) -> list[Activation]:
-    gone = {one.id for one in ended}
-    return [one for one in activations.with_status(connection, "running") if one.id not in gone]
+    gone = {activation.id for activation in ended}
+    return [
+        activation
+        for activation in activations.with_status(connection, "running")
+        if activation.id not in gone
+    ]
 
 
 def _host_status(host: Presence, running: Sequence[Activation]) -> HostStatus:
-    names = sorted(one.gee_name for one in running if (one.host, one.pid) == (host.name, host.pid))
+    names = sorted(
+        activation.gee_name
+        for activation in running
+        if (activation.host, activation.pid) == (host.name, host.pid)
+    )
     return HostStatus(host.name, host.state, host.pid, host.version, host.started_at, names)
 
 

@@ -87,8 +87,9 @@ def cause_of(home: Home, entry: QueuedEvent | None) -> Cause | None:
         return None
     event, mask = Event.model_validate(entry.event), host_masker(home.environ)
     quotes = [
-        Quote(one.author, {name: mask(text) for name, text in one.fields.items()}) for one in event.quotes
+        Quote(quote.author, {name: mask(text) for name, text in quote.fields.items()})
+        for quote in event.quotes
     ]
     return Cause(
-        event.title, next((one.fields["url"] for one in quotes if "url" in one.fields), None), quotes
+        event.title, next((quote.fields["url"] for quote in quotes if "url" in quote.fields), None), quotes
     )

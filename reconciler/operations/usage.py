@@ -158,7 +158,10 @@ def _by_gee(fleet: AppliedFleet, found: Sequence[Total]) -> tuple[list[GeeUsage]
         gee = find_by_uid(fleet, uid, own[0].gee_name)
         pools.update(budget_caps(fleet, gee)[1:] if gee else ())
         cap = limits_of(gee.spec).max_cost_usd_per_day if gee else None
-        row, models = _row(gee.name if gee else own[0].gee_name, own), sorted({one.model for one in own})
+        row, models = (
+            _row(gee.name if gee else own[0].gee_name, own),
+            sorted({charge.model for charge in own}),
+        )
         rows.append(GeeUsage(**vars(row), models=models, max_cost_usd_per_day=cap))
     return sorted(rows, key=_dearest_first), sorted(pools, key=lambda cap: cap.name)
 

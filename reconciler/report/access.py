@@ -27,7 +27,7 @@ def _tool_lines(fleet: FleetView, access: Access) -> Iterator[Line]:
             yield [(f"  denied by {source}", "dim")]
     else:
         for rule in access.rules:
-            places = ", ".join(source_text(fleet, one) for one in rule_sources(fleet, access.gee, rule))
+            places = ", ".join(source_text(fleet, origin) for origin in rule_sources(fleet, access.gee, rule))
             yield [f"  the rule {rule}, ", (f"set by {places}", "dim")]
         origin = f"set by {', '.join(sources)}" if sources else "by default"
         yield [(f"  its level is {access.gee.autonomous.level}, {origin}", "dim")]
@@ -47,8 +47,10 @@ def _host_lines(fleet: FleetView, access: HostAccess) -> Iterator[Line]:
 
 
 def holders_table(holders: Sequence[Access]) -> list[Line]:
-    headings = ["gee", "level", "approval", *(["note"] if any(one.caveat for one in holders) else [])]
-    rows = ((one.gee.name, one.gee.autonomous.level, one.approval, one.caveat) for one in holders)
+    headings = ["gee", "level", "approval", *(["note"] if any(holder.caveat for holder in holders) else [])]
+    rows = (
+        (holder.gee.name, holder.gee.autonomous.level, holder.approval, holder.caveat) for holder in holders
+    )
     return table(headings, (row[: len(headings)] for row in rows))
 
 

@@ -26,7 +26,7 @@ _MESSAGE_COLUMNS = ["id", "time", "type", "from", "to", "status"]
 
 def view_table(views: Sequence[View], *columns: str) -> list[Line]:
     """A column for each of these keys of their JSON."""
-    rows = ([one[column] for column in columns] for one in (view.as_json() for view in views))
+    rows = ([fields[column] for column in columns] for fields in (view.as_json() for view in views))
     return table([column.replace("_", " ") for column in columns], rows)
 
 
@@ -46,16 +46,16 @@ def approval_heading(approval: Approval) -> Line:
 def activation_lines(found: Sequence[Activation]) -> list[Line]:
     rows = [
         (
-            one.id,
-            one.gee,
-            one.as_json()["started_at"],
-            one.trigger,
-            one.status,
-            dollars(one.cost_usd),
-            one.denied or None,
-            one.pull_request or shorten(" ".join(one.reason.split()), 80),
+            activation.id,
+            activation.gee,
+            activation.as_json()["started_at"],
+            activation.trigger,
+            activation.status,
+            dollars(activation.cost_usd),
+            activation.denied or None,
+            activation.pull_request or shorten(" ".join(activation.reason.split()), 80),
         )
-        for one in found
+        for activation in found
     ]
     return table(
         ["id", "gee", "started", "woken by", "status", "cost", "denied", "pull request or reason"], rows
@@ -83,10 +83,10 @@ def limit_lines(preview: RunPreview) -> list[Line]:
 
 def objective_lines(objectives: Sequence[Objective]) -> list[Line]:
     objectives = [
-        replace(one, status=f"{one.status}, waits for {listing(one.waits_for)}")
-        if one.waits_for and one.status not in ("done", "cancelled")
-        else one
-        for one in objectives
+        replace(objective, status=f"{objective.status}, waits for {listing(objective.waits_for)}")
+        if objective.waits_for and objective.status not in ("done", "cancelled")
+        else objective
+        for objective in objectives
     ]
     return view_table(objectives, "id", "status", "priority", "claimed_by", "source", "title")
 
@@ -98,11 +98,11 @@ def note_lines(notes: Sequence[Note]) -> list[Line]:
 def message_lines(messages: Sequence[Message]) -> list[Line]:
     rows = [
         [
-            *map(one.as_json().get, _MESSAGE_COLUMNS),
-            listing(one.unread_by, 2),
-            shorten(" ".join(one.text.split()), 60),
+            *map(message.as_json().get, _MESSAGE_COLUMNS),
+            listing(message.unread_by, 2),
+            shorten(" ".join(message.text.split()), 60),
         ]
-        for one in messages
+        for message in messages
     ]
     return table([*_MESSAGE_COLUMNS, "unread by", "text"], rows)
 
@@ -135,7 +135,10 @@ def held_memory_text(memory: Memory) -> str:
 
 
 def snapshot_lines(snapshots: Sequence[IdentitySnapshot]) -> list[Line]:
-    return table(["id", "time", "changed"], [[one.id, one.time, ", ".join(one.changed)] for one in snapshots])
+    return table(
+        ["id", "time", "changed"],
+        [[snapshot.id, snapshot.time, ", ".join(snapshot.changed)] for snapshot in snapshots],
+    )
 
 
 def session_lines(sessions: Sequence[SessionSummary]) -> list[Line]:

@@ -34,13 +34,13 @@ class Group(NamedTuple):
         return self.gees[0].like
 
     def names(self) -> list[str]:
-        return [one.gee for one in self.gees]
+        return [change.gee for change in self.gees]
 
     def reasons(self) -> Iterator[tuple[Reason, str]]:
         """Each with its place. A new replica is like another Gee, so what it has is not listed again."""
         if self.like:
             return
-        for alike in zip(*(one.reasons for one in self.gees), strict=True):
+        for alike in zip(*(change.reasons for change in self.gees), strict=True):
             first, *others = dict.fromkeys(f"{reason.file}:{reason.line}" for reason in alike)
             yield alike[0], first + (f" and {count(len(others), 'other place')}" if others else "")
 
@@ -48,7 +48,7 @@ class Group(NamedTuple):
         if self.verdict == "same":
             return ""
         first = self.gees[0]
-        if len(amounts := {one.spend_after or 0 for one in self.gees}) > 1:
+        if len(amounts := {change.spend_after or 0 for change in self.gees}) > 1:
             return f"between {dollars(min(amounts))} and {dollars(max(amounts))} each, as before"
         return spend_step(first.spend_before, first.spend_after) + (" each" if len(self.gees) > 1 else "")
 
@@ -59,18 +59,18 @@ def spend_step(before: float | None, after: float | None) -> str:
     return dollars(after) if before in (None, after) else f"{dollars(before or 0)} -> {dollars(after)}"
 
 
-def _natural(one: GeeAuthority) -> tuple[str, int, str]:
-    return one.declared_as, len(one.gee), one.gee
+def _natural(gee: GeeAuthority) -> tuple[str, int, str]:
+    return gee.declared_as, len(gee.gee), gee.gee
 
 
 def groups(authority: Authority) -> list[Group]:
     """What needs a reviewer's eye comes first."""
     alike: dict[object, Group] = {}
-    for one in sorted(authority.gees, key=_natural):
-        reasons = tuple((reason.effect, reason.what, reason.why) for reason in one.reasons)
-        spend = None if one.spend_before == one.spend_after else (one.spend_before, one.spend_after)
-        change = None if one.verdict == "same" else (one.verdict, reasons, spend, one.like)
-        alike.setdefault(change, Group([])).gees.append(one)
+    for gee in sorted(authority.gees, key=_natural):
+        reasons = tuple((reason.effect, reason.what, reason.why) for reason in gee.reasons)
+        spend = None if gee.spend_before == gee.spend_after else (gee.spend_before, gee.spend_after)
+        change = None if gee.verdict == "same" else (gee.verdict, reasons, spend, gee.like)
+        alike.setdefault(change, Group([])).gees.append(gee)
     return sorted(alike.values(), key=lambda group: get_args(Verdict).index(group.verdict))
 
 

@@ -49,13 +49,13 @@ def field_lines(change: FieldChange) -> list[Line]:
     return [[f"{name}: ", (_shown(before), "red"), " -> ", (_shown(after), "green")]]
 
 
-def _is_group(one: Any, other: Any) -> bool:
-    return isinstance(one, dict) and bool(one) and other is None
+def _is_group(value: Any, other: Any) -> bool:
+    return isinstance(value, dict) and bool(value) and other is None
 
 
-def _is_set(one: Any, other: Any) -> bool:
+def _is_set(value: Any, other: Any) -> bool:
     listed = isinstance(other, tuple | list) and all(isinstance(item, str) for item in other)
-    return isinstance(one, tuple) and (listed or other is None) and {*one} != {*(other or ())}
+    return isinstance(value, tuple) and (listed or other is None) and {*value} != {*(other or ())}
 
 
 def _is_prose(text: str | None) -> bool:

@@ -73,7 +73,9 @@ def changed_part(before: FleetView | None, after: FleetView, plan: Plan) -> str 
     nodes = {**old.nodes, **new.nodes}
     if not any(edge.member == EVERY_GEE for edge in edges):
         nodes.pop(EVERY_GEE, None)
-    verdicts = {Key("Gee", one.gee): one.verdict for one in plan.authority.gees if one.verdict != "same"}
+    verdicts = {
+        Key("Gee", change.gee): change.verdict for change in plan.authority.gees if change.verdict != "same"
+    }
     links = {edge: "added" if edge in new.edges else "removed" for edge in old.edges ^ new.edges}
     part = Structure(nodes, edges).above([*verdicts, *(edge.member for edge in links)])
     marks: dict[Key | Edge, str] = dict.fromkeys(old.nodes.keys() - new.nodes.keys() - {EVERY_GEE}, "removed")

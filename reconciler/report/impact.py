@@ -11,7 +11,7 @@ _MOST_GEES = 40
 def impact_lines(impact: Impact, *, verbose: bool = False) -> list[Line]:
     lines: list[Line] = [[("Impact", "bold")], [(f"  {impact.headline}.", "bold")]]
     shown = impact.affected[: None if verbose else _MOST_GEES]
-    rows = [(one.gee, *row) for one in shown for row in one.rows()]
+    rows = [(gee.gee, *row) for gee in shown for row in gee.rows()]
     names = max((len(gee) for gee, _, _ in rows), default=0)
     effects = max((len(EFFECTS[effect]) for _, effect, _ in rows), default=0)
     for number, (gee, effect, what) in enumerate(rows):

@@ -63,13 +63,13 @@ def step_of(entry: LogEntry) -> Step:
             return step._replace(title=title, outcome=verdict, note=by, body=_bounded(body), form=form)
         case "result", {"tool": tool, "output": output, "is_error": failed}:
             return step._replace(
-                title=f"Output of {tool}", outcome="error" * failed, body=output, form="code"
+                title=f"Output of {tool}", outcome="error" if failed else "", body=output, form="code"
             )
         case "approval", {"status": "pending", "approval": approval}:
             title = f"Asked for approval: {entry.summary.partition(' requested: ')[2]}"
             return step._replace(title=title, approval=approval)
         case "approval", {"status": status, "approver": approver, "approval": approval}:
-            rest = "with the rest of the activation" * bool(detail.get("all"))
+            rest = "with the rest of the activation" if detail.get("all") else ""
             return step._replace(title=f"Decided by {approver}", outcome=status, note=rest, approval=approval)
         case "host", {"host": host, "allowed": allowed, "reason": reason}:
             return step._replace(
@@ -89,7 +89,7 @@ def _call(tool: str, arguments: dict[str, Any]) -> tuple[str, str, Form]:
     """What it acts on, and what it does. The input is the model's, so it may have any shape."""
     match tool, arguments:
         case "Bash", {"command": str(command)}:
-            return "in the background" * bool(arguments.get("run_in_background")), command, "code"
+            return "in the background" if arguments.get("run_in_background") else "", command, "code"
         case "Write", {"file_path": str(path), "content": str(content)}:
             return path, "\n".join(f"+{line}" for line in content.removesuffix("\n").split("\n")), "diff"
         case "Edit" | "MultiEdit", {"file_path": str(path)}:
@@ -133,21 +133,23 @@ def coloured_diff(diff: str) -> Iterator[Line]:
 
 
 def transcript_lines(transcript: Transcript) -> Iterator[Line]:
-    one, facts = transcript.activation, transcript.activation.as_json()
+    activation, facts = transcript.activation, transcript.activation.as_json()
     yield [
-        (f"Activation {one.id}", "bold"),
-        f" of {one.gee}: ",
-        _outcome(one.status),
-        f": {one.reason}" * bool(one.reason),
+        (f"Activation {activation.id}", "bold"),
+        f" of {activation.gee}: ",
+        _outcome(activation.status),
+        f": {activation.reason}" if activation.reason else "",
     ]
-    yield [f"  started {facts['started_at']}" + (f", ended {facts['ended_at']}" if one.ended_at else "")]
-    calls = f"{count(one.model_calls, 'model call')}, {count(one.actions, 'action')}"
-    yield [f"  {calls}, {one.denied:,} denied, {dollars(one.cost_usd)}"]
-    if one.pull_request:
-        yield [f"  pull request {one.pull_request}"]
+    yield [
+        f"  started {facts['started_at']}" + (f", ended {facts['ended_at']}" if activation.ended_at else "")
+    ]
+    calls = f"{count(activation.model_calls, 'model call')}, {count(activation.actions, 'action')}"
+    yield [f"  {calls}, {activation.denied:,} denied, {dollars(activation.cost_usd)}"]
+    if activation.pull_request:
+        yield [f"  pull request {activation.pull_request}"]
     if cause := transcript.cause:
         yield [f"  for {cause.title}" + (f", {cause.url}" if cause.url else "")]
-    if one.exposed:
+    if activation.exposed:
         yield ["  exposed: a stranger's words or code were part of its work"]
     for memory in transcript.memories:
         yield [f"  given memory {memory.id}: ", shorten(" ".join(memory.text.split()), 100)]
@@ -168,7 +170,7 @@ def _step_lines(step: Step) -> Iterator[Line]:
         (f"{step.time:%H:%M:%S} ", "dim"),
         title,
         *outcome,
-        (f"  {step.note}" * bool(step.note) + cost, "dim"),
+        (f"  {step.note}{cost}" if step.note else cost, "dim"),
     ]
     if not step.body or step.kind == "aside":
         return

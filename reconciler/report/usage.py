@@ -16,7 +16,10 @@ def usage_lines(usage: Usage) -> list[Line]:
     lines: list[Line] = [[f"{dollars(usage.total_usd)} since {facts['since']}{until}"]]
     if usage.rows:
         headings = [usage.by, "calls", "input", "cached", "output", "cost", "unsettled"]
-        lines += [[], *table(headings + ["daily cap"] * (usage.by == "gee"), map(_cells, usage.rows))]
+        lines += [
+            [],
+            *table([*headings, "daily cap"] if usage.by == "gee" else headings, map(_cells, usage.rows)),
+        ]
     if usage.pools:
         pools = [(pool.name, dollars(pool.today_usd), dollars(pool.cap_usd)) for pool in usage.pools]
         lines += [[], *table(["pool", "today", "daily cap"], pools)]

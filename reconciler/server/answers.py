@@ -49,7 +49,10 @@ class Refusal(Exception):
     @classmethod
     def of(cls, error: GeeError) -> "Refusal":
         title = "The database is not answering" if isinstance(error, DatabaseUnavailable) else ""
-        first = next((one for one in error.diagnostics if one.severity == "error"), error.diagnostics[0])
+        first = next(
+            (diagnostic for diagnostic in error.diagnostics if diagnostic.severity == "error"),
+            error.diagnostics[0],
+        )
         return cls(_STATUSES[error.code], first.message, first.remedy, title)
 
 
@@ -59,7 +62,7 @@ def is_for_a_program(request: Request) -> bool:
 
 def json_response(value: Any, status: int = 200) -> Response:
     """A view, or a list of them, as its command prints it."""
-    text = json.dumps(value, default=lambda one: one.as_json() if isinstance(one, View) else str(one))
+    text = json.dumps(value, default=lambda item: item.as_json() if isinstance(item, View) else str(item))
     return Response(text + "\n", status, media_type="application/json")
 
 

@@ -122,7 +122,7 @@ def _box(graph: Structure, key: Key, copies: list[Key], x: int, y: int) -> Box:
     link = page and f"{page}/{key.name}"
     if key == EVERY_GEE:
         title, link = "every Gee", page
-    elif len(copies) > 1 and len(manifests := {graph.nodes[one] for one in copies}) == 1:
+    elif len(copies) > 1 and len(manifests := {graph.nodes[copy] for copy in copies}) == 1:
         title, link = f"{min(manifests)} ×{len(copies)}", f"{page}?q={min(manifests)}"
     elif len(copies) > 1:
         title, link = count(len(copies), "Gee"), None

@@ -42,10 +42,14 @@ class Sessions:
 
     def begin(self, actor: Actor) -> str:
         """Returns the value for the cookie."""
-        own = [one for one in self._by_digest.values() if one.actor.name == actor.name and not one.is_over]
+        own = [
+            known
+            for known in self._by_digest.values()
+            if known.actor.name == actor.name and not known.is_over
+        ]
         for oldest in own[: 1 - _MOST_FOR_ONE_PERSON]:
             oldest.end()
-        self._by_digest = {digest: one for digest, one in self._by_digest.items() if not one.is_over}
+        self._by_digest = {digest: known for digest, known in self._by_digest.items() if not known.is_over}
         cookie = secrets.token_urlsafe()
         self._by_digest[_digest(cookie)] = Session(actor)
         return cookie

@@ -28,7 +28,7 @@ def stream(request: Request, cursor: LogCursor, as_json: Callable[[LogEntry], ob
     console, session = console_of(request), session_of(request)
 
     def read() -> str:
-        return "".join(f"id: {one.id}\ndata: {json.dumps(as_json(one))}\n\n" for one in cursor.read())
+        return "".join(f"id: {entry.id}\ndata: {json.dumps(as_json(entry))}\n\n" for entry in cursor.read())
 
     async def events() -> AsyncIterator[str]:
         for polls in count():

@@ -34,8 +34,8 @@ def command(
     if output is options.Format.json:
         show_views(found)
         return
-    for one in found:
-        show_lines([approval_heading(one)])
-        show(indented(one.preview) + "\n")
-    waiting = any(one.status == "pending" for one in found)
+    for approval in found:
+        show_lines([approval_heading(approval)])
+        show(indented(approval.preview) + "\n")
+    waiting = any(approval.status == "pending" for approval in found)
     note("Decide with `gee approve ID` or `gee deny ID`." if waiting else "Nothing waits for approval.")

@@ -24,10 +24,10 @@ def command(
     if output is options.Format.json:
         show_views(ended)
         return
-    for one in ended:
-        if one.activation:
-            show(f"Cancelled activation {one.activation} of {one.name}.")
-        elif one.withdrawn:
-            show(f"Withdrew the run of {one.name} that was asked for.")
+    for cancellation in ended:
+        if cancellation.activation:
+            show(f"Cancelled activation {cancellation.activation} of {cancellation.name}.")
+        elif cancellation.withdrawn:
+            show(f"Withdrew the run of {cancellation.name} that was asked for.")
         else:
-            show(f"{one.name} has no activation to cancel.")
+            show(f"{cancellation.name} has no activation to cancel.")

@@ -65,8 +65,8 @@ def list_all(
     elif not found.messages:
         note("There are no messages.")
     elif full:
-        for one in found.messages:
-            show(message_text(one))
+        for message in found.messages:
+            show(message_text(message))
     else:
         show_lines(message_lines(found.messages))
 

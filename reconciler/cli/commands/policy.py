@@ -38,7 +38,7 @@ def set_(
     from reconciler.operations.reconcile.policy import set_policy
 
     pinned = set_policy(Home(home), Actor.local(), file, lock_timeout)
-    names = listing(one["metadata"]["name"] for one in pinned.guardrails)
+    names = listing(guardrail["metadata"]["name"] for guardrail in pinned.guardrails)
     show_json(pinned.as_json()) if output is options.Format.json else show(f"Pinned {names}.")
     _advise(pinned)
 
@@ -77,8 +77,8 @@ def clear(
 def _advise(pinned: "PinnedPolicy") -> None:
     show_diagnostics(pinned.warnings)
     show_diagnostics(
-        one._replace(message=f"an apply would refuse: {one.message}", severity="warning")
-        for one in pinned.conflicts
+        conflict._replace(message=f"an apply would refuse: {conflict.message}", severity="warning")
+        for conflict in pinned.conflicts
     )
     if not pinned.in_force:
         note("This is not yet in force: it takes effect at the next `gee apply`, or round of `gee sync`.")

@@ -37,7 +37,7 @@ def command(
     with Home(home) as opened:
         if not (yes or dry_run) and sys.stdin.isatty() and sys.stderr.isatty():
             found = purge(opened, actor, name, Terms(dry_run=True))
-            keys = listing(dict.fromkeys(f"{one.kind}/{one.name}" for one in found))
+            keys = listing(dict.fromkeys(f"{archive.kind}/{archive.name}" for archive in found))
             note(f"Erase {keys} for good? Type yes to go on.")
             if sys.stdin.readline().strip().lower() not in ("y", "yes"):
                 raise GeeError("nothing was erased")
@@ -46,5 +46,5 @@ def command(
         show_views(erased)
         return
     verb = "Would erase" if dry_run else "Erased"
-    for one in erased:
-        show(f"{verb} {one.kind}/{one.name}, archived by revision {one.revision}.")
+    for archive in erased:
+        show(f"{verb} {archive.kind}/{archive.name}, archived by revision {archive.revision}.")

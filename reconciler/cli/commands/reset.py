@@ -24,10 +24,10 @@ def command(
     if output is options.Format.json:
         show_views(done)
         return
-    for one in done:
-        if not one.set_aside:
-            show(f"{one.name} has no checkout to set aside.")
+    for result in done:
+        if not result.set_aside:
+            show(f"{result.name} has no checkout to set aside.")
             continue
-        show(f"{one.name} starts clean at its next activation. Its work is kept in:")
-        for place in one.set_aside:
+        show(f"{result.name} starts clean at its next activation. Its work is kept in:")
+        for place in result.set_aside:
             show(f"  {place}")

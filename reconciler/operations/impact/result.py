@@ -51,12 +51,12 @@ class Impact:
 
     @property
     def affected(self) -> list[GeeImpact]:
-        return [one for one in self.gees if any(one.effects.values())]
+        return [gee for gee in self.gees if any(gee.effects.values())]
 
     @property
     def breaks_anything(self) -> bool:
         return any(
-            one.total(effect) for one in self.gees for effect in ("newly_denied", "newly_asked", "stopped")
+            gee.total(effect) for gee in self.gees for effect in ("newly_denied", "newly_asked", "stopped")
         )
 
     @property
@@ -72,7 +72,7 @@ class Impact:
         }
         parts = []
         for effect, (form, noun) in forms.items():
-            if totals := [total for one in self.gees if (total := one.total(effect))]:
+            if totals := [total for gee in self.gees if (total := gee.total(effect))]:
                 parts.append(form.format(count(sum(totals), noun), count(len(totals), "Gee")))
         unknown = f"The impact is unknown for {listing(self.unknown, _MOST_NAMES)}"
         if not parts and self.unknown:
@@ -84,7 +84,7 @@ class Impact:
 
     @property
     def basis(self) -> str:
-        activations = count(sum(one.activations for one in self.gees), "activation")
+        activations = count(sum(gee.activations for gee in self.gees), "activation")
         return f"Replayed {count(self.calls, 'call')} in {activations} of {count(len(self.gees), 'Gee')}."
 
     def as_json(self) -> dict[str, Any]:
@@ -92,16 +92,16 @@ class Impact:
         return {
             "impact": [
                 {
-                    "gee": one.gee,
-                    "activations": one.activations,
-                    **{name: one.total(name) for name in counted},
+                    "gee": gee.gee,
+                    "activations": gee.activations,
+                    **{name: gee.total(name) for name in counted},
                 }
-                for one in self.gees
+                for gee in self.gees
             ],
             "impact_details": {
                 "summary": self.headline,
                 "calls": self.calls,
-                "gees": {one.gee: one.effects for one in self.affected},
+                "gees": {gee.gee: gee.effects for gee in self.affected},
                 "unknown": self.gaps,
             },
         }
@@ -109,9 +109,9 @@ class Impact:
     def as_markdown(self) -> str:
         blocks, affected = [f"## {self.headline}"], self.affected
         rows = [
-            f"- {code_span(one.gee)}, {EFFECTS[effect]}: {listing(map(code_span, names), _MOST_NAMES)}"
-            for one in affected
-            for effect, names in one.rows()
+            f"- {code_span(gee.gee)}, {EFFECTS[effect]}: {listing(map(code_span, names), _MOST_NAMES)}"
+            for gee in affected
+            for effect, names in gee.rows()
         ]
         fitting = sum(size <= _ROOM for size in accumulate(len(row.encode()) for row in rows))
         if fitting < len(rows):

@@ -46,11 +46,13 @@ def _wait_for(before: Snapshot, uids: Collection[str], tell: Callable[[str], Non
             # As a writer, it comes after any start that was under way when the notice went up.
             with host.database.write() as connection:
                 running = [
-                    one for one in activations.with_status(connection, "running") if one.gee_uid in uids
+                    activation
+                    for activation in activations.with_status(connection, "running")
+                    if activation.gee_uid in uids
                 ]
             if not running:
                 return
-            for name in sorted({one.gee_name for one in running} - told):
+            for name in sorted({activation.gee_name for activation in running} - told):
                 tell(f"Waiting for the running activation of {name}; `gee cancel {name}` ends it now.")
                 told.add(name)
             time.sleep(_POLL_SECONDS)

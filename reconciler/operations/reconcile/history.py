@@ -64,7 +64,7 @@ def history(scope: Scope, revision: int | None = None) -> list[RevisionDetails]:
 
 def revisions(scope: Scope) -> list[RevisionSummary]:
     """Oldest first."""
-    return [RevisionSummary(*_summary(one)) for one in Store(scope.home.path).readable()]
+    return [RevisionSummary(*_summary(revision)) for revision in Store(scope.home.path).readable()]
 
 
 def revision_details(scope: Scope, number: int) -> RevisionDetails:
@@ -73,7 +73,7 @@ def revision_details(scope: Scope, number: int) -> RevisionDetails:
     changes = store.read_json(found.changes)
     if scope.is_whole:
         return RevisionDetails(*_summary(found), changes, overwritten(scope.home.path, number))
-    seen = [one for one in changes if one["kind"] == "Gee" and scope.has(one["name"])]
+    seen = [change for change in changes if change["kind"] == "Gee" and scope.has(change["name"])]
     return RevisionDetails(*_summary(found), seen, [])
 
 
@@ -110,8 +110,16 @@ def rollback(home: Home, actor: Actor, number: int | None, terms: Terms, *, adop
     return converge(home.path, proposer, Origin("rollback", actor.author), terms)
 
 
-def _summary(one: Revision) -> tuple[int, str, str, str, str | None, bool, dict[str, int]]:
-    return one.number, one.time, one.author, one.command, one.commit, one.dirty, one.counts
+def _summary(revision: Revision) -> tuple[int, str, str, str, str | None, bool, dict[str, int]]:
+    return (
+        revision.number,
+        revision.time,
+        revision.author,
+        revision.command,
+        revision.commit,
+        revision.dirty,
+        revision.counts,
+    )
 
 
 def overwritten(home: Path, number: int) -> list[str]:
@@ -143,7 +151,9 @@ def _last_that_differs(current: Snapshot) -> Snapshot:
 
     def declared(snapshot: Snapshot) -> dict[Key, Resource]:
         return {
-            key: one.resource for key, one in StoredFleet(snapshot).resources.items() if key.kind != "Policy"
+            key: stored.resource
+            for key, stored in StoredFleet(snapshot).resources.items()
+            if key.kind != "Policy"
         }
 
     def has_policy(snapshot: Snapshot) -> bool:
@@ -187,7 +197,9 @@ def _resolved_again(target: StoredFleet, policy: Policy) -> Checked:
 def _propose_recovery(store: Store, number: int | None, adopt: bool) -> Proposal:
     """A rollback from a damaged revision: to `number`, or else to the newest that is intact."""
     damage = f"revision {store.current_number()} is damaged"
-    intact = next((one for one in reversed(store.readable()) if is_intact(store, one.number)), None)
+    intact = next(
+        (revision for revision in reversed(store.readable()) if is_intact(store, revision.number)), None
+    )
     if intact is None:
         raise GeeError(f"{damage}, and no earlier revision is intact", "restore the home from a backup")
     if number in store.numbers() and not is_intact(store, number):

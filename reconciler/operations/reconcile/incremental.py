@@ -84,7 +84,7 @@ def check_changes(
         for key in loader.keys
         if key.kind != "Gee" and key not in loader.changed
     }
-    if any(one.resource.metadata.renamed_from for one in fresh.resources.values()):
+    if any(declaration.resource.metadata.renamed_from for declaration in fresh.resources.values()):
         # A warning on the Fleet needs its lists in the order in which they were written.
         shared |= {key: loader.declared(key) for key in shared if key.kind == "Fleet"}
     while True:
@@ -101,7 +101,8 @@ def check_changes(
 
 def _leaves_no_orphan(fresh: Manifests, loader: Loader) -> bool:
     renamed = {
-        Key(key.kind, one.resource.metadata.renamed_from or "") for key, one in fresh.resources.items()
+        Key(key.kind, declaration.resource.metadata.renamed_from or "")
+        for key, declaration in fresh.resources.items()
     }
     return all(key in loader.keys or key in renamed for key in loader.changed)
 
@@ -120,7 +121,7 @@ def _reached(
     moved: list[Resource] = []
     for key in loader.changed:
         versions = [fleet[key].resource for fleet in (applied.resources, fresh.resources) if key in fleet]
-        written = {one.model_dump_json(exclude_unset=True) for one in versions}
+        written = {version.model_dump_json(exclude_unset=True) for version in versions}
         (moved if (len(versions), len(written)) == (2, 1) else edited).extend(versions)
     # One that has only moved changes no Gee, but what is said of a Gee may point at its lines.
     with_findings = {name: summary for name, summary in summaries.items() if summary.findings}

@@ -165,9 +165,9 @@ def _overlay_files(proposal: Proposal, applied: StoredFleet, overlays: Sequence[
     return sorted(found)
 
 
-def _same_folder(one: str, other: str) -> bool:
+def _same_folder(first: str, other: str) -> bool:
     """As far as two paths can tell, which may have been typed in different folders or on different hosts."""
-    steps = ([step for step in reversed(path.split("/")) if step != ".."] for path in (one, other))
+    steps = ([step for step in reversed(path.split("/")) if step != ".."] for path in (first, other))
     return all(ours == theirs for ours, theirs in zip(*steps, strict=False))
 
 

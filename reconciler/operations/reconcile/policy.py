@@ -55,16 +55,18 @@ def show_policy(home: Home, actor: Actor) -> PinnedPolicy:
         found = checked_fleet(under_policy(checked_now, policy)).warnings
     except Problems as problems:
         found = problems.diagnostics
-    own_files = {one.at().file for one in policy.values()}
+    own_files = {guardrail.at().file for guardrail in policy.values()}
     return PinnedPolicy(
-        guardrails=[one.resource.document() | {"kind": "Guardrail"} for one in policy.values()],
+        guardrails=[guardrail.resource.document() | {"kind": "Guardrail"} for guardrail in policy.values()],
         pinned_by=author,
         pinned_at=time,
         in_force=in_force,
-        conflicts=[one for one in found if one.severity == "error"],
+        conflicts=[diagnostic for diagnostic in found if diagnostic.severity == "error"],
         warnings=[
-            one
-            for one in found
-            if one.severity == "warning" and one.location and one.location.file in own_files
+            diagnostic
+            for diagnostic in found
+            if diagnostic.severity == "warning"
+            and diagnostic.location
+            and diagnostic.location.file in own_files
         ],
     )

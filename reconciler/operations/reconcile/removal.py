@@ -111,7 +111,7 @@ def _kind(archived: Archived) -> str:
 @host_operation
 def purge(home: Home, actor: Actor, name: str, terms: Terms) -> list[Archive]:
     found = archives_named(home.path, name) if terms.dry_run else _erase(home, name, terms)
-    return [Archive(*one.key, one.row.uid, one.time, one.revision) for one in found]
+    return [Archive(*archived.key, archived.row.uid, archived.time, archived.revision) for archived in found]
 
 
 def _erase(opened: Home, name: str, terms: Terms) -> list[Archived]:

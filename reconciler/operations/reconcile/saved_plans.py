@@ -108,7 +108,7 @@ class SavedPlan(NamedTuple):
             key for key, _ in (self.effects.items() - now.items()) | (self.listed.items() - actions.items())
         }
         stale |= {
-            str(one.key) for one in proposal.plan.changes if one.key.kind == "Policy"
+            str(change.key) for change in proposal.plan.changes if change.key.kind == "Policy"
         } - self.listed.keys()
         if stale:
             raise Conflict(f"the plan is stale: the home has changed at {listing(sorted(stale))}", _AGAIN)

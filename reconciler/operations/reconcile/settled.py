@@ -30,7 +30,7 @@ def _settled(store: Store, source: RecordingSource) -> list[Diagnostic] | None:
     if not (cache and cache.listing == source.listing()):
         return None
     # The times only set the order: an edit is found soonest among the newest files.
-    for manifest in sorted(source.manifests(), key=lambda one: -os.stat(one.path).st_mtime):
+    for manifest in sorted(source.manifests(), key=lambda file: -os.stat(file.path).st_mtime):
         if manifest.name not in cache.files or source.unchanged(manifest, cache.files[manifest.name]) is None:
             return None
     if any(drifted(snapshot)) or store.unfinished or store.current_number() != snapshot.number:

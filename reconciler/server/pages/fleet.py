@@ -52,13 +52,13 @@ def gees(
 
 @router.get("/gees/{name}")
 def gee(request: Request, caller: CurrentCaller, name: str) -> Response:
-    one = directory.summary(caller.scope, name)
+    summary = directory.summary(caller.scope, name)
     return page(
         request,
         "gee.html",
-        gee=one,
+        gee=summary,
         budgets=budgets_of(caller.scope, Key("Gee", name)),
-        chart=chart(daily_spend(caller.scope, 14, name), one.status.max_cost_usd_per_day),
+        chart=chart(daily_spend(caller.scope, 14, name), summary.status.max_cost_usd_per_day),
         latest=activations.page_of_activations(caller.scope, name, size=10).items,
         objectives=objectives.search(caller.scope, gee=name, size=10),
     )
@@ -66,10 +66,10 @@ def gee(request: Request, caller: CurrentCaller, name: str) -> Response:
 
 @router.get("/gees/{name}/authority")
 def authority(request: Request, caller: CurrentCaller, name: str) -> Response:
-    one, fleet = directory.summary(caller.scope, name), visible_fleet(caller.scope)
+    summary, fleet = directory.summary(caller.scope, name), visible_fleet(caller.scope)
     sections = explanation_sections(fleet, fleet.gee(name), excerpt=600)
     sections["Profile"] = sections.pop("Profile")  # Last, since it grants the least.
-    return page(request, "gee_authority.html", gee=one, sections=sections)
+    return page(request, "gee_authority.html", gee=summary, sections=sections)
 
 
 @router.get("/gees/{name}/identity")
@@ -141,7 +141,9 @@ def resume(request: Request, caller: CurrentCaller, name: str) -> Response:
 
 @router.post("/gees/{name}/cancel")
 def cancel(request: Request, caller: CurrentCaller, name: str) -> Response:
-    ended = any(one.activation or one.withdrawn for one in runs.cancel(*caller, name))
+    ended = any(
+        cancellation.activation or cancellation.withdrawn for cancellation in runs.cancel(*caller, name)
+    )
     return done(
         request,
         f"Cancelled the run of {name}." if ended else f"{name} has no run to cancel.",
@@ -177,17 +179,17 @@ def _kind(request: Request) -> str:
 @router.get("/revisions")
 def revisions(request: Request, caller: CurrentCaller, p: PageNumber = 1) -> Response:
     found = Page.of(history.revisions(caller.scope)[::-1], p, 15)
-    gains = {one.id: history.gains(caller.scope, one.id) for one in found.items}
+    gains = {summary.id: history.gains(caller.scope, summary.id) for summary in found.items}
     return page(request, "revisions.html", found=found, gains=gains, current=caller.home.fleet().revision)
 
 
 @router.get("/revisions/{number}")
 def revision(request: Request, caller: CurrentCaller, number: int, p: PageNumber = 1) -> Response:
-    one, gains = (
+    details, gains = (
         history.revision_details(caller.scope, number),
         history.gains(caller.scope, number, work_out=True),
     )
-    return page(request, "revision.html", revision=one, gains=gains, changes=Page.of(one.changes, p))
+    return page(request, "revision.html", revision=details, gains=gains, changes=Page.of(details.changes, p))
 
 
 @router.get("/structure")

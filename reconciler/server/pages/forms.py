@@ -74,7 +74,7 @@ def _proposal(request: Request, form: Form, values: dict[str, str], confirmed: s
         "proposal.html",
         proposed=proposed,
         gains=[Gain(*group) for group in authority.in_groups()],
-        spends=[one for one in authority.gees if one.spend_before != one.spend_after],
+        spends=[change for change in authority.gees if change.spend_before != change.spend_after],
         changes=_shown_edit(proposed.edit, form.scope.is_whole),
         moved=bool(confirmed) and not proposed.pull_request,
         values=values,
@@ -84,7 +84,7 @@ def _proposal(request: Request, form: Form, values: dict[str, str], confirmed: s
 def _shown_edit(edit: Edit, may_see_files: bool) -> list[str]:
     """Even a changed line of a file may be about other people's Gees."""
     if may_see_files:
-        return [one.diff() for one in edit.files]
+        return [file.diff() for file in edit.files]
     own = (change for change in edit.plan.changes if change.key.kind in ("Gee", "Objective"))
-    shown = ((change, [line for one in change.fields for line in field_lines(one)]) for change in own)
+    shown = ((change, [line for field in change.fields for line in field_lines(field)]) for change in own)
     return ["\n".join([f"{change.action} {change.key}", *map(unstyled, lines)]) for change, lines in shown]

@@ -22,7 +22,7 @@ def overview(request: Request, caller: CurrentCaller) -> Response:
     troubled = list(dict.fromkeys(name for kind in _TROUBLE for name in sorted(concerns[kind])))
     # The records only say where to look: a Gee may have recovered since.
     gees = directory.summaries(caller.scope, troubled[: 2 * _MOST_OF_A_KIND])
-    gees = [one for one in gees if one.status.problems or one.status.state in ("held", "backoff", "limited")]
+    gees = [gee for gee in gees if gee.status.problems or gee.status.state in ("held", "backoff", "limited")]
     operating = find_scope(*caller, "operator")
     return page(
         request,

@@ -48,7 +48,11 @@ def activation(request: Request, caller: CurrentCaller, id: str, after: EntryId 
         steps=steps,
         last=steps[-1].id if steps else after,
         has_more=len(found.events) > len(steps),
-        asked=[one for one in approvals.list_approvals(*caller) if one.activation == found.activation.id],
+        asked=[
+            approval
+            for approval in approvals.list_approvals(*caller)
+            if approval.activation == found.activation.id
+        ],
     )
 
 
@@ -99,7 +103,7 @@ def deny(request: Request, caller: CurrentCaller, id: str, reason: Typed = "") -
 
 
 def _decided(request: Request, caller: Caller, decided: Decided) -> Response:
-    running = any(one.state == "running" for one in status.daemons(caller.scope))
+    running = any(daemon.state == "running" for daemon in status.daemons(caller.scope))
     then = (
         "The daemon takes it from here." if running else "It goes on once a daemon runs: `gee daemon start`."
     )
