@@ -177,9 +177,13 @@ def part_of_transcript(
 
 @operation("viewer")
 def recording(scope: Scope, activation: str) -> Recording:
-    """Every request, reply and tool result of one activation, whole."""
+    """Every request, reply and tool result of one activation, whole.
+
+    It needs the role over every Gee, since a prompt can hold other Gees' roles and memories.
+    """
     with scope.home.reader().database.read() as connection:
         found = _find(scope, connection, activation)
+        scope.check_whole("reading a recording, whose prompts tell of other Gees,")
         recorded = read_recording(connection, found.id)
     if recorded is None:
         raise NotFound(f"activation {found.id} has no recording", "`gee show` has what its trail kept")

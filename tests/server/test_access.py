@@ -122,7 +122,7 @@ def test_a_viewer_sees_only_the_gees_of_their_entry(served, guarded, ask):
         if re.search("^/new/|/edit$", path):
             assert code == 403, path
             continue
-        assert code == 200 and not mentions_hidden(text), path
+        assert code == (403 if path.endswith("/recording") else 200) and not mentions_hidden(text), path
         told_the_auditor += mentions_hidden(ask(auditor, "GET", path)[1])
         if re.search("{(name|gee|id)}", path) and "endeavors" not in path:
             assert ask(viewer, "GET", path, "hidden")[0] == 404, path
