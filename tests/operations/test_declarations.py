@@ -4,6 +4,7 @@ import ast
 import inspect
 import pkgutil
 from collections import defaultdict
+from importlib import import_module
 from pathlib import Path
 from typing import get_args
 
@@ -182,3 +183,25 @@ def test_every_result_of_the_python_api_is_among_its_views():
 
 def is_a_view(node):
     return isinstance(node, ast.Attribute) and ast.unparse(node.value) == "views"
+
+
+@pytest.mark.parametrize(
+    ("command", "function", "own"),
+    [
+        ("apply", api.apply, "files overlays on_drift plan quiet verbose"),
+        (
+            "diff",
+            api.plan,
+            "files overlays save_plan base head comment accept impact policy verbose "
+            "fail_on_widening allow_widening",
+        ),
+        ("rollback", api.rollback, ""),
+        ("delete", api.delete, ""),
+        ("purge", api.purge, "yes"),
+        ("sync", api.sync, "interval once"),
+    ],
+)
+def test_flags_that_reach_an_operation_in_a_bundle_are_in_the_python_api(command, function, own):
+    """`Request`, `Terms` and `Target` hide them from the tests above. `own` are those with no parameter."""
+    flags = inspect.signature(import_module(f"reconciler.cli.commands.{command}").command).parameters
+    assert {*flags} - {*inspect.signature(function).parameters} == {"output", *own.split()}
