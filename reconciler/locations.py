@@ -1,17 +1,13 @@
 """Where a home is, and where gee keeps its own things in it."""
 
 import os
-from collections.abc import Mapping
 from pathlib import Path
+
+from reconciler.settings import HostSettings
 
 STATE_FOLDER = ".reconciler"
 LOCK_TIMEOUT = 30.0
 
 
 def find_home(given: str | os.PathLike[str] | None = None) -> Path:
-    return Path(given or os.environ.get("GEE_HOME") or "~/.gee-code").expanduser().resolve()
-
-
-def public_url(environ: Mapping[str, str]) -> str:
-    """Where people reach the console; empty if that is not set."""
-    return environ.get("GEE_PUBLIC_URL", "").strip().rstrip("/")
+    return Path(given or HostSettings(os.environ).home).expanduser().resolve()

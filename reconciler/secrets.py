@@ -9,6 +9,7 @@ from pathlib import Path
 
 from reconciler.diagnostics import GeeError
 from reconciler.masking import Masker
+from reconciler.settings import SECRET_PREFIX, VARIABLES, HostSettings, secret_variable
 from reconciler.text import prose
 
 _HOST_SECRETS = (
@@ -20,20 +21,16 @@ _HOST_SECRETS = (
     "AWS_SESSION_TOKEN",
     "GEMINI_API_KEY",
     "OPENAI_API_KEY",
-    "GEE_FORGE_TOKEN",
-    "GITHUB_TOKEN",
-    "GEE_DATABASE_URL",
-    "GEE_SERVE_TOKEN",
-    "GEE_OIDC_CLIENT_SECRET",
+    *(name for name, variable in VARIABLES.items() if variable.secret),
 )
 
 
 def read_secret(name: str, environ: Mapping[str, str]) -> str:
     if not re.fullmatch(r"\w[\w.-]*", name):
         raise GeeError(f"'{name}' is not the name of a secret", "use letters, digits and hyphens")
-    variable = "GEE_SECRET_" + name.upper().replace("-", "_")
+    variable = secret_variable(name)
     value = environ.get(variable, "")
-    if folder := environ.get("GEE_SECRETS_DIR"):
+    if folder := HostSettings(environ).secrets_dir:
         try:
             with suppress(FileNotFoundError):
                 value = Path(folder, name).expanduser().read_text(encoding="utf-8")
@@ -48,7 +45,7 @@ def read_secret(name: str, environ: Mapping[str, str]) -> str:
 
 
 def is_host_secret(variable: str) -> bool:
-    return variable in _HOST_SECRETS or variable.startswith("GEE_SECRET_")
+    return variable in _HOST_SECRETS or variable.startswith(SECRET_PREFIX)
 
 
 _obtained: deque[str] = deque(maxlen=16)
@@ -68,10 +65,10 @@ def host_masker(environ: Mapping[str, str]) -> Masker:
 def _filed(environ: Mapping[str, str]) -> Iterator[str]:
     """One that cannot be read is reported to whoever needs its value."""
     yield from tuple(_obtained)
-    if token_file := environ.get("GEE_FORGE_TOKEN_FILE"):
+    if token_file := HostSettings(environ).forge_token_file.strip():
         with suppress(OSError, UnicodeError):
             yield Path(token_file).expanduser().read_text(encoding="utf-8-sig")
-    if folder := environ.get("GEE_SECRETS_DIR"):
+    if folder := HostSettings(environ).secrets_dir:
         for path in filter(os.path.isfile, Path(folder).expanduser().glob("*")):
             with suppress(GeeError):
                 yield read_secret(path.name, environ)

@@ -12,6 +12,7 @@ from reconciler.cli.app import build_app
 from reconciler.cli.options import PANELS
 from reconciler.resources.kinds import KINDS
 from reconciler.resources.schema import model_definitions
+from reconciler.settings import VARIABLES
 
 DOCS = Path(__file__).parents[1] / "docs"
 GENERATED = re.compile(
@@ -134,15 +135,23 @@ def commands() -> Iterator[str]:
         yield "\n".join([f"## {panel}\n\n| Command | What it does | Flags |\n|---|---|---|", *rows])
 
 
+def variables() -> Iterator[str]:
+    rows = (
+        f"| `{name}` | {variable.parser.accepts} | {shown(variable.default or None)} | {variable.meaning} |"
+        for name, variable in VARIABLES.items()
+    )
+    yield "\n".join(["| Variable | Value | Default | Meaning |\n|---|---|---|---|", *rows])
+
+
 def pages() -> dict[Path, str]:
     """Each page as it should be."""
 
-    def renewed(page: Path, parts: Iterator[str]) -> str:
-        text = "\n\n".join(parts)
-        return GENERATED.sub(lambda marks: f"{marks[1]}\n{text}\n\n{marks[2]}", page.read_text())
+    def renewed(page: Path, blocks: list[Iterator[str]]) -> str:
+        texts = ("\n\n".join(parts) for parts in blocks)
+        return GENERATED.sub(lambda marks: f"{marks[1]}\n{next(texts)}\n\n{marks[2]}", page.read_text())
 
-    parts = {DOCS / "fields.md": fields(), DOCS / "commands.md": commands()}
-    return {page: renewed(page, own) for page, own in parts.items()}
+    blocks = {DOCS / "fields.md": [fields()], DOCS / "commands.md": [commands(), variables()]}
+    return {page: renewed(page, own) for page, own in blocks.items()}
 
 
 if __name__ == "__main__":

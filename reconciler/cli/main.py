@@ -6,6 +6,8 @@ import sys
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
+from reconciler.settings import HostSettings
+
 
 @lru_cache
 def _command_line(name: str | None) -> Callable[..., object]:
@@ -39,7 +41,7 @@ def run(arguments: Sequence[str]) -> int:
         show_diagnostics(error.diagnostics)
         return getattr(error, "exit_status", 2)
     except Exception as error:
-        if os.environ.get("GEE_DEBUG"):
+        if HostSettings(os.environ).debug:
             import traceback
 
             traceback.print_exc()

@@ -16,14 +16,13 @@ from reconciler.daemon.faults import complain, survived
 from reconciler.home.backup import remove_leftovers
 from reconciler.home.retention import days_setting
 from reconciler.runtime.activation.lifecycle import sweep
-from reconciler.runtime.features.pulls.following import POLL_SECONDS
 from reconciler.runtime.host import Host
 from reconciler.runtime.notices import send_queued
 from reconciler.runtime.scheduler.polling import ForgePolling
-from reconciler.runtime.settings import whole_number
 from reconciler.runtime.state import hosts
 from reconciler.runtime.state.hosts import Presence
 from reconciler.runtime.state.retention import drop_old
+from reconciler.settings import HostSettings
 from reconciler.text import count
 
 log = logging.getLogger(__name__)
@@ -118,7 +117,7 @@ class Daemon:
         host, forge = self._host, ForgePolling(self._host)
         days_setting(host.home, host.environ).remember()
         beat = host.holder.lease_seconds / 9
-        polling = whole_number(host.environ, "GEE_FORGE_POLL_SECONDS", POLL_SECONDS, 1, 86_400)
+        polling = HostSettings(host.environ).forge_poll_seconds
         chores = [
             Chore("saying that it is alive", beat, self._announce),
             Chore("ending lapsed activations", beat, lambda: sweep(host)),

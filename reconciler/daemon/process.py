@@ -15,7 +15,7 @@ from reconciler.diagnostics import Conflict, GeeError
 from reconciler.locations import STATE_FOLDER
 from reconciler.operations.arguments import listen_address
 from reconciler.operations.home import Home
-from reconciler.runtime.settings import host_name
+from reconciler.settings import host_name
 
 _POLL_SECONDS = 0.05
 

@@ -17,6 +17,7 @@ from reconciler.operations.log_output import logging_to
 from reconciler.runtime.activation.readiness import scheduled_endpoints
 from reconciler.runtime.gee_code_daemon import refuse_beside_gee_code
 from reconciler.runtime.host import Host, open_host
+from reconciler.settings import HostSettings
 
 log = logging.getLogger(__name__)
 _M_ARENA_MAX = -8
@@ -77,7 +78,7 @@ def _collector(host: Host, worker: Worker) -> Callable[[], None]:
 
 
 def _executor(host: Host, worker: Worker) -> Executor:
-    if not host.environ.get("GEE_DATABASE_URL"):
+    if not HostSettings(host.environ).database_url:
         return LocalExecutor(worker)
     with _from_the_extra("a daemon with GEE_DATABASE_URL"):
         from reconciler.daemon.cluster import ClusterExecutor

@@ -9,9 +9,10 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from reconciler.diagnostics import GeeError
-from reconciler.forge.tokens import COMMAND, FILE, TokenSource
+from reconciler.forge.tokens import TokenSource
+from reconciler.settings import HostSettings
 
-GITHUB_API = "https://api.github.com"
+GITHUB_API = HostSettings.github_api_url.default
 API_ADDRESSES = (
     f"the forge's address is the root of its API: {GITHUB_API}, "
     "https://HOST/api/v3 for GitHub Enterprise Server, or https://HOST/api/v1 for Gitea"
@@ -105,11 +106,13 @@ class ForgeSettings:
 def forge_settings(environ: Mapping[str, str] = os.environ) -> ForgeSettings | None:
     """The host's forge, or None when there is no token for it."""
     github = github_api_url(environ)
-    api_url = _api_url(environ, "GEE_FORGE_URL") or github
-    # GITHUB_TOKEN belongs to GITHUB_API_URL, and is never lent to another forge.
-    for name in (FILE, COMMAND, "GEE_FORGE_TOKEN", *(["GITHUB_TOKEN"] if api_url == github else [])):
-        if value := environ.get(name, "").strip():
-            source = TokenSource(name, value, environ)
+    api_url = _api_url(HostSettings(environ).forge_url) or github
+    variables = [HostSettings.forge_token_file, HostSettings.forge_token_command, HostSettings.forge_token]
+    if api_url == github:  # GITHUB_TOKEN belongs to GITHUB_API_URL, and is never lent to another forge.
+        variables.append(HostSettings.github_token)
+    for variable in variables:
+        if value := variable.read(environ).strip():
+            source = TokenSource(variable.name, value, environ)
             if not source.renews:
                 source.read()  # A badly copied token is refused at once.
             return ForgeSettings(api_url, source)
@@ -118,7 +121,7 @@ def forge_settings(environ: Mapping[str, str] = os.environ) -> ForgeSettings | N
 
 def github_api_url(environ: Mapping[str, str]) -> str:
     """The forge that the GITHUB_* variables speak of."""
-    return _api_url(environ, "GITHUB_API_URL") or GITHUB_API
+    return _api_url(HostSettings(environ).github_api_url)
 
 
 def require_forge_settings(environ: Mapping[str, str] = os.environ) -> ForgeSettings:
@@ -130,9 +133,5 @@ def require_forge_settings(environ: Mapping[str, str] = os.environ) -> ForgeSett
     )
 
 
-def _api_url(environ: Mapping[str, str], variable: str) -> str:
-    url = environ.get(variable, "").strip().rstrip("/")
-    if url and (origin_of(url) is None or re.search("[@?#]", url)):
-        # The value isn't quoted, since it may hold a password.
-        raise GeeError(f"{variable} is not a plain http:// or https:// address", API_ADDRESSES)
+def _api_url(url: str) -> str:
     return GITHUB_API if url == "https://github.com" else url

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from reconciler.diagnostics import GeeError, Unavailable
 from reconciler.secrets import host_masker, note_host_secret
+from reconciler.settings import HostSettings
 from reconciler.text import shorten
 
-FILE, COMMAND = "GEE_FORGE_TOKEN_FILE", "GEE_FORGE_TOKEN_COMMAND"
+FILE, COMMAND = HostSettings.forge_token_file.name, HostSettings.forge_token_command.name
 COMMAND_SECONDS = 30
 
 

@@ -4,13 +4,11 @@ Archives stay, and so does whatever was overwritten that git never owned.
 """
 
 import os
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from reconciler.diagnostics import GeeError
 from reconciler.home.live import LiveFiles
 from reconciler.home.store import (
     OBJECTS,
@@ -24,6 +22,7 @@ from reconciler.home.store import (
 from reconciler.locations import STATE_FOLDER
 from reconciler.resources.specs import DEFAULT_DAYS, DEFAULT_REVISIONS
 from reconciler.safe_files import write_file
+from reconciler.settings import HostSettings
 
 
 class HighWater(NamedTuple):
@@ -62,20 +61,11 @@ class Setting(NamedTuple):
 
 
 def days_setting(home: Path, environ: Mapping[str, str]) -> Setting:
-    return Setting(HighWater(home, "days"), _asked(environ, "GEE_RETENTION_DAYS", 36_500), DEFAULT_DAYS)
+    return Setting(HighWater(home, "days"), HostSettings(environ).retention_days or 0, DEFAULT_DAYS)
 
 
 def revisions_setting(home: Path, environ: Mapping[str, str]) -> Setting:
-    return Setting(
-        HighWater(home, "revisions"), _asked(environ, "GEE_HISTORY_LIMIT", 10**9), DEFAULT_REVISIONS
-    )
-
-
-def _asked(environ: Mapping[str, str], name: str, most: int) -> int:
-    given = environ.get(name, "").strip()
-    if given and not (re.fullmatch("[0-9]{1,10}", given) and 2 <= int(given) <= most):
-        raise GeeError(f"{name} is '{given}'", f"set it to a whole number from 2 to {most}")
-    return int(given or 0)
+    return Setting(HighWater(home, "revisions"), HostSettings(environ).history_limit or 0, DEFAULT_REVISIONS)
 
 
 def drop_old_revisions(store: Store, limit: int) -> None:

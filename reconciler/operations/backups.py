@@ -26,12 +26,12 @@ from reconciler.operations.home import Home
 from reconciler.operations.results import View
 from reconciler.runtime.clock import Clock
 from reconciler.runtime.scheduler.restoring import Restoration
-from reconciler.runtime.settings import host_name
 from reconciler.runtime.state.activations import Holder
 from reconciler.runtime.state.database import Database, StateNotHere, open_database
 from reconciler.runtime.state.location import BINDING, SQLITE_FILE, locked_daemons, set_sqlite_aside
 from reconciler.runtime.state.transfer import copy_records
 from reconciler.safe_files import move_missing
+from reconciler.settings import HostSettings, host_name
 from reconciler.text import listing
 
 
@@ -140,7 +140,7 @@ def _put_state(
     home: Home, source: Database, scratch: Path, restoration: Restoration
 ) -> tuple[str, Path | None]:
     """Returns where the state now is, and where what it replaced was kept."""
-    url, knows_dead = home.environ.get("GEE_DATABASE_URL"), Holder(host_name(home.environ)).knows_dead
+    url, knows_dead = HostSettings(home.environ).database_url, Holder(host_name(home.environ)).knows_dead
     with closing(Database(home.path, url, False, knows_dead)) as target:
         try:
             target.prepare()

@@ -37,6 +37,7 @@ from reconciler.runtime.tools.mcp_launch import launch_fault
 from reconciler.runtime.workspace.quotas import enforcement
 from reconciler.runtime.workspace.sandbox import choose_backend, host_mode, uses_network
 from reconciler.secrets import host_masker, read_secret
+from reconciler.settings import HostSettings, check_settings
 from reconciler.text import count, listing
 
 
@@ -69,6 +70,7 @@ def _recorded_problems(home: Home) -> Iterator[Finding]:
 
 
 def _examine(home: Path, environ: Mapping[str, str], online: bool) -> Iterator[Finding]:
+    yield from _settings(environ)
     yield _try("git", partial(_git, environ))
     try:
         fleet = load_applied(home)
@@ -112,6 +114,16 @@ def _try(name: str, check: Callable[[], str]) -> Finding:
         return Finding(name, "error", error.message, error.diagnostics[0].remedy)
 
 
+def _settings(environ: Mapping[str, str]) -> Iterator[Finding]:
+    """Only what is wrong with them."""
+    for name, fault in check_settings(environ):
+        yield Finding(name, "error" if fault.severity == "error" else "warning", fault.message, fault.remedy)
+    try:
+        private_hosts(environ)
+    except GeeError as error:
+        yield Finding(HostSettings.private_hosts.name, "error", error.message, error.diagnostics[0].remedy)
+
+
 def _git(environ: Mapping[str, str]) -> str:
     if path := shutil.which("git", path=environ.get("PATH")):
         return path
@@ -152,7 +164,7 @@ def _disk(home: Path, environ: Mapping[str, str]) -> Finding:
 
 
 def _database(home: Path, environ: Mapping[str, str]) -> str:
-    database = open_database(home, environ.get("GEE_DATABASE_URL"), read_only=True)
+    database = open_database(home, HostSettings(environ).database_url, read_only=True)
     database.close()
     return database.label
 

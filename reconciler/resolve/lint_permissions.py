@@ -20,6 +20,7 @@ from reconciler.resources.guardrails import Permission
 from reconciler.resources.kinds import GUARDRAIL_KINDS, Key
 from reconciler.resources.repos import repo_key
 from reconciler.resources.tools import KNOWN_TOOLS, is_known_tool, mcp_server_of
+from reconciler.settings import SECRET_PREFIX
 from reconciler.text import listing, shorten
 
 _MOST_FOR_A_LIST = 50
@@ -120,7 +121,7 @@ def _near_miss(listed: _List, item: str, names: "Names") -> tuple[str, str] | No
     """An item that can never match. One that is denied is in no Gee, so the Gees cannot tell of a typo."""
     shown = shorten(item, 60)
     if listed.group == "secrets" and re.search(r"[^a-z0-9*-]", item):
-        meant = as_name(item.removeprefix("GEE_SECRET_"))
+        meant = as_name(item.removeprefix(SECRET_PREFIX))
         return f"'{shown}' is not a secret's name", f"write the NAME of {{secret: NAME}}, such as '{meant}'"
     if listed.group == "repos" and not re.search(r"^[^/]*[.:~]|^/|^\*$|^localhost", item):
         return f"'{shown}' is not a repository's URL", "write it with its host: https://example.com/acme/site"

@@ -17,6 +17,7 @@ from pydantic import (
 )
 
 from reconciler.cron import check_cron, check_zone
+from reconciler.settings import secret_variable
 from reconciler.text import prose, shorten
 
 MAX_NAME_LENGTH = 63
@@ -164,7 +165,7 @@ class Secret(Model):
 
     @property
     def variable(self) -> str:
-        return "GEE_SECRET_" + self.secret.upper().replace("-", "_")
+        return secret_variable(self.secret)
 
 
 def with_keyword_field(model: type[Shape], keyword: str, annotation: Any, field: Any) -> type[Shape]:

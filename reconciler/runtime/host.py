@@ -10,9 +10,9 @@ from pathlib import Path
 from reconciler.home.applied import AppliedFleet, AppliedGee, load_applied
 from reconciler.runtime.clock import Clock
 from reconciler.runtime.llm.clients import Clients, ModelClients
-from reconciler.runtime.settings import host_name, whole_number
-from reconciler.runtime.state.activations import LEASE_SECONDS, Holder
+from reconciler.runtime.state.activations import Holder
 from reconciler.runtime.state.database import Database, open_database
+from reconciler.settings import HostSettings, host_name
 
 
 @dataclass
@@ -41,8 +41,9 @@ def open_host(
 ) -> Iterator[Host]:
     """With `read_only`, the database refuses writes, and reads as empty until something creates it."""
     fleet = fleet or load_applied(home)  # first, since a mistyped home must not be given a database
-    holder = Holder(host_name(environ), whole_number(environ, "GEE_LEASE_SECONDS", LEASE_SECONDS, 2, 3600))
-    database = open_database(home, environ.get("GEE_DATABASE_URL"), read_only, holder.knows_dead)
+    settings = HostSettings(environ)
+    holder = Holder(host_name(environ), settings.lease_seconds)
+    database = open_database(home, settings.database_url, read_only, holder.knows_dead)
     try:
         yield Host(home, environ, database, Clients(environ), holder=holder, _fleet=fleet)
     finally:

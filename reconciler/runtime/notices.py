@@ -17,7 +17,6 @@ from sqlalchemy import Connection
 
 from reconciler.backoff import Backoff
 from reconciler.diagnostics import GeeError
-from reconciler.locations import public_url
 from reconciler.plan.model import Change
 from reconciler.resolve.selectors import Selectors
 from reconciler.resolve.texting import senders_for
@@ -34,6 +33,7 @@ from reconciler.runtime.state.pauses import EVERYONE
 from reconciler.runtime.state.payloads import Warned
 from reconciler.runtime.state.texts import Thread
 from reconciler.secrets import host_masker, read_secret
+from reconciler.settings import HostSettings, console_link_base
 from reconciler.text import listing, shorten, visible_lines
 
 MAX_TEXT = 3000
@@ -108,7 +108,7 @@ def result_entries(fleet: FleetView, gee: str, channel: str) -> list[Notificatio
 
 def send_result(host: Host, source: Source, entries: Sequence[Notification], text: str) -> Sent:
     """For a caller who must know the outcome. What certainly did not arrive stays in the outbox."""
-    console, activation = public_url(host.environ), source.activation_id
+    console, activation = console_link_base(host.environ), source.activation_id
     link = f"{console}/activations/{activation}" if console else f"The rest: `gee show {activation}`"
     fields = {"gee": source.gee_name, "activation": activation, "link": link}
     payloads = {
@@ -288,7 +288,7 @@ def _post(address: str, notice: Notice, text: str) -> _Fault | None:
 
 def _text(token: str, notice: Notice, text: str, environ: Mapping[str, str]) -> _Fault | None:
     thread = Thread(*(notice.payload[name] for name in Thread._fields))
-    api = environ.get("GEE_TWILIO_URL", "").strip().rstrip("/") or "https://api.twilio.com"
+    api = HostSettings(environ).twilio_url
     url = f"{api}/2010-04-01/Accounts/{quote(thread.account, safe='')}/Messages.json"
     form = {"From": thread.number, "To": thread.sender, "Body": fitted(text, apprise_notices.TWILIO_LONGEST)}
     answer = httpx2.post(url, data=form, auth=(thread.account, token), timeout=_TIMEOUT_SECONDS)

@@ -41,10 +41,16 @@ from reconciler.runtime.tools.mcp_servers import Arguments, RemoteMcpFeature
 from reconciler.runtime.tools.sandboxed import SANDBOXED_TOOLS
 from reconciler.runtime.workspace.folders import Folders
 from reconciler.runtime.workspace.mirror import RepoAsRecorded
+from reconciler.settings import PREFIX, HostSettings
 
 NOT_ON_RECORD = "This is a rerun of recorded work, and the answer to this call is not on record."
 _STAY_INSIDE = {*(tool.name for tool in SANDBOXED_TOOLS), "Skill", "Task"}
-_SANDBOX_SETTINGS = ("GEE_SANDBOX", "GEE_SANDBOX_READ", "GEE_SANDBOX_DOMAINS", "GEE_PRIVATE_HOSTS")
+_SANDBOX_SETTINGS = (
+    HostSettings.sandbox.name,
+    HostSettings.sandbox_read.name,
+    HostSettings.sandbox_domains.name,
+    HostSettings.private_hosts.name,
+)
 
 
 class Rerun(NamedTuple):
@@ -91,7 +97,7 @@ def _scratch_host(host: Host, home: Path, start: datetime) -> Iterator[Host]:
     environ = {
         name: value
         for name, value in host.environ.items()
-        if name in _SANDBOX_SETTINGS or not name.startswith(("GEE_", "GITHUB_"))
+        if name in _SANDBOX_SETTINGS or not name.startswith((PREFIX, "GITHUB_"))
     }
     with closing(open_database(home)) as database:
         yield Host(home, environ, database, host.clients, _ClockFrom(start))

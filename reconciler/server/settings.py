@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from ipaddress import ip_address
 from typing import NamedTuple
-from urllib.parse import SplitResult, urlsplit
+from urllib.parse import urlsplit
 
 from reconciler.diagnostics import GeeError
-from reconciler.locations import public_url
+from reconciler.settings import HostSettings
 from reconciler.text import listing
 
-_FOR_A_TEAM = ("GEE_OIDC_ISSUER", "GEE_OIDC_CLIENT_ID", "GEE_OIDC_CLIENT_SECRET")
+_FOR_A_TEAM = (HostSettings.oidc_issuer, HostSettings.oidc_client_id, HostSettings.oidc_client_secret)
 
 
 class Provider(NamedTuple):
@@ -65,9 +65,10 @@ def is_loopback(name: str) -> bool:
 
 
 def read_settings(environ: Mapping[str, str], host: str, port: int) -> Settings:
-    url, given = public_url(environ), {name: environ.get(name, "").strip() for name in _FOR_A_TEAM}
+    settings = HostSettings(environ)
+    url, given = settings.public_url, {variable.name: variable.read(environ) for variable in _FOR_A_TEAM}
     if url:
-        parts = _address("GEE_PUBLIC_URL", url)
+        parts = urlsplit(url)
         if parts.path:
             raise GeeError(
                 "GEE_PUBLIC_URL has a path",
@@ -77,33 +78,16 @@ def read_settings(environ: Mapping[str, str], host: str, port: int) -> Settings:
         url = f"{parts.scheme}://{parts.netloc.lower().removesuffix(usual_port)}"
     provider = None
     if any(given.values()):
-        if missing := [name for name, value in (given | {"GEE_PUBLIC_URL": url}).items() if not value]:
+        needed = given | {HostSettings.public_url.name: url}
+        if missing := [name for name, value in needed.items() if not value]:
             raise GeeError(
                 f"signing in with OpenID Connect also needs {listing(missing)}", "see docs/console.md"
             )
         issuer_url, client_id, client_secret = given.values()
-        provider = Provider(issuer_url, client_id, client_secret, _verifies_email(environ))
-        issuer = _address("GEE_OIDC_ISSUER", provider.issuer)
+        provider = Provider(issuer_url, client_id, client_secret, settings.oidc_verifies_email)
+        issuer = urlsplit(provider.issuer)
         if issuer.scheme != "https" and not is_loopback(issuer.hostname or ""):
             raise GeeError(
                 "GEE_OIDC_ISSUER is not https, so anyone on the way could sign in", "use its https address"
             )
-    return Settings(host, port, url, environ.get("GEE_SERVE_TOKEN", "").strip(), provider)
-
-
-def _verifies_email(environ: Mapping[str, str]) -> bool:
-    value = environ.get("GEE_OIDC_VERIFIES_EMAIL", "").strip().lower()
-    if value not in ("", "true", "false", "1", "0"):
-        raise GeeError("GEE_OIDC_VERIFIES_EMAIL is neither true nor false", "see docs/console.md")
-    return value in ("true", "1")
-
-
-def _address(variable: str, url: str) -> SplitResult:
-    try:
-        parts = urlsplit(url)
-        sound = parts.hostname and parts.port != 0 and not re.search(r"[^!-~]|[@?#]", url)
-    except ValueError:
-        sound = False
-    if not sound or parts.scheme not in ("http", "https"):
-        raise GeeError(f"{variable} is not a web address", "write one such as https://gee.example.com")
-    return parts
+    return Settings(host, port, url, settings.serve_token, provider)

@@ -12,11 +12,11 @@ from reconciler.diagnostics import Unavailable
 from reconciler.home.applied import AppliedGee
 from reconciler.runtime.context.run import Run
 from reconciler.runtime.host import Host
-from reconciler.runtime.settings import whole_number
 from reconciler.runtime.state import problems
 from reconciler.runtime.stops import Stop
 from reconciler.runtime.workspace.folders import Folders
 from reconciler.safe_files import remove_tree, walk_files
+from reconciler.settings import HostSettings
 
 MB = 10**6
 _TOPIC = "disk"
@@ -52,7 +52,8 @@ class Room(NamedTuple):
 def room(home: Path, environ: Mapping[str, str]) -> Room:
     disk = os.statvfs(home)
     usual = min(_RESERVE_MB, disk.f_blocks * disk.f_frsize // MB // 10)
-    reserve = whole_number(environ, "GEE_MIN_FREE_MB", usual, 0, 10**8) * MB
+    asked = HostSettings(environ).min_free_mb
+    reserve = (usual if asked is None else asked) * MB
     files = min(_RESERVE_FILES, disk.f_files // 10) if reserve else 0
     return Room(disk.f_bavail * disk.f_frsize, reserve, disk.f_favail, files)
 

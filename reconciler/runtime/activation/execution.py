@@ -4,7 +4,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from reconciler.diagnostics import DatabaseUnavailable, GeeError
-from reconciler.locations import public_url
 from reconciler.resources.specs import Event as Topic
 from reconciler.runtime.activation.admission import Ticket
 from reconciler.runtime.activation.delivery import deliver
@@ -35,6 +34,7 @@ from reconciler.runtime.state.payloads import ApprovalRequested
 from reconciler.runtime.state.spend import Cap
 from reconciler.runtime.stops import OutOfBudget, Stop
 from reconciler.secrets import host_masker
+from reconciler.settings import console_link_base
 
 _UNDELIVERED = "its process ended while delivering the result, which `gee logs -o json` has"
 
@@ -139,7 +139,11 @@ def _suspend(work: Work, question: Question) -> Outcome:
             event = run.trail.log(connection, requested, f"{approval.id} requested: {call}")
             how = how_to_decide(approval)
             # The link comes before the preview, which may be cut short, and may hold a link of its own.
-            link = f"{console}/approvals/{approval.id}" if (console := public_url(run.host.environ)) else ""
+            link = (
+                f"{console}/approvals/{approval.id}"
+                if (console := console_link_base(run.host.environ))
+                else ""
+            )
             who = f"{run.gee.name}, at work on a stranger's words," if run.subject.exposed else run.gee.name
             notice = "\n".join(filter(None, [f"{who} waits for {how}:", link, question.preview]))
             run.trail.queue_notice(connection, "approval", notice, link=link)

@@ -11,6 +11,7 @@ from urllib.parse import SplitResult, unquote, urlsplit
 
 from reconciler.diagnostics import GeeError
 from reconciler.resources.hosts import canonical_host, host_among
+from reconciler.settings import HostSettings
 from reconciler.text import shorten
 
 PORTS = (80, 443)
@@ -114,18 +115,14 @@ def system_resolver(host: str) -> list[str]:
     )
 
 
-def _private_entries(environ: Mapping[str, str]) -> list[str]:
-    return environ.get("GEE_PRIVATE_HOSTS", "").replace(",", " ").split()
-
-
 def shares_host_network(environ: Mapping[str, str]) -> bool:
     """Whether a Gee whose `hosts` is `all` gets this machine's own network."""
-    return "*" in _private_entries(environ)
+    return "*" in HostSettings(environ).private_hosts
 
 
 def private_hosts(environ: Mapping[str, str]) -> frozenset[Target]:
     targets = set()
-    for entry in _private_entries(environ):
+    for entry in HostSettings(environ).private_hosts:
         if entry == "*":
             continue
         try:

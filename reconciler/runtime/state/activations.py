@@ -35,11 +35,11 @@ from reconciler.runtime.state.database import shared_time
 from reconciler.runtime.state.events import Source, events
 from reconciler.runtime.state.schema import Moment, Prose, among, metadata
 from reconciler.runtime.state.statements import Among, run, run_among
+from reconciler.settings import HostSettings
 
 Status = Literal["running", "waiting", "done", "stopped", "failed", "cancelled", "interrupted"]
 OPEN: tuple[Status, ...] = ("running", "waiting")
 HOUR = timedelta(hours=1)
-LEASE_SECONDS = 45
 _MANY_GEES = 300
 
 activations = Table(
@@ -128,7 +128,7 @@ class Holder(NamedTuple):
     """A host that takes leases, and how long it may stay silent before it counts as dead."""
 
     name: str
-    lease_seconds: float = LEASE_SECONDS
+    lease_seconds: float = HostSettings.lease_seconds.default
 
     def knows_dead(self, host: str, pid: int) -> bool:
         """Only of a process on its own host."""

@@ -8,6 +8,7 @@ from datetime import datetime
 from pathlib import Path
 
 from reconciler.locations import STATE_FOLDER
+from reconciler.settings import HostSettings
 
 SQLITE_FILE = f"{STATE_FOLDER}/runtime.db"
 BINDING = f"{STATE_FOLDER}/database"
@@ -31,7 +32,7 @@ def sqlite_copy(version: int) -> str:
 
 def has_state(home: Path, environ: Mapping[str, str]) -> bool:
     """False only if nothing can ever have run there."""
-    return bool(environ.get("GEE_DATABASE_URL")) or any(
+    return bool(HostSettings(environ).database_url) or any(
         (home / name).exists() for name in (SQLITE_FILE, BINDING)
     )
 

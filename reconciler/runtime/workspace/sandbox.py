@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from reconciler.diagnostics import Unavailable
+from reconciler.diagnostics import GeeError, Unavailable
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.runtime.network.routes import shares_host_network
 from reconciler.runtime.workspace import backends
@@ -17,7 +17,8 @@ from reconciler.runtime.workspace.backends import Backend, Confinement
 from reconciler.runtime.workspace.channel import Channel
 from reconciler.runtime.workspace.errors import SandboxError
 from reconciler.runtime.workspace.quotas import Running
-from reconciler.runtime.workspace.view import host_view, listed, search_path
+from reconciler.runtime.workspace.view import host_view, search_path
+from reconciler.settings import HostSettings, Variable
 
 _INSTALL = "install bubblewrap (Linux), or `npm install -g @anthropic-ai/sandbox-runtime` (macOS)"
 _APPARMOR = (
@@ -105,7 +106,7 @@ def _candidate(name: str, environ: Mapping[str, str]) -> Backend:
         return backends.bubblewrap(program)
     if sys.platform == "linux" and os.geteuid() == 0:
         raise SandboxError("it would let root change the kernel's settings, so run gee as an ordinary user")
-    return backends.srt(program, listed(environ, "GEE_SANDBOX_DOMAINS"))
+    return backends.srt(program, list(HostSettings(environ).sandbox_domains))
 
 
 def _try_once(backend: Backend, environ: Mapping[str, str]) -> None:
@@ -133,20 +134,25 @@ def has_host_network(gee: EffectiveGee, environ: Mapping[str, str], exposed: boo
     return unlimited and shares_host_network(environ) and not exposed
 
 
+def _setting(variable: Variable[Any], environ: Mapping[str, str]) -> Any:
+    """A bad value leaves a Gee with no sandbox, and so without the tools that need one."""
+    try:
+        return variable.read(environ)
+    except GeeError as error:
+        raise NoSandbox(error.message, error.diagnostics[0].remedy) from None
+
+
 def choose_backend(mode: str, environ: Mapping[str, str]) -> Backend:
     """The first kind of sandbox that really starts here, for a `mode` from `host_mode`."""
     if mode == "unconfined":
-        if environ.get("GEE_ALLOW_UNCONFINED") == "1":
+        if _setting(HostSettings.allow_unconfined, environ):
             return backends.UNCONFINED
         raise NoSandbox(
             "this host does not allow `sandbox: unconfined`",
             "set GEE_ALLOW_UNCONFINED=1 on the host, or use `sealed` or `networked`",
         )
-    names = ["bubblewrap", "srt"]
-    if chosen := environ.get("GEE_SANDBOX"):
-        if chosen not in names:
-            raise NoSandbox(f"GEE_SANDBOX is '{chosen}'", "set it to bubblewrap or srt, or unset it")
-        names = [chosen]
+    chosen = _setting(HostSettings.sandbox, environ)
+    names = [chosen] if chosen else ["bubblewrap", "srt"]
     reasons = []
     for name in names:
         try:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from reconciler import inside
 from reconciler.secrets import is_host_secret
+from reconciler.settings import HostSettings
 
 INSIDE = Path(inside.__file__).resolve().parent
 PYTHON = Path(sys.executable).resolve()
@@ -64,10 +65,6 @@ def search_path(environ: Mapping[str, str]) -> str:
     return os.pathsep.join(map(str, _paths(environ.get("PATH", os.defpath))))
 
 
-def listed(environ: Mapping[str, str], variable: str) -> list[str]:
-    return environ.get(variable, "").replace(",", " ").split()
-
-
 def _paths(text: str) -> list[Path]:
     return [Path(os.path.normpath(entry)) for entry in text.split(os.pathsep) if os.path.isabs(entry)]
 
@@ -111,7 +108,7 @@ def _toolchains(environ: Mapping[str, str]) -> Iterator[Path]:
 def _asked_for(environ: Mapping[str, str]) -> list[Path]:
     # No shell expands a `~` in quotes, or in a service's settings.
     return _paths(
-        re.sub(r"(^|:)~(?=/)", lambda at: f"{at[1]}{user_home(environ)}", environ.get("GEE_SANDBOX_READ", ""))
+        re.sub(r"(^|:)~(?=/)", lambda at: f"{at[1]}{user_home(environ)}", HostSettings(environ).sandbox_read)
     )
 
 
@@ -143,7 +140,9 @@ def host_view(
     readable: Iterable[Path] = (),
 ) -> View:
     """The system and its toolchains, less what is private, plus the given paths."""
-    private = [Path(path).expanduser().resolve() for path in (home, environ.get("GEE_SECRETS_DIR")) if path]
+    private = [
+        Path(path).expanduser().resolve() for path in (home, HostSettings(environ).secrets_dir) if path
+    ]
     own_home = user_home(environ).resolve()
     wanted = {*map(Path, _SYSTEM), *(path for name in _ETC.split() for path in Path("/etc").glob(name))}
     toolchains = {name for path in _toolchains(environ) for name in (path, Path(os.path.realpath(path)))}
@@ -174,7 +173,7 @@ def host_view(
 
 
 def passed_variables(environ: Mapping[str, str]) -> dict[str, str]:
-    asked = listed(environ, "GEE_SANDBOX_ENV")
+    asked = HostSettings(environ).sandbox_env
     return {name: environ[name] for name in asked if name in environ and not is_host_secret(name)}
 
 

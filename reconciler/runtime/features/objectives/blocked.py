@@ -4,7 +4,6 @@ import re
 
 from sqlalchemy import Connection
 
-from reconciler.locations import public_url
 from reconciler.runtime.features.objectives import objectives
 from reconciler.runtime.features.objectives.objectives import Objective
 from reconciler.runtime.host import Host
@@ -13,6 +12,7 @@ from reconciler.runtime.state import objectives as stored
 from reconciler.runtime.state import trigger_events
 from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.events import Source
+from reconciler.settings import console_link_base
 
 _ONLY_A_STATUS = re.compile(r"status: \w+ -> \w+")
 
@@ -21,7 +21,7 @@ def report_blocked(connection: Connection, host: Host, source: Source, objective
     """With its latest note, which has the Gee's question or what went wrong."""
     notes = reversed(stored.notes(connection, objective.uid, last=3))
     why = next((note.text for note in notes if not _ONLY_A_STATUS.fullmatch(note.text)), "")
-    link = f"{console}/objectives/{objective.name}" if (console := public_url(host.environ)) else ""
+    link = f"{console}/objectives/{objective.name}" if (console := console_link_base(host.environ)) else ""
     heading = (
         f"{source.gee_name} is blocked on {objective.name} until "
         f"`gee objective update {objective.name} --status open`:"

@@ -27,7 +27,6 @@ from reconciler.runtime.state.pulls import Pull
 from reconciler.secrets import host_masker
 from reconciler.text import count
 
-POLL_SECONDS = 60
 # For this long after closing a pull request, a person who reopens it is noticed.
 REOPENING = timedelta(days=7)
 _TOPIC = "pull request "
