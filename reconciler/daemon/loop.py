@@ -2,10 +2,11 @@
 
 import logging
 import os
+import signal
 import threading
 import time
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -180,3 +181,22 @@ class Daemon:
                 self._poll_at = time.monotonic() + interval
         for problem in problems:
             complain(problem)
+
+
+@contextmanager
+def stopped_by_signals() -> Iterator[Shutdown]:
+    """SIGTERM or Ctrl-C drains. SIGQUIT, or Ctrl-C once it is draining, interrupts what is running."""
+    shutdown = Shutdown()
+
+    def handle(number: int, _: object) -> None:
+        shutdown.interrupting |= number == signal.SIGQUIT or (number == signal.SIGINT and shutdown.draining)
+        shutdown.draining = True
+
+    numbers = (signal.SIGTERM, signal.SIGINT, signal.SIGQUIT)
+    in_main = threading.current_thread() is threading.main_thread()
+    before = {number: signal.signal(number, handle) for number in numbers if in_main}
+    try:
+        yield shutdown
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

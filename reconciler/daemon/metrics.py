@@ -13,7 +13,7 @@ from prometheus_client.registry import Collector
 from reconciler.actor import Actor
 from reconciler.daemon.executors import Worker
 from reconciler.diagnostics import GeeError
-from reconciler.home.sync_health import SyncState
+from reconciler.home.sync_records import SyncState
 from reconciler.operations.home import Home
 from reconciler.operations.status import fleet_status
 from reconciler.operations.usage import usage

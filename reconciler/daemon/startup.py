@@ -9,9 +9,8 @@ from contextlib import ExitStack, closing, contextmanager
 
 from reconciler.daemon.drift_watch import CHECK_SECONDS, DriftWatch
 from reconciler.daemon.executors import Executor, LocalExecutor, Worker
-from reconciler.daemon.loop import Chore, Daemon
+from reconciler.daemon.loop import Chore, Daemon, stopped_by_signals
 from reconciler.daemon.process import DaemonProcess
-from reconciler.daemon.signals import stopped_by_signals
 from reconciler.diagnostics import Unavailable, install_extra
 from reconciler.operations.log_output import logging_to
 from reconciler.runtime.activation.readiness import scheduled_endpoints

@@ -11,8 +11,8 @@ from reconciler.home.store import Lines, Snapshot, Store
 from reconciler.layout.units import POOL, Unit
 from reconciler.manifest.load import Declared
 from reconciler.manifest.nodes import StoredPlaces
+from reconciler.plan.model import Baseline
 from reconciler.plan.records import Row
-from reconciler.plan.states import Baseline
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.lazy import Lazy
 from reconciler.resolve.view import FleetView

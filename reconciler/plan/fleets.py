@@ -6,10 +6,9 @@ from reconciler.diagnostics import GeeError
 from reconciler.layout.units import units_of
 from reconciler.manifest.load import Manifests
 from reconciler.plan.desired import desired_fleet
-from reconciler.plan.model import Plan
+from reconciler.plan.model import Baseline, Plan
 from reconciler.plan.planner import Consent, FindDeleted, make_plan
 from reconciler.plan.records import Row, digest
-from reconciler.plan.states import Baseline
 from reconciler.resolve.fleet import ResolvedFleet
 
 

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from reconciler.diagnostics import Diagnostic
 from reconciler.layout.units import POOL
-from reconciler.plan.model import Change
-from reconciler.plan.states import Baseline
+from reconciler.plan.model import Baseline, Change
 from reconciler.resolve.fleet import ResolvedFleet
 from reconciler.resources.kinds import Key
 from reconciler.text import listing

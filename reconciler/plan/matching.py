@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from typing import NamedTuple
 
 from reconciler.layout.units import POOL, Unit
-from reconciler.plan.model import Archived
+from reconciler.plan.model import Archived, Baseline
 from reconciler.plan.records import Row
-from reconciler.plan.states import Baseline
 from reconciler.resolve.view import FleetView
 from reconciler.resources.kinds import Key
 

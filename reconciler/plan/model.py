@@ -1,12 +1,15 @@
 """The plan: one immutable value that `diff`, `apply` and every report read."""
 
 from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Protocol
 
 from reconciler.diagnostics import Diagnostic
-from reconciler.plan.records import Row
+from reconciler.layout.units import Unit
+from reconciler.plan.records import LiveFile, Row
 from reconciler.resolve.authority.verdicts import NO_CHANGE, Authority
+from reconciler.resolve.view import FleetView
 from reconciler.resources.kinds import Key
 from reconciler.text import pointer
 
@@ -134,3 +137,23 @@ class Plan:
             "blockers": [blocker.message for blocker in self.blockers],
             "notes": [note.as_json() for note in self.notes],
         }
+
+
+class Baseline(NamedTuple):
+    fleet: FleetView
+    rows: Mapping[Key, Row]
+    unit: Callable[[Key], Unit]
+
+
+class Live(Protocol):
+    """Paths are within the home."""
+
+    def read(self, path: str) -> LiveFile | None: ...
+
+    def exists(self, path: str) -> bool:
+        """Whether anything is there, or in the way of it."""
+
+    def archives(self) -> Sequence[Archived]:
+        """Oldest first."""
+
+    def archived_unit(self, archived: Archived) -> Unit: ...

@@ -7,9 +7,8 @@ from reconciler.layout.units import POOL, Unit, spared_units, units_of
 from reconciler.plan import guards
 from reconciler.plan.fields import Describer, changed_fields
 from reconciler.plan.matching import Matches, match, reverted_renames
-from reconciler.plan.model import Action, Change, Plan, Step
+from reconciler.plan.model import Action, Baseline, Change, Live, Plan, Step
 from reconciler.plan.records import Row, digest
-from reconciler.plan.states import Baseline, Live
 from reconciler.plan.steps import Outcome, StepMaker
 from reconciler.resolve.authority.compare import compare
 from reconciler.resolve.authority.handovers import with_handovers

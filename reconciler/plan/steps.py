@@ -13,9 +13,8 @@ from reconciler.layout.seeds import FOLDERS, replaceable_seeds, seeds
 from reconciler.layout.units import Unit
 from reconciler.plan.files import FileComparison
 from reconciler.plan.matching import Matches
-from reconciler.plan.model import Archived, FieldChange, Step
+from reconciler.plan.model import Archived, Baseline, FieldChange, Live, Step
 from reconciler.plan.records import LiveFile, Row, digest, untouched
-from reconciler.plan.states import Baseline, Live
 from reconciler.resolve.view import FleetView
 from reconciler.resources.kinds import Key
 

@@ -13,7 +13,7 @@ from reconciler.forge.client import Forge
 from reconciler.forge.records import PullRequest
 from reconciler.forge.settings import require_forge_settings
 from reconciler.home.policy import pinned_policy
-from reconciler.home.sync_target import Followed, read_followed
+from reconciler.home.sync_records import Followed, read_followed
 from reconciler.manifest.git_source import GitSource
 from reconciler.markdown import code_block, code_span
 from reconciler.resources.repos import Repo

@@ -19,7 +19,7 @@ def command(home: options.Home = None, output: options.Output = options.Format.t
     import logging
 
     from reconciler.cli.fleet import warn_if_unfinished
-    from reconciler.daemon.signals import stopped_by_signals
+    from reconciler.daemon.loop import stopped_by_signals
     from reconciler.daemon.tick import run_due
     from reconciler.operations.log_output import logging_to
     from reconciler.report.activity import run_lines

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select
 
 from reconciler.diagnostics import GeeError
 from reconciler.home.applied import load_applied
-from reconciler.home.sync_health import Health
+from reconciler.home.sync_records import Health
 from reconciler.operations.reconcile.apply import Applied
 from reconciler.runtime.host import Host, open_host
 from reconciler.runtime.notices import drift_wording, queue_notice, send_queued

@@ -20,8 +20,14 @@ from reconciler.home.policy import pinned_policy
 from reconciler.home.staging import Origin
 from reconciler.home.store import Store
 from reconciler.home.stored import StoredFleet
-from reconciler.home.sync_health import Health, read_health, write_health
-from reconciler.home.sync_target import Followed, read_followed, write_followed
+from reconciler.home.sync_records import (
+    Followed,
+    Health,
+    read_followed,
+    read_health,
+    write_followed,
+    write_health,
+)
 from reconciler.manifest.git_source import GitSource
 from reconciler.manifest.load import Manifests, load
 from reconciler.operations.arguments import start_of

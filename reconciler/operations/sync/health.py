@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from reconciler.home.store import Store
-from reconciler.home.sync_health import SyncState, read_health
+from reconciler.home.sync_records import SyncState, read_health
 from reconciler.operations.access import Scope
 from reconciler.operations.results import View
 from reconciler.runtime.clock import Clock, stamp

@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 from reconciler.diagnostics import Conflict, GeeError
 from reconciler.home.privacy import make_home
 from reconciler.home.store import Record, Store, read_record, record_bytes
-from reconciler.home.sync_health import FOLDER
+from reconciler.home.sync_records import FOLDER
 from reconciler.home.transaction import flush
 from reconciler.operations.reconcile.holds import hold_between, hold_of
 from reconciler.operations.reconcile.planning import applied_fleet
