@@ -62,9 +62,9 @@ _TEXT = Parser("text", str.strip)
 _PATH = Parser("a path", str)
 _LIST = Parser("a list, separated by `,`", lambda given: tuple(given.replace(",", " ").split()))
 # An address is never quoted, since it may hold a password.
-_NO_ADDRESS = "is not a plain http:// or https:// address"
-_ADDRESS = Parser("a web address", _address, _NO_ADDRESS)
-_BASE_ADDRESS = Parser("a web address", lambda given: _address(given).rstrip("/"), _NO_ADDRESS)
+_NO_ADDRESS = "is not a web address"
+_ADDRESS = Parser("a plain `http://` or `https://` address", _address, _NO_ADDRESS)
+_BASE_ADDRESS = Parser(_ADDRESS.accepts, lambda given: _address(given).rstrip("/"), _NO_ADDRESS)
 _FORGE_ADDRESS = Parser("the root of an API, such as `https://HOST/api/v1`", _BASE_ADDRESS.parse, _NO_ADDRESS)
 
 
