@@ -38,7 +38,7 @@ Upgrade = Callable[[Record], Record]
 # does not know, and the format is what makes that gee refuse the whole revision.
 _REVISION_UPGRADES: Sequence[Upgrade] = (
     lambda record: record,
-    lambda record: {"overlays": None, "authority": None} | _without(record, "uses"),
+    lambda record: {"overlays": None, "authority": None} | _without(record, "uses", "inputs"),
 )
 REVISION_FORMAT = len(_REVISION_UPGRADES) + 1
 
@@ -61,15 +61,13 @@ class Revision(NamedTuple):
     places: dict[str, str]
     """By shard: each field's line, counted from its document's first."""
     first_lines: str
-    inputs: str | None = None
-    """Only the first release filled it in. A saved plan's digest of its revision includes it."""
     overlays: Sequence[str] | None = None
     authority: str | None = None
     """The object that says who gained it. Before format 3, this and `overlays` were in files of their own."""
 
 
-def _without(record: Record, key: str) -> Record:
-    return {name: value for name, value in record.items() if name != key}
+def _without(record: Record, *keys: str) -> Record:
+    return {name: value for name, value in record.items() if name not in keys}
 
 
 def shard_of(key: str) -> str:

@@ -12,7 +12,7 @@ from reconciler.actor import Actor
 from reconciler.diagnostics import Conflict, GeeError
 from reconciler.home.reading import read_document
 from reconciler.home.staging import Origin
-from reconciler.home.store import Revision, Snapshot, Store, from_newer_gee, record_bytes
+from reconciler.home.store import Snapshot, Store, from_newer_gee, record_bytes
 from reconciler.manifest.load import Declared, Manifests
 from reconciler.manifest.nodes import StoredPlaces
 from reconciler.operations.declaration import host_operation
@@ -31,10 +31,7 @@ _AGAIN = "make a new plan with `gee diff --save-plan`"
 
 def _revision_id(snapshot: Snapshot) -> str:
     """Not the number alone: a home that is made again counts from 1 again."""
-    # Only the fields of format 1, so that a plan that was saved before an upgrade still applies.
-    return digest(
-        json.dumps(snapshot.revision and snapshot.revision[: Revision._fields.index("overlays")]).encode()
-    )
+    return digest(json.dumps(snapshot.revision).encode())
 
 
 def _effect(step: Step) -> str:
