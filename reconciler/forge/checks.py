@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 
 from reconciler.forge.connection import Connection, Json
 from reconciler.forge.errors import ForgeError, RateLimited
+from reconciler.forge.feedback import author_of
 from reconciler.forge.records import FailedCheck
 from reconciler.text import shorten
 
@@ -90,29 +91,46 @@ def _time(result: Json) -> datetime | None:
 
 
 def may_quote_strangers(
-    api: Connection, repo: str, commit: str, check: FailedCheck, is_collaborator: Callable[[str], bool]
+    api: Connection,
+    repo: str,
+    commit: str,
+    check: FailedCheck,
+    is_collaborator: Callable[[str], bool],
+    on_refusal: OnRefusal,
 ) -> bool:
-    """A workflow that answers an issue or a fork is listed among the checks of the default branch's head."""
+    """Whether a stranger set off its workflow, whose log can then hold their words.
+
+    A workflow that answers an issue or a fork is listed among the checks of the default branch's head. One
+    that answers a review is listed among the pull request's. And anyone can propose any of our branches.
+    """
 
     def is_strangers(run: Json) -> bool:
-        if run["event"] == "workflow_run":
-            return not is_collaborator((run.get("actor") or {}).get("login", ""))
-        if run["event"] == "pull_request":
-            return (run.get("head_repository") or {}).get("id") != (run.get("repository") or {}).get("id")
-        return bool(run["event"].startswith(("issue", "discussion", "pull_request", "fork", "gollum")))
+        event, actor = run["event"], (run.get("actor") or {}).get("login", "")
+        if event == "workflow_run":
+            return not is_collaborator(actor)
+        here = (run.get("repository") or {}).get("id")
+        pulls = [pull for pull in run.get("pull_requests") or () if pull["base"]["repo"]["id"] == here]
+        if event == "pull_request" or (event == "pull_request_target" and pulls):
+            authors = (author_of(api.get(f"/repos/{repo}/pulls/{pull['number']}")) for pull in pulls)
+            from_fork = (run.get("head_repository") or {}).get("id") != here
+            return from_fork or not (is_collaborator(actor) and all(map(is_collaborator, authors)))
+        return bool(event.startswith(("issue", "discussion", "pull_request", "fork", "gollum")))
 
-    if check.job is None:
+    if check.job is None and not check.id.startswith("run-"):
         return False
     try:
         with api.remembering(403, f"actions of {repo}"):
             runs = list(api.pages(f"/repos/{repo}/actions/runs", {"head_sha": commit}, key="workflow_runs"))
             others = [run for run in runs if not is_strangers(run)]
+            if check.job is None:  # It is named after its run, which can take its name from the event.
+                return all(check.id != f"run-{run['id']}" for run in others)
             return len(others) < len(runs) and not any(
                 job["id"] == check.job for run in others for job in _jobs_of(api, repo, run)
             )
     except ForgeError as error:
         if error.status != 403:
             raise
+        on_refusal(error)
         return True
 
 

@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Literal
 from urllib.parse import quote
 
-from reconciler.forge.checks import may_quote_strangers
+from reconciler.forge.checks import OnRefusal, may_quote_strangers
 from reconciler.forge.client import Forge
 from reconciler.forge.connection import Json
 from reconciler.forge.errors import ForgeError
@@ -138,9 +138,9 @@ class Repository:
         authors = {(commit["author"] or {}).get("login") for commit in commits}
         return all(map(self.is_collaborator, filter(None, authors)))
 
-    def is_strangers_check(self, commit: str, check: FailedCheck) -> bool:
-        """For a commit of the default branch."""
-        return may_quote_strangers(self._api, self.name, commit, check, self.is_collaborator)
+    def is_strangers_check(self, commit: str, check: FailedCheck, on_refusal: OnRefusal) -> bool:
+        """For a commit that is no stranger's."""
+        return may_quote_strangers(self._api, self.name, commit, check, self.is_collaborator, on_refusal)
 
     def is_ours(self, login: str) -> bool:
         return login.lower() == self.forge.login.lower()

@@ -424,7 +424,8 @@ class FakeGitHub:
     def _list_workflow_runs(self, query):
         """Each job is played as a workflow of its own."""
         jobs = self.jobs[query["head_sha"]]
-        return 200, [{"workflow_id": job["name"], "event": "pull_request"} | job for job in jobs]
+        usual = {"event": "pull_request", "actor": {"login": self.login}}
+        return 200, [{"workflow_id": job["name"], **usual} | job for job in jobs]
 
     def _list_jobs(self, run, query=None):
         return 200, [job for jobs in self.jobs.values() for job in jobs if job["id"] == int(run)]

@@ -7,6 +7,7 @@ from reconciler.diagnostics import DatabaseUnavailable, GeeError
 from reconciler.forge.checks import OnRefusal
 from reconciler.forge.client import Forge
 from reconciler.forge.errors import ForgeError, QuotaLow, RateLimited
+from reconciler.forge.issues import Repository
 from reconciler.forge.records import PullRequest
 from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.runtime.features.pulls import feedback
@@ -140,7 +141,10 @@ class Follower:
         earlier = feedback.failing_commits(known) - {commit}
         if len(earlier) < feedback.MOST_FAILING_COMMITS:
             failed = forge.failed_checks(repo, commit, on_refusal)
-            new = (each for each in failed if feedback.check_key(each, commit) not in known)
+            new = [each for each in failed if feedback.check_key(each, commit) not in known]
+            if not pull.exposed:
+                repository = Repository(forge, repo)
+                new = [each for each in new if not repository.is_strangers_check(commit, each, on_refusal)]
             checks = feedback.from_checks((forge.explained(repo, each, on_refusal) for each in new), commit)
             last = len(earlier) == feedback.MOST_FAILING_COMMITS - 1
             note = "; checks on later commits will not wake the Gee" if last else ""

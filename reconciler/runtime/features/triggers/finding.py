@@ -346,7 +346,7 @@ class Finder:
             "url": check.url,
         }
         quotes = [_quote("the forge", failed_check=check.name, branch=branch, commit=commit, **about)]
-        strangers = self._repository.is_strangers_check(commit, check)
+        strangers = self._repository.is_strangers_check(commit, check, self._lists.on_refusal)
         return self._event("check.failed", commit=commit, strangers_text=strangers, quotes=quotes)
 
 

@@ -49,7 +49,7 @@ class ReadForge(ForgeTool[ReadForgeInput]):
             lines = self._list(call, repository)
         elif call.what == "checks":
             commit = self._head(repository, number) if number else repository.default_head()[1]
-            lines = _checks(repository, commit, vetted=bool(number) or self._run.subject.exposed)
+            lines = _checks(repository, commit, with_strangers=self._run.subject.exposed)
         elif number is None:
             raise ToolError("give the `number` of the issue or pull request")
         elif call.what == "diff":
@@ -168,12 +168,16 @@ def _page(diff: str, page: int, author: str) -> list[str]:
     return [quoted(author, diff=diff[(page - 1) * PAGE : page * PAGE] or "(empty)"), *more]
 
 
-def _checks(repository: Repository, commit: str, *, vetted: bool) -> list[str]:
-    """Unless `vetted`, those that a stranger may have set off are left out."""
+def _checks(repository: Repository, commit: str, *, with_strangers: bool) -> list[str]:
+    """Without `with_strangers`, those that a stranger may have set off are left out."""
     refusals: list[ForgeError] = []
     forge, name = repository.forge, repository.name
     found = forge.failed_checks(name, commit, refusals.append)
-    failed = [check for check in found if vetted or not repository.is_strangers_check(commit, check)]
+    failed = [
+        check
+        for check in found
+        if with_strangers or not repository.is_strangers_check(commit, check, refusals.append)
+    ]
     told = [forge.explained(name, one, refusals.append) for one in failed[:MOST_CHECKS]] + failed[
         MOST_CHECKS:
     ]

@@ -1,0 +1,51 @@
+"""A stranger's words that come in under someone else's name."""
+
+import pytest
+
+from tests.support.activations import run, worker
+from tests.support.model import call, say
+from tests.support.pulls import commit, propose
+from tests.support.triggers import poll
+
+DONE = say("Done.")
+CANARY = "canary-93ab"
+HERE = {"id": 1}
+
+
+def proposed_in(*numbers, repo=HERE):
+    pulls = [{"number": number, "base": {"repo": repo}} for number in numbers]
+    return {"repository": HERE, "head_repository": HERE, "pull_requests": pulls}
+
+
+@pytest.fixture
+def proposer(answerer):
+    return worker(repos=answerer["spec"]["repos"], forge=["read"], autonomous={"pr_workflow": "full"})
+
+
+def test_a_workflow_that_a_stranger_set_off_on_a_gees_pull_request_is_not_shown(
+    project, github, model, proposer
+):
+    project.apply(proposer)
+    model.script(commit() + propose(), DONE)
+    run(project)
+    second = github.add_proposal("stranger", title=CANARY)
+    github.pulls[0] = second | github.pulls[0] | {"user": {"login": github.login}}
+    head = github.pulls[0]["head"]["sha"]
+    causes = {
+        "own": proposed_in(1),
+        "target": proposed_in(1) | {"event": "pull_request_target"},
+        "also-in-a-fork": proposed_in(2, repo={"id": 7}),
+        f"{CANARY}-review": {"event": "pull_request_review", "actor": {"login": "stranger"}},
+        f"{CANARY}-closed-since": {"actor": {"login": "stranger"}},
+        f"{CANARY}-our-push": proposed_in(1, 2),
+    }
+    for name, cause in causes.items():
+        github.add_job(head, name, "failure", log=f"log of {name}")
+        github.jobs[head][-1] |= cause
+    poll(project)
+    model.script(call("ReadForge", what="checks", number=1), DONE)
+    run(project)
+    last = model.requests[-1]
+    assert CANARY not in last.text and "Left out: 3 checks" in last.last_result
+    for name in ("own", "target", "also-in-a-fork"):
+        assert f"log of {name}" in last.opening and f"log of {name}" in last.last_result
