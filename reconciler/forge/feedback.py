@@ -19,7 +19,12 @@ _UNSUBMITTED = ("PENDING", "REQUEST_REVIEW")
 
 
 def author_of(item: Json) -> str:
-    """Empty when the account has been deleted."""
+    """Empty when the account has been deleted, or was on another forge.
+
+    Gitea credits what it has migrated to whoever ran the migration, who is usually a collaborator.
+    """
+    if item.get("original_author"):
+        return ""
     return str((item.get("user") or {}).get("login", ""))
 
 

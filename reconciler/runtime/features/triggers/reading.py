@@ -83,10 +83,11 @@ class ReadForge(ForgeTool[ReadForgeInput]):
         return self._hears_strangers(proposal.issue.number) or repository.is_pushed_by_collaborators(proposal)
 
     def _head(self, repository: Repository, number: int) -> str:
-        if not repository.issue(number).is_pull:
+        if not (issue := repository.issue(number)).is_pull:
             raise ToolError(f"#{number} is an issue, not a pull request")
         proposal = repository.proposal(number)
-        if not self._may_read_code(repository, proposal):
+        # Only as an issue does a migrated one say who wrote it.
+        if not (self._may_read_item(repository, issue) and self._may_read_code(repository, proposal)):
             raise ToolError(f"#{number} holds a stranger's commits, which you are not shown")
         return proposal.head_commit
 

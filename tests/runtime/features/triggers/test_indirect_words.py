@@ -5,7 +5,7 @@ import pytest
 from tests.support.activations import run, worker
 from tests.support.model import call, say
 from tests.support.pulls import commit, propose
-from tests.support.triggers import poll
+from tests.support.triggers import poll, stored_events, trigger
 
 DONE = say("Done.")
 CANARY = "canary-93ab"
@@ -49,3 +49,18 @@ def test_a_workflow_that_a_stranger_set_off_on_a_gees_pull_request_is_not_shown(
     assert CANARY not in last.text and "Left out: 3 checks" in last.last_result
     for name in ("own", "target", "also-in-a-fork"):
         assert f"log of {name}" in last.opening and f"log of {name}" in last.last_result
+
+
+def test_what_gitea_migrated_is_not_credited_to_whoever_migrated_it(project, github, model, answerer):
+    project.apply(answerer, trigger(github, "command"))
+    migrated = {"original_author": "someone-elsewhere"}
+    github.add_issue("maintainer", CANARY).update(migrated)
+    github.add_issue("maintainer", "Trusted title")["original_author"] = ""
+    github.add_comment(2, "maintainer", CANARY).update(migrated)
+    reads = call("ReadForge", what="issues") + call("ReadForge", number=1) + call("ReadForge", number=2)
+    model.script(reads, DONE)
+    run(project, "-m", "Look")
+    assert "Trusted title" in model.requests[-1].text and CANARY not in model.requests[-1].text
+    github.add_comment(1, "maintainer", "/gee triage")
+    poll(project)
+    assert [event.exposed for event in stored_events(project)] == [True]
