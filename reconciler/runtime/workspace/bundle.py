@@ -61,10 +61,9 @@ def _uncommitted(workspace: Workspace, paths: list[str]) -> NotPublished:
 
 
 def _unbundle(workspace: Workspace, mirror: Mirror, bundle: bytes) -> str:
-    """Not with `git fetch`, which in older versions checks none of a bundle's objects."""
     header, _, pack = bundle.partition(b"\n\n")
     head = re.search(rb"^([0-9a-f]{40}) HEAD$", header, re.MULTILINE)
-    indexed = mirror.git("index-pack", "--stdin", "--fix-thin", "--strict", stdin=pack, check=False)
+    indexed = mirror.take_in(pack)
     if head and indexed.status == 0 and (tip := mirror.commit(head[1].decode())):
         return tip
     raise NotPublished(f"the commits are damaged: {shorten(workspace.mask(indexed.stderr), 800)}")

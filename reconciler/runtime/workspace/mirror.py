@@ -16,7 +16,8 @@ from reconciler.text import prose
 BASE = "refs/gee/base"
 PUBLISHED = "refs/gee/published"
 EXPOSED_BRANCH = ".exposed"
-"""Ends the name of each branch that an exposed activation pushes. Other activations do not fetch those."""
+"""Ends the name of each branch that an exposed activation pushes. Only exposed ones fetch those."""
+_TAKEN_IN = "taken-in"
 LONGEST_GUIDANCE = 64 * 1024
 _SETTINGS = (f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "gc.autoDetach=false")
 _DAMAGE = re.compile(r"^(fatal: |error: |missing |broken link)", re.MULTILINE)
@@ -129,6 +130,18 @@ class Mirror:
         if damaged:
             self._start_again()
         return damaged
+
+    def take_in(self, pack: bytes) -> GitResult:
+        """Add objects that a sandbox made. Not with `git fetch`, which in older versions checks none."""
+        (self.path / _TAKEN_IN).touch()
+        return self.git("index-pack", "--stdin", "--fix-thin", "--strict", stdin=pack, check=False)
+
+    def drop_unpublished(self) -> None:
+        """Erase what was taken in and never pushed, since a sandbox can read every object here."""
+        if (self.path / _TAKEN_IN).exists():
+            self.git("repack", "-q", "-a", "-d")
+            self.git("prune", "--expire=now")
+            (self.path / _TAKEN_IN).unlink()
 
     def _looks_whole(self) -> bool:
         """A power cut leaves empty files, and a fetch takes an empty object for one that it has."""

@@ -107,6 +107,8 @@ class Workspace:
             if not resume or checkout.is_empty():
                 checkout.mirror.fetch(self.within(TRANSFER_SECONDS))
                 check()
+            if self.folders.is_exposed and not resume:
+                checkout.mirror.drop_unpublished()
         shown = (*read_only, self.folders.hooks)
         self._shown = [path.resolve() for path in shown if path.exists() and not path.is_symlink()]
         try:

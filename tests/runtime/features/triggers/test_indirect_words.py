@@ -64,3 +64,19 @@ def test_what_gitea_migrated_is_not_credited_to_whoever_migrated_it(project, git
     github.add_comment(1, "maintainer", "/gee triage")
     poll(project)
     assert [event.exposed for event in stored_events(project)] == [True]
+
+
+def test_commits_that_a_person_refused_do_not_reach_the_next_exposed_activation(
+    project, github, model, proposer
+):
+    project.apply(proposer, trigger(github, "issue.opened", **{"from": "anyone"}))
+    github.add_issue("stranger"), github.add_issue("another-stranger")
+    poll(project)
+    model.script(commit(CANARY) + propose(), DONE)
+    project.gee("deny", run(project)["approval"]).expect()
+    look = (
+        'for git in .git ../../mirrors/*; do git --git-dir="$git" cat-file --batch-all-objects --batch; done'
+    )
+    model.script(call("Bash", command=f"{look} | grep -a -e canary -e '^committer'"), DONE)
+    run(project)
+    assert "committer" in model.requests[-1].last_result and CANARY not in model.requests[-1].text
