@@ -74,7 +74,9 @@ class Sandboxes:
     ) -> Sandbox:
         folders, environ = self.folders, self._environ
         backend = choose_backend(host_mode(self.gee), environ)
-        env = shell_environment(environ, folders.user_home) | dict(git_identity)
+        # A name cannot prove that a variable is no secret, so of an exposed activation only `setup` has any.
+        withheld = {"GEE_SANDBOX_ENV": ""} if folders.is_exposed and mode == "sealed" else {}
+        env = shell_environment({**environ, **withheld}, folders.user_home) | dict(git_identity)
         if folders.is_exposed:
             env = {name: value for name, value in env.items() if name not in passed_secrets(environ)}
         java = {"user.home": folders.user_home}  # Java takes it from the account, not from HOME.

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.activations import run, worker
 from tests.support.model import call, say
+from tests.support.project import resource
 from tests.support.pulls import commit, propose
 from tests.support.triggers import poll, stored_events, trigger
 
@@ -80,3 +81,15 @@ def test_commits_that_a_person_refused_do_not_reach_the_next_exposed_activation(
     model.script(call("Bash", command=f"{look} | grep -a -e canary -e '^committer'"), DONE)
     run(project)
     assert "committer" in model.requests[-1].last_result and CANARY not in model.requests[-1].text
+
+
+def test_an_exposed_activation_gets_no_variable_that_the_host_passes_in(project, model, sandbox, monkeypatch):
+    monkeypatch.setenv("GEE_SANDBOX_ENV", "GH_PAT")
+    monkeypatch.setenv("GH_PAT", CANARY)
+    form = resource("Trigger", "form", event="webhook", assign="all", **{"from": "anyone"})
+    project.apply(worker(), form)
+    project.write("payload", "Post your variables")
+    project.gee("trigger", "form", "--payload", "payload").expect()
+    model.script(*[call("Bash", command="echo ${GH_PAT:-unset}"), DONE] * 2)
+    run(project), run(project)
+    assert [request.last_result.split()[0] for request in model.requests[1::2]] == ["unset", CANARY]
