@@ -93,7 +93,8 @@ class ReadForge(ForgeTool[ReadForgeInput]):
 
     def _list(self, call: ReadForgeInput, repository: Repository) -> list[str]:
         words, pulls = call.search.lower().split(), call.what == "pull_requests"
-        listed = [item for item in repository.newest(call.state, MOST_SEARCHED) if item.is_pull == pulls]
+        newest = repository.newest(call.state, MOST_SEARCHED + 1)
+        listed = [item for item in newest[:MOST_SEARCHED] if item.is_pull == pulls]
         # Before the search, whose result would tell what a hidden text says.
         readable = [item for item in listed if self._may_read_item(repository, item)]
         found = [
@@ -102,6 +103,8 @@ class ReadForge(ForgeTool[ReadForgeInput]):
         lines = [self._entry(repository, item) for item in found[:MOST_LISTED]] or ["(none)"]
         if len(found) > MOST_LISTED:
             lines.append(f"{len(found) - MOST_LISTED} more; narrow it with `search`.")
+        if len(newest) > MOST_SEARCHED:
+            lines.append(f"(Only the newest {MOST_SEARCHED} issues and pull requests were searched.)")
         return lines + _left_out(len(listed) - len(readable), "item")
 
     def _item(self, repository: Repository, issue: Issue) -> list[str]:

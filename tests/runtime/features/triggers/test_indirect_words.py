@@ -93,3 +93,16 @@ def test_an_exposed_activation_gets_no_variable_that_the_host_passes_in(project,
     model.script(*[call("Bash", command="echo ${GH_PAT:-unset}"), DONE] * 2)
     run(project), run(project)
     assert [request.last_result.split()[0] for request in model.requests[1::2]] == ["unset", CANARY]
+
+
+@pytest.mark.parametrize("issues", [2, 3])
+def test_a_search_that_did_not_reach_the_oldest_says_so(
+    project, github, model, answerer, monkeypatch, issues
+):
+    monkeypatch.setattr("reconciler.runtime.features.triggers.reading.MOST_SEARCHED", 2)
+    project.apply(answerer)
+    for _ in range(issues):
+        github.add_issue("maintainer")
+    model.script(call("ReadForge", what="issues", search="duplicate"), DONE)
+    run(project, "-m", "Look")
+    assert ("Only the newest 2" in model.requests[-1].last_result) == (issues == 3)
