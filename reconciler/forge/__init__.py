@@ -1,1 +1,1 @@
-"""GitHub and Gitea: pull requests, comments and commit statuses."""
+"""The service that hosts repositories. `base` is the interface, and `adapters` picks GitHub's or Gitea's."""

@@ -51,9 +51,9 @@ class ResponseCache:
         return answer
 
     def put(self, url: str, response: httpx2.Response, now: float) -> None:
-        self._drop(url)
+        self.drop(url)
         while self._answers and next(iter(self._answers.values())).used_at < now - UNUSED_SECONDS:
-            self._drop(next(iter(self._answers)))
+            self.drop(next(iter(self._answers)))
         headers = response.headers
         self._admit(
             url, Answer(headers["etag"], headers.get("link", ""), now, zlib.compress(response.content))
@@ -64,7 +64,7 @@ class ResponseCache:
             self._answers[url] = answer
             self._bytes += answer.size
 
-    def _drop(self, url: str) -> None:
+    def drop(self, url: str) -> None:
         if answer := self._answers.pop(url, None):
             self._bytes -= answer.size
 

@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 from reconciler.diagnostics import GeeError
-from reconciler.forge.client import Forge
+from reconciler.forge.adapters import connect
 from reconciler.forge.settings import ForgeSettings, github_api_url, repository_name, require_forge_settings
 from reconciler.git import run_git
 
@@ -30,12 +30,13 @@ def post_review(
     settings = require_forge_settings(environ)
     repo, number = _locate(pull_request.strip(), settings)
     repo = repo or _repository_of(checkout, settings, environ)
-    with closing(Forge.connect(settings)) as forge:
-        # Issues share their numbers and their comment API with pull requests.
-        forge.pull_request(repo, number)
+    with closing(connect(settings)) as forge:
+        repository = forge.repository(repo)
+        repository.pull_request(number)  # Or a forge might put the comment on an issue with that number.
         if callable(body):
-            body = body((forge.own_comment(repo, number, marker) or {}).get("body", ""))
-        return forge.upsert_comment(repo, number, body, marker=marker)
+            earlier = repository.own_comment(number, marker)
+            body = body(earlier.body if earlier else "")
+        return repository.upsert_comment(number, body, marker=marker)
 
 
 def _locate(given: str, settings: ForgeSettings) -> tuple[str | None, int]:

@@ -22,6 +22,17 @@ _SSH = re.compile(
     r"ssh://(?:[^@/]+@)?([^:/@]+)(?::\d+)?/(.+)|(?:[^@/:]+@)?([^:/@]+):(?!//)/?(.+)",
 )
 
+# By the end of the API's address.
+_KINDS = {"/api/v1": "Gitea", "/api/v3": "GitHub"}
+# By the host and the path.
+_UNSUPPORTED = {
+    "GitLab": r"^([^/]*[.-])?gitlab([./-]|$)|/api/v4$",
+    "Bitbucket": r"^([^/]*[.-])?bitbucket([./-]|$)|/rest/api/[^/]+$",
+    "Azure DevOps": r"^([^/]*\.)?(dev\.azure|visualstudio)\.com(/|$)|/_apis$",
+    "SourceHut": r"^([^/]*\.)?sr\.ht(/|$)",
+    "Gerrit": r"^([^/]*[.-])?(gerrit|googlesource)([./-]|$)",
+}
+
 
 class Origin(NamedTuple):
     scheme: str
@@ -49,14 +60,38 @@ def repository_name(path: str) -> str | None:
     return name if _OWNER_AND_NAME.fullmatch(name) else None
 
 
+def unsupported_product(url: str) -> str | None:
+    """The name of the forge that serves this URL, if it is known to be one that has no adapter."""
+    place = re.sub(r"^(?:\w+://)?(?:[^/@]*@)?([^/:]*)(?::\d*)?/?", r"\1/", url.lower()).rstrip("/")
+    return next((name for name, pattern in _UNSUPPORTED.items() if re.search(pattern, place)), None)
+
+
+def unsupported(product: str, subject: str) -> GeeError:
+    return GeeError(
+        f"{subject} is {product}, which gee does not support", f"use GitHub or Gitea; {API_ADDRESSES}"
+    )
+
+
+def _kind(api_url: str) -> str:
+    for ending, kind in _KINDS.items():
+        if api_url.endswith(ending):
+            return kind
+    if product := unsupported_product(api_url):
+        raise unsupported(product, f"the forge at {api_url}")
+    if re.search(r"/api(/v\d+)?$", api_url):
+        raise unsupported("of an unknown kind", f"the forge at {api_url}")
+    return "GitHub"  # Its API can have a host to itself.
+
+
 @dataclass(frozen=True)
 class ForgeSettings:
     api_url: str
     token: TokenSource
 
     @property
-    def is_gitea(self) -> bool:
-        return self.api_url.endswith("/api/v1")
+    def kind(self) -> str:
+        """Which adapter speaks to it."""
+        return _kind(self.api_url)
 
     @property
     def web_url(self) -> str:
@@ -107,6 +142,7 @@ def forge_settings(environ: Mapping[str, str] = os.environ) -> ForgeSettings | N
     """The host's forge, or None when there is no token for it."""
     github = github_api_url(environ)
     api_url = _api_url(HostSettings(environ).forge_url) or github
+    _kind(api_url)  # A forge that has no adapter is refused at once.
     variables = [HostSettings.forge_token_file, HostSettings.forge_token_command, HostSettings.forge_token]
     if api_url == github:  # GITHUB_TOKEN belongs to GITHUB_API_URL, and is never lent to another forge.
         variables.append(HostSettings.github_token)
@@ -127,9 +163,13 @@ def github_api_url(environ: Mapping[str, str]) -> str:
 def require_forge_settings(environ: Mapping[str, str] = os.environ) -> ForgeSettings:
     if settings := forge_settings(environ):
         return settings
-    raise GeeError(
+    raise no_token()
+
+
+def no_token() -> GeeError:
+    return GeeError(
         "there is no token for the forge",
-        "set GITHUB_TOKEN for GitHub, or GEE_FORGE_URL and GEE_FORGE_TOKEN for any forge",
+        "set GITHUB_TOKEN for GitHub, or GEE_FORGE_URL and GEE_FORGE_TOKEN for GitHub or Gitea",
     )
 
 

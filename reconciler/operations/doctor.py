@@ -2,7 +2,6 @@
 
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,13 +9,10 @@ from typing import Literal
 
 from reconciler.actor import Actor
 from reconciler.diagnostics import GeeError
-from reconciler.forge.client import Forge
-from reconciler.forge.errors import ForgeError
-from reconciler.forge.issues import Repository
-from reconciler.forge.settings import require_forge_settings
 from reconciler.home.applied import AppliedFleet, load_applied
 from reconciler.home.privacy import check_private
 from reconciler.operations.declaration import host_operation
+from reconciler.operations.forge_findings import forge_findings
 from reconciler.operations.home import Home
 from reconciler.operations.results import View
 from reconciler.resolve.effective import EffectiveGee
@@ -102,8 +98,7 @@ def _examine(home: Path, environ: Mapping[str, str], online: bool) -> Iterator[F
         allowed = gee.guardrails.permissions.mcp_servers.allows(server.name)
         if allowed and (fault := launch_fault(gee, server, home, environ)):
             yield Finding(f"MCP server {server.name}", "error", fault.message, fault.diagnostics[0].remedy)
-    if any(map(_uses_the_forge, gees)):
-        yield from _forge_findings(gees, environ, online)
+    yield from (Finding(*found) for found in forge_findings(gees, environ, online))
     yield _try("integrity", partial(_integrity, fleet))
 
 
@@ -210,58 +205,6 @@ def _secrets(fleet: AppliedFleet) -> Iterable[Secret]:
 def _secret(name: str, environ: Mapping[str, str]) -> str:
     read_secret(name, environ)
     return "set"
-
-
-def _uses_the_forge(gee: EffectiveGee) -> bool:
-    return (
-        gee.autonomous.pr_workflow != "off"
-        or bool(gee.forge)
-        or any(trigger.repos for trigger in gee.triggers.values())
-    )
-
-
-def _forge_findings(gees: list[EffectiveGee], environ: Mapping[str, str], online: bool) -> Iterator[Finding]:
-    yield (found := _try("forge", partial(_forge, environ, online)))
-    watched = {url for gee in gees for trigger in gee.triggers.values() for url in trigger.repos}
-    for url in sorted(watched) if found.status == "ok" else ():
-        if not require_forge_settings(environ).repository(url):
-            yield Finding(
-                "Trigger", "error", f"{url} is not on this host's forge", "check it and GEE_FORGE_URL"
-            )
-    if online and found.status == "ok":
-        with closing(Forge.connect(require_forge_settings(environ))) as forge:
-            labels: dict[str, set[str]] = {}
-            for gee in filter(_uses_the_forge, gees):
-                for repo in filter(None, (forge.settings.repository(declared.url) for declared in gee.repos)):
-                    labels.setdefault(repo, set()).update(() if gee.refusal("Label") else gee.forge_labels)
-            for repo in sorted(labels):
-                yield _try(f"repo {repo}", partial(_repo, forge, repo, labels[repo]))
-            for repo in sorted({*labels, *filter(None, map(forge.settings.repository, watched))}):
-                yield from _write_access(forge, repo)
-
-
-def _write_access(forge: Forge, repo: str) -> Iterator[Finding]:
-    try:
-        lack = Repository(forge, repo).access.probe(forge.login)
-    except ForgeError as error:
-        lack = error
-    if lack:
-        yield Finding(f"collaborators of {repo}", "warning", lack.message, lack.diagnostics[0].remedy)
-
-
-def _forge(environ: Mapping[str, str], online: bool) -> str:
-    settings = require_forge_settings(environ)
-    if not online:
-        return f"{settings.api_url}; its token is set, not tried"
-    with closing(Forge.connect(settings)) as forge:
-        return f"{settings.api_url} accepts the token, as {forge.login}"
-
-
-def _repo(forge: Forge, repo: str, labels: set[str]) -> str:
-    forge.check_access(repo)
-    if labels and (missing := Repository(forge, repo).unusable_labels(labels)):
-        raise GeeError(f"it lacks labels that `forge_labels` names: {listing(missing)}", "create them there")
-    return "the token can read its pull requests and checks"
 
 
 def _integrity(fleet: AppliedFleet) -> str:

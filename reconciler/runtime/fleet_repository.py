@@ -9,7 +9,8 @@ from tempfile import TemporaryDirectory
 from reconciler.diagnostics import Conflict, GeeError, NotFound
 from reconciler.editing.draft import Draft
 from reconciler.editing.edit import Edit
-from reconciler.forge.client import Forge
+from reconciler.forge.adapters import connect
+from reconciler.forge.base import Forge
 from reconciler.forge.records import PullRequest
 from reconciler.forge.settings import require_forge_settings
 from reconciler.home.policy import pinned_policy
@@ -17,7 +18,7 @@ from reconciler.home.sync_records import Followed, read_followed
 from reconciler.manifest.git_source import GitSource
 from reconciler.markdown import code_block, code_span
 from reconciler.resources.repos import Repo
-from reconciler.runtime.forges import name_on
+from reconciler.runtime.forges import repository_at
 from reconciler.runtime.workspace.mirror import BASE, Mirror
 from reconciler.text import listing, shorten
 
@@ -42,8 +43,8 @@ def followed(home: Path) -> Followed:
 class FleetRepository:
     def __init__(self, home: Path, forge: Forge, environ: Mapping[str, str], cleanup: ExitStack) -> None:
         self._home, self._followed, self._cleanup = home, followed(home), cleanup
-        self.url, self._forge = self._followed.url, forge
-        self._name = name_on(forge, self.url)
+        self.url = self._followed.url
+        self._repository = repository_at(forge, self.url)
         self._scratch = Path(cleanup.enter_context(TemporaryDirectory(prefix="gee-edit-")))
         self.mirror = Mirror(self._scratch / "fleet.git", Repo(url=self.url, ref=self._followed.ref), environ)
 
@@ -58,7 +59,7 @@ class FleetRepository:
         return Draft(source, self._followed.paths, self._followed.overlays, pinned_policy(self._home))
 
     def find(self, branch: str) -> PullRequest | None:
-        return self._forge.find_pull_request(self._name, branch)
+        return self._repository.find_pull_request(branch)
 
     def propose(self, edit: Edit, title: str, introduction: str, branch: str | None = None) -> PullRequest:
         """The same edit, proposed again, finds the pull request that is open. `introduction` is Markdown."""
@@ -67,9 +68,7 @@ class FleetRepository:
         if not self.mirror.commit(f"refs/heads/{branch}"):
             self.mirror.remote("push", "-q", "--", self.url, f"{commit}:refs/heads/{branch}")
         base, body = self.mirror.base_branch() or "", description(edit, introduction)
-        return self._forge.open_pull_request(
-            self._name, head=branch, base=base, title=title, body=body, draft=False
-        )
+        return self._repository.open_pull_request(head=branch, base=base, title=title, body=body, draft=False)
 
     def _branch_for(self, edit: Edit) -> str:
         for number in count(1):
@@ -127,7 +126,7 @@ def fleet_repository(
 ) -> Iterator[FleetRepository]:
     followed(home)
     with (
-        closing(forge or Forge.connect(require_forge_settings(environ))) as connected,
+        closing(forge or connect(require_forge_settings(environ))) as connected,
         ExitStack() as cleanup,
     ):
         yield FleetRepository(home, connected, environ, cleanup)

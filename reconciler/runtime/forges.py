@@ -1,82 +1,97 @@
-"""The host's forge, for the features that use it."""
+"""The host's forge, for the features that use it or poll it."""
 
+from collections.abc import Callable, Sequence
 from functools import cache, partial
+from typing import NamedTuple, Protocol
 
 from reconciler.diagnostics import GeeError
-from reconciler.forge.client import Forge
-from reconciler.forge.connection import Connection
-from reconciler.forge.errors import ForgeError, QuotaLow, RateLimited
-from reconciler.forge.issues import Repository
-from reconciler.forge.settings import require_forge_settings
+from reconciler.forge.base import Forge, Repository, Waiting
+from reconciler.forge.settings import no_token, unsupported_product
 from reconciler.resources.repos import repo_key
 from reconciler.runtime.context.control import Control
 from reconciler.runtime.host import Host
 from reconciler.runtime.state import pulls
 from reconciler.runtime.state.database import Database
-from reconciler.runtime.state.location import FORGE_FOLDER
 from reconciler.runtime.state.pulls import Pull
 
 
-def connect(host: Host, control: Control | None = None) -> Forge:
+def connect_if_any(host: Host, control: Control | None = None) -> Forge | None:
     """With `control`, no wait for the forge outlasts the activation."""
-    settings, sleep = require_forge_settings(host.environ), host.clock.sleep
+    sleep = host.clock.sleep
     if control is None:
-        return Forge(Connection(settings, sleep=sleep))
-    wait = control.wait_for
-    return Forge(Connection(settings, sleep=lambda seconds: wait(partial(sleep, seconds)), wait_for=wait))
+        return host.open_forge(Waiting(sleep))
+    wait_for = control.wait_for
+    return host.open_forge(Waiting(lambda seconds: wait_for(partial(sleep, seconds)), wait_for))
 
 
-def no_forge(repo: str) -> GeeError:
-    return GeeError(f"this host has no forge for {repo}", "set GEE_FORGE_URL and GEE_FORGE_TOKEN on the host")
+def connect(host: Host, control: Control | None = None) -> Forge:
+    if forge := connect_if_any(host, control):
+        return forge
+    raise no_token()
 
 
-def name_on(forge: Forge, repo: str) -> str:
-    if name := forge.settings.repository(repo):
-        return name
-    raise no_forge(repo)
+def no_forge(url: str, forge: Forge | None = None) -> GeeError:
+    """For a repository that is not on the host's `forge`."""
+    message = f"this host has no forge for {url}"
+    if product := unsupported_product(url):
+        return GeeError(f"{message}: gee does not support {product}", "use a repository on GitHub or Gitea")
+    if forge:
+        remedy = "check the URL and GEE_FORGE_URL; a home has one forge, so another needs a home of its own"
+        return GeeError(f"{message}: its forge is {forge.web_url}", remedy)
+    return GeeError(message, "set GEE_FORGE_URL and GEE_FORGE_TOKEN on the host")
 
 
-def repository_on(forge: Forge, repo: str, database: Database) -> Repository:
+def repository_at(forge: Forge, url: str) -> Repository:
+    if name := forge.name_of(url):
+        return forge.repository(name)
+    raise no_forge(url, forge)
+
+
+def repository_on(forge: Forge, url: str, database: Database) -> Repository:
     """It knows our exposed pull requests by our records too, since a description can be edited."""
 
     @cache
     def exposed_pulls() -> list[Pull]:
         with database.read() as connection:
-            return [pull for pull in pulls.all_exposed(connection) if repo_key(pull.repo) == repo_key(repo)]
+            return [pull for pull in pulls.all_exposed(connection) if repo_key(pull.repo) == repo_key(url)]
 
     def is_exposed_pull(number: int, branch: str) -> bool:
         return any(pull.number == number or pull.branch == branch for pull in exposed_pulls())
 
-    return Repository(forge, name_on(forge, repo), is_exposed_pull)
+    repository = repository_at(forge, url)
+    repository.is_exposed_pull = is_exposed_pull
+    return repository
 
 
-def is_away(error: GeeError) -> bool:
-    """Whether any other request would go through the same retries, to the same end."""
-    return isinstance(error, ForgeError) and error.status in (None, 401, 502, 503, 504)
+class PollReport:
+    """What a job meets and carries on from."""
+
+    def __init__(self, standing: Sequence[str]) -> None:
+        self.standing = standing
+        """The topics of the job's problems, as the last poll left them."""
+        self.errors: list[GeeError] = []
+        """The last is reported as if the job had raised it."""
+        self.problems: list[tuple[Sequence[str], str, GeeError]] = []
+        """Each with the uids of the Gees that it is shown for, and its topic."""
 
 
-def is_out_of_quota(error: GeeError) -> bool:
-    return isinstance(error, QuotaLow | RateLimited)
+class PollJob(NamedTuple):
+    """One thing to ask the forge about. Nothing may depend on one poll: the next finds what it missed."""
+
+    action: str
+    """It completes "cannot ...", as in `watch URL`."""
+    repo: str
+    gee_uids: Sequence[str]
+    """Its failure is a problem of these Gees."""
+    topics: Sequence[str]
+    """Of the problems that it keeps up to date. The first is for its failure, and is no other job's."""
+    run: Callable[[Forge, PollReport], None]
 
 
-class PolledForge:
-    """Keep one for as long as the process lives: it remembers the forge's answers and rate limit."""
+class PollSource(Protocol):
+    """A feature that has things to poll. `scheduler/polling.py` lists them."""
 
-    def __init__(self, host: Host) -> None:
-        self.host = host
-        self._forge: Forge | None = None
-        self._saved_answers = host.home / FORGE_FOLDER / "answers"
+    topic_prefixes: tuple[str, ...]
+    """A problem with one of these is cleared once no job keeps it."""
 
-    def paced(self) -> Forge:
-        """For the next piece of polling. It raises `QuotaLow` if that should wait."""
-        if not self._forge:
-            self._forge = connect(self.host)
-            self._forge.connection.cache.load(self._saved_answers)
-        self._forge.connection.check_pace()
-        return self._forge
-
-    def close(self) -> None:
-        """The answers are saved, so that the next tick's poll is free too."""
-        if self._forge:
-            self._forge.connection.cache.save(self._saved_answers)
-            self._forge.close()
+    def jobs(self) -> list[PollJob]: ...

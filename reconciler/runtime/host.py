@@ -2,11 +2,14 @@
 
 import os
 import socket
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
+from reconciler.forge.adapters import connect_if_configured
+from reconciler.forge.base import Forge, Waiting
 from reconciler.home.applied import AppliedFleet, AppliedGee, load_applied
 from reconciler.runtime.clock import Clock
 from reconciler.runtime.llm.clients import Clients, ModelClients
@@ -25,6 +28,8 @@ class Host:
     clients: ModelClients
     clock: Clock = field(default_factory=Clock)
     holder: Holder = field(default_factory=lambda: Holder(socket.gethostname()))
+    open_forge: Callable[[Waiting], Forge | None] = lambda waiting: None
+    """Gives a new connection, which the caller closes; or None if the host has no forge."""
     _fleet: AppliedFleet | None = None
 
     def fleet(self) -> AppliedFleet:
@@ -45,7 +50,10 @@ def open_host(
     holder = Holder(host_name(environ), settings.lease_seconds)
     database = open_database(home, settings.database_url, read_only, holder.knows_dead)
     try:
-        yield Host(home, environ, database, Clients(environ), holder=holder, _fleet=fleet)
+        open_forge = partial(connect_if_configured, environ)
+        yield Host(
+            home, environ, database, Clients(environ), holder=holder, open_forge=open_forge, _fleet=fleet
+        )
     finally:
         database.close()
 

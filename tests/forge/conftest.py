@@ -2,8 +2,8 @@ from contextlib import closing
 
 import pytest
 
-from reconciler.forge.client import Forge
-from reconciler.forge.connection import Connection
+from reconciler.forge.base import Waiting
+from reconciler.forge.github import GitHub
 from reconciler.forge.settings import require_forge_settings
 from tests.support.gitea import shared_gitea
 from tests.support.github import FakeGitHub
@@ -35,8 +35,7 @@ def github():
 
 @pytest.fixture
 def forge(github, clock):
-    connection = Connection(require_forge_settings(github.env), sleep=clock.sleep, now=clock.now)
-    with closing(Forge(connection)) as client:
+    with closing(GitHub(require_forge_settings(github.env), Waiting(clock.sleep), clock.now)) as client:
         yield client
 
 

@@ -3,8 +3,9 @@ from contextlib import closing
 
 import pytest
 
-from reconciler.forge.connection import Connection
+from reconciler.forge.base import Waiting
 from reconciler.forge.errors import ForgeError, RateLimited
+from reconciler.forge.github import GitHubConnection
 from reconciler.forge.settings import ForgeSettings
 from reconciler.forge.tokens import TokenSource
 from tests.support.github import REPO, TOKEN, FakeGitHub
@@ -12,15 +13,17 @@ from tests.support.github import REPO, TOKEN, FakeGitHub
 COMMIT = "a" * 40
 CREATIONS = {
     "create_comment": (
-        lambda forge: forge.upsert_comment(REPO, 1, "<!-- m --> text", marker="<!-- m -->"),
+        lambda forge: forge.repository(REPO).upsert_comment(1, "<!-- m --> text", marker="<!-- m -->"),
         lambda github: github.comments[1],
     ),
     "create_pull": (
-        lambda forge: forge.open_pull_request(REPO, head="new", base="main", title="t", body="", draft=False),
+        lambda forge: forge.repository(REPO).open_pull_request(
+            head="new", base="main", title="t", body="", draft=False
+        ),
         lambda github: github.pulls[1:],
     ),
     "create_status": (
-        lambda forge: forge.set_status(REPO, COMMIT, "success", "fine", context="gee"),
+        lambda forge: forge.repository(REPO).set_status(COMMIT, "success", "fine", context="gee"),
         lambda github: github.statuses[COMMIT],
     ),
 }
@@ -47,9 +50,9 @@ def test_a_post_that_keeps_failing_is_given_up(github, forge):
 def test_server_errors_are_retried_with_backoff_and_then_reported(github, forge, clock):
     github.fail("repository", 503, times=7)
     with pytest.raises(ForgeError, match="503"):
-        forge.default_branch(REPO)
+        forge.repository(REPO).default_branch()
     assert clock.sleeps == [1, 2, 4]
-    assert forge.default_branch(REPO) == "main"
+    assert forge.repository(REPO).default_branch() == "main"
 
 
 @pytest.mark.parametrize(
@@ -62,31 +65,31 @@ def test_server_errors_are_retried_with_backoff_and_then_reported(github, forge,
 )
 def test_rate_limits_are_waited_out(github, forge, clock, status, message, headers, sleeps):
     github.fail("repository", status, message, headers=headers, times=2)
-    assert forge.default_branch(REPO) == "main"
+    assert forge.repository(REPO).default_branch() == "main"
     assert clock.sleeps == sleeps
 
 
 def test_the_last_request_allowed_is_followed_by_a_wait(github, forge, clock):
     used_up = {"X-RateLimit-Remaining": 0, "X-RateLimit-Reset": 1_000_030}
     github.fail("repository", 200, body={"default_branch": "main"}, headers=used_up)
-    assert (forge.default_branch(REPO), clock.sleeps) == ("main", [])
-    assert (forge.default_branch(REPO), clock.sleeps) == ("main", [31])
+    assert (forge.repository(REPO).default_branch(), clock.sleeps) == ("main", [])
+    assert (forge.repository(REPO).default_branch(), clock.sleeps) == ("main", [31])
 
 
 def test_a_long_rate_limit_is_reported_and_nothing_is_sent_until_it_ends(github, forge, clock):
     github.fail("repository", 403, headers={"Retry-After": 3000})
     for _ in range(2):
         with pytest.raises(RateLimited, match="3,000 seconds"):
-            forge.default_branch(REPO)
+            forge.repository(REPO).default_branch()
     assert (len(github.requests), clock.sleeps) == (1, [])
     clock.time += 3000
-    assert forge.default_branch(REPO) == "main"
+    assert forge.repository(REPO).default_branch() == "main"
 
 
 def test_a_refusal_is_not_retried_and_does_not_show_the_token(github, forge):
     github.fail("repository", 403, f"no access for {TOKEN}\x1b[2J")
     with pytest.raises(ForgeError) as caught:
-        forge.default_branch(REPO)
+        forge.repository(REPO).default_branch()
     assert "403: no access for ***\\x1b[2J" in str(caught.value)
     assert (caught.value.status, len(github.requests)) == (403, 1)
 
@@ -97,7 +100,7 @@ def test_a_silent_forge_times_out(clock):
             f"http://127.0.0.1:{silent.getsockname()[1]}", TokenSource("GITHUB_TOKEN", TOKEN)
         )
         with (
-            closing(Connection(settings, timeout=0.02, sleep=clock.sleep)) as connection,
+            closing(GitHubConnection(settings, Waiting(clock.sleep), timeout=0.02)) as connection,
             pytest.raises(ForgeError, match=r"no answer from 127\.0\.0\.1"),
         ):
             connection.get("/user")
@@ -106,7 +109,7 @@ def test_a_silent_forge_times_out(clock):
 def test_a_page_that_is_not_json_is_explained(github, forge):
     github.fail("repository", 200, body=b"<html>Sign in</html>")
     with pytest.raises(ForgeError, match="is not JSON"):
-        forge.default_branch(REPO)
+        forge.repository(REPO).default_branch()
 
 
 def test_a_renamed_repository_is_followed_with_the_same_method(github, forge):
@@ -123,13 +126,13 @@ def test_the_token_is_not_led_to_another_server(github, forge, status, header, f
         target = form.format(f"{other.url}/repos/{REPO}/pulls")
         github.fail("list_pulls", status, body=[], headers={header: target})
         with pytest.raises(ForgeError, match="where its token may not go"):
-            forge.find_pull_request(REPO, "branch")
+            forge.repository(REPO).find_pull_request("branch")
         assert other.requests == []
 
 
 def test_polling_is_conditional_and_still_sees_changes(github, forge):
     pull = github.add_pull()
-    states = [forge.pull_request(REPO, 1).state for _ in range(2)]
+    states = [forge.repository(REPO).pull_request(1).state for _ in range(2)]
     pull["state"] = "closed"
-    assert [*states, forge.pull_request(REPO, 1).state] == ["open", "open", "closed"]
+    assert [*states, forge.repository(REPO).pull_request(1).state] == ["open", "open", "closed"]
     assert [status for _, status in github.requests] == [200, 304, 200]

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from reconciler.forge.client import Forge
+from reconciler.forge.adapters import connect
 from reconciler.forge.errors import ForgeError
 from reconciler.forge.settings import require_forge_settings
 
@@ -13,7 +13,7 @@ MARKER = "<!-- review -->"
 
 @pytest.fixture
 def forge(gitea):
-    with closing(Forge.connect(require_forge_settings(gitea.user("bot").env))) as client:
+    with closing(connect(require_forge_settings(gitea.user("bot").env))) as client:
         yield client
 
 
@@ -21,11 +21,13 @@ def test_a_pull_request_from_draft_to_merge(gitea, forge):
     repo = gitea.repo({"a.txt": "one\n"})
     name, branch = repo.full_name, "gee/worker/fix"
     commit = repo.commit({"a.txt": "two\n"}, branch=branch, start="main")
-    assert forge.find_pull_request(name, branch) is None
+    assert forge.repository(name).find_pull_request(branch) is None
 
     def open_it():
-        base = forge.default_branch(name)
-        return forge.open_pull_request(name, head=branch, base=base, title="Fix", body="Why", draft=True)
+        base = forge.repository(name).default_branch()
+        return forge.repository(name).open_pull_request(
+            head=branch, base=base, title="Fix", body="Why", draft=True
+        )
 
     pull = open_it()
     assert (pull.state, pull.draft, pull.head_commit, pull.base_branch) == ("open", True, commit, "main")
@@ -35,7 +37,7 @@ def test_a_pull_request_from_draft_to_merge(gitea, forge):
     assert open_it().state == "closed"
     repo.api("PATCH", f"/pulls/{pull.number}", {"state": "open"})
     repo.merge(pull.number, delete_branch=True)
-    assert forge.pull_request(name, pull.number).state == "merged"
+    assert forge.repository(name).pull_request(pull.number).state == "merged"
     assert (open_it().state, open_it().head_branch) == ("merged", branch)
     assert len(repo.pulls()) == 1
 
@@ -52,10 +54,10 @@ def test_comments_reviews_and_who_made_them(gitea, forge):
     repo.review(number, "no", event="REQUEST_CHANGES", lines=[("a.txt", 2, "rename this")])
     repo.review(number, "unsent", event="PENDING", lines=[("a.txt", 2, "unsent")], by=gitea.user("bot"))
 
-    first = forge.upsert_comment(repo.full_name, number, f"{MARKER} one", marker=MARKER)
-    assert forge.upsert_comment(repo.full_name, number, f"{MARKER} two", marker=MARKER) == first
+    first = forge.repository(repo.full_name).upsert_comment(number, f"{MARKER} one", marker=MARKER)
+    assert forge.repository(repo.full_name).upsert_comment(number, f"{MARKER} two", marker=MARKER) == first
 
-    remarks = forge.remarks(repo.full_name, number)
+    remarks = forge.repository(repo.full_name).remarks(number)
     assert {(each.kind, each.author, each.from_collaborator, each.body) for each in remarks} == {
         ("comment", "reader", False, f"{MARKER} not ours"),
         ("comment", "bot", True, f"{MARKER} two"),
@@ -71,13 +73,13 @@ def test_comments_reviews_and_who_made_them(gitea, forge):
 def test_statuses_and_a_private_clone(gitea, forge):
     repo = gitea.repo()
     commit = repo.commit({"a.txt": "one\n"})
-    assert forge.failed_checks(repo.full_name, commit) == []
+    assert forge.repository(repo.full_name).failed_checks(commit) == []
     for number in range(5):
         repo.set_status(commit, "failure", f"job-{number}", "broke")
     repo.set_status(commit, "success", "job-0")
     for _ in range(2):
-        forge.set_status(repo.full_name, commit, "success", "applied", context="gee/sync")
-    failed = forge.failed_checks(repo.full_name, commit)
+        forge.repository(repo.full_name).set_status(commit, "success", "applied", context="gee/sync")
+    failed = forge.repository(repo.full_name).failed_checks(commit)
     assert sorted((each.name, each.summary) for each in failed) == [
         (f"job-{n}", "broke") for n in range(1, 5)
     ]
@@ -88,10 +90,10 @@ def test_statuses_and_a_private_clone(gitea, forge):
         return subprocess.run(["git", "ls-remote", repo.url], env=env, capture_output=True, text=True).stdout
 
     assert commit not in list_refs({})
-    assert commit in list_refs(forge.settings.git_environment(repo.url))
+    assert commit in list_refs(require_forge_settings(gitea.user("bot").env).git_environment(repo.url))
 
 
 def test_an_address_that_is_not_the_api_says_what_to_use(gitea):
     settings = require_forge_settings(gitea.user("bot").env | {"GEE_FORGE_URL": gitea.url})
-    with closing(Forge.connect(settings)) as forge, pytest.raises(ForgeError, match="/api/v1 for Gitea"):
-        forge.default_branch("owner/anything")
+    with closing(connect(settings)) as forge, pytest.raises(ForgeError, match="/api/v1 for Gitea"):
+        forge.repository("owner/anything").default_branch()

@@ -9,7 +9,7 @@ COMMIT = "a" * 40
 
 def open_pull(forge, **changes):
     fields = {"head": "gee/a/fix", "base": "main", "title": "Fix", "body": "Why", "draft": True}
-    return forge.open_pull_request(REPO, **fields | changes)
+    return forge.repository(REPO).open_pull_request(**fields | changes)
 
 
 @pytest.mark.parametrize("login", [ACTIONS_BOT, "fleet-app[bot]", "a-user"])
@@ -23,7 +23,7 @@ def test_one_comment_is_updated_and_no_other_is_touched(github, forge, login):
         github.add_comment(1, "a-stranger", "chatter")
     others = [dict(each) for each in github.comments[1]]
 
-    urls = {forge.upsert_comment(REPO, 1, f"{MARKER} {text}", marker=MARKER) for text in "abb"}
+    urls = {forge.repository(REPO).upsert_comment(1, f"{MARKER} {text}", marker=MARKER) for text in "abb"}
 
     *untouched, ours = github.comments[1]
     assert untouched == others
@@ -35,7 +35,7 @@ def test_opening_is_idempotent_and_keeps_to_the_limits(github, forge):
     pull = open_pull(forge, title="two\nlines" + "x" * 300, body="y" * 70_000)
     assert (pull.draft, pull.state, pull.head_branch, len(pull.title)) == (True, "open", "gee/a/fix", 255)
     assert pull.title.startswith("two lines")
-    assert open_pull(forge) == pull == forge.pull_request(REPO, 1)
+    assert open_pull(forge) == pull == forge.repository(REPO).pull_request(1)
     assert not open_pull(forge, head="gee/a/other", draft=False).draft
     assert len(github.pulls) == 2
 
@@ -51,7 +51,7 @@ def test_the_open_pull_request_wins_and_a_fork_is_not_ours(github, forge):
     github.add_pull("gee/a/fix")
     github.add_pull("gee/a/fix", state="closed")
     github.add_pull("gee/a/fix", fork=True)
-    assert forge.find_pull_request(REPO, "gee/a/fix").number == 1
+    assert forge.repository(REPO).find_pull_request("gee/a/fix").number == 1
 
 
 def test_losing_a_race_to_open_returns_the_winner(github, forge):
@@ -75,7 +75,7 @@ def test_only_those_who_can_write_are_collaborators(github, forge):
     github.add_review(1, "writer", "unsent", "PENDING", [("a.py", 8, "unsent")])
     github.add_review(1, "writer", "withdrawn", "DISMISSED")
 
-    remarks = forge.remarks(REPO, 1)
+    remarks = forge.repository(REPO).remarks(1)
 
     assert [
         (each.kind, each.author, each.from_collaborator, each.verdict, each.line) for each in remarks
@@ -91,19 +91,19 @@ def test_only_those_who_can_write_are_collaborators(github, forge):
 
 def test_failed_checks_are_the_latest_results(github, forge):
     for state, context in [("failure", "mended"), ("success", "mended"), ("error", "deploy")]:
-        forge.set_status(REPO, COMMIT, state, "text", context=context)
+        forge.repository(REPO).set_status(COMMIT, state, "text", context=context)
     for number in range(120):
         github.add_check_run(COMMIT, f"job-{number}", "success")
     for name, conclusion in [("running", None), ("superseded", "cancelled"), ("tests", "failure")]:
         github.add_check_run(COMMIT, name, conclusion, "2 failed")
-    failed = forge.failed_checks(REPO, COMMIT)
+    failed = forge.repository(REPO).failed_checks(COMMIT)
     assert [(each.name, each.summary) for each in failed] == [("deploy", "text"), ("tests", "2 failed")]
 
 
 def test_a_status_is_one_short_line_and_is_not_repeated(github, forge):
     for _ in range(2):
-        forge.set_status(
-            REPO, COMMIT, "failure", "a\nb \U0001f600" + "x" * 200, context="gee", url="https://x.test"
+        forge.repository(REPO).set_status(
+            COMMIT, "failure", "a\nb \U0001f600" + "x" * 200, context="gee", url="https://x.test"
         )
     (status,) = github.statuses[COMMIT]
     assert status["description"].startswith("a\\nb ?x")

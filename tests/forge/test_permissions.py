@@ -4,8 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from reconciler.forge.client import Forge
-from reconciler.forge.permissions import write_access
+from reconciler.forge.adapters import connect
 from reconciler.forge.settings import require_forge_settings
 
 PEOPLE = ("pusher", "writer", "reader", "triager", "guest", "stranger")
@@ -13,10 +12,10 @@ PEOPLE = ("pusher", "writer", "reader", "triager", "guest", "stranger")
 
 def standing(user, repo):
     """Those who are proven, those of whom the token cannot tell, and whether a probe finds it lacking."""
-    with closing(Forge.connect(require_forge_settings(user.env))) as forge:
-        access = write_access(forge.connection, repo.full_name)
+    with closing(connect(require_forge_settings(user.env))) as forge:
+        access = forge.repository(repo.full_name).access
         proven, unknown = set(filter(access.is_proven, PEOPLE)), set(filter(access.is_unknown, PEOPLE))
-        return proven, unknown, bool(write_access(forge.connection, repo.full_name).probe(user.name))
+        return proven, unknown, bool(forge.repository(repo.full_name).access.probe(user.name))
 
 
 @pytest.fixture

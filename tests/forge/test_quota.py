@@ -8,10 +8,10 @@ from tests.support.github import CHECKS_API, REPO
 
 def poll(forge, numbers):
     for number in numbers:
-        forge.connection.check_pace()
-        commit = forge.pull_request(REPO, number).head_commit
-        forge.remarks(REPO, number)
-        forge.failed_checks(REPO, commit)
+        forge.check_pace()
+        commit = forge.repository(REPO).pull_request(number).head_commit
+        forge.repository(REPO).remarks(number)
+        forge.repository(REPO).failed_checks(commit)
 
 
 @pytest.mark.parametrize(("pulls", "forbidden"), [(200, set()), (3, CHECKS_API)])
@@ -40,4 +40,4 @@ def test_polling_slows_as_the_quota_falls_and_leaves_some_for_writing(github, fo
         except QuotaLow:
             clock.sleep(60)
     assert polled_at[-1] > 50 and 490 < github.remaining < 520
-    forge.upsert_comment(REPO, number, "<!-- m -->", marker="<!-- m -->")
+    forge.repository(REPO).upsert_comment(number, "<!-- m -->", marker="<!-- m -->")

@@ -5,14 +5,14 @@ from contextlib import closing
 import pytest
 
 from reconciler.diagnostics import GeeError
-from reconciler.forge.client import Forge
+from reconciler.forge.adapters import connect
 from reconciler.forge.settings import require_forge_settings
 from reconciler.secrets import host_masker
 from tests.support.github import REPO, TOKEN
 
 
-def connect(github, **variables):
-    return closing(Forge.connect(require_forge_settings({"GEE_FORGE_URL": github.url, **variables})))
+def connected(github, **variables):
+    return closing(connect(require_forge_settings({"GEE_FORGE_URL": github.url, **variables})))
 
 
 @pytest.mark.parametrize("source", ["FILE", "COMMAND"])
@@ -21,13 +21,13 @@ def test_a_refused_token_is_read_again(github, tmp_path, source):
     file.write_bytes(f"\ufeff{TOKEN}\r\n".encode())
     value = str(file) if source == "FILE" else f"/bin/cat '{file}'"
     github.add_pull()
-    with connect(github, **{f"GEE_FORGE_TOKEN_{source}": value}) as forge:
-        forge.default_branch(REPO)
+    with connected(github, **{f"GEE_FORGE_TOKEN_{source}": value}) as forge:
+        forge.repository(REPO).default_branch()
         github.token = "the-next-hours-token"
         with pytest.raises(GeeError, match="401"):
-            forge.default_branch(REPO)
+            forge.repository(REPO).default_branch()
         file.write_text(github.token)
-        forge.upsert_comment(REPO, 1, "<!-- m -->", marker="<!-- m -->")
+        forge.repository(REPO).upsert_comment(1, "<!-- m -->", marker="<!-- m -->")
     assert len(github.comments[1]) == 1
     assert host_masker({})(github.token) == "[masked]"
 
@@ -42,6 +42,6 @@ def test_a_refused_token_is_read_again(github, tmp_path, source):
     ],
 )
 def test_a_source_that_gives_no_token_says_so(github, variables, said):
-    with connect(github, **variables) as forge, pytest.raises(GeeError, match=said):
-        forge.default_branch(REPO)
+    with connected(github, **variables) as forge, pytest.raises(GeeError, match=said):
+        forge.repository(REPO).default_branch()
     assert not github.requests

@@ -101,6 +101,7 @@ OPERATIONS = {
         required=("state",),
     ),
     "combined_status": Operation("GET", _R + "/commits/{ref}/status", (200, 404), _PAGED),
+    "list_statuses": Operation("GET", _R + "/commits/{ref}/statuses", (200, 301), _PAGED),
     "list_check_runs": Operation(
         "GET",
         _R + "/commits/{ref}/check-runs",
@@ -120,7 +121,7 @@ OPERATIONS = {
         _R + "/issues",
         (200, 301, 404, 422),
         {"state": {"open", "closed", "all"}, "sort": {"created", "updated", "comments"}, "since": Timestamp()}
-        | {"creator": str, "labels": str, **_DIRECTION, **_PAGED},
+        | {"creator": str, "labels": str, "after": str, **_DIRECTION, **_PAGED},
     ),
     "create_issue": Operation(
         "POST",
@@ -195,8 +196,13 @@ class FakeGitHub:
     def __init__(self, login=ACTIONS_BOT):
         self.login = login
         self.token = TOKEN
-        self.names = {REPO}
+        self.name, self.names = REPO, {REPO}
         """The repository answers to each of these."""
+        self.former_names = set()
+        self.settings = {}
+        """More fields of the repository, such as `archived`."""
+        self.deleted = set()
+        self.after_answering = lambda operation: None
         self.read_only = False
         self.forbidden = set()
         """Operations that the token lacks the permission for."""
@@ -235,16 +241,32 @@ class FakeGitHub:
         reply = status and Reply(status, {"message": message} if body is None else body, headers or {})
         self._faults += [Fault(operation, reply, after_acting)] * times
 
+    def rename(self, name):
+        """The API redirects from the old name."""
+        self.former_names.add(self.name)
+        self.name, self.names = name, {name}
+
+    def delete(self, number):
+        self.deleted.add(number)
+
     def add_pull(self, head="change", *, state="open", merged=False, fork=False, **fields):
         number = len(self.pulls) + 1
         pull = {
             "number": number,
             "html_url": f"{self.url}/{REPO}/pull/{number}",
             "title": "A change",
+            "user": {"login": self.login},
+            "created_at": WHEN,
+            "updated_at": WHEN,
             "state": "closed" if merged else state,
             "mergeable": None,
             "merged_at": WHEN if merged else None,
-            "head": {"ref": head, "label": f"acme:{head}", "sha": f"{number:040x}", "repo": {"id": 1 + fork}},
+            "head": {
+                "ref": head,
+                "label": f"acme:{head}",
+                "sha": f"{number:040x}",
+                "repo": {"id": 2 if fork else 1},
+            },
             "base": {"ref": "main", "label": "acme:main", "sha": "f" * 40, "repo": {"id": 1}},
             **fields,
         }
@@ -262,22 +284,26 @@ class FakeGitHub:
             self._said(self.line_comments, number, login, text, created_at=WHEN, **place)
 
     def add_check_run(self, commit, name, conclusion, summary=None):
+        """Each is in a check suite of its own."""
         run = {"id": next(self._ids), "name": name, "conclusion": conclusion, "html_url": None}
+        run["check_suite"] = {"id": run["id"]}
         self.check_runs[commit].append(run | {"output": {"title": None, "summary": summary}})
 
-    def add_job(self, commit, name, conclusion, log="", annotations=()):
+    def add_job(self, commit, name, conclusion, log="", annotations=(), workflow=None):
         """A job of Actions is a check run too, with the same id and an empty `output`."""
         job = {"id": next(self._ids), "name": name, "conclusion": conclusion, "html_url": None}
-        self.jobs[commit].append(job | {"started_at": WHEN, "completed_at": "2026-01-01T00:10:00Z"})
+        run = {"workflow_id": workflow or name, "check_suite_id": job["id"]}
+        self.jobs[commit].append(job | run | {"started_at": WHEN, "completed_at": "2026-01-01T00:10:00Z"})
         output = {"title": None, "summary": None, "annotations_count": len(annotations)}
-        self.check_runs[commit].append(job | {"output": output, "app": {"slug": "github-actions"}})
+        place = {"app": {"slug": "github-actions"}, "check_suite": {"id": job["id"]}}
+        self.check_runs[commit].append(job | place | {"output": output})
         self.logs[job["id"]] = "".join(f"2026-01-01T00:00:00.0000000Z {line}\n" for line in log.splitlines())
         place = {"path": ".github", "start_line": 1, "annotation_level": "failure"}
         self.annotations[job["id"]] = [place | {"message": message} for message in annotations]
 
     def _said(self, table, number, login, body, **fields):
         identifier = next(self._ids)
-        url = f"{self.url}/{REPO}/pull/{number}#issuecomment-{identifier}"
+        url = f"{self.pulls[int(number) - 1]['html_url']}#issuecomment-{identifier}"
         item = {"id": identifier, "user": login and {"login": login}, "body": body, "html_url": url, **fields}
         table[int(number)].append(item)
         return item
@@ -292,15 +318,18 @@ class FakeGitHub:
         if fault:
             self._faults.remove(fault)
         if not fault or fault.after_acting:
-            reply = self._refusal(name, method, arguments, headers)
+            reply = self._redirect(method, target, arguments) or self._refusal(
+                name, method, arguments, headers
+            )
             reply = reply or self._act(name, arguments[2:], query, body, urlsplit(target).path)
         if fault:
             reply = fault.reply
         elif method == "GET" and reply.status == 200:
-            etag = f'"{hashlib.sha256(repr(reply).encode()).hexdigest()}"'
+            etag = f'"{hashlib.sha256(repr(reply.body).encode()).hexdigest()}"'
             unchanged = headers.get("If-None-Match") == etag
             reply = Reply(304, None) if unchanged else reply._replace(headers=reply.headers | {"ETag": etag})
         self.requests.append((name, reply and reply.status))
+        self.after_answering(name)
         return reply if fault or reply.status == 401 else self._counted(reply)
 
     def _counted(self, reply):
@@ -316,7 +345,7 @@ class FakeGitHub:
             raise Violation("an unknown API version")
         url = urlsplit(target)
         # GitHub's own links name a repository by its id.
-        path = url.path.replace("/repositories/1/", f"/repos/{REPO}/")
+        path = url.path.replace("/repositories/1", f"/repos/{self.name}")
         for name, operation in OPERATIONS.items():
             found = re.fullmatch(re.sub(r"\{\w+\}", "([^/]+)", operation.path), path)
             if found and method == operation.method:
@@ -325,6 +354,12 @@ class FakeGitHub:
                 _check(body, operation.body, operation.required)
                 return name, [unquote(each) for each in found.groups()], query, body
         raise Violation("no such operation")
+
+    def _redirect(self, method, target, arguments):
+        if (name := "/".join(arguments[:2])) not in self.former_names:
+            return None
+        moved = self.url + target.replace(f"/repos/{name}", "/repositories/1")
+        return Reply(301 if method == "GET" else 307, {"message": "Moved Permanently"}, {"Location": moved})
 
     def _refusal(self, name, method, arguments, headers):
         if headers.get("Authorization") != f"Bearer {self.token}":
@@ -352,11 +387,18 @@ class FakeGitHub:
             return Reply(status, result)
         key = _LISTS.get(name)
         size, page = min(int(query.get("per_page", 30)), 100), int(query.get("page", 1))
-        items = result[size * (page - 1) : size * page]
-        following = (
-            path.replace(f"/repos/{REPO}/", "/repositories/1/") + "?" + urlencode(query | {"page": page + 1})
-        )
-        link = {"Link": f'<{self.url}{following}>; rel="next"'} if size * page < len(result) else {}
+        # A list of issues goes by a cursor. Beside one, `page` does nothing.
+        if "after" in query:
+            rest = [item for item in result if item["number"] < int(query["after"])]
+        else:
+            rest = result[size * (page - 1) :]
+        items, link = rest[:size], {}
+        if len(rest) > size:
+            cursor = {"after": items[-1]["number"]} if "after" in OPERATIONS[name].query else {}
+            following = path.replace(f"/repos/{self.name}/", "/repositories/1/")
+            link["Link"] = (
+                f'<{self.url}{following}?{urlencode(query | cursor | {"page": page + 1})}>; rel="next"'
+            )
         return Reply(200, {"total_count": len(result), key: items} if key else items, link)
 
     def _user(self):
@@ -368,7 +410,7 @@ class FakeGitHub:
         return 200, {"data": {"viewer": {"login": self.login}}}
 
     def _repository(self):
-        return 200, {"id": 1, "full_name": REPO, "default_branch": "main"}
+        return 200, {"id": 1, "full_name": self.name, "default_branch": "main", **self.settings}
 
     def _list_pulls(self, query):
         pulls = [
@@ -416,16 +458,19 @@ class FakeGitHub:
         return 200, list({each["context"]: each for each in self.statuses[commit]}.values())
 
     def _list_check_runs(self, commit, query=None):
-        return 200, list({each["name"]: each for each in self.check_runs[commit]}.values())
+        """`latest` leaves out only earlier attempts within one check suite."""
+        return 200, self.check_runs[commit][::-1]
+
+    def _list_statuses(self, commit, query=None):
+        return 200, self.statuses[commit][::-1]
 
     def _list_annotations(self, check_run, query=None):
         return 200, self.annotations[int(check_run)]
 
     def _list_workflow_runs(self, query):
-        """Each job is played as a workflow of its own."""
+        """Each job is played as a workflow run of its own."""
         jobs = self.jobs[query["head_sha"]]
-        usual = {"event": "pull_request", "actor": {"login": self.login}}
-        return 200, [{"workflow_id": job["name"], **usual} | job for job in jobs]
+        return 200, [{"event": "pull_request", "actor": {"login": self.login}} | job for job in jobs]
 
     def _list_jobs(self, run, query=None):
         return 200, [job for jobs in self.jobs.values() for job in jobs if job["id"] == int(run)]
@@ -439,7 +484,7 @@ class FakeGitHub:
         return 200, {"permission": self.permissions[login]}
 
     def _exists(self, number):
-        return 0 < int(number) <= len(self.pulls)
+        return 0 < int(number) <= len(self.pulls) and int(number) not in self.deleted
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -45,8 +45,9 @@ class GitHubWithIssues(FakeGitHub):
         return issue
 
     def add_proposal(self, login, fork=False, at=None, **fields):
+        """`fork` is its owner, or True for the author."""
         pull = self.add_pull(fork=fork, **self._about(login, None, (), at), **fields)
-        pull["head"]["repo"]["owner"] = {"login": login if fork else "acme"}
+        pull["head"]["repo"]["owner"] = {"login": login if fork is True else fork or "acme"}
         self.push(pull, pull["head"]["sha"], login, pull["created_at"])
         return pull
 
@@ -78,21 +79,30 @@ class GitHubWithIssues(FakeGitHub):
         issue = {key: value for key, value in item.items() if key not in ("head", "base")}
         return issue | ({"pull_request": {"url": item["html_url"]}} if "head" in item else {})
 
+    def _newest_first(self):
+        return [item for item in reversed(self.pulls) if item["number"] not in self.deleted]
+
+    def _get_pull(self, number):
+        status, pull = super()._get_pull(number)
+        return (status, pull) if "head" in pull else (404, {"message": "Not Found"})
+
     def _list_pulls(self, query):
         wanted = query.get("state", "open"), query.get("head")
-        pulls = (one for one in reversed(self.pulls) if "head" in one and wanted[0] in (one["state"], "all"))
+        pulls = (one for one in self._newest_first() if "head" in one and wanted[0] in (one["state"], "all"))
         return 200, [one for one in pulls if wanted[1] in (None, one["head"]["label"])]
 
     def _list_issues(self, query):
         return 200, [
             self._as_issue(one)
-            for one in reversed(self.pulls)
+            for one in self._newest_first()
             if query.get("state", "open") in (one["state"], "all")
             and one["updated_at"] >= query.get("since", "")
             and query.get("creator") in (None, one["user"]["login"])
         ]
 
     def _get_issue(self, number):
+        if int(number) in self.deleted:
+            return 410, {"message": "This issue was deleted"}
         return (
             (200, self._as_issue(self.pulls[int(number) - 1]))
             if self._exists(number)
@@ -104,7 +114,10 @@ class GitHubWithIssues(FakeGitHub):
 
     def _list_repo_comments(self, query):
         return 200, [
-            one for many in self.comments.values() for one in many if one["updated_at"] >= query["since"]
+            one
+            for item in self._newest_first()[::-1]
+            for one in self.comments[item["number"]]
+            if one["updated_at"] >= query["since"]
         ]
 
     def _list_issue_events(self, number, query):
@@ -114,17 +127,22 @@ class GitHubWithIssues(FakeGitHub):
         if not labels:
             raise Violation("at least one label is required")
         for name in labels:
-            if {"name": name} not in self.pulls[int(number) - 1]["labels"]:
+            if name.lower() not in (label["name"].lower() for label in self.pulls[int(number) - 1]["labels"]):
                 self.label(int(number), self.login, name)
         return 200, self.pulls[int(number) - 1]["labels"]
 
     def _list_commits(self, number, query):
-        return 200, self.commits[int(number)]
+        return 200, self.commits[int(number)][:250]
 
     def _list_files(self, number, query):
         return 200, self.files[int(number)]
 
     def _create_review(self, number, event, body, commit_id, comments=()):
+        if commit_id not in (commit["sha"] for commit in self.commits[int(number)]):
+            return 422, {
+                "message": "Unprocessable Entity",
+                "errors": ["commit is not part of the pull request"],
+            }
         for one in comments:
             _check(one, _LINE_COMMENT, ("path", "body"))
             patches = (file["patch"] for file in self.files[int(number)] if file["filename"] == one["path"])
@@ -137,6 +155,9 @@ class GitHubWithIssues(FakeGitHub):
         return 200, self.reviews[int(number)][-1]
 
     def _list_repo_commits(self, query):
+        for commits in self.commits.values():
+            if commits and commits[-1]["sha"] == query["sha"]:
+                return 200, commits[::-1]
         return 200, self.history[[one["sha"] for one in self.history].index(query["sha"]) :]
 
     def _get_branch(self, branch):

@@ -13,8 +13,8 @@ from pydantic import ValidationError
 
 from reconciler.actor import Actor
 from reconciler.diagnostics import Diagnostic, GeeError
-from reconciler.forge.client import Forge
-from reconciler.forge.connection import Connection
+from reconciler.forge.adapters import connect
+from reconciler.forge.base import Waiting
 from reconciler.forge.settings import require_forge_settings
 from reconciler.home.policy import pinned_policy
 from reconciler.home.staging import Origin
@@ -54,7 +54,7 @@ from reconciler.plan.planner import Consent
 from reconciler.resolve.policy import policy_in, same_policy
 from reconciler.resources.repos import Repo
 from reconciler.runtime.clock import Clock, stamp
-from reconciler.runtime.forges import name_on
+from reconciler.runtime.forges import repository_at
 from reconciler.runtime.workspace.mirror import BASE, Mirror
 from reconciler.secrets import host_masker
 
@@ -301,14 +301,14 @@ def following(home: Home, actor: Actor, target: Target, terms: Terms) -> Iterato
         if target.impact is not None:
             start_of(target.impact, Clock().now(), "--impact")
             forge = stack.enter_context(
-                closing(Forge(Connection(require_forge_settings(environ), longest_wait=0)))
+                closing(connect(require_forge_settings(environ), Waiting(longest_rate_limit=0)))
             )
             manifests = mirror, followed.paths, followed.overlays
             comments = ImpactComments(
                 home,
                 actor,
                 forge,
-                name_on(forge, followed.url),
+                repository_at(forge, followed.url).name,
                 *manifests,
                 target.impact,
                 followed.status_context,

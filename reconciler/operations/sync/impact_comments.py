@@ -7,9 +7,8 @@ from hashlib import sha256
 
 from reconciler.actor import Actor
 from reconciler.diagnostics import GeeError
-from reconciler.forge.client import Forge
-from reconciler.forge.issues import Repository
-from reconciler.forge.records import Proposal
+from reconciler.forge.base import Forge
+from reconciler.forge.records import PullRequest
 from reconciler.home.policy import pinned_policy
 from reconciler.home.store import Store
 from reconciler.manifest.git_source import GitSource
@@ -45,40 +44,34 @@ class ImpactComments:
 
     def renew(self, tip: str) -> Iterator[str]:
         """Yields what went wrong. A stranger's pull request gets none: it would say what Gees do."""
-        repository, store = Repository(self.forge, self.repo), Store(self.home.path)
-        open_ones = [one for one in repository.open_proposals if one.base_branch == self.mirror.base_branch()]
-        self._said = {
-            one.issue.number: self._said[one.issue.number]
-            for one in open_ones
-            if one.issue.number in self._said
-        }
+        repository, store = self.forge.repository(self.repo), Store(self.home.path)
+        open_ones = [
+            one for one in repository.open_pull_requests if one.base_branch == self.mirror.base_branch()
+        ]
+        self._said = {one.number: self._said[one.number] for one in open_ones if one.number in self._said}
         for pull in open_ones:
-            number, basis = pull.issue.number, (pull.head_commit, tip, store.policy_digest())
+            number, basis = pull.number, (pull.head_commit, tip, store.policy_digest())
             said, at = self._said.get(number, (None, 0))
             if said == basis and time.monotonic() - at < _RENEW_SECONDS:
                 continue
             try:
                 if repository.is_from_collaborators(pull):
                     marker = f"<!-- gee impact {sha256(self.context.encode()).hexdigest()[:8]} -->"
-                    self.forge.upsert_comment(
-                        self.repo, number, f"{marker}\n\n{self._text(pull, tip)}", marker=marker
-                    )
-                elif repository.access.is_unknown(pull.issue.author) and (
-                    lack := repository.access.shortfall
-                ):
-                    yield f"{pull.issue.url} has no impact: {lack.message}; {repository.access.remedy}"
+                    repository.upsert_comment(number, f"{marker}\n\n{self._text(pull, tip)}", marker=marker)
+                elif repository.access.is_unknown(pull.author) and (lack := repository.access.shortfall):
+                    yield f"{pull.url} has no impact: {lack.message}; {repository.access.remedy}"
                 self._said[number] = basis, time.monotonic()
             except GeeError as error:
-                yield f"{pull.issue.url} has no up-to-date impact: {error.message}"
+                yield f"{pull.url} has no up-to-date impact: {error.message}"
 
-    def _text(self, pull: Proposal, tip: str) -> str:
+    def _text(self, pull: PullRequest, tip: str) -> str:
         self.mirror.remote(
             "fetch",
             "-q",
             "--no-write-fetch-head",
             "--",
             self.mirror.repo.url,
-            f"+refs/pull/{pull.issue.number}/head:{_HEAD}",
+            f"+refs/pull/{pull.number}/head:{_HEAD}",
         )
         if self.mirror.commit(_HEAD) != pull.head_commit:
             raise GeeError("its head has just moved")

@@ -5,14 +5,14 @@ from typing import Self
 
 from sqlalchemy import Connection
 
-from reconciler.forge.client import Forge
+from reconciler.forge.base import Forge
 from reconciler.forge.markers import marked_pull_body
 from reconciler.forge.records import PullRequest
 from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.runtime.features.objectives import objectives
 from reconciler.runtime.features.objectives.blocked import report_blocked
 from reconciler.runtime.features.objectives.objectives import Objective
-from reconciler.runtime.forges import name_on
+from reconciler.runtime.forges import repository_at
 from reconciler.runtime.host import Host, find_by_uid
 from reconciler.runtime.state import activations, events, pulls
 from reconciler.runtime.state.activations import OPEN, Activation
@@ -43,8 +43,7 @@ class PullNotOpened(PullNews):
 
 def open_on(forge: Forge, pull: Pull, gee: AppliedGee) -> PullRequest:
     """The branch's pull request, which is made only if it never had one."""
-    return forge.open_pull_request(
-        name_on(forge, pull.repo),
+    return repository_at(forge, pull.repo).open_pull_request(
         head=pull.branch,
         base=pull.base_branch,
         title=pull.title,

@@ -4,14 +4,14 @@ from contextlib import closing
 from hashlib import sha256
 
 from reconciler.diagnostics import DatabaseUnavailable, GeeError
-from reconciler.forge.client import Forge
+from reconciler.forge.base import Forge
 from reconciler.forge.markers import reply_marker
 from reconciler.resolve.judge import CallFacts, judge
 from reconciler.runtime.context.run import Run
 from reconciler.runtime.features.pulls import wording
 from reconciler.runtime.features.pulls.lifecycle import PullNews
 from reconciler.runtime.features.pulls.work import PullsState
-from reconciler.runtime.forges import connect, name_on
+from reconciler.runtime.forges import connect, repository_at
 from reconciler.runtime.state import pulls, spend
 from reconciler.runtime.state.pulls import Pull
 
@@ -32,7 +32,7 @@ def reply_on(run: Run, forge: Forge, pull: Pull, text: str) -> None:
     work = sha256(answered.encode(errors="replace")).hexdigest()[:20] if answered else run.id
     marker = reply_marker(work, exposed=run.subject.exposed)
     comment = wording.update(marker, run.mask(text), run.gee, pull.tip, run.id, cost_so_far(run))
-    forge.upsert_comment(name_on(forge, pull.repo), pull.number, comment, marker=marker)
+    repository_at(forge, pull.repo).upsert_comment(pull.number, comment, marker=marker)
     state = run.states.of(PullsState)
     state.replied |= state.answering == pull.id
 

@@ -1,15 +1,14 @@
 """OpenPullRequest."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from typing import NamedTuple, Self
 
 from pydantic import Field
 
 from reconciler.diagnostics import DatabaseUnavailable, GeeError
-from reconciler.forge.client import Forge
+from reconciler.forge.base import Forge
 from reconciler.forge.markup import safe_title
-from reconciler.forge.settings import forge_settings
 from reconciler.resolve.call_rules import Resolved, repo_names
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.runtime.agent.tool import ToolError, ToolInput, Toolkit, ToolResult
@@ -19,7 +18,7 @@ from reconciler.runtime.features.pulls import wording
 from reconciler.runtime.features.pulls.lifecycle import open_on, settle
 from reconciler.runtime.features.pulls.replies import cost_so_far, reply_on
 from reconciler.runtime.features.pulls.work import PieceOfWork, PullsState, claim_for_pull
-from reconciler.runtime.forges import connect, no_forge
+from reconciler.runtime.forges import connect_if_any, no_forge
 from reconciler.runtime.state import problems, pulls
 from reconciler.runtime.state.pulls import Pull
 from reconciler.runtime.tools.in_sandbox import SandboxTool
@@ -148,12 +147,9 @@ class OpenPullRequest(SandboxTool[OpenPullRequestInput]):
         """None if the repo is not on this host's forge."""
         host, repo = self._run.host, find_checkout(self.workspace, call.repo).repo
         try:
-            settings = forge_settings(host.environ)
-            if settings and settings.repository(repo.url):
-                with closing(connect(host, self._run.control)) as forge:
-                    yield forge
-            else:
-                yield None
+            forge = connect_if_any(host, self._run.control)
+            with closing(forge) if forge else nullcontext():
+                yield forge if forge and forge.name_of(repo.url) else None
         except DatabaseUnavailable:
             raise
         except GeeError as error:

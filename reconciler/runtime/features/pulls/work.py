@@ -6,14 +6,14 @@ from itertools import count
 from pydantic import Field
 from sqlalchemy import Connection
 
-from reconciler.forge.client import Forge
+from reconciler.forge.base import Forge
 from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.runtime.context.run import Run
 from reconciler.runtime.context.states import State
 from reconciler.runtime.features.objectives import objectives
 from reconciler.runtime.features.objectives.objectives import Objective
 from reconciler.runtime.features.pulls.lifecycle import settle
-from reconciler.runtime.forges import name_on, no_forge
+from reconciler.runtime.forges import no_forge, repository_at
 from reconciler.runtime.state import pulls, trigger_events
 from reconciler.runtime.state.pulls import Pull
 from reconciler.runtime.workspace.branches import branch_name, current_branch
@@ -131,7 +131,7 @@ class PieceOfWork:
             if pulls.has_branch(connection, repo, branch):
                 return False
         # The forge remembers what a new home or database does not.
-        found = self._forge.find_pull_request(name_on(self._forge, repo), branch) if self._forge else None
+        found = repository_at(self._forge, repo).find_pull_request(branch) if self._forge else None
         if found and found.state == "closed":
             raise _closed(found.url)
         return found is None or found.state == "open"
@@ -142,11 +142,9 @@ class PieceOfWork:
             if pull.number:  # It may have been closed.
                 raise no_forge(pull.repo)
             return pull
-        repo = name_on(forge, pull.repo)
+        repository = repository_at(forge, pull.repo)
         found = (
-            forge.pull_request(repo, pull.number)
-            if pull.number
-            else forge.find_pull_request(repo, pull.branch)
+            repository.pull_request(pull.number) if pull.number else repository.find_pull_request(pull.branch)
         )
         return settle(run.host, run.fleet, run.subject.source, pull, found) if found else pull
 

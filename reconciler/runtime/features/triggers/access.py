@@ -8,9 +8,10 @@ from typing import TypeVar
 from pydantic import Field
 
 from reconciler.diagnostics import DatabaseUnavailable, GeeError
-from reconciler.forge.errors import ForgeError
-from reconciler.forge.issues import Repository
+from reconciler.forge.base import Repository
+from reconciler.forge.errors import Missing, Unreachable
 from reconciler.forge.markers import PostMarker
+from reconciler.forge.records import Item, PullRequest
 from reconciler.resolve.call_rules import Resolved, repo_names
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resources.repos import repo_key
@@ -21,7 +22,7 @@ from reconciler.runtime.context.states import State
 from reconciler.runtime.features.triggers.event import Event
 from reconciler.runtime.features.triggers.finding import item_key
 from reconciler.runtime.features.triggers.queue import is_lasting
-from reconciler.runtime.forges import connect, is_away, repository_on
+from reconciler.runtime.forges import connect, repository_on
 from reconciler.runtime.state import activations, trigger_events
 from reconciler.runtime.state.trigger_events import QueuedEvent
 from reconciler.runtime.stops import Stop
@@ -101,6 +102,19 @@ class ForgeTool(RunTool[Call]):
             return number
         raise ToolError("give the `number` of the issue or pull request")
 
+    def item(self, number: int, repository: Repository) -> Item:
+        """An issue and a pull request can have the same number, and the event's comes first."""
+        own = self.event.item if self.event else None
+        return own if own and own.number == number else repository.numbered(number).item
+
+    def pull_request(self, number: int, repository: Repository) -> PullRequest:
+        try:
+            return repository.pull_request(number)
+        except Missing:
+            if repository.numbered(number).is_pull:
+                raise
+        raise ToolError(f"#{number} is an issue, not a pull request")
+
     def resolve(self, call: Call) -> Resolved:
         resolved = {"repo": [repo_names(self.url(call))]}
         if isinstance(call, ItemInput) and not call.number and self.event and self.event.number:
@@ -126,9 +140,9 @@ class ForgeTool(RunTool[Call]):
         except GeeError as error:
             remedy = error.diagnostics[0].remedy
             # A number that names nothing is the model's mistake, and no fault of the host's.
-            if not (isinstance(error, ForgeError) and error.status in (404, 410)) or self.writes(call):
+            if not isinstance(error, Missing) or self.writes(call):
                 run.trail.problem(f"forge {self.name}", f"{self.name} failed: {error.message}", remedy)
-            if is_away(error) and state.event:
+            if isinstance(error, Unreachable) and state.event:
                 raise ForgeAway(f"the forge is away: {error.message}") from None
             if self.writes(call):
                 state.refused[self.name] = run.mask(error.message)

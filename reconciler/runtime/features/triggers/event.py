@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
+from reconciler.forge.records import Item
 from reconciler.resolve.authority.fields import as_exposed
 from reconciler.resolve.authority.withholding import Exposure
 from reconciler.resolve.effective import EffectiveGee
@@ -65,6 +66,12 @@ class Event(BaseModel):
     @property
     def is_pull(self) -> bool:
         return bool(self.number and self.commit)
+
+    @property
+    def item(self) -> Item | None:
+        if self.number is None:
+            return None
+        return Item(self.number, self.is_pull or self.kind.startswith("pull_request."))
 
     @property
     def title(self) -> str:

@@ -1,6 +1,6 @@
 """What has happened in one repository that a Trigger listens for.
 
-Each sighting has a key made of the forge's own ids, so however often it is found, it counts once.
+Each candidate has a key made of the forge's own ids, so however often it is found, it counts once.
 """
 
 import re
@@ -9,10 +9,9 @@ from datetime import datetime, timedelta
 from functools import cache, partial
 from typing import NamedTuple
 
-from reconciler.forge.checks import OnRefusal, passed_checks
-from reconciler.forge.issues import Repository
+from reconciler.forge.base import OnRefusal, Repository
 from reconciler.forge.markup import MARKER
-from reconciler.forge.records import FailedCheck, Happening, Issue, IssueComment, Proposal
+from reconciler.forge.records import FailedCheck, Issue, IssueComment, Item, PullRequest, TimelineEvent
 from reconciler.resources.guardrails import Permission
 from reconciler.resources.repos import repo_key
 from reconciler.resources.triggers import EventKind, TriggerSpec
@@ -40,27 +39,29 @@ class PassedOver(NamedTuple):
     """A token with more permissions might find that it counts."""
 
 
-class Sighting(NamedTuple):
+class Candidate(NamedTuple):
+    """Something on the forge that may be a new event."""
+
     key: str
     examine: Callable[[], Event | PassedOver | None]
     """It may cost requests, so it is called only for a new key. None if it is no event of the Trigger's."""
     at: datetime
     """A reading from this time finds it again."""
-    number: int | None = None
+    item: Item | None = None
     also: tuple[str, ...] = ()
     """Other keys that are seen with it."""
 
 
 class Reading(NamedTuple):
-    sightings: list[Sighting]
+    candidates: list[Candidate]
     """Oldest first."""
     read_to: datetime
     closed: Collection[int] = ()
     """Issues that were lately closed."""
 
 
-def head_key(repo_url: str, proposal: Proposal) -> str:
-    return f"{item_key(repo_url, proposal.issue.number)} head {proposal.head_commit}"
+def head_key(repo_url: str, pull: PullRequest) -> str:
+    return f"{item_key(repo_url, pull.number)} head {pull.head_commit}"
 
 
 def item_key(repo_url: str, number: int) -> str:
@@ -79,13 +80,12 @@ class Lists:
         self.repository, self.on_refusal = repository, on_refusal
         self.issues = cache(repository.changed_since)
         self.comments = cache(repository.comments_since)
-        self.history = cache(repository.history)
-        self.head = cache(repository.default_head)
-        self.line = cache(repository.line_of_commits)
-        self.passed = cache(partial(passed_checks, repository.forge.connection, repository.name))
-        self.failed = cache(
-            lambda commit: repository.forge.failed_checks(repository.name, commit, on_refusal)
-        )
+        self.timeline = cache(repository.timeline)
+        self.default_branch = cache(repository.default_branch)
+        self.head_of = cache(repository.head_of)
+        self.first_parents = cache(repository.first_parents)
+        self.passed = cache(repository.passed_checks)
+        self.failed = cache(partial(repository.failed_checks, on_refusal=on_refusal))
 
 
 class Finder:
@@ -153,22 +153,22 @@ class Finder:
         }
         return _quote(issue.author + standing, **about)
 
-    def _of_issues(self, find: Callable[[Issue], Iterable[Sighting]]) -> Reading:
+    def _of_issues(self, find: Callable[[Issue], Iterable[Candidate]]) -> Reading:
         listed = self._lists.issues(self._from)
-        issues = sorted((one for one in listed if not one.is_pull), key=lambda one: one.number)
+        issues = sorted((issue for issue in listed if not issue.is_pull), key=lambda issue: issue.number)
         return Reading(
-            [sighting for one in issues for sighting in find(one)],
-            max([self._mark.read_to, *(one.updated_at for one in listed)]),
-            {one.number for one in issues if not one.is_open},
+            [candidate for issue in issues for candidate in find(issue)],
+            max([self._mark.read_to, *(issue.updated_at for issue in listed)]),
+            {issue.number for issue in issues if not issue.is_open},
         )
 
     def _issue_opened(self) -> Reading:
         return self._of_issues(self._opening)
 
-    def _opening(self, issue: Issue) -> Iterable[Sighting]:
+    def _opening(self, issue: Issue) -> Iterable[Candidate]:
         if issue.created_at >= self._from:
             key = self._key(issue.number, "opened")
-            yield Sighting(key, partial(self._opened, issue), issue.created_at, issue.number)
+            yield Candidate(key, partial(self._opened, issue), issue.created_at, issue.item)
 
     def _opened(self, issue: Issue) -> Event | PassedOver | None:
         passed_over = partial(self._passed_over, "issue.opened", issue.number)
@@ -186,14 +186,14 @@ class Finder:
     def _issue_labeled(self) -> Reading:
         return self._of_issues(self._labellings)
 
-    def _labellings(self, issue: Issue) -> Iterable[Sighting]:
+    def _labellings(self, issue: Issue) -> Iterable[Candidate]:
         if issue.is_open and issue.labels and self._has_label(issue.labels):
-            for one in self._lists.history(issue.number):
-                if one.kind == "labeled" and one.at >= self._from and one.label in issue.labels:
-                    key = self._key(issue.number, f"labeled {one.id}")
-                    yield Sighting(key, partial(self._labeled, issue, one), one.at, issue.number)
+            for entry in self._lists.timeline(issue.item):
+                if entry.kind == "labeled" and entry.at >= self._from and entry.label in issue.labels:
+                    key = self._key(issue.number, f"labeled {entry.id}")
+                    yield Candidate(key, partial(self._labeled, issue, entry), entry.at, issue.item)
 
-    def _labeled(self, issue: Issue, labelling: Happening) -> Event | PassedOver | None:
+    def _labeled(self, issue: Issue, labelling: TimelineEvent) -> Event | PassedOver | None:
         if not self._has_label((labelling.label,)):
             return None
         with self._database.read() as connection:
@@ -209,123 +209,118 @@ class Finder:
         return self._event_on(issue, "issue.labeled", strangers, quotes)
 
     def _command(self) -> Reading:
-        listed = sorted(self._lists.comments(self._from), key=lambda one: one.id)
+        listed = sorted(self._lists.comments(self._from), key=lambda comment: comment.id)
         addressed = re.compile(rf"\s*/gee[ \t]+{re.escape(self._name)}(?!\S)")
-        sightings = [
-            Sighting(
-                self._key(one.number, f"comment {one.id}"), partial(self._commanded, one), one.created_at
+        candidates = [
+            Candidate(
+                self._key(comment.item.number, f"comment {comment.id}"),
+                partial(self._commanded, comment),
+                comment.created_at,
+                comment.item,
             )
-            for one in listed
-            if one.created_at >= self._from and addressed.match(one.body)
+            for comment in listed
+            if comment.created_at >= self._from and addressed.match(comment.body)
         ]
-        return Reading(sightings, max([self._mark.read_to, *(one.updated_at for one in listed)]))
+        return Reading(candidates, max([self._mark.read_to, *(comment.updated_at for comment in listed)]))
 
     def _commanded(self, comment: IssueComment) -> Event | PassedOver:
         strangers = self._strangers(comment.author)
-        if refusal := self._refusal("command", comment.number, strangers):
+        if refusal := self._refusal("command", comment.item.number, strangers):
             return refusal
-        issue = self._repository.issue(comment.number)
+        issue = self._repository.issue(comment.item)
         if not self._has_label(issue.labels):
             return self._passed_over("command", issue.number, _NO_LABEL)
-        facts = self._about_code(self._repository.proposal(issue.number)) if issue.is_pull else {}
+        facts = self._about_code(self._repository.pull_request(issue.number)) if issue.is_pull else {}
         quotes = [_quote(comment.author, command=comment.body, url=comment.url), self._quoted(issue)]
         return self._event_on(issue, "command", strangers, quotes, **facts)
 
-    def _about_code(self, proposal: Proposal) -> dict[str, object]:
+    def _about_code(self, pull: PullRequest) -> dict[str, object]:
         return {
-            "commit": proposal.head_commit,
-            "strangers_code": not self._repository.is_from_collaborators(proposal),
+            "commit": pull.head_commit,
+            "strangers_code": not self._repository.is_from_collaborators(pull),
         }
 
     def _pull_request(self) -> Reading:
         """Every open one is looked at, since a forge can show a new head before it changes the date."""
-        ready = (one for one in self._repository.open_proposals if not one.draft)
-        sightings = [
-            Sighting(
-                head_key(self._mark.repo, one),
-                partial(self._pushed, one),
-                one.issue.updated_at,
-                number,
-                (self._key(number, "ready"),),
+        candidates = [
+            Candidate(
+                head_key(self._mark.repo, pull),
+                partial(self._pushed, pull),
+                pull.updated_at,
+                pull.item,
+                also=(self._key(pull.number, "ready"),),
             )
-            for one in sorted(ready, key=lambda one: one.issue.number)
-            if self._has_label(one.issue.labels)
-            for number in [one.issue.number]
+            for pull in sorted(self._repository.open_pull_requests, key=lambda pull: pull.number)
+            if not pull.draft and self._has_label(pull.labels)
         ]
-        return Reading(sightings, self._mark.read_to)
+        return Reading(candidates, self._mark.read_to)
 
-    def _pushed(self, proposal: Proposal) -> Event | PassedOver | None:
-        issue, kind, in_place = proposal.issue, self._news_of(proposal), proposal.fork_owner is None
+    def _pushed(self, pull: PullRequest) -> Event | PassedOver | None:
+        kind, in_place = self._news_of(pull), pull.fork_owner is None
         if kind is None:
             return None
-        pushers = [] if in_place or kind == "pull_request.opened" else [proposal.fork_owner or ""]
-        strangers = self._strangers(issue.author, *pushers)
-        if refusal := self._refusal(kind, issue.number, strangers):
+        pushers = [] if in_place or kind == "pull_request.opened" else [pull.fork_owner or ""]
+        strangers = self._strangers(pull.author, *pushers)
+        if refusal := self._refusal(kind, pull.number, strangers):
             return refusal
-        if self._repository.is_exposed_work(issue, proposal.head_branch if in_place else ""):
-            strangers = list(dict.fromkeys([*strangers, issue.author]))
+        if self._repository.is_exposed_work(pull):
+            strangers = list(dict.fromkeys([*strangers, pull.author]))
             if not self._spec.admits(strangers):
                 return self._passed_over(
-                    kind, issue.number, "an exposed activation made it, so it is a stranger's"
+                    kind, pull.number, "an exposed activation made it, so it is a stranger's"
                 )
         with self._database.read() as connection:
-            ours = pulls.on_branch(connection, proposal.head_branch) if in_place else []
-        opener = next((one.gee_uid for one in ours if repo_key(one.repo) == repo_key(self._mark.repo)), None)
+            ours = pulls.on_branch(connection, pull.head_branch) if in_place else []
+        opener = next((own.gee_uid for own in ours if repo_key(own.repo) == repo_key(self._mark.repo)), None)
         quotes = [
-            self._quoted(issue),
-            _quote(issue.author, branch=proposal.head_branch, into=proposal.base_branch),
+            self._quoted(pull),
+            _quote(pull.author, branch=pull.head_branch, into=pull.base_branch),
         ]
-        return self._event_on(issue, kind, strangers, quotes, opened_by=opener, **self._about_code(proposal))
+        return self._event_on(pull, kind, strangers, quotes, opened_by=opener, **self._about_code(pull))
 
-    def _news_of(self, proposal: Proposal) -> EventKind | None:
+    def _news_of(self, pull: PullRequest) -> EventKind | None:
         """What a head that we have not seen means to this Trigger."""
-        issue, since, wanted = proposal.issue, self._mark.since, self._spec.event
+        since, wanted = self._mark.since, self._spec.event
         with self._database.read() as connection:
-            known = trigger_events.seen(
-                connection, self._mark.trigger_uid, [self._key(issue.number, "ready")]
-            )
+            known = trigger_events.seen(connection, self._mark.trigger_uid, [self._key(pull.number, "ready")])
             waits = any(
-                is_about(one.event, self._mark.repo, issue.number)
-                for one in trigger_events.waiting(connection, self._mark.trigger_uid)
+                is_about(entry.event, self._mark.repo, pull.item)
+                for entry in trigger_events.waiting(connection, self._mark.trigger_uid)
             )
         if known:
+            if "pull_request.updated" in wanted:
+                return "pull_request.updated"
             # One whose opening still waits is taken with its newest head.
-            return (
-                "pull_request.updated"
-                if "pull_request.updated" in wanted
-                else "pull_request.opened"
-                if waits
-                else None
-            )
-        if issue.updated_at < since:
+            return "pull_request.opened" if waits else None
+        if pull.updated_at < since:
             return None
         if "pull_request.opened" in wanted and (
-            issue.created_at >= since or self._happened(issue, "ready", since)
+            pull.created_at >= since or self._happened(pull, "ready", since)
         ):
             return "pull_request.opened"
         if "pull_request.updated" not in wanted:
             return None
-        after = max(since, issue.created_at + _SAME_PUSH)
+        after = max(since, pull.created_at + _SAME_PUSH)
         pushed = (
-            self._happened(issue, "pushed", after)
-            or (self._repository.last_committed(issue.number) or since) > after
+            self._happened(pull, "pushed", after)
+            or (self._repository.commits(pull.number).last_committed or since) > after
         )
         return "pull_request.updated" if pushed else None
 
     def _happened(self, issue: Issue, kind: str, since: datetime) -> bool:
-        return any(one.kind == kind and one.at >= since for one in self._lists.history(issue.number))
+        return any(entry.kind == kind and entry.at >= since for entry in self._lists.timeline(issue.item))
 
     def _check_failed(self) -> Reading:
         """Checks finish after the branch has moved on, so each counts by its newest result."""
-        branch, head = self._lists.head()
-        line = self._lists.line(head, self._mark.read_to - _LONGEST_CHECK)
-        newest: dict[str, Sighting] = {}
+        branch = self._lists.default_branch()
+        line = self._lists.first_parents(self._lists.head_of(branch), self._mark.read_to - _LONGEST_CHECK)
+        newest: dict[str, Candidate] = {}
         for place, commit in enumerate(line):
-            for one in filter(self._is_wanted, self._lists.failed(commit)):
-                if not any(one.name in self._lists.passed(later) for later in line[:place]):
-                    key = f"{repo_key(self._mark.repo)}@{commit} {shorten(one.name, 200)!a}"
-                    examine = partial(self._failed, one, branch, commit)
-                    newest.setdefault(one.name, Sighting(key, examine, self._mark.read_to))
+            for check in filter(self._is_wanted, self._lists.failed(commit)):
+                if not any(check.name in self._lists.passed(later) for later in line[:place]):
+                    key = f"{repo_key(self._mark.repo)}@{commit} {shorten(check.name, 200)!a}"
+                    examine = partial(self._failed, check, branch, commit)
+                    newest.setdefault(check.name, Candidate(key, examine, self._mark.read_to))
         # By the hour, so that an idle poll seldom writes.
         this_hour = self._now.replace(minute=0, second=0, microsecond=0)
         return Reading(list(newest.values()), max(self._mark.read_to, this_hour))
@@ -338,7 +333,7 @@ class Finder:
         )
 
     def _failed(self, check: FailedCheck, branch: str, commit: str) -> Event:
-        check = self._repository.forge.explained(self._repository.name, check, self._lists.on_refusal)
+        check = self._repository.explained(check, self._lists.on_refusal)
         about = {
             "summary": check.summary,
             "annotations": check.annotations,
@@ -350,10 +345,8 @@ class Finder:
         return self._event("check.failed", commit=commit, strangers_text=strangers, quotes=quotes)
 
 
-def is_about(stored: dict[str, object], repo_url: str, number: int | None) -> bool:
+def is_about(stored: dict[str, object], repo_url: str, item: Item | None) -> bool:
     """Whether a stored event concerns this issue or pull request, and is no command, each of which counts."""
-    return (
-        (stored["repo"], stored["number"]) == (repo_url, number)
-        and number is not None
-        and stored["kind"] != "command"
-    )
+    if item is None or stored["number"] != item.number or stored["kind"] == "command":
+        return False
+    return stored["repo"] == repo_url and str(stored["kind"]).startswith("pull_request.") == item.is_pull

@@ -4,11 +4,11 @@ from typing import Literal, NamedTuple
 
 from pydantic import Field
 
+from reconciler.forge.base import Repository
 from reconciler.forge.errors import ForgeError
-from reconciler.forge.issues import Repository
 from reconciler.forge.markers import is_marked_exposed
 from reconciler.forge.markup import MARKER
-from reconciler.forge.records import Issue, Proposal
+from reconciler.forge.records import Issue, Item, PullRequest
 from reconciler.runtime.agent.tool import ToolError
 from reconciler.runtime.clock import stamp
 from reconciler.runtime.features.triggers.access import ForgeTool, ItemInput
@@ -48,48 +48,51 @@ class ReadForge(ForgeTool[ReadForgeInput]):
         if call.what in ("issues", "pull_requests"):
             lines = self._list(call, repository)
         elif call.what == "checks":
-            commit = self._head(repository, number) if number else repository.default_head()[1]
+            commit = (
+                self._readable_pull(repository, number).head_commit
+                if number
+                else repository.head_of(repository.default_branch())
+            )
             lines = _checks(repository, commit, with_strangers=self._run.subject.exposed)
         elif number is None:
             raise ToolError("give the `number` of the issue or pull request")
         elif call.what == "diff":
-            head, diff = self._head(repository, number), repository.diff(number)
-            if repository.proposal(number).head_commit != head:
+            pull, diff = self._readable_pull(repository, number), repository.diff(number)
+            if repository.pull_request(number).head_commit != pull.head_commit:
                 raise ToolError(f"#{number} has just had new commits; ask again")
-            lines = _page(diff, call.page, repository.issue(number).author)
+            lines = _page("".join(file.text for file in diff), call.page, pull.author)
         else:
-            lines = self._item(repository, repository.issue(number))
+            lines = self._item(repository, repository.issue(self.item(number, repository)))
         return "\n".join([CAUTION, *lines])
 
-    def _hears_strangers(self, number: int | None = None) -> bool:
+    def _hears_strangers(self, item: Item | None = None) -> bool:
         """Even an exposed activation gets only the item that woke it, unless a Trigger lets anyone in."""
-        woke_it = bool(number and self.event and self.event.number == number)
+        woke_it = bool(item and self.event and self.event.item == item)
         hears_anyone = any(trigger.from_anyone for trigger in self._run.gee.spec.triggers.values())
         return self._run.subject.exposed and (woke_it or hears_anyone)
 
     def _may_read(
-        self, repository: Repository, author: str, exposed_work: bool, number: int | None = None
+        self, repository: Repository, author: str, exposed_work: bool, item: Item | None = None
     ) -> bool:
         if exposed_work and not self._run.subject.exposed:
             return False
-        return self._hears_strangers(number) or repository.is_collaborator(author)
+        return self._hears_strangers(item) or repository.is_collaborator(author)
 
     def _may_read_item(self, repository: Repository, issue: Issue) -> bool:
-        return self._may_read(repository, issue.author, repository.is_exposed_work(issue), issue.number)
+        return self._may_read(repository, issue.author, repository.is_exposed_work(issue), issue.item)
 
-    def _may_read_code(self, repository: Repository, proposal: Proposal) -> bool:
+    def _may_read_code(self, repository: Repository, pull: PullRequest) -> bool:
         if not self._run.subject.exposed:
-            return repository.is_from_collaborators(proposal)
-        return self._hears_strangers(proposal.issue.number) or repository.is_pushed_by_collaborators(proposal)
+            return repository.is_from_collaborators(pull)
+        return self._hears_strangers(pull.item) or repository.is_pushed_by_collaborators(pull)
 
-    def _head(self, repository: Repository, number: int) -> str:
-        if not (issue := repository.issue(number)).is_pull:
-            raise ToolError(f"#{number} is an issue, not a pull request")
-        proposal = repository.proposal(number)
+    def _readable_pull(self, repository: Repository, number: int) -> PullRequest:
+        pull = self.pull_request(number, repository)
         # Only as an issue does a migrated one say who wrote it.
-        if not (self._may_read_item(repository, issue) and self._may_read_code(repository, proposal)):
+        as_issue = repository.issue(pull.item)
+        if not (self._may_read_item(repository, as_issue) and self._may_read_code(repository, pull)):
             raise ToolError(f"#{number} holds a stranger's commits, which you are not shown")
-        return proposal.head_commit
+        return pull
 
     def _list(self, call: ReadForgeInput, repository: Repository) -> list[str]:
         words, pulls = call.search.lower().split(), call.what == "pull_requests"
@@ -123,9 +126,9 @@ class ReadForge(ForgeTool[ReadForgeInput]):
         return [*lines, *shown, *_left_out(len(latest) - len(shown), "comment")]
 
     def _remarks(self, repository: Repository, issue: Issue) -> list[_Comment]:
-        remarks = repository.remarks_on(issue.number)
+        remarks = repository.remarks(issue.number)
         # Whoever wrote the commits chose their files' names, which `gee diff --comment` quotes, with more.
-        reads_code = bool(remarks) and self._may_read_code(repository, repository.proposal(issue.number))
+        reads_code = bool(remarks) and self._may_read_code(repository, repository.pull_request(issue.number))
         return [
             _Comment(
                 remark.author,
@@ -158,7 +161,7 @@ def _comments(repository: Repository, issue: Issue) -> list[_Comment]:
         _Comment(
             comment.author, is_marked_exposed(comment.body), {"text": shorten(comment.body, LONGEST_TEXT)}
         )
-        for comment in repository.comments_on(issue.number)
+        for comment in repository.comments_on(issue.item)
     ]
 
 
@@ -175,26 +178,23 @@ def _page(diff: str, page: int, author: str) -> list[str]:
 def _checks(repository: Repository, commit: str, *, with_strangers: bool) -> list[str]:
     """Without `with_strangers`, those that a stranger may have set off are left out."""
     refusals: list[ForgeError] = []
-    forge, name = repository.forge, repository.name
-    found = forge.failed_checks(name, commit, refusals.append)
+    found = repository.failed_checks(commit, refusals.append)
     failed = [
         check
         for check in found
         if with_strangers or not repository.is_strangers_check(commit, check, refusals.append)
     ]
-    told = [forge.explained(name, one, refusals.append) for one in failed[:MOST_CHECKS]] + failed[
-        MOST_CHECKS:
-    ]
+    explained = [repository.explained(check, refusals.append) for check in failed[:MOST_CHECKS]]
     lines = [
         quoted(
             "the forge",
-            failed_check=one.name,
-            summary=shorten(one.summary, LONGEST_TEXT),
-            annotations=one.annotations,
-            end_of_log=one.log,
-            url=one.url,
+            failed_check=check.name,
+            summary=shorten(check.summary, LONGEST_TEXT),
+            annotations=check.annotations,
+            end_of_log=check.log,
+            url=check.url,
         )
-        for one in told
+        for check in [*explained, *failed[MOST_CHECKS:]]
     ]
     unread = [f"(Some could not be read: {error.message})" for error in refusals[:1]]
     lines += _left_out(len(found) - len(failed), "check")

@@ -1,13 +1,14 @@
 """Comment, Label, Review and CreateIssue."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable
 
 from pydantic import Field
 
-from reconciler.forge.issues import Repository, lines_in
+from reconciler.forge.base import Posted, Repository
 from reconciler.forge.markers import PostMarker
 from reconciler.forge.markup import LONGEST_TEXT, safe_markdown, safe_title
-from reconciler.forge.records import LineComment
+from reconciler.forge.records import FileDiff, LineComment
 from reconciler.markdown import code_span
 from reconciler.runtime.agent.tool import ToolError, ToolInput, ToolResult
 from reconciler.runtime.features.triggers.access import (
@@ -53,7 +54,7 @@ class PostingTool(ForgeTool[Call]):
         signature = f"*From {code_span(self._run.gee.name)}, an AI agent.*"
         return "\n\n".join(filter(None, (self.fit_to_post(text), signature)))
 
-    def post(self, call: Call, send: Callable[[PostMarker], tuple[str, bool]], about: str = "") -> str:
+    def post(self, call: Call, send: Callable[[PostMarker], Posted], about: str = "") -> str:
         repo = self.url(call)
         rest = self.where(call).removeprefix(repo) + about
         url, was_there = send(marker_for(self._run, self.name, repo, rest))
@@ -78,8 +79,8 @@ class Comment(PostingTool[CommentInput]):
         return f"Comment on {self.where(call)}:\n\n{call.body}"
 
     def act(self, call: CommentInput, repository: Repository) -> str:
-        number, body = self.number(call), self.signed(call.body)
-        return self.post(call, lambda marker: repository.comment(number, body, marker))
+        item, body = self.item(self.number(call), repository), self.signed(call.body)
+        return self.post(call, lambda marker: repository.comment(item, body, marker))
 
 
 class LabelInput(ItemInput):
@@ -102,13 +103,14 @@ class Label(PostingTool[LabelInput]):
 
     def act(self, call: LabelInput, repository: Repository) -> str:
         run, number, labels = self._run, self.number(call), self.subject(call)
-        # First, so that no poll can see the label without knowing that it is ours.
-        with run.control.transaction() as connection:
-            trigger_events.note_labels(
-                connection, item_key(self.url(call), number), labels, run.host.clock.now()
-            )
+        item = self.item(number, repository)
+        if not item.is_pull:
+            # First, so that no poll can see the label without knowing that it is ours.
+            with run.control.transaction() as connection:
+                key, now = item_key(self.url(call), number), run.host.clock.now()
+                trigger_events.note_labels(connection, key, labels, now)
         run.states.of(Answering).posted += [f"{self.name} {label}" for label in labels]
-        repository.add_labels(number, labels)
+        repository.add_labels(item, labels)
         return f"#{number} has {', '.join(labels)}"
 
 
@@ -136,12 +138,12 @@ class Review(PostingTool[ReviewInput]):
 
     def act(self, call: ReviewInput, repository: Repository) -> str:
         number, event = self.number(call), self.event
-        if not repository.issue(number).is_pull:
+        if event and not self.item(number, repository).is_pull:
             raise ToolError(f"#{number} is an issue, and only a pull request can be reviewed")
-        head = repository.proposal(number).head_commit
+        head = self.pull_request(number, repository).head_commit
         commit = event.commit if event else head
         # A forge refuses a whole review for one line outside the diff, so those go into the summary.
-        shown = lines_in(repository.diff(number)) if call.comments and commit == head else set()
+        shown = _lines_in(repository.diff(number)) if call.comments and commit == head else set()
         placed = [
             LineComment(one.path, one.line, self.fit_to_post(one.body))
             for one in call.comments
@@ -153,6 +155,16 @@ class Review(PostingTool[ReviewInput]):
         return said + (
             f" ({count(len(others), 'comment')} outside the diff went into the summary)" if others else ""
         )
+
+
+def _lines_in(diff: Iterable[FileDiff]) -> set[tuple[str, int]]:
+    """Each path and line that a diff shows on its new side. A review can comment on only these."""
+    return {
+        (file.path, line)
+        for file in diff
+        for start, size in re.findall(r"(?m)^@@ -\S+ \+(\d+)(?:,(\d+))? @@", file.text)
+        for line in range(int(start), int(start) + int(size or 1))
+    }
 
 
 def _for_the_summary(comment: LineInput) -> str:

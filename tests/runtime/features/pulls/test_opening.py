@@ -11,8 +11,8 @@ from tests.support.workspace import git
 KILLED_BEFORE = """
 import os, sys
 from reconciler.cli.main import run
-from reconciler.forge.client import Forge
-Forge.open_pull_request = lambda *_, **__: os.kill(os.getpid(), 9)
+from reconciler.forge.base import Repository
+Repository.open_pull_request = lambda *_, **__: os.kill(os.getpid(), 9)
 run(["run", "fixer"])
 """
 

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 from markdown_it import MarkdownIt
 
-from reconciler.forge.client import LONGEST_BODY
+from reconciler.forge.base import LONGEST_BODY
 from reconciler.forge.markup import safe_title
 from reconciler.runtime.features.pulls import wording
 

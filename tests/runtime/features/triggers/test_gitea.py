@@ -227,7 +227,7 @@ def die(*arguments, **options):
 setattr(holder, name, die)
 run(["tick"])
 """
-TRIGGERS, ISSUES = "reconciler.runtime.features.triggers", ("reconciler.forge.issues", "Repository")
+TRIGGERS, ISSUES = "reconciler.runtime.features.triggers", ("reconciler.forge.gitea", "GiteaRepository")
 
 
 @pytest.mark.parametrize(

@@ -1,35 +1,54 @@
 """HTTP to one forge: retries, rate limits, paging, caching, and a token that never leaves its host."""
 
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import httpx2
 
 from reconciler import __version__
 from reconciler.backoff import Backoff
+from reconciler.forge.base import ATTEMPTS, BACKOFF, Waiting
 from reconciler.forge.cache import ResponseCache
-from reconciler.forge.errors import ForgeError, QuotaLow, RateLimited, rate_limit_wait, refusal, until_reset
-from reconciler.forge.settings import API_ADDRESSES, ForgeSettings, origin_of
+from reconciler.forge.errors import (
+    AnswerLost,
+    ForgeError,
+    Missing,
+    NotPermitted,
+    QuotaLow,
+    RateLimited,
+    Rejected,
+    Unreachable,
+)
+from reconciler.forge.settings import API_ADDRESSES, ForgeSettings, origin_of, unsupported
+from reconciler.forge.tokens import COMMAND, FILE
+from reconciler.text import shorten
 
 Json = dict[str, Any]
 Query = Mapping[str, str | int]
 
-ATTEMPTS = 4
-_BACKOFF = Backoff(first=1, longest=60)
 # GitHub ends a request after 10 seconds, so one that we give up on is not still at work.
 TIMEOUT_SECONDS = 30.0
-LONGEST_WAIT_SECONDS = 120.0
 MOST_REDIRECTS = 5
 MOST_PAGES = 1000
-PAGE_SIZE = 100
 REFUSAL_SECONDS = 3600
 TAIL_BYTES = 256 * 1024
 DOWNLOAD_SECONDS = 60
 # Shares of the hourly quota. Below the first, polling is spread out. The second is kept for writing.
 PACED_BELOW, RESERVED = 0.5, 0.1
 BURST_SECONDS = 60
+_ERRORS: dict[int, type[ForgeError]] = {
+    **dict.fromkeys((401, 502, 503, 504), Unreachable),
+    403: NotPermitted,
+    **dict.fromkeys((404, 410), Missing),
+    **dict.fromkeys((409, 422), Rejected),
+}
+_REMEDIES = {
+    403: "give the token this permission; in Actions, a pull request from a fork has a read-only token",
+    404: f"check that it exists and that the token can see it; {API_ADDRESSES}",
+}
 
 
 class Quota(NamedTuple):
@@ -42,22 +61,21 @@ class Quota(NamedTuple):
         return self.remaining - self.limit * RESERVED
 
 
-class Connection:
+class Connection(ABC):
+    """An adapter's subclass says which headers its forge wants, and how it pages."""
+
+    headers: ClassVar[Mapping[str, str]] = {}
+    first_page: ClassVar[Query]
+
     def __init__(
         self,
         settings: ForgeSettings,
+        waiting: Waiting,
         *,
         timeout: float = TIMEOUT_SECONDS,
-        longest_wait: float = LONGEST_WAIT_SECONDS,
-        sleep: Callable[[float], object] = time.sleep,
         now: Callable[[], float] = time.time,
-        wait_for: Callable[[Callable[[], httpx2.Response]], httpx2.Response] = lambda request: request(),
     ) -> None:
-        """`wait_for` runs each request, and may raise to give up on it."""
-        self._wait_for = wait_for
-        self.settings = settings
-        self._longest_wait = longest_wait
-        self._sleep = sleep
+        self.settings, self.waiting = settings, waiting
         self._now = now
         self._limited_until = 0.0
         self.cache = ResponseCache()
@@ -65,10 +83,12 @@ class Connection:
         self._next_poll_at = 0.0
         self._refusals: dict[str, tuple[float, ForgeError]] = {}
         self._token = ""
-        headers = {"User-Agent": f"gee/{__version__}"}
-        if not settings.is_gitea:
-            headers |= {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
+        headers = {"User-Agent": f"gee/{__version__}", **self.headers}
         self._client = httpx2.Client(headers=headers, timeout=timeout, follow_redirects=False)
+
+    @abstractmethod
+    def next_page(self, url: httpx2.URL, link: str | None, size: int) -> httpx2.URL | None:
+        """What follows the page at `url`, which had `size` items and perhaps a `link` to the next."""
 
     def close(self) -> None:
         self._client.close()
@@ -82,16 +102,15 @@ class Connection:
                 raise QuotaLow(quota.remaining, quota.limit, until - now)
 
     @contextmanager
-    def remembering(self, status: int, subject: str) -> Iterator[None]:
+    def remembering(self, refusal: type[ForgeError], subject: str) -> Iterator[None]:
         """For an hour after the block meets this refusal, raise it again without asking: each one costs."""
         until, known = self._refusals.get(subject, (0.0, None))
         if known and self._now() < until:
             raise known.with_traceback(None)
         try:
             yield
-        except ForgeError as error:
-            if error.status == status:
-                self._refusals[subject] = self._now() + REFUSAL_SECONDS, error
+        except refusal as error:
+            self._refusals[subject] = self._now() + REFUSAL_SECONDS, error
             raise
 
     def download_tail(self, path: str) -> str:
@@ -123,49 +142,47 @@ class Connection:
 
     def post(self, path: str, payload: Json) -> Any:
         """For what is safe to repeat."""
-        return _parsed(self._request("POST", self._url(path), payload))
+        return self.post_to(self._url(path), payload)
+
+    def post_to(self, url: httpx2.URL, payload: Json) -> Any:
+        return _parsed(self._request("POST", url, payload))
 
     def patch(self, path: str, payload: Json) -> Any:
         return _parsed(self._request("PATCH", self._url(path), payload))
 
-    def graphql(self, query: str) -> Any:
-        """A query, which is safe to repeat."""
-        url = httpx2.URL(self.settings.api_url.removesuffix("/v3") + "/graphql")
-        return _parsed(self._request("POST", url, {"query": query}))
+    def create(self, path: str, payload: Json) -> Json:
+        """For what is not safe to repeat. It raises `AnswerLost` if the forge may have acted."""
+        made: Json = _parsed(self._request("POST", self._url(path), payload, repeatable=False))
+        return made
 
-    def create(self, path: str, payload: Json, find: Callable[[], Json | None]) -> Json:
-        """POST once in effect: when an answer is lost, `find` says whether the forge acted anyway."""
-        attempt = 0
-        while True:
-            try:
-                made: Json = _parsed(self._request("POST", self._url(path), payload, repeatable=False))
-                return made
-            except _Unanswered as failure:
-                self._sleep(_BACKOFF.after(attempt + 1))
-                if found := find():
-                    return found
-                if (attempt := attempt + 1) == ATTEMPTS:
-                    raise failure.error from None
+    def stream(self, path: str, query: Query | None = None, key: str | None = None) -> Iterator[Json]:
+        """The items of a list, fetched as they are needed. `key` names the list inside an object."""
+        for page in self._pages(path, query, key):
+            yield from page
 
-    def pages(self, path: str, query: Query | None = None, key: str | None = None) -> Iterator[Json]:
-        """Every item of a list, fetched as it is needed. `key` names the list inside an object."""
-        # Without `page`, some of Gitea's lists come whole, and the second page would repeat them.
-        size = {"limit": 50, "page": 1} if self.settings.is_gitea else {"per_page": PAGE_SIZE}
-        url = self._url(path, {**(query or {}), **size})
-        for number in range(2, MOST_PAGES + 2):
+    def whole_list(self, path: str, query: Query | None = None, key: str | None = None) -> list[Json]:
+        """A list with no item left out.
+
+        When an item is deleted between two pages, another moves up into the page that was already read.
+        So the earlier pages are read again, and all starts over if they have changed.
+        """
+        for _ in range(ATTEMPTS):
+            pages = [page for page in self._pages(path, query, key) if page]
+            pairs = zip(pages[:-1], self._pages(path, query, key), strict=False)
+            if all(_ids(before) == _ids(after) for before, after in pairs):
+                return [item for page in pages for item in page]
+        raise ForgeError(f"the forge's list {path} keeps changing as it is read", "try again later")
+
+    def _pages(self, path: str, query: Query | None, key: str | None) -> Iterator[list[Json]]:
+        url = self._url(path, {**(query or {}), **self.first_page})
+        for _ in range(MOST_PAGES):
             response = self._request("GET", url)
-            items = _parsed(response)[key] if key else _parsed(response)
-            yield from items or ()
-            if self.settings.is_gitea and items:
-                # Some of Gitea's lists have no Link header, and each site caps the page size.
-                url = url.copy_set_param("page", number)
-            elif link := response.links.get("next"):
-                url = self._on_this_forge(url, link["url"])
-            elif len(items or ()) == PAGE_SIZE:
-                # A full page keeps its ETag when another follows it, so a cached one lacks the link.
-                url = url.copy_set_param("page", number)
-            else:
+            items = (_parsed(response)[key] if key else _parsed(response)) or []
+            yield items
+            following = self.next_page(url, response.links.get("next", {}).get("url"), len(items))
+            if following is None:
                 return
+            url = self._on_this_forge(url, str(following))
         raise ForgeError(f"the forge's list {path} has more than {MOST_PAGES:,} pages")
 
     def _url(self, path: str, query: Query | None = None) -> httpx2.URL:
@@ -174,7 +191,7 @@ class Connection:
     def _on_this_forge(self, current: httpx2.URL, reference: str) -> httpx2.URL:
         url = current.join(reference)
         if origin_of(str(url)) != origin_of(self.settings.api_url):
-            raise ForgeError(
+            raise Unreachable(
                 f"the forge pointed to {url.scheme}://{url.netloc.decode()}, where its token may not go",
                 "if the forge has moved, set GEE_FORGE_URL to its new address",
             )
@@ -193,14 +210,14 @@ class Connection:
             self._await_rate_limit()
             try:
                 response = self._exchange(method, url, payload, follow)
-            except _Unanswered as failure:
+            except AnswerLost as failure:
                 if not repeatable:
                     raise
                 if attempt == ATTEMPTS - 1:
                     raise failure.error from None
-                self._sleep(_BACKOFF.after(attempt + 1))
+                self.waiting.sleep(BACKOFF.after(attempt + 1))
                 continue
-            if (wait := rate_limit_wait(response, attempt, self._now())) is not None:
+            if (wait := _rate_limit_wait(response, attempt, self._now())) is not None:
                 self._limited_until = self._now() + wait
             elif response.is_success or response.has_redirect_location:
                 return response
@@ -209,15 +226,15 @@ class Connection:
         raise RateLimited(self._limited_until - self._now())
 
     def _refusal(self, response: httpx2.Response) -> ForgeError:
-        return refusal(response, self._token, self.settings.token.variable)
+        return _as_error(response, self._token, self.settings.token.variable)
 
     def _await_rate_limit(self) -> None:
         """GitHub bans a client that keeps asking while it is limited, so the limit outlives one call."""
         wait = self._limited_until - self._now()
-        if wait > self._longest_wait:
+        if wait > self.waiting.longest_rate_limit:
             raise RateLimited(wait)
         if wait > 0:
-            self._sleep(wait)
+            self.waiting.sleep(wait)
 
     def _exchange(self, method: str, url: httpx2.URL, payload: Json | None, follow: bool) -> httpx2.Response:
         """One attempt. A renamed repository redirects, and the method must survive that."""
@@ -226,13 +243,15 @@ class Connection:
                 response = self._signed(method, url, payload)
             except httpx2.RequestError as error:
                 problem = f"no answer from {url.host}: {str(error) or type(error).__name__}"
-                raise _Unanswered(ForgeError(problem, "check the network and the forge's address")) from error
+                raise AnswerLost(Unreachable(problem, "check the network and the forge's address")) from error
+            if "x-gitlab-meta" in response.headers:
+                raise unsupported("GitLab", url.host)
             if response.is_server_error:
-                raise _Unanswered(self._refusal(response))
+                raise AnswerLost(self._refusal(response))
             if not (follow and response.has_redirect_location):
                 return response
             url = self._on_this_forge(url, response.headers["location"])
-        raise ForgeError(f"the forge keeps redirecting {method} {url.path}", API_ADDRESSES)
+        raise Unreachable(f"the forge keeps redirecting {method} {url.path}", API_ADDRESSES)
 
     def _signed(self, method: str, url: httpx2.URL, payload: Json | None) -> httpx2.Response:
         """A token is kept until it is refused. The forge has then done nothing, so any request may repeat."""
@@ -250,7 +269,9 @@ class Connection:
         known = self.cache.get(str(url), self._now()) if method == "GET" else None
         if known:
             headers["If-None-Match"] = known.etag
-        response = self._wait_for(lambda: self._client.request(method, url, json=payload, headers=headers))
+        response: httpx2.Response = self.waiting.wait_for(
+            lambda: self._client.request(method, url, json=payload, headers=headers)
+        )
         self._count(response)
         if known and response.status_code == 304:
             return known.as_response(response.request)
@@ -262,7 +283,7 @@ class Connection:
         now, headers = self._now(), response.headers
         if headers.get("x-ratelimit-resource", "core") != "core" or response.status_code == 401:
             return  # That is another quota's figure.
-        if (wait := until_reset(response, now)) is not None:
+        if (wait := _until_reset(response, now)) is not None:
             self._limited_until = now + wait
         figures = [headers.get(f"x-ratelimit-{name}", "") for name in ("remaining", "limit", "reset")]
         if not all(map(str.isdecimal, figures)):
@@ -274,15 +295,63 @@ class Connection:
             self._next_poll_at = min(max(self._next_poll_at, now - BURST_SECONDS) + share, quota.resets_at)
 
 
-class _Unanswered(Exception):
-    """A timeout, a broken connection or a server error: the forge may or may not have acted."""
-
-    def __init__(self, error: ForgeError) -> None:
-        self.error = error
+def _ids(page: list[Json]) -> list[object]:
+    return [item.get("id") or item.get("number") for item in page]
 
 
 def _parsed(response: httpx2.Response) -> Any:
     try:
         return response.json()
     except ValueError:
-        raise ForgeError(f"the answer to {response.request.url.path} is not JSON", API_ADDRESSES) from None
+        raise Unreachable(f"the answer to {response.request.url.path} is not JSON", API_ADDRESSES) from None
+
+
+def _as_error(response: httpx2.Response, token: str, variable: str) -> ForgeError:
+    """`variable` is where the token came from."""
+    request, status = response.request, response.status_code
+    said = shorten(_explanation(response).replace(token, "***"), 300)
+    remedy = "try again later" if status >= 500 else _REMEDIES.get(status, "")
+    if status == 401:
+        remedy = f"the token from {variable} is wrong or has expired; replace it"
+        if variable not in (FILE, COMMAND):
+            remedy += f", or for one that expires, set {FILE} or {COMMAND}"
+    elif status == 403 and (needed := response.headers.get("x-accepted-github-permissions")):
+        remedy = remedy.replace("this permission", f"the permission {shorten(needed, 100)}")
+    return _ERRORS.get(status, ForgeError)(
+        f"{request.url.host} answered {request.method} {request.url.path} with {status}: {said}",
+        remedy,
+        status,
+    )
+
+
+def _rate_limit_wait(response: httpx2.Response, attempt: int, now: float) -> float | None:
+    """Seconds to wait, by GitHub's documented order of rules; None if this is no rate limit."""
+    if response.status_code not in (403, 429):
+        return None
+    if (seconds := response.headers.get("retry-after", "")).isdecimal():
+        return float(seconds)
+    if (wait := _until_reset(response, now)) is not None:
+        return wait
+    if response.status_code == 429 or "rate limit" in _explanation(response).lower():
+        return Backoff(first=60, longest=3600).after(attempt + 1)
+    return None
+
+
+def _until_reset(response: httpx2.Response, now: float) -> float | None:
+    """Seconds to wait if this answer, even a successful one, says that no request is left."""
+    reset = response.headers.get("x-ratelimit-reset", "")
+    if response.headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal():
+        return max(float(reset) - now, 0) + 1
+    return None
+
+
+def _explanation(response: httpx2.Response) -> str:
+    try:
+        body = response.json()
+        details = [
+            each.get("message") or f"{each.get('field')} {each.get('code')}" if type(each) is dict else each
+            for each in body.get("errors") or ()
+        ]
+        return "; ".join(map(str, [body["message"], *details]))
+    except (ValueError, KeyError, AttributeError, TypeError):
+        return response.reason_phrase
