@@ -20,6 +20,7 @@ _HOST_SECRETS = (
     "AWS_SECRET_ACCESS_KEY",
     "AWS_SESSION_TOKEN",
     "GEMINI_API_KEY",
+    "OPENROUTER_API_KEY",
     "OPENAI_API_KEY",
     *(name for name, variable in VARIABLES.items() if variable.secret),
 )

@@ -24,7 +24,7 @@ class Endpoint(NamedTuple):
 
     @property
     def speaks_messages_api(self) -> bool:
-        return self.provider not in ("openai", "gemini")
+        return self.provider not in ("openai", "openrouter", "gemini")
 
     def __str__(self) -> str:
         where = f" at {self.base_url}" if self.base_url else ""
@@ -56,6 +56,11 @@ def family(settings: FleetSpec, name: str) -> str:
     if plain == "*" != written:  # All of one maker's models are not all models.
         return "claude-*" if "anthropic" in written else written
     return plain.replace(".", "-") if plain.startswith("claude-") else plain
+
+
+def is_openais_own(model: str) -> bool:
+    """By its id. `gpt-oss` is not, since others serve it."""
+    return bool(re.match(r"(ft:)?(gpt-\d|o\d|codex-)", model))
 
 
 def names_a_place(item: str) -> bool:

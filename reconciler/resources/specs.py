@@ -28,7 +28,7 @@ from reconciler.resources.variables import Credentials, Env
 
 Priority = Literal["low", "medium", "high", "critical"]
 Event = Literal["approval", "budget", "denied", "drift", "failure", "held", "result", "sync"]
-Provider = Literal["anthropic", "bedrock", "vertex", "foundry", "openai", "gemini"]
+Provider = Literal["anthropic", "bedrock", "vertex", "foundry", "openai", "openrouter", "gemini"]
 Role = Literal["viewer", "operator", "approver"]
 
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from reconciler.resources.tools import TOOLS
+from reconciler.resources.tools import TOOLS, mcp_server_of
 from reconciler.runtime.agent.gate import Gate
 from reconciler.runtime.llm.conversation import Conversation, Frame
 from reconciler.runtime.llm.headline import headline
@@ -19,18 +19,22 @@ from reconciler.runtime.llm.messages import (
     Request,
     ThinkingRefused,
     ToolCall,
+    ToolDefinition,
     TooLong,
+    TooManyTools,
     user,
 )
 from reconciler.runtime.state.payloads import Compacted, Retried
 from reconciler.runtime.state.receipts import MODEL_DECLINED
 from reconciler.runtime.stops import Stop
+from reconciler.text import count, listing
 
 MAX_SETBACKS = 5
 REPEATS_TOLD, REPEATS_STOPPED = 3, 10
 _FULL = 0.8
 _CUT_OFF = "Your reply reached the output limit and was cut off."
 _NO_ANSWER = "Your reply was empty. Say what you did and what is left, or go on with the work."
+_LEFT_OUT = "Your model takes only so many tools, so you do not have these:"
 _CHANGED = "While you waited, people changed these parts of your instructions. They now read:"
 
 
@@ -49,6 +53,9 @@ class Agent:
     _said: str = ""
     _max_tokens: int = MAX_OUTPUT_TOKENS
     _low_effort: bool = False
+    _most_tools: int | None = None
+    """What the API has said that it takes."""
+    _left_out: list[str] = field(default_factory=list)
     _failures: Counter[str] = field(default_factory=Counter)
     """How often each call has failed since any call last succeeded."""
 
@@ -119,6 +126,10 @@ class Agent:
             except TooLong:
                 if not self._compact():
                     raise
+            except TooManyTools as refusal:
+                if refusal.most >= len(request.tools):
+                    raise
+                self._most_tools = refusal.most
             except ThinkingRefused:
                 if dropped:
                     raise
@@ -134,16 +145,32 @@ class Agent:
         if conversation.frame is None:
             conversation.drop_thinking()
             conversation.frame = Frame(list(self.brief()), self.gate.offered())
+        tools = self._tools_within(conversation.frame.tools, self._most_tools or model.most_tools)
+        missing = [f"{_LEFT_OUT} {listing(self._left_out)}"] if self._left_out else []
         return Request(
             list(conversation.messages),
-            conversation.frame.system,
-            conversation.frame.tools,
+            [*conversation.frame.system, *missing],
+            tools,
             max_tokens=min(self._max_tokens, int(model.window * round(1 - _FULL, 2))),
             counted=self._counted,
             cache=True,
             effort="low" if self._low_effort else None,
             notes=model.thinks,
         )
+
+    def _tools_within(self, tools: list[ToolDefinition], most: int | None) -> list[ToolDefinition]:
+        """An API refuses a whole request for one tool too many, so the last MCP tools are left out."""
+        ours_first = sorted((tool.name for tool in tools), key=lambda name: bool(mcp_server_of(name)))
+        left_out = ours_first[most:] if most else []
+        if left_out and left_out != self._left_out:
+            self.gate.run.trail.problem(
+                "tools",
+                f"its model takes {most} tools, so it goes without {count(len(left_out), 'tool')}: "
+                f"{listing(left_out)}",
+                "deny the tools that the Gee does not need, in `permissions.tools`",
+            )
+        self._left_out = left_out
+        return [tool for tool in tools if tool.name not in left_out]
 
     def _keep(self, reply: Reply) -> None:
         if reply.parts:

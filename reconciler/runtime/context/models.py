@@ -41,9 +41,8 @@ class ModelAccess:
         settings, gee = self.subject.fleet.settings, self.subject.gee.spec
         name = model_name(gee, wanted)
         # An apply has checked the Gee's own models. A side call's may be one that its guardrails deny.
-        return find_model(
-            settings, name if may_call(settings, gee, name) else model_name(gee), bool(gee.policies)
-        )
+        allowed = name if may_call(settings, gee, name) else model_name(gee)
+        return find_model(settings, allowed, bool(gee.policies), self.subject.host.environ)
 
     def complete(
         self,

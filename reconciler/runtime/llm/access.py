@@ -1,6 +1,6 @@
 """The address and the key for a model's API, read without the cost of importing an SDK."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, MutableMapping
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from typing import NamedTuple
@@ -31,11 +31,14 @@ _VENDORS: dict[Provider, _Vendor] = {
     "openai": _Vendor(
         "OPENAI_API_KEY", "OPENAI_BASE_URL", "https://api.openai.com/v1", ("pydantic_ai", "openai")
     ),
+    "openrouter": _Vendor(
+        "OPENROUTER_API_KEY", "OPENROUTER_BASE_URL", "https://openrouter.ai/api/v1", ("pydantic_ai", "openai")
+    ),
     "gemini": _Vendor(
         "GEMINI_API_KEY",
         "GOOGLE_GEMINI_BASE_URL",
         "https://generativelanguage.googleapis.com/",
-        ("pydantic_ai", "google", "google.genai"),
+        ("pydantic_ai", "openai", "google", "google.genai"),
     ),
 }
 _PLAIN_HEADERS = (
@@ -75,10 +78,16 @@ class Access:
             404: f"check the Gee's model, and {self.url_source}",
         }.get(status, "")
 
-    def may_send(self, header: str, value: str) -> bool:
-        """The SDKs add headers from the host's variables. None of those goes to a manifest's address."""
-        own_key = value in (self.key, f"Bearer {self.key}")
-        return not self.endpoint.base_url or own_key or header.lower() in _PLAIN_HEADERS
+    @property
+    def is_vendors_own(self) -> bool:
+        return (self.url or "").rstrip("/") == (self._vendor.default_url or "").rstrip("/")
+
+    def withhold_hosts_headers(self, headers: MutableMapping[str, str]) -> None:
+        """An SDK adds headers from the host's variables, which are meant for that SDK's own vendor."""
+        if self.endpoint.base_url or self.endpoint.provider == "openrouter":
+            for name, value in list(headers.items()):
+                if value not in (self.key, f"Bearer {self.key}") and name.lower() not in _PLAIN_HEADERS:
+                    del headers[name]
 
     @property
     def _vendor(self) -> _Vendor:

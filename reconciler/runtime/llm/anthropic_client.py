@@ -12,13 +12,13 @@ import anthropic
 
 from reconciler.runtime.llm.access import Access
 from reconciler.runtime.llm.anthropic_format import Block, part_of, request_body
-from reconciler.runtime.llm.anthropic_sdk import is_login_failure, open_sdk
+from reconciler.runtime.llm.anthropic_sdk import id_to_send, is_login_failure, open_sdk
 from reconciler.runtime.llm.messages import (
     Broken,
     ModelError,
+    NotSent,
     Reply,
     Request,
-    ThinkingRefused,
     check_calls,
     encoded,
     failure_of,
@@ -26,6 +26,7 @@ from reconciler.runtime.llm.messages import (
     next_arrival,
     tool_input,
 )
+from reconciler.runtime.llm.prices import Model
 from reconciler.runtime.state.spend import Tokens
 from reconciler.text import shorten
 
@@ -68,11 +69,19 @@ class AnthropicClient:
             raise _translated(error, self._access) from error
         return "json" in answer.headers.get("content-type", "")
 
+    def check_model(self, model: Model) -> None:
+        model_id = id_to_send(self._access, model.id)
+        if isinstance(self._sdk, anthropic.Anthropic) and self._access.is_vendors_own:
+            try:
+                self._sdk.models.retrieve(model_id, timeout=15)
+            except anthropic.APIError as error:
+                raise _translated(error, self._access) from error
+
     def stream(
         self, model_id: str, request: Request, check: Callable[[], None], on_text: Callable[[str], None]
     ) -> Reply:
         body = json.loads(encoded(request_body(request)))  # Half a character could not be sent.
-        body |= {"model": model_id, "max_tokens": request.max_tokens}
+        body |= {"model": id_to_send(self._access, model_id), "max_tokens": request.max_tokens}
         if request.notes and model_id not in self._without_notes:
             try:
                 return self._reply(body | _NOTES, check, _Assembly(on_text, notes=True))
@@ -117,7 +126,7 @@ class AnthropicClient:
         try:
             while (arrival := next_arrival(arrivals, check)) is not None:
                 if isinstance(arrival, Exception):
-                    raise _translated(arrival, self._access) from arrival
+                    raise _translated(arrival, self._access, began=bool(streams)) from arrival
                 yield arrival
         finally:
             abandoned.set()
@@ -135,11 +144,13 @@ def _well_formed(assembly: "_Assembly", access: Access) -> Iterator[None]:
         raise broken from error
 
 
-def _translated(error: Exception, access: Access) -> ModelError:
+def _translated(error: Exception, access: Access, began: bool = False) -> ModelError:
     if isinstance(error, anthropic.APIStatusError):
         return _refusal(error, access)
     if is_login_failure(cause := error.__cause__ or error) or is_login_failure(error):
         return ModelError(f"cannot log in to the model's API: {cause}", access.remedy(401))
+    if not (began or isinstance(error, anthropic.APIError)):  # The SDK wraps whatever the network raises.
+        return NotSent(error, f"check the model's `id`, and {access.url_source}")
     return lost_connection(error, access.url_source)
 
 
@@ -159,8 +170,8 @@ def _refusal(error: anthropic.APIStatusError, access: Access) -> ModelError:
         return ModelError(message, "set ANTHROPIC_WORKSPACE_ID to the id of the key's workspace: wrkspc_...")
     if _SPEND_LIMIT.search(said):
         return ModelError(message, "raise the spend limit of the account or the workspace, at the provider")
-    if status == 400 and re.search("`(redacted_)?thinking` block", said):
-        return ThinkingRefused(message)
+    if "on-demand throughput" in said:
+        return ModelError(message, "begin the model's `id` with an inference profile, such as `us.`")
     return failure_of(status, message, headers, access.remedy(status))
 
 

@@ -1,5 +1,6 @@
 """The Anthropic SDK's client for Claude, at Anthropic or on a cloud."""
 
+import re
 from typing import Any
 
 import anthropic
@@ -7,15 +8,36 @@ import httpx2
 
 from reconciler.diagnostics import Unavailable
 from reconciler.runtime.llm.access import Access
-from reconciler.runtime.llm.messages import CONNECT_SECONDS, SILENT_SECONDS
+from reconciler.runtime.llm.messages import CONNECT_SECONDS, SILENT_SECONDS, ModelError
 
 Sdk = anthropic.Anthropic | anthropic.AnthropicBedrock | anthropic.AnthropicVertex
+# The inference profile that keeps a call in the geography of the host's region.
+_BEDROCK_PROFILES = {
+    r"us-gov-.*": "us-gov",
+    r"(us|ca)-.*": "us",
+    r"eu-.*": "eu",
+    r"ap-northeast-[13]": "jp",
+    r"ap-southeast-[246]": "au",
+}
+
+
+def id_to_send(access: Access, model_id: str) -> str:
+    """Bedrock does not know Anthropic's own ids."""
+    if access.endpoint.provider != "bedrock" or not model_id.startswith("claude-"):
+        return model_id
+    name = f"anthropic.{model_id}" + ("-v1:0" if re.search(r"-\d{8}$", model_id) else "")
+    for regions, profile in _BEDROCK_PROFILES.items():
+        if re.fullmatch(regions, access.region):
+            return f"{profile}.{name}"
+    raise ModelError(
+        f"Bedrock has no model {model_id}, and gee knows no inference profile for {access.region}",
+        f"give the model Bedrock's `id`, such as global.{name}, which may run in any country",
+    )
 
 
 def open_sdk(access: Access) -> Sdk:
     def keep_hosts_headers(request: httpx2.Request) -> None:
-        for name in [name for name, value in request.headers.items() if not access.may_send(name, value)]:
-            del request.headers[name]
+        access.withhold_hosts_headers(request.headers)
 
     timeout = httpx2.Timeout(SILENT_SECONDS, connect=CONNECT_SECONDS)
     options: dict[str, Any] = {"base_url": access.url, "max_retries": 0, "timeout": timeout}

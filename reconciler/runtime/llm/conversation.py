@@ -23,6 +23,10 @@ from reconciler.text import shorten
 
 FORMAT = 2
 _DIGEST = "[Earlier steps were removed to fit the context. In outline:]"
+_SKILL_TOOL = "Skill"
+_SKILLS_REMOVED = "[The instructions of these skills were removed too. Load again each that you still need:]"
+_CUT = "[cut to fit the context]"
+_SKILL_CUT = "[cut to fit the context. Load this skill again before you go on with it]"
 _DIGEST_CHARACTERS = 8_000
 _CLIPPED_CHARACTERS = 2_000
 
@@ -80,19 +84,43 @@ class Conversation:
             small = (index for index in turns if len(encoded(self.messages[index:])) <= before // 2)
             self._outline_before(next(small, turns[-1]))
         if len(encoded(self.messages)) > before * 3 // 4:
-            self.messages = [Message(one.role, list(map(_clipped, one.parts))) for one in self.messages]
+            skills = _skills_loaded(self.messages)
+            self.messages = [
+                Message(message.role, [_clipped(part, skills) for part in message.parts])
+                for message in self.messages
+            ]
         return bool(turns) or len(encoded(self.messages)) < before
 
     def _outline_before(self, cut: int) -> None:
         first = [part.text for part in self.messages[0].parts if isinstance(part, Text)]
-        opening = [text for text in first if not text.startswith(_DIGEST)]
+        opening = [text for text in first if not text.startswith((_DIGEST, _SKILLS_REMOVED))]
         earlier = [text.removeprefix(_DIGEST) for text in first if text.startswith(_DIGEST)]
         steps = [_outlined(part) for message in self.messages[1:cut] for part in message.parts]
         outline = "\n".join(filter(None, [*earlier, *steps]))[-_DIGEST_CHARACTERS:]
         if user(self.task) in self.messages[1:cut]:
             opening = [self.task]
-        summary = Message("user", [Text(text) for text in (*opening, f"{_DIGEST}\n{outline}")])
-        self.messages = [summary, *self.messages[cut:]]
+        summary = [*opening, f"{_DIGEST}\n{outline}"]
+        removed = set(_skills_loaded(self.messages[:cut]).values())
+        for text in first:
+            if text.startswith(_SKILLS_REMOVED):
+                removed.update(text.splitlines()[1:])
+        if removed := removed - set(_skills_loaded(self.messages[cut:]).values()):
+            summary.append("\n".join([_SKILLS_REMOVED, *sorted(removed)]))
+        self.messages = [Message("user", [Text(text) for text in summary]), *self.messages[cut:]]
+
+
+def _skills_loaded(messages: list[Message]) -> dict[str, str]:
+    """The skill whose instructions each call brought, by the call's id."""
+    parts = [part for message in messages for part in message.parts]
+    answered = {part.call_id for part in parts if isinstance(part, ToolOutput) and not part.is_error}
+    return {
+        part.id: str(part.input.get("skill"))
+        for part in parts
+        if isinstance(part, ToolCall)
+        and part.name == _SKILL_TOOL
+        and part.id in answered
+        and str(part.input.get("file", "SKILL.md")).endswith("SKILL.md")
+    }
 
 
 def _outlined(part: Part) -> str:
@@ -103,10 +131,11 @@ def _outlined(part: Part) -> str:
     return f"- said: {shorten(part.text, 400)}" if isinstance(part, Text) else ""
 
 
-def _clipped(part: Part) -> Part:
+def _clipped(part: Part, skills: dict[str, str]) -> Part:
     if not isinstance(part, ToolOutput) or len(part.text) <= 2 * _CLIPPED_CHARACTERS:
         return part
-    return replace(part, text=part.text[:_CLIPPED_CHARACTERS] + "\n[cut to fit the context]")
+    marker = _SKILL_CUT if part.call_id in skills else _CUT
+    return replace(part, text=f"{part.text[:_CLIPPED_CHARACTERS]}\n{marker}")
 
 
 def saved_form(conversation: Conversation) -> dict[str, Any]:

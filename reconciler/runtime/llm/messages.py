@@ -12,6 +12,7 @@ from pydantic import Field
 from pydantic_core import from_json
 
 from reconciler.diagnostics import Unavailable
+from reconciler.runtime.llm.prices import Model
 from reconciler.runtime.state.spend import Tokens
 from reconciler.text import shorten
 
@@ -116,6 +117,8 @@ class Reply:
     """Why the model declined, if it says."""
     measured: bool = True
     """False if the server did not say how many tokens it used."""
+    charged: int = 0
+    """What a router says that it cost, in millionths of a dollar. Its hosts' prices differ."""
 
     @property
     def text(self) -> str:
@@ -141,6 +144,20 @@ class TooLong(ModelError):
     """The request does not fit the model's context."""
 
 
+class TooManyTools(ModelError):
+    def __init__(self, message: str, most: int) -> None:
+        super().__init__(message, "deny the tools that the Gee does not need, in `permissions.tools`")
+        self.most = most
+
+
+class NotSent(ModelError):
+    """Refused on this host. It cost nothing, and another attempt would end the same way."""
+
+    def __init__(self, cause: BaseException, remedy: str) -> None:
+        why = shorten(str(cause), 500) or type(cause).__name__
+        super().__init__(f"the request to the model could not be sent: {why}", remedy)
+
+
 class Transient(ModelError):
     """Worth another attempt."""
 
@@ -156,15 +173,25 @@ class Broken(Transient):
 
 
 _TOO_LONG = re.compile(
-    r"(prompt|input) is too long|context (limit|size|length|window)|exceeds the maximum number of tokens",
+    r"(prompt|input) is too long|context (limit|size|length|window)|exceeds the maximum number of tokens"
+    r"|tokens exceed the configured limit|maximum prompt length",
     re.IGNORECASE,
 )
+_THINKING_REFUSED = re.compile(
+    r"`(redacted_)?thinking` block|encrypted.content|type 'reasoning'|Item with id '|thought.signature",
+    re.IGNORECASE,
+)
+_TOO_MANY_TOOLS = re.compile(r"'tools'.{0,60}?maximum (?:length|number of items is) (\d+)")
 
 
 def failure_of(status: int, message: str, headers: Mapping[str, str], remedy: str) -> ModelError:
     """What an API's refusal means, whoever the provider is."""
     if status == 413 or (status not in (401, 403, 429) and _TOO_LONG.search(message)):
         return TooLong(message, "shorten the Gee's instructions, or set the model's `context_window`")
+    if status in (400, 404) and _THINKING_REFUSED.search(message):
+        return ThinkingRefused(message)
+    if status == 400 and (limit := _TOO_MANY_TOOLS.search(message)):
+        return TooManyTools(message, int(limit[1]))
     retry = {"true": True, "false": False}.get(headers.get("x-should-retry", ""))
     if retry or (retry is None and (status in (408, 409, 429) or status >= 500)):
         asked = headers.get("retry-after", "")
@@ -183,6 +210,8 @@ def lost_connection(error: BaseException, address_setting: str) -> ModelError:
         cause = cause.__cause__
     if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
         return Transient(f"cannot reach the model's API: {cause}", f"check the network and {address_setting}")
+    if isinstance(cause, httpx2.UnsupportedProtocol | httpx2.InvalidURL):
+        return NotSent(cause, f"check {address_setting}")
     return Broken(f"the model's reply broke off: {shorten(str(cause), 500) or type(cause).__name__}")
 
 
@@ -217,6 +246,9 @@ def next_arrival(arrivals: queue.SimpleQueue[_Arrival], check: Callable[[], None
 class Client(Protocol):
     def try_key(self) -> bool:
         """List the models, which is free. False if the server has no such list, as the clouds do not."""
+
+    def check_model(self, model: Model) -> None:
+        """Raise for whatever would keep a Gee from using it, as far as that can be seen for free."""
 
     def stream(
         self, model_id: str, request: Request, check: Callable[[], None], on_text: Callable[[str], None]

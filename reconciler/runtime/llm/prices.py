@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
@@ -13,7 +14,9 @@ from reconciler.resolve.models import (
     Endpoint,
     declared,
     endpoint_of,
+    family,
     fleet_prices,
+    is_openais_own,
     model_id,
 )
 from reconciler.resolve.published_prices import listed_id, published_usd, published_window
@@ -25,8 +28,12 @@ CACHE_WRITE = Decimal("1.25")
 CACHE_READ = Decimal("0.1")
 # Anthropic charges this much more for inference that is kept in the United States.
 US_ONLY, US_ONLY_RATE = "us", Decimal("1.1")
+# Vertex charges as much more outside its global endpoint, for all but these older models.
+REGIONAL_RATE = Decimal("1.1")
+_ONE_PRICE_AT_VERTEX = re.compile(r"claude-(3.*|[a-z]+-4(-[01])?)")
+OPENAI_MOST_TOOLS = 128
 # These think by default, and their thinking counts against `max_tokens`.
-_THINKS = re.compile(r"claude-[a-z]+-([5-9]|\d\d)(?!\d)|\bgpt-[5-9]|^o\d|gemini-(2\.5|[3-9])")
+_THINKS = re.compile(r"claude-[a-z]+-([5-9]|\d\d)(?!\d)|\bgpt-[5-9]|(^|/)o\d|gemini-(2\.5|[3-9])")
 
 
 @dataclass(frozen=True)
@@ -42,6 +49,9 @@ class Model:
     effort: str | None = None
     floor: str | None = None
     """Under a policy: an id whose published price, which may rise for long prompts, is the least."""
+    regional: bool = False
+    """Whether the host's region costs more than the published price."""
+    most_tools: int | None = None
 
     @property
     def thinks(self) -> bool:
@@ -56,7 +66,8 @@ class Model:
         with suppress(LookupError):
             own = max(own, self._published(self.floor, tokens)) if self.floor else own
         highest = max([own, *(_at(price, counted) for price in self.other_prices)])
-        return math.ceil(highest * (US_ONLY_RATE if claude and geo == US_ONLY else 1))
+        in_us = claude and geo == US_ONLY and not self.regional
+        return math.ceil(highest * (US_ONLY_RATE if in_us else 1))
 
     def worst_case(self, input_tokens: int, output_tokens: int, geo: str = "") -> int:
         """Input is dearest when all of it is written to the cache."""
@@ -71,7 +82,7 @@ class Model:
             cache_read_tokens=tokens.cached,
             output_tokens=tokens.output,
         )
-        return usd * MICRO
+        return usd * MICRO * (REGIONAL_RATE if self.regional else 1)
 
 
 def _at(price: Price, tokens: Tokens) -> Decimal:
@@ -80,8 +91,13 @@ def _at(price: Price, tokens: Tokens) -> Decimal:
     return weighted * Decimal(str(price.input)) + tokens.output * Decimal(str(price.output))
 
 
-def find_model(settings: FleetSpec, name: str, under_policy: bool = False) -> Model:
-    """A model by its name as written: one of the Fleet's `models`, an alias of ours, or an id."""
+def find_model(
+    settings: FleetSpec, name: str, under_policy: bool = False, environ: Mapping[str, str] | None = None
+) -> Model:
+    """A model by its name as written: one of the Fleet's `models`, an alias of ours, or an id.
+
+    Whoever pays for a call passes `environ`, since the host's region bears on the price.
+    """
     alias, sent_as, endpoint = declared(settings, name), model_id(settings, name), endpoint_of(settings, name)
     price, others = alias.usd_per_mtok, tuple(fleet_prices(settings, name).values())
     try:
@@ -92,7 +108,11 @@ def find_model(settings: FleetSpec, name: str, under_policy: bool = False) -> Mo
         price, window = price or others[0], None
     floor = listed_id(settings, name) if under_policy and price else None
     window = alias.context_window or window or ASSUMED_WINDOW
-    return Model(name, sent_as, window, price, others, endpoint, alias.effort, floor)
+    plain_id, region = family(settings, name), (environ or {}).get("CLOUD_ML_REGION", "global").strip()
+    regional = endpoint.provider == "vertex" and region != "global"
+    regional = regional and not _ONE_PRICE_AT_VERTEX.fullmatch(plain_id)
+    most_tools = OPENAI_MOST_TOOLS if is_openais_own(plain_id) else None
+    return Model(name, sent_as, window, price, others, endpoint, alias.effort, floor, regional, most_tools)
 
 
 def _unpriced(name: str, settings: FleetSpec) -> GeeError:

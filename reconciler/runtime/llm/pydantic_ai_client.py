@@ -1,155 +1,198 @@
-"""One streamed attempt at Gemini, or at a server that speaks OpenAI's chat API, through pydantic-ai."""
+"""One streamed attempt at OpenAI, OpenRouter, Gemini or a server with OpenAI's API, through pydantic-ai."""
 
 import queue
-import re
 import warnings
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
-from functools import cache
-from ssl import SSLContext
-from typing import Any, cast
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import httpx2
 from anyio.from_thread import start_blocking_portal
+from pydantic_ai import exceptions
 from pydantic_ai import messages as ai
 from pydantic_ai.direct import model_request_stream
-from pydantic_ai.exceptions import ModelHTTPError
-from pydantic_ai.models import Model
-from pydantic_ai.settings import ModelSettings
 
+from reconciler.resolve.models import is_openais_own
 from reconciler.runtime.llm.access import Access
+from reconciler.runtime.llm.catalog import MORE_CONTEXT, Catalog, trusted_roots
+from reconciler.runtime.llm.cut_prompts import was_cut
+from reconciler.runtime.llm.dialects import Dialect, corrected, first_dialect
 from reconciler.runtime.llm.messages import (
     CONNECT_SECONDS,
     SILENT_SECONDS,
     Broken,
     ModelError,
+    NotSent,
     Reply,
     Request,
+    ToolDefinition,
+    TooLong,
+    Transient,
     failure_of,
     lost_connection,
     next_arrival,
+    user,
 )
+from reconciler.runtime.llm.prices import Model
 from reconciler.runtime.llm.pydantic_ai_format import history_of, reply_of, tools_of
+from reconciler.runtime.llm.pydantic_ai_models import model_for, settings_for
 from reconciler.text import shorten
 
-# These refuse `max_tokens`. Other servers may ignore `max_completion_tokens`, and so pass a budget.
-_OPENAIS_OWN = re.compile(r"gpt-\d|o\d")
 # Its advice is for whoever writes code against it.
 warnings.filterwarnings("ignore", module="pydantic_ai")
 
 
-@cache
-def _trusted() -> SSLContext:
-    return httpx2.create_ssl_context()
+@dataclass
+class _Attempt:
+    dialect: Dialect
+    model_id: str
+    request: Request
+    rehearsal: bool = False
+    """Whether to stop just before the request leaves."""
+    sent: bool = False
+    has_output: bool = False
 
 
 class PydanticAiClient:
     def __init__(self, access: Access) -> None:
-        self._access, self._provider = access, access.endpoint.provider
+        self._access, self._provider, self._catalog = access, access.endpoint.provider, Catalog(access)
+        self._working: dict[str, Dialect] = {}
 
     def try_key(self) -> bool:
-        access = self._access
-        path, headers = (
-            ("v1beta/models", {"x-goog-api-key": str(access.key)})
-            if self._provider == "gemini"
-            else ("models", {"authorization": f"Bearer {access.key}"})
-        )
+        return self._catalog.try_key()
+
+    def check_model(self, model: Model) -> None:
+        dialect = first_dialect(self._access, model.id)
+        if refusal := self._rehearse(dialect, model):
+            raise refusal
+        needs_responses = dialect.api == "responses" and self._rehearse(replace(dialect, api="chat"), model)
+        if needs_responses and not self._catalog.has_responses_api():
+            raise ModelError(
+                f"{model.id} takes tools only through the Responses API, which this server lacks",
+                f"check {self._access.url_source}, or choose another model",
+            )
+        self._catalog.check(model, dialect)
+
+    def _rehearse(self, dialect: Dialect, model: Model) -> NotSent | None:
+        """Why a request with a tool would be refused before it left."""
+        tool = ToolDefinition("Example", "An example.", {"type": "object"})
+        request = Request([user("Hello.")], tools=[tool], effort=model.effort)
         try:
-            answer = httpx2.get(f"{str(access.url).rstrip('/')}/{path}", headers=headers, timeout=15)
-        except httpx2.HTTPError as error:
-            raise lost_connection(error, access.url_source) from error
-        if (status := answer.status_code) >= 400 and status not in (404, 405, 501):
-            message = f"the model's API answered {status}: {shorten(' '.join(answer.text.split()), 500)}"
-            raise ModelError(message, access.remedy(status))
-        return answer.is_success and "json" in answer.headers.get("content-type", "")
+            self._reply(_Attempt(dialect, model.id, request, rehearsal=True), lambda: None, lambda _: None)
+        except ModelError as error:
+            return error if isinstance(error, NotSent) else None
+        return None
 
     def stream(
         self, model_id: str, request: Request, check: Callable[[], None], on_text: Callable[[str], None]
     ) -> Reply:
+        dialect = self._working.get(model_id) or first_dialect(self._access, model_id)
+        tried = set()
+        while True:
+            tried.add(dialect)
+            try:
+                reply = self._reply(_Attempt(dialect, model_id, request), check, on_text)
+                break
+            except ModelError as error:
+                if not isinstance(error, Transient | TooLong):  # The server may have changed.
+                    self._working.pop(model_id, None)
+                refusal = error.__cause__
+                # A refusal with a status of its own is free, so another dialect needs no new reservation.
+                unexplained = type(error) in (ModelError, Transient)
+                if unexplained and isinstance(refusal, exceptions.ModelHTTPError) and not refusal.in_stream:
+                    dialect = corrected(dialect, refusal.status_code, error.message)
+                if dialect in tried:
+                    raise
+        self._working[model_id] = dialect
+        if dialect.api == "chat" and reply.measured and not is_openais_own(model_id):
+            self._check_whole_prompt_was_read(model_id, request, reply)
+        return reply
+
+    def _check_whole_prompt_was_read(self, model_id: str, request: Request, reply: Reply) -> None:
+        length = self._catalog.context_length(model_id)
+        if was_cut(request, reply.tokens.input, length):
+            error = TooLong(
+                f"the prompt does not fit the server's context, which held {length or reply.tokens.input:,} "
+                "tokens of it",
+                MORE_CONTEXT
+                if length
+                else "give the server a longer context (Ollama: OLLAMA_CONTEXT_LENGTH)",
+            )
+            error.billed = reply.tokens
+            raise error
+
+    def _reply(self, attempt: _Attempt, check: Callable[[], None], on_text: Callable[[str], None]) -> Reply:
         """Read on another thread, so that a stalled stream cannot outlast a deadline or a cancel."""
         pieces: queue.SimpleQueue[str | None] = queue.SimpleQueue()
         with start_blocking_portal() as portal:
-            reading = portal.start_task_soon(self._read, model_id, request, pieces.put)
+            reading = portal.start_task_soon(self._read, attempt, pieces.put)
             reading.add_done_callback(lambda _: pieces.put(None))
             while (piece := next_arrival(pieces, check)) is not None:
                 on_text(piece)
         if failure := reading.exception():
-            raise self._translated(failure) from failure
+            raise self._translated(failure, attempt) from failure
         try:
             return reply_of(reading.result(), self._provider)
         except TypeError as error:
             raise Broken("the model's reply was malformed", f"check {self._access.url_source}") from error
 
-    async def _read(
-        self, model_id: str, request: Request, on_text: Callable[[str], None]
-    ) -> ai.ModelResponse:
-        settings: dict[str, Any] = {"max_tokens": request.max_tokens}
-        if request.effort and self._provider == "gemini":
-            settings["thinking"] = "high" if request.effort in ("xhigh", "max") else request.effort
-        elif request.effort:
-            settings["openai_reasoning_effort"] = request.effort
+    async def _read(self, attempt: _Attempt, on_text: Callable[[str], None]) -> ai.ModelResponse:
+        access, request = self._access, attempt.request
+
+        async def before_sending(outgoing: httpx2.Request) -> None:
+            attempt.sent = True
+            if attempt.rehearsal:
+                raise httpx2.ConnectError("only a rehearsal")
+            access.withhold_hosts_headers(outgoing.headers)
+
+        timeout = httpx2.Timeout(SILENT_SECONDS, connect=CONNECT_SECONDS)
+        hooks = {"request": [before_sending]}
+        # A client for each call, since connections belong to the event loop that made them.
         async with (
-            self._model(model_id) as model,
+            httpx2.AsyncClient(timeout=timeout, verify=trusted_roots(), event_hooks=hooks) as http,
             model_request_stream(
-                model,
-                history_of(request, self._provider),
-                model_settings=cast(ModelSettings, settings),
+                model_for(attempt.dialect, attempt.model_id, access, http),
+                history_of(request, self._provider, attempt.model_id),
+                model_settings=settings_for(attempt.dialect, request),
                 model_request_parameters=tools_of(request),
                 instrument=False,
             ) as stream,
         ):
             async for event in stream:
+                attempt.has_output = True
                 if isinstance(event, ai.PartStartEvent) and isinstance(event.part, ai.TextPart):
                     on_text(event.part.content)
                 elif isinstance(event, ai.PartDeltaEvent) and isinstance(event.delta, ai.TextPartDelta):
                     on_text(event.delta.content_delta)
             return stream.get()
 
-    @asynccontextmanager
-    async def _model(self, model_id: str) -> AsyncIterator[Model]:
-        """One for each call, since connections belong to the event loop that made them."""
-        access = self._access
-
-        async def keep_hosts_headers(request: httpx2.Request) -> None:
-            for name in [name for name, value in request.headers.items() if not access.may_send(name, value)]:
-                del request.headers[name]
-
-        timeout = httpx2.Timeout(SILENT_SECONDS, connect=CONNECT_SECONDS)
-        hooks = {"request": [keep_hosts_headers]}
-        async with httpx2.AsyncClient(timeout=timeout, verify=_trusted(), event_hooks=hooks) as http:
-            yield (_gemini if self._provider == "gemini" else _openai)(model_id, access, http)
-
-    def _translated(self, error: BaseException) -> ModelError:
-        if not isinstance(error, ModelHTTPError) or error.in_stream:
+    def _translated(self, error: BaseException, attempt: _Attempt) -> ModelError:
+        if not attempt.sent:
+            return NotSent(error, f"check the model's `id` and `effort`, and {self._access.url_source}")
+        if isinstance(error, exceptions.ModelHTTPError):
+            status, headers = error.status_code, error.headers or {}
+        elif isinstance(error, exceptions.ModelRequestRejectedError):
+            status, headers = 400, {}
+        else:
             return lost_connection(error, self._access.url_source)
-        detail = error.body.get("error", error.body) if isinstance(error.body, dict) else error.body
-        said = shorten(str(detail.get("message", detail) if isinstance(detail, dict) else detail), 500)
-        status, message = error.status_code, f"the model's API answered {error.status_code}: {said}"
-        if error.provider_error_code == "insufficient_quota":  # A 429 that no waiting mends.
+        # The Responses API and OpenRouter send refusals as events too. After output, some work is billed.
+        if error.in_stream and (attempt.has_output or status >= 500 or status == 408):
+            return Broken(f"the model's reply broke off: {_explanation(error)}")
+        message = f"the model's API answered {status}: {_explanation(error)}"
+        if isinstance(error, exceptions.ModelQuotaExceededError):  # Often a 429, which no waiting mends.
             return ModelError(message, self._access.remedy(402))
-        return failure_of(status, message, error.headers or {}, self._access.remedy(status))
+        too_long = isinstance(error, exceptions.ModelContextWindowExceededError) and status != 429
+        failure = failure_of(413 if too_long else status, message, headers, self._access.remedy(status))
+        if isinstance(failure, Transient) and failure.retry_after is None:
+            failure.retry_after = error.retry_after  # Gemini gives it in the body.
+        return failure
 
 
-def _openai(model_id: str, access: Access, http: httpx2.AsyncClient) -> Model:
-    from openai import AsyncOpenAI
-    from pydantic_ai.models.openai import OpenAIChatModel
-    from pydantic_ai.profiles.openai import OpenAIModelProfile
-    from pydantic_ai.providers.openai import OpenAIProvider
-
-    sdk = AsyncOpenAI(api_key=access.key, base_url=access.url, max_retries=0, http_client=http)
-    profile = OpenAIModelProfile(
-        openai_chat_supports_max_completion_tokens=bool(_OPENAIS_OWN.match(model_id))
-    )
-    return OpenAIChatModel(model_id, provider=OpenAIProvider(openai_client=sdk), profile=profile)
-
-
-def _gemini(model_id: str, access: Access, http: httpx2.AsyncClient) -> Model:
-    from google.genai.types import HttpRetryOptions
-    from pydantic_ai.models.google import GoogleModel
-    from pydantic_ai.providers.google import GoogleProvider
-
-    once = HttpRetryOptions(attempts=1)
-    provider = GoogleProvider(
-        api_key=str(access.key), base_url=access.url, http_client=http, retry_options=once
-    )
-    return GoogleModel(model_id, provider=provider)
+def _explanation(error: exceptions.ModelAPIError) -> str:
+    body = error.body or error.message
+    detail = body.get("error", body) if isinstance(body, dict) else body
+    if not isinstance(detail, dict):
+        return shorten(str(detail), 500)
+    said, metadata = str(detail.get("message", detail)), detail.get("metadata")
+    if isinstance(metadata, dict) and metadata.get("raw"):  # OpenRouter's own words say only that it failed.
+        said += f": {' '.join(str(metadata['raw']).split())}"
+    return shorten(said, 500)

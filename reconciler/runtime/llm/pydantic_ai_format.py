@@ -1,6 +1,8 @@
 """Our messages as pydantic-ai spells them, and back."""
 
 import json
+import math
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -21,11 +23,14 @@ from reconciler.runtime.llm.messages import (
     check_calls,
     tool_input,
 )
-from reconciler.runtime.state.spend import Tokens
+from reconciler.runtime.state.spend import MICRO, Tokens
 
 _THOUGHT_FIELDS = ("content", "id", "signature", "provider_name", "provider_details")
-# Gemini signs its thinking on the text or the call that follows it.
+# Gemini signs its thinking on the text or the call that follows it, and OpenAI ties it to that part's id.
 _NEXT_PART = "next_part"
+_SIGNS_CALLS = re.compile(r"google/gemini-(?![12]\b)")
+_SUBSCHEMAS = ("items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf", "not")
+_NAMED_SUBSCHEMAS = ("properties", "patternProperties", "$defs", "definitions")
 _STOP_REASONS = {"length": "max_tokens", "content_filter": "refusal", "error": "schema_enforcement_failed"}
 
 
@@ -37,17 +42,35 @@ def _whole(text: str) -> str:
 def tools_of(request: Request) -> ModelRequestParameters:
     tools = [
         ToolDefinition(
-            name=one.name,
-            description=_whole(one.description),
-            parameters_json_schema=one.input_schema,
+            name=tool.name,
+            description=_whole(tool.description),
+            parameters_json_schema={"properties": {}, **_with_items(tool.input_schema)},
             strict=False,
         )
-        for one in request.tools
+        for tool in request.tools
     ]
     return ModelRequestParameters(function_tools=tools)
 
 
-def history_of(request: Request, provider: str) -> list[ai.ModelMessage]:
+def _with_items(schema: Any) -> Any:
+    """OpenAI refuses a whole request for one array that does not say what it holds."""
+    if isinstance(schema, list):
+        return [_with_items(item) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    filled = dict(schema)
+    for key, value in schema.items():
+        if key in _SUBSCHEMAS:
+            filled[key] = _with_items(value)
+        elif key in _NAMED_SUBSCHEMAS and isinstance(value, dict):
+            filled[key] = {name: _with_items(inner) for name, inner in value.items()}
+    kind = schema.get("type")
+    if kind == "array" or (isinstance(kind, list) and "array" in kind):
+        filled.setdefault("items", {})
+    return filled
+
+
+def history_of(request: Request, provider: str, model_id: str) -> list[ai.ModelMessage]:
     history: list[ai.ModelMessage] = []
     if request.system:  # As one, since many local models' templates take no second.
         history.append(ai.ModelRequest([ai.SystemPromptPart(_whole("\n\n".join(request.system)))]))
@@ -58,7 +81,22 @@ def history_of(request: Request, provider: str) -> list[ai.ModelMessage]:
             history.append(ai.ModelRequest(list(_told(message, called))))
         elif said := list(_said(message, provider)):
             history.append(ai.ModelResponse(said))
+    if _SIGNS_CALLS.search(model_id):
+        _end_turn_after_unsigned_calls(history)
     return history
+
+
+def _end_turn_after_unsigned_calls(history: list[ai.ModelMessage]) -> None:
+    """Gemini wants a signature on each call since the user last spoke, and a compaction drops them."""
+    for index in reversed(range(len(history))):
+        parts = history[index].parts
+        if any(isinstance(part, ai.UserPromptPart) for part in parts):
+            return
+        calls = [part for part in parts if isinstance(part, ai.ToolCallPart)]
+        thoughts = [part for part in parts if isinstance(part, ai.ThinkingPart) and part.signature]
+        if calls and not (thoughts or calls[0].provider_details):
+            history.insert(index + 2, ai.ModelRequest([ai.UserPromptPart("Go on.")]))
+            return
 
 
 def _told(message: Message, called: dict[str, str]) -> Iterator[ai.ModelRequestPart]:
@@ -93,6 +131,9 @@ def reply_of(response: ai.ModelResponse, provider: str) -> Reply:
     if not details.get("finish_reason") and response.finish_reason != "content_filter":
         raise Broken("the model's reply broke off before its end")
     parts = [ours for part in response.parts for ours in _parts(part, provider)]
+    if details.get("finish_reason") == "max_output_tokens":  # OpenAI refuses reasoning that leads nowhere.
+        while parts and isinstance(parts[-1], Opaque):
+            parts.pop()
     check_calls(parts)
     natural = "tool_use" if any(isinstance(part, ToolCall) for part in parts) else "end_turn"
     stop_reason = _STOP_REASONS.get(response.finish_reason or "", natural)
@@ -106,6 +147,7 @@ def reply_of(response: ai.ModelResponse, provider: str) -> Reply:
         Tokens(usage.input_tokens, output, usage.cache_read_tokens, usage.cache_write_tokens),
         refusal=str(why) if stop_reason == "refusal" else "",
         measured=usage.input_tokens > 0 and (output > 0 or not parts) and not usage.unmeasured_requests,
+        charged=math.ceil((usage.cost or 0) * MICRO) if "cost" in details else 0,
     )
 
 
@@ -113,8 +155,8 @@ def _parts(part: ai.ModelResponsePart, provider: str) -> Iterator[Part]:
     if isinstance(part, ai.ThinkingPart):
         yield Opaque(provider, {name: getattr(part, name) for name in _THOUGHT_FIELDS}, is_thinking=True)
     elif isinstance(part, ai.ToolCallPart) or (isinstance(part, ai.TextPart) and part.content.strip()):
-        if part.provider_details:
-            signed = {"provider_name": part.provider_name, "provider_details": part.provider_details}
+        if part.provider_details or (part.id and part.provider_name):
+            signed = {name: getattr(part, name) for name in ("id", "provider_name", "provider_details")}
             yield Opaque(provider, {_NEXT_PART: signed}, is_thinking=True)
         if isinstance(part, ai.TextPart):
             yield Text(part.content)

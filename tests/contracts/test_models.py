@@ -4,11 +4,12 @@ import json
 import threading
 from typing import NamedTuple
 
+import httpx2
 import pytest
 
 from tests.support.activations import fleet, run, talker, trail
 from tests.support.model import API_KEY, MessagesHandler, ScriptedModel, call, error, say
-from tests.support.vendors import AWS_KEY_ID, Bedrock, Foundry, Gemini, OpenAi, Vertex
+from tests.support.vendors import AWS_KEY_ID, Bedrock, Chat, Foundry, Gemini, OpenAi, OpenRouter, Vertex
 
 
 class Vendor(NamedTuple):
@@ -18,6 +19,7 @@ class Vendor(NamedTuple):
     key_variable: str
     overflow: str
     more: tuple = ()
+    provider: str = ""
 
 
 TOO_LONG = "prompt is too long: 210000 tokens > 200000 maximum"
@@ -46,10 +48,21 @@ VENDORS = {
     ),
     "openai": Vendor(
         OpenAi,
+        "gpt-6-sol",
+        "OPENAI_BASE_URL",
+        "OPENAI_API_KEY",
+        "Input tokens exceed the configured limit of 272000 tokens.",
+    ),
+    "chat": Vendor(
+        Chat,
         "gpt-5",
         "OPENAI_BASE_URL",
         "OPENAI_API_KEY",
         "This model's maximum context length is 8192 tokens.",
+        provider="openai",
+    ),
+    "openrouter": Vendor(
+        OpenRouter, "anthropic/claude-sonnet-5.5", "OPENROUTER_BASE_URL", "OPENROUTER_API_KEY", TOO_LONG
     ),
     "gemini": Vendor(
         Gemini,
@@ -74,7 +87,7 @@ def vendor(request, monkeypatch, tmp_path):
         json.dumps({"type": "authorized_user", "token": API_KEY, "expiry": "2999-01-01T00:00:00Z", **user})
     )
     with ScriptedModel(handler=facts.handler) as served:
-        served.provider, served.facts = request.param, facts
+        served.provider, served.facts = facts.provider or request.param, facts
         for purpose in ("priming", "reflection"):
             served.aside(purpose, say("## What I'm Learning\nLittle.").but(input_tokens=50, output_tokens=1))
         key = str(login) if request.param == "vertex" else API_KEY
@@ -156,6 +169,18 @@ def test_a_stalled_stream_does_not_outlast_the_time_limit(project, vendor):
     assert "max_seconds_per_activation" in run(project, code=2)["reason"]
 
 
+def test_a_request_that_is_refused_before_it_leaves_is_final_and_free(project, vendor, monkeypatch):
+    def refuse(*_, **__):
+        raise ValueError("this cannot be encoded")
+
+    declare(project, vendor)
+    for client in (httpx2.Client, httpx2.AsyncClient):
+        monkeypatch.setattr(client, "build_request", refuse)
+    result = run(project, code=2)
+    assert "could not be sent: this cannot be encoded" in result["reason"]
+    assert result["cost_usd"] == 0 and not vendor.headers and "trying again" not in str(trail(project))
+
+
 def test_a_missing_key_is_named_before_anything_is_sent(project, vendor, monkeypatch):
     declare(project, vendor)
     monkeypatch.setenv(vendor.facts.key_variable, "/nowhere.json" if vendor.provider == "vertex" else "")
@@ -182,6 +207,7 @@ def test_doctor_checks_the_provider_in_use_and_no_other(project, vendor):
     findings = project.gee("doctor", "--online", "-o", "json").json
     (key,) = (one for one in findings if "API key" in str(one.values()))
     assert key["status"] == ("warning" if vendor.provider in ("bedrock", "vertex", "foundry") else "ok")
+    assert [finding["status"] for finding in findings if finding["name"] == "model main"] == ["ok"]
     assert not vendor.requests
 
 
@@ -249,7 +275,7 @@ def test_generate_works_with_a_model_of_the_fleets(project, vendor):
     assert model == "main" or (vendor.provider, model) == ("anthropic", "sonnet")
 
 
-class Reasoner(OpenAi):
+class Reasoner(Chat):
     def _end(self, reply, request, cut, prompt, output):
         usage = {"prompt_tokens": 100, "completion_tokens": output, "total_tokens": 100 + 1001 * output}
         usage["completion_tokens_details"] = {"reasoning_tokens": 1000 * output}
