@@ -20,7 +20,7 @@ settings.load_profile("seeded")
 # Read before any test hides it: see support/programs.py.
 os.environ["TESTS_NEED_EVERY_PROGRAM"] = os.environ.get("TESTS_NEED_EVERY_PROGRAM", os.environ.get("CI", ""))
 HOST_SETTINGS = ("ANTHROPIC_", "GEE_", "GITHUB_", "GH_", "GIT_", "XDG_", "DBOS_")
-HOST_SETTINGS += ("AWS_", "CLOUD_ML_", "CLOUDSDK_", "GEMINI_", "GOOGLE_", "OPENAI_")
+HOST_SETTINGS += ("AWS_", "CLOUD_ML_", "CLOUDSDK_", "GEMINI_", "GOOGLE_", "OPENAI_", "OPENROUTER_")
 
 
 SERVERS = {

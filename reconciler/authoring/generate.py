@@ -37,7 +37,7 @@ def generate(
     from reconciler.runtime.llm.prices import find_model
     from reconciler.runtime.llm.standalone import standalone_meter
 
-    designer = find_model(settings, model)
+    designer = find_model(settings, model, environ=os.environ)
     tell(f"Designing {name} with {designer.id}")
     with standalone_meter(os.environ, max_usd, "--max-cost", tell) as meter:
         try:

@@ -76,7 +76,9 @@ def _examine(home: Path, environ: Mapping[str, str], online: bool) -> Iterator[F
         yield _try("sandbox sealed", partial(_sandbox, "sealed", environ))
         return
     gees = [gee.spec for gee in fleet.gees.values()]
-    yield from (_key(endpoint, environ, online) for endpoint in endpoints_in_use(fleet.settings, gees))
+    keys = {endpoint: _key(endpoint, environ, online) for endpoint in endpoints_in_use(fleet.settings, gees)}
+    yield from keys.values()
+    reached = {endpoint for endpoint, key in keys.items() if online and key.status != "error"}
     yield Finding("home", "ok", f"{home}: revision {fleet.revision}, {count(len(fleet.gees), 'Gee')}")
     yield _privacy(home)
     if other := gee_code_daemon(home, environ):
@@ -88,7 +90,7 @@ def _examine(home: Path, environ: Mapping[str, str], online: bool) -> Iterator[F
     yield from _confinement(gees, environ)
     side = [fleet.settings.side_model] if fleet.settings.side_model else []
     for name in sorted({*side, *(name for gee in gees for name in named_models(gee))}):
-        yield _try(f"model {name}", partial(_model, fleet, name))
+        yield _try(f"model {name}", partial(_model, fleet, name, environ, reached))
     for name in sorted({secret.secret for secret in _secrets(fleet)}):
         yield _try(f"secret {name}", partial(_secret, name, environ))
     servers = {
@@ -188,8 +190,13 @@ def _proxy(environ: Mapping[str, str]) -> str:
     return closed
 
 
-def _model(fleet: AppliedFleet, name: str) -> str:
+def _model(fleet: AppliedFleet, name: str, environ: Mapping[str, str], reached: set[Endpoint]) -> str:
     model = find_model(fleet.settings, name)
+    try:
+        if model.endpoint in reached:
+            Clients(environ).of(model.endpoint).check_model(model)
+    except GeeError as error:
+        raise GeeError(host_masker(environ)(error.message), error.diagnostics[0].remedy) from None
     return f"{model.id}, at " + ("the Fleet's price" if model.price else "its published price")
 
 

@@ -275,7 +275,8 @@ SAVED = """{"format": 2, "task": "Note it.", "results": [], "frame": null, "mess
     {"type": "opaque", "provider": "openai", "is_thinking": true,
       "data": {"next_part": {"provider_name": "openai", "provider_details": {"extra": 1}}}},
     {"type": "tool_call", "id": "call_1", "name": "Remember", "input": {"text": "Blue."}}]},
-  {"role": "user", "parts": [{"type": "tool_output", "call_id": "call_1", "text": "Kept.", "is_error": false}]}
+  {"role": "user", "parts": [
+    {"type": "tool_output", "call_id": "call_1", "text": "Kept.", "is_error": false}]}
 ]}"""
 
 

@@ -26,7 +26,7 @@ class Foundry(MessagesHandler):
 
 class Vertex(MessagesHandler):
     def _request(self, body):
-        place = "/projects/acme/locations/(?:global|europe-west1)/publishers/anthropic/models/(.+):streamRawPredict"
+        place = "/projects/acme/locations/[a-z0-9-]+/publishers/anthropic/models/(.+):streamRawPredict"
         found = re.fullmatch(place, self.path)
         if not found or "model" in body or not body.get("anthropic_version"):
             return Failure(400, f"not a request for Vertex: {self.path}")

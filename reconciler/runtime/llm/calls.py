@@ -132,7 +132,7 @@ class Meter:
     @retried
     def _settle(self, held: Reservation, model: Model, reply: Reply, purpose: str) -> None:
         tokens, said = reply.tokens, "\n".join(filter(None, (reply.notes, reply.text)))
-        amount = model.cost(tokens, reply.geo) if reply.measured else held.amount
+        amount = max(model.cost(tokens, reply.geo), reply.charged) if reply.measured else held.amount
         used = f"{tokens.input:,} in, {tokens.output:,} out" if reply.measured else "no usage reported"
         replied = ModelReplied(model.id, purpose, amount / MICRO, tokens._asdict(), reply.stop_reason, said)
         with self.database.write() as connection:
