@@ -14,8 +14,8 @@ class Claims(NamedTuple):
     subject: str
     verified_email: str = ""
     groups: frozenset[str] = frozenset()
-    untrusted_email: str = ""
-    """One that the provider calls verified, where the host has not said that it verifies any."""
+    note: str = ""
+    """Why their address or their groups give them no role, if the provider or the host is the cause."""
 
 
 @dataclass(frozen=True)

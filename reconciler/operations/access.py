@@ -12,23 +12,12 @@ from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.selectors import selects
 from reconciler.resources.kinds import Key
 from reconciler.resources.specs import AccessEntry, Role, Selector
-from reconciler.text import visible
 
 _ASK = "roles are given in the Fleet's `access`, by a change to its manifest"
 
 
-def untrusted_email_note(actor: Actor) -> str:
-    """Why their address gives them no role. Empty unless the host's setting is the cause."""
-    if not (actor.claims and actor.claims.untrusted_email):
-        return ""
-    return (
-        f"The address {visible(actor.claims.untrusted_email)} does not count in `users` until the host sets "
-        "GEE_OIDC_VERIFIES_EMAIL=true, which is safe only if the provider verifies addresses"
-    )
-
-
 def _remedy(actor: Actor) -> str:
-    return f"{_ASK}. {note}" if (note := untrusted_email_note(actor)) else _ASK
+    return f"{_ASK}. {actor.claims.note}" if actor.claims and actor.claims.note else _ASK
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from reconciler.actor import Actor
 from reconciler.diagnostics import Forbidden, GeeError
-from reconciler.operations.access import scope_of, untrusted_email_note
+from reconciler.operations.access import scope_of
 from reconciler.operations.triggers import LARGEST_PAYLOAD
 from reconciler.server.answers import (
     PLAIN_STYLE_HASH,
@@ -121,7 +121,7 @@ class Guard:
             groups = ", ".join(sorted(actor.claims.groups)) or "none"
             known_as = f"Your `sub` is {actor.claims.subject}, and your groups are: {groups}"
             remedy = f"ask for an entry in the Fleet's `access`. {known_as}"
-            if note := untrusted_email_note(actor):
+            if note := actor.claims.note:
                 remedy += f". {note}"
             raise Refusal(403, f"{actor.name} has no role here", remedy) from None
         except (GeeError, OSError):  # No one's role is known, so no one is told more.

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -14,7 +14,6 @@ from joserfc.errors import JoseError
 from starlette.responses import RedirectResponse, Response
 
 from reconciler.actor import Actor, Claims
-from reconciler.operations.access import untrusted_email_note
 from reconciler.server.answers import Refusal, plain_page
 from reconciler.server.context import console_of, session_of
 from reconciler.server.guard import SIGNED_OUT, remember_sign_out
@@ -24,6 +23,18 @@ from reconciler.text import shorten, visible
 
 log = logging.getLogger(__name__)
 router = APIRouter(include_in_schema=False)
+
+_FAILED = "signing in failed, or took too long"
+_SCOPES = "openid email profile"
+# Entra has no `email_verified`. Its optional claim says that the domain's owner vouches for the address.
+_VERIFIED = ("email_verified", "xms_edov")
+_CHECK_THE_CLIENT = "the host must check GEE_OIDC_CLIENT_ID and GEE_OIDC_CLIENT_SECRET"
+_REMEDIES = {
+    "invalid_scope": f"the provider must give this client the scopes `{_SCOPES}`",
+    "access_denied": "ask to be assigned to this application at the provider",
+    "invalid_client": _CHECK_THE_CLIENT,
+    "unauthorized_client": _CHECK_THE_CLIENT,
+}
 
 
 def provider_client(provider: Provider) -> Any:
@@ -46,39 +57,73 @@ async def login(request: Request, token: str = "", next: str = "/") -> Response:
                 401, "this link is not valid", "open the one that `gee serve` printed when it last started"
             )
         return _signed_in(request, Actor.local(), next)
-    client = request.app.state.provider
+    return await _to_the_provider(request, next, with_groups=True)
+
+
+async def _to_the_provider(request: Request, wanted: str, with_groups: bool) -> Response:
+    client, settings = request.app.state.provider, console_of(request).settings
+    assert settings.provider
     with _asking_the_provider():
         about = await client.load_server_metadata()
-        if about["issuer"].rstrip("/") != provider.issuer.rstrip("/"):
+        if about["issuer"].rstrip("/") != settings.provider.issuer.rstrip("/"):
             raise ValueError(f"it calls itself {about['issuer']}, which is not GEE_OIDC_ISSUER")
         # Some providers refuse a scope that they do not know.
-        scope = "openid email profile" + " groups" * ("groups" in about.get("scopes_supported", ()))
-        request.session["next"] = next[:1000]
+        with_groups = with_groups and "groups" in about.get("scopes_supported", ())
+        scope = f"{_SCOPES} groups" if with_groups else _SCOPES
+        request.session.update(next=wanted[:1000], asked_for_groups=with_groups)
         # The provider's own session outlives ours, and the next person at this browser must not inherit it.
-        again = {"prompt": "login"} if console.settings.cookie(SIGNED_OUT) in request.cookies else {}
+        again = {"prompt": "login"} if settings.cookie(SIGNED_OUT) in request.cookies else {}
         response: Response = await client.authorize_redirect(
-            request, f"{console.settings.url}/login/callback", scope=scope, **again
+            request, f"{settings.url}/login/callback", scope=scope, **again
         )
     return response
 
 
 @router.get("/login/callback")
-async def callback(request: Request) -> Response:
-    client = request.app.state.provider
-    if client is None:
+async def callback(
+    request: Request, state: str = "", error: str = "", error_description: str = ""
+) -> Response:
+    client, provider = request.app.state.provider, console_of(request).settings.provider
+    if provider is None:
         raise Refusal(401, "this server has no identity provider", "open the link that `gee serve` printed")
+    # Anyone can write a link with an error in it, so only an answer to this browser's own request is shown.
+    if not await client.framework.get_state_data(request.session, state):
+        raise Refusal(401, _FAILED)
+    if error:
+        await client.framework.clear_state_data(request.session, state)
+        if error == "invalid_scope" and request.session.get("asked_for_groups"):
+            # Keycloak lists every scope of the realm, and refuses one that this client was not given.
+            return await _to_the_provider(request, request.session.pop("next", "/"), with_groups=False)
+        raise _refused(error, error_description)
     with _asking_the_provider():
         # The access token can act at the provider, so it is not kept past this request.
         token = await client.authorize_access_token(request)
-        claims = dict(token["userinfo"])
-        if not {"email", "groups"} <= claims.keys() and "userinfo_endpoint" in client.server_metadata:
-            more = dict(await client.userinfo(token=token))
-            # An address, and whether it is verified, must come from the same answer.
-            address = claims if "email" in claims else more
-            claims = more | claims | {name: address.get(name) for name in ("email", "email_verified")}
-    provider = console_of(request).settings.provider
-    assert provider
-    return _signed_in(request, actor_of(claims, provider.verifies_email), request.session.pop("next", "/"))
+        claims = await _all_claims(client, token)
+    offers_groups, notes = "groups" in client.server_metadata.get("scopes_supported", ()), []
+    if offers_groups and not request.session.get("asked_for_groups") and "groups" not in claims:
+        notes.append("The provider refused the scope `groups`: give it to this client there")
+    actor = actor_of(claims, provider.verifies_email, notes)
+    return _signed_in(request, actor, request.session.pop("next", "/"))
+
+
+async def _all_claims(client: Any, token: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of the ID token, and what it leaves to userinfo, as Okta's does with `email_verified`."""
+    claims = dict(token["userinfo"])
+    settled = "email" in claims and any(name in claims for name in _VERIFIED)
+    if (settled and "groups" in claims) or "userinfo_endpoint" not in client.server_metadata:
+        return claims
+    try:
+        more = dict(await client.userinfo(token=token))
+    except httpx2.HTTPError as error:
+        if not {"email", "groups"} <= claims.keys():
+            raise
+        log.warning("the provider's userinfo cannot be read, so no address counts: %s", error)
+        return claims
+    if more.get("sub") != claims["sub"]:
+        raise AuthlibBaseError("invalid_userinfo", "it is about someone other than the ID token")
+    # An address, and whether it is verified, must come from the same answer.
+    address = claims if settled or "email" not in more else more
+    return more | claims | {name: address.get(name) for name in ("email", *_VERIFIED)}
 
 
 @router.post("/logout")
@@ -91,15 +136,38 @@ async def logout(request: Request) -> Response:
     return response
 
 
-def actor_of(claims: Mapping[str, Any], verifies_email: bool = False) -> Actor:
+def actor_of(claims: Mapping[str, Any], verifies_email: bool = False, notes: Sequence[str] = ()) -> Actor:
     """People can change their user name and address, so either stands in the trail only beside `sub`."""
-    subject, listed = str(claims["sub"]), claims.get("groups")
-    email = str(claims.get("email") or "") if claims.get("email_verified") in (True, "true") else ""
-    trusted, untrusted = (email, "") if verifies_email else ("", email)
+    subject, listed, email = str(claims["sub"]), claims.get("groups"), str(claims.get("email") or "")
+    stated = next((claims[name] for name in _VERIFIED if claims.get(name) is not None), None)
+    verified = stated in (True, "true", "1")
+    trusted, notes = email if verified and verifies_email else "", [*notes]
+    if email and not trusted:
+        if verified:
+            why = (
+                "until the host sets GEE_OIDC_VERIFIES_EMAIL=true, "
+                "which is safe only if the provider verifies addresses"
+            )
+        elif stated is None:
+            why = "since the provider does not say that it is verified. At Entra, add the claim `xms_edov`"
+        else:
+            why = "since the provider has not verified it"
+        notes.append(f"The address {visible(email)} does not count in `users` {why}")
+    if listed is None and (claims.get("hasgroups") or "groups" in (claims.get("_claim_names") or ())):
+        notes.append(
+            "The provider left out the groups, since there are too many. "
+            "Have it send only those that are assigned to this application"
+        )
     groups = [listed] if isinstance(listed, str) else listed if isinstance(listed, list) else []
     called = trusted or shorten(str(claims.get("preferred_username") or "user"), 60)
     name = visible(f"{called} (sub {subject})")
-    return Actor(name, claims=Claims(subject, trusted, frozenset(map(str, groups)), untrusted))
+    return Actor(name, claims=Claims(subject, trusted, frozenset(map(str, groups)), ". ".join(notes)))
+
+
+def _refused(error: str, description: str) -> Refusal:
+    said = visible(shorten(f"{error}: {description}" if description else error, 300))
+    log.warning("a sign-in failed: %s", said)
+    return Refusal(401, f"the identity provider refused the sign-in ({said})", _REMEDIES.get(error, ""))
 
 
 @contextmanager
@@ -107,8 +175,10 @@ def _asking_the_provider() -> Iterator[None]:
     try:
         yield
     except (AuthlibBaseError, JoseError) as error:
+        if error.error in ("invalid_client", "unauthorized_client"):
+            raise _refused(error.error, "") from None
         log.warning("a sign-in failed: %s", error)
-        raise Refusal(401, "signing in failed, or took too long") from None
+        raise Refusal(401, _FAILED) from None
     except (httpx2.HTTPError, ValueError, LookupError, RuntimeError) as error:
         log.warning("cannot use the identity provider: %s: %s", type(error).__name__, error)
         raise Refusal(
@@ -127,6 +197,6 @@ def _signed_in(request: Request, actor: Actor, wanted: str) -> Response:
     )
     response.delete_cookie(settings.cookie(SIGNED_OUT), secure=settings.is_secure)
     log.info("%s signed in", actor.name)
-    if note := untrusted_email_note(actor):
-        log.warning("%s: %s", actor.name, note)
+    if actor.claims and actor.claims.note:
+        log.warning("%s: %s", actor.name, actor.claims.note)
     return response

@@ -15,7 +15,7 @@ from reconciler.runtime.llm.cut_prompts import was_cut
 from reconciler.runtime.llm.dialects import first_dialect
 from reconciler.runtime.llm.messages import Request, ToolDefinition, user
 from tests.support.activations import fleet, run, talker
-from tests.support.model import API_KEY, Failure, ScriptedModel, call, error, say
+from tests.support.model import API_KEY, Failure, MessagesHandler, ScriptedModel, call, error, say
 from tests.support.project import tools
 from tests.support.vendors import Azure, Bedrock, Chat, Gemini, Ollama, OpenAi, OpenRouter, Vertex
 
@@ -181,6 +181,31 @@ def test_doctor_sees_what_openrouter_would_refuse(project, vendor, monkeypatch, 
     monkeypatch.setenv("GEE_SECRET_KEY", key)
     found = errors_of_doctor(project)
     assert (said in found if said else not found) and not served.headers
+
+
+class ListingAnthropic(MessagesHandler):
+    def do_GET(self):
+        if self.path.startswith("/v1/models/") and self.path != "/v1/models/claude-opus-5-5":
+            return self._fail(Failure(404, "has no model"))
+        return super().do_GET()
+
+
+class ListingOpenAi(OpenAi):
+    def do_GET(self):
+        self._json({"data": [{"id": "gpt-6-sol"}]})
+
+
+@pytest.mark.parametrize(
+    ("handler", "provider", "model_id"),
+    [(ListingAnthropic, "anthropic", "claude-opus-5-5"), (ListingOpenAi, "openai", "gpt-6-sol")],
+)
+def test_doctor_looks_a_model_up_at_its_vendor(project, vendor, monkeypatch, handler, provider, model_id):
+    vendor(handler, f"{model_id}x", provider)
+    assert not errors_of_doctor(project)  # A gateway's list may be partial.
+    monkeypatch.setattr(Access, "is_vendors_own", True)
+    assert "has no model" in errors_of_doctor(project)
+    vendor(handler, model_id, provider)
+    assert not errors_of_doctor(project)
 
 
 SMALL = {"guardrails": tools("only", "Remember")}
