@@ -10,7 +10,7 @@ from reconciler.home.live import LiveFiles
 from reconciler.layout import paths
 from reconciler.layout.forms import members_in
 from reconciler.layout.reading import gees
-from reconciler.layout.reading.folder import Folder, Unreadable
+from reconciler.layout.reading.folder import Folder, UnreadableResource
 from reconciler.layout.reading.groups import read_group, read_guidance, read_objective
 from reconciler.manifest.limits import MAX_FILE_BYTES
 from reconciler.resources.base import NAME
@@ -45,11 +45,11 @@ def survey(home: Path, managed: Collection[Key], only_gees: Collection[str] | No
             continue
         try:
             if not NAME.fullmatch(key.name):
-                raise Unreadable("its name is not made of a-z, 0-9 and inner hyphens")
+                raise UnreadableResource("its name is not made of a-z, 0-9 and inner hyphens")
             folder = _folder(live, key)
             found.resources[key] = _read(key, folder)
             found.notes[key] = list(dict.fromkeys(folder.notes))
-        except (Unreadable, GeeError, OSError) as error:
+        except (UnreadableResource, GeeError, OSError) as error:
             found.skipped[key] = error.message if isinstance(error, GeeError) else str(error)
             config = home / (paths.root_of(*key) or "") / paths.CONFIG
             if key.kind in ("Team", "Endeavor") and config.is_file() and os.access(config, os.R_OK):
@@ -90,7 +90,7 @@ def _folder(live: LiveFiles, key: Key) -> Folder:
             "larger than a manifest's include may be" if len(file.data) > MAX_FILE_BYTES else ""
         )
         if fault and name in needed:
-            raise Unreadable(f"{name or 'it'} is {fault}")
+            raise UnreadableResource(f"{name or 'it'} is {fault}")
         if fault or "\\" in name or not name.isprintable():
             left[name] = f"it is {fault}" if fault else "a manifest cannot name it"
         else:

@@ -35,14 +35,14 @@ MODE_KEYS = frozenset(
 )
 
 
-class Identity(NamedTuple):
+class GivenIds(NamedTuple):
     """What a Gee was first given, and keeps across renames."""
 
     gee_id: str = ""
     agent: str = ""
 
 
-def render(unit: Unit, identity: Identity, outsiders: Sequence[Key] = ()) -> dict[str, OwnedFile]:
+def render(unit: Unit, identity: GivenIds, outsiders: Sequence[Key] = ()) -> dict[str, OwnedFile]:
     """By path within the unit's root. The plan adds the hash files, since it knows the final bytes."""
     kind, name = unit.key
     spec: Any = unit.resource.spec if unit.resource else EndeavorSpec()
@@ -118,7 +118,7 @@ def _declared(keys: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in keys.items() if value is not None}
 
 
-def _gee_files(gee: EffectiveGee, identity: Identity) -> dict[str, OwnedFile]:
+def _gee_files(gee: EffectiveGee, identity: GivenIds) -> dict[str, OwnedFile]:
     files: dict[str, OwnedFile] = {paths.MODE: KeyedFile(_mode(gee, identity))}
     files[paths.GUARDRAILS] = _sealed(gee.guardrails)
     if gee.settings:
@@ -148,7 +148,7 @@ def _attached(path: str, blob: Blob) -> WholeFile:
     return form(blob.content, blob.executable)
 
 
-def _mode(gee: EffectiveGee, identity: Identity) -> dict[str, Any]:
+def _mode(gee: EffectiveGee, identity: GivenIds) -> dict[str, Any]:
     autonomous = gee.autonomous.model_dump(exclude_none=True, exclude=unused(gee.autonomous))
     if any(rule.ask for rule in gee.guardrails.call_rules):  # The only way to make Gee-Code ask.
         autonomous["level"] = lower_rung("level", gee.autonomous.level, "semi-autonomous")

@@ -2,7 +2,7 @@
 
 from reconciler.layout import paths
 from reconciler.layout.forms import json_bytes
-from reconciler.layout.render import Identity
+from reconciler.layout.render import GivenIds
 from reconciler.resolve.effective import EffectiveGee
 
 FOLDERS = ("output", "skills")
@@ -87,7 +87,7 @@ def starting_identity(gee: EffectiveGee, gee_id: str, created: str) -> str:
     return "# Identity\n" + "".join(f"\n## {title}\n{body}\n" for title, body in sections.items())
 
 
-def replaceable_seeds(identity: Identity) -> dict[str, bytes]:
+def replaceable_seeds(identity: GivenIds) -> dict[str, bytes]:
     """The starting files that a manifest may later declare."""
     return {
         paths.PROSE_FILES["beliefs"]: BELIEFS.encode(),
@@ -97,7 +97,7 @@ def replaceable_seeds(identity: Identity) -> dict[str, bytes]:
     }
 
 
-def seeds(gee: EffectiveGee, identity: Identity, created: str) -> dict[str, bytes]:
+def seeds(gee: EffectiveGee, identity: GivenIds, created: str) -> dict[str, bytes]:
     return {
         "identity.md": starting_identity(gee, identity.gee_id, created).encode(),
         "subconscious.md": SUBCONSCIOUS.encode(),

@@ -90,7 +90,7 @@ def add(scope: Scope, text: str, *, gee: str | None = None, category: str = "not
         scope.check_whole("adding a system memory")
     host = scope.home.writer()
     owner, mask = memories.SYSTEM if gee is None else scope.gee(gee).uid, host_masker(host.environ)
-    memory = memories.Memory(
+    memory = memories.MemoryRow(
         owner, host.clock.now(), mask(category), mask(text.strip()), person=scope.actor.name
     )
     with host.database.write() as connection:
@@ -131,7 +131,7 @@ def forget_activation(scope: Scope, activation: str) -> list[MemoryForgotten]:
         return _forget(scope, connection, left)
 
 
-def _find(scope: Scope, connection: Connection, number: int) -> memories.Memory:
+def _find(scope: Scope, connection: Connection, number: int) -> memories.MemoryRow:
     check_number("a memory's id", number, 0, 2**62)
     for memory in memories.with_ids(connection, [number]):
         if scope.has_uid(memory.gee_uid):
@@ -139,7 +139,9 @@ def _find(scope: Scope, connection: Connection, number: int) -> memories.Memory:
     raise NotFound(f"there is no memory {number}", "`gee memory list` shows them, and `--held` the held ones")
 
 
-def _forget(scope: Scope, connection: Connection, found: Sequence[memories.Memory]) -> list[MemoryForgotten]:
+def _forget(
+    scope: Scope, connection: Connection, found: Sequence[memories.MemoryRow]
+) -> list[MemoryForgotten]:
     memories.forget(connection, [memory.id for memory in found])
     for memory in found:
         _audit(scope, connection, memory.gee_uid, memory.id, "forgotten")
@@ -155,7 +157,7 @@ def _audit(scope: Scope, connection: Connection, owner: str, number: int, change
     events.record(connection, source, host.clock.now(), MemoryChanged(number, change, by), summary)
 
 
-def _views(home: Home, found: Sequence[memories.Memory]) -> list[Memory]:
+def _views(home: Home, found: Sequence[memories.MemoryRow]) -> list[Memory]:
     names = owners(home.fleet(), None) if found else {}
     return [
         Memory(

@@ -21,7 +21,7 @@ from reconciler.layout.forms import (
 )
 from reconciler.layout.secrets import masked, without_secrets
 from reconciler.plan.fields import describe_bytes, json_differences
-from reconciler.plan.model import FieldChange, Write
+from reconciler.plan.model import FieldChange, FileWrite
 from reconciler.plan.records import EXECUTABLE_MARK, LiveFile, Row, digest, untouched
 
 _NO_KEYS = KeyedFile({})
@@ -47,7 +47,7 @@ class FileComparison:
             if row and hash_name in row.files:
                 self._written[hash_name] = HashFile(row.files[name])
         self._read = read
-        self.writes: list[Write] = []
+        self.writes: list[FileWrite] = []
         self.findings: list[FieldChange] = []
         self.unmanaged: list[str] = []
         """Files that git now declares, and that someone else wrote."""
@@ -87,7 +87,7 @@ class FileComparison:
         self, name: str, data: bytes | None, live: LiveFile | None, *, keep: bool, executable: bool = False
     ) -> None:
         mode = live.mode if live and not live.oddity else None
-        self.writes.append(Write(name, data, live and live.digest, keep and bool(live), mode, executable))
+        self.writes.append(FileWrite(name, data, live and live.digest, keep and bool(live), mode, executable))
 
     def _found(
         self, name: str, path: KeyPath, live: Any, wanted: Any, summary: str = "", *, owned: bool = True

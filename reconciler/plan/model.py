@@ -78,7 +78,7 @@ class Archived(NamedTuple):
         return f"{self.folder}/files"
 
 
-class Write(NamedTuple):
+class FileWrite(NamedTuple):
     name: str
     """Within the unit's root."""
     data: bytes | None
@@ -102,7 +102,7 @@ class Step:
     previous: Key | None = None
     """Its key in the applied revision."""
     restored: Archived | None = None
-    writes: tuple[Write, ...] = ()
+    writes: tuple[FileWrite, ...] = ()
     seeds: dict[str, bytes | None] = field(default_factory=dict)
     """Starting files, and with None folders, that are made only if absent."""
 

@@ -9,7 +9,7 @@ from reconciler.plan.fields import Describer, changed_fields
 from reconciler.plan.matching import Matches, match, reverted_renames
 from reconciler.plan.model import Action, Baseline, Change, Live, Plan, Step
 from reconciler.plan.records import Row, digest
-from reconciler.plan.steps import Outcome, StepMaker
+from reconciler.plan.steps import StepMaker, StepResult
 from reconciler.resolve.authority.compare import compare
 from reconciler.resolve.authority.handovers import with_handovers
 from reconciler.resolve.authority.notes import change_notes
@@ -122,7 +122,7 @@ class _Planner:
         same_in_git = previous == key and self._before.rows[key].content == digest(content)
         if same_in_git and (only_changed or self._maker is None or self._maker.is_untouched(key)):
             return
-        outcome = self._maker.make(unit, content) if self._maker else Outcome()
+        outcome = self._maker.make(unit, content) if self._maker else StepResult()
         if outcome.step and (outcome.step.writes or not same_in_git):
             self.steps.append(outcome.step)
         if previous is None:

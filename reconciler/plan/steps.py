@@ -8,7 +8,7 @@ from uuid import uuid4
 from reconciler.diagnostics import GeeError
 from reconciler.layout import paths
 from reconciler.layout.forms import dig, members_in, read_json
-from reconciler.layout.render import Identity, render
+from reconciler.layout.render import GivenIds, render
 from reconciler.layout.seeds import FOLDERS, replaceable_seeds, seeds
 from reconciler.layout.units import Unit
 from reconciler.plan.files import FileComparison
@@ -19,7 +19,7 @@ from reconciler.resolve.view import FleetView
 from reconciler.resources.kinds import Key
 
 
-class Outcome(NamedTuple):
+class StepResult(NamedTuple):
     step: Step | None = None
     adopted: bool = False
     restored: bool = False
@@ -72,19 +72,19 @@ class StepMaker:
             listed = [key for key in members if "/" not in key.name and self._occupied(paths.root_of(*key))]
         return [key for key in listed if not self._is_managed(key)]
 
-    def make(self, unit: Unit, content: bytes) -> Outcome:
+    def make(self, unit: Unit, content: bytes) -> StepResult:
         origin = self._origin(unit)
 
         def read(name: str) -> LiveFile | None:
             return self._live.read(paths.join(origin.root, name)) if origin.root else None
 
         known = origin.row if unit.key.kind == "Policy" else self._pinned.get(unit.key) or origin.row
-        identity = self._identity(unit, known, read) if unit.gee else Identity()
+        identity = self._identity(unit, known, read) if unit.gee else GivenIds()
         written = {}
         if origin.row and origin.unit:
             written = render(
                 origin.unit,
-                Identity(origin.row.gee_id, origin.row.agent),
+                GivenIds(origin.row.gee_id, origin.row.agent),
                 [*map(Key.parse, origin.row.outsiders)],
             )
         outsiders = self._outsiders(unit, origin)
@@ -109,7 +109,7 @@ class StepMaker:
         unmanaged = tuple(name or str(origin.root) for name in files.unmanaged) if origin.row else ()
         findings = (found._replace(file=found.file or paths.root_of(*unit.key)) for found in files.findings)
         adopted = bool(origin.root and not origin.row)
-        return Outcome(step, adopted, bool(origin.archive), tuple(findings), tuple(files.notes), unmanaged)
+        return StepResult(step, adopted, bool(origin.archive), tuple(findings), tuple(files.notes), unmanaged)
 
     def _origin(self, unit: Unit) -> _Origin:
         root, previous = paths.root_of(*unit.key), self._matches.applied.get(unit.key)
@@ -124,7 +124,7 @@ class StepMaker:
         archive = self._matches.archived.get(unit.key)
         # The Fleet's one file is none of its business until it declares guidance.
         has_files = unit.key.kind != "Fleet" or bool(
-            render(unit, Identity()) or (archive and archive.row.files)
+            render(unit, GivenIds()) or (archive and archive.row.files)
         )
         if has_files and self._occupied(root):
             return _Origin(root)
@@ -135,18 +135,18 @@ class StepMaker:
     def _occupied(self, root: str | None) -> bool:
         return root is not None and root not in self._vacated and self._live.exists(root)
 
-    def _identity(self, unit: Unit, known: Row | None, read: Callable[[str], LiveFile | None]) -> Identity:
+    def _identity(self, unit: Unit, known: Row | None, read: Callable[[str], LiveFile | None]) -> GivenIds:
         assert unit.gee
         name, declared = unit.key.name, unit.gee.gee_id
         if known:
-            return Identity(declared or known.gee_id, known.agent)
+            return GivenIds(declared or known.gee_id, known.agent)
         mode = read(paths.MODE)
         found = dig(read_json(mode.data), ("gee_id",)) if mode else None
         fresh = f"{name}.{self._after.settings.owner or 'local-' + uuid4().hex[:8]}@gee.pub"
-        return Identity(declared or (found if isinstance(found, str) and found else fresh), name)
+        return GivenIds(declared or (found if isinstance(found, str) and found else fresh), name)
 
     def _seeds(
-        self, unit: Unit, identity: Identity, origin: _Origin, files: FileComparison
+        self, unit: Unit, identity: GivenIds, origin: _Origin, files: FileComparison
     ) -> dict[str, bytes | None]:
         assert unit.gee
         taken = {*files.digests, *(write.name for write in files.writes)}

@@ -276,7 +276,7 @@ def test_memories_go_back_except_for_what_a_person_decided(project, database_url
     project.apply(talker())
     ids = {text: api.add_memory(text).id for text in ("Good", "Poisoned", "Said twice")}
     with open_host(project.home) as host, host.database.write() as connection:
-        held = memories.Memory(host.fleet().gee("fixer").uid, host.clock.now(), "note", "Held", held=True)
+        held = memories.MemoryRow(host.fleet().gee("fixer").uid, host.clock.now(), "note", "Held", held=True)
         ids["Held"] = memories.add(connection, held)
     api.backup("saved")
     project.gee("memory", "keep", ids["Held"]).expect()

@@ -121,5 +121,5 @@ def hold_a_memory(activation):
     with Home() as home, home.writer().database.write() as connection:
         uid, now = home.fleet().gee("shown").uid, home.writer().clock.now()
         return memories.add(
-            connection, memories.Memory(uid, now, "note", "Held", activation_id=activation, held=True)
+            connection, memories.MemoryRow(uid, now, "note", "Held", activation_id=activation, held=True)
         )

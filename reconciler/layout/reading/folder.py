@@ -15,7 +15,7 @@ from reconciler.resources.kinds import API_VERSION, Resource, from_document
 from reconciler.text import listing, prose
 
 
-class Unreadable(Exception):
+class UnreadableResource(Exception):
     """Guessing at this resource could loosen it, so it is left out."""
 
 
@@ -30,7 +30,7 @@ class Folder:
     def json(self, name: str) -> dict[str, Any]:
         value = read_json(self.files[name]) if name in self.files else {}
         if not isinstance(value, dict):
-            raise Unreadable(f"{name or 'it'} is not a JSON object")
+            raise UnreadableResource(f"{name or 'it'} is not a JSON object")
         return value
 
     def text(self, name: str) -> str | None:
@@ -39,7 +39,7 @@ class Folder:
         try:
             text = prose(self.files[name].decode())
         except UnicodeDecodeError:
-            raise Unreadable(f"{name or 'it'} is not UTF-8 text") from None
+            raise UnreadableResource(f"{name or 'it'} is not UTF-8 text") from None
         if without_secrets(text) != text:
             self.leave(name or "it", "it seems to hold a secret, and gee's own runtime will not read it")
             return None
@@ -84,7 +84,7 @@ class Folder:
             fault = error.errors(include_input=False)[0]
             where = ".".join(str(step) for step in fault["loc"][1:] if not str(step).startswith("<"))
             cause = fault["msg"].removeprefix("Value error, ").partition("\n")[0]
-            raise Unreadable(f"{where}: {without_secrets(cause)}") from None
+            raise UnreadableResource(f"{where}: {without_secrets(cause)}") from None
 
     def _scrubbed(self, value: Any, field: str) -> Any:
         if isinstance(value, dict):

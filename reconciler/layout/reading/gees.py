@@ -7,10 +7,10 @@ from pydantic import ValidationError
 
 from reconciler.layout import paths
 from reconciler.layout.forms import ABSENT, read_json
-from reconciler.layout.reading.folder import Folder, Unreadable
+from reconciler.layout.reading.folder import Folder, UnreadableResource
 from reconciler.layout.reading.groups import plain_repos
 from reconciler.layout.reading.servers import read_credentials, read_servers
-from reconciler.layout.render import MODE_KEYS, Identity
+from reconciler.layout.render import MODE_KEYS, GivenIds
 from reconciler.layout.secrets import masked, without_secrets
 from reconciler.layout.seeds import replaceable_seeds
 from reconciler.resolve.guardrails import COST_SETTING
@@ -32,7 +32,7 @@ FILES = (
 
 def read_gee(name: str, folder: Folder) -> Resource:
     if paths.MODE not in folder.files:
-        raise Unreadable(f"it has no {paths.MODE}")
+        raise UnreadableResource(f"it has no {paths.MODE}")
     mode = folder.json(paths.MODE)
     if mode.get("name", name) != name:
         folder.notes.append("mode.json gives another name than its folder's, and adopting corrects it")
@@ -42,13 +42,15 @@ def read_gee(name: str, folder: Folder) -> Resource:
         del spec["agent"]
     spec["repos"] = plain_repos(folder, spec.get("repos"))
     spec["guardrails"] = folder.guardrails()
-    starting = replaceable_seeds(Identity(agent=name))
+    starting = replaceable_seeds(GivenIds(agent=name))
     own = {path for path, data in folder.files.items() if data != starting.get(path)}
     folder.check_hash(paths.MISSION)
     for field, path in {"mission": paths.MISSION, **paths.PROSE_FILES}.items():
         spec[field] = folder.text(path) if path in own else None
     if paths.PROSE_FILES["rules"] in own and spec["rules"] is None:
-        raise Unreadable("rules.md seems to hold a secret, and without it the Gee would lose its rules")
+        raise UnreadableResource(
+            "rules.md seems to hold a secret, and without it the Gee would lose its rules"
+        )
     others = {key: mode[key] for key in mode if key not in MODE_KEYS and key != "credentials"}
     if "instructions.md" not in folder.files and isinstance(others.get("instructions"), str):
         spec["instructions"] = others.pop("instructions")

@@ -3,7 +3,7 @@
 from typing import Any
 
 from reconciler.layout import paths
-from reconciler.layout.reading.folder import Folder, Unreadable
+from reconciler.layout.reading.folder import Folder, UnreadableResource
 from reconciler.resolve.effective import POOL_FIELDS
 from reconciler.resources.kinds import Resource
 from reconciler.resources.repos import URL_CREDENTIALS
@@ -36,7 +36,7 @@ def plain_repos(folder: Folder, repos: Any) -> Any:
 
 def read_group(kind: str, name: str, folder: Folder) -> Resource:
     if paths.CONFIG not in folder.files and paths.GUARDRAILS not in folder.files:
-        raise Unreadable(f"it has no {paths.CONFIG}")
+        raise UnreadableResource(f"it has no {paths.CONFIG}")
     spec = _take(folder, paths.CONFIG, _GROUP_KEYS[kind], also=("name",))
     if "repos" in spec:
         spec["repos"] = plain_repos(folder, spec["repos"])

@@ -15,7 +15,7 @@ from reconciler.runtime.scheduler.roster import Roster, in_force_since
 from reconciler.runtime.state import activations, events, pauses, pulls, requests, schedule_state
 from reconciler.runtime.state import objectives as stored
 from reconciler.runtime.state.events import Source
-from reconciler.runtime.state.objectives import Round
+from reconciler.runtime.state.objectives import ScheduleRound
 from reconciler.runtime.state.payloads import RequestWithdrawn
 from reconciler.runtime.state.schedule_state import ScheduleState
 
@@ -93,8 +93,8 @@ def reopen_scheduled(connection: Connection, fleet: AppliedFleet, now: datetime)
         if next_slot(cron, zone, served) <= now:
             served = latest_slot(cron, zone, now)
             _reopen(connection, objective, now)
-        if Round(schedule, served) != known:
-            stored.put_round(connection, objective.uid, Round(schedule, served))
+        if ScheduleRound(schedule, served) != known:
+            stored.put_round(connection, objective.uid, ScheduleRound(schedule, served))
         coming.append(next_slot(cron, zone, served))
     for unscheduled in rounds:
         stored.put_round(connection, unscheduled, None)
@@ -104,7 +104,7 @@ def reopen_scheduled(connection: Connection, fleet: AppliedFleet, now: datetime)
 def skip_scheduled(connection: Connection, fleet: AppliedFleet, now: datetime) -> None:
     """So that no slot up to now reopens an objective."""
     for objective in objectives.scheduled(connection, fleet):
-        stored.put_round(connection, objective.uid, Round(_schedule_of(objective, fleet), now))
+        stored.put_round(connection, objective.uid, ScheduleRound(_schedule_of(objective, fleet), now))
 
 
 def _schedule_of(objective: Objective, fleet: AppliedFleet) -> str:

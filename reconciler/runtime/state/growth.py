@@ -33,7 +33,7 @@ class Distillation(NamedTuple):
     beliefs_digest: str
 
 
-class Tally(NamedTuple):
+class TrackRecord(NamedTuple):
     activations: int
     done: int
     actions: int
@@ -53,16 +53,18 @@ def set_distillation(connection: Connection, gee_uid: str, distillation: Distill
     connection.execute(insert(distillations).values(gee_uid=gee_uid, **distillation._asdict()))
 
 
-def tally(connection: Connection, gee_uid: str) -> Tally:
+def tally(connection: Connection, gee_uid: str) -> TrackRecord:
     row = run_among(
-        connection, lambda among: select(*tallies.c[Tally._fields]).where(among(tallies.c.gee_uid)), [gee_uid]
+        connection,
+        lambda among: select(*tallies.c[TrackRecord._fields]).where(among(tallies.c.gee_uid)),
+        [gee_uid],
     ).first()
-    return Tally(*row) if row else Tally(0, 0, 0)
+    return TrackRecord(*row) if row else TrackRecord(0, 0, 0)
 
 
 def count(connection: Connection, ended: Activation) -> None:
     before = tally(connection, ended.gee_uid)
-    after = Tally(
+    after = TrackRecord(
         before.activations + 1, before.done + (ended.status == "done"), before.actions + ended.actions
     )
     run_among(connection, lambda among: delete(tallies).where(among(tallies.c.gee_uid)), [ended.gee_uid])

@@ -46,7 +46,7 @@ last_memory_id = Table("last_memory_id", metadata, Column("id", BigInteger, null
 
 
 @dataclass(frozen=True)
-class Memory:
+class MemoryRow:
     gee_uid: str
     at: datetime
     category: str
@@ -61,7 +61,7 @@ class Memory:
     id: int = 0
 
 
-def add(connection: Connection, memory: Memory) -> int:
+def add(connection: Connection, memory: MemoryRow) -> int:
     """The same text replaces its earlier copy, but a held one never displaces one that is in use."""
     column, is_result = memories.c, memories.c.category == RESULT
     number = highest_id(connection) + 1
@@ -84,29 +84,31 @@ def reserve_ids(connection: Connection, highest: int) -> None:
     connection.execute(insert(last_memory_id).values(id=highest))
 
 
-def _where(connection: Connection, *conditions: ColumnElement[bool], most: int | None = None) -> list[Memory]:
+def _where(
+    connection: Connection, *conditions: ColumnElement[bool], most: int | None = None
+) -> list[MemoryRow]:
     query = select(memories).where(*conditions).order_by(memories.c.id.desc()).limit(most)
-    return [Memory(**row) for row in connection.execute(query).mappings()]
+    return [MemoryRow(**row) for row in connection.execute(query).mappings()]
 
 
-def with_ids(connection: Connection, ids: Collection[int]) -> list[Memory]:
+def with_ids(connection: Connection, ids: Collection[int]) -> list[MemoryRow]:
     return _where(connection, memories.c.id.in_(ids))
 
 
-def left_by(connection: Connection, activation_id: str) -> list[Memory]:
+def left_by(connection: Connection, activation_id: str) -> list[MemoryRow]:
     return _where(connection, memories.c.activation_id == activation_id)
 
 
 def owned_by(
     connection: Connection, gee_uids: Collection[str], most: int, *, held: bool = False
-) -> list[Memory]:
+) -> list[MemoryRow]:
     """Newest first."""
     return _where(connection, among(memories.c.gee_uid, gee_uids), memories.c.held == held, most=most)
 
 
 def recallable(
     connection: Connection, gee_uids: Collection[str], most: int, origin: str = ""
-) -> list[Memory]:
+) -> list[MemoryRow]:
     """Newest first: `most` notes, and as many results, which therefore never crowd out a note."""
     column = memories.c
     wanted = [among(column.gee_uid, gee_uids), ~column.held]

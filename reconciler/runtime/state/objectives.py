@@ -61,7 +61,7 @@ objective_rounds = Table(
 )
 
 
-class Round(NamedTuple):
+class ScheduleRound(NamedTuple):
     """No slot of this schedule up to `served` is owed."""
 
     schedule: str
@@ -169,11 +169,11 @@ def forget_sightings(connection: Connection, column: Literal["uid", "activation_
     changes.note(connection)
 
 
-def rounds(connection: Connection) -> dict[str, Round]:
-    return {uid: Round(*rest) for uid, *rest in run(connection, lambda: select(objective_rounds))}
+def rounds(connection: Connection) -> dict[str, ScheduleRound]:
+    return {uid: ScheduleRound(*rest) for uid, *rest in run(connection, lambda: select(objective_rounds))}
 
 
-def put_round(connection: Connection, uid: str, latest: Round | None) -> None:
+def put_round(connection: Connection, uid: str, latest: ScheduleRound | None) -> None:
     connection.execute(delete(objective_rounds).where(objective_rounds.c.uid == uid))
     if latest:
         connection.execute(insert(objective_rounds).values(uid=uid, **latest._asdict()))

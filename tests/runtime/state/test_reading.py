@@ -22,7 +22,7 @@ def remembered(database):
 
 
 def remember(connection):
-    memories.add(connection, memories.Memory("uid", datetime.now(UTC), "fact", "Kept."))
+    memories.add(connection, memories.MemoryRow("uid", datetime.now(UTC), "fact", "Kept."))
 
 
 @pytest.mark.parametrize("read_only", [False, True])

@@ -134,7 +134,7 @@ def test_any_text_is_stored_and_a_failed_transaction_leaves_nothing(database):
         raise KeyError
     with database.write() as connection:
         events.record(connection, SOURCE, NOW, ChatTurn(odd), odd)
-        memories.add(connection, memories.Memory("uid", NOW, "result", odd))
+        memories.add(connection, memories.MemoryRow("uid", NOW, "result", odd))
         approval = approvals.request(
             connection, SOURCE, NOW, Question("1", "digest", "Bash", {"a": odd}, odd)
         )

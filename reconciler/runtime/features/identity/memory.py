@@ -13,7 +13,7 @@ from reconciler.runtime.clock import stamp
 from reconciler.runtime.context.subject import Subject
 from reconciler.runtime.quoting import quoted
 from reconciler.runtime.state import memories
-from reconciler.runtime.state.memories import SYSTEM, Memory
+from reconciler.runtime.state.memories import SYSTEM, MemoryRow
 
 MAX_CANDIDATES = 2_000
 MAX_RECALLED_CHARACTERS = 8_000
@@ -34,7 +34,7 @@ def owners(fleet: AppliedFleet, gee: AppliedGee | None) -> dict[str, str | None]
 
 def remember(connection: Connection, subject: Subject, category: str, text: str) -> int:
     """The one way in which an activation leaves a memory."""
-    made = Memory(subject.gee.uid, subject.host.clock.now(), category, text, subject.activation_id or None)
+    made = MemoryRow(subject.gee.uid, subject.host.clock.now(), category, text, subject.activation_id or None)
     return memories.add(connection, replace(made, origin=subject.origin, held=subject.exposed))
 
 
@@ -67,13 +67,13 @@ def _words(text: str) -> set[str]:
     return pairs.union(_WORD.findall(_UNSPACED.sub(" ", plain)))
 
 
-def _ranked(newest_first: list[Memory], cue: str) -> list[Memory]:
+def _ranked(newest_first: list[MemoryRow], cue: str) -> list[MemoryRow]:
     """By the words shared with the cue, rare ones counting more; then notes before results; then by age."""
     wanted = _words(cue)
     words = {one.id: _words(f"{one.category} {one.text}") for one in newest_first}
     spread = Counter(word for found in words.values() for word in found & wanted)
 
-    def rank(memory: Memory) -> tuple[float, bool]:
+    def rank(memory: MemoryRow) -> tuple[float, bool]:
         found = words[memory.id]
         shared = math.fsum(math.log(len(words) / spread[word]) for word in found & wanted)
         return -shared / math.sqrt(len(found) or 1), memory.category == memories.RESULT

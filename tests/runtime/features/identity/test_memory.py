@@ -54,7 +54,7 @@ def test_among_many_an_old_memory_is_recalled_when_it_bears_on_the_task(project)
     with open_host(project.home) as host, host.database.write() as connection:
         for text in texts:
             memories.add(
-                connection, memories.Memory(host.fleet().gee("fixer").uid, host.clock.now(), "note", text)
+                connection, memories.MemoryRow(host.fleet().gee("fixer").uid, host.clock.now(), "note", text)
             )
     unrelated = prompt(project, "fixer", "-m", "Tidy up")
     assert texts[-1] in unrelated and texts[0] not in unrelated and len(unrelated) < 12_000
@@ -64,7 +64,7 @@ def test_among_many_an_old_memory_is_recalled_when_it_bears_on_the_task(project)
 def test_a_repeat_is_kept_once_and_results_never_push_a_note_out(tmp_path, database):
     with database.write() as connection:
         for category, text in [("note", "n"), ("note", "n"), *(("result", text) for text in "abc")]:
-            last = memories.add(connection, memories.Memory("uid", datetime.now(UTC), category, text))
+            last = memories.add(connection, memories.MemoryRow("uid", datetime.now(UTC), category, text))
         assert [one.text for one in memories.recallable(connection, ["uid"], 2)] == ["c", "b", "n"]
         assert len(memories.owned_by(connection, ["uid", "it's", *map(str, range(70_000))], 9)) == 4
         memories.forget(connection, [last])
@@ -139,7 +139,7 @@ def test_a_memory_is_recalled_in_any_script(project, memory, task):
     with open_host(project.home) as host, host.database.write() as connection:
         for text in (memory, *(f"Build {n} was green. 第{n}次构建成功。" for n in range(120))):
             memories.add(
-                connection, memories.Memory(host.fleet().gee("fixer").uid, host.clock.now(), "note", text)
+                connection, memories.MemoryRow(host.fleet().gee("fixer").uid, host.clock.now(), "note", text)
             )
     assert memory not in prompt(project, "fixer", "-m", "Tidy up")
     assert memory in prompt(project, "fixer", "-m", task)
