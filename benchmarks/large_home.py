@@ -12,7 +12,7 @@ from sqlalchemy import insert
 from benchmarks.fleet import HEADER, TEAMS, write_fleet
 from reconciler.runtime.host import open_host
 from reconciler.runtime.state import activations, approvals, events, problems, schedule_state, spend
-from reconciler.runtime.state.payloads import Called, CallFinished, Ended, ModelReplied, Started
+from reconciler.runtime.state.payloads import ActivationStarted, Called, CallFinished, Ended, ModelReplied
 
 DAYS = 28
 FLEET = """\
@@ -66,7 +66,7 @@ def call(dice: random.Random) -> Called:
 
 
 def trail(dice: random.Random, turns: int, calls: int, with_results: bool):
-    yield Started("heartbeat", "")
+    yield ActivationStarted("heartbeat", "")
     for _ in range(turns):
         yield ModelReplied(
             "claude-sonnet-5-5", "activation", 0.02, {"input": 9000}, "tool_use", "I will look. " * 15

@@ -20,7 +20,7 @@ from reconciler.runtime.scheduler.situation import Situation
 from reconciler.runtime.scheduler.starting import Job, obstacle_here
 from reconciler.runtime.state import activations, changes, events, schedule_state
 from reconciler.runtime.state.events import Source
-from reconciler.runtime.state.payloads import Held
+from reconciler.runtime.state.payloads import GeeHeld
 from reconciler.text import count, listing
 
 log = logging.getLogger(__name__)
@@ -153,7 +153,7 @@ class Dispatcher:
                     if (state := schedule_state.get(connection, gee.uid)).held != reason:
                         schedule_state.put(connection, [state._replace(held=reason)])
                         source = Source(gee.uid, gee.name, "", fleet.revision)
-                        events.record(connection, source, host.clock.now(), Held(), reason)
+                        events.record(connection, source, host.clock.now(), GeeHeld(), reason)
                         sources.append(source)
                 if sources:
                     names, text = [source.gee_name for source in sources], partial(_are_held, reason)

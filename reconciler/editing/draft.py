@@ -12,7 +12,7 @@ from reconciler.editing.edit import Edit
 from reconciler.editing.files import EditedFiles
 from reconciler.editing.spans import read_spans
 from reconciler.editing.splicing import CannotSplice, rewritten, tidied
-from reconciler.manifest.load import Manifests, Recall, load
+from reconciler.manifest.load import LoadCache, Manifests, load
 from reconciler.manifest.sources import DEFAULT_PATH, STDIN, Source
 from reconciler.manifest.write import to_yaml
 from reconciler.plan.checking import checked_fleet
@@ -46,7 +46,7 @@ class Draft:
         if STDIN in (*paths, *overlays):
             raise GeeError("standard input cannot be edited", "give -f a file or a folder")
         self._paths, self._overlays, self._policy = paths or [DEFAULT_PATH], overlays, policy
-        self._files, self._recall = EditedFiles(source, self._paths, overlays), Recall()
+        self._files, self._recall = EditedFiles(source, self._paths, overlays), LoadCache()
         self._edited: frozenset[tuple[Key, Path]] = frozenset()
         self._steps: tuple[object, ...] = ()
         self.fleet, self._warnings = checked_fleet(self.manifests())

@@ -52,7 +52,7 @@ _DEEPEST = 100
 _NO_LINK = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
 
 
-class Label(NamedTuple):
+class BackupHeader(NamedTuple):
     """The first member of the archive."""
 
     taken_at: str
@@ -109,7 +109,7 @@ def _remove_scratch(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
 
 
-def write_backup(file: Path, label: Label, scratch: Path, home: Path | None) -> int:
+def write_backup(file: Path, label: BackupHeader, scratch: Path, home: Path | None) -> int:
     """Whole or not at all, and for its owner's eyes only. Returns how many of the home's files it holds.
 
     `scratch` is a `scratch_folder` with the copy of the database.
@@ -138,7 +138,7 @@ def write_backup(file: Path, label: Label, scratch: Path, home: Path | None) -> 
     return files
 
 
-def refuse_other_file(file: Path, label: Label, home: Path) -> None:
+def refuse_other_file(file: Path, label: BackupHeader, home: Path) -> None:
     """A backup replaces only an earlier one of its home, or an empty file such as `mktemp` makes."""
     if not file.exists():
         return
@@ -215,7 +215,7 @@ def _unreadable(file: Path) -> GeeError:
     return GeeError(f"{file} is not a backup, or is damaged", "name one that `gee backup` wrote")
 
 
-def read_label(file: Path) -> Label:
+def read_label(file: Path) -> BackupHeader:
     with _reading(file) as (_, archive):
         first = archive.next()
         content = archive.extractfile(first) if first and first.name == _LABEL and first.isfile() else None
@@ -224,7 +224,7 @@ def read_label(file: Path) -> Label:
         record = json.load(content)
         if record["format"] > _FORMAT:
             raise GeeError(f"{file} is a backup from a newer gee", UPGRADE)
-        return Label(record["taken_at"], record["revision"], record["uids"], record.get("home_id", ""))
+        return BackupHeader(record["taken_at"], record["revision"], record["uids"], record.get("home_id", ""))
 
 
 def unpack(file: Path, folder: Path, *, files: bool) -> None:

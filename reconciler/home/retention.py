@@ -44,7 +44,7 @@ class HighWater(NamedTuple):
             write_file(self.home, self._path, record_bytes({"value": value}))
 
 
-class Setting(NamedTuple):
+class RetentionLimit(NamedTuple):
     """The home remembers the most that a variable has asked for, so no other shell drops what it keeps."""
 
     remembered: HighWater
@@ -60,12 +60,14 @@ class Setting(NamedTuple):
         return max(declared or 0, self.asked, self.remembered.read()) or self.default
 
 
-def days_setting(home: Path, environ: Mapping[str, str]) -> Setting:
-    return Setting(HighWater(home, "days"), HostSettings(environ).retention_days or 0, DEFAULT_DAYS)
+def days_setting(home: Path, environ: Mapping[str, str]) -> RetentionLimit:
+    return RetentionLimit(HighWater(home, "days"), HostSettings(environ).retention_days or 0, DEFAULT_DAYS)
 
 
-def revisions_setting(home: Path, environ: Mapping[str, str]) -> Setting:
-    return Setting(HighWater(home, "revisions"), HostSettings(environ).history_limit or 0, DEFAULT_REVISIONS)
+def revisions_setting(home: Path, environ: Mapping[str, str]) -> RetentionLimit:
+    return RetentionLimit(
+        HighWater(home, "revisions"), HostSettings(environ).history_limit or 0, DEFAULT_REVISIONS
+    )
 
 
 def drop_old_revisions(store: Store, limit: int) -> None:

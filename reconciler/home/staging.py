@@ -34,7 +34,7 @@ from reconciler.plan.records import digest
 from reconciler.resources.kinds import Key
 
 
-class Origin(NamedTuple):
+class RevisionOrigin(NamedTuple):
     """Who applied what."""
 
     command: str
@@ -47,7 +47,7 @@ def commit_plan(
     plan: Plan,
     before: Snapshot,
     resources: Mapping[Key, Declared],
-    origin: Origin,
+    origin: RevisionOrigin,
     changed: Collection[Key] | None = None,
     overlays: Sequence[str] = (),
     progress: Callable[[int, int], None] = lambda done, total: None,
@@ -199,7 +199,7 @@ class _Stage:
         self,
         plan: Plan,
         resources: Mapping[Key, Declared],
-        origin: Origin,
+        origin: RevisionOrigin,
         changed: Collection[Key] | None,
         overlays: Sequence[str],
     ) -> Revision:

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from reconciler.diagnostics import Diagnostic, FieldPath, nearest, suggest
-from reconciler.manifest.nodes import Document, Map
+from reconciler.manifest.nodes import Map, YamlDocument
 from reconciler.manifest.overlays import is_unset
 from reconciler.resources.base import UNSET
 from reconciler.resources.kinds import API_VERSION, KINDS, Resource
@@ -45,7 +45,7 @@ _REQUIRED_FIELDS = {
 _MOST_FAULTS = 200
 
 
-def check(document: Document, problems: list[Diagnostic]) -> Resource | None:
+def check(document: YamlDocument, problems: list[Diagnostic]) -> Resource | None:
     """The resource or, where it has faults, its sound part, so that references can still be checked."""
     root = document.root
     kind = _kind(document, problems)
@@ -59,7 +59,7 @@ def check(document: Document, problems: list[Diagnostic]) -> Resource | None:
     return _sound_part(kind, root, [_path(fault) for fault in faults])
 
 
-def _kind(document: Document, problems: list[Diagnostic]) -> str | None:
+def _kind(document: YamlDocument, problems: list[Diagnostic]) -> str | None:
     kinds = f"the kinds are {', '.join(KINDS)}"
     kind = document.root.get("kind") if isinstance(document.root, Map) else None
     if isinstance(kind, str) and kind in KINDS:
@@ -100,7 +100,7 @@ def _dotted(path: FieldPath) -> str:
     return shorten("".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)[1:], 160)
 
 
-def _diagnostic(document: Document, kind: str, fault: ErrorDetails) -> Diagnostic:
+def _diagnostic(document: YamlDocument, kind: str, fault: ErrorDetails) -> Diagnostic:
     path = _path(fault)
     about_key = fault["type"] == "extra_forbidden" or fault["loc"][-1:] == ("[key]",)
     message, remedy = _explain(kind, path, fault)

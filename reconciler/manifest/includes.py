@@ -7,7 +7,7 @@ from typing import Any
 
 from reconciler.diagnostics import Diagnostic, GeeError
 from reconciler.manifest.limits import Allowance, FleetTooLarge
-from reconciler.manifest.nodes import Document, Map, Mark, Seq, located
+from reconciler.manifest.nodes import Map, Mark, Seq, YamlDocument, located
 from reconciler.manifest.overlays import is_unset
 from reconciler.manifest.sources import Included, ManifestFile, Source
 from reconciler.manifest.syntax import decode
@@ -35,7 +35,7 @@ class Includer:
         self.source, self.manifest, self.allowance, self.problems = source, manifest, allowance, problems
         self.included: set[str] = set()
 
-    def expand(self, document: Document) -> Document:
+    def expand(self, document: YamlDocument) -> YamlDocument:
         root = document.root
         if not isinstance(root, Map) or not isinstance(root.get("spec"), Map):
             return document

@@ -11,7 +11,7 @@ from reconciler.manifest.check import check
 from reconciler.manifest.includes import Includer
 from reconciler.manifest.inputs import FileRecord, RecordingSource
 from reconciler.manifest.limits import Allowance
-from reconciler.manifest.nodes import Document, Map, Places
+from reconciler.manifest.nodes import Map, Places, YamlDocument
 from reconciler.manifest.overlays import lay_over
 from reconciler.manifest.parse import parse
 from reconciler.manifest.sources import DEFAULT_PATH, DiskSource, ManifestFile, Source
@@ -50,7 +50,7 @@ class NoResources(GeeError):
 class _File:
     manifest: ManifestFile
     keys: list[Key] = field(default_factory=list)
-    documents: list[Document] | None = None
+    documents: list[YamlDocument] | None = None
     """None until it is parsed."""
     problems: list[Diagnostic] = field(default_factory=list)
     included: set[str] = field(default_factory=set)
@@ -67,7 +67,7 @@ class _Part(NamedTuple):
 
 
 @dataclass
-class Recall:
+class LoadCache:
     """Faultless work that a later load need not do again, as when two versions of a fleet are compared."""
 
     files: dict[tuple[str, bytes], _File] = field(default_factory=dict)
@@ -79,7 +79,7 @@ def load(
     paths: Sequence[str] = (),
     overlays: Sequence[str] = (),
     source: Source | None = None,
-    recall: Recall | None = None,
+    recall: LoadCache | None = None,
 ) -> Manifests:
     return Loader(paths, overlays, source or DiskSource(), recall).manifests()
 
@@ -92,10 +92,10 @@ class Loader:
         paths: Sequence[str],
         overlays: Sequence[str],
         source: Source,
-        recall: Recall | None = None,
+        recall: LoadCache | None = None,
         records: Mapping[str, FileRecord] | None = None,
     ) -> None:
-        self._source, self._recall, self._records = source, recall or Recall(), records or {}
+        self._source, self._recall, self._records = source, recall or LoadCache(), records or {}
         self.overlays = tuple(map(os.path.normpath, overlays))
         found = {given: source.find(given) for given in (*(paths or [DEFAULT_PATH]), *overlays)}
         self._files = self._read_all(manifest for group in found.values() for manifest in group)
@@ -190,7 +190,7 @@ class Loader:
         }
         return had.union(*(file.keys for file in files if file.documents is not None))
 
-    def _document(self, part: _Part) -> Document:
+    def _document(self, part: _Part) -> YamlDocument:
         file = part.file
         if file.documents is None:
             file.documents = _read(self._source, file.manifest, Allowance(), self._recall).documents or []
@@ -233,7 +233,7 @@ class Loader:
             self._parts[key] = [part]
 
 
-def _checked(document: Document, problems: list[Diagnostic], recall: Recall) -> Declared | None:
+def _checked(document: YamlDocument, problems: list[Diagnostic], recall: LoadCache) -> Declared | None:
     known = len(problems)
     resource = check(document, problems)
     if resource is None:
@@ -251,7 +251,7 @@ def _not_included(files: dict[str, _File]) -> dict[str, _File]:
     return {path: file for path, file in files.items() if path not in skipped}
 
 
-def _read(source: Source, manifest: ManifestFile, allowance: Allowance, recall: Recall) -> _File:
+def _read(source: Source, manifest: ManifestFile, allowance: Allowance, recall: LoadCache) -> _File:
     try:
         data = source.read(manifest)
     except GeeError as error:
@@ -278,7 +278,7 @@ def _read(source: Source, manifest: ManifestFile, allowance: Allowance, recall: 
     return file
 
 
-def _key(document: Document) -> Key:
+def _key(document: YamlDocument) -> Key:
     """Its kind and name or, where they are missing, a key that nothing else has."""
     root = document.root
     if isinstance(root, Map) and isinstance(metadata := root.get("metadata"), Map):

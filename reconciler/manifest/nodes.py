@@ -57,7 +57,7 @@ def _label(item: Any) -> Any:
     return item.get("name", item.get("url", rule_name(item))) if isinstance(item, dict) else item
 
 
-class Document(NamedTuple):
+class YamlDocument(NamedTuple):
     """One YAML document, and the `Places` of the resource in it."""
 
     root: Any

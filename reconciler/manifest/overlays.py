@@ -5,7 +5,7 @@ from typing import Any
 
 from reconciler.diagnostics import Diagnostic
 from reconciler.manifest.merge import ADD_UP, FREE, PAIRS, Path, is_set, merge, node_at, without
-from reconciler.manifest.nodes import Document
+from reconciler.manifest.nodes import YamlDocument
 from reconciler.resources.base import UNSET
 
 _TWINS = {field: other for pair in PAIRS for field, other in (pair, pair[::-1])}
@@ -43,7 +43,7 @@ def empty_values(root: dict[str, Any]) -> Iterator[Path]:
             yield path
 
 
-def lay_over(base: Document, over: Document, problems: list[Diagnostic]) -> Document:
+def lay_over(base: YamlDocument, over: YamlDocument, problems: list[Diagnostic]) -> YamlDocument:
     under, top = base.root, over.root
     for path in empty_values(top):
         if node_at(under, path) not in (None, [], {}):
@@ -63,4 +63,4 @@ def lay_over(base: Document, over: Document, problems: list[Diagnostic]) -> Docu
             )
             problems.append(Diagnostic(message, remedy, place, "warning"))
         under, top = without(under, path), without(top, path)
-    return Document(merge(under, top), base.start)
+    return YamlDocument(merge(under, top), base.start)

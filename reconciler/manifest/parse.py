@@ -14,7 +14,7 @@ from yaml import events
 
 from reconciler.diagnostics import Diagnostic, GeeError
 from reconciler.manifest.limits import MAX_NESTING, MAX_NODES, Allowance, FleetTooLarge
-from reconciler.manifest.nodes import Document, Map, Mark, Seq, located
+from reconciler.manifest.nodes import Map, Mark, Seq, YamlDocument, located
 from reconciler.manifest.syntax import TOO_DEEP, syntax_error, yaml_text
 from reconciler.manifest.yaml_pitfalls import watched
 from reconciler.resources.base import Plain
@@ -53,12 +53,12 @@ class _Builder:
         self.anchors: dict[str, _Anchored | None] = {}
         self.nodes = self.size = self.deepest = 0
 
-    def document(self) -> Document:
+    def document(self) -> YamlDocument:
         event = self.next_event()
         root = self.node(event, 1)
         if not self.allowance.spend(size=self.size, resources=root is not None):
             raise self.allowance.refusal(located(event.start_mark))
-        return Document(root, event.start_mark)
+        return YamlDocument(root, event.start_mark)
 
     def node(self, event: Any, depth: int) -> Any:
         self.nodes += 1
@@ -170,7 +170,7 @@ def _duplicate(key: str, first: Mark, second: Mark) -> Diagnostic:
     return Diagnostic(message, "merge the two, or start a new document with ---", located(second))
 
 
-def parse(name: str, data: bytes, allowance: Allowance, problems: list[Diagnostic]) -> Iterator[Document]:
+def parse(name: str, data: bytes, allowance: Allowance, problems: list[Diagnostic]) -> Iterator[YamlDocument]:
     """The file's documents, up to the first error that ends it."""
     text = ""
     try:
@@ -190,10 +190,10 @@ def parse(name: str, data: bytes, allowance: Allowance, problems: list[Diagnosti
         problems.extend(error.diagnostics)
 
 
-def _resources_in(document: Document) -> Iterator[Document]:
+def _resources_in(document: YamlDocument) -> Iterator[YamlDocument]:
     """JSON has no `---`, so a list of mappings stands for several documents."""
     root = document.root
     if isinstance(root, Seq) and all(isinstance(item, Map) for item in root):
-        yield from map(Document, root, root.marks)
+        yield from map(YamlDocument, root, root.marks)
     elif root is not None:
         yield document

@@ -60,7 +60,7 @@ def lately_closed(scope: Scope, most: int) -> list[Approval]:
         return _current(host, connection, approvals.lately_closed(connection, scope.uids, most))
 
 
-def find_approval(scope: Scope, approval_id: str) -> approvals.Approval:
+def find_approval(scope: Scope, approval_id: str) -> approvals.ApprovalRow:
     with scope.home.reader().database.read() as connection:
         found = approvals.get(connection, approval_id.strip().lower())
         if found and scope.has_uid(found.gee_uid):
@@ -70,11 +70,11 @@ def find_approval(scope: Scope, approval_id: str) -> approvals.Approval:
     raise NotFound(f"there is no approval '{approval_id}'", remedy)
 
 
-def _current(host: Host, connection: Connection, found: list[approvals.Approval]) -> list[Approval]:
+def _current(host: Host, connection: Connection, found: list[approvals.ApprovalRow]) -> list[Approval]:
     now = host.clock.now()
     ended = {activation.id for activation in lapsed(connection, host.holder, now)}
 
-    def current(row: approvals.Approval) -> Approval:
+    def current(row: approvals.ApprovalRow) -> Approval:
         row = as_named_now(host, row) if row.status in approvals.OPEN else row
         if row.status in approvals.OPEN and row.activation_id in ended:
             return replace(approval_view(row), status="expired" if row.expires_at <= now else "withdrawn")
@@ -83,13 +83,13 @@ def _current(host: Host, connection: Connection, found: list[approvals.Approval]
     return list(map(current, found))
 
 
-def as_named_now(host: Host, approval: approvals.Approval) -> approvals.Approval:
+def as_named_now(host: Host, approval: approvals.ApprovalRow) -> approvals.ApprovalRow:
     """A Gee can be renamed while it waits."""
     gee = find_by_uid(host.fleet(), approval.gee_uid, approval.gee_name)
     return replace(approval, gee_name=gee.name) if gee else approval
 
 
-def approval_view(approval: approvals.Approval) -> Approval:
+def approval_view(approval: approvals.ApprovalRow) -> Approval:
     return Approval(
         id=approval.id,
         gee=approval.gee_name,

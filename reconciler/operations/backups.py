@@ -10,7 +10,7 @@ from reconciler.actor import Actor
 from reconciler.diagnostics import Conflict, GeeError
 from reconciler.home.applied import load_applied
 from reconciler.home.backup import (
-    Label,
+    BackupHeader,
     home_id,
     locked_and_swept,
     read_label,
@@ -76,7 +76,7 @@ def backup(
 def _write(home: Path, database: Database, file: Path, *, with_files: bool) -> BackedUp:
     now, current = Clock().now(), Store(home).current()
     uids = sorted(row.uid for row in current.rows.values())
-    label = Label(now.isoformat(), current.number, uids, home_id(home))
+    label = BackupHeader(now.isoformat(), current.number, uids, home_id(home))
     refuse_other_file(file, label, home)
     with scratch_folder(home) as scratch:
         with closing(open_database(scratch)) as copy, copy.write() as target, database.snapshot() as source:
@@ -101,7 +101,7 @@ def restore(
     if (file is None) != empty:
         raise GeeError("name a backup or give --empty, but not both")
     now, path = Clock().now(), None if file is None else Path(file).expanduser().resolve()
-    label = read_label(path) if path else Label(now.isoformat(), home.fleet().revision, [])
+    label = read_label(path) if path else BackupHeader(now.isoformat(), home.fleet().revision, [])
     taken_at = None if empty else datetime.fromisoformat(label.taken_at)
     with locked_and_swept(home.path, "restore", lock_timeout), scratch_folder(home.path) as scratch:
         with_files = _needs_files(home.path, label)
@@ -122,7 +122,7 @@ def restore(
     )
 
 
-def _needs_files(home: Path, label: Label) -> bool:
+def _needs_files(home: Path, label: BackupHeader) -> bool:
     """A home that has a fleet keeps it. Records are keyed by uid, so it must be the backup's fleet."""
     store = Store(home)
     if not (home / CURRENT).exists() and max(store.numbers(), default=0) <= label.revision:

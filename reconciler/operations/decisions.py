@@ -190,7 +190,7 @@ class TrailFollower:
         self._watcher.event(event)
         self._seen = event.id
 
-    def _decide(self, approval: approvals.Approval) -> bool:
+    def _decide(self, approval: approvals.ApprovalRow) -> bool:
         question = Question(
             approval.call_id, approval.digest, approval.tool, approval.input, approval.preview
         )

@@ -149,7 +149,7 @@ def group(scope: Scope, key: Key) -> Group:
     return _groups(scope, [key])[0]
 
 
-def _spec(home: Home, key: Key) -> specs.Group:
+def _spec(home: Home, key: Key) -> specs.GroupSpec:
     """An endeavor that Gees join need not be declared."""
     fleet = home.fleet().stored
     return fleet.spec(key) if key in fleet.resources else specs.EndeavorSpec()

@@ -41,7 +41,7 @@ _FIRST_FIELDS: dict[type, str] = {
     gee.GeeSpec: "gee_id is_prime replicas",
     EffectiveGee: "name declared_as labels gee_id is_prime templates direct_endeavors selected_by pools",
     specs.Selection: "gees teams endeavors labels",
-    specs.Group: "description gees guardrails shared_max_cost_usd_per_day",
+    specs.GroupSpec: "description gees guardrails shared_max_cost_usd_per_day",
     specs.TeamSpec: "repos credentials",
     specs.EndeavorSpec: "teams",
     specs.GuardrailSpec: "applies_to description",

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from reconciler.cron import misreadings
 from reconciler.diagnostics import Diagnostic, FieldPath, nearest, suggest
 from reconciler.manifest.load import Declared
-from reconciler.manifest.nodes import Document, Places
+from reconciler.manifest.nodes import Places, YamlDocument
 from reconciler.manifest.overlays import empty_values
 from reconciler.resolve.agents import agent_types, named_agents
 from reconciler.resolve.effective import EffectiveGee
@@ -82,7 +82,7 @@ class Linter:
     def _still_inherited(self, document: Places, gee: EffectiveGee) -> Iterator[Diagnostic]:
         """A Gee that writes `credentials: null` keeps those of its templates, its teams and the Fleet."""
         fleet, name = self._fleet, gee.declared_as
-        for path in empty_values(document.root) if isinstance(document, Document) else ():
+        for path in empty_values(document.root) if isinstance(document, YamlDocument) else ():
             inner = path[1:]
             if path[0] != "spec" or not value_at(gee, inner):
                 continue

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from reconciler.diagnostics import Diagnostic, FieldPath, Location, nearest, suggest
 from reconciler.manifest.load import Declared
-from reconciler.manifest.nodes import Document
+from reconciler.manifest.nodes import YamlDocument
 from reconciler.resources.flights import in_dependency_order
 from reconciler.resources.kinds import Key, Resource, from_document
 from reconciler.resources.specs import Selector
@@ -89,7 +89,7 @@ def check_references(
 
 def _place(declared: Declared, path: FieldPath) -> Location:
     """The Fleet's lists are kept sorted, so the entry is looked for among them as they were written."""
-    if declared.resource.kind != "Fleet" or path[1] == "sms" or not isinstance(declared.places, Document):
+    if declared.resource.kind != "Fleet" or path[1] == "sms" or not isinstance(declared.places, YamlDocument):
         return declared.at(path)
     _, entries, _, _, field, name = path
     for number, entry in enumerate(declared.places.root["spec"][entries]):

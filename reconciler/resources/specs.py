@@ -57,7 +57,7 @@ Selector = Annotated[
 ]
 
 
-class Group(Model):
+class GroupSpec(Model):
     description: Prose = Field(default="", description="What it is for.")
     gees: Names = Field(default=(), description="Members, beside the Gees that name it themselves.")
     guardrails: Guardrails = Field(default=NO_GUARDRAILS, description="Constraints on each member.")
@@ -69,7 +69,7 @@ class Group(Model):
     )
 
 
-class TeamSpec(Group):
+class TeamSpec(GroupSpec):
     """Gees that see each other and share repositories, credentials and guardrails."""
 
     repos: Repos = Field(default=(), description="Repositories that each member works in.")
@@ -77,7 +77,7 @@ class TeamSpec(Group):
     env: Env = Field(default={}, description="Plain variables, for members that do not set their own.")
 
 
-class EndeavorSpec(Group):
+class EndeavorSpec(GroupSpec):
     """A project that spans teams and Gees."""
 
     teams: Names = Field(default=(), description="Teams whose members all belong to it.")

@@ -13,8 +13,8 @@ from reconciler.diagnostics import Forbidden, GeeError, Problems
 from reconciler.git import repository_root, run_git
 from reconciler.home.lock import locked
 from reconciler.home.policy import pinned_policy
-from reconciler.home.retention import Setting, drop_old_revisions, revisions_setting
-from reconciler.home.staging import Origin, commit_plan, finish_pending
+from reconciler.home.retention import RetentionLimit, drop_old_revisions, revisions_setting
+from reconciler.home.staging import RevisionOrigin, commit_plan, finish_pending
 from reconciler.home.store import Revision, Store
 from reconciler.home.stored import StoredFleet
 from reconciler.locations import LOCK_TIMEOUT
@@ -111,7 +111,7 @@ def _may_be_outdated(proposal: Proposal) -> bool:
     return moved or proposal.unfinished or any(step.restored for step in proposal.plan.steps)
 
 
-def converge(home: Path, proposer: Proposer, origin: Origin, terms: Terms | None = None) -> Applied:
+def converge(home: Path, proposer: Proposer, origin: RevisionOrigin, terms: Terms | None = None) -> Applied:
     terms, store, setting = terms or Terms(), Store(home), revisions_setting(home, os.environ)
     if terms.dry_run:
         previewed = preview(home, proposer)
@@ -147,7 +147,7 @@ def converge(home: Path, proposer: Proposer, origin: Origin, terms: Terms | None
     return Applied(proposal, revision, recovered, created)
 
 
-def _revisions_to_keep(setting: Setting, proposal: Proposal, origin: Origin) -> int:
+def _revisions_to_keep(setting: RetentionLimit, proposal: Proposal, origin: RevisionOrigin) -> int:
     setting.remember()
     declared, earlier = proposal.fleet.settings.retention.revisions, len(proposal.before.store.numbers()) - 1
     if origin.command == "rollback":  # Going back past a longer retention must not drop the way forward.
@@ -161,7 +161,7 @@ def _revisions_to_keep(setting: Setting, proposal: Proposal, origin: Origin) -> 
 
 @host_operation
 def apply(home: Home, actor: Actor, request: Request, terms: Terms, checkout: Checkout) -> Applied:
-    origin = Origin("apply", actor.author, *checkout)
+    origin = RevisionOrigin("apply", actor.author, *checkout)
     return converge(home.path, partial(propose, request=request), origin, terms)
 
 

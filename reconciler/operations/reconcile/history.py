@@ -9,7 +9,7 @@ from reconciler.actor import Actor
 from reconciler.diagnostics import Diagnostic, GeeError, NotFound
 from reconciler.home.policy import pinned_policy
 from reconciler.home.salvage import Salvaged, is_intact
-from reconciler.home.staging import Origin
+from reconciler.home.staging import RevisionOrigin
 from reconciler.home.store import Damaged, Revision, Snapshot, Store, overwritten_folder
 from reconciler.home.stored import StoredFleet
 from reconciler.manifest.load import Manifests
@@ -107,7 +107,7 @@ def rollback(home: Home, actor: Actor, number: int | None, terms: Terms, *, adop
             return _propose_recovery(store, number, adopt)
         return propose_rollback(path, number, adopt=adopt)
 
-    return converge(home.path, proposer, Origin("rollback", actor.author), terms)
+    return converge(home.path, proposer, RevisionOrigin("rollback", actor.author), terms)
 
 
 def _summary(revision: Revision) -> tuple[int, str, str, str, str | None, bool, dict[str, int]]:

@@ -10,7 +10,7 @@ from reconciler.diagnostics import GeeError, NotFound, Problems, suggest
 from reconciler.home.archive import LiveHome
 from reconciler.home.lock import locked
 from reconciler.home.policy import pinned_policy
-from reconciler.home.staging import Origin, finish_pending
+from reconciler.home.staging import RevisionOrigin, finish_pending
 from reconciler.home.store import Store
 from reconciler.home.stored import StoredFleet
 from reconciler.layout.units import POOL
@@ -45,7 +45,7 @@ class Archive(View):
 def delete(home: Home, actor: Actor, resources: Sequence[str], terms: Terms) -> Applied:
     """Each resource is written KIND/NAME."""
     proposer = partial(propose_deletion, keys=[parse_key(text) for text in one_or_many(resources)])
-    return converge(home.path, proposer, Origin("delete", actor.author), terms)
+    return converge(home.path, proposer, RevisionOrigin("delete", actor.author), terms)
 
 
 def parse_key(text: str) -> Key:

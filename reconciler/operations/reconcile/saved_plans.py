@@ -11,7 +11,7 @@ from reconciler import __version__
 from reconciler.actor import Actor
 from reconciler.diagnostics import Conflict, GeeError
 from reconciler.home.reading import read_document
-from reconciler.home.staging import Origin
+from reconciler.home.staging import RevisionOrigin
 from reconciler.home.store import Snapshot, Store, from_newer_gee, record_bytes
 from reconciler.manifest.load import Declared, Manifests
 from reconciler.manifest.nodes import StoredPlaces
@@ -118,7 +118,10 @@ class SavedPlan(NamedTuple):
 def apply_saved(home: Home, actor: Actor, file: Path, consent: Consent, terms: Terms) -> Applied:
     saved = read_plan(file, consent)
     return converge(
-        home.path, saved.propose, Origin("apply --plan", actor.author, saved.commit, saved.dirty), terms
+        home.path,
+        saved.propose,
+        RevisionOrigin("apply --plan", actor.author, saved.commit, saved.dirty),
+        terms,
     )
 
 

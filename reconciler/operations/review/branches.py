@@ -9,7 +9,7 @@ from typing import NamedTuple
 from reconciler.diagnostics import Diagnostic, GeeError
 from reconciler.git import run_git
 from reconciler.manifest.git_source import GitSource, NotInTree
-from reconciler.manifest.load import Manifests, NoResources, Recall, load
+from reconciler.manifest.load import LoadCache, Manifests, NoResources, load
 from reconciler.manifest.sources import DEFAULT_PATH, STDIN, ManifestFile
 from reconciler.operations.review.deleted import deleted_gees
 from reconciler.operations.review.merging import find_commit, merged_tree
@@ -63,7 +63,7 @@ def review(
     folder = _folder_in_repository(here)
     for given in (*paths, *overlays):
         _from_the_top(given, folder)
-    tip, recall, merged, commit = find_commit(here, base), Recall(), None, None
+    tip, recall, merged, commit = find_commit(here, base), LoadCache(), None, None
     if head is None:
         after = checked_fleet(under_policy(load(paths, overlays, recall=recall), policy), strict)
         subject = f"the working tree against {tip[:12]}"
@@ -116,7 +116,7 @@ def _from_the_top(given: str, folder: str) -> str:
     return path
 
 
-def _proposed(merge: _Tree, paths: Sequence[str], overlays: Sequence[str], recall: Recall) -> Manifests:
+def _proposed(merge: _Tree, paths: Sequence[str], overlays: Sequence[str], recall: LoadCache) -> Manifests:
     try:
         return load(paths, overlays, merge, recall)
     except (NotInTree, NoResources) as error:
@@ -127,7 +127,7 @@ def _proposed(merge: _Tree, paths: Sequence[str], overlays: Sequence[str], recal
 
 
 def _base(
-    tree: _Tree, base: str, paths: Sequence[str], overlays: Sequence[str], recall: Recall, policy: Policy
+    tree: _Tree, base: str, paths: Sequence[str], overlays: Sequence[str], recall: LoadCache, policy: Policy
 ) -> tuple[ResolvedFleet | None, tuple[Diagnostic, ...]]:
     """A broken base must not block the change that mends it, nor let anything pass as unchanged."""
     try:

@@ -17,7 +17,7 @@ from reconciler.forge.adapters import connect
 from reconciler.forge.base import Waiting
 from reconciler.forge.settings import require_forge_settings
 from reconciler.home.policy import pinned_policy
-from reconciler.home.staging import Origin
+from reconciler.home.staging import RevisionOrigin
 from reconciler.home.store import Store
 from reconciler.home.stored import StoredFleet
 from reconciler.home.sync_records import (
@@ -204,7 +204,7 @@ class Follower:
             result.refused = proposal.plan
 
         terms = replace(self.terms, refused=keep)
-        return converge(self.home, proposer, Origin("sync", self.actor.author, commit), terms)
+        return converge(self.home, proposer, RevisionOrigin("sync", self.actor.author, commit), terms)
 
     def _load(self, commit: str) -> Manifests:
         with GitSource(self.mirror.path, commit) as source:
@@ -239,7 +239,7 @@ class Follower:
         terms = Terms(lock_timeout=self.terms.lock_timeout, tell=self.terms.tell)
         try:
             if running := store.current().revision:
-                origin = Origin("sync", self.actor.author, running.commit, running.dirty)
+                origin = RevisionOrigin("sync", self.actor.author, running.commit, running.dirty)
                 result.applied = converge(self.home, partial(_propose_repair, result), origin, terms)
         except (GeeError, OSError) as error:
             result.diagnostics += [found for found in _diagnostics(error) if found not in result.diagnostics]

@@ -9,11 +9,11 @@ from reconciler.runtime.host import Host
 from reconciler.runtime.llm.headline import headline
 from reconciler.runtime.state import activations, approvals, events
 from reconciler.runtime.state.activations import Activation
-from reconciler.runtime.state.approvals import Approval
+from reconciler.runtime.state.approvals import ApprovalRow
 from reconciler.runtime.state.payloads import ApprovalDecided
 
 
-def decide(host: Host, approval_id: str, decision: Decision) -> tuple[Approval, Activation]:
+def decide(host: Host, approval_id: str, decision: Decision) -> tuple[ApprovalRow, Activation]:
     """Record it. The gate judges the call again, under the revision of the day, when it is resumed."""
     sweep(host)
     now, revision = host.clock.now(), host.fleet().revision
@@ -43,7 +43,7 @@ def decide(host: Host, approval_id: str, decision: Decision) -> tuple[Approval, 
     return replace(approval, status=status, decided_by=decision.by, decided_at=now), activation
 
 
-def _fate(approval: Approval) -> str:
+def _fate(approval: ApprovalRow) -> str:
     if approval.status == "expired":
         return "has expired"
     if approval.status == "withdrawn":

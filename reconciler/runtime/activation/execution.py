@@ -28,7 +28,7 @@ from reconciler.runtime.llm.headline import headline
 from reconciler.runtime.recording import Recorder
 from reconciler.runtime.state import activations, approvals
 from reconciler.runtime.state.activations import Activation, Fenced, Status
-from reconciler.runtime.state.approvals import Approval, Question
+from reconciler.runtime.state.approvals import ApprovalRow, Question
 from reconciler.runtime.state.outages import retried
 from reconciler.runtime.state.payloads import ApprovalRequested
 from reconciler.runtime.state.spend import Cap
@@ -46,7 +46,7 @@ class Outcome:
     reason: str = ""
     remedy: str = ""
     result: str = ""
-    approval: Approval | None = None
+    approval: ApprovalRow | None = None
 
 
 def execute(
@@ -117,7 +117,7 @@ def _keep_outcome(run: Run, status: Status, reason: str, result: str) -> Activat
         return replace(activations.get(connection, run.id), status=status)
 
 
-def how_to_decide(approval: Approval) -> str:
+def how_to_decide(approval: ApprovalRow) -> str:
     return f"`gee approve {approval.id}` or `gee deny {approval.id}`"
 
 

@@ -27,7 +27,7 @@ from reconciler.runtime.llm.conversation import Conversation
 from reconciler.runtime.llm.messages import Message, ToolCall
 from reconciler.runtime.recording import Briefed, FilesChanged, Task
 from reconciler.runtime.state import trigger_events
-from reconciler.runtime.state.payloads import Resumed, Started
+from reconciler.runtime.state.payloads import ActivationStarted, Resumed
 from reconciler.runtime.workspace.gee_secrets import gee_secrets
 from reconciler.runtime.workspace.mirror import BASE
 from reconciler.runtime.workspace.sandbox import has_host_network
@@ -60,7 +60,7 @@ class Work:
             run.subject.narrow(lambda gee: gee.model_copy(update={"flights": (*flights_of(gee).values(),)}))
         run.mask.add(*gee_secrets(run.gee.spec, run.host.environ).values())
         exposure = run.subject.exposure
-        begun = (Resumed if self._resuming else Started)(
+        begun = (Resumed if self._resuming else ActivationStarted)(
             wake.trigger,
             wake.message,
             not has_host_network(run.gee.spec, run.host.environ, run.subject.exposed),

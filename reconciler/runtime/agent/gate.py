@@ -24,7 +24,7 @@ from reconciler.runtime.llm.messages import UNPARSED, ToolCall, ToolDefinition
 from reconciler.runtime.recording import Call
 from reconciler.runtime.state import activations, approvals
 from reconciler.runtime.state.activations import Activation
-from reconciler.runtime.state.approvals import Approval, Question
+from reconciler.runtime.state.approvals import ApprovalRow, Question
 from reconciler.runtime.state.outages import retried
 from reconciler.runtime.state.payloads import Called, CallFinished, Verdict
 from reconciler.runtime.stops import Stop
@@ -131,7 +131,7 @@ class Gate:
         return refusal
 
     @retried
-    def _standing(self, call: ToolCall) -> tuple[Activation, Approval | None]:
+    def _standing(self, call: ToolCall) -> tuple[Activation, ApprovalRow | None]:
         with self.run.host.database.read() as connection:
             asked = (one for one in approvals.open_for(connection, self.run.id) if one.call_id == call.id)
             return self.run.control.fence(connection), next(asked, None)
@@ -251,7 +251,7 @@ class Gate:
         return decision
 
     @retried
-    def _record(self, call: ToolCall, ruling: _Ruling, earlier: Approval | None) -> None:
+    def _record(self, call: ToolCall, ruling: _Ruling, earlier: ApprovalRow | None) -> None:
         """The record comes first: a call that is not in the trail has not run."""
         run = self.run
         why = f" by {ruling.approver}" if ruling.runs and ruling.approver else ""
@@ -343,7 +343,7 @@ def _named_in(call: ToolCall) -> list[str]:
     return [one for one in items if isinstance(one, str)]
 
 
-def _answer_in(approval: Approval | None) -> _Answer | None:
+def _answer_in(approval: ApprovalRow | None) -> _Answer | None:
     if approval is None or approval.status == "pending":
         return None
     decision = Decision(approval.status == "approved", approval.decided_by or "", note=approval.note)

@@ -51,7 +51,7 @@ class Question(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Approval:
+class ApprovalRow:
     id: str
     activation_id: str
     gee_uid: str
@@ -81,20 +81,20 @@ _EXPOSED = (
 )
 
 
-def _where(connection: Connection, *conditions: ColumnElement[bool]) -> list[Approval]:
+def _where(connection: Connection, *conditions: ColumnElement[bool]) -> list[ApprovalRow]:
     query = select(approvals, _EXPOSED).where(*conditions).order_by(approvals.c.requested_at)
-    return [Approval(**row) for row in connection.execute(query).mappings()]
+    return [ApprovalRow(**row) for row in connection.execute(query).mappings()]
 
 
-def get(connection: Connection, approval_id: str) -> Approval | None:
+def get(connection: Connection, approval_id: str) -> ApprovalRow | None:
     return next(iter(_where(connection, approvals.c.id == approval_id)), None)
 
 
-def everything(connection: Connection) -> list[Approval]:
+def everything(connection: Connection) -> list[ApprovalRow]:
     return _where(connection)
 
 
-def pending(connection: Connection) -> list[Approval]:
+def pending(connection: Connection) -> list[ApprovalRow]:
     return _where(connection, approvals.c.status == "pending")
 
 
@@ -105,19 +105,19 @@ def gees_waiting(connection: Connection, now: datetime) -> list[str]:
     )
 
 
-def lately_closed(connection: Connection, gee_uids: Collection[str] | None, most: int) -> list[Approval]:
+def lately_closed(connection: Connection, gee_uids: Collection[str] | None, most: int) -> list[ApprovalRow]:
     query = select(approvals, _EXPOSED).where(
         approvals.c.status != "pending", among(approvals.c.gee_uid, gee_uids)
     )
     newest = query.order_by(approvals.c.requested_at.desc()).limit(most)
-    return [Approval(**row) for row in connection.execute(newest).mappings()]
+    return [ApprovalRow(**row) for row in connection.execute(newest).mappings()]
 
 
-def open_for(connection: Connection, activation_id: str) -> list[Approval]:
+def open_for(connection: Connection, activation_id: str) -> list[ApprovalRow]:
     return _where(connection, approvals.c.activation_id == activation_id, approvals.c.status.in_(OPEN))
 
 
-def overdue(connection: Connection, now: datetime) -> list[Approval]:
+def overdue(connection: Connection, now: datetime) -> list[ApprovalRow]:
     return _where(connection, approvals.c.status.in_(OPEN), approvals.c.expires_at <= now)
 
 
@@ -129,7 +129,7 @@ def resumable(connection: Connection, only: Collection[str] | None = None) -> li
     return [activation for activation in reversed(waiting) if activation.id not in undecided]
 
 
-def request(connection: Connection, source: Source, now: datetime, question: Question) -> Approval:
+def request(connection: Connection, source: Source, now: datetime, question: Question) -> ApprovalRow:
     row = {
         "id": secrets.token_hex(4),
         "activation_id": source.activation_id,

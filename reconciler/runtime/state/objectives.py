@@ -85,7 +85,7 @@ class Progress:
 
 
 @dataclass(frozen=True)
-class Note:
+class ObjectiveNote:
     at: datetime
     author: str
     text: str
@@ -133,15 +133,15 @@ def put_progress(connection: Connection, latest: Progress) -> None:
     changes.note(connection)
 
 
-def add_note(connection: Connection, uid: str, note: Note) -> None:
+def add_note(connection: Connection, uid: str, note: ObjectiveNote) -> None:
     connection.execute(insert(objective_notes).values(uid=uid, **vars(note)))
 
 
-def notes(connection: Connection, uid: str, last: int | None = None) -> list[Note]:
+def notes(connection: Connection, uid: str, last: int | None = None) -> list[ObjectiveNote]:
     """Oldest first."""
     column = objective_notes.c
     query = select(column.at, column.author, column.text).where(column.uid == uid).order_by(column.id.desc())
-    return [Note(*row) for row in connection.execute(query.limit(last))][::-1]
+    return [ObjectiveNote(*row) for row in connection.execute(query.limit(last))][::-1]
 
 
 def sightings(

@@ -37,7 +37,7 @@ class Compacted(Payload):
     kind = "compaction"
 
 
-class Held(Payload):
+class GeeHeld(Payload):
     kind = "held"
 
 
@@ -46,7 +46,7 @@ class Drifted(Payload):
 
 
 @dataclass(frozen=True)
-class Started(Payload):
+class ActivationStarted(Payload):
     kind = "start"
     trigger: str
     message: str
@@ -57,7 +57,7 @@ class Started(Payload):
     """For an exposed activation, the fields of its `Exposure`."""
 
 
-class Resumed(Started):
+class Resumed(ActivationStarted):
     kind = "resume"
 
 

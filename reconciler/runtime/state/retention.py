@@ -6,7 +6,7 @@ from functools import partial
 
 from sqlalchemy import Connection, delete, select
 
-from reconciler.home.retention import Setting
+from reconciler.home.retention import RetentionLimit
 from reconciler.resources.specs import FleetSpec
 from reconciler.runtime.state import memories, totals, trigger_events
 from reconciler.runtime.state.activations import OPEN, activations
@@ -24,16 +24,18 @@ from reconciler.runtime.state.wakeups import taken_wakeups
 _BATCH = 500
 
 
-def drop_old(database: Database, days: Setting, fleet: FleetSpec, now: datetime) -> None:
+def drop_old(database: Database, days: RetentionLimit, fleet: FleetSpec, now: datetime) -> None:
     days.remember()
     drop_before(database, kept_since(days, fleet, now), fleet.timezone)
 
 
-def kept_since(days: Setting, fleet: FleetSpec, now: datetime) -> datetime:
+def kept_since(days: RetentionLimit, fleet: FleetSpec, now: datetime) -> datetime:
     return now - timedelta(days=days.kept(fleet.retention.days))
 
 
-def spend_kept_since(connection: Connection, days: Setting, fleet: FleetSpec, now: datetime) -> datetime:
+def spend_kept_since(
+    connection: Connection, days: RetentionLimit, fleet: FleetSpec, now: datetime
+) -> datetime:
     """Before this, a gee that kept no daily totals may have dropped spend."""
     return min(kept_since(days, fleet, now), totals.oldest(connection) or now)
 

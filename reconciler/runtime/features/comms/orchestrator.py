@@ -10,7 +10,7 @@ from reconciler.runtime.features.objectives import objectives
 from reconciler.runtime.limits import limits_of
 from reconciler.runtime.state import activations, events
 from reconciler.runtime.state.activations import Activation
-from reconciler.runtime.state.payloads import Started
+from reconciler.runtime.state.payloads import ActivationStarted
 from reconciler.text import count, shorten
 
 _OCCASIONS = {
@@ -42,7 +42,7 @@ def _work(connection: Connection, fleet: AppliedFleet, gee: AppliedGee, busy: Ac
     if busy.trigger in _OCCASIONS:
         return _OCCASIONS[busy.trigger]
     trail = events.find(connection, activation_id=busy.id)
-    if task := next((start.message for event in trail if (start := event.payload(Started))), None):
+    if task := next((start.message for event in trail if (start := event.payload(ActivationStarted))), None):
         return f'the task "{shorten(" ".join(task.split()), 200)}"'
     if mine := objectives.open_for(connection, fleet, gee):
         return f'the objective "{mine[0].spec.title}"'

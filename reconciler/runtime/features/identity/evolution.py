@@ -17,7 +17,7 @@ from reconciler.runtime.features.identity.document import ABILITIES, LEARNED, MA
 from reconciler.runtime.features.identity.memory import remember
 from reconciler.runtime.state import activations, events, growth, memories, retention
 from reconciler.runtime.state.activations import Activation
-from reconciler.runtime.state.payloads import Called, CallFinished, ChatTurn, ModelReplied, Started
+from reconciler.runtime.state.payloads import ActivationStarted, Called, CallFinished, ChatTurn, ModelReplied
 from reconciler.text import count, shorten
 
 MAX_STORY_CHARACTERS = 12_000
@@ -46,7 +46,7 @@ def story(connection: Connection, told: Sequence[Activation]) -> str:
 def _episode(connection: Connection, activation: Activation, room: int) -> str:
     lines = []
     for event in events.find(connection, activation_id=activation.id):
-        if (asked := event.payload(Started) or event.payload(ChatTurn)) and asked.message:
+        if (asked := event.payload(ActivationStarted) or event.payload(ChatTurn)) and asked.message:
             lines.append(f"asked: {shorten(asked.message, room // 4)}")
         elif (reply := event.payload(ModelReplied)) and reply.purpose == "activation" and reply.text:
             lines.append(f"said: {shorten(reply.text, room // 4)}")

@@ -19,7 +19,7 @@ from reconciler.runtime.features.objectives.objectives import Objective
 from reconciler.runtime.features.objectives.tool import UpdateObjective
 from reconciler.runtime.quoting import CAUTION, quoted
 from reconciler.runtime.state.activations import Activation
-from reconciler.runtime.state.objectives import Note, add_sightings, forget_sightings, notes
+from reconciler.runtime.state.objectives import ObjectiveNote, add_sightings, forget_sightings, notes
 from reconciler.text import shorten
 
 MAX_SHOWN = 20
@@ -59,7 +59,7 @@ class ObjectivesFeature(Feature):
             forget_sightings(connection, "activation_id", ended.id)
 
 
-def _notes(connection: Connection, objective: Objective, exposed: bool) -> list[Note]:
+def _notes(connection: Connection, objective: Objective, exposed: bool) -> list[ObjectiveNote]:
     """An exposed activation gets only people's. The rest are signed by a Gee or the scheduler."""
     latest = notes(connection, objective.uid, last=5)
     return [note for note in latest if not (exposed and NAME.fullmatch(note.author))]
@@ -78,7 +78,7 @@ def _groundwork(connection: Connection, fleet: AppliedFleet, objective: Objectiv
     return "\n".join([f"What came of the objectives that it depends on. {CAUTION}", *lines]) if lines else ""
 
 
-def _entry(objective: Objective, latest: Iterable[Note]) -> str:
+def _entry(objective: Objective, latest: Iterable[ObjectiveNote]) -> str:
     spec = objective.spec
     facts = f"id: {objective.name}, priority: {spec.priority}, status: {objective.status}"
     parts = [f"## {spec.title}\n{facts}", spec.description]

@@ -17,7 +17,7 @@ from reconciler.resources.specs import ObjectiveSpec, Priority
 from reconciler.runtime.state import activations, pulls, trigger_events
 from reconciler.runtime.state import objectives as stored
 from reconciler.runtime.state.activations import Activation
-from reconciler.runtime.state.objectives import CLOSED, Created, Note, Progress
+from reconciler.runtime.state.objectives import CLOSED, Created, ObjectiveNote, Progress
 
 _GROUPS = {"teams": "Team", "endeavors": "Endeavor"}
 
@@ -161,7 +161,7 @@ def set_status(connection: Connection, objective: Objective, status: str, author
 
 
 def add_note(connection: Connection, objective: Objective, text: str, author: str, now: datetime) -> None:
-    stored.add_note(connection, objective.uid, Note(now, author, text))
+    stored.add_note(connection, objective.uid, ObjectiveNote(now, author, text))
 
 
 def create(connection: Connection, fleet: AppliedFleet, spec: ObjectiveSpec, assignees: Sequence[str]) -> str:

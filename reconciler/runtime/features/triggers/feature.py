@@ -25,7 +25,7 @@ from reconciler.runtime.quoting import CAUTION, quoted
 from reconciler.runtime.state import activations, pulls, trigger_events
 from reconciler.runtime.state import objectives as stored
 from reconciler.runtime.state.activations import Activation
-from reconciler.runtime.state.objectives import CLOSED, Note, Progress
+from reconciler.runtime.state.objectives import CLOSED, ObjectiveNote, Progress
 from reconciler.runtime.state.trigger_events import QueuedEvent
 from reconciler.runtime.stops import Cancelled
 from reconciler.runtime.workspace.branches import check_out_pull
@@ -161,7 +161,7 @@ class TriggersFeature(Feature):
             stored.add_note(
                 connection,
                 entry.objective_uid,
-                Note(ended.ended_at or ended.started_at, objectives.SCHEDULER, note),
+                ObjectiveNote(ended.ended_at or ended.started_at, objectives.SCHEDULER, note),
             )
 
 
