@@ -1,33 +1,109 @@
 """The order for call rules. A rule is kept while another catches, as strictly, every call that it did."""
 
+import json
 from collections.abc import Iterator, Sequence
 
+from reconciler.resolve.authority import globs
 from reconciler.resolve.authority.orders import Difference, Values, wider_if
+from reconciler.resolve.effective import EffectiveGee
+from reconciler.resolve.patterns import any_of
 from reconciler.resources.call_rules import CallRule
 from reconciler.resources.guardrails import Permission
+from reconciler.resources.tools import COMMAND_TOOLS, FILE_TOOLS, mcp_server_of
+
+_BOUND_BY_READ = ("Read", "Grep", "Glob", "Git", "Edit", "MultiEdit")
 
 
 def call_rules(values: Values) -> Iterator[Difference]:
+    before, after = values.before.gee, values.after.gee
+    found: dict[tuple[bool, str], str] = {}
     for gone, rules, others in ((True, values.old, values.new), (False, values.new, values.old)):
-        for name in sorted({rule.name for rule in rules if not _is_implied(rule, others)}):
-            what = f"{'freed from' if gone else 'bound by'} the rule: {name}"
-            yield Difference(wider_if(gone), what, (*values.path, name), restriction=True)
+        for rule in rules:
+            tools = [tool for tool in rule.tools if not (gone and _is_out_of_reach(tool, before, after))]
+            if not _is_implied(rule, tools, others):
+                found[not gone, rule.name] = _let_through(rule, tools, others) if gone else ""
+    for (added, name), calls in sorted(found.items()):
+        what = f"{'bound by' if added else 'freed from'} the rule: {name}{calls}"
+        yield Difference(wider_if(not added), what, (*values.path, name), restriction=True)
 
 
-def _is_implied(rule: CallRule, by: Sequence[CallRule]) -> bool:
+def _is_out_of_reach(tool: str, before: EffectiveGee, after: EffectiveGee) -> bool:
+    """Whether a rule on it has nothing left to hold back, since the tool is denied or goes with the rule."""
+    if server := mcp_server_of(tool):
+        had, has = (any(declared.name == server for declared in gee.mcp_servers) for gee in (before, after))
+        if (had and not has) or not after.guardrails.permissions.mcp_servers.allows(server):
+            return True
+    if "*" in tool:
+        return False
+    return all(
+        not after.guardrails.permissions.tools.allows(name)
+        or (after.refusal(name) and not before.refusal(name))
+        for name in (_BOUND_BY_READ if tool == "Read" else [tool])
+    )
+
+
+def _is_implied(rule: CallRule, tools: Sequence[str], by: Sequence[CallRule]) -> bool:
     """Tool by tool and pattern by pattern, so that splitting or joining rules is no change."""
     return rule in by or all(
         any(_catches(other, rule, tool, pattern) for other in by)
-        for tool in rule.tools
+        for tool in tools
         for pattern in rule.matching or [None]
     )
 
 
+def _is_as_strict(other: CallRule, rule: CallRule, tool: str) -> bool:
+    return Permission.among(other.tools, tool) and bool(other.deny or not rule.deny)
+
+
 def _catches(other: CallRule, rule: CallRule, tool: str, pattern: str | None) -> bool:
-    if not Permission.among(other.tools, tool) or (rule.deny and not other.deny):
+    if not _is_as_strict(other, rule, tool):
         return False
     return not other.has_patterns or (
         other.argument == rule.argument
-        and (not other.matching or pattern in other.matching)
-        and {*other.exempt} <= {*rule.exempt}
+        and (not other.matching or (pattern is not None and _covered(pattern, other.matching, tool)))
+        and not _new_exemptions(other, rule, tool)
     )
+
+
+def _new_exemptions(other: CallRule, rule: CallRule, tool: str) -> list[str]:
+    return [pattern for pattern in other.exempt if not _covered(pattern, rule.exempt, tool, exempting=True)]
+
+
+def _covered(narrow: str, wide: Sequence[str], tool: str, exempting: bool = False) -> bool:
+    """Whether one of the `wide` patterns fits all that `narrow` does. In doubt, no."""
+    if narrow in wide:
+        return True
+    if "*" in tool and not mcp_server_of(tool):  # It may stand for tools whose patterns mean other things.
+        return False
+    if tool in FILE_TOOLS:
+        # `except` tells capitals from small letters, and `covers` does not.
+        same_case = (pattern for pattern in wide if not exempting or (pattern + narrow).islower())
+        return any(globs.covers(pattern, narrow) for pattern in same_case)
+    if not (exempting or tool in COMMAND_TOOLS):
+        narrow, wide = narrow.lower(), [pattern.lower() for pattern in wide]
+    # No pattern has a literal star, so only a star of the wide one can fit one of the narrow one's.
+    forms = narrow, narrow.removesuffix(" *")
+    return any(all(map(any_of((pattern,)), forms)) for pattern in wide)
+
+
+def _let_through(rule: CallRule, tools: Sequence[str], others: Sequence[CallRule]) -> str:
+    """If the rule was loosened and not removed, the calls that it no longer catches."""
+    patterns: set[str] = set()
+    for tool in tools:
+        heirs = [
+            other for other in others if _is_as_strict(other, rule, tool) and other.argument == rule.argument
+        ]
+        if _is_implied(rule, [tool], heirs):
+            continue
+        exempting = [other for other in heirs if other.matching == rule.matching]
+        if exempting:
+            patterns.update(_new_exemptions(exempting[0], rule, tool))
+        elif heirs and len(rule.matching) > 1:
+            patterns.update(
+                pattern
+                for pattern in rule.matching
+                if not any(_catches(other, rule, tool, pattern) for other in heirs)
+            )
+        else:
+            return ""
+    return ", for " + ", ".join(json.dumps(pattern, ensure_ascii=False) for pattern in sorted(patterns))

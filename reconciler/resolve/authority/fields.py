@@ -55,7 +55,14 @@ def _selector(field: str, how: Class) -> dict[str, Class]:
 
 _GUARDRAILS = {
     **{f"permissions.{group}": _ordered(orders.permission) for group in PERMISSION_GROUPS},
-    "permissions.hosts": _ordered(orders.hosts),
+    "permissions.hosts": _ordered(orders.while_it_has(orders.reaches_hosts, orders.hosts)),
+    "permissions.mcp_servers": _ordered(orders.while_it_has(attrgetter("mcp_servers"), orders.permission)),
+    "permissions.agents": _ordered(
+        orders.while_it_has(lambda gee: not gee.refusal("Task"), orders.permission)
+    ),
+    "permissions.skills": _ordered(
+        orders.while_it_has(lambda gee: not gee.refusal("Skill"), orders.permission)
+    ),
     "call_rules": _ordered(call_rules, withholding.call_rules),
     **dict.fromkeys(RULE_LISTS, _ordered(orders.rules)),
     "protected_paths": _ordered(orders.protected_paths),
@@ -85,7 +92,7 @@ _TEMPLATE = {
     **_each("runtime.sandbox memory_visibility", _ordered(orders.ladder, "withheld")),
     **_GRANTS,
     "mcp_servers": _ordered(orders.mcp_servers, withholding.mcp_servers),
-    "forge": _ordered(orders.granted("forge"), "kept"),
+    "forge": _ordered(orders.forge_grants, "kept"),
     "may_request": _ordered(orders.may_request, "withheld"),
     "may_edit_ci": _ordered(orders.may_edit_ci, "withheld"),
     "forge_labels": _ordered(orders.granted("forge label"), "kept"),

@@ -42,7 +42,11 @@ def pools(values: Values) -> Iterator[Difference]:
 
 def _lets_more_be_spent(values: Values, pool: str, days: int) -> bool:
     """Not while their other limits keep its members within the cap that it had."""
-    return values.after.gee.daily_spend > 0 and values.before.version.reach(pool) * days > values.old[pool]
+    cap, version = values.old[pool], values.before.version
+    lower = (other for other, other_cap in values.new.items() if other_cap <= cap)
+    if any(all(other in gee.shared_in_a_day for gee in version.successors[pool]) for other in lower):
+        return False
+    return values.after.gee.daily_spend > 0 and version.reach(pool) * days > cap
 
 
 def _offsets(zone: str) -> list[timedelta | None]:

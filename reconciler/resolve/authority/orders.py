@@ -12,6 +12,8 @@ from reconciler.resolve.authority import globs
 from reconciler.resolve.authority.bounds import Binds
 from reconciler.resolve.authority.sides import Side
 from reconciler.resolve.authority.verdicts import Effect
+from reconciler.resolve.effective import EffectiveGee
+from reconciler.resolve.guardrails import DEFAULT_FORGE_WRITES
 from reconciler.resolve.provenance import DIRECT, Path
 from reconciler.resolve.texting import senders_for
 from reconciler.resources.files import Files, flatten
@@ -147,6 +149,13 @@ def permission(values: Values) -> Iterator[Difference]:
         yield Difference(wider_if(unlisted), every + had, (*values.path, ANY_NAME), restriction=True)
     for item in sorted({*old.items, *old.denied, *new.items, *new.denied} - {ANY_NAME}):
         if (allowed := new.allows(item)) != old.allows(item):
+            if (
+                allowed
+                and noun == "tool"
+                and not new.is_wildcard(item)
+                and values.after.gee.outright_denial(item)
+            ):
+                continue  # The denial has only moved into a call rule.
             inner = new.under(item) if new.is_wildcard(item) else ()
             what = f"{noun} {item}" + _but([one for one in inner if new.allows(one) != allowed])
             yield Difference(wider_if(allowed), what, (*values.path, item), restriction=True)
@@ -168,6 +177,33 @@ def granted(noun: str) -> Order:
             yield Difference(wider_if(name in values.new), f"{noun} {name}", (*values.path, name))
 
     return order
+
+
+def forge_grants(values: Values) -> Iterator[Difference]:
+    """A new grant names its limit, unless that is the default. No other line would."""
+    limits = values.after.gee.guardrails.resource_limits.forge_writes
+    limit_names = dict(FORGE_TOOLS.values())
+    for found in granted("forge")(values):
+        name = limit_names[found.path[-1]]
+        if found.effect == "wider" and name and (most := getattr(limits, name)) != DEFAULT_FORGE_WRITES[name]:
+            yield found._replace(what=f"{found.what}, up to {most or 0:,} in an activation")
+        else:
+            yield found
+
+
+def while_it_has(power: Callable[[EffectiveGee], object], order: Order) -> Order:
+    """For a restriction on one power. Taking both away together widens nothing."""
+
+    def unless_both_go(values: Values) -> Iterator[Difference]:
+        both_go = power(values.before.gee) and not power(values.after.gee)
+        return (found for found in order(values) if not (both_go and found.effect == "wider"))
+
+    return unless_both_go
+
+
+def reaches_hosts(gee: EffectiveGee) -> bool:
+    remote = any(server.url for server in gee.mcp_servers)
+    return gee.runtime.sandbox != "sealed" or remote or any(repo.setup for repo in gee.repos)
 
 
 def may_request(values: Values) -> Iterator[Difference]:
@@ -233,8 +269,12 @@ def repos(values: Values) -> Iterator[Difference]:
 
 
 def credentials(values: Values) -> Iterator[Difference]:
+    dropped = [values.old[variable] for variable in values.old.keys() - values.new.keys()]
+    added = [values.new[variable] for variable in values.new.keys() - values.old.keys()]
     for variable, old, new in _unequal(values.old, values.new):
         path = (*values.path, variable)
+        if (old is None and new in dropped) or (new is None and old in added):
+            continue  # The same credential, under another name.
         if old and new and old.secret == new.secret:
             yield from _rebound(f"credential {variable} (secret {new.secret})", old, new, (*path, "hosts"))
         else:

@@ -8,7 +8,7 @@ from reconciler.resolve.authority.verdicts import Reason
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.provenance import Source
 from reconciler.resolve.references import KIND_OF_FIELD
-from reconciler.resolve.selectors import Selectors
+from reconciler.resolve.selectors import Selectors, selects
 from reconciler.resolve.view import FleetView
 from reconciler.resources.kinds import Key
 from reconciler.resources.specs import AccessEntry, Selection, Selector
@@ -37,7 +37,8 @@ def access_given(
             if "all" in had:
                 continue
             covered = Selectors({str(number): one for number, one in enumerate(had)})
-            if terms := _terms(entry.gees, {}).difference(*(_terms(one, moved) for one in had)):
+            known = (_terms(selector, moved) for selector in had)
+            if terms := _terms(_beyond(entry.gees, had, before), {}).difference(*known):
                 given[entry.role, listing(sorted(terms)), f"set in {after.fleet_key}"].append(person)
             elif joined := sorted(now.name for was, now in selected if not covered.matching(was)):
                 given[entry.role, listing(joined), "its `access` now selects them"].append(person)
@@ -45,6 +46,20 @@ def access_given(
         Reason("wider", f"{role} of {gees}: {', '.join(people)}", why, str(after.fleet_key), *place[:2])
         for (role, gees, why), people in given.items()
     )
+
+
+def _beyond(selector: Selector, had: Sequence[Selector], before: FleetView | None) -> Selector:
+    """Without the terms that pick only from what the person had: more labels, or one Gee of their team."""
+    if isinstance(selector, str) or before is None:
+        return selector
+    earlier = [selection for selection in had if not isinstance(selection, str)]
+    within = any(old.labels and old.labels.items() <= selector.labels.items() for old in earlier)
+    gees = tuple(
+        name
+        for name in selector.gees
+        if name not in before.gees or not any(selects(old, before.gees[name]) for old in earlier)
+    )
+    return selector.model_copy(update={"gees": gees, "labels": {} if within else selector.labels})
 
 
 def _people(entry: AccessEntry) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from reconciler.resolve.authority.orders import Difference, Values, wider_if
+from reconciler.resources.guardrails import Permission
 from reconciler.resources.kinds import Key
 from reconciler.resources.repos import repo_identity
 from reconciler.resources.triggers import Listening
@@ -10,6 +11,15 @@ from reconciler.resources.triggers import Listening
 
 def triggers(values: Values) -> Iterator[Difference]:
     old_names = {values.before.version.other_key(Key("Trigger", name)).name: name for name in values.old}
+    # One that is only declared under another name lets in the same events.
+    for name in sorted(values.new.keys() - old_names.keys()):
+        gone = (
+            key
+            for key, was in old_names.items()
+            if key not in values.new and values.old[was] == values.new[name]
+        )
+        if twin := next(gone, None):
+            old_names[name] = old_names.pop(twin)
     for name in sorted(old_names.keys() | values.new.keys()):
         was = old_names.get(name, name)
         old, new = values.old.get(was) if name in old_names else None, values.new.get(name)
@@ -21,6 +31,8 @@ def triggers(values: Values) -> Iterator[Difference]:
                 )
         else:
             what = f"trigger {name}: {new or old}"
+            if new and new.max_per_hour > Listening.model_fields["max_per_hour"].default:
+                what += f", up to {new.max_per_hour:,} an hour"
             yield Difference(wider_if(bool(new)), what, ("triggers", name), old_path=("triggers", was))
 
 
@@ -37,14 +49,23 @@ def _changes(old: Listening, new: Listening) -> Iterator[tuple[bool, str, str]]:
         # A stranger's payload starts an exposed activation, which is given less.
         if those.distrusts_payloads and "webhook" in these.event and not these.distrusts_payloads:
             yield wider, "trusting its webhook's payloads", "from"
-        # These two narrow what fires, so none at all is the widest.
-        for field in ("labels", "checks"):
-            mine, theirs = getattr(these, field), getattr(those, field)
-            if theirs and (more := sorted({*mine} - {*theirs}) if mine else ["of any name"]):
-                yield wider, f"{field} {', '.join(more)}", field
+        yield from ((wider, *filtered) for filtered in _less_filtered(these, those))
     if old.max_per_hour != new.max_per_hour:
         step = f"max_per_hour {old.max_per_hour:,} -> {new.max_per_hour:,}"
         yield new.max_per_hour > old.max_per_hour, step, "max_per_hour"
     if old.secret != new.secret:
         sender = new.secret or old.secret
         yield bool(new.secret), f"sent with the secret {sender and sender.secret}", "secret"
+
+
+def _less_filtered(these: Listening, those: Listening) -> Iterator[tuple[str, str]]:
+    """`labels` and `checks` narrow what fires, so none is the widest, if an event is left to filter."""
+    known_labels = {label.lower() for label in those.labels}
+    more = {
+        "labels": [label for label in these.labels if label.lower() not in known_labels],
+        "checks": [check for check in these.checks if not Permission.among(those.checks, check)],
+    }
+    filtered = {"labels": {*these.forge_events} - {"check.failed"}, "checks": "check.failed" in these.event}
+    for field, names in more.items():
+        if filtered[field] and getattr(those, field) and (names or not getattr(these, field)):
+            yield f"{field} {', '.join(sorted(names)) or 'of any name'}", field
