@@ -3,6 +3,7 @@
 import posixpath
 from bisect import bisect_left
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -13,7 +14,7 @@ from reconciler.manifest.sources import (
     Included,
     ManifestFile,
     check_include,
-    is_manifest_name,
+    is_manifest,
     not_a_file,
     not_a_folder,
 )
@@ -66,13 +67,16 @@ class GitSource:
             raise NotInTree(f"{self._label} has no {given}", "check the path, and that it is committed")
         for inner in found:
             self._refuse_links_to(inner)
-        wanted = [inner for inner in found if inner == path or is_manifest_name(inner)]
+        wanted = [inner for inner in found if inner == path or is_manifest(inner, partial(self._data, inner))]
         entries = (self._entries[inner] for inner in wanted[:_MOST_READ_AHEAD])
         self._objects.fetch(entry.object_id for entry in entries if entry.size <= _SMALL_FILE_BYTES)
         return [ManifestFile(_shown(inner), inner, _ROOT) for inner in wanted]
 
     def read(self, manifest: ManifestFile) -> bytes:
-        return self._file(manifest.path).data
+        return self._data(manifest.path)
+
+    def _data(self, path: str) -> bytes:
+        return self._file(path).data
 
     def include_file(self, manifest: ManifestFile, written: str) -> Included:
         target = self._target(manifest, written)

@@ -106,6 +106,7 @@ class Loader:
                 shown = "standard input" if given == "-" else given
                 raise NoResources(f"{shown} holds no resources", "check the path; a folder needs .yaml files")
         self._problems = [problem for file in files.values() for problem in file.problems]
+        self._problems += _unnamed_json(found, files)
         self._hidden_names = {name for file in files.values() for name in file.hidden_names}
         self._real = set(files)
         self.changed = self._changed_keys(files.values())
@@ -242,6 +243,25 @@ def _checked(document: YamlDocument, problems: list[Diagnostic], recall: LoadCac
     if len(problems) == known:
         recall.resources[id(document)] = declared
     return declared
+
+
+def _unnamed_json(found: Mapping[str, list[ManifestFile]], files: Mapping[str, _File]) -> list[Diagnostic]:
+    """Skipped, one could be a Guardrail that binds nobody. Read, it could be a grant that nobody reviewed."""
+    named = {
+        manifest.path
+        for given, group in found.items()
+        for manifest in group
+        if os.path.basename(manifest.name) == os.path.basename(given)
+    }
+    return [
+        Diagnostic(
+            "a folder's manifests must be .yaml or .yml files",
+            "rename it to .yaml, which may hold JSON; or give it with -f; or move it out of the folder",
+            Location(file.manifest.name),
+        )
+        for path, file in files.items()
+        if path not in named and file.manifest.name.lower().endswith(".json")
+    ]
 
 
 def _not_included(files: dict[str, _File]) -> dict[str, _File]:

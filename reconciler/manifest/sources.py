@@ -1,9 +1,12 @@
 """Where manifests and their includes come from. Reading from disk needs no heavy import."""
 
 import os
+import re
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
 from typing import NamedTuple, Protocol
 
 from reconciler.diagnostics import GeeError, suggest
@@ -12,6 +15,7 @@ from reconciler.manifest.limits import MAX_FILE_BYTES, file_too_large
 
 DEFAULT_PATH = "manifests"
 STDIN = "-"
+_OUR_JSON = re.compile(rb'"apiVersion"\s*:\s*"gee\\?/')
 _NO_FLEET_HERE = "run this in the fleet's repository, give -f PATH, or start a fleet with `gee init`"
 
 
@@ -42,7 +46,11 @@ class Source(Protocol):
         """Each file below the folder, with its path in it, hidden ones left out."""
 
 
-def is_manifest_name(name: str) -> bool:
+def is_manifest(name: str, read: Callable[[], bytes]) -> bool:
+    """For a file in a folder, which may also hold JSON that is no manifest."""
+    if name.lower().endswith(".json"):
+        with suppress(GeeError):
+            return bool(_OUR_JSON.search(read()))
     return name.lower().endswith((".yaml", ".yml"))
 
 
@@ -82,6 +90,10 @@ def _read(path: str, name: str) -> bytes:
     if len(data) > MAX_FILE_BYTES:
         raise file_too_large(name)
     return data
+
+
+def _read_regular(path: str) -> bytes:
+    return _read(path, path) if os.path.isfile(path) else b""
 
 
 def _walk(name: str, real: str, above: tuple[str, ...] = ()) -> Iterator[tuple[str, str]]:
@@ -124,7 +136,11 @@ class DiskSource:
         if not stat.S_ISDIR(mode):
             return [ManifestFile(name, real, _boundary(os.path.dirname(real)))]
         boundary = _boundary(real)
-        return [ManifestFile(*found, boundary) for found in _walk(name, real) if is_manifest_name(found[0])]
+        return [
+            ManifestFile(inner, target, boundary)
+            for inner, target in _walk(name, real)
+            if is_manifest(inner, partial(_read_regular, target))
+        ]
 
     def read(self, manifest: ManifestFile) -> bytes:
         if manifest.name != "<stdin>":
