@@ -18,7 +18,7 @@ from reconciler.runtime.scheduler.idle_index import IdleIndex
 from reconciler.runtime.scheduler.roster import Member, Roster
 from reconciler.runtime.scheduler.situation import Situation
 from reconciler.runtime.scheduler.starting import Job, obstacle_here
-from reconciler.runtime.state import activations, changes, events, schedule_state
+from reconciler.runtime.state import activations, changes, events, hosts, schedule_state
 from reconciler.runtime.state.events import Source
 from reconciler.runtime.state.payloads import GeeHeld
 from reconciler.text import count, listing
@@ -39,6 +39,8 @@ class Dispatcher:
         self._idle, self._woke_all_at = IdleIndex(), self._looked_at
         self._seen: tuple[int, int] | None = None
         self._obstacles: dict[str, tuple[str, datetime]] = {}
+        self._held_since: dict[str, tuple[datetime | None, datetime]] = {}
+        """By uid: the Gee's last start, and when it was first found held after that."""
         self._gee_code = "", self._looked_at
         self.held: dict[str, str] = {}
         """Why each Gee that was due could not start, by name."""
@@ -67,6 +69,10 @@ class Dispatcher:
             only = awake if len(awake) < _MANY else None
             situation = Situation(connection, roster.fleet, now, self.watching_since, only)
             running = {activation.gee_uid for activation in activations.with_status(connection, "running")}
+            daemons = {
+                daemon.name for daemon in hosts.everyone(connection, host.holder) if daemon.state == "running"
+            }
+        alone = daemons <= {host.holder.name}
         room = roster.fleet.settings.max_concurrent_activations - len(running | set(queued))
         skipped = {*passing_over, *being_moved(host.home)}
         members = [roster.members[uid] for uid in awake - skipped] if room > 0 else []
@@ -81,7 +87,10 @@ class Dispatcher:
                 look_by = min(look_by, move.until or look_by)
                 if move.state == "held":
                     self.held[job.gee_name] = move.reason
-                    if move.reason != situation.schedule_state(member).held:
+                    state = situation.schedule_state(member)
+                    if move.reason != state.held and (
+                        alone or self._no_host_took(job, state.started_at, now)
+                    ):
                         newly_held[move.reason].append(member)
             elif job.gee_uid not in queued:
                 look_by = min(look_by, now + _RETRY)
@@ -93,6 +102,13 @@ class Dispatcher:
         if room > 0:
             self._look_by = min(self._look_by, self._idle.next_alarm or look_by)
         return jobs
+
+    def _no_host_took(self, job: Job, started_at: datetime | None, now: datetime) -> bool:
+        """Another host may have what this one lacks, so it is given time to start the Gee."""
+        since = self._held_since.get(job.gee_uid)
+        if since is None or since[0] != started_at:
+            since = self._held_since[job.gee_uid] = started_at, now
+        return now - since[1] >= RECHECK
 
     def _keep_house(self, now: datetime) -> tuple[Roster, datetime | None]:
         host = self._host
