@@ -71,20 +71,17 @@ class ReadForge(ForgeTool[ReadForgeInput]):
         hears_anyone = any(trigger.from_anyone for trigger in self._run.gee.spec.triggers.values())
         return self._run.subject.exposed and (woke_it or hears_anyone)
 
-    def _may_read(
-        self, repository: Repository, author: str, exposed_work: bool, item: Item | None = None
-    ) -> bool:
-        if exposed_work and not self._run.subject.exposed:
+    def _may_read_comment(self, repository: Repository, comment: _Comment, item: Item) -> bool:
+        """On the item that woke it, an exposed activation is shown what its like have already answered."""
+        if comment.exposed and not self._hears_strangers(item):
             return False
-        return self._hears_strangers(item) or repository.is_collaborator(author)
+        return self._hears_strangers() or repository.is_collaborator(comment.author)
 
     def _may_read_item(self, repository: Repository, issue: Issue) -> bool:
-        return self._may_read(repository, issue.author, repository.is_exposed_work(issue), issue.item)
+        return self._hears_strangers(issue.item) or not repository.is_strangers(issue)
 
     def _may_read_code(self, repository: Repository, pull: PullRequest) -> bool:
-        if not self._run.subject.exposed:
-            return repository.is_from_collaborators(pull)
-        return self._hears_strangers(pull.item) or repository.is_pushed_by_collaborators(pull)
+        return self._hears_strangers(pull.item) or repository.is_from_collaborators(pull)
 
     def _readable_pull(self, repository: Repository, number: int) -> PullRequest:
         pull = self.pull_request(number, repository)
@@ -118,7 +115,7 @@ class ReadForge(ForgeTool[ReadForgeInput]):
         shown = [
             quoted(comment.author, **comment.fields)
             for comment in latest
-            if self._may_read(repository, comment.author, comment.exposed)
+            if self._may_read_comment(repository, comment, issue.item)
         ]
         lines = [self._entry(repository, issue, issue.body)]
         if len(said) > len(latest):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from reconciler.forge.markers import PostMarker, marked_pull_body
 from tests.support.activations import run, worker
 from tests.support.model import call, say
 from tests.support.project import resource
@@ -106,3 +107,21 @@ def test_a_search_that_did_not_reach_the_oldest_says_so(
     model.script(call("ReadForge", what="issues", search="duplicate"), DONE)
     run(project, "-m", "Look")
     assert ("Only the newest 2" in model.requests[-1].last_result) == (issues == 3)
+
+
+def test_what_one_exposed_activation_posted_is_a_strangers_to_the_next(project, github, model, answerer):
+    project.apply(answerer, trigger(github, "command"))
+    marker = PostMarker(("a",), exposed=True)
+    github.add_issue("stranger")
+    github.add_comment(1, "bot", f"{marker}\n\nAn earlier answer")
+    github.add_issue("maintainer")
+    github.add_comment(2, "bot", f"{marker}\n\n{CANARY}")
+    github.add_issue("bot", CANARY, f"{marker}\n\n{CANARY}")
+    github.add_proposal("bot")["body"] = marked_pull_body("A fix", exposed=True)
+    github.files[4].append({"filename": "a.py", "patch": CANARY})
+    github.add_comment(1, "maintainer", "/gee triage")
+    poll(project)
+    reads = call("ReadForge") + call("ReadForge", number=2) + call("ReadForge", what="issues")
+    model.script(reads + call("ReadForge", what="diff", number=4), DONE)
+    run(project)
+    assert "An earlier answer" in model.requests[-1].text and CANARY not in model.requests[-1].text
