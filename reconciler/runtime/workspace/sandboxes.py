@@ -26,6 +26,7 @@ from reconciler.runtime.workspace.quotas import Backstops, Quotas, Running
 from reconciler.runtime.workspace.sandbox import Sandbox, choose_backend, has_host_network, host_mode
 from reconciler.runtime.workspace.view import host_view, search_path, shell_environment
 from reconciler.secrets import read_secret
+from reconciler.settings import HostSettings
 
 if TYPE_CHECKING:
     from reconciler.runtime.network.proxy import Proxy
@@ -75,7 +76,7 @@ class Sandboxes:
         folders, environ = self.folders, self._environ
         backend = choose_backend(host_mode(self.gee), environ)
         # A name cannot prove that a variable is no secret, so of an exposed activation only `setup` has any.
-        withheld = {"GEE_SANDBOX_ENV": ""} if folders.is_exposed and mode == "sealed" else {}
+        withheld = {HostSettings.sandbox_env.name: ""} if folders.is_exposed and mode == "sealed" else {}
         env = shell_environment({**environ, **withheld}, folders.user_home) | dict(git_identity)
         if folders.is_exposed:
             env = {name: value for name, value in env.items() if name not in passed_secrets(environ)}
