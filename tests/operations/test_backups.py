@@ -145,7 +145,8 @@ def sample(column):
     if isinstance(column.type, Moment):
         return datetime(2026, 3, 16, 12, 0, 0, 123456, UTC)
     kind = getattr(column.type, "impl_instance", column.type).python_type
-    return {int: 7, float: 0.5, bool: True, str: f"{column.name} é"}.get(kind, {"a": [None, "é\0"]})
+    samples = {int: 7, float: 0.5, bool: True, str: f"{column.name} é", bytes: b"\0\xff"}
+    return samples.get(kind, {"a": [None, "é\0"]})
 
 
 @pytest.mark.slow
