@@ -2,16 +2,19 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from reconciler.actor import Actor, Claims
 from reconciler.diagnostics import Forbidden, NotFound
-from reconciler.home.applied import AppliedGee
 from reconciler.operations.arguments import gees_named
 from reconciler.operations.home import Home
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.selectors import selects
 from reconciler.resources.kinds import Key
 from reconciler.resources.specs import AccessEntry, Role, Selector
+
+if TYPE_CHECKING:
+    from reconciler.home.applied import AppliedGee
 
 _ASK = "roles are given in the Fleet's `access`, by a change to its manifest"
 
@@ -57,11 +60,11 @@ class Scope:
     def has_uid(self, uid: str) -> bool:
         return self.uids is None or uid in self.uids
 
-    def gee(self, name: str) -> AppliedGee:
+    def gee(self, name: str) -> "AppliedGee":
         self._check(name, [name])
         return self.home.fleet().gee(name)
 
-    def gees_named(self, name: str) -> list[AppliedGee]:
+    def gees_named(self, name: str) -> "list[AppliedGee]":
         """The Gee, or all the replicas that the name stands for."""
         fleet = self.home.fleet()
         if self.names is not None and Key("Gee", name) not in fleet.stored.resources:

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import NotRequired, Self, TypedDict
 
 from reconciler.diagnostics import Diagnostic
-from reconciler.layout.render import guardrails_json
 from reconciler.operations.access import Scope
 from reconciler.operations.declaration import operation
 from reconciler.operations.inspection import At, visible_fleet
@@ -231,6 +230,8 @@ def _source_json(fleet: FleetView, source: Source) -> SourceJson:
 
 
 def _explanation_json(fleet: FleetView, gee: EffectiveGee) -> ExplanationJson:
+    from reconciler.layout.render import guardrails_json  # `can-i` starts sooner without it.
+
     return {
         "name": gee.name,
         "gee_id": fleet.gee_id(gee.name),
