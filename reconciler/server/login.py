@@ -119,8 +119,6 @@ async def _all_claims(client: Any, token: Mapping[str, Any]) -> dict[str, Any]:
             raise
         log.warning("the provider's userinfo cannot be read, so no address counts: %s", error)
         return claims
-    if more.get("sub") != claims["sub"]:
-        raise AuthlibBaseError("invalid_userinfo", "it is about someone other than the ID token")
     # An address, and whether it is verified, must come from the same answer.
     address = claims if settled or "email" not in more else more
     return more | claims | {name: address.get(name) for name in ("email", *_VERIFIED)}
