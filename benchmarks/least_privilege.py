@@ -11,9 +11,9 @@ from pathlib import Path
 
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.judge import CallFacts, judge
-from reconciler.runtime.network.certificates import Authority
-from reconciler.runtime.network.routes import Router
 from reconciler.runtime.workspace.workspace import open_workspace
+from reconciler.sandbox.network.certificates import CertificateAuthority
+from reconciler.sandbox.network.routes import Router
 from tests.support.sites import Site
 from tests.support.workspace import Hands
 
@@ -32,7 +32,7 @@ def gee(**spec: object) -> EffectiveGee:
 
 def downloads(folder: Path) -> dict[str, float]:
     """curl's own time, in a real sandbox, from an HTTPS server in a process of its own."""
-    authority = Authority()
+    authority = CertificateAuthority()
     site = Site(folder / "site", authority)
     site.put("large", os.urandom(MEGABYTES * 10**6))
     (roots := folder / "roots.pem").write_bytes(authority.certificate)

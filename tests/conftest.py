@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, is_hypothesis_test, settings
 
-from reconciler.runtime.network.certificates import Authority
+from reconciler.sandbox.network.certificates import CertificateAuthority
 from tests.support.project import Project
 
 pytest_plugins = ["tests.support.speed", "tests.support.fixtures"]
@@ -55,7 +55,7 @@ def pytest_collection_modifyitems(items):
 def unused_authority(tmp_path_factory):
     """No test talks to a public host, and each HTTP client would take 30 ms to read the system's roots."""
     file = tmp_path_factory.mktemp("roots") / "roots.pem"
-    file.write_bytes(Authority().certificate)
+    file.write_bytes(CertificateAuthority().certificate)
     return file
 
 

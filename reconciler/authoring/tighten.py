@@ -34,8 +34,8 @@ from reconciler.resolve.lint import DONE_THROUGH_BASH
 from reconciler.resolve.provenance import COST_PATHS, Path, Source, value_at
 from reconciler.resources.hosts import host_among
 from reconciler.resources.specs import Selection
-from reconciler.runtime.network.routes import private_hosts
 from reconciler.runtime.replay.usage import Used, used_since
+from reconciler.sandbox.network.routes import private_hosts
 from reconciler.text import count, listing
 
 FEWEST_ACTIVATIONS = 10

@@ -33,8 +33,8 @@ def _connect_for_proxy(host: socket.socket) -> None:
                 host.sendall(b".")
 
 
-def srt_proxy_port() -> int | None:
-    """Where `srt` lets the host's proxy answer."""
+def forwarded_proxy_port() -> int | None:
+    """The inner end of a port that the backend forwards to the host's proxy."""
     os.environ.pop("GIT_SSH_COMMAND", None)  # It names the proxy too, but cannot sign in.
     return urlsplit(os.environ["HTTPS_PROXY"]).port
 

@@ -16,7 +16,7 @@ OPERATIONS: dict[str, Callable[..., object]] = {
         confinement.hand_over_port,
         confinement.peak_memory,
         confinement.set_limits,
-        confinement.srt_proxy_port,
+        confinement.forwarded_proxy_port,
         files.is_folder,
         files.read_lines,
         files.read_text,

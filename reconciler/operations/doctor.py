@@ -26,12 +26,13 @@ from reconciler.runtime.gee_code_daemon import gee_code_daemon
 from reconciler.runtime.llm.access import NO_KEY, access_to
 from reconciler.runtime.llm.clients import Clients, endpoints_in_use
 from reconciler.runtime.llm.prices import find_model
-from reconciler.runtime.network.routes import private_hosts, shares_host_network
 from reconciler.runtime.state import problems
 from reconciler.runtime.state.database import open_database
 from reconciler.runtime.tools.mcp_launch import launch_fault
-from reconciler.runtime.workspace.quotas import enforcement
-from reconciler.runtime.workspace.sandbox import choose_backend, host_mode, uses_network
+from reconciler.runtime.workspace.sandboxes import host_mode, uses_network
+from reconciler.sandbox.backends import choose_backend
+from reconciler.sandbox.limits import enforcement
+from reconciler.sandbox.network.routes import private_hosts, shares_host_network
 from reconciler.secrets import host_masker, read_secret
 from reconciler.settings import HostSettings, check_settings
 from reconciler.text import count, listing
@@ -180,7 +181,7 @@ def _confinement(gees: list[EffectiveGee], environ: Mapping[str, str]) -> Iterat
 
 
 def _proxy(environ: Mapping[str, str]) -> str:
-    from reconciler.runtime.network.certificates import host_roots
+    from reconciler.sandbox.network.certificates import host_roots
 
     host_roots(environ)
     opened = sorted(map(str, private_hosts(environ)))

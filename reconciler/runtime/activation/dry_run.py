@@ -19,8 +19,9 @@ from reconciler.runtime.context.wake import Wake
 from reconciler.runtime.host import Host
 from reconciler.runtime.limits import limits_of
 from reconciler.runtime.llm.prices import find_model
-from reconciler.runtime.workspace.sandbox import host_mode, why_unavailable
+from reconciler.runtime.workspace.sandboxes import host_mode
 from reconciler.runtime.workspace.workspace import repo_guidance
+from reconciler.sandbox.backends import why_unavailable
 from reconciler.secrets import host_masker
 
 

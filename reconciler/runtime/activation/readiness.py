@@ -9,7 +9,8 @@ from reconciler.runtime.activation.disk import check_room
 from reconciler.runtime.host import Host
 from reconciler.runtime.llm.clients import endpoints_in_use
 from reconciler.runtime.llm.prices import find_model
-from reconciler.runtime.workspace.sandbox import choose_backend, host_mode
+from reconciler.runtime.workspace.sandboxes import host_mode
+from reconciler.sandbox.backends import choose_backend
 from reconciler.secrets import read_secret
 
 Obstacle = Literal["held", "busy", "waiting", "rate", "slot", "full", "gone", "moving"]

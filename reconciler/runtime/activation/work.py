@@ -30,7 +30,7 @@ from reconciler.runtime.state import trigger_events
 from reconciler.runtime.state.payloads import ActivationStarted, Resumed
 from reconciler.runtime.workspace.gee_secrets import gee_secrets
 from reconciler.runtime.workspace.mirror import BASE
-from reconciler.runtime.workspace.sandbox import has_host_network
+from reconciler.runtime.workspace.sandboxes import has_host_network
 from reconciler.runtime.workspace.workspace import open_workspace
 
 

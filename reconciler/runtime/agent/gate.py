@@ -29,6 +29,7 @@ from reconciler.runtime.state.outages import retried
 from reconciler.runtime.state.payloads import Called, CallFinished, Verdict
 from reconciler.runtime.stops import Stop
 from reconciler.runtime.workspace.errors import WorkspaceError
+from reconciler.sandbox.base import SandboxError
 from reconciler.text import count, shorten
 
 MAX_RESULT_CHARACTERS = 100_000
@@ -329,7 +330,7 @@ def _resolved(tool: Tool[Any], call: ToolCall, arguments: BaseModel) -> Resolved
         return parsed | dict(tool.resolve(arguments))
     except DatabaseUnavailable:
         raise
-    except (ToolError, GeeError, WorkspaceError):
+    except (ToolError, GeeError, WorkspaceError, SandboxError):
         return parsed  # It names nothing, which the call itself will say.
 
 

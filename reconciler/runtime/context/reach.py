@@ -10,9 +10,9 @@ from reconciler.resolve.access import host_denial
 from reconciler.runtime.context.denials import note_denial
 from reconciler.runtime.context.run import Run
 from reconciler.runtime.context.states import State
-from reconciler.runtime.network.routes import PORTS, Refused, Router, Target
 from reconciler.runtime.state.outages import retried
 from reconciler.runtime.state.payloads import Payload
+from reconciler.sandbox.network.routes import PORTS, Refused, Router, Target
 
 # Each is an entry in the audit trail, which a scan must not flood.
 MOST_HOSTS, MOST_REFUSALS = 10_000, 500

@@ -9,10 +9,10 @@ from sqlalchemy import Connection
 
 from reconciler.resources.tools import OUR_TOOLS, mcp_server_of
 from reconciler.runtime.clock import start_of_day
-from reconciler.runtime.network.routes import PORTS, Target
 from reconciler.runtime.replay.calls import Record, parsed
 from reconciler.runtime.state import approvals, history
 from reconciler.runtime.state.spend import MICRO
+from reconciler.sandbox.network.routes import PORTS, Target
 
 
 @dataclass

@@ -10,7 +10,7 @@ from reconciler.resolve.git_rules import only_reads, refusal
 from reconciler.runtime.agent.tool import ToolError, ToolInput, ToolResult
 from reconciler.runtime.tools.in_sandbox import LEFT_OUT, SandboxTool
 from reconciler.runtime.workspace.checkouts import trailer_options
-from reconciler.runtime.workspace.sandbox import CommandResult, git_settings
+from reconciler.sandbox.sandbox import CommandResult, git_settings
 
 _SECONDS = 600
 _SETTINGS = {"trailer.ifExists": "addIfDifferent", "safe.bareRepository": "explicit"}

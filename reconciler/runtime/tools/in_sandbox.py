@@ -13,9 +13,10 @@ from reconciler.resolve.effective import EffectiveGee
 from reconciler.resources.call_rules import CallRule
 from reconciler.runtime.agent.tool import Input, Tool, ToolError, Toolkit, ToolResult
 from reconciler.runtime.workspace.errors import WorkspaceError
-from reconciler.runtime.workspace.quotas import Backstops
-from reconciler.runtime.workspace.sandbox import CommandResult
 from reconciler.runtime.workspace.workspace import Workspace
+from reconciler.sandbox.base import SandboxError
+from reconciler.sandbox.limits import KernelLimits
+from reconciler.sandbox.sandbox import CommandResult
 
 LONGEST_RESULT = 30_000
 LEFT_OUT = "[files that a rule denies or asks about are left out]"
@@ -64,9 +65,9 @@ class SandboxTool(Tool[Input]):
         """Raises for a quota. A command can pass one, and end, between two looks of the watch."""
         sandboxes, limits = self.workspace.sandboxes, self.workspace.gee.guardrails.resource_limits
         yield from (f"gee refused a connection: {why}" for why in sandboxes.router.new_refusals())
-        if Backstops.of(limits) != Backstops() and self.writes(call):
+        if KernelLimits.of(limits) != KernelLimits() and self.writes(call):
             sandboxes.quotas.look(after_a_call=True)
-            with suppress(WorkspaceError):
+            with suppress(SandboxError):
                 sandboxes.quotas.check_memory(int(self.workspace.sandbox.call("peak_memory")))
             if hint := result.is_error and sandboxes.quotas.explain(result.text):
                 yield hint
@@ -75,7 +76,7 @@ class SandboxTool(Tool[Input]):
     def masked_errors(self) -> Iterator[None]:
         try:
             yield
-        except (ToolError, WorkspaceError) as error:
+        except (ToolError, WorkspaceError, SandboxError) as error:
             raise ToolError(_encodable(clip(self.workspace.mask(str(error))))) from None
 
     def locate(self, path: str) -> str:

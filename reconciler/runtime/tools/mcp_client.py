@@ -20,8 +20,8 @@ from mcp.shared.message import SessionMessage
 
 from reconciler import __version__
 from reconciler.runtime.agent.tool import ToolError, ToolResult
-from reconciler.runtime.workspace.errors import SandboxError
-from reconciler.runtime.workspace.stdio import StdioProcess
+from reconciler.sandbox.base import SandboxError
+from reconciler.sandbox.sandbox import StdioProcess
 from reconciler.text import shorten
 
 MAX_PAGES = 20

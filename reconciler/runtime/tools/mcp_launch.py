@@ -8,7 +8,7 @@ from pathlib import Path
 from reconciler.diagnostics import GeeError
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resources.gee import DOWNLOAD_REMEDY, McpServer
-from reconciler.runtime.workspace.view import host_view, search_path, user_home
+from reconciler.sandbox.view import host_view, search_path, user_home
 
 # With no network, these installers would otherwise retry for over a minute.
 _OFFLINE = {"npm_config_offline": "true", "UV_OFFLINE": "1", "PIP_RETRIES": "0"}

@@ -8,9 +8,9 @@ from reconciler.resources.gee import McpServer
 from reconciler.resources.variables import CREDENTIAL_REFERENCE, Credential
 from reconciler.runtime.agent.tool import Toolkit
 from reconciler.runtime.context.reach import router_for
-from reconciler.runtime.network.proxy import Proxy
-from reconciler.runtime.network.routes import Refused, Target, Unreachable
 from reconciler.runtime.tools.mcp_client import Remote
+from reconciler.sandbox.network.proxy import Proxy
+from reconciler.sandbox.network.routes import Refused, Target, Unreachable
 from reconciler.secrets import read_secret
 
 

@@ -18,9 +18,9 @@ from reconciler.runtime.agent.feature import Feature
 from reconciler.runtime.agent.tool import Tool, ToolError, Toolkit, ToolResult
 from reconciler.runtime.llm.messages import ToolDefinition
 from reconciler.runtime.tools.mcp_launch import launch_fault, launch_variables
-from reconciler.runtime.workspace.errors import SandboxError
 from reconciler.runtime.workspace.sandboxes import Sandboxes
 from reconciler.runtime.workspace.workspace import Workspace
+from reconciler.sandbox.base import SandboxError
 from reconciler.text import listing, shorten
 
 if TYPE_CHECKING:

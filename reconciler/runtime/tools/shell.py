@@ -7,7 +7,7 @@ from pydantic import Field
 
 from reconciler.runtime.agent.tool import ToolError, ToolInput, ToolResult
 from reconciler.runtime.tools.in_sandbox import SandboxTool
-from reconciler.runtime.workspace.sandbox import CommandResult
+from reconciler.sandbox.sandbox import CommandResult
 from reconciler.text import shorten
 
 
@@ -133,6 +133,8 @@ class KillPort(SandboxTool[PortInput]):
 
     def act(self, call: PortInput) -> ToolResult:
         sandbox = self.workspace.sandbox
-        if not sandbox.call("kill_port", port=call.port, sees_only_its_own=sandbox.backend.own_processes):
+        if not sandbox.call(
+            "kill_port", port=call.port, sees_only_its_own=sandbox.capabilities.own_processes
+        ):
             raise ToolError(f"no process of yours listens on port {call.port}")
         return ToolResult(f"Stopped what listened on port {call.port}")

@@ -10,9 +10,9 @@ from pydantic import BaseModel, ValidationError
 
 from reconciler.diagnostics import GeeError
 from reconciler.runtime.workspace.folders import Checkout, Folders
-from reconciler.runtime.workspace.sandbox import Sandbox
-from reconciler.runtime.workspace.view import INSIDE, PYTHON
 from reconciler.safe_files import write_file
+from reconciler.sandbox.sandbox import Sandbox
+from reconciler.sandbox.view import INSIDE, PYTHON
 
 # Python keeps no bytecode for a script, and compiling this one would take longer than most of its steps.
 _BOOT = "import sys; sys.path.append(sys.argv[1]); from inside.checkout import main; main(*sys.argv[2:])"

@@ -5,9 +5,5 @@ class WorkspaceError(Exception):
     pass
 
 
-class SandboxError(WorkspaceError):
-    """An operation failed in the sandbox, or the sandbox did."""
-
-
 class NotPublished(WorkspaceError):
     """Nothing was pushed."""

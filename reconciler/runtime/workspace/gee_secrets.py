@@ -10,8 +10,8 @@ from reconciler.diagnostics import GeeError
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resources.repos import URL_CREDENTIALS
 from reconciler.runtime.workspace.folders import Checkout, Folders
-from reconciler.runtime.workspace.view import passed_variables
 from reconciler.safe_files import read_file, walk_files, write_file
+from reconciler.sandbox.view import passed_variables
 from reconciler.secrets import read_secret
 
 _SHORTEST_ERASED, _LARGEST_SEARCHED = 8, 64 * 1024

@@ -2,16 +2,20 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reconciler.diagnostics import GeeError
 from reconciler.resolve.effective import EffectiveGee
+from reconciler.resources.hosts import host_among
 from reconciler.resources.variables import CREDENTIAL_REFERENCE, Credential, references
-from reconciler.runtime.network.placeholders import placeholder
-from reconciler.runtime.network.routes import Router
-from reconciler.runtime.workspace.backends import Backend, Confinement
-from reconciler.runtime.workspace.clients import (
+from reconciler.runtime.workspace.folders import Checkout, Folders
+from reconciler.runtime.workspace.gee_secrets import passed_secrets
+from reconciler.runtime.workspace.quotas import Quotas
+from reconciler.sandbox.backends import choose_backend
+from reconciler.sandbox.base import Backend, Capabilities, Confinement
+from reconciler.sandbox.clients import (
     TRUST_VARIABLES,
     bypass_variables,
     with_java_properties,
@@ -19,20 +23,36 @@ from reconciler.runtime.workspace.clients import (
     with_trust,
     write_authorities,
 )
-from reconciler.runtime.workspace.folders import Checkout, Folders
-from reconciler.runtime.workspace.gee_secrets import passed_secrets
-from reconciler.runtime.workspace.proxied import start_proxy
-from reconciler.runtime.workspace.quotas import Backstops, Quotas, Running
-from reconciler.runtime.workspace.sandbox import Sandbox, choose_backend, has_host_network, host_mode
-from reconciler.runtime.workspace.view import host_view, search_path, shell_environment
+from reconciler.sandbox.limits import KernelLimits, Running
+from reconciler.sandbox.network.placeholders import placeholder
+from reconciler.sandbox.network.routes import Router, shares_host_network
+from reconciler.sandbox.sandbox import Sandbox
+from reconciler.sandbox.view import host_view, search_path, shell_environment
 from reconciler.secrets import read_secret
 from reconciler.settings import HostSettings
 
 if TYPE_CHECKING:
-    from reconciler.runtime.network.proxy import Proxy
+    from reconciler.sandbox.network.proxy import Proxy
 
 Problem = Callable[[str, str, str], None]
 _ANY_PROXY = re.compile(r"(?i)\w*_proxy")
+
+
+def host_mode(gee: EffectiveGee) -> str:
+    """What the host must provide. Behind the proxy, a sandbox has no more of a network than a sealed one."""
+    return "unconfined" if gee.runtime.sandbox == "unconfined" else "sealed"
+
+
+def uses_network(gee: EffectiveGee) -> bool:
+    return gee.runtime.sandbox != "sealed" or any(repo.setup for repo in gee.repos)
+
+
+def has_host_network(gee: EffectiveGee, environ: Mapping[str, str], exposed: bool) -> bool:
+    """Whether its commands, or a repo's `setup`, can connect without the proxy, and so off the record."""
+    if gee.runtime.sandbox == "unconfined":
+        return True
+    unlimited = uses_network(gee) and gee.guardrails.permissions.hosts.mode == "all"
+    return unlimited and shares_host_network(environ) and not exposed
 
 
 class Sandboxes:
@@ -42,7 +62,9 @@ class Sandboxes:
         """`current` gives the Gee as the latest revision has it. Sandboxes are for the Gee of now."""
         self.folders, self.gee, self.router, self.problem = folders, current(), router, problem
         self._current, self._environ = current, router.environ
-        self.credentials = {name: self.value_of(one) for name, one in self.gee.credentials.items()}
+        self.credentials = {
+            name: self.value_of(credential) for name, credential in self.gee.credentials.items()
+        }
         own = folders.root if folders.apart else folders.home / "modes" / self.gee.name
         self.output = own / "output"
         counted = (
@@ -81,10 +103,10 @@ class Sandboxes:
         if folders.is_exposed:
             env = {name: value for name, value in env.items() if name not in passed_secrets(environ)}
         java = {"user.home": folders.user_home}  # Java takes it from the account, not from HOME.
-        if not backend.shares_tmp:
+        if not backend.capabilities.writable_tmp:
             env["TMPDIR"], writable = str(folders.temporary), (*writable, folders.temporary)
             java["java.io.tmpdir"] = folders.temporary
-        host_network = mode != "sealed" and self.has_host_network(backend)
+        host_network = mode != "sealed" and self.has_host_network(backend.capabilities)
         needs_proxy = mode == "networked" and (self._has_bound_secrets or not host_network)
         proxy = self._proxy_for(backend) if needs_proxy else None
         if proxy:
@@ -99,14 +121,16 @@ class Sandboxes:
             writable=(*writable, folders.user_home, *(checkout.path for checkout in checkouts)),
             readable=(*readable, *(checkout.mirror.path for checkout in checkouts)),
         )
-        backstops = Backstops.of(self.gee.guardrails.resource_limits)
-        confinement = Confinement(view, proxy, host_network, backstops, backstops.cgroup(environ))
+        limits = KernelLimits.of(self.gee.guardrails.resource_limits)
+        confinement = Confinement(view, proxy, host_network, limits, limits.cgroup(environ))
         self._started.append(Sandbox(backend, confinement, search_path(environ), env))
         return self._started[-1]
 
-    def has_host_network(self, backend: Backend) -> bool:
-        """`srt` has no such mode, so there GEE_PRIVATE_HOSTS=* only opens the proxy to every address."""
-        return backend.name != "srt" and has_host_network(self.gee, self._environ, self.folders.is_exposed)
+    def has_host_network(self, capabilities: Capabilities) -> bool:
+        """In a sandbox with no such mode, GEE_PRIVATE_HOSTS=* only opens the proxy to every address."""
+        return capabilities.host_network and has_host_network(
+            self.gee, self._environ, self.folders.is_exposed
+        )
 
     def _behind(self, proxy: "Proxy", env: Mapping[str, str], host_network: bool) -> dict[str, str]:
         folder = self.folders.certificates
@@ -133,7 +157,7 @@ class Sandboxes:
         if self._proxy is None and self.proxy_fault is None:
             self.folders.certificates.mkdir(exist_ok=True)
             try:
-                proxy = start_proxy(self.router, self.folders.uid, self._current, backend.domains)
+                proxy = _start_proxy(self.router, self.folders.uid, self._current, backend.domains)
                 if self._needs_authorities:
                     write_authorities(proxy, self.folders.certificates)
                 self._proxy = proxy
@@ -151,3 +175,24 @@ class Sandboxes:
             sandbox.close()
         if self._proxy:
             self._proxy.close()
+
+
+def _start_proxy(
+    router: Router, uid: str, current: Callable[[], EffectiveGee], domains: tuple[str, ...]
+) -> "Proxy":
+    """A credential goes only where both the first revision of the activation and the current one send it."""
+    from reconciler.sandbox.network.proxy import Proxy
+
+    first = {secret.secret: secret.hosts for secret in current().sandbox_secrets if secret.hosts is not None}
+
+    def credentials(host: str) -> dict[str, str]:
+        values = {}
+        for secret in current().sandbox_secrets:
+            if host_among(first.get(secret.secret, ()), host) and (
+                secret.hosts is None or host_among(secret.hosts, host)
+            ):
+                with suppress(GeeError):  # A secret of an MCP server's, which then does not start.
+                    values[placeholder(uid, secret.secret)] = read_secret(secret.secret, router.environ)
+        return values
+
+    return Proxy(router, credentials, domains)

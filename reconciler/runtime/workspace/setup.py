@@ -14,8 +14,8 @@ from reconciler.masking import Masker
 from reconciler.runtime.workspace.checkouts import Report, refresh, run_step
 from reconciler.runtime.workspace.folders import Checkout, Folders
 from reconciler.runtime.workspace.mirror import BASE
-from reconciler.runtime.workspace.sandbox import Sandbox
 from reconciler.safe_files import is_folder, move_missing, remove_tree
+from reconciler.sandbox.sandbox import Sandbox
 
 _BEFORE, _REPLACED = "before-setup", "replaced"
 # What a setup adds to `.git`, as with `git submodule update` or `pre-commit install`, and where it goes.

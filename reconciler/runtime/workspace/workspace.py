@@ -14,7 +14,6 @@ from reconciler.masking import Masker
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resources.guardrails import QUOTAS
 from reconciler.resources.tools import needs_approval
-from reconciler.runtime.network.routes import Router
 from reconciler.runtime.workspace import setup
 from reconciler.runtime.workspace.changes import Changes
 from reconciler.runtime.workspace.checkouts import (
@@ -25,7 +24,6 @@ from reconciler.runtime.workspace.checkouts import (
     run_step,
     set_aside,
 )
-from reconciler.runtime.workspace.errors import SandboxError
 from reconciler.runtime.workspace.folders import Checkout, Folders
 from reconciler.runtime.workspace.gee_secrets import (
     any_withdrawn,
@@ -35,12 +33,13 @@ from reconciler.runtime.workspace.gee_secrets import (
     remember,
 )
 from reconciler.runtime.workspace.mirror import TRANSFER_SECONDS
-from reconciler.runtime.workspace.quotas import Backstops
-from reconciler.runtime.workspace.sandbox import NoSandbox, Sandbox
 from reconciler.runtime.workspace.sandboxes import Sandboxes
-from reconciler.runtime.workspace.stdio import StdioProcess
-from reconciler.runtime.workspace.view import search_path
 from reconciler.safe_files import open_up, remove_tree
+from reconciler.sandbox.base import NoSandbox, SandboxError
+from reconciler.sandbox.limits import KernelLimits
+from reconciler.sandbox.network.routes import Router
+from reconciler.sandbox.sandbox import Sandbox, StdioProcess
+from reconciler.sandbox.view import search_path
 from reconciler.secrets import host_masker
 from reconciler.text import count, listing, shorten, visible
 
@@ -160,7 +159,7 @@ class Workspace:
             for part, value in (("NAME", self._author), ("EMAIL", self._email))
         }
         sandbox = self.sandboxes.new(mode, checkouts, writable, readable, identity)
-        if not sandbox.backend.shares_tmp:
+        if not sandbox.capabilities.writable_tmp:
             self.temporary = self.folders.temporary
         return sandbox
 
@@ -181,7 +180,7 @@ class Workspace:
                     remedy = "add that host to the setting named, or have the `setup` do without it"
                     raise GeeError(message, remedy) from None
                 if isinstance(error, setup.SetupFailed) and not self.sandboxes.has_host_network(
-                    networked.backend
+                    networked.capabilities
                 ):
                     raise GeeError(
                         f"{error.message} ({_ONLY_THE_PROXY})", error.diagnostics[0].remedy
@@ -274,7 +273,12 @@ class Workspace:
     @property
     def writable_places(self) -> list[Path]:
         """For the tools. HOME is not among them, since programs and their settings are looked for there."""
-        return [*(one.path for one in self.checkouts), self.output, self.folders.scratch, self.temporary]
+        return [
+            *(checkout.path for checkout in self.checkouts),
+            self.output,
+            self.folders.scratch,
+            self.temporary,
+        ]
 
     def within(self, seconds: float) -> float:
         """That long, or as long as the activation has left."""
@@ -306,9 +310,9 @@ class Workspace:
             lines.append(f"Credentials in the shell's environment: {', '.join(credentials)}")
         lines += [
             f"${name} is a placeholder. Use it as you would the secret: it works in the headers of HTTPS "
-            f"requests to {listing(one.hosts) or 'no host'}, and nowhere else."
-            for name, one in credentials.items()
-            if one.hosts is not None
+            f"requests to {listing(credential.hosts) or 'no host'}, and nowhere else."
+            for name, credential in credentials.items()
+            if credential.hosts is not None
         ]
         limits = self.gee.guardrails.resource_limits
         if quotas := [f"{name} {most:,}" for name in QUOTAS if (most := getattr(limits, name)) is not None]:
@@ -317,7 +321,7 @@ class Workspace:
 
     def _network(self) -> str:
         mode, hosts = self.gee.runtime.sandbox, self.gee.guardrails.permissions.hosts
-        if mode == "sealed" or self.sandboxes.has_host_network(self.sandbox.backend):
+        if mode == "sealed" or self.sandboxes.has_host_network(self.sandbox.capabilities):
             return _NETWORK[mode]
         if hosts.is_empty or self.sandboxes.proxy_fault:
             return _NETWORK["sealed"]
@@ -383,7 +387,7 @@ def open_workspace(
         sandboxes = Sandboxes(folders, current or (lambda: gee), router, problem)
         workspace = Workspace(sandboxes, gee_id, time_left, mask or host_masker(environ))
         on_interrupt(workspace.close)
-        has_quotas = Backstops.of(gee.guardrails.resource_limits) != Backstops()
+        has_quotas = KernelLimits.of(gee.guardrails.resource_limits) != KernelLimits()
         with closing(workspace), watched_by(sandboxes.quotas.look) if has_quotas else nullcontext():
             try:
                 workspace.open(resume, read_only, check)

@@ -10,7 +10,7 @@ from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_s
 
 from reconciler.runtime.workspace.branches import continue_on
 from reconciler.runtime.workspace.errors import NotPublished
-from reconciler.runtime.workspace.sandbox import Sandbox
+from reconciler.sandbox.sandbox import Sandbox
 from tests.support.programs import require
 from tests.support.workspace import Bench, Upstream, git
 

@@ -8,7 +8,7 @@ import time
 import pytest
 
 from reconciler.diagnostics import GeeError
-from reconciler.runtime.workspace.sandbox import why_unavailable
+from reconciler.sandbox.backends import why_unavailable
 from tests.support.activations import Webhook
 from tests.support.programs import require
 

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from reconciler.runtime.workspace.quotas import MB
+from reconciler.sandbox.limits import MB
 from tests.support.activations import output_folder, run, worker
 from tests.support.model import by_turn, call, say
 from tests.support.project import limits

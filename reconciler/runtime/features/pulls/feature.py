@@ -31,6 +31,7 @@ from reconciler.runtime.workspace.branches import continue_on
 from reconciler.runtime.workspace.errors import WorkspaceError
 from reconciler.runtime.workspace.publishing import find_checkout
 from reconciler.runtime.workspace.workspace import Workspace
+from reconciler.sandbox.base import SandboxError
 from reconciler.text import count
 
 MOST_LISTED = 20
@@ -154,6 +155,6 @@ def _switch(workspace: Workspace, pull: Pull) -> str:
     try:
         checkout = find_checkout(workspace, pull.repo)
         continue_on(workspace, checkout, pull.branch)
-    except WorkspaceError as error:
+    except (WorkspaceError, SandboxError) as error:
         return f"Its branch is {pull.branch}, which you must switch to yourself ({error})."
     return f"{checkout.path} is now on its branch, {pull.branch}."

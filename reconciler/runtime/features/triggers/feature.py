@@ -32,6 +32,7 @@ from reconciler.runtime.workspace.branches import check_out_pull
 from reconciler.runtime.workspace.errors import WorkspaceError
 from reconciler.runtime.workspace.folders import Folders, results_folder
 from reconciler.safe_files import write_file
+from reconciler.sandbox.base import SandboxError
 from reconciler.text import count, shorten
 
 MOST_FAILURES = 3
@@ -219,7 +220,7 @@ def _go_to_head(kit: Toolkit, event: Event) -> str:
     checkout = kit.workspace.checkouts[0]
     try:
         check_out_pull(kit.workspace, checkout, event.number or 0, event.commit)
-    except WorkspaceError as error:
+    except (WorkspaceError, SandboxError) as error:
         raise GeeError(f"cannot check out {event.name}#{event.number}: {error}") from None
     whose = " A stranger wrote it." if event.strangers_code else ""
     return f"{checkout.path} is at the pull request's head, {event.commit}, and is removed afterwards.{whose}"

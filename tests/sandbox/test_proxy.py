@@ -11,11 +11,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reconciler.runtime.network import proxy as proxy_module
-from reconciler.runtime.network.certificates import Authority
-from reconciler.runtime.network.placeholders import Swap
-from reconciler.runtime.network.proxy import Proxy
-from reconciler.runtime.network.routes import Route, Router
+from reconciler.sandbox.network import proxy as proxy_module
+from reconciler.sandbox.network.certificates import CertificateAuthority
+from reconciler.sandbox.network.placeholders import Swap
+from reconciler.sandbox.network.proxy import Proxy
+from reconciler.sandbox.network.routes import Route, Router
 from tests.support.sites import Site
 
 SECRET = "canary-0a1b2c3d4e5f"
@@ -59,7 +59,7 @@ def test_over_plain_http_only_loopback_gets_a_credential(sites, start, monkeypat
 def test_a_credential_is_not_sent_to_a_server_that_the_host_does_not_trust(
     sites, start, tmp_path, monkeypatch
 ):
-    with Site(tmp_path / "impostor", Authority()) as site:
+    with Site(tmp_path / "impostor", CertificateAuthority()) as site:
         monkeypatch.setenv("GEE_PRIVATE_HOSTS", site.place)
         reply = start().client.get(f"{site.url}/echo", headers=AUTHORIZED)
     assert (reply.status_code, site.requests) == (502, []) and "no secure connection" in reply.text

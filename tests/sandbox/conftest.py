@@ -2,14 +2,14 @@ from contextlib import ExitStack
 
 import pytest
 
-from reconciler.runtime.network.certificates import Authority
+from reconciler.sandbox.network.certificates import CertificateAuthority
 from tests.support.sites import Site
 
 
 @pytest.fixture
 def sites(tmp_path, monkeypatch):
     """Makes a site that the host trusts, and opens it in GEE_PRIVATE_HOSTS."""
-    authority, made = Authority(), []
+    authority, made = CertificateAuthority(), []
     (tmp_path / "roots.pem").write_bytes(authority.certificate)
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "roots.pem"))
     with ExitStack() as running:

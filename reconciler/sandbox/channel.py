@@ -16,12 +16,11 @@ from typing import Any
 
 import psutil
 
-from reconciler.runtime.network.loopback import SandboxLoopback
-from reconciler.runtime.workspace.backends import Backend, Confinement, Launch
-from reconciler.runtime.workspace.clients import pointed_at_proxy
-from reconciler.runtime.workspace.errors import SandboxError
-from reconciler.runtime.workspace.quotas import Backstops, Running
-from reconciler.runtime.workspace.view import INSIDE, PYTHON
+from reconciler.sandbox.base import Backend, Confinement, Launch, SandboxError
+from reconciler.sandbox.clients import pointed_at_proxy
+from reconciler.sandbox.limits import KernelLimits, Running
+from reconciler.sandbox.network.loopback import SandboxLoopback
+from reconciler.sandbox.view import INSIDE, PYTHON
 
 _BOOT = "import sys; sys.path.append(sys.argv[1]); from inside.server import serve; serve()"
 _START_SECONDS = 60
@@ -39,7 +38,8 @@ class Channel:
         self._complaint = ""
         self._process: subprocess.Popen[bytes]
         self._own: list[psutil.Process] = []
-        proxy, takes_a_socket = confinement.proxy, backend.is_bubblewrap and not confinement.host_network
+        proxy = confinement.proxy
+        takes_a_socket = backend.capabilities.inherits_sockets and not confinement.host_network
         port, login = proxy.listen_on_loopback(self._owns) if proxy and not takes_a_socket else (None, "")
         ours, theirs = socket.socketpair()
         passed = [theirs.fileno()] if proxy and not port else []
@@ -59,12 +59,12 @@ class Channel:
         if passed:
             port = self.call("hand_over_port", {"channel": passed[0]}, _START_SECONDS)
         elif port and not self._confinement.host_network:
-            port = self.call("srt_proxy_port", {}, _START_SECONDS)
+            port = self.call("forwarded_proxy_port", {}, _START_SECONDS)
         if port:
             env = pointed_at_proxy(env, port, login)
         self.call("configure", {"env": dict(env)}, _START_SECONDS)
-        if (backstops := self._confinement.backstops) != Backstops():
-            limits = backstops.rlimits(own_users=self._backend.is_bubblewrap)
+        if self._confinement.limits != KernelLimits():
+            limits = self._confinement.limits.rlimits(own_users=self._backend.capabilities.own_users)
             self.call("set_limits", {"limits": limits}, _START_SECONDS)
             wrapper = psutil.Process(self._process.pid)
             self._own = [wrapper, *wrapper.children(recursive=True)]
@@ -84,13 +84,16 @@ class Channel:
         """For a sandbox with quotas, while it lasts."""
         with suppress(psutil.Error, OSError):
             if self._own and not self.ended:
-                commands = [one for one in self._own[0].children(recursive=True) if one not in self._own]
+                commands = [
+                    child for child in self._own[0].children(recursive=True) if child not in self._own
+                ]
                 server, cgroup = Path(f"/proc/{self._own[-1].pid}"), None
                 if self._confinement.cgroup:
                     cgroup = Path(
                         "/sys/fs/cgroup" + (server / "cgroup").read_text().rpartition("0::")[2].strip()
                     )
-                return Running(commands, server / "root" if self._backend.is_bubblewrap else None, cgroup)
+                root = server / "root" if self._backend.capabilities.ram_disks else None
+                return Running(commands, root, cgroup)
         return None
 
     def _keep(self, path: str, proxy_port: int | None, passed: list[int]) -> None:

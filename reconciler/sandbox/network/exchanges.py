@@ -8,9 +8,9 @@ from contextlib import suppress
 
 import h11
 
-from reconciler.runtime.network.placeholders import Swap
-from reconciler.runtime.network.routes import Unreachable
-from reconciler.runtime.network.tunnels import CHUNK
+from reconciler.sandbox.network.placeholders import Swap
+from reconciler.sandbox.network.routes import Unreachable
+from reconciler.sandbox.network.tunnels import CHUNK
 
 Headers = list[tuple[bytes, bytes]]
 _RECORD = 16 * 1024

@@ -49,7 +49,7 @@ def _alternative_name(host: str) -> x509.GeneralName:
         return x509.DNSName(host)
 
 
-class Authority:
+class CertificateAuthority:
     """Its key is only ever in this process's memory."""
 
     def __init__(self) -> None:

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from reconciler.runtime.network.routes import Refused, Router, Target, Unreachable
+from reconciler.sandbox.network.routes import Refused, Router, Target, Unreachable
 
 PUBLIC, WEB = "93.184.215.14", Target("api.example.com", 443)
 

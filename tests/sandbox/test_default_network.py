@@ -14,10 +14,10 @@ import psutil
 import pytest
 
 from reconciler.runtime.context import reach
-from reconciler.runtime.network import proxy
-from reconciler.runtime.network.routes import Router, Unreachable
+from reconciler.sandbox.network import proxy
+from reconciler.sandbox.network.routes import Router, Unreachable
 from tests.runtime.features.triggers.test_exposed import scene  # noqa: F401
-from tests.runtime.network.test_sandbox import CANARY, backend, canary, limited, outputs  # noqa: F401
+from tests.sandbox.test_sandbox import CANARY, backend, canary, limited, outputs  # noqa: F401
 from tests.support.activations import run, trail, worker
 from tests.support.daemons import tick
 from tests.support.model import call, say

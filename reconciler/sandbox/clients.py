@@ -9,11 +9,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from reconciler.runtime.workspace.view import INSIDE, PYTHON
 from reconciler.safe_files import write_file
+from reconciler.sandbox.view import INSIDE, PYTHON
 
 if TYPE_CHECKING:
-    from reconciler.runtime.network.proxy import Proxy
+    from reconciler.sandbox.network.proxy import Proxy
 
 TRUST_VARIABLES = (
     *("SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "PIP_CERT", "GIT_SSL_CAINFO"),

@@ -17,12 +17,12 @@ from urllib.parse import urlsplit
 
 import h11
 
-from reconciler.runtime.network.certificates import Authority, host_roots
-from reconciler.runtime.network.exchanges import Peer, receive_reply, send_reply, send_request
-from reconciler.runtime.network.loopback import SandboxLoopback
-from reconciler.runtime.network.placeholders import Swap
-from reconciler.runtime.network.routes import Refused, Route, Router, Target, Unreachable
-from reconciler.runtime.network.tunnels import (
+from reconciler.sandbox.network.certificates import CertificateAuthority, host_roots
+from reconciler.sandbox.network.exchanges import Peer, receive_reply, send_reply, send_request
+from reconciler.sandbox.network.loopback import SandboxLoopback
+from reconciler.sandbox.network.placeholders import Swap
+from reconciler.sandbox.network.routes import Refused, Route, Router, Target, Unreachable
+from reconciler.sandbox.network.tunnels import (
     CHUNK,
     SSH_GREETING,
     TLS_HANDSHAKE,
@@ -73,7 +73,7 @@ class Proxy:
     ) -> None:
         """`credentials` gives, for a host, each placeholder with the value that may be sent there."""
         self.router, self.credentials, self.domains = router, credentials, domains
-        self.authority = Authority()
+        self.authority = CertificateAuthority()
         self.private = router.private  # Read now, so that a fault in it keeps the proxy from starting.
         self._open: set[socket.socket] = set()
         self._room = threading.Semaphore(_connection_limit())
