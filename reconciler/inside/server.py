@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from . import confinement, files, git_settings, hidden_in_git, ports, processes, reading_git, search
+from . import confinement, files, git_settings, hidden_in_git, loopback, ports, processes, reading_git, search
 
 OPERATIONS: dict[str, Callable[..., object]] = {
     operation.__name__: operation
@@ -24,6 +24,11 @@ OPERATIONS: dict[str, Callable[..., object]] = {
         files.write_text,
         git_settings.guard_git,
         hidden_in_git.git_exclusions,
+        loopback.close_loopback,
+        loopback.connect_to_loopback,
+        loopback.finish_sending_to_loopback,
+        loopback.receive_from_loopback,
+        loopback.send_to_loopback,
         ports.kill_port,
         ports.wait_for_port,
         processes.configure,

@@ -8,8 +8,9 @@ import socket
 import subprocess
 import tempfile
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
@@ -19,11 +20,11 @@ import psutil
 from reconciler.sandbox.base import Backend, Confinement, Launch, SandboxError
 from reconciler.sandbox.clients import pointed_at_proxy
 from reconciler.sandbox.limits import KernelLimits, Running
-from reconciler.sandbox.network.loopback import SandboxLoopback
+from reconciler.sandbox.loopback import connect_to_own_server
 from reconciler.sandbox.view import INSIDE, PYTHON
 
 _BOOT = "import sys; sys.path.append(sys.argv[1]); from inside.server import serve; serve()"
-_START_SECONDS = 60
+_PATIENCE_SECONDS = 60
 _LONGEST_REPLY = 64 * 1024 * 1024
 _LOST = "the sandbox stopped; its background jobs and /tmp are lost, and its other files are kept"
 
@@ -37,35 +38,54 @@ class Channel:
         self._requests: SimpleQueue[bytes] = SimpleQueue()
         self._complaint = ""
         self._process: subprocess.Popen[bytes]
+        self._keeper: threading.Thread | None = None
         self._own: list[psutil.Process] = []
-        proxy = confinement.proxy
-        takes_a_socket = backend.capabilities.inherits_sockets and not confinement.host_network
-        port, login = proxy.listen_on_loopback(self._owns) if proxy and not takes_a_socket else (None, "")
-        ours, theirs = socket.socketpair()
-        passed = [theirs.fileno()] if proxy and not port else []
-        self._keeper = threading.Thread(target=self._keep, args=(path, port, passed), daemon=True)
-        self._loopback = SandboxLoopback(ours)
-        with theirs:
-            self._keeper.start()
-            try:
-                self._configure(env, passed, port, login)
-                if proxy and passed and (listener := self._loopback.receive()):
-                    proxy.serve_sandbox(listener, self._loopback)
-            except (SandboxError, OSError) as error:
-                self.close()
-                raise SandboxError(self._complaint or str(error)) from None
+        try:
+            port, login = self._start(path)
+            self._configure(pointed_at_proxy(env, port, login) if port else env)
+        except (SandboxError, OSError) as error:
+            self.close()
+            raise SandboxError(self._complaint or str(error)) from None
 
-    def _configure(self, env: Mapping[str, str], passed: list[int], port: int | None, login: str) -> None:
-        if passed:
-            port = self.call("hand_over_port", {"channel": passed[0]}, _START_SECONDS)
-        elif port and not self._confinement.host_network:
-            port = self.call("forwarded_proxy_port", {}, _START_SECONDS)
-        if port:
-            env = pointed_at_proxy(env, port, login)
-        self.call("configure", {"env": dict(env)}, _START_SECONDS)
+    def _start(self, path: str) -> tuple[int | None, str]:
+        """Returns the port at which the sandbox's programs find the proxy, if any, and the login for it."""
+        proxy = self._confinement.proxy
+        if proxy is None:
+            self._launch(path)
+            return None, ""
+        from reconciler.sandbox.network.proxy import Entrance  # Slow to import, and most Gees are sealed.
+
+        if self._confinement.host_network:
+            port, login = proxy.listen_on_loopback(Entrance(is_own_client=self._owns))
+            self._launch(path)
+            return port, login
+        entrance = Entrance(connect_to_own_server=partial(connect_to_own_server, self._call_briefly))
+        if not self._backend.capabilities.inherits_sockets:
+            port, login = proxy.listen_on_loopback(entrance._replace(is_own_client=self._owns))
+            self._launch(path, proxy_port=port)
+            return self._call_briefly("forwarded_proxy_port"), login
+        # A listener in the sandbox's own network needs no login, since nobody else can reach it.
+        ours, theirs = socket.socketpair()
+        with ours, theirs:
+            ours.settimeout(_PATIENCE_SECONDS)
+            self._launch(path, passed=[theirs.fileno()])
+            port = self._call_briefly("hand_over_port", channel=theirs.fileno())
+            for descriptor in socket.recv_fds(ours, 1, 1)[1]:
+                proxy.serve(socket.socket(fileno=descriptor), entrance)
+        return port, ""
+
+    def _launch(self, path: str, proxy_port: int | None = None, passed: Sequence[int] = ()) -> None:
+        self._keeper = threading.Thread(target=self._keep, args=(path, proxy_port, passed), daemon=True)
+        self._keeper.start()
+
+    def _call_briefly(self, operation: str, **arguments: Any) -> Any:
+        return self.call(operation, arguments, _PATIENCE_SECONDS)
+
+    def _configure(self, env: Mapping[str, str]) -> None:
+        self._call_briefly("configure", env=dict(env))
         if self._confinement.limits != KernelLimits():
             limits = self._confinement.limits.rlimits(own_users=self._backend.capabilities.own_users)
-            self.call("set_limits", {"limits": limits}, _START_SECONDS)
+            self._call_briefly("set_limits", limits=limits)
             wrapper = psutil.Process(self._process.pid)
             self._own = [wrapper, *wrapper.children(recursive=True)]
 
@@ -96,7 +116,7 @@ class Channel:
                 return Running(commands, root, cgroup)
         return None
 
-    def _keep(self, path: str, proxy_port: int | None, passed: list[int]) -> None:
+    def _keep(self, path: str, proxy_port: int | None, passed: Sequence[int]) -> None:
         """Bubblewrap dies with the thread that started it, so that is a thread of its own."""
         try:
             with tempfile.TemporaryDirectory(prefix="gee-", ignore_cleanup_errors=True) as scratch:
@@ -107,11 +127,10 @@ class Channel:
             self._complaint = str(error)
         finally:
             self.ended = True
-            self._loopback.close()
             for waiter in list(self._waiting.values()):
                 waiter.put({"error": _LOST})
 
-    def _run(self, argv: list[str], scratch: str, path: str, passed: list[int]) -> None:
+    def _run(self, argv: list[str], scratch: str, path: str, passed: Sequence[int]) -> None:
         with tempfile.TemporaryFile() as errors:
             process = subprocess.Popen(
                 [*argv, str(INSIDE.parent)],
@@ -166,10 +185,11 @@ class Channel:
     def close(self) -> None:
         """At the end of its input, the server stops what it started and leaves."""
         self._requests.put(b"")
-        self._keeper.join(timeout=2)
-        if self._keeper.is_alive():
-            _end(self._process, grace=0)
-            self._keeper.join(timeout=5)
+        if self._keeper:
+            self._keeper.join(timeout=2)
+            if self._keeper.is_alive():
+                _end(self._process, grace=0)
+                self._keeper.join(timeout=5)
         self.ended = True
 
 

@@ -133,6 +133,7 @@ def test_gradle_fetches(project, model, sites):
     assert "parent-1.pom" in fetched.splitlines(), fetched
 
 
+@both_backends
 def test_java_reaches_a_permitted_host_with_its_credential_and_its_own_server(project, model, sites):
     require("java")
     site = sites()
@@ -195,6 +196,7 @@ def test_a_setup_that_needs_a_private_server_fails_and_names_the_setting(
     assert "GEE_PRIVATE_HOSTS" in run(project, code=2)["reason"] and not unlisted.was_reached
 
 
+@both_backends
 def test_its_own_servers_answer_under_a_name_that_is_listed_and_get_no_credential(project, model, sites):
     site = sites(secure=False)
     project.apply(networked(credentials={"TOKEN": {"secret": "api", "hosts": ["localhost"]}}))

@@ -19,7 +19,6 @@ import h11
 
 from reconciler.sandbox.network.certificates import CertificateAuthority, host_roots
 from reconciler.sandbox.network.exchanges import Peer, receive_reply, send_reply, send_request
-from reconciler.sandbox.network.loopback import SandboxLoopback
 from reconciler.sandbox.network.placeholders import Swap
 from reconciler.sandbox.network.routes import Refused, Route, Router, Target, Unreachable
 from reconciler.sandbox.network.tunnels import (
@@ -48,7 +47,8 @@ class Entrance(NamedTuple):
     login: str = ""
     is_own_client: Callable[[socket.socket], bool] = lambda connection: False
     """Such a client needs no login. Java sends none."""
-    loopback: SandboxLoopback | None = None
+    connect_to_own_server: Callable[[int], socket.socket | None] = lambda port: None
+    """Reaches a port on the loopback of the sandbox, if something listens there."""
 
 
 def _connection_limit() -> int:
@@ -88,24 +88,16 @@ class Proxy:
     def client_context(self) -> ssl.SSLContext:
         return ssl.create_default_context(cadata=self.roots.decode())
 
-    def listen_on_loopback(
-        self, is_own_client: Callable[[socket.socket], bool] = lambda connection: False
-    ) -> tuple[int, str]:
+    def listen_on_loopback(self, entrance: Entrance | None = None) -> tuple[int, str]:
         """Returns the port, and the login that keeps the host's other programs from using it."""
-        listener, login = (
-            socket.create_server(("127.0.0.1", 0), backlog=MOST_CONNECTIONS),
-            f"gee:{secrets.token_hex(16)}",
-        )
-        self.serve(listener, Entrance(login, is_own_client))
+        listener = socket.create_server(("127.0.0.1", 0), backlog=MOST_CONNECTIONS)
+        login = f"gee:{secrets.token_hex(16)}"
+        self.serve(listener, (entrance or Entrance())._replace(login=login))
         return listener.getsockname()[1], login
 
-    def serve(self, listener: socket.socket, entrance: Entrance | None = None) -> None:
+    def serve(self, listener: socket.socket, entrance: Entrance) -> None:
         """Until this proxy is closed, or the listener is."""
-        threading.Thread(target=self._accept, args=(listener, entrance or Entrance()), daemon=True).start()
-
-    def serve_sandbox(self, listener: socket.socket, loopback: SandboxLoopback) -> None:
-        """For a listener in a sandbox's own network, which nobody else can reach."""
-        self.serve(listener, Entrance(loopback=loopback))
+        threading.Thread(target=self._accept, args=(listener, entrance), daemon=True).start()
 
     def close(self) -> None:
         self._closed.set()
@@ -250,10 +242,9 @@ class _Session:
 
     def _own_server(self, target: Target) -> socket.socket | None:
         """A connection to the Gee's own server, which needs no permission."""
-        loopback = self._entrance.loopback
-        if not (loopback and target.names_loopback) or target in self._proxy.private:
+        if not target.names_loopback or target in self._proxy.private:
             return None
-        if connection := loopback.connect(target.port):
+        if connection := self._entrance.connect_to_own_server(target.port):
             self._upstream.close()
             self._upstream_socket = self._upstream.enter_context(self._proxy.owning(connection))
             connection.settimeout(_SILENT_SECONDS)
@@ -340,7 +331,7 @@ class _Session:
 
     def _open(self, route: Route, *, tunnel: bool) -> socket.socket:
         through, target = route.through, route.target
-        places = [(one, target.port) for one in route.addresses]
+        places = [(address, target.port) for address in route.addresses]
         fault: object = None
         for place in [(through.hostname or "", through.port or 80)] if through else places:
             try:
@@ -354,9 +345,8 @@ class _Session:
             else:
                 self._upstream_socket = connection
                 return connection
-        raise Unreachable(
-            f"cannot connect to {target}{' through the proxy of the host' * bool(through)}: {fault}"
-        )
+        way = " through the proxy of the host" if through else ""
+        raise Unreachable(f"cannot connect to {target}{way}: {fault}")
 
 
 def _ask_for_tunnel(connection: socket.socket, route: Route) -> None:
