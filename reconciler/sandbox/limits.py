@@ -51,7 +51,7 @@ class KernelLimits(NamedTuple):
         limits = {
             "RLIMIT_DATA": data,
             "RLIMIT_FSIZE": self.file_size,
-            "RLIMIT_NPROC": own_users and self.tasks,
+            "RLIMIT_NPROC": self.tasks if own_users else None,
         }
         return {name: value for name, value in limits.items() if value}
 
@@ -59,49 +59,45 @@ class KernelLimits(NamedTuple):
         """What goes before a command to give it a cgroup, if it needs one and this host has one to give."""
         settings = [] if self.tasks is None else [f"TasksMax={self.tasks}"]
         if self.memory is not None:
-            settings += [
-                f"MemoryMax={self.memory + _SPARE_FOR_THE_SANDBOX}",
-                "MemorySwapMax=0",
-                "OOMPolicy=continue",
-            ]
-        return _in_scope(*_systemd(environ), settings) if settings and has_cgroups(environ) else []
+            settings += [f"MemoryMax={self.memory + _SPARE_FOR_THE_SANDBOX}", "MemorySwapMax=0"]
+        systemd = _find_systemd(environ) if settings else None
+        return systemd.scope(settings) if systemd else []
 
 
-def _systemd(environ: Mapping[str, str]) -> tuple[str, str]:
-    return shutil.which("systemd-run", path=environ.get("PATH")) or "", environ.get("XDG_RUNTIME_DIR", "")
+class _Systemd(NamedTuple):
+    """A user's session of systemd."""
+
+    program: str
+    runtime_folder: str
+    always: tuple[str, ...]
+    """The settings that every scope gets."""
+
+    def scope(self, settings: Iterable[str]) -> list[str]:
+        """What goes before a command to run it in a scope."""
+        argv = ["env", f"XDG_RUNTIME_DIR={self.runtime_folder}", self.program]
+        argv += ["--user", "--scope", "--quiet", "--collect"]
+        argv += [f"--property={setting}" for setting in (*settings, *self.always)]
+        return [*argv, "--", "env", "-u", "XDG_RUNTIME_DIR"]
 
 
-def _in_scope(program: str, runtime_folder: str, settings: Iterable[str]) -> list[str]:
-    options = [
-        "--user",
-        "--scope",
-        "--quiet",
-        "--collect",
-        *(f"--property={setting}" for setting in settings),
-    ]
-    return [
-        "env",
-        f"XDG_RUNTIME_DIR={runtime_folder}",
-        program,
-        *options,
-        "--",
-        "env",
-        "-u",
-        "XDG_RUNTIME_DIR",
-    ]
-
-
-def has_cgroups(environ: Mapping[str, str]) -> bool:
-    return all(found := _systemd(environ)) and _scope_holds(*found)
+def _find_systemd(environ: Mapping[str, str]) -> _Systemd | None:
+    program = shutil.which("systemd-run", path=environ.get("PATH"))
+    runtime_folder = environ.get("XDG_RUNTIME_DIR")
+    if not (program and runtime_folder):
+        return None
+    # From version 253, one process killed for memory ends its whole scope unless OOMPolicy says otherwise.
+    # Earlier versions let the scope go on, and refuse that setting.
+    candidates = (_Systemd(program, runtime_folder, always) for always in (("OOMPolicy=continue",), ()))
+    return next(filter(_holds_limits, candidates), None)
 
 
 @cache
-def _scope_holds(program: str, runtime_folder: str) -> bool:
+def _holds_limits(systemd: _Systemd) -> bool:
     """systemd accepts a limit that it has no controller for, so the limits are read back."""
-    settings = [f"MemoryMax={2**27}", "MemorySwapMax=0", "OOMPolicy=continue", "TasksMax=77"]
+    scope = systemd.scope([f"MemoryMax={2**27}", "MemorySwapMax=0", "TasksMax=77"])
     script = "cd /sys/fs/cgroup$(sed -n s/^0:://p /proc/self/cgroup) && cat memory.max pids.max"
     with suppress(OSError, subprocess.TimeoutExpired):
-        argv = [*_in_scope(program, runtime_folder, settings), "sh", "-c", script]
+        argv = [*scope, "sh", "-c", script]
         done = subprocess.run(argv, capture_output=True, text=True, timeout=10, env={"PATH": os.defpath})
         return done.stdout.split() == [str(2**27), "77"]
     return False
@@ -109,11 +105,10 @@ def _scope_holds(program: str, runtime_folder: str) -> bool:
 
 def enforcement(environ: Mapping[str, str]) -> dict[str, str]:
     """How this host holds each quota, for `doctor`."""
-    kernel = "a cgroup, an rlimit" if has_cgroups(environ) else "an rlimit"
+    has_cgroups = _find_systemd(environ) is not None
+    kernel = "a cgroup, an rlimit" if has_cgroups else "an rlimit"
     # The kernel does not hold root to RLIMIT_NPROC.
-    processes = (
-        f"{kernel} and measurement" if os.geteuid() or has_cgroups(environ) else "measurement alone, as root"
-    )
+    processes = f"{kernel} and measurement" if os.geteuid() or has_cgroups else "measurement alone, as root"
     return {
         "max_memory_mb": f"by {kernel} and measurement",
         "max_processes": f"by {processes}",
