@@ -235,7 +235,8 @@ class Gate:
                 "refer to the secret by its variable"
             )
         shown = (call.name, call.input, mask(preview))
-        digest = hashlib.sha256(json.dumps(shown, sort_keys=True).encode()).hexdigest()
+        approved = (call.name, call.input, self._offered[call.name].comparable(mask(preview)))
+        digest = hashlib.sha256(json.dumps(approved, sort_keys=True).encode()).hexdigest()
         return Question(call.id, digest, *shown)
 
     def _ask(self, question: Question) -> Decision:

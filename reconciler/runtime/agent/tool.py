@@ -122,6 +122,10 @@ class Tool(ABC, Generic[Input]):
     def rehearse(self, call: Input) -> None:
         """Raise if the call would fail. It is asked only if the Gee could read all that it `reads`."""
 
+    def comparable(self, preview: str) -> str:
+        """An approval holds while this stays the same."""
+        return preview
+
     def files(self, call: Input) -> frozenset[str]:
         """The files that this call is known, before it runs, to write."""
         return frozenset()

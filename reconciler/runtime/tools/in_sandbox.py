@@ -55,6 +55,9 @@ class SandboxTool(Tool[Input]):
         with self.masked_errors():
             return _encodable(self.workspace.mask(self.show(call)))
 
+    def comparable(self, preview: str) -> str:
+        return self.workspace.before_renames(preview)
+
     def run(self, call: Input) -> ToolResult:
         with self.masked_errors():
             result = self.act(call)
@@ -83,7 +86,7 @@ class SandboxTool(Tool[Input]):
         """Only the text is worked on. Links are followed in the sandbox, never here."""
         if path == "~" or path.startswith("~/"):
             path = str(self.workspace.folders.user_home) + path[1:]
-        return os.path.normpath(os.path.join(self.workspace.cwd, path))
+        return os.path.normpath(os.path.join(self.workspace.cwd, self.workspace.after_renames(path)))
 
     def real_path(self, path: str) -> str:
         with self.masked_errors():

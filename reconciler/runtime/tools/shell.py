@@ -31,7 +31,8 @@ class Bash(SandboxTool[BashInput]):
         return [call.command]
 
     def show(self, call: BashInput) -> str:
-        return f"# in {self.workspace.cwd}{', in the background' * call.run_in_background}\n{call.command}"
+        how = ", in the background" if call.run_in_background else ""
+        return f"# in {self.workspace.cwd}{how}\n{call.command}"
 
     def act(self, call: BashInput) -> ToolResult:
         workspace = self.workspace
@@ -39,6 +40,7 @@ class Bash(SandboxTool[BashInput]):
             gone = workspace.cwd
             workspace.move_to(workspace.start)
             raise ToolError(f"{gone} is gone, so nothing was run; the working directory is {workspace.cwd}")
+        call = call.model_copy(update={"command": workspace.after_renames(call.command)})
         return self._start(call) if call.run_in_background else self._wait(call)
 
     def _start(self, call: BashInput) -> ToolResult:

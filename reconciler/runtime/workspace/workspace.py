@@ -86,6 +86,8 @@ class Workspace:
         self._notes = {checkout.name: "" for checkout in self.checkouts}
         self._sandbox: Sandbox | None = None
         self._shown: list[Path] = []
+        self._outputs = [str(self.output)]
+        """Each path that the output folder has had in this activation."""
 
     def _starting_folder(self) -> Path:
         if len(self.checkouts) > 1:
@@ -100,6 +102,9 @@ class Workspace:
 
     def open(self, resume: bool, read_only: Iterable[Path], check: Callable[[], None]) -> None:
         self._make_folders(resume)
+        outputs = self.folders.recall("outputs", []) if resume else []
+        self._outputs = list(dict.fromkeys([*outputs, str(self.output)]))
+        self.folders.record("outputs", self._outputs)
         self.sandboxes.quotas.start()
         for checkout in self.checkouts:
             checkout.mirror.watch = check
@@ -125,7 +130,8 @@ class Workspace:
         for checkout in self.checkouts if resume else ():
             run_step(self.sandbox, checkout, "resume")
         self._prepare([each for each in self.checkouts if not resume or each.is_empty()], check)
-        self.move_to(Path(self.folders.recall("cwd", self.start)) if resume else self.start)
+        cwd = self.folders.recall("cwd", self.start) if resume else self.start
+        self.move_to(Path(self.after_renames(str(cwd))))
         self.changes.start()
 
     def _make_folders(self, resume: bool) -> None:
@@ -283,6 +289,17 @@ class Workspace:
     def within(self, seconds: float) -> float:
         """That long, or as long as the activation has left."""
         return max(0.0, min(seconds, self.time_left()))
+
+    def after_renames(self, text: str) -> str:
+        """A rename moves the output folder. Work that waited meanwhile still has its old path."""
+        return self._with_output_at(str(self.output), text)
+
+    def before_renames(self, text: str) -> str:
+        return self._with_output_at(self._outputs[0], text)
+
+    def _with_output_at(self, path: str, text: str) -> str:
+        any_output = "|".join(map(re.escape, self._outputs))
+        return re.sub(rf"(?:{any_output})(?![\w.-])", lambda _: path, text)
 
     def move_to(self, folder: Path) -> None:
         self.folders.record("cwd", str(folder))
