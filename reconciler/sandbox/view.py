@@ -1,6 +1,7 @@
 """What a sandbox shows of the host: an allow-list of paths and variables."""
 
 import os
+import pwd
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
@@ -41,7 +42,10 @@ _INSTALLED_TOOLS = (
 )
 # What a program in a folder of PATH may need beside it, though it is not itself a program.
 _CODE = re.compile(r"activate.*|m2\.conf|env|.*\.(sh|bash|py|rb|pl|pm|[cm]?js|php|awk|lua|jar|so|dylib|dll)")
-_PASSED = ("LANG", "LC_ALL", "TZ", "JAVA_HOME", "GOROOT", "PYENV_VERSION", "RUSTUP_TOOLCHAIN")
+# Where pip, cargo and go put what the Gee installs, under its own HOME.
+_OWN_PROGRAMS = (".local/bin", ".cargo/bin", "go/bin")
+_TOOLCHAIN_HOMES = ("JAVA_HOME", "GOROOT")
+_PASSED = ("LANG", "LC_ALL", "TZ", *_TOOLCHAIN_HOMES, "PYENV_VERSION", "RUSTUP_TOOLCHAIN")
 
 
 @dataclass(frozen=True)
@@ -54,10 +58,10 @@ class View:
     hidden_files: tuple[Path, ...] = ()
 
     def shows(self, path: Path) -> bool:
-        around = [one for one in (*self.writable, *self.readable, *self.hidden) if path.is_relative_to(one)]
+        around = list(filter(path.is_relative_to, (*self.writable, *self.readable, *self.hidden)))
         if path in self.hidden_files:
             return False
-        return bool(around) and max(around, key=lambda one: len(one.parts)) not in self.hidden
+        return bool(around) and max(around, key=lambda place: len(place.parts)) not in self.hidden
 
 
 def search_path(environ: Mapping[str, str]) -> str:
@@ -99,6 +103,9 @@ def _managers(environ: Mapping[str, str]) -> dict[str, str]:
 def _toolchains(environ: Mapping[str, str]) -> Iterator[Path]:
     for folder in (*_paths(search_path(environ)), PYTHON.parent):
         yield from _installation(folder)
+    for name in _TOOLCHAIN_HOMES:  # Maven and Gradle prefer JAVA_HOME to PATH.
+        for prefix in _paths(environ.get(name, "")):
+            yield from _installation(prefix / "bin")
     yield Path(sys.base_prefix)
     yield from map(Path, _managers(environ).values())
     yield from (user_home(environ) / place for place in _INSTALLED_TOOLS)
@@ -177,12 +184,23 @@ def passed_variables(environ: Mapping[str, str]) -> dict[str, str]:
     return {name: environ[name] for name in asked if name in environ and not is_host_secret(name)}
 
 
+def _account_name() -> str:
+    try:
+        return pwd.getpwuid(os.getuid()).pw_name
+    except KeyError:  # A container can run under a number that has no account.
+        return "gee"
+
+
 def shell_environment(environ: Mapping[str, str], home: Path) -> dict[str, str]:
+    managers = _managers(environ)
+    if "PYENV_ROOT" in managers:
+        managers["PYENV_HOOK_PATH"] = str(INSIDE / "pyenv_hooks")
     return {
         "LANG": "C.UTF-8",
         **{name: environ[name] for name in _PASSED if name in environ},
-        **_managers(environ),
-        "PATH": f"{search_path(environ)}{os.pathsep}{home}/.local/bin",
+        **managers,
+        "PATH": os.pathsep.join([search_path(environ), *(str(home / folder) for folder in _OWN_PROGRAMS)]),
+        **dict.fromkeys(("USER", "LOGNAME"), _account_name()),
         "HOME": str(home),
         "TERM": "dumb",
         "PAGER": "cat",

@@ -32,7 +32,9 @@ def launch_fault(
     if server.command is None:
         return None
     has_setup, view = any(repo.setup for repo in gee.repos), host_view(environ, home)
-    for word in server.argv if gee.runtime.sandbox != "unconfined" else ():
+    # A program on PATH can be a link to one that is hidden.
+    program = shutil.which(server.command, path=search_path(environ)) or server.command
+    for word in (program, *server.argv[1:]) if gee.runtime.sandbox != "unconfined" else ():
         if os.path.isabs(word) and os.path.isfile(word) and not view.shows(Path(word).resolve()):
             return GeeError(
                 f"the sandbox hides {word}", f"add {Path(word).resolve().parent} to GEE_SANDBOX_READ"
