@@ -101,8 +101,7 @@ def test_a_setup_fetches_with_pip_npm_git_and_maven(project, model, sites, tmp_p
     site.add_repository(Upstream(tmp_path / "library", {"README": "from the repository\n"}))
     site.put("maven/sample/parent/1/parent-1.pom", PARENT.encode())
     steps = [
-        "python=$(python3 -c 'import sys; print(sys.executable)')",  # pyenv's shim would try to rehash.
-        f"$python -m pip install -q --disable-pip-version-check -i {site.url}/simple -t ~/pip sample",
+        f"python3 -m pip install -q --disable-pip-version-check -i {site.url}/simple -t ~/pip sample",
         f"npm install --prefix ~ --fetch-retries=0 --no-audit --registry {site.url}/npm/ sample",
         f"git clone -q {site.url}/app.git ~/library",
         "mvn -B -q validate",

@@ -1,28 +1,24 @@
 """Real programs in a real sandbox, behind the proxy. Every server is one that the test starts on loopback."""
 
-import os
 from base64 import b64encode
 
 import pytest
 
+from reconciler.sandbox.backends import BACKENDS
 from tests.support.activations import output_folder, run, trail, worker
 from tests.support.model import call, say
 from tests.support.programs import require
 from tests.support.project import resource
+from tests.support.sandboxes import use_backend
 from tests.support.workspace import Upstream
 
 pytestmark = pytest.mark.usefixtures("sandbox")
 CANARY = "canary-7f3e9b2a51d04c68"
 
 
-@pytest.fixture(params=["bubblewrap", "srt"])
+@pytest.fixture(params=BACKENDS)
 def backend(request, monkeypatch):
-    if request.param == "srt":
-        for program in ("srt", "socat", "rg"):
-            require(program)
-        monkeypatch.setattr(os, "geteuid", lambda: 1000)  # Root is refused srt.
-    monkeypatch.setenv("GEE_SANDBOX", request.param)
-    return request.param
+    return use_backend(request.param, monkeypatch)
 
 
 @pytest.fixture(autouse=True)
@@ -174,6 +170,32 @@ def test_a_host_that_an_apply_takes_away_closes_at_the_next_call(project, model,
         ("localhost", True),
         ("localhost", False),
     ]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "gets_it_at_first"),
+    [
+        (["localhost", "example.com"], ["example.com"], True),
+        (["example.com"], ["localhost", "example.com"], False),
+    ],
+    ids=["narrowed", "widened"],
+)
+def test_a_credential_goes_only_where_both_the_first_and_the_latest_revision_send_it(
+    project, model, sites, before, after, gets_it_at_first
+):
+    site = sites()
+    project.apply(limited("localhost", "example.com", bound=before))
+    fetch = call("Bash", command=f'curl -sS -H "Authorization: $TOKEN" {site.url}/echo')
+
+    def change(_):
+        project.declare(limited("localhost", "example.com", bound=after))
+        project.process("apply").expect()
+        return fetch
+
+    model.script(fetch, change, say("Done."))
+    run(project)
+    first, second = site.seen("authorization")
+    assert (first == CANARY) == gets_it_at_first and second.startswith("gee-placeholder-")
 
 
 @pytest.mark.parametrize("backend", ["srt"], indirect=True)
