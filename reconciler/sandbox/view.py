@@ -3,6 +3,7 @@
 import os
 import pwd
 import re
+import shutil
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -202,6 +203,7 @@ def shell_environment(environ: Mapping[str, str], home: Path) -> dict[str, str]:
         "PATH": os.pathsep.join([search_path(environ), *(str(home / folder) for folder in _OWN_PROGRAMS)]),
         **dict.fromkeys(("USER", "LOGNAME"), _account_name()),
         "HOME": str(home),
+        "SHELL": shutil.which("bash", path=search_path(environ)) or "/bin/sh",
         "TERM": "dumb",
         "PAGER": "cat",
         "PYTHONUNBUFFERED": "1",

@@ -184,6 +184,7 @@ def test_programs_find_what_a_developers_machine_gives_them(confined):
     with confined.open(repos=[]) as hands:
         assert hands.sh("$JAVA_HOME/bin/java") == "from the JDK"
         assert hands.sh("echo $USER $LOGNAME").split() == [hands.sh("id -un")] * 2
+        assert hands.sh("$(printenv SHELL) -c 'echo runs'") == "runs"
         for folder in (".local/bin", ".cargo/bin", "go/bin"):
             install = f"mkdir -p ~/{folder}; ln -s /bin/sh ~/{folder}/installed"
             assert hands.sh(f"{install}; installed -c 'echo runs'; rm ~/{folder}/installed") == "runs"

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from reconciler.sandbox.network import proxy as proxy_module
 from reconciler.sandbox.network.certificates import CertificateAuthority
 from reconciler.sandbox.network.placeholders import Swap
-from reconciler.sandbox.network.proxy import Proxy
+from reconciler.sandbox.network.proxy import Entrance, Proxy
 from reconciler.sandbox.network.routes import Route, Router
 from tests.support.sites import Site
 
@@ -108,7 +108,7 @@ def test_it_goes_through_the_hosts_own_proxy(sites, start, monkeypatch, secure, 
 )
 def test_what_is_no_proxy_request_gets_a_400(sites, start, sent):
     proxy, listener = start(), socket.create_server(("127.0.0.1", 0))
-    proxy.serve(listener)
+    proxy.serve(listener, Entrance())
     with socket.create_connection(listener.getsockname(), 10) as client:
         client.sendall(sent)
         assert client.recv(100).startswith(b"HTTP/1.1 400 ")
