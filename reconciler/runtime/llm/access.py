@@ -44,6 +44,7 @@ _VENDORS: dict[Provider, _Vendor] = {
 _PLAIN_HEADERS = (
     *("host", "connection", "user-agent", "accept", "accept-encoding", "content-type", "content-length"),
     *("anthropic-version", "anthropic-beta"),
+    "x-stainless-raw-response",  # The SDK reads this back from its own request.
 )
 
 
