@@ -10,17 +10,6 @@ from reconciler.resources.call_rules import CallRule
 from reconciler.resources.tools import FORGE_TOOLS, needs_approval
 from reconciler.text import count, listing
 
-# All that `judge` reads of a Gee, but for the name in its reasons.
-JUDGED_FIELDS: dict[str, Any] = {
-    "guardrails": {
-        "permissions": True,
-        "call_rules": True,
-        "resource_limits": {"max_files_written_per_activation", "forge_writes"},
-    },
-    "autonomous": {"level", "pr_workflow"},
-    **dict.fromkeys(("forge", "forge_labels", "may_request", "supporting_agents"), True),
-}
-
 
 class CallFacts(NamedTuple):
     """All that `judge` knows of a call. The audit trail keeps each of these."""

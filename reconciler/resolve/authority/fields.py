@@ -6,7 +6,7 @@ So is `as_exposed`, which cuts a Gee down for work that a stranger can steer.
 from collections.abc import Collection, Iterator
 from functools import cache
 from operator import attrgetter
-from typing import Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel
 
@@ -34,6 +34,8 @@ class Class(NamedTuple):
     """Whether to ask the order even when the two values are equal."""
     exposed: WhenExposed | None = None
     """What an exposed activation has of it. A grant with no decision is withheld, and fails a test."""
+    judged: bool = False
+    """Whether `judge` reads it. A replay takes Gees for alike if they agree in all such fields."""
 
 
 HARMLESS = Class("harmless")
@@ -43,6 +45,10 @@ INDIRECT = Class("ordered")
 
 def _ordered(order: Order, exposed: WhenExposed | None = None) -> Class:
     return Class("ordered", order, exposed=exposed)
+
+
+def _judged(how: Class) -> Class:
+    return how._replace(judged=True)
 
 
 def _each(names: str, how: Class, prefix: str = "") -> dict[str, Class]:
@@ -74,9 +80,16 @@ _GUARDRAILS = {
     "resource_limits.skill_creation.require_approval": _ordered(orders.skill_approval),
     **{f"ceilings.{name}": INDIRECT for name in LADDERS},
 }
+_ON_CALLS = (
+    "permissions.",
+    "call_rules",
+    "resource_limits.forge_writes.",
+    "resource_limits.max_files_written",
+)
 # A guardrail only restricts, so it binds an exposed activation too.
 _OWN_GUARDRAILS = {
-    f"guardrails.{path}": how._replace(exposed=how.exposed or "kept") for path, how in _GUARDRAILS.items()
+    f"guardrails.{path}": how._replace(exposed=how.exposed or "kept", judged=path.startswith(_ON_CALLS))
+    for path, how in _GUARDRAILS.items()
 }
 _GRANTS = {
     "repos": _ordered(orders.repos, "kept"),  # Its event confines it to one.
@@ -87,15 +100,15 @@ _POOL = dict.fromkeys(POOL_FIELDS.values(), INDIRECT)
 _GROUP = {"description": HARMLESS, "gees": INDIRECT, **_OWN_GUARDRAILS, **_POOL}
 
 _TEMPLATE = {
-    "autonomous.level": _ordered(orders.ladder, "kept"),
-    "autonomous.pr_workflow": _ordered(orders.ladder, withholding.pr_workflow),
+    "autonomous.level": _judged(_ordered(orders.ladder, "kept")),
+    "autonomous.pr_workflow": _judged(_ordered(orders.ladder, withholding.pr_workflow)),
     **_each("runtime.sandbox memory_visibility", _ordered(orders.ladder, "withheld")),
     **_GRANTS,
     "mcp_servers": _ordered(orders.mcp_servers, withholding.mcp_servers),
-    "forge": _ordered(orders.forge_grants, "kept"),
-    "may_request": _ordered(orders.may_request, "withheld"),
+    "forge": _judged(_ordered(orders.forge_grants, "kept")),
+    "may_request": _judged(_ordered(orders.may_request, "withheld")),
     "may_edit_ci": _ordered(orders.may_edit_ci, "withheld"),
-    "forge_labels": _ordered(orders.granted("forge label"), "kept"),
+    "forge_labels": _judged(_ordered(orders.granted("forge label"), "kept")),
     "autonomous.delivery_channels": _ordered(orders.channels, "kept"),
     **_OWN_GUARDRAILS,
     "autonomous.max_actions_per_activation": _ordered(orders.limit, "kept"),
@@ -107,7 +120,8 @@ _TEMPLATE = {
     **_each("model model_clamp supporting_agents.*.model runtime.reflection", INDIRECT),
     **_each("display_name description role agent", HARMLESS),
     **_each("mission instructions rules beliefs heartbeat autonomous.guiding_mission", HARMLESS),
-    **_each("name description system_prompt tools", HARMLESS, "supporting_agents.*."),
+    **_each("name system_prompt tools", _judged(HARMLESS), "supporting_agents.*."),
+    "supporting_agents.*.description": HARMLESS,
     # Their agents work through the Gee's own gate, and within its limits.
     **_each("name agent_type count task_template synthesis_enabled", HARMLESS, "flights.*."),
     **_each("name agent_type count task_template depends_on", HARMLESS, "swarms.*.clusters.*."),
@@ -176,6 +190,19 @@ def differences(before: Side, after: Side, only: Collection[Path] = ()) -> Itera
         old, new = read(before), read(after)
         if old != new or (always and old):
             yield from order(Values(path, old, new, before, after))
+
+
+@cache
+def judged_fields() -> dict[str, Any]:
+    """All that `judge` reads of a Gee, but for the name in its reasons, as `include` for a dump."""
+    tree: dict[str, Any] = {}
+    for path in (path for path, how in RESOLVED_GEE.items() if how.judged):
+        *parents, name = path.partition(".*")[0].split(".")
+        branch = tree
+        for parent in parents:
+            branch = branch.setdefault(parent, {})
+        branch[name] = True
+    return tree
 
 
 def as_exposed(gee: EffectiveGee, exposure: Exposure) -> EffectiveGee:

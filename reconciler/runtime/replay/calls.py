@@ -8,11 +8,11 @@ from typing import Any, Literal, Self
 from pydantic_core import from_json
 
 from reconciler.resolve.access import HostAccess
-from reconciler.resolve.authority.fields import as_exposed
+from reconciler.resolve.authority.fields import as_exposed, judged_fields
 from reconciler.resolve.authority.withholding import Exposure
 from reconciler.resolve.call_rules import Resolved, catching
 from reconciler.resolve.effective import EffectiveGee
-from reconciler.resolve.judge import JUDGED_FIELDS, CallFacts, judge
+from reconciler.resolve.judge import CallFacts, judge
 from reconciler.resolve.patterns import might_cover
 from reconciler.resources.call_rules import CallRule
 from reconciler.resources.tools import (
@@ -42,7 +42,7 @@ class Judges:
     def of(self, gee: EffectiveGee) -> "Judge":
         servers = tuple((one.name, one.host, bool(one.secrets), str(one.env)) for one in gee.mcp_servers)
         network = gee.runtime.sandbox, any(repo.setup for repo in gee.repos)
-        key = gee.model_dump_json(include=JUDGED_FIELDS), servers, network
+        key = gee.model_dump_json(include=judged_fields()), servers, network, len(gee.repos) > 1
         return self._known.setdefault(key, Judge(gee, self))
 
     def rules(self, gee: EffectiveGee, tool: str) -> "_Rules | None":

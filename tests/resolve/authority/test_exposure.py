@@ -1,5 +1,7 @@
 """What an exposed activation has of each grant."""
 
+from itertools import product
+
 import pytest
 
 from reconciler.resolve.authority import fields, orders
@@ -7,6 +9,7 @@ from reconciler.resolve.authority.fields import RESOLVED_GEE, Class, as_exposed
 from reconciler.resolve.authority.withholding import Exposure
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.judge import CallFacts, judge
+from reconciler.resources.tools import TOOLS
 
 TEXT, ISSUE, CODE = Exposure(), Exposure(by_stranger=True), Exposure(strangers_code=True)
 WEBHOOK = Exposure(by_stranger=True, any_repo=True)
@@ -91,3 +94,18 @@ def test_no_secret_that_it_could_read_is_left(exposure, credentials, env, server
 def test_which_calls_wait_for_a_person(exposure, repos, tool, outcome):
     gee = as_exposed(powerful(repos=repos), exposure)
     assert judge(gee, CallFacts(tool, writes=True, forge_writes=1)).outcome == outcome
+
+
+def test_a_gee_with_only_its_judged_fields_is_judged_the_same():
+    """Otherwise a replay would give one Gee the verdicts of another."""
+    agent = {"name": "helper", "tools": ["Read"]}
+    whole = powerful(forge=["comment", "label"], forge_labels=["bug"], supporting_agents=[agent])
+    names = {"name": "ann", "declared_as": "ann"}
+    part = EffectiveGee.model_validate(
+        whole.model_dump(include=fields.judged_fields(), by_alias=True) | names
+    )
+    calls = [
+        CallFacts(tool, True, ["bug"], files_written=files, agent=by, forge_writes=posts)
+        for tool, files, by, posts in product(TOOLS, (0, 4), (None, "helper"), (0, 1, 2))
+    ]
+    assert [judge(part, facts) for facts in calls] == [judge(whole, facts) for facts in calls]
