@@ -1,0 +1,315 @@
+"""What can happen to a fleet. An action with nothing to act on does nothing, so any list of steps runs."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from reconciler import api
+from reconciler.operations import approvals, backups, decisions, objectives, pauses, runs, triggers
+from tests.simulation.daemon import Fuse
+from tests.simulation.fleet import ROLES, GeeSettings
+from tests.simulation.world import Ledger
+from tests.support.memory_forge import OWNER
+
+COMMENT, NOTIFY = "Comment", "SendNotification"
+_PLANS = ((COMMENT,), (COMMENT,), (NOTIFY, COMMENT), (COMMENT, COMMENT))
+_PEOPLE = (OWNER, OWNER, "stranger")
+_ANY = range(4)
+"""Which of several things to act on."""
+
+
+class Action(NamedTuple):
+    do: Callable
+    weight: float
+    choices: dict
+    can_interrupt: bool
+
+
+class Step(NamedTuple):
+    action: str
+    arguments: dict
+
+    def __repr__(self):
+        arguments = "".join(f", {name}={value!r}" for name, value in self.arguments.items())
+        return f"step({self.action!r}{arguments})"
+
+    def take(self, world):
+        ACTIONS[self.action].do(world, **self.arguments)
+
+
+ACTIONS = {}
+
+
+def action(weight, can_interrupt=False, **choices):
+    """Each argument is drawn from its sequence, or by its function of a `Random`.
+
+    One that `can_interrupt` also happens in the middle of activations.
+    """
+
+    def register(do):
+        ACTIONS[do.__name__] = Action(do, weight, choices, can_interrupt)
+        return do
+
+    return register
+
+
+def step(name, /, **arguments):
+    return Step(name, arguments)
+
+
+def draw(chance, weights):
+    (name,) = chance.choices(list(weights), list(weights.values()))
+    choices = ACTIONS[name].choices.items()
+    return Step(
+        name, {key: among(chance) if callable(among) else chance.choice(among) for key, among in choices}
+    )
+
+
+def _pick(things, which):
+    return things[which % len(things)] if things else None
+
+
+# The daemon, and time
+
+
+@action(22)
+def work(world):
+    world.daemon.work()
+
+
+@action(10)
+def poll(world):
+    world.daemon.poll()
+
+
+@action(6)
+def send_notices(world):
+    world.daemon.send_notices()
+
+
+@action(12, minutes=(1, 1, 1, 2, 2, 5, 5, 10, 20, 61))
+def wait(world, minutes):
+    world.clock.sleep(minutes * 60)
+
+
+@action(0.3, days=(1, 1, 4))
+def wait_long(world, days):
+    world.clock.sleep(days * 24 * 3600)
+
+
+# Events
+
+
+@action(3, by=_PEOPLE, plan=_PLANS)
+def open_issue(world, by, plan):
+    event = world.add_event(plan, by_stranger=by != OWNER)
+    event.item = world.repo.open_issue(by, body=event.name)
+
+
+@action(0.7, by=_PEOPLE, plan=_PLANS, which=_ANY)
+def give_command(world, by, plan, which):
+    if item := _pick(_open_items(world), which):
+        event = world.add_event(plan, item=item, by_stranger=by != OWNER)
+        event.is_command = True
+        world.repo.comment(item, f"/gee {world.settings.trigger} {event.name}", by)
+
+
+@action(0.4, can_interrupt=True, which=_ANY)
+def close_issue(world, which):
+    if item := _pick(_open_items(world), which):
+        world.repo.close(item)
+        for event in world.events.values():
+            event.is_owed &= event.item != item
+
+
+def _open_items(world):
+    return [item for item, issue in reversed(world.repo.items.items()) if issue.is_open]
+
+
+@action(0.8, times=(1, 1, 2))
+def call_hook(world, times):
+    event = world.add_event((NOTIFY,), is_known=True)
+    for _ in range(times):
+        world.do(triggers.fire, "alerts", event.name, event.name)
+
+
+# What an operator does
+
+
+@action(5, verdict=("approve", "approve", "approve", "deny"), which=_ANY)
+def decide(world, verdict, which):
+    if approval := _pick(world.do(approvals.list_approvals), which):
+        world.do(decisions.approve if verdict == "approve" else decisions.deny, approval.id)
+        world.decided(approval, verdict)
+
+
+@action(1.5, which=_ANY)
+def retry_blocked(world, which):
+    if objective := _pick(world.shown("blocked"), which):
+        world.do(objectives.update, objective.id, status="open")
+
+
+@action(0.5, can_interrupt=True, role=(*ROLES, None))
+def pause(world, role):
+    if role is None:
+        world.do(pauses.pause, everyone=True)
+        world.paused = set(world.settings.gees)
+    elif role in world.settings.gees:
+        world.do(pauses.pause, world.settings.name_of(role))
+        world.paused.add(role)
+
+
+@action(2.5, role=(*ROLES, None, None, None))
+def resume(world, role):
+    if role is None:
+        world.do(pauses.resume, everyone=True)
+        world.paused = set()
+    elif role in world.settings.gees:
+        world.do(pauses.resume, world.settings.name_of(role))
+        world.paused.discard(role)
+
+
+@action(0.3, can_interrupt=True, role=ROLES)
+def cancel(world, role):
+    if role in world.settings.gees:
+        world.do(runs.cancel, world.settings.name_of(role))
+        world.drop_approvals(role)
+
+
+# Applies
+
+_GEE_CHANGES = {
+    "level": ("autonomous", "semi-autonomous"),
+    "denies": ("", COMMENT, NOTIFY),
+    "asks": ("", COMMENT, NOTIFY),
+    "usd_a_day": (0.45, 1, 20),
+    "usd_an_activation": (0.15, 0.25, 5),
+    "starts_an_hour": (1, 2, 30),
+}
+_FLEET_CHANGES = {"admits": ("anyone", "collaborators"), "usd_a_day": (1, 2, 200), "at_once": (1, 3)}
+
+
+def _one_of(changes):
+    def draw_change(chance):
+        name = chance.choice(list(changes))
+        return {name: chance.choice(changes[name])}
+
+    return draw_change
+
+
+@action(0.7, can_interrupt=True, role=ROLES, change=_one_of(_GEE_CHANGES))
+def change_gee(world, role, change):
+    if role in world.settings.gees:
+        world.apply(world.settings.with_gee(role, **change))
+
+
+@action(0.25, can_interrupt=True, change=_one_of(_FLEET_CHANGES))
+def change_fleet(world, change):
+    world.apply(replace(world.settings, **change))
+
+
+@action(0.2, role=ROLES)
+def rename_gee(world, role):
+    if role in world.settings.gees:
+        world.apply(world.settings.with_gee(role, renamed=not world.settings.gees[role].renamed))
+
+
+@action(0.1)
+def rename_trigger(world):
+    world.apply(replace(world.settings, trigger_renamed=not world.settings.trigger_renamed))
+
+
+@action(0.1)
+def remove_or_add_helper(world):
+    gees = dict(world.settings.gees)
+    if not gees.pop("helper", None):
+        gees["helper"] = GeeSettings()
+    world.apply(replace(world.settings, gees=gees))
+
+
+@action(0.25, which=_ANY)
+def roll_back(world, which):
+    if number := _pick(sorted(world.revisions, reverse=True)[1:], which):
+        world.now_applied(api.rollback(number, home=world.path), world.revisions[number])
+
+
+# Backups
+
+
+class Backup(NamedTuple):
+    file: Path
+    ledger: Ledger
+    events: frozenset[str]
+
+
+@action(0.25, can_interrupt=True)
+def back_up(world):
+    file = world.folder / f"backup-{len(world.backups)}.tar.gz"
+    world.do(backups.backup, file)
+    world.backups.append(Backup(file, world.ledger.copy(), frozenset(world.queue_now())))
+
+
+@action(0.1, can_interrupt=True, which=(0, 0, 1))
+def restore(world, which):
+    if backup := _pick(world.backups[::-1], which):
+        _restore(world, backup)
+
+
+@action(0.15, which=(0, 0, 0, 1, None), restarts=(False, True))
+def lose_database(world, which, restarts):
+    """With `which` None, or with no backup, the state starts afresh."""
+    backup = None if which is None else _pick(world.backups[::-1], which)
+    world.host.database.close()
+    for file in world.path.glob(".reconciler/runtime.db*"):
+        file.unlink()
+    world.ledger, world.last_done = backup.ledger.copy() if backup else Ledger(), {}
+    _restore(world, backup)
+    assert world.paused, "the fleet was not paused, though its records were lost"
+    if restarts:
+        world.daemon.restart()
+
+
+def _restore(world, backup):
+    restored = world.do(backups.restore, backup and backup.file, empty=not backup)
+    world.tally["restores"] += 1
+    if restored.paused:
+        world.records_lost(backup.events if backup else ())
+
+
+# Faults
+
+
+@action(0.8, can_interrupt=True, service=("forge", "forge", "model", "webhook"))
+def begin_outage(world, service):
+    getattr(world, service).is_away = True
+
+
+@action(2)
+def end_outages(world):
+    world.forge.is_away = world.model.is_away = world.webhook.is_away = False
+
+
+@action(0.3)
+def lose_forge_answer(world):
+    world.forge.answers_to_lose = 1
+
+
+@action(0.3)
+def break_model_reply(world):
+    world.model.replies_to_break = 1
+
+
+@action(1.2, after=range(30), only_in_activations=(True, True, False))
+def kill(world, after, only_in_activations):
+    world.daemon.fuses.append(Fuse(after, world.daemon.die, only_in_activations))
+
+
+def _interruption(chance):
+    return draw(chance, {name: each.weight for name, each in ACTIONS.items() if each.can_interrupt})
+
+
+@action(0.8, after=range(30), then=_interruption)
+def interrupt(world, after, then):
+    """The step is taken in the middle of an activation."""
+    world.daemon.fuses.append(Fuse(after, lambda: then.take(world)))

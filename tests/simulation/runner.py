@@ -1,0 +1,141 @@
+"""Drawing steps from a seed, taking them, and cutting a failure down to the steps that matter."""
+
+import logging
+import random
+import tempfile
+import time
+import traceback
+from collections import Counter
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from reconciler.operations import approvals
+from tests.simulation import rules
+from tests.simulation.actions import ACTIONS, Step, draw, step
+from tests.simulation.fleet import GeeSettings, Settings
+from tests.simulation.world import World
+
+_MEMORY = Path("/dev/shm")
+_MOST_CLOSING_ROUNDS = 300
+
+
+@dataclass
+class Failure(Exception):
+    rule: str
+    message: str
+    steps: list[Step]
+    seed: int | None = None
+
+    def __str__(self):
+        listed = "".join(f"    {taken!r},\n" for taken in self.steps)
+        return f"seed {self.seed} breaks {self.rule}: {self.message}\nreplay([\n{listed}])"
+
+
+def steps_of(seed, count):
+    """Each seed favours some actions and leaves out others, since faults hide in unusual mixes."""
+    chance = random.Random(seed)
+    weights = {
+        name: action.weight * (1 if action.weight >= 2 else chance.choice((0, 0.5, 1, 1, 3)))
+        for name, action in ACTIONS.items()
+    }
+    return [draw(chance, weights) for _ in range(count)]
+
+
+def simulate(seed, count, shrink_seconds=60):
+    """Returns a tally of what happened, or raises the `Failure`."""
+    try:
+        return replay(steps_of(seed, count))
+    except Failure as failure:
+        raise replace(_shrunk(failure, shrink_seconds), seed=seed) from None
+
+
+def replay(steps):
+    """Take the steps in a new world, and then see that its work gets done."""
+    logging.disable(logging.WARNING)
+    taken = []
+    try:
+        with (
+            tempfile.TemporaryDirectory(dir=_MEMORY if _MEMORY.is_dir() else None) as folder,
+            World(Path(folder)).opened() as world,
+        ):
+            for next_step in steps:
+                taken.append(next_step)
+                _take(world, next_step)
+            _finish(world)
+            return world.tally + Counter(events=len(world.events))
+    except Failure as failure:
+        raise replace(failure, steps=taken) from None
+    except Exception as error:
+        raise Failure(f"with {type(error).__name__}", traceback.format_exc(), taken) from None
+    finally:
+        logging.disable(logging.NOTSET)
+
+
+def _take(world, next_step):
+    world.begin_step()
+    next_step.take(world)
+    _hold(world, *rules.RULES)
+
+
+def _hold(world, *checks):
+    for check in checks:
+        for message in check(world):
+            raise Failure(check.__name__, message, [])
+
+
+def _finish(world):
+    """The faults stop and the limits are lifted. A person approves what asks, and later retries the rest."""
+    world.daemon.fuses.clear()
+    settings = world.settings
+    gees = {role: GeeSettings(renamed=gee.renamed) for role, gee in settings.gees.items()}
+    world.apply(Settings(gees, settings.admits, settings.trigger_renamed))
+    for next_step in (step("end_outages"), step("resume", role=None), step("poll")):
+        _take(world, next_step)
+    _work_off(world)
+    _hold(world, rules.every_event_is_answered_or_shown)
+    while world.shown("blocked"):
+        _take(world, step("retry_blocked", which=0))
+    _work_off(world)
+    _hold(world, rules.nothing_is_left)
+
+
+def _work_off(world):
+    for _ in range(_MOST_CLOSING_ROUNDS):
+        while world.do(approvals.list_approvals):
+            _take(world, step("decide", verdict="approve", which=0))
+        _take(world, step("work"))
+        if world.is_at_rest:
+            _take(world, step("send_notices"))
+            if all(queued.status != "open" for queued in world.queue.values()):
+                return
+            _take(world, step("wait", minutes=61))
+
+
+def _shrunk(failure, seconds):
+    """Leave out each kind of action, and then ever shorter runs of steps, while the same rule breaks."""
+    deadline = time.process_time() + seconds
+
+    def keep_if_failing(steps):
+        nonlocal failure
+        if time.process_time() < deadline and len(steps) < len(failure.steps):
+            try:
+                replay(steps)
+            except Failure as again:
+                if again.rule == failure.rule:
+                    failure = again
+                    return True
+        return False
+
+    size = len(failure.steps) // 2
+    while size > 4 and keep_if_failing(failure.steps[size:]):
+        size = len(failure.steps) // 2
+    for name, _ in Counter(taken.action for taken in failure.steps).most_common():
+        keep_if_failing([taken for taken in failure.steps if taken.action != name])
+    size = len(failure.steps) // 2
+    while size:
+        start = 0
+        while start < len(failure.steps):
+            if not keep_if_failing(failure.steps[:start] + failure.steps[start + size :]):
+                start += size
+        size //= 2
+    return failure

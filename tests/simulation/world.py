@@ -1,0 +1,354 @@
+"""One fleet with all that surrounds it, and a record, kept apart from `gee`'s, of what really happened."""
+
+import json
+import os
+import re
+from collections import Counter
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import Text, select
+
+from reconciler import api
+from reconciler.actor import Actor
+from reconciler.forge.records import Item
+from reconciler.operations.access import scope_of
+from reconciler.operations.home import Home
+from reconciler.operations.objectives import search
+from reconciler.runtime.host import Host
+from reconciler.runtime.state import objectives, trigger_events
+from reconciler.runtime.state.activations import Holder, activations
+from reconciler.runtime.state.database import open_database
+from tests.simulation import outside
+from tests.simulation.daemon import Daemon
+from tests.simulation.fleet import Settings, manifests, role_of
+from tests.support.memory_forge import MemoryForge
+
+PERSON = Actor("operator")
+
+
+@dataclass
+class Event:
+    name: str
+    plan: tuple[str, ...]
+    """The tools that the model calls for it."""
+    item: Item | None = None
+    """None for a webhook's."""
+    by_stranger: bool = False
+    is_command: bool = False
+    names_old_trigger: bool = False
+    is_owed: bool = True
+    """False once it may rightly go unanswered, as when its issue is closed."""
+    is_known: bool = False
+    """Whether `gee` has had its chance to hear of it."""
+    is_finished: bool = False
+    """Whether the model has given its last message."""
+    may_be_refused: bool = False
+    """Whether a rule or a person has stood in the way of its comment."""
+    comments: int = 0
+    tries: int = 0
+    """The activations that got as far as the model, and the kills that may have hit one."""
+
+
+@dataclass
+class Call:
+    tool: str
+    event: Event | None
+    role: str
+    activation: str
+    decision: str = ""
+    in_force: list[Settings] = field(default_factory=list)
+    """The revisions under which the gate may have judged it."""
+
+
+class Start(NamedTuple):
+    role: str
+    at: datetime
+    slot: str | None
+    is_resumed: bool
+    at_once: int
+    settings: Settings
+    was_paused: bool
+
+
+class Charge(NamedTuple):
+    role: str
+    at: datetime
+    activation: str
+    micros: int
+    in_force: list[Settings]
+
+
+class Briefed(NamedTuple):
+    """The model has been given an event."""
+
+    event: Event
+    in_force: list[Settings]
+
+
+class Arrival(NamedTuple):
+    place: str
+    text: str
+    activation: str
+    call: Call | None
+
+
+class Queued(NamedTuple):
+    """What `gee` has on record of an event."""
+
+    status: str
+    last_activation: str | None
+    """Its status."""
+
+
+@dataclass
+class Ledger:
+    """What caps are counted from. It is lost with the database, as the manual says."""
+
+    starts: list[Start] = field(default_factory=list)
+    charges: list[Charge] = field(default_factory=list)
+
+    def copy(self):
+        return Ledger(list(self.starts), list(self.charges))
+
+
+class World:
+    def __init__(self, folder):
+        self.folder, self.path = folder, folder / "home"
+        self.clock = outside.FakeClock()
+        self.forge = MemoryForge(self.clock)
+        self.repo = self.forge.add_repo()
+        self._store_comment, self.repo.comment = self.repo.comment, self._comment
+        self.model, self.webhook = outside.ScriptedModel(self), outside.Webhook(self)
+        self.settings, self.revisions = Settings(), {}
+        self.events, self.calls, self.ledger = {}, {}, Ledger()
+        self.paused, self.backups = set(), []
+        self.approvals = {}
+        """Those that wait for a person, by id."""
+        self.settled_approvals = set()
+        self.poll_failed = None
+        """None if that is not known."""
+        self.last_done = {}
+        """By role, when the latest activation began that got to its end."""
+        self.running = None
+        self.is_at_rest = False
+        """Whether, in this step, the daemon has looked and found nothing to start."""
+        self.news = []
+        """What has happened in this step."""
+        self.seen, self.tally = Counter(), Counter()
+        self._in_force, self._is_briefed, self._queue = [], False, None
+
+    @contextmanager
+    def opened(self):
+        with outside.replaced(self):
+            self.apply(self.settings)
+            with closing(open_database(self.path)) as database:
+                holder = Holder("simulated", lease_seconds=3600)
+                self.host = Host(
+                    self.path, dict(os.environ), database, self.model, self.clock, holder, self.forge.connect
+                )
+                self.home, self.daemon = Home.of(self.host), Daemon(self, self.host)
+                yield self
+
+    def begin_step(self):
+        self.news, self.is_at_rest, self._queue = [], False, None
+        self.clock.sleep(2)
+
+    def new(self, kind):
+        return [fact for fact in self.news if isinstance(fact, kind)]
+
+    def event_in(self, text):
+        """A command's event quotes its issue too, which is the older of the two."""
+        numbers = [int(number) for number in re.findall(r"event-(\d+)", text)]
+        return self.events[f"event-{max(numbers)}"] if numbers else None
+
+    # What people do
+
+    def do(self, operation, *arguments, **options):
+        return operation(self.home, PERSON, *arguments, **options)
+
+    def shown(self, status=""):
+        """The open objectives, as the console lists them."""
+        return search(scope_of(self.home, PERSON), status=status, size=100).items
+
+    def add_event(self, plan, **facts):
+        event = Event(f"event-{len(self.events)}", plan, **facts)
+        event.is_owed = not event.by_stranger or self.settings.admits == "anyone"
+        self.events[event.name] = event
+        return event
+
+    def apply(self, settings):
+        file = self.folder / "fleet.yaml"
+        file.write_text("\n---\n".join(map(json.dumps, manifests(settings, self.settings, self.repo.url))))
+        self.now_applied(api.apply(api.load(file), self.path, prune=True), settings)
+
+    def now_applied(self, applied, settings):
+        if applied.revision:
+            self.revisions[applied.revision.number] = settings
+        for role in self.settings.gees.keys() - settings.gees.keys():
+            self._forget(role)
+        if settings.trigger != self.settings.trigger:
+            self._excuse_commands()
+        self.settings = settings
+        self._in_force.append(settings)
+        if settings.admits != "anyone":
+            for event in self.events.values():
+                event.is_owed &= not event.by_stranger
+
+    def _excuse_commands(self):
+        """A command that has not been read yet may name a Trigger that is no longer there."""
+        for event in self.events.values():
+            event.is_owed &= event.is_known or not event.is_command
+            event.names_old_trigger = event.is_command
+
+    def decided(self, approval, verdict):
+        call = self.calls[re.search(r"call-\d+", approval.preview)[0]]
+        call.decision = verdict
+        if call.event and (call.tool, verdict) == ("Comment", "deny"):
+            call.event.may_be_refused = True
+        self.approvals.pop(approval.id, None)
+        self.settled_approvals.add(approval.id)
+
+    def records_lost(self, kept_events):
+        """The forge is read again, but nothing else remembers a webhook's event."""
+        self.paused, self.poll_failed = set(self.settings.gees), None
+        self.settled_approvals.update(self.approvals)
+        self.approvals = {}
+        for event in self.events.values():
+            if event.name not in kept_events:
+                event.is_known = False
+                event.is_owed &= event.item is not None and not event.names_old_trigger
+
+    def _forget(self, role):
+        """A Gee that comes back under this name may be a new one."""
+        self.paused.discard(role)
+        self.drop_approvals(role)
+        for ledger in (self.ledger, *(backup.ledger for backup in self.backups)):
+            ledger.starts = [start for start in ledger.starts if start.role != role]
+            ledger.charges = [
+                charge._replace(role="") if charge.role == role else charge for charge in ledger.charges
+            ]
+
+    def drop_approvals(self, role):
+        self.approvals = {key: row for key, row in self.approvals.items() if role_of(row.gee_name) != role}
+
+    # What the daemon and the stand-ins report
+
+    def polled(self, complaints):
+        self.poll_failed = self.forge.is_away
+        assert self.poll_failed or not complaints, complaints
+        if not self.poll_failed:
+            for event in self.events.values():
+                event.is_known = True
+
+    def admitted(self, ticket, at_once):
+        role, is_resumed = role_of(ticket.gee.name), ticket.saved is not None
+        start = Start(
+            role, self.clock.now(), ticket.wake.slot, is_resumed, at_once, self.settings, role in self.paused
+        )
+        self.news.append(start)
+        if not is_resumed:
+            self.ledger.starts.append(start)
+
+    @contextmanager
+    def watching(self, ticket):
+        self.running, self._is_briefed = ticket, ticket.saved is not None
+        self._in_force = [self.revisions[ticket.fleet.revision], self.settings]
+        self._admitted_under = self._in_force[0]
+        self._began_at = self.clock.now()
+        try:
+            yield
+        finally:
+            self.running = None
+
+    def ended(self, outcome):
+        self.tally[f"activations {outcome.status}"] += 1
+        if outcome.approval and outcome.approval.id not in self.settled_approvals:
+            self.approvals[outcome.approval.id] = outcome.approval
+        if outcome.status == "done" and not self.running.saved:
+            self.last_done[role_of(self.running.gee.name)] = self._began_at
+
+    def killed(self, tickets):
+        self.tally["kills"] += 1
+        self.poll_failed = None
+        self.is_at_rest = False
+        for ticket in tickets:
+            with self.host.database.read() as connection:
+                entry = trigger_events.of_activation(connection, ticket.lease.activation_id)
+            if entry:
+                self.event_in(str(entry.event)).tries += 1
+
+    def model_asked(self, event):
+        if event and not self._is_briefed:
+            event.tries += 1
+            self.news.append(Briefed(event, [self._admitted_under]))
+        self._is_briefed = True
+
+    def model_billed(self, micros):
+        role, activation = role_of(self.running.gee.name), self.running.lease.activation_id
+        charge = Charge(role, self.clock.now(), activation, micros, list(self._in_force))
+        self.ledger.charges.append(charge)
+        self.news.append(charge)
+        self._note_refusals()
+
+    def model_called(self, tool, event):
+        call_id = f"call-{len(self.calls)}"
+        role, activation = role_of(self.running.gee.name), self.running.lease.activation_id
+        self.calls[call_id] = Call(tool, event, role, activation)
+        self._in_force = [self.settings]
+        return call_id
+
+    def model_finished(self, event):
+        if event:
+            event.is_finished = True
+
+    def _note_refusals(self):
+        role, activation = role_of(self.running.gee.name), self.running.lease.activation_id
+        if any(role in each.gees and each.gees[role].denies == "Comment" for each in self._in_force):
+            for call in self.calls.values():
+                if call.activation == activation and call.event:
+                    call.event.may_be_refused = True
+
+    def arrived(self, place, text, activation=""):
+        named = re.search(r"This is (call-\d+)", text)
+        # A request for approval quotes the call, and is not the call.
+        call = self.calls[named[1]] if named and " waits for " not in text else None
+        if call and not call.in_force:
+            call.in_force = list(self._in_force)
+        self.tally[f"posts to the {place}"] += 1
+        self.news.append(Arrival(place, text, activation, call))
+        return call
+
+    def _comment(self, item, body, by):
+        if by != self.forge.login:
+            return self._store_comment(item, body, by)
+        self.daemon.reach_boundary()
+        self.forge.check_is_up()
+        comment = self._store_comment(item, body, by)
+        self.arrived("forge", body).event.comments += 1
+        self.daemon.reach_boundary()
+        return comment
+
+    # What `gee` has on record
+
+    @property
+    def queue(self):
+        """By the event's name."""
+        if self._queue is None:
+            self._queue = self.queue_now()
+        return self._queue
+
+    def queue_now(self):
+        with self.host.database.read() as connection:
+            rows = connection.execute(_QUEUE).all()
+        return {self.event_in(text).name: Queued(*rest) for text, *rest in rows}
+
+
+_inbox, _progress = trigger_events.inbox, objectives.objective_progress
+_QUEUE = (
+    select(_inbox.c.event.cast(Text), _progress.c.status, activations.c.status)
+    .join_from(_inbox, _progress, _progress.c.uid == _inbox.c.objective_uid)
+    .outerjoin(activations, activations.c.id == _inbox.c.activation_id)
+)
