@@ -3,8 +3,9 @@
 import hmac
 import json
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from base64 import b64encode
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from urllib.parse import parse_qsl
 
 from reconciler.actor import Actor
@@ -21,6 +22,9 @@ from reconciler.runtime.state.texts import Thread
 from reconciler.secrets import read_secret
 
 _MOST_FIELDS = 200
+_FORGE_SIGNATURE = "x-hub-signature-256"
+# By these headers a sender says that it only tries out, or sets up, the hook.
+_PINGS = {("x-github-event", "ping"), ("sentry-hook-resource", "installation")}
 
 
 @dataclass(frozen=True)
@@ -35,8 +39,8 @@ class Delivery:
 
     body: bytes
     token: str = ""
-    signature: str = ""
-    """`sha256=` and the HMAC of the body, as GitHub and Gitea send it."""
+    headers: Mapping[str, str] = field(default_factory=dict)
+    """With their names in lower case."""
     key: str | None = None
 
 
@@ -49,17 +53,45 @@ def deliver(home: Home, trigger: str, delivery: Delivery) -> Fired | PollRequest
         secret = read_secret(spec.secret.secret, home.environ).encode(errors="replace")
     except GeeError as error:  # Whatever keeps the sender from being checked is a refusal.
         raise Forbidden(error.message, error.diagnostics[0].remedy) from None
-    signed = _same(
-        delivery.signature, b"sha256=" + hmac.digest(secret, delivery.body, "sha256").hex().encode()
-    )
-    if not (signed or _same(delivery.token, secret)):
+    signed_in = _signature_headers(delivery, secret)
+    if not (signed_in or _same(delivery.token, secret)):
         raise Forbidden(f"the post has neither the token nor the signature of Trigger/{trigger}")
-    if not (signed and spec.forge_events):
+    if not _PINGS.isdisjoint(delivery.headers.items()):
+        return PollRequested(trigger, [])
+    # A header's name is not signed, so the body too is asked whether a forge sent it.
+    from_forge = _FORGE_SIGNATURE in signed_in or (signed_in and _is_a_forges(delivery.body))
+    if not (from_forge and spec.forge_events):
         return fire(home, Actor("a webhook"), trigger, delivery.body, delivery.key)
     repos = _concerned(spec.repos, delivery.body)
     with home.writer().database.write() as connection:
         requests.request_polls(connection, repos)
     return PollRequested(trigger, repos)
+
+
+def _signature_headers(delivery: Delivery, secret: bytes) -> list[str]:
+    """Those that hold the body's HMAC-SHA256. Each sender has its own name for the header, and its own form.
+
+    It is in hex or base64, perhaps after a label such as `sha256=`, and perhaps in a list.
+    """
+    digest = hmac.digest(secret, delivery.body, "sha256")
+    forms = digest.hex().encode(), b64encode(digest)
+    return [
+        name
+        for name, value in delivery.headers.items()
+        if "signature" in name or "hmac" in name
+        if any(
+            _same(re.sub(r"^[\w-]{1,12}=", "", given.strip()), form)
+            for given in value.split(",")
+            for form in forms
+        )
+    ]
+
+
+def _is_a_forges(body: bytes) -> bool:
+    try:
+        return {"repository", "sender"}.issubset(json.loads(body).keys())
+    except (ValueError, AttributeError, RecursionError):
+        return body.startswith(b"payload=")  # A forge can send its JSON as a form.
 
 
 def _same(given: str, expected: bytes) -> bool:

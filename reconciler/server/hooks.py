@@ -51,7 +51,7 @@ def healthz(request: Request) -> Response:
 
 @router.post("/hooks/{name}", responses=_TAKEN | ERRORS)
 async def hook(request: Request, name: str) -> Response:
-    """An event for a Trigger. Send its `secret` as a bearer token, or sign with it in `X-Hub-Signature-256`.
+    """An event for a Trigger. Send its `secret` as a bearer token, or sign the body with it (HMAC-SHA256).
 
     A post with the same `Idempotency-Key` counts once. It answers 202, or 200 for a repeat.
     `/hooks/sms` takes Twilio's signed posts.
@@ -60,8 +60,9 @@ async def hook(request: Request, name: str) -> Response:
     if name == "sms" and "x-twilio-signature" in headers:  # Without it, this is for a Trigger of that name.
         return await _text(request)
     await check_query(request)
-    signature, key = headers.get("x-hub-signature-256", ""), headers.get("idempotency-key")
-    delivery = Delivery(await request.body(), bearer_token(request), signature, key)
+    delivery = Delivery(
+        await request.body(), bearer_token(request), dict(headers), headers.get("idempotency-key")
+    )
     try:
         taken = await run_in_threadpool(deliver, console_of(request).home, name, delivery)
     except Forbidden as error:
