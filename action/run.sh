@@ -83,6 +83,11 @@ judge_widening() {
 }
 
 review() {
+  # Each pull request passed its own review before it joined the queue, where no label can be added.
+  if [[ ${GITHUB_EVENT_NAME:-} == merge_group ]]; then
+    validate
+    return
+  fi
   if [[ -z $PULL_NUMBER ]]; then
     announce error "The review command needs a pull_request event."
     return 2

@@ -173,3 +173,14 @@ def test_a_copy_of_gee_in_the_repository_is_asked_for_and_then_installed(hosted,
     ]
     runner.run_steps(steps).expect(0)
     assert len(list(runner.temp.glob("fleet/.github/workflows/*"))) == 3
+
+
+def test_the_review_runs_for_a_retargeted_pull_request_and_in_a_merge_queue(hosted):
+    workflow = hosted.project.root / ".github/workflows/gee-review.yml"
+    events = read_yaml(workflow)["on"]
+    assert "edited" in events["pull_request"]["types"] and "merge_group" in events
+    queue = {"GITHUB_EVENT_NAME": "merge_group"}
+    hosted.runner(env=queue).run_workflow(workflow).expect(0)
+    hosted.project.write("manifests/broken.yaml", "kind: Nothing\n")
+    hosted.project.commit()
+    hosted.runner(env=queue).run_workflow(workflow).expect(2)

@@ -5,14 +5,16 @@ name: Review the fleet
 on:
   pull_request:
     branches: ["__BRANCH__"]
-    types: [opened, synchronize, reopened, labeled, unlabeled]
+    # `edited` is the only event for a pull request that is moved to this branch.
+    types: [opened, synchronize, reopened, edited, labeled, unlabeled]
+  merge_group: # a merge queue waits for this check too
 
 permissions: {}
 
-# A push ends the review of the push before. A label's run has a group of its own, so it cancels
+# A push ends the review of the push before. Any other run has a group of its own, so it cancels
 # nothing: a required check that was cancelled can block the merge.
 concurrency:
-  group: gee-review-${{ github.event.pull_request.number }}-${{ github.event.label && github.run_id || 'push' }}
+  group: gee-review-${{ github.event.pull_request.number }}-${{ contains(fromJSON('["opened", "synchronize"]'), github.event.action) && 'push' || github.run_id }}
   cancel-in-progress: ${{ github.event.action == 'synchronize' }}
 
 jobs:
