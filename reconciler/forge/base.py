@@ -88,6 +88,10 @@ class Forge(ABC):
         """It asks nothing yet."""
 
     @abstractmethod
+    def last_heard(self) -> datetime | None:
+        """When it last answered, by its own clock, which may differ from ours."""
+
+    @abstractmethod
     def check_pace(self) -> None:
         """Call it before each piece of polling. It raises `QuotaLow` if that should wait."""
 
@@ -206,8 +210,10 @@ class Repository(ABC):
         except Missing:
             self.current_name()  # It raises if the whole repository is out of the token's sight.
             return True
-        here = f"/{self.name}/".lower() in url.lower()
-        return not here and f"/{self.current_name()}/".lower() not in url.lower()
+        holder = self.forge.name_of(url.rsplit("/", 2)[0]) or self.name
+        if holder.lower() == self.name.lower():
+            return False
+        return self.forge.repository(holder).current_name() != self.current_name()
 
     # Pull requests
 

@@ -35,8 +35,9 @@ _DRAFT_TITLE = re.compile(r"(?i)\s*(WIP:|\[WIP\])")
 
 
 class GiteaConnection(Connection):
+    page_size = 50
     # Without `page`, some lists come whole, and the second page would repeat them.
-    first_page: ClassVar = {"limit": 50, "page": 1}
+    first_page: ClassVar = {"limit": page_size, "page": 1}
 
     def next_page(self, url: httpx2.URL, link: str | None, size: int) -> httpx2.URL | None:
         """Some lists have no link and each site caps the page size, so only an empty page is the end."""

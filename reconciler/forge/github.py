@@ -30,7 +30,6 @@ from reconciler.forge.rest import (
     pull_commits,
 )
 
-PAGE_SIZE = 100
 _MOST_COMMITS_LISTED = 250
 _TIMELINE: dict[str, Literal["labeled", "ready", "pushed"]] = {
     "labeled": "labeled",
@@ -41,12 +40,13 @@ _TIMELINE: dict[str, Literal["labeled", "ready", "pushed"]] = {
 
 class GitHubConnection(Connection):
     headers: ClassVar = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
-    first_page: ClassVar = {"per_page": PAGE_SIZE}
+    page_size = 100
+    first_page: ClassVar = {"per_page": page_size}
 
     def next_page(self, url: httpx2.URL, link: str | None, size: int) -> httpx2.URL | None:
         if link:
             return url.join(link)
-        if size < PAGE_SIZE:
+        if size < self.page_size:
             return None
         # A full page keeps its ETag when another follows it, so a cached one lacks the link.
         if "after" in url.params:  # Only GitHub can make the next cursor, so this page is never cached.

@@ -3,7 +3,9 @@
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from typing import Any, ClassVar, NamedTuple
 
 import httpx2
@@ -61,10 +63,20 @@ class Quota(NamedTuple):
         return self.remaining - self.limit * RESERVED
 
 
+class Page(NamedTuple):
+    items: list[Json]
+    may_have_more: bool
+
+    @property
+    def ids(self) -> list[object]:
+        return [item.get("id") or item.get("number") for item in self.items]
+
+
 class Connection(ABC):
     """An adapter's subclass says which headers its forge wants, and how it pages."""
 
     headers: ClassVar[Mapping[str, str]] = {}
+    page_size: ClassVar[int]
     first_page: ClassVar[Query]
 
     def __init__(
@@ -80,6 +92,7 @@ class Connection(ABC):
         self._limited_until = 0.0
         self.cache = ResponseCache()
         self.quota: Quota | None = None
+        self.answered_at: datetime | None = None
         self._next_poll_at = 0.0
         self._refusals: dict[str, tuple[float, ForgeError]] = {}
         self._token = ""
@@ -158,7 +171,7 @@ class Connection(ABC):
     def stream(self, path: str, query: Query | None = None, key: str | None = None) -> Iterator[Json]:
         """The items of a list, fetched as they are needed. `key` names the list inside an object."""
         for page in self._pages(path, query, key):
-            yield from page
+            yield from page.items
 
     def whole_list(self, path: str, query: Query | None = None, key: str | None = None) -> list[Json]:
         """A list with no item left out.
@@ -167,19 +180,22 @@ class Connection(ABC):
         So the earlier pages are read again, and all starts over if they have changed.
         """
         for _ in range(ATTEMPTS):
-            pages = [page for page in self._pages(path, query, key) if page]
+            pages = list(self._pages(path, query, key))
+            if len(pages) > 1 and not pages[-1].items and not pages[-2].may_have_more:
+                pages.pop()  # It was asked for only to be sure of the end.
             pairs = zip(pages[:-1], self._pages(path, query, key), strict=False)
-            if all(_ids(before) == _ids(after) for before, after in pairs):
-                return [item for page in pages for item in page]
+            if all(before.ids == after.ids for before, after in pairs):
+                return [item for page in pages for item in page.items]
         raise ForgeError(f"the forge's list {path} keeps changing as it is read", "try again later")
 
-    def _pages(self, path: str, query: Query | None, key: str | None) -> Iterator[list[Json]]:
+    def _pages(self, path: str, query: Query | None, key: str | None) -> Iterator[Page]:
         url = self._url(path, {**(query or {}), **self.first_page})
         for _ in range(MOST_PAGES):
             response = self._request("GET", url)
             items = (_parsed(response)[key] if key else _parsed(response)) or []
-            yield items
-            following = self.next_page(url, response.links.get("next", {}).get("url"), len(items))
+            link = response.links.get("next", {}).get("url")
+            yield Page(items, may_have_more=bool(link) or len(items) >= self.page_size)
+            following = self.next_page(url, link, len(items))
             if following is None:
                 return
             url = self._on_this_forge(url, str(following))
@@ -273,6 +289,8 @@ class Connection(ABC):
             lambda: self._client.request(method, url, json=payload, headers=headers)
         )
         self._count(response)
+        with suppress(ValueError):  # HTTP's dates are in UTC.
+            self.answered_at = parsedate_to_datetime(response.headers.get("date", "")).replace(tzinfo=UTC)
         if known and response.status_code == 304:
             return known.as_response(response.request)
         if method == "GET" and response.status_code == 200 and "etag" in response.headers:
@@ -293,10 +311,6 @@ class Connection(ABC):
             # Each request that costs takes its share of the time until the quota is filled again.
             share = (quota.resets_at - now) / max(quota.spare, 1)
             self._next_poll_at = min(max(self._next_poll_at, now - BURST_SECONDS) + share, quota.resets_at)
-
-
-def _ids(page: list[Json]) -> list[object]:
-    return [item.get("id") or item.get("number") for item in page]
 
 
 def _parsed(response: httpx2.Response) -> Any:

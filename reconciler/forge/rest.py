@@ -58,6 +58,9 @@ class RestForge(Forge):
     def name_of(self, url: str) -> str | None:
         return self.api.settings.repository(url)
 
+    def last_heard(self) -> datetime | None:
+        return self.api.answered_at
+
     def check_pace(self) -> None:
         self.api.check_pace()
 

@@ -46,6 +46,8 @@ class Activation(View):
     denied: int
     """The calls and hosts that its guardrails refused."""
     pull_request: str | None
+    """The last of `pull_requests`."""
+    pull_requests: list[str]
     exposed: bool
     """Whether a stranger caused its work, or wrote what that is about."""
 
@@ -245,10 +247,10 @@ def _name_now(fleet: AppliedFleet, uid: str, name_then: str) -> str:
 def _views(host: Host, connection: Connection, found: Sequence[activations.Activation]) -> list[Activation]:
     fleet, ids = host.fleet(), [row.id for row in found]
     costs = totals.by_activation(connection, ids)
-    urls = {
-        event.activation_id: event.detail.get("url")
-        for event in events.of_kind(connection, PullNews.kind, ids)
-    }
+    urls: dict[str, list[str]] = {activation_id: [] for activation_id in ids}
+    for event in events.of_kind(connection, PullNews.kind, ids):
+        if (url := event.detail.get("url")) and url not in urls[event.activation_id]:
+            urls[event.activation_id].append(url)
     return [
         Activation(
             id=row.id,
@@ -263,7 +265,8 @@ def _views(host: Host, connection: Connection, found: Sequence[activations.Activ
             actions=row.actions,
             cost_usd=costs.get(row.id, (0, 0))[1] / MICRO,
             denied=row.denied,
-            pull_request=urls.get(row.id) or None,
+            pull_request=urls[row.id][-1] if urls[row.id] else None,
+            pull_requests=urls[row.id],
             exposed=row.exposed,
         )
         for row in found

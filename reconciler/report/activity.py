@@ -53,7 +53,7 @@ def activation_lines(found: Sequence[Activation]) -> list[Line]:
             activation.status,
             dollars(activation.cost_usd),
             activation.denied or None,
-            activation.pull_request or shorten(" ".join(activation.reason.split()), 80),
+            " ".join(activation.pull_requests) or shorten(" ".join(activation.reason.split()), 80),
         )
         for activation in found
     ]

@@ -145,8 +145,8 @@ def transcript_lines(transcript: Transcript) -> Iterator[Line]:
     ]
     calls = f"{count(activation.model_calls, 'model call')}, {count(activation.actions, 'action')}"
     yield [f"  {calls}, {activation.denied:,} denied, {dollars(activation.cost_usd)}"]
-    if activation.pull_request:
-        yield [f"  pull request {activation.pull_request}"]
+    for url in activation.pull_requests:
+        yield [f"  pull request {url}"]
     if cause := transcript.cause:
         yield [f"  for {cause.title}" + (f", {cause.url}" if cause.url else "")]
     if activation.exposed:

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 from reconciler.diagnostics import GeeError
 from reconciler.forge.base import Forge, Repository, Waiting
+from reconciler.forge.errors import Missing, NotPermitted
 from reconciler.forge.settings import no_token, unsupported_product
 from reconciler.resources.repos import repo_key
 from reconciler.runtime.context.control import Control
@@ -13,6 +14,16 @@ from reconciler.runtime.host import Host
 from reconciler.runtime.state import pulls
 from reconciler.runtime.state.database import Database
 from reconciler.runtime.state.pulls import Pull
+from reconciler.runtime.stops import Stop
+
+
+class ForgeAway(Stop):
+    """It ends an event's activation, and the event is taken up again later."""
+
+    status = "interrupted"
+
+    def __init__(self, error: GeeError) -> None:
+        super().__init__(f"the forge is away: {error.message}")
 
 
 def connect_if_any(host: Host, control: Control | None = None) -> Forge | None:
@@ -61,6 +72,25 @@ def repository_on(forge: Forge, url: str, database: Database) -> Repository:
     repository = repository_at(forge, url)
     repository.is_exposed_pull = is_exposed_pull
     return repository
+
+
+def repo_comparer(forge: Forge) -> Callable[[str, str], bool]:
+    """Tells whether two URLs lead to one repository: they are spelt differently, or it was renamed."""
+
+    @cache
+    def name_now(name: str) -> str:
+        try:
+            return forge.repository(name).current_name().lower()
+        except (Missing, NotPermitted):
+            return name.lower()
+
+    def is_same_repo(url: str, other: str) -> bool:
+        if repo_key(url) == repo_key(other):
+            return True
+        name, other_name = forge.name_of(url), forge.name_of(other)
+        return bool(name and other_name and name_now(name) == name_now(other_name))
+
+    return is_same_repo
 
 
 class PollReport:

@@ -244,6 +244,8 @@ class FakeGitHub:
     def rename(self, name):
         """The API redirects from the old name."""
         self.former_names.add(self.name)
+        for item in self.pulls:
+            item["html_url"] = item["html_url"].replace(self.name, name)
         self.name, self.names = name, {name}
 
     def delete(self, number):
@@ -253,7 +255,7 @@ class FakeGitHub:
         number = len(self.pulls) + 1
         pull = {
             "number": number,
-            "html_url": f"{self.url}/{REPO}/pull/{number}",
+            "html_url": f"{self.url}/{self.name}/pull/{number}",
             "title": "A change",
             "user": {"login": self.login},
             "created_at": WHEN,
@@ -419,7 +421,7 @@ class FakeGitHub:
         return 200, [each for each in pulls if query.get("head") in (None, each["head"]["label"])]
 
     def _create_pull(self, head, base, title, **fields):
-        if any(each["head"]["ref"] == head and each["state"] == "open" for each in self.pulls):
+        if any(each.get("head", {}).get("ref") == head and each["state"] == "open" for each in self.pulls):
             errors = [{"code": "custom", "message": f"A pull request already exists for acme:{head}."}]
             return 422, {"message": "Validation Failed", "errors": errors}
         if base != "main":

@@ -191,6 +191,9 @@ class _Forge(Forge):
     def repository(self, name):
         return _Repository(self, name, _WriteAccess(self.memory, name))
 
+    def last_heard(self):
+        return self.memory.clock.now()
+
     def check_pace(self):
         pass
 

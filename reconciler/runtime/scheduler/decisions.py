@@ -29,6 +29,8 @@ class OpenObjective(NamedTuple):
 
     name: str
     stage: Literal["new", "begun", "in review", "blocked"]
+    pull_requests: Sequence[str] = ()
+    """Those that it waits for."""
 
 
 class Facts(NamedTuple):
@@ -141,7 +143,8 @@ def _why_idle(gee: Member, facts: Facts, begun: Sequence[str]) -> str:
         reopen = f"gee objective update {blocked[0]} --status open"
         return f"{_objectives(blocked)} blocked; clear what its notes say is in the way, then run `{reopen}`"
     if in_review := [task.name for task in facts.tasks]:
-        return f"{_objectives(in_review)} in review; merge the pull request, or comment on it"
+        urls = listing((url for task in facts.tasks for url in task.pull_requests), 5)
+        return f"{_objectives(in_review)} in review; merge {urls or 'the pull request'}, or comment on it"
     if gee.spec.triggers:
         return f"until Trigger {listing(gee.spec.triggers, 3)} has an event"
     if gee.spec.autonomous.worker_mode:

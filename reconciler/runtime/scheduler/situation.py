@@ -50,6 +50,7 @@ class Situation:
         self._reviewed = pulls.waking(connection)
         self._starts = activations.starts_in_last_hour(connection, now, only)
         self._in_review = pulls.in_review(connection)
+        self._pull_urls = pulls.urls_in_review(connection) if self._in_review else {}
         self._seen = sightings(
             connection,
             only,
@@ -143,7 +144,11 @@ class Situation:
         """Its events that wait for a person. `status` tells of them, and they hold nothing up."""
         resting = self._resting_events.get(gee_uid, ())
         return [
-            OpenObjective(objective.name, "blocked" if objective.status == "blocked" else "in review")
+            OpenObjective(
+                objective.name,
+                "blocked" if objective.status == "blocked" else "in review",
+                self._pull_urls.get(objective.uid, ()),
+            )
             for objective in resting
         ]
 
@@ -152,7 +157,7 @@ class Situation:
         if objective.status == "blocked":
             return OpenObjective(objective.name, "blocked")
         if pair in self._in_review:
-            return OpenObjective(objective.name, "in review")
+            return OpenObjective(objective.name, "in review", self._pull_urls.get(objective.uid, ()))
         return OpenObjective(
             objective.name, "begun" if pair in self._seen and not objective.is_free else "new"
         )

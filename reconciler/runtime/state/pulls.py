@@ -172,6 +172,18 @@ def in_review(connection: Connection) -> set[tuple[str, str]]:
     return {(gee, objective) for gee, objective in found if objective}
 
 
+def urls_in_review(connection: Connection) -> dict[str, list[str]]:
+    """Those of the open pull requests, by the uid of their objective."""
+    urls: dict[str, list[str]] = {}
+    found = run(
+        connection,
+        lambda: select(pulls.c.objective_uid, pulls.c.url).filter_by(state="open").order_by(pulls.c.id),
+    )
+    for objective, url in found:
+        urls.setdefault(objective, []).append(url)
+    return urls
+
+
 def add(connection: Connection, pull: Pull) -> Pull:
     row = {key: value for key, value in vars(pull).items() if key != "id"}
     return replace(pull, id=connection.execute(insert(pulls).values(row).returning(pulls.c.id)).scalar_one())

@@ -62,6 +62,7 @@ poll_marks = Table(
     Column("revision", Integer, nullable=False),
     Column("since", Moment, nullable=False),
     Column("read_to", Moment, nullable=False),
+    Column("first_url", Text, nullable=False, server_default=""),
 )
 
 # A label has no text to carry our marker.
@@ -101,6 +102,13 @@ class PollMark(NamedTuple):
     since: datetime
     """When it began to."""
     read_to: datetime
+    first_url: str = ""
+    """The repository's URL when the Trigger first watched it, if that is another than `repo`."""
+
+    @property
+    def key_url(self) -> str:
+        """What the keys of its events are made from, so that a rename makes none of them new."""
+        return self.first_url or self.repo
 
 
 def _where(connection: Connection, *conditions: ColumnElement[bool]) -> list[QueuedEvent]:
@@ -121,6 +129,10 @@ def of_activation(connection: Connection, activation_id: str) -> QueuedEvent | N
 
 def of_objective(connection: Connection, objective_uid: str) -> QueuedEvent | None:
     return next(iter(_where(connection, inbox.c.objective_uid == objective_uid)), None)
+
+
+def of_trigger(connection: Connection, trigger_uid: str) -> list[QueuedEvent]:
+    return _where(connection, inbox.c.trigger_uid == trigger_uid)
 
 
 def latest_with_key(connection: Connection, trigger_uid: str, key: str) -> QueuedEvent | None:

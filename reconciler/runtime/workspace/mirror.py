@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from reconciler.diagnostics import GeeError, Unavailable, suggest
+from reconciler.forge.errors import Unreachable
 from reconciler.forge.settings import forge_settings
 from reconciler.git import GitResult, run_git
 from reconciler.resources.repos import Repo
@@ -22,6 +23,10 @@ LONGEST_GUIDANCE = 64 * 1024
 _SETTINGS = (f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "gc.autoDetach=false")
 _DAMAGE = re.compile(r"^(fatal: |error: |missing |broken link)", re.MULTILINE)
 _HEAD_BRANCH = re.compile(r"ref: (refs/heads/\S+)\tHEAD")
+_OUTAGE = re.compile(
+    r"Could not resolve host|Failed to connect|Connection (refused|reset|timed out)|Empty reply from server"
+    r"|(error:|HTTP) (429|5\d\d)"
+)
 TRANSFER_SECONDS = 1800
 ANSWER_SECONDS = 120
 """For a server to say which commit its HEAD is."""
@@ -85,7 +90,7 @@ class Mirror:
             message = host_masker(self._environ)(f"git {args[0]} failed for {url}: {said}")
             if "[remote rejected]" in said:
                 raise Unavailable(message, "the server refused the push: see its branch rules and hooks")
-            raise Unavailable(
+            raise (Unreachable if _OUTAGE.search(said) else Unavailable)(
                 message,
                 "check the URL, and what the forge token may do there"
                 if signed_in

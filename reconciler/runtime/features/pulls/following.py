@@ -3,10 +3,13 @@
 from datetime import timedelta
 from functools import partial
 
+from reconciler.cron import next_slot
+from reconciler.diagnostics import GeeError
 from reconciler.forge.base import Forge, OnRefusal, Repository
 from reconciler.forge.errors import Missing, Rejected
 from reconciler.forge.records import PullRequest
-from reconciler.home.applied import AppliedGee
+from reconciler.home.applied import AppliedFleet, AppliedGee
+from reconciler.runtime.clock import stamp
 from reconciler.runtime.features.pulls import feedback
 from reconciler.runtime.features.pulls.conflicts import TrialMerges
 from reconciler.runtime.features.pulls.lifecycle import (
@@ -15,7 +18,7 @@ from reconciler.runtime.features.pulls.lifecycle import (
     open_on,
     settle,
 )
-from reconciler.runtime.forges import PollJob, PollReport, repository_at
+from reconciler.runtime.forges import PollJob, PollReport, repo_comparer, repository_at
 from reconciler.runtime.host import Host, find_by_uid
 from reconciler.runtime.notices import queue_notice
 from reconciler.runtime.state import activations, events, pulls
@@ -44,7 +47,7 @@ class PullFollower:
                 f"follow {pull.url or pull.branch}",
                 pull.repo,
                 [pull.gee_uid],
-                [f"{_TOPIC}{pull.id}"],
+                [f"{_TOPIC}{pull.id}", _overdue_topic(pull)],
                 partial(self._follow, pull),
             )
             for pull in followed
@@ -54,6 +57,8 @@ class PullFollower:
         fleet, repository = self._host.fleet(), repository_at(forge, pull.repo)
         gee = find_by_uid(fleet, pull.gee_uid, pull.gee_name)
         source = Source(pull.gee_uid, gee.name if gee else pull.gee_name, "", fleet.revision)
+        if gee:
+            pull = self._with_current_url(forge, pull, gee)
         if pull.number:
             found = repository.pull_request(pull.number)
         elif opened := self._finish_opening(forge, source, pull, gee):
@@ -61,8 +66,34 @@ class PullFollower:
         else:
             return
         pull = settle(self._host, fleet, source, pull, found)
+        if overdue := self._overdue(fleet, pull, found):
+            report.problems.append(([pull.gee_uid], _overdue_topic(pull), overdue))
         if pull.state == "open" and gee and _may_push(gee, pull):
             self._collect(repository, source, pull, found, report.errors.append)
+
+    def _with_current_url(self, forge: Forge, pull: Pull, gee: AppliedGee) -> Pull:
+        """The manifest may have respelt the repository's URL, or followed a rename."""
+        urls = [repo.url for repo in gee.spec.repos]
+        if pull.repo in urls:
+            return pull
+        is_same_repo = repo_comparer(forge)
+        if url := next((url for url in urls if is_same_repo(pull.repo, url)), None):
+            with self._host.database.write() as connection:
+                if not pulls.has_branch(connection, url, pull.branch):
+                    return pulls.change(connection, pull, repo=url)
+        return pull
+
+    def _overdue(self, fleet: AppliedFleet, pull: Pull, found: PullRequest) -> GeeError | None:
+        """An objective's schedule starts no new round while its pull request is open."""
+        key = fleet.keys.get(pull.objective_uid or "")
+        spec = fleet.objectives[key.name].spec if key and key.kind == "Objective" else None
+        if not (found.is_open and spec and spec.schedule and key) or spec.closed:
+            return None
+        due = next_slot(spec.schedule, fleet.settings.timezone, found.created_at)
+        if due > self._host.clock.now():
+            return None
+        message = f'objective "{key.name}" has been due since {stamp(due)}, and waits for {pull.url}'
+        return GeeError(message, "merge that pull request, or close it")
 
     def _finish_opening(
         self, forge: Forge, source: Source, pull: Pull, gee: AppliedGee | None
@@ -127,6 +158,10 @@ class PullFollower:
             events.record(connection, source, self._host.clock.now(), PullNews.of(pull), summary)
             if talked_out:
                 queue_notice(connection, self._host, source, "failure", summary)
+
+
+def _overdue_topic(pull: Pull) -> str:
+    return f"{_TOPIC}{pull.id} overdue"
 
 
 def _may_push(gee: AppliedGee, pull: Pull) -> bool:

@@ -9,6 +9,7 @@ from reconciler.forge.base import Forge
 from reconciler.forge.markers import marked_pull_body
 from reconciler.forge.records import PullRequest
 from reconciler.home.applied import AppliedFleet, AppliedGee
+from reconciler.resources.repos import repo_identity
 from reconciler.runtime.features.objectives import objectives
 from reconciler.runtime.features.objectives.blocked import report_blocked
 from reconciler.runtime.features.objectives.objectives import Objective
@@ -112,7 +113,8 @@ def _final_status(connection: Connection, fleet: AppliedFleet, objective: Object
     if any(pull.state == "closed" for pull in current):
         return "blocked"
     gee = find_by_uid(fleet, last.gee_uid, last.gee_name)
-    untouched = {repo.url for repo in gee.spec.repos} - {pull.repo for pull in current} if gee else ()
+    touched = {repo_identity(pull.repo) for pull in current}
+    untouched = {repo_identity(repo.url) for repo in gee.spec.repos} - touched if gee else ()
     if objective.trigger_uid or not untouched or last.opened_in is None:
         return "done"
     # Only the Gee knows whether its other repos need a change, so it must have finished its work.

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from reconciler.diagnostics import DatabaseUnavailable, GeeError
 from reconciler.forge.base import Forge
+from reconciler.forge.errors import Unreachable
 from reconciler.forge.markup import safe_title
 from reconciler.resolve.call_rules import Resolved, repo_names
 from reconciler.resolve.effective import EffectiveGee
@@ -18,8 +19,8 @@ from reconciler.runtime.features.pulls import wording
 from reconciler.runtime.features.pulls.lifecycle import open_on, settle
 from reconciler.runtime.features.pulls.replies import cost_so_far, reply_on
 from reconciler.runtime.features.pulls.work import PieceOfWork, PullsState, claim_for_pull
-from reconciler.runtime.forges import connect_if_any, no_forge
-from reconciler.runtime.state import problems, pulls
+from reconciler.runtime.forges import ForgeAway, connect_if_any, no_forge
+from reconciler.runtime.state import problems, pulls, trigger_events
 from reconciler.runtime.state.pulls import Pull
 from reconciler.runtime.tools.in_sandbox import SandboxTool
 from reconciler.runtime.workspace.errors import NotPublished
@@ -154,6 +155,9 @@ class OpenPullRequest(SandboxTool[OpenPullRequestInput]):
             raise
         except GeeError as error:
             self._report(repo.url, error)
+            with host.database.read() as connection:
+                if isinstance(error, Unreachable) and trigger_events.of_activation(connection, self._run.id):
+                    raise ForgeAway(error) from None  # Or the event would end as done, with nothing opened.
             raise ToolError(f"{_said(error)}. Your commits are kept in the checkout") from None
 
     def _plan(self, call: OpenPullRequestInput, forge: Forge | None) -> _Intent:

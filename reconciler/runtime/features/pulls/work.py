@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 
 from reconciler.forge.base import Forge
 from reconciler.home.applied import AppliedFleet, AppliedGee
+from reconciler.resources.repos import repo_identity
 from reconciler.runtime.context.run import Run
 from reconciler.runtime.context.states import State
 from reconciler.runtime.features.objectives import objectives
@@ -53,7 +54,9 @@ class PieceOfWork:
         self._run, self._checkout, self._forge = run, checkout, forge
         with run.host.database.read() as connection:
             reachable = within_reach(connection, run.fleet, run.gee, run.id, run.subject.exposed)
-            self._pulls = [pull for pull in reachable if pull.repo == checkout.repo.url]
+            self._pulls = [
+                pull for pull in reachable if repo_identity(pull.repo) == repo_identity(checkout.repo.url)
+            ]
             self._assigned = objectives.assigned_to(connection, run.fleet, run.gee)
             uids = {one.uid for one in objectives.open_for(connection, run.fleet, run.gee, run.id)}
         # A Gee may mark its objective done first, and open the pull request afterwards.

@@ -22,10 +22,9 @@ from reconciler.runtime.context.states import State
 from reconciler.runtime.features.triggers.event import Event
 from reconciler.runtime.features.triggers.finding import item_key
 from reconciler.runtime.features.triggers.queue import is_lasting
-from reconciler.runtime.forges import connect, repository_on
+from reconciler.runtime.forges import ForgeAway, connect, repository_on
 from reconciler.runtime.state import activations, trigger_events
 from reconciler.runtime.state.trigger_events import QueuedEvent
-from reconciler.runtime.stops import Stop
 from reconciler.text import listing
 
 WRITE_ACCESS = "collaborators of "
@@ -43,12 +42,8 @@ class Answering(State):
     message: str = ""
     """The person's, if one set the task."""
     at_strangers_head: bool = False
-
-
-class ForgeAway(Stop):
-    """The event is taken up again later."""
-
-    status = "interrupted"
+    has_begun: bool = False
+    """Whether the Gee has been given its task. A failure before that says nothing against the event."""
 
 
 class ForgeInput(ToolInput):
@@ -143,7 +138,7 @@ class ForgeTool(RunTool[Call]):
             if not isinstance(error, Missing) or self.writes(call):
                 run.trail.problem(f"forge {self.name}", f"{self.name} failed: {error.message}", remedy)
             if isinstance(error, Unreachable) and state.event:
-                raise ForgeAway(f"the forge is away: {error.message}") from None
+                raise ForgeAway(error) from None
             if self.writes(call):
                 state.refused[self.name] = run.mask(error.message)
             raise ToolError("; ".join(filter(None, (error.message, remedy)))) from None
@@ -160,7 +155,8 @@ def marker_for(run: Run, tool: str, url: str, rest: str) -> PostMarker:
             if is_lasting(entry.key):
                 # Made of nothing that a restore, or the loss of the database, would change.
                 event = f"{entry.trigger_uid} {_name_on_the_forge(run, entry)} {entry.rounds}"
-                names.insert(0, f"{event} {tool} {repo_key(url)}{rest}")
+                first_url = entry.event.get("first_url") or url
+                names.insert(0, f"{event} {tool} {repo_key(first_url)}{rest}")
         else:
             whole = (one for one in activations.recent(connection, run.gee.uid, 100) if one.ended_at)
             last = next((one.id for one in whole if one.status not in ("failed", "interrupted")), "")
@@ -175,5 +171,5 @@ def _name_on_the_forge(run: Run, entry: QueuedEvent) -> str:
     event = Event.model_validate(entry.event)
     trigger = run.fleet.stored.triggers.get(run.fleet.trigger_names.get(entry.trigger_uid, ""))
     if event.kind == "pull_request.opened" and trigger and "pull_request.updated" not in trigger.event:
-        return item_key(event.repo, event.number or 0)
+        return item_key(event.first_url or event.repo, event.number or 0)
     return entry.key

@@ -29,6 +29,8 @@ class Event(BaseModel):
     kind: EventKind
     repo: str = ""
     """Its URL, as the Trigger has it. Empty for a webhook."""
+    first_url: str = ""
+    """The URL that its key was made from, if the repository has been given another since."""
     name: str = ""
     """The repository's, as `owner/name`."""
     number: int | None = None

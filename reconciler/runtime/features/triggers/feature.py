@@ -1,11 +1,15 @@
 """An activation that is for an event: taking it, confining the Gee to it, and closing its objective."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 from sqlalchemy import Connection
 
 from reconciler.diagnostics import GeeError
+from reconciler.forge.base import Repository
+from reconciler.forge.errors import Unreachable
 from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.resources.repos import repo_key
 from reconciler.resources.tools import FORGE_TOOLS
@@ -18,9 +22,11 @@ from reconciler.runtime.features.objectives import objectives
 from reconciler.runtime.features.objectives.objectives import Objective
 from reconciler.runtime.features.triggers.access import Answering
 from reconciler.runtime.features.triggers.event import Event
-from reconciler.runtime.features.triggers.queue import next_event, settle_trust
+from reconciler.runtime.features.triggers.finding import LONGEST_CHECK
+from reconciler.runtime.features.triggers.queue import OUTDATED, cancel, next_event, settle_trust
 from reconciler.runtime.features.triggers.reading import ReadForge
 from reconciler.runtime.features.triggers.writing import Comment, CreateIssue, Label, Review
+from reconciler.runtime.forges import ForgeAway, connect_if_any, repository_at
 from reconciler.runtime.quoting import CAUTION, quoted
 from reconciler.runtime.state import activations, pulls, trigger_events
 from reconciler.runtime.state import objectives as stored
@@ -87,11 +93,9 @@ class TriggersFeature(Feature):
     ) -> None:
         now = activations.get(connection, activation_id).started_at if wake.trigger == EVENT else None
         if now and isinstance(found := next_event(connection, fleet, gee, now), Objective):
-            first = {"started_at": now} if found.is_free else {}
-            trigger_events.change(
-                connection, objectives.claim(connection, found, gee).uid, activation_id=activation_id, **first
-            )
-            entry = trigger_events.of_objective(connection, found.uid)
+            entry = trigger_events.of_objective(connection, objectives.claim(connection, found, gee).uid)
+            started_at = entry.started_at if entry and entry.started_at and not found.is_free else now
+            trigger_events.change(connection, found.uid, activation_id=activation_id, started_at=started_at)
             if entry and settle_trust(connection, fleet, entry).exposed:
                 activations.change(connection, activation_id, exposed=True)
 
@@ -113,13 +117,30 @@ class TriggersFeature(Feature):
         else:
             subject.narrow(event.narrowed)
 
+    def before_workspace(self, run: Run) -> Iterable[Path]:
+        """An event can wait for long, so before money is spent, the forge is asked if it still stands."""
+        state = run.states.of(Answering)
+        with run.host.database.read() as connection:
+            entry = trigger_events.of_activation(connection, run.id)
+        if not (entry and state.event) or state.has_begun:
+            return ()
+        if why := _why_outdated(run, entry, state.event):
+            with run.control.transaction() as connection:
+                cancel(connection, run.fleet, entry.objective_uid, why, run.host.clock.now())
+            raise Cancelled(f"{OUTDATED}: {why}")
+        return ()
+
     def before_task(self, kit: Toolkit, wake: Wake) -> None:
         state, workspace = kit.run.states.of(Answering), kit.workspace
-        state.message = wake.message
+        state.message, state.has_begun = wake.message, True
         if (event := state.event) is None or wake.follow_up or workspace.unavailable:
             return
         if event.is_pull and workspace.checkouts:
-            state.checkout_note = _go_to_head(kit, event)
+            try:
+                state.checkout_note = _go_to_head(kit, event)
+            except Unreachable as error:
+                state.has_begun = False
+                raise ForgeAway(error) from None
             state.at_strangers_head = event.strangers_code
         elif len(payload := event.quotes[0].fields.get("payload", "")) > LONGEST_SHOWN:
             write_file(workspace.folders.scratch, "payload", kit.run.mask(payload).encode(errors="replace"))
@@ -131,6 +152,10 @@ class TriggersFeature(Feature):
         state = run.states.of(Answering)
         if state.event and state.refused and ending.activation.status == "done":
             _block(run, "; ".join(f"{tool} failed: {why}" for tool, why in state.refused.items()))
+        if state.event and not state.has_begun and ending.activation.status in ("failed", "interrupted"):
+            with run.host.database.write() as connection:
+                if entry := trigger_events.of_activation(connection, run.id):
+                    trigger_events.change(connection, entry.objective_uid, started_at=None)
         folders = Folders(run.host.home, run.gee.uid, run.subject.apart)
         if folders.is_temporary:
             with run.trail.optional("removing its checkout"):
@@ -141,6 +166,9 @@ class TriggersFeature(Feature):
         if not (entry := trigger_events.of_activation(connection, ended.id)):
             return
         progress = stored.progress(connection, [entry.objective_uid])[entry.objective_uid]
+        if entry.started_at is None:
+            _put_back(connection, progress, ended)
+            return
         entry = replace(
             entry,
             failures=entry.failures + (ended.status == "failed"),
@@ -164,6 +192,43 @@ class TriggersFeature(Feature):
                 entry.objective_uid,
                 ObjectiveNote(ended.ended_at or ended.started_at, objectives.SCHEDULER, note),
             )
+
+
+def _put_back(connection: Connection, progress: Progress, ended: Activation) -> None:
+    """The Gee never got as far as the event, as when its repository is out of reach. That is no attempt.
+
+    The event goes to the back of the queue, so that it holds up none from another repository.
+    """
+    if progress.status == "open" and not pulls.unfinished(connection, progress.uid):
+        stored.put_progress(connection, replace(progress, claimed_by=None, updated_at=ended.ended_at))
+
+
+def _why_outdated(run: Run, entry: QueuedEvent, event: Event) -> str | None:
+    forge = connect_if_any(run.host, run.control) if event.repo else None
+    if forge is None:
+        return None
+    with closing(forge):
+        repository = repository_at(forge, event.repo)
+        try:
+            if event.item:
+                return "it was deleted, or moved elsewhere" if repository.is_gone(event.item) else None
+            return "its check has passed since" if _has_passed(repository, entry, event) else None
+        except Unreachable as error:
+            raise ForgeAway(error) from None
+
+
+def _has_passed(repository: Repository, entry: QueuedEvent, event: Event) -> bool:
+    """By the check's newest result on the default branch."""
+    name = event.quotes[0].fields.get("failed_check")
+    head = repository.head_of(repository.default_branch())
+    for commit in repository.first_parents(head, entry.at - LONGEST_CHECK):
+        if any(check.name == name for check in repository.failed_checks(commit, lambda refusal: None)):
+            return False
+        if name in repository.passed_checks(commit):
+            return True
+        if commit == event.commit:
+            break
+    return False
 
 
 def _followed_up(connection: Connection, run: Run) -> Event | None:

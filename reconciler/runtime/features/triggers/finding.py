@@ -3,10 +3,12 @@
 Each candidate has a key made of the forge's own ids, so however often it is found, it counts once.
 """
 
+import hashlib
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import cache, partial
+from itertools import takewhile
 from typing import NamedTuple
 
 from reconciler.forge.base import OnRefusal, Repository
@@ -25,7 +27,8 @@ LONGEST_QUOTE = 20_000
 # A forge can list something a little after the time that it gives it.
 OVERLAP = timedelta(minutes=5)
 _SAME_PUSH = timedelta(seconds=10)
-_LONGEST_CHECK = timedelta(hours=6)  # GitHub's limit for a job.
+_SAME_CHANGE = timedelta(seconds=2)
+LONGEST_CHECK = timedelta(hours=6)  # GitHub's limit for a job.
 _OWN_STATUSES = "gee/"
 _NO_LABEL = "it has none of the Trigger's `labels`"
 
@@ -58,6 +61,8 @@ class Reading(NamedTuple):
     read_to: datetime
     closed: Collection[int] = ()
     """Issues that were lately closed."""
+    versions: Mapping[Item, str] = {}
+    """Keys to mark as seen once all of an item's candidates are taken. It is not read again unchanged."""
 
 
 def head_key(repo_url: str, pull: PullRequest) -> str:
@@ -66,6 +71,10 @@ def head_key(repo_url: str, pull: PullRequest) -> str:
 
 def item_key(repo_url: str, number: int) -> str:
     return f"{repo_key(repo_url)}#{number}"
+
+
+def _digest(labels: Sequence[str]) -> str:
+    return hashlib.sha256(ascii(sorted(labels)).encode()).hexdigest()[:12]
 
 
 def _quote(author: str, **fields: object) -> Quote:
@@ -102,7 +111,7 @@ class Finder:
         return getattr(self, "_" + self._mark.kind.replace(".", "_"))()  # type: ignore[no-any-return]
 
     def _event(self, kind: EventKind, **facts: object) -> Event:
-        place = {"repo": self._mark.repo, "name": self._repository.name}
+        place = {"repo": self._mark.repo, "first_url": self._mark.first_url, "name": self._repository.name}
         return Event.model_validate({"kind": kind, **place, **facts})
 
     def _event_on(
@@ -136,7 +145,7 @@ class Finder:
         return self._passed_over(kind, number, reason)
 
     def _key(self, number: int, rest: str) -> str:
-        return f"{item_key(self._mark.repo, number)} {rest}"
+        return f"{item_key(self._mark.key_url, number)} {rest}"
 
     def _has_label(self, labels: tuple[str, ...]) -> bool:
         wanted = {name.lower() for name in self._spec.labels}
@@ -153,22 +162,32 @@ class Finder:
         }
         return _quote(issue.author + standing, **about)
 
-    def _of_issues(self, find: Callable[[Issue], Iterable[Candidate]]) -> Reading:
+    def _read_to(self, listed: Iterable[Issue | IssueComment]) -> datetime:
+        """Once nothing can be listed late, the next reading starts past them all, and finds an empty list."""
+        newest = max((post.updated_at for post in listed), default=None)
+        if newest is None:
+            return self._mark.read_to
+        forge_time = self._repository.forge.last_heard()
+        if forge_time and forge_time - newest > 2 * OVERLAP:
+            newest += OVERLAP + timedelta(seconds=1)
+        return max(self._mark.read_to, newest)
+
+    def _changed_issues(self) -> list[Issue]:
         listed = self._lists.issues(self._from)
-        issues = sorted((issue for issue in listed if not issue.is_pull), key=lambda issue: issue.number)
-        return Reading(
-            [candidate for issue in issues for candidate in find(issue)],
-            max([self._mark.read_to, *(issue.updated_at for issue in listed)]),
-            {issue.number for issue in issues if not issue.is_open},
-        )
+        return sorted((issue for issue in listed if not issue.is_pull), key=lambda issue: issue.number)
+
+    def _of_issues(self, candidates: Iterable[Candidate]) -> Reading:
+        closed = {issue.number for issue in self._changed_issues() if not issue.is_open}
+        return Reading(list(candidates), self._read_to(self._lists.issues(self._from)), closed)
 
     def _issue_opened(self) -> Reading:
-        return self._of_issues(self._opening)
-
-    def _opening(self, issue: Issue) -> Iterable[Candidate]:
-        if issue.created_at >= self._from:
-            key = self._key(issue.number, "opened")
-            yield Candidate(key, partial(self._opened, issue), issue.created_at, issue.item)
+        return self._of_issues(
+            Candidate(
+                self._key(issue.number, "opened"), partial(self._opened, issue), issue.created_at, issue.item
+            )
+            for issue in self._changed_issues()
+            if issue.created_at >= self._from
+        )
 
     def _opened(self, issue: Issue) -> Event | PassedOver | None:
         passed_over = partial(self._passed_over, "issue.opened", issue.number)
@@ -184,14 +203,38 @@ class Finder:
         )
 
     def _issue_labeled(self) -> Reading:
-        return self._of_issues(self._labellings)
+        issues = {
+            self._key(
+                issue.number, f"labels at {issue.updated_at.timestamp()} {_digest(issue.labels)}"
+            ): issue
+            for issue in self._changed_issues()
+            if issue.is_open and issue.labels and self._has_label(issue.labels)
+        }
+        unchanged, candidates, versions = self._seen(issues), [], {}
+        for version, issue in issues.items():
+            if version in unchanged:
+                continue
+            timeline = self._lists.timeline(issue.item)
+            added = [entry for entry in timeline if entry.kind == "labeled" and entry.label in issue.labels]
+            candidates += [
+                Candidate(
+                    self._key(issue.number, f"labeled {entry.id}"),
+                    partial(self._labeled, issue, entry),
+                    entry.at,
+                    issue.item,
+                )
+                for entry in added
+                if entry.at >= self._from
+            ]
+            # Otherwise the timeline may lag behind the list, and is read again.
+            has_all = {entry.label for entry in added} == set(issue.labels)
+            if has_all and any(issue.updated_at - entry.at <= _SAME_CHANGE for entry in added):
+                versions[issue.item] = version
+        return self._of_issues(candidates)._replace(versions=versions)
 
-    def _labellings(self, issue: Issue) -> Iterable[Candidate]:
-        if issue.is_open and issue.labels and self._has_label(issue.labels):
-            for entry in self._lists.timeline(issue.item):
-                if entry.kind == "labeled" and entry.at >= self._from and entry.label in issue.labels:
-                    key = self._key(issue.number, f"labeled {entry.id}")
-                    yield Candidate(key, partial(self._labeled, issue, entry), entry.at, issue.item)
+    def _seen(self, keys: Collection[str]) -> set[str]:
+        with self._database.read() as connection:
+            return trigger_events.seen(connection, self._mark.trigger_uid, keys)
 
     def _labeled(self, issue: Issue, labelling: TimelineEvent) -> Event | PassedOver | None:
         if not self._has_label((labelling.label,)):
@@ -221,7 +264,7 @@ class Finder:
             for comment in listed
             if comment.created_at >= self._from and addressed.match(comment.body)
         ]
-        return Reading(candidates, max([self._mark.read_to, *(comment.updated_at for comment in listed)]))
+        return Reading(candidates, self._read_to(listed))
 
     def _commanded(self, comment: IssueComment) -> Event | PassedOver:
         strangers = self._strangers(comment.author)
@@ -244,7 +287,7 @@ class Finder:
         """Every open one is looked at, since a forge can show a new head before it changes the date."""
         candidates = [
             Candidate(
-                head_key(self._mark.repo, pull),
+                head_key(self._mark.key_url, pull),
                 partial(self._pushed, pull),
                 pull.updated_at,
                 pull.item,
@@ -313,17 +356,32 @@ class Finder:
     def _check_failed(self) -> Reading:
         """Checks finish after the branch has moved on, so each counts by its newest result."""
         branch = self._lists.default_branch()
-        line = self._lists.first_parents(self._lists.head_of(branch), self._mark.read_to - _LONGEST_CHECK)
+        line = self._lists.first_parents(self._lists.head_of(branch), self._mark.read_to - LONGEST_CHECK)
         newest: dict[str, Candidate] = {}
         for place, commit in enumerate(line):
             for check in filter(self._is_wanted, self._lists.failed(commit)):
-                if not any(check.name in self._lists.passed(later) for later in line[:place]):
-                    key = f"{repo_key(self._mark.repo)}@{commit} {shorten(check.name, 200)!a}"
-                    examine = partial(self._failed, check, branch, commit)
-                    newest.setdefault(check.name, Candidate(key, examine, self._mark.read_to))
+                passed_since = any(check.name in self._lists.passed(later) for later in line[:place])
+                if not passed_since and check.name not in newest:
+                    newest[check.name] = self._failure(check, branch, commit)
         # By the hour, so that an idle poll seldom writes.
         this_hour = self._now.replace(minute=0, second=0, microsecond=0)
         return Reading(list(newest.values()), max(self._mark.read_to, this_hour))
+
+    def _failure(self, check: FailedCheck, branch: str, commit: str) -> Candidate:
+        """A check that fails again on one commit is news only if it has passed in between."""
+        key = f"{repo_key(self._mark.key_url)}@{commit} {shorten(check.name, 200)!a}"
+        this_run = f"{key} {check.id}"
+        examine = partial(self._failed, check, branch, commit)
+        is_recent = check.at is None or check.at >= self._from
+        if not is_recent or self._seen([key, this_run]) != {key}:
+            return Candidate(key, examine, self._mark.read_to, also=(this_run,))
+        results = self._repository.results_of(commit, check)
+        failures = [
+            f"{key} {result.id}" for result in takewhile(lambda result: not result.passed, reversed(results))
+        ]
+        if failures and len(failures) < len(results) and not self._seen(failures):
+            key = failures[-1]
+        return Candidate(key, examine, self._mark.read_to, also=(this_run,))
 
     def _is_wanted(self, check: FailedCheck) -> bool:
         return (
@@ -349,4 +407,5 @@ def is_about(stored: dict[str, object], repo_url: str, item: Item | None) -> boo
     """Whether a stored event concerns this issue or pull request, and is no command, each of which counts."""
     if item is None or stored["number"] != item.number or stored["kind"] == "command":
         return False
-    return stored["repo"] == repo_url and str(stored["kind"]).startswith("pull_request.") == item.is_pull
+    is_pull = str(stored["kind"]).startswith("pull_request.")
+    return is_pull == item.is_pull and repo_key(str(stored["repo"])) == repo_key(repo_url)

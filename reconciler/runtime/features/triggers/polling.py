@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import partial
 from itertools import islice
 
@@ -10,8 +10,6 @@ from reconciler.diagnostics import GeeError
 from reconciler.forge.base import Forge, Repository
 from reconciler.forge.errors import ForgeError, Missing, Unreachable
 from reconciler.home.applied import AppliedFleet, AppliedGee
-from reconciler.home.stored import StoredFleet
-from reconciler.resources.triggers import TriggerSpec
 from reconciler.runtime.features.triggers import queue
 from reconciler.runtime.features.triggers.access import WRITE_ACCESS
 from reconciler.runtime.features.triggers.event import Event
@@ -23,7 +21,8 @@ from reconciler.runtime.features.triggers.finding import (
     head_key,
     is_about,
 )
-from reconciler.runtime.forges import PollJob, PollReport, repository_on
+from reconciler.runtime.features.triggers.marks import ListeningHistory, Position, kinds_read
+from reconciler.runtime.forges import PollJob, PollReport, repo_comparer, repository_on
 from reconciler.runtime.host import Host
 from reconciler.runtime.state import trigger_events
 from reconciler.runtime.state.trigger_events import PollMark, QueuedEvent
@@ -35,53 +34,6 @@ _TIME_TO_MEND_TOKEN = timedelta(days=7)
 _MOST_GEES_TOLD = 20
 Told = dict[str, list[str]]
 """By the name of each Trigger, the uids of the Gees for which its problems are shown."""
-
-
-def _kinds(spec: TriggerSpec) -> set[str]:
-    """A pull request's two kinds are read together."""
-    return {"pull_request" if kind.startswith("pull_request.") else kind for kind in spec.forge_events}
-
-
-def _listens(fleet: StoredFleet, uid: str, repo: str, kind: str) -> bool:
-    specs = (fleet.spec(key) for key, row in fleet.rows.items() if row.uid == uid and key.kind == "Trigger")
-    return any(repo in spec.repos and kind in _kinds(spec) for spec in specs)
-
-
-class _History:
-    """When each Trigger began to listen, from the revisions, since no daemon may have run at the time."""
-
-    def __init__(self, fleet: AppliedFleet, marks: dict[tuple[str, str, str], PollMark]) -> None:
-        self._fleet, self._store, self._marks = fleet, fleet.stored.snapshot.store, marks
-        self._read: dict[int, StoredFleet] = {fleet.revision: fleet.stored}
-
-    def mark(self, uid: str, repo: str, kind: str) -> tuple[PollMark, PollMark | None]:
-        """Where to read from, and the mark as it is stored."""
-        known = self._marks.get((uid, repo, kind))
-        return self._brought_up_to_date(uid, repo, kind, known), known
-
-    def _brought_up_to_date(self, uid: str, repo: str, kind: str, known: PollMark | None) -> PollMark:
-        revision = first = self._fleet.revision
-        if known and known.revision == revision:
-            return known
-        for number in (earlier for earlier in reversed(self._store.numbers()) if earlier < revision):
-            if known and number <= known.revision < first:
-                return known._replace(revision=revision)
-            if not self._listened(number, uid, repo, kind):
-                break
-            first = number
-        else:
-            if known:  # The revisions between are no longer kept.
-                return known._replace(revision=revision)
-        since = datetime.fromisoformat(self._store.revision(first).time)
-        return PollMark(uid, repo, kind, revision, since, since)
-
-    def _listened(self, number: int, uid: str, repo: str, kind: str) -> bool:
-        try:
-            if number not in self._read:
-                self._read[number] = StoredFleet(self._store.at(number))
-            return _listens(self._read[number], uid, repo, kind)
-        except GeeError:
-            return False
 
 
 class TriggerWatcher:
@@ -100,7 +52,7 @@ class TriggerWatcher:
             for url in spec.repos:
                 watchers[url][name] = gee_uids
         with self._host.database.read() as connection:
-            history = _History(fleet, trigger_events.marks(connection))
+            history = ListeningHistory(fleet, trigger_events.marks(connection))
         return [
             PollJob(
                 f"watch {url}",
@@ -115,20 +67,20 @@ class TriggerWatcher:
     def _watch(
         self,
         fleet: AppliedFleet,
-        history: _History,
+        history: ListeningHistory,
         url: str,
         triggers: Told,
         forge: Forge,
         report: PollReport,
     ) -> None:
         repository = repository_on(forge, url, self._host.database)
-        lists = Lists(repository, report.errors.append)
+        lists, is_same_repo = Lists(repository, report.errors.append), repo_comparer(forge)
         for name, gee_uids in triggers.items():
             reader = _TriggerReader(self._host, fleet, name, lists)
             # An issue's opening comes before its labels.
-            for kind in sorted(_kinds(fleet.stored.triggers[name]), reverse=True):
+            for kind in sorted(kinds_read(fleet.stored.triggers[name]), reverse=True):
                 try:
-                    reader.read(*history.mark(queue.uid_of(fleet, name), url, kind))
+                    reader.read(history.position(queue.uid_of(fleet, name), url, kind, is_same_repo))
                 except Unreachable:
                     raise
                 except ForgeError as error:  # It holds up no other kind of event.
@@ -154,11 +106,14 @@ class _TriggerReader:
         self.has_backlog = False
         """Whether it has left events on the forge for want of room."""
 
-    def read(self, mark: PollMark, stored: PollMark | None) -> None:
-        database, now = self._host.database, self._host.clock.now()
-        reading = Finder(
-            database, self._lists, self._name, self._fleet.stored.triggers[self._name], mark, now
-        ).read()
+    def read(self, position: Position) -> None:
+        database, now, mark = self._host.database, self._host.clock.now(), position.mark
+        if position.former_urls:
+            with database.write() as connection:
+                name = self._lists.repository.name
+                queue.follow_repo(connection, self._fleet, mark, position.former_urls, name, now)
+        spec = self._fleet.stored.triggers[self._name]
+        reading = Finder(database, self._lists, self._name, spec, mark, now).read()
         self._drop_closed_issues(mark, reading.closed)
         with database.read() as connection:
             seen = trigger_events.seen(
@@ -171,8 +126,11 @@ class _TriggerReader:
         # A time that is still to come would hide all that happens before it.
         read_to = min(reading.read_to, max(now, mark.read_to), *(candidate.at for candidate in left))
         latest = mark._replace(read_to=max(read_to, mark.read_to))
-        if latest != stored:
+        unfinished = {candidate.item for candidate in left}
+        finished = [key for item, key in reading.versions.items() if item not in unfinished]
+        if finished or latest != position.stored:
             with database.write() as connection:
+                trigger_events.see(connection, mark.trigger_uid, finished, now)
                 trigger_events.put_mark(connection, latest)
 
     def _take_all(self, mark: PollMark, candidates: list[Candidate]) -> list[Candidate]:
@@ -245,30 +203,37 @@ class _TriggerReader:
     def _drop_closed_issues(self, mark: PollMark, closed: Collection[int]) -> None:
         for entry, event in self._waiting(mark) if closed else ():
             if event.number in closed:
-                self._drop(entry, closed=True)
+                self._drop(entry, "it was closed")
 
     def _drop_stale_pulls(self, mark: PollMark, repository: Repository) -> None:
-        """Those that were closed, or pushed back to a head that has had its turn."""
+        """Those that were closed or deleted, or pushed back to a head that has had its turn."""
         heads = {(pull.number, pull.head_commit) for pull in repository.open_pull_requests}
         for entry, event in self._waiting(mark):
             if (event.number, event.commit) in heads:
                 continue
             # Asked again, since another daemon may have seen something that is newer than our list.
-            latest = repository.pull_request(event.number or 0)
+            try:
+                latest = repository.pull_request(event.number or 0)
+            except Missing:  # The repository is there, since it has just been listed.
+                self._drop(entry, "it was deleted")
+                continue
             with self._host.database.read() as connection:
                 seen = trigger_events.seen(
-                    connection, mark.trigger_uid, {head_key(mark.repo, latest)} - {entry.key}
+                    connection, mark.trigger_uid, {head_key(mark.key_url, latest)} - {entry.key}
                 )
-            if seen or not latest.is_open:
-                self._drop(entry, closed=not latest.is_open)
+            if not latest.is_open:
+                self._drop(entry, "it was closed")
+            elif seen:
+                self._drop(entry, None)
 
-    def _drop(self, entry: QueuedEvent, *, closed: bool) -> None:
+    def _drop(self, entry: QueuedEvent, why: str | None) -> None:
+        """With no reason given, another head has taken its place."""
         now = self._host.clock.now()
         with self._host.database.write() as connection:
             if entry not in trigger_events.waiting(connection, entry.trigger_uid):
                 return
-            if closed:
-                queue.cancel(connection, self._fleet, entry.objective_uid, "it was closed", now)
+            if why:
+                queue.cancel(connection, self._fleet, entry.objective_uid, why, now)
             else:
                 queue.supersede(connection, self._fleet, entry, now)
 

@@ -3,7 +3,7 @@
 import hashlib
 import secrets
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import NamedTuple, get_args
@@ -24,12 +24,15 @@ from reconciler.runtime.state.events import Source
 from reconciler.runtime.state.objectives import Created, Progress
 from reconciler.runtime.state.pauses import EVERYONE
 from reconciler.runtime.state.payloads import Payload
-from reconciler.runtime.state.trigger_events import QueuedEvent
+from reconciler.runtime.state.trigger_events import PollMark, QueuedEvent
 from reconciler.text import count
 
 MOST_WAITING = 100
 LARGEST_PAYLOAD = 1024 * 1024
 SAME_BODY = timedelta(minutes=5)
+OUTDATED = "its event was cancelled"
+"""Starts the reason of an activation that found its event outdated, and so had nothing to do."""
+_UNWANTED = "its Trigger no longer listens for it"
 
 
 class QueueFull(Unavailable):
@@ -176,7 +179,45 @@ def cancel_unwanted(connection: Connection, fleet: AppliedFleet, now: datetime) 
         if name is None:
             cancel(connection, fleet, one.uid, "its Trigger was removed", now)
         elif entry and not Event.model_validate(entry.event).is_wanted_by(fleet.stored.triggers[name]):
-            cancel(connection, fleet, one.uid, "its Trigger no longer listens for it", now)
+            cancel(connection, fleet, one.uid, _UNWANTED, now)
+
+
+def follow_repo(
+    connection: Connection,
+    fleet: AppliedFleet,
+    mark: PollMark,
+    former_urls: Collection[str],
+    name: str,
+    now: datetime,
+) -> None:
+    """Give events their repository's new URL and `name`, and bring back those cancelled for the old one."""
+    trigger = fleet.stored.triggers[fleet.trigger_names[mark.trigger_uid]]
+    for entry in trigger_events.of_trigger(connection, mark.trigger_uid):
+        event = Event.model_validate(entry.event)
+        if event.repo not in former_urls or not event.kind.startswith(mark.kind):
+            continue
+        moved = {"repo": mark.repo, "name": name, "first_url": event.first_url or event.repo}
+        event = event.model_copy(update=moved)
+        trigger_events.change(connection, entry.objective_uid, event=event.model_dump(mode="json"))
+        if event.is_wanted_by(trigger):
+            _undo_cancelling(connection, fleet, entry.objective_uid, mark.since, now)
+
+
+def _undo_cancelling(
+    connection: Connection, fleet: AppliedFleet, uid: str, since: datetime, now: datetime
+) -> None:
+    """Only what `cancel_unwanted` did, and not before `since`: that repository had really been removed."""
+    objective = objectives.created_one(connection, fleet, uid)
+    if not objective or objective.status != "cancelled":
+        return
+    notes = [note for note in stored.notes(connection, uid) if note.text.startswith(("status: ", _UNWANTED))]
+    if len(notes) < 2:
+        return
+    reason, change = notes[-2:]
+    if (reason.author, reason.text) == (objectives.SCHEDULER, _UNWANTED) and reason.at >= since:
+        status = "blocked" if change.text.startswith("status: blocked") else "open"
+        objectives.add_note(connection, objective, "its repository has a new name", objectives.SCHEDULER, now)
+        objectives.set_status(connection, objective, status, objectives.SCHEDULER, now)
 
 
 class Held(NamedTuple):

@@ -1,5 +1,6 @@
 """ReadForge. Only an exposed activation is shown what strangers wrote."""
 
+import math
 from typing import Literal, NamedTuple
 
 from pydantic import Field
@@ -8,7 +9,7 @@ from reconciler.forge.base import Repository
 from reconciler.forge.errors import ForgeError
 from reconciler.forge.markers import is_marked_exposed
 from reconciler.forge.markup import MARKER
-from reconciler.forge.records import Issue, Item, PullRequest
+from reconciler.forge.records import FileDiff, Issue, Item, PullRequest
 from reconciler.runtime.agent.tool import ToolError
 from reconciler.runtime.clock import stamp
 from reconciler.runtime.features.triggers.access import ForgeTool, ItemInput
@@ -16,6 +17,7 @@ from reconciler.runtime.quoting import CAUTION, quoted
 from reconciler.text import count, shorten
 
 MOST_LISTED, MOST_SEARCHED, MOST_COMMENTS, MOST_CHECKS = 50, 300, 50, 5
+MOST_FILES = 300
 LONGEST_TEXT, PAGE = 6_000, 50_000
 
 
@@ -34,6 +36,7 @@ class ReadForgeInput(ItemInput):
     )
     state: Literal["open", "closed", "all"] = Field(default="open", description="For a list.")
     search: str = Field(default="", description="For a list: words that the title or text must all have.")
+    file: str = Field(default="", description="For a diff: the path of the one file to show.")
     page: int = Field(default=1, ge=1, description="Of a long diff.")
 
 
@@ -60,7 +63,7 @@ class ReadForge(ForgeTool[ReadForgeInput]):
             pull, diff = self._readable_pull(repository, number), repository.diff(number)
             if repository.pull_request(number).head_commit != pull.head_commit:
                 raise ToolError(f"#{number} has just had new commits; ask again")
-            lines = _page("".join(file.text for file in diff), call.page, pull.author)
+            lines = _diff_page(diff, call, pull.author)
         else:
             lines = self._item(repository, repository.issue(self.item(number, repository)))
         return "\n".join([CAUTION, *lines])
@@ -166,10 +169,26 @@ def _left_out(number: int, noun: str) -> list[str]:
     return [f"(Left out: {count(number, noun)} by strangers.)"] if number else []
 
 
-def _page(diff: str, page: int, author: str) -> list[str]:
-    pages = -(-len(diff) // PAGE)
-    more = [f"(Page {page} of {pages}.)"] if pages > 1 else []
-    return [quoted(author, diff=diff[(page - 1) * PAGE : page * PAGE] or "(empty)"), *more]
+def _diff_page(files: list[FileDiff], call: ReadForgeInput, author: str) -> list[str]:
+    """A diff of several pages starts with its list of files, and has the smallest first."""
+    if call.file and not (files := [file for file in files if file.path == call.file]):
+        raise ToolError(
+            "the pull request does not change that `file`; leave it out to see those that it does"
+        )
+    lines = []
+    if len(files) > 1 and sum(len(file.text) for file in files) > PAGE:
+        files = sorted(files, key=lambda file: len(file.text))
+        if call.page == 1:
+            largest = files[-MOST_FILES:]
+            sizes = "\n".join(f"{file.path} ({len(file.text):,} characters)" for file in largest)
+            cut = f", of which these are the largest {len(largest)}" if len(largest) < len(files) else ""
+            lines += [f"(It changes {len(files)} files{cut}. Set `file` to see one alone.)"]
+            lines += [quoted(author, files=sizes)]
+    text = "".join(file.text for file in files)
+    lines.append(quoted(author, diff=text[(call.page - 1) * PAGE : call.page * PAGE] or "(empty)"))
+    if len(text) > PAGE:
+        lines.append(f"(Page {call.page} of {math.ceil(len(text) / PAGE)}.)")
+    return lines
 
 
 def _checks(repository: Repository, commit: str, *, with_strangers: bool) -> list[str]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from pydantic import Field
 
 from reconciler.forge.base import Posted, Repository
+from reconciler.forge.errors import Rejected
 from reconciler.forge.markers import PostMarker
 from reconciler.forge.markup import LONGEST_TEXT, safe_markdown, safe_title
 from reconciler.forge.records import FileDiff, LineComment
@@ -144,13 +145,34 @@ class Review(PostingTool[ReviewInput]):
         commit = event.commit if event else head
         # A forge refuses a whole review for one line outside the diff, so those go into the summary.
         shown = _lines_in(repository.diff(number)) if call.comments and commit == head else set()
+        try:
+            return self._review(call, repository, commit, shown)
+        except Rejected:  # A force push has taken that commit out of the pull request.
+            head = repository.pull_request(number).head_commit
+            note = (
+                f"This review is of commit {commit}, which has since been replaced." if head != commit else ""
+            )
+            return self._review(call, repository, head, set(), note)
+
+    def _review(
+        self,
+        call: ReviewInput,
+        repository: Repository,
+        commit: str,
+        shown: set[tuple[str, int]],
+        note: str = "",
+    ) -> str:
         placed = [
-            LineComment(one.path, one.line, self.fit_to_post(one.body))
-            for one in call.comments
-            if (one.path, one.line) in shown
+            LineComment(comment.path, comment.line, self.fit_to_post(comment.body))
+            for comment in call.comments
+            if (comment.path, comment.line) in shown
         ]
-        others = [_for_the_summary(one) for one in call.comments if (one.path, one.line) not in shown]
-        body = self.signed("\n\n".join([call.body, *others]))
+        others = [
+            _for_the_summary(comment)
+            for comment in call.comments
+            if (comment.path, comment.line) not in shown
+        ]
+        number, body = self.number(call), self.signed("\n\n".join(filter(None, [note, call.body, *others])))
         said = self.post(call, lambda marker: repository.review(number, commit, body, placed, marker))
         return said + (
             f" ({count(len(others), 'comment')} outside the diff went into the summary)" if others else ""

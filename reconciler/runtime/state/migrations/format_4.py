@@ -24,10 +24,15 @@ def upgrade(op: Operations) -> None:
     _trace_memories(op)
     _mark_exposed_work(op)
     _add_recordings(op)
+    _remember_first_urls(op)
 
 
 def _flag(name: str) -> Column[bool]:
     return Column(name, Boolean, nullable=False, server_default=false())
+
+
+def _remember_first_urls(op: Operations) -> None:
+    op.add_column("poll_marks", Column("first_url", Text, nullable=False, server_default=""))
 
 
 def _trace_memories(op: Operations) -> None:
