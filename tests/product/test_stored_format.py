@@ -153,13 +153,12 @@ def test_a_gee_that_stopped_at_a_daily_cap_waits_for_the_next_day(project, lived
     assert stopped() == {"spender": "idle", "pooled": "idle"}
 
 
-def test_a_plan_that_was_saved_still_applies(project):
+def test_a_plan_that_another_version_saved_is_refused_by_name(project):
     thaw(project, "lived-in-sqlite.json")
     plan = json.loads(json.loads((FORMAT_1 / "lived-in-sqlite.json").read_text())["plan"])
-    project.write("p.plan", json.dumps(plan | {"home": str(project.home), "gee": __version__}))
-    assert actions(project.gee("apply", "--plan", "p.plan", "-o", "json").expect().json) == {
-        "Gee/planned": "create"
-    }
+    project.write("p.plan", json.dumps(plan | {"home": str(project.home)}))
+    said = project.gee("apply", "--plan", "p.plan").expect(2).err
+    assert "0.1.0" in said and __version__ in said and "gee diff --save-plan" in said
 
 
 def report(project, *arguments):

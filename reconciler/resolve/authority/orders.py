@@ -182,7 +182,7 @@ def granted(noun: str) -> Order:
 def forge_grants(values: Values) -> Iterator[Difference]:
     """A new grant names its limit, unless that is the default. No other line would."""
     limits = values.after.gee.guardrails.resource_limits.forge_writes
-    limit_names = dict(FORGE_TOOLS.values())
+    limit_names: dict[str, str | None] = dict(FORGE_TOOLS.values())
     for found in granted("forge")(values):
         name = limit_names[found.path[-1]]
         if found.effect == "wider" and name and (most := getattr(limits, name)) != DEFAULT_FORGE_WRITES[name]:
