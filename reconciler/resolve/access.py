@@ -125,7 +125,7 @@ def host_denial(fleet: FleetView, gee: EffectiveGee, host: str) -> str | None:
     if gee.guardrails.permissions.hosts.allows(host):
         return None
     scopes = listing(
-        dict.fromkeys(str(one.resource) for one in Provenance(fleet, gee).denying("hosts", host))
+        dict.fromkeys(str(source.resource) for source in Provenance(fleet, gee).denying("hosts", host))
     )
     return f"`permissions.hosts` of {scopes} does not permit {host}"
 
@@ -183,7 +183,7 @@ class HostAccess(NamedTuple):
         """What can reach it, for a Gee whose own commands cannot."""
         gee = self.gee
         users = ["its repos' setup"] if any(repo.setup for repo in gee.repos) else []
-        users += [f"its MCP server {one.name}" for one in gee.mcp_servers if one.host == self.host]
+        users += [f"its MCP server {server.name}" for server in gee.mcp_servers if server.host == self.host]
         limited = self.is_listed and users and gee.runtime.sandbox == "sealed"
         return f"its sandbox is sealed, so only through {listing(users)}" if limited else None
 
@@ -191,7 +191,7 @@ class HostAccess(NamedTuple):
     def credentials(self) -> list[str]:
         """Those that the proxy adds for this host."""
         bound = self.gee.credentials.items() if not self.refusal else ()
-        return [name for name, one in bound if host_among(one.hosts or (), self.host)]
+        return [name for name, credential in bound if host_among(credential.hosts or (), self.host)]
 
     def sources(self, fleet: FleetView) -> list[Source]:
         """All that denies the host or, if nothing does, what lists the Gee's hosts."""

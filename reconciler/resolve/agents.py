@@ -17,26 +17,28 @@ def flights_of(gee: Profile) -> dict[str, Flight]:
     for path, blob in flatten(gee.files).items():
         if named := re.fullmatch(r"flights/([^/]+)\.json", path):
             with suppress(ValueError, AttributeError, RecursionError):  # `files` may hold anything.
-                known = {key: one for key, one in json.loads(blob.data).items() if key in Flight.model_fields}
+                known = {
+                    key: agent for key, agent in json.loads(blob.data).items() if key in Flight.model_fields
+                }
                 flight = Flight.model_validate({"name": named[1], **known})
                 found[flight.name] = flight
-    return found | {one.name: one for one in gee.flights}
+    return found | {flight.name: flight for flight in gee.flights}
 
 
 def agent_types(plan: Flight | Swarm) -> list[str]:
     members = (plan,) if isinstance(plan, Flight) else plan.clusters
-    return list(dict.fromkeys(one.agent_type for one in members))
+    return list(dict.fromkeys(member.agent_type for member in members))
 
 
 def named_agents(gee: Profile) -> dict[str, SupportingAgent]:
     """Its supporting agents, and the built-in ones that it declares flights and swarms of."""
     plans: list[Flight | Swarm] = [*gee.flights, *gee.swarms]
     names = sorted({name for plan in plans for name in agent_types(plan)} & BUILT_IN_AGENTS.keys())
-    return {name: _built_in(name) for name in names} | {one.name: one for one in gee.supporting_agents}
+    return {name: _built_in(name) for name in names} | {agent.name: agent for agent in gee.supporting_agents}
 
 
 def agent_named(gee: Profile, name: str) -> SupportingAgent | None:
-    own = next((one for one in gee.supporting_agents if one.name == name), None)
+    own = next((agent for agent in gee.supporting_agents if agent.name == name), None)
     return own or (_built_in(name) if name in BUILT_IN_AGENTS else None)
 
 

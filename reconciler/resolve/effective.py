@@ -58,7 +58,10 @@ class EffectiveGee(Profile):
     def sandbox_secrets(self) -> list[Credential]:
         """Those that its processes use: by value, or by placeholder where they are bound to hosts."""
         local = (server for server in self.mcp_servers if server.command)
-        return [*self.credentials.values(), *(one for server in local for one in server.secrets)]
+        return [
+            *self.credentials.values(),
+            *(credential for server in local for credential in server.secrets),
+        ]
 
     @property
     def shared_in_a_day(self) -> dict[str, float]:

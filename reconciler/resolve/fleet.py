@@ -56,7 +56,9 @@ class ResolvedFleet(FleetView):
             for old, new in renames(self.examined).items()
             if old not in self.resources and not (old.kind == "Gee" and old.name in names)
         }
-        self.in_a_rename = {key for key, one in self.examined.items() if one.resource.metadata.renamed_from}
+        self.in_a_rename = {
+            key for key, declared in self.examined.items() if declared.resource.metadata.renamed_from
+        }
         """The resources that are renamed, or that name something by its old name."""
         if self.renames:
             self._follow_renames()
@@ -98,7 +100,7 @@ class ResolvedFleet(FleetView):
         """`validate` shows them, and so does every plan that changes something."""
         kept = (summary.findings for summary in self.spared.values())
         found = chain(*self.findings.values(), *self.notes.values(), *kept)
-        return in_reading_order(one for one in found if one.severity == "note")
+        return in_reading_order(diagnostic for diagnostic in found if diagnostic.severity == "note")
 
     def keep_gees_of(self, applied: FleetView) -> None:
         """For a repair, which must change no Gee, even one that this version of gee resolves differently."""
@@ -111,13 +113,15 @@ class ResolvedFleet(FleetView):
         return Lazy(lambda: keys, lambda key: self.examined.get(key) or spared.declared(key))
 
     def _add_spared_gees(self, spared: Spared) -> None:
-        outlines = {one.name: one for summary in self.spared.values() for one in summary.outlines}
+        outlines = {outline.name: outline for summary in self.spared.values() for outline in summary.outlines}
         self._outlines = dict(sorted((outlines | self.examined_gees).items(), key=itemgetter(0)))
         self.gees = Lazy(self._outlines.keys, lambda name: self.examined_gees.get(name) or spared.gee(name))
 
     def _name_replicas(self) -> dict[str, list[str]]:
         """Each declared Gee's name, and the names of the Gees that it makes."""
-        groups = {name: [one.name for one in summary.outlines] for name, summary in self.spared.items()}
+        groups = {
+            name: [outline.name for outline in summary.outlines] for name, summary in self.spared.items()
+        }
         size = sum(summary.size for summary in self.spared.values())
         self._allowance.spend(size=size, resources=sum(map(len, groups.values())))
         for declared in self.examined.values():
@@ -162,7 +166,10 @@ class ResolvedFleet(FleetView):
                         raise self._allowance.refusal(declared.at())
                     yield name, gee
         found = chain(*self.findings.values())
-        self.problems += [*templates.problems, *(one for one in found if one.severity != "note")]
+        self.problems += [
+            *templates.problems,
+            *(diagnostic for diagnostic in found if diagnostic.severity != "note"),
+        ]
 
     def _members(self) -> dict[Key, tuple[str, ...]]:
         members: dict[Key, list[str]] = {key: [] for key in self.shared if key.kind in ("Team", "Endeavor")}
@@ -193,9 +200,9 @@ def successor(fleet: FleetView, gee: EffectiveGee) -> EffectiveGee | None:
     """What a Gee of another version is in this one. The first replica stands for a Gee that has none."""
     renames = fleet.renames if isinstance(fleet, ResolvedFleet) else {}
     name, declared = (
-        renames.get(Key("Gee", one), Key("Gee", one)).name for one in (gee.name, gee.declared_as)
+        renames.get(Key("Gee", name), Key("Gee", name)).name for name in (gee.name, gee.declared_as)
     )
     if name in fleet.gees or gee.name not in (gee.declared_as, f"{gee.declared_as}-1"):
         return fleet.gees.get(name)
-    firsts = (fleet.gees.get(one) for one in (declared, f"{declared}-1"))
-    return next((one for one in firsts if one and one.declared_as == declared), None)
+    firsts = (fleet.gees.get(name) for name in (declared, f"{declared}-1"))
+    return next((replica for replica in firsts if replica and replica.declared_as == declared), None)

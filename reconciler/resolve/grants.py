@@ -44,14 +44,17 @@ class _Grants:
                 self._refuse("models", family(self._fleet.settings, name), path)
         repos = tuple(repo for repo in gee.repos if self._keeps("repos", repo.url, ("repos", repo.url)))
         credentials = {
-            variable: one
-            for variable, one in gee.credentials.items()
-            if self._keeps("secrets", one.secret, ("credentials", variable))
+            variable: credential
+            for variable, credential in gee.credentials.items()
+            if self._keeps("secrets", credential.secret, ("credentials", variable))
         }
         servers = tuple(
             server
             for server in gee.mcp_servers
-            if all(self._keeps("secrets", one.secret, ("mcp_servers", server.name)) for one in server.secrets)
+            if all(
+                self._keeps("secrets", credential.secret, ("mcp_servers", server.name))
+                for credential in server.secrets
+            )
         )
         return gee.model_copy(update={"repos": repos, "credentials": credentials, "mcp_servers": servers})
 
@@ -92,22 +95,25 @@ class _Grants:
         """Each use of a secret gets the hosts that all who bind it have in common."""
         lists = defaultdict(list)
         # The Gee's merged credentials too: a template may give the hosts, and the Gee another secret.
-        for one in (*(one for _, one in self._provenance.bindings()), *gee.credentials.values()):
-            if one.hosts is not None:
-                lists[one.secret].append(one.hosts)
+        for credential in (
+            *(credential for _, credential in self._provenance.bindings()),
+            *gee.credentials.values(),
+        ):
+            if credential.hosts is not None:
+                lists[credential.secret].append(credential.hosts)
         if not lists:
             return gee
 
         def bind(values: dict[str, Any]) -> dict[str, Any]:
             return values | {
-                name: one.model_copy(update={"hosts": common_hosts(lists[one.secret])})
-                for name, one in values.items()
-                if isinstance(one, Credential) and one.secret in lists
+                name: value.model_copy(update={"hosts": common_hosts(lists[value.secret])})
+                for name, value in values.items()
+                if isinstance(value, Credential) and value.secret in lists
             }
 
         servers = tuple(
-            one.model_copy(update={"env": bind(one.env), "headers": bind(one.headers)})
-            for one in gee.mcp_servers
+            server.model_copy(update={"env": bind(server.env), "headers": bind(server.headers)})
+            for server in gee.mcp_servers
         )
         return gee.model_copy(update={"credentials": bind(gee.credentials), "mcp_servers": servers})
 
@@ -130,12 +136,15 @@ class _Grants:
                 f"rename one of them; the credential is at {other}",
                 self._source(("env", name)).location(self._fleet),
             )
-        in_sandbox = {("credentials", name): [one] for name, one in gee.credentials.items()}
-        in_sandbox |= {("mcp_servers", one.name): one.secrets for one in gee.mcp_servers if one.command}
+        in_sandbox = {("credentials", name): [credential] for name, credential in gee.credentials.items()}
+        in_sandbox |= {
+            ("mcp_servers", server.name): server.secrets for server in gee.mcp_servers if server.command
+        }
         for path, secrets in in_sandbox.items() if gee.runtime.sandbox == "unconfined" else ():
-            for one in (one for one in secrets if one.hosts is not None):
+            for credential in (credential for credential in secrets if credential.hosts is not None):
                 yield Diagnostic(
-                    f"the secret {one.secret} is bound to hosts, but {self._key} has no proxy to add it",
+                    f"the secret {credential.secret} is bound to hosts, "
+                    f"but {self._key} has no proxy to add it",
                     "use `sandbox: networked`: an unconfined Gee connects by itself",
                     self._source(path).location(self._fleet),
                 )
@@ -146,11 +155,11 @@ class _Grants:
         named = [
             gee.credentials[name] for name in references(*server.headers.values()) & gee.credentials.keys()
         ]
-        for one in (*server.secrets, *named):
-            if server.host and one.hosts is not None and not host_among(one.hosts, server.host):
+        for credential in (*server.secrets, *named):
+            if server.host and credential.hosts is not None and not host_among(credential.hosts, server.host):
                 yield Diagnostic(
-                    f"the MCP server {server.name} of {self._key} would send the secret {one.secret} to "
-                    f"{server.host}, and it is bound to other hosts",
+                    f"the MCP server {server.name} of {self._key} would send the secret "
+                    f"{credential.secret} to {server.host}, and it is bound to other hosts",
                     f"add {server.host} to its `hosts` in every scope that binds it",
                     self._source(("mcp_servers", server.name)).location(self._fleet),
                 )

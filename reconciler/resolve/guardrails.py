@@ -45,26 +45,26 @@ FILTERS = (
 Rung = TypeVar("Rung", bound=str | None)
 
 
-def _lowest(one: Any, other: Any) -> Any:
-    return other if one is None else one if other is None else min(one, other)
+def _lowest(left: Any, right: Any) -> Any:
+    return right if left is None else left if right is None else min(left, right)
 
 
-def lower_rung(ladder: str, one: Rung, other: Rung | None) -> Rung:
-    if one is None or other is None:
-        return other or one
-    return min(one, other, key=LADDERS[ladder].index)
+def lower_rung(ladder: str, left: Rung, right: Rung | None) -> Rung:
+    if left is None or right is None:
+        return right or left
+    return min(left, right, key=LADDERS[ladder].index)
 
 
-def intersect(one: Permission, other: Permission) -> Permission:
+def intersect(left: Permission, right: Permission) -> Permission:
     """In one spelling: `only` with no items is `none`, and `exclude` with none is `all`."""
-    if one is other and one.mode == "all":
-        return one
-    form = type(one)
-    denied = frozenset(one.denied + other.denied)
+    if left is right and left.mode == "all":
+        return left
+    form = type(left)
+    denied = frozenset(left.denied + right.denied)
     lists = [
-        frozenset(each.items) for each in (one, other) if not each.open_ended and ANY_NAME not in each.items
+        frozenset(each.items) for each in (left, right) if not each.open_ended and ANY_NAME not in each.items
     ]
-    if not lists and not denied and form is HostPermission and {one.mode, other.mode} != {"all"}:
+    if not lists and not denied and form is HostPermission and {left.mode, right.mode} != {"all"}:
         lists = [frozenset({ANY_NAME})]  # Any host at the web's ports is less than `all`.
     if not lists:
         return form.model_construct(mode="exclude" if denied else "all", items=tuple(sorted(denied)))
@@ -94,38 +94,38 @@ def as_one_list(permission: Permission, known: Iterable[str] = ()) -> Permission
 
 # Most Gees share these results, which at 10,000 saves time and memory.
 @lru_cache(maxsize=1024)
-def _meet_limits(one: ResourceLimits, other: ResourceLimits) -> ResourceLimits:
-    mine, theirs = one.skill_creation, other.skill_creation
+def _meet_limits(left: ResourceLimits, right: ResourceLimits) -> ResourceLimits:
+    mine, theirs = left.skill_creation, right.skill_creation
     if mine is not theirs:
         mine = SkillCreation(
             require_approval=mine.require_approval or theirs.require_approval,
             **{name: _lowest(getattr(mine, name), getattr(theirs, name)) for name in SKILL_LIMITS},
         )
-    lowest = {name: _lowest(getattr(one, name), getattr(other, name)) for name in NUMERIC_LIMITS}
-    writes, others = one.forge_writes, other.forge_writes
+    lowest = {name: _lowest(getattr(left, name), getattr(right, name)) for name in NUMERIC_LIMITS}
+    writes, others = left.forge_writes, right.forge_writes
     if writes is not others:
         writes = ForgeWrites(**{name: _lowest(most, getattr(others, name)) for name, most in writes})
     return ResourceLimits(skill_creation=mine, forge_writes=writes, **lowest)
 
 
 @lru_cache(maxsize=1024)
-def _meet_permissions(one: Permissions, other: Permissions) -> Permissions:
+def _meet_permissions(left: Permissions, right: Permissions) -> Permissions:
     return Permissions(
-        **{name: intersect(getattr(one, name), getattr(other, name)) for name in PERMISSION_GROUPS}
+        **{name: intersect(getattr(left, name), getattr(right, name)) for name in PERMISSION_GROUPS}
     )
 
 
 @lru_cache(maxsize=1024)
-def _meet_ceilings(one: Ceilings, other: Ceilings) -> Ceilings:
-    return Ceilings(**{name: lower_rung(name, getattr(one, name), getattr(other, name)) for name in LADDERS})
+def _meet_ceilings(left: Ceilings, right: Ceilings) -> Ceilings:
+    return Ceilings(**{name: lower_rung(name, getattr(left, name), getattr(right, name)) for name in LADDERS})
 
 
-def meet(one: Guardrails, other: Guardrails) -> Guardrails:
-    rules = {name: getattr(one, name) + getattr(other, name) for name in (*RULE_LISTS, "call_rules")}
+def meet(left: Guardrails, right: Guardrails) -> Guardrails:
+    rules = {name: getattr(left, name) + getattr(right, name) for name in (*RULE_LISTS, "call_rules")}
     return Guardrails(
-        resource_limits=_meet_limits(one.resource_limits, other.resource_limits),
-        permissions=_meet_permissions(one.permissions, other.permissions),
-        ceilings=_meet_ceilings(one.ceilings, other.ceilings),
+        resource_limits=_meet_limits(left.resource_limits, right.resource_limits),
+        permissions=_meet_permissions(left.permissions, right.permissions),
+        ceilings=_meet_ceilings(left.ceilings, right.ceilings),
         **rules,
     )
 

@@ -50,7 +50,9 @@ class Linter:
             for key in fleet.shared
             if key.kind == "Guardrail" and (labels := getattr(fleet.spec(key).applies_to, "labels", None))
         }
-        self._loose = Selectors({name: Selection(labels=loosely(one)) for name, one in self._labels.items()})
+        self._loose = Selectors(
+            {name: Selection(labels=loosely(labels)) for name, labels in self._labels.items()}
+        )
 
     def warnings(self, key: Key, gees: Sequence[EffectiveGee]) -> Iterator[Diagnostic]:
         """`gees` are those that it makes."""
@@ -128,7 +130,7 @@ def _unknown_agents(gee: EffectiveGee) -> Iterator[tuple[str, str, FieldPath]]:
     known = {*named_agents(gee), *BUILT_IN_AGENTS, "synthesis"}
     for field in ("flights", "swarms"):
         for plan in getattr(gee, field):
-            for name in (one for one in agent_types(plan) if one not in known):
+            for name in (agent_type for agent_type in agent_types(plan) if agent_type not in known):
                 remedy = suggest(name, known, "declare it in `supporting_agents`")
                 yield f"cannot run {plan.name}: it has no agent '{name}'", remedy, ("spec", field, plan.name)
 

@@ -211,16 +211,16 @@ def _loosely(name: str) -> str:
     return re.sub(r"[-_. ]", "", name.casefold())
 
 
-def _is_a_typo(one: str, other: str) -> bool:
+def _is_a_typo(first: str, second: str) -> bool:
     """One letter wrong, missing or swapped. Not one that tells `shard-a` from `shard-b`, or a digit."""
-    marks = [re.findall(r"\d|(?<![^\W_])[^\W_](?![^\W_])", name) for name in (one, other)]
-    if min(len(one), len(other)) < 5 or abs(len(one) - len(other)) > 1 or marks[0] != marks[1]:
+    marks = [re.findall(r"\d|(?<![^\W_])[^\W_](?![^\W_])", name) for name in (first, second)]
+    if min(len(first), len(second)) < 5 or abs(len(first) - len(second)) > 1 or marks[0] != marks[1]:
         return False
     for _ in ("start", "end"):
-        while one and one[-1:] == other[-1:]:
-            one, other = one[:-1], other[:-1]
-        one, other = one[::-1], other[::-1]
-    return max(len(one), len(other)) == 1 or (len(one) == 2 and one == other[::-1])
+        while first and first[-1:] == second[-1:]:
+            first, second = first[:-1], second[:-1]
+        first, second = first[::-1], second[::-1]
+    return max(len(first), len(second)) == 1 or (len(first) == 2 and first == second[::-1])
 
 
 def _ways_round(

@@ -118,7 +118,9 @@ def may_call(settings: FleetSpec, gee: Profile, name: str) -> bool:
 
 def by_id(settings: FleetSpec, models: Permission) -> Permission:
     """With ids in place of aliases, so that no second name for a model gets round a denial."""
-    return models.model_copy(update={"items": tuple(sorted({family(settings, one) for one in models.items}))})
+    return models.model_copy(
+        update={"items": tuple(sorted({family(settings, item) for item in models.items}))}
+    )
 
 
 def with_model_ids(settings: FleetSpec, guardrails: Guardrails) -> Guardrails:

@@ -49,7 +49,7 @@ def names_in(gee: AnyGee, group: str) -> list[str]:
         return [key[:at] for key in keys for at, letter in enumerate(key) if letter == "/"]
     if group == "skills":
         return sorted({path.split("/")[1] for path in flatten(gee.files) if re.match("skills/[^/]+/", path)})
-    return list(named_agents(gee)) if group == "agents" else [one.name for one in gee.mcp_servers]
+    return list(named_agents(gee)) if group == "agents" else [server.name for server in gee.mcp_servers]
 
 
 def outline_of(gee: EffectiveGee) -> Outline:

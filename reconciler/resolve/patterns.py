@@ -17,7 +17,7 @@ def might_cover(patterns: Iterable[str]) -> Callable[[str], object]:
     """A quick test of a path in lower case. If it fails, none of the patterns covers that path."""
     needs = (anchored(pattern)[1] for pattern in patterns)
     return re.compile(
-        "|".join("".join(f"(?=.*{re.escape(text)})" for text in one) for one in needs), re.DOTALL
+        "|".join("".join(f"(?=.*{re.escape(text)})" for text in texts) for texts in needs), re.DOTALL
     ).match
 
 

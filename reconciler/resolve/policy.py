@@ -49,13 +49,13 @@ def policy_in(resources: Mapping[Key, Declared]) -> Policy:
     return {key: resources[key] for key in resources if key.kind == "Policy"}
 
 
-def same_policy(one: Policy, other: Policy) -> bool:
-    return one.keys() == other.keys() and all(one[key].resource == other[key].resource for key in one)
+def same_policy(first: Policy, second: Policy) -> bool:
+    return first.keys() == second.keys() and all(first[key].resource == second[key].resource for key in first)
 
 
 def under_policy(manifests: Manifests, policy: Policy) -> Manifests:
     """In place of whichever policy they were once applied under."""
-    others = {key: one for key, one in manifests.resources.items() if key.kind != "Policy"}
+    others = {key: declared for key, declared in manifests.resources.items() if key.kind != "Policy"}
     return replace(manifests, resources={**others, **policy})
 
 

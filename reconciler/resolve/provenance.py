@@ -68,13 +68,17 @@ class _Permissions:
     """One group's permissions in a Gee's scopes, with the `exclude` lists indexed by item."""
 
     def __init__(self, declared: list[tuple[Source, Permission]]) -> None:
-        self._declared = [(source, one) for source, one in declared if one.items or not one.open_ended]
+        self._declared = [
+            (source, permission)
+            for source, permission in declared
+            if permission.items or not permission.open_ended
+        ]
         self._excluding: dict[str, list[int]] = defaultdict(list)
         self._others = []
-        for position, (_, one) in enumerate(self._declared):
-            for item in one.denied:
+        for position, (_, permission) in enumerate(self._declared):
+            for item in permission.denied:
                 self._excluding[item].append(position)
-            if not one.open_ended:
+            if not permission.open_ended:
                 self._others.append(position)
         self._excluded = tuple(self._excluding)
 
@@ -118,7 +122,9 @@ class Provenance:
         if path[0] in ("teams", "endeavors"):
             return list(self._membership(path))
         if path[0] == "triggers":
-            return [Source(Key("Trigger", path[1]), path[2:] or ("assign",))] * (path[1] in self.gee.triggers)
+            if path[1] not in self.gee.triggers:
+                return []
+            return [Source(Key("Trigger", path[1]), path[2:] or ("assign",))]
         if path[0] == "templates":
             return self._declared_in(self.layers, ("extends", path[1]))
         if path[0] in POOL_FIELDS:
@@ -143,17 +149,19 @@ class Provenance:
         givers = [*self.layers, *(key for key in self.scopes if key.kind == "Team"), self.fleet.fleet_key]
         for key in filter(None, givers):
             spec = self.fleet.spec(key)
-            for variable, one in spec.credentials.items():
-                if one.hosts is not None:
-                    yield Source(key, ("credentials", variable)), one
+            for variable, credential in spec.credentials.items():
+                if credential.hosts is not None:
+                    yield Source(key, ("credentials", variable)), credential
             for server in getattr(spec, "mcp_servers", ()):
                 source = Source(key, ("mcp_servers", server.name))
-                yield from ((source, one) for one in server.secrets if one.hosts is not None)
+                yield from (
+                    (source, credential) for credential in server.secrets if credential.hosts is not None
+                )
 
     def binding(self, variable: str) -> list[Source]:
         """The places that bind the secret of one of its credentials."""
         secret = value_at(self.gee, ("credentials", variable, "secret"))
-        return [source for source, one in self.bindings() if one.secret == secret]
+        return [source for source, credential in self.bindings() if credential.secret == secret]
 
     def denying(self, group: str, name: str | None = None) -> list[Source]:
         """The permissions and filters that deny this name or, with none, that deny anything."""

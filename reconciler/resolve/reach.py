@@ -14,16 +14,16 @@ from reconciler.resources.specs import Selection, Selector
 
 def reached_by(edited: Collection[Resource], summaries: Mapping[str, Summary]) -> set[str]:
     """The names of their manifests. `edited` holds each resource both as it was and as it is."""
-    if any(one.kind == "Fleet" for one in edited):
+    if any(resource.kind == "Fleet" for resource in edited):
         return set(summaries)
     if not edited:
         return set()
-    selectors = [selector for one in edited for selector in _selectors(one)]
-    exact = Selectors({str(number): one for number, one in enumerate(selectors)})
+    selectors = [selector for resource in edited for selector in _selectors(resource)]
+    exact = Selectors({str(number): selector for number, selector in enumerate(selectors)})
     # A Gee that nearly matches gets a warning.
-    loose = Selectors({str(number): _loosened(one) for number, one in enumerate(selectors)})
-    by_label = any(getattr(one, "labels", None) for one in selectors)
-    templates = {one.metadata.name for one in edited if one.kind == "GeeTemplate"}
+    loose = Selectors({str(number): _loosened(selector) for number, selector in enumerate(selectors)})
+    by_label = any(getattr(selector, "labels", None) for selector in selectors)
+    templates = {resource.metadata.name for resource in edited if resource.kind == "GeeTemplate"}
 
     def is_reached(gee: Outline) -> bool:
         if not templates.isdisjoint(gee.templates) or exact.matching(gee):

@@ -104,13 +104,13 @@ def _unquoted(word: str) -> str:
 
 def _words(command: "Node", source: bytes) -> Words:
     """Touching nodes are one word. The words after a redirection are the command's too."""
-    nodes = [one for one in command.children if one.type not in _NOT_WORDS or command.type != "command"]
-    spans = [(one.start_byte, one.end_byte) for one in nodes]
-    for one in _around_redirections(command):
+    nodes = [child for child in command.children if child.type not in _NOT_WORDS or command.type != "command"]
+    spans = [(part.start_byte, part.end_byte) for part in nodes]
+    for part in _around_redirections(command):
         spans += [
-            (after.start_byte, after.end_byte) for after in one.children_by_field_name("destination")[1:]
+            (after.start_byte, after.end_byte) for after in part.children_by_field_name("destination")[1:]
         ]
-        spans += [(after.start_byte, after.end_byte) for after in one.children_by_field_name("argument")]
+        spans += [(after.start_byte, after.end_byte) for after in part.children_by_field_name("argument")]
     joined: list[tuple[int, int]] = []
     for start, end in sorted(spans):
         joined.append((joined.pop()[0] if joined and joined[-1][1] == start else start, end))
@@ -127,13 +127,13 @@ def _words(command: "Node", source: bytes) -> Words:
 
 def _around_redirections(command: "Node") -> Iterator["Node"]:
     """Its own, and those that the parser gives to the pipeline or list that it ends."""
-    yield from (one for one in command.children if one.type in _NOT_WORDS)
+    yield from (child for child in command.children if child.type in _NOT_WORDS)
     node = command
     while (parent := node.parent) and (
         parent.type == "redirected_statement" or parent.end_byte == node.end_byte
     ):
         if parent.type == "redirected_statement":
-            yield from (one for one in parent.children if one.start_byte >= node.end_byte)
+            yield from (child for child in parent.children if child.start_byte >= node.end_byte)
         node = parent
 
 
@@ -142,7 +142,11 @@ def _check_gaps(node: "Node", source: bytes) -> None:
     if node.type in _JOINERS or node.type in ("command", "redirected_statement", "file_redirect"):
         space = _BETWEEN_COMMANDS if node.type in _JOINERS else _BETWEEN_WORDS
         start, end = (0, len(source)) if node.type == "program" else (node.start_byte, node.end_byte)
-        edges = [start, *(edge for one in node.children for edge in (one.start_byte, one.end_byte)), end]
+        edges = [
+            start,
+            *(edge for child in node.children for edge in (child.start_byte, child.end_byte)),
+            end,
+        ]
         if not all(space.fullmatch(source, *gap) for gap in zip(edges[::2], edges[1::2], strict=True)):
             raise _Unreadable
     if node.type == "comment" and node.start_byte and source[node.start_byte - 1] not in b" \t\n;":
@@ -153,8 +157,8 @@ def _hides_a_command(node: "Node") -> bool:
     """The parser does not look for backquotes in a here-document or in `${...}`, nor at nested ones."""
     if node.type == "heredoc_body" and node.parent:
         quoted = any(
-            one.type == "heredoc_start" and re.search(r"""['"\\]""", _text(one))
-            for one in node.parent.children
+            sibling.type == "heredoc_start" and re.search(r"""['"\\]""", _text(sibling))
+            for sibling in node.parent.children
         )
         return not quoted and bool(re.search(r"`|\$\(", _text(node)))
     if node.type == "command_substitution":

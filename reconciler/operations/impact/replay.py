@@ -89,7 +89,7 @@ def impact(
         replay = _Replay(connection, host.fleet(), before or host.fleet().stored, after, since)
         replay.judge_calls(result)
         replay.apply_limits()
-        result.gees = sorted(replay.impacts.values(), key=lambda one: one.gee)
+        result.gees = sorted(replay.impacts.values(), key=lambda gee_impact: gee_impact.gee)
         if result.gees:
             replay.note_unknowns(result)
     return result
@@ -123,15 +123,19 @@ class _Replay:
             old = successor(before, ran) or ran
             self._gees[uid] = _Versions(old, successor(after, old) or successor(after, ran))
         recorded = history.activations_since(connection, since)
-        self._activations = {id: one for id, one in recorded.items() if one.gee_uid in self._gees}
+        self._activations = {
+            id: activation for id, activation in recorded.items() if activation.gee_uid in self._gees
+        }
         self.impacts: dict[str, GeeImpact] = {}
-        for one in self._activations.values():
-            if one.gee_uid not in self.impacts:
-                old, new = self._gees[one.gee_uid]
-                self.impacts[one.gee_uid] = GeeImpact((new or old).name)
-            self.impacts[one.gee_uid].activations += 1
+        for activation in self._activations.values():
+            if activation.gee_uid not in self.impacts:
+                old, new = self._gees[activation.gee_uid]
+                self.impacts[activation.gee_uid] = GeeImpact((new or old).name)
+            self.impacts[activation.gee_uid].activations += 1
         self._guessed = 0
-        self._were_stopped = {one.gee_uid for one in self._activations.values() if one.status == "stopped"}
+        self._were_stopped = {
+            activation.gee_uid for activation in self._activations.values() if activation.status == "stopped"
+        }
         self._unseen_hosts: set[str] = set()
         self._on_other_ports: set[str] = set()
         self._called: dict[str, set[str]] = defaultdict(set)
@@ -158,7 +162,7 @@ class _Replay:
             elif past.gee_uid in differing:
                 uid, record = past.gee_uid, parsed(text)
                 self._unseen_hosts.update([] if record.get("hosts_recorded") else [uid])
-                was, now = (ActivationReplay.started(one, record) for one in differing[uid])
+                was, now = (ActivationReplay.started(version, record) for version in differing[uid])
                 going.setdefault(activation, (uid, was, now))
             result.calls += kind in ("call", "host")
 
@@ -181,7 +185,7 @@ class _Replay:
         after = {uid: Bounds(new, uid) for uid, (_, new) in self._gees.items() if new}
         zones = self._before.settings.timezone, self._after.settings.timezone
         if zones[0] == zones[1] and all(
-            uid in after and vars(one) == vars(after[uid]) for uid, one in before.items()
+            uid in after and vars(gee) == vars(after[uid]) for uid, gee in before.items()
         ):
             return
         old, new = self._opened(before, zones[0]), self._opened(after, zones[1])

@@ -119,5 +119,5 @@ class Impact:
         gaps = [f"> - Unknown: {code_span(gap)}" for gap in self.gaps[:_MOST_GAPS]]
         if len(self.gaps) > _MOST_GAPS:
             gaps.append(f"> - ... and {len(self.gaps) - _MOST_GAPS:,} more, which `gee diff --impact` shows")
-        blocks += ["\n".join(rows), "\n".join(gaps), self.basis * bool(self.gees)]
+        blocks += ["\n".join(rows), "\n".join(gaps), self.basis if self.gees else ""]
         return "\n\n".join(filter(None, blocks)) + "\n"

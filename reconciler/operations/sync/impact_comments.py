@@ -46,9 +46,9 @@ class ImpactComments:
         """Yields what went wrong. A stranger's pull request gets none: it would say what Gees do."""
         repository, store = self.forge.repository(self.repo), Store(self.home.path)
         open_ones = [
-            one for one in repository.open_pull_requests if one.base_branch == self.mirror.base_branch()
+            pull for pull in repository.open_pull_requests if pull.base_branch == self.mirror.base_branch()
         ]
-        self._said = {one.number: self._said[one.number] for one in open_ones if one.number in self._said}
+        self._said = {pull.number: self._said[pull.number] for pull in open_ones if pull.number in self._said}
         for pull in open_ones:
             number, basis = pull.number, (pull.head_commit, tip, store.policy_digest())
             said, at = self._said.get(number, (None, 0))
@@ -79,7 +79,9 @@ class ImpactComments:
         try:
             after = self._fleet(merged_tree(self.mirror.path, tip, pull.head_commit))
         except GeeError as error:
-            cause = next(one.message for one in error.diagnostics if one.severity == "error")
+            cause = next(
+                diagnostic.message for diagnostic in error.diagnostics if diagnostic.severity == "error"
+            )
             return f"## This change could not be replayed\n\n{code_span(shorten(cause, 300))}\n\n{about}\n"
         try:
             before = self._fleet(tip)

@@ -73,7 +73,7 @@ def _of_a_bound(path: Path, binds: Binds, tight: "_Tracer", loose: "_Tracer") ->
     """Each thing that held the value down had to move. A scope that caps the looser value is no cause."""
     newest_first = (loose, tight) if tight.lost else (tight, loose)
     for field in tight.here.provenance.binding_fields(path, binds):
-        edits = [cause for one in newest_first for cause in one.causes(one.here.provenance.setters(field))]
+        edits = [cause for rule in newest_first for cause in rule.causes(rule.here.provenance.setters(field))]
         yield from edits or tight.reordered()
     yield from tight.causes(tight.here.provenance.binding_scopes(path, binds))
 
@@ -118,7 +118,7 @@ class _Tracer:
         paths = [path, path[:1]] if path[0] in ("repos", "mcp_servers") else [path, path[:-1] or path]
         if path[:2] == ("guardrails", "permissions"):
             paths += [field for group, field, _ in FILTERS if group == path[2]]
-        sources = (Source(layer, one) for layer in self.here.provenance.layers for one in paths)
+        sources = (Source(layer, candidate) for layer in self.here.provenance.layers for candidate in paths)
         return [source for source in sources if source.value(self.here.fleet) is not None]
 
     def causes(self, sources: list[Source]) -> list[_Cause]:

@@ -59,14 +59,14 @@ def compare(
     for name in names:
         was, now = earlier.get(name), after.gees.get(name)
         if was and now:
-            one = _changed(Side(old, was), Side(new, now))
-            if one.reasons or (was != now if touched is None else name in touched):
-                judged.append(one)
+            entry = _changed(Side(old, was), Side(new, now))
+            if entry.reasons or (was != now if touched is None else name in touched):
+                judged.append(entry)
         elif now:
             judged.append(replace(_new(Side(new, now)), like=_like(Side(new, now), old)))
         elif was:
             judged.append(GeeAuthority(was.name, was.declared_as, "removed", (), was.daily_spend, None))
-    entries = {one.gee: one for one in judged}
+    entries = {entry.gee: entry for entry in judged}
     writers = (
         (Side(old, earlier[name]) if name in earlier else None, Side(new, after.gees[name]))
         for name in sorted(names & after.gees.keys())
@@ -78,7 +78,7 @@ def compare(
             if same and same.memory_visibility == reader.memory_visibility == "omniscient":
                 entries |= _as_reader(reader, entries.get(name), shared)
     return Authority(
-        tuple(sorted(entries.values(), key=lambda one: one.gee)),
+        tuple(sorted(entries.values(), key=lambda entry: entry.gee)),
         fleet_spend([*earlier.values(), *untouched]),
         fleet_spend(after.outlines.values()),
         access_given(before, after, moved, pairs),

@@ -25,7 +25,7 @@ def covers(wide: str, narrow: str) -> bool:
     if re.search(r"[\[{]", narrow) and not f"{narrow}/".startswith(f"{wide}/"):
         paths.append([list(name) for name in _names(narrow)])
     patterns = [[_TOKEN.findall(name) for name in _names(glob)] for glob in outer]
-    return all(any(_spans(one, path, ["*", "*"], _name_covers) for one in patterns) for path in paths)
+    return all(any(_spans(pattern, path, ["*", "*"], _name_covers) for pattern in patterns) for path in paths)
 
 
 def _anchored(pattern: str) -> str:
@@ -42,16 +42,18 @@ def _alternatives(glob: str) -> list[str] | None:
     done: list[str] = []
     waiting = [glob]
     while waiting and len(done) + len(waiting) <= _MOST_ALTERNATIVES:
-        one = waiting.pop()
-        if braces := _BRACES.search(one):
-            waiting += [one[: braces.start()] + each + one[braces.end() :] for each in braces[1].split(",")]
+        pattern = waiting.pop()
+        if braces := _BRACES.search(pattern):
+            waiting += [
+                pattern[: braces.start()] + each + pattern[braces.end() :] for each in braces[1].split(",")
+            ]
         else:
-            done.append(one)
+            done.append(pattern)
     return None if waiting else done
 
 
 def _name_covers(wide: list[str], narrow: list[str]) -> bool:
-    return _spans(wide, narrow, "*", lambda one, other: one in (other, "?"))
+    return _spans(wide, narrow, "*", lambda wide_char, narrow_char: wide_char in (narrow_char, "?"))
 
 
 def _spans(

@@ -55,8 +55,8 @@ def _offsets(zone: str) -> list[timedelta | None]:
 
 
 @cache
-def _same_clock(one: str, other: str) -> bool:
-    return _offsets(one) == _offsets(other)
+def _same_clock(first: str, second: str) -> bool:
+    return _offsets(first) == _offsets(second)
 
 
 def budget_day(values: Values) -> Iterator[Difference]:

@@ -134,7 +134,9 @@ def _busier_fleet(new: Version, before: FleetView) -> Iterator[Diagnostic]:
         key = Key("Objective", name)
         old = before.objectives.get(new.other_key(key).name)
         if old and not objective.closed and _slots_a_year(objective.schedule) > _slots_a_year(old.schedule):
-            step = " -> ".join(f"'{one.schedule}'" if one.schedule else "never" for one in (old, objective))
+            step = " -> ".join(
+                f"'{version.schedule}'" if version.schedule else "never" for version in (old, objective)
+            )
             yield _note(f"{key} reopens more often, {step}", Source(key, ("schedule",)).location(after))
 
 
@@ -181,7 +183,7 @@ def _by_powers(gees: Iterable[EffectiveGee]) -> list[list[EffectiveGee]]:
 
 def _lends(version: Version, weak: list[EffectiveGee], strong: list[EffectiveGee]) -> str | None:
     found = differences(Side(version, weak[0]), Side(version, strong[0]), only=_POWERS)
-    if gains := [shorten(one.what, 60) for one in found if one.effect == "wider"]:
+    if gains := [shorten(difference.what, 60) for difference in found if difference.effect == "wider"]:
         weaker, stronger = (listing((gee.name for gee in gees), 3) for gees in (weak, strong))
         return f"{weaker} and the stronger {stronger}: {listing(gains, 3)}"
     return None

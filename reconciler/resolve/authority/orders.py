@@ -81,7 +81,7 @@ def ladder(values: Values) -> Iterator[Difference]:
     old, new = rank(values.old), rank(values.new)
     what = f"{name} {values.step(values.old, values.new)}"
     yield Difference(
-        wider_if(new > old), what, values.path, True, binds=lambda one: rank(one) < max(old, new)
+        wider_if(new > old), what, values.path, True, binds=lambda rung: rank(rung) < max(old, new)
     )
 
 
@@ -91,7 +91,7 @@ def limit(values: Values) -> Iterator[Difference]:
     old, new = (inf if value is None else value for value in (values.old, values.new))
     step = values.step(*("no limit" if value == inf else shown(value) for value in (old, new)))
     what = f"{name} {step}"
-    yield Difference(wider_if(new > old), what, values.path, True, binds=lambda one: one < max(old, new))
+    yield Difference(wider_if(new > old), what, values.path, True, binds=lambda limit: limit < max(old, new))
 
 
 def skill_approval(values: Values) -> Iterator[Difference]:
@@ -157,7 +157,9 @@ def permission(values: Values) -> Iterator[Difference]:
             ):
                 continue  # The denial has only moved into a call rule.
             inner = new.under(item) if new.is_wildcard(item) else ()
-            what = f"{noun} {item}" + _but([one for one in inner if new.allows(one) != allowed])
+            what = f"{noun} {item}" + _but(
+                [exception for exception in inner if new.allows(exception) != allowed]
+            )
             yield Difference(wider_if(allowed), what, (*values.path, item), restriction=True)
 
 
@@ -319,7 +321,9 @@ def _server_changes(old: McpServer, new: McpServer) -> Iterator[str]:
 
 
 def mcp_servers(values: Values) -> Iterator[Difference]:
-    for name, old, new in _unequal(*({one.name: one for one in side} for side in (values.old, values.new))):
+    for name, old, new in _unequal(
+        *({item.name: item for item in side} for side in (values.old, values.new))
+    ):
         path = (*values.path, name)
         if old and new:
             for change in _server_changes(old, new):
@@ -327,7 +331,7 @@ def mcp_servers(values: Values) -> Iterator[Difference]:
             continue
         server: McpServer = new or old
         what = f"MCP server {name}: {shorten(server.url or ' '.join(server.argv), 250)}"
-        if secrets := sorted({one.secret for one in server.secrets}):
+        if secrets := sorted({credential.secret for credential in server.secrets}):
             what += f", with secret {listing(secrets)}"
         yield Difference(wider_if(new is not None), what, path)
 

@@ -33,10 +33,10 @@ def access_given(
         selected = [(was, now) for was, now in changed if selecting.matching(now)]
         for person in _people(entry):
             earlier = before.settings.access if before else ()
-            had = [one.gees for one in earlier if one.gives(entry.role) and person in _people(one)]
+            had = [given.gees for given in earlier if given.gives(entry.role) and person in _people(given)]
             if "all" in had:
                 continue
-            covered = Selectors({str(number): one for number, one in enumerate(had)})
+            covered = Selectors({str(number): selector for number, selector in enumerate(had)})
             known = (_terms(selector, moved) for selector in had)
             if terms := _terms(_beyond(entry.gees, had, before), {}).difference(*known):
                 given[entry.role, listing(sorted(terms)), f"set in {after.fleet_key}"].append(person)

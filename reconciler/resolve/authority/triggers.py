@@ -25,7 +25,7 @@ def triggers(values: Values) -> Iterator[Difference]:
         old, new = values.old.get(was) if name in old_names else None, values.new.get(name)
         if old and new:
             for wider, what, field in _changes(old, new):
-                paths = (("triggers", one, field) for one in (name, was))
+                paths = (("triggers", trigger_name, field) for trigger_name in (name, was))
                 yield Difference(
                     wider_if(wider), f"trigger {name}: {what}", next(paths), old_path=next(paths)
                 )

@@ -60,32 +60,32 @@ class Authority:
         """The Gees that gain authority, but for those allowed to. A manifest's name covers its replicas."""
         exempt = {name.removeprefix("Gee/") for name in one_or_many(allowed)}
         return [
-            one.gee
-            for one in self.gees
-            if one.verdict in WIDENING and exempt.isdisjoint((one.gee, one.declared_as))
+            entry.gee
+            for entry in self.gees
+            if entry.verdict in WIDENING and exempt.isdisjoint((entry.gee, entry.declared_as))
         ]
 
     def as_json(self) -> list[dict[str, Any]]:
-        return [one.as_json() for one in self.gees]
+        return [entry.as_json() for entry in self.gees]
 
     def in_groups(self) -> list[tuple[str, list[str], list[tuple[str, str, str]]]]:
         """For a revision's record: each verdict and its reasons, with the Gees that share them."""
         alike: dict[tuple[str, tuple[tuple[str, str, str], ...]], list[str]] = {}
         if self.fleet_wide:
             alike["wider", tuple(reason[:3] for reason in self.fleet_wide)] = []
-        for one in sorted(self.gees, key=lambda one: get_args(Verdict).index(one.verdict)):
-            unlisted = one.verdict == "new" and len(alike) > _MOST_GROUPS
-            reasons = () if unlisted else tuple(reason[:3] for reason in one.reasons)
-            if one.verdict != "same":
-                alike.setdefault((one.verdict, reasons), []).append(one.gee)
+        for entry in sorted(self.gees, key=lambda entry: get_args(Verdict).index(entry.verdict)):
+            unlisted = entry.verdict == "new" and len(alike) > _MOST_GROUPS
+            reasons = () if unlisted else tuple(reason[:3] for reason in entry.reasons)
+            if entry.verdict != "same":
+                alike.setdefault((entry.verdict, reasons), []).append(entry.gee)
         return [(verdict, gees, list(reasons)) for (verdict, reasons), gees in alike.items()]
 
     def with_gees_from(self, other: "Authority", names: Iterable[str]) -> "Authority":
         """These Gees as `other` judged them. One that `other` does not list is left out."""
         taken = set(names)
-        gees = [one for one in self.gees if one.gee not in taken]
-        gees += [one for one in other.gees if one.gee in taken]
-        return replace(self, gees=tuple(sorted(gees, key=lambda one: one.gee)))
+        gees = [entry for entry in self.gees if entry.gee not in taken]
+        gees += [entry for entry in other.gees if entry.gee in taken]
+        return replace(self, gees=tuple(sorted(gees, key=lambda entry: entry.gee)))
 
 
 NO_CHANGE = Authority()

@@ -124,11 +124,17 @@ def _unfinished(briefing: Briefing) -> str:
     """The calls of the activations before this one, if those broke off, so that it need not repeat them."""
     with briefing.read() as connection:
         recent = activations.recent_unexposed(connection, briefing.gee.uid, _MAX_UNFINISHED_ACTIVATIONS)
-        ended = (one for one in recent if one.ended_at)
-        broken = list(takewhile(lambda one: one.status in ("interrupted", "failed"), ended))
-        trail = [event for one in reversed(broken) for event in events.find(connection, activation_id=one.id)]
+        ended = (activation for activation in recent if activation.ended_at)
+        broken = list(takewhile(lambda activation: activation.status in ("interrupted", "failed"), ended))
+        trail = [
+            event
+            for activation in reversed(broken)
+            for event in events.find(connection, activation_id=activation.id)
+        ]
     calls = [
-        json.dumps(shorten(one.summary, 300), ensure_ascii=False) for one in trail if one.kind == Called.kind
+        json.dumps(shorten(entry.summary, 300), ensure_ascii=False)
+        for entry in trail
+        if entry.kind == Called.kind
     ]
     return (
         titled("Left unfinished", "\n".join([f"{_UNFINISHED}\n", *calls[-MAX_UNFINISHED_CALLS:]]))

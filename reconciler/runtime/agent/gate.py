@@ -94,8 +94,8 @@ class Gate:
         self.run, self._kit, self._agent, self._asks = kit.run, kit, agent, asks
         self._known = {tool.name: tool for tool in tools}
         self._offered = {
-            name: one
-            for name, one in self._known.items()
+            name: tool
+            for name, tool in self._known.items()
             if not permission_denial(self.run.gee.spec, CallFacts(name, False, agent=agent))
         }
 
@@ -134,7 +134,11 @@ class Gate:
     @retried
     def _standing(self, call: ToolCall) -> tuple[Activation, ApprovalRow | None]:
         with self.run.host.database.read() as connection:
-            asked = (one for one in approvals.open_for(connection, self.run.id) if one.call_id == call.id)
+            asked = (
+                approval
+                for approval in approvals.open_for(connection, self.run.id)
+                if approval.call_id == call.id
+            )
             return self.run.control.fence(connection), next(asked, None)
 
     def _check_actions(self, activation: Activation) -> None:
@@ -339,10 +343,10 @@ def _named_in(call: ToolCall) -> list[str]:
     """For a tool that was not built, since guardrails leave it no skill, agent or label to act on."""
     given = call.input.get({"Skill": "skill", "Task": "tasks", "Label": "labels"}.get(call.name, ""))
     items = (
-        one.get("agent") if isinstance(one, dict) else one
-        for one in (given if isinstance(given, list) else [given])
+        item.get("agent") if isinstance(item, dict) else item
+        for item in (given if isinstance(given, list) else [given])
     )
-    return [one for one in items if isinstance(one, str)]
+    return [item for item in items if isinstance(item, str)]
 
 
 def _answer_in(approval: ApprovalRow | None) -> _Answer | None:

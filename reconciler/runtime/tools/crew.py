@@ -78,7 +78,9 @@ class Crew:
     def _together(self, jobs: Sequence[AgentJob]) -> None:
         with ThreadPoolExecutor(MAX_AT_ONCE, initializer=same_patience()) as threads:
             try:
-                failures = [one.exception() for one in [threads.submit(self._advance, job) for job in jobs]]
+                failures = [
+                    future.exception() for future in [threads.submit(self._advance, job) for job in jobs]
+                ]
             except KeyboardInterrupt:
                 self._run.control.interrupt(Cancelled("interrupted at the terminal"))
                 raise

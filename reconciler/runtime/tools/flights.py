@@ -38,7 +38,7 @@ class Progressed(Payload):
 
 def find_plan(gee: EffectiveGee, kind: str, name: str) -> Flight | Swarm:
     known: Mapping[str, Flight | Swarm]
-    known = flights_of(gee) if kind == "flight" else {one.name: one for one in gee.swarms}
+    known = flights_of(gee) if kind == "flight" else {candidate.name: candidate for candidate in gee.swarms}
     if name not in known:
         others = suggest(name, known, f"it has {listing(known) or 'none'}")
         raise ToolError(f"{gee.name} has no {kind} named {name}; {others}")
@@ -93,10 +93,12 @@ class Mission:
         run, key = self._run, (self._run.gee.uid, self._digest)
         with run.control.transaction() as connection:
             done = swarms.finished(connection, *key, run.host.clock.now())
-        for one in swarm.in_order():
-            kept = one.name in done
-            self._tell(f"{swarm.name}/{one.name}", "completed" if kept else "pending", "earlier" * kept)
-        for cluster in (one for one in swarm.in_order() if one.name not in done):
+        for cluster in swarm.in_order():
+            kept = cluster.name in done
+            self._tell(
+                f"{swarm.name}/{cluster.name}", "completed" if kept else "pending", "earlier" if kept else ""
+            )
+        for cluster in (cluster for cluster in swarm.in_order() if cluster.name not in done):
             name = f"{swarm.name}/{cluster.name}"
             self._tell(name, "running", f"{cluster.count} of {cluster.agent_type}")
             jobs = self._crew.work(
@@ -113,7 +115,10 @@ class Mission:
             swarms.forget(connection, *key)
         room = MAX_ANSWER_CHARACTERS // len(done)
         return ToolResult(
-            joined(f"# {one.name}\n{shorten(done[one.name].result, room)}" for one in swarm.in_order())
+            joined(
+                f"# {cluster.name}\n{shorten(done[cluster.name].result, room)}"
+                for cluster in swarm.in_order()
+            )
         )
 
     def _jobs(self, swarm: Swarm, cluster: Cluster, done: Mapping[str, Finished]) -> list[AgentJob]:
@@ -126,16 +131,17 @@ class Mission:
             for name in cluster.depends_on
         ]
         results = "\n".join(
-            [f"Results of the clusters that this one builds on. {CAUTION}", *lines] * bool(lines)
+            [f"Results of the clusters that this one builds on. {CAUTION}", *lines] if lines else []
         )
         task = _filled(cluster.task_template or self._planned(swarm, cluster, results), self._text)
         return _copies(cluster.agent_type, cluster.count, joined([task, results]))
 
     def _planned(self, swarm: Swarm, cluster: Cluster, results: str) -> str:
         clusters = (
-            f"- {one.name}, {one.count} of {one.agent_type}: {self._crew.agent(one.agent_type).summary}. "
-            f"Task: {one.task_template or 'to be written'}"
-            for one in swarm.in_order()
+            f"- {cluster.name}, {cluster.count} of {cluster.agent_type}: "
+            f"{self._crew.agent(cluster.agent_type).summary}. "
+            f"Task: {cluster.task_template or 'to be written'}"
+            for cluster in swarm.in_order()
         )
         asked = [
             f"The mission: {self._text}",

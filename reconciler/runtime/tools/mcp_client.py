@@ -147,7 +147,9 @@ class McpConnection:
 
     def _last_words(self) -> str:
         if isinstance(self._server, Remote):
-            return "".join(f"; it answered with status {one}" for one in self._last_status if one >= 300)
+            return "".join(
+                f"; it answered with status {status}" for status in self._last_status if status >= 300
+            )
         with suppress(SandboxError):
             if said := " ".join(self._server.errors().split())[-500:]:
                 return f"; its standard error ends: {said}"

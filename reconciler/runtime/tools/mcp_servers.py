@@ -139,7 +139,7 @@ def _start(kit: Toolkit, server: McpServer) -> list[McpTool]:
     from reconciler.runtime.tools.mcp_client import schema_fault
 
     connection, listed = _connect(kit, server)
-    named = {f"mcp__{server.name}__{one.name}": one for one in listed}
+    named = {f"mcp__{server.name}__{remote_tool.name}": remote_tool for remote_tool in listed}
     tools: list[McpTool] = []
     faults = []
     for name in (name for name in named if not kit.run.gee.spec.refusal(name)):

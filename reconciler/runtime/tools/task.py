@@ -65,10 +65,11 @@ class Task(RunTool[TaskInput]):
         )
         gee = self._run.gee.spec
         menu = [f"- {agent.name}: {one_line(agent.summary)}" for agent in agents_of(gee).values()]
-        flights = (one for one in flights_of(gee).values() if one.agent_type in agents_of(gee))
-        menu += [f"Flight {one.name}: {one.count} of {one.agent_type}" for one in flights]
+        flights = (flight for flight in flights_of(gee).values() if flight.agent_type in agents_of(gee))
+        menu += [f"Flight {flight.name}: {flight.count} of {flight.agent_type}" for flight in flights]
         menu += [
-            f"Swarm {one.name}: {', then '.join(each.name for each in one.in_order())}" for one in gee.swarms
+            f"Swarm {swarm.name}: {', then '.join(each.name for each in swarm.in_order())}"
+            for swarm in gee.swarms
         ]
         return replace(super().definition(), description="\n".join([opening, *menu]))
 
@@ -90,7 +91,9 @@ class Task(RunTool[TaskInput]):
     def run(self, call: TaskInput) -> ToolResult:
         if not call.tasks:
             return Mission(self._kit, self._plan(call), call.mission).carry_out()
-        jobs = self._crew.work(lambda: [new_job(one.agent, self._run.mask(one.prompt)) for one in call.tasks])
+        jobs = self._crew.work(
+            lambda: [new_job(task.agent, self._run.mask(task.prompt)) for task in call.tasks]
+        )
         titles = [shorten(one_line(task.prompt), 200) for task in call.tasks]
         return self._crew.combined(jobs, titles, call.synthesize)
 

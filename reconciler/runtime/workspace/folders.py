@@ -65,7 +65,7 @@ class Folders:
         return self.apart in (THROWAWAY, EXPOSED)
 
     def with_those_apart(self) -> list["Folders"]:
-        return [self, *(Folders(self.home, self.uid, one.name) for one in sorted(self.root.glob("only-*")))]
+        return [self, *(Folders(self.home, self.uid, path.name) for path in sorted(self.root.glob("only-*")))]
 
     def every_set(self) -> list["Folders"]:
         temporary = (Folders(self.home, self.uid, name) for name in (THROWAWAY, EXPOSED))

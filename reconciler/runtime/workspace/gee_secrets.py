@@ -23,15 +23,15 @@ def gee_secrets(
 ) -> dict[str, str]:
     """Each value, under the words that name it for a person. The host holds those that are not readable."""
     found = {
-        variable: read_secret(one.secret, environ)
-        for variable, one in gee.credentials.items()
-        if not only_readable or one.hosts is None
+        variable: read_secret(credential.secret, environ)
+        for variable, credential in gee.credentials.items()
+        if not only_readable or credential.hosts is None
     }
     for server in gee.mcp_servers:
-        for one in server.secrets:
-            if not only_readable or (server.command and one.hosts is None):
+        for credential in server.secrets:
+            if not only_readable or (server.command and credential.hosts is None):
                 with suppress(GeeError):  # That server will not start, and the trail will say why.
-                    found[f"the secret {one.secret}"] = read_secret(one.secret, environ)
+                    found[f"the secret {credential.secret}"] = read_secret(credential.secret, environ)
     return passed_secrets(environ) | found
 
 
@@ -75,17 +75,17 @@ def note_copies(folders: Folders, checkout: Checkout, secrets: Mapping[str, str]
         for value in values
         if value in data
     ]
-    folders.record("copies", copies + [one for one in folders.recall("copies", []) if one not in copies])
+    folders.record("copies", copies + [copy for copy in folders.recall("copies", []) if copy not in copies])
 
 
 def erase_copies(folders: Folders, secrets: Mapping[str, str]) -> None:
     """Of the secrets that are no longer among these. The rest of each file stays."""
     held, copies = _digests(folders, secrets), folders.recall("copies", [])
-    for name, path, length, digest in (one for one in copies if one[-1] not in held):
+    for name, path, length, digest in (copy for copy in copies if copy[-1] not in held):
         data = read_file(folders.repos, f"{name}/{path}", _LARGEST_SEARCHED + 1) or b""
         parts = (data[at : at + length] for at in range(len(data) - length + 1))
         value = next((part for part in parts if _digest(folders, part) == digest), None)
         if value and len(data) <= _LARGEST_SEARCHED:
             executable = bool(os.lstat(folders.repos / name / path).st_mode & 0o100)
             write_file(folders.repos, f"{name}/{path}", data.replace(value, b""), executable)
-    folders.record("copies", [one for one in copies if one[-1] in held])
+    folders.record("copies", [copy for copy in copies if copy[-1] in held])

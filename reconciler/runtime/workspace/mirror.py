@@ -105,9 +105,9 @@ class Mirror:
     def holds(self, tip: str, commit: str) -> bool:
         return self.git("merge-base", "--is-ancestor", commit, tip, check=False).status == 0
 
-    def same_files(self, one: str, other: str) -> bool:
+    def same_files(self, first: str, second: str) -> bool:
         """False if either commit is not here."""
-        trees = self.git("rev-parse", f"{one}^{{tree}}", f"{other}^{{tree}}", check=False)
+        trees = self.git("rev-parse", f"{first}^{{tree}}", f"{second}^{{tree}}", check=False)
         return trees.status == 0 and len(set(trees.text.split())) == 1
 
     def fetch(self, timeout: float = TRANSFER_SECONDS) -> None:
@@ -221,7 +221,9 @@ class Mirror:
     def branch_in_the_way(self, branch: str) -> str | None:
         """Git cannot have both `a` and `a/b`."""
         others = self.git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").text.split()
-        clashing = (one for one in others if branch.startswith(f"{one}/") or one.startswith(f"{branch}/"))
+        clashing = (
+            other for other in others if branch.startswith(f"{other}/") or other.startswith(f"{branch}/")
+        )
         return next(clashing, None)
 
     def default_branch(self) -> str:

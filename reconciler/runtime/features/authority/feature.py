@@ -31,8 +31,8 @@ class AuthorityFeature(Feature):
             with briefing.read() as connection:
                 asked = requests.find(connection, "open", "closed", gee_uid=briefing.gee.uid)
             lines = (
-                f"{one.what}: {'declined' if one.state == 'closed' else 'not granted so far'}"
-                for one in asked[-10:]
+                f"{request.what}: {'declined' if request.state == 'closed' else 'not granted so far'}"
+                for request in asked[-10:]
             )
             yield titled("What you have asked for", bullets(lines))
 
@@ -41,10 +41,12 @@ class AuthorityFeature(Feature):
             return
         with briefing.read() as connection:
             granted = requests.find(connection, "granted", gee_uid=briefing.gee.uid)
-        for one in granted:
-            quote = quoted(briefing.gee.name, reason=one.why, **({"task": one.task} if one.task else {}))
+        for request in granted:
+            quote = quoted(
+                briefing.gee.name, reason=request.why, **({"task": request.task} if request.task else {})
+            )
             yield titled(
-                f"You now have the {one.what}", f"Go on with the work that you asked for it in.\n{quote}"
+                f"You now have the {request.what}", f"Go on with the work that you asked for it in.\n{quote}"
             )
 
     def before_task(self, kit: Toolkit, wake: Wake) -> None:
@@ -57,27 +59,27 @@ class AuthorityFeature(Feature):
         if granted:
             asking.task = granted[-1].task
             with run.control.transaction() as connection:
-                for one in granted:
-                    requests.change(connection, one.branch, told_in=run.id)
+                for request in granted:
+                    requests.change(connection, request.branch, told_in=run.id)
 
     def on_close(self, connection: Connection, ended: Activation) -> None:
         if not ended.stopped_before_acting:
-            for one in requests.find(connection, "granted", gee_uid=ended.gee_uid):
-                if one.told_in == ended.id:
-                    requests.change(connection, one.branch, state="told")
+            for request in requests.find(connection, "granted", gee_uid=ended.gee_uid):
+                if request.told_in == ended.id:
+                    requests.change(connection, request.branch, state="told")
 
 
 def wake_the_granted(connection: Connection, fleet: AppliedFleet, now: datetime) -> None:
     """It goes by what is applied, so it does not matter who merged what, or how."""
-    for one in requests.find(connection, "open", "merged"):
-        gee = find_by_uid(fleet, one.gee_uid, "")
-        if gee and not Wish.parse(one.what).obstacle(gee.spec):
+    for request in requests.find(connection, "open", "merged"):
+        gee = find_by_uid(fleet, request.gee_uid, "")
+        if gee and not Wish.parse(request.what).obstacle(gee.spec):
             granted, source = (
-                AuthorityRequested(one.what, one.url, "granted"),
+                AuthorityRequested(request.what, request.url, "granted"),
                 Source(gee.uid, gee.name, "", fleet.revision),
             )
-            events.record(connection, source, now, granted, f"it now has the {one.what}")
-            _go_on(connection, fleet, gee, one, now)
+            events.record(connection, source, now, granted, f"it now has the {request.what}")
+            _go_on(connection, fleet, gee, request, now)
 
 
 def _go_on(
@@ -92,8 +94,14 @@ def _go_on(
         requests.change(connection, request.branch, state="told")
     else:
         assigned = objectives.assigned_to(connection, fleet, gee)
-        blocked = (one for one in assigned if one.status == "blocked" and not one.trigger_uid)
-        reopened = [one for one in blocked if (one.progress.updated_at or now) >= asked_in.started_at]
+        blocked = (
+            objective for objective in assigned if objective.status == "blocked" and not objective.trigger_uid
+        )
+        reopened = [
+            objective
+            for objective in blocked
+            if (objective.progress.updated_at or now) >= asked_in.started_at
+        ]
         requests.change(connection, request.branch, state="granted")
         wakeups.request(connection, gee.uid, wakeups.GRANT, now)
     for objective in reopened:

@@ -127,19 +127,19 @@ class RequestAuthority(RunTool[RequestAuthorityInput]):
         run = self._run
         with run.host.database.read() as connection:
             earlier = requests.find(connection, "opening", "open", "closed", gee_uid=run.gee.uid)
-        for one in earlier:
-            found = repository.find(one.branch)
+        for request in earlier:
+            found = repository.find(request.branch)
             with run.control.transaction() as connection:
                 if found:
-                    requests.change(connection, one.branch, state=found.state, url=found.url)
-                elif one.state == "opening":
-                    requests.remove(connection, one.branch)
+                    requests.change(connection, request.branch, state=found.state, url=found.url)
+                elif request.state == "opening":
+                    requests.remove(connection, request.branch)
             if found and found.state == "open":
                 raise Conflict(
-                    f"your request for the {one.what} is still open, in {found.url}; wait for its answer"
+                    f"your request for the {request.what} is still open, in {found.url}; wait for its answer"
                 )
-            if one.topic == topic and (found.state if found else one.state) == "closed":
-                raise Conflict(f"people declined the {one.what}, in {one.url}; do without it")
+            if request.topic == topic and (found.state if found else request.state) == "closed":
+                raise Conflict(f"people declined the {request.what}, in {request.url}; do without it")
 
     def _introduction(self, wish: Wish, why: str) -> str:
         run, (noun, happened) = self._run, _EVIDENCE[wish.kind]

@@ -58,19 +58,24 @@ def digest(fleet: AppliedFleet, gee: AppliedGee, read: ReadAccess, now: datetime
     Texts wait while the Gee has another task, since the answer to that would be texted to their senders.
     """
     statuses = answers(Reader().read(HomeFolder.of(gee), OUTBOX))
-    waiting = [one for one in arrived(fleet, gee, now) if not is_closed(one, statuses)]
+    waiting = [message for message in arrived(fleet, gee, now) if not is_closed(message, statuses)]
     if not waiting:
         return Digest()
     with read() as connection:
         shown = receipts.shown(connection, gee.uid)
         refused, too_dear = receipts.refused(connection, gee.uid), receipts.unaffordable(connection, gee.uid)
-    unread = sorted((one for one in waiting if not shown.get(one.id)), key=lambda one: _URGENCY[one.type])
-    put_off = {one.id for one in unread if wake.brings_a_task and one.id.startswith(texts.MESSAGE_PREFIX)}
-    unread = [one for one in unread if one.id not in put_off]
+    unread = sorted(
+        (message for message in waiting if not shown.get(message.id)),
+        key=lambda message: _URGENCY[message.type],
+    )
+    put_off = {
+        message.id for message in unread if wake.brings_a_task and message.id.startswith(texts.MESSAGE_PREFIX)
+    }
+    unread = [message for message in unread if message.id not in put_off]
     suspect = next((message for message in unread if message.id in refused), None)
     if suspect:
         unread.sort(key=lambda message: message is not suspect)
-    owed = [one for one in reversed(waiting) if one.type == "request" and shown.get(one.id)]
+    owed = [message for message in reversed(waiting) if message.type == "request" and shown.get(message.id)]
     room: float = MAX_NEW_BYTES
     with suppress(GeeError):  # Only a dry run gets this far with a model that has no price.
         room = min(room, spare_bytes(fleet, gee))
@@ -84,8 +89,8 @@ def digest(fleet: AppliedFleet, gee: AppliedGee, read: ReadAccess, now: datetime
     parts = [_part("Unread", new, len(unread)), _part("Requests that you still owe", reminders, len(owed))]
     return Digest(
         joined([_CAUTION, *parts]) if any(parts) else "",
-        [one.id for one in unread[: len(new)]],
-        bool(put_off) or any(one.type in DIRECT for one in unread[len(new) :]),
+        [message.id for message in unread[: len(new)]],
+        bool(put_off) or any(message.type in DIRECT for message in unread[len(new) :]),
         suspect.id if suspect else None,
     )
 
@@ -101,17 +106,19 @@ def _cut(message: Message, room: float) -> Message:
 
 def arrived(fleet: AppliedFleet, gee: AppliedGee, now: datetime) -> list[Message]:
     """All that is meant for this Gee's eyes, read or not."""
-    inbox = (one for one in Reader().read(HomeFolder.of(gee), INBOX) if not one.automatic)
-    return list({one.id: one for one in (*inbox, *_bulletins(fleet, gee, now))}.values())
+    inbox = (message for message in Reader().read(HomeFolder.of(gee), INBOX) if not message.automatic)
+    return list({message.id: message for message in (*inbox, *_bulletins(fleet, gee, now))}.values())
 
 
 def _bulletins(fleet: AppliedFleet, gee: AppliedGee, now: datetime) -> list[Message]:
     boards = [HomeFolder.named(gee.home, name) for name in posters(fleet) if name != gee.name]
     posts = (
-        one for folder in (*boards, Party.person(gee.home).folder) for one in Reader().read(folder, BULLETIN)
+        post
+        for folder in (*boards, Party.person(gee.home).folder)
+        for post in Reader().read(folder, BULLETIN)
     )
     since = now - BULLETIN_LIFETIME
-    return sorted((one for one in posts if one.time > since), key=lambda one: one.time)
+    return sorted((post for post in posts if post.time > since), key=lambda post: post.time)
 
 
 def _entry(message: Message, statuses: dict[str, str], *, again: bool) -> str:

@@ -47,8 +47,8 @@ class CommsFeature(Feature):
         taken = briefing.states.of(Inbox).taken or digest(
             briefing.fleet, briefing.gee, briefing.read, briefing.now, briefing.wake
         )
-        texted = any(one.startswith(texts.MESSAGE_PREFIX) for one in taken.shown)
-        yield titled("Messages", joined([taken.text, texting.GUIDANCE * texted]))
+        texted = any(message_id.startswith(texts.MESSAGE_PREFIX) for message_id in taken.shown)
+        yield titled("Messages", joined([taken.text, texting.GUIDANCE if texted else ""]))
 
     def before_task(self, kit: Toolkit, wake: Wake) -> None:
         run = kit.run

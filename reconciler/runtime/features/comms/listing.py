@@ -28,25 +28,25 @@ def list_messages(host: Host, reader: Reader, gees: list[AppliedGee] | None) -> 
     with host.database.read() as connection:
         for party in everyone:
             files = {name: reader.read(party.folder, name) for name in COMMS_FILES}
-            messages |= {one.id: one for found in files.values() for one in found}
+            messages |= {message.id: message for found in files.values() for message in found}
             if party.uid and files[INBOX]:
                 shown, given = receipts.shown(connection, party.uid), answers(files[OUTBOX])
-                for one in files[INBOX]:
-                    if not (one.automatic or shown.get(one.id) or is_closed(one, given)):
-                        unread_by.setdefault(one.id, []).append(party.name)
-    ordered = sorted(messages.values(), key=lambda one: one.time)
+                for message in files[INBOX]:
+                    if not (message.automatic or shown.get(message.id) or is_closed(message, given)):
+                        unread_by.setdefault(message.id, []).append(party.name)
+    ordered = sorted(messages.values(), key=lambda message: message.time)
     statuses = answers(ordered)
     return [
         {
-            "id": one.id,
-            "time": stamp(one.time),
-            "type": one.type,
-            "from": one.sender,
-            "to": one.to or None,
-            "status": statuses.get(one.id, "pending") if one.type == "request" else one.status,
-            "reply_to": one.reply_to,
-            "unread_by": unread_by.get(one.id, []),
-            "text": one.text,
+            "id": message.id,
+            "time": stamp(message.time),
+            "type": message.type,
+            "from": message.sender,
+            "to": message.to or None,
+            "status": statuses.get(message.id, "pending") if message.type == "request" else message.status,
+            "reply_to": message.reply_to,
+            "unread_by": unread_by.get(message.id, []),
+            "text": message.text,
         }
-        for one in ordered
+        for message in ordered
     ]

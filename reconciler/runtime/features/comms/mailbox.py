@@ -75,7 +75,7 @@ class Reader:
 
 def answers(messages: Iterable[Message]) -> dict[str, str]:
     """The status of each request that these have answered. One that is absent is pending."""
-    return {one.reply_to: one.status for one in messages if one.reply_to and one.status}
+    return {message.reply_to: message.status for message in messages if message.reply_to and message.status}
 
 
 def is_closed(message: Message, statuses: dict[str, str]) -> bool:

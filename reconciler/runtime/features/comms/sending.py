@@ -69,9 +69,9 @@ class Post:
         direct = draft.type in DIRECT
         receipt = Receipt(self._written(draft._replace(to=recipients[0].name) if direct else draft))
         places = [
-            *((one.folder, INBOX) for one in recipients if direct),
+            *((recipient.folder, INBOX) for recipient in recipients if direct),
             (self.sender.folder, BULLETIN if draft.type == "bulletin" else OUTBOX),
-            *((one.folder, INBOX) for one in recipients if not direct),
+            *((recipient.folder, INBOX) for recipient in recipients if not direct),
         ]
         (folder, name), *copies = places
         if draft.type == "bulletin" and self.sender.uid:
@@ -142,7 +142,9 @@ class Post:
 
     def _author_of(self, draft: Draft) -> Party:
         reader, folder = Reader(), self.sender.folder
-        original = next((one for one in reader.read(folder, INBOX) if one.id == draft.reply_to), None)
+        original = next(
+            (received for received in reader.read(folder, INBOX) if received.id == draft.reply_to), None
+        )
         if original is None:
             raise NotFound(f"the inbox of {self.sender.name} has no message '{draft.reply_to}'")
         if draft.status and original.type != "request":

@@ -79,7 +79,7 @@ def answer(run: Run, ended: Activation) -> None:
         run.control.fence(connection)
         threads = texts.read_in(connection, run.gee.uid, run.id)
     said = ended.result if ended.status == "done" else f"I did not finish ({ended.status}): {ended.reason}"
-    for thread in (one for one in threads if one.sender in senders_for(sms, run.gee.spec)):
+    for thread in (thread for thread in threads if thread.sender in senders_for(sms, run.gee.spec)):
         text = run.mask(f"{run.gee.name}: {said}")
         if problems := send_text(run.host, run.subject.source, sms.auth_token.secret, thread, text).problems:
             run.trail.record(NotDelivered("sms"), f"the answer was not texted back: {problems[0]}")

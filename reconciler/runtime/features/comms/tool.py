@@ -58,7 +58,7 @@ class SendMessage(RunTool[SendMessageInput]):
             raise ToolError(str(error)) from None
         reply = f", answering {call.reply_to}" if call.reply_to else ""
         status = f" as {call.status}" if call.status else ""
-        names = listing(one.name for one in recipients) or "every Gee"
+        names = listing(recipient.name for recipient in recipients) or "every Gee"
         return f"Send a {call.type} to {names}{reply}{status}:\n{call.text}"
 
     def run(self, call: SendMessageInput) -> ToolResult:

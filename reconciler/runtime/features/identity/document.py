@@ -79,7 +79,8 @@ def snapshots(gee: AppliedGee) -> list[Snapshot]:
     """Ours, oldest first. Other files in the folder are left alone."""
     matches = filter(None, map(_SNAPSHOT.fullmatch, HomeFolder.of(gee).names(HISTORY)))
     return sorted(
-        Snapshot(int(one[1]), one.expand(r"\2-\3-\4T\5:\6:\7Z"), f"{HISTORY}/{one[0]}") for one in matches
+        Snapshot(int(match[1]), match.expand(r"\2-\3-\4T\5:\6:\7Z"), f"{HISTORY}/{match[0]}")
+        for match in matches
     )
 
 

@@ -40,7 +40,7 @@ _FACTS_SECTION = re.compile(
 
 def story(connection: Connection, told: Sequence[Activation]) -> str:
     """What happened in these activations, in order, each with an equal share of the room."""
-    return "\n\n".join(_episode(connection, one, MAX_STORY_CHARACTERS // len(told)) for one in told)
+    return "\n\n".join(_episode(connection, entry, MAX_STORY_CHARACTERS // len(told)) for entry in told)
 
 
 def _episode(connection: Connection, activation: Activation, room: int) -> str:
@@ -76,7 +76,8 @@ def reflect(models: ModelAccess, told: Sequence[Activation]) -> dict[str, str]:
     # It is no way round a guardrail on `Remember`.
     may_remember = not (gee.spec.refusal("Remember") or gee.spec.rules_on("Remember"))
     after_chat = may_remember and models.control and told[-1].trigger == "chat"
-    answer = SideCall(models, "reflection").ask(_INSTRUCTIONS + _FACTS * bool(after_chat), material, 4_000)
+    instructions = _INSTRUCTIONS + _FACTS if after_chat else _INSTRUCTIONS
+    answer = SideCall(models, "reflection").ask(instructions, material, 4_000)
     if after_chat:
         answer = _without_facts(models, answer)
     learned = document.learned_in(answer)
@@ -105,12 +106,12 @@ def evolve(
     with host.database.read() as connection:
         tally = growth.tally(connection, gee.uid)
         latest = [
-            ending if ending and one.id == ending.id else one
-            for one in activations.recent_unexposed(connection, gee.uid, 5)
+            ending if ending and activation.id == ending.id else activation
+            for activation in activations.recent_unexposed(connection, gee.uid, 5)
         ]
     record = [
         f"{count(tally.activations, 'activation')}, {tally.done:,} done; {count(tally.actions, 'action')}.",
-        *(f"- {_outcome(one)}" for one in latest),
+        *(f"- {_outcome(activation)}" for activation in latest),
     ]
     changes = {**learned, RECORD: "\n".join(record)}
     if not subject.exposed:

@@ -70,7 +70,7 @@ def _words(text: str) -> set[str]:
 def _ranked(newest_first: list[MemoryRow], cue: str) -> list[MemoryRow]:
     """By the words shared with the cue, rare ones counting more; then notes before results; then by age."""
     wanted = _words(cue)
-    words = {one.id: _words(f"{one.category} {one.text}") for one in newest_first}
+    words = {memory.id: _words(f"{memory.category} {memory.text}") for memory in newest_first}
     spread = Counter(word for found in words.values() for word in found & wanted)
 
     def rank(memory: MemoryRow) -> tuple[float, bool]:

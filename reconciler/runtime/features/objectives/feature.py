@@ -36,11 +36,11 @@ class ObjectivesFeature(Feature):
             entries = [
                 joined(
                     [
-                        _entry(one, _notes(connection, one, briefing.exposed)),
-                        _groundwork(connection, briefing.fleet, one),
+                        _entry(objective, _notes(connection, objective, briefing.exposed)),
+                        _groundwork(connection, briefing.fleet, objective),
                     ]
                 )
-                for one in found[:MAX_SHOWN]
+                for objective in found[:MAX_SHOWN]
             ]
         if len(found) > MAX_SHOWN:
             entries.append(f"{len(found) - MAX_SHOWN:,} more wait behind these.")
@@ -51,7 +51,7 @@ class ObjectivesFeature(Feature):
     ) -> None:
         if not wake.brings_a_task:
             found = objectives.open_for(connection, fleet, gee)
-            claimed = [objectives.claim(connection, one, gee).uid for one in found]
+            claimed = [objectives.claim(connection, objective, gee).uid for objective in found]
             add_sightings(connection, gee.uid, claimed, activation_id)
 
     def on_close(self, connection: Connection, ended: Activation) -> None:

@@ -69,14 +69,18 @@ def all_open(connection: Connection, fleet: AppliedFleet) -> list[Objective]:
 
 def scheduled(connection: Connection, fleet: AppliedFleet) -> list[Objective]:
     """Those that reopen on a schedule, which only a manifest can set."""
-    declared = (one for one in fleet.objectives.values() if one.spec.schedule and not one.spec.closed)
+    declared = (
+        objective
+        for objective in fleet.objectives.values()
+        if objective.spec.schedule and not objective.spec.closed
+    )
     return _joined(connection, fleet, declared, ())
 
 
 def _still_open(connection: Connection, declared: Iterable[AppliedObjective]) -> list[AppliedObjective]:
-    candidates = {one.uid: one for one in declared if not one.spec.closed}
+    candidates = {objective.uid: objective for objective in declared if not objective.spec.closed}
     closed = stored.closed_among(connection, candidates)
-    return [one for uid, one in candidates.items() if uid not in closed]
+    return [objective for uid, objective in candidates.items() if uid not in closed]
 
 
 def find(connection: Connection, fleet: AppliedFleet, name: str) -> Objective:
@@ -92,7 +96,7 @@ def created_one(connection: Connection, fleet: AppliedFleet, uid: str) -> Object
 
 def assigned_to(connection: Connection, fleet: AppliedFleet, gee: AppliedGee) -> list[Objective]:
     """Whatever their status, and whoever has claimed them. Most urgent first."""
-    created = [one for one in stored.created(connection) if reaches(one.assign, fleet, gee)]
+    created = [row for row in stored.created(connection) if reaches(row.assign, fleet, gee)]
     return _joined(connection, fleet, fleet.objectives_for(gee), created)
 
 
@@ -103,7 +107,7 @@ def open_for(
     if activation_id and (uid := sole_objective(connection, activation_id)) is not None:
         own = created_one(connection, fleet, uid) if uid else None
         return [own] if own and own.is_open else []
-    created = [one for one in stored.created(connection, only_open=True) if reaches(one.assign, fleet, gee)]
+    created = [row for row in stored.created(connection, only_open=True) if reaches(row.assign, fleet, gee)]
     declared = _still_open(connection, fleet.objectives_for(gee))
     return workable(_joined(connection, fleet, declared, created), gee.uid)
 
@@ -121,7 +125,11 @@ def sole_objective(connection: Connection, activation_id: str) -> str | None:
 
 def workable(assigned: Iterable[Objective], gee_uid: str) -> list[Objective]:
     """What a Gee should work on. Of those for a single assignee: its own, or else the next free one."""
-    candidates = [one for one in assigned if one.is_open and not (one.trigger_uid or one.waits_for)]
+    candidates = [
+        objective
+        for objective in assigned
+        if objective.is_open and not (objective.trigger_uid or objective.waits_for)
+    ]
     single = [objective for objective in candidates if objective.spec.claim == "one"]
     mine = [objective for objective in single if objective.progress.claimed_by == gee_uid]
     if all(objective.status == "blocked" for objective in mine):
@@ -208,17 +216,19 @@ def _joined(
     created: Iterable[Created],
 ) -> list[Objective]:
     rows: list[tuple[str, str, ObjectiveSpec, Created | None]]
-    rows = [(one.uid, one.name, one.spec, None) for one in declared]
-    for one in created:
+    rows = [(objective.uid, objective.name, objective.spec, None) for objective in declared]
+    for row in created:
         # A manifest may take the name later; both must stay within reach.
-        name = f"{one.name}-{one.uid[:6]}" if one.name in fleet.objectives else one.name
-        rows.append((one.uid, name, ObjectiveSpec.model_validate(one.spec), one))
+        name = f"{row.name}-{row.uid[:6]}" if row.name in fleet.objectives else row.name
+        rows.append((row.uid, name, ObjectiveSpec.model_validate(row.spec), row))
     progress = stored.progress(connection, [uid for uid, *_ in rows])
     found = [
         Objective(uid, name, spec, progress.get(uid, Progress(uid)), made, _unmet(connection, fleet, spec))
         for uid, name, spec, made in rows
     ]
-    return sorted(found, key=lambda one: (-get_args(Priority).index(one.spec.priority), one.name))
+    return sorted(
+        found, key=lambda objective: (-get_args(Priority).index(objective.spec.priority), objective.name)
+    )
 
 
 def _unmet(connection: Connection, fleet: AppliedFleet, spec: ObjectiveSpec) -> tuple[str, ...]:
@@ -236,7 +246,7 @@ def _unmet(connection: Connection, fleet: AppliedFleet, spec: ObjectiveSpec) -> 
 
 def finished_in(connection: Connection, uid: str) -> Activation | None:
     """The activation in which a Gee last marked it done."""
-    closings = [one for one in stored.notes(connection, uid, last=20) if one.text.endswith("-> done")]
+    closings = [note for note in stored.notes(connection, uid, last=20) if note.text.endswith("-> done")]
     closer = activations.under_way_at(connection, closings[-1].author, closings[-1].at) if closings else None
     # A merge closes it in the Gee's name too, whatever the Gee is doing at the time.
     return None if closer and closer.exposed else closer
@@ -274,13 +284,13 @@ def assignees(fleet: AppliedFleet, objective: Objective) -> Collection[str]:
 
 def pin_groups(connection: Connection, fleet: AppliedFleet) -> None:
     """Format 1 stored teams and endeavors by name, which can be followed through only one rename."""
-    for one in stored.created(connection, only_open=True):
+    for row in stored.created(connection, only_open=True):
         uids = {
-            field: [_group_uid(fleet, kind, each) for each in one.assign[field]]
+            field: [_group_uid(fleet, kind, each) for each in row.assign[field]]
             for field, kind in _GROUPS.items()
         }
-        if one.assign | uids != one.assign:
-            stored.put_created(connection, replace(one, assign=one.assign | uids))
+        if row.assign | uids != row.assign:
+            stored.put_created(connection, replace(row, assign=row.assign | uids))
 
 
 def _group_uid(fleet: AppliedFleet, kind: str, name_or_uid: str) -> str:

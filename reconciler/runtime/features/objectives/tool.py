@@ -43,10 +43,15 @@ class UpdateObjective(RunTool[UpdateObjectiveInput]):
             raise ToolError("give a status, a note, or both")
         run, now = self._run, self._run.host.clock.now()
         with run.control.transaction() as connection:
-            mine = {one.name: one for one in objectives.open_for(connection, run.fleet, run.gee, run.id)}
+            mine = {
+                objective.name: objective
+                for objective in objectives.open_for(connection, run.fleet, run.gee, run.id)
+            }
             # The prompt may be older than a rename.
             uid = run.fleet.uids.get(Key("Objective", call.objective))
-            meant = mine.get(call.objective) or next((one for one in mine.values() if one.uid == uid), None)
+            meant = mine.get(call.objective) or next(
+                (objective for objective in mine.values() if objective.uid == uid), None
+            )
             if meant is None:
                 raise ToolError(f"'{call.objective}' is not open for you. Yours: {listing(mine) or 'none'}")
             objective = objectives.claim(connection, meant, run.gee)

@@ -87,15 +87,15 @@ def log_work(run: Run, workspace: Workspace) -> None:
     logged = run.states.of(Logged)
     with run.host.database.read() as connection:
         trail = events.find(connection, activation_id=run.id, after=logged.up_to)
-    writes = [result for one in trail if (result := one.payload(CallFinished)) and result.writes]
+    writes = [result for entry in trail if (result := entry.payload(CallFinished)) and result.writes]
     if not writes or workspace.unavailable:
         return
     logged.up_to = trail[-1].id
     only_repo = workspace.checkouts[0].repo.url if len(workspace.checkouts) == 1 else None
     tests = [
-        LogEntry("tests", f"{'failed' if one.is_error else 'passed'}: {command}", only_repo)
-        for one in writes
-        if (command := one.foreground_command) and _RUNS_TESTS.search(command)
+        LogEntry("tests", f"{'failed' if write.is_error else 'passed'}: {command}", only_repo)
+        for write in writes
+        if (command := write.foreground_command) and _RUNS_TESTS.search(command)
     ]
     log(run, *_files(run, workspace), *tests[-5:])
     run.control.check()  # One that was interrupted has no sandbox left to ask.

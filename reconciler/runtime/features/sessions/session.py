@@ -101,7 +101,7 @@ def sessions_of(gee: AppliedGee) -> list[Session]:
 
 
 def existing(gee: AppliedGee, name: str) -> Session:
-    names = [DEFAULT, *(one.name for one in sessions_of(gee))]
+    names = [DEFAULT, *(session.name for session in sessions_of(gee))]
     if name not in names:
         remedy = suggest(name, names, f"`gee chat {gee.name} --list` shows those that it has")
         raise NotFound(f"{gee.name} has no session '{name}'", remedy)
