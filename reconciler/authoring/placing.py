@@ -12,7 +12,7 @@ from reconciler.layout.render import MODE_KEYS
 from reconciler.layout.secrets import masked, without_secrets
 from reconciler.plan.model import Change, FieldChange
 from reconciler.resolve.effective import EffectiveGee
-from reconciler.resolve.provenance import COST_PATHS, Path, Provenance, Source, item_name, value_at
+from reconciler.resolve.provenance import COST_PATHS, Path, Provenance, SpecLocation, item_name, value_at
 from reconciler.resolve.view import FleetView
 from reconciler.resources.guardrails import RULE_LISTS
 from reconciler.resources.kinds import Key
@@ -79,7 +79,7 @@ def place(draft: Draft, applied: FleetView, live: LiveFiles, drift: Drift, *, al
         listed = draft.fleet.members[key] if path == ("gees",) else map(item_name, value_at(new, path))
         _place_items(draft, key, gee, path, set(listed), value or [])
     else:
-        for owner in _owners(Provenance(draft.fleet, gee), path) if gee else [Source(key, path)]:
+        for owner in _owners(Provenance(draft.fleet, gee), path) if gee else [SpecLocation(key, path)]:
             draft.set(
                 own_key(gee) if gee and alone and path[0] != "supporting_agents" else owner.resource,
                 owner.path,
@@ -123,7 +123,7 @@ def _text(data: bytes, errors: str = "strict") -> str:
     return text
 
 
-def _owners(provenance: Provenance, path: Path) -> list[Source]:
+def _owners(provenance: Provenance, path: Path) -> list[SpecLocation]:
     """The Gee or its template. What another scope sets is for all of that scope's Gees."""
     sources = provenance.of(path)
     if others := [one for one in sources if one.resource not in provenance.layers]:
@@ -131,9 +131,9 @@ def _owners(provenance: Provenance, path: Path) -> list[Source]:
             f"{listing(f'{one.resource} ({one.location(provenance.fleet)})' for one in others)} sets it"
         )
     if path[0] == "supporting_agents":
-        return [Source(one.resource, path) for one in provenance.own(path[:2])]
+        return [SpecLocation(one.resource, path) for one in provenance.own(path[:2])]
     own = sources if path == ("mission",) else provenance.own(*(COST_PATHS if path in COST_PATHS else [path]))
-    return own or [Source(provenance.key, path)]
+    return own or [SpecLocation(provenance.key, path)]
 
 
 def _place_items(
@@ -151,7 +151,7 @@ def _place_items(
         if path == ("gees",):
             leave(draft, draft.fleet.gees[item], f"{key.kind.lower()}s", key.name)
             continue
-        sources = provenance.of((*path, item)) if provenance else [Source(key, path)]
+        sources = provenance.of((*path, item)) if provenance else [SpecLocation(key, path)]
         if provenance and (
             others := [one.resource for one in sources if one.resource not in provenance.layers]
         ):

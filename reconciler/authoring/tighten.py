@@ -31,7 +31,7 @@ from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.fleet import successor
 from reconciler.resolve.guardrails import COST_LIMIT
 from reconciler.resolve.lint import DONE_THROUGH_BASH
-from reconciler.resolve.provenance import COST_PATHS, Path, Source, value_at
+from reconciler.resolve.provenance import COST_PATHS, Path, SpecLocation, value_at
 from reconciler.resources.hosts import host_among
 from reconciler.resources.specs import Selection
 from reconciler.runtime.replay.usage import Used, used_since
@@ -149,7 +149,7 @@ def _write(draft: Draft, gee: EffectiveGee, values: dict[Path, Any]) -> None:
     )
     for path, value in values.items():
         spellings = COST_PATHS if path[-1] == COST_LIMIT else (path,)
-        is_own = any(Source(own, spelling).value(fleet) is not None for spelling in spellings)
+        is_own = any(SpecLocation(own, spelling).value(fleet) is not None for spelling in spellings)
         # No Guardrail can limit actions.
         if gee.templates and not is_own and path[-1] != ACTIONS:
             if key in fleet.resources:

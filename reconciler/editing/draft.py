@@ -13,7 +13,7 @@ from reconciler.editing.files import EditedFiles
 from reconciler.editing.spans import read_spans
 from reconciler.editing.splicing import CannotSplice, rewritten, tidied
 from reconciler.manifest.load import LoadCache, Manifests, load
-from reconciler.manifest.sources import DEFAULT_PATH, STDIN, Source
+from reconciler.manifest.sources import DEFAULT_PATH, STDIN, ManifestSource
 from reconciler.manifest.write import to_yaml
 from reconciler.plan.checking import checked_fleet
 from reconciler.plan.fleets import plan_between
@@ -21,8 +21,7 @@ from reconciler.plan.model import Plan
 from reconciler.plan.planner import Consent
 from reconciler.resolve.fleet import ResolvedFleet
 from reconciler.resolve.policy import Policy, under_policy
-from reconciler.resolve.provenance import Path
-from reconciler.resolve.provenance import Source as Declaration
+from reconciler.resolve.provenance import Path, SpecLocation
 from reconciler.resources.base import Plain
 from reconciler.resources.kinds import Key
 from reconciler.text import listing, prose
@@ -42,7 +41,9 @@ _BINDING = (
 class Draft:
     """A path leads into a resource's spec, and an item of a list goes by its value, name or URL."""
 
-    def __init__(self, source: Source, paths: Sequence[str], overlays: Sequence[str], policy: Policy) -> None:
+    def __init__(
+        self, source: ManifestSource, paths: Sequence[str], overlays: Sequence[str], policy: Policy
+    ) -> None:
         if STDIN in (*paths, *overlays):
             raise GeeError("standard input cannot be edited", "give -f a file or a folder")
         self._paths, self._overlays, self._policy = paths or [DEFAULT_PATH], overlays, policy
@@ -152,7 +153,7 @@ class Draft:
         """Each guardrail that a Gee took from its templates, and that the edit makes its own."""
         for key, path in sorted(self._edited):
             if key.kind == "Gee" and path[:2] in _BINDING and (templates := after.spec(key).extends):
-                own = Declaration(key, path)
+                own = SpecLocation(key, path)
                 if own.value(self.fleet) is None and own.value(after) is not None:
                     yield Diagnostic(
                         f"{key} gets its own {path[-1]}, so a change to that in its template "

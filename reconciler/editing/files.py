@@ -11,15 +11,15 @@ from typing import Self
 
 from reconciler.diagnostics import Conflict, Location
 from reconciler.editing.edit import FileChange
-from reconciler.manifest.sources import Included, ManifestFile, Source
+from reconciler.manifest.sources import Included, ManifestFile, ManifestSource
 
 _DOCUMENT_START = re.compile(r"^(?=\ufeff?---(?:\s|$))", re.MULTILINE)
 
 
 class EditedFiles:
-    """It is a `Source` itself, so the result is read as any manifests are."""
+    """It is a `ManifestSource` itself, so the result is read as any manifests are."""
 
-    def __init__(self, source: Source, paths: Sequence[str], overlays: Sequence[str]) -> None:
+    def __init__(self, source: ManifestSource, paths: Sequence[str], overlays: Sequence[str]) -> None:
         self._source, self._first_path = source, paths[0]
         self._found = {given: source.find(given) for given in (*paths, *overlays)}
         self.manifests = {one.name: one for found in self._found.values() for one in found}

@@ -8,7 +8,7 @@ from reconciler.diagnostics import Location
 from reconciler.editing.draft import Draft
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.guardrails import COST_LIMIT, NUMERIC_LIMITS
-from reconciler.resolve.provenance import COST_PATHS, Path, Provenance, Source
+from reconciler.resolve.provenance import COST_PATHS, Path, Provenance, SpecLocation
 from reconciler.resources.base import MAX_NAME_LENGTH, as_name
 from reconciler.resources.kinds import API_VERSION, Key
 
@@ -31,7 +31,7 @@ def own_key(gee: EffectiveGee) -> Key:
 def set_own_limit(draft: Draft, gee: EffectiveGee, name: str, value: object) -> None:
     """In its own manifest, so that no other Gee of its template changes."""
     spellings = COST_PATHS if name == COST_LIMIT else (LIMIT_PATHS[name],)
-    written = [path for path in spellings if Source(own_key(gee), path).value(draft.fleet) is not None]
+    written = [path for path in spellings if SpecLocation(own_key(gee), path).value(draft.fleet) is not None]
     for path in written or spellings[:1]:
         draft.set(own_key(gee), path, value)
 

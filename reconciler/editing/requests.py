@@ -14,7 +14,7 @@ from reconciler.editing.splicing import tidied
 from reconciler.resolve.access import HostAccess
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.guardrails import own_guardrails
-from reconciler.resolve.provenance import Provenance, Source, value_at
+from reconciler.resolve.provenance import Provenance, SpecLocation, value_at
 from reconciler.resolve.scopes import guardrails_path
 from reconciler.resources.base import Plain
 from reconciler.resources.guardrails import Permission
@@ -95,7 +95,7 @@ def granting(draft: Draft, name: str, wish: Wish) -> Edit:
 
 
 def _hold_the_others(
-    draft: Draft, asker: EffectiveGee, wish: Wish, shared: list[Source]
+    draft: Draft, asker: EffectiveGee, wish: Wish, shared: list[SpecLocation]
 ) -> Iterator[Diagnostic]:
     """A scope cannot make an exception for one Gee, so a new Guardrail binds the rest in its place."""
     before, loosened = draft.fleet, draft.finish().after
@@ -124,7 +124,7 @@ def _hold_the_others(
         )
 
 
-def _permit(draft: Draft, provenance: Provenance, group: str, name: str) -> list[Source]:
+def _permit(draft: Draft, provenance: Provenance, group: str, name: str) -> list[SpecLocation]:
     """Returns what stood in the way. What a template denies is overridden on the Gee."""
     for source in (sources := provenance.denying(group, name)):
         denying: Permission = source.value(draft.fleet)
@@ -141,7 +141,7 @@ def _permit(draft: Draft, provenance: Provenance, group: str, name: str) -> list
     return sources
 
 
-def _raise_limit(draft: Draft, provenance: Provenance, wish: Wish) -> list[Source]:
+def _raise_limit(draft: Draft, provenance: Provenance, wish: Wish) -> list[SpecLocation]:
     """Returns the other scopes' limits that stood in the way."""
     raised = []
     path, own = LIMIT_PATHS[wish.name], provenance.own_spec
@@ -149,7 +149,7 @@ def _raise_limit(draft: Draft, provenance: Provenance, wish: Wish) -> list[Sourc
     if own_limit is not None and own_limit < wish.value:
         set_own_limit(draft, provenance.gee, wish.name, wish.value)
     for key in provenance.scopes if path[0] == "guardrails" else ():
-        source = Source(key, (*guardrails_path(key)[1:], *path[1:]))
+        source = SpecLocation(key, (*guardrails_path(key)[1:], *path[1:]))
         if (most := source.value(draft.fleet)) is not None and most < wish.value:
             draft.set(key, source.path, wish.value)
             raised.append(source)

@@ -9,7 +9,7 @@ from reconciler.diagnostics import Diagnostic, GeeError
 from reconciler.manifest.limits import Allowance, FleetTooLarge
 from reconciler.manifest.nodes import Map, Mark, Seq, YamlDocument, located
 from reconciler.manifest.overlays import is_unset
-from reconciler.manifest.sources import Included, ManifestFile, Source
+from reconciler.manifest.sources import Included, ManifestFile, ManifestSource
 from reconciler.manifest.syntax import decode
 from reconciler.resources.files import Blob
 
@@ -30,7 +30,7 @@ class Includer:
     """Reads one manifest's includes. It copies what it changes, since an alias may share it."""
 
     def __init__(
-        self, source: Source, manifest: ManifestFile, allowance: Allowance, problems: list[Diagnostic]
+        self, source: ManifestSource, manifest: ManifestFile, allowance: Allowance, problems: list[Diagnostic]
     ) -> None:
         self.source, self.manifest, self.allowance, self.problems = source, manifest, allowance, problems
         self.included: set[str] = set()

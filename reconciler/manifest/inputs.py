@@ -7,7 +7,7 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from reconciler.diagnostics import GeeError
-from reconciler.manifest.sources import DEFAULT_PATH, STDIN, Included, ManifestFile, Source
+from reconciler.manifest.sources import DEFAULT_PATH, STDIN, Included, ManifestFile, ManifestSource
 
 _Include = tuple[str, str]
 """`file` or `dir`, and the path as it is written."""
@@ -34,7 +34,9 @@ def _digest(facts: object, data: bytes = b"") -> str:
 class RecordingSource:
     """Digests whatever it hands out. With `keep`, a file is read once, however late it is asked for again."""
 
-    def __init__(self, source: Source, paths: Sequence[str], overlays: Sequence[str], keep: bool) -> None:
+    def __init__(
+        self, source: ManifestSource, paths: Sequence[str], overlays: Sequence[str], keep: bool
+    ) -> None:
         self._source, self._keep = source, keep
         self._layers = [(given, 0) for given in paths or [DEFAULT_PATH]]
         self._layers += [(given, number) for number, given in enumerate(overlays, 1)]

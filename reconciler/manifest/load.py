@@ -14,7 +14,7 @@ from reconciler.manifest.limits import Allowance
 from reconciler.manifest.nodes import Map, Places, YamlDocument
 from reconciler.manifest.overlays import lay_over
 from reconciler.manifest.parse import parse
-from reconciler.manifest.sources import DEFAULT_PATH, DiskSource, ManifestFile, Source
+from reconciler.manifest.sources import DEFAULT_PATH, DiskSource, ManifestFile, ManifestSource
 from reconciler.resources.kinds import Key, Resource
 
 NAME_PATH = ("metadata", "name")
@@ -78,7 +78,7 @@ class LoadCache:
 def load(
     paths: Sequence[str] = (),
     overlays: Sequence[str] = (),
-    source: Source | None = None,
+    source: ManifestSource | None = None,
     recall: LoadCache | None = None,
 ) -> Manifests:
     return Loader(paths, overlays, source or DiskSource(), recall).manifests()
@@ -91,7 +91,7 @@ class Loader:
         self,
         paths: Sequence[str],
         overlays: Sequence[str],
-        source: Source,
+        source: ManifestSource,
         recall: LoadCache | None = None,
         records: Mapping[str, FileRecord] | None = None,
     ) -> None:
@@ -271,7 +271,7 @@ def _not_included(files: dict[str, _File]) -> dict[str, _File]:
     return {path: file for path, file in files.items() if path not in skipped}
 
 
-def _read(source: Source, manifest: ManifestFile, allowance: Allowance, recall: LoadCache) -> _File:
+def _read(source: ManifestSource, manifest: ManifestFile, allowance: Allowance, recall: LoadCache) -> _File:
     try:
         data = source.read(manifest)
     except GeeError as error:

@@ -34,7 +34,7 @@ class Included(NamedTuple):
     executable: bool
 
 
-class Source(Protocol):
+class ManifestSource(Protocol):
     def find(self, given: str) -> list[ManifestFile]:
         """The manifests at one `-f` path."""
 

@@ -12,7 +12,7 @@ from reconciler.operations.declaration import host_operation, operation
 from reconciler.operations.home import Home
 from reconciler.operations.results import Json, View
 from reconciler.runtime.state import events
-from reconciler.runtime.state.events import Event
+from reconciler.runtime.state.events import TrailEvent
 
 DEFAULT_TAIL = 1000
 _PAGE = 500
@@ -123,7 +123,7 @@ class LogCursor:
         return list(map(log_entry, found))
 
 
-def log_entry(event: Event) -> LogEntry:
+def log_entry(event: TrailEvent) -> LogEntry:
     about = event.id, event.at, event.gee_name, event.activation_id, event.revision
     return LogEntry(*about, event.kind, event.summary, dict(event.detail))
 

@@ -35,7 +35,7 @@ from reconciler.runtime.state import (
 )
 from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.approvals import Question
-from reconciler.runtime.state.events import Event
+from reconciler.runtime.state.events import TrailEvent
 from reconciler.runtime.state.payloads import ApprovalDecided, ModelReplied
 
 _POLL_SECONDS = 0.2
@@ -183,7 +183,7 @@ class TrailFollower:
             (number for number, decision in decisions if decision and decision.approval == decided.id), 0
         )
 
-    def _show(self, event: Event) -> None:
+    def _show(self, event: TrailEvent) -> None:
         if (reply := event.payload(ModelReplied)) and reply.purpose == "activation" and reply.text:
             for line in reply.text.removesuffix("\n").split("\n"):
                 self._watcher.line(line)

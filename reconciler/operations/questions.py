@@ -22,7 +22,7 @@ from reconciler.resolve.access import (
     rule_sources,
 )
 from reconciler.resolve.effective import EffectiveGee
-from reconciler.resolve.provenance import Source
+from reconciler.resolve.provenance import SpecLocation
 from reconciler.resolve.settings import settings_of
 from reconciler.resolve.view import FleetView
 from reconciler.resources.gee import DEFAULT_MODEL
@@ -224,7 +224,7 @@ def _host_json(fleet: FleetView, access: HostAccess) -> HostAccessJson:
     }
 
 
-def _source_json(fleet: FleetView, source: Source) -> SourceJson:
+def _source_json(fleet: FleetView, source: SpecLocation) -> SourceJson:
     place = source.location(fleet)
     return {"resource": str(source.resource), "file": place.file, "line": place.line}
 

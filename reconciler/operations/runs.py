@@ -39,7 +39,7 @@ from reconciler.runtime.features.triggers.queue import OUTDATED, next_event
 from reconciler.runtime.host import Host, open_host
 from reconciler.runtime.state import activations, events, pauses, payloads, problems, pulls, requests, spend
 from reconciler.runtime.state.approvals import Question, resumable
-from reconciler.runtime.state.events import Event, Source
+from reconciler.runtime.state.events import Source, TrailEvent
 from reconciler.runtime.state.payloads import Payload
 from reconciler.runtime.state.spend import MICRO
 from reconciler.runtime.tools.flights import find_plan
@@ -323,7 +323,7 @@ class ObserverRelay(Watcher):
     def line(self, text: str) -> None:
         self._observer.line(text)
 
-    def event(self, event: Event) -> None:
+    def event(self, event: TrailEvent) -> None:
         self._observer.event(log_entry(event))
 
     def ask(self, question: Question) -> Decision | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from reconciler.operations.questions import host_reason, tool_reason
 from reconciler.report.lines import Line, table
 from reconciler.resolve.access import Access, HostAccess, rule_sources
-from reconciler.resolve.provenance import Source
+from reconciler.resolve.provenance import SpecLocation
 from reconciler.resolve.view import FleetView
 from reconciler.resources.tools import is_known_tool
 
@@ -54,6 +54,6 @@ def holders_table(holders: Sequence[Access]) -> list[Line]:
     return table(headings, (row[: len(headings)] for row in rows))
 
 
-def source_text(fleet: FleetView, source: Source) -> str:
+def source_text(fleet: FleetView, source: SpecLocation) -> str:
     place = source.location(fleet)
     return f"{source.resource} ({place.file}:{place.line})"

@@ -26,7 +26,7 @@ _OUTCOME_STYLES: dict[str, Style] = {
 }
 
 
-class Step(NamedTuple):
+class TranscriptEntry(NamedTuple):
     id: int
     time: datetime
     kind: str
@@ -40,8 +40,8 @@ class Step(NamedTuple):
     approval: str | None = None
 
 
-def step_of(entry: LogEntry) -> Step:
-    step, detail = Step(entry.id, entry.time, entry.kind, entry.summary), entry.detail
+def step_of(entry: LogEntry) -> TranscriptEntry:
+    step, detail = TranscriptEntry(entry.id, entry.time, entry.kind, entry.summary), entry.detail
     match entry.kind, detail:
         case "start" | "resume" | "turn", {"message": message}:
             title = f"{'Started:' if entry.kind == 'start' else 'Resumed:'} {entry.summary}"
@@ -162,7 +162,7 @@ def _outcome(word: str) -> tuple[str, Style]:
     return word, _OUTCOME_STYLES.get(word, "yellow")
 
 
-def _step_lines(step: Step) -> Iterator[Line]:
+def _step_lines(step: TranscriptEntry) -> Iterator[Line]:
     cost = "" if step.cost_usd is None else f"  {dollars(step.cost_usd)}"
     outcome: Line = ["  ", _outcome(step.outcome)] if step.outcome else []
     title: Span = step.title if step.kind in ("result", "aside") else (step.title, "bold")

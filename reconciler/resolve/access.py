@@ -8,7 +8,7 @@ from reconciler.resolve.call_rules import repo_names
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.git_rules import only_reads
 from reconciler.resolve.judge import CallFacts, Judgement, judge
-from reconciler.resolve.provenance import LADDER_PATHS, Provenance, Source
+from reconciler.resolve.provenance import LADDER_PATHS, Provenance, SpecLocation
 from reconciler.resolve.view import FleetView
 from reconciler.resources.call_rules import CallRule
 from reconciler.resources.hosts import canonical_host, host_among
@@ -96,7 +96,7 @@ class Access(NamedTuple):
             return f"it declares no MCP server {server}"
         return None
 
-    def sources(self, fleet: FleetView) -> list[Source]:
+    def sources(self, fleet: FleetView) -> list[SpecLocation]:
         """All that denies the tool or, if nothing does, what set the level."""
         provenance = Provenance(fleet, self.gee)
         if not self.refusal:
@@ -116,7 +116,7 @@ class Access(NamedTuple):
         return found
 
 
-def rule_sources(fleet: FleetView, gee: EffectiveGee, rule: CallRule) -> list[Source]:
+def rule_sources(fleet: FleetView, gee: EffectiveGee, rule: CallRule) -> list[SpecLocation]:
     return Provenance(fleet, gee).of(("guardrails", "call_rules", rule.name))
 
 
@@ -193,7 +193,7 @@ class HostAccess(NamedTuple):
         bound = self.gee.credentials.items() if not self.refusal else ()
         return [name for name, credential in bound if host_among(credential.hosts or (), self.host)]
 
-    def sources(self, fleet: FleetView) -> list[Source]:
+    def sources(self, fleet: FleetView) -> list[SpecLocation]:
         """All that denies the host or, if nothing does, what lists the Gee's hosts."""
         provenance = Provenance(fleet, self.gee)
         if not self.is_listed:

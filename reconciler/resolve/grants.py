@@ -10,7 +10,7 @@ from typing import Any
 from reconciler.diagnostics import Diagnostic
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.models import family, may_call, named_models
-from reconciler.resolve.provenance import Path, Provenance, Source
+from reconciler.resolve.provenance import Path, Provenance, SpecLocation
 from reconciler.resolve.templates import Templates
 from reconciler.resolve.view import FleetView
 from reconciler.resources.gee import McpServer
@@ -88,8 +88,8 @@ class _Grants:
             )
         )
 
-    def _source(self, path: Path) -> Source:
-        return next(iter(self._provenance.of(path)), Source(self._key, path))
+    def _source(self, path: Path) -> SpecLocation:
+        return next(iter(self._provenance.of(path)), SpecLocation(self._key, path))
 
     def bound(self, gee: EffectiveGee) -> EffectiveGee:
         """Each use of a secret gets the hosts that all who bind it have in common."""

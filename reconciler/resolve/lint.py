@@ -16,7 +16,7 @@ from reconciler.resolve.lint_permissions import Names, idle_denials, permission_
 from reconciler.resolve.lint_rules import rule_warnings
 from reconciler.resolve.models import ALIASES
 from reconciler.resolve.patterns import NEVER_A_PATH
-from reconciler.resolve.provenance import Provenance, Source, value_at
+from reconciler.resolve.provenance import Provenance, SpecLocation, value_at
 from reconciler.resolve.references import SELECTOR_FIELD, selectors_of
 from reconciler.resolve.scopes import guardrails_path, scope_guardrails
 from reconciler.resolve.selectors import Selectors
@@ -92,7 +92,7 @@ class Linter:
             givers = provenance.layers[1:]
             if inner in (("repos",), ("credentials",), ("env",)):
                 givers += [key for key in (*provenance.scopes, fleet.fleet_key) if key]
-            if giver := next((key for key in givers if Source(key, inner).value(fleet)), None):
+            if giver := next((key for key in givers if SpecLocation(key, inner).value(fleet)), None):
                 replaceable = giver.kind == "GeeTemplate" and inner == ("repos",)
                 yield Diagnostic(
                     f"the empty {'.'.join(path)} does nothing: Gee/{name} still gets it from {giver}",

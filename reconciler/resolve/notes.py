@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from reconciler.diagnostics import Diagnostic
 from reconciler.resolve.lint_permissions import partial_denials
-from reconciler.resolve.provenance import LADDER_PATHS, Provenance, Source, value_at
+from reconciler.resolve.provenance import LADDER_PATHS, Provenance, SpecLocation, value_at
 from reconciler.resolve.scopes import sandbox_ceiling
 from reconciler.resources.kinds import Key
 
@@ -49,7 +49,7 @@ def _idle_assignee(provenance: Provenance) -> Iterator[Diagnostic]:
         yield Diagnostic(
             f"{provenance.key} has Trigger/{name}, but its level is none, so no daemon starts it",
             "raise autonomous.level if it should answer them",
-            Source(Key("Trigger", name), ("assign",)).location(provenance.fleet),
+            SpecLocation(Key("Trigger", name), ("assign",)).location(provenance.fleet),
             "note",
         )
 

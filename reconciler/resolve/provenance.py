@@ -32,7 +32,7 @@ DIRECT = "(direct)"
 _ADDED_UP = (*RULE_LISTS, "call_rules")
 
 
-class Source(NamedTuple):
+class SpecLocation(NamedTuple):
     resource: Key
     path: Path
     """Within its spec."""
@@ -67,7 +67,7 @@ def value_at(node: Any, path: Path, *, only_declared: bool = False) -> Any:
 class _Permissions:
     """One group's permissions in a Gee's scopes, with the `exclude` lists indexed by item."""
 
-    def __init__(self, declared: list[tuple[Source, Permission]]) -> None:
+    def __init__(self, declared: list[tuple[SpecLocation, Permission]]) -> None:
         self._declared = [
             (source, permission)
             for source, permission in declared
@@ -82,7 +82,7 @@ class _Permissions:
                 self._others.append(position)
         self._excluded = tuple(self._excluding)
 
-    def denying(self, name: str | None) -> list[Source]:
+    def denying(self, name: str | None) -> list[SpecLocation]:
         if name is None or not self._declared:
             return [source for source, _ in self._declared]
         form = self._declared[0][1]
@@ -110,7 +110,7 @@ class Provenance:
     def own_spec(self) -> GeeSpec:
         return self._templates.own_spec(self.key)[0]
 
-    def of(self, path: Path) -> list[Source]:
+    def of(self, path: Path) -> list[SpecLocation]:
         if path in COST_PATHS:
             return self._limit(COST_PATHS[0], COST_PATHS)
         if path in LADDER_PATHS.values() and value_at(self.own_spec, path) != value_at(self.gee, path):
@@ -124,7 +124,7 @@ class Provenance:
         if path[0] == "triggers":
             if path[1] not in self.gee.triggers:
                 return []
-            return [Source(Key("Trigger", path[1]), path[2:] or ("assign",))]
+            return [SpecLocation(Key("Trigger", path[1]), path[2:] or ("assign",))]
         if path[0] == "templates":
             return self._declared_in(self.layers, ("extends", path[1]))
         if path[0] in POOL_FIELDS:
@@ -134,44 +134,44 @@ class Provenance:
         # A template's list, or its half of the schedule, may have been replaced since.
         return (value_at(self.own_spec, path) is not None and self.own(path)) or self._inherited(path)
 
-    def _ceilings(self, path: Path) -> list[Source]:
+    def _ceilings(self, path: Path) -> list[SpecLocation]:
         ceiling = ("guardrails", "ceilings", path[-1])
         if value_at(self.gee, ceiling) == value_at(self.gee, path):
             return self.of(ceiling)
         return self.limiting_hosts()
 
-    def limiting_hosts(self) -> list[Source]:
+    def limiting_hosts(self) -> list[SpecLocation]:
         """The scopes whose `hosts` is not `all`."""
         return [source for source, hosts in self._permissions_of("hosts") if hosts.mode != "all"]
 
-    def bindings(self) -> Iterator[tuple[Source, Credential]]:
+    def bindings(self) -> Iterator[tuple[SpecLocation, Credential]]:
         """Each place that binds a secret to hosts, even in a variable that the Gee overrides."""
         givers = [*self.layers, *(key for key in self.scopes if key.kind == "Team"), self.fleet.fleet_key]
         for key in filter(None, givers):
             spec = self.fleet.spec(key)
             for variable, credential in spec.credentials.items():
                 if credential.hosts is not None:
-                    yield Source(key, ("credentials", variable)), credential
+                    yield SpecLocation(key, ("credentials", variable)), credential
             for server in getattr(spec, "mcp_servers", ()):
-                source = Source(key, ("mcp_servers", server.name))
+                source = SpecLocation(key, ("mcp_servers", server.name))
                 yield from (
                     (source, credential) for credential in server.secrets if credential.hosts is not None
                 )
 
-    def binding(self, variable: str) -> list[Source]:
+    def binding(self, variable: str) -> list[SpecLocation]:
         """The places that bind the secret of one of its credentials."""
         secret = value_at(self.gee, ("credentials", variable, "secret"))
         return [source for source, credential in self.bindings() if credential.secret == secret]
 
-    def denying(self, group: str, name: str | None = None) -> list[Source]:
+    def denying(self, group: str, name: str | None = None) -> list[SpecLocation]:
         """The permissions and filters that deny this name or, with none, that deny anything."""
         if group not in self._permissions:
             self._permissions[group] = _Permissions(self._permissions_of(group))
         return self._permissions[group].denying(name)
 
-    def _permissions_of(self, group: str) -> list[tuple[Source, Permission]]:
+    def _permissions_of(self, group: str) -> list[tuple[SpecLocation, Permission]]:
         path = ("guardrails", "permissions", group)
-        found: list[tuple[Source, Permission]] = [
+        found: list[tuple[SpecLocation, Permission]] = [
             (source, source.value(self.fleet)) for source in (*self.own(path), *self._in_scopes(path))
         ]
         if group == "models":
@@ -186,32 +186,34 @@ class Provenance:
         return found
 
     @cached_property
-    def _rules(self) -> dict[Path, list[Source]]:
+    def _rules(self) -> dict[Path, list[SpecLocation]]:
         """Found in one pass, since a review may ask about every rule of every scope."""
-        found: dict[Path, list[Source]] = defaultdict(list)
+        found: dict[Path, list[SpecLocation]] = defaultdict(list)
         for key in (*self.layers, *self.scopes):
             guardrails = scope_guardrails(key, self.fleet.spec(key))
             for field in _ADDED_UP:
                 for rule in getattr(guardrails, field):
                     path = ("guardrails", field, item_name(rule))
-                    found[path].append(Source(key, path[1:] if key.kind in GUARDRAIL_KINDS else path))
+                    found[path].append(SpecLocation(key, path[1:] if key.kind in GUARDRAIL_KINDS else path))
         return found
 
-    def _declared_in(self, keys: list[Key | None] | list[Key], path: Path) -> list[Source]:
-        sources = (Source(key, path[1:] if key.kind in GUARDRAIL_KINDS else path) for key in keys if key)
+    def _declared_in(self, keys: list[Key | None] | list[Key], path: Path) -> list[SpecLocation]:
+        sources = (
+            SpecLocation(key, path[1:] if key.kind in GUARDRAIL_KINDS else path) for key in keys if key
+        )
         return [source for source in sources if source.value(self.fleet) is not None]
 
-    def own(self, *alternatives: Path) -> list[Source]:
+    def own(self, *alternatives: Path) -> list[SpecLocation]:
         """The strongest of the Gee and its templates that sets any of these."""
         for layer in self.layers:
             if found := [source for path in alternatives for source in self._declared_in([layer], path)]:
                 return found
         return []
 
-    def _in_scopes(self, path: Path) -> list[Source]:
+    def _in_scopes(self, path: Path) -> list[SpecLocation]:
         return self._declared_in(self.scopes, path)
 
-    def _inherited(self, path: Path) -> list[Source]:
+    def _inherited(self, path: Path) -> list[SpecLocation]:
         if path == ("mission",):
             return self.own(("autonomous", "guiding_mission"))
         if path == ("runtime", "timezone"):
@@ -221,7 +223,7 @@ class Provenance:
         teams = [key for key in self.scopes if key.kind == "Team"]
         return self._declared_in(teams, path) or self._declared_in([self.fleet.fleet_key], path)
 
-    def _guardrail(self, path: Path) -> list[Source]:
+    def _guardrail(self, path: Path) -> list[SpecLocation]:
         if path[1] in _ADDED_UP:
             return self._rules.get(path, [])
         if path[1:] == ("permissions", "hosts", DIRECT):
@@ -230,13 +232,13 @@ class Provenance:
             return self.denying(*path[2:])
         return self._limit(path, (path,))
 
-    def _limit(self, path: Path, own_paths: tuple[Path, ...]) -> list[Source]:
+    def _limit(self, path: Path, own_paths: tuple[Path, ...]) -> list[SpecLocation]:
         """Limits and ceilings: whichever scopes set the value that won."""
         winner = value_at(self.gee, path)
         candidates = self.own(*own_paths) + self._in_scopes(path)
         return [source for source in candidates if source.value(self.fleet) == winner]
 
-    def _membership(self, path: Path) -> Iterator[Source]:
+    def _membership(self, path: Path) -> Iterator[SpecLocation]:
         yield from self._declared_in(self.layers, path)
         group = Key("Team" if path[0] == "teams" else "Endeavor", path[1])
         if group in self.fleet.resources:

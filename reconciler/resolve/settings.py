@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from reconciler.resolve.effective import EffectiveGee
-from reconciler.resolve.provenance import LADDER_PATHS, Path, Provenance, Source, item_name, value_at
+from reconciler.resolve.provenance import LADDER_PATHS, Path, Provenance, SpecLocation, item_name, value_at
 from reconciler.resolve.view import FleetView
 from reconciler.resources.base import Model
 from reconciler.resources.gee import DEFAULT_MODEL
@@ -19,7 +19,7 @@ class Setting(NamedTuple):
     path: Path
     """An item of a list goes by its value, name or URL."""
     value: Any
-    sources: list[Source]
+    sources: list[SpecLocation]
     """Empty for a default."""
     capped_from: str | None = None
     """What the Gee asked for, where a ceiling lowered it."""
@@ -49,11 +49,11 @@ def settings_of(fleet: FleetView, gee: EffectiveGee) -> list[Setting]:
     ]
 
 
-def _sources(provenance: Provenance, path: Path) -> list[Source]:
+def _sources(provenance: Provenance, path: Path) -> list[SpecLocation]:
     if path[0] == "objectives":
-        return [Source(Key("Objective", path[1]), ("assign",))]
+        return [SpecLocation(Key("Objective", path[1]), ("assign",))]
     if kind := {"selected_by": "Guardrail", "policies": "Policy"}.get(path[0]):
-        return [Source(Key(kind, path[1]), ("applies_to",))]
+        return [SpecLocation(Key(kind, path[1]), ("applies_to",))]
     bound_by = provenance.binding(path[1]) if path[0] == "credentials" else []
     return list(dict.fromkeys([*provenance.of(path), *bound_by]))
 

@@ -26,7 +26,7 @@ from reconciler.resources.specs import Notification
 from reconciler.runtime import apprise_notices
 from reconciler.runtime.host import Host, find_by_uid
 from reconciler.runtime.state import events, outbox
-from reconciler.runtime.state.events import Event, Source
+from reconciler.runtime.state.events import Source, TrailEvent
 from reconciler.runtime.state.outages import retried
 from reconciler.runtime.state.outbox import Notice
 from reconciler.runtime.state.pauses import EVERYONE
@@ -191,7 +191,7 @@ def send_queued(
     host: Host,
     wanted: Callable[[Notice], bool] = lambda notice: True,
     stopping: Callable[[], bool] = lambda: False,
-) -> Iterator[Event]:
+) -> Iterator[TrailEvent]:
     """Send what is due and `wanted`. Yields the warnings that it adds to the trail."""
     with host.database.read() as connection:
         due = outbox.due(connection, host.clock.now())
@@ -206,7 +206,7 @@ def send_queued(
             yield warning
 
 
-def _send(host: Host, notice: Notice) -> Event | None:
+def _send(host: Host, notice: Notice) -> TrailEvent | None:
     if not _is_still_wanted(host, notice):
         with host.database.write() as connection:
             outbox.remove(connection, notice)

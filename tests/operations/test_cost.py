@@ -42,7 +42,7 @@ def test_logs_print_as_they_read(project, monkeypatch):
     assert [one["summary"] for one in project.gee("logs", "--tail", 700, "-o", "json").json] == [
         str(number) for number in range(500, 1200)
     ]
-    read, read_by_then = made(monkeypatch, events.Event), []
+    read, read_by_then = made(monkeypatch, events.TrailEvent), []
     write = printing._write
     monkeypatch.setattr(printing, "_write", lambda *given: (read_by_then.append(len(read)), write(*given)))
     for output in ("text", "json"):

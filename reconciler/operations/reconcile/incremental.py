@@ -12,7 +12,7 @@ from reconciler.home.store import Revision, Store
 from reconciler.home.stored import StoredFleet
 from reconciler.manifest.inputs import RecordingSource
 from reconciler.manifest.load import Declared, Loader, Manifests
-from reconciler.manifest.sources import DiskSource, Source
+from reconciler.manifest.sources import DiskSource, ManifestSource
 from reconciler.operations.reconcile.settled import drifted
 from reconciler.plan.checking import Checked, checked_fleet
 from reconciler.plan.desired import desired_fleet
@@ -27,7 +27,7 @@ class Reading:
     """Manifests as they were when it was made. Those that the home's cache knows are not parsed yet."""
 
     def __init__(
-        self, home: Path, paths: Sequence[str], overlays: Sequence[str], source: Source | None = None
+        self, home: Path, paths: Sequence[str], overlays: Sequence[str], source: ManifestSource | None = None
     ) -> None:
         self.cache = read_cache(Store(home))
         self.source = RecordingSource(source or DiskSource(), paths, overlays, keep=bool(self.cache))

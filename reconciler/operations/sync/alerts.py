@@ -51,7 +51,7 @@ def report_round(
         return [f"this round's notifications were not sent: {error.message}" + (remedy and f"; {remedy}")]
 
 
-def _send(host: Host, topic: str) -> list[events.Event]:
+def _send(host: Host, topic: str) -> list[events.TrailEvent]:
     return list(send_queued(host, lambda notice: notice.payload["event"] == topic))
 
 

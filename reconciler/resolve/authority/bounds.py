@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from reconciler.resolve.guardrails import own_forge_writes, own_limits
-from reconciler.resolve.provenance import COST_PATHS, LADDER_PATHS, Path, Provenance, Source, value_at
+from reconciler.resolve.provenance import COST_PATHS, LADDER_PATHS, Path, Provenance, SpecLocation, value_at
 from reconciler.resources.variables import references
 
 Binds = Callable[[Any], bool]
@@ -16,14 +16,14 @@ def _ceiling(path: Path) -> Path | None:
 
 
 class Bounds(Provenance):
-    def binding_scopes(self, path: Path, binds: Binds) -> list[Source]:
+    def binding_scopes(self, path: Path, binds: Binds) -> list[SpecLocation]:
         found = [
             source for source in self._in_scopes(_ceiling(path) or path) if binds(source.value(self.fleet))
         ]
         capped_by_hosts = path == LADDER_PATHS["sandbox"] and binds("networked")
         return found + (self.limiting_hosts() if capped_by_hosts else [])
 
-    def fences(self, path: Path) -> list[Source]:
+    def fences(self, path: Path) -> list[SpecLocation]:
         """What changes a grant from afar: permissions that withhold it, and places that bind it."""
         if path[0] == "repos":
             return self.denying("repos", path[1])
@@ -32,7 +32,7 @@ class Bounds(Provenance):
             givers = [source for variable in sorted(used) for source in self.of(("credentials", variable))]
             return [*self.denying("secrets"), *givers, *(source for source, _ in self.bindings())]
         if path[:3] == ("guardrails", "permissions", "models") and self.fleet.fleet_key:
-            return [Source(self.fleet.fleet_key, ("models",))]
+            return [SpecLocation(self.fleet.fleet_key, ("models",))]
         return []
 
     def binding_fields(self, path: Path, binds: Binds) -> Iterator[Path]:
@@ -43,5 +43,5 @@ class Bounds(Provenance):
             if value is not None and binds(value):
                 yield field
 
-    def setters(self, field: Path) -> list[Source]:
+    def setters(self, field: Path) -> list[SpecLocation]:
         return self.own(*COST_PATHS) if field in COST_PATHS else self.own(field)

@@ -10,7 +10,7 @@ from reconciler.resolve.authority.orders import Difference
 from reconciler.resolve.authority.sides import Side
 from reconciler.resolve.authority.verdicts import Reason
 from reconciler.resolve.guardrails import FILTERS
-from reconciler.resolve.provenance import Path, Source
+from reconciler.resolve.provenance import Path, SpecLocation
 from reconciler.resolve.references import SELECTOR_FIELD
 from reconciler.resolve.view import FleetView
 from reconciler.resources.kinds import Key
@@ -25,10 +25,10 @@ class _Cause(NamedTuple):
     location: Location
 
 
-def _sources(side: Side, path: Path, in_fleet: bool) -> list[Source]:
+def _sources(side: Side, path: Path, in_fleet: bool) -> list[SpecLocation]:
     if not in_fleet:
         return side.provenance.of(path)
-    return [Source(side.fleet.fleet_key, path)] if side.fleet.fleet_key else []
+    return [SpecLocation(side.fleet.fleet_key, path)] if side.fleet.fleet_key else []
 
 
 def _named(key: Key) -> str:
@@ -96,7 +96,7 @@ def _of_an_entry(difference: Difference, holds: "_Tracer", lacks: "_Tracer") -> 
     return in_layers + in_scopes
 
 
-def _spelled(source: Source, fleet: FleetView) -> object:
+def _spelled(source: SpecLocation, fleet: FleetView) -> object:
     """Python holds that 1 equals true, and JSON does not."""
     value = source.value(fleet)
     return json.dumps(value) if source.path[0] in ("settings", "extra") else value
@@ -108,23 +108,25 @@ class _Tracer:
     def __init__(self, here: Side, there: Side, *, lost: bool) -> None:
         self.here, self.there, self.lost = here, there, lost
 
-    def winners(self, difference: Difference) -> list[Source]:
+    def winners(self, difference: Difference) -> list[SpecLocation]:
         path = difference.old_path if self.lost and difference.old_path else difference.path
         return _sources(self.here, path, difference.in_fleet)
 
-    def own_layers(self, difference: Difference) -> list[Source]:
+    def own_layers(self, difference: Difference) -> list[SpecLocation]:
         """What no winner shows: a looser value laid over a template's."""
         path = difference.path
         paths = [path, path[:1]] if path[0] in ("repos", "mcp_servers") else [path, path[:-1] or path]
         if path[:2] == ("guardrails", "permissions"):
             paths += [field for group, field, _ in FILTERS if group == path[2]]
-        sources = (Source(layer, candidate) for layer in self.here.provenance.layers for candidate in paths)
+        sources = (
+            SpecLocation(layer, candidate) for layer in self.here.provenance.layers for candidate in paths
+        )
         return [source for source in sources if source.value(self.here.fleet) is not None]
 
-    def causes(self, sources: list[Source]) -> list[_Cause]:
+    def causes(self, sources: list[SpecLocation]) -> list[_Cause]:
         found = []
         for source in sources:
-            twin = Source(self._twin(source.resource), source.path)
+            twin = SpecLocation(self._twin(source.resource), source.path)
             if twin.resource not in self.there.fleet.resources or not self.there.is_under(twin.resource):
                 found.append(self._scope(source.resource))
             elif _spelled(source, self.here.fleet) != _spelled(twin, self.there.fleet):
@@ -132,7 +134,7 @@ class _Tracer:
         return found
 
     def reordered(self) -> list[_Cause]:
-        edits = self.causes([Source(layer, ("extends",)) for layer in self.here.provenance.layers])
+        edits = self.causes([SpecLocation(layer, ("extends",)) for layer in self.here.provenance.layers])
         return [cause._replace(why="its templates apply in another order") for cause in edits]
 
     def _twin(self, key: Key) -> Key:
@@ -144,9 +146,9 @@ class _Tracer:
     def _parted(self, key: Key) -> bool:
         return not self.there.is_under(self._twin(key))
 
-    def _at(self, why: str, source: Source) -> _Cause:
+    def _at(self, why: str, source: SpecLocation) -> _Cause:
         fleet = (self.there if self.lost else self.here).fleet
-        now = Source(self._now(source.resource), source.path)
+        now = SpecLocation(self._now(source.resource), source.path)
         return _Cause(why, now.resource, now.location(fleet))
 
     def _scope(self, key: Key) -> _Cause:
@@ -161,7 +163,7 @@ class _Tracer:
             return self._selection(key)
         name = self._now(key)
         if key.kind == "GeeTemplate":
-            links = [Source(layer, ("extends", key.name)) for layer in self.here.provenance.layers]
+            links = [SpecLocation(layer, ("extends", key.name)) for layer in self.here.provenance.layers]
             link = next(link for link in links if link.value(self.here.fleet))
             return self._link(link, f"{'no longer' if self.lost else 'now'} extends {name}")
         link = self.here.provenance.of((_GROUPS[key.kind], key.name))[0]
@@ -171,7 +173,7 @@ class _Tracer:
             return self._so(team, why) if self._parted(team) else self._at(f"{self._now(team)} {why}", link)
         return self._link(link, why)
 
-    def _link(self, link: Source, why: str) -> _Cause:
+    def _link(self, link: SpecLocation, why: str) -> _Cause:
         if link.resource.kind != "GeeTemplate":
             return self._at(why, link)
         if self._parted(link.resource):
@@ -194,4 +196,4 @@ class _Tracer:
         if changed and wanted.items() <= self.here.gee.labels.items():
             why = f"label {listing(changed)} changed, so {applies}"
             return _itself(self.there if self.lost else self.here, why, ("metadata", "labels", changed[0]))
-        return self._at(f"{applies}: its selector changed", Source(key, (SELECTOR_FIELD[key.kind],)))
+        return self._at(f"{applies}: its selector changed", SpecLocation(key, (SELECTOR_FIELD[key.kind],)))

@@ -13,7 +13,7 @@ from reconciler.resolve.authority.money import models_of
 from reconciler.resolve.authority.sides import Side, Version
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.outline import AnyGee
-from reconciler.resolve.provenance import LADDER_PATHS, Path, Source, value_at
+from reconciler.resolve.provenance import LADDER_PATHS, Path, SpecLocation, value_at
 from reconciler.resolve.view import FleetView
 from reconciler.resources.gee import DEFAULT_MODEL, Autonomous
 from reconciler.resources.kinds import Key
@@ -60,7 +60,7 @@ def _note(message: str, place: Location | None, remedy: str = "") -> Diagnostic:
 
 
 def _place(side: Side, path: Path) -> Location:
-    return (side.provenance.of(path) or [Source(side.provenance.key, path)])[0].location(side.fleet)
+    return (side.provenance.of(path) or [SpecLocation(side.provenance.key, path)])[0].location(side.fleet)
 
 
 @cache
@@ -128,7 +128,9 @@ def _busier_fleet(new: Version, before: FleetView) -> Iterator[Diagnostic]:
     after = new.fleet
     was, now = (fleet.settings.max_concurrent_activations for fleet in (before, after))
     if now > was:
-        place = after.fleet_key and Source(after.fleet_key, ("max_concurrent_activations",)).location(after)
+        place = after.fleet_key and SpecLocation(after.fleet_key, ("max_concurrent_activations",)).location(
+            after
+        )
         yield _note(f"more Gees may run at once, {was:,} -> {now:,}", place)
     for name, objective in after.objectives.items():
         key = Key("Objective", name)
@@ -137,7 +139,7 @@ def _busier_fleet(new: Version, before: FleetView) -> Iterator[Diagnostic]:
             step = " -> ".join(
                 f"'{version.schedule}'" if version.schedule else "never" for version in (old, objective)
             )
-            yield _note(f"{key} reopens more often, {step}", Source(key, ("schedule",)).location(after))
+            yield _note(f"{key} reopens more often, {step}", SpecLocation(key, ("schedule",)).location(after))
 
 
 def _company(fleet: FleetView, gee: AnyGee) -> list[Key]:
@@ -168,7 +170,7 @@ def _new_company(old: Version, new: Version, earlier: Mapping[str, AnyGee]) -> I
                 place = (
                     _place(side, ("teams", group.name))
                     if group.kind == "Team"
-                    else Source(group, ("assign",)).location(new.fleet)
+                    else SpecLocation(group, ("assign",)).location(new.fleet)
                 )
                 remedy = "what one Gee writes there can steer another"
                 yield _note(f"{group} now brings together {found}", place, remedy)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from reconciler.resolve.authority.verdicts import Reason
 from reconciler.resolve.effective import EffectiveGee
-from reconciler.resolve.provenance import Source
+from reconciler.resolve.provenance import SpecLocation
 from reconciler.resolve.references import KIND_OF_FIELD
 from reconciler.resolve.selectors import Selectors, selects
 from reconciler.resolve.view import FleetView
@@ -26,7 +26,7 @@ def access_given(
     """`changed` pairs each Gee with what it has become: it may have moved under a selector that stayed."""
     if after.fleet_key is None:
         return ()
-    place = Source(after.fleet_key, ("access",)).location(after)
+    place = SpecLocation(after.fleet_key, ("access",)).location(after)
     given: dict[tuple[str, str, str], list[str]] = defaultdict(list)
     for entry in after.settings.access:
         selecting = Selectors({"": entry.gees})

@@ -11,7 +11,7 @@ from reconciler.runtime.host import Host
 from reconciler.runtime.notices import queue_notice
 from reconciler.runtime.state import activations, approvals, events, problems, schedule_state, spend, wakeups
 from reconciler.runtime.state.activations import Activation, Status
-from reconciler.runtime.state.events import Event
+from reconciler.runtime.state.events import TrailEvent
 from reconciler.runtime.state.lapses import lapsed
 from reconciler.runtime.state.payloads import Ended
 from reconciler.runtime.state.spend import MICRO, Cap
@@ -25,7 +25,7 @@ def close(
     reason: str,
     now: datetime,
     cap: Cap | None = None,
-) -> Event:
+) -> TrailEvent:
     """End an activation, and with it whatever it had asked for. `cap` is the one that stopped it."""
     ended = replace(activation, status=status, reason=reason, ended_at=now)
     activations.end(connection, ended.id, status, reason, now)

@@ -16,7 +16,7 @@ from reconciler.runtime.context.watcher import NOBODY, Watcher
 from reconciler.runtime.notices import Sent, queue_notice, send_queued, send_result
 from reconciler.runtime.recording import Entry, Recorder
 from reconciler.runtime.state import events, problems
-from reconciler.runtime.state.events import Event
+from reconciler.runtime.state.events import TrailEvent
 from reconciler.runtime.state.outages import retried
 from reconciler.runtime.state.outbox import Notice
 from reconciler.runtime.state.payloads import Payload, Skipped, Warned
@@ -48,7 +48,7 @@ class Trail:
         if self.recorder:
             self.recorder.save(connection, self.subject.host.clock.now())
 
-    def log(self, connection: Connection, payload: Payload, summary: str) -> Event:
+    def log(self, connection: Connection, payload: Payload, summary: str) -> TrailEvent:
         """Add to the audit trail within a transaction. Show the event to the watcher once that is over."""
         now = self.subject.host.clock.now()
         self.save_recording(connection)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from reconciler.runtime.state.approvals import Question
-from reconciler.runtime.state.events import Event
+from reconciler.runtime.state.events import TrailEvent
 
 
 class Decision(NamedTuple):
@@ -21,7 +21,7 @@ class Watcher:
     def line(self, text: str) -> None:
         """A line of what the model says."""
 
-    def event(self, event: Event) -> None:
+    def event(self, event: TrailEvent) -> None:
         """An entry in the audit trail."""
 
     def ask(self, question: Question) -> Decision | None:

@@ -50,7 +50,7 @@ class Source(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Event:
+class TrailEvent:
     id: int
     at: datetime
     gee_uid: str
@@ -79,12 +79,14 @@ def record(
     payload: Payload,
     summary: str,
     mask: Masker | None = None,
-) -> Event:
+) -> TrailEvent:
     detail = vars(payload)
     if mask:
         summary, detail = mask(summary), masked(detail, mask)
     row = {"at": at, "kind": payload.kind, "summary": summary, "detail": detail, **source._asdict()}
-    return Event(id=run(connection, lambda: insert(events).returning(events.c.id), row).scalar_one(), **row)
+    return TrailEvent(
+        id=run(connection, lambda: insert(events).returning(events.c.id), row).scalar_one(), **row
+    )
 
 
 def find(
@@ -96,17 +98,17 @@ def find(
     after: int = 0,
     first: int | None = None,
     last: int | None = None,
-) -> list[Event]:
+) -> list[TrailEvent]:
     """Oldest first. Writers take turns, so an id above `after` is never committed out of order."""
     query = select(events).where(events.c.id > after, *_matching(gee_uids, activation_id, since))
     query = query.order_by(events.c.id.desc() if last else events.c.id).limit(last or first)
-    found = [Event(**row) for row in connection.execute(query).mappings()]
+    found = [TrailEvent(**row) for row in connection.execute(query).mappings()]
     return found[::-1] if last else found
 
 
-def of_kind(connection: Connection, kind: str, activation_ids: Collection[str]) -> list[Event]:
+def of_kind(connection: Connection, kind: str, activation_ids: Collection[str]) -> list[TrailEvent]:
     query = select(events).where(among(events.c.activation_id, activation_ids), events.c.kind == kind)
-    return [Event(**row) for row in connection.execute(query.order_by(events.c.id)).mappings()]
+    return [TrailEvent(**row) for row in connection.execute(query.order_by(events.c.id)).mappings()]
 
 
 def id_before_last(
