@@ -44,7 +44,7 @@ _TIMEOUT_SECONDS = 10
 _ATTEMPTS = 3
 # With these a server says that it did not take the post, so another cannot double it.
 _BUSY = (429, 503)
-# If its sender dies, a notice is due again after this long.
+# A sender that has recorded no outcome after this long is taken for dead.
 _CLAIM = timedelta(minutes=5)
 _BACKOFF = Backoff(first=30, longest=15 * 60)
 
@@ -211,13 +211,18 @@ def _send(host: Host, notice: Notice) -> TrailEvent | None:
         with host.database.write() as connection:
             outbox.remove(connection, notice)
         return None
-    fault = _attempt(host, notice)
+    fault = _abandoned(notice) if notice.is_claimed else _attempt(host, notice)
     kept = retried(_settle)(host, notice, fault)
     if fault is None or (kept and notice.attempts):
         return None
     ending = _RETRYING if kept else "; the notice is dropped" if notice.attempts else ""
     with host.database.write() as connection:
         return events.record(connection, notice.source, host.clock.now(), Warned(), fault.problem + ending)
+
+
+def _abandoned(notice: Notice) -> _Fault:
+    """It may have arrived, so it is not sent again. The trail keeps what it said."""
+    return _Fault(f"a process died while it was sending this: {shorten(notice.payload['text'], 500)}")
 
 
 def _is_still_wanted(host: Host, notice: Notice) -> bool:

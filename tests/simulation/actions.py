@@ -107,6 +107,12 @@ def open_issue(world, by, plan):
     event.item = world.repo.open_issue(by, body=event.name)
 
 
+@action(0.7, by=_PEOPLE, plan=_PLANS)
+def open_pull(world, by, plan):
+    event = world.add_event(plan, by_stranger=by != OWNER)
+    event.item = world.repo.open_pull(by, body=event.name, branch=event.name)
+
+
 @action(0.7, by=_PEOPLE, plan=_PLANS, which=_ANY)
 def give_command(world, by, plan, which):
     if item := _pick(_open_items(world), which):
@@ -116,7 +122,7 @@ def give_command(world, by, plan, which):
 
 
 @action(0.4, can_interrupt=True, which=_ANY)
-def close_issue(world, which):
+def close_item(world, which):
     if item := _pick(_open_items(world), which):
         world.repo.close(item)
         for event in world.events.values():
@@ -218,6 +224,17 @@ def rename_gee(world, role):
 @action(0.1)
 def rename_trigger(world):
     world.apply(replace(world.settings, trigger_renamed=not world.settings.trigger_renamed))
+
+
+@action(0.15, name=("acme/shop", "acme/store", "newco/shop"))
+def rename_repo(world, name):
+    """On the forge. The manifests follow only with `correct_url`."""
+    world.repo.rename(name)
+
+
+@action(0.25, can_interrupt=True, ending=("", "", ".git"))
+def correct_url(world, ending):
+    world.apply(replace(world.settings, repo_url=world.repo.url + ending))
 
 
 @action(0.1)

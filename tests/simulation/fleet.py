@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
+from tests.support.memory_forge import MemoryForge
 from tests.support.project import resource
 
 MODEL, USD_PER_MTOK = "scripted", 100
@@ -35,6 +36,7 @@ def _usual_gees():
 @dataclass(frozen=True)
 class Settings:
     gees: dict[str, GeeSettings] = field(default_factory=_usual_gees)
+    repo_url: str = f"{MemoryForge.url}/acme/shop"
     admits: str = "anyone"
     trigger_renamed: bool = False
     usd_a_day: float = 200
@@ -59,7 +61,7 @@ def _name(usual, renamed):
     return f"{usual}-new" if renamed else usual
 
 
-def manifests(settings, before, repo_url):
+def manifests(settings, before):
     """`before` is what is applied, which says what is being renamed."""
     fleet = resource(
         "Fleet",
@@ -74,23 +76,23 @@ def manifests(settings, before, repo_url):
         "Trigger",
         name,
         {"renamed_from": old_name} if name != old_name else {},
-        event=["issue.opened", "command"],
-        repos=[repo_url],
+        event=["issue.opened", "pull_request.opened", "command"],
+        repos=[settings.repo_url],
         assign={"gees": [settings.name_of(role) for role in settings.gees if role != "herald"]},
         **{"from": settings.admits},
     )
     alerts = resource("Trigger", "alerts", event="webhook", assign={"gees": [settings.name_of("herald")]})
-    return [fleet, triage, alerts, *(_gee(role, settings, before, repo_url) for role in settings.gees)]
+    return [fleet, triage, alerts, *(_gee(role, settings, before) for role in settings.gees)]
 
 
-def _gee(role, settings, before, repo_url):
+def _gee(role, settings, before):
     own, name = settings.gees[role], settings.name_of(role)
     old_name = before.name_of(role) if role in before.gees else name
     if role == "herald":
         autonomous, reach = {"heartbeat_interval_seconds": 4 * 3600, "delivery_channels": ["webhook"]}, {}
     else:
         autonomous = {"worker_mode": True, "delivery_channels": []}
-        reach = {"repos": [repo_url], "forge": ["comment"]}
+        reach = {"repos": [settings.repo_url], "forge": ["comment"]}
     guardrails = {
         "call_rules": [{verb: [tool]} for verb, tool in (("deny", own.denies), ("ask", own.asks)) if tool],
         "resource_limits": {

@@ -24,6 +24,7 @@ class Failure(Exception):
     rule: str
     message: str
     steps: list[Step]
+    is_at_the_end: bool = False
     seed: int | None = None
 
     def __str__(self):
@@ -49,10 +50,10 @@ def simulate(seed, count, shrink_seconds=60):
         raise replace(_shrunk(failure, shrink_seconds), seed=seed) from None
 
 
-def replay(steps):
+def replay(steps, finish=True):
     """Take the steps in a new world, and then see that its work gets done."""
     logging.disable(logging.WARNING)
-    taken = []
+    taken, is_at_the_end = [], False
     try:
         with (
             tempfile.TemporaryDirectory(dir=_MEMORY if _MEMORY.is_dir() else None) as folder,
@@ -61,12 +62,14 @@ def replay(steps):
             for next_step in steps:
                 taken.append(next_step)
                 _take(world, next_step)
-            _finish(world)
+            if finish:
+                is_at_the_end = True
+                _finish(world)
             return world.tally + Counter(events=len(world.events))
     except Failure as failure:
-        raise replace(failure, steps=taken) from None
+        raise replace(failure, steps=taken, is_at_the_end=is_at_the_end) from None
     except Exception as error:
-        raise Failure(f"with {type(error).__name__}", traceback.format_exc(), taken) from None
+        raise Failure(f"with {type(error).__name__}", traceback.format_exc(), taken, is_at_the_end) from None
     finally:
         logging.disable(logging.NOTSET)
 
@@ -88,7 +91,7 @@ def _finish(world):
     world.daemon.fuses.clear()
     settings = world.settings
     gees = {role: GeeSettings(renamed=gee.renamed) for role, gee in settings.gees.items()}
-    world.apply(Settings(gees, settings.admits, settings.trigger_renamed))
+    world.apply(Settings(gees, world.repo.url, settings.admits, settings.trigger_renamed))
     for next_step in (step("end_outages"), step("resume", role=None), step("poll")):
         _take(world, next_step)
     _work_off(world)
@@ -119,7 +122,7 @@ def _shrunk(failure, seconds):
         nonlocal failure
         if time.process_time() < deadline and len(steps) < len(failure.steps):
             try:
-                replay(steps)
+                replay(steps, finish=failure.is_at_the_end)
             except Failure as again:
                 if again.rule == failure.rule:
                     failure = again

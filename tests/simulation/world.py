@@ -181,7 +181,7 @@ class World:
 
     def apply(self, settings):
         file = self.folder / "fleet.yaml"
-        file.write_text("\n---\n".join(map(json.dumps, manifests(settings, self.settings, self.repo.url))))
+        file.write_text("\n---\n".join(map(json.dumps, manifests(settings, self.settings))))
         self.now_applied(api.apply(api.load(file), self.path, prune=True), settings)
 
     def now_applied(self, applied, settings):

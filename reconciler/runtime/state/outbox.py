@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import (
     JSON,
+    Boolean,
     Column,
     ColumnElement,
     Connection,
@@ -13,6 +14,7 @@ from sqlalchemy import (
     Table,
     Text,
     delete,
+    false,
     insert,
     select,
     update,
@@ -34,6 +36,7 @@ outbox = Table(
     Column("payload", JSON, nullable=False),
     Column("attempts", Integer, nullable=False),
     Column("due_at", Double, nullable=False, index=True),
+    Column("is_claimed", Boolean, nullable=False, server_default=false()),
 )
 
 
@@ -45,6 +48,8 @@ class Notice(NamedTuple):
     payload: dict[str, str]
     attempts: int
     source: Source
+    is_claimed: bool = False
+    """Whether an attempt has begun, and its outcome is not on record."""
 
 
 def add(connection: Connection, source: Source, at: datetime, secret: str, payload: dict[str, str]) -> Notice:
@@ -70,6 +75,7 @@ def due(connection: Connection, now: datetime) -> list[Notice]:
             row.payload,
             row.attempts,
             Source(row.gee_uid, row.gee_name, row.activation_id, row.revision),
+            row.is_claimed,
         )
         for row in connection.execute(query)
     ]
@@ -83,13 +89,14 @@ def _row_of(notice: Notice) -> ColumnElement[bool]:
 def claim(connection: Connection, notice: Notice, until: datetime) -> bool:
     """False if another process has tried it since it was read."""
     untried = update(outbox).where(_row_of(notice), outbox.c.attempts == notice.attempts)
-    return bool(
-        connection.execute(untried.values(attempts=notice.attempts + 1, due_at=until.timestamp())).rowcount
-    )
+    claimed = untried.values(attempts=notice.attempts + 1, due_at=until.timestamp(), is_claimed=True)
+    return bool(connection.execute(claimed).rowcount)
 
 
 def postpone(connection: Connection, notice: Notice, until: datetime) -> None:
-    connection.execute(update(outbox).where(_row_of(notice)).values(due_at=until.timestamp()))
+    connection.execute(
+        update(outbox).where(_row_of(notice)).values(due_at=until.timestamp(), is_claimed=False)
+    )
 
 
 def remove(connection: Connection, notice: Notice) -> None:

@@ -21,6 +21,7 @@ from sqlalchemy import (
 
 
 def upgrade(op: Operations) -> None:
+    _mark_claimed_notices(op)
     _trace_memories(op)
     _mark_exposed_work(op)
     _add_recordings(op)
@@ -33,6 +34,10 @@ def _flag(name: str) -> Column[bool]:
 
 def _remember_first_urls(op: Operations) -> None:
     op.add_column("poll_marks", Column("first_url", Text, nullable=False, server_default=""))
+
+
+def _mark_claimed_notices(op: Operations) -> None:
+    op.add_column("outbox", _flag("is_claimed"))
 
 
 def _trace_memories(op: Operations) -> None:
