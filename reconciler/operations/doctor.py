@@ -1,18 +1,23 @@
 """Checks that this host can run the applied fleet. None spends money, and only `online` uses a secret."""
 
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from reconciler.actor import Actor
 from reconciler.diagnostics import GeeError
+from reconciler.forge.adapters import connect
+from reconciler.forge.base import Forge, Repository
+from reconciler.forge.errors import ForgeError
+from reconciler.forge.settings import forge_settings, no_token
 from reconciler.home.applied import AppliedFleet, load_applied
 from reconciler.home.privacy import check_private
 from reconciler.operations.declaration import host_operation
-from reconciler.operations.forge_findings import forge_findings
 from reconciler.operations.home import Home
 from reconciler.operations.results import View
 from reconciler.resolve.effective import EffectiveGee
@@ -22,6 +27,7 @@ from reconciler.resources.guardrails import QUOTAS
 from reconciler.runtime.activation.disk import room, shortage
 from reconciler.runtime.activation.readiness import unsound
 from reconciler.runtime.clock import stamp
+from reconciler.runtime.forges import no_forge
 from reconciler.runtime.gee_code_daemon import gee_code_daemon
 from reconciler.runtime.llm.access import NO_KEY, access_to
 from reconciler.runtime.llm.clients import Clients, endpoints_in_use
@@ -101,7 +107,7 @@ def _examine(home: Path, environ: Mapping[str, str], online: bool) -> Iterator[F
         allowed = gee.guardrails.permissions.mcp_servers.allows(server.name)
         if allowed and (fault := launch_fault(gee, server, home, environ)):
             yield Finding(f"MCP server {server.name}", "error", fault.message, fault.diagnostics[0].remedy)
-    yield from (Finding(*found) for found in forge_findings(gees, environ, online))
+    yield from _forge_findings(gees, environ, online)
     yield _try("integrity", partial(_integrity, fleet))
 
 
@@ -219,3 +225,89 @@ def _integrity(fleet: AppliedFleet) -> str:
     if held := [gee.name for gee in fleet.gees.values() if unsound(gee)]:
         raise GeeError(f"held, since guardrails or a mission were edited: {listing(held)}", "run `gee apply`")
     return "guardrails and missions are as applied"
+
+
+@dataclass
+class _Needs:
+    """What the fleet asks of one repository."""
+
+    watched: bool = False
+    pushes: bool = False
+    uses_issues: bool = False
+    labels: set[str] = field(default_factory=set)
+
+
+def _forge_findings(
+    gees: Sequence[EffectiveGee], environ: Mapping[str, str], online: bool
+) -> Iterator[Finding]:
+    needs = _needs(gees)
+    try:
+        settings = forge_settings(environ)  # It refuses a forge that has no adapter, used or not.
+        if not (needs or any(map(_posts_on_the_forge, gees))):
+            return
+        if settings is None:
+            raise no_token()
+        with closing(connect(settings)) as forge:
+            said = f" accepts the token, as {forge.login}" if online else "; its token is set, not tried"
+            yield Finding("forge", "ok", settings.api_url + said)
+            yield from _repo_findings(forge, needs, online)
+    except GeeError as error:
+        yield _finding("forge", "error", error)
+
+
+def _posts_on_the_forge(gee: EffectiveGee) -> bool:
+    return gee.autonomous.pr_workflow != "off" or bool(gee.forge)
+
+
+def _needs(gees: Sequence[EffectiveGee]) -> dict[str, _Needs]:
+    """By the repository's URL."""
+    needs: dict[str, _Needs] = defaultdict(_Needs)
+    for gee in gees:
+        for trigger in gee.triggers.values():
+            for url in trigger.repos:
+                needs[url].watched = True
+                needs[url].uses_issues |= any(kind.startswith("issue.") for kind in trigger.event)
+        for repo in gee.repos if _posts_on_the_forge(gee) else ():
+            needs[repo.url].pushes |= not gee.refusal("OpenPullRequest")
+            needs[repo.url].uses_issues |= not gee.refusal("CreateIssue")
+            needs[repo.url].labels.update(() if gee.refusal("Label") else gee.forge_labels)
+    return needs
+
+
+def _repo_findings(forge: Forge, needs: dict[str, _Needs], online: bool) -> Iterator[Finding]:
+    for url, need in sorted(needs.items()):
+        name = forge.name_of(url)
+        if name is None and need.watched:
+            yield _finding("Trigger", "error", no_forge(url, forge))
+        if name and online:
+            repository = forge.repository(name)
+            try:
+                yield _access(repository, need)
+            except ForgeError as error:
+                yield _finding(f"repo {name}", "error", error)
+            try:
+                shortfall = repository.access.probe(forge.login)
+            except ForgeError as error:
+                shortfall = error
+            if shortfall:
+                yield _finding(f"collaborators of {name}", "warning", shortfall)
+
+
+def _access(repository: Repository, need: _Needs) -> Finding:
+    name = f"repo {repository.name}"
+    if (current := repository.current_name()).lower() != repository.name.lower():
+        return Finding(name, "error", f"it has been renamed to {current}", "correct its URL in the manifests")
+    # Who may not push may add labels only with a role that no forge tells of.
+    repository.check_access(pushes=need.pushes or bool(need.labels), uses_issues=need.uses_issues)
+    missing, doubt = repository.check_labels(need.labels) if need.labels else ([], None)
+    if missing and doubt:
+        message = f"cannot tell whether it has the labels {listing(missing)}: {doubt.message}"
+        return Finding(name, "warning", message, doubt.diagnostics[0].remedy)
+    if missing:
+        message = f"it lacks labels that `forge_labels` names: {listing(missing)}"
+        return Finding(name, "error", message, "create them there")
+    return Finding(name, "ok", "the token can read its pull requests and checks")
+
+
+def _finding(name: str, status: Literal["warning", "error"], error: GeeError) -> Finding:
+    return Finding(name, status, error.message, error.diagnostics[0].remedy)

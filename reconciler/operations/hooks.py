@@ -15,7 +15,7 @@ from reconciler.operations.results import View
 from reconciler.operations.triggers import Fired, fire
 from reconciler.resources.repos import repo_key
 from reconciler.runtime.apprise_notices import TWILIO_LONGEST
-from reconciler.runtime.features.comms import texting, twilio
+from reconciler.runtime.features.comms import texting
 from reconciler.runtime.notices import fitted
 from reconciler.runtime.state import requests
 from reconciler.runtime.state.texts import Thread
@@ -118,7 +118,7 @@ def receive_text(home: Home, url: str, body: bytes, signature: str) -> str:
         raise Forbidden(error.message) from None
     except ValueError:
         raise Forbidden("the post is not one of Twilio's forms") from None
-    if not twilio.is_signed(token, url, pairs, signature):
+    if not texting.is_signed_by_twilio(token, url, pairs, signature):
         raise Forbidden(f"it is not signed for {url} with the Fleet's `sms.auth_token`")
     fields = dict(pairs)
     thread = Thread(*(fields.get(name, "") for name in ("AccountSid", "From", "To")))

@@ -11,9 +11,9 @@ from reconciler.runtime.llm.access import Access, access_to
 from reconciler.runtime.llm.anthropic_sdk import id_to_send
 from reconciler.runtime.llm.clients import Clients
 from reconciler.runtime.llm.conversation import read_conversation
-from reconciler.runtime.llm.cut_prompts import was_cut
 from reconciler.runtime.llm.dialects import first_dialect
 from reconciler.runtime.llm.messages import Request, ToolDefinition, user
+from reconciler.runtime.llm.pydantic_ai_client import was_cut
 from tests.support.activations import fleet, run, talker
 from tests.support.model import API_KEY, Failure, MessagesHandler, ScriptedModel, call, error, say
 from tests.support.project import tools

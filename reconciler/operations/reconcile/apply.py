@@ -1,8 +1,9 @@
 """Carrying out a plan: the one way in which any command changes a home."""
 
 import os
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+import time
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -11,17 +12,17 @@ from typing import Any, NamedTuple
 from reconciler.actor import Actor
 from reconciler.diagnostics import Forbidden, GeeError, Problems
 from reconciler.git import repository_root, run_git
+from reconciler.home.applied import AppliedFleet
 from reconciler.home.lock import locked
 from reconciler.home.policy import pinned_policy
 from reconciler.home.retention import RetentionLimit, drop_old_revisions, revisions_setting
 from reconciler.home.staging import RevisionOrigin, commit_plan, finish_pending
-from reconciler.home.store import Revision, Store
+from reconciler.home.store import Revision, Snapshot, Store
 from reconciler.home.stored import StoredFleet
 from reconciler.locations import LOCK_TIMEOUT
 from reconciler.manifest.sources import DEFAULT_PATH, STDIN
 from reconciler.operations.declaration import host_operation
 from reconciler.operations.home import Home
-from reconciler.operations.reconcile.draining import drained
 from reconciler.operations.reconcile.planning import (
     Proposal,
     Proposer,
@@ -32,7 +33,11 @@ from reconciler.operations.reconcile.planning import (
 )
 from reconciler.plan.model import Plan
 from reconciler.resolve.policy import policy_in, same_policy
+from reconciler.runtime.folder_moves import announced
+from reconciler.runtime.state.location import has_state
 from reconciler.text import listing
+
+_POLL_SECONDS = 0.2
 
 
 class WideningRefused(Forbidden):
@@ -133,7 +138,7 @@ def converge(home: Path, proposer: Proposer, origin: RevisionOrigin, terms: Term
             return Applied(proposal, None, recovered)
         plan, resources, inputs = proposal.plan, proposal.fleet.resources, proposal.inputs
         changed = inputs.changed if inputs else None
-        with drained(plan, proposal.before, terms.tell):
+        with _drained(plan, proposal.before, terms.tell):
             revision = commit_plan(
                 plan, proposal.before, resources, origin, changed, proposal.overlays, terms.progress
             )
@@ -179,3 +184,46 @@ def checkout_of(paths: Sequence[str] | None, overlays: Sequence[str] | None = No
     commit = status[0].removeprefix("# branch.oid ")
     dirty = len(inside) < len(given) or any(not line.startswith("#") for line in status)
     return Checkout(None if commit == "(initial)" else commit, dirty)
+
+
+@contextmanager
+def _drained(plan: Plan, before: Snapshot, tell: Callable[[str], None]) -> Iterator[None]:
+    """Under the home's lock. Within it, no Gee that the plan moves is running, or can start."""
+    moved = [
+        step.previous
+        for step in plan.steps
+        if step.key.kind == "Gee" and step.previous and (step.row is None or step.previous != step.key)
+    ]
+    uids = {before.rows[str(key)].uid for key in moved}
+    if not uids:
+        yield
+        return
+    home = before.store.home
+    with announced(home, uids):
+        if has_state(home, os.environ):
+            _wait_for(before, uids, tell)
+        yield
+
+
+def _wait_for(before: Snapshot, uids: Collection[str], tell: Callable[[str], None]) -> None:
+    from reconciler.runtime.activation.lifecycle import sweep
+    from reconciler.runtime.host import open_host
+    from reconciler.runtime.state import activations
+
+    told = set[str]()
+    with open_host(before.store.home, fleet=AppliedFleet(StoredFleet(before))) as host:
+        while True:
+            sweep(host)
+            # As a writer, it comes after any start that was under way when the notice went up.
+            with host.database.write() as connection:
+                running = [
+                    activation
+                    for activation in activations.with_status(connection, "running")
+                    if activation.gee_uid in uids
+                ]
+            if not running:
+                return
+            for name in sorted({activation.gee_name for activation in running} - told):
+                tell(f"Waiting for the running activation of {name}; `gee cancel {name}` ends it now.")
+                told.add(name)
+            time.sleep(_POLL_SECONDS)

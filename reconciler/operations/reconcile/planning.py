@@ -199,7 +199,7 @@ def propose_fleet(
         only_changed=only_changed,
     )
     if plan.counts["adopt"]:
-        from reconciler.operations.reconcile.adoption import judge_adopted
+        from reconciler.operations.reconcile.unmanaged import judge_adopted
 
         plan = judge_adopted(plan, applied, checked.fleet)
     warnings = (*checked.warnings, *(() if live else [UNFINISHED]))

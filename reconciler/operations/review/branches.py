@@ -1,7 +1,8 @@
 """A change to manifests, judged against a commit. It needs no home and no secret."""
 
 import os
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -11,16 +12,24 @@ from reconciler.git import run_git
 from reconciler.manifest.git_source import GitSource, NotInTree
 from reconciler.manifest.load import LoadCache, Manifests, NoResources, load
 from reconciler.manifest.sources import DEFAULT_PATH, STDIN, ManifestFile
-from reconciler.operations.review.deleted import deleted_gees
 from reconciler.operations.review.merging import find_commit, merged_tree
-from reconciler.operations.review.pipelines import changed_pipelines
 from reconciler.plan.checking import checked_fleet
 from reconciler.plan.fleets import plan_between
 from reconciler.plan.model import Plan
 from reconciler.plan.planner import Consent
+from reconciler.resolve.authority.verdicts import Reason
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.fleet import ResolvedFleet
 from reconciler.resolve.policy import Policy, under_policy
+
+# Each costs a reading of the whole fleet. The apply's own plan, which reads the archive, has no such limit.
+_MOST_COMMITS = 30
+_MOST_NAMES = 200
+_WORKFLOWS = (".github/workflows/", ".gitea/workflows/", ".forgejo/workflows/")
+_ACTION = ".github/actions/gee/"
+# Any mention, since it may be run as "$GEE", as `python -m reconciler` or through make.
+_RUNS_GEE = r"(^|[^[:alnum:]])gee([^[:alnum:]]|$)|-m +reconciler|--overlay|uses:.*gee"
+_WHY = "it decides what is reviewed and applied, so read it yourself"
 
 
 class Review(NamedTuple):
@@ -88,10 +97,10 @@ def review(
         inside = [
             os.path.relpath(_from_the_top(given, folder), folder or ".") for given in (*paths, *overlays)
         ]
-        return deleted_gees(here, tip, inside, names, fleet_at)
+        return _deleted_gees(here, tip, inside, names, fleet_at)
 
     plan = plan_between(before, after.fleet, consent, find_deleted)
-    fleet_wide = (*plan.authority.fleet_wide, *changed_pipelines(here, tip, merged))
+    fleet_wide = (*plan.authority.fleet_wide, *_changed_pipelines(here, tip, merged))
     plan = replace(plan, authority=replace(plan.authority, fleet_wide=fleet_wide))
     return Review(plan, before, after.fleet, (*caveats, *after.warnings), subject, commit)
 
@@ -154,3 +163,71 @@ def _with_resources(tree: _Tree, paths: Sequence[str]) -> list[str]:
         return True
 
     return [path for path in paths if holds_any(path)]
+
+
+def _deleted_gees(
+    repository: Path,
+    tip: str,
+    paths: Sequence[str],
+    names: Collection[str],
+    fleet_at: Callable[[str], ResolvedFleet | None],
+) -> dict[str, EffectiveGee]:
+    """Those of these names, which `tip` lacks, each as it was before the commit that removed it."""
+    missing = set(names)
+    found: dict[str, EffectiveGee] = {}
+    if not missing:
+        return {}
+    declared = sorted(missing | {re.sub(r"-[0-9]+$", "", name) for name in missing})
+    name = f"({'|'.join(declared)})([^[:alnum:]_-]|$)" if len(declared) <= _MOST_NAMES else ""
+    replicas = "|replicas" if len(declared) > len(missing) else ""
+    search = "--first-parent", "--no-patch", "--format=%H", f"-Gname[\"']? *: *[\"']?{name}{replicas}"
+    log = run_git(repository, "--literal-pathspecs", "log", *search, f"-n{_MOST_COMMITS}", tip, "--", *paths)
+    for commit in log.text.split():
+        before = fleet_at(f"{commit}^")
+        if before and (removed := missing & before.gees.keys()):
+            missing -= removed
+            renamed = _former_names(fleet_at(commit))
+            gees = (before.gees[name] for name in removed)
+            found |= {gee.name: gee for gee in gees if gee.declared_as not in renamed}
+        if not missing:
+            break
+    return found
+
+
+def _former_names(fleet: ResolvedFleet | None) -> set[str | None]:
+    """A rename takes the history along, and leaves none under the old name."""
+    declared = fleet.resources.items() if fleet else ()
+    return {gee.resource.metadata.renamed_from for key, gee in declared if key.kind == "Gee"}
+
+
+def _changed_pipelines(repository: Path, base: str, proposed: str | None) -> tuple[Reason, ...]:
+    """Between a commit and a tree or, with none, the working tree."""
+    top = Path(run_git(repository, "rev-parse", "--show-toplevel", check=False).text or repository)
+    sides, watched = [base, *filter(None, [proposed])], [*_WORKFLOWS, _ACTION.rstrip("/")]
+    changed = _names(
+        top, "diff", "--name-only", "--no-renames", "--ignore-submodules=none", "-z", *sides, "--", *watched
+    )
+    if proposed is None:
+        changed |= _names(top, "ls-files", "--others", "--exclude-standard", "-z", "--", *watched)
+    if not changed:
+        return ()
+    running = set()
+    for side in ([base], [proposed] if proposed else ["--untracked"]):
+        found = _names(top, "grep", "-lziE", "-e", _RUNS_GEE, *side, "--", *_WORKFLOWS, none_found=1)
+        running |= {name.removeprefix(f"{side[0]}:") for name in found}
+    workflows = (name for name in sorted(changed) if name.startswith(_WORKFLOWS))
+    reasons = [
+        Reason("wider", f"a change to the workflow {name}", _WHY, "", name, 1)
+        for name in workflows
+        if name in running or re.match(r"gee\b", Path(name).name)
+    ]
+    if action := sorted(name for name in changed if not name.startswith(_WORKFLOWS)):
+        reasons.append(Reason("wider", f"a change to the copy of gee in {_ACTION}", _WHY, "", action[0], 1))
+    return tuple(reasons)
+
+
+def _names(top: Path, *args: str, none_found: int = 0) -> set[str]:
+    result = run_git(top, *args, check=False)
+    if result.status not in (0, none_found):
+        raise GeeError(f"git could not compare the workflows: {' '.join(result.stderr.split())}")
+    return set(filter(None, result.text.split("\0")))

@@ -13,8 +13,9 @@ from pydantic import ValidationError
 
 from reconciler.actor import Actor
 from reconciler.diagnostics import Diagnostic, GeeError
-from reconciler.forge.adapters import connect
+from reconciler.forge.adapters import connect, connect_if_configured
 from reconciler.forge.base import Waiting
+from reconciler.forge.records import StatusState
 from reconciler.forge.settings import require_forge_settings
 from reconciler.home.policy import pinned_policy
 from reconciler.home.staging import RevisionOrigin
@@ -38,7 +39,6 @@ from reconciler.operations.reconcile.history import propose_rollback
 from reconciler.operations.reconcile.incremental import Reading
 from reconciler.operations.reconcile.planning import Proposal, Request, propose
 from reconciler.operations.sync.alerts import report_round
-from reconciler.operations.sync.commit_status import CommitStatus
 from reconciler.operations.sync.impact_comments import ImpactComments
 from reconciler.operations.sync.state import (
     MIRROR,
@@ -62,6 +62,26 @@ State = Literal["synced", "held", "refused", "failed", "unreachable"]
 HELD = (
     "the home was rolled back; waiting for a new commit that changes what was undone, or `gee sync --release`"
 )
+
+
+class CommitStatus:
+    """It does nothing without a token, or for a repository that is not on the host's forge."""
+
+    def __init__(self, url: str, context: str, environ: Mapping[str, str]) -> None:
+        # A rate limit is not waited out: the next round tries again.
+        self._forge = connect_if_configured(environ, Waiting(longest_rate_limit=0))
+        self._repo = self._forge.name_of(url) if self._forge else None
+        self._context = context
+        self._said: tuple[str, StatusState, str] | None = None
+
+    def set(self, commit: str, state: StatusState, description: str) -> None:
+        if self._forge and self._repo and self._said != (commit, state, description):
+            self._forge.repository(self._repo).set_status(commit, state, description, context=self._context)
+            self._said = commit, state, description
+
+    def close(self) -> None:
+        if self._forge:
+            self._forge.close()
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,9 @@
 """One streamed attempt at OpenAI, OpenRouter, Gemini or a server with OpenAI's API, through pydantic-ai."""
 
 import queue
+import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import httpx2
@@ -14,7 +15,6 @@ from pydantic_ai.direct import model_request_stream
 from reconciler.resolve.models import is_openais_own
 from reconciler.runtime.llm.access import Access
 from reconciler.runtime.llm.catalog import MORE_CONTEXT, Catalog, trusted_roots
-from reconciler.runtime.llm.cut_prompts import was_cut
 from reconciler.runtime.llm.dialects import Dialect, corrected, first_dialect
 from reconciler.runtime.llm.messages import (
     CONNECT_SECONDS,
@@ -24,9 +24,12 @@ from reconciler.runtime.llm.messages import (
     NotSent,
     Reply,
     Request,
+    Text,
     ToolDefinition,
     TooLong,
+    ToolOutput,
     Transient,
+    encoded,
     failure_of,
     lost_connection,
     next_arrival,
@@ -39,6 +42,9 @@ from reconciler.text import shorten
 
 # Its advice is for whoever writes code against it.
 warnings.filterwarnings("ignore", module="pydantic_ai")
+# No context is shorter, so a lower count is a server's way of counting, and no sign of a cut.
+_SHORTEST_CONTEXT = 1024
+_USUAL_BYTES_PER_TOKEN, _MOST_CHARACTERS_PER_TOKEN = 3.5, 6
 
 
 @dataclass
@@ -196,3 +202,33 @@ def _explanation(error: exceptions.ModelAPIError) -> str:
     if isinstance(metadata, dict) and metadata.get("raw"):  # OpenRouter's own words say only that it failed.
         said += f": {' '.join(str(metadata['raw']).split())}"
     return shorten(said, 500)
+
+
+def was_cut(request: Request, tokens_read: int, context_length: int | None) -> bool:
+    """`context_length` is the server's own figure, if it gives one."""
+    if context_length is None:
+        return _SHORTEST_CONTEXT <= tokens_read < _fewest_tokens(request)
+    if tokens_read >= context_length or tokens_read < _fewest_tokens(request):
+        return True
+    # The first message to go is the task, which may be too short to show in the count.
+    return len(request.messages) > 1 and _likely_tokens(request) > context_length
+
+
+def _texts(request: Request) -> Iterator[str]:
+    yield from request.system
+    yield from (tool.description for tool in request.tools)
+    for message in request.messages:
+        yield from (part.text for part in message.parts if isinstance(part, Text | ToolOutput))
+
+
+def _fewest_tokens(request: Request) -> int:
+    text = " ".join(_texts(request))
+    return min(len(re.findall(r"\w+", text)), len(text) // _MOST_CHARACTERS_PER_TOKEN)
+
+
+def _likely_tokens(request: Request) -> float:
+    if request.counted is None:
+        return len(encoded([request.system, request.tools, request.messages])) / _USUAL_BYTES_PER_TOKEN
+    messages, tokens = request.counted
+    added = [message for message in request.messages[messages:] if message.role == "user"]
+    return tokens + len(encoded(added)) / _USUAL_BYTES_PER_TOKEN

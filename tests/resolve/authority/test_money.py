@@ -4,7 +4,7 @@ from random import Random
 import pytest
 
 from reconciler.resolve.authority.compare import compare
-from reconciler.resolve.authority.packing import largest_total
+from reconciler.resolve.authority.spend import largest_total
 from reconciler.resolve.authority.verdicts import NO_CHANGE
 from tests.support.fleets import resolved
 from tests.support.project import gee, limits, resource, team

@@ -14,9 +14,9 @@ from reconciler.runtime.agent.briefing import (
 )
 from reconciler.runtime.clock import stamp
 from reconciler.runtime.context.wake import Wake
-from reconciler.runtime.features.comms.boards import BULLETIN_LIFETIME, posters
 from reconciler.runtime.features.comms.mailbox import (
     BULLETIN,
+    BULLETIN_LIFETIME,
     DIRECT,
     INBOX,
     MAX_CHARACTERS,
@@ -26,6 +26,7 @@ from reconciler.runtime.features.comms.mailbox import (
     Reader,
     answers,
     is_closed,
+    posters,
 )
 from reconciler.runtime.limits import spare_bytes
 from reconciler.runtime.quoting import quoted

@@ -13,13 +13,16 @@ from reconciler.runtime.context.run import Run
 from reconciler.runtime.context.states import State
 from reconciler.runtime.context.wake import Wake
 from reconciler.runtime.features.comms import texting
-from reconciler.runtime.features.comms.briefing import Digest, digest
-from reconciler.runtime.features.comms.refused import dismiss_refused
+from reconciler.runtime.features.comms.briefing import Digest, arrived, digest
+from reconciler.runtime.features.comms.mailbox import Party
+from reconciler.runtime.features.comms.sending import Post
 from reconciler.runtime.features.comms.tool import SendMessage
 from reconciler.runtime.state import receipts, texts, wakeups
+from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.payloads import (
     Payload,
 )
+from reconciler.runtime.state.receipts import MODEL_DECLINED
 from reconciler.text import count
 
 
@@ -73,8 +76,25 @@ class CommsFeature(Feature):
         with run.trail.optional("texting the answer"):
             texting.answer(run, ending.activation)
         with run.trail.optional("dismissing a refused message"):
-            dismiss_refused(run, run.states.of(Inbox).taken, ending.activation)
+            _dismiss_refused(run, run.states.of(Inbox).taken, ending.activation)
 
     def on_task_unheard(self, connection: Connection, run: Run) -> None:
         if taken := run.states.of(Inbox).taken:
             receipts.remove(connection, run.gee.uid, taken.shown)
+
+
+def _dismiss_refused(run: Run, taken: Digest | None, ended: Activation) -> None:
+    """Only on its second refusal, when it was the one new message in the prompt."""
+    if not (taken and taken.suspect and ended.status == "failed" and ended.reason.startswith(MODEL_DECLINED)):
+        return
+    for message in arrived(run.fleet, run.gee, run.host.clock.now()):
+        if message.id != taken.suspect:
+            continue
+        Post(run.host, run.fleet, Party.gee(run.gee)).dismiss(
+            message, "gee, since the model refused it twice"
+        )
+        news = f"message {message.id} from {message.sender} was dismissed, since the model refused it twice"
+        remedy = f"read it with `gee comms list {run.gee.name} --full`, and send it again in other words"
+        run.trail.problem(f"message {message.id}", news, remedy)
+        with run.control.transaction() as connection:
+            run.trail.queue_notice(connection, "failure", f"{run.gee.name}: {news}; {remedy}")

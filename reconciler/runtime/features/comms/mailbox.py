@@ -1,17 +1,24 @@
 """Messages, and the three files that hold them. A line is never changed: an answer is a new line."""
 
 import json
+import os
+import time
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import timedelta
 from pathlib import Path
 from typing import Literal, NamedTuple, Self
+from weakref import WeakKeyDictionary
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationError
 
-from reconciler.home.applied import AppliedGee
+from reconciler.diagnostics import GeeError
+from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.home.runtime_files import HomeFolder
-from reconciler.layout.paths import COMMS_FILES
+from reconciler.layout.paths import COMMS_FILES, FOLDERS
 from reconciler.locations import STATE_FOLDER
+from reconciler.safe_files import write_file
 
 INBOX, OUTBOX, BULLETIN = COMMS_FILES
 MAX_CHARACTERS = 8_000
@@ -20,6 +27,12 @@ Kind = Literal["message", "request", "broadcast", "bulletin"]
 Answer = Literal["accepted", "completed", "declined"]
 DIRECT = ("message", "request")
 OPEN = ("pending", "accepted")
+BULLETIN_LIFETIME = timedelta(days=7)
+# An empty file for each Gee that has posted lately, by uid.
+_POSTERS = f"{STATE_FOLDER}/cache/posters"
+# Only a search of all the boards finds a line that was written by hand, restored, or posted by an older gee.
+_SEARCH_SECONDS = 600
+_searched: WeakKeyDictionary[AppliedFleet, tuple[float, set[str]]] = WeakKeyDictionary()
 
 
 class Message(BaseModel):
@@ -81,3 +94,33 @@ def answers(messages: Iterable[Message]) -> dict[str, str]:
 def is_closed(message: Message, statuses: dict[str, str]) -> bool:
     """Completed, declined, or dismissed by a person, which counts as declined."""
     return statuses.get(message.id, "pending") not in OPEN
+
+
+def note_post(home: Path, gee_uid: str) -> None:
+    with suppress(OSError, GeeError):  # The next search finds it.
+        write_file(home, f"{_POSTERS}/{gee_uid}", b"")
+
+
+def posters(fleet: AppliedFleet) -> list[str]:
+    """The names of the Gees whose boards may hold a bulletin that has not expired."""
+    home = fleet.stored.home
+    searched_at, found = _searched.get(fleet, (None, set[str]()))
+    if searched_at is None or time.monotonic() - searched_at > _SEARCH_SECONDS:
+        boards = f"{home}/{FOLDERS['Gee']}"
+        found = {name for name in fleet.gees if _is_recent(f"{boards}/{name}/{BULLETIN}", least_bytes=1)}
+        _searched[fleet] = time.monotonic(), found
+    try:
+        uids = [uid for uid in os.listdir(home / _POSTERS) if _is_recent(f"{home}/{_POSTERS}/{uid}")]
+    except FileNotFoundError:
+        uids = []
+    except OSError:
+        return sorted(fleet.gees)
+    return sorted(found.union(fleet.gee_names(uids)))
+
+
+def _is_recent(path: str, least_bytes: int = 0) -> bool:
+    with suppress(OSError):
+        facts = os.lstat(path)
+        age = timedelta(seconds=time.time() - facts.st_mtime)
+        return facts.st_size >= least_bytes and age < BULLETIN_LIFETIME
+    return False

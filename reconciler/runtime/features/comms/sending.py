@@ -2,12 +2,15 @@
 
 import secrets
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import NamedTuple
+
+from sqlalchemy import Connection
 
 from reconciler.diagnostics import Conflict, Forbidden, GeeError, NotFound, suggest
 from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.resources.kinds import Key
-from reconciler.runtime.features.comms.boards import note_post
+from reconciler.runtime.clock import stamp
 from reconciler.runtime.features.comms.mailbox import (
     BULLETIN,
     DIRECT,
@@ -21,11 +24,21 @@ from reconciler.runtime.features.comms.mailbox import (
     Reader,
     answers,
     is_closed,
+    note_post,
 )
-from reconciler.runtime.features.comms.orchestrator import acknowledgement
+from reconciler.runtime.features.objectives import objectives
 from reconciler.runtime.host import Host, find_by_uid
-from reconciler.runtime.state import wakeups
-from reconciler.text import listing
+from reconciler.runtime.limits import limits_of
+from reconciler.runtime.state import activations, events, wakeups
+from reconciler.runtime.state.activations import Activation
+from reconciler.runtime.state.payloads import ActivationStarted
+from reconciler.text import count, listing, shorten
+
+_OCCASIONS = {
+    "chat": "a conversation with a person",
+    "message": "earlier messages",
+    "review": "feedback on a pull request",
+}
 
 
 class Draft(NamedTuple):
@@ -105,7 +118,7 @@ class Post:
         with self.host.database.write() as connection:
             now = self.host.clock.now()
             receipt.wakes = wakeups.request(connection, gee.uid, wakeups.MESSAGE, now, hops=hops)
-            receipt.acknowledgement = acknowledgement(connection, self.fleet, gee, now)
+            receipt.acknowledgement = _acknowledgement(connection, self.fleet, gee, now)
         if receipt.acknowledgement:
             reply = Draft(receipt.acknowledgement, to=self.sender.name, reply_to=receipt.message.id)
             line = Post(self.host, self.fleet, Party.gee(gee))._written(reply, automatic=True).line()
@@ -172,3 +185,32 @@ def _check(draft: Draft) -> None:
         raise GeeError(f"a reply is a message, not a {draft.type}")
     if draft.type == "bulletin" and draft.to:
         raise GeeError("a bulletin is for everyone", "leave out the recipient")
+
+
+def _acknowledgement(
+    connection: Connection, fleet: AppliedFleet, gee: AppliedGee, now: datetime
+) -> str | None:
+    busy = gee.spec.autonomous.orchestrator_mode and activations.open_for(connection, gee.uid)
+    if not busy:
+        return None
+    if busy.status == "waiting":
+        outlook = "I am waiting for a person's approval"
+    else:
+        most = limits_of(gee.spec).max_seconds_per_activation
+        outlook = f"I stop after {count(-(-most // 60), 'minute')} of work at the latest"
+    return (
+        f"Received at {stamp(now)}. Since {stamp(busy.started_at)} I have been working on "
+        f"{_work(connection, fleet, gee, busy)}, with {count(busy.actions, 'action')} so far. "
+        f"{outlook}, and will read your message in my next activation."
+    )
+
+
+def _work(connection: Connection, fleet: AppliedFleet, gee: AppliedGee, busy: Activation) -> str:
+    if busy.trigger in _OCCASIONS:
+        return _OCCASIONS[busy.trigger]
+    trail = events.find(connection, activation_id=busy.id)
+    if task := next((start.message for event in trail if (start := event.payload(ActivationStarted))), None):
+        return f'the task "{shorten(" ".join(task.split()), 200)}"'
+    if mine := objectives.open_for(connection, fleet, gee):
+        return f'the objective "{mine[0].spec.title}"'
+    return "my heartbeat checklist"

@@ -1,6 +1,9 @@
 """A text message is a message in a Gee's inbox, whose answer goes back to the phone."""
 
+import hmac
 import re
+from base64 import b64encode
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from reconciler.diagnostics import GeeError, NotFound
@@ -85,3 +88,9 @@ def answer(run: Run, ended: Activation) -> None:
             run.trail.record(NotDelivered("sms"), f"the answer was not texted back: {problems[0]}")
         else:
             run.trail.record(Delivered("sms"), f"answer texted to {thread.sender}")
+
+
+def is_signed_by_twilio(token: str, url: str, fields: Sequence[tuple[str, str]], signature: str) -> bool:
+    signed = url + "".join(name + value for name, value in sorted(set(fields)))
+    expected = b64encode(hmac.digest(token.encode(), signed.encode(errors="replace"), "sha1"))
+    return hmac.compare_digest(expected, signature.encode(errors="replace"))

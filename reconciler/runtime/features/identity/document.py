@@ -24,7 +24,7 @@ FEWEST_SNAPSHOTS = 100
 _SNAPSHOT = re.compile(r"(\d{6,})-(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z\.md")
 
 
-class IdentitySnapshot(NamedTuple):
+class SnapshotFile(NamedTuple):
     number: int
     time: str
     path: str
@@ -75,11 +75,11 @@ def revise(gee: AppliedGee, changes: Mapping[str, str], now: datetime, kept_sinc
             folder.path(old.path).unlink(missing_ok=True)
 
 
-def snapshots(gee: AppliedGee) -> list[IdentitySnapshot]:
+def snapshots(gee: AppliedGee) -> list[SnapshotFile]:
     """Ours, oldest first. Other files in the folder are left alone."""
     matches = filter(None, map(_SNAPSHOT.fullmatch, HomeFolder.of(gee).names(HISTORY)))
     return sorted(
-        IdentitySnapshot(int(match[1]), match.expand(r"\2-\3-\4T\5:\6:\7Z"), f"{HISTORY}/{match[0]}")
+        SnapshotFile(int(match[1]), match.expand(r"\2-\3-\4T\5:\6:\7Z"), f"{HISTORY}/{match[0]}")
         for match in matches
     )
 

@@ -1,12 +1,16 @@
-"""The continuity ledger: a session's notepad, which is in every prompt however the conversation is cut."""
+"""The continuity ledger and its tool: a notepad that is in every prompt, however the conversation is cut."""
 
 import re
 from collections.abc import Sequence
 from datetime import datetime
+from typing import Annotated
+
+from pydantic import Field
 
 from reconciler.runtime import sections
+from reconciler.runtime.agent.tool import RunTool, ToolError, ToolInput, ToolResult
 from reconciler.runtime.clock import stamp
-from reconciler.runtime.features.sessions.session import LEDGER, Session
+from reconciler.runtime.features.sessions.session import LEDGER, Session, session_of
 from reconciler.runtime.sections import one_line
 from reconciler.text import shorten
 
@@ -20,6 +24,7 @@ SESSION, WORK, CONTEXT, DECISIONS, STEPS = TITLES = (
     "Key Decisions",
     "Next Steps",
 )
+Line = Annotated[str, Field(max_length=300)]
 
 
 class Ledger:
@@ -50,3 +55,42 @@ class Ledger:
     def for_prompt(self) -> str:
         written = [(title, body) for title, body in self._sections.items() if body][:MAX_SECTIONS]
         return sections.join({title: shorten(body, MAX_SECTION_CHARACTERS) for title, body in written})
+
+
+class UpdateLedgerInput(ToolInput):
+    goal: Line = ""
+    focus: Line = Field(default="", description="What you are on now.")
+    files: Line = Field(default="", description="The files being modified.")
+    work: Line = Field(default="", description="A step that you have finished. It is added.")
+    decision: Line = Field(default="", description="A decision, with its reason. It is added.")
+    next_steps: list[Line] | None = Field(default=None, max_length=MAX_ENTRIES, description="All of them.")
+
+
+class UpdateLedger(RunTool[UpdateLedgerInput]):
+    name = "UpdateLedger"
+    description = (
+        "Update your continuity ledger, which stays in your prompt when the conversation is cut down or "
+        "starts afresh. Keep it current during a long task. What you leave out is kept as it is."
+    )
+    input_model = UpdateLedgerInput
+
+    def run(self, call: UpdateLedgerInput) -> ToolResult:
+        if call == UpdateLedgerInput():
+            raise ToolError("give at least one field")
+        run, now = self._run, self._run.host.clock.now()
+        ledger = Ledger(session_of(run.gee, run.states))
+        for title, label, value in (
+            (SESSION, "Goal", call.goal),
+            (CONTEXT, "Current focus", call.focus),
+            (CONTEXT, "Files being modified", call.files),
+        ):
+            if value:
+                ledger.set_field(title, label, run.mask(value))
+        if call.work:
+            ledger.add_entry(WORK, f"[{stamp(now)}] {run.mask(call.work)}")
+        if call.decision:
+            ledger.add_entry(DECISIONS, run.mask(call.decision))
+        if call.next_steps is not None:
+            ledger.set_steps(list(map(run.mask, call.next_steps)))
+        ledger.save(now)
+        return ToolResult("The ledger is updated.")
