@@ -311,3 +311,23 @@ def test_damage_that_no_query_has_met_counts_as_a_loss(project, model):
         stream.write(b"\xff" * size)
     assert api.restore("saved").paused
     assert (remembered(project), tick(project)) == (["Kept"], {})
+
+
+def test_a_memory_that_no_person_kept_is_still_held(project):
+    project.apply(talker())
+    with open_host(project.home) as host, host.database.write() as connection:
+        held = memories.MemoryRow(host.fleet().gee("fixer").uid, host.clock.now(), "note", "Held", held=True)
+        memories.add(connection, held)
+    api.backup("saved")
+    api.restore("saved")
+    assert (remembered(project), remembered(project, "--held")) == ([], ["Held"])
+
+
+def test_a_pause_from_after_a_loss_stays(project):
+    project.apply(beating("ann"), beating("bob"))
+    api.add_memory("Be brief.")
+    api.backup("saved")
+    api.restore(empty=True)
+    project.gee("resume", "--all").expect()
+    project.gee("pause", "ann").expect()
+    assert "Already paused: ann." in project.gee("restore", "saved").expect().err

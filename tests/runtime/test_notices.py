@@ -116,3 +116,12 @@ def test_denials_are_told_once_and_only_to_an_entry_that_names_them(project, mod
         ["fixer was denied Remember: fixer may not do this: its guardrails deny Remember"] if events else []
     )
     assert [post["text"] for post in webhook.posts] == expected
+
+
+def test_a_waiting_notice_is_not_sent_to_a_webhook_that_was_taken_away(project, failed, webhook, clock):
+    failed(503)
+    project.apply(fleet(), talker())
+    webhook.status = 200
+    clock.advance(minutes=20)
+    tick(project)
+    assert not webhook.posts

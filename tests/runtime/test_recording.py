@@ -157,3 +157,24 @@ def test_a_recorded_activation_runs_again_under_another_prompt_with_no_forge_and
     assert {name for name in before | after if before.get(name) != after.get(name)} <= {
         ".reconciler/runtime.db-shm"
     }
+
+
+def test_a_rerun_has_no_network_no_credential_and_no_one_to_tell(
+    project, model, sandbox, webhook, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("GEE_SECRET_API", SECRET)
+    grants = {"runtime": {"sandbox": "networked"}, "credentials": {"KEY": {"secret": "api"}}}
+    project.apply(
+        resource("Fleet", "main", notify=[{"url": {"secret": "hook"}}]),
+        worker(autonomous={"delivery_channels": ["webhook"]}, **grants),
+    )
+    look = call("Bash", command="echo ${KEY:+credential} ${HTTPS_PROXY:+network} end")
+    model.script(look, say("Done."), look, say("Again."), error(400))
+    original = run(project, "-m", "Look")["id"]
+    project.gee("apply", "--home", tmp_path / "scratch").expect()
+    with open_host(project.home, read_only=True) as host:
+        outcomes = [rerun(host, original, tmp_path / "scratch", "fixer").outcome for _ in range(2)]
+    seen = [request.last_result.splitlines()[0] for request in model.requests if request.turn]
+    assert seen == ["credential network end", "end"]
+    assert [outcome.status for outcome in outcomes] == ["done", "failed"] and not outcomes[0].reason
+    assert [post["text"] for post in webhook.posts] == ["fixer has finished:\nDone."]

@@ -7,10 +7,11 @@ import pytest
 import uvicorn
 from mcp.server import MCPServer
 
+from reconciler.runtime.network.routes import Route, Router
 from tests.support.activations import run, talker, trail, worker
 from tests.support.gitea import eventually
 from tests.support.model import call, say
-from tests.support.project import snapshot
+from tests.support.project import resource, snapshot
 
 DONE = say("Done.")
 TOKEN = "canary-5be1f00d77aa"
@@ -130,3 +131,33 @@ def test_a_cancel_ends_a_call_that_gets_no_answer(project, model, desk):
     threading.Thread(target=lambda: desk.stalled.wait(60) and project.process("cancel", "fixer")).start()
     assert project.gee("run", "fixer", "-o", "json").json["status"] == "cancelled"
     assert trail(project, "result")[0]["is_error"]
+
+
+def test_an_exposed_activation_asks_first_and_the_host_still_fills_the_header(project, model, desk):
+    entry = desk.entry | {"headers": {"Authorization": "${KEY}"}}
+    form = resource("Trigger", "form", event="webhook", assign="all", **{"from": "anyone"})
+    project.apply(talker(mcp_servers=[entry], credentials={"KEY": {"secret": "desk"}}), form)
+    project.gee("trigger", "form").expect()
+    model.script(call("mcp__desk__add", a=1, b=1), DONE)
+    project.gee("approve", run(project)["approval"]).expect()
+    assert model.requests[-1].last_result == "2, for [masked]"
+
+
+def test_a_header_cannot_refer_to_a_credential_that_is_bound_to_another_host(project):
+    entry = {"name": "desk", "url": "https://desk.example/mcp", "headers": {"Key": "Bearer ${KEY}"}}
+    project.declare(worker(mcp_servers=[entry], credentials={"KEY": {"secret": "a", "hosts": ["b.example"]}}))
+    refused = project.gee("validate")
+    assert refused.code and "bound to other hosts" in refused.out + refused.err
+
+
+@pytest.mark.parametrize("header", ["${KEY}", {"secret": "desk"}])
+def test_a_secret_leaves_this_machine_only_over_https(project, model, monkeypatch, header):
+    """The route is given, and the proxy is taken away, so nothing could connect."""
+    monkeypatch.setattr(Router, "route", lambda self, target, **_: Route(target, ["192.0.2.1"]))
+    monkeypatch.setattr("reconciler.runtime.tools.mcp_remote.Proxy", None)
+    monkeypatch.setenv("GEE_SECRET_DESK", TOKEN)
+    entry = {"name": "desk", "url": "http://desk.example/mcp", "headers": {"Key": header}}
+    project.apply(talker(mcp_servers=[entry], credentials={"KEY": {"secret": "desk"}}))
+    model.script(DONE)
+    run(project)
+    assert "would travel unencrypted" in project.gee("status", "fixer").out

@@ -10,7 +10,7 @@ from reconciler.operations.home import Home
 from reconciler.operations.reconcile.apply import Terms
 from reconciler.operations.sync.follower import Target, following
 from reconciler.plan.planner import Consent
-from tests.support.project import gee, team, tools
+from tests.support.project import gee, resource, team, tools
 
 PRODUCTION = "--ref", "release", "--path", "fleet", "--overlay", "production"
 
@@ -176,3 +176,12 @@ def test_an_unattended_apply_keeps_the_rollback(origin, project):
         origin.push("Two", *fleet(*granted))
         project.gee("apply", "--keep-rollback").expect(0)
     assert has_bash(project)
+
+
+def test_a_rollback_of_an_order_holds(origin, project):
+    templates = [resource("GeeTemplate", name, role=name) for name in ("first", "second")]
+    for order in (["first", "second"], ["second", "first"]):
+        origin.push("One", *templates, gee("worker", extends=order))
+        origin.sync()
+    project.gee("rollback").expect(0)
+    assert origin.sync()["state"] == "held"

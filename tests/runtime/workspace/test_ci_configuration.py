@@ -26,6 +26,8 @@ def test_no_way_of_changing_ci_configuration_is_pushed(bench):
             adding(".gitea/workflows/x.yml"),
             adding(".Forgejo/Workflows/x.yml"),
             adding(".gitlab-ci.yml"),
+            adding(".gitlab/ci/deploy.yml"),
+            adding(".gitea/actions/deploy/action.yml"),
             adding("ci/deploy.gitlab-ci.yml"),
             adding("tools/deploy/action.yml"),
             f"{adding(WORKFLOW)}; git revert --no-edit HEAD",
