@@ -2,9 +2,10 @@
 
 import pytest
 
+from reconciler.resolve.authority.fields import judged_fields
 from reconciler.resolve.call_rules import catching, repo_names, texts_of
 from reconciler.resolve.effective import EffectiveGee
-from reconciler.resolve.judge import JUDGED_FIELDS, CallFacts, agent_refusal, judge
+from reconciler.resolve.judge import CallFacts, agent_refusal, judge
 from reconciler.resources.call_rules import CallRule
 
 ALLOWED = ("allow", "level", "")
@@ -214,7 +215,7 @@ def test_an_input_that_resolves_to_nothing_else_is_judged_as_given():
 )
 def test_gees_that_are_judged_differently_differ_in_the_judged_fields(change):
     usual, other, changed = (
-        gee.model_dump_json(include=JUDGED_FIELDS) for gee in (ann(), ann(role="Other"), ann(**change))
+        gee.model_dump_json(include=judged_fields()) for gee in (ann(), ann(role="Other"), ann(**change))
     )
     assert usual == other != changed
 

@@ -7,7 +7,7 @@ import pytest
 import uvicorn
 from mcp.server import MCPServer
 
-from reconciler.runtime.network.routes import Route, Router
+from reconciler.sandbox.network.routes import Route, Router
 from tests.support.activations import run, talker, trail, worker
 from tests.support.gitea import eventually
 from tests.support.model import call, say

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from reconciler.diagnostics import GeeError
-from reconciler.runtime.network.routes import (
+from reconciler.sandbox.network.routes import (
     Refused,
     Route,
     Router,
