@@ -81,6 +81,7 @@ def _examine(home: Path, environ: Mapping[str, str], online: bool) -> Iterator[F
         yield _key(DEFAULT_ENDPOINT, environ, online)
         yield Finding("home", "warning", error.message, error.diagnostics[0].remedy)
         yield _try("sandbox sealed", partial(_sandbox, "sealed", environ))
+        yield from _forge_findings((), environ, online)
         return
     gees = [gee.spec for gee in fleet.gees.values()]
     keys = {endpoint: _key(endpoint, environ, online) for endpoint in endpoints_in_use(fleet.settings, gees)}
