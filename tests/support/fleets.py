@@ -159,7 +159,7 @@ class _InMemory:
         self.data = json.dumps(documents, indent=1).encode()
 
     def find(self, given):
-        return [ManifestFile("fleet.json", "/fleet.json", "/")]
+        return [ManifestFile("fleet.yaml", "/fleet.yaml", "/")]
 
     def read(self, manifest):
         return self.data
