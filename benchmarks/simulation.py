@@ -14,6 +14,7 @@ def main() -> int:
     parser.add_argument("--steps", type=int, default=100_000, help="in all")
     parser.add_argument("--length", type=int, default=500, help="the steps of one seed")
     parser.add_argument("--seed", type=int, default=0, help="the first")
+    parser.add_argument("--stress", type=float, default=1, help="how much more often rare things happen")
     parser.add_argument("--shrink", type=float, default=60, help="seconds for shortening a failure")
     options = parser.parse_args()
     gc.freeze()
@@ -22,7 +23,7 @@ def main() -> int:
     tally, failures = Counter[str](), 0
     for seed in seeds:
         try:
-            tally += simulate(seed, options.length, options.shrink)
+            tally += simulate(seed, options.length, options.stress, options.shrink)
             print(f"seed {seed} is clean, after {time.process_time():.0f} s of CPU", flush=True)
         except Failure as failure:
             failures += 1

@@ -6,6 +6,7 @@ import tempfile
 import time
 import traceback
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -25,6 +26,8 @@ class Failure(Exception):
     message: str
     steps: list[Step]
     is_at_the_end: bool = False
+    quiet: Sequence[int] = ()
+    """The places of the steps in which nothing was seen to happen."""
     seed: int | None = None
 
     def __str__(self):
@@ -32,20 +35,22 @@ class Failure(Exception):
         return f"seed {self.seed} breaks {self.rule}: {self.message}\nreplay([\n{listed}])"
 
 
-def steps_of(seed, count):
-    """Each seed favours some actions and leaves out others, since faults hide in unusual mixes."""
-    chance = random.Random(seed)
-    weights = {
-        name: action.weight * (1 if action.weight >= 2 else chance.choice((0, 0.5, 1, 1, 3)))
-        for name, action in ACTIONS.items()
-    }
+def steps_of(seed, count, stress=1):
+    """Each seed favours some actions and leaves out others, since faults hide in unusual mixes.
+
+    `stress` multiplies the rare ones, such as applies and restores, which are also the slow ones.
+    """
+    chance, weights = random.Random(seed), {}
+    for name, action in ACTIONS.items():
+        favour = chance.choice((0, 0.5, 1, 1, 3)) if action.weight < 2 else 1
+        weights[name] = action.weight * favour * (stress if action.weight < 0.5 else 1)
     return [draw(chance, weights) for _ in range(count)]
 
 
-def simulate(seed, count, shrink_seconds=60):
+def simulate(seed, count, stress=1, shrink_seconds=60):
     """Returns a tally of what happened, or raises the `Failure`."""
     try:
-        return replay(steps_of(seed, count))
+        return replay(steps_of(seed, count, stress))
     except Failure as failure:
         raise replace(_shrunk(failure, shrink_seconds), seed=seed) from None
 
@@ -53,23 +58,28 @@ def simulate(seed, count, shrink_seconds=60):
 def replay(steps, finish=True):
     """Take the steps in a new world, and then see that its work gets done."""
     logging.disable(logging.WARNING)
-    taken, is_at_the_end = [], False
+    taken, quiet, is_at_the_end = [], [], False
     try:
         with (
             tempfile.TemporaryDirectory(dir=_MEMORY if _MEMORY.is_dir() else None) as folder,
             World(Path(folder)).opened() as world,
         ):
-            for next_step in steps:
+            for place, next_step in enumerate(steps):
                 taken.append(next_step)
+                before = world.queue
                 _take(world, next_step)
+                if not world.news and world.queue == before:
+                    quiet.append(place)
             if finish:
                 is_at_the_end = True
                 _finish(world)
             return world.tally + Counter(events=len(world.events))
     except Failure as failure:
-        raise replace(failure, steps=taken, is_at_the_end=is_at_the_end) from None
+        raise replace(failure, steps=taken, is_at_the_end=is_at_the_end, quiet=quiet) from None
     except Exception as error:
-        raise Failure(f"with {type(error).__name__}", traceback.format_exc(), taken, is_at_the_end) from None
+        raise Failure(
+            f"with {type(error).__name__}", traceback.format_exc(), taken, is_at_the_end, quiet
+        ) from None
     finally:
         logging.disable(logging.NOTSET)
 
@@ -129,11 +139,20 @@ def _shrunk(failure, seconds):
                     return True
         return False
 
+    def without(actions, only_quiet=False):
+        return [
+            taken
+            for place, taken in enumerate(failure.steps)
+            if taken.action not in actions or (only_quiet and place not in failure.quiet)
+        ]
+
+    keep_if_failing(without({"work", "poll", "send_notices", "decide", "retry_blocked"}, only_quiet=True))
     size = len(failure.steps) // 2
     while size > 4 and keep_if_failing(failure.steps[size:]):
         size = len(failure.steps) // 2
     for name, _ in Counter(taken.action for taken in failure.steps).most_common():
-        keep_if_failing([taken for taken in failure.steps if taken.action != name])
+        if not keep_if_failing(without({name})):
+            keep_if_failing(without({name}, only_quiet=True))
     size = len(failure.steps) // 2
     while size:
         start = 0

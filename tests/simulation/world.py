@@ -191,6 +191,9 @@ class World:
             self._forget(role)
         if settings.trigger != self.settings.trigger:
             self._excuse_commands()
+        if settings.repo_url != self.settings.repo_url:  # Only a poll can tell that it is the same.
+            for event in self.events.values():
+                event.is_known &= event.item is None
         self.settings = settings
         self._in_force.append(settings)
         if settings.admits != "anyone":
