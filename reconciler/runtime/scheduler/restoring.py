@@ -79,6 +79,7 @@ class Restoration:
         """Make the state safe to use when what happened after it is unknown."""
         for activation in activations.with_status(backup, *activations.OPEN):
             self._end(backup, activation, may_have_acted=True)
+        queue.cancel_unwanted(backup, self.fleet, self.now)
         self._withdraw_unsent(backup)
         self._skip_schedules(backup)
         labels = {label for gee in self.fleet.gees.values() for label in gee.spec.forge_labels}

@@ -9,6 +9,7 @@ from reconciler.runtime.activation.admission import Ticket, enter, readmit
 from reconciler.runtime.activation.readiness import NotAdmitted, preflight, unsound
 from reconciler.runtime.clock import stamp
 from reconciler.runtime.context.wake import MANUAL, Wake
+from reconciler.runtime.features.triggers import queue
 from reconciler.runtime.host import Host, find_by_uid
 from reconciler.runtime.scheduler.decisions import Activate, Resume
 from reconciler.runtime.scheduler.roster import Member
@@ -44,6 +45,10 @@ def start(host: Host, job: Job) -> Ticket | None:
     member = Member(fleet, gee)
     try:
         with host.database.write() as connection:
+            if host.fleet().revision != fleet.revision:
+                return None
+            if gee.spec.triggers:  # A restore, or a poll that an apply overtook, may have brought some in.
+                queue.cancel_unwanted(connection, fleet, host.clock.now())
             situation = Situation(connection, fleet, host.clock.now(), job.watching_since, only=[gee.uid])
             ((_, move),) = situation.moves([member], lambda _: "")
             if isinstance(move, Activate):
