@@ -150,6 +150,11 @@ def waiting(connection: Connection, trigger_uid: str) -> list[QueuedEvent]:
     return _where(connection, inbox.c.trigger_uid == trigger_uid, free)
 
 
+def blocked(connection: Connection, trigger_uid: str) -> list[QueuedEvent]:
+    is_blocked = _with_progress(objective_progress.c.status == "blocked")
+    return _where(connection, inbox.c.trigger_uid == trigger_uid, is_blocked)
+
+
 def closed_before(connection: Connection, cutoff: datetime, most: int) -> list[str]:
     closed = _with_progress(objective_progress.c.status.in_(CLOSED), objective_progress.c.updated_at < cutoff)
     return list(connection.scalars(select(inbox.c.objective_uid).where(closed).limit(most)))

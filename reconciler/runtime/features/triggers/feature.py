@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from sqlalchemy import Connection
@@ -11,6 +12,7 @@ from reconciler.diagnostics import GeeError
 from reconciler.forge.base import Repository
 from reconciler.forge.errors import Unreachable
 from reconciler.home.applied import AppliedFleet, AppliedGee
+from reconciler.resolve.effective import EffectiveGee
 from reconciler.resources.repos import repo_key
 from reconciler.resources.tools import FORGE_TOOLS
 from reconciler.runtime.agent.briefing import Briefing, bullets, joined, titled
@@ -33,7 +35,7 @@ from reconciler.runtime.state import objectives as stored
 from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.objectives import CLOSED, ObjectiveNote, Progress
 from reconciler.runtime.state.trigger_events import QueuedEvent
-from reconciler.runtime.stops import Cancelled
+from reconciler.runtime.stops import Cancelled, Stop
 from reconciler.runtime.workspace.branches import check_out_pull
 from reconciler.runtime.workspace.errors import WorkspaceError
 from reconciler.runtime.workspace.folders import Folders, results_folder
@@ -45,6 +47,12 @@ MOST_FAILURES = 3
 # A lost process or a forge that is away says little against the event. With the backoff, this is hours.
 MOST_INTERRUPTIONS = 12
 LONGEST_SHOWN = 30_000
+
+
+class RepoTakenAway(Stop):
+    """If the repository only has a new URL, the event is taken up again there."""
+
+    status = "interrupted"
 
 
 class TriggersFeature(Feature):
@@ -112,6 +120,8 @@ class TriggersFeature(Feature):
         state.event, subject.exposure, subject.apart = event, event.exposure, event.folder_for(run.gee.spec)
         if subject.exposed:
             subject.origin = entry.trigger_uid if entry and not event.repo else repo_key(event.repo)
+        if entry and event.repo:
+            subject.narrow(partial(_still_reaching, event))
         if state.at_strangers_head:  # After a wait, a server would start from the stranger's files.
             subject.narrow(lambda gee: event.narrowed(gee).model_copy(update={"mcp_servers": ()}))
         else:
@@ -192,6 +202,15 @@ class TriggersFeature(Feature):
                 entry.objective_uid,
                 ObjectiveNote(ended.ended_at or ended.started_at, objectives.SCHEDULER, note),
             )
+
+
+def _still_reaching(event: Event, gee: EffectiveGee) -> EffectiveGee:
+    """Going on without the event's repository would end as `done`, with nothing posted."""
+    urls = [repo.url for repo in gee.repos]
+    urls += [url for trigger in gee.triggers.values() for url in trigger.repos]
+    if repo_key(event.repo) not in map(repo_key, urls):
+        raise RepoTakenAway(f"the applied revision no longer gives it {event.repo}")
+    return gee
 
 
 def _put_back(connection: Connection, progress: Progress, ended: Activation) -> None:

@@ -115,6 +115,7 @@ class _TriggerReader:
         spec = self._fleet.stored.triggers[self._name]
         reading = Finder(database, self._lists, self._name, spec, mark, now).read()
         self._drop_closed_issues(mark, reading.closed)
+        self._drop_blocked(mark, reading.closed)
         with database.read() as connection:
             seen = trigger_events.seen(
                 connection, mark.trigger_uid, [candidate.key for candidate in reading.candidates]
@@ -204,6 +205,25 @@ class _TriggerReader:
         for entry, event in self._waiting(mark) if closed else ():
             if event.number in closed:
                 self._drop(entry, "it was closed")
+
+    def _drop_blocked(self, mark: PollMark, closed_issues: Collection[int]) -> None:
+        """Whoever closed the issue or pull request has dealt with it, so it needs no person any more."""
+        database, repository = self._host.database, self._lists.repository
+        with database.read() as connection:
+            blocked = trigger_events.blocked(connection, mark.trigger_uid)
+        for entry in blocked:
+            event = Event.model_validate(entry.event)
+            if event.repo != mark.repo or not event.kind.startswith(mark.kind):
+                continue
+            if mark.kind == "pull_request":
+                is_closed = all(pull.number != event.number for pull in repository.open_pull_requests)
+            else:
+                is_closed = event.number in closed_issues
+            if is_closed:
+                with database.write() as connection:
+                    if entry in trigger_events.blocked(connection, mark.trigger_uid):
+                        now = self._host.clock.now()
+                        queue.cancel(connection, self._fleet, entry.objective_uid, "it was closed", now)
 
     def _drop_stale_pulls(self, mark: PollMark, repository: Repository) -> None:
         """Those that were closed or deleted, or pushed back to a head that has had its turn."""
