@@ -125,8 +125,11 @@ def give_command(world, by, plan, which):
 def close_item(world, which):
     if item := _pick(_open_items(world), which):
         world.repo.close(item)
+        blocked = {name for name, queued in world.queue_now().items() if queued.status == "blocked"}
         for event in world.events.values():
-            event.is_owed &= event.item != item
+            if event.item == item:
+                event.is_owed = False
+                event.closed_while_blocked = event.name in blocked and not event.is_command
 
 
 def _open_items(world):
@@ -154,6 +157,8 @@ def decide(world, verdict, which):
 def retry_blocked(world, which):
     if objective := _pick(world.shown("blocked"), which):
         world.do(objectives.update, objective.id, status="open")
+        for event in world.events.values():
+            event.closed_while_blocked = False
 
 
 @action(0.5, can_interrupt=True, role=(*ROLES, None))

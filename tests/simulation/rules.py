@@ -5,7 +5,7 @@ from datetime import timedelta
 from reconciler.operations import approvals, status
 from tests.simulation.fleet import role_of
 from tests.simulation.outside import NO_SANDBOX
-from tests.simulation.world import Arrival, Briefed, Charge, Start
+from tests.simulation.world import Arrival, Briefed, Charge, Polled, Start
 
 RULES = []
 
@@ -139,6 +139,13 @@ def only_what_needs_a_person_is_blocked(world):
         tries = world.events[name].tries
         if queued.status == "blocked" and queued.last_activation in ("failed", "interrupted") and tries < 3:
             yield f"{name} is blocked, though it has been tried {tries} times"
+
+
+@rule
+def closing_an_item_deals_with_its_blocked_event(world):
+    for name, queued in world.queue.items() if world.new(Polled) else ():
+        if queued.status == "blocked" and world.events[name].closed_while_blocked:
+            yield f"{name} is shown as blocked, though a person has closed it"
 
 
 @rule

@@ -14,7 +14,7 @@ from reconciler.operations import approvals
 from tests.simulation import rules
 from tests.simulation.actions import ACTIONS, Step, draw, step
 from tests.simulation.fleet import GeeSettings, Settings
-from tests.simulation.world import World
+from tests.simulation.world import Polled, World
 
 _MEMORY = Path("/dev/shm")
 _MOST_CLOSING_ROUNDS = 300
@@ -68,7 +68,7 @@ def replay(steps, finish=True):
                 taken.append(next_step)
                 before = world.queue
                 _take(world, next_step)
-                if not world.news and world.queue == before:
+                if len(world.news) == len(world.new(Polled)) and world.queue == before:
                     quiet.append(place)
             if finish:
                 is_at_the_end = True

@@ -43,6 +43,7 @@ class Event:
     """False once it may rightly go unanswered, as when its issue is closed."""
     is_known: bool = False
     """Whether `gee` has had its chance to hear of it."""
+    closed_while_blocked: bool = False
     is_finished: bool = False
     """Whether the model has given its last message."""
     may_be_refused: bool = False
@@ -86,6 +87,10 @@ class Briefed(NamedTuple):
 
     event: Event
     in_force: list[Settings]
+
+
+class Polled:
+    """A poll has got to its end."""
 
 
 class Arrival(NamedTuple):
@@ -220,8 +225,9 @@ class World:
         self.settled_approvals.update(self.approvals)
         self.approvals = {}
         for event in self.events.values():
+            event.closed_while_blocked = False
+            event.is_known &= event.item is None  # Only a poll can tell that an old URL is the same.
             if event.name not in kept_events:
-                event.is_known = False
                 event.is_owed &= event.item is not None and not event.names_old_trigger
 
     def _forget(self, role):
@@ -240,6 +246,7 @@ class World:
     # What the daemon and the stand-ins report
 
     def polled(self, complaints):
+        self.news += [] if self.forge.is_away else [Polled()]
         self.poll_failed = self.forge.is_away
         assert self.poll_failed or not complaints, complaints
         if not self.poll_failed:

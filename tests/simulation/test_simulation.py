@@ -1,0 +1,64 @@
+"""A few seeds, and the shortest steps of each fault that the simulation has found."""
+
+import pytest
+
+from tests.simulation import rules
+from tests.simulation.actions import COMMENT, NOTIFY, step
+from tests.simulation.runner import Failure, replay, simulate
+from tests.simulation.world import Briefed
+
+WORK, POLL = step("work"), step("poll")
+ISSUE = step("open_issue", by="owner", plan=(COMMENT,))
+RENAME, CORRECT = step("rename_repo", name="acme/store"), step("correct_url", ending="")
+APPROVE = step("decide", verdict="approve", which=0)
+RESUME = step("resume", role=None)
+LOSE = step("lose_database", which=0, restarts=False)
+NO_HERALD, ONLY_HELPER = step("pause", role="herald"), step("pause", role="triager")
+CANCEL_AND_CLOSE = [POLL, WORK, step("cancel", role="helper"), step("close_item", which=0), POLL]
+
+FOUND = {
+    "the URL changes while an activation runs": [
+        *(ISSUE, POLL, RENAME, step("interrupt", after=4, then=CORRECT), WORK),
+    ],
+    "the URL changes between a comment and an approval": [
+        step("change_gee", role="helper", change={"level": "autonomous", "asks": NOTIFY}),
+        step("open_issue", by="owner", plan=(COMMENT, NOTIFY)),
+        *(ONLY_HELPER, POLL, WORK, RENAME, CORRECT, APPROVE, WORK, POLL),
+    ],
+    "a restore brings back an event under an old URL": [
+        *(ISSUE, POLL, step("back_up"), RENAME, CORRECT, step("pause", role=None), WORK, LOSE, RESUME, WORK),
+    ],
+    "a restore brings back a stranger's event": [
+        step("open_issue", by="stranger", plan=(COMMENT,)),
+        *(POLL, step("back_up"), step("change_fleet", change={"admits": "collaborators"})),
+        *(WORK, LOSE, RESUME, WORK),
+    ],
+    "a blocked event's issue is closed": [ONLY_HELPER, ISSUE, *CANCEL_AND_CLOSE],
+    "a blocked event's pull request is closed": [
+        *(ONLY_HELPER, step("open_pull", by="owner", plan=(COMMENT,)), *CANCEL_AND_CLOSE),
+    ],
+}
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_the_rules_hold(seed):
+    tally = simulate(seed, 200, stress=4, shrink_seconds=20)
+    assert tally["posts to the forge"] and tally["activations waiting"]
+
+
+@pytest.mark.parametrize("fault", FOUND)
+def test_a_fault_that_was_found_stays_mended(fault):
+    assert replay([NO_HERALD, *FOUND[fault]])["events"] == 1
+
+
+def test_a_failure_names_its_seed_and_its_shortest_steps(monkeypatch):
+    def nobody_works(world):
+        return [briefed.event.name for briefed in world.new(Briefed)]
+
+    steps = [step("pause", role="helper"), ISSUE, RESUME, POLL, step("wait", minutes=1), WORK, APPROVE, WORK]
+    monkeypatch.setattr(rules, "RULES", [nobody_works])
+    monkeypatch.setattr("tests.simulation.runner.steps_of", lambda *arguments: steps)
+    with pytest.raises(Failure, match="seed 7 breaks nobody_works") as raised:
+        simulate(7, len(steps))
+    assert raised.value.steps == [ISSUE, POLL, WORK]
+    assert str(raised.value).endswith("    step('poll'),\n    step('work'),\n])")
