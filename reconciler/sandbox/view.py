@@ -120,17 +120,17 @@ def _asked_for(environ: Mapping[str, str]) -> list[Path]:
     )
 
 
-def _strays(environ: Mapping[str, str]) -> Iterator[Path]:
+def _strays(environ: Mapping[str, str], toolchains: Iterable[Path]) -> Iterator[Path]:
     """What lies among the programs on PATH and is none, such as `~/bin/.env` or `~/bin/token.txt`."""
     wanted = [path.resolve() for path in (*map(Path, _SYSTEM), *_asked_for(environ))]
-    toolchains = [path.resolve() for path in _toolchains(environ)]
     for folder in {path.resolve() for path in _paths(search_path(environ))}:
         if any(map(folder.is_relative_to, wanted)) or _is_installation(folder.parent):
             continue
         with suppress(OSError):
             for entry in folder.iterdir():
-                needed = any(path.is_relative_to(entry) for path in toolchains)
-                if not (needed or entry.is_symlink()) and _is_stray(entry):
+                if entry.is_symlink() or not _is_stray(entry):
+                    continue
+                if not any(path.is_relative_to(entry) for path in toolchains):
                     yield entry
 
 
@@ -153,7 +153,7 @@ def host_view(
     ]
     own_home = user_home(environ).resolve()
     wanted = {*map(Path, _SYSTEM), *(path for name in _ETC.split() for path in Path("/etc").glob(name))}
-    toolchains = {name for path in _toolchains(environ) for name in (path, Path(os.path.realpath(path)))}
+    toolchains = {name for path in set(_toolchains(environ)) for name in (path, Path(os.path.realpath(path)))}
     shown: dict[Path, Path] = {}
     for path in sorted(filter(os.path.exists, wanted | toolchains)):
         real = path.resolve()
@@ -172,7 +172,7 @@ def host_view(
     view = View(tuple(writable), (*shown, INSIDE, *readable), tuple(hidden))
     strays = {
         name
-        for stray in _strays(environ)
+        for stray in _strays(environ, toolchains)
         for outer, real in shown.items()
         if stray.is_relative_to(real) and view.shows(name := outer / stray.relative_to(real))
     }
