@@ -129,7 +129,9 @@ def forget(connection: Connection, ids: Collection[int]) -> None:
 
 
 def expire_held(connection: Connection, cutoff: datetime) -> None:
-    connection.execute(delete(memories).where(memories.c.held, memories.c.at < cutoff))
+    """Those that an upgrade held have no origin, and stay until a person decides."""
+    column = memories.c
+    connection.execute(delete(memories).where(column.held, column.origin != "", column.at < cutoff))
 
 
 def forget_all(connection: Connection, gee_uid: str) -> None:

@@ -72,7 +72,12 @@ def version(home, url):
 def contents(home, url):
     """What an upgrade changes, and some of what it must not."""
     listing = "tablename FROM pg_tables WHERE schemaname = 'public'" if url else "sql FROM sqlite_master"
-    wanted = listing, "* FROM schema_version", "* FROM standings", "id, gee_uid, at, category, text FROM memories"
+    wanted = (
+        listing,
+        "* FROM schema_version",
+        "* FROM standings",
+        "id, gee_uid, at, category, text FROM memories",
+    )
     return [sorted(map(str, query(home, url, f"SELECT {each}"))) for each in wanted]
 
 

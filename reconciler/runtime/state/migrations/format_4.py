@@ -51,7 +51,7 @@ def _trace_memories(op: Operations) -> None:
 
 
 def _mark_exposed_work(op: Operations) -> None:
-    """Activations and pull requests for strangers' events, and which memories those activations left."""
+    """Activations and pull requests for strangers' events, and the memories that those left, which are held."""
     op.add_column("activations", _flag("exposed"))
     op.add_column("pulls", _flag("exposed"))
     op.add_column("pulls", Column("opened_in", Text))
@@ -88,5 +88,5 @@ _MADE_IT = f"""SELECT id FROM activations WHERE id IN ({_FOR_THE_EVENT}) AND gee
 _MARK_EXPOSED = (
     "UPDATE pulls SET exposed = true WHERE objective_uid = :objective",
     f"UPDATE activations SET exposed = true WHERE id IN ({_FOR_THE_EVENT})",
-    f"UPDATE memories SET activation_id = ({_MADE_IT} LIMIT 1) WHERE EXISTS ({_MADE_IT})",
+    f"UPDATE memories SET held = true, activation_id = ({_MADE_IT} LIMIT 1) WHERE EXISTS ({_MADE_IT})",
 )
