@@ -51,7 +51,7 @@ def _trace_memories(op: Operations) -> None:
 
 
 def _mark_exposed_work(op: Operations) -> None:
-    """Activations and pull requests for strangers' events, and the memories that those left, which are held."""
+    """Activations and pull requests for strangers' events. The memories that those left are held."""
     op.add_column("activations", _flag("exposed"))
     op.add_column("pulls", _flag("exposed"))
     op.add_column("pulls", Column("opened_in", Text))
