@@ -1,4 +1,4 @@
-"""A few seeds, and the shortest steps of each fault that the simulation has found."""
+"""A few seeds, and the shortest steps of faults that have been mended."""
 
 import pytest
 
@@ -16,7 +16,19 @@ LOSE = step("lose_database", which=0, restarts=False)
 NO_HERALD, ONLY_HELPER = step("pause", role="herald"), step("pause", role="triager")
 CANCEL_AND_CLOSE = [POLL, WORK, step("cancel", role="helper"), step("close_item", which=0), POLL]
 
-FOUND = {
+APPROVED_AND_BACKED_UP = [
+    step("open_issue", by="owner", plan=(NOTIFY, COMMENT)),
+    *(ONLY_HELPER, POLL, WORK, APPROVE, step("back_up"), WORK),
+]
+
+FAULTS = {
+    "a restore brings back a used approval": [*APPROVED_AND_BACKED_UP, step("restore", which=0), WORK],
+    "a lost database brings back a used approval": [*APPROVED_AND_BACKED_UP, LOSE, RESUME, WORK],
+    "a restore forgets an answered issue": [step("back_up"), ISSUE, POLL, WORK, APPROVE, WORK, LOSE],
+    "the forge is away while an event waits": [
+        *(step("pause", role="helper"), ISSUE, POLL, step("begin_outage", service="forge")),
+        *(WORK, step("wait", minutes=2), WORK, step("wait", minutes=5), WORK),
+    ],
     "the URL changes while an activation runs": [
         *(ISSUE, POLL, RENAME, step("interrupt", after=4, then=CORRECT), WORK),
     ],
@@ -46,9 +58,9 @@ def test_the_rules_hold(seed):
     assert tally["posts to the forge"] and tally["activations waiting"]
 
 
-@pytest.mark.parametrize("fault", FOUND)
-def test_a_fault_that_was_found_stays_mended(fault):
-    assert replay([NO_HERALD, *FOUND[fault]])["events"] == 1
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_fault_stays_mended(fault):
+    assert replay([NO_HERALD, *FAULTS[fault]])["events"] == 1
 
 
 def test_a_failure_names_its_seed_and_its_shortest_steps(monkeypatch):
