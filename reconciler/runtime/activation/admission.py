@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.runtime.activation.features import FEATURES
 from reconciler.runtime.activation.lifecycle import close, sweep
+from reconciler.runtime.activation.outcome_rows import record_start
 from reconciler.runtime.activation.readiness import NotAdmitted, check_integrity, preflight
 from reconciler.runtime.activation.suspension import Suspended, read_suspended
 from reconciler.runtime.context.wake import Wake
@@ -65,7 +66,9 @@ def enter(
         raise NotAdmitted("slot", f"{gee.name} has already run for {wake.slot}")
     for feature in FEATURES:
         feature.on_admission(connection, fleet, gee, wake, lease.activation_id)
-    exposed = activations.get(connection, lease.activation_id).exposed
+    activation = activations.get(connection, lease.activation_id)
+    record_start(connection, fleet, gee, activation)
+    exposed = activation.exposed
     if not exposed:  # It is shown no message, so whatever asked for a wake-up still needs one.
         wakeups.take(connection, gee.uid, lease.activation_id)
     schedule_state.put(

@@ -6,6 +6,7 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from reconciler.runtime.activation.features import FEATURES
+from reconciler.runtime.activation.outcome_rows import record_end
 from reconciler.runtime.features.objectives.blocked import report_blocked_event
 from reconciler.runtime.host import Host
 from reconciler.runtime.notices import queue_notice
@@ -40,6 +41,7 @@ def close(
         feature.on_close(connection, ended)
     schedule_state.put(connection, [schedule_state.get(connection, ended.gee_uid).after(ended, cap)])
     calls, amount = spend.of_activation(connection, ended.id)
+    record_end(connection, ended, amount, now)
     cost = amount / MICRO
     totals = f"{count(calls, 'model call')}, {count(ended.actions, 'action')}, {dollars(cost)}"
     summary = f"{status}{f': {reason}' if reason else ''} ({totals})"

@@ -14,6 +14,7 @@ from reconciler.runtime.state.database import record_tables
 from reconciler.runtime.state.events import events
 from reconciler.runtime.state.memories import last_memory_id, memories
 from reconciler.runtime.state.objectives import created_objectives, objective_notes, objective_progress
+from reconciler.runtime.state.outcomes import outcomes
 from reconciler.runtime.state.pauses import pauses
 from reconciler.runtime.state.pulls import pull_feedback, pulls
 from reconciler.runtime.state.recordings import recordings
@@ -34,6 +35,7 @@ _LATER = {
     "inbox": "rounds",
     "objective_progress": "updated_at",
     "objective_rounds": "served",
+    "outcomes": "changed_at",
     "pull_feedback": "activation_id",
     "pulls": "ended_at",
     "standings": "started_at",
@@ -85,7 +87,7 @@ def put_back(backup: Connection, current: Connection) -> None:
         activations.activations: activations.activations.c.status.not_in(activations.OPEN),
         approvals.approvals: approvals.approvals.c.status.not_in(approvals.OPEN),
         recordings: true(),
-        **dict.fromkeys((created_objectives, objective_progress, objective_notes, inbox), true()),
+        **dict.fromkeys((created_objectives, objective_progress, objective_notes, inbox, outcomes), true()),
     }
     dialect = sqlite if current.dialect.name == "sqlite" else postgresql
     for table, wanted in history.items():

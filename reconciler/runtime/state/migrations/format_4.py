@@ -19,6 +19,8 @@ from sqlalchemy import (
     text,
 )
 
+from reconciler.resources.repos import repo_key
+
 
 def upgrade(op: Operations) -> None:
     _mark_claimed_notices(op)
@@ -26,6 +28,8 @@ def upgrade(op: Operations) -> None:
     _mark_exposed_work(op)
     _add_recordings(op)
     _remember_first_urls(op)
+    _add_outcomes(op)
+    _fill_outcomes(op)
 
 
 def _flag(name: str) -> Column[bool]:
@@ -72,6 +76,73 @@ def _add_recordings(op: Operations) -> None:
         Column("at", Double, nullable=False, index=True),
         Column("data", LargeBinary, nullable=False),
     )
+
+
+def _add_outcomes(op: Operations) -> None:
+    op.create_table(
+        "outcomes",
+        Column("activation_id", Text, primary_key=True),
+        Column("at", Double, nullable=False),
+        Column("changed_at", Double, nullable=False),
+        Column("gee_uid", Text, nullable=False),
+        Column("declared_uid", Text, nullable=False),
+        Column("declared_as", Text, nullable=False),
+        Column("groups", Text, nullable=False),
+        Column("revision", Integer, nullable=False),
+        Column("version", Integer),
+        Column("model", Text, nullable=False),
+        Column("repo", Text, nullable=False, server_default=""),
+        Column("item", Text),
+        _flag("exposed"),
+        Column("origin", Text, nullable=False, server_default=""),
+        Column("counts_with", Text, index=True),
+        Column("own_amount", BigInteger, nullable=False, server_default="0"),
+        Column("of_acts", Text),
+        Column("words", JSON),
+        Column("rating", Text),
+        Column("rated_by", Text),
+        Column("note", Text),
+        Column("amount", BigInteger, nullable=False, server_default="0"),
+        Column("outcome", Text),
+        Column("lesson_digest", Text),
+        _flag("lesson_due"),
+    )
+    op.create_index("outcomes_by_gee", "outcomes", ["gee_uid", "outcome", "at", "amount"])
+    op.create_table(
+        "versions",
+        Column("declared_uid", Text, primary_key=True),
+        Column("digest", Text, primary_key=True),
+        Column("revision", Integer, nullable=False),
+    )
+
+
+def _fill_outcomes(op: Operations) -> None:
+    """A row for each activation on record. Its version is worked out from its revision when it is read."""
+    op.execute(_OUTCOME_ROWS)
+    connection = op.get_bind()
+    place = text("UPDATE outcomes SET repo = :repo, origin = :origin, item = :item WHERE activation_id = :id")
+    for activation, url, number in connection.execute(text(_ANSWERED_REVIEWS)).all():
+        repo = repo_key(url)
+        item = f"{'/'.join(repo.split('/')[-2:])}#{number}"
+        connection.execute(place, {"id": activation, "repo": repo, "origin": repo, "item": item})
+    inbox = table("inbox", column("activation_id"), column("trigger_uid"), column("event", JSON))
+    for activation, trigger, event in connection.execute(select(inbox)).all():
+        repo = repo_key(event["repo"]) if event["repo"] else ""
+        about = f"{event['name']}#{event['number']}" if event["number"] else None
+        connection.execute(place, {"id": activation, "repo": repo, "origin": repo or trigger, "item": about})
+
+
+_OF_ITS_CHARGES = "FROM charges WHERE charges.activation_id = activations.id"
+_OUTCOME_ROWS = f"""INSERT INTO outcomes (activation_id, at, changed_at, gee_uid, declared_uid, declared_as,
+        revision, exposed, "groups", model, own_amount, amount)
+    SELECT id, started_at, coalesce(ended_at, started_at), gee_uid, gee_uid, gee_name, revision, exposed,
+        coalesce((SELECT max("groups") {_OF_ITS_CHARGES}), '?'),
+        coalesce((SELECT model {_OF_ITS_CHARGES} AND purpose = 'activation' ORDER BY charges.id LIMIT 1), ''),
+        coalesce((SELECT sum(amount) {_OF_ITS_CHARGES}), 0),
+        coalesce((SELECT sum(amount) {_OF_ITS_CHARGES}), 0)
+    FROM activations"""
+_ANSWERED_REVIEWS = """SELECT DISTINCT activation_id, repo, number FROM pull_feedback
+    JOIN pulls ON pulls.id = pull_id WHERE activation_id IS NOT NULL"""
 
 
 def _is_a_strangers(event: dict[str, Any]) -> bool:

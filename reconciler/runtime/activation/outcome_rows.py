@@ -1,0 +1,69 @@
+"""Writing an activation's row of `outcomes`: who ran when it starts, and its place and cost when it ends."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection
+
+from reconciler.home.applied import AppliedFleet, AppliedGee
+from reconciler.resolve.models import model_id, model_name
+from reconciler.resources.repos import repo_key
+from reconciler.runtime.features.triggers.event import Event
+from reconciler.runtime.state import outcomes, pulls, trigger_events
+from reconciler.runtime.state.activations import Activation
+from reconciler.runtime.state.outcomes import OutcomeRow
+from reconciler.runtime.state.spend import spell_groups
+
+
+def record_start(
+    connection: Connection, fleet: AppliedFleet, gee: AppliedGee, activation: Activation
+) -> None:
+    repos = gee.spec.repos
+    place = {"repo": repo_key(repos[0].url) if len(repos) == 1 else ""} | _place(connection, activation.id)
+    row = OutcomeRow(
+        activation_id=activation.id,
+        at=activation.started_at,
+        changed_at=activation.started_at,
+        gee_uid=gee.uid,
+        declared_uid=gee.uid,
+        declared_as=gee.spec.declared_as,
+        groups=spell_groups(fleet.groups(gee)),
+        revision=fleet.revision,
+        version=None,
+        model=model_id(fleet.settings, model_name(gee.spec)),
+        exposed=activation.exposed,
+        **place,
+    )
+    outcomes.add(connection, row)
+
+
+def record_end(connection: Connection, ended: Activation, amount: int, now: datetime) -> None:
+    place = _place(connection, ended.id)
+    if not place:
+        opened = (pull for pull in pulls.of_gee(connection, ended.gee_uid) if pull.opened_in == ended.id)
+        place = next(({"repo": repo_key(pull.repo)} for pull in opened), {})
+    outcomes.change(connection, ended.id, now, own_amount=amount, exposed=ended.exposed, **place)
+
+
+def _place(connection: Connection, activation_id: str) -> dict[str, Any]:
+    """The columns that its event gives, or the pull request whose review it answers."""
+    if entry := trigger_events.of_activation(connection, activation_id):
+        event = Event.model_validate(entry.event)
+        if not event.repo:
+            return {"origin": entry.trigger_uid}
+        repo = repo_key(event.repo)
+        return {
+            "repo": repo,
+            "origin": repo,
+            "item": f"{event.name}#{event.number}" if event.number else None,
+        }
+    if pull := pulls.followed_up_by(connection, activation_id):
+        repo = repo_key(pull.repo)
+        opener = outcomes.counted(connection, pull.opened_in) if pull.opened_in else None
+        return {
+            "repo": repo,
+            "origin": repo,
+            "item": f"{'/'.join(repo.split('/')[-2:])}#{pull.number}",
+            "counts_with": opener.activation_id if opener and opener.activation_id != activation_id else None,
+        }
+    return {}
