@@ -77,6 +77,7 @@ class Webhook:
         self.world, self.is_away = world, False
 
     def status_of(self, address, payload):
+        self.world.attempted(payload["text"])
         self.world.daemon.reach_boundary()
         if self.is_away:
             return 503

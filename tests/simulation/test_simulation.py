@@ -45,6 +45,16 @@ FAULTS = {
         *(POLL, step("back_up"), step("change_fleet", change={"admits": "collaborators"})),
         *(WORK, LOSE, RESUME, WORK),
     ],
+    "an older backup is restored, and then a newer one": [
+        *(ONLY_HELPER, ISSUE, POLL, WORK, step("back_up"), APPROVE, WORK, step("back_up")),
+        *(step("lose_database", which=1, restarts=True), step("restore", which=0)),
+    ],
+    "an event is answered while it is cancelled, and comes back": [
+        step("open_issue", by="stranger", plan=(COMMENT,)),
+        *(ONLY_HELPER, POLL, WORK, step("correct_url", ending=".git"), POLL),
+        *(step("change_fleet", change={"admits": "collaborators"}), WORK, APPROVE, WORK),
+        *(step("roll_back", which=1), POLL),
+    ],
     "a blocked event's issue is closed": [ONLY_HELPER, ISSUE, *CANCEL_AND_CLOSE],
     "a blocked event's pull request is closed": [
         *(ONLY_HELPER, step("open_pull", by="owner", plan=(COMMENT,)), *CANCEL_AND_CLOSE),

@@ -321,12 +321,17 @@ class World:
                 if call.activation == activation and call.event:
                     call.event.may_be_refused = True
 
-    def arrived(self, place, text, activation=""):
+    def attempted(self, text):
+        """Returns the call that is being carried out, if any. The outbox may try again much later."""
         named = re.search(r"This is (call-\d+)", text)
         # A request for approval quotes the call, and is not the call.
         call = self.calls[named[1]] if named and " waits for " not in text else None
         if call and not call.in_force:
             call.in_force = list(self._in_force)
+        return call
+
+    def arrived(self, place, text, activation=""):
+        call = self.attempted(text)
         self.tally[f"posts to the {place}"] += 1
         self.news.append(Arrival(place, text, activation, call))
         return call

@@ -7,6 +7,7 @@ of them stays, and where some of it is unknown, nothing runs until a person says
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from itertools import chain
 
 from sqlalchemy import Connection, select, update
 
@@ -31,6 +32,7 @@ from reconciler.runtime.state import (
     transfer,
     trigger_events,
 )
+from reconciler.runtime.state import objectives as stored
 from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.events import Source
 from reconciler.runtime.state.pauses import EVERYONE, Pause
@@ -68,6 +70,7 @@ class Restoration:
         transfer.copy_later_spend(current, backup, self.taken_at or _EPOCH)
         if self.taken_at:
             self._cancel_answered_events(backup, current)
+            _keep_known_endings(backup, current)
             transfer.add_records(current, backup)
         for uid, pause in pauses.everything(current).items():
             if pause.paused and uid != EVERYONE:
@@ -141,6 +144,23 @@ class Restoration:
         for uid, pause in {EVERYONE: everyone, **own}.items():
             pauses.put(backup, uid, pause)
         self.paused_before = sorted(self.fleet.gee_names(own))
+
+
+def _keep_known_endings(backup: Connection, current: Connection) -> None:
+    """Restoring an older backup has blocked what was open in it, and this one may know that it was finished.
+
+    The block is the later record, so joining the two would keep it, and a retry would post again.
+    """
+    inbox = trigger_events.inbox
+    rounds = select(inbox.c.objective_uid, inbox.c.rounds)
+    present = {row.objective_uid: row.rounds for row in current.execute(rounds)}
+    finished = [uid for uid, number in backup.execute(rounds) if number > present.get(uid, number)]
+    for progress in stored.progress(backup, finished).values():
+        stored.put_progress(current, progress)
+    for problem in chain.from_iterable(problems.by_gee(current).values()):
+        known = activations.find(backup, problem.activation_id) if problem.topic == "restore" else None
+        if known and known.status == "done":
+            problems.clear(current, problem.gee_uid, problem.topic)
 
 
 def _keep_memory_decisions(backup: Connection, current: Connection) -> None:

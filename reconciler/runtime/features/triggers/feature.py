@@ -191,8 +191,8 @@ class TriggersFeature(Feature):
             entry.objective_uid,
             failures=entry.failures * again,
             interruptions=entry.interruptions * again,
-            # A blocked event is not seen through, so a retry must find what was posted for it.
-            rounds=entry.rounds + (ended.status == "done" and status != "blocked"),
+            # A blocked or cancelled event may come back, and must then find what was posted for it.
+            rounds=entry.rounds + (ended.status == "done" and status not in ("blocked", "cancelled")),
         )
         if status != progress.status:
             stored.put_progress(connection, replace(progress, status=status, updated_at=ended.ended_at))
