@@ -1,6 +1,7 @@
 """The order for call rules. A rule is kept while another catches, as strictly, every call that it did."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 
 from reconciler.resolve.authority import globs
@@ -78,12 +79,28 @@ def _covered(narrow: str, wide: Sequence[str], tool: str, exempting: bool = Fals
     if tool in FILE_TOOLS:
         # `except` tells capitals from small letters, and `covers` does not.
         same_case = (pattern for pattern in wide if not exempting or (pattern + narrow).islower())
-        return any(globs.covers(pattern, narrow) for pattern in same_case)
-    if not (exempting or tool in COMMAND_TOOLS):
+        return any(
+            globs.covers(pattern, narrow) and _reaches_as_far(pattern, narrow) for pattern in same_case
+        )
+    if tool in COMMAND_TOOLS and not exempting:
+        wide = [pattern for pattern in wide if _starts_alike(pattern, narrow)]
+    elif not exempting:
         narrow, wide = narrow.lower(), [pattern.lower() for pattern in wide]
     # No pattern has a literal star, so only a star of the wide one can fit one of the narrow one's.
     forms = narrow, narrow.removesuffix(" *")
     return any(all(map(any_of((pattern,)), forms)) for pattern in wide)
+
+
+def _reaches_as_far(wide: str, narrow: str) -> bool:
+    """In a rule, `/etc` also fits a path outside the checkouts, and `etc/x` does not. `covers` knows none."""
+    at_any_depth = "/" not in wide.rstrip("/") or wide.startswith("**/")
+    return at_any_depth or wide.startswith("/") == narrow.startswith("/")
+
+
+def _starts_alike(wide: str, narrow: str) -> bool:
+    """`matching` finds options in any place and order, so `rm -rf *` catches `rm -fr`. `rm -r*` does not."""
+    *leading, last = wide.split()
+    return narrow.split()[: len(leading)] == leading and re.fullmatch(r"([^-*][^*]*)?\*", last) is not None
 
 
 def _let_through(rule: CallRule, tools: Sequence[str], others: Sequence[CallRule]) -> str:
