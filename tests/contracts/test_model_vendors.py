@@ -155,6 +155,13 @@ def test_openrouter_caches_explains_its_refusals_and_its_charge_counts(project, 
     assert result["cost_usd"] == 0.25
 
 
+def test_a_lower_charge_at_openrouter_does_not_undercut_the_price(project, vendor):
+    served = vendor(OpenRouter, GEMINI, "openrouter")
+    served.charge = 0.0001
+    served.script(DONE.but(input_tokens=1000, output_tokens=100))
+    assert run(project)["cost_usd"] == pytest.approx(0.003)
+
+
 def test_openrouter_is_sent_none_of_the_hosts_headers_for_openai(project, monkeypatch):
     with ScriptedModel(DONE, handler=OpenRouter) as served:
         host = {"OPENROUTER_BASE_URL": served.url, "OPENROUTER_API_KEY": API_KEY}

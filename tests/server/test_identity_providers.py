@@ -10,6 +10,7 @@ from tests.support.identity_providers import CLIENT_ID, CLIENT_SECRET, EMAIL, GR
 
 BY_ADDRESS, BY_GROUP = {"users": [EMAIL]}, {"groups": [GROUP]}
 NO_GROUPS = ("openid", "email", "profile")
+ANOTHER_ADDRESS = {"email": "sam@example.com", "email_verified": True}
 OVERAGE = {"_claim_names": {"groups": "src1"}}
 
 
@@ -54,6 +55,9 @@ def test_a_listed_person_lands_where_they_were_going(project, kind, changes, ent
     ("kind", "changes", "entry", "settings", "status", "cause"),
     [
         (Okta, {"verified": False}, BY_ADDRESS, {}, 403, "has not verified it"),
+        (Okta, {"userinfo": lambda scopes: ANOTHER_ADDRESS}, BY_ADDRESS, {}, 403, "sam@example.com"),
+        (Okta, {"userinfo_status": 503}, BY_ADDRESS, {}, 403, "does not say that it is verified"),
+        (Entra, {"userinfo_status": 503}, BY_GROUP, {}, 503, "cannot be used"),
         (Okta, {"subject_in_userinfo": "sam"}, BY_ADDRESS, {}, 401, "signing in failed"),
         (Okta, {}, BY_ADDRESS, {"GEE_OIDC_CLIENT_SECRET": "old"}, 401, "GEE_OIDC_CLIENT_SECRET"),
         (Entra, {}, BY_ADDRESS, {}, 403, "xms_edov"),

@@ -1,0 +1,24 @@
+"""An event is cancelled only on proof that it has lapsed."""
+
+from tests.support.model import say
+from tests.support.triggers import poll, titles, trigger
+
+
+def test_an_event_outlasts_a_token_that_loses_sight_of_the_repository(project, github, model, answerer):
+    project.apply(answerer, trigger(github, "issue.opened"))
+    github.add_issue("maintainer")
+    poll(project)
+    github.names = set()
+    project.gee("tick")
+    assert (titles(project), model.requests) == (["issue.opened: #1"], [])
+
+
+def test_a_failed_check_is_answered_though_another_of_its_name_has_passed(project, github, model, answerer):
+    project.apply(answerer, trigger(github, "check.failed"))
+    github.add_job(github.head, "tests", "success", workflow="client")
+    github.add_job(github.head, "tests", "failure", workflow="server")
+    github._create_status(github.head, state="success", context="tests")
+    poll(project)
+    model.script(say("Done."))
+    project.gee("tick").expect()
+    assert len(titles(project, "done")) == 1
