@@ -107,6 +107,20 @@ def test_a_spent_quota_is_final_and_free(project, vendor, clock, handler, provid
     assert ("No quota." in result["reason"], result["cost_usd"], len(served.requests)) == (True, 0, 1)
 
 
+class RefusingLate(OpenAi):
+    def _end(self, reply, request, cut, prompt, output):
+        if reply.text == "Done.":
+            return super()._end(reply, request, cut, prompt, output)
+        failed = self._response("gpt", "failed", error={"code": "insufficient_quota", "message": "No quota."})
+        return self._data(self._event("failed", response=failed))
+
+
+def test_a_refusal_that_follows_output_costs_its_reservation(project, vendor, clock):
+    served = vendor(RefusingLate, "gpt-5")
+    served.script(say("Half of it"), DONE)
+    assert run(project)["cost_usd"] > served.requests[0]["max_tokens"] * 10 / 1e6
+
+
 def test_reasoning_that_openai_cannot_read_is_dropped(project, vendor):
     served = vendor(OpenAi, "gpt-6-sol")
     served.script(NOTE.but(thinking="Hm"), error(400, "The encrypted content could not be verified."), DONE)

@@ -1,5 +1,6 @@
-"""An event is cancelled only on proof that it has lapsed."""
+"""An event is cancelled only on proof that it has lapsed, and comes back only if it has not."""
 
+from tests.support.activations import worker
 from tests.support.model import say
 from tests.support.triggers import poll, titles, trigger
 
@@ -22,3 +23,14 @@ def test_a_failed_check_is_answered_though_another_of_its_name_has_passed(projec
     model.script(say("Done."))
     project.gee("tick").expect()
     assert len(titles(project, "done")) == 1
+
+
+def test_an_event_that_a_person_cancelled_stays_so_when_its_url_is_respelt(project, github):
+    project.apply(worker(), trigger(github, "issue.opened"))
+    github.add_issue("maintainer")
+    poll(project)
+    (event,) = project.gee("objective", "list", "-o", "json").json
+    for status in ("blocked", "cancelled"):
+        project.gee("objective", "update", event["id"], "--status", status).expect()
+    project.apply(worker(), trigger(github, "issue.opened", repos=[f"{github.url}/acme/fleet"]))
+    assert poll(project) == [] and titles(project, "cancelled") == ["issue.opened: #1"]
