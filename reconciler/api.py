@@ -105,10 +105,12 @@ __all__ = [
     "memories",
     "messages",
     "objectives",
+    "outcomes",
     "pause",
     "plan",
     "policy",
     "purge",
+    "rate",
     "recording",
     "refresh_identity",
     "reset",
@@ -596,6 +598,22 @@ def usage(
     from reconciler.operations.usage import usage
 
     return _call(usage, home, gee, since=since, until=until, month=month, by=by)
+
+
+def outcomes(
+    gee: str | None = None, *, since: Since = None, by: str = "gee", home: PathLike | None = None
+) -> views.Outcomes:
+    """`by` is gee, team, version, model or repo."""
+    from reconciler.operations.outcomes import list_outcomes
+
+    return _call(list_outcomes, home, gee, since=since, by=by)
+
+
+def rate(activation: str, rating: str, *, note: str = "", home: PathLike | None = None) -> views.Rating:
+    """`rating` is good or bad."""
+    from reconciler.operations.outcomes import rate
+
+    return _call(rate, home, activation, rating, note=note)
 
 
 def approvals(*, everything: bool = False, home: PathLike | None = None) -> list[views.Approval]:

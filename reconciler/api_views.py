@@ -23,6 +23,7 @@ from reconciler.operations.identity import (
 from reconciler.operations.memories import Memory, MemoryAdded, MemoryForgotten
 from reconciler.operations.messages import Dismissed, Message, Messages, Sent
 from reconciler.operations.objectives import Note, Objective, ObjectiveDetails
+from reconciler.operations.outcomes import Outcomes, OutcomesRow, Rating
 from reconciler.operations.pauses import PauseChange
 from reconciler.operations.reconcile.history import Gain, RevisionDetails, RevisionSummary
 from reconciler.operations.reconcile.policy import PinnedPolicy
@@ -73,6 +74,8 @@ __all__ = [
     "Note",
     "Objective",
     "ObjectiveDetails",
+    "Outcomes",
+    "OutcomesRow",
     "Page",
     "PauseChange",
     "PinnedPolicy",
@@ -81,6 +84,7 @@ __all__ = [
     "Problem",
     "PullRequest",
     "Quote",
+    "Rating",
     "Recording",
     "Reset",
     "Restored",

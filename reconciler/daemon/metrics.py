@@ -15,11 +15,13 @@ from reconciler.daemon.executors import Worker
 from reconciler.diagnostics import GeeError
 from reconciler.home.sync_records import SyncState
 from reconciler.operations.home import Home
+from reconciler.operations.outcomes import list_outcomes
 from reconciler.operations.status import fleet_status
 from reconciler.operations.usage import usage
 from reconciler.runtime.host import Host
 from reconciler.runtime.scheduler.decisions import State
 from reconciler.runtime.state import activations, hosts
+from reconciler.runtime.state.outcomes import Outcome
 
 
 def _gauge(name: str, meaning: str, label: str, values: Mapping[str, float]) -> Metric:
@@ -84,6 +86,7 @@ class _Fleet(Collector):
         yield _gauge(
             "gee_pool_month_cap_usd", "A pool's monthly cap", "pool", {p.name: p.cap_usd for p in monthly}
         )
+        yield from self._outcomes()
         if sync := status.sync:
             yield GaugeMetricFamily(
                 "gee_in_sync", "Whether the home is in sync with its branch", sync.in_sync
@@ -95,6 +98,17 @@ class _Fleet(Collector):
                 "The time of its last round",
                 sync.checked_at.timestamp(),
             )
+
+    def _outcomes(self) -> Iterator[Metric]:
+        """Gauges, since an outcome can be corrected."""
+        rows = list_outcomes(self._home, self._actor).rows
+        family = GaugeMetricFamily("gee_outcomes", "Activations with each outcome", labels=["gee", "outcome"])
+        for row in rows:
+            for outcome in get_args(Outcome):
+                family.add_metric([row.name, outcome], getattr(row, outcome))
+        yield family
+        costs = {row.name: row.cost_usd for row in rows}
+        yield _gauge("gee_outcomes_cost_usd", "All that a Gee's activations have spent", "gee", costs)
 
     def _has_monthly_pools(self) -> bool:
         return any(gee.spec.monthly_pools for gee in self._home.fleet().gees.values())

@@ -17,11 +17,12 @@ from reconciler.operations.declaration import operation
 from reconciler.operations.memories import Memory, visible_among
 from reconciler.operations.results import PAGE_SIZE, Json, Page, View
 from reconciler.operations.triggers import Cause, cause_of
+from reconciler.runtime.activation.outcome_rows import PastVersions
 from reconciler.runtime.features.identity.feature import MemoriesGiven
 from reconciler.runtime.features.pulls.lifecycle import PullNews
 from reconciler.runtime.host import Host, find_by_uid
 from reconciler.runtime.recording import read_recording
-from reconciler.runtime.state import activations, events, pulls, totals, trigger_events
+from reconciler.runtime.state import activations, events, outcomes, pulls, totals, trigger_events
 from reconciler.runtime.state.activations import OPEN, Search, Status
 from reconciler.runtime.state.lapses import lapsed
 from reconciler.runtime.state.payloads import ModelReplied
@@ -50,6 +51,11 @@ class Activation(View):
     pull_requests: list[str]
     exposed: bool
     """Whether a stranger caused its work, or wrote what that is about."""
+    outcome: str | None
+    """accepted, rejected, pending or ignored. None if it has no act and no rating."""
+    version: int | None
+    item: str | None
+    """The issue or pull request that it was for, as `owner/name#12`."""
 
     @property
     def is_open(self) -> bool:
@@ -251,6 +257,10 @@ def _views(host: Host, connection: Connection, found: Sequence[activations.Activ
     for event in events.of_kind(connection, PullNews.kind, ids):
         if (url := event.detail.get("url")) and url not in urls[event.activation_id]:
             urls[event.activation_id].append(url)
+    own = outcomes.with_ids(connection, ids)
+    openers = outcomes.with_ids(connection, {row.counts_with for row in own.values() if row.counts_with})
+    counted = {key: openers.get(row.counts_with or "", row) for key, row in own.items()}
+    past = PastVersions(connection, fleet)
     return [
         Activation(
             id=row.id,
@@ -268,6 +278,9 @@ def _views(host: Host, connection: Connection, found: Sequence[activations.Activ
             pull_request=urls[row.id][-1] if urls[row.id] else None,
             pull_requests=urls[row.id],
             exposed=row.exposed,
+            outcome=counted[row.id].outcome if row.id in own else None,
+            version=own[row.id].version or past.of(row.gee_uid, row.revision) if row.id in own else None,
+            item=own[row.id].item if row.id in own else None,
         )
         for row in found
     ]

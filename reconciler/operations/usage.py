@@ -169,18 +169,19 @@ def _by_gee(fleet: AppliedFleet, found: Sequence[Total]) -> tuple[list[GeeUsage]
 def _grouped(fleet: AppliedFleet, found: Sequence[Total], by: str) -> list[UsageRow]:
     groups: dict[str, list[Total]] = defaultdict(list)
     for total in found if by != "gee" else ():
-        for name in [total.model] if by == "model" else _groups_of(fleet, total, by.capitalize()):
+        spender = total.gee_uid, total.gee_name, total.groups
+        for name in [total.model] if by == "model" else group_names(fleet, *spender, by.capitalize()):
             groups[name].append(total)
     return sorted((_row(*pair) for pair in groups.items()), key=_dearest_first)
 
 
-def _groups_of(fleet: AppliedFleet, total: Total, kind: str) -> set[str]:
+def group_names(fleet: AppliedFleet, gee_uid: str, gee_name: str, recorded: str, kind: str) -> set[str]:
     """Those that the Gee was in when it spent, by today's names. Where that was not recorded, today's."""
-    if total.groups == UNKNOWN_GROUPS:
-        gee = find_by_uid(fleet, total.gee_uid, total.gee_name)
+    if recorded == UNKNOWN_GROUPS:
+        gee = find_by_uid(fleet, gee_uid, gee_name)
         groups = fleet.groups(gee) if gee else {}
     else:
-        groups = read_groups(total.groups)
+        groups = read_groups(recorded)
     return {fleet.keys.get(uid, key).name for uid, key in groups.items() if key.kind == kind} or {NO_GROUP}
 
 

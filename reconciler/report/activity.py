@@ -51,6 +51,7 @@ def activation_lines(found: Sequence[Activation]) -> list[Line]:
             activation.as_json()["started_at"],
             activation.trigger,
             activation.status,
+            activation.outcome,
             dollars(activation.cost_usd),
             activation.denied or None,
             " ".join(activation.pull_requests) or shorten(" ".join(activation.reason.split()), 80),
@@ -58,7 +59,8 @@ def activation_lines(found: Sequence[Activation]) -> list[Line]:
         for activation in found
     ]
     return table(
-        ["id", "gee", "started", "woken by", "status", "cost", "denied", "pull request or reason"], rows
+        ["id", "gee", "started", "woken by", "status", "outcome", "cost", "denied", "pull request or reason"],
+        rows,
     )
 
 

@@ -1,13 +1,11 @@
 """Spend, as tables for a terminal and as CSV."""
 
-import csv
-import io
-import re
 from dataclasses import fields
 
 from reconciler.operations.usage import GeeUsage, Usage, UsageRow
 from reconciler.report.lines import Line, table
-from reconciler.text import dollars, visible
+from reconciler.report.spreadsheets import csv_text
+from reconciler.text import dollars
 
 
 def usage_lines(usage: Usage) -> list[Line]:
@@ -44,15 +42,5 @@ def _cells(row: UsageRow) -> list[str | None]:
 
 def usage_csv(usage: Usage) -> str:
     columns = [field.name for field in fields(UsageRow)][1:]
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow([usage.by, *columns])
-    for row in usage.rows:
-        numbers = (getattr(row, column) for column in columns)
-        writer.writerow([_as_text(row.name), *(f"{n:.6f}" if isinstance(n, float) else n for n in numbers)])
-    return text.getvalue()
-
-
-def _as_text(cell: str) -> str:
-    """A spreadsheet would run it as a formula. Some also split a row at a semicolon or a tab."""
-    return re.sub(r"(^|[;\t])(?=\s*[=+@-])", r"\1'", visible(cell))
+    rows = ([row.name, *(getattr(row, column) for column in columns)] for row in usage.rows)
+    return csv_text([usage.by, *columns], rows)

@@ -20,6 +20,7 @@ from reconciler.operations import (
     memories,
     messages,
     objectives,
+    outcomes,
     pauses,
     questions,
     runs,
@@ -29,6 +30,7 @@ from reconciler.operations import (
 from reconciler.operations.arguments import check_choice
 from reconciler.operations.reconcile import history
 from reconciler.operations.results import View
+from reconciler.report.outcomes import outcomes_csv
 from reconciler.report.usage import usage_csv
 from reconciler.server.answers import json_response
 from reconciler.server.context import API
@@ -67,6 +69,16 @@ def _usage(call: OperationCall, output: str = "json") -> Response:
     return Response(usage_csv(spent), media_type="text/csv", headers=download)
 
 
+def _outcomes(call: OperationCall, output: str = "json") -> Response:
+    """`by` is gee, team, version, model or repo. `output` may be csv."""
+    check_choice("output", output, ("json", "csv"))
+    found = outcomes.list_outcomes(*call.caller, **call.arguments)
+    if output == "json":
+        return json_response(found)
+    download = {"content-disposition": f'attachment; filename="outcomes-by-{found.by}.csv"'}
+    return Response(outcomes_csv(found), media_type="text/csv", headers=download)
+
+
 _get, _post = partial(Route, "GET"), partial(Route, "POST")
 
 ROUTES = (
@@ -76,6 +88,8 @@ ROUTES = (
     _get("/activations/{id}", activations.transcript, {"activation": "id"}),
     _get("/activations/{id}/recording", activations.recording, {"activation": "id"}),
     _post("/activations/{id}/forget", memories.forget_activation, {"activation": "id"}),
+    _post("/activations/{id}/rate", outcomes.rate, {"activation": "id"}),
+    _get("/outcomes", outcomes.list_outcomes, respond=_outcomes, other_media=["text/csv"]),
     _get("/logs", audit.logs, respond=_logs, other_media=["text/event-stream"]),
     _get("/usage", usage.usage, {"name": "gee"}, respond=_usage, other_media=["text/csv"]),
     _get("/approvals", approvals.list_approvals, {"everything": "all"}),

@@ -110,6 +110,7 @@ def test_every_route_answers_as_its_schema_says(project, lived_in, described):
             post(path)
         for path in ("/pause", "/resume"):
             post(path, query="?all=true")
+        post("/activations/{id}/rate")
         post("/memory/{memory}/forget")
         held = hold_a_memory(lived_in["shown"]["id"])
         post("/memory/{memory}/keep", memory=held)

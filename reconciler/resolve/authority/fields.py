@@ -3,7 +3,7 @@
 So is `as_exposed`, which cuts a Gee down for work that a stranger can steer.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple, TypeVar
@@ -36,9 +36,13 @@ class Class(NamedTuple):
     """What an exposed activation has of it. A grant with no decision is withheld, and fails a test."""
     judged: bool = False
     """Whether `judge` reads it. A replay takes Gees for alike if they agree in all such fields."""
+    versioned: bool = False
+    """Whether it is part of a Gee's version: it shapes behaviour, and is not authority."""
 
 
-HARMLESS = Class("harmless")
+HARMLESS = Class("harmless", versioned=True)
+# It says when or for whom work is done, and not how.
+LOGISTICS = Class("harmless")
 # It counts by what it does to a Gee's effective values, which have their own entries.
 INDIRECT = Class("ordered")
 
@@ -49,6 +53,10 @@ def _ordered(order: Order, exposed: WhenExposed | None = None) -> Class:
 
 def _judged(how: Class) -> Class:
     return how._replace(judged=True)
+
+
+def _versioned(how: Class) -> Class:
+    return how._replace(versioned=True)
 
 
 def _each(names: str, how: Class, prefix: str = "") -> dict[str, Class]:
@@ -114,10 +122,10 @@ _TEMPLATE = {
     "autonomous.max_actions_per_activation": _ordered(orders.limit, "kept"),
     # Python holds that 1 equals true, and JSON does not.
     **_each("settings extra", Class("opaque", orders.free_mapping, always=True, exposed="withheld")),
-    "files": Class("opaque", orders.files, exposed="kept"),
+    "files": Class("opaque", orders.files, exposed="kept", versioned=True),
     **_each("extends teams endeavors autonomous.max_cost_per_activation_usd", INDIRECT),
     **_each("agents.available agents.disabled skills.bundled skills.disabled mcp.enabled", INDIRECT),
-    **_each("model model_clamp supporting_agents.*.model runtime.reflection", INDIRECT),
+    **_each("model model_clamp supporting_agents.*.model runtime.reflection", _versioned(INDIRECT)),
     **_each("display_name description role agent", HARMLESS),
     **_each("mission instructions rules beliefs heartbeat autonomous.guiding_mission", HARMLESS),
     **_each("name system_prompt tools", _judged(HARMLESS), "supporting_agents.*."),
@@ -126,15 +134,14 @@ _TEMPLATE = {
     **_each("name agent_type count task_template synthesis_enabled", HARMLESS, "flights.*."),
     **_each("name agent_type count task_template depends_on", HARMLESS, "swarms.*.clusters.*."),
     "swarms.*.name": HARMLESS,
-    **_each(
-        "heartbeat_interval_seconds heartbeat_cron worker_mode orchestrator_mode", HARMLESS, "autonomous."
-    ),
-    **_each("runtime.timezone runtime.missed_runs", HARMLESS),
+    "autonomous.orchestrator_mode": HARMLESS,
+    **_each("heartbeat_interval_seconds heartbeat_cron worker_mode", LOGISTICS, "autonomous."),
+    **_each("runtime.timezone runtime.missed_runs", LOGISTICS),
 }
 
 METADATA = {"labels": INDIRECT, "name": INDIRECT, **_each("prevent_delete renamed_from", HARMLESS)}
 SPECS: dict[str, dict[str, Class]] = {
-    "Gee": {**_TEMPLATE, "replicas": INDIRECT, "gee_id": HARMLESS, "is_prime": INDIRECT},
+    "Gee": {**_TEMPLATE, "replicas": INDIRECT, "gee_id": LOGISTICS, "is_prime": INDIRECT},
     "GeeTemplate": _TEMPLATE,
     "Team": {**_GROUP, **_GRANTS},
     "Endeavor": {**_GROUP, "teams": INDIRECT},
@@ -146,7 +153,8 @@ SPECS: dict[str, dict[str, Class]] = {
     "Trigger": {
         **_each("event repos labels checks bots secret.secret max_per_hour from", INDIRECT),
         **_selector("assign", INDIRECT),
-        **_each("task priority", HARMLESS),
+        "task": HARMLESS,
+        "priority": LOGISTICS,
     },
     "Fleet": {
         **_POOL,
@@ -161,7 +169,8 @@ SPECS: dict[str, dict[str, Class]] = {
         **_selector("access.*.gees", INDIRECT),
         "retention.days": _ordered(orders.retention(DEFAULT_DAYS)),
         "retention.revisions": _ordered(orders.retention(DEFAULT_REVISIONS)),
-        **_each("owner guidance max_concurrent_activations", HARMLESS),
+        "guidance": HARMLESS,
+        **_each("owner max_concurrent_activations", LOGISTICS),
     },
 }
 # What every other kind comes down to: a resolved Gee, and the Fleet that it runs in.
@@ -195,8 +204,18 @@ def differences(before: Side, after: Side, only: Collection[Path] = ()) -> Itera
 @cache
 def judged_fields() -> dict[str, Any]:
     """All that `judge` reads of a Gee, but for the name in its reasons, as `include` for a dump."""
+    return _as_tree(path for path, how in RESOLVED_GEE.items() if how.judged)
+
+
+@cache
+def versioned_fields(kind: str) -> dict[str, Any]:
+    """What a Gee, a Trigger or the Fleet adds to a Gee's version, as `include` for a dump."""
+    return _as_tree(path for path, how in SPECS[kind].items() if how.versioned)
+
+
+def _as_tree(paths: Iterable[str]) -> dict[str, Any]:
     tree: dict[str, Any] = {}
-    for path in (path for path, how in RESOLVED_GEE.items() if how.judged):
+    for path in paths:
         *parents, name = path.partition(".*")[0].split(".")
         branch = tree
         for parent in parents:

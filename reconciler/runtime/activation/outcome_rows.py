@@ -1,11 +1,16 @@
 """Writing an activation's row of `outcomes`: who ran when it starts, and its place and cost when it ends."""
 
+from contextlib import suppress
 from datetime import datetime
+from functools import cache
 from typing import Any
 
 from sqlalchemy import Connection
 
+from reconciler.diagnostics import GeeError
 from reconciler.home.applied import AppliedFleet, AppliedGee
+from reconciler.home.stored import StoredFleet
+from reconciler.home.versions import Revisions, declared_uid, version_digest
 from reconciler.resolve.models import model_id, model_name
 from reconciler.resources.repos import repo_key
 from reconciler.runtime.features.triggers.event import Event
@@ -25,16 +30,52 @@ def record_start(
         at=activation.started_at,
         changed_at=activation.started_at,
         gee_uid=gee.uid,
-        declared_uid=gee.uid,
+        declared_uid=declared_uid(fleet.stored, gee.name),
         declared_as=gee.spec.declared_as,
         groups=spell_groups(fleet.groups(gee)),
         revision=fleet.revision,
-        version=None,
+        version=_version(connection, fleet, gee),
         model=model_id(fleet.settings, model_name(gee.spec)),
         exposed=activation.exposed,
         **place,
     )
     outcomes.add(connection, row)
+
+
+def _version(connection: Connection, fleet: AppliedFleet, gee: AppliedGee) -> int:
+    """Its name is stored, since the revision that first had it is not kept for ever."""
+    identity = declared_uid(fleet.stored, gee.name), version_digest(fleet.stored, gee.name)
+    if known := outcomes.find_version(connection, *identity):
+        return known
+    first = Revisions(fleet.stored).first_with(fleet.stored, gee.name)
+    outcomes.add_version(connection, *identity, first)
+    return first
+
+
+class PastVersions:
+    """Those of activations that ran before versions were recorded."""
+
+    def __init__(self, connection: Connection, fleet: AppliedFleet) -> None:
+        self._connection, self._revisions = connection, Revisions(fleet.stored)
+        self.of = cache(self._of)
+        self._gee_names = cache(self._gee_names_in)
+
+    def _gee_names_in(self, fleet: StoredFleet) -> dict[str, str]:
+        return {row.uid: key.name for key, row in fleet.rows.items() if key.kind == "Gee"}
+
+    def _of(self, gee_uid: str, revision: int) -> int | None:
+        """None if that revision is no longer kept, or is damaged."""
+        with suppress(GeeError):
+            if (fleet := self._revisions.at(revision)) and (name := self._gee_names(fleet).get(gee_uid)):
+                identity = declared_uid(fleet, name), version_digest(fleet, name)
+                known = outcomes.find_version(self._connection, *identity)
+                return known or self._revisions.first_with(fleet, name)
+        return None
+
+
+def repo_name(repo: str) -> str:
+    """`owner/name`, from a `repo_key`."""
+    return "/".join(repo.removeprefix("remote ").split("/")[-2:])
 
 
 def record_end(connection: Connection, ended: Activation, amount: int, now: datetime) -> None:
@@ -63,7 +104,7 @@ def _place(connection: Connection, activation_id: str) -> dict[str, Any]:
         return {
             "repo": repo,
             "origin": repo,
-            "item": f"{'/'.join(repo.split('/')[-2:])}#{pull.number}",
+            "item": f"{repo_name(repo)}#{pull.number}",
             "counts_with": opener.activation_id if opener and opener.activation_id != activation_id else None,
         }
     return {}

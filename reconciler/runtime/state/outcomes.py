@@ -153,6 +153,19 @@ def add(connection: Connection, row: OutcomeRow) -> None:
     run(connection, lambda: insert(outcomes), vars(row))
 
 
+def find_version(connection: Connection, declared_uid: str, digest: str) -> int | None:
+    found: int | None = run(
+        connection,
+        lambda: select(versions.c.revision).filter_by(declared_uid=bindparam("uid"), digest=bindparam("of")),
+        {"uid": declared_uid, "of": digest},
+    ).scalar()
+    return found
+
+
+def add_version(connection: Connection, declared_uid: str, digest: str, revision: int) -> None:
+    connection.execute(insert(versions).values(declared_uid=declared_uid, digest=digest, revision=revision))
+
+
 def _write(connection: Connection, activation_id: str, **values: Any) -> None:
     run_among(
         connection,
@@ -170,7 +183,8 @@ def change(connection: Connection, activation_id: str, now: datetime, **values: 
     if row.activation_id != activation_id:
         _write(connection, activation_id, amount=0, outcome=None, lesson_due=False)
     group = _group(connection, row)
-    outcome = row.rating or combined(member.of_acts for member in group)
+    rating = next((member.rating for member in group if member.rating), None)
+    outcome = rating or combined(member.of_acts for member in group)
     amount = sum(member.own_amount for member in group)
     _write(connection, row.activation_id, changed_at=now, outcome=outcome, amount=amount)
     if outcome == "rejected":
@@ -258,3 +272,17 @@ def mark_taught(connection: Connection, row: OutcomeRow, now: datetime) -> None:
     """A lesson that has changed since it was read stays due."""
     same = update(outcomes).filter_by(activation_id=row.activation_id, lesson_digest=row.lesson_digest)
     connection.execute(same.values(lesson_due=False, changed_at=now))
+
+
+def with_words(connection: Connection, *, before: datetime | None = None, gee_uid: str = "") -> list[str]:
+    """The activations that hold a person's words, and last changed before a time or are one Gee's."""
+    column = outcomes.c
+    wanted = column.changed_at < before if before else column.gee_uid == gee_uid
+    has_words = column.words.is_not(None) | column.note.is_not(None)
+    return list(connection.scalars(select(column.activation_id).where(wanted, has_words)))
+
+
+def forget_words(connection: Connection, activation_ids: Collection[str]) -> None:
+    """Their outcomes stay."""
+    chosen = update(outcomes).where(among(outcomes.c.activation_id, activation_ids))
+    connection.execute(chosen.values(words=None, note=None, lesson_due=False))

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, delete, select
 
 from reconciler.home.retention import RetentionLimit
 from reconciler.resources.specs import FleetSpec
-from reconciler.runtime.state import memories, totals, trigger_events
+from reconciler.runtime.state import memories, outcomes, totals, trigger_events
 from reconciler.runtime.state.activations import OPEN, activations
 from reconciler.runtime.state.approvals import approvals
 from reconciler.runtime.state.database import Database
@@ -56,7 +56,10 @@ def drop_before(database: Database, cutoff: datetime, timezone: str = "UTC") -> 
             with database.write() as connection:
                 if drop(connection, cutoff) < _BATCH:
                     break
+    with database.read() as connection:
+        with_old_words = outcomes.with_words(connection, before=cutoff)
     with database.write() as connection:
+        outcomes.forget_words(connection, with_old_words)
         connection.execute(delete(hosts).where(hosts.c.lease_until < cutoff.timestamp()))
         connection.execute(delete(trigger_events.own_labels).where(trigger_events.own_labels.c.at < cutoff))
         memories.expire_held(connection, cutoff)

@@ -13,6 +13,7 @@ from reconciler.runtime.context.models import ModelAccess
 from reconciler.runtime.context.side_calls import PRIMING, SideCall, tagged
 from reconciler.runtime.features.identity import document, memory
 from reconciler.runtime.features.identity.evolution import story
+from reconciler.runtime.features.identity.patterns import patterns_of_work
 from reconciler.runtime.host import Host
 from reconciler.runtime.state import activations, growth
 from reconciler.runtime.state.growth import Distillation
@@ -108,6 +109,7 @@ def distill(models: ModelAccess) -> str:
         material = tagged(
             identity=document.experience(gee),
             memories="\n".join(memory.recall(connection, models.subject.fleet, gee, "").values()),
+            patterns=patterns_of_work(connection, gee.uid),
             record=story(connection, activations.recent_unexposed(connection, gee.uid, 10)[::-1]),
         )
 
