@@ -29,7 +29,7 @@ def command(
     Example:
 
     \b
-      gee rate 3f9a1c07be42 bad --note "A crash is never a duplicate of a feature request"
+      gee rate 3f9a1c07be42 bad --note "A crash is not a duplicate"
     """
     from reconciler.operations.outcomes import rate
 

@@ -127,8 +127,8 @@ def _fill_outcomes(op: Operations) -> None:
         connection.execute(place, {"id": activation, "repo": repo, "origin": repo, "item": item})
     inbox = table("inbox", column("activation_id"), column("trigger_uid"), column("event", JSON))
     for activation, trigger, event in connection.execute(select(inbox)).all():
-        repo = repo_key(event["repo"]) if event["repo"] else ""
-        about = f"{event['name']}#{event['number']}" if event["number"] else None
+        repo = repo_key(event["repo"]) if event.get("repo") else ""
+        about = f"{event['name']}#{event['number']}" if event.get("number") else None
         connection.execute(place, {"id": activation, "repo": repo, "origin": repo or trigger, "item": about})
 
 
