@@ -28,6 +28,7 @@ from reconciler.forge.records import (
     Post,
     PullCommits,
     PullRequest,
+    Reaction,
     Remark,
     Status,
     StatusState,
@@ -46,6 +47,11 @@ OnRefusal = Callable[[ForgeError], None]
 """Is told of each source that the token may not read. The other sources are still read."""
 Made = TypeVar("Made")
 OwnPost = TypeVar("OwnPost", bound=Post)
+
+
+def anchor_of(url: str) -> str:
+    """The part of a comment's or a review's URL that names it, whatever its repository comes to be called."""
+    return url.partition("#")[2]
 
 
 def raise_refusal(error: ForgeError) -> None:
@@ -94,6 +100,14 @@ class Forge(ABC):
     @abstractmethod
     def check_pace(self) -> None:
         """Call it before each piece of polling. It raises `QuotaLow` if that should wait."""
+
+    def quota_spent(self) -> int:
+        """How many of this connection's requests have counted against a rate limit."""
+        return 0
+
+    def has_quota_to_spare(self) -> bool:
+        """Whether a request that could wait would hold up no other polling."""
+        return True
 
     @abstractmethod
     def cache_in(self, path: Path) -> None:
@@ -203,6 +217,9 @@ class Repository(ABC):
     @abstractmethod
     def timeline(self, item: Item) -> list[TimelineEvent]: ...
 
+    @abstractmethod
+    def comment_reactions(self, comment: IssueComment) -> list[Reaction]: ...
+
     def is_gone(self, item: Item) -> bool:
         """Whether it was deleted, or moved to another repository."""
         try:
@@ -233,6 +250,10 @@ class Repository(ABC):
     @abstractmethod
     def _remarks(self, number: int) -> Iterable[Remark]:
         """Without reviews that are drafts or were dismissed."""
+
+    @abstractmethod
+    def review_reactions(self, number: int, url: str) -> list[Reaction] | None:
+        """To the review that was posted at `url`, and to its line comments. None if it has been deleted."""
 
     @cached_property
     def open_pull_requests(self) -> list[PullRequest]:

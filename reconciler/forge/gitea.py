@@ -8,16 +8,19 @@ from typing import Any, ClassVar
 
 import httpx2
 
-from reconciler.forge.base import LONGEST_TITLE, OnRefusal, Repository, raise_refusal
+from reconciler.forge.base import LONGEST_TITLE, OnRefusal, Repository, anchor_of, raise_refusal
 from reconciler.forge.errors import ForgeError, Missing, NotPermitted
 from reconciler.forge.http import Connection, Json
 from reconciler.forge.records import (
     FailedCheck,
     FileDiff,
+    IssueComment,
     Item,
     LabelCheck,
     PullRequest,
+    Reaction,
     TimelineEvent,
+    TimelineKind,
     Verdict,
 )
 from reconciler.forge.rest import (
@@ -27,7 +30,9 @@ from reconciler.forge.rest import (
     RestRepository,
     RestWriteAccess,
     author_of,
+    login_of,
     parse_time,
+    thumbs_among,
 )
 from reconciler.text import shorten
 
@@ -67,6 +72,21 @@ class GiteaRepository(RestRepository):
     def timeline(self, item: Item) -> list[TimelineEvent]:
         entries = self._api.whole_list(f"{self._path}/issues/{item.number}/timeline")
         return [event for event in map(_timeline_event, entries) if event]
+
+    def comment_reactions(self, comment: IssueComment) -> list[Reaction]:
+        return self._thumbs_on(comment.id)
+
+    def _thumbs_on(self, comment_id: int | str) -> list[Reaction]:
+        return thumbs_among(self._api.get(f"{self._path}/issues/comments/{comment_id}/reactions") or ())
+
+    def _reactions_to_review(self, number: int, review: Json) -> list[Reaction]:
+        """Its summary and its line comments are all comments. Only its URL has the summary's id."""
+        reactions = self._thumbs_on(anchor_of(review["html_url"]).removeprefix("issuecomment-"))
+        for line, _ in self._line_comments(number, {review["id"]: review}):
+            reactions += self._thumbs_on(line["id"])
+            if line.get("resolver"):
+                reactions.append(Reaction("resolved", login_of(line["resolver"])))
+        return reactions
 
     def failed_checks(self, commit: str, on_refusal: OnRefusal = raise_refusal) -> list[FailedCheck]:
         try:
@@ -135,8 +155,11 @@ class GiteaRepository(RestRepository):
 
 def _timeline_event(entry: Json) -> TimelineEvent | None:
     actor, at = author_of(entry), parse_time(entry["created_at"])
-    if entry["type"] == "label" and entry["body"] == "1" and entry["label"]:
-        return TimelineEvent(entry["id"], "labeled", actor, at, entry["label"]["name"])
+    if entry["type"] == "label" and entry["label"]:
+        kind: TimelineKind = "labeled" if entry["body"] == "1" else "unlabeled"
+        return TimelineEvent(entry["id"], kind, actor, at, entry["label"]["name"])
+    if entry["type"] in ("close", "merge_pull"):
+        return TimelineEvent(entry["id"], "closed", actor, at)
     if entry["type"] == "change_title" and _DRAFT_TITLE.match(entry["old_title"]):
         return TimelineEvent(entry["id"], "ready", actor, at)
     return TimelineEvent(entry["id"], "pushed", actor, at) if entry["type"] == "pull_push" else None

@@ -2,22 +2,25 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import ClassVar, Literal
+from typing import ClassVar
 
 import httpx2
 
 from reconciler.forge.base import OnRefusal, Repository, raise_refusal
-from reconciler.forge.errors import NotPermitted, Unreachable
+from reconciler.forge.errors import ForgeError, NotPermitted, Unreachable
 from reconciler.forge.github_checks import GitHubChecks
 from reconciler.forge.http import Connection, Json
 from reconciler.forge.records import (
     CheckResult,
     FailedCheck,
     FileDiff,
+    IssueComment,
     Item,
     PullCommits,
     PullRequest,
+    Reaction,
     TimelineEvent,
+    TimelineKind,
     Verdict,
 )
 from reconciler.forge.rest import (
@@ -28,14 +31,33 @@ from reconciler.forge.rest import (
     login_of,
     parse_time,
     pull_commits,
+    thumbs_among,
 )
 
 _MOST_COMMITS_LISTED = 250
-_TIMELINE: dict[str, Literal["labeled", "ready", "pushed"]] = {
+_TIMELINE: dict[str, TimelineKind] = {
     "labeled": "labeled",
+    "unlabeled": "unlabeled",
+    "closed": "closed",
     "ready_for_review": "ready",
     "head_ref_force_pushed": "pushed",
 }
+# REST tells neither of reactions to a review, nor of which threads are resolved.
+_REVIEW_REACTIONS = """
+query ($review: ID!, $after: String) {
+  node(id: $review) {
+    ... on PullRequestReview {
+      reactions(first: 100) { nodes { content user { login } } }
+      comments(first: 50) { nodes { id reactions(first: 100) { nodes { content user { login } } } } }
+      pullRequest {
+        reviewThreads(first: 50, after: $after) {
+          nodes { isResolved resolvedBy { login } comments(first: 1) { nodes { id } } }
+          pageInfo { hasNextPage endCursor }
+        }
+      }
+    }
+  }
+}"""
 
 
 class GitHubConnection(Connection):
@@ -55,6 +77,10 @@ class GitHubConnection(Connection):
         return url.copy_set_param("page", int(url.params.get("page", 1)) + 1)
 
 
+def _graphql_url(api: Connection) -> httpx2.URL:
+    return httpx2.URL(api.settings.api_url.removesuffix("/v3") + "/graphql")
+
+
 class GitHub(RestForge):
     connection_class = GitHubConnection
 
@@ -62,7 +88,7 @@ class GitHub(RestForge):
         with suppress(NotPermitted):
             return super()._ask_login()
         # An app's token, and so the GITHUB_TOKEN of Actions, may not ask for /user.
-        graphql = httpx2.URL(self.api.settings.api_url.removesuffix("/v3") + "/graphql")
+        graphql = _graphql_url(self.api)
         with suppress(KeyError, TypeError):
             viewer = self.api.post_to(graphql, {"query": "query { viewer { login } }"})["data"]["viewer"]
             return str(viewer["login"]).removesuffix("[bot]") + "[bot]"
@@ -116,7 +142,34 @@ class GitHubRepository(RestRepository):
             if entry["event"] in _TIMELINE
         ]
 
+    def comment_reactions(self, comment: IssueComment) -> list[Reaction]:
+        return thumbs_among(self._api.whole_list(f"{self._path}/issues/comments/{comment.id}/reactions"))
+
     # Pull requests
+
+    def _reactions_to_review(self, number: int, review: Json) -> list[Reaction]:
+        pages = list(self._review_pages(review["node_id"]))
+        lines = {line["id"]: line for line in pages[0]["comments"]["nodes"]}
+        reactions = []
+        for post in (pages[0], *lines.values()):
+            reactions += thumbs_among(post["reactions"]["nodes"])
+        for page in pages:
+            for thread in page["pullRequest"]["reviewThreads"]["nodes"]:
+                is_its_own = any(first["id"] in lines for first in thread["comments"]["nodes"])
+                if is_its_own and thread["isResolved"]:
+                    reactions.append(Reaction("resolved", login_of(thread["resolvedBy"])))
+        return reactions
+
+    def _review_pages(self, node_id: str) -> Iterator[Json]:
+        """The review, once for each page of its pull request's threads."""
+        page = {"hasNextPage": True, "endCursor": None}
+        while page["hasNextPage"]:
+            asked = {"query": _REVIEW_REACTIONS, "variables": {"review": node_id, "after": page["endCursor"]}}
+            answer = self._api.post_to(_graphql_url(self._api), asked)
+            if errors := answer.get("errors"):  # They come with the status 200.
+                raise ForgeError(f"GitHub would not tell of a review: {errors[0].get('message')}")
+            yield answer["data"]["node"]
+            page = answer["data"]["node"]["pullRequest"]["reviewThreads"]["pageInfo"]
 
     def _pull_requests(self, *, is_open: bool, head: str | None = None) -> list[PullRequest]:
         query = {"state": "open" if is_open else "closed"}

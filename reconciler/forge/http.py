@@ -40,6 +40,7 @@ TAIL_BYTES = 256 * 1024
 DOWNLOAD_SECONDS = 60
 # Shares of the hourly quota. Below the first, polling is spread out. The second is kept for writing.
 PACED_BELOW, RESERVED = 0.5, 0.1
+SPARE_ABOVE = PACED_BELOW + 0.1
 BURST_SECONDS = 60
 _ERRORS: dict[int, type[ForgeError]] = {
     **dict.fromkeys((401, 502, 503, 504), Unreachable),
@@ -92,6 +93,7 @@ class Connection(ABC):
         self._limited_until = 0.0
         self.cache = ResponseCache()
         self.quota: Quota | None = None
+        self.quota_spent = 0
         self.answered_at: datetime | None = None
         self._next_poll_at = 0.0
         self._refusals: dict[str, tuple[float, ForgeError]] = {}
@@ -113,6 +115,10 @@ class Connection(ABC):
             until = min(self._next_poll_at, quota.resets_at) if quota.spare > 0 else quota.resets_at
             if now < until:
                 raise QuotaLow(quota.remaining, quota.limit, until - now)
+
+    def has_quota_to_spare(self) -> bool:
+        quota = self.quota
+        return not quota or self._now() >= quota.resets_at or quota.remaining > quota.limit * SPARE_ABOVE
 
     @contextmanager
     def remembering(self, refusal: type[ForgeError], subject: str) -> Iterator[None]:
@@ -299,6 +305,8 @@ class Connection(ABC):
 
     def _count(self, response: httpx2.Response) -> None:
         now, headers = self._now(), response.headers
+        if "x-ratelimit-limit" in headers and response.status_code != 304:
+            self.quota_spent += 1
         if headers.get("x-ratelimit-resource", "core") != "core" or response.status_code == 401:
             return  # That is another quota's figure.
         if (wait := _until_reset(response, now)) is not None:

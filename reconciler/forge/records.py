@@ -8,6 +8,7 @@ from reconciler.forge.errors import ForgeError
 
 StatusState = Literal["pending", "success", "failure", "error"]
 Verdict = Literal["approved", "changes_requested"]
+TimelineKind = Literal["labeled", "unlabeled", "closed", "ready", "pushed"]
 
 
 class Item(NamedTuple):
@@ -36,6 +37,8 @@ class Issue(Post):
     labels: tuple[str, ...]
     is_open: bool
     updated_at: datetime = field(compare=False)
+    closed_as: Literal["completed", "not_planned"] | None = None
+    """None while it is open, and where the forge does not say."""
 
     @property
     def item(self) -> Item:
@@ -98,10 +101,17 @@ class TimelineEvent:
     """An entry in the history of an issue or a pull request."""
 
     id: int
-    kind: Literal["labeled", "ready", "pushed"]
+    kind: TimelineKind
     actor: str
     at: datetime
     label: str = ""
+
+
+class Reaction(NamedTuple):
+    """A person's answer to a comment or a review that takes no words. Strangers can give them too."""
+
+    kind: Literal["thumbs_up", "thumbs_down", "resolved"]
+    actor: str
 
 
 class PullCommits(NamedTuple):

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Literal
 from urllib.parse import quote
 
-from reconciler.forge.base import Forge, Repository, Waiting, WriteAccess
+from reconciler.forge.base import Forge, Repository, Waiting, WriteAccess, anchor_of
 from reconciler.forge.errors import Missing, NotPermitted, Rejected
 from reconciler.forge.http import Connection, Json, Query
 from reconciler.forge.markers import is_marked_exposed
@@ -23,6 +23,7 @@ from reconciler.forge.records import (
     Post,
     PullCommits,
     PullRequest,
+    Reaction,
     Remark,
     Status,
     Verdict,
@@ -32,6 +33,10 @@ from reconciler.forge.settings import ForgeSettings
 ADMINISTERS = ("owner", "admin")
 CAN_PUSH = (*ADMINISTERS, "write")
 _FAILED = ("failure", "error")
+_THUMBS: dict[str, Literal["thumbs_up", "thumbs_down"]] = {
+    **dict.fromkeys(("+1", "THUMBS_UP"), "thumbs_up"),
+    **dict.fromkeys(("-1", "THUMBS_DOWN"), "thumbs_down"),
+}
 _MOST_OWN_ISSUES = 1000
 parse_time = datetime.fromisoformat
 
@@ -63,6 +68,12 @@ class RestForge(Forge):
 
     def check_pace(self) -> None:
         self.api.check_pace()
+
+    def quota_spent(self) -> int:
+        return self.api.quota_spent
+
+    def has_quota_to_spare(self) -> bool:
+        return self.api.has_quota_to_spare()
 
     def cache_in(self, path: Path) -> None:
         self._cache_file = path
@@ -114,6 +125,9 @@ class RestRepository(Repository):
     @abstractmethod
     def _line_comments(self, number: int, reviews: dict[int, Json]) -> Iterator[tuple[Json, Json]]:
         """Those of these reviews, each with the post whose marker it goes by."""
+
+    @abstractmethod
+    def _reactions_to_review(self, number: int, review: Json) -> list[Reaction]: ...
 
     @abstractmethod
     def _placed(self, line: int) -> Json:
@@ -223,6 +237,12 @@ class RestRepository(Repository):
             for review in self._listed_reviews(number)
             if review["state"] not in unsubmitted
         }
+
+    def review_reactions(self, number: int, url: str) -> list[Reaction] | None:
+        for review in self._listed_reviews(number):
+            if anchor_of(review["html_url"]) == anchor_of(url):
+                return self._reactions_to_review(number, review)
+        return None
 
     def _remarks(self, number: int) -> Iterator[Remark]:
         for comment in self._listed_comments(number):
@@ -334,6 +354,14 @@ def author_of(post: Json) -> str:
     return "" if post.get("original_author") else login_of(post.get("user"))
 
 
+def thumbs_among(reactions: Iterable[Json]) -> list[Reaction]:
+    return [
+        Reaction(_THUMBS[reaction["content"]], author_of(reaction))
+        for reaction in reactions
+        if reaction["content"] in _THUMBS
+    ]
+
+
 def committed_at(commit: Json) -> datetime:
     return parse_time(commit["commit"]["committer"]["date"])
 
@@ -368,6 +396,7 @@ def _post_fields(post: Json) -> dict[str, Any]:
 
 
 def _issue(issue: Json) -> Issue:
+    reason = issue.get("state_reason") if issue["state"] == "closed" else None
     return Issue(
         **_post_fields(issue),
         number=issue["number"],
@@ -376,6 +405,7 @@ def _issue(issue: Json) -> Issue:
         labels=tuple(label["name"] for label in issue.get("labels") or ()),
         is_open=issue["state"] == "open",
         updated_at=_time_of(issue, "updated_at"),
+        closed_as=reason if reason in ("completed", "not_planned") else None,
     )
 
 

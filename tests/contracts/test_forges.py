@@ -201,3 +201,45 @@ def test_a_check_counts_by_its_newest_result(site, repository):
     passed, last = repository.results_of(commit, failed)
     assert passed.passed and last == (failed.id, False)
     assert repository.explained(failed).name == "broken" and not repository.is_strangers_check(commit, failed)
+
+
+def test_the_timeline_says_who_removed_a_label_and_who_closed(site, repository):
+    issue, pull = site.open_issue(), site.open_pull()
+    repository.add_labels(issue, ["Bug"])
+    site.unlabel(issue, "Bug")
+    assert repository.issue(issue).closed_as is None
+    site.close(issue)
+    site.merge(pull)
+    assert [(entry.kind, entry.actor, entry.label) for entry in repository.timeline(issue)] == [
+        ("labeled", "bot", "Bug"),
+        ("unlabeled", "owner", "Bug"),
+        ("closed", "owner", ""),
+    ]
+    assert [entry.actor for entry in repository.timeline(pull) if entry.kind == "closed"] == ["owner"]
+    # Gitea does not ask why an issue is closed.
+    assert repository.issue(issue).closed_as == ("completed" if isinstance(site, GitHubSite) else None)
+
+
+def test_thumbs_on_a_comment_are_read_with_who_gave_them(site, repository):
+    issue = site.open_issue()
+    url = repository.comment(issue, "Hello", MARKER).url
+    (comment,) = repository.comments_on(issue)
+    assert repository.comment_reactions(comment) == []
+    for content, by in [("+1", "owner"), ("heart", "owner"), ("-1", "stranger")]:
+        site.react(issue, url, content, by)
+    assert set(repository.comment_reactions(comment)) == {("thumbs_up", "owner"), ("thumbs_down", "stranger")}
+
+
+def test_a_review_has_its_own_thumbs_and_resolved_lines_until_it_is_deleted(site, repository):
+    pull = site.open_pull()
+    head = repository.pull_request(pull.number).head_commit
+    first, second = (
+        repository.review(pull.number, head, "Hm", [LineComment("a.txt", line, "Why?")], marker).url
+        for line, marker in [(1, MARKER), (2, OTHER)]
+    )
+    site.react(pull, first, "-1")
+    site.resolve(pull, second)
+    assert repository.review_reactions(pull.number, first) == [("thumbs_down", "owner")]
+    assert repository.review_reactions(pull.number, second) == [("resolved", "owner")]
+    site.delete_post(pull, first)
+    assert repository.review_reactions(pull.number, first) is None

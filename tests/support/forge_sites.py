@@ -4,10 +4,17 @@
 to `a.txt`.
 """
 
+import httpx2
+
 from reconciler.forge.records import Item
+from tests.support.gitea import PASSWORD
 from tests.support.github_issues import now
 
 OWNER = "owner"
+
+
+def _post_id(url):
+    return int(url.rpartition("-")[2])
 
 
 class GiteaSite:
@@ -39,6 +46,33 @@ class GiteaSite:
 
     def label(self, item, name):
         self._repo.api("POST", f"/issues/{item.number}/labels", {"labels": [name]})
+
+    def unlabel(self, item, name):
+        (label,) = (label for label in self._repo.api("GET", "/labels") if label["name"] == name)
+        self._repo.api("DELETE", f"/issues/{item.number}/labels/{label['id']}")
+
+    def react(self, item, url, content, by=OWNER):
+        path = f"/issues/comments/{_post_id(url)}/reactions"
+        self._repo.api("POST", path, {"content": content}, self._gitea.user(by))
+
+    def resolve(self, item, url):
+        """The first line comment of the review at `url`. Only Gitea's pages can."""
+        path = f"/pulls/{item.number}/reviews"
+        (review,) = (review for review in self._repo.api("GET", path) if review["html_url"] == url)
+        line = self._repo.api("GET", f"{path}/{review['id']}/comments")[0]
+        with httpx2.Client(base_url=self._gitea.url, trust_env=False, timeout=60) as browser:
+            browser.post("/user/login", data={"user_name": OWNER, "password": PASSWORD})
+            browser.get(f"/{self.name}")
+            form = {"origin": "timeline", "action": "Resolve", "comment_id": line["id"]}
+            form["_csrf"] = browser.cookies.get("_csrf", "")
+            browser.post(f"/{self.name}/issues/resolve_conversation", data=form).raise_for_status()
+
+    def delete_post(self, item, url):
+        reviews = f"/pulls/{item.number}/reviews"
+        for review in self._repo.api("GET", reviews) if item.is_pull else ():
+            if review["html_url"] == url:
+                return self._repo.api("DELETE", f"{reviews}/{review['id']}", by=self._gitea.admin)
+        return self._repo.api("DELETE", f"/issues/comments/{_post_id(url)}")
 
     def comment(self, item, body, by=OWNER):
         self._repo.comment(item.number, body, self._gitea.user(by))
@@ -73,14 +107,32 @@ class GitHubSite:
     def label(self, item, name):
         self._github.label(item.number, OWNER, name)
 
+    def unlabel(self, item, name):
+        self._github.pulls[item.number - 1]["labels"].remove({"name": name})
+        self._github.happen(item.number, OWNER, "unlabeled", label={"name": name})
+
+    def react(self, item, url, content, by=OWNER):
+        self._github.reactions[_post_id(url)].append({"content": content, "user": {"login": by}})
+
+    def resolve(self, item, url):
+        lines = self._github.line_comments[item.number]
+        first = next(line for line in lines if line["pull_request_review_id"] == _post_id(url))
+        self._github.resolvers[first["id"]] = OWNER
+
+    def delete_post(self, item, url):
+        for posts in (self._github.comments[item.number], self._github.reviews[item.number]):
+            posts[:] = [post for post in posts if post["id"] != _post_id(url)]
+
     def comment(self, item, body, by=OWNER):
         self._github.add_comment(item.number, by, body)
 
     def close(self, item):
-        self._github.pulls[item.number - 1].update(state="closed", updated_at=now())
+        self._github.pulls[item.number - 1].update(state="closed", state_reason="completed")
+        self._github.happen(item.number, OWNER, "closed")
 
     def merge(self, item):
         self._github.pulls[item.number - 1].update(state="closed", merged_at=now())
+        self._github.happen(item.number, OWNER, "closed")
 
     def delete(self, item):
         self._github.delete(item.number)

@@ -85,6 +85,7 @@ OPERATIONS = {
     "update_comment": Operation(
         "PATCH", _R + "/issues/comments/{comment_id}", (200, 422), {}, {"body": str}, ("body",)
     ),
+    "list_reactions": Operation("GET", _R + "/issues/comments/{comment_id}/reactions", (200, 404), _PAGED),
     "list_reviews": Operation("GET", _R + "/pulls/{pull_number}/reviews", (200,), _PAGED),
     "list_line_comments": Operation(
         "GET",
@@ -158,7 +159,9 @@ OPERATIONS = {
     "list_repo_commits": Operation("GET", _R + "/commits", (200, 400, 404, 409, 500), _PAGED | {"sha": str}),
     "get_branch": Operation("GET", _R + "/branches/{branch}", (200, 301, 404)),
     # Not in the REST description: the GraphQL endpoint.
-    "graphql": Operation("POST", "/graphql", (200,), body={"query": str}, required=("query",)),
+    "graphql": Operation(
+        "POST", "/graphql", (200,), body={"query": str, "variables": dict}, required=("query",)
+    ),
 }
 
 
@@ -307,6 +310,7 @@ class FakeGitHub:
         identifier = next(self._ids)
         url = f"{self.pulls[int(number) - 1]['html_url']}#issuecomment-{identifier}"
         item = {"id": identifier, "user": login and {"login": login}, "body": body, "html_url": url, **fields}
+        item["node_id"] = f"node-{identifier}"
         table[int(number)].append(item)
         return item
 

@@ -21,6 +21,8 @@ class GitHubWithIssues(FakeGitHub):
         self.head = "a" * 40
         self.history = [self._commit(self.head, "2026-01-01T00:00:00Z")]
         self.events, self.commits, self.files = defaultdict(list), defaultdict(list), defaultdict(list)
+        self.reactions, self.resolvers = defaultdict(list), {}
+        """Each by the id of a comment, a review or a line comment."""
 
     def _commit(self, sha, at, *parents):
         return {
@@ -162,3 +164,35 @@ class GitHubWithIssues(FakeGitHub):
 
     def _get_branch(self, branch):
         return 200, {"name": branch, "commit": {"sha": self.head}}
+
+    def _list_reactions(self, comment, query):
+        return 200, self.reactions[int(comment)]
+
+    def _graphql(self, query, variables=None):
+        """A page holds one thread, however many are asked for."""
+        if variables is None:
+            return super()._graphql(query)
+        ((number, review),) = (
+            (number, review)
+            for number, reviews in self.reviews.items()
+            for review in reviews
+            if review["node_id"] == variables["review"]
+        )
+        lines, start = self.line_comments[number], int(variables["after"] or 0)
+        own = [self._node(line) for line in lines if line["pull_request_review_id"] == review["id"]]
+        threads = {
+            "nodes": [self._thread(line) for line in lines[start : start + 1]],
+            "pageInfo": {"hasNextPage": start + 1 < len(lines), "endCursor": str(start + 1)},
+        }
+        node = self._node(review) | {"comments": {"nodes": own}, "pullRequest": {"reviewThreads": threads}}
+        return 200, {"data": {"node": node}}
+
+    def _node(self, post):
+        names = {"+1": "THUMBS_UP", "-1": "THUMBS_DOWN", "heart": "HEART"}
+        reactions = [given | {"content": names[given["content"]]} for given in self.reactions[post["id"]]]
+        return {"id": post["node_id"], "reactions": {"nodes": reactions}}
+
+    def _thread(self, line):
+        resolver = self.resolvers.get(line["id"])
+        state = {"isResolved": bool(resolver), "resolvedBy": resolver and {"login": resolver}}
+        return state | {"comments": {"nodes": [{"id": line["node_id"]}]}}

@@ -7,7 +7,7 @@ from collections import defaultdict
 from dataclasses import replace
 from itertools import count
 
-from reconciler.forge.base import Forge, Repository, Waiting, WriteAccess
+from reconciler.forge.base import Forge, Repository, Waiting, WriteAccess, anchor_of
 from reconciler.forge.errors import AnswerLost, Missing, Rejected, Unreachable
 from reconciler.forge.markers import is_marked_exposed
 from reconciler.forge.records import (
@@ -20,6 +20,7 @@ from reconciler.forge.records import (
     Post,
     PullCommits,
     PullRequest,
+    Reaction,
     Remark,
     TimelineEvent,
 )
@@ -67,6 +68,8 @@ class MemoryRepo:
         self.items = {}
         self.comments, self.reviews, self.timelines = defaultdict(list), defaultdict(list), defaultdict(list)
         self.commit_authors, self.diffs = defaultdict(set), defaultdict(list)
+        self.reactions = defaultdict(list)
+        """By the anchor of a comment or a review."""
         self.statuses = defaultdict(list)
         """For each commit: (id, Status, time), oldest first."""
         self.main = [(self._new_commit(), self._now())]
@@ -109,6 +112,22 @@ class MemoryRepo:
             self._change(item, labels=(*self.find(item).labels, name))
             self.timelines[item].append(TimelineEvent(next(self.forge.ids), "labeled", by, self._now(), name))
 
+    def unlabel(self, item, name, by=OWNER):
+        self._change(item, labels=tuple(label for label in self.find(item).labels if label != name))
+        self.timelines[item].append(TimelineEvent(next(self.forge.ids), "unlabeled", by, self._now(), name))
+
+    def react(self, item, url, content, by=OWNER):
+        if kind := {"+1": "thumbs_up", "-1": "thumbs_down"}.get(content):
+            self.reactions[anchor_of(url)].append(Reaction(kind, by))
+
+    def resolve(self, item, url, by=OWNER):
+        """The first line comment of the review at `url`."""
+        self.reactions[anchor_of(url)].append(Reaction("resolved", by))
+
+    def delete_post(self, item, url):
+        for posts in (self.comments[item], self.reviews[item]):
+            posts[:] = [post for post in posts if anchor_of(post.url) != anchor_of(url)]
+
     def comment(self, item, body, by=OWNER):
         self._change(item)
         number, now = next(self.forge.ids), self._now()
@@ -136,14 +155,16 @@ class MemoryRepo:
             )
         return review
 
-    def close(self, item):
-        self._change(item, is_open=False)
+    def close(self, item, by=OWNER, closed_as=None):
+        self._change(item, is_open=False, closed_as=closed_as)
+        self.timelines[item].append(TimelineEvent(next(self.forge.ids), "closed", by, self._now()))
 
     def reopen(self, item):
-        self._change(item, is_open=True)
+        self._change(item, is_open=True, closed_as=None)
 
     def merge(self, item):
-        self._change(item, is_open=False, merged=True)
+        self.close(item)
+        self._change(item, merged=True)
         self.main.append((self._new_commit(), self._now()))
 
     def delete(self, item):
@@ -283,6 +304,14 @@ class _Repository(Repository):
 
     def timeline(self, item):
         return list(self._repo.timelines[self.issue(item).item])
+
+    def comment_reactions(self, comment):
+        return list(self._repo.reactions[anchor_of(comment.url)])
+
+    def review_reactions(self, number, url):
+        if any(anchor_of(review.url) == anchor_of(url) for review in self._reviews(number)):
+            return list(self._repo.reactions[anchor_of(url)])
+        return None
 
     def pull_request(self, number):
         return self.issue(Item(number, True))
