@@ -42,6 +42,7 @@ schemas: $(VENV)/.product
 benchmark: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.reconcile
 	$(BIN)/python -m benchmarks.daemon
+	$(BIN)/python -m benchmarks.following_acts
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

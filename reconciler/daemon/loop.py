@@ -178,7 +178,7 @@ class Daemon:
                 sweep(self._host)
                 problems = forge.poll(lambda: self._shutdown.draining)
             finally:
-                self._poll_at = time.monotonic() + interval
+                self._poll_at = time.monotonic() + interval - forge.spare_seconds
         for problem in problems:
             complain(problem)
 

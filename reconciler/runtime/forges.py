@@ -116,6 +116,8 @@ class PollJob(NamedTuple):
     topics: Sequence[str]
     """Of the problems that it keeps up to date. The first is for its failure, and is no other job's."""
     run: Callable[[Forge, PollReport], None]
+    can_wait: bool = False
+    """It runs after all that cannot."""
 
 
 class PollSource(Protocol):

@@ -7,9 +7,10 @@ from reconciler.runtime.activation.lifecycle import sweep
 from reconciler.runtime.context.watcher import Decision
 from reconciler.runtime.host import Host
 from reconciler.runtime.llm.headline import headline
-from reconciler.runtime.state import activations, approvals, events
+from reconciler.runtime.state import activations, acts, approvals, events
 from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.approvals import ApprovalRow
+from reconciler.runtime.state.outcomes import Words
 from reconciler.runtime.state.payloads import ApprovalDecided
 
 
@@ -29,6 +30,8 @@ def decide(host: Host, approval_id: str, decision: Decision) -> tuple[ApprovalRo
         approvals.mark(
             connection, approval.id, status, decided_by=decision.by, decided_at=now, note=decision.note
         )
+        if not decision.approved:
+            acts.record_denial(connection, approval, Words(decision.by, decision.note), now)
         if decision.everything:
             activations.change(connection, approval.activation_id, blanket_approver=decision.by)
         activation = activations.get(connection, approval.activation_id)

@@ -14,7 +14,7 @@ from reconciler.home.versions import Revisions, declared_uid, version_digest
 from reconciler.resolve.models import model_id, model_name
 from reconciler.resources.repos import repo_key
 from reconciler.runtime.features.triggers.event import Event
-from reconciler.runtime.state import outcomes, pulls, trigger_events
+from reconciler.runtime.state import acts, outcomes, pulls, trigger_events
 from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.outcomes import OutcomeRow
 from reconciler.runtime.state.spend import spell_groups
@@ -100,7 +100,7 @@ def _place(connection: Connection, activation_id: str) -> dict[str, Any]:
         }
     if pull := pulls.followed_up_by(connection, activation_id):
         repo = repo_key(pull.repo)
-        opener = outcomes.counted(connection, pull.opened_in) if pull.opened_in else None
+        opener = outcomes.counted(connection, acts.opener_of(pull))
         return {
             "repo": repo,
             "origin": repo,

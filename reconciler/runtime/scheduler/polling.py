@@ -1,10 +1,12 @@
 """The one poller: it takes each feature's jobs in turn, at the forge's pace, and keeps their problems."""
 
+import time
 from collections.abc import Callable, Collection
 
 from reconciler.diagnostics import DatabaseUnavailable, GeeError
 from reconciler.forge.base import Forge
 from reconciler.forge.errors import OutOfQuota, Unreachable
+from reconciler.runtime.features.outcomes.following import ActFollower
 from reconciler.runtime.features.pulls.following import PullFollower
 from reconciler.runtime.features.triggers.polling import TriggerWatcher
 from reconciler.runtime.forges import PollJob, PollReport, PollSource, connect
@@ -21,11 +23,13 @@ class ForgePolling:
     def __init__(self, host: Host) -> None:
         self._host = host
         self._triggers = TriggerWatcher(host)
-        self._sources: list[PollSource] = [PullFollower(host), self._triggers]
+        self._sources: list[PollSource] = [PullFollower(host), self._triggers, ActFollower(host)]
         self._forge: Forge | None = None
         self._rounds = 0
         self._last_round: dict[str, int] = {}
         """When each job last had its turn, by its first topic."""
+        self.spare_seconds = 0.0
+        """What the last poll gave to jobs that can wait. The next is not to come later for that."""
 
     def poll(self, stopping: Callable[[], bool] = lambda: False) -> list[str]:
         """Returns what went wrong."""
@@ -56,7 +60,8 @@ class ForgePolling:
         """Whichever has waited longest goes first, so each gets its turn though every poll is cut short."""
         standing, complaints = self._standing(), []
         self._rounds += 1
-        for job in sorted(jobs, key=lambda job: self._last_round.get(job.topics[0], 0)):
+        self.spare_seconds = 0.0
+        for job in sorted(jobs, key=lambda job: (job.can_wait, self._last_round.get(job.topics[0], 0))):
             if stopping():
                 break
             own = [problem for problem in standing if problem.topic in job.topics]
@@ -78,6 +83,7 @@ class ForgePolling:
 
     def _run(self, job: PollJob, report: PollReport) -> bool:
         """False if it did not get to its end."""
+        started = time.monotonic()
         try:
             if not self._forge:
                 self._forge = connect(self._host)
@@ -89,6 +95,9 @@ class ForgePolling:
         except GeeError as error:
             report.errors.append(error)
             return False
+        finally:
+            if job.can_wait:
+                self.spare_seconds += time.monotonic() - started
         return True
 
     def _standing(self) -> list[Problem]:

@@ -10,6 +10,7 @@ from sqlalchemy import JSON, ColumnElement, Connection, Table, delete, func, ins
 from sqlalchemy.dialects import postgresql, sqlite
 
 from reconciler.runtime.state import activations, approvals, changes
+from reconciler.runtime.state.acts import acts
 from reconciler.runtime.state.database import record_tables
 from reconciler.runtime.state.events import events
 from reconciler.runtime.state.memories import last_memory_id, memories
@@ -31,6 +32,7 @@ _SAME_ROW = {inbox: ("objective_uid",), pulls: ("repo", "branch"), pull_feedback
 _LATER = {
     "activation_tallies": "activations",
     "activations": "ended_at",
+    "acts": "checked_at",
     "approvals": "decided_at",
     "inbox": "rounds",
     "objective_progress": "updated_at",
@@ -87,6 +89,7 @@ def put_back(backup: Connection, current: Connection) -> None:
         activations.activations: activations.activations.c.status.not_in(activations.OPEN),
         approvals.approvals: approvals.approvals.c.status.not_in(approvals.OPEN),
         recordings: true(),
+        acts: true(),
         **dict.fromkeys((created_objectives, objective_progress, objective_notes, inbox, outcomes), true()),
     }
     dialect = sqlite if current.dialect.name == "sqlite" else postgresql

@@ -21,7 +21,7 @@ from reconciler.runtime.features.pulls.lifecycle import (
 from reconciler.runtime.forges import PollJob, PollReport, repo_comparer, repository_at
 from reconciler.runtime.host import Host, find_by_uid
 from reconciler.runtime.notices import queue_notice
-from reconciler.runtime.state import activations, events, pulls
+from reconciler.runtime.state import activations, acts, events, pulls
 from reconciler.runtime.state.events import Source
 from reconciler.runtime.state.pulls import Pull
 from reconciler.text import count
@@ -80,6 +80,7 @@ class PullFollower:
         if url := next((url for url in urls if is_same_repo(pull.repo, url)), None):
             with self._host.database.write() as connection:
                 if not pulls.has_branch(connection, url, pull.branch):
+                    acts.move_pull(connection, pull, url)
                     return pulls.change(connection, pull, repo=url)
         return pull
 

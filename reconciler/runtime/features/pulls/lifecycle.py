@@ -15,7 +15,7 @@ from reconciler.runtime.features.objectives.blocked import report_blocked
 from reconciler.runtime.features.objectives.objectives import Objective
 from reconciler.runtime.forges import repository_at
 from reconciler.runtime.host import Host, find_by_uid
-from reconciler.runtime.state import activations, events, pulls
+from reconciler.runtime.state import activations, acts, events, pulls
 from reconciler.runtime.state.activations import OPEN, Activation
 from reconciler.runtime.state.events import Source
 from reconciler.runtime.state.payloads import Payload
@@ -66,6 +66,7 @@ def settle(host: Host, fleet: AppliedFleet, source: Source, pull: Pull, found: P
         pull = pulls.change(
             connection, pull, state=found.state, number=found.number, url=found.url, ended_at=ended_at
         )
+        acts.record_pull(connection, pull, host.clock.now())
         events.record(connection, source, host.clock.now(), PullNews.of(pull), f"{pull.url} was {news}")
         _move_objective(connection, host, fleet, source, pull, news)
     return pull

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable
 
 from pydantic import Field
 
-from reconciler.forge.base import Posted, Repository
+from reconciler.forge.base import Posted, Repository, anchor_of
 from reconciler.forge.errors import Rejected
 from reconciler.forge.markers import PostMarker
 from reconciler.forge.markup import LONGEST_TEXT, safe_markdown, safe_title
-from reconciler.forge.records import FileDiff, LineComment
+from reconciler.forge.records import FileDiff, Item, LineComment
 from reconciler.markdown import code_span
 from reconciler.runtime.agent.tool import ToolError, ToolInput, ToolResult
 from reconciler.runtime.features.triggers.access import (
@@ -21,7 +21,8 @@ from reconciler.runtime.features.triggers.access import (
     marker_for,
 )
 from reconciler.runtime.features.triggers.finding import item_key
-from reconciler.runtime.state import trigger_events
+from reconciler.runtime.state import acts, trigger_events
+from reconciler.runtime.state.acts import Act
 from reconciler.text import count
 
 _LIMITS = "Markdown. It cannot mention anyone, close anything or show an image."
@@ -55,16 +56,40 @@ class PostingTool(ForgeTool[Call]):
         signature = f"*From {code_span(self._run.gee.name)}, an AI agent.*"
         return "\n\n".join(filter(None, (self.fit_to_post(text), signature)))
 
-    def post(self, call: Call, send: Callable[[PostMarker], Posted], about: str = "") -> str:
+    def record(self, call: Call, repository: Repository, kind: acts.Kind, item: Item, subject: str) -> None:
+        """It is on the forge by now, so it is recorded even if the activation has been stopped meanwhile."""
+        run, now = self._run, self._run.host.clock.now()
+        # A label has no name of its own on the forge, and an issue's URL has no anchor.
+        name = f"{run.id} {self.url(call)} {subject}" if kind == "label" else anchor_of(subject) or subject
+        act = Act(
+            id=f"{kind} {item.number} {name}",
+            activation_id=run.id,
+            gee_uid=run.gee.uid,
+            kind=kind,
+            at=now,
+            repo=self.url(call),
+            number=item.number,
+            is_pull=item.is_pull,
+            subject=subject,
+            forge_time=repository.forge.last_heard(),
+            due_at=now,
+            checked_at=now,
+        )
+        with run.host.database.write() as connection:
+            acts.add(connection, act, now)
+
+    def post(self, call: Call, send: Callable[[PostMarker], Posted], about: str = "") -> Posted:
         repo = self.url(call)
         rest = self.where(call).removeprefix(repo) + about
-        url, was_there = send(marker_for(self._run, self.name, repo, rest))
+        posted = send(marker_for(self._run, self.name, repo, rest))
         self._run.states.of(Answering).posted.append(f"{self.name} {repo}{rest}")
-        return (
-            f"An earlier try at this work posted {url}, so this was not posted."
-            if was_there
-            else f"Posted {url}"
-        )
+        return posted
+
+
+def _told(posted: Posted) -> str:
+    if posted.was_there:
+        return f"An earlier try at this work posted {posted.url}, so this was not posted."
+    return f"Posted {posted.url}"
 
 
 class CommentInput(ItemInput):
@@ -81,7 +106,9 @@ class Comment(PostingTool[CommentInput]):
 
     def act(self, call: CommentInput, repository: Repository) -> str:
         item, body = self.item(self.number(call), repository), self.signed(call.body)
-        return self.post(call, lambda marker: repository.comment(item, body, marker))
+        posted = self.post(call, lambda marker: repository.comment(item, body, marker))
+        self.record(call, repository, "comment", item, posted.url)
+        return _told(posted)
 
 
 class LabelInput(ItemInput):
@@ -111,8 +138,22 @@ class Label(PostingTool[LabelInput]):
                 key, now = item_key(self.url(call), number), run.host.clock.now()
                 trigger_events.note_labels(connection, key, labels, now)
         run.states.of(Answering).posted += [f"{self.name} {label}" for label in labels]
-        repository.add_labels(item, labels)
+        had = repository.issue(item).labels
+        try:
+            repository.add_labels(item, labels)
+        except Rejected:  # Some may have been added all the same.
+            self._record_new(call, repository, item, had, repository.issue(item).labels)
+            raise
+        self._record_new(call, repository, item, had, labels)
         return f"#{number} has {', '.join(labels)}"
+
+    def _record_new(
+        self, call: LabelInput, repository: Repository, item: Item, had: Iterable[str], has: Iterable[str]
+    ) -> None:
+        """A label that was there already is somebody else's work."""
+        new = set(map(str.lower, has)) - set(map(str.lower, had))
+        for label in new.intersection(map(str.lower, call.labels)):
+            self.record(call, repository, "label", item, label)
 
 
 class LineInput(ToolInput):
@@ -173,8 +214,9 @@ class Review(PostingTool[ReviewInput]):
             if (comment.path, comment.line) not in shown
         ]
         number, body = self.number(call), self.signed("\n\n".join(filter(None, [note, call.body, *others])))
-        said = self.post(call, lambda marker: repository.review(number, commit, body, placed, marker))
-        return said + (
+        posted = self.post(call, lambda marker: repository.review(number, commit, body, placed, marker))
+        self.record(call, repository, "review", Item(number, is_pull=True), posted.url)
+        return _told(posted) + (
             f" ({count(len(others), 'comment')} outside the diff went into the summary)" if others else ""
         )
 
@@ -212,4 +254,7 @@ class CreateIssue(PostingTool[CreateIssueInput]):
         title, body = safe_title(self._run.mask(call.title)), self.signed(call.body)
         # With no event to say that two tries are the same work, only the title can.
         about = "" if self._run.states.of(Answering).event else title
-        return self.post(call, lambda marker: repository.create_issue(title, body, marker), f" {about}")
+        posted = self.post(call, lambda marker: repository.create_issue(title, body, marker), f" {about}")
+        item = Item(int(posted.url.rpartition("/")[2]), is_pull=False)
+        self.record(call, repository, "issue", item, posted.url)
+        return _told(posted)

@@ -30,6 +30,7 @@ def upgrade(op: Operations) -> None:
     _remember_first_urls(op)
     _add_outcomes(op)
     _fill_outcomes(op)
+    _add_acts(op)
 
 
 def _flag(name: str) -> Column[bool]:
@@ -143,6 +144,30 @@ _OUTCOME_ROWS = f"""INSERT INTO outcomes (activation_id, at, changed_at, gee_uid
     FROM activations"""
 _ANSWERED_REVIEWS = """SELECT DISTINCT activation_id, repo, number FROM pull_feedback
     JOIN pulls ON pulls.id = pull_id WHERE activation_id IS NOT NULL"""
+
+
+def _add_acts(op: Operations) -> None:
+    """The first poll adds the pull requests that are on record."""
+    op.create_table(
+        "acts",
+        Column("id", Text, primary_key=True),
+        Column("activation_id", Text, nullable=False, index=True),
+        Column("gee_uid", Text, nullable=False),
+        Column("kind", Text, nullable=False),
+        Column("at", Double, nullable=False),
+        Column("repo", Text, nullable=False),
+        Column("number", Integer, nullable=False),
+        Column("is_pull", Boolean, nullable=False),
+        Column("subject", Text, nullable=False),
+        Column("forge_time", Double),
+        Column("outcome", Text, nullable=False),
+        Column("words", JSON, nullable=False),
+        Column("decided_at", Double),
+        Column("due_at", Double, index=True),
+        Column("checked_at", Double, nullable=False, index=True),
+        Column("requests", Integer, nullable=False),
+    )
+    op.create_index("acts_by_subject", "acts", ["repo", "subject"])
 
 
 def _is_a_strangers(event: dict[str, Any]) -> bool:

@@ -1,0 +1,1 @@
+"""Following what Gees did on the forge, to learn whether people kept it."""

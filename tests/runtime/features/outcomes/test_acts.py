@@ -1,0 +1,234 @@
+"""What becomes of each kind of act, on the forge in memory."""
+
+from contextlib import closing
+from datetime import timedelta
+
+import pytest
+from sqlalchemy import delete, select
+
+from reconciler.forge.records import Item
+from reconciler.runtime.activation.admission import admit
+from reconciler.runtime.activation.execution import execute
+from reconciler.runtime.context.wake import MANUAL, Wake
+from reconciler.runtime.features.outcomes.judging import judge
+from reconciler.runtime.host import open_host
+from reconciler.runtime.scheduler.polling import ForgePolling
+from reconciler.runtime.state import acts, outcomes, pulls, retention
+from reconciler.runtime.state.acts import Act
+from reconciler.runtime.state.pulls import Pull
+from tests.support.activations import MovableClock, worker
+from tests.support.daemons import history
+from tests.support.memory_forge import MemoryForge
+from tests.support.model import call, say
+from tests.support.triggers import lose_and_restore
+from tests.support.workspace import git
+
+DAY = timedelta(days=1)
+
+
+class Scene:
+    """One act on a stranger's issue, on a pull request, or on an issue of the Gee's own."""
+
+    def __init__(self, kind):
+        self.clock = MovableClock()
+        self.memory = MemoryForge(self.clock)
+        repo = self.repo = self.memory.add_repo()
+        repo.writers.add("other[bot]")
+        if kind in ("review", "pull_request"):
+            item = repo.open_pull("bot")
+        else:
+            item = repo.open_issue("bot" if kind == "issue" else "author")
+        self.item, self.subject = item, "change"
+        if kind == "label":
+            self.subject = "bug"
+            repo.label(item, "Bug", "bot")
+        elif kind in ("comment", "review"):
+            self.subject = getattr(repo, kind)(item, "Hello", "bot").url
+        times = dict.fromkeys(("at", "due_at", "checked_at"), self.clock.now())
+        self.act = Act(
+            id="1", activation_id="a", gee_uid="g", kind=kind, subject=self.subject, **item._asdict(), **times
+        )
+
+    def play(self, steps):
+        for step in filter(None, steps.split(", ")):
+            verb, *words = step.split()
+            self.clock.sleep(int(words[0]) * 86400 if verb == "wait" else 10)
+            if verb in ("label", "unlabel"):
+                getattr(self.repo, verb)(self.item, "Bug", *words)
+            elif verb in ("react", "resolve", "delete_post"):
+                getattr(self.repo, verb)(self.item, self.subject, *words)
+            elif verb == "say":
+                self.repo.comment(self.item, f"Words of {words[0]}", words[0])
+            elif verb == "rename":
+                self.repo.rename("acme/store")
+            elif verb == "vanish":
+                self.memory.repos.clear()
+            elif verb == "replace":
+                self.memory.add_repo().open_issue()
+            elif verb != "wait":
+                getattr(self.repo, verb)(self.item, *words)
+        return judge(self.memory.connect().repository("acme/shop"), self.act, self.clock.now())
+
+
+@pytest.mark.parametrize(
+    ("kind", "steps", "outcome"),
+    [
+        ("label", "wait 6", "pending"),
+        ("label", "wait 7", "accepted"),
+        ("label", "close", "accepted"),
+        ("label", "close author", "pending"),
+        ("label", "close, unlabel", "accepted"),
+        ("label", "close, reopen", "pending"),
+        ("label", "close, reopen, unlabel", "rejected"),
+        ("label", "unlabel, wait 30", "rejected"),
+        ("label", "wait 8, unlabel", "accepted"),
+        ("label", "unlabel, label, close", "accepted"),
+        ("label", "unlabel, label bot, close", "rejected"),
+        ("label", "unlabel, label stranger, close", "rejected"),
+        ("label", "unlabel stranger, wait 8", "ignored"),
+        ("label", "unlabel bot", "ignored"),
+        ("label", "say author, unlabel", "ignored"),
+        ("label", "unlabel, say author", "rejected"),
+        ("label", "delete, wait 8", "ignored"),
+        ("comment", "wait 13", "pending"),
+        ("comment", "close, wait 14", "ignored"),
+        ("comment", "rename, react +1", "accepted"),
+        ("comment", "react +1, react -1", "rejected"),
+        ("comment", "react -1 stranger, react -1 bot, react -1 other[bot]", "pending"),
+        ("comment", "delete_post", "rejected"),
+        ("comment", "delete", "ignored"),
+        ("comment", "vanish", "ignored"),
+        ("comment", "replace", "ignored"),
+        ("review", "resolve", "accepted"),
+        ("review", "resolve stranger, merge", "pending"),
+        ("review", "resolve, react -1", "rejected"),
+        ("review", "delete_post", "rejected"),
+        ("review", "delete", "ignored"),
+        ("issue", "close owner completed", "accepted"),
+        ("issue", "close owner not_planned", "rejected"),
+        ("issue", "close owner not_planned, reopen", "pending"),
+        ("issue", "close bot completed", "ignored"),
+        ("issue", "close", "ignored"),
+        ("issue", "wait 14", "ignored"),
+        ("pull_request", "wait 400", "pending"),
+        ("pull_request", "merge", "accepted"),
+        ("pull_request", "close", "rejected"),
+        ("pull_request", "delete", "ignored"),
+    ],
+)
+def test_the_outcome_of_an_act(kind, steps, outcome):
+    assert Scene(kind).play(steps).outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("kind", "rejection"),
+    [
+        ("label", "unlabel"),
+        ("comment", "react -1"),
+        ("review", "react -1"),
+        ("issue", "close owner not_planned"),
+        ("pull_request", "close"),
+    ],
+)
+def test_a_rejection_has_only_a_collaborators_words(kind, rejection):
+    judgement = Scene(kind).play(f"say stranger, say owner, say bot, {rejection}")
+    assert judgement == ("rejected", [("owner", "Words of owner")])
+
+
+class Shop:
+    def __init__(self, project, model, clock):
+        self.project, self.model, self.clock = project, model, clock
+        self.memory = MemoryForge(clock)
+        self.repo = self.memory.add_repo()
+
+    def work(self, *calls):
+        self.model.script(*calls, say("Done."))
+        with open_host(self.project.home) as host:
+            host.open_forge, fleet = self.memory.connect, host.fleet()
+            admitted = admit(host, fleet, fleet.gee("fixer"), Wake(MANUAL, message="Go"))
+            assert execute(host, admitted).status == "done"
+        self.clock.sleep(1)
+        return history(self.project)[-1].id
+
+    def write(self, change):
+        with open_host(self.project.home) as host, host.database.write() as connection:
+            return change(connection)
+
+    def after(self, wait, activation):
+        self.clock.sleep(wait.total_seconds())
+        with open_host(self.project.home) as host, closing(ForgePolling(host)) as polling:
+            host.open_forge = self.memory.connect
+            polling.poll()
+        return self.write(lambda connection: outcomes.find(connection, activation).outcome)
+
+    def drop_old(self):
+        with open_host(self.project.home) as host:
+            retention.drop_before(host.database, self.clock.now())
+        return self.write(lambda connection: connection.scalars(select(acts.acts.c.kind)).all())
+
+
+@pytest.fixture
+def shop(project, model, clock, upstream):
+    shop = Shop(project, model, clock)
+    git(upstream.path, "config", "--global", f"url.{upstream.path}.insteadOf", shop.repo.url)
+    grants = {"forge": ["read", "comment", "label", "create_issue"], "forge_labels": ["bug"]}
+    project.apply(worker(repos=[shop.repo.url], **grants))
+    return shop
+
+
+def test_an_outcome_waits_out_an_outage_a_restore_a_rename_and_retention(shop, tmp_path):
+    issue = shop.repo.open_issue()
+    activation = shop.work(call("Comment", number=1, body="Hello") + call("Label", number=1, labels=["bug"]))
+    assert shop.after(timedelta(), activation) == "pending"
+    shop.project.gee("backup", str(tmp_path / "backup.tar.gz")).expect()
+    shop.repo.rename("acme/store")
+    shop.repo.unlabel(issue, "bug")
+    shop.memory.go_away()
+    assert shop.after(40 * DAY, activation) == "pending"
+    lose_and_restore(shop.project, tmp_path / "backup.tar.gz")
+    assert sorted(shop.drop_old()) == ["comment", "label"]
+    shop.memory.come_back()
+    assert shop.after(DAY, activation) == "rejected"
+    shop.clock.sleep(1)
+    assert (shop.drop_old(), shop.after(DAY, activation)) == ([], "rejected")
+
+
+def test_an_outcome_is_corrected_and_then_outlives_its_item(shop):
+    activation, issue = shop.work(call("CreateIssue", title="It leaks")), Item(1, is_pull=False)
+    shop.repo.close(issue, closed_as="not_planned")
+    assert shop.after(DAY, activation) == "rejected"
+    shop.repo.close(issue, closed_as="completed")
+    assert shop.after(DAY, activation) == "accepted"
+    shop.repo.delete(issue)
+    assert shop.after(DAY, activation) == "accepted"
+
+
+def test_a_label_that_was_there_already_is_no_act(shop):
+    shop.repo.label(shop.repo.open_issue(), "Bug")
+    assert shop.after(8 * DAY, shop.work(call("Label", number=1, labels=["bug"]))) is None
+
+
+@pytest.mark.parametrize("opener_is_on_record", [True, False])
+def test_a_pull_request_from_before_the_upgrade_gets_its_outcome(shop, opener_is_on_record):
+    opener, answerer, item = shop.work(), shop.work(), shop.repo.open_pull("bot")
+    shop.repo.comment(item, "Not this way")
+    shop.repo.close(item)
+
+    def store(connection):
+        uid, body = outcomes.find(connection, opener).gee_uid, f"- Cost: $1 so far, in activation `{opener}`"
+        state = {"state": "closed", "number": 1, "ended_at": shop.clock.now() - 30 * DAY}
+        pull = pulls.add(connection, Pull(uid, "fixer", shop.repo.url, "change", None, "T", body, **state))
+        connection.execute(
+            pulls.pull_feedback.insert().values(pull_id=pull.id, key="k", item={}, activation_id=answerer)
+        )
+        if not opener_is_on_record:
+            connection.execute(delete(outcomes.outcomes).filter_by(activation_id=opener))
+
+    shop.write(store)
+    assert shop.after(timedelta(), opener) == "rejected"
+    row = shop.write(lambda connection: outcomes.counted(connection, answerer))
+    assert (row.activation_id, row.words) == (opener, [["owner", "Not this way"]])
+    shop.repo.reopen(item)
+    assert shop.after(DAY, opener) == "pending"
+    shop.repo.merge(item)
+    assert shop.after(DAY, opener) == "accepted"

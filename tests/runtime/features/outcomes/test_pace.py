@@ -1,0 +1,28 @@
+"""Following acts gives way to events."""
+
+import pytest
+
+from benchmarks.following_acts import measure
+from reconciler.runtime.features.outcomes import following
+from tests.runtime.features.triggers.conftest import github  # noqa: F401
+from tests.support.activations import worker
+from tests.support.triggers import trigger
+
+
+@pytest.fixture
+def fake(project, github):  # noqa: F811
+    project.apply(worker())
+    return github
+
+
+def test_it_keeps_to_its_share_of_each_hour_and_goes_on_in_the_next(project, fake, monkeypatch):
+    monkeypatch.setattr(following, "HOURLY_REQUESTS", 10)
+    most, checked, _ = measure(project.home, fake, 40, minutes=62)
+    assert 10 <= most <= 12 and checked > 10
+
+
+def test_it_asks_after_the_triggers_and_not_at_all_when_the_quota_is_short(project, fake):
+    project.apply(worker(), trigger(fake, "issue.opened"))
+    fake.after_answering = lambda operation: setattr(fake, "remaining", 2900)
+    assert measure(project.home, fake, 4, minutes=1)[1] == 0
+    assert "list_issues" in dict(fake.requests)
