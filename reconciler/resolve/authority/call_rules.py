@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from reconciler.resolve.authority import globs
-from reconciler.resolve.authority.orders import Difference, Values, wider_if
+from reconciler.resolve.authority.orders import Difference, Values, goes_with_its_server, wider_if
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.patterns import any_of
 from reconciler.resources.call_rules import CallRule
@@ -30,10 +30,11 @@ def call_rules(values: Values) -> Iterator[Difference]:
 
 def _is_out_of_reach(tool: str, before: EffectiveGee, after: EffectiveGee) -> bool:
     """Whether a rule on it has nothing left to hold back, since the tool is denied or goes with the rule."""
-    if server := mcp_server_of(tool):
-        had, has = (any(declared.name == server for declared in gee.mcp_servers) for gee in (before, after))
-        if (had and not has) or not after.guardrails.permissions.mcp_servers.allows(server):
-            return True
+    server = mcp_server_of(tool)
+    if server and not after.guardrails.permissions.mcp_servers.allows(server):
+        return True
+    if goes_with_its_server(tool, before, after):
+        return True
     if "*" in tool:
         return False
     return all(
@@ -53,7 +54,8 @@ def _is_implied(rule: CallRule, tools: Sequence[str], by: Sequence[CallRule]) ->
 
 
 def _is_as_strict(other: CallRule, rule: CallRule, tool: str) -> bool:
-    return Permission.among(other.tools, tool) and bool(other.deny or not rule.deny)
+    names = (tool, "Read") if tool in ("Edit", "MultiEdit") else (tool,)
+    return any(Permission.among(other.tools, name) for name in names) and bool(other.deny or not rule.deny)
 
 
 def _catches(other: CallRule, rule: CallRule, tool: str, pattern: str | None) -> bool:

@@ -116,7 +116,7 @@ _TEMPLATE = {
     "forge": _judged(_ordered(orders.forge_grants, "kept")),
     "may_request": _judged(_ordered(orders.may_request, "withheld")),
     "may_edit_ci": _ordered(orders.may_edit_ci, "withheld"),
-    "forge_labels": _judged(_ordered(orders.granted("forge label"), "kept")),
+    "forge_labels": _judged(_ordered(orders.forge_labels, "kept")),
     "autonomous.delivery_channels": _ordered(orders.channels, "kept"),
     **_OWN_GUARDRAILS,
     "autonomous.max_actions_per_activation": _ordered(orders.limit, "kept"),

@@ -21,7 +21,7 @@ from reconciler.resources.gee import McpServer
 from reconciler.resources.guardrails import ANY_NAME, LADDERS, Permission
 from reconciler.resources.hosts import host_among
 from reconciler.resources.repos import Repo, repo_identity
-from reconciler.resources.tools import FORGE_TOOLS
+from reconciler.resources.tools import FORGE_TOOLS, mcp_server_of
 from reconciler.resources.variables import Credential, references
 from reconciler.text import dollars, listing, shorten
 
@@ -133,6 +133,12 @@ def _but(items: Sequence[str]) -> str:
     return f" but {', '.join(items)}" if items else ""
 
 
+def goes_with_its_server(tool: str, before: EffectiveGee, after: EffectiveGee) -> bool:
+    server = mcp_server_of(tool)
+    had, has = (any(declared.name == server for declared in gee.mcp_servers) for gee in (before, after))
+    return had and not has
+
+
 def permission(values: Values) -> Iterator[Difference]:
     old: Permission = values.old
     new: Permission = values.new
@@ -156,6 +162,8 @@ def permission(values: Values) -> Iterator[Difference]:
                 and values.after.gee.outright_denial(item)
             ):
                 continue  # The denial has only moved into a call rule.
+            if allowed and noun == "tool" and goes_with_its_server(item, values.before.gee, values.after.gee):
+                continue
             inner = new.under(item) if new.is_wildcard(item) else ()
             what = f"{noun} {item}" + _but(
                 [exception for exception in inner if new.allows(exception) != allowed]
@@ -179,6 +187,12 @@ def granted(noun: str) -> Order:
             yield Difference(wider_if(name in values.new), f"{noun} {name}", (*values.path, name))
 
     return order
+
+
+def forge_labels(values: Values) -> Iterator[Difference]:
+    """To a forge, a label in another case is the same label."""
+    kept = {*map(str.lower, values.old)} & {*map(str.lower, values.new)}
+    return (found for found in granted("forge label")(values) if found.path[-1].lower() not in kept)
 
 
 def forge_grants(values: Values) -> Iterator[Difference]:

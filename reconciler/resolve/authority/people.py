@@ -54,11 +54,13 @@ def _beyond(selector: Selector, had: Sequence[Selector], before: FleetView | Non
         return selector
     earlier = [selection for selection in had if not isinstance(selection, str)]
     within = any(old.labels and old.labels.items() <= selector.labels.items() for old in earlier)
-    gees = tuple(
-        name
-        for name in selector.gees
-        if name not in before.gees or not any(selects(old, before.gees[name]) for old in earlier)
-    )
+
+    def was_covered(name: str) -> bool:
+        replicas = (gee for gee in before.gees.values() if gee.declared_as == name)
+        named = [before.gees[name]] if name in before.gees else list(replicas)
+        return bool(named) and all(any(selects(old, gee) for old in earlier) for gee in named)
+
+    gees = tuple(name for name in selector.gees if not (earlier and was_covered(name)))
     return selector.model_copy(update={"gees": gees, "labels": {} if within else selector.labels})
 
 

@@ -1,6 +1,7 @@
 """The order for the Triggers that a Gee is assigned. Each is a way for someone else to set it to work."""
 
 from collections.abc import Iterator
+from operator import eq
 
 from reconciler.resolve.authority.orders import Difference, Values, wider_if
 from reconciler.resources.guardrails import Permission
@@ -11,15 +12,16 @@ from reconciler.resources.triggers import Listening
 
 def triggers(values: Values) -> Iterator[Difference]:
     old_names = {values.before.version.other_key(Key("Trigger", name)).name: name for name in values.old}
-    # One that is only declared under another name lets in the same events.
-    for name in sorted(values.new.keys() - old_names.keys()):
-        gone = (
-            key
-            for key, was in old_names.items()
-            if key not in values.new and values.old[was] == values.new[name]
-        )
-        if twin := next(gone, None):
-            old_names[name] = old_names.pop(twin)
+    # One that takes the place of another, under a new name, may let in no more than that did.
+    for is_heir in (eq, _lets_in_no_more):
+        for name in sorted(values.new.keys() - old_names.keys()):
+            gone = (
+                key
+                for key, was in old_names.items()
+                if key not in values.new and is_heir(values.old[was], values.new[name])
+            )
+            if replaced := next(gone, None):
+                old_names[name] = old_names.pop(replaced)
     for name in sorted(old_names.keys() | values.new.keys()):
         was = old_names.get(name, name)
         old, new = values.old.get(was) if name in old_names else None, values.new.get(name)
@@ -34,6 +36,10 @@ def triggers(values: Values) -> Iterator[Difference]:
             if new and new.max_per_hour > Listening.model_fields["max_per_hour"].default:
                 what += f", up to {new.max_per_hour:,} an hour"
             yield Difference(wider_if(bool(new)), what, ("triggers", name), old_path=("triggers", was))
+
+
+def _lets_in_no_more(old: Listening, new: Listening) -> bool:
+    return not any(wider for wider, _, _ in _changes(old, new))
 
 
 def _changes(old: Listening, new: Listening) -> Iterator[tuple[bool, str, str]]:

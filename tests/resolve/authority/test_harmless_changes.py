@@ -39,7 +39,8 @@ def access(**selector):
     members = [
         gee("ann", metadata={"labels": {"env": "dev", "tier": "a"}}),
         gee("bob"),
-        team("red", gees=["ann"]),
+        gee("pool", replicas=2),
+        team("red", gees=["ann", "pool"]),
     ]
     return [*members, resource("Fleet", "acme", access=[entry])]
 
@@ -144,6 +145,29 @@ CHANGES = {
         access(labels={"env": "dev"}),
         access(labels={"env": "dev", "tier": "a"}),
         access(labels={"tier": "a"}),
+    ),
+    "a rule on Edit that one on Read covers": (
+        ann(rule("deny", "Edit", "private/**"), HIDE),
+        ann(HIDE),
+        ann(rule("deny", "Write", "private/**"), rule("ask", "Read", "private/**")),
+    ),
+    "a server with the denial of its tool": (
+        ann(guardrails=tools("exclude", "mcp__db__drop"), mcp_servers=[SERVER]),
+        ann(),
+        ann(mcp_servers=[SERVER]),
+    ),
+    "a forge label in another case": tuple(
+        ann(repos=[URL], forge=["label"], forge_labels=[name]) for name in ("bug", "Bug", "bugs")
+    ),
+    "a Trigger under another name, for fewer events": (
+        listening(event=BOTH_EVENTS),
+        listening("checks", event="check.failed"),
+        listening("checks", event="check.failed", max_per_hour=21),
+    ),
+    "a role over the replicas of a Gee of the team": (
+        access(teams=["red"]),
+        access(gees=["pool"]),
+        access(gees=["pool", "bob"]),
     ),
     "a role over one Gee of the team": (access(teams=["red"]), access(gees=["ann"]), access(gees=["bob"])),
 }
