@@ -96,10 +96,10 @@ class ForgeSettings:
     @property
     def web_url(self) -> str:
         """Where the forge serves pages and git."""
-        root, stripped = re.subn(r"/api/v[13]$", "", self.api_url)
-        if stripped:
-            return root
-        return re.sub(r"^https://api\.(github\.com|[\w-]+\.ghe\.com)$", r"https://\1", root)
+        for ending in _KINDS:
+            if self.api_url.endswith(ending):
+                return self.api_url.removesuffix(ending)
+        return re.sub(r"^https://api\.(github\.com|[\w-]+\.ghe\.com)$", r"https://\1", self.api_url)
 
     def repository(self, url: str) -> str | None:
         """`owner/name` for an HTTP or SSH URL of a repository on this forge; None for any other."""
