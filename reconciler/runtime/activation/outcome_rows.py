@@ -24,7 +24,8 @@ def record_start(
     connection: Connection, fleet: AppliedFleet, gee: AppliedGee, activation: Activation
 ) -> None:
     repos = gee.spec.repos
-    place = {"repo": repo_key(repos[0].url) if len(repos) == 1 else ""} | _place(connection, activation.id)
+    place = _place(connection, activation.id)
+    place.setdefault("repo", repo_key(repos[0].url) if len(repos) == 1 else "")
     row = OutcomeRow(
         activation_id=activation.id,
         at=activation.started_at,
