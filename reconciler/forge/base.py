@@ -8,7 +8,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -42,6 +42,8 @@ LONGEST_TITLE = 255
 LONGEST_STATUS = 140
 ATTEMPTS = 4
 BACKOFF = Backoff(first=1, longest=60)
+# A pull request is also an issue, and the two records may be dated a moment apart.
+_TWO_RECORDS = timedelta(seconds=10)
 
 OnRefusal = Callable[[ForgeError], None]
 """Is told of each source that the token may not read. The other sources are still read."""
@@ -220,14 +222,19 @@ class Repository(ABC):
     @abstractmethod
     def comment_reactions(self, comment: IssueComment) -> list[Reaction]: ...
 
-    def is_gone(self, item: Item) -> bool:
-        """Whether it was deleted, or moved to another repository."""
+    def is_gone(self, item: Item, created_at: datetime | None = None) -> bool:
+        """Whether it was deleted, or moved to another repository.
+
+        `created_at` tells it from one that has its number in a new repository of the same name.
+        """
         try:
-            url = self.issue(item).url
+            found = self.issue(item)
         except Missing:
             self.current_name()  # It raises if the whole repository is out of the token's sight.
             return True
-        holder = self.forge.name_of(url.rsplit("/", 2)[0]) or self.name
+        if created_at and found.created_at - created_at > (_TWO_RECORDS if item.is_pull else timedelta()):
+            return True
+        holder = self.forge.name_of(found.url.rsplit("/", 2)[0]) or self.name
         if holder.lower() == self.name.lower():
             return False
         return self.forge.repository(holder).current_name() != self.current_name()

@@ -200,6 +200,12 @@ def forget(connection: Connection, entry: QueuedEvent) -> None:
     )
 
 
+def forget_all(connection: Connection, trigger_uid: str, key_prefix: str) -> None:
+    column = seen_events.c
+    starts = column.key.startswith(key_prefix, autoescape=True)
+    connection.execute(delete(seen_events).where(column.trigger_uid == trigger_uid, starts))
+
+
 def marks(connection: Connection) -> dict[tuple[str, str, str], PollMark]:
     return {(row[0], row[1], row[2]): PollMark(*row) for row in connection.execute(select(poll_marks))}
 

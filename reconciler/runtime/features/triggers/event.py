@@ -1,5 +1,6 @@
 """One thing that happened, as `state.trigger_events` stores it."""
 
+from datetime import datetime
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, model_validator
@@ -35,6 +36,8 @@ class Event(BaseModel):
     """The repository's, as `owner/name`."""
     number: int | None = None
     """Of the issue or pull request."""
+    item_created_at: datetime | None = None
+    """A repository that is deleted and made again gives the same numbers to other items."""
     commit: str = ""
     """A pull request's head, or the commit whose check failed."""
     by_stranger: bool = False

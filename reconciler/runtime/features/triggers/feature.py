@@ -230,7 +230,8 @@ def _why_outdated(run: Run, entry: QueuedEvent, event: Event) -> str | None:
         repository = repository_at(forge, event.repo)
         try:
             if event.item:
-                return "it was deleted, or moved elsewhere" if repository.is_gone(event.item) else None
+                is_gone = repository.is_gone(event.item, event.item_created_at)
+                return "it was deleted, or moved elsewhere" if is_gone else None
             return "its check has passed since" if _has_passed(repository, entry, event) else None
         except Unreachable as error:
             raise ForgeAway(error) from None

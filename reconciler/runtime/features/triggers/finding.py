@@ -63,6 +63,8 @@ class Reading(NamedTuple):
     """Issues that were lately closed."""
     versions: Mapping[Item, str] = {}
     """Keys to mark as seen once all of an item's candidates are taken. It is not read again unchanged."""
+    items: Sequence[Issue] = ()
+    """The issues or pull requests that were listed."""
 
 
 def head_key(repo_url: str, pull: PullRequest) -> str:
@@ -120,6 +122,7 @@ class Finder:
         return self._event(
             kind,
             number=issue.number,
+            item_created_at=issue.created_at,
             by_stranger=bool(strangers),
             strangers=strangers,
             strangers_text=self._repository.is_strangers(issue),
@@ -177,8 +180,9 @@ class Finder:
         return sorted((issue for issue in listed if not issue.is_pull), key=lambda issue: issue.number)
 
     def _of_issues(self, candidates: Iterable[Candidate]) -> Reading:
-        closed = {issue.number for issue in self._changed_issues() if not issue.is_open}
-        return Reading(list(candidates), self._read_to(self._lists.issues(self._from)), closed)
+        issues = self._changed_issues()
+        closed = {issue.number for issue in issues if not issue.is_open}
+        return Reading(list(candidates), self._read_to(self._lists.issues(self._from)), closed, items=issues)
 
     def _issue_opened(self) -> Reading:
         return self._of_issues(
@@ -296,7 +300,7 @@ class Finder:
             for pull in sorted(self._repository.open_pull_requests, key=lambda pull: pull.number)
             if not pull.draft and self._has_label(pull.labels)
         ]
-        return Reading(candidates, self._mark.read_to)
+        return Reading(candidates, self._mark.read_to, items=self._repository.open_pull_requests)
 
     def _pushed(self, pull: PullRequest) -> Event | PassedOver | None:
         kind, in_place = self._news_of(pull), pull.fork_owner is None

@@ -1,7 +1,7 @@
 """Asking the forge for each Trigger's events, and putting the new ones in its queue."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from datetime import timedelta
 from functools import partial
 from itertools import islice
@@ -9,6 +9,7 @@ from itertools import islice
 from reconciler.diagnostics import GeeError
 from reconciler.forge.base import Forge, Repository
 from reconciler.forge.errors import ForgeError, Missing, Unreachable
+from reconciler.forge.records import Issue
 from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.runtime.features.triggers import queue
 from reconciler.runtime.features.triggers.access import WRITE_ACCESS
@@ -20,6 +21,7 @@ from reconciler.runtime.features.triggers.finding import (
     PassedOver,
     head_key,
     is_about,
+    item_key,
 )
 from reconciler.runtime.features.triggers.marks import ListeningHistory, Position, kinds_read
 from reconciler.runtime.forges import PollJob, PollReport, repo_comparer, repository_on
@@ -114,6 +116,7 @@ class _TriggerReader:
                 queue.follow_repo(connection, self._fleet, mark, position.former_urls, name, now)
         spec = self._fleet.stored.triggers[self._name]
         reading = Finder(database, self._lists, self._name, spec, mark, now).read()
+        self._forget_reused_numbers(mark, reading.items)
         self._drop_closed_issues(mark, reading.closed)
         self._drop_blocked(mark, reading.closed)
         with database.read() as connection:
@@ -133,6 +136,29 @@ class _TriggerReader:
             with database.write() as connection:
                 trigger_events.see(connection, mark.trigger_uid, finished, now)
                 trigger_events.put_mark(connection, latest)
+
+    def _forget_reused_numbers(self, mark: PollMark, items: Sequence[Issue]) -> None:
+        """A repository that is deleted and made again numbers its items afresh, and they are not yet seen."""
+        database, uid, now = self._host.database, mark.trigger_uid, self._host.clock.now()
+        dated = {f"{_number_key(mark, issue)} of {issue.created_at.timestamp()}": issue for issue in items}
+        with database.read() as connection:
+            if trigger_events.seen(connection, uid, dated) == dated.keys():
+                return
+        with database.write() as connection:
+            known = trigger_events.seen(connection, uid, dated)
+            new = {key: issue for key, issue in dated.items() if key not in known}
+            numbers = {_number_key(mark, issue): issue for issue in new.values()}
+            for key in trigger_events.seen(connection, uid, numbers):
+                issue = numbers[key]
+                for rest in ("pull ", "ready", "head ") if issue.is_pull else ("issue ", "opened"):
+                    trigger_events.forget_all(
+                        connection, uid, f"{item_key(mark.key_url, issue.number)} {rest}"
+                    )
+                for entry in trigger_events.waiting(connection, uid):
+                    is_older = Event.model_validate(entry.event).item_created_at != issue.created_at
+                    if is_older and is_about(entry.event, mark.repo, issue.item):
+                        queue.cancel(connection, self._fleet, entry.objective_uid, "it was deleted", now)
+            trigger_events.see(connection, uid, [*new, *numbers], now)
 
     def _take_all(self, mark: PollMark, candidates: list[Candidate]) -> list[Candidate]:
         """Returns those that are left on the forge, for a later poll to find."""
@@ -256,6 +282,10 @@ class _TriggerReader:
                 queue.cancel(connection, self._fleet, entry.objective_uid, why, now)
             else:
                 queue.supersede(connection, self._fleet, entry, now)
+
+
+def _number_key(mark: PollMark, issue: Issue) -> str:
+    return f"{item_key(mark.key_url, issue.number)} {'pull' if issue.is_pull else 'issue'} listed"
 
 
 def _unless_gone(candidate: Candidate, repository: Repository) -> Event | PassedOver | None:
