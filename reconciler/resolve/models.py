@@ -2,6 +2,7 @@
 
 import re
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 from reconciler.resources.gee import DEFAULT_MODEL, SMALL_MODEL, Profile
 from reconciler.resources.guardrails import Guardrails, Permission
@@ -56,6 +57,10 @@ def family(settings: FleetSpec, name: str) -> str:
     if plain == "*" != written:  # All of one maker's models are not all models.
         return "claude-*" if "anthropic" in written else written
     return plain.replace(".", "-") if plain.startswith("claude-") else plain
+
+
+def is_openrouter(provider: Provider, url: str | None) -> bool:
+    return provider == "openrouter" or f".{urlsplit(url or '').hostname}".endswith(".openrouter.ai")
 
 
 def is_openais_own(model: str) -> bool:

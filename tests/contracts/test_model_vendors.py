@@ -16,7 +16,7 @@ from reconciler.runtime.llm.messages import Request, ToolDefinition, user
 from reconciler.runtime.llm.pydantic_ai_client import was_cut
 from tests.support.activations import fleet, run, talker
 from tests.support.model import API_KEY, Failure, MessagesHandler, ScriptedModel, call, error, say
-from tests.support.project import tools
+from tests.support.project import limits, tools
 from tests.support.vendors import Azure, Bedrock, Chat, Gemini, Ollama, OpenAi, OpenRouter, Vertex
 
 NOTE, DONE = call("Remember", text="The sky is blue."), say("Done.")
@@ -174,6 +174,20 @@ def test_a_lower_charge_at_openrouter_does_not_undercut_the_price(project, vendo
     served.charge = 0.0001
     served.script(DONE.but(input_tokens=1000, output_tokens=100))
     assert run(project)["cost_usd"] == pytest.approx(0.003)
+
+
+def test_openrouter_may_use_no_host_that_would_pass_a_cap(project, vendor):
+    capped = {"guardrails": limits(max_cost_usd_per_activation=0.2)}
+    served = vendor(OpenRouter, GEMINI, "openrouter", gee=capped)
+    served.script(DONE)
+    run(project)
+    (request,) = served.requests
+    assert request["max_price"] == {"prompt": 4, "completion": 20}
+    assert request["max_tokens"] * 20 / 1e6 < 0.2
+
+    served.cheapest_host = {"prompt": 3, "completion": 21}
+    result = run(project, code=2)
+    assert "max price" in result["reason"] and "usd_per_mtok" in str(result) and result["cost_usd"] == 0
 
 
 def test_openrouter_is_sent_none_of_the_hosts_headers_for_openai(project, monkeypatch):

@@ -372,6 +372,10 @@ class OpenRouter(Chat):
         unsigned = any("tool_calls" in turn and not turn.get("reasoning_details") for turn in said[asked:])
         if unsigned and "gemini-3" in body["model"]:
             return Failure(400, "Function call is missing a thought_signature in functionCall parts.")
+        request["max_price"] = most = body.get("provider", {}).get("max_price", {})
+        cheapest = getattr(self.server.model, "cheapest_host", {})
+        if any(price > most.get(tokens, price) for tokens, price in cheapest.items()):
+            return Failure(404, "No endpoints found that satisfy the max price for this request")
         request["output_config"] = {"effort": body.get("reasoning", {}).get("effort")}
         request["caches"] = '"cache_control"' in json.dumps(body)
         return request

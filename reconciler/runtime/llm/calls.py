@@ -73,6 +73,8 @@ class Meter:
         client = self.clients.of(model.endpoint)
         held = self._reserve(model, request, purpose)
         request = replace(request, max_tokens=held.max_tokens, effort=request.effort or model.effort)
+        if model.routed:
+            request = replace(request, max_price=model.max_price(request.input_ceiling()))
         unfinished = ""
 
         def on_text(piece: str) -> None:

@@ -8,8 +8,9 @@ from typing import Any
 import httpx2
 
 from reconciler.diagnostics import suggest
+from reconciler.resolve.models import is_openrouter
 from reconciler.runtime.llm.access import Access
-from reconciler.runtime.llm.dialects import NO_SUCH_ROUTE, Dialect, is_openrouter
+from reconciler.runtime.llm.dialects import NO_SUCH_ROUTE, Dialect
 from reconciler.runtime.llm.messages import ModelError, lost_connection
 from reconciler.runtime.llm.prices import Model
 from reconciler.text import shorten
@@ -29,7 +30,7 @@ class Catalog:
 
     def try_key(self) -> bool:
         access = self._access
-        if is_openrouter(access):  # It lists its models for any key.
+        if is_openrouter(access.endpoint.provider, access.url):  # It lists its models for any key.
             path = "key"
         else:
             path = "v1beta/models" if access.endpoint.provider == "gemini" else "models"

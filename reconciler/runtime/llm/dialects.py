@@ -6,9 +6,8 @@ A gateway may lack the Responses API, and an Azure deployment's name says nothin
 import re
 from dataclasses import dataclass, replace
 from typing import Literal
-from urllib.parse import urlsplit
 
-from reconciler.resolve.models import is_openais_own
+from reconciler.resolve.models import is_openais_own, is_openrouter
 from reconciler.runtime.llm.access import Access
 
 NO_SUCH_ROUTE = (404, 405, 501)
@@ -24,15 +23,10 @@ class Dialect:
     most_output: int | None = None
 
 
-def is_openrouter(access: Access) -> bool:
-    host = urlsplit(access.url or "").hostname or ""
-    return access.endpoint.provider == "openrouter" or f".{host}".endswith(".openrouter.ai")
-
-
 def first_dialect(access: Access, model_id: str) -> Dialect:
     if access.endpoint.provider == "gemini":
         return Dialect("gemini")
-    if is_openrouter(access):
+    if is_openrouter(access.endpoint.provider, access.url):
         return Dialect("openrouter")
     return Dialect("responses", max_completion_tokens=True) if is_openais_own(model_id) else Dialect("chat")
 

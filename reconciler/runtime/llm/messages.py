@@ -96,6 +96,8 @@ class Request:
     effort: str | None = None
     notes: bool = False
     """Whether to ask for the notes that a model writes between its tool calls."""
+    max_price: tuple[float, float] | None = None
+    """For a router: the most that its host may charge for a million input and output tokens, in dollars."""
 
     def input_ceiling(self) -> int:
         """The most input tokens that it can be: a token is at least a byte."""
@@ -192,6 +194,8 @@ def failure_of(status: int, message: str, headers: Mapping[str, str], remedy: st
         return ThinkingRefused(message)
     if status == 400 and (limit := _TOO_MANY_TOOLS.search(message)):
         return TooManyTools(message, int(limit[1]))
+    if status == 404 and "max price" in message:
+        return ModelError(message, "raise the model's `usd_per_mtok` to what OpenRouter charges for it")
     retry = {"true": True, "false": False}.get(headers.get("x-should-retry", ""))
     if retry or (retry is None and (status in (408, 409, 429) or status >= 500)):
         asked = headers.get("retry-after", "")

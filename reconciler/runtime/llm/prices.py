@@ -17,6 +17,7 @@ from reconciler.resolve.models import (
     family,
     fleet_prices,
     is_openais_own,
+    is_openrouter,
     model_id,
 )
 from reconciler.resolve.published_prices import listed_id, published_usd, published_window
@@ -31,6 +32,8 @@ US_ONLY, US_ONLY_RATE = "us", Decimal("1.1")
 # Vertex charges as much more outside its global endpoint, for all but these older models.
 REGIONAL_RATE = Decimal("1.1")
 _ONE_PRICE_AT_VERTEX = re.compile(r"claude-(3.*|[a-z]+-4(-[01])?)")
+# A router's hosts charge different prices. It may use any up to this many times the model's own.
+ROUTER_HEADROOM = 2
 OPENAI_MOST_TOOLS = 128
 # These think by default, and their thinking counts against `max_tokens`.
 _THINKS = re.compile(r"claude-[a-z]+-([5-9]|\d\d)(?!\d)|\bgpt-[5-9]|(^|/)o\d|gemini-(2\.5|[3-9])")
@@ -52,6 +55,8 @@ class Model:
     regional: bool = False
     """Whether the host's region costs more than the published price."""
     most_tools: int | None = None
+    routed: bool = False
+    """Whether OpenRouter chooses its host."""
 
     @property
     def thinks(self) -> bool:
@@ -71,7 +76,15 @@ class Model:
 
     def worst_case(self, input_tokens: int, output_tokens: int, geo: str = "") -> int:
         """Input is dearest when all of it is written to the cache."""
-        return self.cost(Tokens(input=input_tokens, written=input_tokens, output=output_tokens), geo)
+        cost = self.cost(Tokens(input=input_tokens, written=input_tokens, output=output_tokens), geo)
+        return cost * ROUTER_HEADROOM if self.routed else cost
+
+    def max_price(self, input_tokens: int) -> tuple[float, float]:
+        """For a router: the dearest input and output, in dollars a million, that `worst_case` covers."""
+        million = 1_000_000
+        prompt = self.cost(Tokens(input=input_tokens))
+        output = self.cost(Tokens(input=input_tokens, output=million)) - prompt
+        return ROUTER_HEADROOM * prompt / input_tokens, ROUTER_HEADROOM * output / million
 
     def _published(self, model: str, tokens: Tokens) -> Decimal:
         usd = published_usd(
@@ -112,7 +125,13 @@ def find_model(
     regional = endpoint.provider == "vertex" and region != "global"
     regional = regional and not _ONE_PRICE_AT_VERTEX.fullmatch(plain_id)
     most_tools = OPENAI_MOST_TOOLS if is_openais_own(plain_id) else None
-    return Model(name, sent_as, window, price, others, endpoint, alias.effort, floor, regional, most_tools)
+    hosts_url = (environ or {}).get("OPENAI_BASE_URL", "").strip()
+    routed = endpoint.provider in ("openai", "openrouter") and is_openrouter(
+        endpoint.provider, endpoint.base_url or hosts_url
+    )
+    return Model(
+        name, sent_as, window, price, others, endpoint, alias.effort, floor, regional, most_tools, routed
+    )
 
 
 def _unpriced(name: str, settings: FleetSpec) -> GeeError:

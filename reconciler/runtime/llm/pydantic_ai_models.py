@@ -56,6 +56,9 @@ def settings_for(dialect: Dialect, request: Request) -> ModelSettings:
             settings |= {"thinking": request.effort, "openai_store": False}
         case "openrouter":
             settings |= {"thinking": request.effort, "cache": request.cache}
+            if request.max_price:
+                prompt, completion = request.max_price
+                settings["openrouter_provider"] = {"max_price": {"prompt": prompt, "completion": completion}}
     return cast(ModelSettings, {name: value for name, value in settings.items() if value is not None})
 
 
