@@ -90,6 +90,31 @@ CHANGES = {
         ann(rule("deny", "Bash", "git *")),
         ann(rule("deny", "Bash", "git * *x")),
     ),
+    "a pattern that also fits options in another order": (
+        ann(rule("deny", "Bash", "rm -rf *")),
+        ann(rule("deny", "Bash", "rm *")),
+        ann(rule("deny", "Bash", "rm -r*")),
+    ),
+    "a pattern that also fits an option with its value attached": (
+        ann(rule("deny", "Bash", "kubectl --context prod *")),
+        ann(rule("deny", "Bash", "kubectl --context pro*")),
+        ann(rule("deny", "Bash", "kubectl * prod *")),
+    ),
+    "an exemption with a quoted word": (
+        ann(rule("ask", "Bash", but=["echo * b*"])),
+        ann(rule("ask", "Bash", but=["echo a b"])),
+        ann(rule("ask", "Bash", but=['echo "a b"'])),
+    ),
+    "a path outside the checkouts": (
+        ann(rule("deny", "Read", "/etc/ssl/**")),
+        ann(rule("deny", "Read", "/etc/**")),
+        ann(rule("deny", "Read", "etc/**")),
+    ),
+    "an exemption outside the checkouts": (
+        ann(rule("ask", "Write", but=["tmp/**"])),
+        ann(rule("ask", "Write", but=["tmp/a/**"])),
+        ann(rule("ask", "Write", but=["/tmp/**"])),
+    ),
     "a wider path pattern": (
         ann(rule("deny", "Write", "db/migrations/**")),
         ann(rule("deny", "Write", "db/**")),
