@@ -98,6 +98,17 @@ def _follows(in_order: Words, words: Words, doubt: bool) -> bool:
     return bool(places) and len(words) in _past_options(words, places)
 
 
+def covers_each_word(wide: Words, narrow: Words) -> bool:
+    """Whether `wide` also fits the commands that `narrow` fits only with their options moved or joined."""
+    leading = wide[:-1] if wide[-1] == "*" else wide
+    if len(leading) > len(narrow) or (len(wide) < len(narrow) and not wide[-1].endswith("*")):
+        return False
+    return all(
+        wanted == word or (any_of((wanted,))(word) and (wanted.startswith("--") or not _is_option(word)))
+        for wanted, word in zip(leading, narrow, strict=False)
+    )
+
+
 def fits_around_options(pattern: Words, words: Words, *, doubt: bool) -> bool:
     """With `doubt`, a word that is not known fits where it could."""
     return any(

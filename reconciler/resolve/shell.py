@@ -10,7 +10,7 @@ from functools import cache, cached_property, lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
-from reconciler.resolve.command_options import UNKNOWN, Words, fits_around_options
+from reconciler.resolve.command_options import UNKNOWN, Words, covers_each_word, fits_around_options
 from reconciler.resolve.patterns import any_of, could_fit
 
 if TYPE_CHECKING:
@@ -310,6 +310,11 @@ def _flat(patterns: tuple[str, ...]) -> tuple[str, ...]:
 def _in_words(patterns: tuple[str, ...]) -> tuple[Words, ...]:
     split = (pattern.split(" ") for pattern in _spaced(patterns))
     return tuple(tuple(word.replace(_INNER_SPACE, " ") for word in words) for words in split)
+
+
+def covers_in_words(wide: str, narrow: str) -> bool:
+    """As text, `rm -r*` covers `rm -rf *`. In words it does not, since only the second catches `rm -fr`."""
+    return covers_each_word(*_in_words((wide, narrow)))
 
 
 def _starts_with_git_option(words: Words) -> bool:

@@ -1,13 +1,13 @@
 """The order for call rules. A rule is kept while another catches, as strictly, every call that it did."""
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 
 from reconciler.resolve.authority import globs
 from reconciler.resolve.authority.orders import Difference, Values, goes_with_its_server, wider_if
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.patterns import any_of
+from reconciler.resolve.shell import covers_in_words
 from reconciler.resources.call_rules import CallRule
 from reconciler.resources.guardrails import Permission
 from reconciler.resources.tools import COMMAND_TOOLS, FILE_TOOLS, mcp_server_of
@@ -84,8 +84,8 @@ def _covered(narrow: str, wide: Sequence[str], tool: str, exempting: bool = Fals
         return any(
             globs.covers(pattern, narrow) and _reaches_as_far(pattern, narrow) for pattern in same_case
         )
-    if tool in COMMAND_TOOLS and not exempting:
-        wide = [pattern for pattern in wide if _starts_alike(pattern, narrow)]
+    if tool in COMMAND_TOOLS:
+        wide = [pattern for pattern in wide if covers_in_words(pattern, narrow)]
     elif not exempting:
         narrow, wide = narrow.lower(), [pattern.lower() for pattern in wide]
     # No pattern has a literal star, so only a star of the wide one can fit one of the narrow one's.
@@ -97,12 +97,6 @@ def _reaches_as_far(wide: str, narrow: str) -> bool:
     """In a rule, `/etc` also fits a path outside the checkouts, and `etc/x` does not. `covers` knows none."""
     at_any_depth = "/" not in wide.rstrip("/") or wide.startswith("**/")
     return at_any_depth or wide.startswith("/") == narrow.startswith("/")
-
-
-def _starts_alike(wide: str, narrow: str) -> bool:
-    """`matching` finds options in any place and order, so `rm -rf *` catches `rm -fr`. `rm -r*` does not."""
-    *leading, last = wide.split()
-    return narrow.split()[: len(leading)] == leading and re.fullmatch(r"([^-*][^*]*)?\*", last) is not None
 
 
 def _let_through(rule: CallRule, tools: Sequence[str], others: Sequence[CallRule]) -> str:
