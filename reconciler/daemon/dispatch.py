@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from reconciler.daemon.executors import Executor
+from reconciler.diagnostics import GeeError
 from reconciler.runtime.folder_moves import being_moved
 from reconciler.runtime.gee_code_daemon import gee_code_daemon
 from reconciler.runtime.host import Host
@@ -48,8 +49,13 @@ class Dispatcher:
     def poll(self) -> None:
         """Look if anything has changed or come due. Otherwise it costs the same for any number of Gees."""
         host, now = self._host, self._host.clock.now()
-        with host.database.read() as connection:
-            seen = host.fleet().revision, changes.latest(connection)
+        try:
+            with host.database.read() as connection:
+                seen = host.fleet().revision, changes.latest(connection)
+        except GeeError:
+            # The state may come back from a backup, with its counters where they were long ago.
+            self._seen, self._idle, self._woke_all_at = None, IdleIndex(), now - RECHECK
+            raise
         if seen != self._seen or not self._looked_at <= now < self._look_by:
             self.look()
             self._seen = seen

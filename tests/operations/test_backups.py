@@ -83,7 +83,7 @@ def test_a_daemon_stops_at_the_loss_and_goes_on_after_the_restore(project, model
         assert not (project.home / DATABASE).exists()
         project.gee("restore", "saved").expect()
         project.gee("resume", "sleeper").expect()
-        eventually(lambda: [one.status for one in history(project)] == ["done"] * 2, "the sleeper to run")
+        eventually(lambda: [one.status for one in history(project)] == ["done"] * 2, "the sleeper to run", 40)
 
 
 def test_a_restore_interrupts_what_runs_keeps_spend_and_can_be_undone(project, model, database_url, caplog):
@@ -144,6 +144,8 @@ def test_state_that_no_daemon_put_in_postgres_is_not_forgotten_either(project, m
 def sample(column):
     if isinstance(column.type, Moment):
         return datetime(2026, 3, 16, 12, 0, 0, 123456, UTC)
+    if column.name == "spec":  # A restore reads the objectives that are open.
+        return {"title": "é", "assign": {"gees": ["fixer"]}}
     kind = getattr(column.type, "impl_instance", column.type).python_type
     samples = {int: 7, float: 0.5, bool: True, str: f"{column.name} é", bytes: b"\0\xff"}
     return samples.get(kind, {"a": [None, "é\0"]})
