@@ -85,7 +85,8 @@ def test_an_acceptance_outlives_another_label_but_not_its_removal_or_a_push(host
 
 def test_a_label_cancels_no_run(hosted):
     concurrency = read_yaml(hosted.project.root / ".github/workflows/gee-review.yml")["concurrency"]
-    assert "github.event.label && github.run_id" in concurrency["group"]
+    only_pushes_share = """contains(fromJSON('["opened", "synchronize"]'), github.event.action) && 'push'"""
+    assert f"{only_pushes_share} || github.run_id" in concurrency["group"]
     assert concurrency["cancel-in-progress"] == "${{ github.event.action == 'synchronize' }}"
 
 

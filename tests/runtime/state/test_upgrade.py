@@ -28,17 +28,19 @@ pytestmark = pytest.mark.slow
 COPY = ".reconciler/runtime.format-1.db"
 # For each number that it reads, a child opens the database and is killed at that line of the upgrade, if any.
 UPGRADER = """
-import linecache, os, signal, sys
+import linecache, os, re, signal, sys
 from pathlib import Path
 import psycopg, sqlalchemy.dialects.postgresql, sqlalchemy.dialects.sqlite
 from reconciler.runtime.state.database import open_database
-from reconciler.runtime.state.migrations import format_2, format_3, upgrade
+from reconciler.runtime.state.migrations import format_2, format_3, format_4, upgrade
 
 def trace(frame, event, _):
     global lines
     code = frame.f_code
     if "/state/migrations/" in code.co_filename or code.co_name in ("_upgrade", "_alone", "_in_wal_mode"):
-        acts = "Column(" not in linecache.getline(code.co_filename, frame.f_lineno)
+        # In a format's steps, only a line that reaches the database can leave it otherwise than the last did.
+        source = linecache.getline(code.co_filename, frame.f_lineno)
+        acts = "/format_" not in code.co_filename or re.search(r"\\b(op|batch)\\.|execute\\(", source)
         if event == "line" and acts and (lines := lines - 1) == 0:
             os.kill(os.getpid(), signal.SIGKILL)
         return trace
