@@ -9,13 +9,14 @@ from reconciler.home.live import LiveFiles
 from reconciler.layout import paths
 from reconciler.layout.forms import ABSENT, dig, leaves, read_json
 from reconciler.layout.render import MODE_KEYS
-from reconciler.layout.secrets import masked, without_secrets
+from reconciler.layout.secrets import masked
 from reconciler.plan.model import Change, FieldChange
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.provenance import COST_PATHS, Path, Provenance, SpecLocation, item_name, value_at
 from reconciler.resolve.view import FleetView
 from reconciler.resources.guardrails import RULE_LISTS
 from reconciler.resources.kinds import Key
+from reconciler.resources.secret_forms import without_secrets
 from reconciler.text import listing, prose
 
 _TEXT_FIELDS = {paths.MISSION: "mission", paths.GUIDANCE: "guidance"} | {

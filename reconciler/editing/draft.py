@@ -124,6 +124,8 @@ class Draft:
             root = _read(original)
         except (YAMLError, RecursionError):
             raise GeeError(message, "edit it by hand", place) from None
+        if _is_included(_document(root, key), path):
+            raise GeeError(f"{key} takes {path[1]} from an included file", "edit that file by hand", place)
         _update(_document(root, key), ("spec", *path), lambda old: change(old, place))
         try:
             text = rewritten(original, root)
@@ -170,6 +172,14 @@ def _read(text: str) -> Any:
 def _document(root: Any, key: Key) -> Any:
     documents = root if isinstance(root, list) else [root]
     return next(item for item in documents if (item["kind"], item["metadata"]["name"]) == key)
+
+
+def _is_included(document: Any, path: Path) -> bool:
+    """Whether the path leads into an entry that only an include can have supplied."""
+    if path[0] not in ("supporting_agents", "mcp_servers") or len(path) == 1:
+        return False
+    written = (document.get("spec") or {}).get(path[0]) or []
+    return isinstance(written, dict) or (bool(written) and path[1] not in map(_label, written))
 
 
 def _all_but(text: str, key: Key, path: Path) -> Any:

@@ -3,37 +3,9 @@
 import re
 from typing import Any
 
-from reconciler.resources.repos import URL_CREDENTIALS
+from reconciler.resources.secret_forms import HIDDEN, VARIABLE_REFERENCE, is_secret_name, without_secrets
 
-HIDDEN = "(hidden)"
-VARIABLE_REFERENCE = re.compile(r"\$\{\w+\}")
-_SECRET_NAME = re.compile(
-    r"(?i)secret|pass(w|phrase)|credential|authoriz|cookie|webhook|bearer|connection[_-]?string"
-    r"|(api|access|private|signing)[_-]?key|(token|key|auth|pass|pwd|jwt|dsn)([_-]?\d+)?$|^(token|auth)[_-]"
-)
 _NUMERIC_SECRET = re.compile(r"(?i)(secret|passw(or)?d|passcode|(^|_)pin)$")
-_SECRET_VALUE = re.compile(
-    r"\b(sk-[\w-]{16,}|[sr]k_(live|test)_\w{10,}|gh[pousr]_\w{16,}|github_pat_\w{16,}|glpat-[\w-]{16,}"
-    r"|xox[abprs]-[\w-]{10,}|AKIA[0-9A-Z]{16}|AIza[\w-]{30,})"
-    r"|(?<=Bearer )[\w.~+/=-]{16,}|(?<=hooks\.slack\.com/services/)\S+"
-    r"|-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*(-----END [A-Z ]*-----)?"
-    r"|(?<![\w-])eyJ[\w-]{10,}\.[\w-]{10,}\.[\w-]{10,}"
-)
-# As in a script, a header or a URL's query. The digit tells a value from the name of a variable.
-_ASSIGNED_SECRET = re.compile(
-    r"(?i)((?:secret|passw(?:or)?d|token|(?:api|access|secret)[_-]?key)[\"']?[ \t]{0,8}[=:][ \t]{0,8}[\"']?)"
-    r"(?=[a-z_+/~-]{0,200}\d)[\w+/~-]{8,}+={0,2}(?![(\[]|\.\w+\()"
-)
-
-
-def is_secret_name(name: str) -> bool:
-    return bool(_SECRET_NAME.search(name))
-
-
-def without_secrets(text: str) -> str:
-    """The text, less whatever has the form of a well-known token, or of a password being given."""
-    text = _SECRET_VALUE.sub(HIDDEN, URL_CREDENTIALS.sub(HIDDEN + "@", text))
-    return _ASSIGNED_SECRET.sub(rf"\1{HIDDEN}", text)
 
 
 def masked(value: Any, path: tuple[str, ...] = ()) -> Any:

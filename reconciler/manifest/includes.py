@@ -1,15 +1,17 @@
 """Replacing `{file: PATH}` and `{dir: PATH}` with what they name."""
 
+import posixpath
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
 from reconciler.diagnostics import Diagnostic, GeeError
+from reconciler.manifest import claude_files
 from reconciler.manifest.limits import Allowance, FleetTooLarge
 from reconciler.manifest.nodes import Map, Mark, Seq, YamlDocument, located
 from reconciler.manifest.overlays import is_unset
-from reconciler.manifest.sources import Included, ManifestFile, ManifestSource
+from reconciler.manifest.sources import MCP_FILE, Included, ManifestFile, ManifestSource
 from reconciler.manifest.syntax import decode
 from reconciler.resources.files import Blob
 
@@ -42,11 +44,65 @@ class Includer:
         fields = TEXT_FIELDS.get(str(root.get("kind")), ())
         spec = root["spec"] = self._replaced(root["spec"], fields, self._text)
         if fields is _PROFILE_TEXTS:
+            self._include_entries(spec, "supporting_agents", self._subagents)
+            self._include_entries(spec, "mcp_servers", self._servers)
             if isinstance(agents := spec.get("supporting_agents"), Seq):
                 spec["supporting_agents"] = self._agents(agents)
             if isinstance(files := spec.get("files"), Map):
                 spec["files"] = self._replaced(files, tuple(files), self._attachment)
         return document
+
+    def _include_entries(
+        self, spec: Map, field: str, read: Callable[[Map, Mark], Iterator[dict[str, Any]]]
+    ) -> None:
+        """An include can stand for the whole list, or among its entries."""
+        written = spec.get(field)
+        if _is_include(written):
+            items = [(written, spec.marks[field][1])]
+        elif isinstance(written, Seq) and any(map(_is_include, written)):
+            items = list(zip(written, written.marks, strict=True))
+        else:
+            return
+        entries = spec[field] = Seq()
+        entries.marks = []
+        for item, mark in items:
+            try:
+                found = [_marked(entry, mark) for entry in read(item, mark)] if _is_include(item) else [item]
+            except FleetTooLarge:
+                raise
+            except GeeError as error:
+                self.problems += [d._replace(location=located(mark)) for d in error.diagnostics]
+            else:
+                entries += found
+                entries.marks += [mark] * len(found)
+
+    def _warn(self, mark: Mark) -> claude_files.Warn:
+        return lambda message, remedy: self.problems.append(
+            Diagnostic(message, remedy, located(mark), "warning")
+        )
+
+    def _subagents(self, include: Map, mark: Mark) -> Iterator[dict[str, Any]]:
+        (form,) = include
+        written = _path(include, form, "{file: PATH} or {dir: PATH}")
+        if form == "dir" or written.endswith("/*.md"):
+            folder, files = written.removesuffix("/*.md"), []
+            for name, file in self.source.include_folder(self.manifest, folder):
+                self._counted(file, mark)
+                is_wanted = form == "dir" or "/" not in name
+                if is_wanted and name.lower().endswith(".md") and posixpath.basename(name) != "README.md":
+                    files.append((posixpath.join(folder, name), file))
+            if not files:
+                raise GeeError(f"the include '{written}' holds no subagent file", "they end in .md")
+        else:
+            files = [(written, self._counted(self.source.include_file(self.manifest, written), mark))]
+        for name, file in files:
+            if agent := claude_files.subagent(name, _decoded(name, file), self._warn(mark)):
+                yield agent
+
+    def _servers(self, include: Map, mark: Mark) -> Iterator[dict[str, Any]]:
+        written = _path(include, "file", "a list, or {file: PATH}")
+        file = self._counted(self.source.include_file(self.manifest, written), mark, as_servers=True)
+        return claude_files.mcp_servers(written, _decoded(written, file), self._warn(mark))
 
     def _agents(self, agents: Seq) -> Seq:
         expanded = Seq(
@@ -79,11 +135,7 @@ class Includer:
             return value
         written = _path(value, "file", "text, or {file: PATH}")
         file = self._counted(self.source.include_file(self.manifest, written), mark)
-        # UTF-16 with no byte order mark can pass for UTF-8, with a NUL after each letter.
-        if b"\0" not in file.data:
-            with suppress(GeeError):
-                return decode(written, file.data)
-        raise GeeError(f"the include '{written}' is not UTF-8 text", "save it again, as UTF-8")
+        return _decoded(written, file)
 
     def _attachment(self, value: Any, mark: Mark) -> dict[str, Any]:
         expected = "text, {file: PATH} or {dir: PATH}"
@@ -95,11 +147,34 @@ class Includer:
         file = self.source.include_file(self.manifest, _path(value, "file", expected))
         return {"": _blob(self._counted(file, mark))}
 
-    def _counted(self, file: Included, mark: Mark) -> Included:
+    def _counted(self, file: Included, mark: Mark, as_servers: bool = False) -> Included:
+        if posixpath.basename(file.path) == MCP_FILE and not as_servers:
+            raise GeeError(
+                f"{MCP_FILE} is a hidden file, which may hold secrets", "only `mcp_servers` takes it"
+            )
         self.included.add(file.path)
         if not self.allowance.spend(size=max(len(file.data), _BYTES_FOR_A_FILE)):
             raise self.allowance.refusal(located(mark))
         return file
+
+
+def _is_include(value: Any) -> bool:
+    return isinstance(value, Map) and list(value) in (["file"], ["dir"])
+
+
+def _marked(entry: dict[str, Any], mark: Mark) -> Map:
+    """Its faults are shown at the include."""
+    marked = Map(entry)
+    marked.marks = dict.fromkeys(entry, (mark, mark))
+    return marked
+
+
+def _decoded(written: str, file: Included) -> str:
+    # UTF-16 with no byte order mark can pass for UTF-8, with a NUL after each letter.
+    if b"\0" not in file.data:
+        with suppress(GeeError):
+            return decode(written, file.data)
+    raise GeeError(f"the include '{written}' is not UTF-8 text", "save it again, as UTF-8")
 
 
 def _blob(file: Included, exactly: bool = False) -> dict[str, Any]:

@@ -15,6 +15,9 @@ from reconciler.manifest.limits import MAX_FILE_BYTES, file_too_large
 
 DEFAULT_PATH = "manifests"
 STDIN = "-"
+MCP_FILE = ".mcp.json"
+# The hidden places in which other tools keep what they say to agents.
+_FOR_AGENTS = re.compile(r"/(\.claude/(skills|agents)|\.agents/skills)(?=/)|/\.mcp\.json(?=/$)")
 _OUR_JSON = re.compile(rb'"apiVersion"\s*:\s*"gee\\?/')
 _NO_FLEET_HERE = "run this in the fleet's repository, give -f PATH, or start a fleet with `gee init`"
 
@@ -60,8 +63,8 @@ def check_include(manifest: ManifestFile, written: str, target: str) -> None:
         raise GeeError(f"the include '{written}' leaves the repository", "move the file into the repository")
     # The manifests may themselves be in a hidden folder, so only the way from there counts.
     shared = os.path.commonpath([os.path.dirname(manifest.path), target])
-    way = f"{target[len(shared) :]}/".replace("/.claude/skills/", "/")  # Claude Code keeps its skills there.
-    steps = *way.split("/"), os.path.basename(written)
+    way = _FOR_AGENTS.sub("", f"{target[len(shared) :]}/")
+    steps = *way.split("/"), _FOR_AGENTS.sub("", f"/{os.path.basename(written)}/").strip("/")
     hidden = any(step.startswith(".") and step not in (".", "..") for step in steps)
     if hidden or ".git" in target[len(manifest.boundary) :].split("/"):
         raise GeeError(

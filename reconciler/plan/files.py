@@ -19,10 +19,11 @@ from reconciler.layout.forms import (
     read_json,
     satisfies,
 )
-from reconciler.layout.secrets import masked, without_secrets
+from reconciler.layout.secrets import masked
 from reconciler.plan.fields import describe_bytes, json_differences
 from reconciler.plan.model import FieldChange, FileWrite
 from reconciler.plan.records import EXECUTABLE_MARK, LiveFile, Row, digest, untouched
+from reconciler.resources.secret_forms import without_secrets
 
 _NO_KEYS = KeyedFile({})
 

@@ -6,7 +6,12 @@ from reconciler.diagnostics import Diagnostic
 from reconciler.resolve.lint_permissions import partial_denials
 from reconciler.resolve.provenance import LADDER_PATHS, Provenance, SpecLocation, value_at
 from reconciler.resolve.scopes import sandbox_ceiling
+from reconciler.resources.front_matter import front_matter
 from reconciler.resources.kinds import Key
+from reconciler.resources.tools import OUR_TOOLS, mcp_server_of
+from reconciler.text import listing, shorten
+
+_IGNORED_IN_SUBAGENTS = ("hooks", "permissionMode", "mcpServers", "skills", "maxTurns")
 
 
 def gee_notes(provenance: Provenance) -> Iterator[Diagnostic]:
@@ -54,4 +59,29 @@ def _idle_assignee(provenance: Provenance) -> Iterator[Diagnostic]:
         )
 
 
-_FINDERS = (_above_a_ceiling, idle_heartbeat, _idle_assignee, partial_denials)
+def _subagent_files(provenance: Provenance) -> Iterator[Diagnostic]:
+    """What a file that was written for Claude Code asks for, and does not get here."""
+    for agent in provenance.gee.supporting_agents:
+        header, gaps = front_matter(agent.system_prompt), []
+        lacking = [
+            tool
+            for tool in header.names("tools") or ()
+            if "(" not in tool and not (tool in OUR_TOOLS or mcp_server_of(tool) or tool.endswith("*"))
+        ]
+        if lacking:
+            gaps.append(
+                (
+                    f"does not get {shorten(listing(lacking), 200)}, which gee lacks",
+                    "it keeps its other tools; all of an MCP server's are mcp__NAME__*",
+                )
+            )
+        if ignored := [key for key in _IGNORED_IN_SUBAGENTS if header.text(key)]:
+            remedy = "it has the Gee's own guardrails, skills and servers"
+            gaps.append((f"has {listing(ignored)} in its front matter, which gee ignores", remedy))
+        for gap, remedy in gaps:
+            for source in provenance.own(("supporting_agents", agent.name)):
+                message = f"the agent {agent.name} of {source.resource} {gap}"
+                yield Diagnostic(message, remedy, source.location(provenance.fleet), "note")
+
+
+_FINDERS = (_above_a_ceiling, idle_heartbeat, _idle_assignee, partial_denials, _subagent_files)

@@ -145,6 +145,7 @@ class SupportingAgent(Model):
         So to allow it grants nothing, and to deny it denies Bash.
         """
         denied = tuple(name.partition("(")[0].lower() for name in self.disallowed_tools)
+        denied += tuple(f"{name}__*" for name in denied if name.startswith("mcp__"))  # A whole server.
         allowed = all(Permission.among(names, tool) for names in self.tool_lists)
         return allowed and not Permission.among(denied, tool.lower())
 
@@ -261,7 +262,7 @@ class Profile(Model):
     skills: SkillFilter = Field(default=SkillFilter.model_construct(), description="A filter on skills.")
     mcp: McpFilter = Field(default=McpFilter.model_construct(), description="A filter on MCP servers.")
     supporting_agents: Annotated[tuple[SupportingAgent, ...], AfterValidator(by_name)] = Field(
-        default=(), description="Specialists that it can start with Task."
+        default=(), description="Specialists that it can start with Task. It can include subagent files."
     )
     flights: Annotated[tuple[Flight, ...], AfterValidator(by_name)] = Field(
         default=(), description="Templates for running copies of one agent at once."
@@ -270,7 +271,7 @@ class Profile(Model):
         default=(), description="Templates for running several kinds of agent in order."
     )
     mcp_servers: Annotated[tuple[McpServer, ...], AfterValidator(by_name)] = Field(
-        default=(), description="MCP servers that give it more tools."
+        default=(), description="MCP servers that give it more tools. It can include `.mcp.json`."
     )
     settings: FreeMapping = Field(default={}, description="Keys for settings.json. Only Gee-Code reads them.")
     extra: FreeMapping = Field(default={}, description="More keys for mode.json. Only Gee-Code reads them.")

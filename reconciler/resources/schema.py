@@ -5,7 +5,7 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
 from pydantic_core import core_schema
 
-from reconciler.resources.base import UNSET
+from reconciler.resources.base import UNSET, include_schema
 from reconciler.resources.kinds import KINDS
 
 # A scalar is read as its field's type, with quotes or without: `8080` can be text, and `"3"` a number.
@@ -77,7 +77,19 @@ def model_definitions() -> dict[str, Any]:
     return definitions
 
 
+def _with_includes(definitions: dict[str, Any]) -> dict[str, Any]:
+    """For the lists that an include can stand for, or stand in."""
+    for spec in ("GeeSpec", "TemplateSpec"):
+        fields = definitions[spec]["properties"]
+        for name, forms in (("supporting_agents", ("file", "dir")), ("mcp_servers", ("file",))):
+            includes = [include_schema(form) for form in forms]
+            items = {"anyOf": [fields[name]["items"], *includes]}
+            fields[name] = _either(fields[name] | {"items": items}, *includes)
+    return definitions
+
+
 def manifest_schema() -> dict[str, Any]:
+    definitions = _with_includes(model_definitions())
     return {
         "$schema": GenerateJsonSchema.schema_dialect,
         "title": "gee manifest",
@@ -92,6 +104,6 @@ def manifest_schema() -> dict[str, Any]:
             }
             for kind in KINDS
         ],
-        "$defs": {name: _as_written(definition) for name, definition in model_definitions().items()}
+        "$defs": {name: _as_written(definition) for name, definition in definitions.items()}
         | {"Unset": _UNSET},
     }

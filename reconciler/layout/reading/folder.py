@@ -8,10 +8,10 @@ from pydantic import ValidationError
 
 from reconciler.layout import paths
 from reconciler.layout.forms import HashFile, read_json
-from reconciler.layout.secrets import without_secrets
 from reconciler.resources.base import Model
 from reconciler.resources.guardrails import Guardrails
 from reconciler.resources.kinds import API_VERSION, Resource, from_document
+from reconciler.resources.secret_forms import without_secrets
 from reconciler.text import listing, prose
 
 

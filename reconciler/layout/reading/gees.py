@@ -11,13 +11,14 @@ from reconciler.layout.reading.folder import Folder, UnreadableResource
 from reconciler.layout.reading.groups import plain_repos
 from reconciler.layout.reading.servers import read_credentials, read_servers
 from reconciler.layout.render import MODE_KEYS, GivenIds
-from reconciler.layout.secrets import masked, without_secrets
+from reconciler.layout.secrets import masked
 from reconciler.layout.seeds import replaceable_seeds
 from reconciler.resolve.guardrails import COST_SETTING
 from reconciler.resources.files import Blob
 from reconciler.resources.flights import Flight, Swarm
 from reconciler.resources.gee import GeeSpec, SupportingAgent
 from reconciler.resources.kinds import Resource, from_document
+from reconciler.resources.secret_forms import without_secrets
 from reconciler.text import listing
 
 ATTACHED_FOLDERS = ("agents", "skills", "flights", "swarms")

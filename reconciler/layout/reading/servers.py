@@ -2,15 +2,19 @@
 
 import re
 from hashlib import sha256
-from itertools import pairwise
 from typing import Any
 
 from pydantic import ValidationError
 
 from reconciler.layout.reading.folder import Folder
-from reconciler.layout.secrets import VARIABLE_REFERENCE, is_secret_name, without_secrets
 from reconciler.resources.base import MAX_NAME_LENGTH, VARIABLE, Secret, as_name
 from reconciler.resources.gee import McpServer
+from reconciler.resources.secret_forms import (
+    VARIABLE_REFERENCE,
+    has_secret_argument,
+    is_secret_name,
+    without_secrets,
+)
 
 # A variable's value is taken for a secret unless its name or its form says otherwise.
 _PLAIN_NAME = re.compile(
@@ -36,15 +40,6 @@ def _is_plain(variable: str, value: str) -> bool:
     return bool(harmless) and not is_secret_name(variable) and without_secrets(value) == value
 
 
-def _has_secret_argument(server: McpServer) -> bool:
-    given = [server.url] if server.url else server.argv
-    words = [word for argument in given for word in re.split(r"[=\s]+", argument)]
-    return any(without_secrets(argument) != argument for argument in given) or any(
-        is_secret_name(flag.strip("-:").rpartition("?")[2]) and not VARIABLE_REFERENCE.fullmatch(value)
-        for flag, value in pairwise(words)
-    )
-
-
 def read_servers(gee: str, folder: Folder, given: Any) -> list[dict[str, Any]] | None:
     """All or none, since git would own the whole list."""
     if not given:
@@ -56,7 +51,7 @@ def read_servers(gee: str, folder: Folder, given: Any) -> list[dict[str, Any]] |
             "mcp_servers", "gee knows only a list of {name, command, args, env} or {name, url, headers}"
         )
         return None
-    if any(map(_has_secret_argument, servers)):
+    if any(has_secret_argument([server.url] if server.url else server.argv) for server in servers):
         folder.leave("mcp_servers", "an argument seems to hold a secret; pass it in `env` instead")
         return None
     documents = [server.model_dump(mode="json", exclude_defaults=True) for server in servers]

@@ -50,7 +50,7 @@ def dry_run_of(
     spec, mask = gee.spec, host_masker(host.environ)
     checkouts = "".join(f"\n- {repo.url}" for repo in spec.repos)
     workspace = (
-        "(Described here once it is open. A repo's .gee/gee.md shows above once it is fetched.)" + checkouts
+        "(Described here once it is open. A repo's guidance shows above once it is fetched.)" + checkouts
     )
     guidance, now = repo_guidance(host.home, spec, gee.uid, host.environ), host.clock.now()
     briefing = Briefing(

@@ -20,12 +20,12 @@ from reconciler.runtime.agent.tool import RunTool, Tool, ToolError, ToolInput, T
 from reconciler.runtime.context.run import Run
 from reconciler.runtime.llm.messages import ToolDefinition
 from reconciler.runtime.workspace.folders import Checkout, Folders
+from reconciler.runtime.workspace.guidance import MOST_SKILLS, SKILL_FILE, CommittedSkill, skills_in
 from reconciler.runtime.workspace.workspace import Workspace
 from reconciler.safe_files import remove_tree, write_file
 from reconciler.text import listing, shorten
 
-MAIN = "SKILL.md"
-MOST_COMMITTED = 100
+MAIN = SKILL_FILE
 
 
 def skills_of(gee: EffectiveGee) -> dict[str, dict[str, Blob]]:
@@ -42,22 +42,20 @@ class _Committed(NamedTuple):
     """A skill of a repository's."""
 
     checkout: Checkout
-    objects: dict[str, str]
+    skill: CommittedSkill
 
     def read(self, path: str) -> Blob:
-        return Blob.of(self.checkout.mirror.git("cat-file", "blob", self.objects[path]).stdout)
+        if path == MAIN:
+            return Blob.of(self.skill.instructions.encode())
+        return Blob.of(self.checkout.mirror.git("cat-file", "blob", self.skill.objects[path]).stdout)
 
 
 def _committed_skills(workspace: Workspace) -> dict[str, _Committed]:
     """Where two repositories have a skill of one name, the first wins."""
     found: dict[str, _Committed] = {}
     for checkout in reversed(workspace.checkouts):
-        own: dict[str, dict[str, str]] = {}
-        for path, name in checkout.mirror.skill_files().items():
-            skill, _, inner = path.partition("/")
-            own.setdefault(skill, {})[inner] = name
-        found |= {skill: _Committed(checkout, files) for skill, files in own.items() if MAIN in files}
-    return dict(sorted(found.items())[:MOST_COMMITTED])
+        found |= {name: _Committed(checkout, skill) for name, skill in skills_in(checkout.mirror).items()}
+    return dict(sorted(found.items())[:MOST_SKILLS])
 
 
 def _folder(gee: AppliedGee) -> Path:
@@ -101,7 +99,7 @@ class Skill(RunTool[SkillInput]):
         if own := skills_of(self._run.gee.spec).get(skill):
             return own
         committed = self._committed[skill]
-        return {path: committed.read(path) for path in committed.objects if wanted in (None, path)}
+        return {path: committed.read(path) for path in committed.skill.objects if wanted in (None, path)}
 
     @classmethod
     def build(cls, kit: Toolkit) -> Self:
@@ -145,7 +143,10 @@ class Skill(RunTool[SkillInput]):
         visible = not self._workspace.unavailable and folder.exists()
         where = f", read-only in {folder}" if visible else ""
         if call.skill not in skills_of(run.gee.spec):
-            where = f", in {self._committed[call.skill].checkout.path}/.gee/skills/{call.skill}"
+            checkout, skill = self._committed[call.skill]
+            where = f", in {checkout.path}/{skill.folder}"
+            if self._workspace.folders.is_temporary:
+                where = ", to be read with this tool alone, since a pull request can change the checkout's"
         return ToolResult(f"{text}\n\n[This skill's files{where}: {listing(files, 100)}]")
 
 

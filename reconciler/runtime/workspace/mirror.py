@@ -12,14 +12,12 @@ from reconciler.git import GitResult, run_git
 from reconciler.resources.repos import Repo
 from reconciler.safe_files import remove_tree
 from reconciler.secrets import host_masker
-from reconciler.text import prose
 
 BASE = "refs/gee/base"
 PUBLISHED = "refs/gee/published"
 EXPOSED_BRANCH = ".exposed"
 """Ends the name of each branch that an exposed activation pushes. Only exposed ones fetch those."""
 _TAKEN_IN = "taken-in"
-LONGEST_GUIDANCE = 64 * 1024
 _SETTINGS = (f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "gc.autoDetach=false")
 _DAMAGE = re.compile(r"^(fatal: |error: |missing |broken link)", re.MULTILINE)
 _HEAD_BRANCH = re.compile(r"ref: (refs/heads/\S+)\tHEAD")
@@ -235,21 +233,3 @@ class Mirror:
             return self.default_branch()
         name = self.repo.ref.removeprefix("refs/heads/")
         return name if self.commit(f"refs/heads/{name}") else None
-
-    def skill_files(self) -> dict[str, str]:
-        """The objects of the plain files under `.gee/skills/` at BASE, by their paths in that folder."""
-        listed = self.git("ls-tree", "-r", "-z", "--long", f"{BASE}:.gee/skills", check=False)
-        entries = re.findall(r"100\d+ blob (\w+) +(\d+)\t([^\0]+)", listed.text if listed.status == 0 else "")
-        return {path: name for name, size, path in entries if int(size) <= LONGEST_GUIDANCE}
-
-    def guidance(self) -> str:
-        """`.gee/gee.md` as committed. Git follows a link only within the repository."""
-        if not self.path.is_dir():
-            return ""
-        asked = f"{BASE}:.gee/gee.md\n".encode()
-        answer = self.git("cat-file", "--batch", "--follow-symlinks", stdin=asked, check=False).stdout
-        header, _, content = answer.partition(b"\n")
-        if b" blob " not in header:
-            return ""
-        cut = "\n[cut: the file is over 64 KiB]" if len(content) > LONGEST_GUIDANCE + 1 else ""
-        return prose(content[:LONGEST_GUIDANCE].decode(errors="replace")) + cut

@@ -32,6 +32,7 @@ from reconciler.runtime.workspace.gee_secrets import (
     note_copies,
     remember,
 )
+from reconciler.runtime.workspace.guidance import guidance_of
 from reconciler.runtime.workspace.mirror import TRANSFER_SECONDS
 from reconciler.runtime.workspace.sandboxes import Sandboxes
 from reconciler.safe_files import open_up, remove_tree
@@ -451,9 +452,9 @@ def _reset(folders: Folders) -> list[Path]:
 
 
 def _guidance(checkouts: Iterable[Checkout]) -> dict[str, str]:
-    return {checkout.name: text for checkout in checkouts if (text := checkout.mirror.guidance())}
+    return {checkout.name: text for checkout in checkouts if (text := guidance_of(checkout.mirror))}
 
 
 def repo_guidance(home: Path, gee: EffectiveGee, uid: str, environ: Mapping[str, str]) -> dict[str, str]:
-    """Each repo's `.gee/gee.md` as last fetched, with no network and no sandbox."""
+    """Each repo's guidance as last fetched, with no network and no sandbox."""
     return _guidance(Folders(home, uid).checkouts(gee.repos, environ))

@@ -27,7 +27,9 @@ from reconciler.runtime.workspace.mirror import BASE
 from reconciler.runtime.workspace.workspace import Workspace
 from reconciler.text import listing, shorten, visible
 
-MAX_SHOWN = 30
+MAX_SHOWN, MAX_LANDED_SHOWN = 30, 20
+LANDED = "landed"
+"""The kind of entry for a commit that reached a repo's `ref`. It is git's word, and no Gee's."""
 MAX_LINE_CHARACTERS = 400
 MAX_LOG_BYTES = 2**20
 _OWN = ".gee/project.log"
@@ -61,17 +63,30 @@ def recent(gee: AppliedGee) -> list[str]:
     lines = dict.fromkeys(
         line for folder, name in logs for line in folder.read(name, _TAIL_BYTES).splitlines()
     )
-    ordered = sorted(filter(None, lines), key=lambda line: line.partition(" ")[0])
-    return [shorten(line, MAX_LINE_CHARACTERS) for line in ordered[-MAX_SHOWN:]]
+    # Counted apart, so that a busy repo cannot push the Gee's own work out.
+    work, landed = [], []
+    own_repos = tuple(f"git {LANDED}: {repo.url} " for repo in gee.spec.repos)
+    for line in sorted(filter(None, lines), key=_time_of):
+        entry = line.partition(" ")[2]
+        if not entry.startswith(f"git {LANDED}: "):
+            work.append(line)
+        elif entry.startswith(own_repos):
+            landed.append(line)
+    shown = sorted([*work[-MAX_SHOWN:], *landed[-MAX_LANDED_SHOWN:]], key=_time_of)
+    return [shorten(line, MAX_LINE_CHARACTERS) for line in shown]
+
+
+def _time_of(line: str) -> str:
+    return line.partition(" ")[0]
 
 
 def log(run: Run, *entries: LogEntry) -> None:
     session = session_of(run.gee, run.states)
     who, now = f"{run.gee.name}/{session.name}", stamp(run.host.clock.now())
-    lines = [
-        (shorten(visible(one_line(run.mask(f"{now} {who} {kind}: {text}"))), MAX_LINE_CHARACTERS), repo)
-        for kind, text, repo in entries
-    ]
+    lines = []
+    for kind, text, repo in entries:
+        line = run.mask(f"{now} {'git' if kind == LANDED else who} {kind}: {text}")
+        lines.append((shorten(visible(one_line(line)), MAX_LINE_CHARACTERS), repo))
     if lines:
         everything = "\n".join(line for line, _ in lines)
         HomeFolder.of(run.gee).append(_OWN, everything, MAX_LOG_BYTES)
