@@ -43,6 +43,7 @@ benchmark: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.reconcile
 	$(BIN)/python -m benchmarks.daemon
 	$(BIN)/python -m benchmarks.following_acts
+	$(BIN)/python -m benchmarks.outcomes
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

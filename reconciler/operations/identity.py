@@ -72,7 +72,7 @@ class BeliefsReset(View):
 def show(scope: Scope, gee: str, *, at: int | None = None) -> Identity:
     """As it is now, or in the snapshot `at`."""
     applied = scope.gee(gee)
-    parts = document.current(applied) if at is None else document.as_of(applied, at)
+    parts = evolution.up_to_date(scope.home.reader(), applied) if at is None else document.as_of(applied, at)
     return Identity(applied.name, sections.join(parts), {title: parts[title] for title in parts if title})
 
 
@@ -85,7 +85,7 @@ def history(home: Home, actor: Actor, gee: str) -> list[IdentitySnapshot]:
 def export(home: Home, actor: Actor, gee: str) -> IdentityExport:
     applied = home.fleet().gee(gee)
     parts = {
-        "identity": sections.join(document.current(applied)),
+        "identity": sections.join(evolution.up_to_date(home.reader(), applied)),
         "beliefs": subconscious.beliefs(applied),
         "subconscious": subconscious.read(applied),
     }

@@ -10,13 +10,16 @@ from reconciler import api
 from reconciler.actor import Actor, Claims
 from reconciler.diagnostics import NotFound
 from reconciler.operations.home import Home
+from reconciler.operations.observer import Observer
 from reconciler.operations.outcomes import list_outcomes, rate, wilson_interval
 from reconciler.runtime.host import open_host
-from reconciler.runtime.state import outcomes, retention
+from reconciler.runtime.state import acts, outcomes, retention, spend
+from reconciler.runtime.state.spend import Tokens
 from tests.support.activations import fleet, run, talker
 from tests.support.daemons import tick
-from tests.support.model import by_turn, call, error, say
+from tests.support.model import by_turn, call, error, free, say
 from tests.support.project import limits, resource, team, tools
+from tests.support.triggers import lose_and_restore
 
 DONE = say("Done.")
 
@@ -206,13 +209,17 @@ def test_a_rejection_reaches_the_next_reflection_once(project, model):
     judge(project, third, "rejected", ("ann", "Closed by mistake"))
     judge(project, third, "pending")
     api.rate(second, "bad", note="Too long")
+    assert "0 accepted, 2 rejected, 1 pending, 0 ignored" in project.gee("identity", "show", "fixer").out
+    model.aside("reflection", free("No section."))
+    run(project)  # Its reflection writes nothing, so the lessons stay due.
+    model.aside("reflection", free("## What I'm Learning\nTo look twice."))
     run(project)
     judge(project, first, "rejected", ("ann", "A crash is no duplicate"))
     run(project)
     *_, taught, later = (request.text for request in model.asked("reflection"))
     assert "A crash is no duplicate" in taught and "Too long" in taught and "by mistake" not in taught
     assert "duplicate" not in later and "Too long" not in later
-    assert "0 accepted, 2 rejected, 1 pending, 0 ignored" in project.gee("identity", "show", "fixer").out
+    assert "0 accepted, 2 rejected, 1 pending, 0 ignored" in model.requests[-1].system
     drop_records(project)
     with open_host(project.home, {}) as host, host.database.read() as connection:
         assert (outcomes.find(connection, first).words, outcomes.find(connection, second).note) == (
@@ -244,3 +251,53 @@ def test_distillation_reads_patterns_of_work(project, model):
     material = model.asked("distillation")[-1].text
     assert "used Remember: 1 call; of that work, 1 accepted and 0 rejected" in material
     assert "denied SendMessage" in material
+
+
+def acts_of(project, activation):
+    with open_host(project.home, {}) as host, host.database.read() as connection:
+        found = acts.of_activation(connection, activation)
+    return [(act.kind, act.subject, act.outcome, [text for _, text in act.words]) for act in found]
+
+
+def test_a_denied_call_is_a_rejection_at_the_terminal_and_afterwards(project, model):
+    class Denying(Observer):
+        def ask(self, call):
+            return "deny"
+
+    model.script(then=by_turn(call("Remember", text="A fact"), DONE))
+    project.apply(talker(guardrails={"call_rules": [{"ask": ["Remember"]}]}))
+    api.run("fixer", observer=Denying())
+    run(project)
+    (approval,) = project.gee("approvals", "-o", "json").expect().json
+    project.gee("deny", approval["id"], "--reason", "It is not one").expect()
+    at_once, later = (activation.id for activation in api.activations())
+    assert counts(project) == {"fixer": (0, 2, 0, 0)}
+    assert acts_of(project, at_once) == [("denial", "Remember", "rejected", [""])]
+    assert acts_of(project, later) == [("denial", "Remember", "rejected", ["It is not one"])]
+    assert "my call of Remember" in model.asked("reflection")[-1].text
+
+    project.apply(talker("other"), flags=["--prune"])
+    project.gee("purge", "fixer", "--yes").expect()
+    assert acts_of(project, later) == [("denial", "Remember", "rejected", [])]
+
+
+def test_a_call_that_is_settled_after_its_activation_ended_corrects_the_cost(project):
+    project.apply(talker(level="none"))
+    run(project)
+    with open_host(project.home, {}) as host, host.database.write() as connection:
+        charge = connection.execute(spend.charges.select()).first()
+        spend.settle(connection, charge.id, charge.amount + 1_000_000, Tokens(1, 1))
+        outcomes.follow_charge(connection, charge.id, host.clock.now())
+    assert rows(project)["fixer"]["cost_usd"] == api.usage(since="1d").total_usd > 1
+
+
+def test_a_newer_backup_brings_back_a_rating_though_the_row_has_changed_since(project):
+    project.apply(talker())
+    activation = run(project)["id"]
+    api.backup("older")
+    api.rate(activation, "bad")
+    api.backup("newer")
+    lose_and_restore(project, "older")
+    judge(project, activation, "accepted")
+    project.gee("restore", "newer").expect()
+    assert counts(project) == {"fixer": (0, 1, 0, 0)}

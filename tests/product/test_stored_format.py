@@ -10,16 +10,19 @@ import pytest
 from sqlalchemy import inspect
 
 from reconciler import __version__
+from reconciler.forge.records import Item
 from reconciler.runtime.host import open_host
 from reconciler.runtime.state import pulls
 from reconciler.runtime.state.schema import metadata
 from tests.support.activations import output_folder, talker
 from tests.support.daemons import states, tick
+from tests.support.forge_sites import GitHubSite
 from tests.support.github_issues import GitHubWithIssues
 from tests.support.homes import actions
 from tests.support.model import call, say
 from tests.support.project import gee
 from tests.support.stored_homes import FORMAT_1, FORMAT_2, FORMAT_3, FORMAT_3_REPO, thaw, thaw_lived_in
+from tests.support.triggers import poll
 from tests.support.workspace import git
 
 GEE_AT_THAT_TIME = """
@@ -270,6 +273,22 @@ def test_its_work_for_strangers_goes_on_as_exposed(project, github, model):
     assert "Please add a comment." in follow_up and "it is slow" in strangers
     assert "staging password" not in follow_up + strangers
     assert "asks for a test" in collaborators and "staging password" in collaborators
+
+
+def test_its_pull_request_gets_an_outcome_with_the_cost_of_opening_it(project, github):
+    def fixer():
+        (row,) = report(project, "outcomes", "fixer")["rows"]
+        return row["accepted"], row["pending"], row["cost_usd"]
+
+    spent = report(project, "usage", "fixer", "--since", "30d")["total_usd"]
+    poll(project)
+    assert fixer() == (0, 1, spent)
+    GitHubSite(github).merge(Item(2, is_pull=True))
+    poll(project)
+    assert fixer() == (1, 0, spent) and spent
+    (opener,) = (row for row in report(project, "activations", "fixer") if row["outcome"])
+    assert (opener["outcome"], opener["item"][-2:], len(opener["pull_requests"])) == ("accepted", "#1", 1)
+    assert opener["version"]
 
 
 def test_a_call_that_waited_in_a_strangers_activation_can_be_approved(project, github, model):

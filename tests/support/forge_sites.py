@@ -21,7 +21,10 @@ class GiteaSite:
     def __init__(self, gitea):
         self._gitea, self._repo = gitea, gitea.repo({"a.txt": "one\n"}, private=False)
         self.name, self.url = self._repo.full_name, self._repo.url
-        self._repo.api("POST", "/labels", {"name": "Bug", "color": "#ff0000"})
+        self.add_label("Bug")
+
+    def add_label(self, name):
+        self._repo.api("POST", "/labels", {"name": name, "color": "#ff0000"})
 
     @property
     def head(self):

@@ -135,10 +135,10 @@ def _erase(opened: Home, name: str, terms: Terms) -> list[Archived]:
 
 
 def _forget_memories(home: Home, gee_uid: str) -> None:
-    from reconciler.runtime.state import memories, outcomes
+    from reconciler.runtime.state import acts, memories
     from reconciler.runtime.state.location import has_state
 
     if has_state(home.path, home.environ):
         with home.writer().database.write() as connection:
             memories.forget_all(connection, gee_uid)
-            outcomes.forget_words(connection, outcomes.with_words(connection, gee_uid=gee_uid))
+            acts.forget_gee(connection, gee_uid)

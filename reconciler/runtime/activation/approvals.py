@@ -30,11 +30,12 @@ def decide(host: Host, approval_id: str, decision: Decision) -> tuple[ApprovalRo
         approvals.mark(
             connection, approval.id, status, decided_by=decision.by, decided_at=now, note=decision.note
         )
-        if not decision.approved:
-            acts.record_denial(connection, approval, Words(decision.by, decision.note), now)
         if decision.everything:
             activations.change(connection, approval.activation_id, blanket_approver=decision.by)
         activation = activations.get(connection, approval.activation_id)
+        if not decision.approved:
+            words = Words(decision.by, decision.note)
+            acts.record_denial(connection, activation.source, approval.call_id, approval.tool, words, now)
         rest = ", with the rest of the activation" if decision.everything else ""
         events.record(
             connection,

@@ -81,9 +81,6 @@ def repo_name(repo: str) -> str:
 
 def record_end(connection: Connection, ended: Activation, amount: int, now: datetime) -> None:
     place = _place(connection, ended.id)
-    if not place:
-        opened = (pull for pull in pulls.of_gee(connection, ended.gee_uid) if pull.opened_in == ended.id)
-        place = next(({"repo": repo_key(pull.repo)} for pull in opened), {})
     outcomes.change(connection, ended.id, now, own_amount=amount, exposed=ended.exposed, **place)
 
 

@@ -22,10 +22,11 @@ from reconciler.runtime.llm.conversation import Conversation
 from reconciler.runtime.llm.headline import headline
 from reconciler.runtime.llm.messages import UNPARSED, ToolCall, ToolDefinition
 from reconciler.runtime.recording import Call
-from reconciler.runtime.state import activations, approvals
+from reconciler.runtime.state import activations, acts, approvals
 from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.approvals import ApprovalRow, Question
 from reconciler.runtime.state.outages import retried
+from reconciler.runtime.state.outcomes import Words
 from reconciler.runtime.state.payloads import Called, CallFinished, Verdict
 from reconciler.runtime.stops import Stop
 from reconciler.runtime.workspace.errors import WorkspaceError
@@ -281,6 +282,11 @@ class Gate:
             if earlier:
                 spent: approvals.Status = "used" if ruling.runs else "withdrawn"
                 approvals.mark(connection, earlier.id, "refused" if ruling.verdict == "refused" else spent)
+            if (
+                ruling.verdict == "refused"
+            ):  # A denial at the terminal has no approval, which would record it.
+                words, now = Words(ruling.approver or "", ""), run.host.clock.now()
+                acts.record_denial(connection, run.subject.source, call.id, call.name, words, now)
             if ruling.verdict == "denied":
                 note_denial(connection, run, shorten(call.name, 100), ruling.reason)
             event = run.trail.log(connection, called, f"{who}{what}: {ruling.verdict}{why}")

@@ -12,7 +12,7 @@ from reconciler.runtime.llm.budget import Account, Reservation, reserve
 from reconciler.runtime.llm.clients import ModelClients
 from reconciler.runtime.llm.messages import ModelError, Reply, Request, Transient
 from reconciler.runtime.llm.prices import Model
-from reconciler.runtime.state import spend
+from reconciler.runtime.state import outcomes, spend
 from reconciler.runtime.state.database import Database
 from reconciler.runtime.state.outages import retried
 from reconciler.runtime.state.payloads import ModelReplied, Payload, ReplyLost, Retried
@@ -128,6 +128,7 @@ class Meter:
                 spend.forfeit(connection, held.charge_id)
             else:
                 spend.settle(connection, held.charge_id, amount, billed)
+                outcomes.follow_charge(connection, held.charge_id, self.clock.now())
         if amount or billed is None:
             self._record(ReplyLost(amount / MICRO), f"no whole reply; counted as {dollars(amount / MICRO)}")
 
@@ -140,6 +141,7 @@ class Meter:
         with self.database.write() as connection:
             if reply.measured:
                 spend.settle(connection, held.charge_id, amount, tokens, reply.geo)
+                outcomes.follow_charge(connection, held.charge_id, self.clock.now())
             else:
                 spend.forfeit(connection, held.charge_id)
             show = self.caller.log(connection, replied, f"{model.id}: {used}, {dollars(amount / MICRO)}")

@@ -1,7 +1,7 @@
 """What activations did that people can keep or reject. A change here updates the activation's outcome."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, Literal
@@ -25,10 +25,11 @@ from sqlalchemy import (
 
 from reconciler.resources.repos import repo_key
 from reconciler.runtime.state import outcomes
-from reconciler.runtime.state.approvals import ApprovalRow
+from reconciler.runtime.state.activations import activations
+from reconciler.runtime.state.events import Source
 from reconciler.runtime.state.outcomes import Outcome, OutcomeRow, Words
 from reconciler.runtime.state.pulls import Pull, pull_feedback, pulls
-from reconciler.runtime.state.schema import Moment, Prose, metadata
+from reconciler.runtime.state.schema import Moment, Prose, among, metadata
 
 Kind = Literal["pull_request", "label", "comment", "review", "issue", "denial"]
 HOUR = timedelta(hours=1)
@@ -54,6 +55,7 @@ acts = Table(
     Column("forge_time", Moment),
     Column("outcome", Text, nullable=False),
     Column("words", JSON, nullable=False),
+    Column("instead", JSON, nullable=False),
     Column("decided_at", Moment),
     Column("due_at", Moment, index=True),
     Column("checked_at", Moment, nullable=False, index=True),
@@ -75,18 +77,32 @@ class Act:
     number: int = 0
     is_pull: bool = False
     subject: str = ""
-    """A pull request's branch, a label's name, or the URL of a post."""
+    """A pull request's branch, a label's name in lower case, a post's URL, or the tool of a denied call."""
     forge_time: datetime | None = None
     """`at`, by the forge's clock."""
     outcome: Outcome = "pending"
     words: Sequence[Sequence[str]] = ()
     """The author and text of what a collaborator said in rejecting it."""
+    instead: Sequence[str] = ()
+    """For a rejected label: those that collaborators put in its place, in lower case."""
     decided_at: datetime | None = None
     due_at: datetime | None
     """When to ask the forge next. None once it is followed no more."""
     checked_at: datetime
     requests: int = 0
     """What asking has taken of the forge's quota, since the last hour in which it was left alone."""
+
+    @property
+    def description(self) -> str:
+        """As the Gee is told of it in a lesson."""
+        if self.kind == "denial":
+            return f"my call of {self.subject}"
+        if self.kind == "label":
+            replaced = f" (they put {', '.join(self.instead)} in its place)" if self.instead else ""
+            return f"my label {self.subject}{replaced}"
+        if self.kind == "pull_request":
+            return f"my pull request #{self.number}, from {self.subject}"
+        return f"my {self.kind} {self.subject}"
 
 
 def _where(connection: Connection, *conditions: ColumnElement[bool]) -> list[Act]:
@@ -98,34 +114,57 @@ def find(connection: Connection, act_id: str) -> Act | None:
     return next(iter(_where(connection, acts.c.id == act_id)), None)
 
 
+def of_activation(connection: Connection, activation_id: str) -> list[Act]:
+    """Its own, oldest first. Retention drops them once none can change, and never before the activation."""
+    return _where(connection, acts.c.activation_id == activation_id)
+
+
+def has_label(connection: Connection, number: int, label: str, since: datetime) -> bool:
+    """In any repository, since one can have been renamed meanwhile."""
+    column = acts.c
+    recent = column.checked_at >= since, column.at >= since
+    return bool(
+        _where(connection, *recent, column.kind == "label", column.number == number, column.subject == label)
+    )
+
+
 def add(connection: Connection, act: Act, now: datetime) -> None:
     """One that an earlier try recorded stays that activation's."""
-    if not find(connection, act.id):
-        connection.execute(insert(acts).values(vars(act)))
-        _update_activation(connection, act.activation_id, now)
+    if find(connection, act.id):
+        return
+    connection.execute(insert(acts).values(vars(act)))
+    row = outcomes.find(connection, act.activation_id)
+    if act.repo and row and not row.repo:  # Its Gee has several repos, and no event chose one.
+        outcomes.change(connection, act.activation_id, now, repo=repo_key(act.repo))
+    update_activation(connection, act.activation_id, now)
 
 
 def change(connection: Connection, act: Act, now: datetime, **values: Any) -> None:
     if values.get("outcome", act.outcome) != act.outcome:
         values["decided_at"] = now
     connection.execute(update(acts).where(acts.c.id == act.id).values(checked_at=now, **values))
-    _update_activation(connection, act.activation_id, now)
+    update_activation(connection, act.activation_id, now)
 
 
-def _update_activation(connection: Connection, activation_id: str, now: datetime) -> None:
-    own = _where(connection, acts.c.activation_id == activation_id)
+def update_activation(connection: Connection, activation_id: str, now: datetime) -> None:
+    if not (own := of_activation(connection, activation_id)):
+        return
     words = dict.fromkeys((author, text) for act in own for author, text in act.words)
     outcome = outcomes.combined(act.outcome for act in own)
-    outcomes.set_outcome(connection, activation_id, outcome, words, now=now)
+    rejected = "; ".join(dict.fromkeys(act.description for act in own if act.outcome == "rejected"))
+    outcomes.set_outcome(connection, activation_id, outcome, words, now=now, rejected=rejected)
 
 
-def record_denial(connection: Connection, approval: ApprovalRow, words: Words, now: datetime) -> None:
+def record_denial(
+    connection: Connection, source: Source, call_id: str, tool: str, words: Words, now: datetime
+) -> None:
     act = Act(
-        id=f"denial {approval.id} {approval.activation_id}",
-        activation_id=approval.activation_id,
-        gee_uid=approval.gee_uid,
+        id=f"denial {source.activation_id} {call_id}",
+        activation_id=source.activation_id,
+        gee_uid=source.gee_uid,
         kind="denial",
         at=now,
+        subject=tool,
         outcome="rejected",
         words=[words],
         decided_at=now,
@@ -204,6 +243,7 @@ def _link_old_activations(connection: Connection, pull: Pull, opener: str, now: 
 
 def move_pull(connection: Connection, pull: Pull, url: str) -> None:
     connection.execute(update(acts).where(_is_pull(pull.repo, pull.branch)).values(repo=url))
+    follow_repo(connection, [pull.repo], url)
 
 
 def unrecorded_pulls(connection: Connection) -> list[Pull]:
@@ -214,6 +254,13 @@ def unrecorded_pulls(connection: Connection) -> list[Pull]:
 
 
 # Following
+
+
+def follow_repo(connection: Connection, former_urls: Collection[str], url: str) -> None:
+    """A repository has a new URL. A pull request's act moves with its record, in `move_pull`."""
+    moved = update(acts).where(among(acts.c.repo, former_urls), acts.c.kind != "pull_request")
+    connection.execute(moved.values(repo=url))
+    outcomes.move_repos(connection, set(map(repo_key, former_urls)), repo_key(url))
 
 
 def due(connection: Connection, now: datetime, most: int) -> list[Act]:
@@ -232,7 +279,21 @@ def drop_finished(connection: Connection, cutoff: datetime, most: int) -> int:
     other = acts.alias()
     lasting = other.c.due_at.is_not(None) | (other.c.kind == "pull_request") | (other.c.checked_at >= cutoff)
     is_needed = select(other.c.id).where(other.c.activation_id == acts.c.activation_id, lasting).exists()
-    old = select(acts.c.activation_id).where(acts.c.checked_at < cutoff, ~is_needed).limit(most)
+    is_kept = select(activations.c.id).where(activations.c.id == acts.c.activation_id).exists()
+    old = select(acts.c.activation_id).where(acts.c.checked_at < cutoff, ~is_needed, ~is_kept).limit(most)
     ids = connection.scalars(old).all()
     connection.execute(delete(acts).where(acts.c.activation_id.in_(ids)))
     return len(ids)
+
+
+def forget_words(connection: Connection, cutoff: datetime) -> None:
+    """Of those that are followed no more, and that `drop_finished` leaves."""
+    finished = acts.c.outcome == "rejected", acts.c.due_at.is_(None), acts.c.checked_at < cutoff
+    has_words = acts.c.words.cast(Text) != "[]"
+    connection.execute(update(acts).where(*finished, has_words).values(words=[]))
+
+
+def forget_gee(connection: Connection, gee_uid: str) -> None:
+    """For a Gee that is erased. Its outcomes stay as they are, without anyone's words."""
+    connection.execute(update(acts).filter_by(gee_uid=gee_uid).values(words=[], due_at=None))
+    outcomes.forget_words(connection, outcomes.with_words(connection, gee_uid=gee_uid))

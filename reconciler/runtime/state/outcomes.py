@@ -16,18 +16,21 @@ from sqlalchemy import (
     Connection,
     Index,
     Integer,
+    Select,
     Table,
     Text,
     bindparam,
     false,
     insert,
+    literal_column,
     select,
     update,
 )
 
-from reconciler.runtime.state import memories
+from reconciler.runtime.state import memories, spend
 from reconciler.runtime.state.memories import MemoryRow
 from reconciler.runtime.state.schema import Moment, Prose, among, metadata
+from reconciler.runtime.state.spend import charges
 from reconciler.runtime.state.statements import run, run_among
 from reconciler.text import shorten
 
@@ -56,6 +59,7 @@ outcomes = Table(
     Column("counts_with", Text, index=True),
     Column("own_amount", BigInteger, nullable=False, server_default="0"),
     Column("of_acts", Text),
+    Column("rejected", Prose, nullable=False, server_default=""),
     Column("words", JSON(none_as_null=True)),
     Column("rating", Text),
     Column("rated_by", Prose),
@@ -108,6 +112,8 @@ class OutcomeRow:
     """If it answered a review: the activation that opened the pull request."""
     own_amount: int = 0
     of_acts: Outcome | None = None
+    rejected: str = ""
+    """Which of its acts people rejected, in words for the lesson."""
     words: Sequence[Sequence[str]] | None = None
     rating: Outcome | None = None
     rated_by: str | None = None
@@ -200,6 +206,7 @@ def set_outcome(
     words: Iterable[tuple[str, str]] = (),
     *,
     now: datetime,
+    rejected: str = "",
 ) -> None:
     """Record, or correct, what an activation's acts come to. A person's rating wins over it.
 
@@ -207,8 +214,26 @@ def set_outcome(
     """
     said = [[author, text] for author, text in words if text.strip()] if outcome == "rejected" else []
     row = find(connection, activation_id)
-    if row and (row.of_acts, row.words or []) != (outcome, said):
-        change(connection, activation_id, now, of_acts=outcome, words=said or None)
+    if row and (row.of_acts, row.words or [], row.rejected) != (outcome, said, rejected):
+        change(connection, activation_id, now, of_acts=outcome, words=said or None, rejected=rejected)
+
+
+def follow_charge(connection: Connection, charge_id: int, now: datetime) -> None:
+    """A call can be settled after its activation was ended, with what the call had reserved as its cost."""
+
+    def query() -> Select[Any]:
+        payer = select(charges.c.activation_id).where(charges.c.id == bindparam("charge")).scalar_subquery()
+        is_ended = outcomes.c.own_amount > literal_column("0")
+        return select(outcomes.c.activation_id).where(outcomes.c.activation_id == payer, is_ended)
+
+    if ended := run(connection, query, {"charge": charge_id}).scalar():
+        change(connection, ended, now, own_amount=spend.of_activation(connection, ended)[1])
+
+
+def move_repos(connection: Connection, former: Collection[str], repo: str) -> None:
+    """Each is a `repo_key`."""
+    if others := set(former) - {repo}:
+        connection.execute(update(outcomes).where(among(outcomes.c.repo, others)).values(repo=repo))
 
 
 def _group(connection: Connection, row: OutcomeRow) -> list[OutcomeRow]:
@@ -228,7 +253,9 @@ def _lesson(group: Sequence[OutcomeRow]) -> str:
         said.insert(0, Words(row.rated_by or "", row.note))
     about = f" on {row.item}" if row.item else ""
     quotes = (f"{words.author} said: {json.dumps(words.text, ensure_ascii=False)}" for words in said)
-    lesson = " ".join([f"People rejected my work{about}, in activation {row.activation_id}.", *quotes])
+    which = "; ".join(member.rejected for member in group if member.rejected)
+    opening = f"People rejected my work{about}, in activation {row.activation_id}"
+    lesson = " ".join([f"{opening}: {which}." if which else f"{opening}.", *quotes])
     return shorten(lesson, memories.MAX_CHARACTERS).encode(errors="backslashreplace").decode()
 
 

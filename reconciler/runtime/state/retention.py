@@ -61,6 +61,7 @@ def drop_before(database: Database, cutoff: datetime, timezone: str = "UTC") -> 
         with_old_words = outcomes.with_words(connection, before=cutoff)
     with database.write() as connection:
         outcomes.forget_words(connection, with_old_words)
+        acts.forget_words(connection, cutoff)
         connection.execute(delete(hosts).where(hosts.c.lease_until < cutoff.timestamp()))
         connection.execute(delete(trigger_events.own_labels).where(trigger_events.own_labels.c.at < cutoff))
         memories.expire_held(connection, cutoff)

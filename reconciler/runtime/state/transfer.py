@@ -10,12 +10,12 @@ from sqlalchemy import JSON, ColumnElement, Connection, Table, delete, func, ins
 from sqlalchemy.dialects import postgresql, sqlite
 
 from reconciler.runtime.state import activations, approvals, changes
-from reconciler.runtime.state.acts import acts
+from reconciler.runtime.state.acts import acts, update_activation
 from reconciler.runtime.state.database import record_tables
 from reconciler.runtime.state.events import events
 from reconciler.runtime.state.memories import last_memory_id, memories
 from reconciler.runtime.state.objectives import created_objectives, objective_notes, objective_progress
-from reconciler.runtime.state.outcomes import outcomes
+from reconciler.runtime.state.outcomes import OutcomeRow, change, outcomes, with_ids
 from reconciler.runtime.state.pauses import pauses
 from reconciler.runtime.state.pulls import pull_feedback, pulls
 from reconciler.runtime.state.recordings import recordings
@@ -89,7 +89,8 @@ def put_back(backup: Connection, current: Connection) -> None:
         activations.activations: activations.activations.c.status.not_in(activations.OPEN),
         approvals.approvals: approvals.approvals.c.status.not_in(approvals.OPEN),
         recordings: true(),
-        acts: true(),
+        # One that the backup was still following has been settled since, and would be judged afresh.
+        acts: acts.c.due_at.is_(None),
         **dict.fromkeys((created_objectives, objective_progress, objective_notes, inbox, outcomes), true()),
     }
     dialect = sqlite if current.dialect.name == "sqlite" else postgresql
@@ -102,14 +103,33 @@ def put_back(backup: Connection, current: Connection) -> None:
 def add_records(source: Connection, target: Connection) -> None:
     """Join two states of one fleet, in SQLite. Of a row that both have, the later version stays."""
     tables = [table for table in record_tables() if table not in (*_MERGED_APART, pull_feedback)]
+    known_of_outcomes = _known_of_outcomes(source, target)
     for table in tables:
         _add_rows(target, table, _batches(source, table))
+    for activation_id, (moment, values) in known_of_outcomes.items():
+        change(target, activation_id, moment, **values)
+        update_activation(target, activation_id, moment)
     branches = select(pulls.c.repo, pulls.c.branch, pulls.c.id)
     ids = {(repo, branch): number for repo, branch, number in target.execute(branches)}
     new_ids = {number: ids[repo, branch] for repo, branch, number in source.execute(branches)}
     for batch in _batches(source, pull_feedback, pull_feedback.c.pull_id.in_(select(pulls.c.id))):
         renumbered = [row | {"pull_id": new_ids[row["pull_id"]]} for row in batch]
         _add_rows(target, pull_feedback, [renumbered])
+
+
+def _known_of_outcomes(source: Connection, target: Connection) -> dict[str, tuple[datetime, dict[str, Any]]]:
+    """Where two states differ on an activation, the later row may still lack a rating or some of the cost."""
+    known = {}
+    for batch in _batches(source, outcomes):
+        others = with_ids(target, [row["activation_id"] for row in batch])
+        for row in (OutcomeRow(**row) for row in batch):
+            if (other := others.get(row.activation_id, row)) == row:
+                continue
+            rated = max(row, other, key=lambda version: (bool(version.rating), version.changed_at))
+            values = {name: getattr(rated, name) for name in ("rating", "rated_by", "note")}
+            values["own_amount"] = max(row.own_amount, other.own_amount)
+            known[row.activation_id] = max(row.changed_at, other.changed_at), values
+    return known
 
 
 def _add_rows(target: Connection, table: Table, batches: Iterable[list[dict[str, Any]]]) -> None:

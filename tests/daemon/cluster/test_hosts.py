@@ -81,7 +81,9 @@ def test_the_metrics_have_monthly_pools_and_the_state_of_sync(project, model):
     project.declare(fleet(shared_max_cost_usd_per_month=40), talker(level="none"))
     project.commit()
     project.gee("sync", ".", "--once").expect()
-    spent = project.gee("run", "fixer", "-o", "json").json["cost_usd"]
+    ran = project.gee("run", "fixer", "-o", "json").json
+    spent = ran["cost_usd"]
+    project.gee("rate", ran["id"], "bad").expect()
     with DaemonProcess(project, arguments=("daemon", "start", "--foreground", "--metrics", "0")) as daemon:
         daemon.says("metrics on port")
         before = scrape(daemon)
@@ -89,6 +91,7 @@ def test_the_metrics_have_monthly_pools_and_the_state_of_sync(project, model):
         after = scrape(daemon)
     assert (before["gee_pool_month_spent_usd Fleet"], before["gee_pool_month_cap_usd Fleet"]) == (spent, 40)
     assert (before["gee_in_sync"], after["gee_in_sync"], after["gee_sync_state overtaken"]) == (1, 0, 1)
+    assert (before["gee_outcomes fixer rejected"], before["gee_outcomes_cost_usd fixer"]) == (1, spent)
 
 
 @pytest.mark.usefixtures("postgres")

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from sqlalchemy import Connection
 
 from reconciler.diagnostics import GeeError
+from reconciler.home.applied import AppliedGee
 from reconciler.home.retention import days_setting
 from reconciler.runtime import sections
 from reconciler.runtime.clock import stamp
@@ -16,6 +17,7 @@ from reconciler.runtime.features.identity import document
 from reconciler.runtime.features.identity.document import ABILITIES, LEARNED, MAX_SECTION_CHARACTERS, RECORD
 from reconciler.runtime.features.identity.memory import remember
 from reconciler.runtime.features.identity.patterns import outcomes_in_words
+from reconciler.runtime.host import Host
 from reconciler.runtime.state import activations, events, growth, memories, outcomes, retention
 from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.payloads import ActivationStarted, Called, CallFinished, ChatTurn, ModelReplied
@@ -88,15 +90,15 @@ def reflect(models: ModelAccess, told: Sequence[Activation]) -> dict[str, str]:
     if lessons:
         instructions += _REJECTIONS
     answer = SideCall(models, "reflection").ask(instructions, material, 4_000)
-    if lessons:
-        with models.subject.host.database.write() as connection:
-            for row, _ in lessons:
-                outcomes.mark_taught(connection, row, models.subject.host.clock.now())
     if after_chat:
         answer = _without_facts(models, answer)
     learned = document.learned_in(answer)
     if not learned:
         raise GeeError("the model's answer held no section that it may write")
+    if lessons:
+        with models.subject.host.database.write() as connection:
+            for row, _ in lessons:
+                outcomes.mark_taught(connection, row, models.subject.host.clock.now())
     return learned
 
 
@@ -112,26 +114,38 @@ def _without_facts(models: ModelAccess, answer: str) -> str:
     return _FACTS_SECTION.sub("", answer)
 
 
+def track_record(connection: Connection, gee_uid: str, ending: Activation | None = None) -> str:
+    tally, kept = growth.tally(connection, gee_uid), outcomes_in_words(connection, gee_uid)
+    latest = [
+        ending if ending and activation.id == ending.id else activation
+        for activation in activations.recent_unexposed(connection, gee_uid, 5)
+    ]
+    rows = outcomes.with_ids(connection, [activation.id for activation in latest])
+    judged = {key: f" [{row.outcome}]" for key, row in rows.items() if row.outcome}
+    lines = [
+        f"{count(tally.activations, 'activation')}, {tally.done:,} done; {count(tally.actions, 'action')}.",
+        *([kept] if kept else []),
+        *(f"- {_summary(activation)}{judged.get(activation.id, '')}" for activation in latest),
+    ]
+    return "\n".join(lines)
+
+
+def up_to_date(host: Host, gee: AppliedGee) -> dict[str, str]:
+    """The identity's sections. Outcomes arrive after the activation that last wrote the track record."""
+    parts = document.current(gee)
+    with host.database.read() as connection:
+        if outcomes_in_words(connection, gee.uid):
+            parts[RECORD] = track_record(connection, gee.uid)
+    return parts
+
+
 def evolve(
     subject: Subject, learned: dict[str, str], tools: Sequence[str], ending: Activation | None = None
 ) -> None:
     """`ending` is the running activation, as it is about to be recorded."""
     gee, host = subject.gee, subject.host
     with host.database.read() as connection:
-        tally = growth.tally(connection, gee.uid)
-        latest = [
-            ending if ending and activation.id == ending.id else activation
-            for activation in activations.recent_unexposed(connection, gee.uid, 5)
-        ]
-        kept = outcomes_in_words(connection, gee.uid)
-        rows = outcomes.with_ids(connection, [activation.id for activation in latest])
-    judged = {key: f" [{row.outcome}]" for key, row in rows.items() if row.outcome}
-    record = [
-        f"{count(tally.activations, 'activation')}, {tally.done:,} done; {count(tally.actions, 'action')}.",
-        *([kept] if kept else []),
-        *(f"- {_summary(activation)}{judged.get(activation.id, '')}" for activation in latest),
-    ]
-    changes = {**learned, RECORD: "\n".join(record)}
+        changes = {**learned, RECORD: track_record(connection, gee.uid, ending)}
     if not subject.exposed:
         changes[ABILITIES] = document.bounded(f"My guardrails allow: {', '.join(tools) or 'no tools'}.")
     now, days = host.clock.now(), days_setting(host.home, host.environ)

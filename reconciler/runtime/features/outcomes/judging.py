@@ -13,6 +13,8 @@ from reconciler.text import shorten
 
 LABEL_KEPT_AFTER = timedelta(days=7)
 IGNORED_AFTER = timedelta(days=14)
+# A label that is added this near to the removal of another takes its place.
+_RELABELLING = timedelta(hours=1)
 _MOST_WORDS, _LONGEST_WORDS = 3, 1000
 # A forge's times are in whole seconds, and its hosts' clocks differ a little.
 _CLOCK_SLACK = timedelta(seconds=5)
@@ -21,6 +23,7 @@ _CLOCK_SLACK = timedelta(seconds=5)
 class Judgement(NamedTuple):
     outcome: Outcome
     words: Sequence[Words] = ()
+    instead: Sequence[str] = ()
 
 
 def judge(repository: Repository, act: Act, now: datetime) -> Judgement:
@@ -33,7 +36,7 @@ def judge(repository: Repository, act: Act, now: datetime) -> Judgement:
 
 def unchanged(act: Act, now: datetime) -> Judgement:
     """For when the forge will not tell."""
-    return _timed_out(act, Judgement(act.outcome, [Words(*words) for words in act.words]), now)
+    return _timed_out(act, Judgement(act.outcome, [Words(*words) for words in act.words], act.instead), now)
 
 
 def _timed_out(act: Act, judgement: Judgement, now: datetime) -> Judgement:
@@ -146,21 +149,31 @@ class _Judge:
             if entry in changes and (entry.kind == "unlabeled" or self._counts(entry.actor)):
                 last = entry
         if last.kind == "unlabeled":
-            return self._label_removed(issue, added, last)
+            return self._label_removed(issue, added, last, later)
         if changes[-1].kind == "labeled" and name not in map(str.lower, issue.labels):
             return Judgement("ignored")  # It was renamed or deleted, and the forge does not say when.
         return Judgement(
             "accepted" if is_closed or self._now - self._act.at >= LABEL_KEPT_AFTER else "pending"
         )
 
-    def _label_removed(self, issue: Issue, added: TimelineEvent, removal: TimelineEvent) -> Judgement:
+    def _label_removed(
+        self, issue: Issue, added: TimelineEvent, removal: TimelineEvent, later: Sequence[TimelineEvent]
+    ) -> Judgement:
         if not self._counts(removal.actor):
             return Judgement("ignored")
         comments = self._comments_since(added.at)
         replied = any(post.author == issue.author and post.created_at <= removal.at for post in comments)
         if replied and not self._repository.is_ours(issue.author):
             return Judgement("ignored")  # A label such as `needs-info` has then done its job.
-        return self._rejected(comments, [removal.actor])
+        nearby = {
+            entry.label.lower()
+            for entry in later
+            if entry.kind == "labeled"
+            and abs(entry.at - removal.at) <= _RELABELLING
+            and self._counts(entry.actor)
+        }
+        instead = nearby.intersection(map(str.lower, issue.labels)) - {removal.label.lower()}
+        return self._rejected(comments, [removal.actor])._replace(instead=sorted(instead))
 
 
 def _last_closing(timeline: Sequence[TimelineEvent]) -> TimelineEvent | None:

@@ -26,7 +26,7 @@ from reconciler.runtime.features.triggers.finding import (
 from reconciler.runtime.features.triggers.marks import ListeningHistory, Position, kinds_read
 from reconciler.runtime.forges import PollJob, PollReport, repo_comparer, repository_on
 from reconciler.runtime.host import Host
-from reconciler.runtime.state import trigger_events
+from reconciler.runtime.state import acts, trigger_events
 from reconciler.runtime.state.trigger_events import PollMark, QueuedEvent
 
 _WATCHING, _BACKLOG = "watching ", "backlog of "
@@ -114,6 +114,7 @@ class _TriggerReader:
             with database.write() as connection:
                 name = self._lists.repository.name
                 queue.follow_repo(connection, self._fleet, mark, position.former_urls, name, now)
+                acts.follow_repo(connection, position.former_urls, mark.repo)
         spec = self._fleet.stored.triggers[self._name]
         reading = Finder(database, self._lists, self._name, spec, mark, now).read()
         self._forget_reused_numbers(mark, reading.items)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from datetime import timedelta
 
 from pydantic import Field
 
@@ -22,9 +23,11 @@ from reconciler.runtime.features.triggers.access import (
 )
 from reconciler.runtime.features.triggers.finding import item_key
 from reconciler.runtime.state import acts, trigger_events
-from reconciler.runtime.state.acts import Act
+from reconciler.runtime.state.acts import HOUR, Act
 from reconciler.text import count
 
+# Within the time for which every act is followed, so retention cannot have dropped a label's record.
+_LONGEST_RETRY = timedelta(days=13)
 _LIMITS = "Markdown. It cannot mention anyone, close anything or show an image."
 MOST_LINE_COMMENTS = 50
 
@@ -150,10 +153,26 @@ class Label(PostingTool[LabelInput]):
     def _record_new(
         self, call: LabelInput, repository: Repository, item: Item, had: Iterable[str], has: Iterable[str]
     ) -> None:
-        """A label that was there already is somebody else's work."""
-        new = set(map(str.lower, has)) - set(map(str.lower, had))
-        for label in new.intersection(map(str.lower, call.labels)):
+        """A label that was there already is other work."""
+        present = set(map(str.lower, has)).intersection(map(str.lower, call.labels))
+        old = present.intersection(map(str.lower, had))
+        for label in sorted(present - old | self._unrecorded(repository, item, old)):
             self.record(call, repository, "label", item, label)
+
+    def _unrecorded(self, repository: Repository, item: Item, labels: set[str]) -> set[str]:
+        """Those that an earlier try added, and was then cut off before it could record."""
+        timeline = repository.timeline(item) if labels else []
+        additions = {entry.label.lower(): entry for entry in timeline if entry.kind == "labeled"}
+        since = self._run.host.clock.now() - _LONGEST_RETRY
+        ours = [
+            label
+            for label, entry in additions.items()
+            if label in labels and entry.at >= since and repository.is_ours(entry.actor)
+        ]
+        with self._run.host.database.read() as connection:
+            return {
+                label for label in ours if not acts.has_label(connection, item.number, label, since - HOUR)
+            }
 
 
 class LineInput(ToolInput):

@@ -55,6 +55,10 @@ class Scene:
             self.clock.sleep(int(words[0]) * 86400 if verb == "wait" else 10)
             if verb in ("label", "unlabel"):
                 getattr(self.repo, verb)(self.item, "Bug", *words)
+            elif verb == "add":
+                self.repo.label(self.item, *words)
+            elif verb == "remove":
+                self.repo.unlabel(self.item, *words)
             elif verb in ("react", "resolve", "delete_post"):
                 getattr(self.repo, verb)(self.item, self.subject, *words)
             elif verb == "say":
@@ -132,7 +136,22 @@ def test_the_outcome_of_an_act(kind, steps, outcome):
 )
 def test_a_rejection_has_only_a_collaborators_words(kind, rejection):
     judgement = Scene(kind).play(f"say stranger, say owner, say bot, {rejection}")
-    assert judgement == ("rejected", [("owner", "Words of owner")])
+    assert judgement[:2] == ("rejected", [("owner", "Words of owner")])
+
+
+@pytest.mark.parametrize(
+    ("steps", "instead"),
+    [
+        ("unlabel, add Crash", ["crash"]),
+        ("add crash, unlabel, add urgent", ["crash", "urgent"]),
+        ("add crash, wait 1, unlabel", []),
+        ("unlabel, wait 1, add crash", []),
+        ("unlabel, add crash stranger, add urgent bot", []),
+        ("unlabel, add crash, remove crash", []),
+    ],
+)
+def test_what_people_put_in_a_labels_place(steps, instead):
+    assert Scene("label").play(steps) == ("rejected", [], instead)
 
 
 class Shop:
@@ -203,6 +222,36 @@ def test_an_outcome_is_corrected_and_then_outlives_its_item(shop):
     assert shop.after(DAY, activation) == "accepted"
 
 
+def test_a_lesson_says_what_was_rejected_and_what_took_its_place(shop):
+    issue = shop.repo.open_issue()
+    activation = shop.work(call("Label", number=1, labels=["bug"]))
+    shop.repo.unlabel(issue, "bug")
+    shop.repo.label(issue, "question")
+    assert shop.after(DAY, activation) == "rejected"
+    (act,) = shop.write(lambda connection: acts.of_activation(connection, activation))
+    assert (act.kind, act.subject, act.instead) == ("label", "bug", ["question"])
+    shop.work()
+    assert "my label bug (they put question in its place)" in shop.model.asked("reflection")[-1].text
+
+
+def test_a_label_counts_once_though_the_try_that_added_it_left_no_record(shop):
+    issue = shop.repo.open_issue()
+    shop.repo.label(issue, "bug", "bot")
+    retry, repeat = (shop.work(call("Label", number=1, labels=["bug"])) for _ in range(2))
+    assert (shop.after(8 * DAY, retry), shop.after(DAY, repeat)) == ("accepted", None)
+
+
+def test_a_restore_does_not_reopen_what_retention_has_dropped(shop, tmp_path):
+    issue = shop.repo.open_issue()
+    activation = shop.work(call("Label", number=1, labels=["bug"]))
+    shop.project.gee("backup", str(tmp_path / "backup.tar.gz")).expect()
+    assert shop.after(15 * DAY, activation) == "accepted"
+    shop.write(lambda connection: connection.execute(delete(acts.acts)))
+    shop.repo.delete(issue)
+    shop.project.gee("restore", str(tmp_path / "backup.tar.gz")).expect()
+    assert shop.after(DAY, activation) == "accepted"
+
+
 def test_a_label_that_was_there_already_is_no_act(shop):
     shop.repo.label(shop.repo.open_issue(), "Bug")
     assert shop.after(8 * DAY, shop.work(call("Label", number=1, labels=["bug"]))) is None
@@ -232,3 +281,23 @@ def test_a_pull_request_from_before_the_upgrade_gets_its_outcome(shop, opener_is
     assert shop.after(DAY, opener) == "pending"
     shop.repo.merge(item)
     assert shop.after(DAY, opener) == "accepted"
+
+
+def test_retention_deletes_the_words_on_a_closed_pull_request(shop):
+    opener, item = shop.work(), shop.repo.open_pull("bot")
+    shop.repo.comment(item, "Not this way")
+    shop.repo.close(item)
+    uid = shop.write(lambda connection: outcomes.find(connection, opener).gee_uid)
+    state = {"state": "closed", "number": 1, "ended_at": shop.clock.now() - 100 * DAY, "opened_in": opener}
+    shop.write(
+        lambda connection: pulls.add(
+            connection, Pull(uid, "fixer", shop.repo.url, "change", None, "T", **state)
+        )
+    )
+
+    def stored(connection):
+        return str([outcomes.find(connection, opener), *acts.of_activation(connection, opener)])
+
+    assert shop.after(timedelta(), opener) == "rejected" and "Not this way" in shop.write(stored)
+    shop.clock.sleep(1)
+    assert shop.drop_old() == ["pull_request"] and "Not this way" not in shop.write(stored)

@@ -1,12 +1,15 @@
 """A triager, a reviewer and a fixer work on a real Gitea, and people answer."""
 
+from datetime import UTC, datetime
+
 import pytest
 
+from reconciler import api
 from reconciler.forge.records import Item
 from reconciler.runtime.host import open_host
-from reconciler.runtime.state import acts, outcomes
-from tests.support.activations import objective, run, worker
-from tests.support.daemons import daemon_thread, history
+from reconciler.runtime.state import acts
+from tests.support.activations import fleet, objective, worker
+from tests.support.daemons import daemon_thread
 from tests.support.forge_sites import GiteaSite
 from tests.support.gitea import eventually, shared_gitea
 from tests.support.model import by_turn, call, say
@@ -14,77 +17,128 @@ from tests.support.project import resource
 from tests.support.pulls import commit, propose
 
 DONE = say("Done.")
-COUNTS = ("accepted", "rejected", "pending", "ignored")
+FIGURES = ("accepted", "rejected", "pending", "ignored", "cost_usd")
+# Each reply has 20 tokens, so a call costs $0.0002 on the small model, and $0.001 on the large one.
+PRICES = {"small": 10, "large": 50}
 
 
 def figures(project, by):
-    rows = project.gee("outcomes", "--by", by, "-o", "json").expect().json
-    return {row["name"]: tuple(row[count] for count in COUNTS) for row in rows}
+    rows = project.gee("outcomes", "--by", by, "-o", "json").expect().json["rows"]
+    return {row["name"]: tuple(row[figure] for figure in FIGURES) for row in rows}
 
 
 def recorded(project):
     with open_host(project.home) as host, host.database.read() as connection:
-        return connection.execute(acts.acts.select()).all()
+        return connection.execute(acts.acts.select().order_by(acts.acts.c.at)).all()
 
 
 @pytest.fixture
-def site(model, sandbox, monkeypatch):
+def sites(model, sandbox, monkeypatch):
     gitea = shared_gitea()
     for name, value in {**gitea.user("bot").env, "GEE_FORGE_POLL_SECONDS": "1"}.items():
         monkeypatch.setenv(name, value)
-    return GiteaSite(gitea)
+    return GiteaSite(gitea), GiteaSite(gitea)
 
 
-def test_the_figures_are_those_worked_out_by_hand(project, model, site):
-    def gee(name, *forge, **spec):
-        return worker(name, repos=[site.url], forge=list(forge), autonomous={"worker_mode": True}, **spec)
+def manifests(shop, blog, triagers_model):
+    both = [shop.url, blog.url]
+
+    def gee(name, model, repos, **spec):
+        autonomous = {"worker_mode": True, "pr_workflow": "draft" if name == "fixer" else "off"}
+        return worker(name, model=model, repos=repos, autonomous=autonomous, **spec)
 
     def trigger(name, event, to):
-        return resource("Trigger", name, event=event, repos=[site.url], assign={"gees": [to]})
+        return resource("Trigger", name, event=event, repos=both, assign={"gees": [to]})
 
-    review = call("Review", body="One question.", comments=[{"path": "a.txt", "line": 2, "body": "Why?"}])
-    triage = call("Label", labels=["Bug"]) + call("Comment", body="A bug.")
-    model.script(then=by_turn(commit() + propose(), DONE))
-    model.route(lambda request: "Label" in request.tools, by_turn(triage, DONE))
-    model.route(lambda request: "Review" in request.tools, by_turn(review, DONE))
-    project.apply(
-        gee("triager", "label", "comment", forge_labels=["Bug"]),
-        gee("reviewer", "review"),
-        gee("fixer"),
+    return [
+        fleet(models={name: {"usd_per_mtok": {"input": 0, "output": usd}} for name, usd in PRICES.items()}),
+        gee("triager", triagers_model, both, forge=["label", "comment"], forge_labels=["Bug"]),
+        gee("reviewer", "large", both, forge=["review"]),
+        gee("fixer", "small", [shop.url]),
         trigger("triage", "issue.opened", "triager"),
         trigger("review", "pull_request.opened", "reviewer"),
         objective(assign={"gees": ["fixer"]}),
-    )
+    ]
 
-    def post(kind, item):
-        return next(act.subject for act in recorded(project) if (act.kind, act.number) == (kind, item.number))
+
+def script(model):
+    """Each activation makes two calls, but for the answer to a review, which makes one."""
+    review = call("Review", body="One question.", comments=[{"path": "a.txt", "line": 2, "body": "Why?"}])
+    triage = call("Label", labels=["Bug"]) + call("Comment", body="A bug.")
+    rewrite = commit("43", "other.py") + propose("Rewrite it", objective="rewrite")
+    model.script(then=by_turn(commit() + propose(), DONE))
+    model.route(lambda request: "Label" in request.tools, by_turn(triage, DONE))
+    model.route(lambda request: "Review" in request.tools, by_turn(review, DONE))
+    model.route(lambda request: "Rewrite everything" in request.text, by_turn(rewrite, DONE))
+    model.route(lambda request: "Is 42 right?" in request.text, DONE)
+
+
+def test_the_figures_are_those_worked_out_by_hand(project, model, sites):
+    shop, blog = sites
+    script(model)
+    project.apply(*manifests(shop, blog, "small"))
+
+    def wait_for(activations):
+        def have_ended():
+            return [row.status for row in api.activations()] == ["done"] * activations
+
+        eventually(have_ended, f"{activations} activations", 120)
+
+    def post(site, item):
+        posts = (act for act in recorded(project) if act.kind in ("comment", "review"))
+        return next(act.subject for act in posts if (act.repo, act.number) == (site.url, item.number))
+
+    def newest_pull():
+        return Item([act.number for act in recorded(project) if act.kind == "pull_request"][-1], is_pull=True)
 
     with daemon_thread(project):
-        closed, relabelled, liked, untouched = (site.open_issue() for _ in range(4))
-        reviewed = site.open_pull()
-        eventually(lambda: len(recorded(project)) >= 10, "the Gees to act", 180)
-        (fix,) = (Item(act.number, True) for act in recorded(project) if act.kind == "pull_request")
+        closed, relabelled, untouched = (shop.open_issue() for _ in range(3))
+        liked, resolved, unread = blog.open_issue(), shop.open_pull(), blog.open_pull()
+        wait_for(7)
+        shop.comment(newest_pull(), "Is 42 right?")
+        wait_for(8)
+        shop.merge(newest_pull())
+        rewrite = objective("rewrite", title="Rewrite everything", assign={"gees": ["fixer"]})
+        project.apply(*manifests(shop, blog, "large"), rewrite)
+        disliked = blog.open_issue()
+        wait_for(10)
+
         for by in ("stranger", "bot"):
-            site.react(untouched, post("comment", untouched), "+1", by)
-            site.react(liked, post("comment", liked), "-1", by)
-        site.react(liked, post("comment", liked), "+1")
-        site.close(closed)
-        site.unlabel(relabelled, "Bug")
-        site.resolve(reviewed, post("review", reviewed))
-        site.merge(fix)
-        by_gee = {"triager": (2, 1, 1, 0), "reviewer": (1, 0, 0, 0), "fixer": (1, 0, 0, 0)}
-        eventually(lambda: figures(project, "gee") == by_gee, "the outcomes", 120)
-    assert sorted(figures(project, "version").values()) == sorted(by_gee.values())
-    for by in ("model", "repo"):
-        assert list(figures(project, by).values()) == [(4, 1, 1, 0)]
+            shop.react(untouched, post(shop, untouched), "+1", by)
+            blog.react(liked, post(blog, liked), "-1", by)
+            blog.react(unread, post(blog, unread), "-1", by)
+        blog.react(liked, post(blog, liked), "+1")
+        blog.react(disliked, post(blog, disliked), "-1")
+        shop.close(closed)
+        shop.unlabel(relabelled, "Bug")
+        shop.add_label("Question")
+        shop.label(relabelled, "Question")
+        shop.resolve(resolved, post(shop, resolved))
+        shop.comment(newest_pull(), "Too much at once.", by="stranger")
+        shop.close(newest_pull())
+        answered_at = datetime.now(UTC)
 
+        def all_were_asked_after():
+            return all(
+                act.outcome != "pending" if act.kind == "pull_request" else act.checked_at > answered_at
+                for act in recorded(project)
+            )
 
-def test_a_call_that_a_person_denies_is_a_rejection_in_their_words(project, model, sandbox):
-    project.apply(worker(level="supervised"))
-    model.script(call("Write", file_path="a.txt", content="x"), DONE)
-    assert run(project)["status"] == "waiting"
-    (approval,) = project.gee("approvals", "-o", "json").expect().json
-    project.gee("deny", approval["id"], "--reason", "Not that file").expect()
-    with open_host(project.home) as host, host.database.read() as connection:
-        row = outcomes.find(connection, history(project)[0].id)
-    assert (row.outcome, [text for _, text in row.words]) == ("rejected", ["Not that file"])
+        eventually(all_were_asked_after, "the outcomes", 120)
+
+    assert figures(project, "gee") == {
+        "triager": (2, 2, 1, 0, 0.0036),
+        "reviewer": (1, 0, 1, 0, 0.004),
+        "fixer": (1, 1, 0, 0, 0.001),
+    }
+    assert figures(project, "version") == {
+        "triager@1": (2, 1, 1, 0, 0.0016),
+        "triager@2": (0, 1, 0, 0, 0.002),
+        "reviewer@1": (1, 0, 1, 0, 0.004),
+        "fixer@1": (1, 1, 0, 0, 0.001),
+    }
+    assert figures(project, "model") == {"small": (3, 2, 1, 0, 0.0026), "large": (1, 1, 1, 0, 0.006)}
+    assert figures(project, "repo") == {shop.name: (3, 2, 1, 0, 0.0042), blog.name: (1, 1, 1, 0, 0.0044)}
+    assert [(act.subject, act.instead) for act in recorded(project) if act.instead] == [("bug", ["question"])]
+    assert not any(act.words for act in recorded(project))
+    assert [row.outcome for row in api.activations("fixer")] == ["accepted", "accepted", "rejected"]
