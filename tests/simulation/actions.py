@@ -1,19 +1,24 @@
 """What can happen to a fleet. An action with nothing to act on does nothing, so any list of steps runs."""
 
 from collections.abc import Callable
+from contextlib import contextmanager
 from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple
 
 from reconciler import api
-from reconciler.operations import approvals, backups, decisions, objectives, pauses, runs, triggers
+from reconciler.operations import approvals, backups, decisions, objectives, outcomes, pauses, runs, triggers
+from reconciler.runtime.state import retention
+from tests.simulation import feedback
 from tests.simulation.daemon import Fuse
-from tests.simulation.fleet import ROLES, GeeSettings
+from tests.simulation.fleet import LABEL_NAME, ROLES, GeeSettings
 from tests.simulation.world import Ledger
 from tests.support.memory_forge import OWNER
 
-COMMENT, NOTIFY = "Comment", "SendNotification"
+COMMENT, LABEL, NOTIFY = "Comment", "Label", "SendNotification"
 _PLANS = ((COMMENT,), (COMMENT,), (NOTIFY, COMMENT), (COMMENT, COMMENT))
+_OPENING_PLANS = (*_PLANS, (LABEL, COMMENT), (LABEL, COMMENT))
 _PEOPLE = (OWNER, OWNER, "stranger")
 _ANY = range(4)
 """Which of several things to act on."""
@@ -101,13 +106,13 @@ def wait_long(world, days):
 # Events
 
 
-@action(3, by=_PEOPLE, plan=_PLANS)
+@action(3, by=_PEOPLE, plan=_OPENING_PLANS)
 def open_issue(world, by, plan):
     event = world.add_event(plan, by_stranger=by != OWNER)
     event.item = world.repo.open_issue(by, body=event.name)
 
 
-@action(0.7, by=_PEOPLE, plan=_PLANS)
+@action(0.7, by=_PEOPLE, plan=_OPENING_PLANS)
 def open_pull(world, by, plan):
     event = world.add_event(plan, by_stranger=by != OWNER)
     event.item = world.repo.open_pull(by, body=event.name, branch=event.name)
@@ -141,6 +146,57 @@ def call_hook(world, times):
     event = world.add_event((NOTIFY,), is_known=True)
     for _ in range(times):
         world.do(triggers.fire, "alerts", event.name, event.name)
+
+
+# What people make of the work
+
+
+def _recent_work(world):
+    """That which is still followed for certain, newest first."""
+    since = world.clock.now() - timedelta(days=6)
+    return [work for work in reversed(world.feedback.work) if work.at > since]
+
+
+@action(2, thumb=("+1", "+1", "-1"), by=(*_PEOPLE, "bot"), which=_ANY)
+def react(world, thumb, by, which):
+    if work := _pick([work for work in _recent_work(world) if work.url], which):
+        world.repo.react(work.item, work.url, thumb, by)
+        if by == OWNER and work.outcome != "rejected":
+            work.outcome = "accepted" if thumb == "+1" else "rejected"
+
+
+@action(1, by=_PEOPLE, which=_ANY)
+def remove_label(world, by, which):
+    labels = [work for work in _recent_work(world) if not work.url and not work.is_removed]
+    work = _pick([work for work in labels if world.events[work.event].is_finished], which)
+    if work and (issue := world.repo.find(work.item)).is_open:
+        world.repo.unlabel(work.item, LABEL_NAME, by)
+        comments = world.repo.comments[work.item]
+        replied = any(comment.author == issue.author and comment.created_at > work.at for comment in comments)
+        work.is_removed, work.outcome = True, "rejected" if by == OWNER and not replied else "ignored"
+
+
+@action(0.6, can_interrupt=True, rating=("good", "bad"), which=_ANY)
+def rate(world, rating, which):
+    on_record = feedback.recorded(world)
+    callers = dict.fromkeys(call.activation for call in reversed(world.calls.values()))
+    if activation := _pick([caller for caller in callers if caller in on_record], which):
+        outcome = world.do(outcomes.rate, activation, rating).outcome
+        for kept in (world.feedback, world.ledger.feedback):
+            kept.ratings.append((activation, outcome))
+
+
+@contextmanager
+def _same_outcomes(world):
+    before = feedback.figures(world)
+    yield
+    assert feedback.figures(world) == before, "the outcomes or their cost have changed"
+
+
+@action(0.3, can_interrupt=True)
+def drop_old_records(world):
+    with _same_outcomes(world):
+        retention.drop_before(world.host.database, world.clock.now() - timedelta(days=1))
 
 
 # What an operator does
@@ -223,7 +279,8 @@ def change_fleet(world, change):
 @action(0.2, role=ROLES)
 def rename_gee(world, role):
     if role in world.settings.gees:
-        world.apply(world.settings.with_gee(role, renamed=not world.settings.gees[role].renamed))
+        with _same_outcomes(world):
+            world.apply(world.settings.with_gee(role, renamed=not world.settings.gees[role].renamed))
 
 
 @action(0.1)

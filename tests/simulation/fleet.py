@@ -7,6 +7,7 @@ from tests.support.project import resource
 
 MODEL, USD_PER_MTOK = "scripted", 100
 """Only output is charged."""
+LABEL_NAME = "bug"
 ROLES = ("triager", "helper", "herald")
 """The first two share the forge's events. The herald has a heartbeat, and the webhook's events."""
 
@@ -92,7 +93,7 @@ def _gee(role, settings, before):
         autonomous, reach = {"heartbeat_interval_seconds": 4 * 3600, "delivery_channels": ["webhook"]}, {}
     else:
         autonomous = {"worker_mode": True, "delivery_channels": []}
-        reach = {"repos": [settings.repo_url], "forge": ["comment"]}
+        reach = {"repos": [settings.repo_url], "forge": ["comment", "label"], "forge_labels": [LABEL_NAME]}
     guardrails = {
         "call_rules": [{verb: [tool]} for verb, tool in (("deny", own.denies), ("ask", own.asks)) if tool],
         "resource_limits": {

@@ -14,7 +14,7 @@ from reconciler.runtime.llm.messages import Broken, Reply, Text, ToolCall, ToolO
 from reconciler.runtime.state.activations import Holder
 from reconciler.runtime.state.spend import Tokens
 from reconciler.sandbox.base import NoSandbox
-from tests.simulation.fleet import USD_PER_MTOK
+from tests.simulation.fleet import LABEL_NAME, USD_PER_MTOK
 
 NO_SANDBOX = "the simulation has no sandbox"
 _REPLY_TOKENS = 1000
@@ -69,6 +69,8 @@ class ScriptedModel:
         tool = plan[len(outputs)]
         call_id = world.model_called(tool, event)
         arguments = {"body" if tool == "Comment" else "message": f"This is {call_id}."}
+        if tool == "Label":
+            arguments = {"labels": [LABEL_NAME]}
         return Reply([ToolCall(call_id, tool, arguments)], "tool_use", tokens)
 
 

@@ -11,7 +11,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from reconciler.operations import approvals
-from tests.simulation import rules
+from reconciler.runtime.features.outcomes.following import MOST_IN_A_POLL
+from tests.simulation import feedback, rules
 from tests.simulation.actions import ACTIONS, Step, draw, step
 from tests.simulation.fleet import GeeSettings, Settings
 from tests.simulation.world import Polled, World
@@ -110,6 +111,13 @@ def _finish(world):
         _take(world, step("retry_blocked", which=0))
     _work_off(world)
     _hold(world, rules.nothing_is_left)
+    _take(world, step("wait_long", days=15))
+    for _ in range(len(world.feedback.work) // MOST_IN_A_POLL + 1):
+        _take(world, step("poll"))
+    _hold(world, feedback.outcomes_are_what_people_said, feedback.the_report_adds_up)
+    world.tally.update(f"outcomes {outcome}" for outcome in feedback.recorded(world).values() if outcome)
+    for next_step in (step("wait_long", days=2), step("drop_old_records")):
+        _take(world, next_step)
 
 
 def _work_off(world):

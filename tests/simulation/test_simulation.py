@@ -3,7 +3,7 @@
 import pytest
 
 from tests.simulation import rules
-from tests.simulation.actions import COMMENT, NOTIFY, step
+from tests.simulation.actions import COMMENT, LABEL, NOTIFY, step
 from tests.simulation.runner import Failure, replay, simulate
 from tests.simulation.world import Briefed
 
@@ -71,6 +71,28 @@ def test_the_rules_hold(seed):
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_fault_stays_mended(fault):
     assert replay([NO_HERALD, *FAULTS[fault]])["events"] == 1
+
+
+LABELLED = [
+    NO_HERALD,
+    step("pause", role="helper"),
+    step("open_issue", by="owner", plan=(LABEL, COMMENT)),
+    POLL,
+]
+UNLABEL, BACK_UP = step("remove_label", by="owner", which=0), step("back_up")
+LATER = [step("wait_long", days=15), POLL, step("wait_long", days=2), step("drop_old_records")]
+REJECTIONS = {
+    "a lost database": [WORK, BACK_UP, UNLABEL, POLL, LOSE],
+    "renames": [WORK, RENAME, step("rename_gee", role="triager"), CORRECT, UNLABEL],
+    "retention and a restore": [WORK, BACK_UP, UNLABEL, *LATER, step("restore", which=0)],
+    "an outage": [WORK, UNLABEL, step("begin_outage", service="forge"), *LATER],
+}
+
+
+@pytest.mark.parametrize("trouble", REJECTIONS)
+def test_a_rejection_is_counted_once_after(trouble):
+    tally = replay([*LABELLED, *REJECTIONS[trouble]])
+    assert (tally["outcomes rejected"], tally["outcomes accepted"]) == (1, 0)
 
 
 def test_a_failure_names_its_seed_and_its_shortest_steps(monkeypatch):

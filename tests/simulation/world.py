@@ -23,6 +23,7 @@ from reconciler.runtime.state.activations import Holder, activations
 from reconciler.runtime.state.database import open_database
 from tests.simulation import outside
 from tests.simulation.daemon import Daemon
+from tests.simulation.feedback import Feedback, Work
 from tests.simulation.fleet import Settings, manifests, role_of
 from tests.support.memory_forge import MemoryForge
 
@@ -48,6 +49,8 @@ class Event:
     """Whether the model has given its last message."""
     may_be_refused: bool = False
     """Whether a rule or a person has stood in the way of its comment."""
+    may_be_unrecorded: bool = False
+    """Whether the records of a try at it may have been lost."""
     comments: int = 0
     tries: int = 0
     """The activations that got as far as the model, and the kills that may have hit one."""
@@ -110,13 +113,14 @@ class Queued(NamedTuple):
 
 @dataclass
 class Ledger:
-    """What caps are counted from. It is lost with the database, as the manual says."""
+    """What caps and outcomes are counted from. It is lost with the database, as the manual says."""
 
     starts: list[Start] = field(default_factory=list)
     charges: list[Charge] = field(default_factory=list)
+    feedback: Feedback = field(default_factory=Feedback)
 
     def copy(self):
-        return Ledger(list(self.starts), list(self.charges))
+        return Ledger(list(self.starts), list(self.charges), self.feedback.copy())
 
 
 class World:
@@ -126,6 +130,9 @@ class World:
         self.forge = MemoryForge(self.clock)
         self.repo = self.forge.add_repo()
         self._store_comment, self.repo.comment = self.repo.comment, self._comment
+        self._store_label, self.repo.label = self.repo.label, self._label
+        self.feedback = Feedback()
+        """All that there ever was."""
         self.model, self.webhook = outside.ScriptedModel(self), outside.Webhook(self)
         self.settings, self.revisions = Settings(), {}
         self.events, self.calls, self.ledger = {}, {}, Ledger()
@@ -212,8 +219,18 @@ class World:
             event.names_old_trigger = event.is_command
 
     def decided(self, approval, verdict):
-        call = self.calls[re.search(r"call-\d+", approval.preview)[0]]
+        if named := re.search(r"call-\d+", approval.preview):
+            call = self.calls[named[0]]
+        else:  # A label has no room for its call's name.
+            call = next(
+                call
+                for call in self.calls.values()
+                if (call.tool, call.activation) == ("Label", approval.activation)
+            )
         call.decision = verdict
+        if verdict == "deny":
+            for feedback in (self.feedback, self.ledger.feedback):
+                feedback.denied.add(call.activation)
         if call.event and (call.tool, verdict) == ("Comment", "deny"):
             call.event.may_be_refused = True
         self.approvals.pop(approval.id, None)
@@ -222,10 +239,11 @@ class World:
     def records_lost(self, kept_events):
         """The forge is read again, but nothing else remembers a webhook's event."""
         self.paused, self.poll_failed = set(self.settings.gees), None
+        self.tally["losses"] += 1
         self.settled_approvals.update(self.approvals)
         self.approvals = {}
         for event in self.events.values():
-            event.closed_while_blocked = False
+            event.closed_while_blocked, event.may_be_unrecorded = False, True
             event.is_known &= event.item is None  # Only a poll can tell that an old URL is the same.
             if event.name not in kept_events:
                 event.is_owed &= event.item is not None and not event.names_old_trigger
@@ -313,6 +331,9 @@ class World:
     def model_finished(self, event):
         if event:
             event.is_finished = True
+            # A retry records what an earlier try left, unless it is kept from making the same calls.
+            if not event.may_be_unrecorded and (event.tries == 1 or not event.may_be_refused):
+                self.ledger.feedback.work += [work for work in self.feedback.work if work.event == event.name]
 
     def _note_refusals(self):
         role, activation = role_of(self.running.gee.name), self.running.lease.activation_id
@@ -342,9 +363,21 @@ class World:
         self.daemon.reach_boundary()
         self.forge.check_is_up()
         comment = self._store_comment(item, body, by)
-        self.arrived("forge", body).event.comments += 1
+        event = self.arrived("forge", body).event
+        event.comments += 1
+        self.feedback.work.append(Work(event.name, item, self.clock.now(), "ignored", comment.url))
         self.daemon.reach_boundary()
         return comment
+
+    def _label(self, item, name, by):
+        self.daemon.reach_boundary()
+        self.forge.check_is_up()
+        if name not in self.repo.find(item).labels:
+            self._store_label(item, name, by)
+            running = self.running.lease.activation_id
+            event = next(call.event for call in self.calls.values() if call.activation == running)
+            self.feedback.work.append(Work(event.name, item, self.clock.now(), "accepted"))
+        self.daemon.reach_boundary()
 
     # What `gee` has on record
 
