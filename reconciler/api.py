@@ -67,6 +67,7 @@ __all__ = [
     "activations",
     "add_memory",
     "add_objective_note",
+    "answer",
     "applied",
     "apply",
     "approvals",
@@ -484,6 +485,20 @@ def approve(
     from reconciler.operations import decisions
 
     decided = _call(decisions.approve, home, approval, everything=everything)
+    return _call(decisions.resume_activation, home, decided, observer) if resume else decided
+
+
+def answer(
+    approval: str,
+    text: str,
+    *,
+    resume: bool = True,
+    observer: Observer | None = None,
+    home: PathLike | None = None,
+) -> views.Decided:
+    from reconciler.operations import decisions
+
+    decided = _call(decisions.answer, home, approval, text)
     return _call(decisions.resume_activation, home, decided, observer) if resume else decided
 
 

@@ -217,6 +217,8 @@ def _tools(replicas: list[EffectiveGee], used: Used) -> set[str]:
         kept |= set(DONE_THROUGH_BASH)
     if replicas[0].may_request:
         kept.add("RequestAuthority")
+    if replicas[0].may_ask:
+        kept.add("AskUserQuestion")
     return kept or {"UpdateObjective"}
 
 

@@ -45,9 +45,8 @@ class Terminal(Observer):
         note(f"Waiting for the daemon: {reason}. Ctrl-C leaves it to the daemon.")
 
     def ask(self, call: ProposedCall) -> Answer | None:
-        if not (sys.stdin.isatty() and sys.stderr.isatty()):
+        if not _ready_to_ask():
             return None
-        termios.tcflush(sys.stdin, termios.TCIFLUSH)  # What was typed before the question is no answer to it.
         note(f"{call.tool} needs your approval:\n{indented(call.preview)}")
         while True:
             note(_ANSWERS)
@@ -57,6 +56,19 @@ class Terminal(Observer):
                 return None
             if answer in ("y", "yes", "n", "no", "a", "all"):
                 return "deny" if answer[0] == "n" else "approve_all" if answer[0] == "a" else "approve"
+
+    def answer(self, question: ProposedCall) -> str | None:
+        if not _ready_to_ask():
+            return None
+        note(f"The Gee asks:\n{indented(question.preview)}\nYour answer, or an empty line to answer later:")
+        return sys.stdin.readline().strip() or None
+
+
+def _ready_to_ask() -> bool:
+    if not (sys.stdin.isatty() and sys.stderr.isatty()):
+        return False
+    termios.tcflush(sys.stdin, termios.TCIFLUSH)  # What was typed before the question is no answer to it.
+    return True
 
 
 @contextmanager
@@ -81,7 +93,8 @@ def report_run(result: RunResult, output: Format) -> None:
 
 def _say_how_it_ended(result: RunResult) -> None:
     if approval := result.approval:
-        note(f"{result.gee} waits for approval of this {approval.tool} call:")
+        awaited = "an answer" if approval.is_question else f"approval of this {approval.tool} call"
+        note(f"{result.gee} waits for {awaited}:")
         note(f"{indented(approval.preview)}\nRun {result.remedy}.")
     result.check()
 
@@ -91,7 +104,8 @@ def follow_decision(home: Home, actor: Actor, decided: Decided, output: Format, 
     from reconciler.operations.decisions import resume_activation
 
     gee = decided.approval.gee
-    note(f"{decided.approval.status.capitalize()} for {gee}: {decided.call}")
+    verb = "Answered" if decided.approval.answer else decided.approval.status.capitalize()
+    note(f"{verb} for {gee}: {decided.call}")
     if resume:
         try:
             with ending_on_sigterm():

@@ -9,6 +9,7 @@ from reconciler.diagnostics import NotFound, suggest
 from reconciler.operations.access import Scope
 from reconciler.operations.declaration import operation
 from reconciler.operations.results import Json, View
+from reconciler.resources.tools import QUESTION_TOOL
 from reconciler.runtime.host import Host, find_by_uid
 from reconciler.runtime.state import approvals
 from reconciler.runtime.state.lapses import lapsed
@@ -28,6 +29,12 @@ class Approval(View):
     decided_by: str | None
     exposed: bool
     """Whether a stranger's words or code may be behind the call."""
+    answer: str | None = None
+    """If it is a question, and has been answered."""
+
+    @property
+    def is_question(self) -> bool:
+        return self.tool == QUESTION_TOOL
 
 
 @operation("viewer")
@@ -102,4 +109,5 @@ def approval_view(approval: approvals.ApprovalRow) -> Approval:
         expires_at=approval.expires_at,
         decided_by=approval.decided_by,
         exposed=approval.exposed,
+        answer=approval.note if approval.is_question and approval.status in ("approved", "used") else None,
     )

@@ -1,4 +1,4 @@
-"""Approving or denying a call that waits, and resuming its activation, here or in a daemon."""
+"""Approving, denying or answering a call that waits, and resuming its activation, here or in a daemon."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,12 +17,13 @@ from reconciler.operations.runs import (
     ObserverRelay,
     RunResult,
     carry_out,
+    checked_answer,
     result_of,
 )
 from reconciler.operations.status import daemons, fleet_status
 from reconciler.runtime.activation.admission import readmit
-from reconciler.runtime.activation.approvals import decide
-from reconciler.runtime.activation.execution import Outcome, how_to_decide
+from reconciler.runtime.activation.approvals import decide, how_to_decide
+from reconciler.runtime.activation.execution import Outcome
 from reconciler.runtime.activation.lifecycle import sweep
 from reconciler.runtime.context.watcher import Decision, Watcher
 from reconciler.runtime.host import find_by_uid
@@ -37,6 +38,7 @@ from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.approvals import Question
 from reconciler.runtime.state.events import TrailEvent
 from reconciler.runtime.state.payloads import ApprovalDecided, ModelReplied
+from reconciler.secrets import host_masker
 
 _POLL_SECONDS = 0.2
 # Asking why an activation still waits looks at the whole fleet, so it is done only every so many polls.
@@ -90,6 +92,13 @@ def approve(scope: Scope, approval: str, *, everything: bool = False) -> Decided
 @operation("approver")
 def deny(scope: Scope, approval: str, reason: str = "") -> Decided:
     return _record(scope, approval, Decision(False, scope.actor.name, note=reason))
+
+
+@operation("approver")
+def answer(scope: Scope, approval: str, text: str) -> Decided:
+    """Record the answer to a Gee's question, with which a daemon lets it go on."""
+    said = host_masker(scope.home.environ)(checked_answer(text))
+    return _record(scope, approval, Decision(True, scope.actor.name, note=said))
 
 
 def _record(scope: Scope, approval_id: str, decision: Decision) -> Decided:

@@ -34,6 +34,10 @@ class Observer:
         """The actor's decision, or None to save the activation until there is one."""
         return None
 
+    def answer(self, question: ProposedCall) -> str | None:
+        """The actor's answer to a call of AskUserQuestion, or None to save the activation as for `ask`."""
+        return None
+
     def waiting(self, reason: str) -> None:
         """Why the daemon has not yet taken up an activation whose approval is decided."""
 

@@ -66,6 +66,7 @@ class ExplanationJson(TypedDict):
     forge: Sequence[str]
     forge_labels: Sequence[str]
     may_request: bool
+    may_ask: bool
     may_edit_ci: bool
     triggers: list[str]
     autonomous: Json
@@ -257,6 +258,7 @@ def _explanation_json(fleet: FleetView, gee: EffectiveGee) -> ExplanationJson:
         "forge": gee.forge,
         "forge_labels": gee.forge_labels,
         "may_request": gee.may_request,
+        "may_ask": gee.may_ask,
         "may_edit_ci": gee.may_edit_ci,
         "triggers": list(gee.triggers),
         "autonomous": gee.autonomous.model_dump(mode="json"),

@@ -25,6 +25,7 @@ from reconciler.operations.results import Json, View
 from reconciler.operations.status import Problem, daemons, problem_view
 from reconciler.resolve.agents import agent_types
 from reconciler.resolve.judge import agent_refusal
+from reconciler.resources.tools import QUESTION_TOOL
 from reconciler.runtime.activation import lifecycle
 from reconciler.runtime.activation.admission import Ticket, admit, readmit
 from reconciler.runtime.activation.dry_run import dry_run_of
@@ -314,6 +315,15 @@ def result_of(host: Host, outcome: Outcome, gee: str, revision: int, trigger: st
     )
 
 
+def checked_answer(text: str) -> str:
+    answer = prose(text).strip()
+    if not answer:
+        raise GeeError("the answer is empty", "to leave a question unanswered, run `gee deny ID`")
+    if len(answer) > MAX_CHARACTERS:
+        raise GeeError(f"the answer has {len(answer):,} characters", f"the most is {MAX_CHARACTERS:,}")
+    return answer
+
+
 class ObserverRelay(Watcher):
     """Gives the observer views, and signs its answers with the actor's name."""
 
@@ -327,7 +337,11 @@ class ObserverRelay(Watcher):
         self._observer.event(log_entry(event))
 
     def ask(self, question: Question) -> Decision | None:
-        answer = self._observer.ask(ProposedCall(question.tool, deepcopy(question.input), question.preview))
+        call = ProposedCall(question.tool, deepcopy(question.input), question.preview)
+        if question.tool == QUESTION_TOOL:
+            text = self._observer.answer(call)
+            return Decision(True, self._actor.name, note=checked_answer(text)) if text else None
+        answer = self._observer.ask(call)
         if answer is None:
             return None
         check_choice("answer", answer, get_args(Answer))

@@ -39,6 +39,8 @@ def approval_heading(approval: Approval) -> Line:
     by = f" by {approval.decided_by}" if approval.decided_by else ""
     expiry = f"expires {approval.as_json()['expires_at']}"
     state = expiry if approval.status == "pending" else approval.status + by
+    if approval.answer:
+        state = f"answered{by}: {shorten(' '.join(approval.answer.split()), 200)}"
     warning: Line = [("  a stranger may be behind this call", "yellow")] if approval.exposed else []
     return [(approval.id, "bold"), f"  {approval.gee}  {approval.tool}  ", (state, "dim"), *warning]
 

@@ -21,7 +21,7 @@ _LONGEST_BODY = 20_000
 _RESULT_LINES = 12
 _CHANGE_STYLES: dict[Change, Style] = {"added": "green", "removed": "red", "heading": "cyan"}
 _OUTCOME_STYLES: dict[str, Style] = {
-    **dict.fromkeys(("allowed", "approved", "done"), "green"),
+    **dict.fromkeys(("allowed", "approved", "answered", "done"), "green"),
     **dict.fromkeys(("denied", "refused", "invalid", "failed", "error"), "red"),
 }
 

@@ -18,6 +18,7 @@ from reconciler.resources.tools import (
     GEE_CODE_ONLY_TOOLS,
     HARMLESS_TOOLS,
     KNOWN_TOOLS,
+    QUESTION_TOOL,
     is_known_tool,
     mcp_server_of,
     needs_approval,
@@ -73,6 +74,8 @@ class Access(NamedTuple):
     def approval(self) -> Approval:
         if judgement := self.judgement:
             return "always" if judgement.outcome == "ask" else "never"
+        if self.tool == QUESTION_TOOL:
+            return "always"
         level, asking = self.gee.autonomous.level, [rule for rule in self.rules if rule.ask]
         writes = needs_approval(level, writes=self.tool not in HARMLESS_TOOLS)
         # Git is the one tool that only reads in some calls and writes in others.
@@ -111,6 +114,8 @@ class Access(NamedTuple):
             found += provenance.own(("forge",))
         if self.tool == "RequestAuthority" and not self.gee.may_request:
             found += provenance.own(("may_request",))
+        if self.tool == QUESTION_TOOL and not self.gee.may_ask:
+            found += provenance.own(("may_ask",))
         if self.tool == "OpenPullRequest" and self.gee.autonomous.pr_workflow == "off":
             found += provenance.of(LADDER_PATHS["pr_workflow"])
         return found

@@ -7,7 +7,7 @@ from pydantic import field_validator
 from reconciler.resources.call_rules import CallRule
 from reconciler.resources.gee import Profile
 from reconciler.resources.guardrails import NO_GUARDRAILS, PERMISSION_GROUPS, Permission
-from reconciler.resources.tools import FORGE_TOOLS, mcp_server_of
+from reconciler.resources.tools import FORGE_TOOLS, QUESTION_TOOL, mcp_server_of
 from reconciler.resources.triggers import Listening
 from reconciler.resources.variables import Credential
 
@@ -102,6 +102,8 @@ class EffectiveGee(Profile):
             return "its pr_workflow is off"
         if tool == "RequestAuthority" and not self.may_request:
             return "it does not have `may_request`"
+        if tool == QUESTION_TOOL and not self.may_ask:
+            return "it does not have `may_ask`"
         return None
 
 

@@ -7,7 +7,7 @@ from reconciler.resolve.agents import agent_named
 from reconciler.resolve.call_rules import Resolved, catching, doubt
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resources.call_rules import CallRule
-from reconciler.resources.tools import FORGE_TOOLS, needs_approval
+from reconciler.resources.tools import FORGE_TOOLS, QUESTION_TOOL, needs_approval
 from reconciler.text import count, listing
 
 
@@ -58,7 +58,8 @@ def judge(gee: EffectiveGee, call: CallFacts) -> Judgement:
         return Judgement("deny", "forge", refusal)
     if rule:
         return Judgement("ask", "call_rules", f"the rule {rule} asks for approval", rule)
-    return Judgement("ask" if needs_approval(gee.autonomous.level, writes=call.writes) else "allow", "level")
+    waits = call.tool == QUESTION_TOOL or needs_approval(gee.autonomous.level, writes=call.writes)
+    return Judgement("ask" if waits else "allow", "level")
 
 
 def _forge_refusal(gee: EffectiveGee, call: CallFacts) -> str | None:

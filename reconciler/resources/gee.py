@@ -252,6 +252,9 @@ class Profile(Model):
         default=False,
         description="Whether it may ask for a tool, a host or a higher limit, by a pull request.",
     )
+    may_ask: bool = Field(
+        default=False, description="Whether it may ask a person a question, and wait for the answer."
+    )
     may_edit_ci: bool = Field(
         default=False, description="Whether it may push changes to CI configuration, such as workflow files."
     )

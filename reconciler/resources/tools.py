@@ -31,6 +31,7 @@ TOOLS: dict[str, Literal["reads", "keeps notes", "writes"]] = {
     "SendMessage": "writes",
     "SendNotification": "writes",
     "RequestAuthority": "writes",
+    "AskUserQuestion": "reads",
     "Remember": "keeps notes",
     "UpdateLedger": "keeps notes",
     "Skill": "reads",
@@ -39,6 +40,8 @@ TOOLS: dict[str, Literal["reads", "keeps notes", "writes"]] = {
 OUR_TOOLS = frozenset(TOOLS)
 WRITING_TOOLS = frozenset(name for name, effect in TOOLS.items() if effect == "writes")
 HARMLESS_TOOLS = OUR_TOOLS - WRITING_TOOLS
+QUESTION_TOOL = "AskUserQuestion"
+"""Each call of it waits as an approval does, and its result is the person's answer."""
 ForgeGrant = Literal["read", "comment", "label", "review", "create_issue"]
 # The entry of `forge` that grants each, and the one of `forge_writes` that limits it.
 FORGE_TOOLS: dict[str, tuple[ForgeGrant, str | None]] = {
@@ -53,7 +56,7 @@ COMMAND_TOOLS = frozenset({"Bash", "Git"})
 EDITING_TOOLS = frozenset({"Write", "Edit", "MultiEdit"})
 FILE_TOOLS = EDITING_TOOLS | {"Read", "Glob", "Grep"}
 GEE_CODE_ONLY_TOOLS = frozenset(
-    {"InsertLines", "ReplaceLines", "AskUserQuestion", "CreateAgent", "DeleteAgent", "InitSkill"}
+    {"InsertLines", "ReplaceLines", "CreateAgent", "DeleteAgent", "InitSkill"}
     | {"SyncSkill", "RunSkillScript", "CreateMCPServer", "DeleteMCPServer"}
 )
 KNOWN_TOOLS = OUR_TOOLS | GEE_CODE_ONLY_TOOLS

@@ -13,6 +13,7 @@ from reconciler.text import listing
 EventKind = Literal[
     "issue.opened",
     "issue.labeled",
+    "issue.commented",
     "pull_request.opened",
     "pull_request.updated",
     "command",

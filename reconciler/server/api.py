@@ -96,6 +96,7 @@ ROUTES = (
     _get("/approvals/{id}", approvals.get, {"approval": "id"}),
     _post("/approvals/{id}/approve", decisions.approve, {"approval": "id", "everything": "all"}),
     _post("/approvals/{id}/deny", decisions.deny, {"approval": "id"}),
+    _post("/approvals/{id}/answer", decisions.answer, {"approval": "id"}),
     _post("/run/{gee}", runs.request_run, status=202),
     _post("/cancel/{gee}", runs.cancel),
     _post("/pause/{gee}", pauses.pause, without=["everyone"]),

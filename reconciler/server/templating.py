@@ -15,7 +15,7 @@ from reconciler.report.transcript import diff_lines
 from reconciler.text import count, dollars, listing, shorten, unhidden
 
 _TONES = {
-    "good": "done allowed approved used synced narrower merged",
+    "good": "done allowed approved answered used synced narrower merged",
     "busy": "running due in_progress new",
     "warn": "waiting pending limited stopped paused blocked held backoff overtaken high expired",
     "bad": "failed denied refused invalid error interrupted unreachable wider mixed critical silent",

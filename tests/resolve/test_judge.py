@@ -210,6 +210,7 @@ def test_an_input_that_resolves_to_nothing_else_is_judged_as_given():
         {"forge": ["read"]},
         {"forge_labels": ["bug"]},
         {"may_request": True},
+        {"may_ask": True},
         {"supporting_agents": [{"name": "reader", "tools": ["Read"]}]},
     ],
 )

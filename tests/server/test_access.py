@@ -21,6 +21,7 @@ BODIES = {
     "/api/v1/objectives/{id}": {"status": "done"},
     "/api/v1/objectives/{id}/log": {"note": "A note"},
     "/api/v1/activations/{id}/rate": {"rating": "bad", "note": "A reason"},
+    "/api/v1/approvals/{id}/answer": {"text": "Yes"},
     "/api/v1/memory": {"text": "A fact", "gee": "shown"},
     "/api/v1/comms": {"text": "Hello", "to": "shown"},
 }

@@ -222,3 +222,33 @@ def test_a_page_says_when_it_is_no_longer_up_to_date(project, browser):
     with serving(project) as served:
         page.goto(served.console.sign_in_link)
     expect(page.get_by_role("alert")).to_contain_text("The server is not answering")
+
+
+def test_a_question_is_answered_from_the_notices_link(project, model, webhook, browser, monkeypatch):
+    project.apply(
+        fleet(notify=[{"url": {"secret": "hook"}, "events": ["approval"]}]), talker(may_ask=True), objective()
+    )
+    model.script(
+        call("AskUserQuestion", question=f"Which? {HOSTILE}", options=["Keep 3.11", '"Move" <b>on</b>']),
+        call("AskUserQuestion", question="When?"),
+        say("It is settled."),
+    )
+    with ServeProcess(project) as server:
+        monkeypatch.setenv("GEE_PUBLIC_URL", server.url)
+        phone = new_page(browser, viewport=PHONE, is_mobile=True, has_touch=True)
+        phone.goto(server.link)
+        with daemon_thread(project):
+            phone.goto(eventually(lambda: webhook.posts, "the notice")[0]["text"].split("\n")[1])
+            expect(phone.locator("h1")).to_contain_text("has a question")
+            assert fits(phone) and phone.get_by_role("button", name="Approve").count() == 0
+            phone.get_by_role("button", name='"Move" <b>on</b>').tap()
+            link = eventually(lambda: webhook.posts[1:], "the second notice")[0]["text"].split("\n")[1]
+            phone.goto(link)
+            phone.get_by_label("Your answer").fill("On Monday,\nearly")
+            phone.get_by_role("button", name="Answer").tap()
+            expect(phone.locator(".timeline")).to_contain_text("It is settled.")
+        phone.goto(link)
+        expect(phone.locator(".badge").first).to_have_text("answered")
+        assert not phone.complaints
+    answers = [result["content"].partition(" answered: ")[2] for result in model.requests[-1].results]
+    assert answers == ['"Move" <b>on</b>', "On Monday,\nearly"]

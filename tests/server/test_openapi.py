@@ -7,8 +7,11 @@ from reconciler.operations.home import Home
 from reconciler.runtime.state import memories
 from reconciler.server.api import ROUTES
 from reconciler.server.context import API
+from tests.server.conftest import two_teams
 from tests.server.test_access import BODIES, filled
+from tests.support.activations import run
 from tests.support.console import serving
+from tests.support.model import call
 from tests.support.operations import OPERATIONS
 
 # What these add depends on their kind.
@@ -27,6 +30,7 @@ PARAMETERS = {
     "get /approvals": "all",
     "post /approvals/{id}/approve": "id all",
     "post /approvals/{id}/deny": "id reason",
+    "post /approvals/{id}/answer": "id text",
     "post /run/{gee}": "gee message",
     "post /pause": "all",
     "post /objectives": "title description priority assign claim",
@@ -68,7 +72,7 @@ def test_each_operation_with_a_role_has_routes_that_take_all_its_parameters(desc
         assert taken_by(described, *route.split()) == set(names.split()), route
 
 
-def test_every_route_answers_as_its_schema_says(project, lived_in, described):
+def test_every_route_answers_as_its_schema_says(project, model, lived_in, described):
     components = described["components"]
     for name, schema in components["schemas"].items():  # So that a field that is not described fails too.
         schema.setdefault("additionalProperties", name in OPEN)
@@ -115,6 +119,9 @@ def test_every_route_answers_as_its_schema_says(project, lived_in, described):
         held = hold_a_memory(lived_in["shown"]["id"])
         post("/memory/{memory}/keep", memory=held)
         post("/activations/{id}/forget")
+        project.apply(*two_teams(mine={"may_ask": True}))
+        model.script(call("AskUserQuestion", question="Go on?"))
+        post("/approvals/{id}/answer", approval=run(project, "-m", "Ask", name="shown")["approval"])
     assert not unanswered
 
 

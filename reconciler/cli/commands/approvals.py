@@ -37,5 +37,10 @@ def command(
     for approval in found:
         show_lines([approval_heading(approval)])
         show(indented(approval.preview) + "\n")
-    waiting = any(approval.status == "pending" for approval in found)
-    note("Decide with `gee approve ID` or `gee deny ID`." if waiting else "Nothing waits for approval.")
+    waiting = [approval for approval in found if approval.status == "pending"]
+    if not waiting:
+        note("Nothing waits for approval.")
+    if not all(approval.is_question for approval in waiting):
+        note("Decide with `gee approve ID` or `gee deny ID`.")
+    if any(approval.is_question for approval in waiting):
+        note("Answer a question with `gee answer ID TEXT`, or decline with `gee deny ID`.")

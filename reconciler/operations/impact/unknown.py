@@ -55,6 +55,7 @@ REPLAYED: dict[str, Callable[[Any, Any], bool]] = {
     "autonomous.pr_workflow": lambda old, new: new == "off",
     "runtime.sandbox": lambda old, new: (old, new) == ("networked", "sealed"),
     "may_request": lambda old, new: not new,
+    "may_ask": lambda old, new: not new,
     **dict.fromkeys(("forge", "forge_labels", "mcp_servers"), _fewer),
 }
 # These do nothing but through other fields of the resolved Gee.

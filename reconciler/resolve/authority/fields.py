@@ -115,6 +115,8 @@ _TEMPLATE = {
     "mcp_servers": _ordered(orders.mcp_servers, withholding.mcp_servers),
     "forge": _judged(_ordered(orders.forge_grants, "kept")),
     "may_request": _judged(_ordered(orders.may_request, "withheld")),
+    # A stranger could word the question, have the answer posted, and keep the Gee waiting for days.
+    "may_ask": _judged(_ordered(orders.may_ask, "withheld")),
     "may_edit_ci": _ordered(orders.may_edit_ci, "withheld"),
     "forge_labels": _judged(_ordered(orders.forge_labels, "kept")),
     "autonomous.delivery_channels": _ordered(orders.channels, "kept"),

@@ -226,6 +226,10 @@ def may_request(values: Values) -> Iterator[Difference]:
     yield Difference(wider_if(values.new), "may ask for authority, by a pull request", values.path)
 
 
+def may_ask(values: Values) -> Iterator[Difference]:
+    yield Difference(wider_if(values.new), "may ask people questions", values.path)
+
+
 def may_edit_ci(values: Values) -> Iterator[Difference]:
     yield Difference(wider_if(values.new), "may push changes to CI configuration", values.path)
 

@@ -26,6 +26,7 @@ def decide(host: Host, approval_id: str, decision: Decision) -> tuple[ApprovalRo
             raise Conflict(
                 f"approval {approval.id} {_fate(approval)}", "`gee approvals` lists those that wait"
             )
+        _check_kind(approval, decision)
         status: approvals.Status = "approved" if decision.approved else "denied"
         approvals.mark(
             connection, approval.id, status, decided_by=decision.by, decided_at=now, note=decision.note
@@ -33,18 +34,32 @@ def decide(host: Host, approval_id: str, decision: Decision) -> tuple[ApprovalRo
         if decision.everything:
             activations.change(connection, approval.activation_id, blanket_approver=decision.by)
         activation = activations.get(connection, approval.activation_id)
-        if not decision.approved:
+        if not decision.approved and not approval.is_question:  # To decline one is no verdict on the work.
             words = Words(decision.by, decision.note)
             acts.record_denial(connection, activation.source, approval.call_id, approval.tool, words, now)
         rest = ", with the rest of the activation" if decision.everything else ""
+        verb = "answered" if decision.answer else status
         events.record(
             connection,
             replace(activation, revision=revision).source,
             now,
-            ApprovalDecided(approval.id, status, decision.by, decision.everything),
-            f"{approval.id} {status} by {decision.by}{rest}: {headline(approval.tool, approval.input)}",
+            ApprovalDecided(approval.id, verb, decision.by, decision.everything),
+            f"{approval.id} {verb} by {decision.by}{rest}: {headline(approval.tool, approval.input)}",
         )
-    return replace(approval, status=status, decided_by=decision.by, decided_at=now), activation
+    decided = replace(approval, status=status, decided_by=decision.by, decided_at=now, note=decision.note)
+    return decided, activation
+
+
+def how_to_decide(approval: ApprovalRow) -> str:
+    if approval.is_question:
+        return f"`gee answer {approval.id} TEXT`"
+    return f"`gee approve {approval.id}` or `gee deny {approval.id}`"
+
+
+def _check_kind(approval: ApprovalRow, decision: Decision) -> None:
+    if decision.approved and approval.is_question != bool(decision.answer):
+        kind = "a question, which needs an answer" if approval.is_question else "a call, not a question"
+        raise Conflict(f"{approval.id} is {kind}", f"run {how_to_decide(approval)}")
 
 
 def _fate(approval: ApprovalRow) -> str:
@@ -52,5 +67,6 @@ def _fate(approval: ApprovalRow) -> str:
         return "has expired"
     if approval.status == "withdrawn":
         return "was withdrawn"
-    verb = "approved" if approval.status in ("approved", "used") else "denied"
+    agreed = "answered" if approval.is_question else "approved"
+    verb = agreed if approval.status in ("approved", "used") else "denied"
     return f"was already {verb} by {approval.decided_by}"

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from reconciler.diagnostics import DatabaseUnavailable, GeeError
 from reconciler.resources.specs import Event as Topic
 from reconciler.runtime.activation.admission import Ticket
+from reconciler.runtime.activation.approvals import how_to_decide
 from reconciler.runtime.activation.delivery import deliver
 from reconciler.runtime.activation.features import Equipment, allowed_tools
 from reconciler.runtime.activation.lease import lease_kept
@@ -117,10 +118,6 @@ def _keep_outcome(run: Run, status: Status, reason: str, result: str) -> Activat
         return replace(activations.get(connection, run.id), status=status)
 
 
-def how_to_decide(approval: ApprovalRow) -> str:
-    return f"`gee approve {approval.id}` or `gee deny {approval.id}`"
-
-
 @retried
 def _suspend(work: Work, question: Question) -> Outcome:
     run = work.run
@@ -145,7 +142,8 @@ def _suspend(work: Work, question: Question) -> Outcome:
                 else ""
             )
             who = f"{run.gee.name}, at work on a stranger's words," if run.subject.exposed else run.gee.name
-            notice = "\n".join(filter(None, [f"{who} waits for {how}:", link, question.preview]))
+            asks = "has a question, and " if approval.is_question else ""
+            notice = "\n".join(filter(None, [f"{who} {asks}waits for {how}:", link, question.preview]))
             run.trail.queue_notice(connection, "approval", notice, link=link)
     if approval is None:
         return _finish(work, "cancelled", f"cancelled by {by}")

@@ -15,6 +15,7 @@ from reconciler.runtime.features.objectives.feature import ObjectivesFeature
 from reconciler.runtime.features.pulls.feature import PullsFeature
 from reconciler.runtime.features.sessions.feature import SessionsFeature
 from reconciler.runtime.features.triggers.feature import TriggersFeature
+from reconciler.runtime.tools.asking import AskingFeature
 from reconciler.runtime.tools.mcp_servers import McpFeature, RemoteMcpFeature
 from reconciler.runtime.tools.notifications import NotificationsFeature
 from reconciler.runtime.tools.sandboxed import SandboxFeature
@@ -31,6 +32,7 @@ FEATURES: list[Feature] = [
     TriggersFeature(),
     CommsFeature(),
     AuthorityFeature(),
+    AskingFeature(),
     NotificationsFeature(),
     SkillsFeature(),
     McpFeature(),

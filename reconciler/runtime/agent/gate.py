@@ -13,7 +13,14 @@ from reconciler.diagnostics import DatabaseUnavailable, GeeError, suggest
 from reconciler.masking import masked
 from reconciler.resolve.call_rules import Resolved, texts_of
 from reconciler.resolve.judge import CallFacts, judge, permission_denial
-from reconciler.resources.tools import COMMAND_TOOLS, FILE_TOOLS, HARMLESS_TOOLS, OUR_TOOLS, mcp_server_of
+from reconciler.resources.tools import (
+    COMMAND_TOOLS,
+    FILE_TOOLS,
+    HARMLESS_TOOLS,
+    OUR_TOOLS,
+    QUESTION_TOOL,
+    mcp_server_of,
+)
 from reconciler.runtime.agent.tool import Tool, ToolError, Toolkit, ToolResult
 from reconciler.runtime.context.denials import note_denial
 from reconciler.runtime.context.states import State
@@ -74,6 +81,8 @@ class _Ruling(NamedTuple):
     reason: str = ""
     approver: str | None = None
     malformed: bool = False
+    answer: str = ""
+    """What the approver replied, if the call is a question."""
 
     @property
     def runs(self) -> bool:
@@ -124,7 +133,7 @@ class Gate:
         ruling = self._rule_on(call, _answer_in(earlier), activation.blanket_approver)
         if ruling.runs:
             self._record(call, ruling, earlier)
-            return self._execute(call, ruling.verdict)
+            return self._execute(call, ruling.verdict, _reply_in(ruling))
         refusal = ToolResult(run.mask(ruling.reason), is_error=True)
         run.trail.add_to_recording(
             Call(call.id, call.name, call.input, self._agent, ruling.verdict, *refusal)
@@ -152,9 +161,8 @@ class Gate:
         outcome, rule, reason, call_rule = judge(self.run.gee.spec, facts)
         if answer and not answer.decision.approved:
             by, note = answer.decision.by, answer.decision.note
-            return _Ruling(
-                "refused", facts, rule, f"{by} denied this call" + (f": {note}" if note else ""), by
-            )
+            refusal = "declined to answer" if call.name == QUESTION_TOOL else "denied this call"
+            return _Ruling("refused", facts, rule, f"{by} {refusal}" + (f": {note}" if note else ""), by)
         # A rule's patterns cannot be tried on a call that makes no sense, and the model needs to hear why.
         if outcome == "deny" and not (fault and call_rule and call_rule.has_patterns):
             # A tool that was not built for this Gee may be there under other guardrails.
@@ -164,14 +172,16 @@ class Gate:
             return _Ruling("invalid", facts, reason=fault)
         if outcome == "allow":
             return _Ruling("allowed", facts, rule)
-        if blanket_approver and not call_rule:
+        if blanket_approver and not call_rule and call.name != QUESTION_TOOL:
             return _Ruling("approved", facts, rule, approver=blanket_approver)
         try:
             question = self._question(call)
         except ToolError as error:
             return _Ruling("invalid", facts, reason=str(error))
         if answer and answer.digest == question.digest:
-            return _Ruling("approved", facts, rule, approver=answer.decision.by)
+            return _Ruling(
+                "approved", facts, rule, approver=answer.decision.by, answer=answer.decision.answer
+            )
         decision = self._ask(question)
         # The person may have taken their time, and a revision or the file may have changed meanwhile.
         self.run.subject.refresh()
@@ -263,6 +273,7 @@ class Gate:
         run = self.run
         why = f" by {ruling.approver}" if ruling.runs and ruling.approver else ""
         why += f": {ruling.reason}" if ruling.reason else ""
+        why += f", who answered: {ruling.answer}" if ruling.answer else ""
         who = f"agent {self._agent}, " if self._agent else ""
         what = headline(call.name, masked(call.input, run.mask, ours=False))
         called = Called(
@@ -292,7 +303,8 @@ class Gate:
             event = run.trail.log(connection, called, f"{who}{what}: {ruling.verdict}{why}")
         run.trail.watcher.event(event)
 
-    def _execute(self, call: ToolCall, verdict: Verdict) -> ToolResult:
+    def _execute(self, call: ToolCall, verdict: Verdict, reply: ToolResult | None = None) -> ToolResult:
+        """A person's `reply` to a question takes the place of running the tool."""
         run, tool = self.run, self._offered[call.name]
         writes = False
         try:
@@ -301,8 +313,8 @@ class Gate:
             if writes := tool.writes(arguments):
                 self._kit.has_written.set()
             # What only reads, or keeps notes, does no harm if the database's restart makes it run twice.
-            runner = self._kit.runner
-            result = (runner if writes or tool.name == "Task" else retried(runner))(tool, arguments)
+            runner = self._kit.runner if writes or tool.name == "Task" else retried(self._kit.runner)
+            result = reply or runner(tool, arguments)
         except DatabaseUnavailable:
             raise
         except (ToolError, GeeError) as error:
@@ -360,6 +372,10 @@ def _answer_in(approval: ApprovalRow | None) -> _Answer | None:
         return None
     decision = Decision(approval.status == "approved", approval.decided_by or "", note=approval.note)
     return _Answer(approval.digest, decision)
+
+
+def _reply_in(ruling: _Ruling) -> ToolResult | None:
+    return ToolResult(f"{ruling.approver} answered: {ruling.answer}") if ruling.answer else None
 
 
 def count_files(kit: Toolkit) -> set[str]:

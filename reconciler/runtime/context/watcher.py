@@ -13,6 +13,11 @@ class Decision(NamedTuple):
     everything: bool = False
     """Approve the rest of the activation too."""
     note: str = ""
+    """The answer to a question, or why a call is denied."""
+
+    @property
+    def answer(self) -> str:
+        return self.note if self.approved else ""
 
 
 class Watcher:

@@ -17,6 +17,7 @@ _TELLING_FIELDS = (
     "skill",
     "category",
     "title",
+    "question",
     "port",
     "job_id",
 )

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import JSON, Column, ColumnElement, Connection, Table, Text, insert, select, update
 
+from reconciler.resources.tools import QUESTION_TOOL
 from reconciler.runtime.state import activations, changes
 from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.events import Source
@@ -69,6 +70,11 @@ class ApprovalRow:
     note: str
     exposed: bool = False
     """Whether its activation is. A stranger may then be behind the call."""
+
+    @property
+    def is_question(self) -> bool:
+        """A question is approved by answering it, and `note` is then the answer."""
+        return self.tool == QUESTION_TOOL
 
 
 _ACTIVATION = activations.activations.c

@@ -20,7 +20,8 @@ created_objectives = Table(
     Column("name", Text, nullable=False, unique=True),
     Column("spec", JSON, nullable=False),
     # {"all": bool, "gees": [uids], "teams": [uids], "endeavors": [uids]}. Format 1 had groups' names.
-    # An event's also has "trigger", a uid, and may have "not", the uid of a Gee that must not take it.
+    # An event's also has "trigger", a uid, and may have "not", the uid of a Gee that must not take it,
+    # or "for", that of the Gee that it replies to.
     Column("assign", JSON, nullable=False),
 )
 

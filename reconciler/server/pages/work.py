@@ -102,13 +102,19 @@ def deny(request: Request, caller: CurrentCaller, id: str, reason: Typed = "") -
     return _decided(request, caller, decisions.deny(*caller, id, reason.strip()))
 
 
+@router.post("/approvals/{id}/answer")
+def answer(request: Request, caller: CurrentCaller, id: str, text: Typed = "") -> Response:
+    return _decided(request, caller, decisions.answer(*caller, id, text))
+
+
 def _decided(request: Request, caller: Caller, decided: Decided) -> Response:
     running = any(daemon.state == "running" for daemon in status.daemons(caller.scope))
     then = (
         "The daemon takes it from here." if running else "It goes on once a daemon runs: `gee daemon start`."
     )
     approval = decided.approval
-    return done(request, f"{approval.status.capitalize()}. {then}", f"/activations/{approval.activation}")
+    verb = "Answered" if approval.answer else approval.status.capitalize()
+    return done(request, f"{verb}. {then}", f"/activations/{approval.activation}")
 
 
 @router.get("/objectives")

@@ -25,6 +25,7 @@ VALUES = {
     **dict.fromkeys(("gees", "teams", "endeavors", "extends"), PAIRS["texts"]),
     **dict.fromkeys(("worker_mode", "orchestrator_mode", "is_prime", "require_approval"), PAIRS["flag"]),
     "may_request": PAIRS["flag"],
+    "may_ask": PAIRS["flag"],
     "may_edit_ci": PAIRS["flag"],
     **dict.fromkeys(("labels", "settings", "extra", "files"), ({"key": "one"}, {"key": "two"})),
     **dict.fromkeys(("input", "output", "replicas", "heartbeat_interval_seconds"), PAIRS["number"]),

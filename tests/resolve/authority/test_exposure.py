@@ -25,6 +25,7 @@ def powerful(**changes):
         "runtime": {"sandbox": "unconfined"},
         "memory_visibility": "omniscient",
         "may_request": True,
+        "may_ask": True,
         "may_edit_ci": True,
         "forge": ["comment", "read"],
         "credentials": {"OPEN": {"secret": "a"}, "BOUND": {"secret": "b", "hosts": ["example.com"]}},
@@ -60,7 +61,7 @@ def test_a_grant_with_no_decision_is_noticed_and_withheld(monkeypatch):
 def test_it_is_sealed_and_keeps_every_restriction(exposure):
     gee = as_exposed(powerful(), exposure)
     assert (gee.runtime.sandbox, gee.memory_visibility) == ("sealed", "self")
-    assert not (gee.may_request or gee.may_edit_ci)
+    assert not (gee.may_request or gee.may_ask or gee.may_edit_ci)
     assert gee.refusal("Bash") and gee.guardrails.resource_limits.max_files_written_per_activation == 3
 
 

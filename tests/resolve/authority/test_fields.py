@@ -52,6 +52,7 @@ WIDER = {
     "forge": (["read"], ["read", "comment"]),
     "forge_labels": (["bug"], ["bug", "approved"]),
     "may_request": (False, True),
+    "may_ask": (False, True),
     "may_edit_ci": (False, True),
     **{f"{LIMITS}forge_writes.{name}": (0, None) for name in ("comments", "reviews", "issues", "labels")},
     "guardrails.never_do": (["Guess"], []),

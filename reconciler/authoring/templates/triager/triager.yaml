@@ -23,8 +23,10 @@ kind: Trigger
 metadata:
   name: triage
 spec:
-  event: issue.opened
+  event: [issue.opened, issue.commented] # The second is a reply to its comment.
   repos: [__REPO__]
   # from: anyone # Without this, only collaborators' issues are answered.
   assign: {gees: [triager]}
-  task: Look for a duplicate, find the code concerned, label the issue, and say what you found.
+  task: >-
+    Look for a duplicate, find the code concerned, label the issue, and say what you found.
+    After a reply, comment only if you have something to add.

@@ -254,7 +254,12 @@ def finished_in(connection: Connection, uid: str) -> Activation | None:
 
 def reaches(assign: dict[str, Any], fleet: AppliedFleet, gee: AppliedGee) -> bool:
     if trigger := assign.get("trigger"):
-        return gee.uid != assign.get("not") and fleet.trigger_names.get(trigger) in gee.spec.triggers
+        name = fleet.trigger_names.get(trigger)
+        # A reply is for the Gee that it answers, or a replica of it, while that Gee has the Trigger.
+        addressees = (fleet.gees[addressee].spec for addressee in fleet.gee_names([assign.get("for") or ""]))
+        if any(name in other.triggers and other.declared_as != gee.spec.declared_as for other in addressees):
+            return False
+        return gee.uid != assign.get("not") and name in gee.spec.triggers
     if assign["all"] or gee.uid in assign["gees"]:
         return True
     return any(

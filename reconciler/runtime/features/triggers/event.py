@@ -49,6 +49,8 @@ class Event(BaseModel):
     strangers_code: bool = False
     opened_by: str | None = None
     """The uid of the Gee whose pull request it is."""
+    replied_to: str | None = None
+    """The uid of the Gee whose comment it answers. That comment is the first quote."""
     quotes: list[Quote] = []
 
     @model_validator(mode="before")

@@ -12,12 +12,15 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from reconciler.forge.base import OnRefusal, Repository
+from reconciler.forge.markers import is_marked_exposed
 from reconciler.forge.markup import MARKER
 from reconciler.forge.records import FailedCheck, Issue, IssueComment, Item, PullRequest, TimelineEvent
+from reconciler.home.applied import AppliedFleet
 from reconciler.resources.guardrails import Permission
 from reconciler.resources.repos import repo_key
-from reconciler.resources.triggers import EventKind, TriggerSpec
+from reconciler.resources.triggers import EventKind
 from reconciler.runtime.features.triggers.event import NOT_A_COLLABORATOR, Event, Quote
+from reconciler.runtime.features.triggers.replies import is_by_a_gee, thread_of
 from reconciler.runtime.state import pulls, trigger_events
 from reconciler.runtime.state.database import Database
 from reconciler.runtime.state.trigger_events import PollMark
@@ -29,6 +32,7 @@ OVERLAP = timedelta(minutes=5)
 _SAME_PUSH = timedelta(seconds=10)
 _SAME_CHANGE = timedelta(seconds=2)
 LONGEST_CHECK = timedelta(hours=6)  # GitHub's limit for a job.
+_MOST_REPLIES_QUOTED = 5
 _OWN_STATUSES = "gee/"
 _NO_LABEL = "it has none of the Trigger's `labels`"
 
@@ -91,6 +95,7 @@ class Lists:
         self.repository, self.on_refusal = repository, on_refusal
         self.issues = cache(repository.changed_since)
         self.comments = cache(repository.comments_since)
+        self.comments_on = cache(repository.comments_on)
         self.timeline = cache(repository.timeline)
         self.default_branch = cache(repository.default_branch)
         self.head_of = cache(repository.head_of)
@@ -103,10 +108,12 @@ class Finder:
     """For one Trigger, one repository and one kind of event."""
 
     def __init__(
-        self, database: Database, lists: Lists, name: str, spec: TriggerSpec, mark: PollMark, now: datetime
+        self, database: Database, lists: Lists, fleet: AppliedFleet, name: str, mark: PollMark, now: datetime
     ) -> None:
         self._database, self._lists, self._repository = database, lists, lists.repository
-        self._name, self._spec, self._mark, self._now = name, spec, mark, now
+        self._fleet, self._name, self._mark, self._now = fleet, name, mark, now
+        self._spec = fleet.stored.triggers[name]
+        self._addressed = re.compile(rf"\s*/gee[ \t]+{re.escape(name)}(?!\S)")
         self._from = max(mark.since, mark.read_to - OVERLAP)
 
     def read(self) -> Reading:
@@ -255,9 +262,58 @@ class Finder:
         quotes = [_quote(labelling.actor, added_label=labelling.label), self._quoted(issue)]
         return self._event_on(issue, "issue.labeled", strangers, quotes)
 
+    def _issue_commented(self) -> Reading:
+        listed = sorted(self._lists.comments(self._from), key=lambda comment: comment.id)
+        reading = self._of_issues(
+            Candidate(
+                self._key(comment.item.number, f"reply {comment.id}"),
+                partial(self._replied, comment),
+                comment.created_at,
+                comment.item,
+            )
+            for comment in listed
+            if comment.created_at >= self._from and not comment.item.is_pull and not is_by_a_gee(comment)
+        )
+        return reading._replace(read_to=max(reading.read_to, self._read_to(listed)))
+
+    def _replied(self, reply: IssueComment) -> Event | PassedOver | None:
+        if "command" in self._spec.event and self._addressed.match(reply.body):
+            return None
+        comments = {comment.id: comment for comment in (reply, *self._lists.comments_on(reply.item))}
+        thread = thread_of(reply, [*comments.values()], self._fleet, self._name, self._repository.is_ours)
+        if thread is None:
+            return None
+        issue = self._repository.issue(reply.item)
+        if refusal := self._reply_refusal(issue, reply):
+            return refusal
+        heard = [said for said in thread.replies if not self._reply_refusal(issue, said)]
+        heard = heard[-_MOST_REPLIES_QUOTED:]
+        strangers = self._strangers(*(said.author for said in heard))
+        own_text = thread.comment.body.partition("-->")[2].strip()
+        quotes = [_quote(thread.comment.author, your_comment=own_text, url=thread.comment.url)]
+        for said in heard:
+            standing = NOT_A_COLLABORATOR if said.author in strangers else ""
+            quotes.append(_quote(said.author + standing, reply=said.body, url=said.url))
+        quotes.append(self._quoted(issue))
+        event = self._event_on(issue, "issue.commented", strangers, quotes, replied_to=thread.gee_uid)
+        if is_marked_exposed(thread.comment.body):  # A stranger may have dictated it.
+            return event.model_copy(update={"strangers_text": True})
+        return event
+
+    def _reply_refusal(self, issue: Issue, reply: IssueComment) -> PassedOver | None:
+        passed_over = partial(self._passed_over, "issue.commented", issue.number)
+        if not issue.is_open:
+            return passed_over("it is closed")
+        if not self._has_label(issue.labels):
+            return passed_over(_NO_LABEL)
+        strangers = self._strangers(reply.author)
+        if strangers and not (reply.author and reply.author == issue.author):
+            reason = f"{reply.author or 'a deleted account'} is neither its author nor a collaborator"
+            return passed_over(reason, unproven=self._repository.access.is_unknown(reply.author))
+        return self._refusal("issue.commented", issue.number, strangers)
+
     def _command(self) -> Reading:
         listed = sorted(self._lists.comments(self._from), key=lambda comment: comment.id)
-        addressed = re.compile(rf"\s*/gee[ \t]+{re.escape(self._name)}(?!\S)")
         candidates = [
             Candidate(
                 self._key(comment.item.number, f"comment {comment.id}"),
@@ -266,7 +322,7 @@ class Finder:
                 comment.item,
             )
             for comment in listed
-            if comment.created_at >= self._from and addressed.match(comment.body)
+            if comment.created_at >= self._from and self._addressed.match(comment.body)
         ]
         return Reading(candidates, self._read_to(listed))
 

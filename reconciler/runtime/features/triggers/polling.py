@@ -6,6 +6,8 @@ from datetime import timedelta
 from functools import partial
 from itertools import islice
 
+from sqlalchemy import Connection
+
 from reconciler.diagnostics import GeeError
 from reconciler.forge.base import Forge, Repository
 from reconciler.forge.errors import ForgeError, Missing, Unreachable
@@ -24,6 +26,7 @@ from reconciler.runtime.features.triggers.finding import (
     item_key,
 )
 from reconciler.runtime.features.triggers.marks import ListeningHistory, Position, kinds_read
+from reconciler.runtime.features.triggers.replies import MOST_REPLIES, next_turn
 from reconciler.runtime.forges import PollJob, PollReport, repo_comparer, repository_on
 from reconciler.runtime.host import Host
 from reconciler.runtime.state import acts, trigger_events
@@ -115,8 +118,7 @@ class _TriggerReader:
                 name = self._lists.repository.name
                 queue.follow_repo(connection, self._fleet, mark, position.former_urls, name, now)
                 acts.follow_repo(connection, position.former_urls, mark.repo)
-        spec = self._fleet.stored.triggers[self._name]
-        reading = Finder(database, self._lists, self._name, spec, mark, now).read()
+        reading = Finder(database, self._lists, self._fleet, self._name, mark, now).read()
         self._forget_reused_numbers(mark, reading.items)
         self._drop_closed_issues(mark, reading.closed)
         self._drop_blocked(mark, reading.closed)
@@ -204,8 +206,11 @@ class _TriggerReader:
             trigger_events.see(connection, uid, [candidate.key, *candidate.also], now)
             if not isinstance(found, Event):
                 return True
+            if found.kind == "issue.commented":
+                self._add_reply(connection, candidate.key, found)
+                return True
             for older in trigger_events.waiting(connection, uid) if found.kind != "command" else ():
-                if is_about(older.event, found.repo, found.item):
+                if is_about(older.event, found.repo, found.item) and older.event["kind"] != "issue.commented":
                     if not found.is_pull:
                         reason = "an event for it is waiting already"
                         queue.pass_over(
@@ -215,6 +220,20 @@ class _TriggerReader:
                     queue.supersede(connection, self._fleet, older, now)
             queue.add(connection, self._fleet, self._name, candidate.key, found, now)
         return True
+
+    def _add_reply(self, connection: Connection, key: str, reply: Event) -> None:
+        """Replies to one comment share an event for as long as it waits."""
+        uid, now = queue.uid_of(self._fleet, self._name), self._host.clock.now()
+        for older in trigger_events.waiting(connection, uid):
+            if Event.model_validate(older.event).quotes[:1] == reply.quotes[:1]:
+                trigger_events.change(connection, older.objective_uid, event=reply.model_dump(mode="json"))
+                return
+        if turn := next_turn(connection, uid, item_key(reply.first_url or reply.repo, reply.number or 0)):
+            trigger_events.see(connection, uid, [turn], now)
+            queue.add(connection, self._fleet, self._name, key, reply, now)
+        else:
+            reason = f"{MOST_REPLIES} replies on it have woken a Gee already"
+            queue.pass_over(connection, self._fleet, self._name, key, reply.title, reason, now)
 
     def _waiting(self, mark: PollMark) -> list[tuple[QueuedEvent, Event]]:
         with self._host.database.read() as connection:

@@ -86,9 +86,8 @@ def add(
     name = "-".join(filter(None, (trigger[:40].rstrip("-"), str(event.number or ""), uid[:8])))
     spec = {"title": event.title, "claim": "one", "priority": fleet.stored.triggers[trigger].priority}
     nobody = {"all": False, "gees": [], "teams": [], "endeavors": []}
-    stored.put_created(
-        connection, Created(uid, name, spec, nobody | {"trigger": trigger_uid, "not": event.opened_by})
-    )
+    assign = nobody | {"trigger": trigger_uid, "not": event.opened_by, "for": event.replied_to}
+    stored.put_created(connection, Created(uid, name, spec, assign))
     # Events are taken in the order of this time, so those of one poll each get their own.
     stored.put_progress(connection, Progress(uid, updated_at=now + timedelta(microseconds=10 * waiting)))
     trigger_events.add(connection, QueuedEvent(uid, trigger_uid, key, now, event.model_dump(mode="json")))

@@ -22,6 +22,7 @@ from reconciler.runtime.features.triggers.access import (
     marker_for,
 )
 from reconciler.runtime.features.triggers.finding import item_key
+from reconciler.runtime.features.triggers.replies import signature
 from reconciler.runtime.state import acts, trigger_events
 from reconciler.runtime.state.acts import HOUR, Act
 from reconciler.text import count
@@ -56,8 +57,7 @@ class PostingTool(ForgeTool[Call]):
         return safe_markdown(self._run.mask(text))
 
     def signed(self, text: str) -> str:
-        signature = f"*From {code_span(self._run.gee.name)}, an AI agent.*"
-        return "\n\n".join(filter(None, (self.fit_to_post(text), signature)))
+        return "\n\n".join(filter(None, (self.fit_to_post(text), signature(self._run.gee.name))))
 
     def record(self, call: Call, repository: Repository, kind: acts.Kind, item: Item, subject: str) -> None:
         """It is on the forge by now, so it is recorded even if the activation has been stopped meanwhile."""
