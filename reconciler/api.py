@@ -666,10 +666,16 @@ def restore(
 # Objectives and messages
 
 
-def objectives(*, home: PathLike | None = None) -> list[views.Objective]:
+def objectives(
+    *,
+    status: str | None = None,
+    gee: str | None = None,
+    parent: str | None = None,
+    home: PathLike | None = None,
+) -> list[views.Objective]:
     from reconciler.operations.objectives import list_objectives
 
-    return _call(list_objectives, home)
+    return _call(list_objectives, home, status=status, gee=gee, parent=parent)
 
 
 def create_objective(

@@ -8,6 +8,7 @@ from functools import partial
 
 from reconciler.daemon.executors import Executor
 from reconciler.diagnostics import GeeError
+from reconciler.runtime.features.triggers import children
 from reconciler.runtime.folder_moves import being_moved
 from reconciler.runtime.gee_code_daemon import gee_code_daemon
 from reconciler.runtime.host import Host
@@ -128,6 +129,7 @@ class Dispatcher:
                 if roster is not before:
                     housekeeping.take_up(connection, roster, now)
                 housekeeping.expire_run_requests(connection, roster, now)
+                children.catch_up(connection, roster.fleet, now)
                 housekeeping.release_claims(connection, roster, now)
                 reopening = housekeeping.reopen_scheduled(connection, roster.fleet, now)
             if roster is not before:

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from reconciler.home.children import AppliedObjective, children_of
 from reconciler.home.live import LiveFiles
 from reconciler.home.store import Store
 from reconciler.home.stored import StoredFleet
@@ -17,7 +18,6 @@ from reconciler.resolve.lazy import Lazy
 from reconciler.resolve.scopes import scope_keys
 from reconciler.resolve.structure import Structure, structure
 from reconciler.resources.kinds import Key
-from reconciler.resources.specs import ObjectiveSpec
 
 
 class Pool(NamedTuple):
@@ -27,12 +27,6 @@ class Pool(NamedTuple):
     members: frozenset[str]
     """Their uids. The fleet's pool needs none, since every charge is made to it."""
     monthly: bool
-
-
-class AppliedObjective(NamedTuple):
-    uid: str
-    name: str
-    spec: ObjectiveSpec
 
 
 @dataclass(frozen=True)
@@ -94,6 +88,7 @@ class AppliedFleet:
             self.uids,
             self.gee_uids,
             self.objectives,
+            self.children,
             self.stored.assignees,
         ):
             list(mapping.values())
@@ -144,6 +139,15 @@ class AppliedFleet:
         return {
             name: AppliedObjective(self.stored.row(Key("Objective", name)).uid, name, spec)
             for name, spec in self.stored.objectives.items()
+        }
+
+    @cached_property
+    def children(self) -> dict[str, dict[str, AppliedObjective]]:
+        """By the uid of each Objective with `for_each`, and then by their own."""
+        return {
+            parent.uid: {child.uid: child for child in children_of(parent, self.stored.repos_for_each(name))}
+            for name, parent in self.objectives.items()
+            if parent.spec.for_each
         }
 
     def objectives_for(self, gee: AppliedGee) -> list[AppliedObjective]:

@@ -200,5 +200,7 @@ def _objective(name: str, spec: ObjectiveSpec, gees: tuple[str, ...]) -> dict[st
             "schedule": spec.schedule,
             "closed": spec.closed,
             "depends_on": spec.depends_on or None,
+            "for_each": spec.for_each and spec.for_each.model_dump(mode="json"),
+            "max_open_pull_requests": spec.max_open_pull_requests if spec.for_each else None,
         }
     )

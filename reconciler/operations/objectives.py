@@ -1,15 +1,16 @@
 """Listing objectives, making them outside git, and recording their progress."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, get_args
 
 from pydantic import ValidationError
 from sqlalchemy import Connection
 
-from reconciler.diagnostics import GeeError, NotFound
+from reconciler.diagnostics import GeeError, NotFound, suggest
 from reconciler.home.applied import AppliedFleet
 from reconciler.operations.access import Scope, find_scope
 from reconciler.operations.arguments import check_choice
@@ -46,6 +47,26 @@ class Objective(View):
     source: Literal["command", "event", "git"]
     notes: list[Note]
     waits_for: list[str] = field(default_factory=list)
+    parent: str | None = None
+    """The Objective whose child it is, or the Trigger whose event."""
+    repo: str | None = None
+    """A child's."""
+    children: dict[str, int] = field(default_factory=dict)
+    """How many of its children have each status."""
+
+    @property
+    def progress(self) -> str:
+        return progress_line(self.children)
+
+
+def progress_line(statuses: Mapping[str, int]) -> str:
+    """Such as "3 of 50 done, 10 in progress, 37 open"."""
+    others = (
+        f"{statuses[status]:,} {status.replace('_', ' ')}"
+        for status in ("in_progress", "blocked", "open", "cancelled")
+        if statuses.get(status)
+    )
+    return ", ".join([f"{statuses.get('done', 0):,} of {sum(statuses.values()):,} done", *others])
 
 
 @dataclass(frozen=True)
@@ -55,18 +76,45 @@ class ObjectiveDetails(View):
     assignees: list[str]
     may_change: bool
     cause: Cause | None
+    children: list[Objective]
 
 
 @operation("viewer")
-def list_objectives(scope: Scope) -> list[Objective]:
-    """Most urgent first."""
+def list_objectives(
+    scope: Scope, *, status: str | None = None, gee: str | None = None, parent: str | None = None
+) -> list[Objective]:
+    """Most urgent first. `parent` names an Objective with `for_each`, or a Trigger."""
     host = scope.home.reader()
     fleet = host.fleet()
+    if status is not None:
+        check_choice("status", status, STATUSES)
+    parents = None if parent is None else _parent_uids(scope, fleet, parent)
     with host.database.read() as connection:
-        found = objectives.everything(connection, fleet)
         return [
-            _view(connection, scope, objective) for objective in found if _is_visible(scope, fleet, objective)
+            _view(connection, scope, objective)
+            for objective in _visible(scope, objectives.everything(connection, fleet), gee)
+            if status in (None, objective.status)
+            and (parents is None or (objective.parent_uid or objective.trigger_uid) in parents)
         ]
+
+
+def _parent_uids(scope: Scope, fleet: AppliedFleet, name: str) -> list[str]:
+    """An Objective and a Trigger may share a name, which `KIND/NAME` tells apart."""
+    keys = {uid: fleet.keys[uid] for uid in (*fleet.children, *fleet.trigger_names)}
+    uids = [uid for uid, key in keys.items() if name.lower() in (key.name, str(key).lower())]
+    if not uids and scope.is_whole:  # Others must not learn which names there are.
+        remedy = suggest(name, [key.name for key in keys.values()], "`gee objective list` shows them")
+        raise NotFound(f"there is no Trigger '{name}', and no such Objective with `for_each`", remedy)
+    return uids
+
+
+def _visible(scope: Scope, found: list[objectives.Objective], gee: str | None) -> list[objectives.Objective]:
+    """With `gee`, only those that are assigned to it or to its replicas."""
+    fleet = scope.home.fleet()
+    if not gee:
+        return [objective for objective in found if _is_visible(scope, fleet, objective)]
+    names = {replica.name for replica in scope.gees_named(gee)}
+    return [objective for objective in found if not names.isdisjoint(objectives.assignees(fleet, objective))]
 
 
 def search(
@@ -78,24 +126,25 @@ def search(
     page: int = 1,
     size: int = PAGE_SIZE,
 ) -> Page[Objective]:
-    """Most urgent first. With no `status`, those that are not closed; `any` has those too."""
+    """Most urgent first. With no `status`, those that are not closed; `any` has those too.
+
+    Children are left to their parent's page, unless `text` or `status` asks for them.
+    """
     host = scope.home.reader()
     if status:
         check_choice("status", status, (*STATUSES, "any"))
     fleet, words = host.fleet(), text.casefold().split()
-    if gee:
-        scope = replace(scope, names=frozenset([scope.gee(gee).name]))
     with host.database.read() as connection:
         source = objectives.everything if status in ("any", *CLOSED) else objectives.all_open
         found = [
             objective
-            for objective in source(connection, fleet)
+            for objective in _visible(scope, source(connection, fleet), gee)
             if status in ("", "any", objective.status)
             and all(word in f"{objective.name} {objective.spec.title}".casefold() for word in words)
-            and _is_visible(scope, fleet, objective)
+            and (words or status or not objective.parent_uid)
         ]
-        part, viewer = Page.of(found, page, size), scope
-        return part.with_items([_view(connection, viewer, objective) for objective in part.items])
+        part = Page.of(found, page, size)
+        return part.with_items([_view(connection, scope, objective) for objective in part.items])
 
 
 @operation("viewer")
@@ -111,8 +160,9 @@ def details(scope: Scope, name: str) -> ObjectiveDetails:
         assignees = sorted(filter(scope.has, objectives.assignees(fleet, found)))
         may_change = operating is not None and _is_within(operating, fleet, found)
         cause = cause_of(scope.home, trigger_events.of_objective(connection, found.uid))
+        children = [_view(connection, scope, child) for child in _visible(scope, [*found.children], None)]
         return ObjectiveDetails(
-            _view(connection, scope, found), found.spec.description, assignees, may_change, cause
+            _view(connection, scope, found), found.spec.description, assignees, may_change, cause, children
         )
 
 
@@ -170,7 +220,8 @@ def update(
             objectives.revise(connection, fleet, found, priority, assignees)
         if status:
             found = objectives.find(connection, fleet, name)
-            objectives.set_status(connection, found, status, scope.actor.name, host.clock.now())
+            move = objectives.set_parents_status if found.spec.for_each else objectives.set_status
+            move(connection, found, status, scope.actor.name, host.clock.now())
         return _view(connection, scope.as_viewer(), objectives.find(connection, fleet, name))
 
 
@@ -242,6 +293,7 @@ def _view(connection: Connection, scope: Scope, objective: objectives.Objective)
     fleet, uid = scope.home.fleet(), objective.progress.claimed_by
     claimant = find_by_uid(fleet, uid, "") if uid else None
     written = [note for note in notes(connection, objective.uid) if _may_read(scope, note.author)]
+    parent = fleet.keys.get(objective.parent_uid or objective.trigger_uid or "")
     return Objective(
         id=objective.name,
         title=objective.spec.title,
@@ -252,4 +304,7 @@ def _view(connection: Connection, scope: Scope, objective: objectives.Objective)
         source="event" if objective.trigger_uid else "command" if objective.created else "git",
         notes=[Note(note.at, note.author, note.text) for note in written],
         waits_for=[name if scope.is_whole else "another objective" for name in objective.waits_for],
+        parent=parent.name if parent else None,
+        repo=objective.repo or None,
+        children=dict(Counter(child.status for child in objective.children)),
     )

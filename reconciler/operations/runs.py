@@ -36,6 +36,7 @@ from reconciler.runtime.context.wake import EVENT, Wake
 from reconciler.runtime.context.watcher import Decision, Watcher
 from reconciler.runtime.features.comms.mailbox import MAX_CHARACTERS
 from reconciler.runtime.features.objectives.objectives import Objective, open_for
+from reconciler.runtime.features.triggers.children import ALREADY_PROPOSED
 from reconciler.runtime.features.triggers.queue import OUTDATED, next_event
 from reconciler.runtime.host import Host, open_host
 from reconciler.runtime.state import activations, events, pauses, payloads, problems, pulls, requests, spend
@@ -72,7 +73,9 @@ class RunResult(View):
         """Raise unless it finished and delivered its result, waits for approval, or had nothing to do."""
         if self.status == "done" and self.reason:
             raise GeeError(f"{self.gee} finished, but {self.reason}", f"`gee show {self.id}` has the result")
-        if self.status not in ("done", "waiting", "idle") and not self.reason.startswith(OUTDATED):
+        if self.status not in ("done", "waiting", "idle") and not self.reason.startswith(
+            (OUTDATED, ALREADY_PROPOSED)
+        ):
             raise GeeError(f"{self.gee} did not finish: {self.reason}", self.remedy)
 
     def json_form(self) -> Json:

@@ -9,7 +9,6 @@ from sqlalchemy import Connection
 
 from reconciler.actor import Actor
 from reconciler.diagnostics import GeeError
-from reconciler.home.applied import AppliedFleet
 from reconciler.operations.access import Scope, scope_of
 from reconciler.operations.declaration import host_operation, operation
 from reconciler.operations.home import Home
@@ -193,19 +192,13 @@ def _status_of(scope: Scope, wanted: set[str]) -> FleetStatus:
         shared = [
             uid
             for uid, objective in free.items()
-            if any(_may_take(fleet, objective, name) for name in latest)
+            if any(objectives.is_assigned(fleet, objective, fleet.gees[name]) for name in latest)
         ]
         latest = {name for uid in shared for name in objectives.assignees(fleet, free.pop(uid))} - rivals
         rivals |= latest
     status = _status(scope, [name for name in wanted | rivals if scope.has(name)])
     gees = [listed for listed in status.gees if listed.name in wanted]
     return replace(status, gees=gees, states=Counter(listed.state for listed in gees))
-
-
-def _may_take(fleet: AppliedFleet, objective: objectives.Objective, name: str) -> bool:
-    if objective.created:
-        return objectives.reaches(objective.created.assign, fleet, fleet.gees[name])
-    return objective.name in fleet.stored.open_objectives(fleet.gees[name].spec)
 
 
 def _status(scope: Scope, names: Collection[str] | None) -> FleetStatus:

@@ -83,7 +83,7 @@ def _as_text(payload: bytes) -> str:
 
 
 def cause_of(home: Home, entry: QueuedEvent | None) -> Cause | None:
-    if entry is None:
+    if entry is None or not entry.event["quotes"]:  # A child of an Objective has none.
         return None
     event, mask = Event.model_validate(entry.event), host_masker(home.environ)
     quotes = [

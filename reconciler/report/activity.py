@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from reconciler.operations.results import View
@@ -17,7 +16,7 @@ if TYPE_CHECKING:
     from reconciler.operations.identity import IdentitySnapshot
     from reconciler.operations.memories import Memory
     from reconciler.operations.messages import Message
-    from reconciler.operations.objectives import Note, Objective
+    from reconciler.operations.objectives import Note
     from reconciler.operations.runs import RunPreview, RunResult
     from reconciler.operations.sessions import SessionSummary, Turn
 
@@ -83,16 +82,6 @@ def limit_lines(preview: RunPreview) -> list[Line]:
     pools = {f"daily pool of {label}": cap for label, cap in preview.pools.items()}
     pools |= {f"monthly pool of {label}": cap for label, cap in preview.monthly_pools.items()}
     return [[], ["=== Limits ==="], *table(["setting", "value"], (settings | preview.limits | pools).items())]
-
-
-def objective_lines(objectives: Sequence[Objective]) -> list[Line]:
-    objectives = [
-        replace(objective, status=f"{objective.status}, waits for {listing(objective.waits_for)}")
-        if objective.waits_for and objective.status not in ("done", "cancelled")
-        else objective
-        for objective in objectives
-    ]
-    return view_table(objectives, "id", "status", "priority", "claimed_by", "source", "title")
 
 
 def note_lines(notes: Sequence[Note]) -> list[Line]:

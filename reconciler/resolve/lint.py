@@ -69,6 +69,8 @@ class Linter:
                 yield Diagnostic(message, _CHECK_SELECTOR, declared.at(path[:2]), "warning")
         if key.kind == "Fleet":
             yield from _mistyped_side_model(declared)
+        if key.kind == "Objective":
+            yield from _for_each_warnings(fleet, key)
         yield from permission_warnings(key, declared, self._names)
         yield from rule_warnings(key, declared)
         yield from host_warnings(key, declared, gees)
@@ -115,6 +117,20 @@ class Linter:
                     declared.at(("metadata", "labels")),
                     "warning",
                 )
+
+
+def _for_each_warnings(fleet: FleetView, key: Key) -> Iterator[Diagnostic]:
+    declared, spec = fleet.resources[key], fleet.objectives[key.name]
+    if not spec.for_each and "max_open_pull_requests" in spec.model_fields_set:
+        place = declared.at(("spec", "max_open_pull_requests"))
+        message = f"`max_open_pull_requests` does nothing, since {key} has no `for_each`"
+        yield Diagnostic(message, "add `for_each: {repos: all}`, or remove it", place, "warning")
+    if spec.for_each and fleet.assignees[key.name]:
+        repos, place = fleet.repos_for_each(key.name), declared.at(("spec", "for_each"))
+        if not repos or not all(repos.values()):
+            lacking = listing(url for url, gees in repos.items() if not gees) or "a repository"
+            message = f"{key} can never be done: none of its assignees has {lacking}"
+            yield Diagnostic(message, "add it to an assignee's `repos`", place, "warning")
 
 
 def _mistyped_side_model(declared: Declared) -> Iterator[Diagnostic]:

@@ -10,6 +10,7 @@ from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.outline import AnyGee
 from reconciler.resolve.selectors import Selectors
 from reconciler.resources.kinds import Key
+from reconciler.resources.repos import repo_key
 from reconciler.resources.specs import DEFAULT_FLEET, FleetSpec, ObjectiveSpec, Selector
 from reconciler.resources.triggers import TriggerSpec
 
@@ -59,6 +60,19 @@ class FleetView:
             for name in self._assignments.matching(gee):
                 found[name].append(gee.name)
         return found
+
+    def repos_for_each(self, objective: str) -> dict[str, list[str]]:
+        """The URL of each repository that it has a child for, with the assignees that have that one."""
+        urls: dict[str, str] = {}
+        holders: dict[str, list[str]] = {}
+        for name in sorted(self.assignees[objective]):
+            for key, url in {repo_key(repo.url): repo.url for repo in self.gees[name].repos}.items():
+                urls.setdefault(key, url)
+                holders.setdefault(key, []).append(name)
+        for_each = self.objectives[objective].for_each
+        if for_each and for_each.repos != "all":
+            urls = {repo_key(url): urls.get(repo_key(url), url) for url in for_each.repos}
+        return {url: holders.get(key, []) for key, url in urls.items()}
 
     @cached_property
     def _assignments(self) -> Selectors:

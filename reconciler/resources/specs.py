@@ -22,7 +22,7 @@ from reconciler.resources.base import (
     sorted_set,
 )
 from reconciler.resources.guardrails import NO_GUARDRAILS, Guardrails
-from reconciler.resources.repos import Repos
+from reconciler.resources.repos import Repos, RepoUrl
 from reconciler.resources.servers import server_url
 from reconciler.resources.variables import Credentials, Env
 
@@ -90,6 +90,24 @@ class GuardrailSpec(Guardrails):
     description: Prose = Field(default="", description="Why it exists.")
 
 
+def _repos_form(value: Any) -> str | None:
+    if isinstance(value, list | tuple) and value:
+        return "<some>"
+    return "<all>" if value == "all" else None
+
+
+class ForEach(Model):
+    repos: Annotated[
+        Annotated[Literal["all"], Tag("<all>")]
+        | Annotated[tuple[RepoUrl, ...], AfterValidator(sorted_set), Tag("<some>")],
+        Discriminator(
+            _repos_form,
+            custom_error_type="repos",
+            custom_error_message="this names no repositories\nwrite `all`, or a list of URLs",
+        ),
+    ] = Field(description="One child for each of these, or for `all` that its assignees have.")
+
+
 class ObjectiveSpec(Model):
     """A piece of work. Its progress is runtime state, which no apply undoes."""
 
@@ -101,6 +119,10 @@ class ObjectiveSpec(Model):
     schedule: Cron | None = Field(default=None, description="It reopens at these times.")
     closed: Literal["done", "cancelled"] | None = Field(default=None, description="Close it from git.")
     depends_on: Names = Field(default=(), description="Objectives that must be done first.")
+    for_each: ForEach | None = Field(default=None, description="Do it in each repository separately.")
+    max_open_pull_requests: Annotated[int, Field(ge=1, le=10**9), NUMBER] = Field(
+        default=10, description="With `for_each`: how many children are at work or in review at once."
+    )
 
 
 class Price(Model):

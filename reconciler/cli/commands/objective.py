@@ -52,7 +52,7 @@ def overview(
       gee objective create "Analyse Q1 sales" --priority high --assign analyst
     """
     if context.invoked_subcommand is None:
-        list_all(home, output)
+        list_all(home=home, output=output)
     elif home or output is not options.Format.text:
         raise GeeError(
             "--home and -o belong after the subcommand", f"put them after `{context.invoked_subcommand}`"
@@ -60,25 +60,35 @@ def overview(
 
 
 @command.command("list")
-def list_all(home: options.Home = None, output: options.Output = options.Format.text) -> None:
-    """List every objective, most urgent first.
+def list_all(
+    status: Annotated[Status | None, typer.Option(help="Only those with this status.")] = None,
+    gee: Annotated[str | None, typer.Option(metavar="NAME", help="Only those assigned to this Gee.")] = None,
+    parent: Annotated[
+        str | None, typer.Option(metavar="NAME", help="An Objective's children, or a Trigger's events.")
+    ] = None,
+    home: options.Home = None,
+    output: options.Output = options.Format.text,
+) -> None:
+    """List objectives, most urgent first.
 
-    Example:
+    Children and events are folded into a line, unless you give --status or --parent. Example:
 
     \b
-      gee objective list -o json
+      gee objective list --parent update-dependencies --status blocked
     """
     from reconciler.operations import objectives
-    from reconciler.report.activity import objective_lines
+    from reconciler.report.objectives import objective_lines
 
     with Home(home) as opened:
-        found = objectives.list_objectives(opened, Actor.local())
+        found = objectives.list_objectives(
+            opened, Actor.local(), status=status.value if status else None, gee=gee, parent=parent
+        )
     if output is options.Format.json:
         show_views(found)
     elif found:
-        show_lines(objective_lines(found))
+        show_lines(objective_lines(found, fold=not (status or parent)))
     else:
-        note("There are no objectives.")
+        note("No objective matches." if status or gee or parent else "There are no objectives.")
 
 
 @command.command()

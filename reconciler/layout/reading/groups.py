@@ -13,7 +13,16 @@ _GROUP_KEYS = {
     "Team": ("description", "gees", "repos", *POOL_FIELDS.values()),
     "Endeavor": ("description", "teams", "gees", *POOL_FIELDS.values()),
 }
-_OBJECTIVE_KEYS = ("title", "description", "priority", "claim", "schedule", "closed")
+_OBJECTIVE_KEYS = (
+    "title",
+    "description",
+    "priority",
+    "claim",
+    "schedule",
+    "closed",
+    "for_each",
+    "max_open_pull_requests",
+)
 _ASSIGNED = {f"assigned_{field}": field for field in ("gees", "teams", "endeavors", "labels")}
 _FINISHED = {"done": "done", "completed": "done", "cancelled": "cancelled"}
 

@@ -150,6 +150,7 @@ SPECS: dict[str, dict[str, Class]] = {
     "Guardrail": {"description": HARMLESS, **_selector("applies_to", INDIRECT), **_GUARDRAILS},
     "Objective": {
         **_each("title description priority claim schedule closed depends_on", HARMLESS),
+        **_each("for_each.repos max_open_pull_requests", LOGISTICS),
         **_selector("assign", HARMLESS),
     },
     "Trigger": {

@@ -37,9 +37,9 @@ def close(
             wakeups.request(connection, ended.gee_uid, trigger, now, hops=hops)
     elif status != "cancelled":
         problems.clear_earlier(connection, ended.gee_uid, ended.id)
+    schedule_state.put(connection, [schedule_state.get(connection, ended.gee_uid).after(ended, cap)])
     for feature in reversed(FEATURES):
         feature.on_close(connection, ended)
-    schedule_state.put(connection, [schedule_state.get(connection, ended.gee_uid).after(ended, cap)])
     calls, amount = spend.of_activation(connection, ended.id)
     record_end(connection, ended, amount, now)
     cost = amount / MICRO

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 MANUAL = "manual"
 EVENT = "event"
-"""The cause of an activation that is for one of a Trigger's events."""
+"""The cause of an activation that is for one of a Trigger's events, or for a child of an Objective."""
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Wake:
     repo: str = ""
     """For a chat: a repository on this host, in place of the Gee's own."""
     follow_up: bool = False
-    """Whether it is only for the feedback on an exposed activation's pull request."""
+    """Whether it is only for the feedback on a child's pull request, or an exposed activation's."""
 
     @property
     def brings_a_task(self) -> bool:

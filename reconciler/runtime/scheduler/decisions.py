@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from reconciler.backoff import Backoff
 from reconciler.runtime.clock import stamp
 from reconciler.runtime.context.wake import EVENT, MANUAL
-from reconciler.runtime.features.triggers.queue import Held
+from reconciler.runtime.features.triggers.children import Held
 from reconciler.runtime.scheduler.heartbeats import Slots, slots
 from reconciler.runtime.scheduler.roster import Member
 from reconciler.runtime.state.activations import HOUR, Activation

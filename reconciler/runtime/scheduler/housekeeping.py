@@ -1,6 +1,7 @@
 """Bringing runtime state in line with a new revision, and with the objectives' schedules."""
 
 from datetime import datetime
+from functools import cache
 
 from sqlalchemy import Connection
 
@@ -54,7 +55,7 @@ def expire_run_requests(connection: Connection, roster: Roster, now: datetime) -
 def release_claims(connection: Connection, roster: Roster, now: datetime) -> None:
     """Of Gees that are gone or no longer assigned, unless their work is still running or under review.
 
-    An event does not wait for a paused Gee either.
+    An event or a child does not wait for a paused Gee either.
     """
     known_pauses = pauses.everything(connection)
     busy = {activation.gee_uid for activation in activations.with_status(connection, *activations.OPEN)}
@@ -62,7 +63,7 @@ def release_claims(connection: Connection, roster: Roster, now: datetime) -> Non
         holder = objective.progress.claimed_by
         if not holder or holder in busy:
             continue
-        pause = pauses.of(known_pauses, holder) if objective.trigger_uid else None
+        pause = pauses.of(known_pauses, holder) if objective.has_own_activation else None
         if not _is_assigned(roster, objective, holder):
             why = "its Gee no longer has it"
         elif pause and pause.paused and objective.status == "open":
@@ -76,26 +77,25 @@ def release_claims(connection: Connection, roster: Roster, now: datetime) -> Non
 
 def _is_assigned(roster: Roster, objective: Objective, gee_uid: str) -> bool:
     member = roster.members.get(gee_uid)
-    if member and objective.created:
-        return objectives.reaches(objective.created.assign, roster.fleet, member.gee)
-    return bool(member and objective.name in roster.fleet.stored.open_objectives(member.spec))
+    return bool(member and objectives.is_assigned(roster.fleet, objective, member.gee))
 
 
 def reopen_scheduled(connection: Connection, fleet: AppliedFleet, now: datetime) -> datetime | None:
     """However many slots have passed, an objective reopens once. Returns the next slot of any."""
     zone, rounds, coming = fleet.settings.timezone, stored.rounds(connection), []
+    slot_after = cache(next_slot)  # An Objective's children all ask the same.
     for objective in objectives.scheduled(connection, fleet):
         cron = objective.spec.schedule
         assert cron
         known = rounds.pop(objective.uid, None)
         schedule = _schedule_of(objective, fleet)
         served = known.served if known and known.schedule == schedule else in_force_since(fleet, now)
-        if next_slot(cron, zone, served) <= now:
+        if slot_after(cron, zone, served) <= now:
             served = latest_slot(cron, zone, now)
             _reopen(connection, objective, now)
         if ScheduleRound(schedule, served) != known:
             stored.put_round(connection, objective.uid, ScheduleRound(schedule, served))
-        coming.append(next_slot(cron, zone, served))
+        coming.append(slot_after(cron, zone, served))
     for unscheduled in rounds:
         stored.put_round(connection, unscheduled, None)
     return min(coming, default=None)

@@ -56,9 +56,13 @@ def _called_for(connection: Connection, roster: Roster) -> set[str]:
     uids.update(wakeup.gee_uid for wakeup in wakeups.pending(connection))
     uids.update(activation.gee_uid for activation in activations.with_status(connection, *activations.OPEN))
     fleet = roster.fleet
-    # The events of one Trigger all have the same assignees.
+    # The events of one Trigger all have the same assignees, and a child's are among its parent's.
     still_open = objectives.all_open(connection, fleet)
-    distinct = {objective.trigger_uid or objective.uid: objective for objective in still_open}
+    distinct = {
+        objective.trigger_uid or objective.uid: objective
+        for objective in still_open
+        if not objective.parent_uid
+    }
     for objective in distinct.values():
         uids.update(fleet.gee_uids[name] for name in objectives.assignees(fleet, objective))
     return uids

@@ -69,7 +69,7 @@ class Situation:
         self._events = Queue(connection, fleet, found, now)
         self._resting_events: dict[str | None, list[Objective]] = defaultdict(list)
         for objective in found:
-            if objective.trigger_uid and objective.status != "open":
+            if objective.has_own_activation and objective.status != "open":
                 self._resting_events[objective.progress.claimed_by].append(objective)
 
     def _as_if_closed(self, connection: Connection, ended: Activation) -> None:
@@ -141,7 +141,7 @@ class Situation:
         )
 
     def _at_rest(self, gee_uid: str) -> list[OpenObjective]:
-        """Its events that wait for a person. `status` tells of them, and they hold nothing up."""
+        """Its events and children that wait for a person. `status` tells of them. They hold nothing up."""
         resting = self._resting_events.get(gee_uid, ())
         return [
             OpenObjective(

@@ -24,6 +24,7 @@ from sqlalchemy import (
     update,
 )
 
+from reconciler.home.children import SEPARATOR, parent_of
 from reconciler.runtime.state import changes
 from reconciler.runtime.state.activations import activations
 from reconciler.runtime.state.schema import Moment, Prose, Serial, metadata
@@ -104,6 +105,12 @@ class Feedback(NamedTuple):
     pull_id: int
     item: dict[str, Any]
     exposed: bool
+    objective_uid: str | None
+
+    @property
+    def is_confined(self) -> bool:
+        """Whether it must have an activation to itself, which has only that repository."""
+        return self.exposed or parent_of(self.objective_uid) is not None
 
 
 def _where(connection: Connection, *conditions: ColumnElement[bool]) -> list[Pull]:
@@ -139,6 +146,13 @@ def unfinished(connection: Connection, objective_uid: str) -> bool:
     return bool(
         _where(connection, pulls.c.objective_uid == objective_uid, pulls.c.state.in_(("recorded", "open")))
     )
+
+
+def unfinished_under(connection: Connection, parent_uid: str) -> list[Pull]:
+    """Of a parent's children, even those that it has lost, and its own from before it had any."""
+    uid = pulls.c.objective_uid
+    in_family = (uid == parent_uid) | uid.startswith(parent_uid + SEPARATOR)
+    return _where(connection, in_family, pulls.c.state.in_(("recorded", "open")))
 
 
 def is_in_review(connection: Connection, objective_uid: str) -> bool:
@@ -238,19 +252,19 @@ def waking(connection: Connection) -> set[str]:
     )
 
 
-def next_round(connection: Connection, gee_uid: str, *, exposed: bool | None = None) -> list[Feedback]:
+def next_round(connection: Connection, gee_uid: str, *, confined: bool | None = None) -> list[Feedback]:
     """What waits on one pull request, oldest first. One that can still wake the Gee has priority."""
 
     def query() -> Select[Any]:
         column, own = pull_feedback.c, pulls.c.gee_uid == bindparam("gee")
         return (
-            select(column.id, column.pull_id, column.item, pulls.c.exposed)
+            select(column.id, column.pull_id, column.item, pulls.c.exposed, pulls.c.objective_uid)
             .where(_unanswered(), own)
             .order_by(_talked_out(), column.id)
         )
 
     waiting = [Feedback(*row) for row in run(connection, query, {"gee": gee_uid})]
-    waiting = [each for each in waiting if exposed in (None, each.exposed)]
+    waiting = [each for each in waiting if confined in (None, each.is_confined)]
     return [each for each in waiting if each.pull_id == waiting[0].pull_id][:MOST_FEEDBACK]
 
 

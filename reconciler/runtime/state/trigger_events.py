@@ -21,6 +21,8 @@ from sqlalchemy import (
     update,
 )
 
+from reconciler.home.children import SEPARATOR
+from reconciler.runtime.state.activations import OPEN, activations
 from reconciler.runtime.state.objectives import CLOSED, objective_progress
 from reconciler.runtime.state.schema import Moment, Serial, metadata
 from reconciler.runtime.state.statements import run
@@ -80,6 +82,7 @@ own_labels = Table(
 class QueuedEvent:
     objective_uid: str
     trigger_uid: str
+    """For a child of an Objective, the parent's uid."""
     key: str
     at: datetime
     event: dict[str, Any]
@@ -155,9 +158,19 @@ def blocked(connection: Connection, trigger_uid: str) -> list[QueuedEvent]:
     return _where(connection, inbox.c.trigger_uid == trigger_uid, is_blocked)
 
 
+def under_way(connection: Connection, trigger_uid: str) -> set[str]:
+    """The uids of the objectives whose activation is running or waiting."""
+    going = inbox.c.activation_id.in_(select(activations.c.id).where(activations.c.status.in_(OPEN)))
+    return set(
+        connection.scalars(select(inbox.c.objective_uid).where(inbox.c.trigger_uid == trigger_uid, going))
+    )
+
+
 def closed_before(connection: Connection, cutoff: datetime, most: int) -> list[str]:
+    """No child is among them: without its progress, it would be open again."""
     closed = _with_progress(objective_progress.c.status.in_(CLOSED), objective_progress.c.updated_at < cutoff)
-    return list(connection.scalars(select(inbox.c.objective_uid).where(closed).limit(most)))
+    query = select(inbox.c.objective_uid).where(closed, ~inbox.c.objective_uid.contains(SEPARATOR))
+    return list(connection.scalars(query.limit(most)))
 
 
 def add(connection: Connection, entry: QueuedEvent) -> None:

@@ -16,7 +16,7 @@ from reconciler.runtime.workspace.mirror import Mirror
 from reconciler.safe_files import remove_tree, write_file
 
 THROWAWAY, EXPOSED = "throwaway", "exposed"
-"""Sets of folders that last for one activation: at a collaborator's pull request, and for exposed work."""
+"""Sets of folders that last for one activation: for a child or a pull request's head, or for exposed work."""
 
 
 def results_folder(exposed: bool) -> str:

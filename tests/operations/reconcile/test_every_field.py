@@ -111,6 +111,8 @@ def made_valid(document, path, node):
     for swarm in spec.get("swarms", ()):
         swarm["clusters"] = [*swarm.get("clusters", ()), {"name": "first", "agent_type": "code"}]
         swarm["clusters"] += [{"name": name, "agent_type": "code"} for name in node.get("depends_on", ())]
+    if path[-1] == "max_open_pull_requests":
+        spec["for_each"] = {"repos": "all"}
     if path[-1] == "deny":
         del node["ask"]
     if "mcp_servers" in path[:2] and {"url", "headers"} & {*path}:

@@ -30,7 +30,8 @@ spec:
   title: Update the dependencies
   description: |
     Find the dependencies that have a newer release, and update those with no breaking change.
-    Run the tests, and leave out any update that makes them fail. For each repository, open one pull request
-    that lists what you updated and what you left. If nothing needs updating, mark this objective done.
+    Run the tests, and leave out any update that makes them fail. Open one pull request
+    that lists what you updated and what you left. If nothing needs updating, say so.
   assign: {gees: [updater]}
+  for_each: {repos: all} # Each repository has its own activation, status and pull request.
   schedule: 0 6 * * mon

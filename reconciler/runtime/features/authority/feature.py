@@ -89,13 +89,15 @@ def _go_on(
     asked_in = activations.find(connection, request.activation_id)
     if asked_in is None or asked_in.trigger == EVENT:
         entry = trigger_events.of_activation(connection, request.activation_id)
-        event = entry and objectives.created_one(connection, fleet, entry.objective_uid)
+        event = entry and objectives.by_uid(connection, fleet, entry.objective_uid)
         reopened = [event] if event and event.status in ("done", "blocked") else []
         requests.change(connection, request.branch, state="told")
     else:
         assigned = objectives.assigned_to(connection, fleet, gee)
         blocked = (
-            objective for objective in assigned if objective.status == "blocked" and not objective.trigger_uid
+            objective
+            for objective in assigned
+            if objective.status == "blocked" and not objective.has_own_activation
         )
         reopened = [
             objective

@@ -9,7 +9,6 @@ from reconciler.runtime.features.objectives.objectives import Objective
 from reconciler.runtime.host import Host
 from reconciler.runtime.notices import queue_notice
 from reconciler.runtime.state import objectives as stored
-from reconciler.runtime.state import trigger_events
 from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.events import Source
 from reconciler.settings import console_link_base
@@ -31,8 +30,8 @@ def report_blocked(connection: Connection, host: Host, source: Source, objective
 
 
 def report_blocked_event(connection: Connection, host: Host, closed: Activation) -> None:
-    """An event's status is settled only as its activation closes, whatever blocked it."""
-    entry = trigger_events.of_activation(connection, closed.id)
-    objective = objectives.created_one(connection, host.fleet(), entry.objective_uid) if entry else None
+    """An event's or a child's status is settled only as its activation closes, whatever blocked it."""
+    uid = objectives.sole_objective(connection, closed.id)
+    objective = objectives.by_uid(connection, host.fleet(), uid) if uid else None
     if objective and objective.status == "blocked":
         report_blocked(connection, host, closed.source, objective)

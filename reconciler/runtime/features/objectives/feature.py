@@ -61,7 +61,8 @@ class ObjectivesFeature(Feature):
 
 def _notes(connection: Connection, objective: Objective, exposed: bool) -> list[ObjectiveNote]:
     """An exposed activation gets only people's. The rest are signed by a Gee or the scheduler."""
-    latest = notes(connection, objective.uid, last=5)
+    latest = notes(connection, objective.parent_uid, last=5) if objective.parent_uid else []
+    latest += notes(connection, objective.uid, last=5)
     return [note for note in latest if not (exposed and NAME.fullmatch(note.author))]
 
 

@@ -1,16 +1,18 @@
 """Objectives from git and from the command line, joined with their progress."""
 
 import secrets
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cache, partial
 from itertools import count
 from typing import Any, get_args
 
 from sqlalchemy import Connection
 
 from reconciler.diagnostics import Forbidden, GeeError, NotFound, suggest
-from reconciler.home.applied import AppliedFleet, AppliedGee, AppliedObjective
+from reconciler.home.applied import AppliedFleet, AppliedGee
+from reconciler.home.children import AppliedObjective, parent_of
 from reconciler.resources.base import as_name
 from reconciler.resources.kinds import Key
 from reconciler.resources.specs import ObjectiveSpec, Priority
@@ -36,6 +38,10 @@ class Objective:
     """Set if it was made at the command line or by an event, not declared in git."""
     waits_for: tuple[str, ...] = ()
     """Those in its `depends_on` that are not done."""
+    repo: str = ""
+    """A child's, as a URL."""
+    children: tuple["Objective", ...] = ()
+    """Those of an Objective with `for_each`, which is never worked on itself."""
 
     @property
     def trigger_uid(self) -> str | None:
@@ -43,8 +49,26 @@ class Objective:
         return self.created.assign.get("trigger") if self.created else None
 
     @property
+    def parent_uid(self) -> str | None:
+        """For a child. Each is carried out as an event in its repository."""
+        return parent_of(self.uid)
+
+    @property
+    def has_own_activation(self) -> bool:
+        return bool(self.trigger_uid or self.parent_uid)
+
+    @property
     def status(self) -> str:
-        return self.spec.closed or self.progress.status
+        return self.spec.closed or (self._status_of_children() if self.children else self.progress.status)
+
+    def _status_of_children(self) -> str:
+        """A child that a person has cancelled is left out, unless they cancelled the whole."""
+        statuses = {child.status for child in self.children}
+        if statuses.issubset(CLOSED):
+            is_given_up = "cancelled" in statuses and self.progress.status == "cancelled"
+            return "done" if "done" in statuses and not is_given_up else "cancelled"
+        is_untouched = statuses == {"open"} and all(child.is_free for child in self.children)
+        return "open" if is_untouched else "in_progress"
 
     @property
     def is_open(self) -> bool:
@@ -64,23 +88,34 @@ def everything(connection: Connection, fleet: AppliedFleet) -> list[Objective]:
 def all_open(connection: Connection, fleet: AppliedFleet) -> list[Objective]:
     """Most urgent first. Finished ones pile up, so whatever runs often asks for these."""
     declared = _still_open(connection, fleet.objectives.values())
-    return _joined(connection, fleet, declared, stored.created(connection, only_open=True))
+    found = _joined(connection, fleet, declared, stored.created(connection, only_open=True))
+    return [objective for objective in found if objective.is_open]
+
+
+def children(connection: Connection, fleet: AppliedFleet) -> list[Objective]:
+    """Of every Objective with `for_each`, whatever their status."""
+    declared = (child for family in fleet.children.values() for child in family.values())
+    return _joined(connection, fleet, declared, ())
 
 
 def scheduled(connection: Connection, fleet: AppliedFleet) -> list[Objective]:
-    """Those that reopen on a schedule, which only a manifest can set."""
+    """Those that reopen on a schedule, which only a manifest can set. Each child reopens by itself."""
     declared = (
         objective
         for objective in fleet.objectives.values()
         if objective.spec.schedule and not objective.spec.closed
     )
-    return _joined(connection, fleet, declared, ())
+    return [
+        objective for objective in _joined(connection, fleet, declared, ()) if not objective.spec.for_each
+    ]
 
 
 def _still_open(connection: Connection, declared: Iterable[AppliedObjective]) -> list[AppliedObjective]:
     candidates = {objective.uid: objective for objective in declared if not objective.spec.closed}
     closed = stored.closed_among(connection, candidates)
-    return [objective for uid, objective in candidates.items() if uid not in closed]
+    return [
+        objective for uid, objective in candidates.items() if uid not in closed or objective.spec.for_each
+    ]
 
 
 def find(connection: Connection, fleet: AppliedFleet, name: str) -> Objective:
@@ -90,7 +125,11 @@ def find(connection: Connection, fleet: AppliedFleet, name: str) -> Objective:
     return known[name]
 
 
-def created_one(connection: Connection, fleet: AppliedFleet, uid: str) -> Objective | None:
+def by_uid(connection: Connection, fleet: AppliedFleet, uid: str) -> Objective | None:
+    """An event's, a child, or one that was made by hand."""
+    if parent := parent_of(uid):
+        child = fleet.children.get(parent, {}).get(uid)
+        return _joined(connection, fleet, [child], ())[0] if child else None
     return next(iter(_joined(connection, fleet, (), stored.created(connection, uid=uid))), None)
 
 
@@ -103,9 +142,9 @@ def assigned_to(connection: Connection, fleet: AppliedFleet, gee: AppliedGee) ->
 def open_for(
     connection: Connection, fleet: AppliedFleet, gee: AppliedGee, activation_id: str = ""
 ) -> list[Objective]:
-    """An event's activation, or an exposed follow-up, has that objective alone, and no other has it."""
+    """An activation for an event or a child, or a follow-up, has that objective alone. No other has it."""
     if activation_id and (uid := sole_objective(connection, activation_id)) is not None:
-        own = created_one(connection, fleet, uid) if uid else None
+        own = by_uid(connection, fleet, uid) if uid else None
         return [own] if own and own.is_open else []
     created = [row for row in stored.created(connection, only_open=True) if reaches(row.assign, fleet, gee)]
     declared = _still_open(connection, fleet.objectives_for(gee))
@@ -117,10 +156,11 @@ def sole_objective(connection: Connection, activation_id: str) -> str | None:
     if entry := trigger_events.of_activation(connection, activation_id):
         return entry.objective_uid
     activation = activations.find(connection, activation_id)
-    if not (activation and activation.exposed):
+    if activation is None:
         return None
     pull = pulls.followed_up_by(connection, activation_id)
-    return (pull and pull.objective_uid) or ""
+    uid = (pull and pull.objective_uid) or ""
+    return uid if activation.exposed or parent_of(uid) else None
 
 
 def workable(assigned: Iterable[Objective], gee_uid: str) -> list[Objective]:
@@ -128,7 +168,8 @@ def workable(assigned: Iterable[Objective], gee_uid: str) -> list[Objective]:
     candidates = [
         objective
         for objective in assigned
-        if objective.is_open and not (objective.trigger_uid or objective.waits_for)
+        if objective.is_open
+        and not (objective.has_own_activation or objective.spec.for_each or objective.waits_for)
     ]
     single = [objective for objective in candidates if objective.spec.claim == "one"]
     mine = [objective for objective in single if objective.progress.claimed_by == gee_uid]
@@ -166,6 +207,24 @@ def set_status(connection: Connection, objective: Objective, status: str, author
         stored.forget_sightings(connection, "uid", objective.uid)
     if status != objective.status:
         add_note(connection, objective, f"status: {objective.status} -> {status}", author, now)
+
+
+def set_parents_status(
+    connection: Connection, parent: Objective, status: str, author: str, now: datetime
+) -> None:
+    """Closing it closes its open children. Opening it retries the blocked ones, or all if it was closed."""
+    if status in CLOSED:
+        moved = [child for child in parent.children if child.is_open]
+    elif status == "open":
+        moved = [child for child in parent.children if child.status == "blocked" or not parent.is_open]
+    else:
+        raise GeeError(
+            f"'{parent.name}' takes its status from its children, so it cannot be made {status}",
+            f"update one of those that `gee objective list --parent {parent.name}` shows",
+        )
+    set_status(connection, parent, status, author, now)
+    for child in moved:
+        set_status(connection, child, status, author, now)
 
 
 def add_note(connection: Connection, objective: Objective, text: str, author: str, now: datetime) -> None:
@@ -215,33 +274,48 @@ def _joined(
     declared: Iterable[AppliedObjective],
     created: Iterable[Created],
 ) -> list[Objective]:
-    rows: list[tuple[str, str, ObjectiveSpec, Created | None]]
-    rows = [(objective.uid, objective.name, objective.spec, None) for objective in declared]
+    """A parent brings its children."""
+    rows: list[tuple[AppliedObjective, Created | None]] = []
+    for objective in declared:
+        own_children = fleet.children[objective.uid].values() if objective.spec.for_each else ()
+        rows += [(member, None) for member in (*own_children, objective)]
     for row in created:
         # A manifest may take the name later; both must stay within reach.
         name = f"{row.name}-{row.uid[:6]}" if row.name in fleet.objectives else row.name
-        rows.append((row.uid, name, ObjectiveSpec.model_validate(row.spec), row))
-    progress = stored.progress(connection, [uid for uid, *_ in rows])
-    found = [
-        Objective(uid, name, spec, progress.get(uid, Progress(uid)), made, _unmet(connection, fleet, spec))
-        for uid, name, spec, made in rows
-    ]
+        rows.append((AppliedObjective(row.uid, name, ObjectiveSpec.model_validate(row.spec)), row))
+    uids = {uid for objective, _ in rows for uid in (objective.uid, parent_of(objective.uid)) if uid}
+    progress, unmet = stored.progress(connection, uids), cache(partial(_unmet, connection, fleet))
+    joined: dict[str, Objective] = {}
+    for (uid, name, spec, repo, _), made in rows:
+        family = tuple(joined[child] for child in fleet.children[uid]) if spec.for_each else ()
+        latest = progress.get(uid) or _first_progress(uid, progress)
+        joined[uid] = Objective(uid, name, spec, latest, made, unmet(spec.depends_on), repo, family)
+    found = joined.values()
     return sorted(
         found, key=lambda objective: (-get_args(Priority).index(objective.spec.priority), objective.name)
     )
 
 
-def _unmet(connection: Connection, fleet: AppliedFleet, spec: ObjectiveSpec) -> tuple[str, ...]:
+def _first_progress(uid: str, known: Mapping[str, Progress]) -> Progress:
+    """A new repository does not reopen an Objective that was closed by hand, or before it had children."""
+    parent = known.get(parent_of(uid) or "")
+    return Progress(uid, parent.status if parent and parent.status in CLOSED else "open")
+
+
+def _unmet(connection: Connection, fleet: AppliedFleet, depends_on: tuple[str, ...]) -> tuple[str, ...]:
     """One is met once the activation that did it has ended too, since that brings its result."""
 
     def is_met(needed: AppliedObjective) -> bool:
+        if needed.spec.for_each:
+            family = _joined(connection, fleet, [needed], ())
+            return any(member.uid == needed.uid and member.status == "done" for member in family)
         progress = stored.progress(connection, [needed.uid]).get(needed.uid, Progress(needed.uid))
         if (needed.spec.closed or progress.status) != "done":
             return False
         closer = finished_in(connection, needed.uid)
         return not (closer and closer.status in activations.OPEN)
 
-    return tuple(name for name in spec.depends_on if not is_met(fleet.objectives[name]))
+    return tuple(name for name in depends_on if not is_met(fleet.objectives[name]))
 
 
 def finished_in(connection: Connection, uid: str) -> Activation | None:
@@ -270,8 +344,18 @@ def reaches(assign: dict[str, Any], fleet: AppliedFleet, gee: AppliedGee) -> boo
     )
 
 
+def is_assigned(fleet: AppliedFleet, objective: Objective, gee: AppliedGee) -> bool:
+    if objective.created:
+        return reaches(objective.created.assign, fleet, gee)
+    if objective.parent_uid:
+        return gee.name in assignees(fleet, objective)
+    return objective.name in fleet.stored.open_objectives(gee.spec)
+
+
 def assignees(fleet: AppliedFleet, objective: Objective) -> Collection[str]:
     """The names of the Gees that it reaches, whether or not it is open."""
+    if objective.parent_uid:
+        return fleet.children[objective.parent_uid][objective.uid].gees
     if objective.created is None:
         return fleet.stored.assignees[objective.name]
     assign = objective.created.assign

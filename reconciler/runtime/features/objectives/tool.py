@@ -61,10 +61,18 @@ class UpdateObjective(RunTool[UpdateObjectiveInput]):
                 return ToolResult(
                     f"{objective.name} is an event, so it is done when your work on it ends well"
                 )
+            if call.status == "done" and objective.parent_uid:
+                return ToolResult(
+                    f"{objective.name} is done when you end, or when its pull request is merged"
+                )
             if call.status:
                 objectives.set_status(connection, objective, call.status, run.gee.name, now)
             # An event is reported as its activation closes.
-            if call.status == "blocked" and objective.status != "blocked" and not objective.trigger_uid:
+            if (
+                call.status == "blocked"
+                and objective.status != "blocked"
+                and not objective.has_own_activation
+            ):
                 told = run.states.of(Blocked).told
                 if objective.uid not in told:
                     report_blocked(connection, run.host, run.subject.source, objective)

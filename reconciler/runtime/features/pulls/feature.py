@@ -54,10 +54,10 @@ class Review(State):
 
 
 def as_follow_up(connection: Connection, gee: AppliedGee, wake: Wake) -> Wake:
-    """Feedback on an exposed activation's pull request gets an exposed activation to itself."""
+    """Feedback on a child's or an exposed pull request gets a confined activation to itself."""
     if wake.trigger in (pulls.REVIEW, MANUAL) and not wake.brings_a_task:
         feedback = pulls.next_round(connection, gee.uid)
-        if feedback and feedback[0].exposed:
+        if feedback and feedback[0].is_confined:
             return replace(wake, slot=None, follow_up=True)
     return wake
 
@@ -96,8 +96,9 @@ class PullsFeature(Feature):
         self, connection: Connection, fleet: AppliedFleet, gee: AppliedGee, wake: Wake, activation_id: str
     ) -> None:
         if wake.follow_up:
-            pulls.hand_to(connection, pulls.next_round(connection, gee.uid), activation_id)
-            activations.change(connection, activation_id, exposed=True)
+            feedback = pulls.next_round(connection, gee.uid)
+            pulls.hand_to(connection, feedback, activation_id)
+            activations.change(connection, activation_id, exposed=feedback[0].exposed)
 
     def before_task(self, kit: Toolkit, wake: Wake) -> None:
         """Take the feedback on one pull request, and go to its branch."""
@@ -107,7 +108,7 @@ class PullsFeature(Feature):
         with run.control.transaction() as connection:
             _note_objectives(connection, run)
             if not wake.brings_a_task:
-                pulls.hand_to(connection, pulls.next_round(connection, run.gee.uid, exposed=False), run.id)
+                pulls.hand_to(connection, pulls.next_round(connection, run.gee.uid, confined=False), run.id)
             if not (pull := pulls.followed_up_by(connection, run.id)):
                 return
             review.pull, feedback = pull, pulls.handed_to(connection, run.id)
@@ -128,7 +129,7 @@ class PullsFeature(Feature):
         cancelled_review = (ended.status, ended.trigger) == ("cancelled", pulls.REVIEW)
         if cancelled_review and not pulls.was_handed_to(connection, ended.id):
             # It was still making its checkouts ready, and the same feedback would start it again at once.
-            pulls.hand_to(connection, pulls.next_round(connection, ended.gee_uid, exposed=False), ended.id)
+            pulls.hand_to(connection, pulls.next_round(connection, ended.gee_uid, confined=False), ended.id)
 
 
 def _named(pull: Pull) -> str:

@@ -9,6 +9,7 @@ from reconciler.forge.base import Forge, OnRefusal, Repository
 from reconciler.forge.errors import Missing, Rejected
 from reconciler.forge.records import PullRequest
 from reconciler.home.applied import AppliedFleet, AppliedGee
+from reconciler.home.children import parent_of
 from reconciler.runtime.clock import stamp
 from reconciler.runtime.features.pulls import feedback
 from reconciler.runtime.features.pulls.conflicts import TrialMerges
@@ -86,7 +87,7 @@ class PullFollower:
 
     def _overdue(self, fleet: AppliedFleet, pull: Pull, found: PullRequest) -> GeeError | None:
         """An objective's schedule starts no new round while its pull request is open."""
-        key = fleet.keys.get(pull.objective_uid or "")
+        key = fleet.keys.get(parent_of(pull.objective_uid) or pull.objective_uid or "")
         spec = fleet.objectives[key.name].spec if key and key.kind == "Objective" else None
         if not (found.is_open and spec and spec.schedule and key) or spec.closed:
             return None
@@ -102,7 +103,9 @@ class PullFollower:
         """Open what an activation recorded and did not open, once it is closed, and if the Gee still may."""
         with self._host.database.read() as connection:
             activation = activations.open_for(connection, pull.gee_uid)
-        if activation and activation.status == "running":
+        running = activation.id if activation and activation.status == "running" else None
+        # A Gee goes from one child straight to the next, and none of those touches this one's branch.
+        if running and (running == pull.opened_in or not parent_of(pull.objective_uid)):
             return None
         if gee and _may_push(gee, pull):
             try:

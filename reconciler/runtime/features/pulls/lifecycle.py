@@ -77,7 +77,7 @@ def _move_objective(
 ) -> None:
     known = objectives.everything(connection, fleet)
     objective = next((one for one in known if one.uid == pull.objective_uid), None)
-    if objective is None:
+    if objective is None or objective.spec.for_each:
         return
     now = host.clock.now()
     objectives.add_note(connection, objective, f"{pull.url} was {news}", pull.gee_name, now)
@@ -93,10 +93,14 @@ def conclude_objectives(connection: Connection, host: Host, fleet: AppliedFleet,
     own = pulls.of_gee(connection, ending.gee_uid)
     uids = {pull.objective_uid for pull in own if pull.opened_in == ending.id and pull.state == "merged"}
     for objective in objectives.all_open(connection, fleet) if uids else ():
-        if objective.uid in uids and (status := _final_status(connection, fleet, objective)):
+        if (
+            objective.uid in uids
+            and not objective.spec.for_each
+            and (status := _final_status(connection, fleet, objective))
+        ):
             objectives.set_status(connection, objective, status, ending.gee_name, host.clock.now())
             # An event is reported as its activation closes.
-            if status == "blocked" and objective.status != "blocked" and not objective.trigger_uid:
+            if status == "blocked" and objective.status != "blocked" and not objective.has_own_activation:
                 report_blocked(connection, host, ending.source, objective)
 
 
@@ -116,7 +120,7 @@ def _final_status(connection: Connection, fleet: AppliedFleet, objective: Object
     gee = find_by_uid(fleet, last.gee_uid, last.gee_name)
     touched = {repo_identity(pull.repo) for pull in current}
     untouched = {repo_identity(repo.url) for repo in gee.spec.repos} - touched if gee else ()
-    if objective.trigger_uid or not untouched or last.opened_in is None:
+    if objective.has_own_activation or not untouched or last.opened_in is None:
         return "done"
     # Only the Gee knows whether its other repos need a change, so it must have finished its work.
     status = opener and (opener.outcome or opener.status)

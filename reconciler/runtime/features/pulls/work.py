@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 
 from reconciler.forge.base import Forge
 from reconciler.home.applied import AppliedFleet, AppliedGee
+from reconciler.home.children import parent_of
 from reconciler.resources.repos import repo_identity
 from reconciler.runtime.context.run import Run
 from reconciler.runtime.context.states import State
@@ -39,11 +40,14 @@ class PullsState(State):
 def within_reach(
     connection: Connection, fleet: AppliedFleet, gee: AppliedGee, activation_id: str, exposed: bool
 ) -> list[Pull]:
-    """An exposed activation knows only of its own event's pull requests, and no other knows of those."""
+    """An exposed activation knows only of its own event's pull requests, and no other knows of those.
+
+    A child's knows only of its own too.
+    """
     alike = [pull for pull in pulls.of_gee(connection, gee.uid) if pull.exposed == exposed]
-    if not exposed:
-        return alike
     own = objectives.sole_objective(connection, activation_id)
+    if not (exposed or parent_of(own)):
+        return alike
     return [pull for pull in alike if pull.objective_uid == own]
 
 
@@ -59,6 +63,7 @@ class PieceOfWork:
             ]
             self._assigned = objectives.assigned_to(connection, run.fleet, run.gee)
             uids = {one.uid for one in objectives.open_for(connection, run.fleet, run.gee, run.id)}
+            self._is_for_a_child = bool(parent_of(objectives.sole_objective(connection, run.id)))
         # A Gee may mark its objective done first, and open the pull request afterwards.
         uids.update(run.states.of(PullsState).objectives_at_start)
         self._objectives = {one.name: one for one in self._assigned if one.uid in uids}
@@ -105,7 +110,8 @@ class PieceOfWork:
         return found[0] if found else None
 
     def _objective(self, name: str | None) -> Objective | None:
-        if self._run.subject.exposed:  # Its pull request belongs to its event, by which it is followed up.
+        # Its pull request belongs to its event or its child, by which it is followed up and counted.
+        if self._run.subject.exposed or self._is_for_a_child:
             if not self._objectives:
                 raise NotPublished("the event that this work is for has been closed. Leave it, and say so")
             name = None

@@ -1,7 +1,7 @@
 """One thing that happened, as `state.trigger_events` stores it."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
@@ -27,7 +27,8 @@ class Quote(BaseModel):
 class Event(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
-    kind: EventKind
+    kind: EventKind | Literal["objective"]
+    """An `objective` is the turn of one repository, for an Objective with `for_each`."""
     repo: str = ""
     """Its URL, as the Trigger has it. Empty for a webhook."""
     first_url: str = ""
@@ -83,6 +84,8 @@ class Event(BaseModel):
     @property
     def title(self) -> str:
         """It holds no text from outside."""
+        if self.kind == "objective":
+            return f"the turn of {self.repo}"
         place = f"#{self.number}" if self.number else f" at {self.commit[:8]}"
         return f"{self.kind}: {self.name}{place}" if self.repo else self.kind
 
@@ -97,7 +100,9 @@ class Event(BaseModel):
         """Its checkout and HOME are kept apart if the Gee's own hold what it must not see or change."""
         if self.exposed:
             return EXPOSED
-        if self.is_pull:
+        if (
+            self.is_pull or self.kind == "objective"
+        ):  # Each replica would keep a checkout of every repository.
             return THROWAWAY
         others = self.repo and any(repo_key(one.url) != repo_key(self.repo) for one in gee.repos)
         return folder_of_repo(self.repo) if others else ""

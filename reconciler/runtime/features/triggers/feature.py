@@ -12,6 +12,7 @@ from reconciler.diagnostics import GeeError
 from reconciler.forge.base import Repository
 from reconciler.forge.errors import Unreachable
 from reconciler.home.applied import AppliedFleet, AppliedGee
+from reconciler.home.children import parent_of
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resources.repos import repo_key
 from reconciler.resources.tools import FORGE_TOOLS
@@ -22,6 +23,7 @@ from reconciler.runtime.context.run import Run
 from reconciler.runtime.context.wake import EVENT, Wake
 from reconciler.runtime.features.objectives import objectives
 from reconciler.runtime.features.objectives.objectives import Objective
+from reconciler.runtime.features.triggers import children
 from reconciler.runtime.features.triggers.access import Answering
 from reconciler.runtime.features.triggers.event import Event
 from reconciler.runtime.features.triggers.finding import LONGEST_CHECK
@@ -76,6 +78,9 @@ class TriggersFeature(Feature):
         state = briefing.states.of(Answering)
         if (event := state.event) is None or briefing.wake.follow_up:
             return
+        if event.kind == "objective":
+            yield titled(f"Event: {event.title}", children.TASK)
+            return
         with briefing.read() as connection:
             entry = trigger_events.of_activation(connection, briefing.activation_id)
         name = briefing.fleet.trigger_names.get(entry.trigger_uid) if entry else None
@@ -101,6 +106,8 @@ class TriggersFeature(Feature):
     ) -> None:
         now = activations.get(connection, activation_id).started_at if wake.trigger == EVENT else None
         if now and isinstance(found := next_event(connection, fleet, gee, now), Objective):
+            if found.parent_uid:
+                children.enqueue(connection, found, now)
             entry = trigger_events.of_objective(connection, objectives.claim(connection, found, gee).uid)
             started_at = entry.started_at if entry and entry.started_at and not found.is_free else now
             trigger_events.change(connection, found.uid, activation_id=activation_id, started_at=started_at)
@@ -134,7 +141,9 @@ class TriggersFeature(Feature):
             entry = trigger_events.of_activation(connection, run.id)
         if not (entry and state.event) or state.has_begun:
             return ()
-        if why := _why_outdated(run, entry, state.event):
+        if parent_of(entry.objective_uid):
+            _check_not_proposed(run, entry, state.event)
+        elif why := _why_outdated(run, entry, state.event):
             with run.control.transaction() as connection:
                 cancel(connection, run.fleet, entry.objective_uid, why, run.host.clock.now())
             raise Cancelled(f"{OUTDATED}: {why}")
@@ -152,7 +161,7 @@ class TriggersFeature(Feature):
                 state.has_begun = False
                 raise ForgeAway(error) from None
             state.at_strangers_head = event.strangers_code
-        elif len(payload := event.quotes[0].fields.get("payload", "")) > LONGEST_SHOWN:
+        elif event.quotes and len(payload := event.quotes[0].fields.get("payload", "")) > LONGEST_SHOWN:
             write_file(workspace.folders.scratch, "payload", kit.run.mask(payload).encode(errors="replace"))
             state.checkout_note = (
                 f"The payload is cut below. All of it is in {workspace.folders.scratch}/payload."
@@ -176,15 +185,18 @@ class TriggersFeature(Feature):
         if not (entry := trigger_events.of_activation(connection, ended.id)):
             return
         progress = stored.progress(connection, [entry.objective_uid])[entry.objective_uid]
-        if entry.started_at is None:
+        is_child, has_failed = bool(parent_of(entry.objective_uid)), ended.status == "failed"
+        # A child's checkout is made only once the forge has answered, so its failure is the repository's.
+        if entry.started_at is None and not (is_child and has_failed):
             _put_back(connection, progress, ended)
             return
+        waits_for_money = is_child and children.ran_out_of_money(connection, ended)
         entry = replace(
             entry,
-            failures=entry.failures + (ended.status == "failed"),
+            failures=entry.failures + (has_failed or waits_for_money),
             interruptions=entry.interruptions + (ended.status == "interrupted"),
         )
-        status, why = _next_status(connection, entry, progress, ended)
+        status, why = _next_status(connection, entry, progress, ended, waits_for_money)
         again = status == "open"
         trigger_events.change(
             connection,
@@ -202,6 +214,8 @@ class TriggersFeature(Feature):
                 entry.objective_uid,
                 ObjectiveNote(ended.ended_at or ended.started_at, objectives.SCHEDULER, note),
             )
+        if is_child and has_failed:
+            children.after_failure(connection, entry, ended)
 
 
 def _still_reaching(event: Event, gee: EffectiveGee) -> EffectiveGee:
@@ -237,6 +251,20 @@ def _why_outdated(run: Run, entry: QueuedEvent, event: Event) -> str | None:
             raise ForgeAway(error) from None
 
 
+def _check_not_proposed(run: Run, entry: QueuedEvent, event: Event) -> None:
+    forge = connect_if_any(run.host, run.control)
+    if forge is None:
+        return
+    with closing(forge):
+        try:
+            name = forge.name_of(event.repo)
+            pull = children.adopt_pull(run, forge.repository(name), entry.objective_uid) if name else None
+        except Unreachable as error:
+            raise ForgeAway(error) from None
+    if pull:
+        raise Cancelled(f"{children.ALREADY_PROPOSED}: {pull.url or pull.branch}")
+
+
 def _has_passed(repository: Repository, entry: QueuedEvent, event: Event) -> bool:
     """By the check's newest result on the default branch."""
     name = event.quotes[0].fields.get("failed_check")
@@ -252,9 +280,11 @@ def _has_passed(repository: Repository, entry: QueuedEvent, event: Event) -> boo
 
 
 def _followed_up(connection: Connection, run: Run) -> Event | None:
-    """A follow-up on an exposed pull request is confined as for an event on that pull request."""
-    pull = pulls.followed_up_by(connection, run.id) if run.subject.exposed else None
-    if pull is None:
+    """A follow-up is confined as its child was or, if it is exposed, as for an event on its pull request."""
+    pull = pulls.followed_up_by(connection, run.id)
+    if pull and parent_of(pull.objective_uid):
+        return children.event_for(pull.repo)
+    if pull is None or not run.subject.exposed:
         return None
     first = trigger_events.of_objective(connection, pull.objective_uid or "")
     return Event(
@@ -284,17 +314,19 @@ def _block(run: Run, why: str) -> None:
 
 
 def _next_status(
-    connection: Connection, entry: QueuedEvent, progress: Progress, ended: Activation
+    connection: Connection, entry: QueuedEvent, progress: Progress, ended: Activation, waits_for_money: bool
 ) -> tuple[str, str]:
     """With why. Back at `open` it keeps its claim, so the same Gee tries again after its backoff."""
     if progress.status in (*CLOSED, "blocked"):  # The Gee, or a person, has said so.
         return progress.status, ""
+    if parent_of(progress.uid) and (found := children.status_by_pull(connection, progress.uid, ended)):
+        return found
     if ended.status == "done":
         if pulls.is_in_review(connection, entry.objective_uid):
             return "in_progress", "its pull request is in review"
         unopened = pulls.unfinished(connection, entry.objective_uid)
         return ("blocked", "its pull request was not opened") if unopened else ("done", "")
-    if ended.status in ("stopped", "cancelled"):
+    if ended.status in ("stopped", "cancelled") and not waits_for_money:
         return "blocked", f"{ended.status}: {ended.reason}"
     if entry.failures >= MOST_FAILURES or entry.interruptions >= MOST_INTERRUPTIONS:
         return "blocked", f"{count(entry.failures + entry.interruptions, 'attempt')} failed: {ended.reason}"

@@ -3,10 +3,10 @@
 import hashlib
 import secrets
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import NamedTuple, get_args
+from typing import get_args
 
 from sqlalchemy import Connection
 
@@ -16,6 +16,7 @@ from reconciler.resources.kinds import Key
 from reconciler.resources.specs import Priority
 from reconciler.runtime.features.objectives import objectives
 from reconciler.runtime.features.objectives.objectives import Objective
+from reconciler.runtime.features.triggers.children import ChildQueue, Held
 from reconciler.runtime.features.triggers.event import Event, Quote
 from reconciler.runtime.state import events, trigger_events
 from reconciler.runtime.state import objectives as stored
@@ -116,7 +117,7 @@ def add_webhook(
         if key
         else earlier and now - earlier.at < SAME_BODY
     ):
-        objective = earlier and objectives.created_one(connection, fleet, earlier.objective_uid)
+        objective = earlier and objectives.by_uid(connection, fleet, earlier.objective_uid)
         return (objective.name if objective else None), False
     event = Event(
         kind="webhook",
@@ -156,7 +157,7 @@ def pass_over(
 
 
 def cancel(connection: Connection, fleet: AppliedFleet, objective_uid: str, why: str, now: datetime) -> None:
-    if objective := objectives.created_one(connection, fleet, objective_uid):
+    if objective := objectives.by_uid(connection, fleet, objective_uid):
         objectives.add_note(connection, objective, why, objectives.SCHEDULER, now)
         objectives.set_status(connection, objective, "cancelled", objectives.SCHEDULER, now)
 
@@ -206,7 +207,7 @@ def _undo_cancelling(
     connection: Connection, fleet: AppliedFleet, uid: str, since: datetime, now: datetime
 ) -> None:
     """Only what `cancel_unwanted` did, and not before `since`: that repository had really been removed."""
-    objective = objectives.created_one(connection, fleet, uid)
+    objective = objectives.by_uid(connection, fleet, uid)
     if not objective or objective.status != "cancelled":
         return
     notes = [note for note in stored.notes(connection, uid) if note.text.startswith(("status: ", _UNWANTED))]
@@ -219,36 +220,31 @@ def _undo_cancelling(
         objectives.set_status(connection, objective, status, objectives.SCHEDULER, now)
 
 
-class Held(NamedTuple):
-    """Events wait, but their Trigger has started all that it may for now."""
-
-    reason: str
-    until: datetime | None
-
-
 class Queue:
-    """The events that need a Gee, for one look at the fleet. It writes nothing."""
+    """The events and children that need a Gee, for one look at the fleet. It writes nothing."""
 
     def __init__(
-        self, connection: Connection, fleet: AppliedFleet, still_open: Iterable[Objective], now: datetime
+        self, connection: Connection, fleet: AppliedFleet, still_open: Sequence[Objective], now: datetime
     ) -> None:
         self._fleet = fleet
         self._taken: dict[str, Objective] = {}
         self._free: dict[str, list[Objective]] = defaultdict(list)
         needing = [
-            one for one in still_open if one.trigger_uid in fleet.trigger_names and one.status == "open"
+            one
+            for one in still_open
+            if one.status == "open" and (one.trigger_uid in fleet.trigger_names or one.parent_uid)
         ]
         for one in sorted(needing, key=_turn):
             if holder := one.progress.claimed_by:
                 self._taken.setdefault(holder, one)
-            else:
-                self._free[fleet.trigger_names[one.trigger_uid or ""]].append(one)
+            elif one.trigger_uid:
+                self._free[fleet.trigger_names[one.trigger_uid]].append(one)
         starts = trigger_events.starts_since(connection, now - HOUR) if self._free else {}
         self._starts = {name: starts.get(uid_of(fleet, name), []) for name in self._free}
-        self._now = now
+        self._now, self._children = now, ChildQueue(connection, fleet, still_open, now)
 
     def next_for(self, gee: AppliedGee) -> Objective | Held | None:
-        """One that it has begun comes first."""
+        """One that it has begun comes first, and children last, since someone waits for each event."""
         if (begun := self._taken.get(gee.uid)) and self._reaches(begun, gee):
             return begun
         found, held = [], None
@@ -260,17 +256,22 @@ class Queue:
             elif first:
                 reason = f"max_per_hour of Trigger/{name} allows {count(most, 'event')}, and more wait"
                 held = Held(reason, starts[-most] + HOUR if most else None)
-        return min(found, key=_turn, default=None) or held
+        if found:
+            return min(found, key=_turn)
+        child = self._children.next_for(gee)
+        return child if isinstance(child, Objective) else held or child
 
     def reserve(self, objective: Objective) -> None:
         """So that it wakes only one Gee."""
-        if objective.is_free:
+        if objective.is_free and objective.parent_uid:
+            self._children.reserve(objective)
+        elif objective.is_free:
             name = self._fleet.trigger_names[objective.trigger_uid or ""]
             self._free[name].remove(objective)
             self._starts[name].append(self._now)
 
     def _reaches(self, objective: Objective, gee: AppliedGee) -> bool:
-        return bool(objective.created and objectives.reaches(objective.created.assign, self._fleet, gee))
+        return objectives.is_assigned(self._fleet, objective, gee)
 
 
 def _turn(objective: Objective) -> tuple[int, float]:
@@ -281,6 +282,6 @@ def _turn(objective: Objective) -> tuple[int, float]:
 def next_event(
     connection: Connection, fleet: AppliedFleet, gee: AppliedGee, now: datetime
 ) -> Objective | Held | None:
-    if not gee.spec.triggers:
+    if not (gee.spec.triggers or fleet.children):
         return None
     return Queue(connection, fleet, objectives.all_open(connection, fleet), now).next_for(gee)

@@ -66,6 +66,6 @@ def next_turn(connection: Connection, trigger_uid: str, issue_key: str) -> str |
 
     They are counted here and not on the forge, where a person can delete their comments.
     """
-    keys = [f"{issue_key} turn {number}" for number in range(MOST_REPLIES)]
+    keys = [f"{issue_key} issue turn {number}" for number in range(MOST_REPLIES)]
     used = trigger_events.seen(connection, trigger_uid, keys)
     return next((key for key in keys if key not in used), None)
