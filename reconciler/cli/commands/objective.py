@@ -62,7 +62,9 @@ def overview(
 @command.command("list")
 def list_all(
     status: Annotated[Status | None, typer.Option(help="Only those with this status.")] = None,
-    gee: Annotated[str | None, typer.Option(metavar="NAME", help="Only those assigned to this Gee.")] = None,
+    gee: Annotated[
+        str | None, typer.Option("--gee", metavar="GEE", help="Only those assigned to it.")
+    ] = None,
     parent: Annotated[
         str | None, typer.Option(metavar="NAME", help="An Objective's children, or a Trigger's events.")
     ] = None,
