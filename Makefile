@@ -44,6 +44,7 @@ benchmark: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.daemon
 	$(BIN)/python -m benchmarks.following_acts
 	$(BIN)/python -m benchmarks.outcomes
+	$(BIN)/python -m benchmarks.written_tests
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

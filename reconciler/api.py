@@ -14,7 +14,7 @@ The runtime is imported by the functions that need it, so that importing this mo
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -131,6 +131,7 @@ __all__ = [
     "subconscious",
     "swarm",
     "sync",
+    "test",
     "tick",
     "tighten",
     "trigger",
@@ -305,6 +306,34 @@ def history(revision: int | None = None, *, home: PathLike | None = None) -> lis
     from reconciler.operations.reconcile.history import history
 
     return _call(history, home, revision)
+
+
+def test(
+    *names: str,
+    files: Paths = (),
+    overlays: Paths = (),
+    gee: str | None = None,
+    base: str | None = None,
+    max_cost: float = 5,
+    jobs: int = 12,
+    progress: Callable[[views.TestResult, int, int], None] | None = None,
+    home: PathLike | None = None,
+) -> views.TestReport:
+    """Run Tests with a real model. `progress` is given each result, how many are done, and of how many."""
+    from reconciler.operations.testing.command import run_tests
+
+    return _call(
+        run_tests,
+        home,
+        names,
+        _paths(files),
+        _paths(overlays),
+        gee=gee,
+        base=base,
+        max_cost=max_cost,
+        jobs=jobs,
+        progress=progress,
+    )
 
 
 def review(

@@ -33,6 +33,7 @@ from reconciler.operations.runs import Cancellation, Reset, RunPreview, RunReque
 from reconciler.operations.sessions import Ledger, SessionSummary, Turn
 from reconciler.operations.status import FleetStatus, GeeStatus, HostStatus, LastResult, Problem
 from reconciler.operations.sync.health import SyncStatus
+from reconciler.operations.testing.results import TestReport, TestResult, TestRun
 from reconciler.operations.triggers import Cause, Fired, Quote
 from reconciler.operations.usage import GeeUsage, MonthlyPoolUsage, PoolUsage, Usage, UsageRow
 
@@ -98,6 +99,9 @@ __all__ = [
     "Subconscious",
     "SyncStatus",
     "Tally",
+    "TestReport",
+    "TestResult",
+    "TestRun",
     "Tick",
     "Transcript",
     "Turn",

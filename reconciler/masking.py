@@ -98,6 +98,10 @@ class Masker:
                 self._parts = sorted({*self._parts, *new}, key=lambda pair: -len(pair[0]))
                 self._stretches |= _stretches(value)
 
+    def include(self, other: "Masker") -> None:
+        self._parts = sorted({*self._parts, *other._parts}, key=lambda pair: -len(pair[0]))
+        self._stretches |= other._stretches
+
     def __call__(self, text: str) -> str:
         spans = [
             found.span()

@@ -10,7 +10,7 @@ import typer
 
 from reconciler.cli.app import build_app
 from reconciler.cli.options import PANELS
-from reconciler.resources.kinds import KINDS
+from reconciler.resources.kinds import MANIFEST_KINDS
 from reconciler.resources.schema import model_definitions
 from reconciler.settings import VARIABLES
 
@@ -50,7 +50,7 @@ def value_of(schema: Schema) -> str:
     if "items" in schema:
         return f"list of {value_of(schema['items'])}"
     if schema["type"] == "object":
-        inner = schema["additionalProperties"]
+        inner = schema.get("additionalProperties")
         return f"mapping to {value_of(inner)}" if isinstance(inner, dict) else "any mapping"
     least, most = schema.get("minimum", 0), schema.get("maximum", 10**9)
     bounds = f", {least} to {most}" if most < 10**9 else f", from {least:,}" if least else ""
@@ -98,7 +98,7 @@ def section(title: str, about: str, rows: Iterator[str]) -> str:
 def fields() -> Iterator[str]:
     yield section("Every kind", "All other fields go in `spec`.", field_rows("Metadata", "metadata."))
     guardrails = DEFINITIONS["Guardrails"]
-    for kind in ("Gee", *(kind for kind in KINDS if kind != "Gee")):
+    for kind in ("Gee", *(kind for kind in MANIFEST_KINDS if kind != "Gee")):
         if kind == "GeeTemplate":
             own = (
                 DEFINITIONS["GeeSpec"]["properties"].keys() - DEFINITIONS["TemplateSpec"]["properties"].keys()

@@ -67,6 +67,10 @@ def start_repository(
         kept.append(f"{DEFAULT_PATH}/")
     files |= job if template or not kept else {}
     kept += [path for path in files if os.path.lexists(folder / path)]
+    # A template's Tests may not fit a Gee that is there, and would then keep the fleet from being applied.
+    files = {
+        path: text for path, text in files.items() if path in kept or path.replace("-tests.", ".") not in kept
+    }
     created = [path for path in files if path not in kept]
     _refuse_files_in_the_way(folder, created)
 

@@ -12,25 +12,12 @@ from reconciler.diagnostics import GeeError
 from reconciler.home.stored import StoredFleet
 from reconciler.layout.units import POOL
 from reconciler.plan.records import digest
-from reconciler.resolve.authority.fields import versioned_fields
-from reconciler.resolve.models import declared, model_id, model_name
+from reconciler.resolve.versions import version_of
 from reconciler.resources.kinds import Key
 
 
 def version_digest(fleet: StoredFleet, name: str) -> str:
-    """It holds no name, so a rename makes no version. Nor does a new field that is left at its default."""
-    gee, settings = fleet.gees[name], fleet.settings
-    own = gee.model_dump(mode="json", include=versioned_fields("Gee"), exclude_defaults=True)
-    # What counts is the model that a name stands for.
-    own.pop("model_clamp", None)
-    wanted = [None, *(agent.own_model for agent in gee.supporting_agents)]
-    models = (model_name(gee, model) for model in wanted)
-    own["model"] = [(model_id(settings, model), declared(settings, model).effort) for model in models]
-    triggers = (fleet.spec(Key("Trigger", trigger)) for trigger in gee.triggers)
-    tasks = (spec.model_dump(include=versioned_fields("Trigger"), exclude_defaults=True) for spec in triggers)
-    shared = settings.model_dump(mode="json", include=versioned_fields("Fleet"), exclude_defaults=True)
-    parts = own, sorted({json.dumps(task, sort_keys=True) for task in tasks if task}), shared
-    return digest(json.dumps(parts, sort_keys=True).encode())
+    return digest(json.dumps(version_of(fleet, name), sort_keys=True).encode())
 
 
 def declared_uid(fleet: StoredFleet, name: str) -> str:

@@ -11,7 +11,7 @@ from reconciler.diagnostics import Diagnostic, FieldPath, nearest, suggest
 from reconciler.manifest.nodes import Map, YamlDocument
 from reconciler.manifest.overlays import is_unset
 from reconciler.resources.base import UNSET
-from reconciler.resources.kinds import API_VERSION, KINDS, Resource
+from reconciler.resources.kinds import API_VERSION, MANIFEST_KINDS, Resource
 from reconciler.resources.shape import ANY_ITEM, field_paths
 from reconciler.text import shorten
 
@@ -41,6 +41,7 @@ _REQUIRED_FIELDS = {
     "Guardrail": {"applies_to": "all"},
     "Objective": {"title": "-"},
     "Trigger": {"event": "webhook", "assign": "all"},
+    "Test": {"gee": "-"},
 }
 _MOST_FAULTS = 200
 
@@ -52,7 +53,7 @@ def check(document: YamlDocument, problems: list[Diagnostic]) -> Resource | None
     if kind is None:
         return None
     try:
-        return KINDS[kind].model_validate(root)
+        return MANIFEST_KINDS[kind].model_validate(root)
     except ValidationError as error:
         faults = error.errors(include_url=False)
     problems += [_diagnostic(document, kind, fault) for fault in faults[:_MOST_FAULTS]]
@@ -60,16 +61,16 @@ def check(document: YamlDocument, problems: list[Diagnostic]) -> Resource | None
 
 
 def _kind(document: YamlDocument, problems: list[Diagnostic]) -> str | None:
-    kinds = f"the kinds are {', '.join(KINDS)}"
+    kinds = f"the kinds are {', '.join(MANIFEST_KINDS)}"
     kind = document.root.get("kind") if isinstance(document.root, Map) else None
-    if isinstance(kind, str) and kind in KINDS:
+    if isinstance(kind, str) and kind in MANIFEST_KINDS:
         return kind
     if isinstance(document.root, Map) and (typed := nearest("kind", document.root.keys() - {"kind"}, 0.75)):
         place = document.locate((typed,), key=True)
         problems.append(Diagnostic(f"unknown field '{typed}'", "did you mean 'kind'?", place))
         return None
     if isinstance(kind, str):
-        message, remedy = f"unknown kind '{shorten(kind, 60)}'", suggest(kind, KINDS, kinds)
+        message, remedy = f"unknown kind '{shorten(kind, 60)}'", suggest(kind, MANIFEST_KINDS, kinds)
     else:
         message = "this document has no `kind`, so it is not a manifest"
         remedy = f"give it apiVersion: {API_VERSION}, kind and metadata.name; {kinds}"
@@ -85,7 +86,7 @@ def _sound_part(kind: str, root: Map, faulty: list[FieldPath]) -> Resource | Non
 
     spec = _REQUIRED_FIELDS.get(kind, {}) | {k: v for k, v in sound("spec").items() if v is not None}
     try:
-        return KINDS[kind](apiVersion="gee/v1", kind=kind, metadata=sound("metadata"), spec=spec)
+        return MANIFEST_KINDS[kind](apiVersion="gee/v1", kind=kind, metadata=sound("metadata"), spec=spec)
     except ValidationError:
         return None
 
@@ -154,7 +155,7 @@ def _for_this_value(path: FieldPath, fault: ErrorDetails) -> str | None:
 
 @cache
 def _fields(kind: str) -> tuple[tuple[str, ...], ...]:
-    return tuple(field_paths(KINDS[kind]))
+    return tuple(field_paths(MANIFEST_KINDS[kind]))
 
 
 def _where_it_belongs(kind: str, path: FieldPath) -> str:
@@ -169,12 +170,12 @@ def _where_it_belongs(kind: str, path: FieldPath) -> str:
         return f"it belongs in {_dotted(min(elsewhere, key=len)[:-1]) or 'the top of the document'}"
     if kind == "Guardrail" and name == "guardrails":
         return "a Guardrail has never_do, permissions and the rest directly in its spec"
-    owners = [other for other in KINDS if path in _fields(other)]
+    owners = [other for other in MANIFEST_KINDS if path in _fields(other)]
     alike = [known for known in beside if _means_the_same(name, known)]
     if owners and not nearest(name, alike, 0.8):
         return f"it is a field of {', '.join(owners)}, and not of {kind}"
     pool = ("spec", f"shared_{name.removeprefix('shared_')}")
-    pooling = [other for other in KINDS if pool in _fields(other)]
+    pooling = [other for other in MANIFEST_KINDS if pool in _fields(other)]
     if pooling and pool[1] not in beside:
         return f"for one budget that Gees share, set {pool[1]} in a {', '.join(pooling)}"
     return suggest(name, alike, f"the fields here are {', '.join(beside)}")

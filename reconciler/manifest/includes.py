@@ -46,10 +46,10 @@ class Includer:
         if fields is _PROFILE_TEXTS:
             self._include_entries(spec, "supporting_agents", self._subagents)
             self._include_entries(spec, "mcp_servers", self._servers)
-            if isinstance(agents := spec.get("supporting_agents"), Seq):
-                spec["supporting_agents"] = self._agents(agents)
-            if isinstance(files := spec.get("files"), Map):
-                spec["files"] = self._replaced(files, tuple(files), self._attachment)
+            self._expand_items(spec, "supporting_agents", "system_prompt")
+            self._expand_files(spec)
+        elif root.get("kind") == "Test" and isinstance(given := spec.get("given"), Map):
+            spec["given"] = self._given(given)
         return document
 
     def _include_entries(
@@ -104,13 +104,31 @@ class Includer:
         file = self._counted(self.source.include_file(self.manifest, written), mark, as_servers=True)
         return claude_files.mcp_servers(written, _decoded(written, file), self._warn(mark))
 
-    def _agents(self, agents: Seq) -> Seq:
-        expanded = Seq(
-            self._replaced(agent, ("system_prompt",), self._text) if isinstance(agent, Map) else agent
-            for agent in agents
+    def _given(self, given: Map) -> Map:
+        # Any other mapping is the payload itself.
+        payload_is_included = isinstance(payload := given.get("payload"), Map) and payload.keys() == {"file"}
+        given = self._replaced(
+            given, ("message", "payload") if payload_is_included else ("message",), self._text
         )
-        expanded.marks = agents.marks
-        return expanded
+        for name in ("issue", "pull_request"):
+            if isinstance(item := given.get(name), Map):
+                given[name] = self._replaced(item, ("body",), self._text)
+                self._expand_files(given[name])
+        self._expand_items(given, "results", "result")
+        self._expand_files(given)
+        return given
+
+    def _expand_files(self, holder: Map) -> None:
+        if isinstance(files := holder.get("files"), Map):
+            holder["files"] = self._replaced(files, tuple(files), self._attachment)
+
+    def _expand_items(self, holder: Map, field: str, text_field: str) -> None:
+        if isinstance(items := holder.get(field), Seq):
+            holder[field] = Seq(
+                self._replaced(item, (text_field,), self._text) if isinstance(item, Map) else item
+                for item in items
+            )
+            holder[field].marks = items.marks
 
     def _replaced(self, mapping: Map, keys: tuple[str, ...], read: Callable[[Any, Mark], Any]) -> Map:
         replaced = mapping.copy()

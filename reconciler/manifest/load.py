@@ -40,6 +40,8 @@ class Manifests:
     unreadable: frozenset[str] = frozenset()
     """Names of resources that an error hides. A reference to one is not a second error."""
     overlays: tuple[str, ...] = ()
+    tests: dict[Key, Declared] = field(default_factory=dict)
+    """Apart from the resources, since they are never applied."""
 
 
 class NoResources(GeeError):
@@ -121,23 +123,23 @@ class Loader:
         self._parts = {key: [part] for key, part in take(paths or [DEFAULT_PATH]).items()}
         for layer in layers:
             self._lay_over(layer)
+        self._tests = [key for key in self._parts if key.kind == "Test"]
+        self.keys: Collection[Key] = dict.fromkeys(key for key in self._parts if key.kind != "Test")
         self._loaded: dict[Key, tuple[Declared | None, list[Diagnostic]]] = {}
 
-    @property
-    def keys(self) -> Collection[Key]:
-        return self._parts.keys()
-
     def manifests(self, keys: Iterable[Key] | None = None) -> Manifests:
-        """Of every resource, or of just these."""
-        resources, problems, unreadable = {}, list(self._problems), set(self._hidden_names)
-        for key in self._parts if keys is None else keys:
+        """Of every resource, or of just these. Any change can break a Test, so all of those come too."""
+        resources: dict[Key, Declared] = {}
+        tests: dict[Key, Declared] = {}
+        problems, unreadable = list(self._problems), set(self._hidden_names)
+        for key in self._parts if keys is None else (*keys, *self._tests):
             declared, found = self._load(key)
             problems += found
             if declared:
-                resources[declared.resource.key] = declared
-            else:
+                (tests if key.kind == "Test" else resources)[declared.resource.key] = declared
+            elif key.kind != "Test":
                 unreadable.add(key.name)
-        return Manifests(resources, tuple(problems), frozenset(unreadable), self.overlays)
+        return Manifests(resources, tuple(problems), frozenset(unreadable), self.overlays, tests)
 
     def declared(self, key: Key) -> Declared:
         """For one that is known to be valid."""
@@ -189,7 +191,8 @@ class Loader:
             if name not in reused
             for key in record.keys
         }
-        return had.union(*(file.keys for file in files if file.documents is not None))
+        had.update(*(file.keys for file in files if file.documents is not None))
+        return {key for key in had if key.kind != "Test"}
 
     def _document(self, part: _Part) -> YamlDocument:
         file = part.file

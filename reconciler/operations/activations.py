@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import get_args
 
+from pydantic import TypeAdapter
 from sqlalchemy import Connection
 
 from reconciler.diagnostics import NotFound
@@ -22,7 +23,15 @@ from reconciler.runtime.features.identity.feature import MemoriesGiven
 from reconciler.runtime.features.pulls.lifecycle import PullNews
 from reconciler.runtime.host import Host, find_by_uid
 from reconciler.runtime.recording import read_recording
-from reconciler.runtime.state import activations, events, outcomes, pulls, totals, trigger_events
+from reconciler.runtime.state import (
+    activations,
+    events,
+    outcomes,
+    pulls,
+    test_reports,
+    totals,
+    trigger_events,
+)
 from reconciler.runtime.state.activations import OPEN, Search, Status
 from reconciler.runtime.state.lapses import lapsed
 from reconciler.runtime.state.payloads import ModelReplied
@@ -163,7 +172,10 @@ def _search(
 
 @operation("viewer")
 def transcript(scope: Scope, activation: str) -> Transcript:
-    """One activation, with its events."""
+    """One activation, or one run of a Test, with its events."""
+    with scope.home.reader().database.read() as connection:
+        if run := _test_run(scope, connection, activation):
+            return TypeAdapter(Transcript).validate_python(run.transcript)
     return part_of_transcript(scope, activation)
 
 
@@ -190,12 +202,18 @@ def recording(scope: Scope, activation: str) -> Recording:
     It needs the role over every Gee, since a prompt can hold other Gees' roles and memories.
     """
     with scope.home.reader().database.read() as connection:
-        found = _find(scope, connection, activation)
+        found = _test_run(scope, connection, activation) or _find(scope, connection, activation)
         scope.check_whole("reading a recording, whose prompts tell of other Gees,")
         recorded = read_recording(connection, found.id)
     if recorded is None:
         raise NotFound(f"activation {found.id} has no recording", "`gee show` has what its trail kept")
     return Recording(found.id, **asdict(recorded))
+
+
+def _test_run(scope: Scope, connection: Connection, run_id: str) -> test_reports.KeptRun | None:
+    wanted = run_id.strip().lower()
+    run = test_reports.find_run(connection, wanted) if re.fullmatch(r"\w+", wanted, re.ASCII) else None
+    return run if run and scope.has_uid(run.gee_uid) else None
 
 
 def _find(scope: Scope, connection: Connection, activation: str) -> activations.Activation:

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -22,7 +22,7 @@ from reconciler.runtime.host import find_by_uid
 from reconciler.runtime.limits import budget_caps, limits_of
 from reconciler.runtime.state import spend, totals
 from reconciler.runtime.state.retention import spend_kept_since
-from reconciler.runtime.state.spend import MICRO, UNKNOWN_GROUPS, Cap, read_groups
+from reconciler.runtime.state.spend import MICRO, TESTS_OF, UNKNOWN_GROUPS, Cap, read_groups
 from reconciler.runtime.state.totals import Total, Window
 
 GROUPINGS = ("gee", "team", "endeavor", "model", "day")
@@ -75,6 +75,8 @@ class Usage(View):
     """Grouped as `by` says. A Gee in two teams counts in both."""
     records_since: datetime | None = None
     """Set if `since` is earlier than the records are kept for, so that the figures may be too low."""
+    tests: Sequence[GeeUsage] = ()
+    """What `gee test` spent on each Gee. It is in the total, the pools and `rows`, and not in `gees`."""
 
 
 @operation("viewer")
@@ -95,10 +97,13 @@ def usage(
     uids, host = recorded_uids(scope, name), scope.home.reader()
     fleet, now = host.fleet(), host.clock.now()
     zone = fleet.settings.timezone
-    window = Window(*_period(since, until, month, now, zone), uids)
+    payers = uids and {*uids, *(TESTS_OF + uid for uid in uids)}
+    window = Window(*_period(since, until, month, now, zone), payers)
     with host.database.read() as connection:
         found = list(totals.totals(connection, window))
-        gees, caps = _by_gee(fleet, found)
+        gees, own_caps = _by_gee(fleet, [total for total in found if not total.gee_uid.startswith(TESTS_OF)])
+        tests, test_caps = _by_gee(fleet, [total for total in found if total.gee_uid.startswith(TESTS_OF)])
+        caps = sorted(own_caps | test_caps, key=lambda cap: cap.name)
         used = {cap: spend.spent(connection, cap, cap.period_start(now, zone)) / MICRO for cap in caps}
         rows = list(_by_day(connection, window, now, zone)) if by == "day" else _grouped(fleet, found, by)
         kept_since = spend_kept_since(connection, days_setting(host.home, host.environ), fleet.settings, now)
@@ -111,9 +116,14 @@ def usage(
         monthly_pools=[MonthlyPoolUsage(cap.label, used[cap], cap.usd) for cap in caps if cap.monthly],
         until=window.until,
         by=by,
-        rows=list(gees) if by == "gee" else rows,
+        rows=[*gees, *map(_marked_as_tests, tests)] if by == "gee" else rows,
         records_since=kept_since if window.since < kept_since else None,
+        tests=tests,
     )
+
+
+def _marked_as_tests(row: GeeUsage) -> GeeUsage:
+    return replace(row, name=f"{row.name} (tests)")
 
 
 def _period(
@@ -148,22 +158,22 @@ def _dearest_first(row: UsageRow) -> tuple[float, str]:
     return -row.cost_usd, row.name
 
 
-def _by_gee(fleet: AppliedFleet, found: Sequence[Total]) -> tuple[list[GeeUsage], list[Cap]]:
+def _by_gee(fleet: AppliedFleet, found: Sequence[Total]) -> tuple[list[GeeUsage], set[Cap]]:
     """With their pools."""
     by_uid: dict[str, list[Total]] = defaultdict(list)
     for total in found:
         by_uid[total.gee_uid].append(total)
     rows, pools = [], set[Cap]()
     for uid, own in by_uid.items():
-        gee = find_by_uid(fleet, uid, own[0].gee_name)
+        gee = find_by_uid(fleet, uid.removeprefix(TESTS_OF), own[0].gee_name)
         pools.update(budget_caps(fleet, gee)[1:] if gee else ())
-        cap = limits_of(gee.spec).max_cost_usd_per_day if gee else None
+        cap = limits_of(gee.spec).max_cost_usd_per_day if gee and gee.uid == uid else None
         row, models = (
             _row(gee.name if gee else own[0].gee_name, own),
             sorted({charge.model for charge in own}),
         )
         rows.append(GeeUsage(**vars(row), models=models, max_cost_usd_per_day=cap))
-    return sorted(rows, key=_dearest_first), sorted(pools, key=lambda cap: cap.name)
+    return sorted(rows, key=_dearest_first), pools
 
 
 def _grouped(fleet: AppliedFleet, found: Sequence[Total], by: str) -> list[UsageRow]:

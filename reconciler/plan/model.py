@@ -63,6 +63,15 @@ class Change:
         return known | {"fields": [change.as_json() for change in self.fields]} | extra
 
 
+class VersionChange(NamedTuple):
+    """A Gee that will behave differently, in ways that no comparison of authority shows."""
+
+    gee: str
+    fields: tuple[str, ...]
+    tests: int
+    """How many Tests are for it."""
+
+
 class Archived(NamedTuple):
     """A unit that was removed."""
 
@@ -117,6 +126,7 @@ class Plan:
     steps: tuple[Step, ...] = ()
     notes: tuple[Diagnostic, ...] = ()
     """Advice on the change, and on the fleet that results. It fails nothing."""
+    versions: tuple[VersionChange, ...] = ()
 
     @property
     def counts(self) -> Counter[str]:
@@ -133,6 +143,7 @@ class Plan:
             "authority": self.authority.as_json(),
             "fleet_authority": [reason._asdict() for reason in self.authority.fleet_wide],
             "max_usd_per_day": {"before": self.authority.spend_before, "after": self.authority.spend_after},
+            "versions": [{"gee": change.gee, "fields": list(change.fields)} for change in self.versions],
             "orphans": [key._asdict() for key in self.orphans],
             "blockers": [blocker.message for blocker in self.blockers],
             "notes": [note.as_json() for note in self.notes],

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from reconciler.layout.units import POOL, Unit, spared_units, units_of
 from reconciler.plan import guards
+from reconciler.plan.behaviour import version_changes
 from reconciler.plan.fields import Describer, changed_fields
 from reconciler.plan.matching import Matches, match, reverted_renames
 from reconciler.plan.model import Action, Baseline, Change, Live, Plan, Step
@@ -86,6 +87,7 @@ def make_plan(
         tuple(blockers),
         tuple(planner.steps),
         (*notes, *after.all_notes()),
+        tuple(version_changes(before.fleet, after, matches.applied, changes, planner.touched)),
     )
 
 

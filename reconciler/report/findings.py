@@ -7,7 +7,7 @@ from typing import Any
 
 from reconciler.diagnostics import Diagnostic
 from reconciler.git import repository_root
-from reconciler.resolve.view import FleetView
+from reconciler.resolve.fleet import ResolvedFleet
 from reconciler.text import count, visible
 
 
@@ -16,15 +16,16 @@ def _tally(diagnostics: Sequence[Diagnostic]) -> str:
     return ", ".join(count(number, severity) for severity, number in sorted(severities.items()))
 
 
-def summary(fleet: FleetView | None, diagnostics: Sequence[Diagnostic]) -> str:
+def summary(fleet: ResolvedFleet | None, diagnostics: Sequence[Diagnostic]) -> str:
     """Without a fleet, there were errors."""
     if fleet is None:
         return f"Not valid: {_tally(diagnostics)}."
-    sizes = count(len(fleet.resources), "resource"), count(len(fleet.gees), "Gee"), _tally(diagnostics)
+    tests = count(len(fleet.tests), "Test") if fleet.tests else ""
+    sizes = count(len(fleet.resources), "resource"), count(len(fleet.gees), "Gee"), tests, _tally(diagnostics)
     return f"Valid: {', '.join(filter(None, sizes))}."
 
 
-def findings_json(fleet: FleetView | None, diagnostics: Sequence[Diagnostic]) -> dict[str, Any]:
+def findings_json(fleet: ResolvedFleet | None, diagnostics: Sequence[Diagnostic]) -> dict[str, Any]:
     return {
         "valid": fleet is not None,
         "resources": fleet and len(fleet.resources),

@@ -13,6 +13,7 @@ from reconciler.markdown import code_block, code_span
 from reconciler.operations.impact.result import Impact
 from reconciler.plan.model import Change, Plan
 from reconciler.report.authority import LONGEST_LINE, Group, groups, sign, spend_step
+from reconciler.report.behaviour import behaviour_markdown
 from reconciler.report.fields import field_lines
 from reconciler.report.lines import unstyled
 from reconciler.report.plan import alike, still_in_force, summary
@@ -80,6 +81,8 @@ def markdown(
         # In code, or a forge would typeset what stands between two dollar signs.
         step = spend_step(plan.authority.spend_before, plan.authority.spend_after)
         blocks.append(f"The fleet's worst-case daily spend: {code_span(step)}")
+    if plan.versions:
+        blocks.append(behaviour_markdown(plan.versions))
     if impact:
         blocks.append(f"#{impact.as_markdown()}")
     blocks += notices

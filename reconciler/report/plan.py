@@ -6,6 +6,7 @@ from dataclasses import replace
 from reconciler.diagnostics import Diagnostic
 from reconciler.plan.model import Action, Change, Plan
 from reconciler.report.authority import authority_lines
+from reconciler.report.behaviour import behaviour_lines
 from reconciler.report.fields import field_lines
 from reconciler.report.lines import Line, Style
 from reconciler.report.settled import NO_CHANGES
@@ -30,8 +31,13 @@ _REMARKS = {
 }
 
 
-def plan_lines(plan: Plan, *, verbose: bool = False, brief: bool = False) -> list[Line]:
-    """All but the summary. `verbose` adds what each new resource sets; `brief` puts many on one line."""
+def plan_lines(
+    plan: Plan, *, verbose: bool = False, brief: bool = False, behaviour: bool = False
+) -> list[Line]:
+    """All but the summary. `verbose` adds what each new resource sets; `brief` puts many on one line.
+
+    `behaviour` adds that section. It counts Tests, which a revision or a saved plan does not have.
+    """
     in_git = [_in_git(change, verbose) for change in plan.changes]
     drift = [
         Change(change.key, "update", tuple(field for field in change.fields if field.drift))
@@ -39,6 +45,7 @@ def plan_lines(plan: Plan, *, verbose: bool = False, brief: bool = False) -> lis
     ]
     sections = [
         authority_lines(plan.authority),
+        list(behaviour_lines(plan.versions)) if behaviour else [],
         _note_lines(plan.notes, verbose),
         _section(
             "Changes", (change for change in in_git if change.action != "update" or change.fields), brief

@@ -6,6 +6,7 @@ NO_CHANGES_JSON = {
     "authority": [],
     "fleet_authority": [],
     "max_usd_per_day": {"before": None, "after": None},
+    "versions": [],
     "orphans": [],
     "blockers": [],
     "notes": [],

@@ -11,7 +11,8 @@ from reconciler.text import dollars
 def usage_lines(usage: Usage) -> list[Line]:
     facts = usage.as_json()
     until = f", until {facts['until']}" if usage.until else ""
-    lines: list[Line] = [[f"{dollars(usage.total_usd)} since {facts['since']}{until}"]]
+    tests = f", of which {dollars(sum(row.cost_usd for row in usage.tests))} on tests" if usage.tests else ""
+    lines: list[Line] = [[f"{dollars(usage.total_usd)} since {facts['since']}{until}{tests}"]]
     if usage.rows:
         headings = [usage.by, "calls", "input", "cached", "output", "cost", "unsettled"]
         lines += [

@@ -13,6 +13,7 @@ from reconciler.resolve.patterns import any_of
 from reconciler.resolve.shell import ShellCommand
 from reconciler.resources.call_rules import CallRule
 from reconciler.resources.repos import repo_key
+from reconciler.resources.tests import CallPatterns
 from reconciler.resources.tools import COMMAND_TOOLS, FILE_TOOLS
 
 Resolved = Mapping[str, Sequence[Sequence[str]]]
@@ -34,6 +35,26 @@ def catching(
                 return rule
             asking = rule
     return asking
+
+
+def matches(
+    patterns: CallPatterns,
+    tool: str,
+    subject: Sequence[str],
+    arguments: Mapping[str, Any],
+    resolved: Resolved | None = None,
+    surely: bool = False,
+) -> bool:
+    """For a Test. As for a rule, but an absent input matches nothing. Nor, with `surely`, does a doubt."""
+    if not patterns.matching:
+        return True
+    resolved, argument = resolved or {}, patterns.argument
+    if not (resolved.get(argument) or texts_of(arguments.get(argument)) if argument else subject):
+        return False
+    if surely and tool == "Bash":
+        return ShellCommand(subject[0]).surely_runs(patterns.matching)
+    rule = CallRule(deny=(tool,), argument=argument, matching=patterns.matching)
+    return _Call(tool, subject, arguments, resolved).is_caught_by(rule)
 
 
 def texts_of(value: object) -> list[str]:

@@ -26,6 +26,7 @@ from reconciler.resolve.references import (
 )
 from reconciler.resolve.scopes import Scopes
 from reconciler.resolve.templates import Templates
+from reconciler.resolve.tests import TestResolver
 from reconciler.resolve.view import FleetView
 from reconciler.resources.base import MAX_NAME_LENGTH
 from reconciler.resources.kinds import Key
@@ -78,6 +79,9 @@ class ResolvedFleet(FleetView):
         )
         self.problems += check_dependencies(self.examined)
         self.problems += self._singletons()
+        resolver = TestResolver(self, self.renames, manifests)
+        self.tests = {test.name: test for test in resolver.resolve()}
+        self.problems += resolver.problems
 
     @property
     def outlines(self) -> Mapping[str, AnyGee]:

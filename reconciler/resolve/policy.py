@@ -35,7 +35,7 @@ def read_policy(path: str) -> Policy:
 
 
 def _faults(manifests: Manifests) -> Iterator[Diagnostic]:
-    for key, declared in manifests.resources.items():
+    for key, declared in (manifests.resources | manifests.tests).items():
         if key.kind != "Guardrail":
             yield Diagnostic(
                 f"a policy holds only Guardrails, and this is {key}", "remove it", declared.at(("kind",))

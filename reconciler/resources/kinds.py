@@ -1,4 +1,4 @@
-"""A manifest document: one resource of one of the eight kinds."""
+"""A manifest document: one resource, of one kind."""
 
 from typing import Any, Literal, NamedTuple
 
@@ -16,6 +16,7 @@ from reconciler.resources.specs import (
     ObjectiveSpec,
     TeamSpec,
 )
+from reconciler.resources.tests import TestSpec
 from reconciler.resources.triggers import TriggerSpec
 
 API_VERSION = "gee/v1"
@@ -112,6 +113,11 @@ class Trigger(Resource):
     spec: TriggerSpec = Field(description=_SPEC)
 
 
+class Test(Resource):
+    kind: Literal["Test"] = Field(description=_KIND)
+    spec: TestSpec = Field(description=_SPEC)
+
+
 class Fleet(Resource):
     kind: Literal["Fleet"] = Field(description=_KIND)
     spec: FleetSpec = Field(default=DEFAULT_FLEET, description=_SPEC)
@@ -122,6 +128,8 @@ KINDS: dict[str, type[Resource]] = {
     kind.__name__: kind for kind in (Fleet, Guardrail, Endeavor, Team, GeeTemplate, Gee, Objective, Trigger)
 }
 STORED_KINDS: dict[str, type[Resource]] = {"Policy": Policy, **KINDS}
+# A Test is read and checked with the others, and is never applied.
+MANIFEST_KINDS: dict[str, type[Resource]] = {**KINDS, "Test": Test}
 # Their guardrail fields stand directly in the spec.
 GUARDRAIL_KINDS = ("Guardrail", "Policy")
 
@@ -134,6 +142,10 @@ def kind_named(word: str) -> str:
     """A kind as typed on a command line: any case, singular or plural."""
     spellings = {kind.lower(): kind for kind in KINDS} | {"template": "GeeTemplate"}
     kind = spellings.get(word.lower().removesuffix("s"))
+    if word.lower().removesuffix("s") == "test":
+        raise GeeError(
+            "Tests are never applied, so no fleet has any", "`gee test` runs them from the manifests"
+        )
     if kind is None:
         raise GeeError(f"unknown kind '{word}'", suggest(word, KINDS, f"the kinds are {', '.join(KINDS)}"))
     return kind

@@ -62,13 +62,14 @@ def _ref(ref: str) -> str:
 
 
 RepoUrl = Annotated[Phrase, AfterValidator(_url)]
+Ref = Annotated[Phrase, AfterValidator(_ref)]
 
 
 class Repo(Model):
     """A repository to check out."""
 
     url: RepoUrl = Field(description="Where to clone it from.")
-    ref: Annotated[Phrase, AfterValidator(_ref)] | None = Field(
+    ref: Ref | None = Field(
         default=None, description="The branch, tag or commit to start from. Default: the remote's HEAD."
     )
     setup: Phrase | None = Field(

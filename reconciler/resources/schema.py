@@ -6,7 +6,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_jso
 from pydantic_core import core_schema
 
 from reconciler.resources.base import UNSET, include_schema
-from reconciler.resources.kinds import KINDS
+from reconciler.resources.kinds import MANIFEST_KINDS
 
 # A scalar is read as its field's type, with quotes or without: `8080` can be text, and `"3"` a number.
 _AS_WRITTEN: dict[str, dict[str, Any]] = {
@@ -71,9 +71,10 @@ def _as_written(schema: dict[str, Any]) -> dict[str, Any]:
 def model_definitions() -> dict[str, Any]:
     """Each model's fields, as they are once a manifest has been read."""
     _, schema = models_json_schema(
-        [(kind, "validation") for kind in KINDS.values()], schema_generator=_ForEditors
+        [(kind, "validation") for kind in MANIFEST_KINDS.values()], schema_generator=_ForEditors
     )
     definitions: dict[str, Any] = schema["$defs"]
+    del definitions["Blob"]  # No one writes one: it is what an include is read into.
     return definitions
 
 
@@ -95,14 +96,16 @@ def manifest_schema() -> dict[str, Any]:
         "title": "gee manifest",
         "type": "object",
         "required": ["apiVersion", "kind", "metadata"],
-        "properties": {"kind": {"enum": list(KINDS), "description": "What kind of resource this is."}},
+        "properties": {
+            "kind": {"enum": list(MANIFEST_KINDS), "description": "What kind of resource this is."}
+        },
         # With if/then an editor reports the errors of one kind, not of all seven.
         "allOf": [
             {
                 "if": {"properties": {"kind": {"const": kind}}, "required": ["kind"]},
                 "then": {"$ref": f"#/$defs/{kind}"},
             }
-            for kind in KINDS
+            for kind in MANIFEST_KINDS
         ],
         "$defs": {name: _as_written(definition) for name, definition in definitions.items()}
         | {"Unset": _UNSET},

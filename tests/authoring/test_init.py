@@ -96,7 +96,11 @@ def test_bad_input_writes_nothing(project, arguments, said):
 def test_a_template_joins_a_fleet_that_is_there(project, template):
     project.declare(gee("mine"), path="manifests/mine.yaml")
     assert "put your repository's URL" in project.gee("init", "--template", template).expect().err
-    assert {one.name for one in project.root.glob("manifests/*")} == {"mine.yaml", f"{template}.yaml"}
+    assert {one.name for one in project.root.glob("manifests/*")} == {
+        "mine.yaml",
+        f"{template}.yaml",
+        f"{template}-tests.yaml",
+    }
     project.gee("validate", "--strict").expect()
 
 

@@ -60,6 +60,13 @@ def test_the_triager(project, model, shop, tmp_path):
     ) == 1
 
 
+def test_a_test_catches_a_spoilt_prompt(project, model, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    spoilt = by_turn(call("Label", labels=["duplicate"]), say("Done."))
+    model.route(lambda request: "everything duplicate" in request.opening, spoilt)
+    follow("testing.md", project.root)
+
+
 def test_the_reviewer(project, model, shop):
     project.gee("init", "--template", "reviewer", "--repo", shop.url).expect()
     project.apply(flags=["--strict"])

@@ -33,7 +33,7 @@ class Charter(Resource):
     kind: Literal["Charter"]
     spec: EndeavorSpec = EndeavorSpec.model_construct()
 
-KINDS["Charter"] = STORED_KINDS["Charter"] = Charter
+KINDS["Charter"] = MANIFEST_KINDS["Charter"] = STORED_KINDS["Charter"] = Charter
 """
 NEXT_FORMAT = REVISION_FORMAT + 1
 NEW_FIELD = {"runtime": {"added_number_runtime": 8}}

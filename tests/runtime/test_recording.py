@@ -4,9 +4,12 @@ import pytest
 
 from reconciler.diagnostics import NotFound
 from reconciler.masking import Masker
+from reconciler.operations.home import Home
+from reconciler.operations.testing.session import open_session
+from reconciler.plan.checking import read_fleet
 from reconciler.runtime.host import open_host
 from reconciler.runtime.recording import Briefed, Recorder, read_recording
-from reconciler.runtime.rerun import NOT_ON_RECORD, rerun
+from reconciler.runtime.trials.recorded import NOT_ON_RECORD, Recorded
 from tests.support.activations import run, talker, worker
 from tests.support.daemons import tick
 from tests.support.gitea import shared_gitea
@@ -18,6 +21,16 @@ SECRET = "canary-61f0b7c2e9d4"
 
 def recording(project, activation):
     return project.gee("show", activation, "--recording").expect().json
+
+
+def rerun(project, activation):
+    """Under the manifests, with a ledger of its own, so that the home is only read."""
+    with (
+        open_host(project.home, read_only=True) as host,
+        open_session(Home(project.root / "no-home"), "tester", 5, 1) as session,
+        session.bench(read_fleet((), ()).fleet).trial("fixer", Recorded(host, activation)) as trial,
+    ):
+        return trial.outcome, trial.recording
 
 
 def test_it_holds_every_request_and_whole_results_across_a_wait_with_no_secret(
@@ -87,7 +100,7 @@ def test_a_part_that_a_failed_transaction_lost_is_written_by_the_next(database, 
 
 
 def test_a_recorded_activation_runs_again_under_another_prompt_with_no_forge_and_writes_nothing(
-    project, model, sandbox, monkeypatch, tmp_path
+    project, model, sandbox, monkeypatch
 ):
     gitea = shared_gitea()
     for name, value in gitea.user("bot").env.items():
@@ -118,7 +131,6 @@ def test_a_recorded_activation_runs_again_under_another_prompt_with_no_forge_and
     model.script(say("Nothing to do."))
     run(project)
     declare("Call everything a duplicate", "Be quick", "semi-autonomous")
-    project.gee("apply", "--home", tmp_path / "scratch").expect()
     acts = (
         call("ReadForge", what="issues")
         + call("Label", labels=["duplicate"])
@@ -130,12 +142,12 @@ def test_a_recorded_activation_runs_again_under_another_prompt_with_no_forge_and
     model.script(
         call("Read", file_path="app.py") + call("ReadForge", what="item") + acts, say("A duplicate.")
     )
-    with open_host(project.home, read_only=True) as host:
+    with open_host(project.home, read_only=True):  # While it is open, SQLite has files beside the database.
         before = snapshot(project.home)
-        outcome, again = rerun(host, original["id"], tmp_path / "scratch", "fixer")
+        outcome, again = rerun(project, original["id"])
         after = snapshot(project.home)
         with pytest.raises(NotFound, match="no recording"):
-            rerun(host, "0123456789ab", tmp_path / "scratch", "fixer")
+            rerun(project, "0123456789ab")
 
     second = model.requests[-1]
     assert (outcome.status, outcome.result) == ("done", "A duplicate.")
@@ -160,7 +172,7 @@ def test_a_recorded_activation_runs_again_under_another_prompt_with_no_forge_and
 
 
 def test_a_rerun_has_no_network_no_credential_and_no_one_to_tell(
-    project, model, sandbox, webhook, monkeypatch, tmp_path
+    project, model, sandbox, webhook, monkeypatch
 ):
     monkeypatch.setenv("GEE_SECRET_API", SECRET)
     grants = {"runtime": {"sandbox": "networked"}, "credentials": {"KEY": {"secret": "api"}}}
@@ -171,9 +183,7 @@ def test_a_rerun_has_no_network_no_credential_and_no_one_to_tell(
     look = call("Bash", command="echo ${KEY:+credential} ${HTTPS_PROXY:+network} end")
     model.script(look, say("Done."), look, say("Again."), error(400))
     original = run(project, "-m", "Look")["id"]
-    project.gee("apply", "--home", tmp_path / "scratch").expect()
-    with open_host(project.home, read_only=True) as host:
-        outcomes = [rerun(host, original, tmp_path / "scratch", "fixer").outcome for _ in range(2)]
+    outcomes = [rerun(project, original)[0] for _ in range(2)]
     seen = [request.last_result.splitlines()[0] for request in model.requests if request.turn]
     assert seen == ["credential network end", "end"]
     assert [outcome.status for outcome in outcomes] == ["done", "failed"] and not outcomes[0].reason

@@ -193,7 +193,7 @@ def _show(plan: "Plan", impact: "Impact | None", output: Report, markdown: str, 
         from reconciler.report.plan import plan_lines, summary_lines
 
         replayed = impact_lines(impact, verbose=verbose) if impact else []
-        show_lines([*plan_lines(plan, verbose=verbose), *replayed, *summary_lines(plan)])
+        show_lines([*plan_lines(plan, verbose=verbose, behaviour=True), *replayed, *summary_lines(plan)])
     show_diagnostics(
         blocker._replace(message=f"an apply would refuse: {blocker.message}", severity="warning")
         for blocker in plan.blockers

@@ -48,6 +48,8 @@ class Outcome:
     remedy: str = ""
     result: str = ""
     approval: ApprovalRow | None = None
+    cap: Cap | None = None
+    """The one that stopped it."""
 
 
 def execute(
@@ -182,4 +184,4 @@ def _finish(
         report_blocked_event(connection, run.host, activation)
     run.trail.watcher.event(event)
     run.trail.send_notices()
-    return Outcome(run.id, status, reason, run.mask(remedy), result)
+    return Outcome(run.id, status, reason, run.mask(remedy), result, cap=cap)

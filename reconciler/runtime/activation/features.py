@@ -43,7 +43,7 @@ FEATURES: list[Feature] = [
 
 @dataclass(frozen=True)
 class Equipment:
-    """What an activation works with, beside its `Host`. A rerun hands it others."""
+    """What an activation works with, beside its `Host`. A trial hands it others."""
 
     features: Sequence[Feature] = field(default_factory=lambda: FEATURES)
     runner: ToolRunner = run_tool

@@ -24,12 +24,13 @@ PRIMING = "priming"
 
 @dataclass
 class SideCall:
-    """One attempt at one question, with a deadline of its own."""
+    """One question, by default with one attempt, and with a deadline of its own."""
 
     models: ModelAccess
     purpose: str
     seconds: float = 90
     before_work: bool = False
+    attempts: int = 1
     abandoned: threading.Event = field(default_factory=threading.Event)
     _began: float = field(default_factory=time.monotonic)
 
@@ -40,7 +41,7 @@ class SideCall:
         chosen = self.models.find(None if own_model else side_model(subject.fleet.settings, subject.gee.spec))
         room = max_tokens + MAX_OUTPUT_TOKENS * chosen.thinks
         request = Request([user(mask(material))], [system], max_tokens=min(room, chosen.window // 2))
-        meter = Meter(host.database, host.clock, host.clients, self, attempts=1)
+        meter = Meter(host.database, host.clock, host.clients, self, self.attempts)
         try:
             reply = meter.complete(chosen, request, self.purpose)
         except Stop:

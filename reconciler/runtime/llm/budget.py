@@ -33,6 +33,8 @@ class Account:
     lease: Lease | None = None
     groups: str = ""
     """The Gee's teams and endeavors, as a charge records them."""
+    waits_for_room: bool = False
+    """Whether a call waits for those in flight, rather than start with less room for its reply."""
 
 
 class Reservation(NamedTuple):
@@ -62,7 +64,10 @@ def reserve(
                 cap,
                 "raise that limit, which is less than this one call could cost" * (0 < cap.micros < least),
             )
-    if short:
+    tight = (
+        cap for cap in account.caps if account.waits_for_room and left[cap] < worst_case(request.max_tokens)
+    )
+    if short or any(spend.in_flight(connection, cap, since[cap]) for cap in tight):
         return None
     max_tokens = _affordable(worst_case, request.max_tokens, min(left.values()))
     amount = worst_case(max_tokens)

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, delete, select
 
 from reconciler.home.retention import RetentionLimit
 from reconciler.resources.specs import FleetSpec
-from reconciler.runtime.state import acts, memories, outcomes, totals, trigger_events
+from reconciler.runtime.state import acts, memories, outcomes, test_reports, totals, trigger_events
 from reconciler.runtime.state.activations import OPEN, activations
 from reconciler.runtime.state.approvals import approvals
 from reconciler.runtime.state.database import Database
@@ -51,6 +51,7 @@ def drop_before(database: Database, cutoff: datetime, timezone: str = "UTC") -> 
         _activations,
         _closed_events,
         partial(acts.drop_finished, most=_BATCH),
+        partial(test_reports.drop_old, most=_BATCH),
     ]
     for drop in drops:
         while True:

@@ -28,6 +28,7 @@ from reconciler.runtime.state.activations import activations
 from reconciler.runtime.state.database import shared_time
 from reconciler.runtime.state.schema import Moment, Serial, among, metadata
 from reconciler.runtime.state.statements import Among, run, run_among
+from reconciler.runtime.state.test_reports import test_reports
 from reconciler.text import dollars
 
 MICRO = 1_000_000
@@ -82,6 +83,8 @@ daily_totals = Table(
     *(Column(name, BigInteger, nullable=False) for name in COUNTS),
 )
 UNKNOWN_GROUPS = "?"
+TESTS_OF = "tests of "
+"""Before a Gee's uid, in the charges for testing it. They count in its pools, and not against its own cap."""
 
 
 def spell_groups(groups: Mapping[str, Key]) -> str:
@@ -182,10 +185,12 @@ def spent(connection: Connection, cap: Cap, since: datetime) -> int:
 
 
 def in_flight(connection: Connection, cap: Cap, since: datetime) -> int:
-    """The part of `spent` that living activations have reserved, and will soon settle."""
-    living = select(activations.c.id).where(
-        activations.c.status == "running", activations.c.lease_until > shared_time(connection)
+    """The part of `spent` that living activations and tests have reserved, and will soon settle."""
+    now = shared_time(connection)
+    running = select(activations.c.id).where(
+        activations.c.status == "running", activations.c.lease_until > now
     )
+    living = running.union_all(select(test_reports.c.id).where(test_reports.c.lease_until > now))
     reserved = charges.c.state == "reserved", charges.c.activation_id.in_(living)
     sums = (query(partial(among, values=cap.members)).where(*reserved) for query in _sums(cap))
     return sum(int(connection.scalar(query, {"key": cap.key, "since": since}) or 0) for query in sums)

@@ -20,6 +20,7 @@ from reconciler.runtime.state.pauses import pauses
 from reconciler.runtime.state.pulls import pull_feedback, pulls
 from reconciler.runtime.state.recordings import recordings
 from reconciler.runtime.state.spend import charges, daily_totals, pool_charges
+from reconciler.runtime.state.test_reports import test_reports, test_runs
 from reconciler.runtime.state.trigger_events import inbox
 
 _BATCH = 1000
@@ -91,6 +92,8 @@ def put_back(backup: Connection, current: Connection) -> None:
         recordings: true(),
         # One that the backup was still following has been settled since, and would be judged afresh.
         acts: acts.c.due_at.is_(None),
+        test_reports: true(),
+        test_runs: true(),
         **dict.fromkeys((created_objectives, objective_progress, objective_notes, inbox, outcomes), true()),
     }
     dialect = sqlite if current.dialect.name == "sqlite" else postgresql

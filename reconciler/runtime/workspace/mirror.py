@@ -34,8 +34,8 @@ class RepoAtHead(Repo):
     """A person's own repository, of which a Gee is shown only HEAD and `ref`, with their history."""
 
 
-class RepoAsRecorded(Repo):
-    """A repository as an earlier activation had it, taken from that activation's mirror."""
+class RepoAtCommit(Repo):
+    """A repository for a trial: one commit and its history, taken from a mirror on this host."""
 
     source: str
     base: str
@@ -112,8 +112,8 @@ class Mirror:
         """Bring every branch and tag up to date, and point BASE at the repo's `ref`."""
         if not self._looks_whole():
             self._start_again()
-        if isinstance(self.repo, RepoAsRecorded):
-            self._fetch_recorded(self.repo, timeout)
+        if isinstance(self.repo, RepoAtCommit):
+            self._fetch_commit(self.repo, timeout)
             return
         asked = ("ls-remote", "--symref", "--", self.repo.url, "HEAD")
         advertised = self.remote(*asked, timeout=min(timeout, ANSWER_SECONDS)).text
@@ -186,7 +186,7 @@ class Mirror:
             "update-ref", BASE, self.commit(f"refs/heads/{ref}") or self.commit(ref) or self._missing(ref)
         )
 
-    def _fetch_recorded(self, repo: RepoAsRecorded, timeout: float) -> None:
+    def _fetch_commit(self, repo: RepoAtCommit, timeout: float) -> None:
         """Later commits stay out, since they may hold the answer to the task."""
         branch = f"refs/heads/{repo.ref}"
         wanted = [f"+{repo.base}:{BASE}", f"+{repo.base}:{branch}", *filter(None, [repo.head])]

@@ -61,6 +61,10 @@ class SendMessage(RunTool[SendMessageInput]):
         names = listing(recipient.name for recipient in recipients) or "every Gee"
         return f"Send a {call.type} to {names}{reply}{status}:\n{call.text}"
 
+    def pretend(self, call: SendMessageInput) -> ToolResult:
+        self._post().recipients(self._draft(call))  # It raises for one that cannot be written to.
+        return ToolResult(f"Sent the {call.type}.")
+
     def run(self, call: SendMessageInput) -> ToolResult:
         run = self._run
         with run.host.database.read() as connection:

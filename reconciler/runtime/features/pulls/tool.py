@@ -135,6 +135,14 @@ class OpenPullRequest(SandboxTool[OpenPullRequestInput]):
             problems.clear(connection, self._run.gee.uid, f"publish {pull.repo}")
         return ToolResult(said + left_out)
 
+    def pretend(self, call: OpenPullRequestInput) -> ToolResult:
+        """The commits meet every check. With none, it is an error, so that no Test takes it for a push."""
+        with self.masked_errors():
+            pull, _, proposal = self._plan(call, None)
+        if proposal is None:
+            raise ToolError(_NO_CHANGE)
+        return ToolResult(f"The pull request is open, from {pull.branch}. Reviews will wake you.")
+
     def _report(self, repo: str, error: GeeError) -> None:
         remedy = (
             error.diagnostics[0].remedy or "check the repository's rules, and what the forge token may do"

@@ -197,10 +197,17 @@ class Review(PostingTool[ReviewInput]):
         lines = (f"{one.path}:{one.line}: {one.body}" for one in call.comments)
         return "\n\n".join([f"Review of {self.where(call)}:", call.body, *lines])
 
+    def _refuse_an_issue(self) -> None:
+        if (item := self.event and self.event.item) and not item.is_pull:
+            raise ToolError(f"#{item.number} is an issue, and only a pull request can be reviewed")
+
+    def pretend(self, call: ReviewInput) -> ToolResult:
+        self._refuse_an_issue()
+        return super().pretend(call)
+
     def act(self, call: ReviewInput, repository: Repository) -> str:
         number, event = self.number(call), self.event
-        if event and not self.item(number, repository).is_pull:
-            raise ToolError(f"#{number} is an issue, and only a pull request can be reviewed")
+        self._refuse_an_issue()
         head = self.pull_request(number, repository).head_commit
         commit = event.commit if event else head
         # A forge refuses a whole review for one line outside the diff, so those go into the summary.

@@ -31,6 +31,7 @@ def upgrade(op: Operations) -> None:
     _add_outcomes(op)
     _fill_outcomes(op)
     _add_acts(op)
+    _add_test_reports(op)
 
 
 def _flag(name: str) -> Column[bool]:
@@ -170,6 +171,24 @@ def _add_acts(op: Operations) -> None:
         Column("requests", Integer, nullable=False),
     )
     op.create_index("acts_by_subject", "acts", ["repo", "subject"])
+
+
+def _add_test_reports(op: Operations) -> None:
+    op.create_table(
+        "test_reports",
+        Column("id", Text, primary_key=True),
+        Column("at", Double, nullable=False, index=True),
+        Column("author", Text, nullable=False),
+        Column("lease_until", Double, nullable=False),
+        Column("report", JSON),
+    )
+    op.create_table(
+        "test_runs",
+        Column("id", Text, primary_key=True),
+        Column("report_id", Text, nullable=False, index=True),
+        Column("gee_uid", Text, nullable=False),
+        Column("transcript", JSON, nullable=False),
+    )
 
 
 def _is_a_strangers(event: dict[str, Any]) -> bool:
