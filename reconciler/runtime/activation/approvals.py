@@ -34,7 +34,7 @@ def decide(host: Host, approval_id: str, decision: Decision) -> tuple[ApprovalRo
         if decision.everything:
             activations.change(connection, approval.activation_id, blanket_approver=decision.by)
         activation = activations.get(connection, approval.activation_id)
-        if not decision.approved and not approval.is_question:  # To decline one is no verdict on the work.
+        if not decision.approved:
             words = Words(decision.by, decision.note)
             acts.record_denial(connection, activation.source, approval.call_id, approval.tool, words, now)
         rest = ", with the rest of the activation" if decision.everything else ""

@@ -24,6 +24,7 @@ from sqlalchemy import (
 )
 
 from reconciler.resources.repos import repo_key
+from reconciler.resources.tools import QUESTION_TOOL
 from reconciler.runtime.state import outcomes
 from reconciler.runtime.state.activations import activations
 from reconciler.runtime.state.events import Source
@@ -158,6 +159,8 @@ def update_activation(connection: Connection, activation_id: str, now: datetime)
 def record_denial(
     connection: Connection, source: Source, call_id: str, tool: str, words: Words, now: datetime
 ) -> None:
+    if tool == QUESTION_TOOL:  # To leave a question unanswered is no verdict on the work.
+        return
     act = Act(
         id=f"denial {source.activation_id} {call_id}",
         activation_id=source.activation_id,
