@@ -41,6 +41,7 @@ schemas: $(VENV)/.product
 
 benchmark: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.reconcile
+	$(BIN)/python -m benchmarks.owning_teams
 	$(BIN)/python -m benchmarks.daemon
 	$(BIN)/python -m benchmarks.following_acts
 	$(BIN)/python -m benchmarks.outcomes

@@ -17,6 +17,9 @@ inputs:
   accept-label:
     description: For review. Adding this label accepts the widening of the commit under review.
     default: accept-widening
+  allow-widening:
+    description: For review. Widenings that need no label, with spaces between, such as team:storefront or team:*.
+    default: ""
   token:
     description: For review. Posts the comment; leave it empty for none.
     default: ${{ github.token }}
@@ -48,6 +51,7 @@ runs:
         INPUT_OVERLAY: ${{ inputs.overlay }}
         INPUT_STRICT: ${{ inputs.strict }}
         INPUT_ACCEPT_LABEL: ${{ inputs.accept-label }}
+        INPUT_ALLOW_WIDENING: ${{ inputs.allow-widening }}
         INPUT_TOKEN: ${{ inputs.token }}
         INPUT_HOME: ${{ inputs.home }}
         INPUT_EXECUTABLE: ${{ inputs.executable }}

@@ -47,6 +47,11 @@ accept_label_was() {
 # A token that may not comment, such as a fork's, must not cost the review.
 compare() {
   local flags=("--base=refs/remotes/origin/$PULL_BASE" "--head=$PULL_HEAD" --fail-on-widening) status
+  local allowed=() name
+  read -ra allowed -d '' <<<"${INPUT_ALLOW_WIDENING:-}"
+  for name in ${allowed[@]+"${allowed[@]}"}; do
+    flags+=("--allow-widening=$name")
+  done
   if [[ -z $INPUT_TOKEN ]]; then
     run_diff "${flags[@]}"
     return

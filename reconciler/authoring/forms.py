@@ -18,6 +18,7 @@ from reconciler.operations import directory
 from reconciler.operations.access import Scope, scope_of
 from reconciler.operations.home import Home
 from reconciler.resolve.effective import EffectiveGee
+from reconciler.resolve.fleet import ResolvedFleet
 from reconciler.resolve.guardrails import own_guardrails
 from reconciler.resolve.notes import idle_heartbeat
 from reconciler.resolve.provenance import Path, Provenance, value_at
@@ -25,7 +26,7 @@ from reconciler.resources.base import Plain, valid_name
 from reconciler.resources.gee import GeeSpec
 from reconciler.resources.guardrails import LADDERS
 from reconciler.resources.kinds import API_VERSION, Key
-from reconciler.resources.specs import ObjectiveSpec, Priority
+from reconciler.resources.specs import ObjectiveSpec, Priority, Selection
 from reconciler.runtime.fleet_repository import fleet_repository, followed
 from reconciler.text import listing
 
@@ -316,7 +317,18 @@ def _create(draft: Draft, key: Key, values: Mapping[Path, Any]) -> None:
     spec: dict[str, Any] = {}
     for path, value in values.items():
         put(spec, path, ABSENT if value is None else value)
-    draft.create({"apiVersion": API_VERSION, "kind": key.kind, "metadata": {"name": key.name}, "spec": spec})
+    document = {"apiVersion": API_VERSION, "kind": key.kind, "metadata": {"name": key.name}, "spec": spec}
+    draft.create(document, team=_owner(draft.fleet, values))
+
+
+def _owner(fleet: ResolvedFleet, values: Mapping[Path, Any]) -> str | None:
+    """Whose folder a new resource goes in: a Team that the Gee joins, or that owns every assignee."""
+    teams = (Key("Team", name) for name in values.get(_TEAMS, ()))
+    if owning := [key.name for key in teams if key in fleet.resources and fleet.spec(key).owns]:
+        return owning[0]
+    assignees = fleet.selected(Selection.model_construct(gees=tuple(values.get(_ASSIGNEES, ()))))
+    owners = {fleet.gees[name].owned_by for name in assignees}
+    return owners.pop() if len(owners) == 1 else None
 
 
 def _set_teams(draft: Draft, gee: EffectiveGee, wanted: list[str], shown: tuple[str, ...]) -> None:

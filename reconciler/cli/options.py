@@ -82,7 +82,11 @@ FailOnWidening = Annotated[
 ]
 AllowWidening = Annotated[
     list[str] | None,
-    typer.Option("--allow-widening", metavar="GEE", help="Exempt this Gee from --fail-on-widening. Repeats."),
+    typer.Option(
+        "--allow-widening",
+        metavar="GEE",
+        help="Exempt this Gee from --fail-on-widening, or with team:NAME that Team's own widenings. Repeats.",
+    ),
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would happen, and change nothing.")]
 LockTimeout = Annotated[

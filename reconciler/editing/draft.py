@@ -12,6 +12,7 @@ from reconciler.editing.edit import Edit
 from reconciler.editing.files import EditedFiles
 from reconciler.editing.spans import read_spans
 from reconciler.editing.splicing import CannotSplice, rewritten, tidied
+from reconciler.manifest.folders import Folders
 from reconciler.manifest.load import LoadCache, Manifests, load
 from reconciler.manifest.sources import DEFAULT_PATH, STDIN, ManifestSource
 from reconciler.manifest.write import to_yaml
@@ -50,7 +51,9 @@ class Draft:
         self._files, self._recall = EditedFiles(source, self._paths, overlays), LoadCache()
         self._edited: frozenset[tuple[Key, Path]] = frozenset()
         self._steps: tuple[object, ...] = ()
-        self.fleet, self._warnings = checked_fleet(self.manifests())
+        manifests = self.manifests()
+        self._folders = Folders(manifests.folders.values())
+        self.fleet, self._warnings = checked_fleet(manifests)
         """As it was before any edit."""
 
     def copy(self) -> Self:
@@ -102,13 +105,15 @@ class Draft:
         self._change(key, ("files", entry), ("files", entry), change)
         self._steps += (("attach", key, entry, inner, data),)
 
-    def create(self, document: dict[str, Any], after: Location | None = None) -> None:
-        """With `after`, it ends that file, and so is read wherever that is."""
+    def create(
+        self, document: dict[str, Any], after: Location | None = None, team: str | None = None
+    ) -> None:
+        """With `after`, it ends that file, and so is read wherever that is. `team` puts it in its folder."""
         key, text = Key(document["kind"], document["metadata"]["name"]), to_yaml([document])
         if after:
             self._files.add_document(after.file, f"{key.name}.yaml", text)
         else:
-            self._files.add_manifest(f"{key.kind.lower()}s", f"{key.name}.yaml", text)
+            self._files.add_manifest(f"{key.kind.lower()}s", f"{key.name}.yaml", text, self._folders, team)
         self._edited |= {(key, ())}
         self._steps += (("create", text),)
 

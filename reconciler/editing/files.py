@@ -11,6 +11,7 @@ from typing import Self
 
 from reconciler.diagnostics import Conflict, Location
 from reconciler.editing.edit import FileChange
+from reconciler.manifest.folders import Folders
 from reconciler.manifest.sources import Included, ManifestFile, ManifestSource
 
 _DOCUMENT_START = re.compile(r"^(?=\ufeff?---(?:\s|$))", re.MULTILINE)
@@ -20,7 +21,7 @@ class EditedFiles:
     """It is a `ManifestSource` itself, so the result is read as any manifests are."""
 
     def __init__(self, source: ManifestSource, paths: Sequence[str], overlays: Sequence[str]) -> None:
-        self._source, self._first_path = source, paths[0]
+        self._source, self._paths = source, paths
         self._found = {given: source.find(given) for given in (*paths, *overlays)}
         self.manifests = {one.name: one for found in self._found.values() for one in found}
         self._changes: dict[str, FileChange] = {}
@@ -56,15 +57,27 @@ class EditedFiles:
             )
         return self._documents[name]
 
-    def add_manifest(self, folder_name: str, file_name: str, text: str) -> None:
-        """In a folder of that name if the fleet has one, else at its top. A fleet of one file gets longer."""
-        found = self._found[self._first_path]
-        if found[0].name == os.path.normpath(self._first_path):
-            self._append(found[0].name, text)
+    def add_manifest(
+        self, folder_name: str, file_name: str, text: str, folders: Folders, team: str | None
+    ) -> None:
+        """In a folder of that name if the fleet has one, else at its top. A fleet of one file gets longer.
+
+        With `team`, it goes in the folder that the Team owns, and without, in none that any Team does.
+        """
+        wanted = folders.by_team[team] if team else None
+        for given in self._paths:
+            found = [manifest for manifest in self._found[given] if folders.around(manifest) is wanted]
+            if not found:
+                continue
+            if found[0].name == os.path.normpath(given):
+                self._append(found[0].name, text)
+                return
+            in_folder = (one for one in found if os.path.basename(os.path.dirname(one.name)) == folder_name)
+            beside = next(in_folder, min(found, key=lambda one: one.name.count("/")))
+            self._add_file(given, beside, file_name, text)
             return
-        in_folder = (one for one in found if os.path.basename(os.path.dirname(one.name)) == folder_name)
-        beside = next(in_folder, min(found, key=lambda one: one.name.count("/")))
-        self._add_file(self._first_path, beside, file_name, text)
+        where = f"in {wanted.name}/, the folder of Team/{team}" if wanted else "outside the owned folders"
+        raise Conflict(f"there is no manifest {where}, beside which to add this", "commit the first by hand")
 
     def add_document(self, manifest_name: str, file_name: str, text: str) -> None:
         """At the end of a manifest. JSON takes no second document, so it gets a file beside it if it can."""

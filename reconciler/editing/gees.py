@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import count
 from typing import Any
 
-from reconciler.diagnostics import Location
+from reconciler.diagnostics import Forbidden, Location
 from reconciler.editing.draft import Draft
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.guardrails import COST_LIMIT, NUMERIC_LIMITS
@@ -50,4 +50,10 @@ def add_guardrail(draft: Draft, key: Key, spec: dict[str, Any], after: Location)
 def leave(draft: Draft, gee: EffectiveGee, field: str, group: str) -> None:
     """A team or an endeavor, on whichever side the membership is declared."""
     for key, (*path, item) in Provenance(draft.fleet, gee).of((field, group)):
+        if item == "owns" and not path:
+            place = SpecLocation(key, (item,)).location(draft.fleet)
+            raise Forbidden(
+                f"{own_key(gee)} cannot leave {key}, in whose folder it is declared (`owns`, at {place})",
+                "move its manifest out of that folder",
+            )
         draft.remove_item(key, tuple(path), item)

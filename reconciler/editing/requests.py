@@ -19,6 +19,7 @@ from reconciler.resolve.scopes import guardrails_path
 from reconciler.resources.base import Plain
 from reconciler.resources.guardrails import Permission
 from reconciler.resources.hosts import canonical_host
+from reconciler.resources.kinds import Key
 from reconciler.resources.tools import FORGE_TOOLS, OUR_TOOLS, mcp_server_of
 from reconciler.text import listing, shorten
 
@@ -82,6 +83,15 @@ def granting(draft: Draft, name: str, wish: Wish) -> Edit:
     if wish.name == "OpenPullRequest" and provenance.own_spec.autonomous.pr_workflow == "off":
         draft.set(own_key(gee), ("autonomous", "pr_workflow"), "draft")
     shared = [source for source in changed if source.resource in provenance.scopes]
+    for source in shared:
+        # No Guardrail could hold back the Gees that its folder declares later.
+        if source.resource == Key("Team", gee.owned_by or ""):
+            raise Forbidden(
+                f"a person must decide how to give {name} the {wish}, since it is beyond its Team's bounds",
+                f"{source.resource} sets them, at {source.location(draft.fleet)}",
+            )
+    # The Guardrail that holds the others goes beside the first, and in a folder it would reach only that.
+    shared.sort(key=lambda source: bool(draft.fleet.owner_of(source.resource)))
     held = list(_hold_the_others(draft, gee, wish, shared)) if shared else []
     edit = draft.finish([name])
     if others := edit.plan.authority.widened([gee.declared_as]):

@@ -60,6 +60,10 @@ def render(unit: Unit, identity: GivenIds, outsiders: Sequence[Key] = ()) -> dic
         guardrails = _sealed(meet(spec.guardrails, NO_GUARDRAILS))
         return {paths.CONFIG: KeyedFile(config), paths.GUARDRAILS: guardrails}
     if kind == "Objective":
+        if (
+            unit.resource and unit.resource.metadata.owned_by
+        ):  # Gee-Code knows no folders, so each Gee is named.
+            spec = spec.model_copy(update={"assign": Selection()})
         return {"": KeyedFile(_objective(name, spec, unit.members))}
     if kind == "Fleet" and spec.guidance is not None:
         return {"": TextFile(spec.guidance)}
@@ -150,7 +154,10 @@ def _attached(path: str, blob: Blob) -> WholeFile:
 
 def _mode(gee: EffectiveGee, identity: GivenIds) -> dict[str, Any]:
     autonomous = gee.autonomous.model_dump(exclude_none=True, exclude=unused(gee.autonomous))
-    if any(rule.ask for rule in gee.guardrails.call_rules):  # The only way to make Gee-Code ask.
+    writes_out = gee.owned_by and not gee.refusal("SendMessage")
+    if writes_out or any(
+        rule.ask for rule in gee.guardrails.call_rules
+    ):  # The only way to make Gee-Code ask.
         autonomous["level"] = lower_rung("level", gee.autonomous.level, "semi-autonomous")
     if gee.autonomous.heartbeat_interval_seconds:
         # A cron added by hand would win over the declared interval.

@@ -40,7 +40,9 @@ class Unit:
 def units_of(fleet: ResolvedFleet) -> Iterator[Unit]:
     """But for the Gees that are spared."""
     for key, (resource, _) in fleet.examined.items():
-        if key.kind == "Objective":
+        if key.kind == "Objective" and resource.metadata.owned_by:
+            yield Unit(key, resource, members=tuple(fleet.assignees[key.name]))
+        elif key.kind == "Objective":
             named = getattr(resource.spec.assign, "gees", ())
             assignees = {name for given in named for name in fleet.replicas.get(given, [given])}
             yield Unit(key, resource, members=tuple(sorted(assignees)))

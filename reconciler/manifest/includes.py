@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from reconciler.diagnostics import Diagnostic, GeeError
 from reconciler.manifest import claude_files
@@ -28,6 +28,14 @@ _BYTES_FOR_A_FILE = 4096
 _FILE_NAME = re.compile(r"[\w./\\-]{1,200}\.(md|txt|json|ya?ml)", re.IGNORECASE).fullmatch
 
 
+class Include(NamedTuple):
+    written: str
+    targets: list[str]
+    """The real path of each file that it read."""
+    line: int
+    column: int
+
+
 class Includer:
     """Reads one manifest's includes. It copies what it changes, since an alias may share it."""
 
@@ -35,7 +43,11 @@ class Includer:
         self, source: ManifestSource, manifest: ManifestFile, allowance: Allowance, problems: list[Diagnostic]
     ) -> None:
         self.source, self.manifest, self.allowance, self.problems = source, manifest, allowance, problems
-        self.included: set[str] = set()
+        self.includes: list[Include] = []
+
+    @property
+    def included(self) -> set[str]:
+        return {path for include in self.includes for path in include.targets}
 
     def expand(self, document: YamlDocument) -> YamlDocument:
         root = document.root
@@ -86,22 +98,21 @@ class Includer:
         written = _path(include, form, "{file: PATH} or {dir: PATH}")
         if form == "dir" or written.endswith("/*.md"):
             folder, files = written.removesuffix("/*.md"), []
-            for name, file in self.source.include_folder(self.manifest, folder):
-                self._counted(file, mark)
+            for name, file in self._folder(folder, mark):
                 is_wanted = form == "dir" or "/" not in name
                 if is_wanted and name.lower().endswith(".md") and posixpath.basename(name) != "README.md":
                     files.append((posixpath.join(folder, name), file))
             if not files:
                 raise GeeError(f"the include '{written}' holds no subagent file", "they end in .md")
         else:
-            files = [(written, self._counted(self.source.include_file(self.manifest, written), mark))]
+            files = [(written, self._file(written, mark))]
         for name, file in files:
             if agent := claude_files.subagent(name, _decoded(name, file), self._warn(mark)):
                 yield agent
 
     def _servers(self, include: Map, mark: Mark) -> Iterator[dict[str, Any]]:
         written = _path(include, "file", "a list, or {file: PATH}")
-        file = self._counted(self.source.include_file(self.manifest, written), mark, as_servers=True)
+        file = self._file(written, mark, as_servers=True)
         return claude_files.mcp_servers(written, _decoded(written, file), self._warn(mark))
 
     def _given(self, given: Map) -> Map:
@@ -152,25 +163,33 @@ class Includer:
         if not isinstance(value, Map):
             return value
         written = _path(value, "file", "text, or {file: PATH}")
-        file = self._counted(self.source.include_file(self.manifest, written), mark)
-        return _decoded(written, file)
+        return _decoded(written, self._file(written, mark))
 
     def _attachment(self, value: Any, mark: Mark) -> dict[str, Any]:
         expected = "text, {file: PATH} or {dir: PATH}"
         if value is None or isinstance(value, str):
             return {"": _blob(Included("", (value or "").encode(), False))}
         if isinstance(value, Map) and "dir" in value:
-            files = self.source.include_folder(self.manifest, _path(value, "dir", expected))
-            return {name: _blob(self._counted(file, mark), exactly=True) for name, file in files}
-        file = self.source.include_file(self.manifest, _path(value, "file", expected))
-        return {"": _blob(self._counted(file, mark))}
+            files = self._folder(_path(value, "dir", expected), mark)
+            return {name: _blob(file, exactly=True) for name, file in files}
+        return {"": _blob(self._file(_path(value, "file", expected), mark))}
+
+    def _file(self, written: str, mark: Mark, as_servers: bool = False) -> Included:
+        file = self.source.include_file(self.manifest, written)
+        self.includes.append(Include(written, [file.path], *located(mark)[1:]))
+        return self._counted(file, mark, as_servers)
+
+    def _folder(self, written: str, mark: Mark) -> Iterator[tuple[str, Included]]:
+        self.includes.append(include := Include(written, [], *located(mark)[1:]))
+        for name, file in self.source.include_folder(self.manifest, written):
+            include.targets.append(file.path)
+            yield name, self._counted(file, mark)
 
     def _counted(self, file: Included, mark: Mark, as_servers: bool = False) -> Included:
         if posixpath.basename(file.path) == MCP_FILE and not as_servers:
             raise GeeError(
                 f"{MCP_FILE} is a hidden file, which may hold secrets", "only `mcp_servers` takes it"
             )
-        self.included.add(file.path)
         if not self.allowance.spend(size=max(len(file.data), _BYTES_FOR_A_FILE)):
             raise self.allowance.refusal(located(mark))
         return file

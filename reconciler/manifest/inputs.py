@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from hashlib import sha256
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from reconciler.diagnostics import GeeError
 from reconciler.manifest.sources import DEFAULT_PATH, STDIN, Included, ManifestFile, ManifestSource
@@ -25,6 +25,10 @@ class FileRecord(NamedTuple):
     """Against the fleet's limits, in bytes and resources."""
     reusable: bool
     """False if the revision does not hold all that parsing it gives, such as a warning."""
+    claims: Sequence[Sequence[Any]]
+    """The `owns` of its Teams."""
+    owned_by: str | None
+    """The Team in whose folder it was."""
 
 
 def _digest(facts: object, data: bytes = b"") -> str:

@@ -2,13 +2,14 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from reconciler.diagnostics import Diagnostic, FieldPath, GeeError, Location, nearest
 from reconciler.manifest.check import check
-from reconciler.manifest.includes import Includer
+from reconciler.manifest.folders import Claim, Folder, Folders, claims_in
+from reconciler.manifest.includes import Include, Includer
 from reconciler.manifest.inputs import FileRecord, RecordingSource
 from reconciler.manifest.limits import Allowance
 from reconciler.manifest.nodes import Map, Places, YamlDocument
@@ -42,6 +43,8 @@ class Manifests:
     overlays: tuple[str, ...] = ()
     tests: dict[Key, Declared] = field(default_factory=dict)
     """Apart from the resources, since they are never applied."""
+    folders: Mapping[str, Folder] = field(default_factory=dict)
+    """By the Team that owns each, where the manifests were read from files."""
 
 
 class NoResources(GeeError):
@@ -59,6 +62,11 @@ class _File:
     hidden_names: set[str] = field(default_factory=set)
     cost: Sequence[int] = (0, 0)
     """In bytes and resources."""
+    claims: Sequence[Claim] = ()
+    includes: Sequence[Include] = ()
+    """Empty for one that is `recorded`."""
+    recorded: bool = False
+    """Whether it is as the last apply read it."""
 
 
 class _Part(NamedTuple):
@@ -111,8 +119,6 @@ class Loader:
         self._problems += _unnamed_json(found, files)
         self._hidden_names = {name for file in files.values() for name in file.hidden_names}
         self._real = set(files)
-        self.changed = self._changed_keys(files.values())
-        """Those with a document in a file that is new, gone, or not as recorded."""
 
         def take(given: Iterable[str]) -> dict[Key, _Part]:
             listed = (manifest.path for path in given for manifest in found[path])
@@ -125,6 +131,13 @@ class Loader:
             self._lay_over(layer)
         self._tests = [key for key in self._parts if key.kind == "Test"]
         self.keys: Collection[Key] = dict.fromkeys(key for key in self._parts if key.kind != "Test")
+        self._folders = Folders(self._owned_folders())
+        self._owners: dict[str, Folder] = {}
+        """By the name of a file, since a recalled one has the path that another source gave it."""
+        if any(file.claims for file in self._files.values()):
+            self._find_owners([manifest for group in found.values() for manifest in group])
+        self.changed = self._changed_keys([file for path, file in self._files.items() if path in self._real])
+        """Those with a document in a file that is new, gone, or not as recorded."""
         self._loaded: dict[Key, tuple[Declared | None, list[Diagnostic]]] = {}
 
     def manifests(self, keys: Iterable[Key] | None = None) -> Manifests:
@@ -139,7 +152,8 @@ class Loader:
                 (tests if key.kind == "Test" else resources)[declared.resource.key] = declared
             elif key.kind != "Test":
                 unreadable.add(key.name)
-        return Manifests(resources, tuple(problems), frozenset(unreadable), self.overlays, tests)
+        folders = self._folders.by_team
+        return Manifests(resources, tuple(problems), frozenset(unreadable), self.overlays, tests, folders)
 
     def declared(self, key: Key) -> Declared:
         """For one that is known to be valid."""
@@ -158,6 +172,8 @@ class Loader:
                 [*map(str, file.keys)] if path in self._real else [],
                 file.cost,
                 path in self._real and not file.problems and path not in doubtful,
+                file.claims,
+                self._owner(file),
             )
             for path, file in self._files.items()
         }
@@ -181,17 +197,102 @@ class Loader:
             return None
         if (included := self._source.unchanged(manifest, record)) is None:
             return None
-        return _File(manifest, [*map(Key.parse, record.keys)], included=included, cost=record.cost)
+        keys, claims = [*map(Key.parse, record.keys)], [*map(Claim._make, record.claims)]
+        return _File(manifest, keys, included=included, cost=record.cost, claims=claims, recorded=True)
+
+    def _owner(self, file: _File) -> str | None:
+        folder = self._owners.get(file.manifest.name)
+        return folder.team if folder else None
+
+    def _claims(self) -> Iterator[tuple[_Part, str, Folder | None]]:
+        """Every `owns`, even one that does not count, with the real path of its file."""
+        for path, file in self._files.items():
+            for claim in file.claims:
+                team, manifest = file.keys[claim.position].name, file.manifest._replace(path=path)
+                folder = Folder.claimed(team, manifest, claim) if claim.written else None
+                yield _Part(file, claim.position), path, folder
+
+    def _owned_folders(self) -> Iterator[Folder]:
+        claimed = {(part.file.manifest.name, part.position): folder for part, _, folder in self._claims()}
+        for key in dict.fromkeys(part.file.keys[part.position] for part, _, _ in self._claims()):
+            documents = ((part.file.manifest.name, part.position) for part in self._parts.get(key, ()))
+            layers = [claimed[document] for document in documents if document in claimed]
+            if layers and (folder := layers[-1]):
+                yield folder
+
+    def _find_owners(self, found: list[ManifestFile]) -> None:
+        folders = self._folders
+        self._problems += [*folders.overlaps(), *folders.links_out(found), *self._claims_undone()]
+        manifests = {manifest.path: manifest for manifest in reversed(found)}
+        for path, file in self._files.items():
+            if folder := folders.around(manifests[path]):
+                self._owners[file.manifest.name] = folder
+        # A recorded file's includes were checked against the folders as they were then.
+        claims = {file.manifest.name: file.recorded for file in self._files.values() if file.claims}
+        same_folders = claims == {name: True for name, record in self._records.items() if record.claims}
+        for path, file in self._files.items():
+            counts = path in self._real or file.manifest.name in self._owners
+            if counts and (file.includes or (file.included and not same_folders)):
+                self._problems += self._crossing_includes(manifests[path], file)
+        used = {folder.team for folder in self._owners.values()}
+        for folder in (folder for team, folder in folders.by_team.items() if team not in used):
+            message = f"Team/{folder.team} owns {folder.name}/, and no manifest was read from there"
+            remedy = "check the path, which starts from this file's folder, and that -f covers it"
+            self._problems.append(Diagnostic(message, remedy, folder.place, "warning"))
+
+    def _crossing_includes(self, manifest: ManifestFile, file: _File) -> Iterator[Diagnostic]:
+        parsed = _read(self._source, manifest, Allowance(), self._recall) if file.recorded else file
+        for written, targets, line, column in parsed.includes:
+            if folder := self._folders.crossing(manifest, written, targets):
+                yield self._folders.include_fault(
+                    manifest, written, folder, Location(manifest.name, line, column)
+                )
+
+    def _claims_undone(self) -> Iterator[Diagnostic]:
+        """A folder must not free itself by holding its Team, an overlay on it, or an include of it."""
+        paths = {file.manifest.name: path for path, file in self._files.items()}
+        for part, path, folder in self._claims():
+            if folder is None:
+                continue
+            for layer in self._parts.get(part.file.keys[part.position], ()):
+                if folder.holds(paths[layer.file.manifest.name]):
+                    what = f"Team/{folder.team} is declared inside {folder.name}/, which it bounds"
+                    place = self._document(layer).locate(NAME_PATH)
+                    yield folder.crossed(what, "declare it outside that folder", place)
+            for other, file in self._files.items() if path not in self._real else ():
+                if path in file.included and folder.holds(other):
+                    what = f"an include of {part.file.manifest.name} leaves {folder.name}/"
+                    yield folder.crossed(what, "remove it", Location(file.manifest.name))
+
+    def _in_its_folder(self, key: Key, declared: Declared, problems: list[Diagnostic]) -> Declared:
+        """A resource belongs where its first document is. An overlay from outside leaves it there."""
+        base, *layers = self._parts[key]
+        own = self._owners.get(base.file.manifest.name)
+        for layer in layers:
+            if (folder := self._owners.get(layer.file.manifest.name)) and folder is not own:
+                what = f"this overlay would change {key}, which is declared outside {folder.name}/"
+                place = self._document(layer).locate(NAME_PATH)
+                problems.append(folder.crossed(what, "choose another name, or remove it", place))
+        if declared.resource.metadata.owned_by is not None:
+            remedy = "remove it: a resource belongs to the Team that `owns` its folder"
+            problems.append(
+                Diagnostic("gee itself sets owned_by", remedy, declared.at(("metadata", "owned_by")))
+            )
+        return declared._replace(resource=declared.resource.in_folder_of(own.team)) if own else declared
 
     def _changed_keys(self, files: Collection[_File]) -> set[Key]:
-        reused = {file.manifest.name for file in files if file.documents is None}
+        reused = {
+            file.manifest.name
+            for file in files
+            if file.recorded and self._records[file.manifest.name].owned_by == self._owner(file)
+        }
         had = {
             Key.parse(key)
             for name, record in self._records.items()
             if name not in reused
             for key in record.keys
         }
-        had.update(*(file.keys for file in files if file.documents is not None))
+        had.update(*(file.keys for file in files if file.manifest.name not in reused))
         return {key for key in had if key.kind != "Test"}
 
     def _document(self, part: _Part) -> YamlDocument:
@@ -207,7 +308,7 @@ class Loader:
             for layer in layers:
                 document = lay_over(document, layer, problems)
             declared = self._recall.resources.get(id(document)) or _checked(document, problems, self._recall)
-            self._loaded[key] = declared, problems
+            self._loaded[key] = declared and self._in_its_folder(key, declared, problems), problems
         return self._loaded[key]
 
     def _by_key(self, files: Iterable[_File]) -> dict[Key, _Part]:
@@ -296,7 +397,8 @@ def _read(source: ManifestSource, manifest: ManifestFile, allowance: Allowance, 
     names -= {key.name for key in keys}
     cost = size - allowance.bytes, resources - allowance.resources
     file = _File(manifest, keys, documents, problems, includer.included, names, cost)
-    if not problems and not includer.included:  # An include may differ where the manifest does not.
+    file.claims, file.includes = [*claims_in(keys, documents)], includer.includes
+    if not problems and not includer.includes:  # An include may differ where the manifest does not.
         recall.files[manifest.name, data] = file
     return file
 

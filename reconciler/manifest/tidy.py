@@ -1,5 +1,6 @@
 """Resources as a folder of manifests: one file each, with long text in Markdown beside it."""
 
+import posixpath
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -17,13 +18,29 @@ _LONGEST_INLINE = 100
 
 def tidy_files(resources: Iterable[Resource]) -> ManifestFiles:
     files: ManifestFiles = {}
+    resources = list(resources)
+    owning = {
+        team.metadata.name: _owning_places(team) for team in resources if getattr(team.spec, "owns", None)
+    }
     for resource in resources:
         folder = "" if resource.kind == "Fleet" else resource.kind.lower().replace("geet", "t") + "s/"
+        if resource.metadata.owned_by in owning:
+            folder = f"{owning[resource.metadata.owned_by][1]}/{folder}"
+        elif resource.kind == "Team" and resource.metadata.name in owning:
+            folder = f"{owning[resource.metadata.name][0]}/"
         name = "fleet" if resource.kind == "Fleet" else resource.metadata.name
         document, beside = _split(resource, name)
         files[f"{folder}{name}.yaml"] = to_yaml([document]).encode(), False
         files |= {folder + path: file for path, file in beside.items()}
     return files
+
+
+def _owning_places(team: Resource) -> tuple[str, str]:
+    """The folder for a Team's file, deep enough for its `owns` to stay as it is, and the owned one."""
+    steps = team.spec.owns.split("/")
+    filler = "team" if "team" not in steps else "_".join(["team", *(step for step in steps if step != "..")])
+    beside = "/".join(["teams", team.metadata.name, *[filler] * steps.count("..")])
+    return beside, posixpath.normpath(f"{beside}/{team.spec.owns}")
 
 
 def write_new_files(folder: Path, files: ManifestFiles) -> None:
@@ -36,6 +53,7 @@ def write_new_files(folder: Path, files: ManifestFiles) -> None:
 
 def _split(resource: Resource, folder: str) -> tuple[dict[str, Any], ManifestFiles]:
     document, beside = resource.document(), ManifestFiles()
+    document["metadata"].pop("owned_by", None)
     spec = document.get("spec", {})
 
     def text(value: str, path: str) -> Any:

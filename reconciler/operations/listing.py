@@ -9,6 +9,7 @@ from reconciler.operations.access import Scope
 from reconciler.operations.declaration import operation
 from reconciler.operations.inspection import visible_fleet
 from reconciler.operations.results import Json, View
+from reconciler.resolve.references import SELECTOR_FIELD
 from reconciler.resolve.view import FleetView
 from reconciler.resources.gee import DEFAULT_MODEL
 from reconciler.resources.kinds import API_VERSION, KINDS, Key, Resource, kind_named
@@ -166,7 +167,12 @@ _FACTS: dict[str, Callable[[FleetView, Key, Any], dict[str, Any]]] = {
 
 
 def facts_of(fleet: FleetView, entry: Entry) -> dict[str, Any]:
-    return _FACTS[entry.key.kind](fleet, entry.key, entry.resource.spec)
+    facts = _FACTS[entry.key.kind](fleet, entry.key, entry.resource.spec)
+    if (team := entry.resource.metadata.owned_by) and (field := SELECTOR_FIELD.get(entry.key.kind)):
+        facts[field] = [
+            f"{term} in the folder of Team/{team}" if term == "all" else term for term in facts[field]
+        ]
+    return facts
 
 
 def _entry_json(fleet: FleetView, entry: Entry) -> EntryJson:

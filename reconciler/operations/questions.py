@@ -57,6 +57,7 @@ class ExplanationJson(TypedDict):
     endeavors: Sequence[str]
     selected_by: Sequence[str]
     policies: Sequence[str]
+    owned_by: str | None
     siblings: Sequence[str]
     repos: list[str]
     objectives: list[str]
@@ -245,6 +246,7 @@ def _explanation_json(fleet: FleetView, gee: EffectiveGee) -> ExplanationJson:
         "endeavors": gee.endeavors,
         "selected_by": gee.selected_by,
         "policies": gee.policies,
+        "owned_by": gee.owned_by,
         "siblings": fleet.siblings(gee),
         "repos": [repo.url for repo in gee.repos],
         "objectives": fleet.open_objectives(gee),

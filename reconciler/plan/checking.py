@@ -9,6 +9,7 @@ from reconciler.manifest.load import Manifests, load
 from reconciler.resolve.fleet import ResolvedFleet
 from reconciler.resolve.lint import Linter
 from reconciler.resolve.outline import Spared
+from reconciler.resolve.ownership import ownership_faults
 from reconciler.resolve.policy import Policy, breaches, under_policy
 
 
@@ -22,7 +23,7 @@ def checked_fleet(
 ) -> Checked:
     """Raises every error at once. With `strict`, warnings are errors. `warn_in` limits them to some files."""
     fleet = ResolvedFleet(manifests, spared)
-    found = [*fleet.problems, *conflicts(fleet), *breaches(fleet)]
+    found = [*fleet.problems, *conflicts(fleet), *breaches(fleet), *ownership_faults(fleet)]
     # A broken resource is left out of the fleet, which would set off warnings about the rest.
     if all(problem.severity == "warning" for problem in found):
         linter = Linter(fleet)

@@ -38,8 +38,21 @@ def desired_fleet(given: Manifests, applied: FleetView, *, prune: bool) -> Desir
         return Desired(given, ())
     lacking = applied.resources.keys() - given.resources.keys() - renamed.keys()
     orphans = sorted(key for key in lacking if key.kind != "Policy")
+    if not any(problem.severity == "error" for problem in given.problems):
+        _check_owners(orphans, applied)
     resources = {key: applied.resources[key] for key in orphans} | given.resources
     return Desired(replace(given, resources=resources), tuple(orphans))
+
+
+def _check_owners(orphans: list[Key], applied: FleetView) -> None:
+    """A folder is found from its Team's file. Without that, the folder's manifests would have no bounds."""
+    for key in orphans:
+        if key.kind == "Team" and applied.spec(key).owns:
+            place = applied.resources[key].at(("spec", "owns"))
+            raise GeeError(
+                f"these manifests lack {key}, so gee cannot tell which of them are in its folder",
+                f"give -f {place.file} too; to remove the Team, apply the whole fleet with --prune",
+            )
 
 
 def _as_applied(key: Key, declared: Declared, applied: FleetView) -> Declared:

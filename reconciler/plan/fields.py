@@ -59,7 +59,10 @@ class Describer:
                 values["autonomous"][COST_SETTING] = own[COST_LIMIT]
         if unit.gee:
             del values["replicas"]
-        return {"metadata": _plain(self.metadata(unit), ("labels", "prevent_delete")), "spec": values}
+        return {
+            "metadata": _plain(self.metadata(unit), ("labels", "prevent_delete", "owned_by")),
+            "spec": values,
+        }
 
     def effective(self, unit: Unit, other: Unit) -> dict[str, Any]:
         """Of a Gee, without the fields that are plainly the same in the other."""

@@ -11,9 +11,11 @@ from reconciler.plan.matching import Matches, match, reverted_renames
 from reconciler.plan.model import Action, Baseline, Change, Live, Plan, Step
 from reconciler.plan.records import Row, digest
 from reconciler.plan.steps import StepMaker, StepResult
+from reconciler.plan.takeovers import Takeovers
 from reconciler.resolve.authority.compare import compare
 from reconciler.resolve.authority.handovers import with_handovers
 from reconciler.resolve.authority.notes import change_notes
+from reconciler.resolve.authority.steering import steering_notes
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.fleet import ResolvedFleet
 from reconciler.resources.kinds import STORED_KINDS, Key
@@ -72,14 +74,22 @@ def make_plan(
     authority = compare(applied, after, moved=moved, touched=planner.touched)
     if live:
         # By the name that it gets, since a rollback may restore it under an earlier one.
-        restored = ((key, live.archived_unit(archive)) for key, archive in matches.archived.items())
-        deleted = {key.name: unit.gee for key, unit in restored if unit.gee}
+        restored = {key: live.archived_unit(archive) for key, archive in matches.archived.items()}
+        deleted = {key.name: unit.gee for key, unit in restored.items() if unit.gee}
     else:
         deleted = find_deleted(
             [key.name for key in units.keys() - matches.applied.keys() if key.kind == "Gee"]
         )
+        restored = {Key("Gee", name): Unit(Key("Gee", gee.name), gee=gee) for name, gee in deleted.items()}
     authority = with_handovers(authority, applied, after, moved, deleted, archived=live is not None)
+    if before.rows:
+        widenings, takeovers = Takeovers(before, after, moved).judge(changes, matches.applied, restored)
+        authority = replace(authority, fleet_wide=(*authority.fleet_wide, *widenings))
+        blockers += takeovers if pinned is None else ()  # A rollback goes back to what was once allowed.
     notes = change_notes(before.fleet, after, moved, planner.touched) if before.rows else ()
+    if before.rows:
+        edited = {change.key for change in changes if _is_edited(change)}
+        notes += steering_notes(before.fleet, after, moved, planner.touched, edited)
     return Plan(
         changes,
         authority,
@@ -89,6 +99,12 @@ def make_plan(
         (*notes, *after.all_notes()),
         tuple(version_changes(before.fleet, after, matches.applied, changes, planner.touched)),
     )
+
+
+def _is_edited(change: Change) -> bool:
+    """Whether git changes it, and not only what it inherits or what is in the home."""
+    in_git = (field for field in change.fields if not field.file and field.path[0] != "effective")
+    return change.action != "delete" and (change.action != "update" or any(in_git))
 
 
 def _as_declared(key: Key) -> Key:

@@ -7,6 +7,7 @@ from reconciler.report.lines import Line, table
 from reconciler.resolve.access import Access, HostAccess, rule_sources
 from reconciler.resolve.provenance import SpecLocation
 from reconciler.resolve.view import FleetView
+from reconciler.resources.kinds import Key
 from reconciler.resources.tools import is_known_tool
 
 
@@ -29,6 +30,12 @@ def _tool_lines(fleet: FleetView, access: Access) -> Iterator[Line]:
         for rule in access.rules:
             places = ", ".join(source_text(fleet, origin) for origin in rule_sources(fleet, access.gee, rule))
             yield [f"  the rule {rule}, ", (f"set by {places}", "dim")]
+        if access.tool == "SendMessage" and (team := access.gee.owned_by):
+            owns = source_text(fleet, SpecLocation(Key("Team", team), ("owns",)))
+            yield [
+                "  a message beyond its teams and endeavors waits for approval, ",
+                (f"set by {owns}", "dim"),
+            ]
         origin = f"set by {', '.join(sources)}" if sources else "by default"
         yield [(f"  its level is {access.gee.autonomous.level}, {origin}", "dim")]
     if access.caveat:

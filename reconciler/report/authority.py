@@ -33,6 +33,10 @@ class Group(NamedTuple):
     def like(self) -> str | None:
         return self.gees[0].like
 
+    @property
+    def team(self) -> str | None:
+        return self.gees[0].team
+
     def names(self) -> list[str]:
         return [change.gee for change in self.gees]
 
@@ -69,7 +73,7 @@ def groups(authority: Authority) -> list[Group]:
     for gee in sorted(authority.gees, key=_natural):
         reasons = tuple((reason.effect, reason.what, reason.why) for reason in gee.reasons)
         spend = None if gee.spend_before == gee.spend_after else (gee.spend_before, gee.spend_after)
-        change = None if gee.verdict == "same" else (gee.verdict, reasons, spend, gee.like)
+        change = None if gee.verdict == "same" else (gee.verdict, reasons, spend, gee.like, gee.team)
         alike.setdefault(change, Group([])).gees.append(gee)
     return sorted(alike.values(), key=lambda group: get_args(Verdict).index(group.verdict))
 
@@ -85,6 +89,8 @@ def _heading(verdict: Verdict, names: list[str]) -> Line:
 
 def _group_lines(group: Group) -> Iterator[Line]:
     yield _heading(group.verdict, group.names())
+    if group.team:
+        yield ["      ", (f"Team/{group.team}'s own, from its folder and within its bounds", "yellow")]
     if group.like:
         yield ["      ", (f"like {group.like}", "yellow")]
     reasons = list(group.reasons())

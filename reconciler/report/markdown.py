@@ -162,6 +162,8 @@ def _reason(reason: Reason, place: str) -> str:
 
 def _verdict(group: Group, most: int) -> str:
     lines = _at_most([_reason(*each) for each in group.reasons()], most, "- ")
+    if group.team:
+        lines.insert(0, f"- {code_span(f'Team/{group.team}')}'s own, from its folder and within its bounds")
     if group.like:
         lines.append(f"- {code_span(f'like {group.like}')}")
     if spend := group.spend():

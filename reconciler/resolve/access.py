@@ -7,7 +7,7 @@ from reconciler.diagnostics import Diagnostic, GeeError, NotFound, nearest
 from reconciler.resolve.call_rules import repo_names
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.git_rules import only_reads
-from reconciler.resolve.judge import CallFacts, Judgement, judge
+from reconciler.resolve.judge import CallFacts, Judgement, judge, outsiders
 from reconciler.resolve.provenance import LADDER_PATHS, Provenance, SpecLocation
 from reconciler.resolve.view import FleetView
 from reconciler.resources.call_rules import CallRule
@@ -34,6 +34,8 @@ class Access(NamedTuple):
     tool: str
     call: str | None = None
     """The command, path or argument of one call. Without it, the answer is about the tool."""
+    recipients: tuple[EffectiveGee, ...] = ()
+    """The Gees that a call of SendMessage names."""
 
     @property
     def judgement(self) -> Judgement | None:
@@ -50,7 +52,8 @@ class Access(NamedTuple):
             subject = posixpath.normpath(subject)
         arguments = {rule.argument: subject for rule in self.gee.rules_on(self.tool) if rule.argument}
         resolved = {"repo": self._repos_named(subject)} if not mcp_server_of(self.tool) else {}
-        return judge(self.gee, CallFacts(self.tool, writes, [subject], input=arguments, resolved=resolved))
+        facts = CallFacts(self.tool, writes, [subject], input=arguments)
+        return judge(self.gee, facts._replace(resolved={**resolved, **outsiders(self.gee, self.recipients)}))
 
     def _repos_named(self, name: str) -> list[list[str]]:
         repos = (repo_names(repo.url) for repo in self.gee.repos)
@@ -82,7 +85,8 @@ class Access(NamedTuple):
         only_some = self.tool == "Git" and not needs_approval(level, writes=False)
         if (writes and not only_some) or any(not rule.has_patterns for rule in asking):
             return "always"
-        return "for some calls" if asking else "for writes" if writes else "never"
+        writes_out = self.tool == "SendMessage" and self.gee.owned_by
+        return "for some calls" if asking or writes_out else "for writes" if writes else "never"
 
     @property
     def caveat(self) -> str | None:
@@ -224,6 +228,8 @@ def question(
         raise GeeError(
             "ask about either a tool or a host", "write GEE TOOL [--call SUBJECT], or GEE --host NAME"
         )
+    if tool == "SendMessage" and call is not None and fleet.gee(gee).owned_by:
+        return Access(fleet.gee(gee), tool, call, (fleet.gee(call.strip()),))
     return (
         Access(fleet.gee(gee), tool, call)
         if tool is not None

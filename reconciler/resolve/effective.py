@@ -30,6 +30,8 @@ class EffectiveGee(Profile):
     gee_id: str | None = None
     """Only as declared. The id in use belongs to the applied Gee."""
     is_prime: bool = False
+    owned_by: str | None = None
+    """The Team in whose folder it is declared."""
     templates: tuple[str, ...] = ()
     direct_endeavors: tuple[str, ...] = ()
     selected_by: tuple[str, ...] = ()

@@ -79,6 +79,7 @@ class ResolvedFleet(FleetView):
         )
         self.problems += check_dependencies(self.examined)
         self.problems += self._singletons()
+        self.declared_tests = manifests.tests
         resolver = TestResolver(self, self.renames, manifests)
         self.tests = {test.name: test for test in resolver.resolve()}
         self.problems += resolver.problems
@@ -151,7 +152,9 @@ class ResolvedFleet(FleetView):
 
     def _follow_renames(self) -> None:
         for key, declared in self.examined.items():
-            self.examined[key], warnings = follow_renames(declared, self.renames)
+            if team := self.renames.get(Key("Team", declared.resource.metadata.owned_by or "")):
+                self.examined[key] = declared._replace(resource=declared.resource.in_folder_of(team.name))
+            self.examined[key], warnings = follow_renames(self.examined[key], self.renames)
             self.problems += warnings
             self.in_a_rename.update([key] if warnings else [])
 

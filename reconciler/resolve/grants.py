@@ -11,6 +11,7 @@ from reconciler.diagnostics import Diagnostic
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.models import family, may_call, named_models
 from reconciler.resolve.provenance import Path, Provenance, SpecLocation
+from reconciler.resolve.team_bounds import TeamBounds
 from reconciler.resolve.templates import Templates
 from reconciler.resolve.view import FleetView
 from reconciler.resources.gee import McpServer
@@ -24,6 +25,7 @@ def held_to_permissions(
     """`found` gains errors, and a note for each thing that is withheld."""
     permissions = gee.guardrails.permissions
     limited = {permissions.repos.mode, permissions.secrets.mode, permissions.models.mode} != {"all"}
+    limited = limited or bool(gee.owned_by and (gee.repos or gee.credentials))
     if not (limited or gee.credentials or gee.env or gee.mcp_servers):
         return gee
     grants = _Grants(Provenance(fleet, gee, templates), found)
@@ -60,7 +62,7 @@ class _Grants:
 
     def _keeps(self, group: str, name: str, path: Path) -> bool:
         if getattr(self._gee.guardrails.permissions, group).allows(name):
-            return True
+            return self._within_its_team(group, name, path)
         giver = self._source(path)
         if giver.resource == self._key:
             self._refuse(group, name, path)
@@ -75,6 +77,17 @@ class _Grants:
                     "note",
                 )
             )
+        return False
+
+    def _within_its_team(self, group: str, name: str, path: Path) -> bool:
+        """What an owned Gee asks for itself beyond its Team is an error, which `ownership.py` reports."""
+        bounds = TeamBounds.of(self._fleet, self._gee.owned_by)
+        if bounds is None or bounds.offers(group, name):
+            return True
+        if (giver := self._source(path)).resource not in self._provenance.layers:
+            message = f"{self._key} does not get the {group[:-1]} {name} from {giver.resource}"
+            remedy = f"it is not among those of {bounds.team}, at {bounds.place_of(group)}"
+            self._found.append(Diagnostic(message, remedy, giver.location(self._fleet), "note"))
         return False
 
     def _refuse(self, group: str, name: str, path: Path) -> None:

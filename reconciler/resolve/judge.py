@@ -1,14 +1,25 @@
 """The one decision on a tool call. The gate acts on it, `can-i` reports it, and a record can repeat it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from reconciler.resolve.agents import agent_named
 from reconciler.resolve.call_rules import Resolved, catching, doubt
 from reconciler.resolve.effective import EffectiveGee
+from reconciler.resolve.outline import AnyGee
 from reconciler.resources.call_rules import CallRule
 from reconciler.resources.tools import FORGE_TOOLS, QUESTION_TOOL, needs_approval
 from reconciler.text import count, listing
+
+OUTSIDERS = "outsiders"
+"""In a message's `resolved`: the recipients that share no team or endeavor with its sender."""
+
+
+def outsiders(sender: AnyGee, recipients: Iterable[AnyGee]) -> Resolved:
+    teams, endeavors = set(sender.teams), set(sender.endeavors)
+    apart = (gee for gee in recipients if teams.isdisjoint(gee.teams) and endeavors.isdisjoint(gee.endeavors))
+    names = [[gee.name] for gee in apart]
+    return {OUTSIDERS: names} if names else {}
 
 
 class CallFacts(NamedTuple):
@@ -36,7 +47,14 @@ class CallFacts(NamedTuple):
 class Judgement(NamedTuple):
     outcome: Literal["allow", "ask", "deny"]
     rule: Literal[
-        "tools", "agents", "skills", "call_rules", "forge", "max_files_written_per_activation", "level"
+        "tools",
+        "agents",
+        "skills",
+        "call_rules",
+        "forge",
+        "max_files_written_per_activation",
+        "level",
+        "owns",
     ]
     """What decided it."""
     reason: str = ""
@@ -58,6 +76,10 @@ def judge(gee: EffectiveGee, call: CallFacts) -> Judgement:
         return Judgement("deny", "forge", refusal)
     if rule:
         return Judgement("ask", "call_rules", f"the rule {rule} asks for approval", rule)
+    if gee.owned_by and call.tool == "SendMessage" and (apart := call.resolved.get(OUTSIDERS)):
+        names = listing(names[0] for names in apart)
+        reason = f"it is in the folder of Team/{gee.owned_by}, and shares no team or endeavor with {names}"
+        return Judgement("ask", "owns", reason)
     waits = call.tool == QUESTION_TOOL or needs_approval(gee.autonomous.level, writes=call.writes)
     return Judgement("ask" if waits else "allow", "level")
 

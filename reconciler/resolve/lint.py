@@ -18,7 +18,6 @@ from reconciler.resolve.patterns import NEVER_A_PATH
 from reconciler.resolve.provenance import Provenance, SpecLocation, value_at
 from reconciler.resolve.references import SELECTOR_FIELD, selectors_of
 from reconciler.resolve.scopes import guardrails_path, scope_guardrails
-from reconciler.resolve.selectors import Selectors
 from reconciler.resolve.templates import Templates
 from reconciler.resolve.view import FleetView
 from reconciler.resources.agents import BUILT_IN_AGENTS
@@ -51,8 +50,8 @@ class Linter:
             for key in fleet.shared
             if key.kind == "Guardrail" and (labels := getattr(fleet.spec(key).applies_to, "labels", None))
         }
-        self._loose = Selectors(
-            {name: Selection(labels=loosely(labels)) for name, labels in self._labels.items()}
+        self._loose = fleet.selectors(
+            "Guardrail", {name: Selection(labels=loosely(labels)) for name, labels in self._labels.items()}
         )
 
     def warnings(self, key: Key, gees: Sequence[EffectiveGee]) -> Iterator[Diagnostic]:

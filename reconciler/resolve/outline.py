@@ -29,6 +29,7 @@ class Outline(NamedTuple):
     policies: Sequence[str]
     triggers: Sequence[str]
     is_prime: bool
+    owned_by: str | None
     gee_id: str | None
     memory_visibility: str
     shared_in_a_day: dict[str, float]

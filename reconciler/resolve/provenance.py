@@ -121,6 +121,8 @@ class Provenance:
             return self._guardrail(path)
         if path[0] in ("teams", "endeavors"):
             return list(self._membership(path))
+        if path == ("owned_by",):
+            return [SpecLocation(Key("Team", self.gee.owned_by), ("owns",))] if self.gee.owned_by else []
         if path[0] == "triggers":
             if path[1] not in self.gee.triggers:
                 return []
@@ -241,6 +243,8 @@ class Provenance:
     def _membership(self, path: Path) -> Iterator[SpecLocation]:
         yield from self._declared_in(self.layers, path)
         group = Key("Team" if path[0] == "teams" else "Endeavor", path[1])
+        if group == Key("Team", self.gee.owned_by or ""):
+            yield SpecLocation(group, ("owns",))
         if group in self.fleet.resources:
             for name in dict.fromkeys((self.gee.name, self.gee.declared_as)):
                 yield from self._declared_in([group], ("gees", name))

@@ -18,10 +18,16 @@ def reached_by(edited: Collection[Resource], summaries: Mapping[str, Summary]) -
         return set(summaries)
     if not edited:
         return set()
-    selectors = [selector for resource in edited for selector in _selectors(resource)]
-    exact = Selectors({str(number): selector for number, selector in enumerate(selectors)})
+    written = [(selector, resource) for resource in edited for selector in _selectors(resource)]
+    selectors = [selector for selector, _ in written]
+    owners = {
+        str(number): resource.metadata.owned_by
+        for number, (_, resource) in enumerate(written)
+        if resource.kind in SELECTOR_FIELD
+    }
+    exact = Selectors({str(number): selector for number, selector in enumerate(selectors)}, owners)
     # A Gee that nearly matches gets a warning.
-    loose = Selectors({str(number): _loosened(selector) for number, selector in enumerate(selectors)})
+    loose = Selectors({str(number): _loosened(selector) for number, selector in enumerate(selectors)}, owners)
     by_label = any(getattr(selector, "labels", None) for selector in selectors)
     templates = {resource.metadata.name for resource in edited if resource.kind == "GeeTemplate"}
 

@@ -9,7 +9,6 @@ from reconciler.resolve.effective import BLANK_GEE, FLEET_POOL, POOL_FIELDS, Eff
 from reconciler.resolve.guardrails import COST_SETTING, lower_rung, meet, own_guardrails
 from reconciler.resolve.models import with_model_ids
 from reconciler.resolve.outline import AnyGee
-from reconciler.resolve.selectors import Selectors
 from reconciler.resolve.view import FleetView
 from reconciler.resources.base import Secret
 from reconciler.resources.gee import GeeSpec, Profile
@@ -59,11 +58,14 @@ class Scopes:
     def __init__(self, fleet: FleetView, problems: list[Diagnostic]) -> None:
         self.fleet, self.problems = fleet, problems
         self._listed_by: dict[tuple[str, Key], set[str]] = defaultdict(set)
-        self._guardrails = Selectors(
-            {key.name: fleet.spec(key).applies_to for key in fleet.shared if key.kind == "Guardrail"}
+        self._guardrails = fleet.selectors(
+            "Guardrail",
+            {key.name: fleet.spec(key).applies_to for key in fleet.shared if key.kind == "Guardrail"},
         )
         self._policies = tuple(key.name for key in fleet.shared if key.kind == "Policy")
-        self._triggers = Selectors({name: spec.assign for name, spec in fleet.triggers.items()})
+        self._triggers = fleet.selectors(
+            "Trigger", {name: spec.assign for name, spec in fleet.triggers.items()}
+        )
         self._listening = {name: spec.listening() for name, spec in fleet.triggers.items()}
         self._met: dict[tuple[Key, ...], Guardrails] = {}
         for key in fleet.shared:
@@ -102,7 +104,11 @@ class Scopes:
 
     def _membership(self, name: str, metadata: Metadata, spec: GeeSpec) -> dict[str, Any]:
         selves = Key("Gee", name), Key("Gee", metadata.name)
-        declared_teams = (team for team in spec.teams if Key("Team", team) in self.fleet.resources)
+        declared_teams = (
+            team
+            for team in (*spec.teams, metadata.owned_by or "")
+            if Key("Team", team) in self.fleet.resources
+        )
         teams = self._listing("Team", selves).union(declared_teams)
         direct = self._listing("Endeavor", selves).union(spec.endeavors)
         through_teams = self._listing("Endeavor", (Key("Team", team) for team in teams))
@@ -110,6 +116,7 @@ class Scopes:
             "name": name,
             "declared_as": metadata.name,
             "labels": metadata.labels,
+            "owned_by": metadata.owned_by,
             "teams": tuple(sorted(teams)),
             "direct_endeavors": tuple(sorted(direct)),
             "endeavors": tuple(sorted(direct | through_teams)),

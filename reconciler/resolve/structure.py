@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple, TypedDict
 
-from reconciler.resolve.selectors import Selectors
 from reconciler.resolve.view import FleetView
 from reconciler.resources.kinds import Key
 
@@ -80,13 +79,15 @@ def _edges(fleet: FleetView) -> Iterator[Edge]:
     for key in fleet.resources:
         if key.kind == "Endeavor":
             yield from (Edge(key, Key("Team", team)) for team in fleet.spec(key).teams)
+        elif key.kind == "Guardrail" and fleet.owner_of(key):
+            selections[key.name] = fleet.spec(key).applies_to
         elif key.kind == "Guardrail" and (selector := fleet.spec(key).applies_to) == "all":
             yield Edge(key, EVERY_GEE)
         elif key.kind == "Guardrail":
             yield from (Edge(key, Key("Team", name)) for name in selector.teams)
             yield from (Edge(key, Key("Endeavor", name)) for name in selector.endeavors)
             selections[key.name] = selector.model_copy(update={"teams": (), "endeavors": ()})
-    by_name_or_label = Selectors(selections)
+    by_name_or_label = fleet.selectors("Guardrail", selections)
     for name, gee in fleet.gees.items():
         direct = by_name_or_label.matching(gee)
         above = {

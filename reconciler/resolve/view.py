@@ -76,13 +76,21 @@ class FleetView:
 
     @cached_property
     def _assignments(self) -> Selectors:
-        return Selectors({name: spec.assign for name, spec in self.objectives.items()})
+        return self.selectors("Objective", {name: spec.assign for name, spec in self.objectives.items()})
 
-    def selected(self, selector: Selector) -> frozenset[str]:
+    def owner_of(self, key: Key) -> str | None:
+        """The Team in whose folder a resource is declared."""
+        return self.resources[key].resource.metadata.owned_by
+
+    def selectors(self, kind: str, by_name: Mapping[str, Selector]) -> Selectors:
+        """Those of resources of one kind, each held to the folder that it is declared in."""
+        return Selectors(by_name, {name: self.owner_of(Key(kind, name)) for name in by_name})
+
+    def selected(self, selector: Selector, owner: str | None = None) -> frozenset[str]:
         """The names of its Gees. It is remembered, since the console asks on every page."""
-        if (known := repr(selector)) not in self._selections:
-            index = Selectors({"": selector})
-            names = (name for name in self.gees if selector == "all" or index.matching(self.outlines[name]))
+        if (known := repr((selector, owner))) not in self._selections:
+            index, everyone = Selectors({"": selector}, {"": owner}), selector == "all" and not owner
+            names = (name for name in self.gees if everyone or index.matching(self.outlines[name]))
             self._selections[known] = frozenset(names)
         return self._selections[known]
 

@@ -1,8 +1,9 @@
 """A manifest document: one resource, of one kind."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from reconciler.diagnostics import GeeError, suggest
 from reconciler.resources.base import Labels, Model, Name
@@ -40,6 +41,9 @@ class Metadata(Model):
     labels: Labels = Field(default={}, description="For selectors, and for `gee get -l`.")
     prevent_delete: bool = Field(default=False, description="Refuse removal until an apply has lifted this.")
     renamed_from: Name | None = Field(default=None, description="Take over what was applied under this name.")
+    # The Team in whose folder it is declared. The loader sets it, and refuses it in a manifest. It is part
+    # of the resource so that revisions and saved plans, which have no folders, keep the Team's bounds.
+    owned_by: SkipJsonSchema[str | None] = Field(default=None, exclude_if=lambda team: team is None)
 
 
 class Resource(Model):
@@ -52,6 +56,9 @@ class Resource(Model):
     def key(self) -> Key:
         return Key(self.kind, self.metadata.name)
 
+    def in_folder_of(self, team: str) -> Self:
+        return self.model_copy(update={"metadata": self.metadata.model_copy(update={"owned_by": team})})
+
     def document(self) -> dict[str, Any]:
         """What was declared, with includes read in, as JSON values."""
         return self.model_dump(mode="json", exclude_unset=True)
@@ -59,6 +66,7 @@ class Resource(Model):
     def manifest(self) -> dict[str, Any]:
         """The document as a person would write it: `files` holds text, or `{file: PATH}` where it cannot."""
         document = self.document()
+        document["metadata"].pop("owned_by", None)
         if files := getattr(self.spec, "files", None):
             document["spec"]["files"] = {
                 path: {"file": path} if blob.text is None or blob.executable else blob.text

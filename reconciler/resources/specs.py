@@ -1,5 +1,6 @@
 """The specs of the kinds that group, constrain and direct Gees."""
 
+import posixpath
 import re
 from typing import Annotated, Any, Literal, Self
 
@@ -69,12 +70,28 @@ class GroupSpec(Model):
     )
 
 
+def folder_path(written: str) -> str:
+    """The one spelling of a Team's `owns`."""
+    return posixpath.normpath(written.strip().replace("\\", "/"))
+
+
+def _owned_folder(written: str) -> str:
+    path = folder_path(written)
+    if re.match(r"/|~|[A-Za-z]:", path) or re.search(r"[*?]", path) or not path.isprintable():
+        raise ValueError("this is not one folder's path from this file\nwrite one like ../teams/storefront/")
+    return path
+
+
 class TeamSpec(GroupSpec):
     """Gees that see each other and share repositories, credentials and guardrails."""
 
     repos: Repos = Field(default=(), description="Repositories that each member works in.")
     credentials: Credentials = Field(default={}, description="For members that do not set their own.")
     env: Env = Field(default={}, description="Plain variables, for members that do not set their own.")
+    owns: Annotated[Phrase, AfterValidator(_owned_folder)] | None = Field(
+        default=None, description="A folder, relative to this file, whose manifests this Team bounds."
+    )
+    max_gees: Count = Field(default=100, description="How many Gees that folder may make, with replicas.")
 
 
 class EndeavorSpec(GroupSpec):

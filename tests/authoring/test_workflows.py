@@ -98,6 +98,14 @@ def test_a_fork_gets_the_summary_and_another_label_accepts_nothing(hosted):
     assert outcome.summary.count("Edit") and not hosted.github.comments[1]
 
 
+def test_an_allowed_widening_needs_no_label(hosted):
+    hosted.propose("manifests/research.yaml", "gees: [analyst]", "gees: []")
+    (job,) = read_yaml(hosted.project.root / ".github/workflows/gee-review.yml")["jobs"].values()
+    for allowed, code in (("team:*", 3), ("team:*\nanalyst", 0)):
+        review = {"uses": ACTION, "with": {"allow-widening": allowed}}
+        hosted.runner().run_steps([job["steps"][0], review]).expect(code)
+
+
 def test_a_narrowing_passes(hosted):
     hosted.propose("manifests/research.yaml", "per_day: 2", "per_day: 1")
     assert "narrower" in hosted.run("review", {"github.token": ""}).expect(0).summary

@@ -1,8 +1,10 @@
 import re
+import shutil
 
 import pytest
 
 from tests.support.findings import declared_spec, explained
+from tests.support.guides import follow
 from tests.support.model import say
 from tests.support.project import REPOSITORY
 
@@ -78,6 +80,16 @@ def test_guardrails(project, enter):
     migrator = explained(project, name="migrator")
     assert (migrator["autonomous"]["level"], daily(migrator)) == ("semi-autonomous", 8)
     assert not may(project, "migrator", "Bash")
+
+
+def test_owned_folders(project, enter, tmp_path):
+    shutil.copytree(EXAMPLES / "owned-folders", tmp_path / "examples/owned-folders")
+    follow("teams.md", tmp_path)
+    enter("owned-folders")
+    lines = (EXAMPLES / "owned-folders/CODEOWNERS").read_text().splitlines()
+    for name, team in (("shop-fixer", "storefront"), ("ledger-checker", "payments")):
+        assert explained(project, name=name)["owned_by"] == team
+        assert [f"/manifests/teams/{team}/", f"@acme/{team}"] in map(str.split, lines)
 
 
 def test_worker_pool(project, enter):

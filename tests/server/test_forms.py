@@ -142,3 +142,31 @@ def test_a_form_that_could_open_no_pull_request_says_so_before_it_is_filled_in(p
     project.apply(gee("ann"))
     with serving(project) as console:
         assert "gee sync URL --once" in console.with_token().get("/gees/ann/edit").raise_for_status().text
+
+
+def test_what_is_made_for_an_owning_team_goes_in_its_folder_and_keeps_its_bounds(project, followed):
+    project.declare(gee("clerk"), path="manifests/red/gees/clerk.yaml")
+    followed.publish(
+        fleet(access=ACCESS), team("red", owns="red", max_gees=2, shared_max_cost_usd_per_day=9), team("blue")
+    )
+    with serving(project) as console:
+        owner = console.with_token()
+        for path, answers, file in [
+            ("/new/gee", {"name": "packer", "teams": "red"}, "red/gees/packer.yaml"),
+            ("/new/gee", {"name": "loner"}, "loner.yaml"),
+            (
+                "/new/objective",
+                {"name": "pack", "title": "Pack", "assign.gees": "packer"},
+                "red/gees/pack.yaml",
+            ),
+        ]:
+            propose(owner, path, answers)
+            followed.merge_and_sync()
+            assert answers["name"] in followed.repo.read(f"manifests/{file}")
+        for path, answers, says in [
+            ("/new/gee", {"name": "third", "teams": "red"}, "of Team/red, at manifests/fleet.yaml:"),
+            ("/gees/clerk/edit", {"teams": "red blue"}, "joins Team/blue by itself"),
+            ("/gees/clerk/edit", {"teams": ""}, "cannot leave Team/red"),
+            ("/objectives/pack/edit", {"assign.gees": "loner"}, "names Gee/loner"),
+        ]:
+            assert says in html.unescape(owner.post(path, data=answers).text)

@@ -91,10 +91,15 @@ def check_widening(plan: Plan, allowed: Sequence[str] = ()) -> None:
             "--allow-widening covers only Gees; once it is reviewed, apply without --fail-on-widening",
         )
     if widened := plan.authority.widened(allowed):
-        raise WideningRefused(
-            f"authority would widen for {listing(widened)}",
-            "if that is meant, name each with --allow-widening GEE",
-        )
+        remedy = "if that is meant, name each with --allow-widening GEE"
+        refused = set(widened)
+        if teams := sorted(
+            {entry.team for entry in plan.authority.gees if entry.team and entry.gee in refused}
+        ):
+            remedy += (
+                f", or accept a Team's own with --allow-widening {listing(f'team:{team}' for team in teams)}"
+            )
+        raise WideningRefused(f"authority would widen for {listing(widened)}", remedy)
 
 
 def _check(proposal: Proposal, terms: Terms) -> None:

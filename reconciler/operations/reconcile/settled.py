@@ -29,6 +29,8 @@ def _settled(store: Store, source: RecordingSource) -> list[Diagnostic] | None:
     cache = read_cache(store) if source.repeatable else None
     if not (cache and cache.listing == source.listing()):
         return None
+    if len(source.manifests()) != len(cache.files):  # A file has become a link to another.
+        return None
     # The times only set the order: an edit is found soonest among the newest files.
     for manifest in sorted(source.manifests(), key=lambda file: -os.stat(file.path).st_mtime):
         if manifest.name not in cache.files or source.unchanged(manifest, cache.files[manifest.name]) is None:

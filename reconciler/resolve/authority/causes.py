@@ -54,19 +54,27 @@ def reason_for_new(difference: Difference, after: Side) -> Reason:
 
 
 def reason_for_change(difference: Difference, before: Side, after: Side) -> Reason:
-    """A restriction widens by ceasing to hold, and a grant by starting to."""
-    old, new = _Tracer(before, after, lost=True), _Tracer(after, before, lost=False)
-    holds, lacks = (old, new) if (difference.effect == "wider") == difference.restriction else (new, old)
-    if difference.binds:
-        causes = list(_of_a_bound(difference.path, difference.binds, holds, lacks))
-    else:
-        causes = _of_an_entry(difference, holds, lacks)
+    causes = _causes(difference, before, after)
     if not causes and difference.path == ("notify",):
         causes = [
             _itself(after, f"`notify` {'now' if difference.effect == 'wider' else 'no longer'} selects it")
         ]
     # A home keeps its Gees as they were resolved then.
     return _reason(difference, causes or [_itself(after, "this version of gee resolves it differently")])
+
+
+def edited_for(difference: Difference, before: Side, after: Side) -> list[Key]:
+    """Every resource whose edit lies behind a difference, where a reason names only the first."""
+    return [cause.resource for cause in _causes(difference, before, after)]
+
+
+def _causes(difference: Difference, before: Side, after: Side) -> list[_Cause]:
+    """A restriction widens by ceasing to hold, and a grant by starting to."""
+    old, new = _Tracer(before, after, lost=True), _Tracer(after, before, lost=False)
+    holds, lacks = (old, new) if (difference.effect == "wider") == difference.restriction else (new, old)
+    if difference.binds:
+        return list(_of_a_bound(difference.path, difference.binds, holds, lacks))
+    return _of_an_entry(difference, holds, lacks)
 
 
 def _of_a_bound(path: Path, binds: Binds, tight: "_Tracer", loose: "_Tracer") -> Iterator[_Cause]:

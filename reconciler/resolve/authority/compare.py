@@ -8,6 +8,7 @@ from types import MappingProxyType
 from reconciler.resolve.authority.causes import reason_for_change, reason_for_new
 from reconciler.resolve.authority.fields import differences
 from reconciler.resolve.authority.orders import Difference, wider_if
+from reconciler.resolve.authority.own_widening import NewGees, team_of_change
 from reconciler.resolve.authority.people import access_given
 from reconciler.resolve.authority.sides import Side, Version
 from reconciler.resolve.authority.spend import fleet_spend
@@ -55,7 +56,7 @@ def compare(
     untouched = [gee for name, gee in after.outlines.items() if name not in names]
     pairs = [(earlier[name], after.gees[name]) for name in earlier if name in after.gees]
     old = Version(before, moved, _by_old_pool([*pairs, *zip(untouched, untouched, strict=True)]))
-    judged = []
+    judged, new_gees = [], NewGees(old, new)
     for name in names:
         was, now = earlier.get(name), after.gees.get(name)
         if was and now:
@@ -63,7 +64,8 @@ def compare(
             if entry.reasons or (was != now if touched is None else name in touched):
                 judged.append(entry)
         elif now:
-            judged.append(replace(_new(Side(new, now)), like=_like(Side(new, now), old)))
+            like, team = _like(Side(new, now), old), new_gees.team_of(now)
+            judged.append(replace(_new(Side(new, now)), like=like, team=team))
         elif was:
             judged.append(GeeAuthority(was.name, was.declared_as, "removed", (), was.daily_spend, None))
     entries = {entry.gee: entry for entry in judged}
@@ -133,14 +135,15 @@ def _as_reader(
         return {}
     entry = entry or GeeAuthority(gee.name, gee.declared_as, "same", (), gee.daily_spend, gee.daily_spend)
     reasons = sorted([*entry.reasons, *reasons], key=lambda reason: reason.effect != "wider")
-    return {gee.name: replace(entry, verdict=verdict_of(reasons), reasons=tuple(reasons))}
+    return {gee.name: replace(entry, verdict=verdict_of(reasons), reasons=tuple(reasons), team=None)}
 
 
 def _changed(before: Side, after: Side) -> GeeAuthority:
     reasons = [reason_for_change(found, before, after) for found in differences(before, after)]
     reasons.sort(key=lambda reason: reason.effect != "wider")
     spend = before.gee.daily_spend, after.gee.daily_spend
-    return GeeAuthority(after.gee.name, after.gee.declared_as, verdict_of(reasons), tuple(reasons), *spend)
+    entry = GeeAuthority(after.gee.name, after.gee.declared_as, verdict_of(reasons), tuple(reasons), *spend)
+    return replace(entry, team=team_of_change(before, after)) if after.gee.owned_by else entry
 
 
 def _new(after: Side) -> GeeAuthority:

@@ -1,6 +1,7 @@
 """How every field of every kind bears on authority. The comparison is a walk over this table.
 
-So is `as_exposed`, which cuts a Gee down for work that a stranger can steer.
+So is `as_exposed`, which cuts a Gee down for work that a stranger can steer, and so is the check of
+what an owned folder says.
 """
 
 from collections.abc import Collection, Iterable, Iterator
@@ -10,6 +11,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel
 
+from reconciler.resolve import team_bounds
 from reconciler.resolve.authority import destinations, money, orders, withholding
 from reconciler.resolve.authority.call_rules import call_rules
 from reconciler.resolve.authority.orders import Difference, Order, Values
@@ -19,10 +21,14 @@ from reconciler.resolve.authority.withholding import Exposure, Narrowing
 from reconciler.resolve.effective import BLANK_GEE, POOL_FIELDS, EffectiveGee
 from reconciler.resolve.guardrails import DEFAULT_FORGE_WRITES, NUMERIC_LIMITS, SKILL_LIMITS
 from reconciler.resolve.provenance import Path
+from reconciler.resolve.team_bounds import Check, in_the_folder, never
 from reconciler.resources.guardrails import LADDERS, PERMISSION_GROUPS, RULE_LISTS
 from reconciler.resources.specs import DEFAULT_DAYS, DEFAULT_REVISIONS
 
 WhenExposed = Literal["kept", "withheld"] | Narrowing
+# "free" bears only on the folder's own Gees, inside their guardrails. "related" ties it to other resources,
+# so `resolve/ownership.py` or `plan/takeovers.py` checks it.
+InOwnedFolder = Literal["free", "related"] | Check
 Part = TypeVar("Part", bound=BaseModel)
 
 
@@ -38,6 +44,8 @@ class Class(NamedTuple):
     """Whether `judge` reads it. A replay takes Gees for alike if they agree in all such fields."""
     versioned: bool = False
     """Whether it is part of a Gee's version: it shapes behaviour, and is not authority."""
+    owned: InOwnedFolder | None = None
+    """What an owned folder may write in it. With no decision it is refused there, and fails a test."""
 
 
 HARMLESS = Class("harmless", versioned=True)
@@ -59,12 +67,25 @@ def _versioned(how: Class) -> Class:
     return how._replace(versioned=True)
 
 
+def _owned(how: Class, rule: InOwnedFolder) -> Class:
+    return how._replace(owned=rule)
+
+
+def _free(how: Class) -> Class:
+    return _owned(how, "free")
+
+
 def _each(names: str, how: Class, prefix: str = "") -> dict[str, Class]:
     return {prefix + name: how for name in names.split()}
 
 
 def _selector(field: str, how: Class) -> dict[str, Class]:
-    return _each("gees teams endeavors labels", how, f"{field}.")
+    """In an owned folder it reaches only that folder's Gees."""
+    return {
+        f"{field}.gees": _owned(how, in_the_folder("Gee")),
+        f"{field}.teams": _owned(how, team_bounds.teams_selected),
+        **_each("endeavors labels", _free(how), f"{field}."),
+    }
 
 
 _GUARDRAILS = {
@@ -88,6 +109,8 @@ _GUARDRAILS = {
     "resource_limits.skill_creation.require_approval": _ordered(orders.skill_approval),
     **{f"ceilings.{name}": INDIRECT for name in LADDERS},
 }
+# A guardrail only restricts, so an owned folder may set any.
+_GUARDRAILS = {path: _free(how) for path, how in _GUARDRAILS.items()}
 _ON_CALLS = (
     "permissions.",
     "call_rules",
@@ -100,64 +123,105 @@ _OWN_GUARDRAILS = {
     for path, how in _GUARDRAILS.items()
 }
 _GRANTS = {
-    "repos": _ordered(orders.repos, "kept"),  # Its event confines it to one.
-    "credentials": _ordered(orders.credentials, withholding.credentials),
-    "env": Class("opaque", orders.env, exposed=withholding.env),
+    "repos": _owned(_ordered(orders.repos, "kept"), team_bounds.repos),  # Its event confines it to one.
+    "credentials": _owned(_ordered(orders.credentials, withholding.credentials), team_bounds.credentials),
+    "env": _free(Class("opaque", orders.env, exposed=withholding.env)),
 }
 _POOL = dict.fromkeys(POOL_FIELDS.values(), INDIRECT)
 _GROUP = {"description": HARMLESS, "gees": INDIRECT, **_OWN_GUARDRAILS, **_POOL}
 
+_UNCONFINED = never("asks for `sandbox: unconfined`", "use `networked`, or `sealed`", "unconfined")
+_OMNISCIENT = never("asks for `memory_visibility: omniscient`", "use `system`, or `self`", "omniscient")
+_PRIME = never("is prime", "remove is_prime: the prime Gee gets the whole fleet's unaddressed messages")
+_ADDRESS = never(
+    "chooses its gee_id", "remove it: a Gee keeps the id that it has, and a new one is given one"
+)
+
 _TEMPLATE = {
-    "autonomous.level": _judged(_ordered(orders.ladder, "kept")),
-    "autonomous.pr_workflow": _judged(_ordered(orders.ladder, withholding.pr_workflow)),
-    **_each("runtime.sandbox memory_visibility", _ordered(orders.ladder, "withheld")),
+    "autonomous.level": _free(_judged(_ordered(orders.ladder, "kept"))),
+    "autonomous.pr_workflow": _free(_judged(_ordered(orders.ladder, withholding.pr_workflow))),
+    "runtime.sandbox": _owned(_ordered(orders.ladder, "withheld"), _UNCONFINED),
+    "memory_visibility": _owned(_ordered(orders.ladder, "withheld"), _OMNISCIENT),
     **_GRANTS,
-    "mcp_servers": _ordered(orders.mcp_servers, withholding.mcp_servers),
-    "forge": _judged(_ordered(orders.forge_grants, "kept")),
-    "may_request": _judged(_ordered(orders.may_request, "withheld")),
+    "mcp_servers": _owned(_ordered(orders.mcp_servers, withholding.mcp_servers), team_bounds.server_secrets),
+    # The rows above judge and check these. Each is listed so that a new one cannot pass unnoticed.
+    **_each("url ref setup", _free(INDIRECT), "repos.*."),
+    **_each("secret hosts", _free(INDIRECT), "credentials.*."),
+    **_each("name command args url", _free(INDIRECT), "mcp_servers.*."),
+    **_each("env.*.secret env.*.hosts headers.*.secret headers.*.hosts", _free(INDIRECT), "mcp_servers.*."),
+    "forge": _free(_judged(_ordered(orders.forge_grants, "kept"))),
+    "may_request": _free(_judged(_ordered(orders.may_request, "withheld"))),
     # A stranger could word the question, have the answer posted, and keep the Gee waiting for days.
-    "may_ask": _judged(_ordered(orders.may_ask, "withheld")),
-    "may_edit_ci": _ordered(orders.may_edit_ci, "withheld"),
-    "forge_labels": _judged(_ordered(orders.forge_labels, "kept")),
-    "autonomous.delivery_channels": _ordered(orders.channels, "kept"),
+    "may_ask": _free(_judged(_ordered(orders.may_ask, "withheld"))),
+    "may_edit_ci": _free(_ordered(orders.may_edit_ci, "withheld")),
+    "forge_labels": _free(_judged(_ordered(orders.forge_labels, "kept"))),
+    "autonomous.delivery_channels": _free(_ordered(orders.channels, "kept")),
     **_OWN_GUARDRAILS,
-    "autonomous.max_actions_per_activation": _ordered(orders.limit, "kept"),
+    "autonomous.max_actions_per_activation": _free(_ordered(orders.limit, "kept")),
     # Python holds that 1 equals true, and JSON does not.
-    **_each("settings extra", Class("opaque", orders.free_mapping, always=True, exposed="withheld")),
-    "files": Class("opaque", orders.files, exposed="kept", versioned=True),
-    **_each("extends teams endeavors autonomous.max_cost_per_activation_usd", INDIRECT),
-    **_each("agents.available agents.disabled skills.bundled skills.disabled mcp.enabled", INDIRECT),
-    **_each("model model_clamp supporting_agents.*.model runtime.reflection", _versioned(INDIRECT)),
-    **_each("display_name description role agent", HARMLESS),
-    **_each("mission instructions rules beliefs heartbeat autonomous.guiding_mission", HARMLESS),
-    **_each("name system_prompt tools", _judged(HARMLESS), "supporting_agents.*."),
-    "supporting_agents.*.description": HARMLESS,
+    **_each("settings extra", _free(Class("opaque", orders.free_mapping, always=True, exposed="withheld"))),
+    "files": _free(Class("opaque", orders.files, exposed="kept", versioned=True)),
+    "extends": _owned(INDIRECT, "related"),
+    "teams": _owned(INDIRECT, team_bounds.teams_joined),
+    "endeavors": _owned(INDIRECT, team_bounds.endeavors_joined),
+    "autonomous.max_cost_per_activation_usd": _free(INDIRECT),
+    **_each("agents.available agents.disabled skills.bundled skills.disabled mcp.enabled", _free(INDIRECT)),
+    **_each("model model_clamp supporting_agents.*.model runtime.reflection", _free(_versioned(INDIRECT))),
+    **_each("display_name description role agent", _free(HARMLESS)),
+    **_each("mission instructions rules beliefs heartbeat autonomous.guiding_mission", _free(HARMLESS)),
+    **_each("name system_prompt tools", _free(_judged(HARMLESS)), "supporting_agents.*."),
+    "supporting_agents.*.description": _free(HARMLESS),
     # Their agents work through the Gee's own gate, and within its limits.
-    **_each("name agent_type count task_template synthesis_enabled", HARMLESS, "flights.*."),
-    **_each("name agent_type count task_template depends_on", HARMLESS, "swarms.*.clusters.*."),
-    "swarms.*.name": HARMLESS,
-    "autonomous.orchestrator_mode": HARMLESS,
-    **_each("heartbeat_interval_seconds heartbeat_cron worker_mode", LOGISTICS, "autonomous."),
-    **_each("runtime.timezone runtime.missed_runs", LOGISTICS),
+    **_each("name agent_type count task_template synthesis_enabled", _free(HARMLESS), "flights.*."),
+    **_each("name agent_type count task_template depends_on", _free(HARMLESS), "swarms.*.clusters.*."),
+    "swarms.*.name": _free(HARMLESS),
+    "autonomous.orchestrator_mode": _free(HARMLESS),
+    **_each("heartbeat_interval_seconds heartbeat_cron worker_mode", _free(LOGISTICS), "autonomous."),
+    **_each("runtime.timezone runtime.missed_runs", _free(LOGISTICS)),
 }
 
-METADATA = {"labels": INDIRECT, "name": INDIRECT, **_each("prevent_delete renamed_from", HARMLESS)}
+METADATA = {
+    **_each("labels name", _owned(INDIRECT, "related")),
+    "renamed_from": _owned(HARMLESS, "related"),
+    "prevent_delete": _free(HARMLESS),
+}
 SPECS: dict[str, dict[str, Class]] = {
-    "Gee": {**_TEMPLATE, "replicas": INDIRECT, "gee_id": LOGISTICS, "is_prime": INDIRECT},
+    "Gee": {
+        **_TEMPLATE,
+        "replicas": _owned(INDIRECT, "related"),
+        "gee_id": _owned(LOGISTICS, _ADDRESS),
+        "is_prime": _owned(INDIRECT, _PRIME),
+    },
     "GeeTemplate": _TEMPLATE,
-    "Team": {**_GROUP, **_GRANTS},
+    # `plan/takeovers.py` judges the last two for the fleet as a whole.
+    "Team": {**_GROUP, **_GRANTS, **_each("owns max_gees", INDIRECT)},
     "Endeavor": {**_GROUP, "teams": INDIRECT},
-    "Guardrail": {"description": HARMLESS, **_selector("applies_to", INDIRECT), **_GUARDRAILS},
+    "Guardrail": {"description": _free(HARMLESS), **_selector("applies_to", INDIRECT), **_GUARDRAILS},
     "Objective": {
-        **_each("title description priority claim schedule closed depends_on", HARMLESS),
-        **_each("for_each.repos max_open_pull_requests", LOGISTICS),
+        **_each("title description priority claim schedule closed", _free(HARMLESS)),
+        "depends_on": _owned(HARMLESS, "related"),
+        "for_each.repos": _owned(LOGISTICS, team_bounds.repos),
+        "max_open_pull_requests": _free(LOGISTICS),
         **_selector("assign", HARMLESS),
     },
     "Trigger": {
-        **_each("event repos labels checks bots secret.secret max_per_hour from", INDIRECT),
+        **_each("event labels checks bots max_per_hour from", _free(INDIRECT)),
+        "repos": _owned(INDIRECT, team_bounds.repos),
+        "secret.secret": _owned(INDIRECT, team_bounds.secret),
         **_selector("assign", INDIRECT),
-        "task": HARMLESS,
-        "priority": LOGISTICS,
+        "task": _free(HARMLESS),
+        "priority": _free(LOGISTICS),
+    },
+    # It is never applied, so only its rules for owned folders count. It runs within its Gee's own limits.
+    "Test": {
+        "gee": _owned(LOGISTICS, in_the_folder("Gee")),
+        "given.repo": _owned(LOGISTICS, team_bounds.repos),
+        **_each("message payload trigger ref files pull_request.files", _free(LOGISTICS), "given."),
+        **_each("title body labels from", _free(LOGISTICS), "given.issue."),
+        **_each("title body labels from", _free(LOGISTICS), "given.pull_request."),
+        **_each("tool result argument matching", _free(LOGISTICS), "given.results.*."),
+        **_each("calls never_calls says passes judge argument matching", _free(LOGISTICS), "expect.*."),
+        "runs": _free(LOGISTICS),
     },
     "Fleet": {
         **_POOL,
@@ -181,6 +245,7 @@ RESOLVED_GEE = {
     **SPECS["Gee"],
     **dict.fromkeys(POOL_FIELDS, _ordered(money.pools, "kept")),
     "triggers": _ordered(triggers, "kept"),
+    "owned_by": _judged(INDIRECT),
 }
 _COMPARED = {"gee": RESOLVED_GEE, "fleet.settings": SPECS["Fleet"]}
 

@@ -49,6 +49,8 @@ def _restored(
     for name, was in deleted.items():
         now = after.gees[name]
         old, new = _owners(was, moved), _owners(now, {})
+        if was.owned_by and was.owned_by == now.owned_by and _teams(was, moved) == _teams(now, {}):
+            continue  # Its labels are the Team's own affair, and `access` is judged apart.
         if new - old or (old and not new):
             why = f"it is restored from the archive; to start afresh, first run `gee purge {was.name}`"
             yield name, _reason(after, now, f"the deleted Gee/{was.name}", old, new, why)
@@ -99,4 +101,4 @@ def _reason(
 
 def _with_gain(entry: GeeAuthority, gain: Reason) -> GeeAuthority:
     reasons = (gain, *entry.reasons)
-    return replace(entry, verdict=verdict_of(reasons), reasons=reasons, like=None)
+    return replace(entry, verdict=verdict_of(reasons), reasons=reasons, like=None, team=None)

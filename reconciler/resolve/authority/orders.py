@@ -112,8 +112,10 @@ def _wording(rule: str) -> str:
 
 
 def rules(values: Values) -> Iterator[Difference]:
+    """Nothing enforces these, so to add one narrows nothing. It is shown only beside one that goes."""
     old, new = ({_wording(rule): rule for rule in side} for side in (values.old, values.new))
-    return _rules(values, map(old.__getitem__, old.keys() - new), map(new.__getitem__, new.keys() - old))
+    dropped = [old[wording] for wording in old.keys() - new]
+    return _rules(values, dropped, [new[wording] for wording in new.keys() - old] if dropped else ())
 
 
 def protected_paths(values: Values) -> Iterator[Difference]:

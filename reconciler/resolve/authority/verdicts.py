@@ -36,14 +36,20 @@ class GeeAuthority:
     spend_after: float | None
     like: str | None = None
     """For a new replica: a Gee that was there before, and has the same authority."""
+    team: str | None = None
+    """The Team whose own widening this is: the Gee, and every edit behind its gains, are in its folder."""
 
     def as_json(self) -> dict[str, Any]:
-        return {
-            "gee": self.gee,
-            "verdict": self.verdict,
-            "reasons": [reason._asdict() for reason in self.reasons],
-            "max_usd_per_day": {"before": self.spend_before, "after": self.spend_after},
-        } | ({"like": self.like} if self.like else {})
+        return (
+            {
+                "gee": self.gee,
+                "verdict": self.verdict,
+                "reasons": [reason._asdict() for reason in self.reasons],
+                "max_usd_per_day": {"before": self.spend_before, "after": self.spend_after},
+            }
+            | ({"like": self.like} if self.like else {})
+            | ({"team": self.team} if self.team else {})
+        )
 
 
 @dataclass(frozen=True)
@@ -57,12 +63,17 @@ class Authority:
     """Widenings that belong to no one Gee, so that naming Gees cannot allow them."""
 
     def widened(self, allowed: Iterable[str] = ()) -> list[str]:
-        """The Gees that gain authority, but for those allowed to. A manifest's name covers its replicas."""
+        """The Gees that gain authority, but for those allowed to. A manifest's name covers its replicas.
+
+        `team:NAME` allows the widenings that are that Team's own, and `team:*` those of every Team.
+        """
         exempt = {name.removeprefix("Gee/") for name in one_or_many(allowed)}
         return [
             entry.gee
             for entry in self.gees
-            if entry.verdict in WIDENING and exempt.isdisjoint((entry.gee, entry.declared_as))
+            if entry.verdict in WIDENING
+            and exempt.isdisjoint((entry.gee, entry.declared_as))
+            and not (entry.team and exempt & {f"team:{entry.team}", "team:*"})
         ]
 
     def as_json(self) -> list[dict[str, Any]]:

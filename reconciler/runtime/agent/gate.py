@@ -172,7 +172,7 @@ class Gate:
             return _Ruling("invalid", facts, reason=fault)
         if outcome == "allow":
             return _Ruling("allowed", facts, rule)
-        if blanket_approver and not call_rule and call.name != QUESTION_TOOL:
+        if blanket_approver and rule == "level" and call.name != QUESTION_TOOL:
             return _Ruling("approved", facts, rule, approver=blanket_approver)
         try:
             question = self._question(call)

@@ -12,7 +12,7 @@ from reconciler.resolve.authority.fields import as_exposed, judged_fields
 from reconciler.resolve.authority.withholding import Exposure
 from reconciler.resolve.call_rules import Resolved, catching
 from reconciler.resolve.effective import EffectiveGee
-from reconciler.resolve.judge import CallFacts, judge
+from reconciler.resolve.judge import OUTSIDERS, CallFacts, judge
 from reconciler.resolve.patterns import might_cover
 from reconciler.resources.call_rules import CallRule
 from reconciler.resources.tools import (
@@ -100,6 +100,7 @@ class Judge:
             files_written,
             forge_writes,
             names,
+            tool == "SendMessage" and OUTSIDERS in record.get("resolved", ()),
             rules and rules.catching(record),
         )
         if (found := self._outcomes.get(key)) is None:

@@ -113,6 +113,8 @@ def made_valid(document, path, node):
         swarm["clusters"] += [{"name": name, "agent_type": "code"} for name in node.get("depends_on", ())]
     if path[-1] == "max_open_pull_requests":
         spec["for_each"] = {"repos": "all"}
+    if path[-1] in ("owns", "max_gees"):
+        spec |= {"owns": spec.get("owns", "folder"), "shared_max_cost_usd_per_day": 5}
     if path[-1] == "deny":
         del node["ask"]
     if "mcp_servers" in path[:2] and {"url", "headers"} & {*path}:

@@ -3,12 +3,13 @@
 import pytest
 
 from reconciler.resolve.authority.fields import METADATA, SPECS
-from reconciler.resources.kinds import KINDS, Metadata
+from reconciler.resolve.ownership import PLATFORM_KINDS
+from reconciler.resources.kinds import MANIFEST_KINDS, Metadata
 from reconciler.resources.shape import field_paths
 from tests.support.project import gee, resource
 
 TABLES = {"metadata": (Metadata, METADATA)} | {
-    kind: (model.model_fields["spec"].annotation, SPECS[kind]) for kind, model in KINDS.items()
+    kind: (model.model_fields["spec"].annotation, SPECS[kind]) for kind, model in MANIFEST_KINDS.items()
 }
 
 
@@ -20,6 +21,22 @@ def test_every_field_is_classified(model, table):
     judged_whole = tuple(path + "." for path, how in table.items() if how.order)
     assert {path for path in leaves if path not in table and not path.startswith(judged_whole)} == set()
     assert set(table) <= paths
+
+
+@pytest.mark.parametrize("kind", [kind for kind in TABLES if kind not in PLATFORM_KINDS])
+def test_every_field_is_classified_for_owned_folders(kind):
+    model, table = TABLES[kind]
+    paths = {".".join(path) for path in field_paths(model)}
+    leaves = {path for path in paths if not any(other.startswith(path + ".") for other in paths)}
+    # Whatever is inside a permission or a call rule can only restrict. Nothing else is free by inheritance.
+    restricting = ("permissions.", "call_rules.")
+    undecided = {
+        path
+        for path in leaves | table.keys()
+        if not (path in table and table[path].owned)
+        and not path.removeprefix("guardrails.").startswith(restricting)
+    }
+    assert undecided == set()
 
 
 URL = "https://example.com/acme/site"
@@ -83,7 +100,10 @@ def ann(path, value):
 )
 def test_an_ordered_field_widens_one_way_and_narrows_the_other(judge, path):
     tight, loose = (ann(path, value) for value in WIDER[path])
-    for before, after, verdict in ((tight, loose, "wider"), (loose, tight, "narrower")):
+    changes = [(tight, loose, "wider"), (loose, tight, "narrower")]
+    if path.endswith(("never_do", "always_do")):  # Nothing enforces these.
+        assert judge(*changes.pop()[:2])["ann"].verdict == "same"
+    for before, after, verdict in changes:
         one = judge(before, after)["ann"]
         assert (one.verdict, {reason.why for reason in one.reasons}) == (verdict, {"its manifest changed"})
 

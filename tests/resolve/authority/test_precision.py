@@ -161,7 +161,8 @@ TOGETHER = "now brings together weak and the stronger strong: credential TOKEN"
     ],
 )
 def test_more_activity_inside_the_same_fence_is_a_note(project, review, before, after, said):
-    (note,) = review(before, after, "-o", "json").expect(1).json["notes"]
+    notes = review(before, after, "-o", "json").expect(1).json["notes"]
+    (note,) = (note for note in notes if " gives work to " not in note["message"])
     assert said in note["message"] and note["file"] == "manifests/fleet.yaml"
     assert review(after, before, "-o", "json").expect(1).json["notes"] == []
 

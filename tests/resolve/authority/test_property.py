@@ -204,6 +204,7 @@ def check(before, after):
         wider = [one.what for one in verdicts[name].reasons if one.effect == "wider"] if gained else []
         for action in gained:
             assert any(re.search(telling(*action), what) for what in wider), (name, action, wider)
+        lost -= {("ignore", rule) for rule in (*RULES["never_do"], *RULES["always_do"])}  # Not enforced.
         assert verdict != "same" or not lost, (name, lost)
         assert verdict != "narrower" or verdicts[name].spend_after <= verdicts[name].spend_before
     return [reason for one in verdicts.values() if one.verdict != "new" for reason in one.reasons]

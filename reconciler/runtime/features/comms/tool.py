@@ -4,6 +4,7 @@ from pydantic import Field
 
 from reconciler.diagnostics import GeeError
 from reconciler.resolve.call_rules import Resolved
+from reconciler.resolve.judge import outsiders
 from reconciler.runtime.agent.tool import RunTool, ToolError, ToolInput, ToolResult
 from reconciler.runtime.features.comms.mailbox import MAX_CHARACTERS, Answer, Kind, Party
 from reconciler.runtime.features.comms.sending import Draft, Post
@@ -49,7 +50,8 @@ class SendMessage(RunTool[SendMessageInput]):
             names = [name for name in gees if name != self._run.gee.name]
         team = [draft.to] if call.type == "broadcast" and draft.to else []
         pools = {name: [gees[name].spec.declared_as] for name in names if name in gees}
-        return {"to": [list(dict.fromkeys([name, *pools.get(name, ()), *team])) for name in names]}
+        apart = outsiders(self._run.gee.spec, (gees[name].spec for name in pools))
+        return {"to": [list(dict.fromkeys([name, *pools.get(name, ()), *team])) for name in names], **apart}
 
     def preview(self, call: SendMessageInput) -> str:
         try:

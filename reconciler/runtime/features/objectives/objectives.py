@@ -361,7 +361,8 @@ def assignees(fleet: AppliedFleet, objective: Objective) -> Collection[str]:
     assign = objective.created.assign
     if objective.trigger_uid:
         trigger = fleet.trigger_names.get(objective.trigger_uid)
-        return fleet.stored.selected(fleet.stored.triggers[trigger].assign) if trigger else ()
+        owner = fleet.stored.owner_of(Key("Trigger", trigger)) if trigger else None
+        return fleet.stored.selected(fleet.stored.triggers[trigger].assign, owner) if trigger else ()
     if assign["all"]:
         return fleet.stored.selected("all")
     uids = set(assign["gees"])

@@ -11,7 +11,7 @@ from reconciler.runtime.host import open_host
 from reconciler.runtime.state import wakeups
 from tests.support.activations import admitted, objective, run, talker
 from tests.support.model import call, error, say
-from tests.support.project import limits, snapshot, team
+from tests.support.project import gee, limits, resource, snapshot, team
 
 DONE = say("Done.")
 
@@ -218,3 +218,38 @@ def test_what_cannot_be_sent_is_refused_and_nothing_is_written(project, tmp_path
     }.items():
         assert said in project.gee("comms", "send", *words).expect(2).err
     assert listed(project) == [] and not (tmp_path / "elsewhere").exists()
+
+
+@pytest.mark.parametrize(
+    ("message", "waits"),
+    [
+        ({"to": "mate"}, False),
+        ({"to": "partner"}, False),
+        ({"type": "broadcast"}, False),
+        ({"to": "stranger"}, True),
+        ({}, True),
+        ({"type": "bulletin"}, True),
+    ],
+)
+def test_a_message_from_an_owned_folder_to_an_outside_gee_waits_for_approval(
+    project, model, sandbox, message, waits
+):
+    project.declare(
+        gee("fixer", autonomous={"level": "autonomous"}, runtime={"reflection": "off"}),
+        gee("mate"),
+        path="manifests/shop/gees.yaml",
+    )
+    project.apply(
+        team("shop", owns="shop", shared_max_cost_usd_per_day=50),
+        resource("Endeavor", "launch", gees=["fixer", "partner"]),
+        talker("partner"),
+        talker("stranger", is_prime=True),
+    )
+    model.script(call("SendMessage", text="Hello.", **message), then=DONE)
+    status = project.gee("run", "fixer", "-m", "Write.", "-o", "json").json["status"]
+    assert (status, bool(listed(project))) == (("waiting", False) if waits else ("done", True))
+    if message.get("to") == "stranger":
+        (approval,) = project.gee("approvals", "-o", "json").json
+        project.gee("approve", approval["id"]).expect()
+        project.gee("tick").expect()
+        assert listed(project)[0]["to"] == "stranger"
