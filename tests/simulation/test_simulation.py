@@ -55,6 +55,11 @@ FAULTS = {
         *(step("change_fleet", change={"admits": "collaborators"}), WORK, APPROVE, WORK),
         *(step("roll_back", which=1), POLL),
     ],
+    "a restore brings back an approval whose answer retention has dropped": [
+        step("open_issue", by="owner", plan=(NOTIFY, COMMENT)),
+        *(ONLY_HELPER, POLL, WORK, step("back_up"), APPROVE, WORK, step("wait", minutes=1500), APPROVE, WORK),
+        *(step("drop_old_records"), step("restore", which=0)),
+    ],
     "a blocked event's issue is closed": [ONLY_HELPER, ISSUE, *CANCEL_AND_CLOSE],
     "a blocked event's pull request is closed": [
         *(ONLY_HELPER, step("open_pull", by="owner", plan=(COMMENT,)), *CANCEL_AND_CLOSE),
@@ -83,7 +88,7 @@ UNLABEL, BACK_UP = step("remove_label", by="owner", which=0), step("back_up")
 LATER = [step("wait_long", days=15), POLL, step("wait_long", days=2), step("drop_old_records")]
 REJECTIONS = {
     "a lost database": [WORK, BACK_UP, UNLABEL, POLL, LOSE],
-    "renames": [WORK, RENAME, step("rename_gee", role="triager"), CORRECT, UNLABEL],
+    "renames": [WORK, RENAME, step("rename_gee", role="triager"), CORRECT, UNLABEL, ISSUE, POLL, WORK],
     "retention and a restore": [WORK, BACK_UP, UNLABEL, *LATER, step("restore", which=0)],
     "an outage": [WORK, UNLABEL, step("begin_outage", service="forge"), *LATER],
 }

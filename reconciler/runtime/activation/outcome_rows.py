@@ -81,6 +81,10 @@ def repo_name(repo: str) -> str:
 
 def record_end(connection: Connection, ended: Activation, amount: int, now: datetime) -> None:
     place = _place(connection, ended.id)
+    if row := outcomes.find(
+        connection, ended.id
+    ):  # A restore can end it again, after its charges were dropped.
+        amount = max(amount, row.own_amount)
     outcomes.change(connection, ended.id, now, own_amount=amount, exposed=ended.exposed, **place)
 
 

@@ -21,6 +21,7 @@ from reconciler.runtime.scheduler.heartbeats import slots
 from reconciler.runtime.scheduler.roster import Roster
 from reconciler.runtime.state import (
     activations,
+    approvals,
     changes,
     events,
     memories,
@@ -82,6 +83,9 @@ class Restoration:
         """Make the state safe to use when what happened after it is unknown."""
         for activation in activations.with_status(backup, *activations.OPEN):
             self._end(backup, activation, may_have_acted=True)
+        # One is left if its activation has ended since, and retention has dropped the record of the answer.
+        unanswered = update(approvals.approvals).where(approvals.approvals.c.status.in_(approvals.OPEN))
+        backup.execute(unanswered.values(status="withdrawn"))
         queue.cancel_unwanted(backup, self.fleet, self.now)
         self._withdraw_unsent(backup)
         self._skip_schedules(backup)

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import JSON, ColumnElement, Connection, Table, delete, func, insert, select, true
 from sqlalchemy.dialects import postgresql, sqlite
 
 from reconciler.runtime.state import activations, approvals, changes
-from reconciler.runtime.state.acts import acts, update_activation
+from reconciler.runtime.state.acts import acts, of_activation, update_activation
 from reconciler.runtime.state.database import record_tables
 from reconciler.runtime.state.events import events
 from reconciler.runtime.state.memories import last_memory_id, memories
@@ -109,7 +109,9 @@ def add_records(source: Connection, target: Connection) -> None:
     known_of_outcomes = _known_of_outcomes(source, target)
     for table in tables:
         _add_rows(target, table, _batches(source, table))
-    for activation_id, (moment, values) in known_of_outcomes.items():
+    for activation_id, (moment, values, is_final) in known_of_outcomes.items():
+        if is_final:
+            target.execute(delete(acts).filter_by(activation_id=activation_id))
         change(target, activation_id, moment, **values)
         update_activation(target, activation_id, moment)
     branches = select(pulls.c.repo, pulls.c.branch, pulls.c.id)
@@ -120,7 +122,14 @@ def add_records(source: Connection, target: Connection) -> None:
         _add_rows(target, pull_feedback, [renumbered])
 
 
-def _known_of_outcomes(source: Connection, target: Connection) -> dict[str, tuple[datetime, dict[str, Any]]]:
+class _Known(NamedTuple):
+    changed_at: datetime
+    values: dict[str, Any]
+    is_final: bool
+    """Whether retention has dropped its acts from the later state. The other's are then out of date."""
+
+
+def _known_of_outcomes(source: Connection, target: Connection) -> dict[str, _Known]:
     """Where two states differ on an activation, the later row may still lack a rating or some of the cost."""
     known = {}
     for batch in _batches(source, outcomes):
@@ -131,7 +140,9 @@ def _known_of_outcomes(source: Connection, target: Connection) -> dict[str, tupl
             rated = max(row, other, key=lambda version: (bool(version.rating), version.changed_at))
             values = {name: getattr(rated, name) for name in ("rating", "rated_by", "note")}
             values["own_amount"] = max(row.own_amount, other.own_amount)
-            known[row.activation_id] = max(row.changed_at, other.changed_at), values
+            later, state = (row, source) if row.changed_at >= other.changed_at else (other, target)
+            is_final = bool(later.of_acts) and not of_activation(state, row.activation_id)
+            known[row.activation_id] = _Known(later.changed_at, values, is_final)
     return known
 
 

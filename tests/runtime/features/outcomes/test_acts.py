@@ -241,12 +241,17 @@ def test_a_label_counts_once_though_the_try_that_added_it_left_no_record(shop):
     assert (shop.after(8 * DAY, retry), shop.after(DAY, repeat)) == ("accepted", None)
 
 
-def test_a_restore_does_not_reopen_what_retention_has_dropped(shop, tmp_path):
+@pytest.mark.parametrize("trail_is_dropped", [True, False])
+def test_a_restore_does_not_reopen_what_retention_has_dropped(shop, tmp_path, trail_is_dropped):
     issue = shop.repo.open_issue()
     activation = shop.work(call("Label", number=1, labels=["bug"]))
     shop.project.gee("backup", str(tmp_path / "backup.tar.gz")).expect()
     assert shop.after(15 * DAY, activation) == "accepted"
-    shop.write(lambda connection: connection.execute(delete(acts.acts)))
+    shop.clock.sleep(1)
+    if trail_is_dropped:
+        assert shop.drop_old() == []
+    else:
+        shop.write(lambda connection: connection.execute(delete(acts.acts)))
     shop.repo.delete(issue)
     shop.project.gee("restore", str(tmp_path / "backup.tar.gz")).expect()
     assert shop.after(DAY, activation) == "accepted"
