@@ -41,15 +41,18 @@ def manifests(number: int) -> list[dict]:
     ]
 
 
-def memory_mb(pid: int) -> float:
+def memory_mb(pid: int, parent_command: bytes = b"") -> float:
     """Of a process and all its descendants. A page that several share counts once."""
     try:
+        command = Path(f"/proc/{pid}/cmdline").read_bytes()
         rollup = Path(f"/proc/{pid}/smaps_rollup").read_text()
         children = [file.read_text().split() for file in Path(f"/proc/{pid}/task").glob("*/children")]
     except OSError:  # It has just ended.
         return 0
     own = sum(int(line.split()[1]) for line in rollup.splitlines() if line.startswith("Pss:")) * 1024 / 1e6
-    return own + sum(memory_mb(int(child)) for of_thread in children for child in of_thread)
+    # Until a child starts its program, it shows its parent's memory as its own.
+    own = 0 if command == parent_command else own
+    return own + sum(memory_mb(int(child), command) for of_thread in children for child in of_thread)
 
 
 def main(number: int = 100, *jobs: int) -> None:

@@ -87,6 +87,10 @@ class Session:
                     recordings.add_part(connection, run_id, number, Clock().now(), part)
         return found
 
+    def close(self) -> None:
+        for bench in self._benches:
+            bench.homes.close()
+
     def keep_report(self, report: TestReport) -> None:
         with self.ledger.database.write() as connection:
             test_reports.finish(connection, report.id, report.as_json())
@@ -105,4 +109,4 @@ def open_session(home: Home, author: str, max_cost: float, jobs: int) -> Iterato
             database = stack.enter_context(closing(open_database(folder / "ledger")))
             ledger = Ledger(database, Clients(home.environ), max_cost)
         stack.enter_context(ledger.opened(author))
-        yield Session(home, folder, ledger, jobs)
+        yield stack.enter_context(closing(Session(home, folder, ledger, jobs)))

@@ -1,21 +1,17 @@
 """Running trials, several at once. Each has a scratch home of its own, which is thrown away."""
 
-import shutil
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from tempfile import mkdtemp
 from typing import NamedTuple
 
 from reconciler.diagnostics import NotFound, Unavailable
 from reconciler.home.applied import AppliedFleet, AppliedGee, load_applied
 from reconciler.home.stored import StoredFleet
-from reconciler.layout.paths import FOLDERS
-from reconciler.locations import STATE_FOLDER
 from reconciler.runtime.activation.admission import admit
 from reconciler.runtime.activation.execution import Outcome, execute
 from reconciler.runtime.agent.feature import Ending, Feature
@@ -26,15 +22,13 @@ from reconciler.runtime.host import Host
 from reconciler.runtime.llm.messages import ToolDefinition
 from reconciler.runtime.recording import Recording, read_recording
 from reconciler.runtime.state import events, problems
-from reconciler.runtime.state.database import open_database
-from reconciler.runtime.state.location import SQLITE_FILE
 from reconciler.runtime.state.payloads import Called, CallFinished
 from reconciler.runtime.stops import Cancelled
 from reconciler.runtime.trials.confinement import ApproveEverything, confined
 from reconciler.runtime.trials.given import Given
 from reconciler.runtime.trials.ledger import Ledger, Payer
 from reconciler.runtime.trials.repositories import Repositories
-from reconciler.safe_files import remove_tree
+from reconciler.runtime.trials.scratch import ScratchHomes
 from reconciler.secrets import host_masker
 from reconciler.settings import PREFIX, HostSettings
 from reconciler.text import dollars
@@ -119,10 +113,10 @@ class Bench:
         `applied_names` has the real home's name for each Gee that the manifests rename.
         """
         self.fleet, self.ledger = load_applied(home), ledger
-        self._home, self._environ, self._applied_names = home, environ, applied_names
+        self._environ, self._applied_names = environ, applied_names
         self._oversight = _Oversight(environ)
         self.repositories = Repositories(home.parent / "repositories", environ, self._oversight.check)
-        open_database(home).close()  # Each trial copies it, which is quicker than making its tables.
+        self.homes = ScratchHomes(home)
 
     def cancel(self) -> None:
         """End the trials that are running, from another thread, and start no more."""
@@ -158,18 +152,11 @@ class Bench:
             for name, value in self._environ.items()
             if name in _KEPT_SETTINGS or not name.startswith((PREFIX, "GITHUB_"))
         }
-        home, own = Path(mkdtemp(dir=self._home.parent)), Path(FOLDERS["Gee"], gee_name)
-        try:
-            shutil.copytree(self._home / own, home / own)
-            (home / STATE_FOLDER).mkdir()
-            shutil.copy(self._home / SQLITE_FILE, home / SQLITE_FILE)
+        with self.homes.for_gee(gee_name) as (home, database):
             stored = StoredFleet(self.fleet.stored.snapshot, self.fleet.stored)
             stored.home = home
-            with closing(open_database(home)) as database:
-                clock = _ClockFrom(start) if start else Clock()
-                yield _ScratchHost(home, environ, database, payer, clock, _fleet=AppliedFleet(stored))
-        finally:
-            remove_tree(home)
+            clock = _ClockFrom(start) if start else Clock()
+            yield _ScratchHost(home, environ, database, payer, clock, _fleet=AppliedFleet(stored))
 
 
 class _ScratchHost(Host):

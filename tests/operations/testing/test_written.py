@@ -116,12 +116,12 @@ def test_a_fixers_test_passes_only_if_pytest_does(project, model, upstream, monk
     }
     pytest_passes = {"passes": "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 pytest -q"}
     project.declare(
-        worker(repos=[upstream.url], autonomous={"pr_workflow": "full"}),
+        worker(repos=[{"url": upstream.url, "setup": "touch ~/ready"}], autonomous={"pr_workflow": "full"}),
         written(
             "mends", pytest_passes, {"calls": "OpenPullRequest"}, given={"message": "Use +", "files": files}
         ),
         written("breaks", pytest_passes, given={"message": "Use *", "files": files}),
-        written("own-repo", {"passes": "python test_calc.py"}, given={"message": "Use +"}),
+        written("own-repo", {"passes": "python test_calc.py && test -f ~/ready"}, given={"message": "Use +"}),
         written("no-commit", ANYTHING, given={"message": "Use +", "ref": "0123456789"}),
         written("no-program", {"passes": "no-such-program"}, given={"message": "Use +", "files": files}),
     )
@@ -306,6 +306,31 @@ def test_what_could_not_be_run_is_an_error_in_every_format(project, model, monke
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     text = project.gee("test", "fine").expect(2)
     assert "ANTHROPIC_API_KEY is not set" in text.out and "[1/1] fine: error" in text.err
+
+
+def test_a_gee_that_lacks_its_tools_here_is_not_judged(project, model, monkeypatch):
+    answered = {"message": "Go", "results": [{"tool": "mcp__desk__find", "result": "Drawer 3"}]}
+    project.declare(
+        worker(mcp_servers=[{"name": "desk", "command": "false"}]),
+        written("started", ANYTHING),
+        written("answered", {"says": "drawer 3"}, given=answered),
+    )
+    model.script(then=by_turn(call("mcp__desk__find"), lambda request: say(request.last_result)))
+    found = results(project, code=2)
+    assert (
+        found["answered"]["status"] == "passed" and "desk is not available" in found["started"]["failures"][0]
+    )
+    monkeypatch.setenv("PATH", "/nowhere")
+    assert "no sealed sandbox" in results(project, "answered", code=2)["answered"]["failures"][0]
+
+
+def test_a_run_finds_nothing_of_the_one_before(project, model):
+    project.declare(worker(guardrails=limits(max_activations_per_hour=1)), written("twice", ANYTHING, runs=2))
+    leave = call("Bash", command="ls . ~; touch left ~/left") + call("Remember", text="It ran twice")
+    model.script(then=by_turn(leave, say("Done.")))
+    results(project, "-j", 1, code=0)
+    *_, third, last = model.requests
+    assert "It ran twice" not in third.text and "left" not in last.results[0]["content"]
 
 
 def test_runs_go_at_once_and_each_must_pass(project, model):
