@@ -121,6 +121,9 @@ __all__ = [
     "resume",
     "review",
     "rollback",
+    "rollout_promote",
+    "rollout_status",
+    "rollout_undo",
     "run",
     "schema",
     "send_message",
@@ -658,6 +661,24 @@ def rate(activation: str, rating: str, *, note: str = "", home: PathLike | None 
     from reconciler.operations.outcomes import rate
 
     return _call(rate, home, activation, rating, note=note)
+
+
+def rollout_status(gee: str | None = None, *, home: PathLike | None = None) -> list[views.RolloutStatus]:
+    from reconciler.operations.rollouts import rollout_status
+
+    return _call(rollout_status, home, gee)
+
+
+def rollout_promote(gee: str, *, home: PathLike | None = None) -> views.RolloutStatus:
+    from reconciler.operations.rollouts import promote
+
+    return _call(promote, home, gee)
+
+
+def rollout_undo(gee: str, *, home: PathLike | None = None) -> views.RolloutStatus:
+    from reconciler.operations.rollouts import undo
+
+    return _call(undo, home, gee)
 
 
 def approvals(*, everything: bool = False, home: PathLike | None = None) -> list[views.Approval]:

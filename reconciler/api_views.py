@@ -29,6 +29,7 @@ from reconciler.operations.reconcile.history import Gain, RevisionDetails, Revis
 from reconciler.operations.reconcile.policy import PinnedPolicy
 from reconciler.operations.reconcile.removal import Archive
 from reconciler.operations.results import Page, View
+from reconciler.operations.rollouts import RolloutSide, RolloutStatus
 from reconciler.operations.runs import Cancellation, Reset, RunPreview, RunRequested, RunResult
 from reconciler.operations.sessions import Ledger, SessionSummary, Turn
 from reconciler.operations.status import FleetStatus, GeeStatus, HostStatus, LastResult, Problem
@@ -91,6 +92,8 @@ __all__ = [
     "Restored",
     "RevisionDetails",
     "RevisionSummary",
+    "RolloutSide",
+    "RolloutStatus",
     "RunPreview",
     "RunRequested",
     "RunResult",

@@ -16,6 +16,7 @@ from reconciler.daemon.faults import survived
 from reconciler.diagnostics import GeeError
 from reconciler.runtime.activation.readiness import check_runnable
 from reconciler.runtime.host import Host, find_by_uid
+from reconciler.runtime.rollouts.assigning import as_running
 from reconciler.runtime.scheduler.starting import Job, obstacle_here
 from reconciler.runtime.state import activations, hosts
 from reconciler.runtime.state.database import shared_time
@@ -132,7 +133,7 @@ class ClusterExecutor:
         if gee is None:
             return False
         try:
-            check_runnable(fleet, gee)
+            check_runnable(*as_running(self._host, fleet, gee))
         except GeeError:
             return False
         return not self._worker.accepting or bool(obstacle_here(self._host, fleet, gee))

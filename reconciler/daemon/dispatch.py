@@ -13,6 +13,7 @@ from reconciler.runtime.folder_moves import being_moved
 from reconciler.runtime.gee_code_daemon import gee_code_daemon
 from reconciler.runtime.host import Host
 from reconciler.runtime.notices import queue_notice
+from reconciler.runtime.rollouts.deciding import review_all, review_due
 from reconciler.runtime.scheduler import housekeeping
 from reconciler.runtime.scheduler.decisions import Wait
 from reconciler.runtime.scheduler.heartbeats import GRACE
@@ -128,6 +129,8 @@ class Dispatcher:
                     continue
                 if roster is not before:
                     housekeeping.take_up(connection, roster, now)
+                    review_all(connection, host)
+                review_due(connection, host)
                 housekeeping.expire_run_requests(connection, roster, now)
                 children.catch_up(connection, roster.fleet, now)
                 housekeeping.release_claims(connection, roster, now)

@@ -1,6 +1,6 @@
 """The applied revision, as the runtime sees it. A hand edit in the home changes none of it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -75,6 +75,8 @@ class AppliedFleet:
         self.gees = Lazy(lambda: stored.gees, self._gee, stored.gees.__contains__)
         self.members = Lazy(lambda: stored.members, self._uids_in)
         """The uids of all the Gees in each team and endeavor."""
+        self.tasks: Mapping[str, str] = {}
+        """By a Trigger's uid: its task in the version that an activation runs, which comes before its own."""
 
     def _gee(self, name: str) -> AppliedGee:
         return AppliedGee(name, self.stored.gees[name], self.stored.home, self.stored.row(Key("Gee", name)))

@@ -13,10 +13,11 @@ from reconciler.home.stored import StoredFleet
 from reconciler.layout.units import POOL
 from reconciler.plan.records import digest
 from reconciler.resolve.versions import version_of
+from reconciler.resolve.view import FleetView
 from reconciler.resources.kinds import Key
 
 
-def version_digest(fleet: StoredFleet, name: str) -> str:
+def version_digest(fleet: FleetView, name: str) -> str:
     return digest(json.dumps(version_of(fleet, name), sort_keys=True).encode())
 
 
@@ -37,6 +38,10 @@ class Revisions:
     @cached_property
     def _newest_first(self) -> list[int]:
         return [number for number in reversed(self._store.numbers()) if number <= self._latest]
+
+    def since(self, start: int) -> list[int]:
+        """Their numbers, oldest first."""
+        return [number for number in reversed(self._newest_first) if number >= start]
 
     def at(self, number: int) -> StoredFleet | None:
         """None if it is no longer kept, or is damaged."""

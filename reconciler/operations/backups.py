@@ -23,6 +23,7 @@ from reconciler.home.store import CURRENT, Store
 from reconciler.locations import LOCK_TIMEOUT, STATE_FOLDER
 from reconciler.operations.declaration import host_operation
 from reconciler.operations.home import Home
+from reconciler.operations.reconcile.rollouts import record_rollouts
 from reconciler.operations.results import View
 from reconciler.runtime.clock import Clock
 from reconciler.runtime.scheduler.restoring import Restoration
@@ -116,6 +117,7 @@ def restore(
             where, replaced = _put_state(home, source, scratch, restoration)
         if with_files:
             _put_files(scratch, home.path)
+        record_rollouts(home.path, home.environ)
     paused_before = restoration.paused_before
     return Restored(
         path, taken_at, where, with_files, replaced, paused_before is not None, paused_before or []

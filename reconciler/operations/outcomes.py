@@ -19,6 +19,7 @@ from reconciler.operations.results import View
 from reconciler.operations.usage import NO_GROUP, group_names
 from reconciler.resources.kinds import Key
 from reconciler.runtime.activation.outcome_rows import PastVersions, repo_name
+from reconciler.runtime.rollouts.deciding import review_due
 from reconciler.runtime.state import events, outcome_totals, outcomes
 from reconciler.runtime.state.events import Source
 from reconciler.runtime.state.outcome_totals import OutcomeTotal
@@ -117,6 +118,7 @@ def rate(scope: Scope, activation: str, rating: str, *, note: str = "") -> Ratin
         source = Source(row.gee_uid, name, row.activation_id, fleet.revision)
         summary = f"rated {rating} by {by}{f': {note}' if note else ''}"
         events.record(connection, source, now, Rated(rating, note, by), summary)
+        review_due(connection, host)
     return Rating(row.activation_id, name, RATINGS[rating])
 
 

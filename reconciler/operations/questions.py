@@ -72,6 +72,7 @@ class ExplanationJson(TypedDict):
     triggers: list[str]
     autonomous: Json
     runtime: Json
+    rollout: Json | None
     guardrails: Json
     permissions: dict[str, Json]
     pools: dict[str, float]
@@ -265,6 +266,7 @@ def _explanation_json(fleet: FleetView, gee: EffectiveGee) -> ExplanationJson:
         "triggers": list(gee.triggers),
         "autonomous": gee.autonomous.model_dump(mode="json"),
         "runtime": gee.runtime.model_dump(mode="json"),
+        "rollout": gee.rollout.model_dump() if gee.rollout else None,
         "guardrails": guardrails_json(gee.guardrails),
         "permissions": {
             group: {"mode": permission.mode, "items": permission.items, "but": permission.but or ()}

@@ -39,6 +39,7 @@ from reconciler.runtime.features.objectives.objectives import Objective, open_fo
 from reconciler.runtime.features.triggers.children import ALREADY_PROPOSED
 from reconciler.runtime.features.triggers.queue import OUTDATED, next_event
 from reconciler.runtime.host import Host, open_host
+from reconciler.runtime.rollouts.assigning import as_running
 from reconciler.runtime.state import activations, events, pauses, payloads, problems, pulls, requests, spend
 from reconciler.runtime.state.approvals import Question, resumable
 from reconciler.runtime.state.events import Source, TrailEvent
@@ -175,7 +176,7 @@ def run(home: Home, actor: Actor, gee: str, message: str = "", observer: Observe
     elif idle and not wake.message:
         why = event.reason if event else "no open objective"
         return RunResult(None, gee, fleet.revision, wake.trigger, "idle", why)
-    preflight(host, fleet, applied)
+    preflight(host, *as_running(host, fleet, applied))
     return carry_out(host, actor, admit(host, fleet, applied, wake), observer)
 
 
@@ -203,7 +204,7 @@ def _launch(
     fleet = host.fleet()
     applied = fleet.gee(gee)
     try:
-        agents = agent_types(find_plan(applied.spec, kind, name))
+        agents = agent_types(find_plan(as_running(host, fleet, applied)[1].spec, kind, name))
     except ToolError as error:
         raise NotFound(str(error)) from None
     for refusal in filter(
@@ -211,7 +212,7 @@ def _launch(
     ):
         raise Forbidden(f"{gee} cannot start the {kind} {name}: {refusal}", f"`gee explain {gee}` shows why")
     lifecycle.sweep(host)
-    preflight(host, fleet, applied)
+    preflight(host, *as_running(host, fleet, applied))
     wake = Wake(message=mission.strip(), plan=(kind, name))
     return carry_out(host, actor, admit(host, fleet, applied, wake), observer)
 
@@ -228,7 +229,7 @@ def request_run(scope: Scope, gee: str, message: str = "") -> RunRequested:
     fleet, message = host.fleet(), host_masker(host.environ)(prose(message).strip())
     if len(message) > MAX_CHARACTERS:
         raise GeeError(f"the message has {len(message):,} characters", f"the most is {MAX_CHARACTERS:,}")
-    check_runnable(fleet, applied)
+    check_runnable(*as_running(host, fleet, applied))
     lifecycle.sweep(host)
     with host.database.write() as connection:
         if (pause := pauses.of(pauses.everything(connection), applied.uid)) and pause.paused:
@@ -256,7 +257,8 @@ def dry_run(
     wake = Wake(message=message.strip())
     if manifests is None:
         fleet = home.reader().fleet()
-        return RunPreview(**asdict(dry_run_of(home.reader(), fleet, fleet.gee(gee), wake)))
+        running = as_running(home.reader(), fleet, fleet.gee(gee))
+        return RunPreview(**asdict(dry_run_of(home.reader(), *running, wake)))
     proposal = diff(home, actor, Request(manifests))
     fleet = as_if_applied(proposal.before, proposal.plan, proposal.fleet.resources)
     old_names = (

@@ -19,6 +19,7 @@ from reconciler.runtime.context.wake import Wake
 from reconciler.runtime.features.sessions.here import branch_of, working_in
 from reconciler.runtime.features.sessions.session import DEFAULT, LEDGER, Session, existing, sessions_of
 from reconciler.runtime.host import Host
+from reconciler.runtime.rollouts.assigning import as_running
 from reconciler.text import shorten
 
 
@@ -95,6 +96,7 @@ def _repository(folder: Path | None, branch: str) -> str:
 def _ready(host: Host, gee: str, name: str, repo: str) -> Session:
     fleet = host.fleet()
     session = Session(applied := fleet.gee(gee), name)
+    fleet, applied = as_running(host, fleet, applied)
     preflight(host, fleet, replace(applied, spec=working_in(repo, applied.spec)) if repo else applied)
     session.conversation()  # It raises if it is damaged.
     return session

@@ -21,6 +21,7 @@ from reconciler.runtime.features.objectives import objectives
 from reconciler.runtime.folder_moves import being_moved
 from reconciler.runtime.host import Host
 from reconciler.runtime.limits import own_cap
+from reconciler.runtime.rollouts.assigning import as_running
 from reconciler.runtime.scheduler.decisions import Move, Wait
 from reconciler.runtime.scheduler.roster import Member
 from reconciler.runtime.scheduler.situation import Situation
@@ -299,7 +300,7 @@ def _obstacle_anywhere(host: Host, member: Member) -> str:
     if tampering := unsound(member.gee):
         return tampering
     try:
-        check_runnable(member.fleet, member.gee)
+        check_runnable(*as_running(host, member.fleet, member.gee))
         check_room(host, member.gee)
     except GeeError as error:
         return error.message

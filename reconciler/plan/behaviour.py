@@ -28,4 +28,6 @@ def version_changes(
         reached = fleet_changed or name in touched or any(Key("Trigger", t) in changed for t in gee.triggers)
         previous = applied_as.get(Key("Gee", name)) if reached else None
         if previous and (fields := version_of(before, previous.name).differences(version_of(after, name))):
-            yield VersionChange(name, fields, tests[gee.declared_as])
+            yield VersionChange(
+                name, fields, tests[gee.declared_as], gee.rollout.share if gee.rollout else None
+            )

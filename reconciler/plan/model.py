@@ -70,6 +70,12 @@ class VersionChange(NamedTuple):
     fields: tuple[str, ...]
     tests: int
     """How many Tests are for it."""
+    canary_share: int | None = None
+    """The percentage of its work that the new version gets at first, if it goes out as a canary."""
+
+    def as_json(self) -> dict[str, Any]:
+        canary = {"canary_share": self.canary_share} if self.canary_share else {}
+        return {"gee": self.gee, "fields": list(self.fields), **canary}
 
 
 class Archived(NamedTuple):
@@ -143,7 +149,7 @@ class Plan:
             "authority": self.authority.as_json(),
             "fleet_authority": [reason._asdict() for reason in self.authority.fleet_wide],
             "max_usd_per_day": {"before": self.authority.spend_before, "after": self.authority.spend_after},
-            "versions": [{"gee": change.gee, "fields": list(change.fields)} for change in self.versions],
+            "versions": [change.as_json() for change in self.versions],
             "orphans": [key._asdict() for key in self.orphans],
             "blockers": [blocker.message for blocker in self.blockers],
             "notes": [note.as_json() for note in self.notes],

@@ -11,31 +11,33 @@ from reconciler.text import count, listing
 _MOST_ROWS = 8
 
 
-def _rows(versions: Sequence[VersionChange]) -> list[tuple[list[str], tuple[str, ...], int]]:
+def _rows(versions: Sequence[VersionChange]) -> list[tuple[list[str], tuple[str, ...], str]]:
     """Gees that change alike go together, and those with no Test come first."""
-    alike: dict[tuple[int, tuple[str, ...]], list[str]] = {}
+    alike: dict[tuple[int, tuple[str, ...], int], list[str]] = {}
     for change in versions:
-        alike.setdefault((change.tests, change.fields), []).append(change.gee)
-    return [(gees, fields, tests) for (tests, fields), gees in sorted(alike.items())]
+        alike.setdefault((change.tests, change.fields, change.canary_share or 0), []).append(change.gee)
+    return [
+        (gees, fields, _cover(tests, len(gees), share))
+        for (tests, fields, share), gees in sorted(alike.items())
+    ]
 
 
-def _cover(tests: int, gees: int) -> str:
-    return count(tests, "Test") + (" each" if gees > 1 else "") if tests else "no Tests"
+def _cover(tests: int, gees: int, canary_share: int) -> str:
+    tested = count(tests, "Test") + (" each" if gees > 1 else "") if tests else "no Tests"
+    return f"{tested}; goes out as a canary, on {canary_share}% of the work" if canary_share else tested
 
 
 def behaviour_lines(versions: Sequence[VersionChange]) -> Iterator[Line]:
     if versions:
         yield [("Behaviour", "bold")]
-    for gees, fields, tests in _rows(versions):
-        cover = f"  ({_cover(tests, len(gees))})"
-        yield ["  ", (f"~ {listing(gees, 12)}", "yellow"), f": {', '.join(fields)}", (cover, "dim")]
+    for gees, fields, cover in _rows(versions):
+        yield ["  ", (f"~ {listing(gees, 12)}", "yellow"), f": {', '.join(fields)}", (f"  ({cover})", "dim")]
 
 
 def behaviour_markdown(versions: Sequence[VersionChange]) -> str:
     rows = [
-        f"- {listing(map(code_span, gees), 5)}: {listing(map(code_span, fields))} "
-        f"({_cover(tests, len(gees))})"
-        for gees, fields, tests in _rows(versions)
+        f"- {listing(map(code_span, gees), 5)}: {listing(map(code_span, fields))} ({cover})"
+        for gees, fields, cover in _rows(versions)
     ]
     if len(rows) > _MOST_ROWS:
         rows[_MOST_ROWS:] = [f"- ... and {len(rows) - _MOST_ROWS:,} more, which `gee diff` shows"]

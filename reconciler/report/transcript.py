@@ -145,6 +145,8 @@ def transcript_lines(transcript: Transcript) -> Iterator[Line]:
     ]
     calls = f"{count(activation.model_calls, 'model call')}, {count(activation.actions, 'action')}"
     yield [f"  {calls}, {activation.denied:,} denied, {dollars(activation.cost_usd)}"]
+    if activation.version:
+        yield [f"  version {activation.version}, under the guardrails of revision {activation.revision}"]
     for url in activation.pull_requests:
         yield [f"  pull request {url}"]
     if cause := transcript.cause:

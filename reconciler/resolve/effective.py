@@ -78,6 +78,10 @@ class EffectiveGee(Profile):
         flat_out = (limits.max_cost_usd_per_activation or 0) * (limits.max_activations_per_hour or 0) * 24
         return round(min(limits.max_cost_usd_per_day or 0.0, flat_out, *self.shared_in_a_day.values()), 6)
 
+    @property
+    def has_rollout(self) -> bool:
+        return self.rollout is not None
+
     def rules_on(self, tool: str) -> list[CallRule]:
         """Whether an edit succeeds tells what the file holds, so the rules on Read bind it too."""
         names = (tool, "Read") if tool in ("Edit", "MultiEdit") else (tool,)

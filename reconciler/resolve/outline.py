@@ -34,6 +34,7 @@ class Outline(NamedTuple):
     memory_visibility: str
     shared_in_a_day: dict[str, float]
     daily_spend: float
+    has_rollout: bool
     names: dict[str, list[str]]
     """By group, as `names_in` gives them."""
 

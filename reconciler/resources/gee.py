@@ -87,6 +87,17 @@ class Runtime(Model):
     )
 
 
+class RolloutSpec(Model):
+    """How a new version of the Gee goes out: as a canary, on a share of its work."""
+
+    share: Annotated[int, Field(ge=1, le=50), NUMBER] = Field(
+        default=20, description="The percentage of its work that a new version gets at first."
+    )
+    outcomes: Annotated[int, Field(ge=1, le=1000), NUMBER] = Field(
+        default=30, description="The accepted or rejected results after which a new version is promoted."
+    )
+
+
 class AgentFilter(Model):
     available: Phrases | None = Field(
         default=None, description="Allow only these agents. List synthesis too, to keep it."
@@ -261,6 +272,9 @@ class Profile(Model):
     guardrails: Guardrails = Field(default=NO_GUARDRAILS, description="Its own constraints.")
     autonomous: Autonomous = Field(default=Autonomous.model_construct(), description="Waking and autonomy.")
     runtime: Runtime = Field(default=Runtime.model_construct(), description="How gee runs it.")
+    rollout: RolloutSpec | None = Field(
+        default=None, description="Try each new version on a share of its work. `{}` takes the defaults."
+    )
     agents: AgentFilter = Field(default=AgentFilter.model_construct(), description="A filter on agents.")
     skills: SkillFilter = Field(default=SkillFilter.model_construct(), description="A filter on skills.")
     mcp: McpFilter = Field(default=McpFilter.model_construct(), description="A filter on MCP servers.")

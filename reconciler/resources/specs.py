@@ -28,7 +28,7 @@ from reconciler.resources.servers import server_url
 from reconciler.resources.variables import Credentials, Env
 
 Priority = Literal["low", "medium", "high", "critical"]
-Event = Literal["approval", "budget", "denied", "drift", "failure", "held", "result", "sync"]
+Event = Literal["approval", "budget", "denied", "drift", "failure", "held", "result", "rollout", "sync"]
 Provider = Literal["anthropic", "bedrock", "vertex", "foundry", "openai", "openrouter", "gemini"]
 Role = Literal["viewer", "operator", "approver"]
 
@@ -175,7 +175,7 @@ class Notification(Model):
     url: Secret = Field(description="An HTTP address or an Apprise one, as a secret.")
     channel: Phrase | None = Field(default=None, description="A name by which Gees choose it, such as sms.")
     events: Annotated[tuple[Event, ...], AfterValidator(sorted_set)] = Field(
-        default=(*_FIRST_DEFAULT_EVENTS, "sync"), description="What to send."
+        default=(*_FIRST_DEFAULT_EVENTS, "rollout", "sync"), description="What to send."
     )
     gees: Selector = Field(default="all", description="The Gees that it hears about.")
 

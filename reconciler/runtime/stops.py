@@ -8,6 +8,8 @@ class Stop(Exception):
     """A limit was reached. The message says which."""
 
     status: Status = "stopped"
+    is_own_limit = False
+    """Whether the limit is one for each activation, which says something of how the Gee works."""
 
     def __init__(self, message: str, remedy: str = "") -> None:
         """With a `remedy`, `status` and `doctor` show it: waiting will not mend it."""
@@ -15,10 +17,14 @@ class Stop(Exception):
         self.remedy = remedy
 
 
+class AtLimit(Stop):
+    is_own_limit = True
+
+
 class OutOfBudget(Stop):
     def __init__(self, message: str, cap: Cap, remedy: str = "") -> None:
         super().__init__(message, remedy)
-        self.cap = cap
+        self.cap, self.is_own_limit = cap, cap.scope == "activation"
 
 
 class Cancelled(Stop):

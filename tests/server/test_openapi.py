@@ -88,6 +88,7 @@ def test_every_route_answers_as_its_schema_says(project, model, lived_in, descri
         Draft202012Validator(schema | {"components": components}).validate(answer.json())
         unanswered.discard((method, path))
 
+    project.apply(*two_teams(mine={"instructions": "Try harder.", "rollout": {}}))
     with serving(project, GEE_SECRET_ALERTS="hook-secret") as served:
         client = served.with_token()
         sender = served.client(headers={"authorization": "Bearer hook-secret", "idempotency-key": "k"})
@@ -115,6 +116,8 @@ def test_every_route_answers_as_its_schema_says(project, model, lived_in, descri
         for path in ("/pause", "/resume"):
             post(path, query="?all=true")
         post("/activations/{id}/rate")
+        post("/rollouts/{gee}/undo")
+        post("/rollouts/{gee}/promote")
         post("/memory/{memory}/forget")
         held = hold_a_memory(lived_in["shown"]["id"])
         post("/memory/{memory}/keep", memory=held)

@@ -1,18 +1,29 @@
 """What can happen to a fleet. An action with nothing to act on does nothing, so any list of steps runs."""
 
 from collections.abc import Callable
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple
 
 from reconciler import api
-from reconciler.operations import approvals, backups, decisions, objectives, outcomes, pauses, runs, triggers
+from reconciler.diagnostics import NotFound
+from reconciler.operations import (
+    approvals,
+    backups,
+    decisions,
+    objectives,
+    outcomes,
+    pauses,
+    rollouts,
+    runs,
+    triggers,
+)
 from reconciler.runtime.state import retention
 from tests.simulation import feedback
 from tests.simulation.daemon import Fuse
-from tests.simulation.fleet import LABEL_NAME, ROLES, GeeSettings
+from tests.simulation.fleet import LABEL_NAME, ROLES, TWIN, GeeSettings
 from tests.simulation.world import Ledger
 from tests.support.memory_forge import OWNER
 
@@ -81,6 +92,11 @@ def _pick(things, which):
 @action(22)
 def work(world):
     world.daemon.work()
+
+
+@action(1.5, can_interrupt=True)
+def second_daemon(world):
+    world.daemon.let_second_look()
 
 
 @action(10)
@@ -181,9 +197,13 @@ def rate(world, rating, which):
     on_record = feedback.recorded(world)
     callers = dict.fromkeys(call.activation for call in reversed(world.calls.values()))
     if activation := _pick([caller for caller in callers if caller in on_record], which):
-        outcome = world.do(outcomes.rate, activation, rating).outcome
-        for kept in (world.feedback, world.ledger.feedback):
-            kept.ratings.append((activation, outcome))
+        _rate(world, activation, rating)
+
+
+def _rate(world, activation, rating):
+    outcome = world.do(outcomes.rate, activation, rating).outcome
+    for kept in (world.feedback, world.ledger.feedback):
+        kept.ratings.append((activation, outcome))
 
 
 @contextmanager
@@ -310,7 +330,47 @@ def remove_or_add_helper(world):
 @action(0.25, which=_ANY)
 def roll_back(world, which):
     if number := _pick(sorted(world.revisions, reverse=True)[1:], which):
+        world.notice_decision()
         world.now_applied(api.rollback(number, home=world.path), world.revisions[number])
+
+
+# Rollouts
+
+
+@action(0.45, can_interrupt=True, prompt=range(4))
+def change_prompt(world, prompt):
+    world.apply(world.settings.with_gee("triager", prompt=prompt))
+
+
+@action(0.1)
+def toggle_rollout(world):
+    world.apply(world.settings.with_gee("triager", rolls_out=not world.settings.gees["triager"].rolls_out))
+
+
+@action(0.2)
+def scale_triager(world):
+    gees = dict(world.settings.gees)
+    if not gees.pop(TWIN, None):
+        gees[TWIN] = gees["triager"]
+    world.apply(replace(world.settings, gees=gees))
+
+
+@action(1.5, can_interrupt=True)
+def rate_work(world):
+    while world.prompts:
+        activation, prompt = world.prompts.popitem()
+        with suppress(NotFound):  # Its record was lost.
+            _rate(world, activation, "bad" if prompt % 2 else "good")
+        world.notice_decision()
+
+
+@action(0.4, can_interrupt=True, state=("undone", "stable"))
+def decide_rollout(world, state):
+    shown = world.rollout()
+    if shown.can_undo if state == "undone" else shown.can_promote:
+        world.versions.decided(state)
+        world.do(rollouts.undo if state == "undone" else rollouts.promote, shown.gee)
+        world.tally["rollouts decided by hand"] += 1
 
 
 # Backups

@@ -44,6 +44,8 @@ class Daemon:
         self._world, self._host = world, replace(host, database=_MortalDatabase(host.database, self))
         self.pid = 0
         self.fuses = []
+        self._second = Dispatcher(replace(host), self)
+        """Another daemon's, with its own idea of the revision. It is never killed, and shares the workers."""
         self.restart()
 
     def restart(self):
@@ -81,11 +83,15 @@ class Daemon:
         with self._restarted_if_killed():
             list(send_queued(self._host))
 
-    def work(self):
+    def let_second_look(self):
+        """In the middle of an activation, what it starts runs afterwards."""
+        self._second.poll() if self.tickets else self.work(self._second)
+
+    def work(self, dispatcher=None):
         """Start whatever is due, and run each to its end or its next approval."""
         with self._restarted_if_killed():
             sweep(self._host)
-            self._dispatcher.poll()
+            (dispatcher or self._dispatcher).poll()
             self._world.is_at_rest = not self.tickets
             while self.tickets:
                 with self._world.watching(self.tickets[0]):

@@ -10,6 +10,9 @@ MODEL, USD_PER_MTOK = "scripted", 100
 LABEL_NAME = "bug"
 ROLES = ("triager", "helper", "herald")
 """The first two share the forge's events. The herald has a heartbeat, and the webhook's events."""
+TWIN = "twin"
+"""The triager's second replica, while it has one. It has the triager's settings."""
+ROLLOUT = {"share": 50, "outcomes": 6}
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,9 @@ class GeeSettings:
     usd_a_day: float = 20
     usd_an_activation: float = 5
     starts_an_hour: int = 30
+    prompt: int = 0
+    """People reject the work of an odd one."""
+    rolls_out: bool = False
 
     def needs_approval(self, tool):
         return self.level == "semi-autonomous" or self.asks == tool
@@ -28,7 +34,7 @@ class GeeSettings:
 
 def _usual_gees():
     return {
-        "triager": GeeSettings(),
+        "triager": GeeSettings(rolls_out=True),
         "helper": GeeSettings(level="semi-autonomous"),
         "herald": GeeSettings(asks="SendNotification"),
     }
@@ -48,14 +54,19 @@ class Settings:
         return _name("triage", self.trigger_renamed)
 
     def with_gee(self, role, **changes):
-        return replace(self, gees={**self.gees, role: replace(self.gees[role], **changes)})
+        roles = self.gees.keys() & {role, TWIN} if role == "triager" else [role]
+        return replace(self, gees=self.gees | dict.fromkeys(roles, replace(self.gees[role], **changes)))
+
+    def declared_as(self, role):
+        return _name("triager" if role == TWIN else role, self.gees[role].renamed)
 
     def name_of(self, role):
-        return _name(role, self.gees[role].renamed)
+        places = {"triager": "-1", TWIN: "-2"} if TWIN in self.gees else {}
+        return self.declared_as(role) + places.get(role, "")
 
 
 def role_of(name):
-    return name.removesuffix("-new")
+    return TWIN if name.endswith("-2") else name.removesuffix("-1").removesuffix("-new")
 
 
 def _name(usual, renamed):
@@ -72,6 +83,7 @@ def manifests(settings, before):
         shared_max_cost_usd_per_day=settings.usd_a_day,
         max_concurrent_activations=settings.at_once,
     )
+    roles = [role for role in settings.gees if role != TWIN]
     name, old_name = settings.trigger, before.trigger
     triage = resource(
         "Trigger",
@@ -79,16 +91,16 @@ def manifests(settings, before):
         {"renamed_from": old_name} if name != old_name else {},
         event=["issue.opened", "pull_request.opened", "command"],
         repos=[settings.repo_url],
-        assign={"gees": [settings.name_of(role) for role in settings.gees if role != "herald"]},
+        assign={"gees": [settings.declared_as(role) for role in roles if role != "herald"]},
         **{"from": settings.admits},
     )
     alerts = resource("Trigger", "alerts", event="webhook", assign={"gees": [settings.name_of("herald")]})
-    return [fleet, triage, alerts, *(_gee(role, settings, before) for role in settings.gees)]
+    return [fleet, triage, alerts, *(_gee(role, settings, before) for role in roles)]
 
 
 def _gee(role, settings, before):
-    own, name = settings.gees[role], settings.name_of(role)
-    old_name = before.name_of(role) if role in before.gees else name
+    own, name = settings.gees[role], settings.declared_as(role)
+    old_name = before.declared_as(role) if role in before.gees else name
     if role == "herald":
         autonomous, reach = {"heartbeat_interval_seconds": 4 * 3600, "delivery_channels": ["webhook"]}, {}
     else:
@@ -107,6 +119,9 @@ def _gee(role, settings, before):
         name,
         {"renamed_from": old_name} if name != old_name else {},
         model=MODEL,
+        instructions=f"Prompt {own.prompt}.",
+        rollout=ROLLOUT if own.rolls_out else None,
+        replicas=2 if role == "triager" and TWIN in settings.gees else None,
         autonomous={"level": own.level, **autonomous},
         runtime={"reflection": "off"},
         guardrails=guardrails,

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 from contextlib import contextmanager, nullcontext
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
@@ -50,7 +51,7 @@ class ScriptedModel:
     def stream(self, model_id, request, check, on_text):
         world = self.world
         event = world.event_in(request.messages[0].parts[0].text)
-        world.model_asked(event)
+        world.model_asked(event, "".join(request.system))
         world.daemon.reach_boundary()
         if self.is_away:
             raise Transient("cannot reach the model's API", retry_after=100)
@@ -83,7 +84,10 @@ class Webhook:
         self.world.daemon.reach_boundary()
         if self.is_away:
             return 503
-        self.world.arrived("webhook", payload["text"], payload.get("activation", ""))
+        if payload["event"] == "rollout":  # Two decisions can rightly have the same words.
+            self.world.versions.notices += bool(re.match(r"Version \d+ of \S+ was ", payload["text"]))
+        else:
+            self.world.arrived("webhook", payload["text"], payload.get("activation", ""))
         self.world.daemon.reach_boundary()
         return 200
 

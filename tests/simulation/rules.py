@@ -3,8 +3,9 @@
 from datetime import timedelta
 
 from reconciler.operations import approvals, status
-from tests.simulation.fleet import role_of
+from tests.simulation.fleet import TWIN, role_of
 from tests.simulation.outside import NO_SANDBOX
+from tests.simulation.versions import Prompted
 from tests.simulation.world import Arrival, Briefed, Charge, Polled, Start
 
 RULES = []
@@ -119,6 +120,29 @@ def strangers_start_nothing_unless_admitted(world):
             yield f"a Gee was given {event.name}, which is a stranger's"
 
 
+# Only the right versions run, in the right shares
+
+
+@rule
+def only_a_version_in_use_runs(world):
+    for prompt, allowed in world.new(Prompted):
+        if prompt not in allowed:
+            yield f"the triager was given prompt {prompt}, and should have had one of {sorted(allowed)}"
+
+
+@rule
+def a_rollout_changes_only_by_a_decision_or_a_new_version(world):
+    shown, expected = world.rollout(), world.versions
+    if shown.state != expected.state:
+        yield f"the rollout should be {expected.state}, and is {shown.state}"
+    elif shown.state == "canary" and expected.counts_are_whole:
+        new, old = (side.pieces for side in shown.sides)
+        if abs(new - old) > 1:
+            yield f"at a share of half, the canary has had {new} pieces of work, and the old version {old}"
+    if expected.notices > expected.decisions:
+        yield f"{expected.notices} notices tell of {expected.decisions} decisions"
+
+
 # Work that cannot go on is shown as needing a person, and what has been dealt with is not
 
 
@@ -162,6 +186,10 @@ def a_gee_at_rest_says_why(world):
         if queued.status == "open" and all(gees[role].state == "idle" for role in roles):
             yield f"{name} waits, and its Gees are shown as idle"
     yield from _wrong_problems(world, gees)
+    for role in gees.keys() & {"triager", TWIN}:
+        says_so = any("not running what git declares" in problem.message for problem in gees[role].problems)
+        if says_so != (world.versions.state == "undone"):
+            yield f"the rollout is {world.versions.state}, and the status of {role} says otherwise"
 
 
 def _wrong_problems(world, gees):
@@ -171,6 +199,7 @@ def _wrong_problems(world, gees):
     for role, done_at in world.last_done.items():
         for problem in gees[role].problems if role in gees else ():
             is_ours = NO_SANDBOX in problem.message or "cannot watch" in problem.message
+            is_ours |= "gee rollout" in problem.remedy
             if problem.seen_at < done_at and not is_ours:
                 yield f"{role} has worked since, and still shows: {problem.message}"
 

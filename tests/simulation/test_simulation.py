@@ -111,3 +111,18 @@ def test_a_failure_names_its_seed_and_its_shortest_steps(monkeypatch):
         simulate(7, len(steps))
     assert raised.value.steps == [ISSUE, POLL, WORK]
     assert str(raised.value).endswith("    step('poll'),\n    step('work'),\n])")
+
+
+def test_a_canary_is_undone_and_another_promoted_through_all_that_can_happen_to_a_fleet():
+    second, rename, scale = step("second_daemon"), step("rename_gee", role="triager"), step("scale_triager")
+    pair = [ISSUE, ISSUE, POLL, step("interrupt", after=3, then=second), WORK, second, step("rate_work")]
+    restored = [step("back_up"), *pair, step("restore", which=0)]
+    quiet = [NO_HERALD, step("pause", role="helper")]
+    tally = replay(
+        [
+            *(*quiet, step("change_prompt", prompt=1), *pair, rename, *pair, scale, *restored, *pair, *pair),
+            *(step("send_notices"), LOSE, RESUME, *quiet, rename, scale, *pair),
+            *(step("change_prompt", prompt=2), scale, *pair * 7),
+        ]
+    )
+    assert tally["canaries that became undone"] == tally["canaries that became stable"] == 1

@@ -17,6 +17,7 @@ from reconciler.forge.records import Item
 from reconciler.operations.access import scope_of
 from reconciler.operations.home import Home
 from reconciler.operations.objectives import search
+from reconciler.operations.rollouts import rollout_status
 from reconciler.runtime.host import Host
 from reconciler.runtime.state import objectives, trigger_events
 from reconciler.runtime.state.activations import Holder, activations
@@ -24,7 +25,8 @@ from reconciler.runtime.state.database import open_database
 from tests.simulation import outside
 from tests.simulation.daemon import Daemon
 from tests.simulation.feedback import Feedback, Work
-from tests.simulation.fleet import Settings, manifests, role_of
+from tests.simulation.fleet import ROLLOUT, TWIN, Settings, manifests, role_of
+from tests.simulation.versions import Prompted, Versions
 from tests.support.memory_forge import MemoryForge
 
 PERSON = Actor("operator")
@@ -137,6 +139,9 @@ class World:
         self.settings, self.revisions = Settings(), {}
         self.events, self.calls, self.ledger = {}, {}, Ledger()
         self.paused, self.backups = set(), []
+        self.versions, self.prompts = Versions(), {}
+        """By activation, the prompt that the triager was given."""
+        self._allowed_prompts = {}
         self.approvals = {}
         """Those that wait for a person, by id."""
         self.settled_approvals = set()
@@ -191,7 +196,22 @@ class World:
         self.events[event.name] = event
         return event
 
+    def rollout(self):
+        """As `gee` shows it. A decision that it has made by itself is taken over, if it had the figures."""
+        (shown,) = self.do(rollout_status, self.settings.declared_as("triager"))
+        if self.versions.state == "canary" and shown.state != "canary" and shown.reason:
+            new, old = (side.accepted + side.rejected for side in shown.sides)
+            assert new >= ROLLOUT["outcomes"] if shown.state == "stable" else min(new, old) >= 5, shown
+            self.versions.decided(shown.state)
+            self.tally[f"canaries that became {shown.state}"] += 1
+        return shown
+
+    def notice_decision(self):
+        if self.versions.state == "canary":
+            self.rollout()
+
     def apply(self, settings):
+        self.notice_decision()
         file = self.folder / "fleet.yaml"
         file.write_text("\n---\n".join(map(json.dumps, manifests(settings, self.settings))))
         self.now_applied(api.apply(api.load(file), self.path, prune=True), settings)
@@ -199,6 +219,7 @@ class World:
     def now_applied(self, applied, settings):
         if applied.revision:
             self.revisions[applied.revision.number] = settings
+            self.versions.applied(settings.gees["triager"], applied.revision.command == "rollback")
         for role in self.settings.gees.keys() - settings.gees.keys():
             self._forget(role)
         if settings.trigger != self.settings.trigger:
@@ -240,6 +261,7 @@ class World:
         """The forge is read again, but nothing else remembers a webhook's event."""
         self.paused, self.poll_failed = set(self.settings.gees), None
         self.tally["losses"] += 1
+        self.versions.counts_are_whole = False
         self.settled_approvals.update(self.approvals)
         self.approvals = {}
         for event in self.events.values():
@@ -279,6 +301,11 @@ class World:
         self.news.append(start)
         if not is_resumed:
             self.ledger.starts.append(start)
+            self.notice_decision()
+            self._allowed_prompts[ticket.lease.activation_id] = (
+                self.versions.running,
+                set(self.versions.undone),
+            )
 
     @contextmanager
     def watching(self, ticket):
@@ -308,11 +335,28 @@ class World:
             if entry:
                 self.event_in(str(entry.event)).tries += 1
 
-    def model_asked(self, event):
+    def model_asked(self, event, system):
+        if role_of(self.running.gee.name) in ("triager", TWIN) and not self._is_briefed:
+            activation, prompt = self.running.lease.activation_id, int(re.search(r"Prompt (\d+)", system)[1])
+            running, undone = self._allowed_prompts[activation]
+            # A retry goes on with the version that an earlier attempt had, which a kill may have hidden.
+            earlier = {settings.gees["triager"].prompt for settings in self.revisions.values()}
+            self.prompts[activation] = prompt
+            meanwhile = {settings.gees["triager"].prompt for settings in self._in_force[1:]} - undone
+            if self.settings.gees["triager"].rolls_out and self._admitted_under.gees["triager"].rolls_out:
+                meanwhile = set()
+            self.news.append(
+                Prompted(prompt, running | meanwhile | (earlier - undone if self._is_retry() else set()))
+            )
         if event and not self._is_briefed:
             event.tries += 1
             self.news.append(Briefed(event, [self._admitted_under]))
         self._is_briefed = True
+
+    def _is_retry(self):
+        with self.host.database.read() as connection:
+            entry = trigger_events.of_activation(connection, self.running.lease.activation_id)
+        return bool(entry.failures or entry.interruptions)
 
     def model_billed(self, micros):
         role, activation = role_of(self.running.gee.name), self.running.lease.activation_id

@@ -31,6 +31,7 @@ from reconciler.operations.reconcile.planning import (
     propose,
     undisturbed,
 )
+from reconciler.operations.reconcile.rollouts import record_rollouts
 from reconciler.plan.model import Plan
 from reconciler.resolve.policy import policy_in, same_policy
 from reconciler.runtime.folder_moves import announced
@@ -151,7 +152,12 @@ def converge(home: Path, proposer: Proposer, origin: RevisionOrigin, terms: Term
             with suppress(GeeError, OSError):  # The next plan is only slower.
                 inputs.remember(store, revision, proposal.fleet)
         try:
-            drop_old_revisions(store, _revisions_to_keep(setting, proposal, origin))
+            most = _revisions_to_keep(setting, proposal, origin)
+            # A home in which nothing has run is given a database only if a version would otherwise be lost.
+            if has_state(home, os.environ) or len(store.numbers()) > most:
+                outlines = proposal.fleet.outlines.values()
+                record_rollouts(home, os.environ, [gee.name for gee in outlines if gee.has_rollout])
+            drop_old_revisions(store, most)
         except (GeeError, OSError) as error:
             terms.tell(f"The apply is complete, but old revisions could not be dropped: {error}")
     return Applied(proposal, revision, recovered, created)

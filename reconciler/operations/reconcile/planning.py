@@ -19,6 +19,7 @@ from reconciler.operations.declaration import host_operation
 from reconciler.operations.home import Home
 from reconciler.operations.reconcile.holds import brought_back
 from reconciler.operations.reconcile.incremental import Inputs, Reading, check_changes
+from reconciler.operations.reconcile.rollouts import undone_warnings, with_real_canaries
 from reconciler.plan.checking import Checked, checked_fleet
 from reconciler.plan.desired import desired_fleet
 from reconciler.plan.model import Plan
@@ -84,12 +85,14 @@ def read_request(
 
 @host_operation
 def diff(home: Home, actor: Actor, request: Request) -> Proposal:
-    return preview(home.path, partial(propose, request=request))
+    proposal = preview(home.path, partial(propose, request=request))
+    return replace(proposal, warnings=(*proposal.warnings, *undone_warnings(home.path)))
 
 
 def propose(home: Path, request: Request) -> Proposal:
     applied = applied_fleet(home)
     proposal = _with_overlays(_propose(applied, request), request, applied)
+    proposal = replace(proposal, plan=with_real_canaries(proposal.plan, applied, proposal.fleet))
     if request.keep_rollback and (blocker := brought_back(applied, proposal.fleet.resources)):
         return _blocked(proposal, blocker)
     return proposal

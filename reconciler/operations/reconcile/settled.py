@@ -7,6 +7,7 @@ from pathlib import Path
 from reconciler.diagnostics import Diagnostic, GeeError
 from reconciler.home.cache import read_cache
 from reconciler.home.live import LiveFiles
+from reconciler.home.rollouts import RolloutFiles
 from reconciler.home.store import Snapshot, Store
 from reconciler.layout.paths import join, root_of
 from reconciler.manifest.inputs import RecordingSource
@@ -30,6 +31,8 @@ def _settled(store: Store, source: RecordingSource) -> list[Diagnostic] | None:
     if not (cache and cache.listing == source.listing()):
         return None
     if len(source.manifests()) != len(cache.files):  # A file has become a link to another.
+        return None
+    if any(RolloutFiles(store.home).undone()):
         return None
     # The times only set the order: an edit is found soonest among the newest files.
     for manifest in sorted(source.manifests(), key=lambda file: -os.stat(file.path).st_mtime):

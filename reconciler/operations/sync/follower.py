@@ -3,7 +3,7 @@
 import os
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -38,6 +38,7 @@ from reconciler.operations.reconcile.apply import Applied, Terms, WideningRefuse
 from reconciler.operations.reconcile.history import propose_rollback
 from reconciler.operations.reconcile.incremental import Reading
 from reconciler.operations.reconcile.planning import Proposal, Request, propose
+from reconciler.operations.reconcile.rollouts import undone_warnings
 from reconciler.operations.sync.alerts import report_round
 from reconciler.operations.sync.impact_comments import ImpactComments
 from reconciler.operations.sync.state import (
@@ -178,6 +179,8 @@ class Follower:
         self._follow(result)
         if result.state != "synced":
             self._repair(result)
+        with suppress(GeeError, OSError):  # The round has met the same fault.
+            result.diagnostics += undone_warnings(self.home)
         self._set_status(result)
         try:
             self._record(result, interval)

@@ -177,7 +177,7 @@ _TEMPLATE = {
     "swarms.*.name": _free(HARMLESS),
     "autonomous.orchestrator_mode": _free(HARMLESS),
     **_each("heartbeat_interval_seconds heartbeat_cron worker_mode", _free(LOGISTICS), "autonomous."),
-    **_each("runtime.timezone runtime.missed_runs", _free(LOGISTICS)),
+    **_each("runtime.timezone runtime.missed_runs rollout.share rollout.outcomes", _free(LOGISTICS)),
 }
 
 METADATA = {

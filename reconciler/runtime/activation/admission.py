@@ -1,6 +1,6 @@
 """Whether an activation may start or go on, decided in the transaction that takes its lease."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sqlalchemy import Connection
 
@@ -16,6 +16,7 @@ from reconciler.runtime.features.pulls.feature import as_follow_up
 from reconciler.runtime.folder_moves import being_moved
 from reconciler.runtime.host import Host, find_by_uid
 from reconciler.runtime.limits import limits_of
+from reconciler.runtime.rollouts.assigning import Assignment, as_running, assign, reassign
 from reconciler.runtime.state import activations, approvals, schedule_state, wakeups
 from reconciler.runtime.state.activations import Activation, Lease
 from reconciler.text import count
@@ -32,6 +33,7 @@ class Ticket:
     saved: Suspended | None = None
     seconds_before: float = 0
     exposed: bool = False
+    assignment: Assignment = field(default_factory=Assignment)
 
 
 def admit(host: Host, fleet: AppliedFleet, gee: AppliedGee, wake: Wake, *, scheduled: bool = False) -> Ticket:
@@ -65,17 +67,18 @@ def enter(
     )
     if lease is None:
         raise NotAdmitted("slot", f"{gee.name} has already run for {wake.slot}")
+    assignment = assign(connection, host, gee, wake, lease.activation_id)
     for feature in FEATURES:
         feature.on_admission(connection, fleet, gee, wake, lease.activation_id)
     activation = activations.get(connection, lease.activation_id)
-    record_start(connection, fleet, gee, activation)
+    record_start(connection, fleet, gee, activation, assignment)
     exposed = activation.exposed
     if not exposed:  # It is shown no message, so whatever asked for a wake-up still needs one.
         wakeups.take(connection, gee.uid, lease.activation_id)
     schedule_state.put(
         connection, [schedule_state.get(connection, gee.uid)._replace(started_at=now, held="")]
     )
-    return Ticket(fleet, gee, lease, wake, exposed=exposed)
+    return Ticket(fleet, gee, lease, wake, exposed=exposed, assignment=assignment)
 
 
 def readmit(host: Host, fleet: AppliedFleet, waiting: Activation, *, scheduled: bool = False) -> Ticket:
@@ -87,7 +90,7 @@ def readmit(host: Host, fleet: AppliedFleet, waiting: Activation, *, scheduled: 
             if activations.get(connection, waiting.id).status == "waiting":
                 close(connection, waiting, "cancelled", "the Gee was removed", host.clock.now())
         raise NotAdmitted("gone", f"{waiting.gee_name} is no longer applied, so its activation has ended")
-    preflight(host, fleet, gee)
+    preflight(host, *as_running(host, fleet, gee))
     with host.database.write() as connection:
         _check_in_place(host, gee)
         if any(approval.status == "pending" for approval in approvals.open_for(connection, waiting.id)):
@@ -100,9 +103,9 @@ def readmit(host: Host, fleet: AppliedFleet, waiting: Activation, *, scheduled: 
         seconds = activations.get(connection, waiting.id).seconds
         # Read in the transaction, so that what this version cannot read stays saved.
         lease, saved = taken[0], read_suspended(taken[1], waiting.id)
-    return Ticket(
-        fleet, gee, lease, Wake(waiting.trigger, slot=waiting.slot), saved, seconds, waiting.exposed
-    )
+        assignment = reassign(connection, host, gee, waiting.id)
+    wake = Wake(waiting.trigger, slot=waiting.slot)
+    return Ticket(fleet, gee, lease, wake, saved, seconds, waiting.exposed, assignment)
 
 
 def _check_in_place(host: Host, gee: AppliedGee) -> None:

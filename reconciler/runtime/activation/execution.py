@@ -27,7 +27,8 @@ from reconciler.runtime.features.sessions.session import SessionState
 from reconciler.runtime.host import Host
 from reconciler.runtime.llm.headline import headline
 from reconciler.runtime.recording import Recorder
-from reconciler.runtime.state import activations, approvals
+from reconciler.runtime.rollouts.deciding import review_due
+from reconciler.runtime.state import activations, approvals, outcomes
 from reconciler.runtime.state.activations import Activation, Fenced, Status
 from reconciler.runtime.state.approvals import ApprovalRow, Question
 from reconciler.runtime.state.outages import retried
@@ -64,6 +65,7 @@ def execute(
     `chat` names the session whose conversation it goes on with.
     """
     subject = Subject(host, ticket.fleet, ticket.gee, ticket.lease.activation_id, exposed=ticket.exposed)
+    subject.take_behaviour(ticket.assignment.behaviour, is_promoted=ticket.assignment.is_promoted)
     control = Control(subject, ticket.lease, ticket.seconds_before)
     mask, equipment = host_masker(host.environ), equipment or Equipment()
     trail = Trail(subject, mask, watcher, Recorder(subject.activation_id, mask))
@@ -98,7 +100,7 @@ def _conclude(work: Work) -> Outcome:
         return _suspend(work, needed.question)
     except Stop as stop:
         cap = stop.cap if isinstance(stop, OutOfBudget) else None
-        return _finish(work, stop.status, str(stop), remedy=stop.remedy, cap=cap)
+        return _finish(work, stop.status, str(stop), remedy=stop.remedy, cap=cap, at_limit=stop.is_own_limit)
     except KeyboardInterrupt:
         return _finish(work, "cancelled", "interrupted at the terminal")
     except GeeError as error:
@@ -163,6 +165,7 @@ def _finish(
     remedy: str = "",
     result: str = "",
     cap: Cap | None = None,
+    at_limit: bool = False,
 ) -> Outcome:
     run = work.run
     lease, reason = run.control.lease, run.mask(reason)
@@ -178,7 +181,11 @@ def _finish(
             how = "failed" if status == "failed" else "was stopped"
             run.trail.keep_problem(connection, "failure", f"its last activation {how}: {reason}", remedy)
         run.trail.save_recording(connection)
+        if at_limit:
+            outcomes.change(connection, run.id, run.host.clock.now(), at_limit=True)
         event = close(connection, activation, status, reason, run.host.clock.now(), cap)
+        if at_limit:
+            review_due(connection, run.host)
         if status in ("stopped", "failed"):
             run.trail.queue_notice(connection, topic, f"{run.gee.name} {status}: {reason}")
         report_blocked_event(connection, run.host, activation)

@@ -14,6 +14,7 @@ from reconciler.home.versions import Revisions, declared_uid, version_digest
 from reconciler.resolve.models import model_id, model_name
 from reconciler.resources.repos import repo_key
 from reconciler.runtime.features.triggers.event import Event
+from reconciler.runtime.rollouts.assigning import Assignment
 from reconciler.runtime.state import acts, outcomes, pulls, trigger_events
 from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.outcomes import OutcomeRow
@@ -21,8 +22,15 @@ from reconciler.runtime.state.spend import spell_groups
 
 
 def record_start(
-    connection: Connection, fleet: AppliedFleet, gee: AppliedGee, activation: Activation
+    connection: Connection,
+    fleet: AppliedFleet,
+    gee: AppliedGee,
+    activation: Activation,
+    assignment: Assignment,
 ) -> None:
+    running_fleet, running = (
+        assignment.behaviour.laid_over(fleet, gee) if assignment.behaviour else (fleet, gee)
+    )
     repos = gee.spec.repos
     place = _place(connection, activation.id)
     place.setdefault("repo", repo_key(repos[0].url) if len(repos) == 1 else "")
@@ -35,8 +43,10 @@ def record_start(
         declared_as=gee.spec.declared_as,
         groups=spell_groups(fleet.groups(gee)),
         revision=fleet.revision,
-        version=_version(connection, fleet, gee),
-        model=model_id(fleet.settings, model_name(gee.spec)),
+        version=assignment.version or _version(connection, fleet, gee),
+        comparison=assignment.comparison,
+        piece=assignment.piece,
+        model=model_id(running_fleet.settings, model_name(running.spec)),
         exposed=activation.exposed,
         **place,
     )

@@ -35,7 +35,7 @@ from reconciler.runtime.state.approvals import ApprovalRow, Question
 from reconciler.runtime.state.outages import retried
 from reconciler.runtime.state.outcomes import Words
 from reconciler.runtime.state.payloads import Called, CallFinished, Verdict
-from reconciler.runtime.stops import Stop
+from reconciler.runtime.stops import AtLimit
 from reconciler.runtime.workspace.errors import WorkspaceError
 from reconciler.sandbox.base import SandboxError
 from reconciler.text import count, shorten
@@ -154,7 +154,7 @@ class Gate:
     def _check_actions(self, activation: Activation) -> None:
         most = self.run.subject.limits.max_actions_per_activation
         if activation.actions >= most:
-            raise Stop(f"max_actions_per_activation allows {count(most, 'tool call')}")
+            raise AtLimit(f"max_actions_per_activation allows {count(most, 'tool call')}")
 
     def _rule_on(self, call: ToolCall, answer: _Answer | None, blanket_approver: str | None) -> _Ruling:
         facts, fault = self._facts(call)
@@ -385,7 +385,7 @@ def count_files(kit: Toolkit) -> set[str]:
     known = set(kit.workspace.changes.paths) if most is None else kit.workspace.changed_files()
     state.paths = sorted({*state.paths, *known})
     if most is not None and len(state.paths) > most:
-        raise Stop(
+        raise AtLimit(
             f"max_files_written_per_activation allows {count(most, 'file')}, "
             f"and {len(state.paths):,} were written"
         )

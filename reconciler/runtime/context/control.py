@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 from reconciler.runtime.context.subject import Subject
 from reconciler.runtime.state import activations
 from reconciler.runtime.state.activations import Activation, Lease
-from reconciler.runtime.stops import Cancelled, Stop
+from reconciler.runtime.stops import AtLimit, Cancelled
 
 Result = TypeVar("Result")
 
@@ -49,7 +49,7 @@ class Control:
             raise self._interruption
         if not self.time_left():
             most = self._subject.limits.max_seconds_per_activation
-            raise Stop(f"max_seconds_per_activation allows {most:,} s")
+            raise AtLimit(f"max_seconds_per_activation allows {most:,} s")
 
     def wait_for(self, work: Callable[[], Result]) -> Result:
         """For what nothing can interrupt, such as a request. It is left behind if the activation ends."""

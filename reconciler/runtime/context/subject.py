@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from reconciler.home.applied import AppliedFleet, AppliedGee
+from reconciler.home.behaviour import Behaviour
 from reconciler.resolve.authority.withholding import Exposure
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.runtime.host import Host, find_by_uid
@@ -26,6 +27,20 @@ class Subject:
     origin: str = ""
     """If it is exposed: the repository or Trigger that the event came from, whose kept memories it sees."""
     _narrowings: tuple[Callable[[EffectiveGee], EffectiveGee], ...] = ()
+    _behaviour: Behaviour | None = None
+    is_promoted: bool = True
+    """False if its version gets only a share of the Gee's work, or is only finishing some."""
+
+    def take_behaviour(self, behaviour: Behaviour | None, *, is_promoted: bool) -> None:
+        """Run one version, under later revisions too. Call it before any narrowing."""
+        self._behaviour, self.is_promoted = behaviour, is_promoted
+        self.fleet, self.gee = self._as_its_version(self.fleet, self.gee)
+
+    def _as_its_version(self, fleet: AppliedFleet, gee: AppliedGee) -> tuple[AppliedFleet, AppliedGee]:
+        """A version that needs what the revision denies gives way to the applied one."""
+        if self._behaviour and not self._behaviour.denial(fleet.settings, gee.spec):
+            return self._behaviour.laid_over(fleet, gee)
+        return fleet, gee
 
     def narrow(self, narrowed: Callable[[EffectiveGee], EffectiveGee]) -> None:
         """Hold the Gee to less than its manifest gives it, under later revisions too."""
@@ -52,6 +67,7 @@ class Subject:
             gee = find_by_uid(fleet, self.gee.uid, self.gee.name)
             if gee is None:
                 raise Cancelled(f"revision {fleet.revision} removed the Gee")
+            fleet, gee = self._as_its_version(fleet, gee)
             for narrowed in self._narrowings:
                 gee = replace(gee, spec=narrowed(gee.spec))
             self.fleet, self.gee = fleet, gee

@@ -15,7 +15,7 @@ from reconciler.runtime.state import activations, spend
 from reconciler.runtime.state.activations import Lease
 from reconciler.runtime.state.events import Source
 from reconciler.runtime.state.spend import MICRO, Cap
-from reconciler.runtime.stops import Cancelled, OutOfBudget, Stop
+from reconciler.runtime.stops import AtLimit, Cancelled, OutOfBudget
 from reconciler.text import count, dollars
 
 # A shorter reply than this would be paid for and be of no use.
@@ -86,7 +86,7 @@ def _check_may_call(connection: Connection, account: Account) -> None:
     if account.max_calls is not None:
         calls, _ = spend.of_activation(connection, account.source.activation_id)
         if calls >= account.max_calls:
-            raise Stop(f"max_api_calls_per_activation allows {count(account.max_calls, 'model call')}")
+            raise AtLimit(f"max_api_calls_per_activation allows {count(account.max_calls, 'model call')}")
 
 
 def _affordable(worst_case: Callable[[int], int], wanted: int, budget: int) -> int:

@@ -11,6 +11,7 @@ from reconciler.runtime.clock import stamp
 from reconciler.runtime.context.wake import MANUAL, Wake
 from reconciler.runtime.features.triggers import queue
 from reconciler.runtime.host import Host, find_by_uid
+from reconciler.runtime.rollouts.assigning import as_running
 from reconciler.runtime.scheduler.decisions import Activate, Resume
 from reconciler.runtime.scheduler.roster import Member
 from reconciler.runtime.scheduler.situation import Situation
@@ -30,7 +31,7 @@ def obstacle_here(host: Host, fleet: AppliedFleet, gee: AppliedGee) -> str:
     if tampering := unsound(gee):
         return tampering
     try:
-        preflight(host, fleet, gee)
+        preflight(host, *as_running(host, fleet, gee))
     except GeeError as error:
         return "; ".join(filter(None, (error.message, error.diagnostics[0].remedy)))
     return ""

@@ -27,7 +27,7 @@ from sqlalchemy import (
     update,
 )
 
-from reconciler.runtime.state import memories, spend
+from reconciler.runtime.state import memories, rollout_checks, spend
 from reconciler.runtime.state.memories import MemoryRow
 from reconciler.runtime.state.schema import Moment, Prose, among, metadata
 from reconciler.runtime.state.spend import charges
@@ -68,6 +68,9 @@ outcomes = Table(
     Column("outcome", Text),
     Column("lesson_digest", Text),
     Column("lesson_due", Boolean, nullable=False, server_default=false()),
+    Column("comparison", Text, index=True),
+    Column("piece", Text),
+    Column("at_limit", Boolean, nullable=False, server_default=false()),
     # The totals by Gee are read from this alone, in order.
     Index("outcomes_by_gee", "gee_uid", "outcome", "at", "amount"),
 )
@@ -125,6 +128,12 @@ class OutcomeRow:
     lesson_digest: str | None = None
     """Of the last lesson that was drawn from it, so that none is given twice."""
     lesson_due: bool = False
+    comparison: str | None = None
+    """The canary's comparison that it is part of, on either side."""
+    piece: str | None = None
+    """Under `rollout`: the first activation of its piece of work, which retries and reviews go on with."""
+    at_limit: bool = False
+    """Whether it stopped at a limit of its own, which a rollout counts as a rejection."""
 
 
 def combined(found: Iterable[Outcome | None]) -> Outcome | None:
@@ -193,6 +202,8 @@ def change(connection: Connection, activation_id: str, now: datetime, **values: 
     outcome = rating or combined(member.of_acts for member in group)
     amount = sum(member.own_amount for member in group)
     _write(connection, row.activation_id, changed_at=now, outcome=outcome, amount=amount)
+    if row.comparison:
+        rollout_checks.bring_forward(connection, row.comparison, now)
     if outcome == "rejected":
         _draw_lesson(connection, group, now)
     elif row.outcome == "rejected":

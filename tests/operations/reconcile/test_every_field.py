@@ -30,7 +30,7 @@ VALUES = {
     **dict.fromkeys(("labels", "settings", "extra", "files"), ({"key": "one"}, {"key": "two"})),
     **dict.fromkeys(("input", "output", "replicas", "heartbeat_interval_seconds"), PAIRS["number"]),
     **dict.fromkeys(("tools", "hosts", "ask", "deny", "matching", "except"), PAIRS["texts"]),
-    **dict.fromkeys(("days", "revisions"), PAIRS["number"]),
+    **dict.fromkeys(("days", "revisions", "share", "outcomes"), PAIRS["number"]),
     "forge": (["read"], ["comment"]),
     "event": (["webhook", "command", "check.failed"], ["webhook", "issue.opened", "check.failed"]),
     "from": ("collaborators", "anyone"),

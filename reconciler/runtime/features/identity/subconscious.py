@@ -91,6 +91,8 @@ def _why_stale(last: Distillation | None, now: Distillation) -> str | None:
 
 def keep_fresh(models: ModelAccess) -> None:
     """A new Gee has nothing to distil, so its first day is counted from its first activation."""
+    if not models.subject.is_promoted:  # Two versions with other beliefs would distil at each change of turn.
+        return
     host, gee = models.subject.host, models.subject.gee
     with host.database.read() as connection:
         last = growth.last_distillation(connection, gee.uid)

@@ -85,6 +85,7 @@ class TriggersFeature(Feature):
             entry = trigger_events.of_activation(connection, briefing.activation_id)
         name = briefing.fleet.trigger_names.get(entry.trigger_uid) if entry else None
         task = briefing.fleet.stored.triggers[name].task if name else ""
+        task = briefing.fleet.tasks.get(entry.trigger_uid, task) if entry else task
         quotes = (
             quoted(one.author, **{key: shorten(text, LONGEST_SHOWN) for key, text in one.fields.items()})
             for one in event.quotes

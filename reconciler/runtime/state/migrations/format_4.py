@@ -32,6 +32,7 @@ def upgrade(op: Operations) -> None:
     _fill_outcomes(op)
     _add_acts(op)
     _add_test_reports(op)
+    _add_rollouts(op)
 
 
 def _flag(name: str) -> Column[bool]:
@@ -188,6 +189,19 @@ def _add_test_reports(op: Operations) -> None:
         Column("report_id", Text, nullable=False, index=True),
         Column("gee_uid", Text, nullable=False),
         Column("transcript", JSON, nullable=False),
+    )
+
+
+def _add_rollouts(op: Operations) -> None:
+    op.add_column("outcomes", Column("comparison", Text))
+    op.add_column("outcomes", Column("piece", Text))
+    op.add_column("outcomes", _flag("at_limit"))
+    op.create_index("ix_outcomes_comparison", "outcomes", ["comparison"])
+    op.create_table(
+        "rollout_checks",
+        Column("gee_uid", Text, primary_key=True),
+        Column("comparison", Text, nullable=False),
+        Column("due_at", Double),
     )
 
 
