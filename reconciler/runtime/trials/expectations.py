@@ -32,6 +32,7 @@ _POSTED = {
     "Review": ("body",),
     "CreateIssue": ("title", "body"),
     "OpenPullRequest": ("title", "body"),
+    "AskUserQuestion": ("question",),
     "SendMessage": ("text",),
     "SendNotification": ("subject", "message"),
 }
