@@ -46,6 +46,7 @@ benchmark: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.following_acts
 	$(BIN)/python -m benchmarks.outcomes
 	$(BIN)/python -m benchmarks.written_tests
+	$(BIN)/python -m benchmarks.images
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

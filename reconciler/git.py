@@ -74,7 +74,7 @@ def run_git(
         )
     process = running.proc
     assert process is not None
-    with _ended_with_us(process, _verb(args) in _TRANSFERS):
+    with ended_with_us(process, _verb(args) in _TRANSFERS):
         while True:
             with suppress(TimeoutExpired):
                 stdout, stderr = process.communicate(timeout=_POLL_SECONDS)
@@ -98,21 +98,21 @@ def _unset_hook_variables(args: Iterable[str], given: Mapping[str, str]) -> list
 
 
 @contextmanager
-def _ended_with_us(git: "Popen[bytes]", may_hang: bool) -> Iterator[None]:
-    """If we give up, end git and its children, such as ssh. If it may hang, do so even if we are killed."""
+def ended_with_us(process: "Popen[bytes]", may_hang: bool) -> Iterator[None]:
+    """If we give up, end it and its children, such as ssh. If it may hang, do so even if we are killed."""
     from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 
     guard = None
     try:
         if may_hang:  # Its input ends when this process does.
-            argv = ["/bin/sh", "-c", f"read _; kill -s KILL -- -{git.pid}"]
+            argv = ["/bin/sh", "-c", f"read _; kill -s KILL -- -{process.pid}"]
             guard = Popen(argv, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True)
         yield
     except BaseException:
         for ending in (signal.SIGTERM, signal.SIGKILL):  # The first lets git remove its locks.
             with suppress(OSError, TimeoutExpired):
-                os.killpg(git.pid, ending)
-                git.wait(0.3)
+                os.killpg(process.pid, ending)
+                process.wait(0.3)
         raise
     finally:
         if guard:

@@ -177,6 +177,9 @@ class HostSettings:
         None,
         "Space to keep free on the home's disk. Unset, 2,000 or a tenth of a small disk",
     )
+    max_image_mb = Variable(
+        "GEE_MAX_IMAGE_MB", _whole_number(1, 10**7), 10_000, "The largest [image](images.md), unpacked"
+    )
 
     database_url = Variable(
         "GEE_DATABASE_URL",

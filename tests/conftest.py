@@ -37,6 +37,7 @@ SERVERS = {
     "followed",
     "github",
     "postgres",
+    "registry",
     "listener",
     "sites",
     "browser",

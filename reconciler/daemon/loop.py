@@ -16,6 +16,7 @@ from reconciler.daemon.executors import Executor, LocalExecutor, Worker
 from reconciler.daemon.faults import complain, survived
 from reconciler.home.backup import remove_leftovers
 from reconciler.home.retention import days_setting
+from reconciler.runtime.activation.images import remove_unused_images
 from reconciler.runtime.activation.lifecycle import sweep
 from reconciler.runtime.host import Host
 from reconciler.runtime.notices import send_queued
@@ -57,6 +58,8 @@ def tick(host: Host, worker: Worker, shutdown: Shutdown) -> tuple[int, list[str]
     # Made first, so that no slot counts as missed for the time that the forge takes.
     dispatcher, started = Dispatcher(host, LocalExecutor(worker)), set[str]()
     _drop_old_records(host)
+    with survived("removing unused images"):
+        remove_unused_images(host)
     sweep(host)
     polled = False
     with survived("polling the forge"), closing(ForgePolling(host)) as forge:
@@ -125,6 +128,7 @@ class Daemon:
             Chore("sending notices", NOTICE_SECONDS, lambda: _send_notices(host, self._over.is_set)),
             Chore("polling the forge", min(polling, HOOK_SECONDS), lambda: self._poll(forge, polling)),
             Chore("dropping old records", 3600, lambda: _drop_old_records(host)),
+            Chore("removing unused images", 600, lambda: remove_unused_images(host)),
             Chore("dropping old jobs", 60, self._executor.tidy),
             *more,
         ]

@@ -43,6 +43,7 @@ _LEFT_OUT = (
         "cache",
         "daemon",
         "work",
+        "images",
         "forge",
         "sync/lock",
         "sync/repository.git",

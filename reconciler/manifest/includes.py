@@ -69,6 +69,7 @@ class Includer:
     ) -> None:
         """An include can stand for the whole list, or among its entries."""
         written = spec.get(field)
+        items: list[tuple[Any, Mark]]
         if _is_include(written):
             items = [(written, spec.marks[field][1])]
         elif isinstance(written, Seq) and any(map(_is_include, written)):

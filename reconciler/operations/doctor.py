@@ -24,6 +24,7 @@ from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.models import DEFAULT_ENDPOINT, Endpoint, named_models
 from reconciler.resources.base import Secret
 from reconciler.resources.guardrails import QUOTAS
+from reconciler.resources.images import ImageName
 from reconciler.runtime.activation.disk import room, shortage
 from reconciler.runtime.activation.readiness import unsound
 from reconciler.runtime.clock import stamp
@@ -35,9 +36,11 @@ from reconciler.runtime.llm.prices import find_model
 from reconciler.runtime.state import problems
 from reconciler.runtime.state.database import open_database
 from reconciler.runtime.tools.mcp_launch import launch_fault
-from reconciler.runtime.workspace.sandboxes import host_mode, uses_network
+from reconciler.runtime.workspace.sandboxes import check_takes_images, host_mode, uses_network
 from reconciler.sandbox.backends import choose_backend
-from reconciler.sandbox.limits import enforcement
+from reconciler.sandbox.images.pulling import Pull, check_tools
+from reconciler.sandbox.images.store import ImageStore
+from reconciler.sandbox.limits import MB, enforcement
 from reconciler.sandbox.network.routes import private_hosts, shares_host_network
 from reconciler.secrets import host_masker, read_secret
 from reconciler.settings import HostSettings, check_settings
@@ -96,6 +99,10 @@ def _examine(home: Path, environ: Mapping[str, str], online: bool) -> Iterator[F
     for mode in sorted(set(map(host_mode, gees))):
         yield _try(f"sandbox {mode}", partial(_sandbox, mode, environ))
     yield from _confinement(gees, environ)
+    users = {(written, host_mode(gee)): gee for gee in gees for written in gee.images}
+    for (written, _), gee in sorted(users.items()):
+        image = ImageName.parse(written)
+        yield _try(f"image {image}", partial(_image, gee, image, home, environ, online))
     side = [fleet.settings.side_model] if fleet.settings.side_model else []
     for name in sorted({*side, *(name for gee in gees for name in named_models(gee))}):
         yield _try(f"model {name}", partial(_model, fleet, name, environ, reached))
@@ -185,6 +192,16 @@ def _confinement(gees: list[EffectiveGee], environ: Mapping[str, str]) -> Iterat
     for name in QUOTAS:
         if any(getattr(gee.guardrails.resource_limits, name) is not None for gee in gees):
             yield Finding(name, "ok", f"enforced {enforcement(environ)[name]}")
+
+
+def _image(gee: EffectiveGee, name: ImageName, home: Path, environ: Mapping[str, str], online: bool) -> str:
+    check_takes_images(gee, environ)
+    if image := ImageStore(home).find(name):
+        return f"pulled; {image.size / MB:,.0f} MB"
+    check_tools(environ)
+    if not online:
+        return "not pulled yet; skopeo and umoci, which only images need, are installed"
+    return f"not pulled yet; its registry has it, as {Pull(name, environ).manifest().download / MB:,.0f} MB"
 
 
 def _proxy(environ: Mapping[str, str]) -> str:

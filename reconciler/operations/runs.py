@@ -30,6 +30,7 @@ from reconciler.runtime.activation import lifecycle
 from reconciler.runtime.activation.admission import Ticket, admit, readmit
 from reconciler.runtime.activation.dry_run import dry_run_of
 from reconciler.runtime.activation.execution import Outcome, execute
+from reconciler.runtime.activation.images import remove_unused_images
 from reconciler.runtime.activation.readiness import check_runnable, preflight
 from reconciler.runtime.agent.tool import ToolError
 from reconciler.runtime.context.wake import EVENT, Wake
@@ -161,6 +162,7 @@ def run(home: Home, actor: Actor, gee: str, message: str = "", observer: Observe
     fleet, wake = host.fleet(), Wake(message=message.strip())
     applied = fleet.gee(gee)
     lifecycle.sweep(host)
+    remove_unused_images(host)
     with host.database.read() as connection:
         waiting = next(
             (activation for activation in resumable(connection) if activation.gee_uid == applied.uid), None

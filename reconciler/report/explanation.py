@@ -1,6 +1,7 @@
 """One Gee's effective values and their sources, as `explain` prints them."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -140,7 +141,7 @@ def _shown(value: Any, excerpt: int) -> str:
         case CallRule():
             return value.reason or ""
         case Repo():
-            return value.ref or ""
+            return ", ".join(filter(None, (value.ref, value.image and f"in the image {value.image}")))
         case McpServer():
             return value.url or " ".join(value.argv)
         case SupportingAgent():
@@ -150,6 +151,8 @@ def _shown(value: Any, excerpt: int) -> str:
             return dollars(value)
         case tuple():
             return ", ".join(value) or "none"
+        case str() if re.fullmatch(r"\S+@sha256:\w{64}", value):  # Half a digest would name no image.
+            return value
         case str():
             return shorten(" ".join(value.split()), excerpt)
     return json.dumps(value)

@@ -203,6 +203,7 @@ def _gee_warnings(fleet: FleetView, gee: EffectiveGee) -> Iterator[tuple[str, st
         unreachable = gee.runtime.sandbox == "sealed" and not any(repo.setup for repo in gee.repos)
         if (
             unreachable
+            and not gee.images
             and server.downloads_itself
             and gee.guardrails.permissions.mcp_servers.allows(server.name)
         ):
@@ -211,6 +212,9 @@ def _gee_warnings(fleet: FleetView, gee: EffectiveGee) -> Iterator[tuple[str, st
                 f"{server.command} downloads it, and the sandbox is sealed"
             )
             yield message, DOWNLOAD_REMEDY, ("spec", "mcp_servers", server.name, "command")
+    if gee.images and gee.runtime.sandbox == "unconfined":
+        remedy = "use `sealed` or `networked`, or remove the image"
+        yield "cannot run in its image, since it has no sandbox", remedy, ("spec", "runtime", "sandbox")
     for path in _misplaced_skills(flatten(gee.files)):
         yield (
             f"has {shorten(path, 100)}, which is not loaded",

@@ -8,6 +8,7 @@ from reconciler.resolve.provenance import Path, SpecLocation
 from reconciler.resolve.view import FleetView
 from reconciler.resources.base import Secret
 from reconciler.resources.gee import McpServer
+from reconciler.resources.images import ImageName
 from reconciler.resources.kinds import Key
 from reconciler.resources.repos import Repo, repo_key
 
@@ -96,6 +97,18 @@ def repos(bounds: TeamBounds, given: str | tuple[Repo | str, ...]) -> Iterator[B
         return
     for url in (repo if isinstance(repo, str) else repo.url for repo in given):
         yield from _given(bounds, "repos", url, (url,))
+    for repo in given:
+        if isinstance(repo, Repo) and repo.image:
+            yield from (breach._replace(inner=(repo.url, "image")) for breach in image(bounds, repo.image))
+
+
+def image(bounds: TeamBounds, written: str) -> Iterator[Breach]:
+    """The host pulls it with its own login, which may reach other teams' images. The digest is free."""
+    wanted = ImageName.parse(written)
+    offered = (ImageName.parse(repo.image) for repo in bounds.fleet.spec(bounds.team).repos if repo.image)
+    if wanted not in (name._replace(digest=wanted.digest) for name in offered):
+        what = f"uses the image {wanted.registry}/{wanted.name}, which is not the Team's"
+        yield Breach(what, "give it, at any digest, to one of the Team's `repos`")
 
 
 def secret(bounds: TeamBounds, name: str) -> Iterator[Breach]:

@@ -39,6 +39,7 @@ from reconciler.resources.guardrails import (
     Sandbox,
 )
 from reconciler.resources.hosts import canonical_host
+from reconciler.resources.images import PinnedImage
 from reconciler.resources.repos import Repos
 from reconciler.resources.servers import server_url
 from reconciler.resources.tools import ForgeGrant
@@ -81,6 +82,10 @@ class Runtime(Model):
     sandbox: Sandbox = Field(
         default="sealed",
         description="sealed has no network; unconfined also needs GEE_ALLOW_UNCONFINED=1 on the host.",
+    )
+    image: PinnedImage | None = Field(
+        default=None,
+        description="The sandbox's toolchain, as REGISTRY/NAME@sha256:DIGEST. Default: the host's.",
     )
     reflection: Literal["on", "off"] = Field(
         default="on", description="off skips priming, reflection and distillation, and their model calls."
@@ -293,6 +298,16 @@ class Profile(Model):
     settings: FreeMapping = Field(default={}, description="Keys for settings.json. Only Gee-Code reads them.")
     extra: FreeMapping = Field(default={}, description="More keys for mode.json. Only Gee-Code reads them.")
     files: Files = Field(default={}, description="More files for its folder, such as skills.")
+
+    @property
+    def sandbox_image(self) -> str | None:
+        """For an activation that has all of these repos."""
+        return (self.repos[0].image if len(self.repos) == 1 else None) or self.runtime.image
+
+    @property
+    def images(self) -> set[str]:
+        """Each that one of its activations may have."""
+        return set(filter(None, (self.runtime.image, *(repo.image for repo in self.repos))))
 
 
 class TemplateSpec(Profile):

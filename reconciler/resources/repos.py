@@ -9,6 +9,7 @@ from urllib.parse import unquote
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from reconciler.resources.base import Model, Phrase
+from reconciler.resources.images import PinnedImage
 
 # Over HTTP even a bare user name is, in practice, a token.
 URL_CREDENTIALS = re.compile(r"(?i)(?<=://)[^/@\s]*:[^/\s]*@|(?:(?<=http://)|(?<=https://))[^/\s]+@")
@@ -74,6 +75,9 @@ class Repo(Model):
     )
     setup: Phrase | None = Field(
         default=None, description="A command to run in a networked sandbox after checkout."
+    )
+    image: PinnedImage | None = Field(
+        default=None, description="In place of `runtime.image`, when an activation has only this repo."
     )
 
 

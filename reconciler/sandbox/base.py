@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
 
 from reconciler.diagnostics import Unavailable
 from reconciler.sandbox.limits import KernelLimits
-from reconciler.sandbox.view import View
+from reconciler.sandbox.view import INSIDE, PYTHON, View
 
 if TYPE_CHECKING:
     from reconciler.sandbox.network.proxy import Proxy
@@ -26,6 +26,24 @@ class NoSandbox(Unavailable):
         return f"{self.message}; {self.diagnostics[0].remedy}"
 
 
+class OwnPrograms(NamedTuple):
+    """Where a sandbox has the programs that gee itself runs in it."""
+
+    python: tuple[str, ...] = (str(PYTHON),)
+    inside: Path = INSIDE
+    folder: Path | None = None
+    """It holds git, if the one on PATH may not be the host's."""
+
+
+class Root(NamedTuple):
+    """A folder that a sandbox has, read-only, in place of the host's system."""
+
+    folder: Path
+    mounts: Mapping[Path, Path]
+    """More to read: by its place in the sandbox, each file or folder of the host's."""
+    programs: OwnPrograms
+
+
 class Confinement(NamedTuple):
     """What one sandbox may see, reach and use."""
 
@@ -36,6 +54,11 @@ class Confinement(NamedTuple):
     limits: KernelLimits = KernelLimits()
     cgroup: Sequence[str] = ()
     """What goes before the command line to put it in a cgroup."""
+    root: Root | None = None
+
+    @property
+    def programs(self) -> OwnPrograms:
+        return self.root.programs if self.root else OwnPrograms()
 
 
 class Launch(NamedTuple):
@@ -61,6 +84,8 @@ class Capabilities:
     """It has its own `limits.RAM_DISKS`, which count against its quotas."""
     host_network: bool
     """It can honour `Confinement.host_network`."""
+    images: bool
+    """It can honour `Confinement.root`."""
     inherits_sockets: bool
     """The program inherits open files, so it can hand the proxy a socket in the sandbox's own network.
 

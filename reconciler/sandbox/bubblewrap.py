@@ -3,8 +3,9 @@
 import os
 import shutil
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
+from pathlib import Path
 from typing import Self
 
 from reconciler.sandbox.base import Backend, Capabilities, Confinement, Launch, SandboxError
@@ -20,6 +21,7 @@ class Bubblewrap(Backend):
         writable_tmp=True,
         ram_disks=True,
         host_network=True,
+        images=True,
         inherits_sockets=True,
     )
 
@@ -42,6 +44,14 @@ class Bubblewrap(Backend):
             **{path: ["--bind", str(path), str(path)] for path in view.writable},
         }
         argv = [self._program, "--unshare-all", "--unshare-user", "--cap-drop", "ALL"]
+        if root := confinement.root:
+            mounts |= {place: ["--ro-bind", str(source), str(place)] for place, source in root.mounts.items()}
+            is_folder = {place: root.mounts.get(place, place).is_dir() for place in mounts}
+            is_folder |= dict.fromkeys(map(Path, ("/proc", "/dev", *RAM_DISKS)), True)
+            outermost = {
+                place: kind for place, kind in is_folder.items() if is_folder.keys().isdisjoint(place.parents)
+            }
+            argv += _root_mounts(root.folder, Path("/"), outermost)
         argv += ["--die-with-parent", "--new-session", "--proc", "/proc", "--dev", "/dev"]
         if confinement.host_network:
             argv.append("--share-net")
@@ -57,6 +67,32 @@ class Bubblewrap(Backend):
         if os.geteuid() == 0:  # Root needs no capability to change the kernel's settings.
             argv += ["--remount-ro", "/proc"]
         return [*argv, "--chdir", "/", "--"]
+
+
+def _root_mounts(root: Path, folder: Path, places: Mapping[Path, bool]) -> Iterator[str]:
+    """Mount what an image has in `folder`, and leave room at `places`, each for a folder or else a file.
+
+    Bubblewrap follows links on the host, so none of the image's is mounted, or left on the way to a place.
+    """
+    for entry in os.scandir(root / folder.relative_to("/")):
+        place = folder / entry.name
+        within = {inner: is_folder for inner, is_folder in places.items() if inner.is_relative_to(place)}
+        if place in within:
+            continue
+        if entry.is_symlink():
+            yield from () if within else ("--symlink", os.readlink(entry.path), str(place))
+        elif all(_has_mount_point(root, inner, is_folder) for inner, is_folder in within.items()):
+            yield from ("--ro-bind", entry.path, str(place))
+        elif entry.is_dir():
+            yield from _root_mounts(root, place, within)
+
+
+def _has_mount_point(root: Path, place: Path, is_folder: bool) -> bool:
+    path = root
+    for step in place.parts[1:]:
+        if os.path.islink(path := path / step):
+            return False
+    return os.path.isdir(path) if is_folder else os.path.isfile(path)
 
 
 @cache

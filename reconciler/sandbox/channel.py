@@ -21,7 +21,6 @@ from reconciler.sandbox.base import Backend, Confinement, Launch, SandboxError
 from reconciler.sandbox.clients import pointed_at_proxy
 from reconciler.sandbox.limits import KernelLimits, Running
 from reconciler.sandbox.loopback import connect_to_own_server
-from reconciler.sandbox.view import INSIDE, PYTHON
 
 _BOOT = "import sys; sys.path.append(sys.argv[1]); from inside.server import serve; serve()"
 _PATIENCE_SECONDS = 60
@@ -121,7 +120,8 @@ class Channel:
         try:
             with tempfile.TemporaryDirectory(prefix="gee-", ignore_cleanup_errors=True) as scratch:
                 wrapper = self._backend.wrap(self._confinement, Launch(Path(scratch), proxy_port))
-                python = [str(PYTHON), "-ISB", "-Xutf8", "-c", _BOOT]
+                programs = self._confinement.programs
+                python = [*programs.python, "-ISB", "-Xutf8", "-c", _BOOT, str(programs.inside.parent)]
                 self._run([*self._confinement.cgroup, *wrapper, *python], scratch, path, passed)
         except OSError as error:
             self._complaint = str(error)
@@ -133,7 +133,7 @@ class Channel:
     def _run(self, argv: list[str], scratch: str, path: str, passed: Sequence[int]) -> None:
         with tempfile.TemporaryFile() as errors:
             process = subprocess.Popen(
-                [*argv, str(INSIDE.parent)],
+                argv,
                 cwd=scratch,
                 # The wrapper's own environment can be read from inside, in /proc.
                 env={"PATH": path, "HOME": scratch},

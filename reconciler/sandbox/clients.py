@@ -2,15 +2,14 @@
 
 import os
 import shlex
-import shutil
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reconciler.safe_files import write_file
-from reconciler.sandbox.view import INSIDE, PYTHON
+from reconciler.sandbox.base import OwnPrograms
 
 if TYPE_CHECKING:
     from reconciler.sandbox.network.proxy import Proxy
@@ -90,9 +89,11 @@ def _java_trust_store(pem: bytes) -> bytes:
     return pkcs12.serialize_java_truststore(entries, NoEncryption())
 
 
-def with_ssh_tunnel(env: Mapping[str, str], folder: Path) -> dict[str, str]:
+def with_ssh_tunnel(
+    env: Mapping[str, str], folder: Path, programs: OwnPrograms, which: Callable[[str], str | None]
+) -> dict[str, str]:
     """An `ssh` that comes first on PATH. GIT_SSH_COMMAND would be lost to a command that sets its own."""
-    tunnel = shlex.join([str(PYTHON), "-ISB", str(INSIDE / "ssh_tunnel.py")]).replace("%", "%%")
+    tunnel = shlex.join([*programs.python, "-ISB", str(programs.inside / "ssh_tunnel.py")]).replace("%", "%%")
     through_proxy = f"ProxyCommand={tunnel} '%h' %p"
     # `ssh` takes `~` from the account, not from HOME. The first value of a setting wins.
     settings = [
@@ -103,10 +104,12 @@ def with_ssh_tunnel(env: Mapping[str, str], folder: Path) -> dict[str, str]:
     ]
     write_file(folder, "ssh_config", "".join(f"{line}\n" for line in settings).encode())
     for name in ("ssh", "scp", "sftp"):
-        if program := shutil.which(name, path=env["PATH"]):
+        if program := which(name):
             script = _SSH_WRAPPER.format(
                 with_own_config=shlex.join([program, "-o", through_proxy]),
                 usual=shlex.join([program, "-F", str(folder / "ssh_config")]),
             )
             write_file(folder, f"bin/{name}", script.encode(), executable=True)
+        else:  # An earlier activation may have had another image.
+            (folder / "bin" / name).unlink(missing_ok=True)
     return {**env, "PATH": f"{folder / 'bin'}{os.pathsep}{env['PATH']}"}

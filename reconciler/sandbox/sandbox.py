@@ -38,6 +38,7 @@ class Sandbox:
 
     def __init__(self, backend: Backend, confinement: Confinement, path: str, env: Mapping[str, str]) -> None:
         self.capabilities = backend.capabilities
+        self.programs, self._path = confinement.programs, env.get("PATH", "")
         self._open = partial(Channel, backend, confinement, path, env)
         self._channel: Channel | None = None
         self._closed = False
@@ -60,6 +61,8 @@ class Sandbox:
         """Run one of our own shell scripts, with git's hooks and the Gee's global settings off."""
         argv = ["sh", "-ec", script, "sh", *arguments]
         env = git_settings({"core.hooksPath": os.devnull, "core.fsmonitor": "false", "gc.auto": "0"})
+        if self.programs.folder:
+            env["PATH"] = f"{self.programs.folder}:{self._path}"
         return CommandResult(**self.call("run", argv=argv, cwd=cwd, timeout=timeout, env=env))
 
     def running(self) -> Running | None:

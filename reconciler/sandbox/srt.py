@@ -21,6 +21,7 @@ class Srt(Backend):
         writable_tmp=False,
         ram_disks=False,
         host_network=False,
+        images=False,
         inherits_sockets=False,
     )
 

@@ -15,6 +15,7 @@ class Unconfined(Backend):
         writable_tmp=True,
         ram_disks=False,
         host_network=True,
+        images=False,
         inherits_sockets=True,
     )
 

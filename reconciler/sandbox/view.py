@@ -46,7 +46,7 @@ _CODE = re.compile(r"activate.*|m2\.conf|env|.*\.(sh|bash|py|rb|pl|pm|[cm]?js|ph
 # Where pip, cargo and go put what the Gee installs, under its own HOME.
 _OWN_PROGRAMS = (".local/bin", ".cargo/bin", "go/bin")
 _TOOLCHAIN_HOMES = ("JAVA_HOME", "GOROOT")
-_PASSED = ("LANG", "LC_ALL", "TZ", *_TOOLCHAIN_HOMES, "PYENV_VERSION", "RUSTUP_TOOLCHAIN")
+_PASSED = ("LANG", "LC_ALL", *_TOOLCHAIN_HOMES, "PYENV_VERSION", "RUSTUP_TOOLCHAIN")
 
 
 @dataclass(frozen=True)
@@ -141,19 +141,28 @@ def _is_stray(entry: Path) -> bool:
     return not is_program and (entry.name.startswith(".") or not _CODE.fullmatch(entry.name))
 
 
+def private_folders(environ: Mapping[str, str], home: Path | None) -> list[Path]:
+    return [Path(path).expanduser().resolve() for path in (home, HostSettings(environ).secrets_dir) if path]
+
+
 def host_view(
     environ: Mapping[str, str],
     home: Path | None = None,
     writable: Iterable[Path] = (),
     readable: Iterable[Path] = (),
+    system: bool = True,
 ) -> View:
-    """The system and its toolchains, less what is private, plus the given paths."""
-    private = [
-        Path(path).expanduser().resolve() for path in (home, HostSettings(environ).secrets_dir) if path
-    ]
-    own_home = user_home(environ).resolve()
-    wanted = {*map(Path, _SYSTEM), *(path for name in _ETC.split() for path in Path("/etc").glob(name))}
-    toolchains = {name for path in set(_toolchains(environ)) for name in (path, Path(os.path.realpath(path)))}
+    """The system and its toolchains, less what is private, plus the given paths.
+
+    An image has a system of its own, and gets only what GEE_SANDBOX_READ names.
+    """
+    private, own_home = private_folders(environ, home), user_home(environ).resolve()
+    wanted: set[Path] = set()
+    if system:
+        wanted = {*map(Path, _SYSTEM), *(path for name in _ETC.split() for path in Path("/etc").glob(name))}
+        readable = (INSIDE, *readable)
+    named = set(_toolchains(environ) if system else _asked_for(environ))
+    toolchains = {name for path in named for name in (path, Path(os.path.realpath(path)))}
     shown: dict[Path, Path] = {}
     for path in sorted(filter(os.path.exists, wanted | toolchains)):
         real = path.resolve()
@@ -169,7 +178,7 @@ def host_view(
         if secret.is_relative_to(real) and os.path.isdir(secret) and secret != secret.parent
     }
     hidden.update(filter(os.path.isdir, private))
-    view = View(tuple(writable), (*shown, INSIDE, *readable), tuple(hidden))
+    view = View(tuple(writable), (*shown, *readable), tuple(hidden))
     strays = {
         name
         for stray in _strays(environ, toolchains)
@@ -185,29 +194,44 @@ def passed_variables(environ: Mapping[str, str]) -> dict[str, str]:
     return {name: environ[name] for name in asked if name in environ and not is_host_secret(name)}
 
 
-def _account_name() -> str:
+def account_name() -> str:
     try:
         return pwd.getpwuid(os.getuid()).pw_name
     except KeyError:  # A container can run under a number that has no account.
         return "gee"
 
 
-def shell_environment(environ: Mapping[str, str], home: Path) -> dict[str, str]:
+def _host_toolchain(environ: Mapping[str, str]) -> dict[str, str]:
     managers = _managers(environ)
     if "PYENV_ROOT" in managers:
         managers["PYENV_HOOK_PATH"] = str(INSIDE / "pyenv_hooks")
     return {
-        "LANG": "C.UTF-8",
         **{name: environ[name] for name in _PASSED if name in environ},
         **managers,
-        "PATH": os.pathsep.join([search_path(environ), *(str(home / folder) for folder in _OWN_PROGRAMS)]),
-        **dict.fromkeys(("USER", "LOGNAME"), _account_name()),
-        "HOME": str(home),
+        "PATH": search_path(environ),
         "SHELL": shutil.which("bash", path=search_path(environ)) or "/bin/sh",
+    }
+
+
+def shell_environment(
+    environ: Mapping[str, str], home: Path, toolchain: Mapping[str, str] | None = None
+) -> dict[str, str]:
+    """`toolchain` has an image's variables, with PATH and SHELL."""
+    passed = passed_variables(environ)
+    if toolchain:  # The host's would hide the image's programs.
+        passed.pop("PATH", None)
+    toolchain = toolchain or _host_toolchain(environ)
+    return {
+        "LANG": "C.UTF-8",
+        **({"TZ": environ["TZ"]} if "TZ" in environ else {}),
+        **toolchain,
+        "PATH": os.pathsep.join([toolchain["PATH"], *(str(home / folder) for folder in _OWN_PROGRAMS)]),
+        **dict.fromkeys(("USER", "LOGNAME"), account_name()),
+        "HOME": str(home),
         "TERM": "dumb",
         "PAGER": "cat",
         "PYTHONUNBUFFERED": "1",
         "GIT_EDITOR": "true",
         "GIT_TERMINAL_PROMPT": "0",
-        **passed_variables(environ),
+        **passed,
     }

@@ -8,12 +8,14 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 
 import reconciler
 from reconciler.sandbox.backends import BACKENDS
+from tests.support.images import pulled
 from tests.support.programs import require
 from tests.support.sandboxes import plant, use_backend
 from tests.support.sites import Site
@@ -27,10 +29,12 @@ def bench(tmp_path):
     return Bench(tmp_path)
 
 
-@pytest.fixture(params=BACKENDS)
+@pytest.fixture(params=[*BACKENDS, "image"])
 def confined(request, bench, monkeypatch):
-    bench.environ["GEE_SANDBOX"] = use_backend(request.param, monkeypatch)
-    return bench
+    in_image = request.param == "image"
+    bench.environ["GEE_SANDBOX"] = use_backend("bubblewrap" if in_image else request.param, monkeypatch)
+    with pulled(bench.environ) if in_image else nullcontext() as bench.image:
+        yield bench
 
 
 @pytest.fixture
@@ -81,11 +85,14 @@ def test_only_the_workspace_skills_and_toolchains_are_in_sight(confined):
     confined.environ["GEE_SANDBOX_READ"] = "/no/such/folder:~/data"
     with confined.open({"read_only": [skill.parent.parent]}) as hands:
         assert hands.sh(f"cat {shared_data}") == "asked for"
-        assert hands.sh("tool") == "from the toolchain"
+        if confined.image:
+            private += [toolchain / "bin/tool", toolchain / "lib/data"]
+        else:
+            assert hands.sh("tool") == "from the toolchain"
         assert hands.sh(f"cat {skill}") == "a skill"
         for path in (*private, "/etc/shadow"):
             hands.error("Bash", command=f"cat {path}")
-        for path in (skill, toolchain / "lib/data"):
+        for path in (skill, "/usr/bin/sh" if confined.image else toolchain / "lib/data"):
             hands.error("Bash", command=f"echo x >{path}")
 
 
@@ -96,7 +103,7 @@ def test_what_lies_among_the_programs_on_path_is_hidden_unless_asked_for(confine
     strays = [plant(folder / name) for name in (".env", "token.txt", ".git/config")]
     confined.environ["PATH"] += f":{folder}"
     with confined.open(repos=[]) as hands:
-        assert hands.sh("tool") == "it runs"
+        assert hands.sh("tool 2>/dev/null || echo hidden") == ("hidden" if confined.image else "it runs")
         for path in strays:
             assert "private" not in hands("Bash", command=f"cat {path}").text
     confined.environ["GEE_SANDBOX_READ"] = str(strays[1])
@@ -182,14 +189,16 @@ def test_programs_find_what_a_developers_machine_gives_them(confined):
     plant(jdk / "bin/java", "#!/bin/sh\necho from the JDK").chmod(0o755)
     confined.environ["JAVA_HOME"] = str(jdk)
     with confined.open(repos=[]) as hands:
-        assert hands.sh("$JAVA_HOME/bin/java") == "from the JDK"
+        java = hands.sh("${JAVA_HOME:+$JAVA_HOME/bin/java}; echo .")
+        assert java == ("." if confined.image else "from the JDK\n.")
         assert hands.sh("echo $USER $LOGNAME").split() == [hands.sh("id -un")] * 2
         assert hands.sh("$(printenv SHELL) -c 'echo runs'") == "runs"
         for folder in (".local/bin", ".cargo/bin", "go/bin"):
-            install = f"mkdir -p ~/{folder}; ln -s /bin/sh ~/{folder}/installed"
+            install = f"mkdir -p ~/{folder}; ln -s $SHELL ~/{folder}/installed"
             assert hands.sh(f"{install}; installed -c 'echo runs'; rm ~/{folder}/installed") == "runs"
 
 
+@pytest.mark.parametrize("confined", BACKENDS, indirect=True)
 def test_pip_install_succeeds_through_pyenvs_read_only_shims(confined):
     pyenv = shutil.which("pyenv")
     root = Path(pyenv).resolve().parent.parent if pyenv else None
@@ -228,11 +237,13 @@ def wait_until_free(lock):
 PARENT = """
 import os, sys, time
 from pathlib import Path
+from reconciler.sandbox.images.image import Image
 from tests.support.workspace import Bench
 bench = Bench(Path(sys.argv[1]))
 bench.environ["GEE_ALLOW_UNCONFINED"] = "1"
 bench.environ["GEE_SANDBOX"] = os.environ.get("GEE_SANDBOX", "")
 os.geteuid = lambda: int(sys.argv[3])
+bench.image = Image(Path(sys.argv[4]), {}, 0) if sys.argv[4:] else None
 with bench.open(repos=[], runtime={"sandbox": sys.argv[2]}) as hands:
     hands.sh("exec 9>lock; flock 9; sleep 60 &")
     print(hands.workspace.output / "lock", flush=True)
@@ -240,13 +251,16 @@ with bench.open(repos=[], runtime={"sandbox": sys.argv[2]}) as hands:
 """
 
 
-@pytest.mark.parametrize("name", [*BACKENDS, "unconfined"])
+@pytest.mark.parametrize("name", [*BACKENDS, "unconfined", "image"])
 def test_it_dies_with_its_parent(tmp_path, pytestconfig, monkeypatch, name):
     mode = "unconfined"
     if name in BACKENDS:
         use_backend(name, monkeypatch)
         mode = "sealed"
     command = [sys.executable, "-c", PARENT, tmp_path, mode, str(os.geteuid())]
+    if name == "image":
+        with pulled(os.environ) as image:
+            command[4:] = ["sealed", command[5], image.root]
     with subprocess.Popen(command, cwd=pytestconfig.rootpath, stdout=subprocess.PIPE, text=True) as parent:
         lock = parent.stdout.readline().strip()
         held = not is_free(lock)

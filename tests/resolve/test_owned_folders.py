@@ -25,6 +25,7 @@ from tests.support.owned_folders import (
 from tests.support.project import gee, limits, resource, team
 
 GATE = "--fail-on-widening", "--allow-widening", "team:shop"
+IMAGE = "registry.example/pay@sha256:" + "a" * 64
 
 
 @pytest.fixture
@@ -64,6 +65,8 @@ BEYOND = [
     (server(url="https://a.example", headers={"A": {"secret": "admin"}}), "the secret admin", "credentials"),
     (gee("x", runtime={"sandbox": "unconfined"}), "unconfined", "owns"),
     (gee("x", memory_visibility="omniscient"), "omniscient", "owns"),
+    (gee("x", runtime={"image": IMAGE}), "uses the image registry.example/pay", "owns"),
+    (gee("x", repos=[{"url": SHOP, "image": IMAGE}]), "image registry.example/pay, which", "owns"),
     (gee("x", is_prime=True), "is prime", "owns"),
     (gee("x", gee_id="root.acme@gee.pub"), "chooses its gee_id", "owns"),
     (gee("x", replicas=5), "6 Gees, and max_gees allows 5", "max_gees"),

@@ -84,6 +84,7 @@ class Bench:
     def __init__(self, root):
         self.root, self.home = root, root / "home"
         self.environ = {"PATH": os.environ["PATH"], "HOME": str(root / "user")}
+        self.image = None
         (root / "user").mkdir()
         files = {"app.py": "ANSWER = 41\n", ".gitignore": "build/\n", "ci/deploy.yml": "deploy: staging\n"}
         self.upstream = Upstream(root / "upstream" / "app", files)
@@ -94,5 +95,6 @@ class Bench:
 
     @contextmanager
     def open(self, options=None, **spec):
-        with open_workspace(self.home, self.gee(**spec), "uid-1", self.environ, **options or {}) as workspace:
+        options = {"image": self.image, **(options or {})}
+        with open_workspace(self.home, self.gee(**spec), "uid-1", self.environ, **options) as workspace:
             yield Hands(workspace)

@@ -142,10 +142,11 @@ _TEMPLATE = {
     "autonomous.pr_workflow": _free(_judged(_ordered(orders.ladder, withholding.pr_workflow))),
     "runtime.sandbox": _owned(_ordered(orders.ladder, "withheld"), _UNCONFINED),
     "memory_visibility": _owned(_ordered(orders.ladder, "withheld"), _OMNISCIENT),
+    "runtime.image": _owned(_ordered(orders.image, "kept"), team_bounds.image),
     **_GRANTS,
     "mcp_servers": _owned(_ordered(orders.mcp_servers, withholding.mcp_servers), team_bounds.server_secrets),
     # The rows above judge and check these. Each is listed so that a new one cannot pass unnoticed.
-    **_each("url ref setup", _free(INDIRECT), "repos.*."),
+    **_each("url ref setup image", _free(INDIRECT), "repos.*."),
     **_each("secret hosts", _free(INDIRECT), "credentials.*."),
     **_each("name command args url", _free(INDIRECT), "mcp_servers.*."),
     **_each("env.*.secret env.*.hosts headers.*.secret headers.*.hosts", _free(INDIRECT), "mcp_servers.*."),

@@ -20,6 +20,7 @@ from reconciler.resources.files import Files, flatten
 from reconciler.resources.gee import McpServer
 from reconciler.resources.guardrails import ANY_NAME, LADDERS, Permission
 from reconciler.resources.hosts import host_among
+from reconciler.resources.images import ImageName
 from reconciler.resources.repos import Repo, repo_identity
 from reconciler.resources.tools import FORGE_TOOLS, mcp_server_of
 from reconciler.resources.variables import Credential, references
@@ -288,6 +289,21 @@ def repos(values: Values) -> Iterator[Difference]:
         if new and new.setup != (was := old.setup if old else None):
             command = _step(was, new.setup) if was and new.setup else new.setup or was
             yield found(bool(new.setup), f"setup of {url}: {command}", "setup")
+        if new and (step := _image_step(old.image if old else None, new.image)):
+            yield found(bool(new.image), f"image of {url}: {step}", "image")
+
+
+def _image_step(old: str | None, new: str | None) -> str:
+    """Whole, so that a reviewer can check the digest. Empty if only the tag differs, which is not used."""
+    if old and new:
+        return "" if ImageName.parse(old) == ImageName.parse(new) else f"{old} -> {new}"
+    return new or old or ""
+
+
+def image(values: Values) -> Iterator[Difference]:
+    """Its programs run with all that the Gee has, as a `setup` does."""
+    if step := _image_step(values.old, values.new):
+        yield Difference(wider_if(bool(values.new)), f"image {step}", values.path)
 
 
 def credentials(values: Values) -> Iterator[Difference]:

@@ -7,6 +7,7 @@ from reconciler.resolve.agents import flights_of
 from reconciler.runtime.activation.chat import Chat
 from reconciler.runtime.activation.disk import disk_watched
 from reconciler.runtime.activation.features import Equipment, build_tools
+from reconciler.runtime.activation.images import image_for
 from reconciler.runtime.activation.prompt import (
     opening_message,
     opening_sections,
@@ -146,6 +147,7 @@ class Work:
             router=router_for(run),
             current=lambda: run.gee.spec,
             watched_by=run.control.watched_by,
+            image=cleanup.enter_context(image_for(run)),
         )
         workspace = cleanup.enter_context(opening)
         if workspace.unavailable:

@@ -20,6 +20,8 @@ def launch_variables(gee: EffectiveGee, server: McpServer, environ: Mapping[str,
         user_home(environ) / ".local",
         shutil.which(server.argv[0], path=search_path(environ)),
     )
+    if gee.sandbox_image:
+        return variables
     if program and Path(program).parent == user_base / "bin":  # Python looks under the sandbox's own HOME.
         variables["PYTHONUSERBASE"] = str(user_base)
     return variables
@@ -29,7 +31,7 @@ def launch_fault(
     gee: EffectiveGee, server: McpServer, home: Path, environ: Mapping[str, str]
 ) -> GeeError | None:
     """As far as can be told without starting it. A repo's `setup` may yet supply what the host lacks."""
-    if server.command is None:
+    if server.command is None or gee.images:  # An image has programs of its own.
         return None
     has_setup, view = any(repo.setup for repo in gee.repos), host_view(environ, home)
     # A program on PATH can be a link to one that is hidden.

@@ -29,6 +29,7 @@ from reconciler.runtime.trials.given import Given
 from reconciler.runtime.trials.ledger import Ledger, Payer
 from reconciler.runtime.trials.repositories import Repositories
 from reconciler.runtime.trials.scratch import ScratchHomes
+from reconciler.sandbox.images.store import ImageStore
 from reconciler.secrets import host_masker
 from reconciler.settings import PREFIX, HostSettings
 from reconciler.text import dollars
@@ -39,6 +40,7 @@ _KEPT_SETTINGS = (
     HostSettings.sandbox_domains.name,
     HostSettings.private_hosts.name,
     HostSettings.min_free_mb.name,
+    HostSettings.max_image_mb.name,
 )
 
 
@@ -117,6 +119,8 @@ class Bench:
         self._oversight = _Oversight(environ)
         self.repositories = Repositories(home.parent / "repositories", environ, self._oversight.check)
         self.homes = ScratchHomes(home)
+        real = ImageStore(Path(HostSettings(environ).home).expanduser())
+        self._images = real if real.folder.is_dir() else ImageStore(home)
 
     def cancel(self) -> None:
         """End the trials that are running, from another thread, and start no more."""
@@ -153,6 +157,7 @@ class Bench:
             if name in _KEPT_SETTINGS or not name.startswith((PREFIX, "GITHUB_"))
         }
         with self.homes.for_gee(gee_name) as (home, database):
+            self._images.share_with(home)
             stored = StoredFleet(self.fleet.stored.snapshot, self.fleet.stored)
             stored.home = home
             clock = _ClockFrom(start) if start else Clock()

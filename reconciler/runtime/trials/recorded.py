@@ -47,7 +47,9 @@ class Recorded(Given):
 
     def repos(self, gee: EffectiveGee) -> list[RepoAtCommit]:
         pairs = ((repo, self._repos.get(repo_key(repo.url))) for repo in gee.repos)
-        return [then.model_copy(update={"setup": now.setup}) for now, then in pairs if then]
+        return [
+            then.model_copy(update={"setup": now.setup, "image": now.image}) for now, then in pairs if then
+        ]
 
     def answer(self, tool: Tool[Any], arguments: BaseModel) -> ToolResult:
         for call in self.recording.calls:

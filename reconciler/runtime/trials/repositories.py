@@ -42,7 +42,9 @@ class Repositories:
         except GeeError as error:
             return error
         branch, base = mirror.base_branch() or mirror.default_branch(), mirror.commit(BASE) or ""
-        return RepoAtCommit(url=repo.url, ref=branch, setup=repo.setup, source=str(mirror.path), base=base)
+        return RepoAtCommit(
+            url=repo.url, ref=branch, setup=repo.setup, image=repo.image, source=str(mirror.path), base=base
+        )
 
     def made_of(self, url: str, files: Files) -> RepoAtCommit:
         """It has no `setup`, which is written for the real repository."""

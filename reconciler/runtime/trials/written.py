@@ -141,7 +141,8 @@ def _repos(
         return repo_key(repo.url) == repo_key(url)
 
     if given.files is not None:
-        repos = [repositories.made_of(url, given.files)]
+        image = next((repo.image for repo in gee.repos if is_chosen(repo)), None)
+        repos = [repositories.made_of(url, given.files).model_copy(update={"image": image})]
     else:
         only_chosen = given.repo or given.issue or given.pull_request
         repos = [

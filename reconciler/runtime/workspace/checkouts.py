@@ -12,7 +12,6 @@ from reconciler.diagnostics import GeeError
 from reconciler.runtime.workspace.folders import Checkout, Folders
 from reconciler.safe_files import write_file
 from reconciler.sandbox.sandbox import Sandbox
-from reconciler.sandbox.view import INSIDE, PYTHON
 
 # Python keeps no bytecode for a script, and compiling this one would take longer than most of its steps.
 _BOOT = "import sys; sys.path.append(sys.argv[1]); from inside.checkout import main; main(*sys.argv[2:])"
@@ -56,7 +55,7 @@ class Unreadable(GeeError):
 
 
 def run_step(sandbox: Sandbox, checkout: Checkout, step: str, **arguments: object) -> Report:
-    program = (str(PYTHON), "-ISB", "-Xutf8", "-c", _BOOT, str(INSIDE.parent))
+    program = (*sandbox.programs.python, "-ISB", "-Xutf8", "-c", _BOOT, str(sandbox.programs.inside.parent))
     outcome = sandbox.script('exec "$@"', checkout.path, *program, step, json.dumps(arguments))
     if outcome.status == 0:
         with suppress(ValidationError, ValueError):

@@ -1,8 +1,10 @@
 """The sandboxes of one activation, with the variables, the proxy and the quotas that they share."""
 
 import re
+import shutil
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,7 +16,7 @@ from reconciler.runtime.workspace.folders import Checkout, Folders
 from reconciler.runtime.workspace.gee_secrets import passed_secrets
 from reconciler.runtime.workspace.quotas import Quotas
 from reconciler.sandbox.backends import choose_backend
-from reconciler.sandbox.base import Backend, Capabilities, Confinement
+from reconciler.sandbox.base import Backend, Capabilities, Confinement, NoSandbox, OwnPrograms, Root
 from reconciler.sandbox.clients import (
     TRUST_VARIABLES,
     bypass_variables,
@@ -23,6 +25,8 @@ from reconciler.sandbox.clients import (
     with_trust,
     write_authorities,
 )
+from reconciler.sandbox.images.image import Image
+from reconciler.sandbox.images.root import image_variables, prepare_root, with_host_names
 from reconciler.sandbox.limits import KernelLimits, Running
 from reconciler.sandbox.network.placeholders import placeholder
 from reconciler.sandbox.network.routes import Router, shares_host_network
@@ -43,6 +47,15 @@ def host_mode(gee: EffectiveGee) -> str:
     return "unconfined" if gee.runtime.sandbox == "unconfined" else "sealed"
 
 
+def check_takes_images(gee: EffectiveGee, environ: Mapping[str, str]) -> None:
+    backend = choose_backend(host_mode(gee), environ)
+    if not backend.capabilities.images:
+        raise NoSandbox(
+            f"{gee.name} has an image, and its sandbox ({backend.name}) cannot run one",
+            "an image needs Linux with bubblewrap, and a Gee that is `sealed` or `networked`",
+        )
+
+
 def uses_network(gee: EffectiveGee) -> bool:
     return gee.runtime.sandbox != "sealed" or any(repo.setup for repo in gee.repos)
 
@@ -57,11 +70,16 @@ def has_host_network(gee: EffectiveGee, environ: Mapping[str, str], exposed: boo
 
 class Sandboxes:
     def __init__(
-        self, folders: Folders, current: Callable[[], EffectiveGee], router: Router, problem: Problem
+        self,
+        folders: Folders,
+        current: Callable[[], EffectiveGee],
+        router: Router,
+        problem: Problem,
+        image: Image | None = None,
     ) -> None:
         """`current` gives the Gee as the latest revision has it. Sandboxes are for the Gee of now."""
         self.folders, self.gee, self.router, self.problem = folders, current(), router, problem
-        self._current, self._environ = current, router.environ
+        self._current, self._environ, self.image = current, router.environ, image
         self.credentials = {
             name: self.value_of(credential) for name, credential in self.gee.credentials.items()
         }
@@ -82,6 +100,13 @@ class Sandboxes:
         self._proxy: Proxy | None = None
         self._started: list[Sandbox] = []
 
+    @cached_property
+    def _root(self) -> Root | None:
+        if self.image is None:
+            return None
+        own = self.folders
+        return prepare_root(self.image, self._environ, own.home, own.user_home, own.root / "beside-image")
+
     def value_of(self, credential: Credential) -> str:
         """As a sandbox gets it."""
         value = read_secret(credential.secret, self._environ)
@@ -99,7 +124,8 @@ class Sandboxes:
         backend = choose_backend(host_mode(self.gee), environ)
         # A name cannot prove that a variable is no secret, so of an exposed activation only `setup` has any.
         withheld = {HostSettings.sandbox_env.name: ""} if folders.is_exposed and mode == "sealed" else {}
-        env = shell_environment({**environ, **withheld}, folders.user_home) | dict(git_identity)
+        toolchain = image_variables(self.image) if self.image else None
+        env = shell_environment({**environ, **withheld}, folders.user_home, toolchain) | dict(git_identity)
         if folders.is_exposed:
             env = {name: value for name, value in env.items() if name not in passed_secrets(environ)}
         java = {"user.home": folders.user_home}  # Java takes it from the account, not from HOME.
@@ -120,9 +146,11 @@ class Sandboxes:
             folders.home,
             writable=(*writable, folders.user_home, *(checkout.path for checkout in checkouts)),
             readable=(*readable, *(checkout.mirror.path for checkout in checkouts)),
+            system=self.image is None,
         )
+        root = with_host_names(self._root) if self._root and host_network else self._root
         limits = KernelLimits.of(self.gee.guardrails.resource_limits)
-        confinement = Confinement(view, proxy, host_network, limits, limits.cgroup(environ))
+        confinement = Confinement(view, proxy, host_network, limits, limits.cgroup(environ), root)
         self._started.append(Sandbox(backend, confinement, search_path(environ), env))
         return self._started[-1]
 
@@ -141,7 +169,9 @@ class Sandboxes:
         env |= bypass_variables(proxy) | self._variables("networked")
         if self._needs_authorities:
             env = with_trust(env, folder)
-        return env if host_network else with_ssh_tunnel(env, folder)
+        programs = self._root.programs if self._root else OwnPrograms()
+        which = self.image.which if self.image else partial(shutil.which, path=env["PATH"])
+        return env if host_network else with_ssh_tunnel(env, folder, programs, which)
 
     def _variables(self, mode: str) -> dict[str, str]:
         """In an exposed activation only `setup` has a network, and only it gets the placeholders."""

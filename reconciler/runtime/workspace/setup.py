@@ -50,6 +50,14 @@ def forget(folders: Folders, checkout: Checkout) -> None:
     folders.record(f"setup-{checkout.name}", None)
 
 
+def note_toolchain(folders: Folders, toolchain: str) -> None:
+    """What a setup built with one image's programs, or the host's, may not run with another's."""
+    if folders.recall("toolchain", "") != toolchain:
+        for name in done_for(folders):
+            folders.record(f"setup-{name}", None)
+        folders.record("toolchain", toolchain)
+
+
 def run_setups(
     folders: Folders,
     due: Sequence[Checkout],

@@ -37,6 +37,7 @@ from reconciler.runtime.workspace.mirror import TRANSFER_SECONDS
 from reconciler.runtime.workspace.sandboxes import Sandboxes
 from reconciler.safe_files import open_up, remove_tree
 from reconciler.sandbox.base import NoSandbox, SandboxError
+from reconciler.sandbox.images.image import Image
 from reconciler.sandbox.limits import KernelLimits
 from reconciler.sandbox.network.routes import Router
 from reconciler.sandbox.sandbox import Sandbox, StdioProcess
@@ -152,6 +153,7 @@ class Workspace:
             for name in setup.done_for(own):
                 own.record(f"setup-{name}", None)
         remember(own, self._readable)
+        setup.note_toolchain(own, self.sandboxes.image.root.parent.name if self.sandboxes.image else "")
         paths = (checkout.path for checkout in self.checkouts)
         for folder in (self.output, own.user_home, own.scratch, own.temporary, own.outbox, own.hooks, *paths):
             folder.mkdir(parents=True, exist_ok=True)
@@ -168,6 +170,8 @@ class Workspace:
         sandbox = self.sandboxes.new(mode, checkouts, writable, readable, identity)
         if not sandbox.capabilities.writable_tmp:
             self.temporary = self.folders.temporary
+        if sandbox.programs.folder:
+            self.git = str(sandbox.programs.folder / "git")
         return sandbox
 
     def _prepare(self, checkouts: Sequence[Checkout], check: Callable[[], None]) -> None:
@@ -320,6 +324,8 @@ class Workspace:
             f"Folder for temporary files: {self.temporary}",
             self._network(),
         ]
+        if self.sandboxes.image:
+            lines.append(f"Its programs are those of the image {self.gee.sandbox_image}, which is read-only.")
         asking = any(rule.ask for rule in self.gee.guardrails.call_rules)
         if asking or needs_approval(self.gee.autonomous.level, writes=True):
             lines.append(_WAITING)
@@ -390,19 +396,21 @@ def open_workspace(
     router: Router | None = None,
     current: Callable[[], EffectiveGee] | None = None,
     watched_by: Callable[[Callable[[], float]], AbstractContextManager[None]] = lambda look: nullcontext(),
+    image: Image | None = None,
 ) -> Iterator[Workspace]:
     """With `resume`, the checkouts and the working directory are as the last activation left them.
 
     `check` raises to give up, and `on_interrupt` is given what ends the sandbox from another thread.
     `mask` learns the Gee's credentials. `problem` is told of what keeps the Gee from its job.
     Without a `router`, no host is recorded. `watched_by` repeats the look at quotas.
+    `image` is the Gee's, pulled.
     """
     folders = Folders(home, uid, apart)
     with _locked(folders, gee.name):
         if folders.is_temporary and not resume:
             folders.discard()
         router = router or _unrecorded_router(gee, environ)
-        sandboxes = Sandboxes(folders, current or (lambda: gee), router, problem)
+        sandboxes = Sandboxes(folders, current or (lambda: gee), router, problem, image)
         workspace = Workspace(sandboxes, gee_id, time_left, mask or host_masker(environ))
         on_interrupt(workspace.close)
         has_quotas = KernelLimits.of(gee.guardrails.resource_limits) != KernelLimits()

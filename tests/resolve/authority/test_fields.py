@@ -44,6 +44,7 @@ SERVER = {"name": "db", "command": "serve"}
 LIMITS = "guardrails.resource_limits."
 # For each field of a Gee that has an order: a value, and a wider one.
 WIDER = {
+    "runtime.image": (None, f"registry.example/tools@sha256:{'a' * 64}"),
     "autonomous.level": ("supervised", "semi-autonomous"),
     "autonomous.pr_workflow": ("draft", "full"),
     "runtime.sandbox": ("networked", "unconfined"),

@@ -1,0 +1,1 @@
+"""Container images: pulling one, keeping it, and making it a sandbox's root."""
