@@ -97,13 +97,14 @@ class CallPatterns(Model):
 
 
 class GivenResult(CallPatterns):
-    tool: ToolName = Field(description="ReadForge, or a tool of an MCP server.")
+    tool: ToolName = Field(description="ReadForge, AskUserQuestion, or a tool of an MCP server.")
     result: Text = Field(description="What it answers. The first entry that fits a call is used.")
 
     @model_validator(mode="after")
     def _is_a_read(self) -> Self:
-        if self.tool != "ReadForge" and not mcp_server_of(self.tool):
-            raise ValueError(f"a Test cannot answer for {self.tool}\nname ReadForge, or an MCP server's tool")
+        if self.tool not in ("ReadForge", "AskUserQuestion") and not mcp_server_of(self.tool):
+            remedy = "name ReadForge, AskUserQuestion, or an MCP server's tool"
+            raise ValueError(f"a Test cannot answer for {self.tool}\n{remedy}")
         self.check_patterns(self.tool)
         return self
 

@@ -201,6 +201,7 @@ def _task_of(kit: Toolkit, briefing: Briefing, preface: str, sections: dict[str,
     with briefing.read() as connection:
         entry = trigger_events.of_activation(connection, briefing.activation_id)
     mirrors = {checkout.repo.url: checkout.mirror for checkout in kit.workspace.checkouts}
+    source = briefing.fleet.keys.get(entry.trigger_uid) if entry else None
     return Task(
         at=briefing.now,
         trigger=briefing.wake.trigger,
@@ -210,5 +211,5 @@ def _task_of(kit: Toolkit, briefing: Briefing, preface: str, sections: dict[str,
         preface=preface,
         sections=sections,
         event=entry.event if entry else None,
-        event_trigger=briefing.fleet.trigger_names.get(entry.trigger_uid) if entry else None,
+        event_trigger=source.name if source else None,
     )

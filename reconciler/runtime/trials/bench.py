@@ -12,11 +12,13 @@ from typing import NamedTuple
 from reconciler.diagnostics import NotFound, Unavailable
 from reconciler.home.applied import AppliedFleet, AppliedGee, load_applied
 from reconciler.home.stored import StoredFleet
+from reconciler.resources.repos import repo_key
 from reconciler.runtime.activation.admission import admit
 from reconciler.runtime.activation.execution import Outcome, execute
 from reconciler.runtime.agent.feature import Ending, Feature
 from reconciler.runtime.clock import Clock
 from reconciler.runtime.context.run import Run
+from reconciler.runtime.features.objectives import objectives
 from reconciler.runtime.features.triggers import queue
 from reconciler.runtime.host import Host
 from reconciler.runtime.llm.messages import ToolDefinition
@@ -143,7 +145,7 @@ class Bench:
         payer = Payer(self.ledger, self.fleet.settings, spec, self.applied_name(gee_name), self._environ)
         with self._scratch_host(gee_name, payer, given.at) as host:
             fleet = host.fleet()
-            _offer_event(host, given)
+            _offer_event(host, given, fleet.gee(gee_name))
             ticket = admit(host, fleet, fleet.gee(gee_name), given.wake)
             equipment = confined(given, [*features, self._oversight])
             yield Trial(host, ticket.gee, execute(host, ticket, ApproveEverything(), None, equipment), payer)
@@ -180,13 +182,30 @@ class _ClockFrom(Clock):
         return super().now() - self._behind
 
 
-def _offer_event(host: Host, given: Given) -> None:
+def _offer_event(host: Host, given: Given, gee: AppliedGee) -> None:
     if given.event is None:
+        return
+    if given.event.kind == "objective":
+        _claim_child(host, given.trigger, given.event.repo, gee)
         return
     if given.trigger not in host.fleet().stored.triggers:
         raise NotFound(f"these manifests have no Trigger '{given.trigger}', whose event this was")
     with host.database.write() as connection:
         queue.add(connection, host.fleet(), given.trigger, "trial", given.event, host.clock.now())
+
+
+def _claim_child(host: Host, parent: str | None, repo: str, gee: AppliedGee) -> None:
+    """So that the Gee takes that one, and not the first of its siblings."""
+    fleet = host.fleet()
+    with host.database.write() as connection:
+        for child in objectives.children(connection, fleet):
+            is_meant = fleet.keys[child.parent_uid or ""].name == parent and repo_key(child.repo) == repo_key(
+                repo
+            )
+            if is_meant and child.is_open and objectives.is_assigned(fleet, child, gee):
+                objectives.claim(connection, child, gee)
+                return
+    raise NotFound(f"these manifests give {gee.name} no Objective '{parent}' for {repo}, whose work this was")
 
 
 class _Oversight(Feature):

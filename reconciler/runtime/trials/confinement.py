@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from reconciler.diagnostics import Unavailable
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resources.gee import McpServer
-from reconciler.resources.tools import TOOLS, mcp_server_of
+from reconciler.resources.tools import QUESTION_TOOL, TOOLS, mcp_server_of
 from reconciler.resources.variables import references
 from reconciler.runtime.activation.features import FEATURES, Equipment
 from reconciler.runtime.agent.feature import Feature
@@ -48,7 +48,7 @@ def _stand_in(feature: Feature, given: Given) -> Feature:
 
 
 def _carry_out(given: Given, tool: Tool[Any], arguments: BaseModel) -> ToolResult:
-    if tool.name == "ReadForge":
+    if tool.name in ("ReadForge", QUESTION_TOOL):
         return given.answer(tool, arguments)
     keeps_notes = given.keeps_notes and TOOLS.get(tool.name) == "keeps notes"
     if tool.name in _STAY_INSIDE or keeps_notes or isinstance(tool, McpTool):  # That one is in the sandbox.

@@ -24,7 +24,7 @@ class Given(ABC):
     wake: Wake
     event: Event | None = None
     trigger: str | None = None
-    """The name of the Trigger that takes the event in."""
+    """The name of the Trigger that takes the event in, or of the Objective whose child it is."""
     server_tools: Sequence[ToolDefinition] = ()
     """Offered for the MCP servers that are not started."""
     answered_servers: Collection[str] = ()
@@ -40,7 +40,7 @@ class Given(ABC):
 
     @abstractmethod
     def answer(self, tool: Tool[Any], arguments: BaseModel) -> ToolResult:
-        """For ReadForge, or one of `server_tools`."""
+        """For ReadForge, AskUserQuestion, or one of `server_tools`."""
 
     def with_past(self, feature: Feature) -> Feature:
         """In place of a feature whose sections tell of the Gee's past. By default, it has none."""

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from reconciler.diagnostics import Conflict, NotFound
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resources.repos import Repo, repo_key
+from reconciler.resources.tools import QUESTION_TOOL
 from reconciler.runtime.agent.briefing import Briefing
 from reconciler.runtime.agent.feature import Feature
 from reconciler.runtime.agent.tool import Tool, ToolResult
@@ -16,6 +17,7 @@ from reconciler.runtime.context.wake import Wake
 from reconciler.runtime.features.identity.feature import IdentityFeature
 from reconciler.runtime.features.triggers.event import Event
 from reconciler.runtime.host import Host
+from reconciler.runtime.quoting import quoted
 from reconciler.runtime.recording import Recording, Task, read_recording
 from reconciler.runtime.state import activations
 from reconciler.runtime.state.pulls import REVIEW
@@ -56,7 +58,18 @@ class Recorded(Given):
             ran = call.tool == tool.name and call.verdict in ("allowed", "approved")
             if ran and tool.parse(call.input) == arguments:
                 return ToolResult(call.result, call.is_error)
+        if tool.name == QUESTION_TOOL:
+            return self._earlier_answers() or tool.pretend(arguments)
         return ToolResult(NOT_ON_RECORD, is_error=True)
+
+    def _earlier_answers(self) -> ToolResult | None:
+        """A model seldom words a question the same way twice."""
+        lines = [
+            quoted("a person", question=call.input["question"], answer=call.result)
+            for call in self.recording.calls
+            if call.tool == QUESTION_TOOL and call.verdict == "approved"
+        ]
+        return ToolResult("\n".join(["Only these answers are to be had:", *lines])) if lines else None
 
     def with_past(self, feature: Feature) -> Feature:
         return _AsRecorded(feature, self.recording)

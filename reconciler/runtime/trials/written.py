@@ -12,7 +12,7 @@ from reconciler.resolve.tests import ResolvedTest
 from reconciler.resolve.view import FleetView
 from reconciler.resources.repos import Repo, repo_key
 from reconciler.resources.tests import EVENTS, GivenIssue, GivenSpec, TestSpec
-from reconciler.resources.tools import mcp_server_of
+from reconciler.resources.tools import QUESTION_TOOL, mcp_server_of
 from reconciler.resources.triggers import TriggerSpec
 from reconciler.runtime.agent.tool import Tool, ToolError, ToolResult
 from reconciler.runtime.context.wake import EVENT, MANUAL, Wake
@@ -63,7 +63,7 @@ class Written(Given):
                 return ToolResult(entry.result)
         if isinstance(arguments, ReadForgeInput):
             return ToolResult(f"{CAUTION}\n{self._read(arguments)}")
-        return ToolResult("Done.")
+        return tool.pretend(arguments) if tool.name == QUESTION_TOOL else ToolResult("Done.")
 
     def _read(self, call: ReadForgeInput) -> str:
         """The forge has the Test's own issue or pull request, and nothing else."""

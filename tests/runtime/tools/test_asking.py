@@ -3,18 +3,16 @@
 import pytest
 
 from reconciler import api
-from reconciler.runtime.activation.execution import execute
-from reconciler.runtime.activation.features import Equipment
-from reconciler.runtime.context.watcher import Decision, Watcher
-from reconciler.runtime.host import open_host
 from reconciler.runtime.tools.asking import NOBODY_ANSWERS
-from tests.support.activations import admitted, fleet, run, talker, trail, verdicts
+from tests.runtime.test_recording import rerun
+from tests.support.activations import fleet, run, talker, trail, verdicts
 from tests.support.daemons import history, status, tick
 from tests.support.model import API_KEY, call, say
-from tests.support.project import resource
+from tests.support.project import resource, tools
 from tests.support.terminals import at_terminal
 
 ASK = call("AskUserQuestion", question="Which Python?", options=["3.11", "3.12"])
+NO_FILES = {"guardrails": tools("only", "AskUserQuestion")}
 
 
 @pytest.mark.parametrize("level", ["autonomous", "supervised"])
@@ -88,14 +86,20 @@ def test_a_person_at_the_terminal_answers_at_once(project, model):
     assert model.requests[-1].last_result.endswith(" answered: 3.12")
 
 
-def test_where_calls_are_only_pretended_the_gee_hears_that_nobody_answers(project, model):
-    class Approving(Watcher):
-        def ask(self, question):
-            return Decision(True, "a test")
+def test_a_test_answers_from_its_results_or_says_that_nobody_does(project, model):
+    result = {"tool": "AskUserQuestion", "argument": "question", "matching": ["*Python*"], "result": "3.12"}
+    given, expect = {"message": "Upgrade", "results": [result]}, [{"calls": "AskUserQuestion"}]
+    project.declare(
+        talker(may_ask=True, **NO_FILES), resource("Test", "asks", gee="fixer", given=given, expect=expect)
+    )
+    model.script(ASK + call("AskUserQuestion", question="When?"), say("Done."))
+    project.gee("test").expect()
+    assert [result["content"] for result in model.requests[-1].results] == ["3.12", NOBODY_ANSWERS]
 
-    project.apply(talker(may_ask=True))
-    model.script(ASK, say("Done."))
-    pretending = Equipment(runner=lambda tool, arguments: tool.pretend(arguments))
-    with open_host(project.home) as host:
-        assert execute(host, admitted(host), Approving(), equipment=pretending).status == "done"
-    assert model.requests[-1].last_result == NOBODY_ANSWERS
+
+def test_a_rerun_has_the_recorded_answer_however_the_question_is_worded(project, model):
+    project.apply(talker(may_ask=True, **NO_FILES))
+    model.script(ASK, say("Done."), call("AskUserQuestion", question="What version?"), say("Done."))
+    original = api.answer(run(project)["approval"], "The newest").run.id
+    assert rerun(project, original)[0].status == "done" and "The newest" in model.requests[-1].last_result
+    assert api.approvals() == []

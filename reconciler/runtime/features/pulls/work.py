@@ -1,6 +1,7 @@
 """Which piece of work a call is about, so that each has one branch and one pull request."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from itertools import count
 
 from pydantic import Field
@@ -17,6 +18,7 @@ from reconciler.runtime.features.objectives.objectives import Objective
 from reconciler.runtime.features.pulls.lifecycle import settle
 from reconciler.runtime.forges import no_forge, repository_at
 from reconciler.runtime.state import pulls, trigger_events
+from reconciler.runtime.state.objectives import notes
 from reconciler.runtime.state.pulls import Pull
 from reconciler.runtime.workspace.branches import branch_name, current_branch
 from reconciler.runtime.workspace.errors import NotPublished
@@ -128,22 +130,28 @@ class PieceOfWork:
         exposed = self._run.subject.exposed
         ending = EXPOSED_BRANCH if exposed else ""
         names = (stem + ending if number == 1 else f"{stem}-{number}{ending}" for number in count(1))
-        branch = next(name for name in names if self._is_free(name))
+        branch = next(name for name in names if self._is_free(name, objective))
         objective_uid = objective.uid if objective else None
         return Pull(
             gee.uid, gee.name, repo, branch, objective_uid, title, exposed=exposed, opened_in=self._run.id
         )
 
-    def _is_free(self, branch: str) -> bool:
+    def _is_free(self, branch: str, objective: Objective | None) -> bool:
         repo = self._checkout.repo.url
         with self._run.host.database.read() as connection:
             if pulls.has_branch(connection, repo, branch):
                 return False
         # The forge remembers what a new home or database does not.
         found = repository_at(self._forge, repo).find_pull_request(branch) if self._forge else None
-        if found and found.state == "closed":
+        if found and found.state == "closed" and not self._was_retried(objective, found.updated_at):
             raise _closed(found.url)
         return found is None or found.state == "open"
+
+    def _was_retried(self, objective: Objective | None, since: datetime) -> bool:
+        """Whether a person or its schedule has reopened it, which makes it new work."""
+        with self._run.host.database.read() as connection:
+            written = notes(connection, objective.uid) if objective else []
+        return any(note.text == "status: blocked -> open" and note.at >= since for note in written)
 
     def _as_it_is_now(self, pull: Pull) -> Pull:
         run, forge = self._run, self._forge

@@ -131,7 +131,8 @@ def enqueue(connection: Connection, child: Objective, now: datetime) -> None:
 def adopt_pull(run: Run, repository: Repository, child_uid: str) -> Pull | None:
     """Give the child the pull request that it would otherwise double, if there is one.
 
-    That is one from before its repository was renamed, its Objective had `for_each`, or records were lost.
+    That is one from before its repository was renamed, its Objective had `for_each` or was made
+    again, or records were lost.
     """
     parent_uid = parent_of(child_uid) or ""
     with run.host.database.read() as connection:
@@ -142,27 +143,27 @@ def adopt_pull(run: Run, repository: Repository, child_uid: str) -> Pull | None:
     is_same_repo = repo_comparer(repository.forge)
     strays = (pull for pull in known if pull.objective_uid not in run.fleet.children[parent_uid])
     found = next((pull for pull in strays if is_same_repo(pull.repo, child.repo)), None)
-    if not (found := found or _unrecorded_pull(run.fleet, repository, child)):
+    if not (found := found or _pull_on_the_forge(run, repository, child)):
         return None
     with run.control.transaction() as connection:
-        if not found.id:
-            if pulls.has_branch(connection, found.repo, found.branch):
-                return None
-            found = pulls.add(connection, found)
-        stored.put_progress(connection, replace(child.progress, claimed_by=found.gee_uid))
-        return pulls.change(connection, found, objective_uid=child_uid)
+        on_branch = pulls.on_branch(connection, found.branch)
+        on_record = (pull for pull in on_branch if repo_key(pull.repo) == repo_key(found.repo))
+        record = next(on_record, None) or pulls.add(connection, found)
+        stored.put_progress(connection, replace(child.progress, claimed_by=record.gee_uid))
+        return pulls.change(connection, record, objective_uid=child_uid)
 
 
-def _unrecorded_pull(fleet: AppliedFleet, repository: Repository, child: Objective) -> Pull | None:
-    """As `recorded`, so that the next poll finds it on its branch, and follows it."""
-    assignees = {branch_name(name, child.name): name for name in objectives.assignees(fleet, child)}
+def _pull_on_the_forge(run: Run, repository: Repository, child: Objective) -> Pull | None:
+    """An open one on a Gee's branch for this child. It is `recorded`, so that the next poll follows it."""
+    branch = re.compile(branch_name("([^/]+)", child.name) + r"(-\d+)?")
     for pull in repository.open_pull_requests:
-        name = assignees.get(pull.head_branch) or assignees.get(re.sub(r"-\d+$", "", pull.head_branch))
-        if name and pull.fork_owner is None and repository.is_ours(pull.author):
-            gee = fleet.gees[name]
+        named = branch.fullmatch(pull.head_branch)
+        if named and pull.fork_owner is None and repository.is_ours(pull.author):
+            is_assignee = named[1] in objectives.assignees(run.fleet, child)
+            gee = run.fleet.gees[named[1]] if is_assignee else run.gee
             url = next(repo.url for repo in gee.spec.repos if repo_key(repo.url) == repo_key(child.repo))
             texts = pull.title, pull.body, pull.base_branch, pull.head_commit
-            return Pull(gee.uid, name, url, pull.head_branch, child.uid, *texts)
+            return Pull(gee.uid, named[1], url, pull.head_branch, child.uid, *texts)
     return None
 
 

@@ -20,7 +20,7 @@ from reconciler.resources.guardrails import Permission
 from reconciler.resources.repos import repo_key
 from reconciler.resources.triggers import EventKind
 from reconciler.runtime.features.triggers.event import NOT_A_COLLABORATOR, Event, Quote
-from reconciler.runtime.features.triggers.replies import is_by_a_gee, thread_of
+from reconciler.runtime.features.triggers.replies import may_be_a_reply, thread_of
 from reconciler.runtime.state import pulls, trigger_events
 from reconciler.runtime.state.database import Database
 from reconciler.runtime.state.trigger_events import PollMark
@@ -113,7 +113,6 @@ class Finder:
         self._database, self._lists, self._repository = database, lists, lists.repository
         self._fleet, self._name, self._mark, self._now = fleet, name, mark, now
         self._spec = fleet.stored.triggers[name]
-        self._addressed = re.compile(rf"\s*/gee[ \t]+{re.escape(name)}(?!\S)")
         self._from = max(mark.since, mark.read_to - OVERLAP)
 
     def read(self) -> Reading:
@@ -272,13 +271,11 @@ class Finder:
                 comment.item,
             )
             for comment in listed
-            if comment.created_at >= self._from and not comment.item.is_pull and not is_by_a_gee(comment)
+            if comment.created_at >= self._from and not comment.item.is_pull and may_be_a_reply(comment)
         )
         return reading._replace(read_to=max(reading.read_to, self._read_to(listed)))
 
     def _replied(self, reply: IssueComment) -> Event | PassedOver | None:
-        if "command" in self._spec.event and self._addressed.match(reply.body):
-            return None
         comments = {comment.id: comment for comment in (reply, *self._lists.comments_on(reply.item))}
         thread = thread_of(reply, [*comments.values()], self._fleet, self._name, self._repository.is_ours)
         if thread is None:
@@ -314,6 +311,7 @@ class Finder:
 
     def _command(self) -> Reading:
         listed = sorted(self._lists.comments(self._from), key=lambda comment: comment.id)
+        addressed = re.compile(rf"\s*/gee[ \t]+{re.escape(self._name)}(?!\S)")
         candidates = [
             Candidate(
                 self._key(comment.item.number, f"comment {comment.id}"),
@@ -322,7 +320,7 @@ class Finder:
                 comment.item,
             )
             for comment in listed
-            if comment.created_at >= self._from and self._addressed.match(comment.body)
+            if comment.created_at >= self._from and addressed.match(comment.body)
         ]
         return Reading(candidates, self._read_to(listed))
 

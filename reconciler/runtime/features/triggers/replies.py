@@ -15,6 +15,7 @@ from reconciler.runtime.state import trigger_events
 
 MOST_REPLIES = 3
 """For one Trigger and one issue. A bot that answers each comment would never stop."""
+_COMMAND = re.compile(r"\s*/gee[ \t]")
 _SIGNATURE = re.compile(r"\*From `([^`]+)`, an AI agent\.\*\s*\Z")
 
 
@@ -23,9 +24,9 @@ def signature(gee_name: str) -> str:
     return f"*From {code_span(gee_name)}, an AI agent.*"
 
 
-def is_by_a_gee(comment: IssueComment) -> bool:
-    """Of this fleet or of another."""
-    return comment.body.startswith(MARKER)
+def may_be_a_reply(comment: IssueComment) -> bool:
+    """A command is none, and nor is a post by a Gee, of this fleet or of another."""
+    return not (comment.body.startswith(MARKER) or _COMMAND.match(comment.body))
 
 
 class Thread(NamedTuple):
@@ -46,18 +47,21 @@ def thread_of(
     """None unless one of the Trigger's Gees had commented before the reply."""
     threads: list[Thread] = []
     for comment in sorted(comments, key=lambda comment: comment.id):
-        if not is_by_a_gee(comment):
-            if threads:
-                threads[-1].replies.append(comment)
-        elif is_ours(comment.author) and (uid := _signer(comment, fleet, trigger)):
+        is_our_post = comment.body.startswith(MARKER) and is_ours(comment.author)
+        if is_our_post and (uid := _signer(comment, fleet, trigger)):
             threads.append(Thread(uid, comment, []))
+        elif threads and may_be_a_reply(comment):
+            threads[-1].replies.append(comment)
     return next((thread for thread in threads if reply.id in (said.id for said in thread.replies)), None)
 
 
 def _signer(comment: IssueComment, fleet: AppliedFleet, trigger: str) -> str | None:
-    """The Gee's uid, if it has this Trigger. It may have been renamed since."""
-    signed = _SIGNATURE.search(comment.body)
-    uid = fleet.uids.get(Key("Gee", signed[1])) if signed else None
+    """The Gee's uid, if it has this Trigger. It may have been renamed since, or have other replicas."""
+    if not (signed := _SIGNATURE.search(comment.body)):
+        return None
+    declared = re.sub(r"-\d+$", "", signed[1])
+    keys = (Key("Gee", name) for name in (signed[1], declared, f"{declared}-1"))
+    uid = next(filter(None, map(fleet.uids.get, keys)), None)
     return uid if uid and trigger in fleet.gees[fleet.keys[uid].name].spec.triggers else None
 
 

@@ -9,6 +9,7 @@ from reconciler.runtime.features.pulls import tool
 from reconciler.runtime.host import open_host
 from reconciler.runtime.state.retention import drop_before
 from tests.runtime.features.pulls.conftest import desk  # noqa: F401
+from tests.runtime.test_recording import rerun
 from tests.support.activations import fleet, objective, run, talker, worker
 from tests.support.campaign import Campaign
 from tests.support.console import serving
@@ -122,6 +123,8 @@ def test_a_child_has_only_its_repository_and_one_that_fails_holds_up_no_other(
     assert [tick(project) for _ in range(4)] == [{"fixer": "event"}] * 3 + [{}]
     first = model.requests[1]
     assert first.last_result.split() == [".:", "b.txt", "..:", "b"] and "Mind the lock files." in first.system
+    assert rerun(project, history(project)[-1].id)[0].status == "done"
+    assert "c.txt" in model.requests[-1].last_result
     assert "fix-it.a-missing failed, and is tried again" in status(project)["reason"]
     for _ in range(2):
         clock.advance(minutes=11)
