@@ -11,8 +11,8 @@ import time
 from contextlib import chdir
 from pathlib import Path
 
+from benchmarks.reconcile import PATH
 from tests.support.campaign import Campaign
-from tests.support.gitea import shared_gitea
 from tests.support.model import ScriptedModel
 from tests.support.project import Project
 
@@ -20,12 +20,10 @@ MOST_OPEN, REQUESTS_BETWEEN_KILLS = 10, 13
 
 
 def main(repos: int) -> None:
-    shared_gitea()
     with tempfile.TemporaryDirectory() as scratch, ScriptedModel() as model:
         project = Project(Path(scratch, "fleet"), Path(scratch, "home"))
-        path = os.environ["PATH"]
         os.environ.clear()
-        os.environ.update(PATH=path, HOME=scratch, GEE_HOME=str(project.home), **model.env)
+        os.environ.update(PATH=PATH, HOME=scratch, GEE_HOME=str(project.home), **model.env)
         with chdir(project.root):
             campaign, began = Campaign(project, model, repos, MOST_OPEN, poll_seconds=10), time.monotonic()
             result = campaign.run(kill_at=range(3, 2 * repos, REQUESTS_BETWEEN_KILLS))

@@ -21,9 +21,9 @@ from reconciler.operations import (
     triggers,
 )
 from reconciler.runtime.state import retention
-from tests.simulation import feedback
+from tests.simulation import feedback, libraries
 from tests.simulation.daemon import Fuse
-from tests.simulation.fleet import LABEL_NAME, ROLES, TWIN, GeeSettings
+from tests.simulation.fleet import LABEL_NAME, LIBRARIES, ROLES, TWIN, GeeSettings
 from tests.simulation.world import Ledger
 from tests.support.memory_forge import OWNER
 
@@ -142,6 +142,24 @@ def give_command(world, by, plan, which):
         world.repo.comment(item, f"/gee {world.settings.trigger} {event.name}", by)
 
 
+@action(0.8, by=_PEOPLE)
+def open_unclear_issue(world, by):
+    open_issue(world, by, ("AskUserQuestion", COMMENT))
+
+
+@action(1.5, which=(0, 0, 0, 1))
+def reply(world, which):
+    """Its author answers a Gee's comment on an issue, as a bot would each time."""
+    issues = [item for item in _open_items(world) if not item.is_pull and world.repo.comments[item]]
+    if item := _pick([item for item in issues if world.repo.comments[item][-1].author == "bot"], which):
+        author, asked = world.repo.find(item).author, world.repo.comments[item][-1].body
+        earlier = sum(event.is_reply and event.item == item for event in world.events.values())
+        event = world.add_event((COMMENT,), item=item, by_stranger=author != OWNER, is_reply=True)
+        signed = any(f"`{world.settings.name_of(role)}`" in asked for role in world.settings.gees)
+        event.is_owed &= earlier < 3 and signed
+        world.repo.comment(item, event.name, author)
+
+
 @action(0.4, can_interrupt=True, which=_ANY)
 def close_item(world, which):
     if item := _pick(_open_items(world), which):
@@ -219,13 +237,33 @@ def drop_old_records(world):
         retention.drop_before(world.host.database, world.clock.now() - timedelta(days=1))
 
 
+# One Objective in several repositories
+
+
+@action(0.45, can_interrupt=True, kept=(LIBRARIES, LIBRARIES, LIBRARIES[1:], LIBRARIES[:2], ()))
+def choose_libraries(world, kept):
+    world.apply(replace(world.settings, libraries=kept))
+
+
+@action(1.5, can_interrupt=True, merges=(True, True, False), which=_ANY)
+def review_library(world, merges, which):
+    if found := _pick(libraries.open_pulls(world), which):
+        repo, item = found
+        repo.merge(item) if merges else repo.close(item)
+
+
 # What an operator does
 
 
 @action(5, verdict=("approve", "approve", "approve", "deny"), which=_ANY)
 def decide(world, verdict, which):
     if approval := _pick(world.do(approvals.list_approvals), which):
-        world.do(decisions.approve if verdict == "approve" else decisions.deny, approval.id)
+        if approval.is_question and verdict == "approve":
+            world.do(
+                decisions.answer, approval.id, approval.preview.replace("What of", "So much for")[:-1] + "."
+            )
+        else:
+            world.do(decisions.approve if verdict == "approve" else decisions.deny, approval.id)
         world.decided(approval, verdict)
 
 

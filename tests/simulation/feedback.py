@@ -9,7 +9,7 @@ from sqlalchemy import select
 from reconciler.forge.records import Item
 from reconciler.operations.outcomes import list_outcomes
 from reconciler.runtime.state.outcomes import outcomes
-from tests.simulation.fleet import role_of
+from tests.simulation.fleet import LIBRARIES, role_of
 
 WORST_FIRST = ("rejected", "accepted", "ignored", None)
 COUNTS = ("accepted", "rejected", "pending", "ignored")
@@ -64,7 +64,10 @@ def outcomes_are_what_people_said(world):
     found, ever, known = recorded(world), world.feedback, world.ledger.feedback
     events = {call.activation: call.event.name for call in world.calls.values() if call.event}
     rated = {activation for activation, _ in ever.ratings}
+    proposers = {call.activation for call in world.calls.values() if call.tool == "OpenPullRequest"}
     for activation, outcome in found.items():
+        if activation in proposers or (proposers and world.tally["losses"] and activation not in events):
+            continue  # A library's pull request decides its outcome.
         possible = {None, *(work.outcome for work in ever.work if work.event == events.get(activation))}
         if activation in ever.denied:
             possible = {"rejected"} if activation in known.denied else {"rejected", *possible}
@@ -95,7 +98,7 @@ def the_report_adds_up(world):
     for by, total in totals.items():
         if total != rows + Counter(cost=totals["gee"]["cost"]):
             yield f"by {by}, the report has {total}, and the activations have {rows}"
-    if len(repos := figures(world, "repo").keys() - {"(none)"}) > 1:
+    if len(repos := figures(world, "repo").keys() - {"(none)", *LIBRARIES}) > 1:
         yield f"one repository is reported as {sorted(repos)}"
     billed = sum(charge.micros for charge in world.ledger.charges)
     if totals["gee"]["cost"] < billed:

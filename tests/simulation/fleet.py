@@ -8,6 +8,8 @@ from tests.support.project import resource
 MODEL, USD_PER_MTOK = "scripted", 100
 """Only output is charged."""
 LABEL_NAME = "bug"
+OBJECTIVE, MOST_OPEN = "update", 2
+LIBRARIES = tuple(f"acme/library-{letter}" for letter in "abcd")
 ROLES = ("triager", "helper", "herald")
 """The first two share the forge's events. The herald has a heartbeat, and the webhook's events."""
 TWIN = "twin"
@@ -48,6 +50,8 @@ class Settings:
     trigger_renamed: bool = False
     usd_a_day: float = 200
     at_once: int = 3
+    libraries: tuple[str, ...] = ()
+    """Those in which the Objective is to be done. With none, there is no Objective."""
 
     @property
     def trigger(self):
@@ -89,13 +93,22 @@ def manifests(settings, before):
         "Trigger",
         name,
         {"renamed_from": old_name} if name != old_name else {},
-        event=["issue.opened", "pull_request.opened", "command"],
+        event=["issue.opened", "issue.commented", "pull_request.opened", "command"],
         repos=[settings.repo_url],
         assign={"gees": [settings.declared_as(role) for role in roles if role != "herald"]},
         **{"from": settings.admits},
     )
     alerts = resource("Trigger", "alerts", event="webhook", assign={"gees": [settings.name_of("herald")]})
-    return [fleet, triage, alerts, *(_gee(role, settings, before) for role in roles)]
+    update = resource(
+        "Objective",
+        OBJECTIVE,
+        title="Update",
+        assign=triage["spec"]["assign"],
+        for_each={"repos": [f"{MemoryForge.url}/{name}" for name in settings.libraries]},
+        max_open_pull_requests=MOST_OPEN,
+    )
+    work = [triage, alerts, update] if settings.libraries else [triage, alerts]
+    return [fleet, *work, *(_gee(role, settings, before) for role in roles)]
 
 
 def _gee(role, settings, before):
@@ -106,6 +119,9 @@ def _gee(role, settings, before):
     else:
         autonomous = {"worker_mode": True, "delivery_channels": []}
         reach = {"repos": [settings.repo_url], "forge": ["comment", "label"], "forge_labels": [LABEL_NAME]}
+        if settings.libraries:
+            autonomous["pr_workflow"] = "full"
+            reach["repos"] += [f"{MemoryForge.url}/{name}" for name in settings.libraries]
     guardrails = {
         "call_rules": [{verb: [tool]} for verb, tool in (("deny", own.denies), ("ask", own.asks)) if tool],
         "resource_limits": {
@@ -122,6 +138,7 @@ def _gee(role, settings, before):
         instructions=f"Prompt {own.prompt}.",
         rollout=ROLLOUT if own.rolls_out else None,
         replicas=2 if role == "triager" and TWIN in settings.gees else None,
+        may_ask=True,
         autonomous={"level": own.level, **autonomous},
         runtime={"reflection": "off"},
         guardrails=guardrails,

@@ -15,6 +15,7 @@ from reconciler.runtime.llm.messages import Broken, Reply, Text, ToolCall, ToolO
 from reconciler.runtime.state.activations import Holder
 from reconciler.runtime.state.spend import Tokens
 from reconciler.sandbox.base import NoSandbox
+from tests.simulation import libraries
 from tests.simulation.fleet import LABEL_NAME, USD_PER_MTOK
 
 NO_SANDBOX = "the simulation has no sandbox"
@@ -64,6 +65,9 @@ class ScriptedModel:
         parts = [part for message in request.messages for part in message.parts]
         outputs = [part for part in parts if isinstance(part, ToolOutput)]
         plan = event.plan if event else ("SendNotification",)
+        if "the turn of" in request.messages[0].parts[0].text:
+            plan = (libraries.PROPOSE,)
+        world.model_heard(outputs)
         if len(outputs) >= len(plan):
             world.model_finished(event)
             return Reply([Text("Finished.")], "end_turn", tokens)
@@ -72,6 +76,10 @@ class ScriptedModel:
         arguments = {"body" if tool == "Comment" else "message": f"This is {call_id}."}
         if tool == "Label":
             arguments = {"labels": [LABEL_NAME]}
+        if tool == "AskUserQuestion":
+            arguments = {"question": f"What of {call_id}?"}
+        if tool == libraries.PROPOSE:
+            arguments = {"title": "Update", "body": f"From {call_id}."}
         return Reply([ToolCall(call_id, tool, arguments)], "tool_use", tokens)
 
 
@@ -133,6 +141,8 @@ def replaced(world):
         "reconciler.runtime.activation.readiness.choose_backend": lambda mode, environ: None,
         "reconciler.runtime.workspace.sandboxes.choose_backend": _no_sandbox,
         "reconciler.runtime.workspace.mirror.run_git": _git(world.forge),
+        "reconciler.runtime.features.pulls.tool.propose": libraries.proposer(world),
+        "reconciler.runtime.features.pulls.feature.PullsFeature.needs_sandbox": False,
         "reconciler.runtime.notices._status_of": world.webhook.status_of,
     }
     with pytest.MonkeyPatch.context() as patch:

@@ -3,10 +3,11 @@
 from datetime import timedelta
 
 from reconciler.operations import approvals, status
+from tests.simulation import libraries
 from tests.simulation.fleet import TWIN, role_of
 from tests.simulation.outside import NO_SANDBOX
 from tests.simulation.versions import Prompted
-from tests.simulation.world import Arrival, Briefed, Charge, Polled, Start
+from tests.simulation.world import Arrival, Briefed, Charge, Heard, Polled, Start
 
 RULES = []
 
@@ -141,6 +142,34 @@ def a_rollout_changes_only_by_a_decision_or_a_new_version(world):
             yield f"at a share of half, the canary has had {new} pieces of work, and the old version {old}"
     if expected.notices > expected.decisions:
         yield f"{expected.notices} notices tell of {expected.decisions} decisions"
+
+
+# Children, questions and replies
+
+rule(libraries.no_library_has_two_pull_requests)
+rule(libraries.few_pull_requests_are_open)
+rule(libraries.a_child_is_done_only_by_a_merge)
+
+
+@rule
+def a_question_gets_its_own_answer_and_a_strangers_gets_none(world):
+    for call_id, text in world.new(Heard):
+        call = world.calls[call_id]
+        expected = {"approve": f"answered: So much for {call_id}.", "deny": "declined to answer"}
+        if call.event.by_stranger:
+            expected = {"": "may not do this"}
+        if call.decision not in expected or expected[call.decision] not in text:
+            yield f"{call_id} was decided as {call.decision!r}, and the model heard: {text}"
+        world.tally["answers heard"] += call.decision == "approve"
+
+
+@rule
+def an_issue_has_three_replies_answered_at_most(world):
+    for event, _ in world.new(Briefed):
+        heard = [other for other in world.events.values() if other.is_reply and other.comments]
+        earlier = [other for other in heard if other.item == event.item and other is not event]
+        if event.is_reply and len(earlier) >= 3 and not world.tally["losses"]:
+            yield f"{event.name} woke a Gee, after {len(earlier)} other replies"
 
 
 # Work that cannot go on is shown as needing a person, and what has been dealt with is not

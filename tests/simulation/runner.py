@@ -10,15 +10,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from reconciler.operations import approvals
+from reconciler.operations import approvals, objectives
 from reconciler.runtime.features.outcomes.following import MOST_IN_A_POLL
-from tests.simulation import feedback, rules
+from tests.simulation import feedback, libraries, rules
 from tests.simulation.actions import ACTIONS, Step, draw, step
-from tests.simulation.fleet import GeeSettings, Settings
+from tests.simulation.fleet import OBJECTIVE, GeeSettings, Settings
 from tests.simulation.world import Polled, World
 
 _MEMORY = Path("/dev/shm")
 _MOST_CLOSING_ROUNDS = 300
+_MOST_MERGING_ROUNDS = 12
 
 
 @dataclass
@@ -102,9 +103,14 @@ def _finish(world):
     world.daemon.fuses.clear()
     settings = world.settings
     gees = {role: GeeSettings(renamed=gee.renamed) for role, gee in settings.gees.items()}
-    world.apply(Settings(gees, world.repo.url, settings.admits, settings.trigger_renamed))
+    world.apply(
+        Settings(
+            gees, world.repo.url, settings.admits, settings.trigger_renamed, libraries=settings.libraries
+        )
+    )
     for next_step in (step("end_outages"), step("resume", role=None), step("poll")):
         _take(world, next_step)
+    _finish_libraries(world)
     _work_off(world)
     _hold(world, rules.every_event_is_answered_or_shown)
     while world.shown("blocked"):
@@ -118,6 +124,22 @@ def _finish(world):
     world.tally.update(f"outcomes {outcome}" for outcome in feedback.recorded(world).values() if outcome)
     for next_step in (step("wait_long", days=2), step("drop_old_records")):
         _take(world, next_step)
+
+
+def _finish_libraries(world):
+    """People merge each pull request, and retry each child that is blocked."""
+    for _ in range(_MOST_MERGING_ROUNDS):
+        unfinished = [child for child in libraries.children(world) if child.status != "done"]
+        if not unfinished:
+            world.tally["children done"] = len(libraries.children(world))
+            return
+        world.do(objectives.update, OBJECTIVE, status="open")
+        _work_off(world)
+        while libraries.open_pulls(world):
+            _take(world, step("review_library", merges=True, which=0))
+        for next_step in (step("wait", minutes=61), step("poll")):
+            _take(world, next_step)
+    raise Failure("every_child_gets_done", str([(child.id, child.status) for child in unfinished]), [])
 
 
 def _work_off(world):

@@ -4,6 +4,7 @@ import pytest
 
 from tests.simulation import rules
 from tests.simulation.actions import COMMENT, LABEL, NOTIFY, step
+from tests.simulation.fleet import LIBRARIES
 from tests.simulation.runner import Failure, replay, simulate
 from tests.simulation.world import Briefed
 
@@ -98,6 +99,41 @@ REJECTIONS = {
 def test_a_rejection_is_counted_once_after(trouble):
     tally = replay([*LABELLED, *REJECTIONS[trouble]])
     assert (tally["outcomes rejected"], tally["outcomes accepted"]) == (1, 0)
+
+
+def test_children_get_one_pull_request_each_through_kills_a_lost_database_and_changes_of_mind():
+    everywhere = step("choose_libraries", kept=LIBRARIES)
+    steps = [NO_HERALD, BACK_UP, everywhere]
+    for after in range(3, 18, 2):
+        steps += [
+            step("kill", after=after, only_in_activations=True),
+            WORK,
+            APPROVE,
+            step("wait", minutes=20),
+            POLL,
+        ]
+    steps += [step("rename_gee", role="triager"), LOSE, RESUME, WORK, APPROVE, WORK, POLL]
+    steps += [step("choose_libraries", kept=()), WORK, everywhere, WORK]
+    steps += [step("review_library", merges=False, which=0), POLL]
+    tally = replay(steps)
+    assert tally["children done"] == len(LIBRARIES) and tally["kills"] >= 3
+
+
+def test_a_child_can_be_retried_though_the_record_of_its_closed_pull_request_is_lost():
+    closing = [WORK, step("review_library", merges=False, which=0), POLL]
+    steps = [NO_HERALD, step("remove_or_add_helper"), BACK_UP, step("choose_libraries", kept=LIBRARIES[:1])]
+    assert (
+        replay([*steps, *closing, LOSE, step("choose_libraries", kept=LIBRARIES[:1])])["children done"] == 1
+    )
+
+
+def test_a_question_is_answered_and_an_endless_replier_is_answered_three_times():
+    asking = [step("open_unclear_issue", by=by) for by in ("stranger", "owner")]
+    replying = [step("reply", which=0), POLL, WORK] * 4
+    tally = replay(
+        [NO_HERALD, step("pause", role="helper"), *asking, POLL, WORK, WORK, APPROVE, WORK, *replying]
+    )
+    assert tally["answers heard"] and tally["posts to the forge"] == 2 + 3
 
 
 def test_a_failure_names_its_seed_and_its_shortest_steps(monkeypatch):

@@ -25,7 +25,7 @@ from reconciler.runtime.state.database import open_database
 from tests.simulation import outside
 from tests.simulation.daemon import Daemon
 from tests.simulation.feedback import Feedback, Work
-from tests.simulation.fleet import ROLLOUT, TWIN, Settings, manifests, role_of
+from tests.simulation.fleet import LIBRARIES, ROLLOUT, TWIN, Settings, manifests, role_of
 from tests.simulation.versions import Prompted, Versions
 from tests.support.memory_forge import MemoryForge
 
@@ -41,6 +41,7 @@ class Event:
     """None for a webhook's."""
     by_stranger: bool = False
     is_command: bool = False
+    is_reply: bool = False
     names_old_trigger: bool = False
     is_owed: bool = True
     """False once it may rightly go unanswered, as when its issue is closed."""
@@ -94,6 +95,13 @@ class Briefed(NamedTuple):
     in_force: list[Settings]
 
 
+class Heard(NamedTuple):
+    """The model has been given the result of a question."""
+
+    call_id: str
+    text: str
+
+
 class Polled:
     """A poll has got to its end."""
 
@@ -131,6 +139,8 @@ class World:
         self.clock = outside.FakeClock()
         self.forge = MemoryForge(self.clock)
         self.repo = self.forge.add_repo()
+        for name in LIBRARIES:
+            self.forge.add_repo(name)
         self._store_comment, self.repo.comment = self.repo.comment, self._comment
         self._store_label, self.repo.label = self.repo.label, self._label
         self.feedback = Feedback()
@@ -222,6 +232,9 @@ class World:
             self.versions.applied(settings.gees["triager"], applied.revision.command == "rollback")
         for role in self.settings.gees.keys() - settings.gees.keys():
             self._forget(role)
+        self.tally["campaigns ended"] += bool(self.settings.libraries and not settings.libraries)
+        for event in self.events.values():  # The Gee that an unread reply is for may be gone.
+            event.is_owed &= event.is_known or not event.is_reply
         if settings.trigger != self.settings.trigger:
             self._excuse_commands()
         if settings.repo_url != self.settings.repo_url:  # Only a poll can tell that it is the same.
@@ -249,7 +262,7 @@ class World:
                 if (call.tool, call.activation) == ("Label", approval.activation)
             )
         call.decision = verdict
-        if verdict == "deny":
+        if verdict == "deny" and not approval.is_question:
             for feedback in (self.feedback, self.ledger.feedback):
                 feedback.denied.add(call.activation)
         if call.event and (call.tool, verdict) == ("Comment", "deny"):
@@ -268,7 +281,7 @@ class World:
             event.closed_while_blocked, event.may_be_unrecorded = False, True
             event.is_known &= event.item is None  # Only a poll can tell that an old URL is the same.
             if event.name not in kept_events:
-                event.is_owed &= event.item is not None and not event.names_old_trigger
+                event.is_owed &= event.item is not None and not (event.names_old_trigger or event.is_reply)
 
     def _forget(self, role):
         """A Gee that comes back under this name may be a new one."""
@@ -332,8 +345,8 @@ class World:
         for ticket in tickets:
             with self.host.database.read() as connection:
                 entry = trigger_events.of_activation(connection, ticket.lease.activation_id)
-            if entry:
-                self.event_in(str(entry.event)).tries += 1
+            if entry and (event := self.event_in(str(entry.event))):
+                event.tries += 1
 
     def model_asked(self, event, system):
         if role_of(self.running.gee.name) in ("triager", TWIN) and not self._is_briefed:
@@ -357,6 +370,10 @@ class World:
         with self.host.database.read() as connection:
             entry = trigger_events.of_activation(connection, self.running.lease.activation_id)
         return bool(entry.failures or entry.interruptions)
+
+    def model_heard(self, outputs):
+        questions = (output for output in outputs if self.calls[output.call_id].tool == "AskUserQuestion")
+        self.news += [Heard(output.call_id, output.text) for output in questions]
 
     def model_billed(self, micros):
         role, activation = role_of(self.running.gee.name), self.running.lease.activation_id
@@ -443,4 +460,5 @@ _QUEUE = (
     select(_inbox.c.event.cast(Text), _progress.c.status, activations.c.status)
     .join_from(_inbox, _progress, _progress.c.uid == _inbox.c.objective_uid)
     .outerjoin(activations, activations.c.id == _inbox.c.activation_id)
+    .where(_inbox.c.event.cast(Text).contains("event-"))
 )
