@@ -305,6 +305,4 @@ def test_an_edit_is_refused_or_stays_within_the_folder_and_its_bounds(project, s
         assert all(entry.get("team") == "shop" for entry in widened) and not result.json["fleet_authority"], (
             result.out
         )
-        for _, document in folder.documents:
-            document["metadata"].pop("renamed_from", None)
     assert min(tally[0], tally[2]) >= len(fields) // 6, tally
