@@ -120,7 +120,7 @@ VALUES = {
     "ref": ["main"],
     "results": [[{"tool": "ReadForge", "result": text}] for text in TEXTS],
     "expect": [[{"passes": "true"}]],
-    "runs": [2],
+    **each("runs share outcomes", 2),
 }
 PERMISSIONS = [{"mode": "all"}, {"mode": "only", "items": ["*"]}, {"mode": "none"}]
 
