@@ -368,6 +368,8 @@ def sync(
     allow_mass_prune: bool = False,
     fail_on_widening: bool | None = None,
     allow_widening: Sequence[str] = (),
+    signers: PathLike | None = None,
+    no_signers: bool = False,
     status_context: str | None = None,
     no_overlay: bool = False,
     release: bool = False,
@@ -382,7 +384,8 @@ def sync(
         release_hold(Home(home), Actor.local())
     consent = Consent(adopt, allow_mass_prune)
     address, manifests = None if url is None else os.fspath(url), (_paths(paths), _paths(overlays))
-    target = Target(address, status_context, ref, *manifests, consent, impact, no_overlay, fail_on_widening)
+    checks = fail_on_widening, None if signers is None else os.fspath(signers), no_signers
+    target = Target(address, status_context, ref, *manifests, consent, impact, no_overlay, *checks)
     terms = Terms(allow_widening=allow_widening, lock_timeout=lock_timeout)
     with Home(home) as opened, following(opened, Actor.local(), target, terms) as follower:
         return follower.sync()

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from reconciler.diagnostics import GeeError
-from reconciler.home.store import Damaged, read_record, record_bytes
+from reconciler.home.store import Damaged, Record, read_record, record_bytes
 from reconciler.locations import STATE_FOLDER
 from reconciler.safe_files import write_file
 
@@ -56,6 +56,12 @@ class Followed(NamedTuple):
     overlays: list[str]
     status_context: str = DEFAULT_STATUS_CONTEXT
     fail_on_widening: bool = False
+    signers: str | None = None
+    """The absolute path of the allowed-signers file, if the tip must be signed."""
+
+
+def _without_signers(record: Record) -> Record:
+    return record | {"signers": None}
 
 
 def read_followed(home: Path) -> Followed | None:
@@ -65,7 +71,7 @@ def read_followed(home: Path) -> Followed | None:
         health = read_health(home)
         return health and Followed(health.url, health.ref, health.paths, health.overlays)
     try:
-        return Followed(**read_record(home / _TARGET, *Followed._fields))
+        return Followed(**read_record(home / _TARGET, *Followed._fields, upgrades=[_without_signers]))
     except Damaged as error:
         raise GeeError(
             error.message, "delete it, and run `gee sync` with the URL and every option that it needs"
@@ -73,4 +79,4 @@ def read_followed(home: Path) -> Followed | None:
 
 
 def write_followed(home: Path, followed: Followed) -> None:
-    write_file(home, _TARGET, record_bytes(followed._asdict()))
+    write_file(home, _TARGET, record_bytes(followed._asdict(), 2))

@@ -56,6 +56,11 @@ def command(
         ),
     ] = None,
     allow_widening: options.AllowWidening = None,
+    signers: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Refuse a tip that no key in this allowed-signers file signed."),
+    ] = None,
+    no_signers: Annotated[bool, typer.Option("--no-signers", help="Stop asking for signatures.")] = False,
     status_context: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="The commit status's name, one for each home. At first: gee/sync."),
@@ -69,7 +74,7 @@ def command(
 ) -> None:
     """Follow a branch: apply it with prune, repair drift, and set the commit's status.
 
-    The home remembers the URL, --ref, -f, --overlay, --status-context and --fail-on-widening.
+    The home remembers the URL, --ref, -f, --overlay, --status-context, --signers and --fail-on-widening.
     A bad commit or an unreachable remote leaves the last good revision running.
     After `gee rollback` it waits until a commit changes what was undone. Examples:
 
@@ -84,7 +89,17 @@ def command(
 
     consent = Consent(adopt, allow_mass_prune)
     target = Target(
-        url, status_context, ref, paths or (), overlays or (), consent, impact, no_overlay, fail_on_widening
+        url,
+        status_context,
+        ref,
+        paths or (),
+        overlays or (),
+        consent,
+        impact,
+        no_overlay,
+        fail_on_widening,
+        signers,
+        no_signers,
     )
     terms = Terms(allow_widening=allow_widening or (), lock_timeout=lock_timeout, tell=note)
     if release and release_hold(Home(home), Actor.local()):

@@ -41,6 +41,7 @@ from reconciler.operations.reconcile.planning import Proposal, Request, propose
 from reconciler.operations.reconcile.rollouts import undone_warnings
 from reconciler.operations.sync.alerts import report_round
 from reconciler.operations.sync.impact_comments import ImpactComments
+from reconciler.operations.sync.signatures import SignatureRefused, check_signature
 from reconciler.operations.sync.state import (
     MIRROR,
     is_held,
@@ -99,6 +100,8 @@ class Target:
     """The period to replay for each open pull request."""
     no_overlay: bool = False
     fail_on_widening: bool | None = None
+    signers: str | None = None
+    no_signers: bool = False
 
     def over(self, earlier: Followed | None) -> Followed:
         if earlier is None:
@@ -114,7 +117,15 @@ class Target:
             list(self.overlays or (() if self.no_overlay else earlier.overlays)),
             self.status_context or earlier.status_context,
             earlier.fail_on_widening if self.fail_on_widening is None else self.fail_on_widening,
+            self._signers_over(earlier.signers),
         )
+
+    def _signers_over(self, earlier: str | None) -> str | None:
+        if self.signers is None:
+            return None if self.no_signers else earlier
+        if self.no_signers or not self.signers.strip():
+            raise GeeError("give either --signers with a file, or --no-signers")
+        return os.path.abspath(os.path.expanduser(self.signers))
 
 
 @dataclass
@@ -202,6 +213,8 @@ class Follower:
             if self._last_commit not in (None, result.commit):
                 self.consent = Consent()
             self._last_commit = result.commit
+            if self.target.signers:
+                check_signature(self.mirror, result.commit, self.target.signers)
             result.applied = self._apply(result.commit, result)
             self.consent = Consent()
             running = result.applied.revision or result.applied.proposal.before
@@ -210,7 +223,7 @@ class Follower:
         except _RolledBack:
             result.state = "held"
         except (GeeError, OSError) as error:
-            refused = isinstance(error, WideningRefused)
+            refused = isinstance(error, WideningRefused | SignatureRefused)
             result.state = "refused" if refused else "failed" if result.commit else "unreachable"
             result.diagnostics += _diagnostics(error)
 
@@ -288,7 +301,8 @@ class Follower:
             for problem in report_round(self.home, self.environ, health, result.applied):
                 result.warn(problem)
         # A mistyped branch or path must not displace the one that works.
-        if result.state in ("synced", "held", "refused") and read_followed(self.home) != target:
+        was_read = result.state in ("synced", "held") or (result.state == "refused" and result.refused)
+        if was_read and read_followed(self.home) != target:
             write_followed(self.home, target)
 
     def _comment(self, result: Round) -> None:
@@ -338,7 +352,9 @@ def following(home: Home, actor: Actor, target: Target, terms: Terms) -> Iterato
             )
         stack.enter_context(sole_follower(path))
         # The rest replaces what is remembered only once a round has shown that it works.
-        kept = (earlier or followed)._replace(fail_on_widening=followed.fail_on_widening)
+        kept = (earlier or followed)._replace(
+            fail_on_widening=followed.fail_on_widening, signers=followed.signers
+        )
         write_followed(path, kept._replace(status_context=followed.status_context))
         if remembered := _remembered(target, followed):
             terms.tell(f"As this home was last synced: {shlex.join(remembered)}")
@@ -359,6 +375,8 @@ def _remembered(target: Target, followed: Followed) -> list[str]:
         words += ["--overlay", overlay]
     if followed.fail_on_widening and not target.fail_on_widening:
         words.append("--fail-on-widening")
+    if followed.signers and not target.signers:
+        words += ["--signers", followed.signers]
     return words
 
 
