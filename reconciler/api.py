@@ -246,13 +246,20 @@ def explain(fleet: FleetView, gee: str) -> Json:
 
 
 def can_i(
-    fleet: FleetView, gee: str, tool: str | None = None, *, call: str | None = None, host: str | None = None
+    fleet: FleetView,
+    gee: str,
+    tool: str | None = None,
+    *,
+    call: str | None = None,
+    host: str | None = None,
+    repo: str | None = None,
+    at: Since = None,
 ) -> Json:
-    return dict(AccessAnswer.of(fleet, gee, tool, call, host).as_json())
+    return dict(AccessAnswer.of(fleet, gee, tool, call, host, repo, at).as_json())
 
 
-def who_can(fleet: FleetView, tool: str) -> list[Json]:
-    return list(ToolHolders.of(fleet, tool).as_json())
+def who_can(fleet: FleetView, tool: str, *, at: Since = None) -> list[Json]:
+    return list(ToolHolders.of(fleet, tool, at).as_json())
 
 
 def graph(fleet: FleetView, gees: Sequence[str] = ()) -> Json:

@@ -1,6 +1,7 @@
 """What the commands that only read a fleet have in common."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from pathlib import Path
 
 from reconciler.cli.output import note, show_diagnostics
@@ -34,6 +35,17 @@ def fleet_to_read(
     fleet = StoredFleet.current(find_home(home))
     warn_if_unfinished(fleet.home)
     return fleet
+
+
+def fleet_and_time(
+    home: str | None, files: Sequence[str] | None, overlays: Sequence[str] | None, at: str | None
+) -> tuple[FleetView, datetime]:
+    """For a question whose answer depends on the time, which can be put to manifests too."""
+    from reconciler.operations.home import Home
+    from reconciler.operations.inspection import moment_of, revision_named
+
+    is_only_a_time = files and revision_named(at) is None
+    return fleet_to_read(home, files, overlays, None if is_only_a_time else at), moment_of(at, Home(home))
 
 
 def _earlier_fleet(home: str | None, at: str) -> FleetView:

@@ -41,7 +41,12 @@ class Hidden:
     def covers(self, path: str) -> bool:
         if not self._rules:
             return False
-        names = rule_paths([os.path.realpath(path), os.path.normpath(path)], self._roots)
-        covered = any(catches_path(matching, exempt, names) for matching, exempt in self._rules)
+        places = os.path.realpath(path), os.path.normpath(path)
+        names = rule_paths(places, self._roots)
+        covered = any(
+            catches_path(matching, exempt, names)
+            for matching, exempt, folders in self._rules
+            if any(f"{place}/".startswith(tuple(folders)) for place in places)
+        )
         self.met |= covered
         return covered

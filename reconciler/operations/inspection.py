@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Self
 
-from reconciler.diagnostics import NotFound
+from reconciler.diagnostics import GeeError, NotFound
 from reconciler.home.store import Store
 from reconciler.home.stored import StoredFleet
 from reconciler.operations.access import Scope
@@ -88,12 +88,27 @@ def visible_structure(scope: Scope, within: Key | None = None) -> Structure:
     return structure(_Part(fleet.stored, scope)).above(Key("Gee", name) for name in scope.names)
 
 
+def revision_named(at: At) -> int | None:
+    number = re.fullmatch(r"r?(\d{1,9})", str(at).strip(), re.ASCII)
+    return int(number[1]) if number else None
+
+
+def moment_of(at: At, home: Home | None = None) -> datetime:
+    """Now, by default. A revision stands for the time at which it was applied to the `home`."""
+    now = Clock().now()
+    if home and (number := revision_named(at)) is not None:
+        return datetime.fromisoformat(Store(home.path).revision(number).time)
+    moment = start_of(str(at) if isinstance(at, int) else at, now, "--at") or now
+    if not 1970 <= moment.year < 3000:
+        raise GeeError(f"--at is in the year {moment.year}", "give a time such as 2026-03-16T09:00")
+    return moment
+
+
 def fleet_at(home: Home, at: At) -> StoredFleet:
     store = Store(home.path)
-    if number := re.fullmatch(r"r?(\d{1,9})", str(at).strip(), re.ASCII):
-        return StoredFleet(store.at(int(number[1])))
-    moment = start_of(str(at) if isinstance(at, int) else at, Clock().now(), "--at")
-    assert moment
+    if (named := revision_named(at)) is not None:
+        return StoredFleet(store.at(named))
+    moment = moment_of(at)
     kept = [number for number in store.numbers() if number <= home.fleet().revision]
     for revision in map(store.revision, reversed(kept)):
         if datetime.fromisoformat(revision.time) <= moment:

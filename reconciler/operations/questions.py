@@ -10,7 +10,7 @@ from typing import NotRequired, Self, TypedDict
 from reconciler.diagnostics import Diagnostic
 from reconciler.operations.access import Scope
 from reconciler.operations.declaration import operation
-from reconciler.operations.inspection import At, visible_fleet
+from reconciler.operations.inspection import At, moment_of, visible_fleet
 from reconciler.operations.results import Json, View
 from reconciler.resolve.access import (
     Access,
@@ -123,8 +123,17 @@ class AccessAnswer(View):
     warnings: list[Diagnostic]
 
     @classmethod
-    def of(cls, fleet: FleetView, gee: str, tool: str | None, call: str | None, host: str | None) -> Self:
-        access = question(fleet, gee, tool, call, host)
+    def of(
+        cls,
+        fleet: FleetView,
+        gee: str,
+        tool: str | None,
+        call: str | None,
+        host: str | None,
+        repo: str | None,
+        at: At,
+    ) -> Self:
+        access = question(fleet, gee, tool, call, host, repo, moment_of(at))
         return cls(fleet, access, [] if tool is None else check_tool(fleet, tool))
 
     def json_form(self) -> ToolAccessJson | HostAccessJson:
@@ -147,9 +156,9 @@ class ToolHolders(View):
     warnings: list[Diagnostic]
 
     @classmethod
-    def of(cls, fleet: FleetView, tool: str) -> Self:
+    def of(cls, fleet: FleetView, tool: str, at: At) -> Self:
         warnings = check_tool(fleet, tool)
-        return cls(holders(fleet, tool), warnings)
+        return cls(holders(fleet, tool, moment_of(at)), warnings)
 
     def json_form(self) -> list[ToolAccessJson]:
         return list(map(_tool_json, self.holders))
@@ -169,16 +178,17 @@ def can_i(
     *,
     call: str | None = None,
     host: str | None = None,
+    repo: str | None = None,
     at: At = None,
 ) -> AccessAnswer:
     """Whether a Gee may use a tool, make a call or reach a host. A "no" is an answer, and not an error."""
-    return AccessAnswer.of(visible_fleet(scope, at), gee, tool, call, host)
+    return AccessAnswer.of(visible_fleet(scope, at), gee, tool, call, host, repo, moment_of(at, scope.home))
 
 
 @operation("viewer")
 def who_can(scope: Scope, tool: str, *, at: At = None) -> ToolHolders:
     """The Gees that may use a tool, and whether each needs approval."""
-    return ToolHolders.of(visible_fleet(scope, at), tool)
+    return ToolHolders.of(visible_fleet(scope, at), tool, moment_of(at, scope.home))
 
 
 def tool_reason(access: Access) -> str:

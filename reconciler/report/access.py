@@ -38,6 +38,10 @@ def _tool_lines(fleet: FleetView, access: Access) -> Iterator[Line]:
             ]
         origin = f"set by {', '.join(sources)}" if sources else "by default"
         yield [(f"  its level is {access.gee.autonomous.level}, {origin}", "dim")]
+    for rule in access.lifted_rules:
+        yield [(f"  the rule {rule} does not apply", "dim")]
+    if access.at and any(rule.during for rule in access.gee.rules_on(access.tool)):
+        yield [(f"  as of {access.at:%a %Y-%m-%d %H:%M} in {access.at.tzinfo}", "dim")]
     if access.caveat:
         yield [(f"  but {access.caveat}, so gee does not offer it", "yellow")]
 

@@ -1,18 +1,20 @@
 """Whether a Gee may use a tool, whether a person must approve, and what decides it."""
 
 import posixpath
+from datetime import datetime
 from typing import Literal, NamedTuple
 
 from reconciler.diagnostics import Diagnostic, GeeError, NotFound, nearest
-from reconciler.resolve.call_rules import repo_names
+from reconciler.resolve.call_rules import binds, names_repo, repo_names
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.git_rules import only_reads
-from reconciler.resolve.judge import CallFacts, Judgement, judge, outsiders
+from reconciler.resolve.judge import CallFacts, Judgement, binding_rules, judge, outsiders
 from reconciler.resolve.provenance import LADDER_PATHS, Provenance, SpecLocation
 from reconciler.resolve.view import FleetView
 from reconciler.resources.call_rules import CallRule
 from reconciler.resources.hosts import canonical_host, host_among
 from reconciler.resources.tools import (
+    COMMAND_TOOLS,
     FILE_TOOLS,
     FORGE_TOOLS,
     GEE_CODE_ONLY_TOOLS,
@@ -23,10 +25,12 @@ from reconciler.resources.tools import (
     mcp_server_of,
     needs_approval,
 )
+from reconciler.resources.windows import in_zone
 from reconciler.text import listing, shorten
 
 Approval = Literal["never", "for writes", "for some calls", "always"]
 _LOADS_FROM = {"Skill": "skills", "Task": "agents"}
+_IN_ONE_REPO = {*FILE_TOOLS, *FORGE_TOOLS, "Git", "OpenPullRequest"}
 
 
 class Access(NamedTuple):
@@ -36,6 +40,47 @@ class Access(NamedTuple):
     """The command, path or argument of one call. Without it, the answer is about the tool."""
     recipients: tuple[EffectiveGee, ...] = ()
     """The Gees that a call of SendMessage names."""
+    at: datetime | None = None
+    """In the Fleet's zone."""
+    repo: str | None = None
+    """The URL of the repository that is asked about."""
+
+    @property
+    def _repos(self) -> list[str]:
+        """Those in which it may act."""
+        urls = [repo.url for repo in self.gee.repos]
+        if self.tool not in _IN_ONE_REPO:
+            return urls
+        if self.repo:
+            return [self.repo]
+        may_name_one = self.call and self.tool not in COMMAND_TOOLS | FILE_TOOLS
+        return [url for url in urls if may_name_one and names_repo((self.call or "",), url)] or urls
+
+    @property
+    def _binding(self) -> list[CallRule]:
+        return binding_rules(self.gee, self.tool, self.at, self._repos)
+
+    def _covers_every_call(self, rule: CallRule) -> bool:
+        """Of a rule that binds. A call of some tools is in one repository, and may be in another."""
+        if rule.has_patterns:
+            return False
+        if not rule.repos or self.tool not in _IN_ONE_REPO:
+            return True
+        if self.tool in FILE_TOOLS and not self.repo:  # Some files are in no repository.
+            return False
+        return all(binds(rule, self.tool, self.at, [url]) for url in self._repos)
+
+    @property
+    def _denial(self) -> CallRule | None:
+        """The rule that refuses every call at this time."""
+        covering = (rule for rule in self._binding if rule.is_conditional and self._covers_every_call(rule))
+        return self.gee.outright_denial(self.tool) or next((rule for rule in covering if rule.deny), None)
+
+    @property
+    def lifted_rules(self) -> list[CallRule]:
+        """Those on the tool that hold at other times, or in other repositories."""
+        binding = self._binding
+        return [rule for rule in self.gee.rules_on(self.tool) if rule not in binding]
 
     @property
     def judgement(self) -> Judgement | None:
@@ -51,9 +96,10 @@ class Access(NamedTuple):
         elif self.tool in FILE_TOOLS:
             subject = posixpath.normpath(subject)
         arguments = {rule.argument: subject for rule in self.gee.rules_on(self.tool) if rule.argument}
-        resolved = {"repo": self._repos_named(subject)} if not mcp_server_of(self.tool) else {}
-        facts = CallFacts(self.tool, writes, [subject], input=arguments)
-        return judge(self.gee, facts._replace(resolved={**resolved, **outsiders(self.gee, self.recipients)}))
+        resolved = {"repo": self._repos_named(self.repo or subject)} if not mcp_server_of(self.tool) else {}
+        facts = CallFacts(self.tool, writes, [subject], input=arguments, repos=self._repos)
+        facts = facts._replace(resolved={**resolved, **outsiders(self.gee, self.recipients)})
+        return judge(self.gee, facts, self.at)
 
     def _repos_named(self, name: str) -> list[list[str]]:
         repos = (repo_names(repo.url) for repo in self.gee.repos)
@@ -63,15 +109,16 @@ class Access(NamedTuple):
     def refusal(self) -> str | None:
         if (judgement := self.judgement) and judgement.outcome == "deny":
             return judgement.reason.partition(": ")[2]
-        return self.gee.refusal(self.tool)
+        rule = self._denial
+        return self.gee.refusal(self.tool) or (f"the rule {rule} covers every call" if rule else None)
 
     @property
     def rules(self) -> list[CallRule]:
-        """The call rule that decides this call or, with no call, all those on the tool."""
+        """The call rule that decides this call or, with no call, all those on the tool that hold."""
         if judgement := self.judgement:
             return [judgement.call_rule] if judgement.call_rule else []
-        outright = self.gee.outright_denial(self.tool)
-        return [outright] if outright else [] if self.refusal else self.gee.rules_on(self.tool)
+        denial = self._denial
+        return [denial] if denial else [] if self.refusal else self._binding
 
     @property
     def approval(self) -> Approval:
@@ -83,7 +130,7 @@ class Access(NamedTuple):
         writes = needs_approval(level, writes=self.tool not in HARMLESS_TOOLS)
         # Git is the one tool that only reads in some calls and writes in others.
         only_some = self.tool == "Git" and not needs_approval(level, writes=False)
-        if (writes and not only_some) or any(not rule.has_patterns for rule in asking):
+        if (writes and not only_some) or any(map(self._covers_every_call, asking)):
             return "always"
         writes_out = self.tool == "SendMessage" and self.gee.owned_by
         return "for some calls" if asking or writes_out else "for writes" if writes else "never"
@@ -222,20 +269,39 @@ def check_tool(fleet: FleetView, tool: str) -> list[Diagnostic]:
 
 
 def question(
-    fleet: FleetView, gee: str, tool: str | None, call: str | None, host: str | None
+    fleet: FleetView,
+    gee: str,
+    tool: str | None,
+    call: str | None,
+    host: str | None,
+    repo: str | None,
+    at: datetime,
 ) -> Access | HostAccess:
-    if (tool is None) == (host is None) or (call is not None and tool is None):
+    if (tool is None) == (host is None) or (tool is None and (call, repo) != (None, None)):
         raise GeeError(
             "ask about either a tool or a host", "write GEE TOOL [--call SUBJECT], or GEE --host NAME"
         )
-    if tool == "SendMessage" and call is not None and fleet.gee(gee).owned_by:
-        return Access(fleet.gee(gee), tool, call, (fleet.gee(call.strip()),))
-    return (
-        Access(fleet.gee(gee), tool, call)
-        if tool is not None
-        else HostAccess.asked(fleet.gee(gee), host or "")
+    asked = fleet.gee(gee)
+    if tool is None:
+        return HostAccess.asked(asked, host or "")
+    url = None if repo is None else _repo_named(asked, repo)
+    recipients = (
+        (fleet.gee(call.strip()),) if tool == "SendMessage" and call is not None and asked.owned_by else ()
     )
+    return Access(asked, tool, call, recipients, in_zone(at, fleet.settings.timezone), url)
 
 
-def holders(fleet: FleetView, tool: str) -> list[Access]:
-    return [Access(gee, tool) for gee in fleet.gees.values() if not gee.refusal(tool)]
+def _repo_named(gee: EffectiveGee, name: str) -> str:
+    urls = [repo.url for repo in gee.repos]
+    found = [url for url in urls if names_repo((name.strip(),), url)]
+    if len(found) != 1:
+        raise GeeError(
+            f"'{shorten(name, 80)}' names {'several' if found else 'none'} of the repos of {gee.name}",
+            f"it has {listing(urls) or 'none'}",
+        )
+    return found[0]
+
+
+def holders(fleet: FleetView, tool: str, at: datetime) -> list[Access]:
+    local = in_zone(at, fleet.settings.timezone)
+    return [access for gee in fleet.gees.values() if not (access := Access(gee, tool, at=local)).refusal]

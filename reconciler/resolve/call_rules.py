@@ -4,7 +4,8 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from datetime import datetime
+from functools import cached_property, lru_cache
 from itertools import chain
 from typing import Any
 
@@ -14,10 +15,30 @@ from reconciler.resolve.shell import ShellCommand
 from reconciler.resources.call_rules import CallRule
 from reconciler.resources.repos import repo_key
 from reconciler.resources.tests import CallPatterns
-from reconciler.resources.tools import COMMAND_TOOLS, FILE_TOOLS
+from reconciler.resources.tools import COMMAND_TOOLS, FILE_TOOLS, mcp_server_of
 
 Resolved = Mapping[str, Sequence[Sequence[str]]]
 """For an input, each thing that it comes to, with all the names that a rule may have for that thing."""
+
+
+def binds(rule: CallRule, tool: str, at: datetime | None, repos: Sequence[str]) -> bool:
+    """Whether it holds at a time in the Fleet's zone, for a call that may act in these repositories.
+
+    What is not known counts against the call, and no one knows where an MCP server acts.
+    """
+    if rule.during and at and not rule.during.holds_at(at):
+        return False
+    if not rule.repos or mcp_server_of(tool):
+        return True
+    return any(names_repo(rule.repos, url) for url in repos)
+
+
+@lru_cache(maxsize=4096)
+def names_repo(patterns: tuple[str, ...], url: str) -> bool:
+    """By any of its names or any spelling of its URL, in any case."""
+    by_name = any_of(tuple(pattern.lower().rstrip("/").removesuffix(".git") for pattern in patterns))
+    by_url = any_of(tuple(map(repo_key, patterns)))
+    return bool(by_url(repo_key(url))) or any(map(by_name, repo_names(url.lower())))
 
 
 def catching(

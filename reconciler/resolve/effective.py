@@ -89,7 +89,8 @@ class EffectiveGee(Profile):
         return [rule for rule in rules if any(Permission.among(rule.tools, name) for name in names)]
 
     def outright_denial(self, tool: str) -> CallRule | None:
-        outright = (rule for rule in self.guardrails.call_rules if rule.deny and not rule.has_patterns)
+        rules = self.guardrails.call_rules
+        outright = (rule for rule in rules if rule.deny and not (rule.has_patterns or rule.is_conditional))
         return next((rule for rule in outright if Permission.among(rule.deny, tool)), None)
 
     def refusal(self, tool: str) -> str | None:

@@ -1,10 +1,11 @@
 """The one decision on a tool call. The gate acts on it, `can-i` reports it, and a record can repeat it."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
 from reconciler.resolve.agents import agent_named
-from reconciler.resolve.call_rules import Resolved, catching, doubt
+from reconciler.resolve.call_rules import Resolved, binds, catching, doubt
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.outline import AnyGee
 from reconciler.resources.call_rules import CallRule
@@ -42,6 +43,8 @@ class CallFacts(NamedTuple):
     """How many of its kind the activation has posted on the forge, once this is."""
     resolved: Resolved = {}  # noqa: RUF012
     """What its inputs come to, where that is not what the model gave."""
+    repos: Sequence[str] | None = None
+    """The URLs of the repositories that it may act in. None stands for any of the Gee's."""
 
 
 class Judgement(NamedTuple):
@@ -61,10 +64,20 @@ class Judgement(NamedTuple):
     call_rule: CallRule | None = None
 
 
-def judge(gee: EffectiveGee, call: CallFacts) -> Judgement:
+def binding_rules(
+    gee: EffectiveGee, tool: str, at: datetime | None, repos: Sequence[str] | None = None
+) -> list[CallRule]:
+    """The rules on a tool that hold then, and in those repositories or else any of the Gee's."""
+    urls = [repo.url for repo in gee.repos] if repos is None else repos
+    return [rule for rule in gee.rules_on(tool) if binds(rule, tool, at, urls)]
+
+
+def judge(gee: EffectiveGee, call: CallFacts, at: datetime | None = None) -> Judgement:
+    """`at` is the call's time, in the Fleet's zone. Without it, a rule with `during` always holds."""
     if denial := permission_denial(gee, call):
         return denial._replace(reason=f"{gee.name} may not do this: {denial.reason}")
-    rule = catching(gee.rules_on(call.tool), call.tool, call.subject, call.input, call.resolved)
+    rules = binding_rules(gee, call.tool, at, call.repos)
+    rule = catching(rules, call.tool, call.subject, call.input, call.resolved)
     if rule and rule.deny:
         why = f"the rule {rule} refuses it{doubt(rule, call.tool, call.subject)}"
         return Judgement("deny", "call_rules", f"{gee.name} may not do this: {why}", rule)

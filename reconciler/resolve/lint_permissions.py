@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from reconciler.diagnostics import Diagnostic, FieldPath, nearest, suggest
 from reconciler.manifest.load import Declared
+from reconciler.resolve.call_rules import names_repo, repo_names
 from reconciler.resolve.guardrails import FILTERS
 from reconciler.resolve.models import ALIASES, names_a_place
 from reconciler.resolve.outline import names_in
@@ -24,6 +25,7 @@ from reconciler.settings import SECRET_PREFIX
 from reconciler.text import listing, shorten
 
 _MOST_FOR_A_LIST = 50
+_RULE_REPOS = "repos of a call rule"
 _NOUNS = {"skills": "skill", "agents": "supporting agent", "mcp_servers": "MCP server"}
 # A tool, and those that can do all of its work. `lint` speaks of Bash.
 _STAND_INS = {"Edit": ("MultiEdit", "Write"), "MultiEdit": ("Edit", "Write")}
@@ -49,7 +51,8 @@ def permission_warnings(key: Key, declared: Declared, names: "Names") -> Iterato
 def lists_names(key: Key, spec: Any) -> bool:
     """Whether its warnings can depend on the skills, agents, servers and repos of other Gees."""
     return any(
-        listed.group in (*_NOUNS, "repos") or any(item.startswith("mcp__") for item in listed.items)
+        listed.group in (*_NOUNS, "repos", _RULE_REPOS)
+        or any(item.startswith("mcp__") for item in listed.items)
         for listed in _lists(key, spec)
     )
 
@@ -91,6 +94,10 @@ def _lists(key: Key, spec: Any) -> Iterator[_List]:
             yield _List(
                 key, "tools", (*guardrails_path(key), "call_rules", rule.name, rule.effect), rule.tools
             )
+            if rule.repos:
+                yield _List(
+                    key, _RULE_REPOS, (*guardrails_path(key), "call_rules", rule.name, "repos"), rule.repos
+                )
         for group in ("tools", *_NOUNS, "repos", "secrets", "models"):
             if items := getattr(permissions, group).items:
                 yield _List(key, group, (*guardrails_path(key), "permissions", group, "items"), items)
@@ -101,6 +108,8 @@ def _lists(key: Key, spec: Any) -> Iterator[_List]:
 
 def _fault(listed: _List, item: str, names: "Names") -> tuple[str, str] | None:
     shown = shorten(item, 60)
+    if listed.group == _RULE_REPOS:
+        return _unknown_repo(item, names)
     if "*" in item[:-1]:
         return f"the * inside '{shown}' is no wildcard", "a * stands for the rest of a name, so it goes last"
     if listed.group in ("repos", "secrets", "models"):
@@ -115,6 +124,16 @@ def _fault(listed: _List, item: str, names: "Names") -> tuple[str, str] | None:
         hint = suggest(item.rstrip("*"), KNOWN_TOOLS, otherwise)
         return f"unknown tool '{shown}'", otherwise if item.startswith("mcp_") else hint
     return _wrong_server(listed, item, names) if item.startswith("mcp__") else None
+
+
+def _unknown_repo(item: str, names: "Names") -> tuple[str, str] | None:
+    """A mistyped name would leave a freeze with nothing to hold."""
+    urls = names.under(None, "repos")
+    if any(names_repo((item,), url) for url in urls):
+        return None
+    known = sorted({name for url in urls for name in repo_names(url)})
+    remedy = suggest(item, known, "write the URL, `owner/name` or name of one of their `repos`")
+    return f"no Gee has the repo '{shorten(item, 60)}', so the rule holds nothing back there", remedy
 
 
 def _near_miss(listed: _List, item: str, names: "Names") -> tuple[str, str] | None:

@@ -43,6 +43,11 @@ def _faults(rule: CallRule) -> Iterator[tuple[str, str]]:
         )
     if rule.argument and not (others and rule.has_patterns):
         yield "makes no use of its `argument`", "it is for the patterns of a tool with no command or path"
+    if rule.repos and (on_servers := [tool for tool in rule.tools if tool.startswith("mcp__")]):
+        yield (
+            f"covers {listing(on_servers)} in every repository, since gee cannot tell where a server acts",
+            "give it a rule of its own, with `argument` and `matching` in place of `repos`",
+        )
     for pattern in (*rule.matching, *rule.exempt):
         shown = f"has '{shorten(pattern, 60)}', which is unlikely to match"
         if _names_any(rule, FILE_TOOLS) and NEVER_A_PATH.search(pattern):

@@ -12,7 +12,7 @@ from reconciler.resources.files import flatten
 from reconciler.resources.kinds import Key
 from reconciler.resources.repos import repo_key
 
-NAME_GROUPS = ("skills", "agents", "mcp_servers", "owners")
+NAME_GROUPS = ("skills", "agents", "mcp_servers", "owners", "repos")
 
 
 class Outline(NamedTuple):
@@ -46,6 +46,8 @@ def names_in(gee: AnyGee, group: str) -> list[str]:
     """Those that any permission in the fleet may be meant for. Owners are all that lies above a repo."""
     if isinstance(gee, Outline):
         return gee.names.get(group, [])
+    if group == "repos":
+        return [repo.url for repo in gee.repos]
     if group == "owners":
         keys = [repo_key(repo.url) for repo in gee.repos]
         return [key[:at] for key in keys for at, letter in enumerate(key) if letter == "/"]

@@ -2,21 +2,20 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, ValidationError, model_validator
 
-from reconciler.resources.base import Model, Phrase, Phrases, with_keyword_field
-
-
-def _absent(value: object) -> bool:
-    return not value
+from reconciler.resources.base import Model, Phrase, Phrases, sorted_set, with_keyword_field
+from reconciler.resources.repos import RepoUrl
+from reconciler.resources.windows import Window, is_absent
 
 
 def rule_name(rule: Mapping[str, Any]) -> str:
     """How a rule is shown and found. It takes a rule as it was typed, which may not be valid."""
     words = []
-    for key in ("ask", "deny", "argument", "matching", "except"):
+    for key in ("ask", "deny", "argument", "matching", "except", "repos"):
         if given := rule.get(key):
             items = sorted(
                 {str(item).strip() for item in (given if isinstance(given, list | tuple) else [given])}
@@ -24,23 +23,32 @@ def rule_name(rule: Mapping[str, Any]) -> str:
             if key in ("matching", "except"):
                 items = [json.dumps(item, ensure_ascii=False) for item in items]
             words += [key, ", ".join(items)]
+    if during := rule.get("during"):
+        with suppress(ValidationError):
+            words.append(str(Window.model_validate(during)))
     return " ".join(words)
 
 
 class _CallRule(Model):
     """Calls that need approval, or are refused, whatever the Gee's level."""
 
-    ask: Phrases = Field(default=(), exclude_if=_absent, description="Tools whose calls need approval.")
-    deny: Phrases = Field(default=(), exclude_if=_absent, description="Tools whose calls are refused.")
+    ask: Phrases = Field(default=(), exclude_if=is_absent, description="Tools whose calls need approval.")
+    deny: Phrases = Field(default=(), exclude_if=is_absent, description="Tools whose calls are refused.")
     argument: Phrase | None = Field(
         default=None,
-        exclude_if=_absent,
+        exclude_if=is_absent,
         description="The input that patterns test, if not a command or path.",
     )
     matching: Phrases = Field(
-        default=(), exclude_if=_absent, description="Only the calls that match one of these patterns."
+        default=(), exclude_if=is_absent, description="Only the calls that match one of these patterns."
     )
-    reason: Phrase | None = Field(default=None, exclude_if=_absent, description="Why. The Gee is told.")
+    repos: Annotated[tuple[RepoUrl, ...], AfterValidator(sorted_set)] = Field(
+        default=(), exclude_if=is_absent, description="Only in these: each a URL, `owner/name` or a name."
+    )
+    during: Window | None = Field(
+        default=None, exclude_if=is_absent, description="Only at these times, in the Fleet's time zone."
+    )
+    reason: Phrase | None = Field(default=None, exclude_if=is_absent, description="Why. The Gee is told.")
 
     @model_validator(mode="after")
     def _one_effect(self) -> Self:
@@ -66,6 +74,11 @@ class _CallRule(Model):
         return bool(self.matching or self.exempt)
 
     @property
+    def is_conditional(self) -> bool:
+        """Whether it holds only at some times, or in some repositories."""
+        return bool(self.during or self.repos)
+
+    @property
     def name(self) -> str:
         return rule_name(self.__dict__)
 
@@ -76,7 +89,7 @@ class _CallRule(Model):
 if TYPE_CHECKING:
     CallRule = _CallRule
 else:
-    _EXCEPT = Field(default=(), exclude_if=_absent, description="Calls that this rule leaves alone.")
+    _EXCEPT = Field(default=(), exclude_if=is_absent, description="Calls that this rule leaves alone.")
     CallRule = with_keyword_field(_CallRule, "except", Phrases, _EXCEPT)
 
 

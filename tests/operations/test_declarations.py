@@ -129,7 +129,7 @@ def targets():
             module, _, method = OF_A_FLEET[name].partition(".")
             target = pkgutil.resolve_name(f"reconciler.operations.{module}:{method}")
             parameters = list(inspect.signature(target).parameters)
-            assert {*declared.parameters} - {"at"} == {*parameters} - {"fleet"}
+            assert {*declared.parameters} - {"at"} == {*parameters} - {"fleet", "at"}
             yield name, target, parameters, 0
         else:
             yield name, declared, list(declared.parameters), 2

@@ -20,6 +20,9 @@ def command(
     host: Annotated[
         str | None, typer.Option(metavar="NAME", help="Ask about a host instead of a tool.")
     ] = None,
+    repo: Annotated[
+        str | None, typer.Option(metavar="NAME", help="In this one of its repos, and not in any.")
+    ] = None,
     files: options.FilesInstead = None,
     overlays: options.Overlays = None,
     at: options.At = None,
@@ -33,14 +36,16 @@ def command(
     \b
       gee can-i analyst Bash
       gee can-i analyst Bash --call 'pytest -x && git push'
+      gee can-i analyst OpenPullRequest --repo shop --at 2026-12-24T10:00
       gee can-i analyst --host pypi.org
       gee can-i worker-1 OpenPullRequest -f manifests/
     """
-    from reconciler.cli.fleet import fleet_to_read
+    from reconciler.cli.fleet import fleet_and_time
     from reconciler.operations.questions import AccessAnswer
     from reconciler.report.access import answer_lines
 
-    answer = AccessAnswer.of(fleet_to_read(home, files, overlays, at), name, tool, call, host)
+    fleet, moment = fleet_and_time(home, files, overlays, at)
+    answer = AccessAnswer.of(fleet, name, tool, call, host, repo, moment)
     show_diagnostics(answer.warnings)
     if output is options.Format.json:
         show_json(answer.as_json())

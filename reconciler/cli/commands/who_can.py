@@ -25,11 +25,12 @@ def command(
       gee who-can Bash
       gee who-can OpenPullRequest -f manifests/ -o json
     """
-    from reconciler.cli.fleet import fleet_to_read
+    from reconciler.cli.fleet import fleet_and_time
     from reconciler.operations.questions import ToolHolders
     from reconciler.report.access import holders_table
 
-    found = ToolHolders.of(fleet_to_read(home, files, overlays, at), tool)
+    fleet, moment = fleet_and_time(home, files, overlays, at)
+    found = ToolHolders.of(fleet, tool, moment)
     show_diagnostics(found.warnings)
     if output is options.Format.json:
         show_json(found.as_json())

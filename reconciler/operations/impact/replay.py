@@ -143,9 +143,10 @@ class _Replay:
     def judge_calls(self, result: Impact) -> None:
         differing = self._differing()
         going: dict[str, tuple[str, ActivationReplay, ActivationReplay]] = {}
-        for activation, kind, text in history.trail_since(self._connection, self._since):
+        for activation, kind, text, at in history.trail_since(self._connection, self._since):
             if kind == "call" and activation in going:  # Nearly every entry, so it takes the shortest way.
                 (uid, was, now), record = going[activation], parsed(text)
+                record["at"] = at
                 self._guessed += not completed(record)
                 self._called[uid].add(record["tool"])
                 if (old := was.call(record)) != (new := now.call(record)):
@@ -170,7 +171,10 @@ class _Replay:
         """The Gees whose calls could get another verdict. No other's are parsed."""
         judges = Judges()
         pairs = {
-            uid: (judges.of(old), judges.of(new))
+            uid: (
+                judges.of(old, self._before.settings.timezone),
+                judges.of(new, self._after.settings.timezone),
+            )
             for uid, (old, new) in self._gees.items()
             if new and uid in self.impacts
         }

@@ -2,27 +2,31 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 from reconciler.resolve.authority import globs
 from reconciler.resolve.authority.orders import Difference, Values, goes_with_its_server, wider_if
+from reconciler.resolve.call_rules import binds
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.patterns import any_of
 from reconciler.resolve.shell import covers_in_words
-from reconciler.resources.call_rules import CallRule
+from reconciler.resources.call_rules import CallRule, rule_name
 from reconciler.resources.guardrails import Permission
 from reconciler.resources.tools import COMMAND_TOOLS, FILE_TOOLS, mcp_server_of
+from reconciler.resources.windows import is_covered
 
 _BOUND_BY_READ = ("Read", "Grep", "Glob", "Git", "Edit", "MultiEdit")
 
 
 def call_rules(values: Values) -> Iterator[Difference]:
     before, after = values.before.gee, values.after.gee
+    urls = [repo.url for repo in after.repos]
     found: dict[tuple[bool, str], str] = {}
     for gone, rules, others in ((True, values.old, values.new), (False, values.new, values.old)):
         for rule in rules:
             tools = [tool for tool in rule.tools if not (gone and _is_out_of_reach(tool, before, after))]
-            if not _is_implied(rule, tools, others):
-                found[not gone, rule.name] = _let_through(rule, tools, others) if gone else ""
+            if not _is_implied(rule, tools, others, urls):
+                found[not gone, rule.name] = _what_is_left(rule, tools, others, urls) if gone else ""
     for (added, name), calls in sorted(found.items()):
         what = f"{'bound by' if added else 'freed from'} the rule: {name}{calls}"
         yield Difference(wider_if(not added), what, (*values.path, name), restriction=True)
@@ -44,13 +48,26 @@ def _is_out_of_reach(tool: str, before: EffectiveGee, after: EffectiveGee) -> bo
     )
 
 
-def _is_implied(rule: CallRule, tools: Sequence[str], by: Sequence[CallRule]) -> bool:
-    """Tool by tool and pattern by pattern, so that splitting or joining rules is no change."""
-    return rule in by or all(
-        any(_catches(other, rule, tool, pattern) for other in by)
-        for tool in tools
-        for pattern in rule.matching or [None]
-    )
+def _is_implied(rule: CallRule, tools: Sequence[str], by: Sequence[CallRule], urls: Sequence[str]) -> bool:
+    """By tool, pattern and repository, so that splitting or joining rules is no change."""
+    if rule in by:
+        return True
+    for tool, pattern in product(tools, rule.matching or [None]):
+        catching = [other for other in by if _catches(other, rule, tool, pattern)]
+        for place in _places(rule, tool, urls):
+            if not is_covered(
+                rule.during, [other.during for other in catching if binds(other, tool, None, place)]
+            ):
+                return False
+    return True
+
+
+def _places(rule: CallRule, tool: str, urls: Sequence[str]) -> list[list[str]]:
+    """Each of the Gee's repositories in which the rule holds or, if it holds even there, none of them."""
+    if binds(rule, tool, None, []):
+        return [[]]
+    held = [[url] for url in urls if binds(rule, tool, None, [url])]
+    return held or ([[]] if "*" in tool else [])  # A wildcard may stand for an MCP server's tools.
 
 
 def _is_as_strict(other: CallRule, rule: CallRule, tool: str) -> bool:
@@ -99,14 +116,29 @@ def _reaches_as_far(wide: str, narrow: str) -> bool:
     return at_any_depth or wide.startswith("/") == narrow.startswith("/")
 
 
-def _let_through(rule: CallRule, tools: Sequence[str], others: Sequence[CallRule]) -> str:
-    """If the rule was loosened and not removed, the calls that it no longer catches."""
+def _what_is_left(
+    rule: CallRule, tools: Sequence[str], others: Sequence[CallRule], urls: Sequence[str]
+) -> str:
+    """How the rule was loosened, if it was not removed."""
+    alike = [other for other in others if (other.during, other.repos) == (rule.during, rule.repos)]
+    for other in others:
+        if other not in alike and other.name == rule_name(
+            dict(rule) | {"during": other.during, "repos": other.repos}
+        ):
+            return f", which is now: {other.name}"
+    return _let_through(rule, tools, alike, urls)
+
+
+def _let_through(
+    rule: CallRule, tools: Sequence[str], others: Sequence[CallRule], urls: Sequence[str]
+) -> str:
+    """The calls that its patterns no longer catch."""
     patterns: set[str] = set()
     for tool in tools:
         heirs = [
             other for other in others if _is_as_strict(other, rule, tool) and other.argument == rule.argument
         ]
-        if _is_implied(rule, [tool], heirs):
+        if _is_implied(rule, [tool], heirs, urls):
             continue
         exempting = [other for other in heirs if other.matching == rule.matching]
         if exempting:

@@ -63,7 +63,9 @@ def budget_day(values: Values) -> Iterator[Difference]:
     """In another zone the day began at another time, so some of today's spend may stop counting."""
     if _same_clock(values.old, values.new):
         return
-    what = f"budget day {values.step(values.old, values.new)} (today's budgets may start again)"
+    moved = any(rule.during for rule in values.after.gee.guardrails.call_rules)
+    effects = "today's budgets may start again" + (", and the times of its call rules move" if moved else "")
+    what = f"budget day {values.step(values.old, values.new)} ({effects})"
     yield Difference("wider", what, values.path, in_fleet=True)
 
 

@@ -74,9 +74,11 @@ def binding_sections(briefing: Briefing) -> Iterator[str]:
     yield titled("Never", bullets(gee.guardrails.never_do))
     yield titled("Always", bullets(gee.guardrails.always_do))
     yield titled("Paths that your commits may not touch", bullets(gee.guardrails.protected_paths))
+    rules = gee.guardrails.call_rules
+    zone = f"\n\nTheir times are in {briefing.fleet.settings.timezone}."
     yield titled(
         "Tool calls that are refused (deny), or that wait for a person (ask)",
-        bullets([str(rule) for rule in gee.guardrails.call_rules]),
+        bullets(map(str, rules)) + (zone if any(rule.during for rule in rules) else ""),
     )
 
 

@@ -2,9 +2,10 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
-from contextlib import nullcontext
+from collections.abc import Iterable, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field
@@ -157,8 +158,9 @@ class Gate:
             raise AtLimit(f"max_actions_per_activation allows {count(most, 'tool call')}")
 
     def _rule_on(self, call: ToolCall, answer: _Answer | None, blanket_approver: str | None) -> _Ruling:
-        facts, fault = self._facts(call)
-        outcome, rule, reason, call_rule = judge(self.run.gee.spec, facts)
+        now = self.run.subject.local_time()
+        facts, fault = self._facts(call, now)
+        outcome, rule, reason, call_rule = judge(self.run.gee.spec, facts, now)
         if answer and not answer.decision.approved:
             by, note = answer.decision.by, answer.decision.note
             refusal = "declined to answer" if call.name == QUESTION_TOOL else "denied this call"
@@ -189,7 +191,7 @@ class Gate:
             call, _Answer(question.digest, decision), decision.by if decision.everything else None
         )
 
-    def _facts(self, call: ToolCall) -> tuple[CallFacts, str | None]:
+    def _facts(self, call: ToolCall, now: datetime) -> tuple[CallFacts, str | None]:
         """As many as can be had, and why the call cannot run, if it cannot."""
         facts = CallFacts(
             call.name, writes=call.name not in HARMLESS_TOOLS, agent=self._agent, input=call.input
@@ -208,9 +210,10 @@ class Gate:
                 writes=tool.writes(arguments),
                 forge_writes=tool.forge_writes(arguments),
                 resolved=_resolved(tool, call, arguments),
+                repos=self._repos(tool, arguments),
             )
             # Nothing is looked at, in the sandbox or elsewhere, for a call that is denied.
-            if judge(self.run.gee.spec, facts).outcome != "deny":
+            if judge(self.run.gee.spec, facts, now).outcome != "deny":
                 if call.name not in self._offered:
                     raise ToolError(unknown)
                 tool.check(arguments)
@@ -225,11 +228,19 @@ class Gate:
             return facts, str(error)
         return facts, None
 
+    def _repos(self, tool: Tool[Any], arguments: BaseModel) -> Sequence[str]:
+        """If the call names none that exists, it is judged as for any, and will itself say what is wrong."""
+        with suppress(ToolError, WorkspaceError):
+            if (named := tool.repos(arguments)) is not None:
+                return named
+        return [repo.url for repo in self.run.gee.spec.repos]
+
     def _may_learn_from(self, tool: Tool[Any], arguments: BaseModel) -> bool:
         """Whether the model may hear, before any approval, why a call would fail."""
         if not (path := tool.reads(arguments)):
             return True
-        return judge(self.run.gee.spec, CallFacts("Read", False, path, agent=self._agent)).outcome == "allow"
+        read = CallFacts("Read", False, path, agent=self._agent, repos=self._repos(tool, arguments))
+        return judge(self.run.gee.spec, read, self.run.subject.local_time()).outcome == "allow"
 
     def _preview(self, call: ToolCall) -> str:
         tool = self._offered[call.name]

@@ -108,6 +108,10 @@ class Tool(ABC, Generic[Input]):
         """For rules: what the inputs that have a default, or several spellings, come to in this call."""
         return {}
 
+    def repos(self, call: Input) -> Sequence[str] | None:
+        """For rules: the URLs of the repositories that it acts in. None if it could be any of the Gee's."""
+        return None
+
     def forge_writes(self, call: Input) -> int:
         """How many of its kind the activation will have posted, with this call."""
         return 0

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from datetime import datetime
 
 from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.home.behaviour import Behaviour
 from reconciler.resolve.authority.withholding import Exposure
 from reconciler.resolve.effective import EffectiveGee
+from reconciler.resources.windows import in_zone
 from reconciler.runtime.host import Host, find_by_uid
 from reconciler.runtime.limits import Limits, limits_of
 from reconciler.runtime.state.events import Source
@@ -59,6 +61,10 @@ class Subject:
     @property
     def limits(self) -> Limits:
         return limits_of(self.gee.spec)
+
+    def local_time(self) -> datetime:
+        """Now, in the Fleet's zone, which call rules go by."""
+        return in_zone(self.host.clock.now(), self.fleet.settings.timezone)
 
     def refresh(self) -> None:
         """Take up a revision that was applied meanwhile, so that a tightened guardrail binds at once."""

@@ -2,15 +2,18 @@
 
 import json
 from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime
 from functools import cache, lru_cache, partial
 from typing import Any, Literal, Self
+from zoneinfo import ZoneInfo
 
 from pydantic_core import from_json
 
 from reconciler.resolve.access import HostAccess
 from reconciler.resolve.authority.fields import as_exposed, judged_fields
 from reconciler.resolve.authority.withholding import Exposure
-from reconciler.resolve.call_rules import Resolved, catching
+from reconciler.resolve.call_rules import Resolved, binds, catching
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.judge import OUTSIDERS, CallFacts, judge
 from reconciler.resolve.patterns import might_cover
@@ -26,7 +29,7 @@ from reconciler.resources.tools import (
 
 Outcome = Literal["allow", "ask", "deny", "invalid"]
 Record = dict[str, Any]
-"""An entry of the audit trail, as it is stored."""
+"""An entry of the audit trail, as it is stored. A call also has its time under `at`."""
 
 _MOST_COMMANDS, _LONGEST_REMEMBERED = 5000, 200
 _COMMAND_OR_PATH = COMMAND_TOOLS | FILE_TOOLS
@@ -39,15 +42,18 @@ class Judges:
         self._known: dict[object, Judge] = {}
         self._rules: dict[object, _Rules] = {}
 
-    def of(self, gee: EffectiveGee) -> "Judge":
+    def of(self, gee: EffectiveGee, zone: str = "UTC") -> "Judge":
         servers = tuple((one.name, one.host, bool(one.secrets), str(one.env)) for one in gee.mcp_servers)
         network = gee.runtime.sandbox, any(repo.setup for repo in gee.repos)
         key = gee.model_dump_json(include=judged_fields()), servers, network, len(gee.repos) > 1
-        return self._known.setdefault(key, Judge(gee, self))
+        rules = gee.guardrails.call_rules
+        when = zone if any(rule.during for rule in rules) else None
+        where = tuple(repo.url for repo in gee.repos) if any(rule.repos for rule in rules) else None
+        return self._known.setdefault((key, when, where), Judge(gee, zone, self))
 
-    def rules(self, gee: EffectiveGee, tool: str) -> "_Rules | None":
-        """None if no pattern tells one call of the tool from another."""
-        rules = gee.rules_on(tool)
+    def rules(self, gee: EffectiveGee, tool: str, lifted: tuple[int, ...]) -> "_Rules | None":
+        """Without those at the `lifted` places. None if no pattern tells one call from another."""
+        rules = [rule for place, rule in enumerate(gee.rules_on(tool)) if place not in lifted]
         if not any(rule.has_patterns for rule in rules):
             return None
         return self._rules.setdefault((tool, repr(rules)), _Rules(rules, tool))
@@ -74,14 +80,27 @@ class _Rules:
 
 
 class Judge:
-    def __init__(self, gee: EffectiveGee, among: Judges) -> None:
-        self.gee, self._among = gee, among
+    def __init__(self, gee: EffectiveGee, zone: str, among: Judges) -> None:
+        self.gee, self._zone, self._among = gee, zone, among
+        self._conditional = cache(self._conditional_rules)
         self.counts_files = gee.guardrails.resource_limits.max_files_written_per_activation is not None
         self._rules = cache(partial(among.rules, gee))
         self._outcomes: dict[tuple[object, ...], Outcome] = {}
 
     def exposed(self, exposure: Exposure) -> "Judge":
-        return self._among.of(as_exposed(self.gee, exposure))
+        return self._among.of(as_exposed(self.gee, exposure), self._zone)
+
+    def _conditional_rules(self, tool: str) -> list[tuple[int, CallRule]]:
+        return [(place, rule) for place, rule in enumerate(self.gee.rules_on(tool)) if rule.is_conditional]
+
+    def _repos(self, record: Record) -> Sequence[str]:
+        """An older record has the repository of a forge's tool among its inputs, and of no other tool."""
+        recorded: Sequence[str] | None = record.get("repos")
+        if recorded is not None:
+            return recorded
+        urls = [repo.url for repo in self.gee.repos]
+        named = {name for names in record.get("resolved", {}).get("repo", ()) for name in names}
+        return [url for url in urls if url in named] or urls
 
     def call(self, record: Record, files_written: int, forge_writes: int) -> Outcome:
         tool, writes, agent, malformed = (
@@ -90,8 +109,12 @@ class Judge:
             record["agent"],
             record["malformed"],
         )
+        at, repos, lifted = None, None, tuple[int, ...]()
+        if conditional := self._conditional(tool):
+            at, repos = datetime.fromtimestamp(record["at"], ZoneInfo(self._zone)), self._repos(record)
+            lifted = tuple(place for place, rule in conditional if not binds(rule, tool, at, repos))
         # A command, a path or an input bears on the verdict only through the rule that catches it.
-        rules, names = self._rules(tool), () if tool in _COMMAND_OR_PATH else tuple(record["subject"])
+        rules, names = self._rules(tool, lifted), () if tool in _COMMAND_OR_PATH else tuple(record["subject"])
         key = (
             tool,
             writes,
@@ -101,17 +124,18 @@ class Judge:
             forge_writes,
             names,
             tool == "SendMessage" and OUTSIDERS in record.get("resolved", ()),
+            lifted,
             rules and rules.catching(record),
         )
         if (found := self._outcomes.get(key)) is None:
             facts = CallFacts(
                 tool, writes, record["subject"], (), files_written, agent, record["input"], forge_writes
-            )._replace(resolved=record.get("resolved", {}))
-            found = self._outcomes[key] = self._judged(facts, malformed)
+            )._replace(resolved=record.get("resolved", {}), repos=repos)
+            found = self._outcomes[key] = self._judged(facts, at, malformed)
         return found
 
-    def _judged(self, facts: CallFacts, malformed: bool) -> Outcome:
-        outcome, _, _, rule = judge(self.gee, facts)
+    def _judged(self, facts: CallFacts, at: datetime | None, malformed: bool) -> Outcome:
+        outcome, _, _, rule = judge(self.gee, facts, at)
         if malformed and (outcome != "deny" or (rule and rule.has_patterns)):
             return "invalid"
         server = mcp_server_of(facts.tool)

@@ -49,7 +49,7 @@ def used_since(connection: Connection, since: datetime, zone: str, names: dict[s
         used.saw("max_activations_per_hour", len(recent))
         used.saw("max_actions_per_activation", one.actions)
         used.saw("max_seconds_per_activation", one.seconds)
-    for activation, kind, text in history.trail_since(connection, since):
+    for activation, kind, text, _ in history.trail_since(connection, since):
         if activation in past and kind != "end":
             _note(found[names[past[activation].gee_uid]], kind, parsed(text))
     for waiting in approvals.pending(connection):

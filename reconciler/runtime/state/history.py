@@ -45,12 +45,14 @@ def activations_since(connection: Connection, since: datetime) -> dict[str, Past
     return {row[0]: PastActivation(*row) for row in found}
 
 
-def trail_since(connection: Connection, since: datetime) -> Iterator[tuple[str, str, str]]:
-    """Each entry's activation, kind and JSON, in order. Readers parse only what they need."""
+def trail_since(connection: Connection, since: datetime) -> Iterator[tuple[str, str, str, float]]:
+    """Each entry's activation, kind, JSON and time, in order. Readers parse only what they need."""
     column = events.c
     first = connection.scalar(select(func.min(column.id + 0)).where(column.at >= since))
     if first is not None:
-        query = select(column.activation_id, column.kind, cast(column.detail, Text))
+        query = select(
+            column.activation_id, column.kind, cast(column.detail, Text), type_coerce(column.at, Double)
+        )
         query = query.where(column.id >= first, column.kind.in_(("start", "resume", "call", "host", "end")))
         for batch in connection.execute(
             query.order_by(column.id).execution_options(yield_per=_BATCH)

@@ -112,6 +112,7 @@ class Called(Payload):
     malformed: bool = False
     """Whether it could not have run under any guardrails."""
     resolved: Resolved = field(default_factory=dict)
+    repos: Sequence[str] | None = None
 
     def facts(self) -> CallFacts | None:
         """What is needed to judge the call again. None for a record from before these were kept."""

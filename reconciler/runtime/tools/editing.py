@@ -50,6 +50,9 @@ class EditingTool(SandboxTool[Call]):
     def subject(self, call: Call) -> list[str]:
         return self.path_subject(call.file_path)
 
+    def repos(self, call: Call) -> list[str]:
+        return self.repos_at(call.file_path)
+
     def files(self, call: Call) -> frozenset[str]:
         return frozenset({self.real_path(call.file_path)})
 
@@ -83,7 +86,7 @@ class Write(EditingTool[WriteInput]):
         if text is None:
             return call.content
         # Keeping what Read cuts or masks can fail, and the failure would tell of a file that it may not read.
-        rules = self.current_gee().rules_on("Read")
+        rules = self.rules_now("Read", self.repos(call))
         rule = catching(rules, "Read", self.subject(call), {}) if rules else None
         return call.content if rule and rule.deny else keep_unchanged(text, call.content, self.workspace.mask)
 

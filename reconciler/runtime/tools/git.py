@@ -52,6 +52,14 @@ class Git(SandboxTool[GitInput]):
         command, *arguments = self._as_given(call)
         return [shlex.join(["git", command, *(["-m", call.message] if call.message else []), *arguments])]
 
+    def repos(self, call: GitInput) -> list[str]:
+        return self.repos_at(call.path)
+
+    @property
+    def _has_shell(self) -> bool:
+        denials = (rule for rule in self.rules_now("Bash") if rule.deny and not rule.has_patterns)
+        return not (self.workspace.gee.refusal("Bash") or any(denials))
+
     def _words(self, call: GitInput) -> list[str]:
         command, *arguments = self._as_given(call)
         roots = [str(checkout.path) for checkout in self.workspace.checkouts]
@@ -75,7 +83,7 @@ class Git(SandboxTool[GitInput]):
     def _environment(self, command: str) -> dict[str, str]:
         # A repo's hook would be a shell for a Gee that is denied one, so it gets only ours.
         ours = {"core.hooksPath": str(self.workspace.folders.hooks)}
-        settings = _SETTINGS | ours if self.workspace.gee.refusal("Bash") else _SETTINGS
+        settings = _SETTINGS if self._has_shell else _SETTINGS | ours
         return git_settings(settings) | (_NEEDS_A_MESSAGE if command == "commit" else {})
 
     def _check_places(self, command: str, arguments: list[str], cwd: str) -> None:
@@ -88,9 +96,13 @@ class Git(SandboxTool[GitInput]):
 
     def _exclusions(self, call: GitInput, cwd: str) -> tuple[list[str], bool]:
         """Pathspecs that leave out what rules keep from Read, and whether there is any such file."""
-        if not (rules := self.current_gee().rules_on("Read")):
+        if not (rules := self.rules_now("Read")):
             return [], False
         words = self._as_given(call)
+        if words[0] in ("fetch", "pull") and any(rule.repos for rule in rules):
+            raise ToolError(
+                f"`git {words[0]}` could bring in files that a rule on Read keeps in another repo"
+            )
         answer = self.workspace.sandbox.call(
             "git_exclusions", git=self.workspace.git, arguments=words, cwd=cwd, hidden=self.hidden(rules)
         )
@@ -106,7 +118,7 @@ class Git(SandboxTool[GitInput]):
             done = sandbox.call("read_git", git=git, arguments=words, cwd=cwd, timeout=timeout)
         else:
             self._check_places(command, arguments, cwd)
-            self.workspace.guard_git(cwd)
+            self.workspace.guard_git(cwd, has_shell=self._has_shell)
             env = self._environment(command)
             done = sandbox.call("run", argv=[git, *words], cwd=cwd, timeout=timeout, env=env)
         result = self.report(CommandResult(**done), timeout)

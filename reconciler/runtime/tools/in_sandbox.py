@@ -5,11 +5,14 @@ import re
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from datetime import datetime
 from pathlib import PurePath
 from typing import Any, Self
 
 from reconciler.inside.hidden import rule_paths
+from reconciler.resolve.call_rules import names_repo
 from reconciler.resolve.effective import EffectiveGee
+from reconciler.resolve.judge import binding_rules
 from reconciler.resources.call_rules import CallRule
 from reconciler.runtime.agent.tool import Input, Tool, ToolError, Toolkit, ToolResult
 from reconciler.runtime.workspace.errors import WorkspaceError
@@ -38,12 +41,17 @@ class SandboxTool(Tool[Input]):
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.current_gee: Callable[[], EffectiveGee] = lambda: workspace.gee
+        self.local_time: Callable[[], datetime | None] = lambda: None
 
     @classmethod
     def build(cls, kit: Toolkit) -> Self:
         tool = cls(kit.workspace)
         tool.current_gee = lambda: kit.run.gee.spec  # A rule that is applied meanwhile binds at once.
+        tool.local_time = kit.run.subject.local_time
         return tool
+
+    def rules_now(self, tool: str, repos: Sequence[str] | None = None) -> list[CallRule]:
+        return binding_rules(self.current_gee(), tool, self.local_time(), repos)
 
     @abstractmethod
     def act(self, call: Input) -> ToolResult: ...
@@ -100,9 +108,30 @@ class SandboxTool(Tool[Input]):
         """Where it leads, and the path as given if that differs, from the top of their checkout."""
         return rule_paths([self.real_path(path), self.locate(path)], self._roots)
 
+    def repos_at(self, path: str) -> list[str]:
+        """Those whose checkouts hold the path, as given or where it leads, or lie under it."""
+        if not self.workspace.checkouts:
+            return []
+        places = PurePath(self.real_path(path)), PurePath(self.locate(path))
+        return [
+            checkout.repo.url
+            for checkout in self.workspace.checkouts
+            if any(
+                place.is_relative_to(checkout.path) or checkout.path.is_relative_to(place) for place in places
+            )
+        ]
+
+    def _folders_of(self, rule: CallRule) -> list[str]:
+        """Those in which the rule holds."""
+        if not rule.repos:
+            return ["/"]
+        checkouts = self.workspace.checkouts
+        return [f"{checkout.path}/" for checkout in checkouts if names_repo(rule.repos, checkout.repo.url)]
+
     def hidden(self, rules: Sequence[CallRule]) -> dict[str, Any]:
         """For the sandbox, which leaves out the files that these rules cover."""
-        return {"roots": self._roots, "rules": [(rule.matching, rule.exempt) for rule in rules]}
+        described = [(rule.matching, rule.exempt, self._folders_of(rule)) for rule in rules]
+        return {"roots": self._roots, "rules": described}
 
     def check_writable(self, path: PurePath) -> None:
         """`path` has had its links followed."""

@@ -26,6 +26,9 @@ class Read(SandboxTool[ReadInput]):
     def subject(self, call: ReadInput) -> list[str]:
         return self.path_subject(call.file_path)
 
+    def repos(self, call: ReadInput) -> list[str]:
+        return self.repos_at(call.file_path)
+
     def act(self, call: ReadInput) -> ToolResult:
         first = max(call.offset, 1)
         path = self.locate(call.file_path)
@@ -56,11 +59,12 @@ def _listed(lines: list[str], limit: int, left_out: bool) -> ToolResult:
 class SearchTool(SandboxTool[Input]):
     def rules_on_search(self, call: Input) -> list[CallRule]:
         """Its own and those on Read, but for one that asked about this very call, which a person approved."""
-        gee = self.current_gee()
-        own = gee.rules_on(self.name)
-        subject = self.subject(call) if own else ()
-        approved = [rule for rule in own if rule.ask and catching([rule], self.name, subject, {})]
-        return [rule for rule in (*own, *gee.rules_on("Read")) if rule not in approved]
+        own = self.rules_now(self.name)
+        subject, judged = (
+            (self.subject(call), self.rules_now(self.name, self.repos(call))) if own else ((), [])
+        )
+        approved = [rule for rule in judged if rule.ask and catching([rule], self.name, subject, {})]
+        return [rule for rule in (*own, *self.rules_now("Read")) if rule not in approved]
 
 
 class GlobInput(ToolInput):
@@ -76,6 +80,9 @@ class Glob(SearchTool[GlobInput]):
 
     def subject(self, call: GlobInput) -> list[str]:
         return self.path_subject(call.path)
+
+    def repos(self, call: GlobInput) -> list[str]:
+        return self.repos_at(call.path)
 
     def act(self, call: GlobInput) -> ToolResult:
         answer = self.workspace.sandbox.call(
@@ -110,6 +117,9 @@ class Grep(SearchTool[GrepInput]):
 
     def subject(self, call: GrepInput) -> list[str]:
         return self.path_subject(call.path)
+
+    def repos(self, call: GrepInput) -> list[str]:
+        return self.repos_at(call.path)
 
     def act(self, call: GrepInput) -> ToolResult:
         answer = self.workspace.sandbox.call(

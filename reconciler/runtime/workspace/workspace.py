@@ -277,9 +277,10 @@ class Workspace:
                 "push that commit, and have the repo's `setup` run `git submodule update --init --recursive`",
             )
 
-    def guard_git(self, folder: Path | str) -> None:
+    def guard_git(self, folder: Path | str, *, has_shell: bool = True) -> None:
         """For a Gee with no shell, a program that a repository's settings name would be one."""
-        self.sandbox.call("guard_git", git=self.git, folder=folder, programs=not self.gee.refusal("Bash"))
+        programs = has_shell and not self.gee.refusal("Bash")
+        self.sandbox.call("guard_git", git=self.git, folder=folder, programs=programs)
 
     @property
     def writable_places(self) -> list[Path]:

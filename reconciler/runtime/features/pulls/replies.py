@@ -43,12 +43,13 @@ def pass_on_answer(run: Run, answer: str) -> str | None:
     if state.answering is None or state.replied or state.reminded or not answer.strip():
         return None
     run.subject.refresh()
-    outcome = judge(run.gee.spec, CallFacts("OpenPullRequest", True, input={"body": answer})).outcome
+    with run.control.transaction() as connection:
+        pull = pulls.get(connection, state.answering)
+    call = CallFacts("OpenPullRequest", True, input={"body": answer}, repos=[pull.repo])
+    outcome = judge(run.gee.spec, call, run.subject.local_time()).outcome
     if outcome == "ask":
         state.reminded = True
         return _REMINDER
-    with run.control.transaction() as connection:
-        pull = pulls.get(connection, state.answering)
     if outcome == "allow" and pull.state == "open":
         try:
             with closing(connect(run.host, run.control)) as forge:

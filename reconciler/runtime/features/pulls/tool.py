@@ -83,6 +83,9 @@ class OpenPullRequest(SandboxTool[OpenPullRequestInput]):
             resolved["objective"] = [[objective.name if objective else ""]]
         return resolved
 
+    def repos(self, call: OpenPullRequestInput) -> list[str]:
+        return [find_checkout(self.workspace, call.repo).repo.url]
+
     def reads(self, call: OpenPullRequestInput) -> list[str]:
         """Its refusals tell what the checkout holds."""
         return ["."]

@@ -116,6 +116,9 @@ class ForgeTool(RunTool[Call]):
             resolved["number"] = [[str(self.event.number)]]
         return resolved
 
+    def repos(self, call: Call) -> list[str]:
+        return [self.url(call)]
+
     def check(self, call: Call) -> None:
         self.url(call)
 
