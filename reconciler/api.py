@@ -580,19 +580,24 @@ def trigger(
 
 
 def pause(
-    gee: str | None = None, *, everyone: bool = False, home: PathLike | None = None
+    gee: str | None = None,
+    *,
+    everyone: bool = False,
+    team: str | None = None,
+    until: Since = None,
+    home: PathLike | None = None,
 ) -> views.PauseChange:
     from reconciler.operations.pauses import pause
 
-    return _call(pause, home, gee, everyone=everyone)
+    return _call(pause, home, gee, everyone=everyone, team=team, until=until)
 
 
 def resume(
-    gee: str | None = None, *, everyone: bool = False, home: PathLike | None = None
+    gee: str | None = None, *, everyone: bool = False, team: str | None = None, home: PathLike | None = None
 ) -> views.PauseChange:
     from reconciler.operations.pauses import resume
 
-    return _call(resume, home, gee, everyone=everyone)
+    return _call(resume, home, gee, everyone=everyone, team=team)
 
 
 # Watching

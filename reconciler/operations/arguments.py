@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 Since = str | datetime | timedelta | None
 MAX_TAIL = 10**9
+_FURTHEST_END = timedelta(days=3653)
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 
 
@@ -64,6 +65,21 @@ def start_of(since: Since, now: datetime, flag: str = "--since") -> datetime | N
             f"{flag} cannot read '{since}'",
             "write a span such as 30m, 12h or 7d, or a time such as 2026-03-16T09:00",
         ) from None
+
+
+def end_of(until: Since, now: datetime) -> datetime | None:
+    """As `start_of`, but a span counts forward, and the time must be yet to come."""
+    moment = start_of(until, now, "--until")
+    if moment is None:
+        return None
+    if isinstance(_parsed(until.strip()) if isinstance(until, str) else until, timedelta):
+        moment = now + (now - moment)
+    if not now < moment < now + _FURTHEST_END:
+        raise GeeError(
+            f"--until is {moment:%Y-%m-%d %H:%M} UTC, which is {'too far off' if moment > now else 'past'}",
+            "write a span such as 2h, or a time within ten years, in UTC unless it has an offset",
+        )
+    return moment
 
 
 def _parsed(typed: str) -> datetime | timedelta:

@@ -59,7 +59,7 @@ class Restored(View):
     paused: bool
     """Whether it paused every Gee, because not all that happened after the backup is on record."""
     paused_before: list[str]
-    """If so, the Gees that had a pause of their own."""
+    """If so, the Gees that had a pause of their own or of a team's, which `resume --all` leaves."""
 
 
 @host_operation

@@ -103,8 +103,9 @@ def summary(scope: Scope, name: str) -> GeeSummary:
 
 def summaries(scope: Scope, names: Iterable[str]) -> list[GeeSummary]:
     found, fleet = statuses(scope, names), scope.home.fleet()
-    with scope.home.reader().database.read() as connection:
-        known, requested = pauses.everything(connection), requests.runs(connection)
+    host = scope.home.reader()
+    with host.database.read() as connection:
+        known, requested = pauses.Pauses(connection, fleet, host.clock.now()), requests.runs(connection)
     return [
         GeeSummary(
             name=gee.name,
@@ -116,7 +117,7 @@ def summaries(scope: Scope, names: Iterable[str]) -> list[GeeSummary]:
             endeavors=list(gee.endeavors),
             labels=gee.labels,
             status=status,
-            paused=pauses.is_paused(known, applied.uid),
+            paused=known.of(applied.uid) is not None,
             requested=applied.uid in requested,
         )
         for status in found

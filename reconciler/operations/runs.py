@@ -234,8 +234,8 @@ def request_run(scope: Scope, gee: str, message: str = "") -> RunRequested:
     check_runnable(*as_running(host, fleet, applied))
     lifecycle.sweep(host)
     with host.database.write() as connection:
-        if (pause := pauses.of(pauses.everything(connection), applied.uid)) and pause.paused:
-            raise Conflict(f"{gee} is paused, by {pause.by}", "resume it first")
+        if hold := pauses.Pauses(connection, fleet, host.clock.now()).of(applied.uid):
+            raise Conflict(f"{gee} is paused, {hold}", "resume it first")
         if activations.open_for(connection, applied.uid) or applied.uid in requests.runs(connection):
             raise Conflict(f"{gee} already has a run under way, or asked for", "wait for it, or cancel it")
         if not message and _is_idle_worker(connection, fleet, applied):

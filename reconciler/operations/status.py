@@ -29,7 +29,6 @@ from reconciler.runtime.state import activations, changes, hosts, pauses, proble
 from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.hosts import Presence
 from reconciler.runtime.state.lapses import lapsed
-from reconciler.runtime.state.pauses import EVERYONE
 from reconciler.runtime.state.spend import MICRO
 from reconciler.runtime.state.totals import Window
 
@@ -171,10 +170,7 @@ def concerns(scope: Scope) -> dict[str, set[str]]:
             state: {activation.gee_uid for activation in going if activation.status == state}
             for state in activations.OPEN
         }
-        known = pauses.everything(connection)
-        uids["paused"] = {
-            uid for uid in (fleet.keys if EVERYONE in known else known) if pauses.is_paused(known, uid)
-        }
+        uids["paused"] = pauses.Pauses(connection, fleet, host.clock.now()).paused_gees()
     return {name: set(filter(scope.has, fleet.gee_names(uids[name]))) for name in CONCERNS}
 
 
@@ -293,6 +289,8 @@ def _described(member: Member, move: Move, delay: str, now: datetime) -> tuple[s
         return "due", move.reason + delay, now
     if move.state not in ("running", "waiting", "paused", "held") and (tampering := unsound(member.gee)):
         return "held", tampering, None
+    if move.state == "paused":  # Its reason says when the pause ends, which need not start a run.
+        return move._replace(until=None)
     return move
 
 

@@ -18,7 +18,7 @@ def test_a_crash_after_the_push_and_a_removed_gee_still_make_one_pull_request(de
         crashed = project.gee("tick")
         assert crashed.code == 2 and "1 activation broke down" in crashed.err
         assert (desk.branches(), desk.repo.pulls()) == (["gee/fixer-2/fix-it"], [])
-    project.gee("resume", "--all").expect()
+    project.gee("resume", "fixer").expect()
     assert (tick(project), len(desk.repo.pulls())) == ({}, 1)
 
     project.apply(desk.gee(replicas=1), task)

@@ -75,7 +75,7 @@ def test_a_pause_stays(project, database_url):
     assert states(project) == {"ann": "paused", "bob": "paused"}
 
 
-def test_it_names_the_pauses_that_resuming_all_would_lift(project):
+def test_it_names_the_pauses_that_were_there_before(project):
     project.apply(beating("ann"), beating("bob"))
     project.gee("pause", "ann").expect()
     api.backup("saved")

@@ -89,7 +89,7 @@ def test_a_request_keeps_to_pauses_and_limits_and_can_be_withdrawn(project, mode
     project.apply(talker(guardrails=limits(max_activations_per_hour=1)), resting)
     client = served.with_token()
     assert "no open objective" in client.post("/api/v1/run/resting").text
-    client.post("/api/v1/pause/fixer").raise_for_status()
+    assert "until" in client.post("/api/v1/pause/fixer?until=2h").json()[0]
     assert "is paused" in client.post("/api/v1/run/fixer").text
     client.post("/api/v1/resume/fixer").raise_for_status()
 

@@ -32,14 +32,16 @@ PARAMETERS = {
     "post /approvals/{id}/deny": "id reason",
     "post /approvals/{id}/answer": "id text",
     "post /run/{gee}": "gee message",
-    "post /pause": "all",
+    "post /pause": "all team until",
+    "post /pause/{gee}": "gee until",
+    "post /resume": "all team",
     "post /objectives": "title description priority assign claim",
     "post /objectives/{id}": "id status priority assign",
     "post /objectives/{id}/log": "id note",
     "post /comms": "text to type",
     "get /memory": "gee tail held",
     "get /get/{kind}": "kind name selector",
-    "get /can-i/{gee}": "gee tool call host at",
+    "get /can-i/{gee}": "gee tool call host repo at",
 }
 
 

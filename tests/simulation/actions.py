@@ -23,7 +23,8 @@ from reconciler.operations import (
 from reconciler.runtime.state import retention
 from tests.simulation import feedback, libraries
 from tests.simulation.daemon import Fuse
-from tests.simulation.fleet import LABEL_NAME, LIBRARIES, ROLES, TWIN, GeeSettings
+from tests.simulation.fleet import LABEL_NAME, LIBRARIES, ROLES, TEAM, TWIN, GeeSettings
+from tests.simulation.pauses import FLEET
 from tests.simulation.world import Ledger
 from tests.support.memory_forge import OWNER
 
@@ -275,24 +276,26 @@ def retry_blocked(world, which):
             event.closed_while_blocked = False
 
 
-@action(0.5, can_interrupt=True, role=(*ROLES, None))
-def pause(world, role):
-    if role is None:
-        world.do(pauses.pause, everyone=True)
-        world.paused = set(world.settings.gees)
-    elif role in world.settings.gees:
-        world.do(pauses.pause, world.settings.name_of(role))
-        world.paused.add(role)
+def _chosen(world, role):
+    """As arguments of `pause` and `resume`. None stands for the fleet."""
+    if role in (None, TEAM):
+        return {"team": TEAM} if role else {"everyone": True}
+    return {"gee": world.settings.name_of(role)} if role in world.settings.gees else None
 
 
-@action(2.5, role=(*ROLES, None, None, None))
+@action(0.5, can_interrupt=True, role=(*ROLES, TEAM, None), minutes=(None, None, 3, 30))
+def pause(world, role, minutes=None):
+    if chosen := _chosen(world, role):
+        until = minutes and world.clock.now() + timedelta(minutes=minutes)
+        world.do(pauses.pause, **chosen, until=until)
+        world.pauses.pause(role or FLEET, until)
+
+
+@action(2.5, role=(*ROLES, TEAM, None, None))
 def resume(world, role):
-    if role is None:
-        world.do(pauses.resume, everyone=True)
-        world.paused = set()
-    elif role in world.settings.gees:
-        world.do(pauses.resume, world.settings.name_of(role))
-        world.paused.discard(role)
+    if chosen := _chosen(world, role):
+        world.do(pauses.resume, **chosen)
+        world.pauses.resume(role or FLEET)
 
 
 @action(0.3, can_interrupt=True, role=ROLES)
@@ -441,8 +444,7 @@ def lose_database(world, which, restarts):
     for file in world.path.glob(".reconciler/runtime.db*"):
         file.unlink()
     world.ledger, world.last_done = backup.ledger.copy() if backup else Ledger(), {}
-    _restore(world, backup)
-    assert world.paused, "the fleet was not paused, though its records were lost"
+    assert _restore(world, backup).paused, "the fleet was not paused, though its records were lost"
     if restarts:
         world.daemon.restart()
 
@@ -452,6 +454,7 @@ def _restore(world, backup):
     world.tally["restores"] += 1
     if restored.paused:
         world.records_lost(backup.events if backup else ())
+    return restored
 
 
 # Faults

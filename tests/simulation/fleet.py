@@ -12,6 +12,7 @@ OBJECTIVE, MOST_OPEN = "update", 2
 LIBRARIES = tuple(f"acme/library-{letter}" for letter in "abcd")
 ROLES = ("triager", "helper", "herald")
 """The first two share the forge's events. The herald has a heartbeat, and the webhook's events."""
+TEAM, TEAM_ROLES = "support", ("triager", "twin", "helper")
 TWIN = "twin"
 """The triager's second replica, while it has one. It has the triager's settings."""
 ROLLOUT = {"share": 50, "outcomes": 6}
@@ -99,6 +100,8 @@ def manifests(settings, before):
         **{"from": settings.admits},
     )
     alerts = resource("Trigger", "alerts", event="webhook", assign={"gees": [settings.name_of("herald")]})
+    members = {settings.declared_as(role) for role in TEAM_ROLES if role in settings.gees}
+    team = resource("Team", TEAM, gees=sorted(members))
     update = resource(
         "Objective",
         OBJECTIVE,
@@ -108,7 +111,7 @@ def manifests(settings, before):
         max_open_pull_requests=MOST_OPEN,
     )
     work = [triage, alerts, update] if settings.libraries else [triage, alerts]
-    return [fleet, *work, *(_gee(role, settings, before) for role in roles)]
+    return [fleet, team, *work, *(_gee(role, settings, before) for role in roles)]
 
 
 def _gee(role, settings, before):

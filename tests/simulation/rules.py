@@ -3,11 +3,12 @@
 from datetime import timedelta
 
 from reconciler.operations import approvals, status
+from reconciler.operations.access import scope_of
 from tests.simulation import libraries
 from tests.simulation.fleet import TWIN, role_of
 from tests.simulation.outside import NO_SANDBOX
 from tests.simulation.versions import Prompted
-from tests.simulation.world import Arrival, Briefed, Charge, Heard, Polled, Start
+from tests.simulation.world import PERSON, Arrival, Briefed, Charge, Heard, Polled, Start
 
 RULES = []
 
@@ -100,6 +101,16 @@ def nothing_starts_that_may_not(world):
         recent = [each for each in world.ledger.starts if each.role == start.role and each.at > hour_ago]
         if not start.is_resumed and len(recent) > start.settings.gees[start.role].starts_an_hour:
             yield f"{start.role} started {len(recent)} times in an hour"
+
+
+@rule
+def only_what_people_paused_is_paused(world):
+    if not world.is_at_rest:
+        return
+    shown = set(map(role_of, status.concerns(scope_of(world.home, PERSON))["paused"]))
+    expected = {role for role in world.settings.gees if world.pauses.holds(role, world.clock.now())}
+    if expected - shown or (shown - expected and not world.pauses.may_have_more):
+        yield f"{sorted(shown)} are shown as paused, and {sorted(expected)} should be"
 
 
 @rule

@@ -108,7 +108,11 @@ def _finish(world):
             gees, world.repo.url, settings.admits, settings.trigger_renamed, libraries=settings.libraries
         )
     )
-    for next_step in (step("end_outages"), step("resume", role=None), step("poll")):
+    for next_step in (
+        step("end_outages"),
+        *(step("resume", role=role) for role in (None, *gees)),
+        step("poll"),
+    ):
         _take(world, next_step)
     _finish_libraries(world)
     _work_off(world)

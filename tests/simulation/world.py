@@ -26,6 +26,7 @@ from tests.simulation import outside
 from tests.simulation.daemon import Daemon
 from tests.simulation.feedback import Feedback, Work
 from tests.simulation.fleet import LIBRARIES, ROLLOUT, TWIN, Settings, manifests, role_of
+from tests.simulation.pauses import ExpectedPauses
 from tests.simulation.versions import Prompted, Versions
 from tests.support.memory_forge import MemoryForge
 
@@ -148,7 +149,7 @@ class World:
         self.model, self.webhook = outside.ScriptedModel(self), outside.Webhook(self)
         self.settings, self.revisions = Settings(), {}
         self.events, self.calls, self.ledger = {}, {}, Ledger()
-        self.paused, self.backups = set(), []
+        self.pauses, self.backups = ExpectedPauses(), []
         self.versions, self.prompts = Versions(), {}
         """By activation, the prompt that the triager was given."""
         self._allowed_prompts = {}
@@ -272,7 +273,8 @@ class World:
 
     def records_lost(self, kept_events):
         """The forge is read again, but nothing else remembers a webhook's event."""
-        self.paused, self.poll_failed = set(self.settings.gees), None
+        self.poll_failed = None
+        self.pauses.lose()
         self.tally["losses"] += 1
         self.versions.counts_are_whole = False
         self.settled_approvals.update(self.approvals)
@@ -285,7 +287,7 @@ class World:
 
     def _forget(self, role):
         """A Gee that comes back under this name may be a new one."""
-        self.paused.discard(role)
+        self.pauses.forget(role)
         self.drop_approvals(role)
         for ledger in (self.ledger, *(backup.ledger for backup in self.backups)):
             ledger.starts = [start for start in ledger.starts if start.role != role]
@@ -309,7 +311,13 @@ class World:
     def admitted(self, ticket, at_once):
         role, is_resumed = role_of(ticket.gee.name), ticket.saved is not None
         start = Start(
-            role, self.clock.now(), ticket.wake.slot, is_resumed, at_once, self.settings, role in self.paused
+            role,
+            self.clock.now(),
+            ticket.wake.slot,
+            is_resumed,
+            at_once,
+            self.settings,
+            self.pauses.holds(role, self.clock.now()),
         )
         self.news.append(start)
         if not is_resumed:

@@ -57,6 +57,6 @@ def command(
         )
     if restored.paused_before:
         names = listing(restored.paused_before, 20)
-        note(f"Already paused: {names}. To keep that, resume the others by name, and not with --all.")
+        note(f"Already paused: {names}. They stay so after `gee resume --all`.")
     if restored.replaced:
         note(f"What it replaced is kept in {restored.replaced}.")

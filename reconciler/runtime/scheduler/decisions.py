@@ -11,7 +11,7 @@ from reconciler.runtime.features.triggers.children import Held
 from reconciler.runtime.scheduler.heartbeats import Slots, slots
 from reconciler.runtime.scheduler.roster import Member
 from reconciler.runtime.state.activations import HOUR, Activation
-from reconciler.runtime.state.pauses import Pause
+from reconciler.runtime.state.pauses import Hold
 from reconciler.runtime.state.pulls import REVIEW
 from reconciler.runtime.state.schedule_state import ScheduleState
 from reconciler.runtime.state.wakeups import GRANT, MESSAGE
@@ -40,7 +40,9 @@ class Facts(NamedTuple):
     activation: Activation | None = None
     decided: bool = False
     """Whether a person has answered what that activation waits for."""
-    pause: Pause | None = None
+    hold: Hold | None = None
+    resumed_at: datetime | None = None
+    """When its last pause ended."""
     obstacle: str = ""
     has_message: bool = False
     has_feedback: bool = False
@@ -83,8 +85,8 @@ def next_move(gee: Member, facts: Facts, now: datetime) -> Move:
         return Wait("running", f"{since}, on {activation.host}")
     if activation and not facts.decided:
         return Wait("waiting", activation.reason)
-    if facts.pause and facts.pause.paused:
-        return Wait("paused", f"by {facts.pause.by} at {stamp(facts.pause.at)}")
+    if facts.hold:
+        return Wait("paused", str(facts.hold), facts.hold.pause.until)
     if facts.obstacle:
         return Wait("held", facts.obstacle)
     if activation:
@@ -160,7 +162,7 @@ def _objectives(names: Sequence[str]) -> str:
 def _slots(gee: Member, facts: Facts, now: datetime) -> Slots:
     since = None
     if gee.spec.runtime.missed_runs == "skip":
-        since = max(facts.watching_since, facts.pause.at) if facts.pause else facts.watching_since
+        since = max(facts.watching_since, facts.resumed_at or facts.watching_since)
     return slots(gee.heartbeat, facts.state.served, now, since)
 
 

@@ -57,16 +57,15 @@ def release_claims(connection: Connection, roster: Roster, now: datetime) -> Non
 
     An event or a child does not wait for a paused Gee either.
     """
-    known_pauses = pauses.everything(connection)
+    known_pauses = pauses.Pauses(connection, roster.fleet, now)
     busy = {activation.gee_uid for activation in activations.with_status(connection, *activations.OPEN)}
     for objective in objectives.all_open(connection, roster.fleet):
         holder = objective.progress.claimed_by
         if not holder or holder in busy:
             continue
-        pause = pauses.of(known_pauses, holder) if objective.has_own_activation else None
         if not _is_assigned(roster, objective, holder):
             why = "its Gee no longer has it"
-        elif pause and pause.paused and objective.status == "open":
+        elif objective.has_own_activation and objective.status == "open" and known_pauses.of(holder):
             why = "its Gee is paused"
         else:
             continue

@@ -36,7 +36,7 @@ from reconciler.runtime.state import (
 from reconciler.runtime.state import objectives as stored
 from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.events import Source
-from reconciler.runtime.state.pauses import EVERYONE, Pause
+from reconciler.runtime.state.pauses import EVERYONE, Pause, Pauses
 from reconciler.runtime.state.payloads import RequestWithdrawn, Warned
 from reconciler.runtime.state.problems import Problem
 from reconciler.runtime.state.schedule_state import ScheduleState
@@ -57,7 +57,7 @@ class Restoration:
     now: datetime
     is_new_home: bool
     paused_before: list[str] | None = None
-    """Once it has paused the fleet: the Gees that had a pause of their own."""
+    """Once it has paused the fleet: the Gees that had a pause of their own, or of a team's."""
 
     def merge(self, backup: Connection, current: Connection) -> None:
         """Restore over a state that can be read, and leave the result in `current`."""
@@ -74,7 +74,7 @@ class Restoration:
             _keep_known_endings(backup, current)
             transfer.add_records(current, backup)
         for uid, pause in pauses.everything(current).items():
-            if pause.paused and uid != EVERYONE:
+            if pause.holds(self.now) and uid != EVERYONE:
                 pauses.put(backup, uid, pause)
         self.hold(backup)
         transfer.copy_records(backup, current)
@@ -133,21 +133,28 @@ class Restoration:
 
     def _skip_schedules(self, backup: Connection) -> None:
         """Any slot up to now may have been served. A Gee that was paused from its start keeps its first."""
-        states, known_pauses, served = schedule_state.everyone(backup), pauses.everything(backup), []
+        states, known_pauses, served = (
+            schedule_state.everyone(backup),
+            Pauses(backup, self.fleet, self.now),
+            [],
+        )
         for uid, member in Roster(self.fleet).members.items():
             state = member.brought_up_to_date(states.get(uid) or ScheduleState(uid), self.now)
             due = slots(member.heartbeat, state.served, self.now, None).due
-            if due and (state.served or not pauses.is_paused(known_pauses, uid)):
+            if due and (state.served or not known_pauses.of(uid)):
                 served.append(state._replace(served=due))
         schedule_state.put(backup, served)
         housekeeping.skip_scheduled(backup, self.fleet, self.now)
 
     def _pause(self, backup: Connection) -> None:
-        own = {uid: pause for uid, pause in pauses.everything(backup).items() if pause.paused}
-        everyone = own.pop(EVERYONE, None) or Pause(True, f"{self.by} (gee restore)", self.now)
-        for uid, pause in {EVERYONE: everyone, **own}.items():
-            pauses.put(backup, uid, pause)
-        self.paused_before = sorted(self.fleet.gee_names(own))
+        """With no end, even if the fleet had a pause with one."""
+        pauses.put(backup, EVERYONE, Pause(True, f"{self.by} (gee restore)", self.now))
+        known = Pauses(backup, self.fleet, self.now)
+        self.paused_before = sorted(
+            name
+            for name, uid in self.fleet.gee_uids.items()
+            if any(hold.uid != EVERYONE for hold in known.holds_on(uid))
+        )
 
 
 def _keep_known_endings(backup: Connection, current: Connection) -> None:

@@ -45,7 +45,7 @@ class Situation:
             for activation in activations.with_status(connection, *activations.OPEN, only=only)
         }
         self._decided = {activation.gee_uid for activation in resumable(connection, only)}
-        self._pauses = pauses.everything(connection)
+        self._pauses = pauses.Pauses(connection, fleet, now)
         self._woken = {(wakeup.gee_uid, wakeup.trigger) for wakeup in wakeups.pending(connection, only)}
         self._reviewed = pulls.waking(connection)
         self._starts = activations.starts_in_last_hour(connection, now, only)
@@ -131,7 +131,8 @@ class Situation:
             self._watching_since,
             activation=self.open.get(uid),
             decided=uid in self._decided,
-            pause=pauses.of(self._pauses, uid),
+            hold=self._pauses.of(uid),
+            resumed_at=self._pauses.resumed_at(uid),
             has_message=(uid, wakeups.MESSAGE) in self._woken,
             has_grant=(uid, wakeups.GRANT) in self._woken,
             has_feedback=uid in self._reviewed,

@@ -106,12 +106,17 @@ def put(connection: Connection, latest: Collection[ScheduleState]) -> None:
         run(connection, lambda: insert(table), [state._asdict() for state in latest])
 
 
-def forgive(connection: Connection, gee_uid: str | None) -> None:
-    """End the backoff of one Gee, or of all. One that stopped at a limit is woken by its objectives again."""
-    stopped = select(table.c.gee_uid).where(table.c.status == "stopped")
-    if gee_uid:
-        stopped = stopped.where(table.c.gee_uid == gee_uid)
+def forgive(connection: Connection, gee_uid: str) -> None:
+    """End its backoff. If it stopped at a limit, it is woken by its objectives again."""
+    stopped = select(table.c.gee_uid).where(table.c.status == "stopped", table.c.gee_uid == gee_uid)
     connection.execute(delete(objective_sightings).where(objective_sightings.c.gee_uid.in_(stopped)))
-    forgiven = update(table).where(table.c.failures > 0).values(failures=0)
-    connection.execute(forgiven.where(table.c.gee_uid == gee_uid) if gee_uid else forgiven)
+    connection.execute(update(table).where(table.c.gee_uid == gee_uid).values(failures=0))
+    changes.note(connection)
+
+
+def end_backoffs(connection: Connection, gee_uids: Collection[str]) -> None:
+    """But not of those that stopped at a limit, which would only spend as much again."""
+    failing = connection.execute(select(table).where(table.c.failures > 0, table.c.status != "stopped"))
+    states = [ScheduleState(*row) for row in failing]
+    put(connection, [state._replace(failures=0) for state in states if state.gee_uid in gee_uids])
     changes.note(connection)

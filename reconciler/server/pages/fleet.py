@@ -13,6 +13,7 @@ from reconciler.operations import (
     pauses,
     runs,
 )
+from reconciler.operations.access import find_scope
 from reconciler.operations.budgets import budgets_of, daily_spend
 from reconciler.operations.directory import GeeSearch
 from reconciler.operations.inspection import visible_fleet, visible_structure
@@ -20,6 +21,7 @@ from reconciler.operations.reconcile import history
 from reconciler.operations.results import Page
 from reconciler.operations.status import CONCERNS
 from reconciler.report.explanation import explanation_sections
+from reconciler.report.pauses import pause_sentences
 from reconciler.resources.guardrails import LADDERS
 from reconciler.resources.kinds import Key
 from reconciler.server.answers import done, page
@@ -162,14 +164,28 @@ def groups(request: Request, caller: CurrentCaller, q: str = "", p: PageNumber =
 @router.get("/endeavors/{name}")
 def group(request: Request, caller: CurrentCaller, name: str, p: PageNumber = 1) -> Response:
     key = Key(_kind(request), name)
+    shown, operating = directory.group(caller.scope, key), find_scope(*caller, "operator")
+    may_pause = key.kind == "Team" and operating is not None and pauses.may_pause_team(operating, key)
     return page(
         request,
         "group.html",
-        group=directory.group(caller.scope, key),
+        group=shown,
+        may_pause=may_pause,
+        is_paused=may_pause and pauses.is_group_paused(caller.scope, key),
         found=directory.search_gees(caller.scope, GeeSearch(**{key.kind.lower(): name}), p),
         budgets=budgets_of(caller.scope, key),
         picture=picture(visible_structure(caller.scope, key)),
     )
+
+
+@router.post("/teams/{name}/pause")
+def pause_team(request: Request, caller: CurrentCaller, name: str) -> Response:
+    return done(request, " ".join(pause_sentences(pauses.pause(*caller, team=name), name)), f"/teams/{name}")
+
+
+@router.post("/teams/{name}/resume")
+def resume_team(request: Request, caller: CurrentCaller, name: str) -> Response:
+    return done(request, " ".join(pause_sentences(pauses.resume(*caller, team=name), name)), f"/teams/{name}")
 
 
 def _kind(request: Request) -> str:

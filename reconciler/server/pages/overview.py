@@ -7,6 +7,7 @@ from reconciler.operations import activations, approvals, directory, objectives,
 from reconciler.operations.access import find_scope
 from reconciler.operations.budgets import MOST_DAYS, Budget, spend_summary
 from reconciler.operations.sync.health import sync_status
+from reconciler.report.pauses import pause_sentences
 from reconciler.server.answers import done, page
 from reconciler.server.context import Caller, CurrentCaller
 from reconciler.server.pictures import chart
@@ -41,6 +42,7 @@ def overview(request: Request, caller: CurrentCaller) -> Response:
         sync=sync_status(caller.scope),
         daemons=status.daemons(caller.scope),
         revision=caller.home.fleet().revision,
+        fleet_is_paused=pauses.is_group_paused(caller.scope),
         may_pause_all=operating is not None and operating.is_whole,
     )
 
@@ -58,8 +60,8 @@ def pause_all(request: Request, caller: CurrentCaller) -> Response:
 
 @router.post("/resume")
 def resume_all(request: Request, caller: CurrentCaller) -> Response:
-    pauses.resume(*caller, everyone=True)
-    return done(request, "Every Gee is resumed.", "/")
+    change = pauses.resume(*caller, everyone=True)
+    return done(request, " ".join(pause_sentences(change, everyone=True)), "/")
 
 
 @router.get("/spend")

@@ -41,7 +41,7 @@ def test_a_claim_passes_over_those_who_cannot_start_and_goes_with_its_gee(projec
     )
     project.apply(pool(2), objective(claim="one"))
     assert tick(project) == {"worker-2": "objective"}
-    project.gee("resume", "--all").expect()
+    project.gee("resume", "worker-1").expect()
     project.apply(pool(2), objective(claim="one", assign={"gees": ["worker-1"]}))
     assert (tick(project), listed(project)[0]["claimed_by"]) == ({"worker-1": "objective"}, "worker-1")
 

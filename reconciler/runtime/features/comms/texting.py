@@ -66,7 +66,7 @@ def receive(host: Host, sid: str, thread: Thread, body: str) -> str:
             TextArrived(thread.sender, receipt.message.id),
         )
         events.record(connection, source, now, arrived, f"a text from {thread.sender}")
-        paused = pauses.is_paused(pauses.everything(connection), gee.uid)
+        paused = pauses.Pauses(connection, fleet, now).of(gee.uid)
     if paused or gee.spec.autonomous.level == "none":
         why = "is paused" if paused else "is at level none"
         return f"{gee.name} has your text, but {why}, so it will not answer until a person lets it run."

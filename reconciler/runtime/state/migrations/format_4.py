@@ -33,10 +33,16 @@ def upgrade(op: Operations) -> None:
     _add_acts(op)
     _add_test_reports(op)
     _add_rollouts(op)
+    _let_pauses_end(op)
 
 
 def _flag(name: str) -> Column[bool]:
     return Column(name, Boolean, nullable=False, server_default=false())
+
+
+def _let_pauses_end(op: Operations) -> None:
+    op.add_column("pauses", Column("until", Double))
+    op.add_column("pauses", Column("serial", BigInteger, nullable=False, server_default="0"))
 
 
 def _remember_first_urls(op: Operations) -> None:
