@@ -391,8 +391,19 @@ def sync(
         release_hold(Home(home), Actor.local())
     consent = Consent(adopt, allow_mass_prune)
     address, manifests = None if url is None else os.fspath(url), (_paths(paths), _paths(overlays))
-    checks = fail_on_widening, None if signers is None else os.fspath(signers), no_signers
-    target = Target(address, status_context, ref, *manifests, consent, impact, no_overlay, *checks)
+    signers_file = None if signers is None else os.fspath(signers)
+    target = Target(
+        address,
+        status_context,
+        ref,
+        *manifests,
+        consent,
+        impact,
+        no_overlay,
+        fail_on_widening,
+        signers_file,
+        no_signers,
+    )
     terms = Terms(allow_widening=allow_widening, lock_timeout=lock_timeout)
     with Home(home) as opened, following(opened, Actor.local(), target, terms) as follower:
         return follower.sync()

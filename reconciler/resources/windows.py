@@ -146,8 +146,8 @@ class _Window(Model):
         parts = {
             "from": getattr(self, "from"),
             "until": self.until,
-            "on": ", ".join(self.days),
-            "at": self.hours,
+            "days": ", ".join(self.days),
+            "hours": self.hours,
         }
         return " ".join(f"{word} {value}" for word, value in parts.items() if value)
 

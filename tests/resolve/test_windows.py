@@ -41,10 +41,10 @@ def test_it_goes_by_the_clock_on_the_wall(window, outside, inside):
 @pytest.mark.parametrize(
     ("typed", "meant"),
     [
-        ({"days": "Fri - Monday"}, "on mon, fri, sat, sun"),
-        ({"days": "sat, SUN"}, "on sat, sun"),
-        ({"days": ["tues", "mon\u2013wed"]}, "on mon, tue, wed"),
-        ({"hours": " 9:30 \u2013 24 "}, "at 09:30-24:00"),
+        ({"days": "Fri - Monday"}, "days mon, fri, sat, sun"),
+        ({"days": "sat, SUN"}, "days sat, sun"),
+        ({"days": ["tues", "mon\u2013wed"]}, "days mon, tue, wed"),
+        ({"hours": " 9:30 \u2013 24 "}, "hours 09:30-24:00"),
         ({"from": "2026-12-21 9:00:00", "until": "2026-12-21"}, "from 2026-12-21T09:00 until 2026-12-21"),
     ],
 )

@@ -61,6 +61,11 @@ VALUES = {
     "synthesis_enabled": PAIRS["flag"],
     "depends_on": PAIRS["texts"],
 }
+IN_A_WINDOW = {
+    **dict.fromkeys(("from", "until"), ("2026-12-21", "2026-12-22")),
+    "days": (["mon"], ["tue"]),
+    "hours": ("09:00-17:00", "10:00-17:00"),
+}
 # What a mapping needs beside the field under test.
 REQUIRED = {
     "call_rules/*": {"ask": ["Bash"]},
@@ -137,7 +142,9 @@ def values_for(path):
         return PAIRS["texts"]
     if "forge_writes" in path:
         return PAIRS["number"]
-    return VALUES.get(path[-1]) or PAIRS["number" if "max_" in path[-1] else "text"]
+    return (IN_A_WINDOW if "during" in path else VALUES).get(path[-1]) or PAIRS[
+        "number" if "max_" in path[-1] else "text"
+    ]
 
 
 def subjects(kind, paths, version):
