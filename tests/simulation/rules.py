@@ -5,12 +5,13 @@ from datetime import timedelta
 from reconciler.operations import approvals, status
 from reconciler.operations.access import scope_of
 from tests.simulation import libraries
-from tests.simulation.fleet import TWIN, role_of
+from tests.simulation.fleet import LIBRARIES, TWIN, role_of
 from tests.simulation.outside import NO_SANDBOX
 from tests.simulation.versions import Prompted
 from tests.simulation.world import PERSON, Arrival, Briefed, Charge, Heard, Polled, Start
 
 RULES = []
+_OF_POLLS = ("cannot watch", "cannot follow")
 
 
 def rule(check):
@@ -233,12 +234,14 @@ def a_gee_at_rest_says_why(world):
 
 
 def _wrong_problems(world, gees):
-    cannot_watch = any("cannot watch" in problem.message for problem in gees["triager"].problems)
-    if world.poll_failed is not None and cannot_watch != world.poll_failed:
+    says_so = any(problem.message.startswith(_OF_POLLS) for problem in gees["triager"].problems)
+    # A poll stops at its first job that gets no answer, which may be to follow another Gee's pull request.
+    may_be_elsewhere = world.poll_failed and any(world.forge.repos[name].items for name in LIBRARIES)
+    if world.poll_failed is not None and says_so != world.poll_failed and not may_be_elsewhere:
         yield f"the last poll {'failed' if world.poll_failed else 'worked'}, and status says otherwise"
     for role, done_at in world.last_done.items():
         for problem in gees[role].problems if role in gees else ():
-            is_ours = NO_SANDBOX in problem.message or "cannot watch" in problem.message
+            is_ours = NO_SANDBOX in problem.message or problem.message.startswith(_OF_POLLS)
             is_ours |= "gee rollout" in problem.remedy
             if problem.seen_at < done_at and not is_ours:
                 yield f"{role} has worked since, and still shows: {problem.message}"
