@@ -118,6 +118,7 @@ VALUES = {
     "trigger": NAMES["Trigger"],
     "repo": REPOS,
     "ref": ["main"],
+    "image": ["registry.example.com/acme/vault@sha256:" + "0" * 64],
     "results": [[{"tool": "ReadForge", "result": text}] for text in TEXTS],
     "expect": [[{"passes": "true"}]],
     **each("runs share outcomes", 2),
@@ -229,7 +230,9 @@ def check_bounds(fleet, foreign_uids):
         assert not (member.is_prime or member.gee_id)
         assert fleet.row(Key("Gee", member.name)).uid not in foreign_uids
         whole = member.model_dump_json()
-        assert not any(text in whole for text in (VAULT, LEDGER, "fleet-key", "platform's own", "Team/ops"))
+        assert not any(
+            text in whole for text in (VAULT, LEDGER, "fleet-key", "platform's own", "Team/ops", "sha256:")
+        )
 
 
 def prepare(project):
