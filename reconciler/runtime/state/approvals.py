@@ -6,13 +6,26 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import JSON, Column, ColumnElement, Connection, Table, Text, insert, select, update
+from sqlalchemy import (
+    JSON,
+    Column,
+    ColumnElement,
+    Connection,
+    Select,
+    Table,
+    Text,
+    bindparam,
+    insert,
+    select,
+    update,
+)
 
 from reconciler.resources.tools import QUESTION_TOOL
 from reconciler.runtime.state import activations, changes
 from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.events import Source
 from reconciler.runtime.state.schema import Moment, Prose, among, metadata
+from reconciler.runtime.state.statements import run
 
 LIFETIME = timedelta(days=3)
 
@@ -87,9 +100,12 @@ _EXPOSED = (
 )
 
 
+def _oldest_first(*conditions: ColumnElement[bool]) -> Select[Any]:
+    return select(approvals, _EXPOSED).where(*conditions).order_by(approvals.c.requested_at)
+
+
 def _where(connection: Connection, *conditions: ColumnElement[bool]) -> list[ApprovalRow]:
-    query = select(approvals, _EXPOSED).where(*conditions).order_by(approvals.c.requested_at)
-    return [ApprovalRow(**row) for row in connection.execute(query).mappings()]
+    return [ApprovalRow(**row) for row in connection.execute(_oldest_first(*conditions)).mappings()]
 
 
 def get(connection: Connection, approval_id: str) -> ApprovalRow | None:
@@ -101,7 +117,8 @@ def everything(connection: Connection) -> list[ApprovalRow]:
 
 
 def pending(connection: Connection) -> list[ApprovalRow]:
-    return _where(connection, approvals.c.status == "pending")
+    found = run(connection, lambda: _oldest_first(approvals.c.status == "pending"))
+    return [ApprovalRow(**row) for row in found.mappings()]
 
 
 def gees_waiting(connection: Connection, now: datetime) -> list[str]:
@@ -124,14 +141,21 @@ def open_for(connection: Connection, activation_id: str) -> list[ApprovalRow]:
 
 
 def overdue(connection: Connection, now: datetime) -> list[ApprovalRow]:
-    return _where(connection, approvals.c.status.in_(OPEN), approvals.c.expires_at <= now)
+    found = run(
+        connection,
+        lambda: _oldest_first(approvals.c.status.in_(OPEN), approvals.c.expires_at <= bindparam("now")),
+        {"now": now},
+    )
+    return [ApprovalRow(**row) for row in found.mappings()]
 
 
 def resumable(connection: Connection, only: Collection[str] | None = None) -> list[Activation]:
     """Waiting activations whose approval has been decided, oldest first."""
     if not (waiting := activations.with_status(connection, "waiting", only=only)):
         return []
-    undecided = set(connection.scalars(select(approvals.c.activation_id).filter_by(status="pending")))
+    undecided = set(
+        run(connection, lambda: select(approvals.c.activation_id).filter_by(status="pending")).scalars()
+    )
     return [activation for activation in reversed(waiting) if activation.id not in undecided]
 
 

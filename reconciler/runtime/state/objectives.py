@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import JSON, Column, Connection, Select, Table, Text, delete, insert, select
+from sqlalchemy import JSON, Column, Connection, Select, Table, Text, bindparam, delete, insert, select
 
 from reconciler.runtime.state import changes
 from reconciler.runtime.state.schema import Moment, Prose, Serial, metadata
@@ -94,7 +94,9 @@ class ObjectiveNote:
 
 def created(connection: Connection, *, only_open: bool = False, uid: str | None = None) -> list[Created]:
     if uid:
-        found = connection.execute(select(created_objectives).where(created_objectives.c.uid == uid))
+        found = run(
+            connection, lambda: select(created_objectives).filter_by(uid=bindparam("uid")), {"uid": uid}
+        )
     else:
         found = run(connection, _open_created if only_open else lambda: select(created_objectives))
     return [Created(**row) for row in found.mappings()]
@@ -129,8 +131,8 @@ def progress(connection: Connection, uids: Iterable[str]) -> dict[str, Progress]
 
 
 def put_progress(connection: Connection, latest: Progress) -> None:
-    connection.execute(delete(objective_progress).where(objective_progress.c.uid == latest.uid))
-    connection.execute(insert(objective_progress).values(vars(latest)))
+    run(connection, lambda: delete(objective_progress).filter_by(uid=bindparam("old")), {"old": latest.uid})
+    run(connection, lambda: insert(objective_progress), vars(latest))
     changes.note(connection)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import Column, Connection, Table, Text, delete, insert, select
+from sqlalchemy import Column, Connection, Table, Text, bindparam, delete, insert, select
 
 from reconciler.runtime.state.schema import Moment, Prose, among, metadata
 from reconciler.runtime.state.statements import run
@@ -38,7 +38,11 @@ def put(connection: Connection, problem: Problem) -> None:
 
 
 def clear(connection: Connection, gee_uid: str, topic: str) -> None:
-    connection.execute(delete(problems).where(problems.c.gee_uid == gee_uid, problems.c.topic == topic))
+    run(
+        connection,
+        lambda: delete(problems).filter_by(gee_uid=bindparam("uid"), topic=bindparam("about")),
+        {"uid": gee_uid, "about": topic},
+    )
 
 
 def clear_earlier(connection: Connection, gee_uid: str, activation_id: str) -> None:

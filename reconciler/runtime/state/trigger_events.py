@@ -11,6 +11,7 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     Integer,
+    Select,
     Table,
     Text,
     bindparam,
@@ -131,7 +132,12 @@ def of_activation(connection: Connection, activation_id: str) -> QueuedEvent | N
 
 
 def of_objective(connection: Connection, objective_uid: str) -> QueuedEvent | None:
-    return next(iter(_where(connection, inbox.c.objective_uid == objective_uid)), None)
+    found = run(
+        connection,
+        lambda: select(inbox).filter_by(objective_uid=bindparam("uid")).order_by(inbox.c.id),
+        {"uid": objective_uid},
+    )
+    return next((QueuedEvent(**row) for row in found.mappings().all()), None)
 
 
 def of_trigger(connection: Connection, trigger_uid: str) -> list[QueuedEvent]:
@@ -186,17 +192,31 @@ def change(connection: Connection, objective_uid: str, **values: object) -> None
 def starts_since(connection: Connection, moment: datetime) -> dict[str, list[datetime]]:
     """By Trigger, oldest first."""
     found: dict[str, list[datetime]] = {}
-    query = select(inbox.c.trigger_uid, inbox.c.started_at).where(inbox.c.started_at > moment)
-    for uid, at in connection.execute(query.order_by(inbox.c.started_at)):
+    starts = run(
+        connection,
+        lambda: (
+            select(inbox.c.trigger_uid, inbox.c.started_at)
+            .where(inbox.c.started_at > bindparam("moment"))
+            .order_by(inbox.c.started_at)
+        ),
+        {"moment": moment},
+    )
+    for uid, at in starts:
         found.setdefault(uid, []).append(at)
     return found
 
 
 def seen(connection: Connection, trigger_uid: str, keys: Collection[str]) -> set[str]:
-    column, wanted = seen_events.c, list(keys)
-    query = select(column.key).where(column.trigger_uid == trigger_uid)
-    batches = (wanted[start : start + 5000] for start in range(0, len(wanted), 5000))
-    return {key for some in batches for key in connection.scalars(query.where(column.key.in_(some)))}
+    wanted, found = list(keys), set[str]()
+    for start in range(0, len(wanted), 5000):
+        values = {"uid": trigger_uid, "keys": wanted[start : start + 5000]}
+        found.update(run(connection, _seen_among, values).scalars())
+    return found
+
+
+def _seen_among() -> Select[Any]:
+    column = seen_events.c
+    return select(column.key).where(column.trigger_uid == bindparam("uid"), column.key.in_(bindparam("keys")))
 
 
 def see(connection: Connection, trigger_uid: str, keys: Iterable[str], now: datetime) -> None:
