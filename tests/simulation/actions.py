@@ -25,7 +25,7 @@ from tests.simulation import feedback, libraries
 from tests.simulation.daemon import Fuse
 from tests.simulation.fleet import LABEL_NAME, LIBRARIES, ROLES, TEAM, TWIN, GeeSettings
 from tests.simulation.pauses import FLEET
-from tests.simulation.world import Ledger
+from tests.simulation.world import DatabaseLost, Ledger
 from tests.support.memory_forge import OWNER
 
 COMMENT, LABEL, NOTIFY = "Comment", "Label", "SendNotification"
@@ -444,7 +444,8 @@ def lose_database(world, which, restarts):
     for file in world.path.glob(".reconciler/runtime.db*"):
         file.unlink()
     world.ledger, world.last_done = backup.ledger.copy() if backup else Ledger(), {}
-    assert _restore(world, backup).paused, "the fleet was not paused, though its records were lost"
+    _restore(world, backup)
+    world.news.append(DatabaseLost())
     if restarts:
         world.daemon.restart()
 
@@ -452,9 +453,10 @@ def lose_database(world, which, restarts):
 def _restore(world, backup):
     restored = world.do(backups.restore, backup and backup.file, empty=not backup)
     world.tally["restores"] += 1
+    for event in world.events.values():
+        event.is_known &= event.item is None  # It is not lost if the next poll finds it again.
     if restored.paused:
         world.records_lost(backup.events if backup else ())
-    return restored
 
 
 # Faults

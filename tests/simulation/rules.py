@@ -8,7 +8,7 @@ from tests.simulation import libraries
 from tests.simulation.fleet import LIBRARIES, TWIN, role_of
 from tests.simulation.outside import NO_SANDBOX
 from tests.simulation.versions import Prompted
-from tests.simulation.world import PERSON, Arrival, Briefed, Charge, Heard, Polled, Start
+from tests.simulation.world import PERSON, Arrival, Briefed, Charge, DatabaseLost, Heard, Polled, Start
 
 RULES = []
 _OF_POLLS = ("cannot watch", "cannot follow")
@@ -49,6 +49,13 @@ def a_heartbeat_runs_once(world):
             world.seen[start.role, start.slot] += 1
             if world.seen[start.role, start.slot] > 1:
                 yield f"{start.role} ran again for {start.slot}"
+
+
+@rule
+def a_lost_database_pauses_every_gee(world):
+    for gee in world.do(status.fleet_status).gees if world.new(DatabaseLost) else ():
+        if gee.state != "paused":
+            yield f"{gee.name} is {gee.state}, though nobody knows what it has done"
 
 
 @rule

@@ -14,12 +14,14 @@ from reconciler.operations import approvals, objectives
 from reconciler.runtime.features.outcomes.following import MOST_IN_A_POLL
 from tests.simulation import feedback, libraries, rules
 from tests.simulation.actions import ACTIONS, Step, draw, step
+from tests.simulation.episodes import EPISODES
 from tests.simulation.fleet import OBJECTIVE, GeeSettings, Settings
 from tests.simulation.world import Polled, World
 
 _MEMORY = Path("/dev/shm")
 _MOST_CLOSING_ROUNDS = 300
 _MOST_MERGING_ROUNDS = 12
+_EPISODES_A_STEP = 0.005
 
 
 @dataclass
@@ -46,7 +48,11 @@ def steps_of(seed, count, stress=1):
     for name, action in ACTIONS.items():
         favour = chance.choice((0, 0.5, 1, 1, 3)) if action.weight < 2 else 1
         weights[name] = action.weight * favour * (stress if action.weight < 0.5 else 1)
-    return [draw(chance, weights) for _ in range(count)]
+    steps = []
+    while len(steps) < count:
+        is_episode = chance.random() < _EPISODES_A_STEP * stress
+        steps += chance.choice(EPISODES)(chance) if is_episode else [draw(chance, weights)]
+    return steps[:count]
 
 
 def simulate(seed, count, stress=1, shrink_seconds=60):

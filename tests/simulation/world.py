@@ -107,6 +107,10 @@ class Polled:
     """A poll has got to its end."""
 
 
+class DatabaseLost:
+    """And a backup, or an empty state, has taken its place."""
+
+
 class Arrival(NamedTuple):
     place: str
     text: str
