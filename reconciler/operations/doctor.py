@@ -20,6 +20,7 @@ from reconciler.home.privacy import check_private
 from reconciler.operations.declaration import host_operation
 from reconciler.operations.home import Home
 from reconciler.operations.results import View
+from reconciler.operations.sign_in_check import check_provider, refuses_groups
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.models import DEFAULT_ENDPOINT, Endpoint, named_models
 from reconciler.resources.base import Secret
@@ -116,6 +117,7 @@ def _examine(home: Path, environ: Mapping[str, str], online: bool) -> Iterator[F
         if allowed and (fault := launch_fault(gee, server, home, environ)):
             yield Finding(f"MCP server {server.name}", "error", fault.message, fault.diagnostics[0].remedy)
     yield from _forge_findings(gees, environ, online)
+    yield from _sign_in_findings(fleet, environ) if online else ()
     yield _try("integrity", partial(_integrity, fleet))
 
 
@@ -245,11 +247,32 @@ def _integrity(fleet: AppliedFleet) -> str:
     return "guardrails and missions are as applied"
 
 
+def _sign_in_findings(fleet: AppliedFleet, environ: Mapping[str, str]) -> Iterator[Finding]:
+    """The warnings are no errors, since a `sub` can look like an address, and groups can come unasked."""
+    settings, access = HostSettings(environ), fleet.settings.access
+    try:
+        if not settings.oidc_issuer:
+            return
+        yield Finding("sign-in", "ok", check_provider(environ))
+        if any(entry.groups for entry in access) and refuses_groups(environ):
+            message = "`access` names groups, and the provider refuses the scope `groups`"
+            yield Finding("roles by group", "warning", message, "give it to this client there")
+        addresses = sorted({user for entry in access for user in entry.users if "@" in user})
+        if addresses and not settings.oidc_verifies_email:
+            message = f"`access` names addresses, which count for nothing: {listing(addresses, 3)}"
+            remedy = f"if the provider verifies addresses, set {HostSettings.oidc_verifies_email.name}=true"
+            yield Finding("roles by address", "warning", message, remedy)
+    except GeeError as error:
+        yield _finding("sign-in", "error", error)
+
+
 @dataclass
 class _Needs:
     """What the fleet asks of one repository."""
 
     watched: bool = False
+    for_collaborators: bool = False
+    """Whether a Trigger passes over the events of whoever is not proven to have write access."""
     pushes: bool = False
     uses_issues: bool = False
     labels: set[str] = field(default_factory=set)
@@ -284,6 +307,9 @@ def _needs(gees: Sequence[EffectiveGee]) -> dict[str, _Needs]:
         for trigger in gee.triggers.values():
             for url in trigger.repos:
                 needs[url].watched = True
+                needs[url].for_collaborators |= not trigger.from_anyone and any(
+                    kind != "check.failed" for kind in trigger.forge_events
+                )
                 needs[url].uses_issues |= any(kind.startswith("issue.") for kind in trigger.event)
         for repo in gee.repos if _posts_on_the_forge(gee) else ():
             needs[repo.url].pushes |= not gee.refusal("OpenPullRequest")
@@ -308,7 +334,9 @@ def _repo_findings(forge: Forge, needs: dict[str, _Needs], online: bool) -> Iter
             except ForgeError as error:
                 shortfall = error
             if shortfall:
-                yield _finding(f"collaborators of {name}", "warning", shortfall)
+                yield _finding(
+                    f"collaborators of {name}", "error" if need.for_collaborators else "warning", shortfall
+                )
 
 
 def _access(repository: Repository, need: _Needs) -> Finding:

@@ -14,6 +14,7 @@ from joserfc.errors import JoseError
 from starlette.responses import RedirectResponse, Response
 
 from reconciler.actor import Actor, Claims
+from reconciler.operations.sign_in_check import SCOPES
 from reconciler.server.answers import Refusal, plain_page
 from reconciler.server.context import console_of, session_of
 from reconciler.server.guard import SIGNED_OUT, remember_sign_out
@@ -25,12 +26,11 @@ log = logging.getLogger(__name__)
 router = APIRouter(include_in_schema=False)
 
 _FAILED = "signing in failed, or took too long"
-_SCOPES = "openid email profile"
 # Entra has no `email_verified`. Its optional claim says that the domain's owner vouches for the address.
 _VERIFIED = ("email_verified", "xms_edov")
 _CHECK_THE_CLIENT = "the host must check GEE_OIDC_CLIENT_ID and GEE_OIDC_CLIENT_SECRET"
 _REMEDIES = {
-    "invalid_scope": f"the provider must give this client the scopes `{_SCOPES}`",
+    "invalid_scope": f"the provider must give this client the scopes `{SCOPES}`",
     "access_denied": "ask to be assigned to this application at the provider",
     "invalid_client": _CHECK_THE_CLIENT,
     "unauthorized_client": _CHECK_THE_CLIENT,
@@ -69,7 +69,7 @@ async def _to_the_provider(request: Request, wanted: str, with_groups: bool) -> 
             raise ValueError(f"it calls itself {about['issuer']}, which is not GEE_OIDC_ISSUER")
         # Some providers refuse a scope that they do not know.
         with_groups = with_groups and "groups" in about.get("scopes_supported", ())
-        scope = f"{_SCOPES} groups" if with_groups else _SCOPES
+        scope = f"{SCOPES} groups" if with_groups else SCOPES
         request.session.update(next=wanted[:1000], asked_for_groups=with_groups)
         # The provider's own session outlives ours, and the next person at this browser must not inherit it.
         again = {"prompt": "login"} if settings.cookie(SIGNED_OUT) in request.cookies else {}

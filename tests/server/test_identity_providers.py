@@ -14,18 +14,21 @@ ANOTHER_ADDRESS = {"email": "sam@example.com", "email_verified": True}
 OVERAGE = {"_claim_names": {"groups": "src1"}}
 
 
-@contextmanager
-def browsing(project, provider, entry, **more):
-    """A client that follows redirects. Its public address stands for the server's own."""
-    project.apply(fleet(access=[{"role": "viewer", **entry}]), talker())
-    settings = {
+def variables(provider):
+    return {
         "GEE_PUBLIC_URL": "http://127.0.0.1:7700",
         "GEE_OIDC_ISSUER": provider.url,
         "GEE_OIDC_CLIENT_ID": CLIENT_ID,
         "GEE_OIDC_CLIENT_SECRET": CLIENT_SECRET,
         "GEE_OIDC_VERIFIES_EMAIL": "true",
     }
-    with provider, serving(project, **settings | more) as served:
+
+
+@contextmanager
+def browsing(project, provider, entry, **more):
+    """A client that follows redirects. Its public address stands for the server's own."""
+    project.apply(fleet(access=[{"role": "viewer", **entry}]), talker())
+    with provider, serving(project, **variables(provider) | more) as served:
 
         def proxy(request):
             if request.url.port == 7700:
@@ -85,3 +88,29 @@ def test_an_error_that_answers_no_request_of_this_browser_is_not_shown(project):
     with browsing(project, Okta(), BY_GROUP) as client:
         page = client.get("/login/callback?state=1&error=invalid_client&error_description=Ring+this+number")
     assert page.status_code == 401 and "Ring" not in page.text and "invalid_client" not in page.text
+
+
+@pytest.mark.parametrize(
+    ("kind", "changes", "entry", "settings", "status", "cause"),
+    [
+        (Keycloak, {}, BY_GROUP, {}, "ok", "refuses no scope"),
+        (Entra, {}, BY_GROUP, {}, "ok", "refuses no scope"),
+        (Keycloak, {"granted": NO_GROUPS}, BY_ADDRESS, {}, "ok", "refuses no scope"),
+        (Keycloak, {"granted": NO_GROUPS}, BY_GROUP, {}, "warning", "refuses the scope `groups`"),
+        (Okta, {}, BY_ADDRESS, {"GEE_OIDC_VERIFIES_EMAIL": "false"}, "warning", EMAIL),
+        (Keycloak, {"granted": ("openid",)}, BY_GROUP, {}, "error", "Invalid scopes: openid email profile"),
+        (Okta, {}, BY_GROUP, {"GEE_OIDC_ISSUER": "http://localhost:{port}"}, "error", "calls itself"),
+        (Okta, {}, BY_GROUP, {"GEE_OIDC_CLIENT_ID": ""}, "error", "also needs GEE_OIDC_CLIENT_ID"),
+        (Okta, {}, BY_GROUP, {"GEE_OIDC_ISSUER": "http://127.0.0.1:{port}/x"}, "error", "does not describe"),
+    ],
+)
+def test_doctor_sees_it_before_anyone_signs_in(
+    project, model, monkeypatch, kind, changes, entry, settings, status, cause
+):
+    project.apply(fleet(access=[{"role": "viewer", **entry}]))
+    with kind(**changes) as provider:
+        for name, value in (variables(provider) | settings).items():
+            monkeypatch.setenv(name, value.format(port=provider.url.rpartition(":")[2]))
+        findings = project.gee("doctor", "--online", "-o", "json").expect(2 if status == "error" else 0).json
+    *_, last = (finding for finding in findings if finding["name"].startswith(("sign-in", "roles by")))
+    assert last["status"] == status and cause in last["detail"]

@@ -456,6 +456,6 @@ def test_an_approver_is_shown_the_issue(project, model, shop):
 
 def test_doctor_finds_the_labels_that_the_repository_lacks(project, shop):
     project.apply(shop.gee(forge_labels=["bug", "duplicate"]))
-    assert "names: duplicate\n" in project.gee("doctor", "--online").out
+    assert "names: duplicate\n" in project.gee("doctor", "--online").expect(2).out
     shop.repo.api("POST", "/labels", {"name": "duplicate", "color": "#ee0701"})
     project.gee("doctor", "--online").expect()

@@ -84,7 +84,7 @@ def test_events_from_before_a_rename_reaches_the_manifest_are_answered_once(
     github.add_issue("maintainer"), github.add_issue("maintainer")
     if polled:
         tick()
-        assert "renamed to acme/renamed" in " ".join(project.gee("doctor", "--online").out.split())
+        assert "renamed to acme/renamed" in " ".join(project.gee("doctor", "--online").expect(2).out.split())
     corrected = at_url(f"{github.url}/acme/renamed", answerer, github, upstream)
     project.apply(*corrected)
     if polled:  # A daemon takes up the new revision before its next poll.

@@ -75,7 +75,9 @@ def test_doctor_finds_a_token_that_cannot_tell_before_any_event_does(project, gi
     project.apply(worker(), trigger(github, "issue.opened"))
     assert "cannot tell" not in project.gee("doctor", "--online").out
     github.forbidden.add("permission")
-    assert "the Write role" in project.gee("doctor", "--online").out
+    assert "the Write role" in project.gee("doctor", "--online").expect(2).out
+    project.apply(worker(), trigger(github, "issue.opened", **ANYONE))  # Its events fire all the same.
+    assert "the Write role" in project.gee("doctor", "--online").expect().out
 
 
 def test_a_bot_fires_only_a_trigger_that_names_it_and_stays_a_stranger(project, github, model):
