@@ -453,8 +453,6 @@ def lose_database(world, which, restarts):
 def _restore(world, backup):
     restored = world.do(backups.restore, backup and backup.file, empty=not backup)
     world.tally["restores"] += 1
-    for event in world.events.values():
-        event.is_known &= event.item is None  # It is not lost if the next poll finds it again.
     if restored.paused:
         world.records_lost(backup.events if backup else ())
 

@@ -3,7 +3,7 @@
 import re
 
 from reconciler.runtime.activation.lifecycle import close
-from reconciler.runtime.features.triggers import access, feature
+from reconciler.runtime.features.triggers import access, feature, queue
 from reconciler.runtime.scheduler.decisions import RESTORED
 from reconciler.runtime.scheduler.restoring import Restoration
 from reconciler.runtime.state import activations, transfer
@@ -37,7 +37,8 @@ def loss_does_not_pause(patch):
 
 def markers_need_the_database(patch):
     """A post is known again only by its objective's uid, which is new when the event is found again."""
-    patch.setattr(access, "is_lasting", lambda key: False)
+    for module in (access, queue):
+        patch.setattr(module, "is_lasting", lambda key: False)
 
 
 def outage_is_an_interruption(patch):

@@ -31,7 +31,7 @@ CASES = {
     ),
     "a restore forgets an answered issue": (
         [faults.restore_forgets, faults.markers_need_the_database],
-        [ISSUE[0], BACK_UP, *ISSUE[1:], WORK, RESTORE, POLL, WORK],
+        [step("pause", role="herald"), ISSUE[0], BACK_UP, *ISSUE[1:], WORK, RESTORE, POLL, WORK],
         "an_event_gets_one_comment",
     ),
     "a lost database forgets an answered issue": (
