@@ -71,7 +71,7 @@ def _refusal(settings: HostSettings, about: Mapping[str, Any], scope: str) -> st
 
 def _get(url: str, query: Mapping[str, str] | None = None) -> httpx2.Response:
     try:
-        return httpx2.get(httpx2.URL(url).copy_merge_params(query), timeout=10)
+        return httpx2.get(httpx2.URL(url).copy_merge_params(query or {}), timeout=10)
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:
         raise GeeError(
             f"cannot reach the identity provider: {error}", f"check {HostSettings.oidc_issuer.name}"
