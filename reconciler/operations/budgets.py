@@ -94,7 +94,10 @@ def read_ahead(home: Home) -> None:
 
 def _pools(fleet: AppliedFleet, gee_uids: frozenset[str] | None) -> Iterator[Cap]:
     """Those that bind any of these Gees."""
-    specs = {FLEET_POOL: fleet.settings}
+    for kind, field in POOL_FIELDS.items():
+        if (usd := fleet.stored.fleet_cap(field)) is not None:
+            yield pool_cap(fleet.pool(FLEET_POOL, usd, kind == "monthly_pools"))
+    specs = {}
     for key, members in fleet.members.items():
         if key in fleet.stored.resources and (gee_uids is None or not gee_uids.isdisjoint(members)):
             specs[str(key)] = fleet.stored.spec(key)

@@ -1,4 +1,4 @@
-"""A policy: Guardrails that come from outside the manifests, and that nothing in them can lift."""
+"""A policy: guardrails and caps that come from outside the manifests, and that nothing in them can lift."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -7,6 +7,7 @@ from typing import Any
 
 from reconciler.diagnostics import Diagnostic, FieldPath, raise_errors
 from reconciler.manifest.load import Declared, Manifests, load
+from reconciler.resolve.effective import POOL_FIELDS
 from reconciler.resolve.fleet import ResolvedFleet
 from reconciler.resolve.models import endpoint_of
 from reconciler.resolve.published_prices import listed_id, published_usd
@@ -25,24 +26,50 @@ def read_policy(path: str) -> Policy:
     manifests = load([path])
     raise_errors([*manifests.problems, *_faults(manifests)])
     return {
-        Key("Policy", key.name): declared._replace(
-            resource=from_document(
-                declared.resource.document() | {"kind": "Policy", "metadata": {"name": key.name}}
-            )
-        )
+        Key("Policy", key.name): as_pinned(declared, key.name, declared.resource.document()["spec"])
         for key, declared in manifests.resources.items()
     }
 
 
+def as_pinned(declared: Declared, name: str, spec: dict[str, Any]) -> Declared:
+    changes = {"kind": "Policy", "metadata": {"name": name}, "spec": {"applies_to": "all"} | spec}
+    return declared._replace(resource=from_document(declared.resource.document() | changes))
+
+
+def as_written(pinned: Declared) -> dict[str, Any]:
+    """The Guardrail or Fleet that `read_policy` takes."""
+    document = pinned.resource.document()
+    if caps := {field: value for field, value in document["spec"].items() if field in POOL_FIELDS.values()}:
+        return document | {"kind": "Fleet", "spec": caps}
+    return document | {"kind": "Guardrail"}
+
+
 def _faults(manifests: Manifests) -> Iterator[Diagnostic]:
     for key, declared in (manifests.resources | manifests.tests).items():
-        if key.kind != "Guardrail":
+        if key.kind == "Fleet":
+            yield from _fleet_faults(key, declared, manifests)
+        elif key.kind != "Guardrail":
             yield Diagnostic(
-                f"a policy holds only Guardrails, and this is {key}", "remove it", declared.at(("kind",))
+                f"a policy holds only Guardrails and a Fleet, and this is {key}",
+                "remove it",
+                declared.at(("kind",)),
             )
         elif declared.resource.spec.applies_to != "all":
             remedy = "write `applies_to: all`; a pull request could change names, teams and labels"
             yield Diagnostic(f"{key} does not apply to all Gees", remedy, declared.at(("spec", "applies_to")))
+
+
+def _fleet_faults(key: Key, declared: Declared, manifests: Manifests) -> Iterator[Diagnostic]:
+    given, caps = declared.resource.document().get("spec", {}), " or ".join(POOL_FIELDS.values())
+    for field in sorted(given.keys() - POOL_FIELDS.values()):
+        yield Diagnostic(
+            f"a policy cannot set `{field}`", f"its Fleet has only {caps}", declared.at(("spec", field))
+        )
+    if not given:
+        yield Diagnostic(f"{key} caps nothing", f"give it {caps}", declared.at())
+    if Key("Guardrail", key.name) in manifests.resources:
+        message = f"{key} and Guardrail/{key.name} would both be Policy/{key.name}"
+        yield Diagnostic(message, "rename one", declared.at(("metadata", "name")))
 
 
 def policy_in(resources: Mapping[Key, Declared]) -> Policy:

@@ -130,9 +130,11 @@ class Provenance:
         if path[0] == "templates":
             return self._declared_in(self.layers, ("extends", path[1]))
         if path[0] in POOL_FIELDS:
-            key = self.fleet.fleet_key if path[1] == FLEET_POOL else Key.parse(path[1])
+            _, setter = self.fleet.fleet_caps.get(POOL_FIELDS[path[0]], (None, self.fleet.fleet_key))
+            key = setter if path[1] == FLEET_POOL else Key.parse(path[1])
             keys = [key] if key in (*self.scopes, self.fleet.fleet_key) else []
-            return self._declared_in(keys, (POOL_FIELDS[path[0]],))
+            sources = (SpecLocation(key, (POOL_FIELDS[path[0]],)) for key in keys if key)
+            return [source for source in sources if source.value(self.fleet) is not None]
         # A template's list, or its half of the schedule, may have been replaced since.
         return (value_at(self.own_spec, path) is not None and self.own(path)) or self._inherited(path)
 

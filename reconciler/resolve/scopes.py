@@ -154,8 +154,10 @@ class Scopes:
         }
 
     def _pools(self, scopes: tuple[Key, ...], field: str) -> dict[str, float]:
-        caps = {str(key): getattr(self.fleet.spec(key), field, None) for key in scopes}
-        caps[FLEET_POOL] = getattr(self.fleet.settings, field)
+        caps = {
+            str(key): getattr(self.fleet.spec(key), field, None) for key in scopes if key.kind != "Policy"
+        }
+        caps[FLEET_POOL] = self.fleet.fleet_cap(field)
         return {scope: cap for scope, cap in caps.items() if cap is not None}
 
     def _repos(self, gee: EffectiveGee, teams: list[Key]) -> tuple[Repo, ...]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from reconciler.diagnostics import GeeError, NotFound, suggest
 from reconciler.manifest.load import Declared
-from reconciler.resolve.effective import EffectiveGee
+from reconciler.resolve.effective import POOL_FIELDS, EffectiveGee
 from reconciler.resolve.outline import AnyGee
 from reconciler.resolve.selectors import Selectors
 from reconciler.resources.kinds import Key
@@ -41,6 +41,22 @@ class FleetView:
     @cached_property
     def settings(self) -> FleetSpec:
         return self.spec(self.fleet_key) if self.fleet_key else DEFAULT_FLEET
+
+    @cached_property
+    def fleet_caps(self) -> dict[str, tuple[float, Key | None]]:
+        """By field: the lowest that the Fleet or a policy sets for the fleet's pool, and which sets it."""
+        specs: dict[Key | None, Any] = {key: self.spec(key) for key in self.shared if key.kind == "Policy"}
+        specs[self.fleet_key] = self.settings
+        caps: dict[str, tuple[float, Key | None]] = {}
+        for key, spec in specs.items():
+            for field in POOL_FIELDS.values():
+                cap = getattr(spec, field)
+                if cap is not None and (field not in caps or cap < caps[field][0]):
+                    caps[field] = cap, key
+        return caps
+
+    def fleet_cap(self, field: str) -> float | None:
+        return self.fleet_caps[field][0] if field in self.fleet_caps else None
 
     @cached_property
     def objectives(self) -> dict[str, ObjectiveSpec]:

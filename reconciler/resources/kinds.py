@@ -15,6 +15,7 @@ from reconciler.resources.specs import (
     FleetSpec,
     GuardrailSpec,
     ObjectiveSpec,
+    PolicySpec,
     TeamSpec,
 )
 from reconciler.resources.tests import TestSpec
@@ -108,7 +109,7 @@ class Policy(Resource):
     """A Guardrail that is pinned in a home. No manifest can declare one, so none can change one."""
 
     kind: Literal["Policy"]
-    spec: GuardrailSpec
+    spec: PolicySpec
 
 
 class Objective(Resource):

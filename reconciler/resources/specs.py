@@ -125,6 +125,13 @@ class ForEach(Model):
     ] = Field(description="One child for each of these, or for `all` that its assignees have.")
 
 
+class PolicySpec(GuardrailSpec):
+    """One document of a policy: a Guardrail, or a Fleet with only these two caps."""
+
+    shared_max_cost_usd_per_day: Dollars | None = None
+    shared_max_cost_usd_per_month: Dollars | None = None
+
+
 class ObjectiveSpec(Model):
     """A piece of work. Its progress is runtime state, which no apply undoes."""
 

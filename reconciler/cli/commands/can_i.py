@@ -21,7 +21,7 @@ def command(
         str | None, typer.Option(metavar="NAME", help="Ask about a host instead of a tool.")
     ] = None,
     repo: Annotated[
-        str | None, typer.Option(metavar="NAME", help="In this one of its repos, and not in any.")
+        str | None, typer.Option(metavar="URL", help="In this one of its repos. Its name will do.")
     ] = None,
     files: options.FilesInstead = None,
     overlays: options.Overlays = None,

@@ -17,7 +17,7 @@ def command(
     everyone: options.AllGees = False,
     team: Annotated[str | None, typer.Option(metavar="NAME", help="Whoever is in this team.")] = None,
     until: Annotated[
-        str | None, typer.Option(metavar="TIME", help="When it ends: 2h, or 2026-03-16T09:00 in UTC.")
+        str | None, typer.Option(metavar="WHEN", help="When it ends: 2h, or 2026-03-16T09:00 in UTC.")
     ] = None,
     home: options.Home = None,
     output: options.Output = options.Format.text,

@@ -16,9 +16,9 @@ PANEL = options.RECONCILE
 SUMMARY = "Pin guardrails that no pull request can lift"
 command = typer.Typer(
     no_args_is_help=True,
-    help="""Pin Guardrails in the home, where no pull request can lift them.
+    help="""Pin Guardrails and the fleet's budget in the home, where no pull request can lift them.
 
-    They bind every later apply, sync and rollback. Examples:
+    They bind at once, and in every later apply, sync and rollback. Examples:
 
     \b
       gee policy set policy.yaml
@@ -29,32 +29,37 @@ command = typer.Typer(
 
 @command.command("set")
 def set_(
-    file: Annotated[str, typer.Argument(metavar="FILE", help="Guardrails, each with `applies_to: all`.")],
+    file: Annotated[
+        str, typer.Argument(metavar="FILE", help="Guardrails, with `applies_to: all`, and a Fleet.")
+    ],
     home: options.Home = None,
     lock_timeout: options.LockTimeout = LOCK_TIMEOUT,
     output: options.Output = options.Format.text,
 ) -> None:
-    """Pin these Guardrails, in place of any earlier ones. Example: gee policy set policy.yaml"""
+    """Pin this policy, in place of any earlier one. Example: gee policy set policy.yaml"""
     from reconciler.operations.reconcile.policy import set_policy
 
     pinned = set_policy(Home(home), Actor.local(), file, lock_timeout)
-    names = listing(guardrail["metadata"]["name"] for guardrail in pinned.guardrails)
-    show_json(pinned.as_json()) if output is options.Format.json else show(f"Pinned {names}.")
+    names = listing(document["metadata"]["name"] for document in (*pinned.guardrails, *pinned.budgets))
+    made = f" Revision {pinned.revision} has what it tightens." if pinned.revision else ""
+    show_json(pinned.as_json()) if output is options.Format.json else show(f"Pinned {names}.{made}")
     _advise(pinned)
+    if pinned.conflicts:
+        raise typer.Exit(2)
 
 
 @command.command("show")
 def show_(home: options.Home = None, output: options.Output = options.Format.text) -> None:
-    """Print the pinned Guardrails, as YAML that `set` takes. Example: gee policy show"""
+    """Print the pinned policy, as YAML that `set` takes. Example: gee policy show"""
     from reconciler.manifest.write import to_yaml
     from reconciler.operations.reconcile.policy import show_policy
 
     pinned = show_policy(Home(home), Actor.local())
     if output is options.Format.json:
         show_json(pinned.as_json())
-    elif pinned.guardrails:
+    elif pinned.guardrails or pinned.budgets:
         note(f"Pinned by {pinned.pinned_by} at {pinned.pinned_at}.")
-        show_verbatim(to_yaml(pinned.guardrails))
+        show_verbatim(to_yaml([*pinned.guardrails, *pinned.budgets]))
     else:
         note("No policy is pinned.")
     _advise(pinned)
@@ -80,5 +85,7 @@ def _advise(pinned: "PinnedPolicy") -> None:
         conflict._replace(message=f"an apply would refuse: {conflict.message}", severity="warning")
         for conflict in pinned.conflicts
     )
-    if not pinned.in_force:
-        note("This is not yet in force: it takes effect at the next `gee apply`, or round of `gee sync`.")
+    if pinned.conflicts:
+        note("Not all of it is in force. Change those manifests, and apply them.")
+    elif not pinned.in_force:
+        note("What is not yet in force takes effect at the next `gee apply`, or round of `gee sync`.")

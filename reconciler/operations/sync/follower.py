@@ -34,10 +34,11 @@ from reconciler.manifest.load import Manifests, load
 from reconciler.operations.arguments import start_of
 from reconciler.operations.declaration import host_operation
 from reconciler.operations.home import Home
-from reconciler.operations.reconcile.apply import Applied, Terms, WideningRefused, check_widening, converge
+from reconciler.operations.reconcile.apply import Applied, Terms, WideningRefused, converge
 from reconciler.operations.reconcile.history import propose_rollback
 from reconciler.operations.reconcile.incremental import Reading
 from reconciler.operations.reconcile.planning import Proposal, Request, propose
+from reconciler.operations.reconcile.policy_binding import NothingToTighten, propose_tightening
 from reconciler.operations.reconcile.rollouts import undone_warnings
 from reconciler.operations.sync.alerts import report_round
 from reconciler.operations.sync.impact_comments import ImpactComments
@@ -385,13 +386,14 @@ def _propose_repair(result: Round, home: Path) -> Proposal:
     applied = StoredFleet.current(home)
     number, in_force = applied.snapshot.number, policy_in(applied.resources)
     try:
-        if not same_policy(in_force, pinned_policy(home)):
-            proposal = propose_rollback(home, number)
-            check_widening(proposal.plan)
-            return proposal
-    except GeeError as error:
-        result.warn(f"the pinned policy is not in force until the branch is applied: {error.message}")
-    return propose_rollback(home, number, policy=in_force)
+        proposal = propose_tightening(home)
+    except (NothingToTighten, GeeError):
+        proposal = propose_rollback(home, number, policy=in_force)
+    if not same_policy(policy_in(proposal.fleet.resources), pinned_policy(home)):
+        result.warn(
+            "part of the pinned policy is not in force until the branch is applied", "see `gee policy show`"
+        )
+    return proposal
 
 
 @host_operation

@@ -105,7 +105,12 @@ def _with_new_rollbacks(home: Path, declared: Callable[[str], Resources | None])
         if revision.command == "rollback" and revision.number > tip.since:
             earlier = [found for commit in {tip.commit, applied} if commit and (found := declared(commit))]
             tip = _Tip(tip.commit, revision.number, [*tip.holds, hold_of(store, revision.number, earlier)])
-        elif revision.commit and revision.number > tip.since and not tip.commit:
+        elif (
+            revision.commit
+            and revision.number > tip.since
+            and not tip.commit
+            and revision.command != "policy"
+        ):
             # Applied again before any `sync` followed this home.
             tip = tip._replace(holds=())
         applied = revision.commit or applied

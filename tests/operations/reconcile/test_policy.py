@@ -2,7 +2,12 @@
 
 import pytest
 
-from tests.support.activations import fleet, talker
+from reconciler.actor import Actor
+from reconciler.operations.access import scope_of
+from reconciler.operations.budgets import spend_summary
+from reconciler.operations.home import Home
+from tests.support.activations import fleet, run, talker
+from tests.support.model import say
 from tests.support.project import gee, limits, resource, team, tools
 
 FLOOR = resource(
@@ -42,12 +47,11 @@ def pinned(project):
     project.apply()
 
 
-def test_it_binds_from_the_next_apply_and_explain_names_it(project):
+def test_it_binds_at_once_and_explain_names_it(project):
     project.apply(talker(**GREEDY))
-    assert "not yet in force" in pin(project).expect().err and not binds(project)
-    assert "Policy/floor is now pinned" in project.gee("diff").expect(1).out
+    assert "Revision 2" in pin(project).expect().out
+    assert "Policy/floor is now pinned" in project.gee("history", "2").expect().out
     assert project.gee("can-i", "fixer", "SendMessage", "-f", "manifests").code == 1
-    project.apply()
     assert (
         binds(project)
         and "denied by Policy/floor (policy.yaml:" in project.gee("can-i", "fixer", "SendMessage").out
@@ -171,6 +175,8 @@ def test_a_review_is_judged_under_it(project):
     [
         (resource("Guardrail", "some", applies_to={"teams": ["red"]}), "applies_to: all"),
         (gee("ann"), "only Guardrails"),
+        (fleet(timezone="UTC", shared_max_cost_usd_per_day=5), "cannot set `timezone`"),
+        (fleet(), "caps nothing"),
     ],
 )
 def test_a_file_that_a_pull_request_could_escape_is_refused(project, document, said):
@@ -185,6 +191,54 @@ def test_a_damaged_policy_never_counts_as_none(project):
     pin(project).expect()
 
 
-def test_pinning_says_what_the_applied_fleet_must_change(project):
-    project.apply(gee("ann", model="opus"))
-    assert "an apply would refuse: Gee/ann uses the model" in pin(project).expect().err
+def pools(project):
+    explained = project.gee("explain", "fixer", "-o", "json").expect().json
+    return explained["pools"], explained["monthly_pools"]
+
+
+def test_a_conflict_is_an_error_and_the_rest_still_binds(project):
+    project.apply(talker(model="opus", **GREEDY))
+    refused = pin(project, FLOOR, fleet(shared_max_cost_usd_per_day=5)).expect(2)
+    assert "an apply would refuse: Gee/fixer uses the model" in refused.err
+    assert binds(project) and pools(project) == ({"Fleet": 5}, {})
+    assert (
+        "rename one"
+        in pin(project, FLOOR, fleet(shared_max_cost_usd_per_day=5) | {"metadata": FLOOR["metadata"]})
+        .expect(2)
+        .err
+    )
+
+
+def test_it_caps_the_fleets_budget_at_once_and_for_good(project, model):
+    project.apply(talker(), fleet(shared_max_cost_usd_per_day=500))
+    pin(project, fleet(shared_max_cost_usd_per_month=900)).expect()
+    assert pools(project) == ({"Fleet": 500}, {"Fleet": 900})
+    project.write("again.yaml", project.gee("policy", "show").expect().out)
+    assert project.gee("policy", "set", "again.yaml", "-o", "json").expect().json["revision"] is None
+
+    pin(project, fleet(shared_max_cost_usd_per_day=0, shared_max_cost_usd_per_month=900)).expect()
+    model.script(say("Done."))
+    assert "Fleet" in project.gee("run", "fixer", "-o", "json").json["reason"] and not model.requests
+    assert "Policy/main" in project.gee("explain", "fixer").out
+
+    pin(project, fleet(shared_max_cost_usd_per_day=50)).expect()
+    assert pools(project) == ({"Fleet": 0}, {"Fleet": 900})
+    project.apply(talker(), fleet(shared_max_cost_usd_per_day=9000))
+    assert pools(project) == ({"Fleet": 50}, {}) and run(project)["status"] == "done"
+    with Home() as home:
+        assert spend_summary(scope_of(home, Actor.local()), 1, 1)[1][0].cap_usd == 50
+    project.apply(talker(), fleet(shared_max_cost_usd_per_day=10))
+    assert pools(project) == ({"Fleet": 10}, {})
+    project.declare(talker(), fleet(shared_max_cost_usd_per_day=9000))
+    assert "$10 -> $50" in project.gee("diff", "--fail-on-widening").expect(3).out
+
+
+def test_a_policy_that_both_tightens_and_loosens_only_tightens_until_an_apply(project):
+    project.apply(talker(**GREEDY))
+    pin(project).expect()
+    changed = resource("Guardrail", "floor", applies_to="all", **tools("exclude", "Remember"))
+    assert "not yet in force" in pin(project, changed).expect().err
+    assert binds(project) and project.gee("can-i", "fixer", "Remember").code == 1
+    project.gee("apply", "--fail-on-widening").expect(3)
+    project.apply()
+    assert not binds(project) and project.gee("can-i", "fixer", "Remember").code == 1
