@@ -46,6 +46,9 @@ FAULTS = {
         *(POLL, step("back_up"), step("change_fleet", change={"admits": "collaborators"})),
         *(WORK, LOSE, RESUME, WORK),
     ],
+    "a new URL is rolled back before any poll": [
+        *(ISSUE, POLL, RENAME, CORRECT, WORK, step("roll_back", which=0), POLL),
+    ],
     "an older backup is restored, and then a newer one": [
         *(ONLY_HELPER, ISSUE, POLL, WORK, step("back_up"), APPROVE, WORK, step("back_up")),
         *(step("lose_database", which=1, restarts=True), step("restore", which=0)),

@@ -192,9 +192,10 @@ def follow_repo(
 ) -> None:
     """Give events their repository's new URL and `name`, and bring back those cancelled for the old one."""
     trigger = fleet.stored.triggers[fleet.trigger_names[mark.trigger_uid]]
+    urls = {*former_urls, mark.repo}  # The URL may have changed, and changed back, between two polls.
     for entry in trigger_events.of_trigger(connection, mark.trigger_uid):
         event = Event.model_validate(entry.event)
-        if event.repo not in former_urls or not event.kind.startswith(mark.kind):
+        if event.repo not in urls or not event.kind.startswith(mark.kind):
             continue
         moved = {"repo": mark.repo, "name": name, "first_url": event.first_url or event.repo}
         event = event.model_copy(update=moved)
