@@ -68,11 +68,16 @@ class BeliefsReset(View):
     beliefs: Literal["reset", "already the default", "declared in git"]
 
 
+def _up_to_date(home: Home, gee: AppliedGee) -> dict[str, str]:
+    with home.reader().database.read() as connection:
+        return evolution.up_to_date(connection, gee)
+
+
 @operation("viewer")
 def show(scope: Scope, gee: str, *, at: int | None = None) -> Identity:
     """As it is now, or in the snapshot `at`."""
     applied = scope.gee(gee)
-    parts = evolution.up_to_date(scope.home.reader(), applied) if at is None else document.as_of(applied, at)
+    parts = _up_to_date(scope.home, applied) if at is None else document.as_of(applied, at)
     return Identity(applied.name, sections.join(parts), {title: parts[title] for title in parts if title})
 
 
@@ -85,7 +90,7 @@ def history(home: Home, actor: Actor, gee: str) -> list[IdentitySnapshot]:
 def export(home: Home, actor: Actor, gee: str) -> IdentityExport:
     applied = home.fleet().gee(gee)
     parts = {
-        "identity": sections.join(evolution.up_to_date(home.reader(), applied)),
+        "identity": sections.join(_up_to_date(home, applied)),
         "beliefs": subconscious.beliefs(applied),
         "subconscious": subconscious.read(applied),
     }

@@ -44,10 +44,10 @@ def bounded(body: str) -> str:
     return shorten(body, MAX_SECTION_CHARACTERS)
 
 
-def experience(gee: AppliedGee) -> str:
+def experience(parts: Mapping[str, str]) -> str:
     """Without what the rest of a prompt says already."""
     left_out = (*PROTECTED, ABILITIES)
-    shown = {title: body for title, body in current(gee).items() if title not in left_out}
+    shown = {title: body for title, body in parts.items() if title not in left_out}
     return sections.join(shown).removeprefix("# Identity\n").strip()
 
 

@@ -17,7 +17,6 @@ from reconciler.runtime.features.identity import document
 from reconciler.runtime.features.identity.document import ABILITIES, LEARNED, MAX_SECTION_CHARACTERS, RECORD
 from reconciler.runtime.features.identity.memory import remember
 from reconciler.runtime.features.identity.patterns import outcomes_in_words
-from reconciler.runtime.host import Host
 from reconciler.runtime.state import activations, events, growth, memories, outcomes, retention
 from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.payloads import ActivationStarted, Called, CallFinished, ChatTurn, ModelReplied
@@ -75,11 +74,11 @@ def reflect(models: ModelAccess, told: Sequence[Activation]) -> dict[str, str]:
     """The sections that the model has rewritten."""
     gee = models.subject.gee
     with models.subject.host.database.read() as connection:
-        record = story(connection, told)
+        identity, record = up_to_date(connection, gee), story(connection, told)
         lessons = outcomes.lessons_due(connection, gee.uid, MOST_LESSONS)
     material = tagged(
         mission=shorten(gee.spec.mission or "", MAX_SECTION_CHARACTERS),
-        identity=document.experience(gee),
+        identity=document.experience(identity),
         record=record,
         **({"rejections": "\n".join(lesson for _, lesson in lessons)} if lessons else {}),
     )
@@ -116,10 +115,11 @@ def _without_facts(models: ModelAccess, answer: str) -> str:
 
 def track_record(connection: Connection, gee_uid: str, ending: Activation | None = None) -> str:
     tally, kept = growth.tally(connection, gee_uid), outcomes_in_words(connection, gee_uid)
-    latest = [
+    recent = (
         ending if ending and activation.id == ending.id else activation
-        for activation in activations.recent_unexposed(connection, gee_uid, 5)
-    ]
+        for activation in activations.recent_unexposed(connection, gee_uid, 6)
+    )
+    latest = [activation for activation in recent if activation.status != "running"][:5]
     rows = outcomes.with_ids(connection, [activation.id for activation in latest])
     judged = {key: f" [{row.outcome}]" for key, row in rows.items() if row.outcome}
     lines = [
@@ -130,12 +130,11 @@ def track_record(connection: Connection, gee_uid: str, ending: Activation | None
     return "\n".join(lines)
 
 
-def up_to_date(host: Host, gee: AppliedGee) -> dict[str, str]:
+def up_to_date(connection: Connection, gee: AppliedGee) -> dict[str, str]:
     """The identity's sections. Outcomes arrive after the activation that last wrote the track record."""
     parts = document.current(gee)
-    with host.database.read() as connection:
-        if outcomes_in_words(connection, gee.uid):
-            parts[RECORD] = track_record(connection, gee.uid)
+    if outcomes_in_words(connection, gee.uid):
+        parts[RECORD] = document.bounded(track_record(connection, gee.uid))
     return parts
 
 

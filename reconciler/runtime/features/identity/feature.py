@@ -43,7 +43,9 @@ class IdentityFeature(Feature):
     def system_sections(self, briefing: Briefing) -> Iterator[str]:
         fleet, gee = briefing.fleet, briefing.gee
         if not briefing.exposed:
-            yield titled("Your identity so far", document.experience(gee))
+            with briefing.read() as connection:
+                identity = evolution.up_to_date(connection, gee)
+            yield titled("Your identity so far", document.experience(identity))
         with briefing.read() as connection:
             own = objectives.open_for(connection, fleet, gee, briefing.activation_id)[:_MOST_OBJECTIVES]
             cue = " ".join([briefing.task, *(objective.spec.title for objective in own)])

@@ -12,7 +12,7 @@ from reconciler.layout import paths, seeds
 from reconciler.runtime.context.models import ModelAccess
 from reconciler.runtime.context.side_calls import PRIMING, SideCall, tagged
 from reconciler.runtime.features.identity import document, memory
-from reconciler.runtime.features.identity.evolution import story
+from reconciler.runtime.features.identity.evolution import story, up_to_date
 from reconciler.runtime.features.identity.patterns import patterns_of_work
 from reconciler.runtime.host import Host
 from reconciler.runtime.state import activations, growth
@@ -109,7 +109,7 @@ def distill(models: ModelAccess) -> str:
     begun, lens = _as_of_now(host, gee), shorten(beliefs(gee), _MAX_INPUT_CHARACTERS)
     with host.database.read() as connection:
         material = tagged(
-            identity=document.experience(gee),
+            identity=document.experience(up_to_date(connection, gee)),
             memories="\n".join(memory.recall(connection, models.subject.fleet, gee, "").values()),
             patterns=patterns_of_work(connection, gee.uid),
             record=story(connection, activations.recent_unexposed(connection, gee.uid, 10)[::-1]),
