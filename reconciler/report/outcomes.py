@@ -10,6 +10,10 @@ from reconciler.text import dollars
 FEWEST_DECIDED = 10
 """With fewer, the table gives no rate, since a reader would remember it and forget its interval."""
 _TOO_FEW = "too few to tell"
+_WHY_NOTHING_COUNTS = (
+    "Reactions from the forge token's account do not count. "
+    "If it is yours, give the Gees their own, or use `gee rate`."
+)
 
 
 def outcome_lines(found: Outcomes) -> list[Line]:
@@ -28,7 +32,10 @@ def outcome_lines(found: Outcomes) -> list[Line]:
     legend = "KEPT is accepted over accepted and rejected. LIKELY is its 95% interval."
     if any(row.accepted + row.rejected < FEWEST_DECIDED for row in found.rows):
         legend += f" A rate needs {FEWEST_DECIDED} such results."
-    return [*lines, [], [(legend, "dim")]]
+    lines += [[], [(legend, "dim")]]
+    if any(row.pending + row.ignored and not row.accepted + row.rejected for row in found.rows):
+        lines.append([(_WHY_NOTHING_COUNTS, "dim")])
+    return lines
 
 
 def _cells(row: OutcomesRow) -> list[str | None]:

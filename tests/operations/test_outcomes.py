@@ -228,6 +228,23 @@ def test_a_rejection_reaches_the_next_reflection_once(project, model):
         )
 
 
+def test_the_next_prompt_has_an_outcome_that_came_after_the_last_activation(project, model):
+    project.apply(talker())
+    api.rate(run(project)["id"], "bad")
+    run(project)
+    for text in (model.requests[-1].system, model.asked("reflection")[-1].text):
+        assert "0 accepted, 1 rejected" in text and "done: Done. [rejected]" in text
+        assert "manual, running" not in text
+
+
+def test_the_table_says_why_nothing_may_count(project):
+    project.apply(talker())
+    activation = run(project)["id"]
+    for outcome, is_said in [(None, False), ("pending", True), ("ignored", True), ("accepted", False)]:
+        judge(project, activation, outcome)
+        assert ("token's account" in project.gee("outcomes").expect().out) == is_said
+
+
 def test_an_exposed_activations_lesson_is_held(project, model):
     project.apply(talker(), hook(**{"from": "anyone"}))
     api.trigger("hook", "{}")

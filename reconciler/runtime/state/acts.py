@@ -195,6 +195,8 @@ def record_pull(connection: Connection, pull: Pull, now: datetime) -> None:
     outcome = PULL_OUTCOMES.get(pull.state, "pending")
     due_at = None if pull.state == "merged" else now
     if known := _where(connection, _is_pull(pull.repo, pull.branch)):
+        # Only the forge can tell who closed it, and a lesson that has been given cannot be taken back.
+        outcome = "pending" if outcome == "rejected" else outcome
         change(connection, known[0], now, outcome=outcome, words=[], due_at=due_at)
         return
     opener = opener_of(pull)

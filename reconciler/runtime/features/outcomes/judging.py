@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from reconciler.forge.base import Repository, anchor_of
 from reconciler.forge.errors import Missing
+from reconciler.forge.markup import MARKER
 from reconciler.forge.records import Issue, Item, Post, Reaction, TimelineEvent
 from reconciler.runtime.state.acts import PULL_OUTCOMES, Act
 from reconciler.runtime.state.outcomes import Outcome, Words
@@ -64,6 +65,17 @@ class _Judge:
         is_gee = self._repository.is_ours(login) or login.endswith("[bot]")
         return not is_gee and self._repository.access.is_proven(login)
 
+    def _may_undo(self, login: str) -> bool:
+        """Whether this account's closing of a pull request, or removal of a label, is a rejection.
+
+        A merge, or a label that is left alone, is accepted whoever is behind it. To pass over a person here
+        would leave only the good results. `gee` does neither, so under the token's account it was a person.
+        """
+        repository = self._repository
+        return not login.endswith("[bot]") and (
+            repository.is_collaborator(login) or repository.access.is_unknown(login)
+        )
+
     def _issue(self) -> Issue:
         issue = self._repository.issue(self._item)
         if issue.created_at > self._since + _CLOCK_SLACK:
@@ -87,9 +99,12 @@ class _Judge:
         pull = self._repository.pull_request(self._act.number)
         if pull.head_branch != self._act.subject:
             raise Missing("another repository has taken its place")
-        if pull.state == "closed":
-            return self._rejected(self._repository.remarks(pull.number))
-        return Judgement(PULL_OUTCOMES[pull.state])
+        if pull.state != "closed":
+            return Judgement(PULL_OUTCOMES[pull.state])
+        closing = _last_closing(self._repository.timeline(self._item))
+        if not (closing and self._may_undo(closing.actor)):
+            return Judgement("ignored")
+        return self._rejected(self._repository.remarks(pull.number))
 
     def _new_issue(self) -> Judgement:
         issue = self._issue()
@@ -159,11 +174,11 @@ class _Judge:
     def _label_removed(
         self, issue: Issue, added: TimelineEvent, removal: TimelineEvent, later: Sequence[TimelineEvent]
     ) -> Judgement:
-        if not self._counts(removal.actor):
+        if not self._may_undo(removal.actor) or self._is_displaced(removal, later):
             return Judgement("ignored")
         comments = self._comments_since(added.at)
-        replied = any(post.author == issue.author and post.created_at <= removal.at for post in comments)
-        if replied and not self._repository.is_ours(issue.author):
+        replies = (post for post in comments if post.author == issue.author and not self._is_gees(post))
+        if any(post.created_at <= removal.at for post in replies):
             return Judgement("ignored")  # A label such as `needs-info` has then done its job.
         nearby = {
             entry.label.lower()
@@ -174,6 +189,18 @@ class _Judge:
         }
         instead = nearby.intersection(map(str.lower, issue.labels)) - {removal.label.lower()}
         return self._rejected(comments, [removal.actor])._replace(instead=sorted(instead))
+
+    def _is_gees(self, post: Post) -> bool:
+        return self._repository.is_ours(post.author) and post.body.startswith(MARKER)
+
+    def _is_displaced(self, removal: TimelineEvent, later: Sequence[TimelineEvent]) -> bool:
+        """When a Gee adds `kind/bug`, Gitea may remove `kind/question` in the Gee's name."""
+        scope = removal.label.rpartition("/")[0]
+        return bool(scope and self._repository.is_ours(removal.actor)) and any(
+            (entry.kind, entry.actor, entry.label.rpartition("/")[0]) == ("labeled", removal.actor, scope)
+            and abs(entry.at - removal.at) <= _CLOCK_SLACK
+            for entry in later
+        )
 
 
 def _last_closing(timeline: Sequence[TimelineEvent]) -> TimelineEvent | None:

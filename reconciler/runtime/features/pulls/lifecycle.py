@@ -6,6 +6,7 @@ from typing import Self
 from sqlalchemy import Connection
 
 from reconciler.forge.base import Forge
+from reconciler.forge.errors import Missing
 from reconciler.forge.markers import marked_pull_body
 from reconciler.forge.records import PullRequest
 from reconciler.home.applied import AppliedFleet, AppliedGee
@@ -55,6 +56,10 @@ def open_on(forge: Forge, pull: Pull, gee: AppliedGee) -> PullRequest:
 
 def settle(host: Host, fleet: AppliedFleet, source: Source, pull: Pull, found: PullRequest) -> Pull:
     """Act on a change of state, once, whichever process sees it first."""
+    if pull.number and found.head_branch != pull.branch:
+        raise Missing(
+            f"{pull.url} is no longer the pull request from {pull.branch}, as its repository was replaced"
+        )
     if found.state == pull.state:
         return pull
     with host.database.write() as connection:

@@ -1,11 +1,13 @@
 """What becomes of each kind of act, on the forge in memory."""
 
 from contextlib import closing
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
 from sqlalchemy import delete, select
 
+from reconciler.forge.markup import MARKER
 from reconciler.forge.records import Item
 from reconciler.runtime.activation.admission import admit
 from reconciler.runtime.activation.execution import execute
@@ -90,7 +92,8 @@ class Scene:
         ("label", "unlabel, label bot, close", "rejected"),
         ("label", "unlabel, label stranger, close", "rejected"),
         ("label", "unlabel stranger, wait 8", "ignored"),
-        ("label", "unlabel bot", "ignored"),
+        ("label", "unlabel other[bot]", "ignored"),
+        ("label", "unlabel bot", "rejected"),
         ("label", "say author, unlabel", "ignored"),
         ("label", "unlabel, say author", "rejected"),
         ("label", "delete, wait 8", "ignored"),
@@ -103,6 +106,7 @@ class Scene:
         ("comment", "delete", "ignored"),
         ("comment", "vanish", "ignored"),
         ("comment", "replace", "ignored"),
+        ("comment", "react +1 bot", "pending"),
         ("review", "resolve", "accepted"),
         ("review", "resolve stranger, merge", "pending"),
         ("review", "resolve, react -1", "rejected"),
@@ -117,6 +121,10 @@ class Scene:
         ("pull_request", "wait 400", "pending"),
         ("pull_request", "merge", "accepted"),
         ("pull_request", "close", "rejected"),
+        ("pull_request", "close bot", "rejected"),
+        ("pull_request", "close other[bot]", "ignored"),
+        ("pull_request", "close stranger", "ignored"),
+        ("pull_request", "close other[bot], reopen, close", "rejected"),
         ("pull_request", "delete", "ignored"),
     ],
 )
@@ -152,6 +160,46 @@ def test_a_rejection_has_only_a_collaborators_words(kind, rejection):
 )
 def test_what_people_put_in_a_labels_place(steps, instead):
     assert Scene("label").play(steps) == ("rejected", [], instead)
+
+
+@pytest.mark.parametrize("kind", ["label", "comment", "review", "issue", "pull_request"])
+def test_an_item_of_a_repository_that_was_made_again_lends_no_outcome(kind):
+    scene = Scene(kind)
+    scene.clock.sleep(60)
+    repo = scene.memory.add_repo()
+    item = repo.open_pull(branch="other") if scene.item.is_pull else repo.open_issue()
+    repo.label(item, "Bug", "bot")
+    repo.close(item, closed_as="not_planned")
+    assert scene.play("").outcome == "ignored"
+
+
+@pytest.mark.parametrize(("kind", "steps"), [("label", "unlabel"), ("pull_request", "close")])
+def test_a_token_that_cannot_tell_who_may_write_hides_no_rejection(kind, steps, monkeypatch):
+    monkeypatch.setattr("tests.support.memory_forge._WriteAccess._can_push", lambda self, login: None)
+    judgement = Scene(kind).play(f"say owner, {steps}")
+    assert (judgement.outcome, judgement.words) == ("rejected", [])
+
+
+@pytest.mark.parametrize(
+    ("added", "by", "outcome"),
+    [("kind/task", "bot", "ignored"), ("area/ui", "bot", "rejected"), ("kind/task", "owner", "rejected")],
+)
+def test_a_label_that_a_gees_label_displaces_is_not_rejected(added, by, outcome):
+    scene = Scene("label")
+    scene.act = replace(scene.act, subject="kind/bug")
+    scene.repo.label(scene.item, "kind/bug", "bot")
+    scene.repo.unlabel(scene.item, "kind/bug", by)
+    scene.repo.label(scene.item, added, by)
+    assert scene.play("").outcome == outcome
+
+
+@pytest.mark.parametrize(("body", "outcome"), [("On Linux", "ignored"), (f"{MARKER}:post 1 -->", "rejected")])
+def test_under_a_personal_token_the_authors_reply_is_told_from_a_gees(body, outcome):
+    scene = Scene("issue")
+    scene.act = replace(scene.act, kind="label", subject="bug")
+    scene.repo.label(scene.item, "Bug", "bot")
+    scene.repo.comment(scene.item, body, "bot")
+    assert scene.play("unlabel bot").outcome == outcome
 
 
 class Shop:
@@ -286,6 +334,29 @@ def test_a_pull_request_from_before_the_upgrade_gets_its_outcome(shop, opener_is
     assert shop.after(DAY, opener) == "pending"
     shop.repo.merge(item)
     assert shop.after(DAY, opener) == "accepted"
+
+
+def followed_pull(shop):
+    opener, item = shop.work(), shop.repo.open_pull("bot")
+    uid = shop.write(lambda connection: outcomes.find(connection, opener).gee_uid)
+    pull = Pull(uid, "fixer", shop.repo.url, "change", None, "T", state="open", number=1, opened_in=opener)
+    shop.write(lambda connection: pulls.add(connection, pull))
+    assert shop.after(timedelta(), opener) == "pending"
+    return opener, item
+
+
+@pytest.mark.parametrize(("by", "outcome"), [("owner", "rejected"), ("stale[bot]", "ignored")])
+def test_a_closed_pull_request_is_no_rejection_until_it_is_known_who_closed_it(shop, by, outcome):
+    opener, item = followed_pull(shop)
+    shop.repo.close(item, by)
+    assert [shop.after(timedelta(minutes=10), opener) for _ in range(2)] == ["pending", outcome]
+
+
+def test_a_merge_in_a_repository_that_was_made_again_accepts_nothing(shop):
+    opener, _ = followed_pull(shop)
+    repo = shop.memory.add_repo()
+    repo.merge(repo.open_pull(branch="other"))
+    assert shop.after(DAY, opener) == "ignored"
 
 
 def test_retention_deletes_the_words_on_a_closed_pull_request(shop):
