@@ -97,6 +97,7 @@ def test_the_figures_are_those_worked_out_by_hand(project, model, sites):
         wait_for(7)
         shop.comment(newest_pull(), "Is 42 right?")
         wait_for(8)
+        project.gee("pause", "reviewer").expect()  # A draft is ready for review just before it is merged.
         shop.merge(newest_pull())
         rewrite = objective("rewrite", title="Rewrite everything", assign={"gees": ["fixer"]})
         project.apply(*manifests(shop, blog, "large"), rewrite)
