@@ -34,6 +34,7 @@ def test_a_gee_with_only_a_name_is_bounded_and_does_nothing_by_itself(project):
         "missed_runs": "once",
         "sandbox": "sealed",
         "reflection": "on",
+        "image": None,
     }
     assert (analyst["siblings"], analyst["pools"]) == ([], {"Fleet": 200})
 
