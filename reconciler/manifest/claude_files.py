@@ -30,7 +30,13 @@ def subagent(path: str, text: str, warn: Warn) -> dict[str, Any] | None:
         )
         return None
     name = next(iter(header.names("name") or ()), None) and header.text("name").partition(" #")[0]
-    return {"name": name or posixpath.splitext(posixpath.basename(path))[0], "system_prompt": text}
+    name = name or posixpath.splitext(posixpath.basename(path))[0]
+    return {"name": _usable(name, "-"), "system_prompt": text}
+
+
+def _usable(name: str, joiner: str) -> str:
+    """Real names have dots and spaces: `awslabs.core-mcp-server`, `Frontend Developer`."""
+    return joiner.join(re.findall(r"[A-Za-z0-9-]+(?:_[A-Za-z0-9-]+)*", name)).strip("-") or name
 
 
 def mcp_servers(path: str, text: str, warn: Warn) -> Iterator[dict[str, Any]]:
@@ -53,7 +59,7 @@ def mcp_servers(path: str, text: str, warn: Warn) -> Iterator[dict[str, Any]]:
             continue
         if unknown := sorted(server.keys() - _FIELDS.keys() - _HARMLESS_KEYS):
             warn(f"gee ignores {shorten(listing(unknown), 100)} of {what}", "remove that, or list it by hand")
-        yield {"name": name, **_fields(what, server)}
+        yield {"name": _usable(name, "_"), **_fields(what, server)}
 
 
 def _each_key_once(path: str, pairs: list[tuple[str, Any]]) -> dict[str, Any]:

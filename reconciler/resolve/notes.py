@@ -65,7 +65,7 @@ def _subagent_files(provenance: Provenance) -> Iterator[Diagnostic]:
         header, gaps = front_matter(agent.system_prompt), []
         lacking = [
             tool
-            for tool in header.names("tools") or ()
+            for tool in header.names("tools") or header.names("allowed-tools") or ()
             if "(" not in tool and not (tool in OUR_TOOLS or mcp_server_of(tool) or tool.endswith("*"))
         ]
         if lacking:

@@ -9,7 +9,10 @@ from textwrap import dedent
 from typing import NamedTuple
 
 _BLOCK = re.compile(r"\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|$)", re.DOTALL)
-_ENTRY = re.compile(r"""^["']?([A-Za-z][\w-]*)["']?[ \t]*:(.*(?:\n(?:[ \t#\]-].*)?$)*)""", re.MULTILINE)
+_KEY = r"""["']?([A-Za-z][\w-]*)["']?[ \t]*:"""
+# Between brackets, lines need no indent. One with a colon after its first word is still the next key.
+_BRACKETS = r"""[ \t]*\[(?:(?!\n["']?[\w-]+["']?[ \t]*:)[^\]])*\]"""
+_ENTRY = re.compile(rf"^{_KEY}((?:{_BRACKETS})?.*(?:\n(?:[ \t#\]-].*)?$)*)", re.MULTILINE)
 _ITEM = re.compile(r"[^\s,\[\]'\"(]+(?:\([^)]*\))?")
 _COMMENT = re.compile(r"\s#.*")
 

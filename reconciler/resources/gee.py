@@ -147,8 +147,9 @@ class SupportingAgent(Model):
 
     @property
     def tool_lists(self) -> list[tuple[str, ...]]:
-        """A tool must be in each."""
-        lists = self.tools, front_matter(self.system_prompt).names("tools")
+        """A tool must be in each. People often write a skill's `allowed-tools`, and mean it as a limit."""
+        header = front_matter(self.system_prompt)
+        lists = self.tools, header.names("tools"), header.names("allowed-tools")
         return [tuple(names) for names in lists if names is not None]
 
     @property

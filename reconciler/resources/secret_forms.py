@@ -24,6 +24,8 @@ _ASSIGNED_SECRET = re.compile(
     r"(?i)((?:secret|passw(?:or)?d|token|(?:api|access|secret)[_-]?key)[\"']?[ \t]{0,8}[=:][ \t]{0,8}[\"']?)"
     r"(?=[a-z_+/~-]{0,200}\d)[\w+/~-]{8,}+={0,2}(?![(\[]|\.\w+\()"
 )
+# Named like a secret, but what follows is not its value: `docker run -e TOKEN`, `--no-auth`, `@acme/secrets`.
+_TAKES_NO_VALUE = re.compile(r"(?<!\S)((-e|--env) \w+|--no-[\w-]+|@[\w.-]+/[\w.@-]+)(?!\S)")
 
 
 def is_secret_name(name: str) -> bool:
@@ -38,7 +40,7 @@ def without_secrets(text: str) -> str:
 
 def has_secret_argument(given: Sequence[str]) -> bool:
     """For a command line, or a URL."""
-    words = [word for argument in given for word in re.split(r"[=\s]+", argument)]
+    words = re.split(r"[=\s]+", _TAKES_NO_VALUE.sub("-", " ".join(given)))
     return any(without_secrets(argument) != argument for argument in given) or any(
         is_secret_name(flag.strip("-:").rpartition("?")[2]) and not VARIABLE_REFERENCE.fullmatch(value)
         for flag, value in pairwise(words)

@@ -52,6 +52,35 @@ def test_disallowing_a_server_denies_all_of_its_tools():
     assert not agent.may_use("mcp__db__drop") and agent.may_use("mcp__dbx__read")
 
 
+@pytest.mark.parametrize(
+    "header",
+    [
+        "allowed-tools: Read, Grep",
+        "disallowedTools: [\nWrite,\nBash(rm:*)\n]",
+        "description: [beta\ntools: [Read]",
+    ],
+)
+def test_a_limit_binds_as_people_write_it(header):
+    agent = SupportingAgent(name="a", system_prompt=f"---\n{header}\n---\nGo")
+    assert [tool for tool in ("Read", "Write", "Bash") if agent.may_use(tool)] == ["Read"]
+
+
+def test_names_and_commands_as_their_makers_publish_them_are_taken(project):
+    project.write(".claude/agents/a.md", "---\nname: UI / UX Designer\n---\nDraw.")
+    passed_on = ["run", "-i", "-e", "FORGE_ACCESS_TOKEN", "registry.example/forge-server"]
+    servers = {
+        "acme.core-server": {"command": "docker", "args": passed_on},
+        "Acme Scan_2 (beta)": {"command": "npx", "args": ["@acme/secret-scan@latest", "--no-auth", "."]},
+    }
+    write_servers(project, **servers)
+    spec = declared_spec(project, gee("ann", supporting_agents=AGENTS, mcp_servers=SERVERS))
+    names = [entry["name"] for entry in (*spec["supporting_agents"], *spec["mcp_servers"])]
+    assert sorted(names) == ["Acme_Scan_2_beta", "UI-UX-Designer", "acme_core-server"]
+
+    write_servers(project, **{"a.b": {"command": "x"}, "a b": {"command": "y"}})
+    assert "a_b" in the_error(project)
+
+
 def test_included_files_are_applied_and_reviewed_as_if_written_out(project):
     project.write(".claude/agents/a.md", REVIEWER)
     docs = {
@@ -91,6 +120,7 @@ def test_included_files_are_applied_and_reviewed_as_if_written_out(project):
         ),
         ({"command": "x", "env": {"DB_PASSWORD": "hunter"}}, "DB_PASSWORD of the server"),
         ({"command": "x", "args": ["--api-key", "hunter"]}, "a secret in its command or URL"),
+        ({"command": "x", "args": ["-e", "TOKEN=hunter"]}, "a secret in its command or URL"),
         ({"command": "x", "args": ["${ROOT}"]}, "has ${ROOT} in its command or URL"),
         ({"command": "x", "args": "-y"}, "`args` of the server 'a' in ../.mcp.json must be a list"),
         ({"command": "x", "env": {"A": None}}, "is not text"),
