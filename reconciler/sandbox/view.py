@@ -14,6 +14,8 @@ from reconciler import inside
 from reconciler.secrets import is_host_secret
 from reconciler.settings import HostSettings
 
+USUAL_ROOTS = ("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem")
+"""Where systems keep the certificate authorities that they trust."""
 INSIDE = Path(inside.__file__).resolve().parent
 PYTHON = Path(sys.executable).resolve()
 

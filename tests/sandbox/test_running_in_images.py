@@ -8,36 +8,41 @@ import shutil
 import socket
 import subprocess
 import sys
-import sysconfig
 import tarfile
 import tempfile
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from reconciler.diagnostics import GeeError
 from reconciler.resources.images import ImageName
+from reconciler.runtime.context import control
 from reconciler.sandbox.images import pulling
 from reconciler.sandbox.images.pulling import ARCHITECTURE, Pull
 from reconciler.sandbox.images.store import ImageStore
+from reconciler.sandbox.network import proxy
 from tests.support.activations import run, trail, worker
 from tests.support.gitea import shared_gitea
 from tests.support.images import (
+    DISTRIBUTIONS_ENV,
     LOGIN,
     Registry,
     bare,
     compressed,
     digest_of,
+    distribution,
     layer,
     link,
     pulled,
     shared_registry,
 )
 from tests.support.model import by_turn, call, say
-from tests.support.programs import unavailable
-from tests.support.project import GEE, REPOSITORY, Project, resource
+from tests.support.programs import require
+from tests.support.project import GEE, Project, limits, resource
 from tests.support.pulls import propose
 from tests.support.sandboxes import plant
 from tests.support.workspace import Bench, Upstream
@@ -60,21 +65,18 @@ def doctors_finding(project, *flags):
 
 
 def as_an_ordinary_account(folder):
-    """The command and the options that run gee as one."""
+    """The command and the options that run gee as one, and that account."""
     if os.geteuid():
-        return GEE, {}
-    account = pwd.getpwnam("nobody")
-    os.chown(folder, account.pw_uid, account.pw_gid)
-    paths = os.pathsep.join([str(REPOSITORY), sysconfig.get_path("purelib")])
-    options = {"user": account.pw_uid, "group": account.pw_gid, "extra_groups": []}
-    # Root's own Python may lie in its home.
-    for python in (sys.executable, f"/usr/bin/python{sysconfig.get_python_version()}"):
-        start = ["env", f"PYTHONPATH={paths}", python]
-        if not subprocess.run(
-            [*start, "-c", "import reconciler, pydantic"], capture_output=True, **options
-        ).returncode:
-            return [*start, "-m", "reconciler"], options
-    return unavailable("the account `nobody` cannot read this checkout, or has no Python of this version")
+        return GEE, {}, pwd.getpwuid(os.geteuid())
+    nobody = pwd.getpwnam("nobody")
+    options = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+    probe = ["env", sys.executable, "-c", "import reconciler.api"]
+    if subprocess.run(probe, cwd="/", capture_output=True, **options).returncode:
+        # Only root can reach this checkout or its Python. This is root under another number, with no powers.
+        disguise = ["--user", f"--map-user={nobody.pw_uid}", f"--map-group={nobody.pw_gid}"]
+        return [require("unshare"), *disguise, *GEE], {}, nobody
+    os.chown(folder, nobody.pw_uid, nobody.pw_gid)
+    return GEE, options, nobody
 
 
 @pytest.mark.parametrize("account", ["root", "ordinary"])
@@ -85,7 +87,8 @@ def test_a_gee_runs_a_program_that_only_its_image_has_and_opens_a_pull_request(r
     bot, repo = gitea.user("bot"), gitea.repo({"app.py": "41\n"})
     with tempfile.TemporaryDirectory(dir="/var/tmp") as name:
         folder = Path(name)
-        gee, options = as_an_ordinary_account(folder) if account == "ordinary" else (GEE, {})
+        as_root = GEE, {}, pwd.getpwuid(0)
+        gee, options, user = as_an_ordinary_account(folder) if account == "ordinary" else as_root
         repos = [{"url": repo.url, "setup": "answer >~/from-setup", "image": registry.push(bare())}]
         Project(folder, folder / "home").declare(worker(repos=repos, autonomous={"pr_workflow": "full"}))
         env = {"PATH": os.defpath, "HOME": name, "GEE_HOME": f"{name}/home", **model.env, **bot.env}
@@ -105,13 +108,71 @@ def test_a_gee_runs_a_program_that_only_its_image_has_and_opens_a_pull_request(r
             )
             assert done.returncode == 0, done.stderr
     probed, _, refused, _ = (result["content"] for result in model.requests[-1].results)
-    user = pwd.getpwuid(options.get("user", os.geteuid()))
     expected = ["42", str(user.pw_uid), user.pw_name, "yes", "[]", "/root:", "kept", "/usr:", "bin"]
     assert probed.split() == expected and (user.pw_uid == 0) == (account == "root")
     assert "python3: command not found" in refused and "Read-only" in refused and refused.endswith("Answer")
     (pull,) = repo.pulls()
     assert repo.read("app.py", pull["head"]["ref"]) == "42\n"
     assert all(step in done.stderr for step in ("image: pulling 127.0.0.1", "unpacking", "is ready"))
+
+
+def test_a_distributions_image_works_with_setup_the_proxy_and_a_credential(registry, model, sites):
+    site, secret = sites(), "canary-5c1f07b2e9d84a36"
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as name:
+        folder = Path(name)
+        site.add_repository(Upstream(site.folder / "library", {"lib.py": "from the site\n"}))
+        gitea = shared_gitea()
+        bot, repo = gitea.user("bot"), gitea.repo({"app.py": "41\n"})
+        gee, options, user = as_an_ordinary_account(folder)
+        fetch = f'curl -sSf -o /dev/null -w "%{{http_code}}" -H "Authorization: $TOKEN" {site.url}/echo'
+        repos = [{"url": repo.url, "setup": f"{fetch} >~/fetched; git clone -q {site.url}/app.git ~/library"}]
+        image = registry.push(*distribution(), env=DISTRIBUTIONS_ENV, docker=True)
+        spec = {"repos": repos, "credentials": {"TOKEN": {"secret": "api", "hosts": ["localhost"]}}}
+        project = Project(folder, folder / "home")
+        project.declare(worker(runtime={"image": image, "sandbox": "networked"}, **spec))
+        env = {"PATH": os.defpath, "HOME": name, "GEE_HOME": f"{name}/home", **model.env, **bot.env}
+        env |= {"GEE_SECRET_API": secret, "GEE_PRIVATE_HOSTS": site.place}
+        env["SSL_CERT_FILE"] = shutil.copy(os.environ["SSL_CERT_FILE"], folder)
+        probes = {
+            "cat ~/fetched ~/library/lib.py": "200from the site",
+            fetch: "200",
+            "cat /etc/os-release /etc/alternatives/pager.txt /etc/motd 2>/dev/null; true": "ID=tiny\nID=tiny",
+            "ls /var/cache/apt; same-as-ls /opt": "new\ntool",
+            "id -un; echo $LANG; command -v ls": f"{user.pw_name}\nC.UTF-8\n/usr/bin/ls",
+            "id -un 4321": "node",
+            "echo 42 >app.py; git commit -qam Answer; git log -1 --format=%s": "Answer",
+            "echo kept >/tmp/a; echo too >/var/tmp/a; cat /tmp/a /var/tmp/a": "kept\ntoo",
+        }
+        model.script(*(call("Bash", command=probe) for probe in probes), DONE)
+
+        def succeeds(*command):
+            done = subprocess.run([*gee, *command], cwd=folder, env=env, capture_output=True, **options)
+            assert done.returncode == 0, done.stderr.decode()
+
+        succeeds("apply")
+        succeeds("run", "fixer")
+        assert [result["content"] for result in model.requests[-1].results] == list(probes.values())
+        assert site.seen("authorization").count(secret) == 2
+        project.declare(worker())
+        succeeds("apply")
+        succeeds("tick")
+        assert kept(project.home) == []
+
+
+@pytest.mark.parametrize("has_its_own", [False, True])
+def test_an_image_with_no_certificate_authorities_gets_the_hosts(
+    project, model, registry, sites, monkeypatch, has_its_own
+):
+    site, trusted = sites(), Path(os.environ["SSL_CERT_FILE"]).read_bytes()
+    site.add_repository(Upstream(site.folder / "library", {"lib.py": "from the site"}))
+    monkeypatch.delenv("SSL_CERT_FILE")
+    monkeypatch.setattr(proxy, "host_roots", lambda environ: trusted)
+    own = {"etc/ssl/cert.pem": link("/etc/own.pem"), "etc/own.pem": ""} if has_its_own else {"a": ""}
+    project.apply(worker(runtime={"image": registry.push(bare(), layer(own)), "sandbox": "networked"}))
+    clone = f"git clone -q {site.url}/app.git && cat app/lib.py"
+    model.script(call("Bash", command="echo [$SSL_CERT_FILE]" if has_its_own else clone), DONE)
+    run(project)
+    assert model.requests[-1].last_result == ("[]" if has_its_own else "from the site")
 
 
 def test_links_that_lead_outside_an_image_expose_nothing_of_the_host(registry, tmp_path):
@@ -275,6 +336,7 @@ def test_a_disk_that_fills_during_a_pull_leaves_nothing(registry, tmp_path):
     script = """
 import os, sys
 from pathlib import Path
+from types import SimpleNamespace
 from reconciler.resources.images import ImageName
 from reconciler.sandbox.images.store import ImageStore, Pull
 try:
@@ -332,6 +394,35 @@ def test_a_long_pull_shows_its_progress_and_can_be_cancelled(registry, tmp_path,
         ):
             pass
     assert said[1] == "fetched 0 of 7 MB" and kept(tmp_path) == []
+
+
+def test_a_pull_may_take_longer_than_an_activation_may(project, model, registry, monkeypatch):
+    real_time, unpack, ahead = time.monotonic, Pull._unpack, []
+
+    def unpack_for_an_hour(pull, folder):
+        unpack(pull, folder)
+        ahead.append(3600)
+        pull.check()
+
+    monkeypatch.setattr(control, "time", SimpleNamespace(monotonic=lambda: real_time() + sum(ahead)))
+    monkeypatch.setattr(Pull, "_unpack", unpack_for_an_hour)
+    runtime = {"image": registry.push(bare())}
+    project.apply(worker(runtime=runtime, guardrails=limits(max_seconds_per_activation=600)))
+    model.script(call("Bash", command="answer"), DONE)
+    assert run(project)["status"] == "done" and model.requests[-1].last_result == "42" and ahead
+
+
+def test_a_pull_that_stalls_is_given_up(registry, tmp_path, monkeypatch):
+    monkeypatch.setattr(pulling, "STALLED_SECONDS", 0.3)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        name = ImageName(f"127.0.0.1:{silent.getsockname()[1]}", "tools", digest_of(b""))
+        monkeypatch.setattr(Pull, "manifest", lambda _: pulling.Manifest(name.digest, 7_000_000))
+        with (
+            pytest.raises(GeeError, match="has made no progress"),
+            ImageStore(tmp_path).use(Pull(name, os.environ)),
+        ):
+            pass
+    assert kept(tmp_path) == []
 
 
 def test_a_gee_with_no_sandbox_does_not_run_outside_its_image(project, model, registry, monkeypatch):

@@ -27,11 +27,24 @@ OCI = "application/vnd.oci.image"
 LOGIN = ("tester", "not-a-secret")
 _HTPASSWD = "tester:$2b$04$x2nOcKKG6JhWhtYizUd/guUJOR5P6KW35Hm9AkvXHn9G8AMMjVDh6"
 ENV = ["PATH=/opt/tools/bin:/usr/bin:/bin:.", "FROM_THE_IMAGE=yes", "HOME=/root", "GOPATH=/go"]
+DISTRIBUTIONS_ENV = [
+    "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
+    "LANG=C.UTF-8",
+    "SSL_CERT_FILE=/etc/ssl/certs/ca-certificates.crt",
+    "LD_LIBRARY_PATH=/usr/local/lib",
+    "PYTHONHOME=/opt/tool",
+]
 
 
 def link(target, kind=tarfile.SYMTYPE):
     entry = tarfile.TarInfo()
     entry.type, entry.linkname = kind, str(target)
+    return entry
+
+
+def empty(mode, kind=tarfile.DIRTYPE, owner=0):
+    entry = tarfile.TarInfo()
+    entry.type, entry.mode, entry.uid, entry.gid = kind, mode, owner, owner
     return entry
 
 
@@ -83,6 +96,49 @@ for module in list(sys.modules.values()):
     return layer(
         files | {str(file)[1:]: Path(file) for file in (*modules, *re.findall(r"(/\S+) \(0x", linked))}
     )
+
+
+@cache
+def distribution():
+    """Layers laid out as Debian's and Fedora's are, with this machine's C library."""
+    programs = [Path(require(name)) for name in ("bash", "cat", "curl", "id", "ls")]
+    linked = subprocess.run(["ldd", *programs], capture_output=True, text=True, check=True).stdout
+    libraries = {path.removeprefix("/usr"): Path(path) for path in re.findall(r"(/\S+) \(0x", linked)}
+    base = {
+        "./": empty(0o755),
+        **{name: link(f"usr/{name}") for name in ("bin", "sbin", "lib", "lib64")},
+        **{name: empty(0o755) for name in ("dev", "home", "run", "sys", "usr/sbin", "usr/local/bin")},
+        **{name: empty(0o555) for name in ("boot", "proc", "usr/bin", "usr/lib")},
+        **{name: empty(0o1777) for name in ("tmp", "var/tmp", "run/lock")},
+        "root": empty(0o550),
+        "dev/null": empty(0o666, tarfile.CHRTYPE),
+        **{f"usr/bin/{program.name}": program for program in programs},
+        **{f"usr{path}": library for path, library in libraries.items()},
+        "usr/bin/sh": link("bash"),
+        "usr/bin/same-as-ls": link("usr/bin/ls", tarfile.LNKTYPE),
+        "usr/lib/os-release": "ID=tiny\n",
+        "etc/os-release": link("../usr/lib/os-release"),
+        "etc/alternatives/pager.txt": link("/etc/os-release"),
+        "etc/mtab": link("/proc/self/mounts"),
+        "etc/resolv.conf": link("../run/systemd/resolve/stub-resolv.conf"),
+        "etc/passwd": "root:x:0:0:root:/root:/bin/bash\nnobody:x:65534:65534::/:/usr/sbin/nologin\n",
+        "etc/shadow": empty(0, tarfile.REGTYPE),
+        "etc/nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\n",
+        "etc/profile": "PATH=/nowhere\n",
+        "etc/motd": "removed by a later layer",
+        "etc/ssl/certs/ca-certificates.crt": "",
+        "etc/ssl/private": empty(0o700),
+        "var/run": link("/run"),
+        "var/cache/apt/old": "",
+    }
+    added = {
+        "etc/passwd": base["etc/passwd"] + "node:x:4321:4321::/home/node:/bin/bash\n",
+        "home/node": empty(0o700, owner=4321),
+        "opt/tool": "",
+        "opt/build-files/large": "",
+    }
+    cleaned = {"etc/.wh.motd": "", "opt/.wh.build-files": "", "var/cache/apt/.wh..wh..opq": ""}
+    return layer(base), layer(added), layer(cleaned | {"var/cache/apt/new": ""})
 
 
 def digest_of(data):

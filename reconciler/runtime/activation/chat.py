@@ -52,7 +52,7 @@ class Chat:
         run = self._run
         if not self._has_room():
             return None
-        with run.control.waiting_for_a_person():
+        with run.control.clock_stopped():
             message = run.trail.watcher.listen(run.control.check)
         if message:
             run.subject.refresh()

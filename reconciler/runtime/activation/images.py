@@ -1,7 +1,7 @@
 """The image that an activation runs in, and the removal of those that no Gee has any more."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from reconciler.resources.images import ImageName
 from reconciler.runtime.activation.disk import room
@@ -35,7 +35,10 @@ def image_for(run: Run) -> Iterator[Image | None]:
         run.trail.record(ImageProgress(), progress)
 
     pull = Pull(ImageName.parse(written), host.environ, run.control.check, report, has_room)
-    with ImageStore(host.home).use(pull) as image:
+    with ExitStack() as using:
+        # Nothing is kept of a pull that is cut off, so one that outlasts the time limit would never finish.
+        with run.control.clock_stopped():
+            image = using.enter_context(ImageStore(host.home).use(pull))
         yield image
 
 

@@ -269,7 +269,7 @@ class Gate:
         run = self.run
         if not self._asks:
             raise NeedsApproval(question)
-        with run.control.waiting_for_a_person():
+        with run.control.clock_stopped():
             decision = run.trail.watcher.ask(question)
         if decision is None:
             raise NeedsApproval(question)

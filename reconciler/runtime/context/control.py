@@ -27,14 +27,14 @@ class Control:
         self._stoppers: list[Callable[[], None]] = []
 
     def seconds(self) -> float:
-        """Running time, without the time spent waiting for a person."""
+        """Running time, without the time spent waiting for a person or pulling an image."""
         return (self._paused_at or time.monotonic()) - self._began
 
     def time_left(self) -> float:
         return max(self._subject.limits.max_seconds_per_activation - self.seconds(), 0)
 
     @contextmanager
-    def waiting_for_a_person(self) -> Iterator[None]:
+    def clock_stopped(self) -> Iterator[None]:
         with self._asking:
             self._paused_at = paused_at = time.monotonic()
             try:

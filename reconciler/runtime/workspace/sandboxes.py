@@ -96,7 +96,11 @@ class Sandboxes:
         self.quotas = Quotas(lambda: current().guardrails.resource_limits, self._running, counted)
         self.proxy_fault: str | None = None
         self._has_bound_secrets = any(secret.hosts is not None for secret in self.gee.sandbox_secrets)
-        self._needs_authorities = self._has_bound_secrets or bool(self._environ.get("SSL_CERT_FILE"))
+        self._needs_authorities = (
+            self._has_bound_secrets
+            or bool(self._environ.get("SSL_CERT_FILE"))
+            or (image is not None and not image.has_certificate_authorities)
+        )
         self._proxy: Proxy | None = None
         self._started: list[Sandbox] = []
 

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from reconciler.sandbox.view import USUAL_ROOTS
+
 _USUAL_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 _MOST_LINKS = 40
 
@@ -28,6 +30,11 @@ class Image:
     def has_program(self, path: str) -> bool:
         file = self._resolve(path)
         return bool(file and os.path.isfile(file) and os.access(file, os.X_OK))
+
+    @property
+    def has_certificate_authorities(self) -> bool:
+        """Slim images have none, and then not even the git that is lent to them could use HTTPS."""
+        return any(map(os.path.isfile, filter(None, map(self._resolve, USUAL_ROOTS))))
 
     def _resolve(self, path: str) -> Path | None:
         """Where a path in the image is on the host. None for a loop of links."""

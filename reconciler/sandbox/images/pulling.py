@@ -33,7 +33,7 @@ from reconciler.settings import HostSettings
 from reconciler.text import listing, shorten
 
 ARCHITECTURE = {"x86_64": "amd64", "aarch64": "arm64"}.get(platform.machine(), platform.machine())
-ANSWER_SECONDS, PROGRESS_SECONDS = 120, 5.0
+ANSWER_SECONDS, PROGRESS_SECONDS, STALLED_SECONDS = 120, 5.0, 600.0
 ROOT = "rootfs"
 _LAYOUT, _TOOLS = "layout", ("skopeo", "umoci")
 # What an empty file costs, so that a great many of them also meet the limit.
@@ -104,9 +104,8 @@ class Pull:
         self._check_size(image.size)
         if not image.has_program("/bin/sh"):
             raise GeeError(f"the image {self.name} has no /bin/sh", "use one that has a shell")
-        for (
-            name
-        ) in NAME_FILES:  # With a file to mount over, /etc takes one mount, and not one for each entry.
+        # With a file to mount over, /etc takes one mount, and not one for each entry.
+        for name in NAME_FILES:
             with suppress(OSError):
                 if not stat.S_ISREG(_mode(image.root / "etc" / name)) or (image.root / "etc").is_symlink():
                     write_file(image.root, f"etc/{name}", b"")
@@ -231,15 +230,23 @@ class Pull:
     def _watch(self, folder: Path, progress: str) -> Callable[[], None]:
         """What holds a growing folder to the limits, and reports its size."""
         look_at, report_at = 0.0, time.monotonic() + PROGRESS_SECONDS
+        last_size, changed_at = 0, time.monotonic()
 
         def look() -> None:
-            nonlocal look_at, report_at
+            nonlocal look_at, report_at, last_size, changed_at
             self._check_room(0)
             if (began := time.monotonic()) < look_at:
                 return
             sizes = {found.st_ino: found.st_size for _, found in walk_files(folder)}  # Hard links count once.
             size = sum(max(each, _SMALLEST_FILE) for each in sizes.values())
             self._check_size(size)
+            if size != last_size:
+                last_size, changed_at = size, began
+            elif began - changed_at > STALLED_SECONDS:
+                raise Unavailable(
+                    f"the pull of {self.name} has made no progress for {STALLED_SECONDS / 60:.0f} minutes",
+                    f"check that this host can reach {self.name.registry}; the next activation tries again",
+                )
             if began >= report_at:
                 self.report(progress.format(_mb(size)))
                 report_at = began + PROGRESS_SECONDS

@@ -116,7 +116,8 @@ def _write_git(loans: _Loans, folder: Path) -> None:
     """Git starts its own parts from GIT_EXEC_PATH, and each must go through the loader too."""
     git, program = loans.command("git"), loans.find("git")
     core = loans.mounts[_GIT_CORE] = _git_core(program)
-    own_parts = f'export GIT_EXEC_PATH="${{GIT_EXEC_PATH:-{_BIN}}}"\n'
+    # With no templates, or each clone would warn that the host's are missing.
+    own_parts = f'export GIT_EXEC_PATH="${{GIT_EXEC_PATH:-{_BIN}}}" GIT_TEMPLATE_DIR="$GIT_TEMPLATE_DIR"\n'
     starters = {
         "git": git,
         "git-upload-pack": [*git, "upload-pack"],

@@ -16,16 +16,16 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 from reconciler.diagnostics import GeeError
+from reconciler.sandbox.view import USUAL_ROOTS
 
 _PEM = serialization.Encoding.PEM
 _CERTIFICATE = re.compile(rb"-----BEGIN CERTIFICATE-----.*?-----END CERTIFICATE-----", re.DOTALL)
-_USUAL_ROOTS = ("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem")
 _LIFE = timedelta(days=30)
 
 
 def host_roots(environ: Mapping[str, str]) -> bytes:
     """The authorities that the host trusts. Only certificates are taken, since the sandbox gets a copy."""
-    system = filter(os.path.isfile, (ssl.get_default_verify_paths().openssl_cafile, *_USUAL_ROOTS))
+    system = filter(os.path.isfile, (ssl.get_default_verify_paths().openssl_cafile, *USUAL_ROOTS))
     path = environ.get("SSL_CERT_FILE") or next(system, None)
     try:
         found = _CERTIFICATE.findall(Path(path).read_bytes()) if path else []
