@@ -33,7 +33,7 @@ from reconciler.runtime.activation.execution import Outcome, execute
 from reconciler.runtime.activation.images import remove_unused_images
 from reconciler.runtime.activation.readiness import check_runnable, preflight
 from reconciler.runtime.agent.tool import ToolError
-from reconciler.runtime.context.wake import EVENT, Wake
+from reconciler.runtime.context.wake import Wake, cause_for
 from reconciler.runtime.context.watcher import Decision, Watcher
 from reconciler.runtime.features.comms.mailbox import MAX_CHARACTERS
 from reconciler.runtime.features.objectives.objectives import Objective, open_for
@@ -174,7 +174,7 @@ def run(home: Home, actor: Actor, gee: str, message: str = "", observer: Observe
     if waiting:
         return carry_out(host, actor, readmit(host, fleet, waiting), observer)
     if isinstance(event, Objective):
-        wake = Wake(EVENT)
+        wake = Wake(cause_for(event.name))
     elif idle and not wake.message:
         why = event.reason if event else "no open objective"
         return RunResult(None, gee, fleet.revision, wake.trigger, "idle", why)

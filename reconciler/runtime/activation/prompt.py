@@ -7,7 +7,7 @@ from itertools import takewhile
 from reconciler.runtime.agent.briefing import Briefing, binding_sections, bullets, joined, titled
 from reconciler.runtime.agent.feature import Feature
 from reconciler.runtime.clock import stamp
-from reconciler.runtime.context.wake import EVENT
+from reconciler.runtime.context.wake import QUEUED
 from reconciler.runtime.limits import limits_of
 from reconciler.runtime.state import activations, events
 from reconciler.runtime.state.payloads import Called
@@ -63,7 +63,7 @@ def system_prompt(briefing: Briefing, sections: Mapping[str, str]) -> list[str]:
 def opening_message(briefing: Briefing, sections: Mapping[str, str]) -> str:
     wake = briefing.wake
     usual = _USUAL_TASK
-    if wake.trigger == EVENT or wake.follow_up:
+    if wake.trigger in QUEUED or wake.follow_up:
         usual = f"Deal with the {'feedback' if wake.follow_up else 'event'} below."
     occasion = f"It is {stamp(briefing.now)}. Woken by: {wake.trigger}.\n\n{wake.message or usual}"
     return joined([occasion, "" if briefing.exposed else _unfinished(briefing), *sections.values()])

@@ -2,9 +2,17 @@
 
 from dataclasses import dataclass
 
+from reconciler.home.children import SEPARATOR
+
 MANUAL = "manual"
-EVENT = "event"
-"""The cause of an activation that is for one of a Trigger's events, or for a child of an Objective."""
+EVENT, CHILD = "event", "for_each"
+QUEUED = (EVENT, CHILD)
+"""The causes of an activation that is for one of a Trigger's events, or for one child of an Objective."""
+
+
+def cause_for(objective_name: str) -> str:
+    """For an event's objective, or a child."""
+    return CHILD if SEPARATOR in objective_name else EVENT
 
 
 @dataclass(frozen=True)
@@ -23,4 +31,4 @@ class Wake:
     @property
     def brings_a_task(self) -> bool:
         """If so, objectives and feedback wait for another activation."""
-        return bool(self.message) or self.follow_up or self.trigger in ("chat", EVENT)
+        return bool(self.message) or self.follow_up or self.trigger in ("chat", *QUEUED)

@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 
 from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.home.behaviour import Behaviour
-from reconciler.runtime.context.wake import EVENT, Wake
+from reconciler.runtime.context.wake import QUEUED, Wake
 from reconciler.runtime.features.objectives.objectives import Objective
 from reconciler.runtime.features.triggers.feature import MOST_FAILURES
 from reconciler.runtime.features.triggers.queue import next_event
@@ -106,7 +106,7 @@ def _earlier_work(
     connection: Connection, host: Host, fleet: AppliedFleet, gee: AppliedGee, wake: Wake
 ) -> tuple[OutcomeRow | None, bool]:
     """The activation whose work this one goes on with, and whether it is to answer a review of that."""
-    if wake.trigger == EVENT:
+    if wake.trigger in QUEUED:
         event = next_event(connection, fleet, gee, host.clock.now())
         entry = trigger_events.of_objective(connection, event.uid) if isinstance(event, Objective) else None
         # An event that a person gives back is new work: they may have mended the Gee for it.

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from reconciler.backoff import Backoff
 from reconciler.runtime.clock import stamp
-from reconciler.runtime.context.wake import EVENT, MANUAL
+from reconciler.runtime.context.wake import CHILD, MANUAL, cause_for
 from reconciler.runtime.features.triggers.children import Held
 from reconciler.runtime.scheduler.heartbeats import Slots, slots
 from reconciler.runtime.scheduler.roster import Member
@@ -123,7 +123,8 @@ def _wanted(gee: Member, facts: Facts, now: datetime) -> Activate | Wait:
     if beat.due:
         return Activate("heartbeat", f"the heartbeat of {stamp(beat.due)}", beat.due)
     if isinstance(facts.event, str):  # Last, so that a flood of events keeps no other work waiting.
-        return Activate(EVENT, f"the event {facts.event}")
+        cause = cause_for(facts.event)
+        return Activate(cause, f"{'objective' if cause == CHILD else 'the event'} {facts.event}")
     if facts.event:
         return Wait(
             "limited", facts.event.reason, min(filter(None, (facts.event.until, beat.coming)), default=None)

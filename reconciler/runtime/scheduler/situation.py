@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from sqlalchemy import Connection
 
 from reconciler.home.applied import AppliedFleet
-from reconciler.runtime.context.wake import EVENT
+from reconciler.runtime.context.wake import QUEUED
 from reconciler.runtime.features.objectives import objectives
 from reconciler.runtime.features.objectives.objectives import Objective
 from reconciler.runtime.features.triggers.queue import Queue
@@ -100,7 +100,7 @@ class Situation:
             move = next_move(member, facts, self._now)
             if not isinstance(move, Wait) and (reason := obstacle(member)):
                 move = next_move(member, facts._replace(obstacle=reason), self._now)
-            if isinstance(move, Activate) and isinstance(event, Objective) and move.trigger == EVENT:
+            if isinstance(move, Activate) and isinstance(event, Objective) and move.trigger in QUEUED:
                 self._events.reserve(event)
             elif isinstance(move, Activate):
                 reserved.update(objective.uid for objective in mine if objective.is_free)

@@ -50,7 +50,7 @@ def test_approving_the_rest_answers_no_question_and_an_answer_approves_no_call(p
     assert project.gee("activations", "-o", "json").json[0]["outcome"] != "rejected"
 
 
-def test_a_question_expires_and_an_answer_overrides_no_guardrail(project, model, clock):
+def test_a_question_expires_and_an_answer_overrides_no_guardrail(project, model, clock, database_url):
     project.apply(talker(may_ask=True))
     model.script(ASK, ASK, say("Done."))
     expired = run(project)["approval"]

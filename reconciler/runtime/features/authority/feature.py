@@ -10,7 +10,7 @@ from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.runtime.agent.briefing import Briefing, bullets, titled
 from reconciler.runtime.agent.feature import Feature
 from reconciler.runtime.agent.tool import Toolkit
-from reconciler.runtime.context.wake import EVENT, Wake
+from reconciler.runtime.context.wake import QUEUED, Wake
 from reconciler.runtime.features.authority.tool import Asking, AuthorityRequested, RequestAuthority
 from reconciler.runtime.features.objectives import objectives
 from reconciler.runtime.host import find_by_uid
@@ -87,7 +87,7 @@ def _go_on(
 ) -> None:
     """An event is reopened, since its text may reach only an activation that is confined to it."""
     asked_in = activations.find(connection, request.activation_id)
-    if asked_in is None or asked_in.trigger == EVENT:
+    if asked_in is None or asked_in.trigger in QUEUED:
         entry = trigger_events.of_activation(connection, request.activation_id)
         event = entry and objectives.by_uid(connection, fleet, entry.objective_uid)
         reopened = [event] if event and event.status in ("done", "blocked") else []

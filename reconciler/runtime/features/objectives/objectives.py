@@ -62,13 +62,19 @@ class Objective:
         return self.spec.closed or (self._status_of_children() if self.children else self.progress.status)
 
     def _status_of_children(self) -> str:
-        """A child that a person has cancelled is left out, unless they cancelled the whole."""
+        """With a cancelled child it is not done, unless a person has since said that it is."""
         statuses = {child.status for child in self.children}
         if statuses.issubset(CLOSED):
-            is_given_up = "cancelled" in statuses and self.progress.status == "cancelled"
-            return "done" if "done" in statuses and not is_given_up else "cancelled"
+            cancelled = [child for child in self.children if child.status == "cancelled"]
+            return "done" if all(map(self._was_done_without, cancelled)) else "cancelled"
         is_untouched = statuses == {"open"} and all(child.is_free for child in self.children)
         return "open" if is_untouched else "in_progress"
+
+    def _was_done_without(self, child: "Objective") -> bool:
+        closed_at, cancelled_at = self.progress.updated_at, child.progress.updated_at
+        return self.progress.status == "done" and bool(
+            closed_at and cancelled_at and cancelled_at <= closed_at
+        )
 
     @property
     def is_open(self) -> bool:

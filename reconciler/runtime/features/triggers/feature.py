@@ -20,7 +20,7 @@ from reconciler.runtime.agent.briefing import Briefing, bullets, joined, titled
 from reconciler.runtime.agent.feature import Ending, Feature
 from reconciler.runtime.agent.tool import Toolkit
 from reconciler.runtime.context.run import Run
-from reconciler.runtime.context.wake import EVENT, Wake
+from reconciler.runtime.context.wake import QUEUED, Wake
 from reconciler.runtime.features.objectives import objectives
 from reconciler.runtime.features.objectives.objectives import Objective
 from reconciler.runtime.features.triggers import children
@@ -105,7 +105,7 @@ class TriggersFeature(Feature):
     def on_admission(
         self, connection: Connection, fleet: AppliedFleet, gee: AppliedGee, wake: Wake, activation_id: str
     ) -> None:
-        now = activations.get(connection, activation_id).started_at if wake.trigger == EVENT else None
+        now = activations.get(connection, activation_id).started_at if wake.trigger in QUEUED else None
         if now and isinstance(found := next_event(connection, fleet, gee, now), Objective):
             if found.parent_uid:
                 children.enqueue(connection, found, now)
@@ -121,7 +121,7 @@ class TriggersFeature(Feature):
             event = Event.model_validate(entry.event) if entry else _followed_up(connection, run)
             cause = activations.get(connection, run.id).trigger
         if event is None:
-            if cause == EVENT or run.subject.exposed:
+            if cause in QUEUED or run.subject.exposed:
                 raise Cancelled("another Gee has taken its event")
             return
         state, subject = run.states.of(Answering), run.subject

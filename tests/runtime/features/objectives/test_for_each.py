@@ -83,6 +83,25 @@ def test_children_follow_the_repositories_and_the_parent_follows_them(project):
     assert "did you mean 'mend'" in project.gee("objective", "list", "--parent", "mendd").expect(2).err
 
 
+def test_a_cancelled_child_is_no_success_until_a_person_says_that_the_rest_will_do(
+    project, clock, database_url
+):
+    def parent_and_waiting():
+        found = {found.id: found for found in api.objectives()}
+        return found["fix-it"].status, found["announce"].waits_for
+
+    project.apply(updater(A, B), objective(for_each=ALL), objective("announce", depends_on=["fix-it"]))
+    api.update_objective("fix-it.a", status="done")
+    api.update_objective("fix-it.b", status="cancelled")
+    assert parent_and_waiting() == ("cancelled", ["fix-it"])
+    api.update_objective("fix-it", status="done")
+    assert parent_and_waiting() == ("done", [])
+    assert "1 of 2 done, 1 cancelled" in project.gee("objective").expect().out
+    clock.advance(days=7)
+    api.update_objective("fix-it.a", status="cancelled")
+    assert parent_and_waiting() == ("cancelled", ["fix-it"])
+
+
 def test_events_are_folded_under_their_trigger(project):
     project.apply(talker(), resource("Trigger", "alerts", event="webhook", assign="all"))
     for payload in ("one", "two"):
@@ -110,7 +129,7 @@ def test_a_manifest_that_cannot_do_what_it_says_is_told_so(project, repos, spec,
 
 
 def test_a_child_has_only_its_repository_and_one_that_fails_holds_up_no_other(
-    project, model, sandbox, clock, webhook, tmp_path
+    project, model, sandbox, clock, webhook, tmp_path, database_url
 ):
     good = [Upstream(tmp_path / name, {f"{name}.txt": "1\n"}).url for name in "bc"]
     project.apply(
@@ -120,7 +139,7 @@ def test_a_child_has_only_its_repository_and_one_that_fails_holds_up_no_other(
     )
     api.add_objective_note("fix-it", "Mind the lock files.")
     model.script(then=by_turn(call("Bash", command="ls . .."), say("Nothing to change.")))
-    assert [tick(project) for _ in range(4)] == [{"fixer": "event"}] * 3 + [{}]
+    assert [tick(project) for _ in range(4)] == [{"fixer": "for_each"}] * 3 + [{}]
     first = model.requests[1]
     assert first.last_result.split() == [".:", "b.txt", "..:", "b"] and "Mind the lock files." in first.system
     assert rerun(project, history(project)[-1].id)[0].status == "done"
@@ -149,7 +168,7 @@ def test_a_child_is_not_done_if_its_pull_request_was_refused_and_a_daily_cap_onl
     project.apply(updater(upstream.url), objective(for_each=ALL))
     clock.advance(minutes=2)
     model.script(call("UpdateObjective", objective="fix-it.calc", status="done") + propose(), say("Done."))
-    assert tick(project) == {"fixer": "event"}
+    assert tick(project) == {"fixer": "for_each"}
     child = api.objectives()[1]
     assert child.status == "blocked" and "pr_workflow is off" in child.notes[-1].text
 
