@@ -695,16 +695,20 @@ def rollout_status(gee: str | None = None, *, home: PathLike | None = None) -> l
     return _call(rollout_status, home, gee)
 
 
-def rollout_promote(gee: str, *, home: PathLike | None = None) -> views.RolloutStatus:
+def rollout_promote(
+    gee: str, *, version: int | None = None, state: str | None = None, home: PathLike | None = None
+) -> views.RolloutStatus:
     from reconciler.operations.rollouts import promote
 
-    return _call(promote, home, gee)
+    return _call(promote, home, gee, version, state)
 
 
-def rollout_undo(gee: str, *, home: PathLike | None = None) -> views.RolloutStatus:
+def rollout_undo(
+    gee: str, *, version: int | None = None, state: str | None = None, home: PathLike | None = None
+) -> views.RolloutStatus:
     from reconciler.operations.rollouts import undo
 
-    return _call(undo, home, gee)
+    return _call(undo, home, gee, version, state)
 
 
 def approvals(*, everything: bool = False, home: PathLike | None = None) -> list[views.Approval]:

@@ -21,6 +21,11 @@ def version_digest(fleet: FleetView, name: str) -> str:
     return digest(json.dumps(version_of(fleet, name), sort_keys=True).encode())
 
 
+def part_digests(fleet: FleetView, name: str) -> dict[str, str]:
+    parts = version_of(fleet, name).parts()
+    return {part: digest(json.dumps(value, sort_keys=True).encode()) for part, value in parts}
+
+
 def declared_uid(fleet: StoredFleet, name: str) -> str:
     """The Gee's uid or, for a replica, its pool's."""
     row = fleet.row(Key("Gee", name))

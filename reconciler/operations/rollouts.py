@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Literal, get_args
 
 from reconciler.diagnostics import Conflict
 from reconciler.home.applied import AppliedGee
-from reconciler.home.rollouts import RolloutFiles
+from reconciler.home.rollouts import RolloutFiles, State
 from reconciler.home.versions import Revisions
 from reconciler.operations.access import Scope
+from reconciler.operations.arguments import check_choice, check_number
 from reconciler.operations.declaration import operation
 from reconciler.operations.outcomes import wilson_interval
 from reconciler.operations.results import View
@@ -93,22 +94,35 @@ def rollout_status(scope: Scope, gee: str | None = None) -> list[RolloutStatus]:
 
 
 @operation("operator")
-def promote(scope: Scope, gee: str) -> RolloutStatus:
-    """Give all the Gee's work to the declared version, whether that is a canary or was undone."""
-    return _decide(scope, gee, "promote")
+def promote(scope: Scope, gee: str, version: int | None = None, state: str | None = None) -> RolloutStatus:
+    """Give all the Gee's work to the declared version, whether that is a canary or was undone.
+
+    Give the `version` and `state` that the person saw, and it is refused if either has changed since.
+    """
+    return _decide(scope, gee, "promote", version, state)
 
 
 @operation("operator")
-def undo(scope: Scope, gee: str) -> RolloutStatus:
-    """Go back to the version before, until the Gee's version changes in git. No other Gee is touched."""
-    return _decide(scope, gee, "undo")
+def undo(scope: Scope, gee: str, version: int | None = None, state: str | None = None) -> RolloutStatus:
+    """Go back to the version before, until the change is corrected in git. No other Gee is touched.
+
+    Give the `version` and `state` that the person saw, and it is refused if either has changed since.
+    """
+    return _decide(scope, gee, "undo", version, state)
 
 
-def _decide(scope: Scope, gee: str, verdict: Literal["promote", "undo"]) -> RolloutStatus:
+def _decide(
+    scope: Scope, gee: str, verdict: Literal["promote", "undo"], version: int | None, state: str | None
+) -> RolloutStatus:
+    if version is not None:
+        check_number("version", version, 1)
+    if state is not None:
+        check_choice("state", state, get_args(State))
     _whole_pool(scope, gee)
     host = scope.home.writer()
     with host.database.write() as connection:
         tracker = Tracker(connection, host.fleet(), _whole_pool(scope, gee))
+        _check_as_seen(tracker, version, state)
         _check(tracker, verdict)
         deciding.decide(host, tracker, verdict, scope.actor.name)
         deciding.review(host, tracker)
@@ -120,6 +134,16 @@ def _decide(scope: Scope, gee: str, verdict: Literal["promote", "undo"]) -> Roll
 def _whole_pool(scope: Scope, gee: str) -> AppliedGee:
     """A decision binds every replica, so it needs the role over them all."""
     return scope.gees_named(scope.gees_named(gee)[0].spec.declared_as)[0]
+
+
+def _check_as_seen(tracker: Tracker, version: int | None, state: str | None) -> None:
+    rollout, name = tracker.rollout, tracker.name
+    if version not in (None, rollout.declared.number) or state not in (None, rollout.state):
+        now = "a canary" if rollout.state == "canary" else rollout.state
+        raise Conflict(
+            f"nothing was changed: {name} is now at version {rollout.declared.number}, which is {now}",
+            f"see `gee rollout status {name}`, and decide again",
+        )
 
 
 def _check(tracker: Tracker, verdict: str) -> None:

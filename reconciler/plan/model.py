@@ -72,10 +72,13 @@ class VersionChange(NamedTuple):
     """How many Tests are for it."""
     canary_share: int | None = None
     """The percentage of its work that the new version gets at first, if it goes out as a canary."""
+    stays_undone: bool = False
+    """Whether the new version gets no work, since it still has a change that was undone."""
 
     def as_json(self) -> dict[str, Any]:
         canary = {"canary_share": self.canary_share} if self.canary_share else {}
-        return {"gee": self.gee, "fields": list(self.fields), **canary}
+        undone = {"stays_undone": True} if self.stays_undone else {}
+        return {"gee": self.gee, "fields": list(self.fields), **canary, **undone}
 
 
 class Archived(NamedTuple):

@@ -6,7 +6,7 @@ from dataclasses import replace
 from reconciler.diagnostics import Diagnostic
 from reconciler.plan.model import Action, Change, Plan
 from reconciler.report.authority import authority_lines
-from reconciler.report.behaviour import behaviour_lines
+from reconciler.report.behaviour import behaviour_lines, held_back_lines
 from reconciler.report.fields import field_lines
 from reconciler.report.lines import Line, Style
 from reconciler.report.settled import NO_CHANGES
@@ -45,7 +45,7 @@ def plan_lines(
     ]
     sections = [
         authority_lines(plan.authority),
-        list(behaviour_lines(plan.versions)) if behaviour else [],
+        list(behaviour_lines(plan.versions) if behaviour else held_back_lines(plan.versions)),
         _note_lines(plan.notes, verbose),
         _section(
             "Changes", (change for change in in_git if change.action != "update" or change.fields), brief

@@ -1,5 +1,6 @@
 """What makes up a Gee's version, and which parts of it differ between two fleets."""
 
+import hashlib
 import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -27,6 +28,16 @@ class Version(NamedTuple):
         ours, theirs = dict(self._by_field()), dict(other._by_field())
         return tuple(sorted(name for name in ours | theirs if ours.get(name) != theirs.get(name)))
 
+    def parts(self) -> Iterator[tuple[str, Any]]:
+        """What people change one at a time: `instructions`, `files PATH`, `task DIGEST`."""
+        for name, value in self._by_field():
+            if name == "files":
+                yield from ((f"files {path}", content) for path, content in value.items())
+            elif name == "task":
+                yield from ((f"task {hashlib.sha256(task.encode()).hexdigest()}", task) for task in value)
+            else:
+                yield name, value
+
     def _by_field(self) -> Iterator[tuple[str, Any]]:
         for name, value in self.own.items():
             if name in _GROUPS:
@@ -40,6 +51,8 @@ class Version(NamedTuple):
 def version_of(fleet: FleetView, name: str) -> Version:
     gee, settings = fleet.gees[name], fleet.settings
     own = gee.model_dump(mode="json", include=versioned_fields("Gee"), exclude_defaults=True)
+    # A group in which only other fields are set, such as a schedule, is dumped empty.
+    own = {name: value for name, value in own.items() if value or name not in _GROUPS}
     # What counts is the model that a name stands for.
     own.pop("model_clamp", None)
     wanted = [None, *(agent.own_model for agent in gee.supporting_agents)]

@@ -1,10 +1,10 @@
-import sys
 from typing import Annotated
 
 import typer
 
 from reconciler.actor import Actor
 from reconciler.cli import options
+from reconciler.cli.confirming import agrees, is_at_terminal
 from reconciler.cli.output import note, show, show_views
 from reconciler.diagnostics import GeeError
 from reconciler.locations import LOCK_TIMEOUT
@@ -35,11 +35,10 @@ def command(
 
     actor = Actor.local()
     with Home(home) as opened:
-        if not (yes or dry_run) and sys.stdin.isatty() and sys.stderr.isatty():
+        if not (yes or dry_run) and is_at_terminal():
             found = purge(opened, actor, name, Terms(dry_run=True))
             keys = listing(dict.fromkeys(f"{archive.kind}/{archive.name}" for archive in found))
-            note(f"Erase {keys} for good? Type yes to go on.")
-            if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            if not agrees(f"Erase {keys} for good?"):
                 raise GeeError("nothing was erased")
         erased = purge(opened, actor, name, Terms(dry_run, lock_timeout=lock_timeout, tell=note))
     if output == options.Format.json:

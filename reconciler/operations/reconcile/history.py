@@ -18,6 +18,7 @@ from reconciler.operations.declaration import host_operation, operation
 from reconciler.operations.home import Home
 from reconciler.operations.reconcile.apply import Applied, Terms, converge
 from reconciler.operations.reconcile.planning import Proposal, propose_fleet
+from reconciler.operations.reconcile.rollouts import with_real_canaries
 from reconciler.operations.results import Json, View
 from reconciler.plan.checking import Checked, checked_fleet
 from reconciler.plan.model import Plan
@@ -140,7 +141,8 @@ def changes_in_git(home: Home, number: int) -> Plan | None:
         return None
     before, after = StoredFleet(store.at(number - 1)), StoredFleet(store.at(number))
     fleet = ResolvedFleet(Manifests(dict(after.resources)))
-    return make_plan(before.baseline, fleet, None, Consent(mass_prune=True), pinned=after.rows)
+    plan = make_plan(before.baseline, fleet, None, Consent(mass_prune=True), pinned=after.rows)
+    return replace(plan, versions=())  # How they went out at the time is not on record.
 
 
 def _last_that_differs(current: Snapshot) -> Snapshot:
@@ -187,7 +189,8 @@ def propose_rollback(
     ):
         checked.fleet.keep_gees_of(applied)
     proposal = propose_fleet(applied, checked, Consent(adopt=adopt, mass_prune=True), pinned=target.rows)
-    return replace(proposal, overlays=target.snapshot.overlays)
+    plan = with_real_canaries(proposal.plan, applied, proposal.fleet, by_rollback=True)
+    return replace(proposal, plan=plan, overlays=target.snapshot.overlays)
 
 
 def _resolved_again(target: StoredFleet, policy: Policy) -> Checked:
@@ -209,4 +212,7 @@ def _propose_recovery(store: Store, number: int | None, adopt: bool) -> Proposal
     applied, consent = StoredFleet(Salvaged(store, intact)), Consent(adopt=adopt, mass_prune=True)
     proposal = propose_fleet(applied, checked, consent, pinned=target.rows)
     warning = Diagnostic(f"{damage}, so the plan starts from what could be found of it", severity="warning")
-    return replace(proposal, warnings=(*proposal.warnings, warning), overlays=target.snapshot.overlays)
+    plan = replace(proposal.plan, versions=())  # Damaged, the revision has no versions to compare with.
+    return replace(
+        proposal, plan=plan, warnings=(*proposal.warnings, warning), overlays=target.snapshot.overlays
+    )

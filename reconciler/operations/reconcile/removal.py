@@ -1,7 +1,7 @@
 """Taking resources out of a home: `delete` archives, and `purge` erases an archive."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from reconciler.diagnostics import GeeError, NotFound, Problems, suggest
 from reconciler.home.archive import LiveHome
 from reconciler.home.lock import locked
 from reconciler.home.policy import pinned_policy
+from reconciler.home.rollouts import RolloutFiles
 from reconciler.home.staging import RevisionOrigin, finish_pending
 from reconciler.home.store import Store
 from reconciler.home.stored import StoredFleet
@@ -19,6 +20,7 @@ from reconciler.operations.declaration import host_operation
 from reconciler.operations.home import Home
 from reconciler.operations.reconcile.apply import Applied, Terms, converge
 from reconciler.operations.reconcile.planning import Proposal, propose_fleet
+from reconciler.operations.reconcile.rollouts import with_real_canaries
 from reconciler.operations.results import Json, View
 from reconciler.plan.checking import checked_fleet
 from reconciler.plan.model import Archived
@@ -71,7 +73,8 @@ def propose_deletion(home: Path, keys: Sequence[Key]) -> Proposal:
             found._replace(message=f"after the deletion, {found.message}", remedy=remedy)
             for found in problems.diagnostics
         ) from None
-    return propose_fleet(applied, checked, Consent(mass_prune=True), only_changed=True)
+    proposal = propose_fleet(applied, checked, Consent(mass_prune=True), only_changed=True)
+    return replace(proposal, plan=with_real_canaries(proposal.plan, applied, proposal.fleet))
 
 
 def _not_deletable(applied: StoredFleet, key: Key) -> GeeError:
@@ -130,6 +133,7 @@ def _erase(opened: Home, name: str, terms: Terms) -> list[Archived]:
                 remove_workspace(home, archived.row.uid)
                 if archived.key.kind == "Gee":
                     _forget_memories(opened, archived.row.uid)
+                    RolloutFiles(home).erase(archived.row.uid)
             LiveHome(home).erase(archived)
     return found
 

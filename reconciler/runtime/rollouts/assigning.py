@@ -45,7 +45,7 @@ def assign(connection: Connection, host: Host, gee: AppliedGee, wake: Wake, acti
     if is_review:  # Its outcome is that of the pull request, which is no part of this comparison.
         return _of(tracker, rollout.promoted[-1].number)
     is_canary = rule.goes_to_canary(
-        rollouts.pieces_begun(connection, rollout.comparison), settings.share, str(rollout.declared)
+        rollouts.pieces_begun(connection, rollout.comparison), settings.share, rollout.declared.digest
     )
     version = rollout.declared if is_canary else rollout.promoted[-1]
     return _of(tracker, version.number)._replace(comparison=rollout.comparison, piece=activation_id)

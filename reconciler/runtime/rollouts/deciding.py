@@ -7,7 +7,7 @@ from typing import Literal
 
 from sqlalchemy import Connection
 
-from reconciler.home.rollouts import RolloutFiles, undone_notice
+from reconciler.home.rollouts import RolloutFiles, decision_command, undone_change, undone_notice
 from reconciler.home.store import Damaged
 from reconciler.home.versions import Revisions
 from reconciler.runtime.clock import stamp
@@ -63,7 +63,8 @@ def concern(tracker: Tracker, now: datetime) -> tuple[str, str] | None:
     rollout, name = tracker.rollout, tracker.name
     if rollout.state == "stable":
         return None
-    version, promote = rollout.declared.number, f"`gee rollout promote {name}`"
+    version = rollout.declared.number
+    promote, undo = (decision_command(verdict, rollout, name) for verdict in ("promote", "undo"))
     if obstacle := tracker.obstacle():
         though = ", though it was undone" if rollout.state == "undone" else ""
         return (
@@ -75,7 +76,7 @@ def concern(tracker: Tracker, now: datetime) -> tuple[str, str] | None:
     if now >= deadline(tracker):
         return (
             f"version {version} of {name} has been a canary for {PATIENCE.days} days, with too few outcomes",
-            f"see `gee rollout status {name}`, and decide with {promote} or `gee rollout undo {name}`",
+            f"see `gee rollout status {name}`, and decide with {promote} or {undo}",
         )
     return None
 
@@ -92,7 +93,8 @@ def decide(
     done = f"{'undone' if verdict == 'undo' else 'promoted'}{f' by {by}' if by else ''}"
     text = f"Version {rollout.declared.number} of {tracker.name} was {done} ({reason})."
     if verdict == "undo":
-        text += f" Version {rollout.promoted[-1].number} runs until the Gee's version changes in git."
+        running = rollout.promoted[-1].number
+        text += f" Version {running} runs until {undone_change(rollout)} is corrected or reverted in git."
     payload = RolloutDecided(rollout.state, rollout.declared.number, by)
     events.record(tracker.connection, _source(tracker), now, payload, text)
     _notify(host, tracker, text)
@@ -112,7 +114,7 @@ def review(host: Host, tracker: Tracker) -> None:
     found = concern(tracker, now)
     _keep_problem(connection, [gee.uid for gee in tracker.replicas], found, now)
     rollout = tracker.rollout
-    if found and found != undone_notice(rollout, tracker.name):  # The undo itself has been told of.
+    if found and (rollout.state == "canary" or tracker.obstacle()):  # An undo itself has been told of.
         kind = "obstacle" if tracker.obstacle() else "overdue"
         if rollout.told != kind:
             _notify(host, tracker, f"{found[0][0].upper()}{found[0][1:]} ({figures(tracker)}): {found[1]}")

@@ -11,7 +11,7 @@ from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.home.behaviour import Behaviour
 from reconciler.home.rollouts import Rollout, RolloutFiles, VersionId
 from reconciler.home.stored import StoredFleet
-from reconciler.home.versions import Revisions, declared_uid, version_digest
+from reconciler.home.versions import Revisions, declared_uid, part_digests, version_digest
 from reconciler.resolve.models import named_models
 from reconciler.resources.kinds import Key
 from reconciler.runtime.llm.prices import find_model
@@ -90,7 +90,7 @@ class Tracker:
         if rollout == saved:
             return
         wanted = None
-        if not saved or self._replaced or saved.state != rollout.state:
+        if not saved or self._replaced or (saved.state, saved.declared) != (rollout.state, rollout.declared):
             identity = declared_uid(self.fleet.stored, self.gee.name), rollout.declared.digest
             if not outcomes.find_version(self.connection, *identity):
                 outcomes.add_version(self.connection, *identity, rollout.declared.number)
@@ -116,7 +116,7 @@ class Tracker:
             if rollout is None or digest != rollout.declared.digest:
                 if digest not in numbers:
                     numbers[digest] = self._number_of(fleet, name, digest)
-                version = VersionId(numbers[digest], digest)
+                version = VersionId(numbers[digest], digest, part_digests(fleet, name))
                 if rollout is None:
                     rollout = Rollout(self.gee.uid, 0, version, (version,), "stable", revision.time)
                 else:

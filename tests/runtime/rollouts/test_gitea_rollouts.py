@@ -25,7 +25,7 @@ def gitea(sandbox, monkeypatch):
 def test_a_harmful_prompt_is_undone_and_its_correction_is_promoted(project, model, gitea, webhook):
     site = GiteaSite(gitea)
 
-    def manifests(prompt, *others):
+    def manifests(prompt, *others, **shared):
         triager = worker(
             "triager",
             instructions=prompt,
@@ -45,7 +45,7 @@ def test_a_harmful_prompt_is_undone_and_its_correction_is_promoted(project, mode
             assign={"gees": ["triager"]},
             max_per_hour=100,
         )
-        documents = triager, triage, fleet(notify=[{"url": {"secret": "hook"}}]), *others
+        documents = triager, triage, fleet(notify=[{"url": {"secret": "hook"}}], **shared), *others
         return {"manifests/fleet.yaml": "\n---\n".join(map(json.dumps, documents))}
 
     def merge(branch, files):
@@ -87,11 +87,11 @@ def test_a_harmful_prompt_is_undone_and_its_correction_is_promoted(project, mode
         assert "version 2: 0 accepted, 5 rejected; version 1: 5 accepted, 0 rejected" in notice
 
         analyst = worker("analyst", level="none")
-        synced = merge("unrelated", manifests("Call everything a bug.", analyst))
+        synced = merge("unrelated", manifests("Call everything a bug.", analyst, guidance="Be brief."))
         assert "triager is not running what git declares" in synced.err
-        assert set(triaged(2).values()) == {1} and standing() == ("undone", 2, 1)
+        assert set(triaged(2).values()) == {1} and standing() == ("undone", 3, 1)
 
-        synced = merge("corrected", manifests("Label only crashes as bugs.", analyst))
+        synced = merge("corrected", manifests("Label only crashes as bugs.", analyst, guidance="Be brief."))
         assert "not running" not in synced.err and standing() == ("canary", 4, 1)
         for item in triaged(12):
             site.close(item)

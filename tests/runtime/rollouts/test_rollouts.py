@@ -1,19 +1,21 @@
 """Rollouts, through the commands."""
 
 import re
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from reconciler import api
 from reconciler.actor import Actor, Claims
-from reconciler.diagnostics import Forbidden, NotFound
+from reconciler.diagnostics import Conflict, Forbidden, NotFound
 from reconciler.operations import rollouts
 from reconciler.operations.home import Home
 from tests.product.test_docs import fenced
 from tests.support.activations import fleet, run, talker
 from tests.support.daemons import status, tick
-from tests.support.model import by_turn, call, error, say
+from tests.support.model import by_turn, call, error, free, say
 from tests.support.project import REPOSITORY, limits, resource, tools
 
 DONE = say("Done.")
@@ -112,7 +114,7 @@ def test_a_second_change_replaces_the_canary_and_versions_outlive_retention(proj
     assert brief(project) == ("stable", 6, 1) and prompts(project, model, 2) == "CC"
 
 
-def test_undo_needs_no_rollout_touches_no_other_gee_and_lasts_until_the_version_changes(project, model):
+def test_undo_needs_no_rollout_touches_no_other_gee_and_lasts_until_it_is_corrected(project, model):
     def declare(prompt, name="fixer", **spec):
         own = fixer(prompt, None, name, **spec)
         own["metadata"] |= {"renamed_from": "fixer"} if name != "fixer" else {}
@@ -139,6 +141,145 @@ def test_undo_needs_no_rollout_touches_no_other_gee_and_lasts_until_the_version_
     assert "not running" not in project.gee("diff").expect().err
     assert api.rollout_undo("mender").previous == 1
     assert api.rollout_promote("mender-1").state == "stable" and not problems(project, "mender-1")
+
+
+@pytest.mark.parametrize("rollout", [HALF, None])
+def test_other_peoples_changes_do_not_end_an_undo(project, model, rollout):
+    project.apply(fixer("A", rollout), fleet(guidance="Be kind."))
+    project.apply(fixer("B", rollout), fleet(guidance="Be kind."))
+    api.rollout_undo("fixer")
+    others = (
+        fleet(guidance="Be brief."),
+        resource("Trigger", "alerts", event="webhook", assign="all", task="Go"),
+    )
+    (change,) = project.diff(fixer("B", rollout), *others)["versions"]
+    assert change == {"gee": "fixer", "fields": ["guidance", "task"], "stays_undone": True}
+    assert "takes no effect until" in project.gee("apply").expect().out
+    assert brief(project) == ("undone", 3, 1) and prompts(project, model, 2) == "AA"
+    warning = project.gee("diff").expect().err
+    assert "version 2 was undone by" in warning and "version 3 still has its change" in problems(project)[0]
+    assert "correct or revert the change to `instructions`" in warning
+    project.apply(fixer("C", rollout), *others)
+    assert prompts(project, model, 2) == ("AC" if rollout else "CC")
+    assert {row.name for row in api.outcomes("fixer", by="version").rows} == {"1", "4"}
+
+
+def test_an_undo_is_ended_only_by_its_own_skill_or_task(project):
+    def state(skills, tasks):
+        files = {f"skills/{name}/SKILL.md": text for name, text in skills.items()}
+        hooks = (resource("Trigger", name, event="webhook", assign="all", task=tasks[name]) for name in tasks)
+        project.apply(fixer("A", files=files), *hooks)
+        return standing(project)["state"]
+
+    state({"a": "Good"}, {"a": "Good"})
+    state({"a": "Bad"}, {"a": "Good"})
+    api.rollout_undo("fixer")
+    assert state({"a": "Bad", "b": "New"}, {"a": "Good"}) == "undone"
+    assert state({"a": "Good", "b": "New"}, {"a": "Good"}) == "canary"
+    api.rollout_promote("fixer")
+    state({"a": "Good", "b": "New"}, {"a": "Bad"})
+    api.rollout_undo("fixer")
+    assert state({"a": "Good", "b": "New"}, {"a": "Bad", "b": "New"}) == "undone"
+    assert state({"a": "Good", "b": "New"}, {"a": "Better", "b": "New"}) == "canary"
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"runtime": {"sandbox": "sealed"}},
+        {"runtime": {"image": f"registry.example.com/tools@sha256:{'0' * 64}"}},
+        {"autonomous": {"heartbeat_interval_seconds": 7200}},
+    ],
+)
+def test_a_sandbox_an_image_or_a_schedule_makes_no_version(project, settings):
+    project.apply(resource("Gee", "fixer", rollout={}))
+    project.apply(resource("Gee", "fixer", rollout={}, **settings))
+    assert brief(project) == ("stable", 1, None)
+
+
+def test_a_decision_on_what_has_changed_since_is_refused(project, database_url):
+    def refusal(*arguments):
+        return project.gee("rollout", *arguments, "fixer").expect(2).err
+
+    for prompt in "ABC":
+        project.apply(fixer(prompt))
+    for verdict in ("promote", "undo"):
+        assert "now at version 3, which is a canary" in refusal(verdict, "--version", "2")
+    assert "did you mean 'canary'" in refusal("promote", "--state", "canery")
+    assert brief(project) == ("canary", 3, 1)
+
+    together = threading.Barrier(2, timeout=60)
+
+    def decide(verdict):
+        together.wait()
+        try:
+            return verdict("fixer", version=3, state="canary").state
+        except Conflict:
+            return None
+
+    with ThreadPoolExecutor(2) as threads:
+        (decided,) = filter(None, threads.map(decide, (api.rollout_promote, api.rollout_undo)))
+    assert brief(project) == (decided, 3, 1)
+
+
+def test_a_person_at_a_terminal_decides_on_what_they_are_shown(project, monkeypatch):
+    def answering(meanwhile, answer):
+        def agrees(question):
+            assert question == "Promote version 2 of fixer?"
+            meanwhile()
+            return answer
+
+        monkeypatch.setattr("reconciler.cli.commands.rollout.agrees", agrees)
+        return project.gee("rollout", "promote", "fixer")
+
+    for prompt in "AB":
+        project.apply(fixer(prompt))
+    monkeypatch.setattr("reconciler.cli.commands.rollout.is_at_terminal", lambda: True)
+    assert "version 2 has 0 of the 30" in answering(lambda: None, False).expect(2).err
+    assert "which is undone" in answering(lambda: api.rollout_undo("fixer"), True).expect(2).err
+    assert "was undone" in answering(lambda: None, True).expect().err
+    assert brief(project) == ("stable", 2, 1)
+
+
+def test_each_version_acts_on_its_own_beliefs(project, model):
+    def primed_with(times):
+        for _ in range(times):
+            run(project, "-m", "Go")
+        asked = model.asked("priming")[-times:]
+        return sorted(" ".join(re.findall(r"Thrift|Haste|Distilled \w+", each.opening)) for each in asked)
+
+    model.aside("integration", lambda asked: free(f"Distilled {re.search('Thrift|Haste', asked.opening)[0]}"))
+    project.apply(talker(beliefs="Thrift", rollout=HALF))
+    project.gee("identity", "distill", "fixer").expect()
+    project.apply(talker(beliefs="Haste", rollout=HALF))
+    assert primed_with(2) == ["Distilled Thrift", "Distilled Thrift Haste"]
+    api.rollout_promote("fixer")
+    assert primed_with(2) == ["Distilled Haste", "Distilled Thrift Haste"]
+    api.rollout_undo("fixer")
+    assert primed_with(2) == ["Distilled Thrift", "Thrift"]
+    assert "Haste" not in model.asked("integration")[-1].opening
+
+
+def test_an_undo_goes_through_backups_and_archives_until_a_purge(project, model, tmp_path):
+    other = fixer("A", None, "other")
+    for prompt in "AB":
+        project.apply(fixer(prompt, replicas=2), other)
+    project.gee("backup", tmp_path / "canary.tar.gz").expect()
+    api.rollout_undo("fixer")
+    project.gee("backup", tmp_path / "undone.tar.gz").expect()
+    project.gee("restore", tmp_path / "canary.tar.gz").expect()
+    assert brief(project) == ("undone", 2, 1) and problems(project, "fixer-2")
+    project.gee("restore", tmp_path / "undone.tar.gz", "--home", tmp_path / "new").expect()
+    assert [side.share for side in api.rollout_status(home=tmp_path / "new")[0].sides] == [0, 100]
+    project.gee("import", "--to", tmp_path / "imported").expect()
+    assert any("share: 50" in file.read_text() for file in (tmp_path / "imported").rglob("*.yaml"))
+
+    project.gee("delete", "gee/fixer").expect()
+    project.apply(fixer("B", replicas=2), other)
+    assert prompts(project, model, 1, "fixer-2") == "A"
+    project.gee("delete", "gee/fixer").expect()
+    project.gee("purge", "fixer").expect()
+    assert not list(project.home.glob(".reconciler/rollouts/*"))
 
 
 def test_the_whole_version_runs_and_nothing_of_the_files_in_the_home(project, model):
@@ -226,6 +367,14 @@ def test_a_tightening_binds_the_old_version_and_a_denied_model_ends_it(project, 
     tick(project)
     assert len(told(webhook)) == 1
 
+    project.apply(fixer("B"), notify)
+    api.rollout_undo("fixer")
+    project.apply(fixer("B", guardrails=no_opus), notify)
+    assert "gets all its work, though it was undone" in problems(project)[0]
+    assert "runs in its place" not in project.gee("diff").expect().err
+    tick(project)
+    assert len(told(webhook)) == 3
+
 
 def test_a_person_is_asked_once_after_14_days(project, webhook, clock):
     for prompt in "AB":
@@ -234,7 +383,7 @@ def test_a_person_is_asked_once_after_14_days(project, webhook, clock):
         clock.moment = datetime.now(UTC) + timedelta(days=days)
         tick(project)
         assert len(told(webhook)) == len(problems(project)) == asked
-    assert "gee rollout promote fixer" in told(webhook)[0]
+    assert "`gee rollout promote fixer --version 2 --state canary`" in told(webhook)[0]
     api.rollout_promote("fixer")
     assert not problems(project)
 
@@ -287,9 +436,11 @@ def test_the_plan_says_when_a_change_goes_out_as_a_canary(project):
     )
     for output in ("text", "markdown"):
         assert "as a canary, on 50% of the work" in project.gee("diff", "-o", output).expect(1).out
-    project.apply()
+    assert "as a canary, on 50% of the work" in project.gee("apply").expect().out
     run(project)
     assert (share(fixer("C")), share(fixer("A", model="opus"))) == (50, None)
+    api.rollout_promote("fixer")
+    assert "canary" not in project.gee("rollback").expect().out
 
 
 def test_the_guide(project):

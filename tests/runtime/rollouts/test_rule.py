@@ -75,12 +75,43 @@ def test_the_benchmark_tells_a_harmful_version_from_an_equal_one():
     ],
 )
 def test_steps(steps, state, promoted):
-    rollout = Rollout("uid", 1, VersionId(1, "1"), (VersionId(1, "1"),), "stable", "")
+    def version(number):
+        return VersionId(int(number), number, {"instructions": number})
+
+    rollout = Rollout("uid", 1, version("1"), (version("1"),), "stable", "")
     for revision, step in enumerate(steps.split(), 2):
         how, _, what = step.rpartition(":")
         if what.isdecimal():
             options = {"gradually": how != "at-once", "by_rollback": how == "rollback"}
-            rollout = rollout.changed_to(VersionId(int(what), what), revision, "", **options)
+            rollout = rollout.changed_to(version(what), revision, "", **options)
         else:
             rollout = getattr(rollout, what)("")
-    assert (rollout.state, [version.number for version in rollout.promoted]) == (state, promoted)
+    assert (rollout.state, [kept.number for kept in rollout.promoted]) == (state, promoted)
+
+
+@pytest.mark.parametrize(
+    ("undone", "later", "stays"),
+    [
+        ({"instructions": "B"}, {"guidance": "B"}, True),
+        ({"instructions": "B"}, {"model": "B", "task 2": "A"}, True),
+        ({"instructions": "B"}, {"instructions": "C"}, False),
+        ({"instructions": "B"}, {"instructions": "A", "guidance": "B"}, False),
+        ({"instructions": "B", "guidance": "B"}, {"guidance": "C"}, True),
+        ({"instructions": "B", "task 2": "A"}, {"task 2": None}, True),
+        ({"instructions": "B", "model": "B"}, {"model": "A"}, False),
+        ({"guidance": "B"}, {"instructions": "B"}, True),
+        ({"guidance": "B"}, {"guidance": "C"}, False),
+        ({"task 1": None}, {"task 2": "A"}, True),
+        ({"task 1": None}, {"task 1": "A", "model": "B"}, False),
+    ],
+)
+def test_an_undo_lasts_while_its_change_is_in_git(undone, later, stays):
+    def version(number, parts):
+        return VersionId(number, str(number), {part: text for part, text in parts.items() if text})
+
+    first = dict.fromkeys(("instructions", "model", "guidance", "task 1"), "A")
+    rollout = Rollout("uid", 1, version(1, first), (version(1, first),), "stable", "")
+    options = {"gradually": True, "by_rollback": False}
+    rollout = rollout.changed_to(version(2, first | undone), 2, "", **options).undo("")
+    rollout = rollout.changed_to(version(3, first | undone | later), 3, "", **options)
+    assert (rollout.state, rollout.declared.number) == ("undone" if stays else "canary", 3)
