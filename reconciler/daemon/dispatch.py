@@ -21,6 +21,7 @@ from reconciler.runtime.scheduler.idle_index import IdleIndex
 from reconciler.runtime.scheduler.roster import Member, Roster
 from reconciler.runtime.scheduler.situation import Situation
 from reconciler.runtime.scheduler.starting import Job, obstacle_here
+from reconciler.runtime.scheduler.turns import Turns
 from reconciler.runtime.state import activations, changes, events, hosts, schedule_state
 from reconciler.runtime.state.events import Source
 from reconciler.runtime.state.payloads import GeeHeld
@@ -41,6 +42,7 @@ class Dispatcher:
         self.watching_since = self._looked_at = self._look_by = host.clock.now()
         self._idle, self._woke_all_at = IdleIndex(), self._looked_at
         self._seen: tuple[int, int] | None = None
+        self._turns = Turns()
         self._obstacles: dict[str, tuple[str, datetime]] = {}
         self._held_since: dict[str, tuple[datetime | None, datetime]] = {}
         """By uid: the Gee's last start, and when it was first found held after that."""
@@ -81,13 +83,15 @@ class Dispatcher:
                 daemon.name for daemon in hosts.everyone(connection, host.holder) if daemon.state == "running"
             }
         alone = daemons <= {host.holder.name}
-        room = roster.fleet.settings.max_concurrent_activations - len(running | set(queued))
+        busy = running | set(queued)
+        room = roster.fleet.settings.max_concurrent_activations - len(busy)
+        self._turns.count_running(roster.members[uid] for uid in busy if uid in roster.members)
         skipped = {*passing_over, *being_moved(host.home)}
         members = [roster.members[uid] for uid in awake - skipped] if room > 0 else []
         members.sort(key=lambda member: member.gee.name)
         look_by = min(now + (_RETRY if skipped or queued else RECHECK), reopening or now + RECHECK)
         jobs, newly_held = [], defaultdict[str, list[Member]](list)
-        for member, move in situation.moves(members, self._obstacle):
+        for member, move in situation.moves(members, self._obstacle, self._turns):
             job = Job(member.gee.uid, member.gee.name, self.watching_since)
             self._idle.judged(job.gee_uid, move)
             self.held.pop(job.gee_name, None)
@@ -102,7 +106,9 @@ class Dispatcher:
                         newly_held[move.reason].append(member)
             elif job.gee_uid not in queued:
                 look_by = min(look_by, now + _RETRY)
-                jobs += [job] if self._executor.submit(job) else []
+                if self._executor.submit(job):
+                    jobs.append(job)
+                    self._turns.took(member)
                 if len(jobs) >= room:
                     break
         self._report_held(roster, newly_held)

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from reconciler.daemon import loop
+from reconciler.daemon import dispatch, loop
 from reconciler.daemon.dispatch import Dispatcher
 from reconciler.daemon.drift_watch import DriftWatch
 from reconciler.daemon.executors import LocalExecutor, Worker
@@ -16,6 +16,7 @@ from tests.support.activations import admitted, fleet, objective, talker
 from tests.support.daemons import beating, daemon_thread, history, status, tick
 from tests.support.gitea import eventually
 from tests.support.model import say
+from tests.support.project import team
 
 DONE = say("Done.")
 
@@ -69,6 +70,37 @@ def test_no_gee_starves_and_a_wait_for_room_is_no_missed_run(project, model, clo
         ended(project, 8)
     turn = ["eager-1", "eager-2", "eager-3"]
     assert [one.gee_name for one in history(project)][:8] == ["rare", *turn, "rare", *turn]
+
+
+@pytest.mark.parametrize("slots", [1, 3])
+def test_more_gees_buy_an_owning_team_no_more_slots(project, monkeypatch, slots):
+    class Holding:
+        """It keeps each job until the test ends it."""
+
+        def __init__(self):
+            self.jobs = []
+
+        def submit(self, job):
+            self.jobs.append(job)
+            return True
+
+        def queued(self):
+            return {job.gee_uid for job in self.jobs}
+
+    teams = [team(name, owns=name, shared_max_cost_usd_per_day=5) for name in ("big", "small")]
+    for name, replicas in (("big", 9), ("small", 2)):
+        document = beating(name, replicas=replicas)
+        del document["spec"]["runtime"]
+        project.declare(document, path=f"manifests/{name}/gees.yaml")
+    monkeypatch.setattr(dispatch, "obstacle_here", lambda *_: "")  # Nothing is run, so no sandbox is needed.
+    project.apply(fleet(max_concurrent_activations=slots), *teams, beating("unowned", replicas=2))
+    executor, done = Holding(), []
+    with open_host(project.home) as host:
+        dispatcher = Dispatcher(host, executor)
+        for _ in range(7):
+            dispatcher.look(passing_over=[job.gee_uid for job in done])
+            done.append(executor.jobs.pop(0))
+    assert [job.gee_name.partition("-")[0] for job in done] == [*["big", "small", "unowned"] * 2, "big"]
 
 
 def test_a_daemon_that_was_suspended_has_missed_its_slots(project, model, clock):

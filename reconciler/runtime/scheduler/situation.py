@@ -13,6 +13,7 @@ from reconciler.runtime.features.objectives.objectives import Objective
 from reconciler.runtime.features.triggers.queue import Queue
 from reconciler.runtime.scheduler.decisions import Activate, Facts, Move, OpenObjective, Wait, next_move
 from reconciler.runtime.scheduler.roster import Member
+from reconciler.runtime.scheduler.turns import Turns
 from reconciler.runtime.state import activations, pauses, pulls, requests, schedule_state, wakeups
 from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.approvals import resumable
@@ -85,13 +86,16 @@ class Situation:
         uid = member.gee.uid
         return member.brought_up_to_date(self._schedule_states.get(uid) or ScheduleState(uid), self._now)
 
-    def moves(self, members: Iterable[Member], obstacle: Obstacle) -> Iterator[tuple[Member, Move]]:
+    def moves(
+        self, members: Iterable[Member], obstacle: Obstacle, turns: Turns | None = None
+    ) -> Iterator[tuple[Member, Move]]:
         """In turn: whoever started longest ago comes first, so none starves.
 
         A free objective wakes only the first who can take it. `obstacle` is asked only of those who are due.
         """
         reserved: set[str] = set()
-        for member in sorted(members, key=self._turn):
+        waiting = sorted(members, key=self._turn)
+        for member in turns.order(waiting) if turns else waiting:
             mine = objectives.workable(self._assigned(member, reserved), member.gee.uid)
             event = self._events.next_for(member.gee)
             facts = self._facts(member, mine)._replace(
