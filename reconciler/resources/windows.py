@@ -65,6 +65,12 @@ def _minutes(hours: str) -> tuple[int, int]:
     if found := re.fullmatch(_CLOCK + _DASH + _CLOCK, hours.strip(), re.ASCII):
         start_hour, start_minute, end_hour, end_minute = (int(part or 0) for part in found.groups())
         start, end = start_hour * 60 + start_minute, end_hour * 60 + end_minute
+        if end < start < 13 * 60 and end_hour and len(found[3]) == 1:
+            end_of_day, overnight = (f"{hour:02}:{end_minute:02}" for hour in (end_hour + 12, end_hour))
+            raise ValueError(
+                f"'{hours.strip()}' could end in the afternoon, or on the next morning\n"
+                f"use the 24-hour clock, and end it at {end_of_day} or at {overnight}"
+            )
         if start != end and start < _MINUTES_A_DAY and end <= _MINUTES_A_DAY:
             return start, end
     raise ValueError(
@@ -86,6 +92,10 @@ def _minutes_of_week(days: tuple[str, ...], hours: str | None) -> int:
     for day in days or DAYS:
         bits |= ((1 << length) - 1) << (DAYS.index(day) * _MINUTES_A_DAY + start)
     return (bits | bits >> 7 * _MINUTES_A_DAY) & _WHOLE_WEEK
+
+
+def _minute_of_week(wall: datetime) -> int:
+    return wall.weekday() * _MINUTES_A_DAY + wall.hour * 60 + wall.minute
 
 
 def is_absent(value: object) -> bool:
@@ -115,7 +125,19 @@ class _Window(Model):
             raise ValueError("this names no time\ngive it `from`, `until`, `days` or `hours`, or remove it")
         if self.start >= self.end:
             raise ValueError("this ends before it begins, so the rule would never hold\ncheck both dates")
+        if not self._minutes_spanned & self.minutes_of_week:
+            raise ValueError(
+                "none of these days and hours lies between its dates, so the rule would never hold\n"
+                "a call must meet every part; for either of two times, write two rules"
+            )
         return self
+
+    @property
+    def _minutes_spanned(self) -> int:
+        """The minutes of the week that come between its start and its end."""
+        length = min(self.end - self.start, timedelta(weeks=1)) // timedelta(minutes=1)
+        bits = ((1 << length) - 1) << _minute_of_week(self.start)
+        return (bits | bits >> 7 * _MINUTES_A_DAY) & _WHOLE_WEEK
 
     @property
     def start(self) -> datetime:
@@ -139,8 +161,7 @@ class _Window(Model):
             return False
         if wall >= self.end and instant >= self.end.replace(tzinfo=moment.tzinfo, fold=1):
             return False
-        minute = wall.weekday() * _MINUTES_A_DAY + wall.hour * 60 + wall.minute
-        return bool(self.minutes_of_week >> minute & 1)
+        return bool(self.minutes_of_week >> _minute_of_week(wall) & 1)
 
     def __str__(self) -> str:
         parts = {

@@ -43,6 +43,12 @@ def test_it_goes_by_the_clock_on_the_wall(window, outside, inside):
     [
         ({"days": "Fri - Monday"}, "days mon, fri, sat, sun"),
         ({"days": "sat, SUN"}, "days sat, sun"),
+        ({"hours": "22-6"}, "hours 22:00-06:00"),
+        ({"hours": "09:00-05:00"}, "hours 09:00-05:00"),
+        (
+            {"from": "2026-12-27", "until": "2026-12-28", "days": "mon"},
+            "from 2026-12-27 until 2026-12-28 days mon",
+        ),
         ({"days": ["tues", "mon\u2013wed"]}, "days mon, tue, wed"),
         ({"hours": " 9:30 \u2013 24 "}, "hours 09:30-24:00"),
         ({"from": "2026-12-21 9:00:00", "until": "2026-12-21"}, "from 2026-12-21T09:00 until 2026-12-21"),
@@ -56,6 +62,10 @@ def test_the_ways_to_write_it(typed, meant):
     ("typed", "said"),
     [
         ({}, "names no time"),
+        ({"hours": "9-5"}, "end it at 17:00 or at 05:00"),
+        ({"hours": "12:00-1:30"}, "end it at 13:30 or at 01:30"),
+        ({"from": "2026-12-21", "until": "2026-12-25", "days": "sat"}, "would never hold"),
+        ({"from": "2026-12-21T17:00", "until": "2026-12-22T09:00", "hours": "9-17"}, "would never hold"),
         ({"from": "2026-12-21", "until": "2026-01-03"}, "ends before it begins"),
         ({"from": "21/12/2026"}, "not a date"),
         ({"from": "2026-12-21T09:00Z"}, "with no zone"),
