@@ -65,7 +65,8 @@ def _fleet_faults(key: Key, declared: Declared, manifests: Manifests) -> Iterato
         yield Diagnostic(
             f"a policy cannot set `{field}`", f"its Fleet has only {caps}", declared.at(("spec", field))
         )
-    if not given:
+    # A value that could not be read is left out, and has its own error.
+    if not (given or any(problem.severity == "error" for problem in manifests.problems)):
         yield Diagnostic(f"{key} caps nothing", f"give it {caps}", declared.at())
     if Key("Guardrail", key.name) in manifests.resources:
         message = f"{key} and Guardrail/{key.name} would both be Policy/{key.name}"

@@ -242,3 +242,9 @@ def test_a_policy_that_both_tightens_and_loosens_only_tightens_until_an_apply(pr
     project.gee("apply", "--fail-on-widening").expect(3)
     project.apply()
     assert not binds(project) and project.gee("can-i", "fixer", "Remember").code == 1
+
+
+def test_a_cap_that_cannot_be_read_gets_one_error(project):
+    project.declare(resource("Fleet", "cap", shared_max_cost_usd_per_day="$10"), path="policy.yaml")
+    said = project.gee("policy", "set", "policy.yaml").expect(2).err
+    assert "must be a finite number" in said and "caps nothing" not in said
