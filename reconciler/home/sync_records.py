@@ -1,5 +1,6 @@
 """What `sync` keeps in a home: the branch that it follows, and whether the last round found it in step."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -58,10 +59,12 @@ class Followed(NamedTuple):
     fail_on_widening: bool = False
     signers: str | None = None
     """The absolute path of the allowed-signers file, if the tip must be signed."""
+    own_widening: Sequence[str] = ()
+    """Each `team:NAME` of `--allow-widening`. A Gee's name there is for one call."""
 
 
-def _without_signers(record: Record) -> Record:
-    return record | {"signers": None}
+def _from_format_1(record: Record) -> Record:
+    return record | {"signers": None, "own_widening": []}
 
 
 def read_followed(home: Path) -> Followed | None:
@@ -71,7 +74,7 @@ def read_followed(home: Path) -> Followed | None:
         health = read_health(home)
         return health and Followed(health.url, health.ref, health.paths, health.overlays)
     try:
-        return Followed(**read_record(home / _TARGET, *Followed._fields, upgrades=[_without_signers]))
+        return Followed(**read_record(home / _TARGET, *Followed._fields, upgrades=[_from_format_1]))
     except Damaged as error:
         raise GeeError(
             error.message, "delete it, and run `gee sync` with the URL and every option that it needs"

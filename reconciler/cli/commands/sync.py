@@ -74,7 +74,8 @@ def command(
 ) -> None:
     """Follow a branch: apply it with prune, repair drift, and set the commit's status.
 
-    The home remembers the URL, --ref, -f, --overlay, --status-context, --signers and --fail-on-widening.
+    The home remembers the URL, --ref, -f, --overlay, --status-context, --signers, --fail-on-widening
+    and each --allow-widening team:NAME.
     A bad commit or an unreachable remote leaves the last good revision running.
     After `gee rollback` it waits until a commit changes what was undone. Examples:
 

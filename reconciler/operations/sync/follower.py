@@ -42,7 +42,7 @@ from reconciler.operations.reconcile.policy_binding import NothingToTighten, pro
 from reconciler.operations.reconcile.rollouts import undone_warnings
 from reconciler.operations.sync.alerts import report_round
 from reconciler.operations.sync.impact_comments import ImpactComments
-from reconciler.operations.sync.signatures import SignatureRefused, check_signature
+from reconciler.operations.sync.signatures import SignatureRefused, check_not_rewound, check_signature
 from reconciler.operations.sync.state import (
     MIRROR,
     is_held,
@@ -60,6 +60,7 @@ from reconciler.runtime.clock import Clock, stamp
 from reconciler.runtime.forges import repository_at
 from reconciler.runtime.workspace.mirror import BASE, Mirror
 from reconciler.secrets import host_masker
+from reconciler.text import one_or_many
 
 State = Literal["synced", "held", "refused", "failed", "unreachable"]
 HELD = (
@@ -104,13 +105,14 @@ class Target:
     signers: str | None = None
     no_signers: bool = False
 
-    def over(self, earlier: Followed | None) -> Followed:
+    def over(self, earlier: Followed | None, allowed: Sequence[str] = ()) -> Followed:
         if earlier is None:
             if self.url is None:
                 raise GeeError("this home follows no repository yet", "give its URL: `gee sync URL`")
             earlier = Followed(self.url, None, [], [])
         ref = earlier.ref if self.ref is None else self.ref
         repo = _repo(earlier.url if self.url is None else self.url, None if ref == "HEAD" else ref)
+        teams = [name for name in allowed if name.startswith("team:")]
         return Followed(
             repo.url,
             repo.ref,
@@ -119,6 +121,7 @@ class Target:
             self.status_context or earlier.status_context,
             earlier.fail_on_widening if self.fail_on_widening is None else self.fail_on_widening,
             self._signers_over(earlier.signers),
+            teams if teams or self.fail_on_widening is not None else list(earlier.own_widening),
         )
 
     def _signers_over(self, earlier: str | None) -> str | None:
@@ -235,13 +238,22 @@ class Follower:
                 raise _RolledBack
             with GitSource(self.mirror.path, commit) as source:
                 reading = Reading(home, self.target.paths, self.target.overlays, source)
-            return self._propose(reading)
+            proposal = self._propose(reading)
+            running = proposal.before.revision
+            if self.target.signers and running and proposal.plan.changes and self._follows_as_before():
+                check_not_rewound(self.mirror, commit, running.commit)
+            return proposal
 
         def keep(proposal: Proposal) -> None:
             result.refused = proposal.plan
 
         terms = replace(self.terms, refused=keep)
         return converge(self.home, proposer, RevisionOrigin("sync", self.actor.author, commit), terms)
+
+    def _follows_as_before(self) -> bool:
+        """False if someone on the host has just chosen another repository or ref."""
+        earlier = read_followed(self.home)
+        return bool(earlier and (earlier.url, earlier.ref) == (self.target.url, self.target.ref))
 
     def _load(self, commit: str) -> Manifests:
         with GitSource(self.mirror.path, commit) as source:
@@ -330,9 +342,12 @@ class Follower:
 def following(home: Home, actor: Actor, target: Target, terms: Terms) -> Iterator[Follower]:
     path, environ = home.path, home.environ
     earlier = read_followed(path)
-    followed = target.over(earlier)
+    allowed = list(one_or_many(terms.allow_widening))
+    followed = target.over(earlier, allowed)
     mirror = Mirror(path / MIRROR, _repo(followed.url, followed.ref), environ)
-    terms = replace(terms, fail_on_widening=followed.fail_on_widening)
+    terms = replace(
+        terms, fail_on_widening=followed.fail_on_widening, allow_widening=[*allowed, *followed.own_widening]
+    )
     with ExitStack() as stack:
         status = stack.enter_context(closing(CommitStatus(followed.url, followed.status_context, environ)))
         comments = None
@@ -354,10 +369,12 @@ def following(home: Home, actor: Actor, target: Target, terms: Terms) -> Iterato
         stack.enter_context(sole_follower(path))
         # The rest replaces what is remembered only once a round has shown that it works.
         kept = (earlier or followed)._replace(
-            fail_on_widening=followed.fail_on_widening, signers=followed.signers
+            fail_on_widening=followed.fail_on_widening,
+            signers=followed.signers,
+            own_widening=followed.own_widening,
         )
         write_followed(path, kept._replace(status_context=followed.status_context))
-        if remembered := _remembered(target, followed):
+        if remembered := _remembered(target, followed, allowed):
             terms.tell(f"As this home was last synced: {shlex.join(remembered)}")
         chose_overlays = bool(target.overlays) or target.no_overlay
         yield Follower(
@@ -365,7 +382,7 @@ def following(home: Home, actor: Actor, target: Target, terms: Terms) -> Iterato
         )
 
 
-def _remembered(target: Target, followed: Followed) -> list[str]:
+def _remembered(target: Target, followed: Followed, allowed: Sequence[str]) -> list[str]:
     """The arguments that the call left out, and that the home supplied."""
     words = [] if target.url else [followed.url]
     if followed.ref and not target.ref:
@@ -376,6 +393,8 @@ def _remembered(target: Target, followed: Followed) -> list[str]:
         words += ["--overlay", overlay]
     if followed.fail_on_widening and not target.fail_on_widening:
         words.append("--fail-on-widening")
+    for team in (team for team in followed.own_widening if team not in allowed):
+        words += ["--allow-widening", team]
     if followed.signers and not target.signers:
         words += ["--signers", followed.signers]
     return words

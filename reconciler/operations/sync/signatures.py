@@ -43,6 +43,20 @@ def check_signature(mirror: Mirror, commit: str, signers: str) -> None:
     )
 
 
+def check_not_rewound(mirror: Mirror, commit: str, applied: str | None) -> None:
+    """Whoever may push could otherwise bring back any signed commit, with what has been revoked since."""
+    if not applied or applied == commit:
+        return
+    if (
+        mirror.git("--no-replace-objects", "merge-base", "--is-ancestor", commit, applied, check=False).status
+        == 0
+    ):
+        raise SignatureRefused(
+            f"the branch was moved back to {commit[:10]}, which came before the applied {applied[:10]}",
+            "restore the branch; to go back, push a signed revert, or run `gee rollback`",
+        )
+
+
 def _check_can_verify(signers: str) -> None:
     try:
         content = Path(signers).read_bytes()

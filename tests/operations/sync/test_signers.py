@@ -77,6 +77,17 @@ def test_a_signature_does_not_carry_over_to_other_files(origin, project, keys):
     assert "no valid signature" in refusal(origin)
 
 
+def test_a_push_cannot_bring_back_an_older_signed_commit(origin, project, keys):
+    push_signed(origin, "Revoked since", keys / "kim")
+    project.git("tag", "old")
+    push_signed(origin, "Signed", keys / "kim")
+    origin.sync("--signers", str(keys / "signers"))
+    project.git("reset", "-q", "--hard", "old")
+    assert "was moved back" in refusal(origin)
+    origin.sync("--ref", "old")
+    assert (origin.sync()["state"], origin.running()) == ("synced", "Revoked since")
+
+
 def test_the_accounts_own_gpg_adds_no_key(origin, project, keys, monkeypatch):
     push_signed(origin, "Signed", keys / "kim")
     origin.sync("--signers", str(keys / "signers"))
@@ -101,6 +112,6 @@ def test_a_record_from_before_signers_still_opens(origin, project):
     origin.sync()
     path = project.home / ".reconciler/sync/target.json"
     record = json.loads(path.read_text()) | {"format": 1}
-    del record["signers"]
+    del record["signers"], record["own_widening"]
     path.write_text(json.dumps(record))
     assert api.sync().state == "synced"
