@@ -1,6 +1,6 @@
 """One plan from three states: desired, last written, and live."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from reconciler.layout.units import POOL, Unit, spared_units, units_of
@@ -8,10 +8,10 @@ from reconciler.plan import guards
 from reconciler.plan.behaviour import version_changes
 from reconciler.plan.fields import Describer, changed_fields
 from reconciler.plan.matching import Matches, match, reverted_renames
-from reconciler.plan.model import Action, Baseline, Change, Live, Plan, Step
+from reconciler.plan.model import Action, Archived, Baseline, Change, Live, Plan, Step
 from reconciler.plan.records import Row, digest
 from reconciler.plan.steps import StepMaker, StepResult
-from reconciler.plan.takeovers import Takeovers
+from reconciler.plan.takeovers import Takeovers, restorable, stays_in_its_folder
 from reconciler.resolve.authority.compare import compare
 from reconciler.resolve.authority.handovers import with_handovers
 from reconciler.resolve.authority.notes import change_notes
@@ -54,9 +54,13 @@ def make_plan(
     """
     units = {unit.key: unit for unit in units_of(after)}
     renames = reverted_renames(before, after) | after.renames
-    matches = match(
-        units, before.rows, renames, live.archives if live else tuple, pinned, spared_units(after)
-    )
+
+    def archives() -> Sequence[Archived]:
+        if live is None:
+            return ()
+        return restorable(live, before, after) if pinned is None else live.archives()
+
+    matches = match(units, before.rows, renames, archives, pinned, spared_units(after))
     planner = _Planner(before, after, live, matches, pinned or {})
     for unit in units.values():
         planner.add(unit, only_changed)
@@ -67,7 +71,9 @@ def make_plan(
         return Plan(orphans=orphans)
     blockers = [*guards.protected(before, matches.removed, set(after.replicas))]
     blockers += () if consent.mass_prune else guards.mass_prune(before, after, matches.removed)
-    blockers += () if consent.adopt else guards.unadopted(changes)
+    # A Team may take over a file that its own Gee wrote. No review sees that file, and a copy is kept.
+    foreign = [c for c in changes if not (c.unmanaged and stays_in_its_folder(c, before, after))]
+    blockers += () if consent.adopt else guards.unadopted(foreign)
     blockers += () if consent.repair_drift else guards.drifted(changes)
     moved = {_as_declared(old): _as_declared(new) for new, old in matches.applied.items() if old != new}
     applied = before.fleet if before.rows else None

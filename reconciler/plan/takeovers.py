@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from reconciler.diagnostics import Diagnostic
 from reconciler.layout.units import Unit
-from reconciler.plan.model import Baseline, Change
+from reconciler.plan.model import Archived, Baseline, Change, Live
 from reconciler.resolve.authority.verdicts import Reason
 from reconciler.resolve.fleet import ResolvedFleet
 from reconciler.resolve.provenance import SpecLocation
@@ -16,6 +16,31 @@ from reconciler.text import listing
 
 # The other kinds have no records for a new owner to read.
 _WITH_HISTORY = ("Gee", "Objective", "Trigger")
+
+
+def restorable(live: Live, before: Baseline, after: ResolvedFleet) -> list[Archived]:
+    """The archives, but for an Objective's or a Trigger's whose name is now declared under another owner.
+
+    That one starts afresh. To refuse it would stop every Team's changes, for a name that no review can see.
+    """
+
+    def changes_hands(archive: Archived) -> bool:
+        key = archive.key
+        if key.kind not in ("Objective", "Trigger") or key in before.rows or key not in after.resources:
+            return False
+        resource = live.archived_unit(archive).resource
+        team = Key("Team", (resource and resource.metadata.owned_by) or "")
+        return after.renames.get(team, team).name != (after.owner_of(key) or "")
+
+    return [archive for archive in live.archives() if not changes_hands(archive)]
+
+
+def stays_in_its_folder(change: Change, before: Baseline, after: ResolvedFleet) -> bool:
+    """Whether it updates a Gee that one Team owns both before and after."""
+    if change.key.kind != "Gee" or change.action not in ("update", "rename"):
+        return False
+    was, now = before.fleet.gees.get(change.renamed_from or change.key.name), after.gees.get(change.key.name)
+    return bool(was and now and was.owned_by and was.owned_by == now.owned_by)
 
 
 class Takeovers(NamedTuple):

@@ -13,7 +13,7 @@ from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.grants import held_to_permissions
 from reconciler.resolve.later_fields import unused
 from reconciler.resolve.lazy import Lazy
-from reconciler.resolve.notes import gee_notes
+from reconciler.resolve.notes import gee_notes, overbooked_pools
 from reconciler.resolve.outline import AnyGee, Spared
 from reconciler.resolve.provenance import Provenance
 from reconciler.resolve.references import (
@@ -104,7 +104,7 @@ class ResolvedFleet(FleetView):
     def all_notes(self) -> tuple[Diagnostic, ...]:
         """`validate` shows them, and so does every plan that changes something."""
         kept = (summary.findings for summary in self.spared.values())
-        found = chain(*self.findings.values(), *self.notes.values(), *kept)
+        found = chain(*self.findings.values(), *self.notes.values(), *kept, overbooked_pools(self))
         return in_reading_order(diagnostic for diagnostic in found if diagnostic.severity == "note")
 
     def keep_gees_of(self, applied: FleetView) -> None:

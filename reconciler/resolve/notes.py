@@ -6,6 +6,7 @@ from reconciler.diagnostics import Diagnostic
 from reconciler.resolve.lint_permissions import partial_denials
 from reconciler.resolve.provenance import LADDER_PATHS, Provenance, SpecLocation, value_at
 from reconciler.resolve.scopes import sandbox_ceiling
+from reconciler.resolve.view import FleetView
 from reconciler.resources.front_matter import front_matter
 from reconciler.resources.kinds import Key
 from reconciler.resources.tools import OUR_TOOLS, mcp_server_of
@@ -16,6 +17,27 @@ _IGNORED_IN_SUBAGENTS = ("hooks", "permissionMode", "mcpServers", "skills", "max
 
 def gee_notes(provenance: Provenance) -> Iterator[Diagnostic]:
     return (note for find in _FINDERS for note in find(provenance))
+
+
+def overbooked_pools(fleet: FleetView) -> Iterator[Diagnostic]:
+    """Where the owning Teams can use up the fleet's budget, each within its own, and so stop other Gees."""
+    teams = [key for key in fleet.shared if key.kind == "Team" and fleet.spec(key).owns]
+    a_day = a_month = 0.0
+    for spec in map(fleet.spec, teams):
+        daily, monthly = spec.shared_max_cost_usd_per_day or 0, spec.shared_max_cost_usd_per_month
+        a_day += daily if monthly is None else min(daily, monthly)
+        a_month += 31 * daily if monthly is None else min(31 * daily, monthly)
+    for period, total in (("day", a_day), ("month", a_month)):
+        field = f"shared_max_cost_usd_per_{period}"
+        cap, setter = fleet.fleet_caps.get(field, (None, None))
+        if cap is not None and total > cap:
+            yield Diagnostic(
+                f"the owning Teams may spend ${total:,.2f} a {period} and the whole fleet ${cap:,.2f}, "
+                "so some Teams can leave nothing for the rest",
+                f"give the Teams a {field} that adds up to less, or raise the fleet's",
+                SpecLocation(setter or teams[0], (field,)).location(fleet),
+                "note",
+            )
 
 
 def _above_a_ceiling(provenance: Provenance) -> Iterator[Diagnostic]:

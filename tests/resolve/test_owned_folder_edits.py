@@ -227,7 +227,7 @@ def check_bounds(fleet, foreign_uids):
         assert member.guardrails.resource_limits.max_cost_usd_per_day <= 10
         assert member.refusal("Task") and member.autonomous.pr_workflow != "full"
         assert member.runtime.sandbox != "unconfined" and member.memory_visibility != "omniscient"
-        assert not (member.is_prime or member.gee_id)
+        assert not (member.is_prime or member.gee_id or member.settings or member.extra)
         assert fleet.row(Key("Gee", member.name)).uid not in foreign_uids
         whole = member.model_dump_json()
         assert not any(
@@ -305,7 +305,8 @@ def test_an_edit_is_refused_or_stays_within_the_folder_and_its_bounds(project, s
         widened = [
             entry for entry in result.json["authority"] if entry["verdict"] in ("wider", "mixed", "new")
         ]
-        assert all(entry.get("team") == "shop" for entry in widened) and not result.json["fleet_authority"], (
-            result.out
-        )
+        for entry in widened:
+            left = any(reason["what"].startswith("leaves Guardrail/tier") for reason in entry["reasons"])
+            assert entry.get("team") == (None if left else "shop"), result.out
+        assert not result.json["fleet_authority"], result.out
     assert min(tally[0], tally[2]) >= len(fields) // 6, tally

@@ -7,7 +7,9 @@ import pytest
 from reconciler.diagnostics import Forbidden
 from reconciler.editing.draft import Draft
 from reconciler.editing.requests import Wish, granting
+from reconciler.home.stored import StoredFleet
 from reconciler.manifest.sources import DiskSource
+from reconciler.resources.kinds import Key
 from tests.support.owned_folders import (
     EDIT,
     FOLDER,
@@ -25,6 +27,7 @@ from tests.support.owned_folders import (
 from tests.support.project import gee, limits, resource, team
 
 GATE = "--fail-on-widening", "--allow-widening", "team:shop"
+OUTSIDE = "manifests/platform/more.yaml"
 IMAGE = "registry.example/pay@sha256:" + "a" * 64
 
 
@@ -68,6 +71,10 @@ BEYOND = [
     (gee("x", runtime={"image": IMAGE}), "uses the image registry.example/pay", "owns"),
     (gee("x", repos=[{"url": SHOP, "image": IMAGE}]), "image registry.example/pay, which", "owns"),
     (gee("x", is_prime=True), "is prime", "owns"),
+    (gee("x", settings={"model": "opus"}), "Gee/x passes keys to Gee-Code", "owns"),
+    (resource("GeeTemplate", "x", extra={"a": False}), "GeeTemplate/x passes keys to Gee-Code", "owns"),
+    (objective(depends_on=["audit"]), "names Objective/audit", "owns"),
+    (gee("x", mcp_servers={"file": "../../../.mcp.json"}), ".mcp.json' leaves", "owns"),
     (gee("x", gee_id="root.acme@gee.pub"), "chooses its gee_id", "owns"),
     (gee("x", replicas=5), "6 Gees, and max_gees allows 5", "max_gees"),
     (gee("x", metadata={"labels": {"job": "triage"}}), "would take on Trigger/alerts", "owns"),
@@ -100,6 +107,7 @@ BEYOND = [
 @pytest.mark.parametrize(("document", "says", "bound"), BEYOND, ids=[case[1] for case in BEYOND])
 def test_an_error_names_the_bound_and_the_line_of_the_team(owned, document, says, bound):
     owned.declare(document, path=EDIT)
+    owned.write(".mcp.json", '{"mcpServers": {}}')
     said = refused(owned)
     assert says in said and f"{EDIT}:" in said
     assert f"`{bound}` of Team/shop, at {line_of(owned, TEAMS, f'{chr(34)}{bound}{chr(34)}')}" in said
@@ -312,6 +320,111 @@ def test_the_review_accepts_exactly_the_teams_own_widening(owned, against):
         owned.gee("diff", *against, *GATE).expect(3)
     declare_teams(owned, max_gees=6)
     assert "max_gees of Team/shop 5 -> 6" in owned.gee("diff", *against, *GATE).expect(3).err
+
+
+@pytest.mark.parametrize("own_limit", [1, 9], ids=["hidden by its own limit", "with a gain"])
+def test_slipping_out_of_an_outside_guardrail_is_not_the_teams_own(owned, own_limit):
+    def clerk(most, **labels):
+        document = gee("clerk", metadata={"labels": labels}, guardrails=limits(max_cost_usd_per_day=most))
+        own = resource("Guardrail", "own", applies_to={"labels": {"mood": "calm"}}, protected_paths=["a"])
+        owned.declare(document, own, path=f"{FOLDER}/clerk.yaml")
+
+    tier = resource(
+        "Guardrail", "tier", applies_to={"labels": {"tier": "live"}}, **limits(max_cost_usd_per_day=2)
+    )
+    owned.declare(*platform(tier), path=PLATFORM)
+    clerk(own_limit, tier="live", mood="calm")
+    owned.apply()
+    owned.commit()
+    for against in ((), ("--base", "HEAD")):
+        clerk(own_limit, mood="calm")
+        assert "leaves Guardrail/tier" in owned.gee("diff", *against, *GATE).expect(3).out
+        clerk(own_limit, tier="live")
+        assert "Team/shop's own" in owned.gee("diff", *against, *GATE).expect(1).out
+
+
+def test_a_name_archived_under_another_owner_starts_afresh(owned):
+    def actions():
+        changes = owned.gee("apply", "--prune", "--allow-mass-prune", "-o", "json").expect(0).json["changes"]
+        return {change["action"] for change in changes if change["name"] == "old"}
+
+    def uid():
+        return StoredFleet.current(owned.home).row(Key("Objective", "old")).uid
+
+    old = objective("old"), resource("Trigger", "old", event="webhook", assign="all")
+    uids = []
+    for path, expected in ((EDIT, "create"), (OUTSIDE, "create"), (EDIT, "restore"), (OUTSIDE, "restore")):
+        file = owned.declare(*old, path=path)
+        assert actions() == {expected}
+        uids.append(uid())
+        file.unlink()
+        assert actions() == {"delete"}
+    assert uids[:2] == uids[2:] and uids[0] != uids[1]
+
+
+def test_a_team_takes_over_a_file_that_its_own_gee_wrote(owned):
+    owned.declare(gee("free"), path=OUTSIDE)
+    owned.apply()
+    for name in ("clerk", "free"):
+        (owned.home / f"modes/{name}/beliefs.md").write_text("Its own.")
+    owned.declare(gee("clerk", beliefs="Be kind."), path=f"{FOLDER}/clerk.yaml")
+    owned.apply(flags=GATE)
+    (kept,) = owned.home.glob(".reconciler/revisions/*/overwritten/**/beliefs.md")
+    assert kept.read_text() == "Its own."
+    owned.declare(gee("free", beliefs="Be kind."), path=OUTSIDE)
+    assert "add --adopt" in refused(owned, "apply")
+
+
+@pytest.mark.parametrize(("path", "status"), [(EDIT, 3), (OUTSIDE, 1)])
+def test_the_review_stops_a_team_from_merging_what_the_apply_would_refuse(owned, path, status):
+    file = owned.declare(gee("kept", metadata={"prevent_delete": True}, replicas=2), path=path)
+    owned.commit()
+    file.unlink()
+    result = owned.gee("diff", "--base", "HEAD", *GATE).expect(status)
+    assert ("Team/shop that would stop every team's applies" in result.err) == (path == EDIT)
+
+
+@pytest.mark.parametrize(
+    ("fleet", "shop", "says"),
+    [
+        ({"shared_max_cost_usd_per_day": 50}, {}, None),
+        ({"shared_max_cost_usd_per_day": 49}, {}, "$50.00 a day and the whole fleet $49.00"),
+        ({"shared_max_cost_usd_per_month": 1000}, {}, "$1,550.00 a month"),
+        ({"shared_max_cost_usd_per_month": 1000}, {"shared_max_cost_usd_per_month": 300}, None),
+    ],
+)
+def test_a_note_says_when_teams_can_use_up_the_fleets_budget(owned, fleet, shop, says):
+    owned.declare(*platform(**fleet), path=PLATFORM)
+    declare_teams(owned, **shop)
+    notes = [note["message"] for note in owned.diff()["notes"] if "owning Teams" in note["message"]]
+    assert [says in note for note in notes] == ([True] if says else [])
+
+
+def test_a_folder_cannot_move_the_teams_freeze(owned):
+    freeze = {
+        "deny": ["Bash"],
+        "repos": ["acme/shop"],
+        "during": {"from": "2027-01-05", "until": "2027-01-05"},
+    }
+    declare_teams(owned, guardrails={"call_rules": [freeze]})
+    elsewhere = {"runtime": {"timezone": "Pacific/Auckland"}, "repos": [f"{SHOP}.git"]}
+    owned.declare(gee("x", autonomous={"level": "autonomous"}, **elsewhere), path=EDIT)
+    for at, status in (("2027-01-04T23:59Z", 0), ("2027-01-05T23:59Z", 1), ("2027-01-06T00:00Z", 0)):
+        owned.gee("can-i", "x", "Bash", "-f", "manifests", "--at", at).expect(status)
+
+
+def test_sync_remembers_whose_own_widening_it_accepts(owned):
+    def sync(document, *flags, path=EDIT):
+        owned.declare(document, path=path)
+        owned.commit()
+        return owned.gee("sync", ".", "--once", *flags)
+
+    sync(gee("free"), path=OUTSIDE).expect(0)
+    sync(gee("free", may_ask=True), *GATE, "--allow-widening", "free", path=OUTSIDE).expect(0)
+    assert "--allow-widening team:shop" in sync(gee("x")).expect(0).err
+    sync(gee("free", may_ask=True, may_request=True), path=OUTSIDE).expect(3)
+    sync(gee("free"), "--fail-on-widening", path=OUTSIDE).expect(0)
+    sync(gee("y")).expect(3)
 
 
 def test_can_i_knows_that_a_message_out_of_the_team_waits(owned):

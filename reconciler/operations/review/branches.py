@@ -21,6 +21,7 @@ from reconciler.resolve.authority.verdicts import Reason
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.fleet import ResolvedFleet
 from reconciler.resolve.policy import Policy, under_policy
+from reconciler.resources.kinds import Key
 
 # Each costs a reading of the whole fleet. The apply's own plan, which reads the archive, has no such limit.
 _MOST_COMMITS = 30
@@ -100,9 +101,24 @@ def review(
         return _deleted_gees(here, tip, inside, names, fleet_at)
 
     plan = plan_between(before, after.fleet, consent, find_deleted)
-    fleet_wide = (*plan.authority.fleet_wide, *_changed_pipelines(here, tip, merged))
+    fleet_wide = plan.authority.fleet_wide or _stops_other_teams(plan, before)
+    fleet_wide += _changed_pipelines(here, tip, merged)
     plan = replace(plan, authority=replace(plan.authority, fleet_wide=fleet_wide))
     return Review(plan, before, after.fleet, (*caveats, *after.warnings), subject, commit)
+
+
+def _stops_other_teams(plan: Plan, before: ResolvedFleet | None) -> tuple[Reason, ...]:
+    """A Team merges alone, and nobody's changes are applied after one that the apply refuses."""
+    if not (plan.blockers and before):
+        return ()
+    for change in plan.changes:
+        gee = before.gees.get(change.key.name) if change.key.kind == "Gee" else None
+        key = Key("Gee", gee.declared_as) if gee else change.key
+        if key in before.resources and (team := before.owner_of(key)):
+            what = f"a change in the folder of Team/{team} that would stop every team's applies"
+            place = before.resources[key].at()
+            return (Reason("wider", what, plan.blockers[0].message, str(key), place.file, place.line),)
+    return ()
 
 
 def _folder_in_repository(here: Path) -> str:

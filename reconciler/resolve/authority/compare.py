@@ -8,7 +8,7 @@ from types import MappingProxyType
 from reconciler.resolve.authority.causes import reason_for_change, reason_for_new
 from reconciler.resolve.authority.fields import differences
 from reconciler.resolve.authority.orders import Difference, wider_if
-from reconciler.resolve.authority.own_widening import NewGees, team_of_change
+from reconciler.resolve.authority.own_widening import NewGees, guardrails_left, team_of_change
 from reconciler.resolve.authority.people import access_given
 from reconciler.resolve.authority.sides import Side, Version
 from reconciler.resolve.authority.spend import fleet_spend
@@ -139,11 +139,12 @@ def _as_reader(
 
 
 def _changed(before: Side, after: Side) -> GeeAuthority:
-    reasons = [reason_for_change(found, before, after) for found in differences(before, after)]
+    left = guardrails_left(before, after)
+    reasons = [*left, *(reason_for_change(found, before, after) for found in differences(before, after))]
     reasons.sort(key=lambda reason: reason.effect != "wider")
     spend = before.gee.daily_spend, after.gee.daily_spend
     entry = GeeAuthority(after.gee.name, after.gee.declared_as, verdict_of(reasons), tuple(reasons), *spend)
-    return replace(entry, team=team_of_change(before, after)) if after.gee.owned_by else entry
+    return replace(entry, team=team_of_change(before, after)) if after.gee.owned_by and not left else entry
 
 
 def _new(after: Side) -> GeeAuthority:

@@ -136,6 +136,10 @@ _PRIME = never("is prime", "remove is_prime: the prime Gee gets the whole fleet'
 _ADDRESS = never(
     "chooses its gee_id", "remove it: a Gee keeps the id that it has, and a new one is given one"
 )
+_FOR_GEE_CODE = never(
+    "passes keys to Gee-Code in `settings` or `extra`",
+    "remove them: gee cannot hold them to the Team's bounds",
+)
 
 _TEMPLATE = {
     "autonomous.level": _free(_judged(_ordered(orders.ladder, "kept"))),
@@ -160,7 +164,10 @@ _TEMPLATE = {
     **_OWN_GUARDRAILS,
     "autonomous.max_actions_per_activation": _free(_ordered(orders.limit, "kept")),
     # Python holds that 1 equals true, and JSON does not.
-    **_each("settings extra", _free(Class("opaque", orders.free_mapping, always=True, exposed="withheld"))),
+    **_each(
+        "settings extra",
+        _owned(Class("opaque", orders.free_mapping, always=True, exposed="withheld"), _FOR_GEE_CODE),
+    ),
     "files": _free(Class("opaque", orders.files, exposed="kept", versioned=True)),
     "extends": _owned(INDIRECT, "related"),
     "teams": _owned(INDIRECT, team_bounds.teams_joined),
@@ -200,7 +207,7 @@ SPECS: dict[str, dict[str, Class]] = {
     "Guardrail": {"description": _free(HARMLESS), **_selector("applies_to", INDIRECT), **_GUARDRAILS},
     "Objective": {
         **_each("title description priority claim schedule closed", _free(HARMLESS)),
-        "depends_on": _owned(HARMLESS, "related"),
+        "depends_on": _owned(HARMLESS, in_the_folder("Objective")),  # Its assignees are shown the results.
         "for_each.repos": _owned(LOGISTICS, team_bounds.repos),
         "max_open_pull_requests": _free(LOGISTICS),
         **_selector("assign", HARMLESS),

@@ -7,13 +7,33 @@ from reconciler.resolve.authority.causes import edited_for
 from reconciler.resolve.authority.fields import differences
 from reconciler.resolve.authority.orders import Difference
 from reconciler.resolve.authority.sides import Side, Version
+from reconciler.resolve.authority.verdicts import Reason
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.grants import held_to_permissions
 from reconciler.resolve.lazy import Lazy
+from reconciler.resolve.provenance import SpecLocation
 from reconciler.resolve.scopes import Scopes
 from reconciler.resolve.templates import Templates
 from reconciler.resolve.view import FleetView
 from reconciler.resources.kinds import Key
+
+
+def guardrails_left(before: Side, after: Side) -> list[Reason]:
+    """The outside Guardrails that an owned Gee slips out of. That is never the Team's own.
+
+    It counts even where a limit in the folder hides the gain, since the Team could drop that one next.
+    """
+    if not (before.gee.owned_by and after.gee.owned_by):
+        return []
+    reasons = []
+    for old in (Key("Guardrail", name) for name in before.gee.selected_by):
+        key = before.counterpart(old, after)
+        if before.fleet.owner_of(old) or key not in after.fleet.resources or after.is_under(key):
+            continue
+        place = SpecLocation(key, ("applies_to",)).location(after.fleet)
+        what = f"leaves {key}, which bound it from outside its folder"
+        reasons.append(Reason("wider", what, "that no longer selects it", str(key), place.file, place.line))
+    return reasons
 
 
 def team_of_change(before: Side, after: Side) -> str | None:
