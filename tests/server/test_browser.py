@@ -164,6 +164,7 @@ def test_an_operator_steers_with_the_keyboard_and_watches_it_run(project, model,
 
     page.get_by_role("button", name="Pause").click()
     expect(page.locator("h1")).to_contain_text("paused")
+    page.get_by_role("link", name="Work", exact=True).click()
     page.get_by_role("link", name="Objectives", exact=True).click()
     page.get_by_text("New objective").click()
     page.get_by_label("Title").fill("Tidy up")

@@ -92,7 +92,3 @@ addEventListener("pageshow", async (event) => {
   const response = await fetch("/static/icon.svg", { cache: "no-store", redirect: "manual" });
   if (!response.ok) location.reload();
 });
-
-// On a phone the sections scroll sideways.
-const sections = document.querySelector(".side nav");
-sections.scrollLeft = (sections.querySelector("[aria-current]")?.offsetLeft ?? 0) - 120;
