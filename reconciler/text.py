@@ -49,8 +49,15 @@ def listing(names: Iterable[str], most: int = 8) -> str:
     return ", ".join(everything[:most]) + more
 
 
-def dollars(amount: float) -> str:
-    whole, _, cents = f"{amount:,.6f}".rstrip("0").partition(".")
+def dollars(amount: float, *, exact: bool = False) -> str:
+    """$5, $1,234.50 or $0.0042: to the cent, and to four places under ten cents.
+
+    A limit or a price is `exact`, since rounding could hide a change to it.
+    """
+    places = 6 if exact else 2 if abs(amount) >= 0.1 else 4
+    if not exact and 0 < amount < 0.0001:
+        return "<$0.0001"
+    whole, _, cents = f"{amount:,.{places}f}".rstrip("0").partition(".")
     return f"${whole}.{cents:0<2}" if cents else f"${whole}"
 
 

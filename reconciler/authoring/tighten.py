@@ -36,7 +36,7 @@ from reconciler.resources.hosts import host_among
 from reconciler.resources.specs import Selection
 from reconciler.runtime.replay.usage import Used, used_since
 from reconciler.sandbox.network.routes import private_hosts
-from reconciler.text import count, listing
+from reconciler.text import count, dollars, listing
 
 FEWEST_ACTIVATIONS = 10
 HEADROOM = 2
@@ -119,8 +119,8 @@ def _evidence(name: str, used: Used) -> str:
     period = period_in_words(used.first_started, _first_started(used))
     return (
         f"- {code_span(name)} finished {count(used.finished, 'activation')} {period}. It used at most "
-        f"{count(calls, 'action')}, {count(seconds, 'second')} and `${each:,.2f}` in one, and "
-        f"`${daily:,.2f}` in a day."
+        f"{count(calls, 'action')}, {count(seconds, 'second')} and `{dollars(each)}` in one, and "
+        f"`{dollars(daily)}` in a day."
     )
 
 

@@ -60,7 +60,8 @@ class Group(NamedTuple):
 def spend_step(before: float | None, after: float | None) -> str:
     if after is None:
         return f"{dollars(before or 0)} -> $0"
-    return dollars(after) if before in (None, after) else f"{dollars(before or 0)} -> {dollars(after)}"
+    old, new = dollars(before or 0, exact=True), dollars(after, exact=True)
+    return new if before in (None, after) else f"{old} -> {new}"
 
 
 def _natural(gee: GeeAuthority) -> tuple[str, int, str]:

@@ -148,7 +148,7 @@ def _shown(value: Any, excerpt: int) -> str:
             only = (f"with only {', '.join(names) or 'its own words'}" for names in value.tool_lists)
             return ", ".join(filter(None, (value.own_model, *only)))
         case float():
-            return dollars(value)
+            return dollars(value, exact=True)
         case tuple():
             return ", ".join(value) or "none"
         case str() if re.fullmatch(r"\S+@sha256:\w{64}", value):  # Half a digest would name no image.

@@ -16,7 +16,7 @@ def _cell(value: Any) -> Any:
         return listing(value, 4)
     if isinstance(value, str):
         return shorten(" ".join(value.split()), 48)
-    return dollars(value) if isinstance(value, float) else value
+    return dollars(value, exact=True) if isinstance(value, float) else value
 
 
 def listing_lines(fleet: FleetView, found: Sequence[Entry]) -> Iterator[Line]:

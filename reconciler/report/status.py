@@ -67,7 +67,7 @@ def status_lines(status: FleetStatus, room: int | None = None) -> list[Line]:
             gee.state,
             "now" if gee.state == "due" else gee.next_run and f"in {span(gee.next_run, status.now)}",
             gee.last_result and f"{gee.last_result.status} {span(status.now, gee.last_result.time)} ago",
-            f"{dollars(round(gee.spent_today_usd, 4))} of {dollars(gee.max_cost_usd_per_day)}",
+            f"{dollars(gee.spent_today_usd)} of {dollars(gee.max_cost_usd_per_day)}",
             shorten(" ".join(gee.reason.split()), 200),
         )
         for gee in gees

@@ -125,8 +125,8 @@ def _low_prices(fleet: FleetView, pinned: Key) -> Iterator[Diagnostic]:
             if Decimal(str(price)) < (listed := listed * 1_000_000 / _SAMPLE_TOKENS):
                 assert fleet.fleet_key
                 yield Diagnostic(
-                    f"the {side} price of {name} is under the published {dollars(float(listed))}, "
-                    f"which is not allowed while {pinned} is pinned",
+                    f"the {side} price of {name} is under the published "
+                    f"{dollars(float(listed), exact=True)}, which is not allowed while {pinned} is pinned",
                     "raise it, or remove usd_per_mtok",
                     fleet.resources[fleet.fleet_key].at(("spec", "models", name, "usd_per_mtok", side)),
                 )

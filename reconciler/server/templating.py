@@ -12,6 +12,7 @@ from markupsafe import Markup, escape
 from reconciler.report.plan import tally
 from reconciler.report.status import span
 from reconciler.report.transcript import diff_lines
+from reconciler.server.navigation import SECTIONS
 from reconciler.text import count, dollars, listing, shorten, unhidden
 
 _TONES = {
@@ -28,16 +29,6 @@ def _shown(value: Any) -> Any:
     if isinstance(value, str) and not isinstance(value, Markup):
         return "\n".join(map(unhidden, value.split("\n")))
     return "" if value is None else value
-
-
-def _money(amount: float) -> str:
-    return (
-        f"${amount:,.2f}"
-        if amount >= 0.1
-        else dollars(round(amount, 4))
-        if amount >= 0.0001 or not amount
-        else "<$0.0001"
-    )
 
 
 def _moment(given: datetime | str) -> datetime:
@@ -80,7 +71,7 @@ templates = Environment(
     lstrip_blocks=True,
 )
 templates.filters |= {
-    "money": _money,
+    "money": dollars,
     "exactly": escape,  # For a field of a form, which is sent back as it is.
     "local": _local,
     "relative": _relative,
@@ -96,4 +87,5 @@ templates.filters |= {
     "tally": lambda counts: tally(counts, done=True),
 }
 templates.globals["span"] = span
+templates.globals["navigation"] = SECTIONS
 templates.tests["web_address"] = lambda url: bool(re.match("https?://", url or ""))

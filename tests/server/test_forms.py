@@ -133,7 +133,7 @@ def test_a_form_says_where_it_does_less_than_it_seems_to(project, followed):
         said = client.post("/gees/ann/edit", data={"guardrails.resource_limits.max_cost_usd_per_day": "10"})
         assert "Dollars in a day will be 3, since Team/red allows no more" in said.text
         said = client.post("/gees/ann/edit", data={"guardrails.resource_limits.max_cost_usd_per_day": "2"})
-        assert "allows no more" not in said.text and "goes from $3.00 to $2.00" in said.text
+        assert "allows no more" not in said.text and "goes from $3 to $2" in said.text
         said = client.post("/new/gee", data={"name": "bob", "autonomous.heartbeat_cron": "0 8 * * *"})
         assert "its level is none, so no daemon starts it" in said.text
 

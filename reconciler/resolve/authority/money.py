@@ -35,7 +35,9 @@ def pools(values: Values) -> Iterator[Difference]:
         old_name = old_names.get(pool, "")
         old, new = values.old.get(old_name, inf), values.new.get(pool, inf)
         if new < old or (new > old and _lets_more_be_spent(values, old_name, days)):
-            step = values.step(*("no limit" if cap == inf else dollars(cap) for cap in (old, new)))
+            step = values.step(
+                *("no limit" if cap == inf else dollars(cap, exact=True) for cap in (old, new))
+            )
             what = f"{period} pool of {'the fleet' if pool == FLEET_POOL else pool} {step}"
             yield Difference(wider_if(new > old), what, (field, pool), True, old_path=(field, old_name))
 
@@ -104,7 +106,7 @@ def _providers(values: Values) -> Iterator[Difference]:
 
 
 def _shown(price: Price | None) -> str:
-    return f"{dollars(price.input)}/{dollars(price.output)}" if price else "published"
+    return f"{dollars(price.input, exact=True)}/{dollars(price.output, exact=True)}" if price else "published"
 
 
 def models(values: Values) -> Iterator[Difference]:

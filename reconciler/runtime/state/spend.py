@@ -124,7 +124,7 @@ class Cap(NamedTuple):
         """The cap in words."""
         period = "monthly" if self.monthly else "daily"
         name = f"the {period} pool of {self.label}" if self.scope == "pool" else self.label
-        return f"{name} is {dollars(self.usd)},"
+        return f"{name} is {dollars(self.usd, exact=True)},"
 
 
 class Tokens(NamedTuple):

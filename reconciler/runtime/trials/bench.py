@@ -131,7 +131,8 @@ class Bench:
     def check_may_start(self) -> None:
         self._oversight.check()
         if self.ledger.is_spent:
-            message = f"not run, since --max-cost is {dollars(self.ledger.max_cost.usd)}, and that is used up"
+            most = dollars(self.ledger.max_cost.usd, exact=True)
+            message = f"not run, since --max-cost is {most}, and that is used up"
             raise Unavailable(message, "raise --max-cost, or run fewer Tests")
 
     def applied_name(self, gee_name: str) -> str:
