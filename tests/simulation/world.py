@@ -301,6 +301,8 @@ class World:
 
     def drop_approvals(self, role):
         self.approvals = {key: row for key, row in self.approvals.items() if role_of(row.gee_name) != role}
+        if self.running and role_of(self.running.gee.name) == role:
+            self._is_dropped = True  # It may have begun to wait, and not have said so yet.
 
     # What the daemon and the stand-ins report
 
@@ -337,7 +339,7 @@ class World:
         self.running, self._is_briefed = ticket, ticket.saved is not None
         self._in_force = [self.revisions[ticket.fleet.revision], self.settings]
         self._admitted_under = self._in_force[0]
-        self._began_at = self.clock.now()
+        self._began_at, self._is_dropped = self.clock.now(), False
         try:
             yield
         finally:
@@ -345,7 +347,7 @@ class World:
 
     def ended(self, outcome):
         self.tally[f"activations {outcome.status}"] += 1
-        if outcome.approval and outcome.approval.id not in self.settled_approvals:
+        if outcome.approval and outcome.approval.id not in self.settled_approvals and not self._is_dropped:
             self.approvals[outcome.approval.id] = outcome.approval
         if outcome.status == "done" and not self.running.saved:
             self.last_done[role_of(self.running.gee.name)] = self._began_at
