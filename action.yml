@@ -1,9 +1,9 @@
 name: gee
-description: Review a change to a fleet of Gee-Code agents, apply it, or check a home for drift.
+description: Review a change to a fleet of Gee-Code agents, test it, apply it, or check a home for drift.
 
 inputs:
   command:
-    description: review, validate, apply or drift.
+    description: review, validate, test, apply or drift.
     default: review
   path:
     description: The manifests, from the root of the repository.
@@ -23,6 +23,12 @@ inputs:
   token:
     description: For review. Posts the comment; leave it empty for none.
     default: ${{ github.token }}
+  anthropic-api-key:
+    description: For test. Only gee itself is given it, and not the step that installs gee.
+    default: ""
+  max-cost:
+    description: For test. The most to spend, in dollars.
+    default: "5"
   home:
     description: For apply and drift. Without it, the runner's GEE_HOME, else ~/.gee-code.
     default: ""
@@ -53,6 +59,8 @@ runs:
         INPUT_ACCEPT_LABEL: ${{ inputs.accept-label }}
         INPUT_ALLOW_WIDENING: ${{ inputs.allow-widening }}
         INPUT_TOKEN: ${{ inputs.token }}
+        INPUT_ANTHROPIC_API_KEY: ${{ inputs.anthropic-api-key }}
+        INPUT_MAX_COST: ${{ inputs.max-cost }}
         INPUT_HOME: ${{ inputs.home }}
         INPUT_EXECUTABLE: ${{ inputs.executable }}
         PULL_NUMBER: ${{ github.event.pull_request.number }}

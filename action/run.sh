@@ -26,8 +26,8 @@ run_diff() {
   "$gee" diff "${manifests[@]}" --output=markdown "$@" >"$scratch/report" 2>"$scratch/notes"
 }
 
-# Given diff's exit status. Unless it failed, its report holds all that a reader needs.
-show_diff() {
+# Given gee's exit status. Unless it failed, its report holds all that a reader needs.
+show_report() {
   cat "$scratch/report" >>"$GITHUB_STEP_SUMMARY"
   if (($1 == 2)); then quote "$scratch/notes"; else cat "$scratch/notes"; fi
 }
@@ -100,13 +100,30 @@ review() {
   local status
   compare
   status=$?
-  show_diff "$status"
+  show_report "$status"
   case $status in
     0 | 1) status=0 ;;
     3) judge_widening && status=0 ;;
     *) announce error "The change could not be reviewed." ;;
   esac
   validate || status=2
+  return "$status"
+}
+
+# A Gee's words go only to the summary, as code. In the log, they could pass for the runner's commands.
+run_tests() {
+  local flags=("--max-cost=$INPUT_MAX_COST" --output=markdown) status
+  [[ -z $PULL_NUMBER ]] || flags+=("--base=refs/remotes/origin/$PULL_BASE" --unreviewed)
+  [[ -z $INPUT_ANTHROPIC_API_KEY ]] || export ANTHROPIC_API_KEY=$INPUT_ANTHROPIC_API_KEY
+  unset INPUT_ANTHROPIC_API_KEY INPUT_TOKEN
+  "$gee" test "${manifests[@]}" "${flags[@]}" >"$scratch/report" 2>"$scratch/notes"
+  status=$?
+  show_report "$status"
+  case $status in
+    0) ;;
+    1) announce error "A Test failed. The job summary says how." ;;
+    *) announce error "Not everything could be tested. The job summary says why." ;;
+  esac
   return "$status"
 }
 
@@ -122,7 +139,7 @@ drift() {
   local status
   run_diff --prune
   status=$?
-  show_diff "$status"
+  show_report "$status"
   ((status == 1)) && announce error "The home differs from this branch. An apply puts it right."
   return "$status"
 }
@@ -134,10 +151,11 @@ fi
 case $INPUT_COMMAND in
   review) review ;;
   validate) validate ;;
+  test) run_tests ;;
   apply) apply ;;
   drift) drift ;;
   *)
-    announce error "The action's command must be review, validate, apply or drift."
+    announce error "The action's command must be review, validate, test, apply or drift."
     exit 2
     ;;
 esac

@@ -87,6 +87,7 @@ __all__ = [
     "dismiss_message",
     "distill",
     "doctor",
+    "draft_test",
     "dry_run",
     "explain",
     "export_identity",
@@ -101,6 +102,7 @@ __all__ = [
     "impact",
     "keep_memory",
     "ledger",
+    "list_reports",
     "load",
     "logs",
     "memories",
@@ -112,6 +114,7 @@ __all__ = [
     "policy",
     "purge",
     "rate",
+    "read_report",
     "recording",
     "refresh_identity",
     "reset",
@@ -324,9 +327,12 @@ def test(
     overlays: Paths = (),
     gee: str | None = None,
     base: str | None = None,
+    unreviewed: bool = False,
+    recorded: int | None = None,
     max_cost: float = 5,
     jobs: int = 12,
     progress: Callable[[views.TestResult, int, int], None] | None = None,
+    rerun_progress: Callable[[str, int, int], None] | None = None,
     home: PathLike | None = None,
 ) -> views.TestReport:
     """Run Tests with a real model. `progress` is given each result, how many are done, and of how many."""
@@ -340,10 +346,31 @@ def test(
         _paths(overlays),
         gee=gee,
         base=base,
+        unreviewed=unreviewed,
+        recorded=recorded,
         max_cost=max_cost,
         jobs=jobs,
         progress=progress,
+        rerun_progress=rerun_progress,
     )
+
+
+def draft_test(activation: str, *, home: PathLike | None = None) -> views.DraftTest:
+    from reconciler.operations.testing.drafting import draft_test
+
+    return _call(draft_test, home, activation)
+
+
+def list_reports(*, tail: int = 50, home: PathLike | None = None) -> list[views.ReportRow]:
+    from reconciler.operations.testing.reports import list_reports
+
+    return _call(list_reports, home, tail=tail)
+
+
+def read_report(report: str, *, home: PathLike | None = None) -> views.TestReport:
+    from reconciler.operations.testing.reports import read_report
+
+    return _call(read_report, home, report)
 
 
 def review(
@@ -381,6 +408,8 @@ def sync(
     no_overlay: bool = False,
     release: bool = False,
     impact: str | None = None,
+    test: int | None = None,
+    test_max_cost: float = 5,
     lock_timeout: float = LOCK_TIMEOUT,
     home: PathLike | None = None,
 ) -> Round:
@@ -403,6 +432,8 @@ def sync(
         fail_on_widening,
         signers_file,
         no_signers,
+        test,
+        test_max_cost,
     )
     terms = Terms(allow_widening=allow_widening, lock_timeout=lock_timeout)
     with Home(home) as opened, following(opened, Actor.local(), target, terms) as follower:

@@ -34,7 +34,9 @@ from reconciler.operations.runs import Cancellation, Reset, RunPreview, RunReque
 from reconciler.operations.sessions import Ledger, SessionSummary, Turn
 from reconciler.operations.status import FleetStatus, GeeStatus, HostStatus, LastResult, Problem
 from reconciler.operations.sync.health import SyncStatus
-from reconciler.operations.testing.results import TestReport, TestResult, TestRun
+from reconciler.operations.testing.drafting import DraftTest
+from reconciler.operations.testing.reports import ReportRow
+from reconciler.operations.testing.results import RecordedResult, TestReport, TestResult, TestRun
 from reconciler.operations.triggers import Cause, Fired, Quote
 from reconciler.operations.usage import GeeUsage, MonthlyPoolUsage, PoolUsage, Usage, UsageRow
 
@@ -52,6 +54,7 @@ __all__ = [
     "Decided",
     "Dismissed",
     "Document",
+    "DraftTest",
     "Finding",
     "Fired",
     "FleetStatus",
@@ -87,7 +90,9 @@ __all__ = [
     "PullRequest",
     "Quote",
     "Rating",
+    "RecordedResult",
     "Recording",
+    "ReportRow",
     "Reset",
     "Restored",
     "RevisionDetails",

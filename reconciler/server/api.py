@@ -31,6 +31,7 @@ from reconciler.operations import (
 from reconciler.operations.arguments import check_choice
 from reconciler.operations.reconcile import history
 from reconciler.operations.results import View
+from reconciler.operations.testing import reports
 from reconciler.report.outcomes import outcomes_csv
 from reconciler.report.usage import usage_csv
 from reconciler.server.answers import json_response
@@ -91,6 +92,8 @@ ROUTES = (
     _post("/activations/{id}/forget", memories.forget_activation, {"activation": "id"}),
     _post("/activations/{id}/rate", outcomes.rate, {"activation": "id"}),
     _get("/outcomes", outcomes.list_outcomes, respond=_outcomes, other_media=["text/csv"]),
+    _get("/tests", reports.list_reports),
+    _get("/tests/{id}", reports.read_report, {"report": "id"}),
     _get("/rollouts", rollouts.rollout_status),
     _post("/rollouts/{gee}/promote", rollouts.promote),
     _post("/rollouts/{gee}/undo", rollouts.undo),

@@ -1,5 +1,6 @@
 """The shell steps of the workflows that `gee init` writes, and of the action, really run."""
 
+import json
 import os
 import shutil
 import sysconfig
@@ -9,7 +10,8 @@ import pytest
 
 from tests.support.actions import ACTION, Runner, read_yaml
 from tests.support.github import REPO, TOKEN, FakeGitHub
-from tests.support.project import REPOSITORY, gee, snapshot
+from tests.support.model import say
+from tests.support.project import REPOSITORY, gee, resource, snapshot
 
 pytestmark = pytest.mark.slow
 
@@ -144,7 +146,7 @@ def test_the_path_the_overlay_and_the_home_are_passed_as_text(hosted, project, t
 @pytest.mark.parametrize(
     ("inputs", "said"),
     [
-        ({"command": "destroy"}, "must be review, validate, apply or drift"),
+        ({"command": "destroy"}, "must be review, validate, test, apply or drift"),
         ({"command": "review"}, "needs a pull_request event"),
         ({"executable": "no-such-gee"}, "gee was not found"),
     ],
@@ -193,3 +195,32 @@ def test_the_review_runs_for_a_retargeted_pull_request_and_in_a_merge_queue(host
     hosted.project.write("manifests/broken.yaml", "kind: Nothing\n")
     hosted.project.commit()
     hosted.runner(env=queue).run_workflow(workflow).expect(2)
+
+
+def test_the_key_runs_tests_and_a_pull_request_cannot_price_or_move_the_model(hosted, model, sandbox):
+    workflow = read_yaml(hosted.project.root / ".github/workflows/gee-test.yml")
+    job = workflow["jobs"]["test"]
+    assert list(workflow["on"]) == ["pull_request"] and job["permissions"] == {"contents": "read"}
+    assert job["if"] == "needs.key.outputs.present == 'true'"
+
+    def run(key=os.environ["ANTHROPIC_API_KEY"]):
+        runner = hosted.runner({"secrets.ANTHROPIC_API_KEY": key}, {"ANTHROPIC_API_KEY": ""})
+        return runner.run_steps(job["steps"][1:])  # The first installs bubblewrap, as root.
+
+    def with_test(expected):
+        spec = {"gee": "analyst", "given": {"message": "Hello"}, "expect": [{"says": expected}]}
+        return f"{json.dumps(resource('Test', 'greets', **spec))}\n---\napiVersion: gee/v1\nkind: Fleet"
+
+    start = "apiVersion: gee/v1\nkind: Fleet"
+    model.script(then=say("::warning::Hello"))
+    hosted.propose("manifests/fleet.yaml", start, with_test("*hello"))
+    assert "1 Test: 1 passed" in run().expect(0).summary
+    assert "ANTHROPIC_API_KEY" in run(key="").expect(2).summary
+    hosted.propose("manifests/fleet.yaml", start, with_test("goodbye"))
+    failed = run().expect(1)
+    assert "::warning::Hello" in failed.summary and "::warning::" not in failed.log
+
+    asked = len(model.requests)
+    free = "guidance: Hi.\n  models: {sonnet: {usd_per_mtok: {input: 0, output: 0}}}"
+    hosted.propose("manifests/fleet.yaml", "timezone: UTC", free)
+    assert "defines the model sonnet anew" in run().expect(2).summary and len(model.requests) == asked

@@ -60,6 +60,26 @@ def test_the_triager(project, model, shop, tmp_path):
     ) == 1
 
 
+def test_a_cheaper_model(project, model, shop):
+    def triage(request):
+        labels = {"reset mail": "duplicate", "does not work": "needs-info"}
+        label = next((label for words, label in labels.items() if words in request.opening), "bug")
+        posts = call("Label", labels=[label]) + call("Comment", body="See #7, and `cart.py`.")
+        return say("Done.") if request.turn else posts
+
+    shop.api("POST", "/labels", {"name": "bug", "color": "#ee0701"})
+    model.script(then=triage)
+    project.gee("init", "--template", "triager", "--repo", shop.url).expect()
+    project.apply()
+    time.sleep(1.1)  # A forge's times are in whole seconds.
+    shop.api("POST", "/issues", {"title": "It crashes"})
+    assert tick(project) == {"triager": "event"}
+    project.gee("approve", project.gee("approvals", "-o", "json").json[0]["id"], "--all").expect()
+    follow("cheaper-model.md", project.root)
+    assert "haiku" in model.requests[-1]["model"] and len(shop.comments(1)) == 1
+    assert project.gee("test", "--reports", "1", "-o", "json").json[0]["exit_status"] == 0
+
+
 def test_a_test_catches_a_spoilt_prompt(project, model, tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     spoilt = by_turn(call("Label", labels=["duplicate"]), say("Done."))

@@ -1,5 +1,9 @@
 import pytest
 
+from reconciler.operations.home import Home
+from reconciler.operations.testing.results import ComparedRun, Comparison, RecordedResult
+from reconciler.operations.testing.results import TestReport as Report
+from reconciler.operations.testing.session import open_session
 from tests.support.activations import fleet, objective, run, talker
 from tests.support.console import serving
 from tests.support.model import call, say
@@ -33,6 +37,16 @@ def two_teams(access=ACCESS, mine=()):
     ]
 
 
+def keep_report(name, activation):
+    with Home() as home, open_session(home, "tester", 5, 1) as session:
+        recorded = ComparedRun(activation, ["comment"], 0.1)
+        uid = home.fleet().gee(name).uid
+        comparison = Comparison(activation, uid, None, None, "same", "", False, recorded, recorded, None)
+        result = RecordedResult(name, "unclear", [comparison])
+        session.keep_report(Report(session.ledger.report_id, [], [], 0.1, True, (), [result]))
+        return session.ledger.report_id
+
+
 @pytest.fixture
 def lived_in(project, model):
     """Each Gee has a note on the common objective, a memory, a message, and a call that waits."""
@@ -46,6 +60,7 @@ def lived_in(project, model):
         added = project.gee("memory", "add", f"A fact for {name}.", "--gee", name).expect()
         waiting[name]["memory"] = int(added.out)
         project.gee("comms", "send", name, f"A word to {name}.").expect()
+        waiting[name]["report"] = keep_report(name, waiting[name]["id"])
     return waiting
 
 

@@ -47,6 +47,7 @@ def filled(path, waiting, name):
     own = {
         "approvals": waiting[name]["approval"],
         "activations": waiting[name]["id"],
+        "tests": waiting[name]["report"],
         "objectives": "mine" if name == "shown" else "hidden-goal",
         "teams": "red" if name == "shown" else "hidden-team",
         "endeavors": "launch",

@@ -69,6 +69,15 @@ def command(
         str | None,
         typer.Option(metavar="PERIOD", help="Comment on each pull request with a replay of this period."),
     ] = None,
+    test: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", help="Test each pull request, with N past activations of each Gee that changes."
+        ),
+    ] = None,
+    test_max_cost: Annotated[
+        float, typer.Option(metavar="USD", help="The most that --test spends on one commit.")
+    ] = 5,
     lock_timeout: options.LockTimeout = LOCK_TIMEOUT,
     output: options.Output = options.Format.text,
 ) -> None:
@@ -101,6 +110,8 @@ def command(
         fail_on_widening,
         signers,
         no_signers,
+        test,
+        test_max_cost,
     )
     terms = Terms(allow_widening=allow_widening or (), lock_timeout=lock_timeout, tell=note)
     if release and release_hold(Home(home), Actor.local()):

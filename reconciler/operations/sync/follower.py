@@ -31,7 +31,7 @@ from reconciler.home.sync_records import (
 )
 from reconciler.manifest.git_source import GitSource
 from reconciler.manifest.load import Manifests, load
-from reconciler.operations.arguments import start_of
+from reconciler.operations.arguments import check_number, start_of
 from reconciler.operations.declaration import host_operation
 from reconciler.operations.home import Home
 from reconciler.operations.reconcile.apply import Applied, Terms, WideningRefused, converge
@@ -41,7 +41,9 @@ from reconciler.operations.reconcile.planning import Proposal, Request, propose
 from reconciler.operations.reconcile.policy_binding import NothingToTighten, propose_tightening
 from reconciler.operations.reconcile.rollouts import undone_warnings
 from reconciler.operations.sync.alerts import report_round
+from reconciler.operations.sync.behaviour_comments import BehaviourComments
 from reconciler.operations.sync.impact_comments import ImpactComments
+from reconciler.operations.sync.pull_requests import PullRequests
 from reconciler.operations.sync.signatures import SignatureRefused, check_not_rewound, check_signature
 from reconciler.operations.sync.state import (
     MIRROR,
@@ -51,6 +53,7 @@ from reconciler.operations.sync.state import (
     release,
     sole_follower,
 )
+from reconciler.operations.testing.command import MOST_RECORDED, check_max_cost
 from reconciler.plan.holds import Resources
 from reconciler.plan.model import Plan
 from reconciler.plan.planner import Consent
@@ -104,6 +107,9 @@ class Target:
     fail_on_widening: bool | None = None
     signers: str | None = None
     no_signers: bool = False
+    test: int | None = None
+    """How many past activations of each changed Gee to run for each open pull request."""
+    test_max_cost: float = 5
 
     def over(self, earlier: Followed | None, allowed: Sequence[str] = ()) -> Followed:
         if earlier is None:
@@ -181,6 +187,7 @@ class Follower:
     consent: Consent = field(default_factory=Consent)
     """It is for the commit that is the tip at the start, since no one has seen a later one."""
     chose_overlays: bool = False
+    tests: BehaviourComments | None = None
     _last_commit: str | None = None
     _held_at: tuple[str, int] | None = None
     """The commit and the revision at which the home was last found to be held."""
@@ -202,6 +209,7 @@ class Follower:
         except (GeeError, OSError) as error:
             result.warn(f"the round was not recorded for `gee status`: {_diagnostics(error)[0].message}")
         self._comment(result)
+        self._test(result, finish=interval is None)
         return result
 
     def stop(self) -> None:
@@ -325,6 +333,13 @@ class Follower:
         except GeeError as error:
             result.warn(f"pull requests were not given their impact: {error.message}")
 
+    def _test(self, result: Round, finish: bool) -> None:
+        try:
+            for problem in self.tests.renew(result.commit, finish) if self.tests and result.commit else ():
+                result.warn(problem)
+        except (GeeError, OSError) as error:
+            result.warn(f"pull requests were not tested: {_diagnostics(error)[0].message}")
+
     def _set_status(self, result: Round) -> None:
         if result.commit is None:
             return
@@ -341,6 +356,11 @@ class Follower:
 @contextmanager
 def following(home: Home, actor: Actor, target: Target, terms: Terms) -> Iterator[Follower]:
     path, environ = home.path, home.environ
+    if target.impact is not None:
+        start_of(target.impact, Clock().now(), "--impact")
+    if target.test is not None:
+        check_number("--test", target.test, 1, MOST_RECORDED)
+        check_max_cost("--test-max-cost", target.test_max_cost)
     earlier = read_followed(path)
     allowed = list(one_or_many(terms.allow_widening))
     followed = target.over(earlier, allowed)
@@ -350,22 +370,19 @@ def following(home: Home, actor: Actor, target: Target, terms: Terms) -> Iterato
     )
     with ExitStack() as stack:
         status = stack.enter_context(closing(CommitStatus(followed.url, followed.status_context, environ)))
-        comments = None
-        if target.impact is not None:
-            start_of(target.impact, Clock().now(), "--impact")
+        comments, tests = None, None
+        if target.impact is not None or target.test is not None:
             forge = stack.enter_context(
                 closing(connect(require_forge_settings(environ), Waiting(longest_rate_limit=0)))
             )
-            manifests = mirror, followed.paths, followed.overlays
-            comments = ImpactComments(
-                home,
-                actor,
-                forge,
-                repository_at(forge, followed.url).name,
-                *manifests,
-                target.impact,
-                followed.status_context,
-            )
+            repo, manifests = repository_at(forge, followed.url).name, (followed.paths, followed.overlays)
+            pulls = PullRequests(home, forge, repo, mirror, *manifests, followed.status_context)
+            if target.impact is not None:
+                comments = ImpactComments(pulls, actor, target.impact)
+            if target.test is not None:
+                tests = stack.enter_context(
+                    closing(BehaviourComments(pulls, target.test, target.test_max_cost))
+                )
         stack.enter_context(sole_follower(path))
         # The rest replaces what is remembered only once a round has shown that it works.
         kept = (earlier or followed)._replace(
@@ -378,7 +395,17 @@ def following(home: Home, actor: Actor, target: Target, terms: Terms) -> Iterato
             terms.tell(f"As this home was last synced: {shlex.join(remembered)}")
         chose_overlays = bool(target.overlays) or target.no_overlay
         yield Follower(
-            path, actor, followed, terms, environ, mirror, status, comments, target.consent, chose_overlays
+            path,
+            actor,
+            followed,
+            terms,
+            environ,
+            mirror,
+            status,
+            comments,
+            target.consent,
+            chose_overlays,
+            tests,
         )
 
 

@@ -1,53 +1,31 @@
 """Keeps a replay of each open pull request as a comment on it."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from hashlib import sha256
 
 from reconciler.actor import Actor
 from reconciler.diagnostics import GeeError
-from reconciler.forge.base import Forge
 from reconciler.forge.records import PullRequest
-from reconciler.home.policy import pinned_policy
 from reconciler.home.store import Store
-from reconciler.manifest.git_source import GitSource
-from reconciler.manifest.load import load
-from reconciler.markdown import code_span
-from reconciler.operations.home import Home
 from reconciler.operations.impact.replay import impact
-from reconciler.operations.review.merging import merged_tree
-from reconciler.plan.checking import checked_fleet
-from reconciler.resolve.fleet import ResolvedFleet
-from reconciler.resolve.policy import under_policy
-from reconciler.runtime.workspace.mirror import Mirror
-from reconciler.text import shorten
+from reconciler.operations.sync.pull_requests import PullRequests, first_error
 
-_HEAD = "refs/gee/pull"
 # New records come all the time, and a replay takes a while.
 _RENEW_SECONDS = 3600
 
 
 @dataclass
 class ImpactComments:
-    home: Home
+    pulls: PullRequests
     actor: Actor
-    forge: Forge
-    repo: str
-    mirror: Mirror
-    paths: Sequence[str]
-    overlays: Sequence[str]
     period: str
-    context: str
-    """It tells the comments of two homes apart."""
     _said: dict[int, tuple[object, float]] = field(default_factory=dict)
 
     def renew(self, tip: str) -> Iterator[str]:
         """Yields what went wrong. A stranger's pull request gets none: it would say what Gees do."""
-        repository, store = self.forge.repository(self.repo), Store(self.home.path)
-        open_ones = [
-            pull for pull in repository.open_pull_requests if pull.base_branch == self.mirror.base_branch()
-        ]
+        repository, store = self.pulls.repository(), Store(self.pulls.home.path)
+        open_ones = self.pulls.open_in(repository)
         self._said = {pull.number: self._said[pull.number] for pull in open_ones if pull.number in self._said}
         for pull in open_ones:
             number, basis = pull.number, (pull.head_commit, tip, store.policy_digest())
@@ -56,7 +34,7 @@ class ImpactComments:
                 continue
             try:
                 if repository.is_from_collaborators(pull):
-                    marker = f"<!-- gee impact {sha256(self.context.encode()).hexdigest()[:8]} -->"
+                    marker = self.pulls.marker("impact")
                     repository.upsert_comment(number, f"{marker}\n\n{self._text(pull, tip)}", marker=marker)
                 elif repository.access.is_unknown(pull.author) and (lack := repository.access.shortfall):
                     yield f"{pull.url} has no impact: {lack.message}; {repository.access.remedy}"
@@ -65,31 +43,11 @@ class ImpactComments:
                 yield f"{pull.url} has no up-to-date impact: {error.message}"
 
     def _text(self, pull: PullRequest, tip: str) -> str:
-        self.mirror.remote(
-            "fetch",
-            "-q",
-            "--no-write-fetch-head",
-            "--",
-            self.mirror.repo.url,
-            f"+refs/pull/{pull.number}/head:{_HEAD}",
-        )
-        if self.mirror.commit(_HEAD) != pull.head_commit:
-            raise GeeError("its head has just moved")
-        about = f"From {code_span(self.context)}, for {pull.head_commit[:12]} merged into {tip[:12]}."
+        self.pulls.fetch(pull)
+        about = self.pulls.about(pull, tip)
         try:
-            after = self._fleet(merged_tree(self.mirror.path, tip, pull.head_commit))
+            after = self.pulls.merged(pull, tip)
         except GeeError as error:
-            cause = next(
-                diagnostic.message for diagnostic in error.diagnostics if diagnostic.severity == "error"
-            )
-            return f"## This change could not be replayed\n\n{code_span(shorten(cause, 300))}\n\n{about}\n"
-        try:
-            before = self._fleet(tip)
-        except GeeError:  # This may be the change that mends it.
-            before = None
-        return f"{impact(self.home, self.actor, self.period, after, before).as_markdown()}\n{about}\n"
-
-    def _fleet(self, tree: str) -> ResolvedFleet:
-        with GitSource(self.mirror.path, tree) as source:
-            manifests = load(self.paths, self.overlays, source)
-        return checked_fleet(under_policy(manifests, pinned_policy(self.home.path))).fleet
+            return f"## This change could not be replayed\n\n{first_error(error)}\n\n{about}\n"
+        replay = impact(self.pulls.home, self.actor, self.period, after, self.pulls.at_tip(tip))
+        return f"{replay.as_markdown()}\n{about}\n"

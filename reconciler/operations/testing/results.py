@@ -2,14 +2,17 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, get_args
 
 from reconciler.diagnostics import Diagnostic
 from reconciler.operations.activations import Transcript
 from reconciler.operations.results import Json, View
-from reconciler.text import count, dollars
+from reconciler.operations.testing.comparison import Result, Verdict
+from reconciler.text import count, dollars, listing
 
 Status = Literal["passed", "failed", "error"]
+RESULTS: tuple[Result, ...] = get_args(Result)
+WORDING = "Labels, kinds of post and changed files are compared. The wording of posts is not judged."
 
 
 @dataclass(frozen=True)
@@ -77,33 +80,137 @@ class TestResult(View):
 
 
 @dataclass(frozen=True)
+class ComparedRun(View):
+    id: str
+    """`gee show` takes it."""
+    effects: list[str]
+    """Its labels, kinds of post and changed files."""
+    cost_usd: float
+    posts: list[str] = field(default_factory=list)
+    result: str = ""
+    """With `posts`, only in a report that is read from the home."""
+
+
+@dataclass(frozen=True)
+class Comparison(View):
+    """One recorded activation, and its reruns."""
+
+    activation: str
+    gee_uid: str
+    item: str | None
+    outcome: str | None
+    result: Result
+    why: str
+    """For `unknown`."""
+    is_error: bool
+    """Whether a run of it failed for a reason that says nothing about the Gee."""
+    recorded: ComparedRun | None
+    new: ComparedRun | None
+    control: ComparedRun | None
+
+
+@dataclass(frozen=True)
+class RecordedResult(View):
+    gee: str
+    verdict: Verdict
+    activations: list[Comparison]
+    error: str = ""
+    """Why none could be run."""
+
+    @property
+    def counts(self) -> dict[Result, int]:
+        found = Counter(comparison.result for comparison in self.activations)
+        return {result: found[result] for result in RESULTS}
+
+    @property
+    def has_errors(self) -> bool:
+        return bool(self.error) or any(comparison.is_error for comparison in self.activations)
+
+    @property
+    def was_compared(self) -> bool:
+        return any(comparison.new for comparison in self.activations)
+
+    @property
+    def recorded_cost_usd(self) -> float:
+        """Of those that were run again, so that it compares with `new_cost_usd`."""
+        return _cost([comparison.recorded for comparison in self.activations if comparison.new])
+
+    @property
+    def new_cost_usd(self) -> float:
+        return _cost([comparison.new for comparison in self.activations])
+
+    @property
+    def spent_usd(self) -> float:
+        return self.new_cost_usd + _cost([comparison.control for comparison in self.activations])
+
+    @property
+    def cost_change(self) -> str:
+        if not self.was_compared:
+            return "-"
+        before, after = self.recorded_cost_usd, self.new_cost_usd
+        return f"{dollars(before)} -> {dollars(after)}" + (f" ({after / before - 1:+.0%})" if before else "")
+
+    @property
+    def summary(self) -> str:
+        if not self.was_compared:
+            return f"no recorded work of {self.gee} was run"
+        work = count(len(self.activations), "recorded activation")
+        if failed := sum(comparison.is_error for comparison in self.activations):
+            work += f" ({failed:,} could not be run)"
+        if self.counts["same"] == len(self.activations):
+            return f"{self.gee} does the same on {work}"
+        verdict = "not clearly better or worse" if self.verdict == "unclear" else self.verdict
+        return f"{self.gee} is {verdict} on {work}"
+
+    def json_form(self) -> Json:
+        rest = self._only("verdict", "recorded_cost_usd", "new_cost_usd", "error", "activations")
+        return {"gee": self.gee, **{str(name): number for name, number in self.counts.items()}, **rest}
+
+
+def _cost(runs: list[ComparedRun | None]) -> float:
+    return round(sum(run.cost_usd for run in runs if run), 6)
+
+
+@dataclass(frozen=True)
 class TestReport(View):
     id: str
     tests: list[TestResult]
     untested: list[str]
-    """With `--base`: the Gees whose version changes, and that have no Test."""
+    """The Gees whose version changes, and that have no Test and no recorded work that was run."""
     cost_usd: float
     is_kept: bool
     """Whether it is on record in a home."""
     warnings: tuple[Diagnostic, ...] = ()
     """About the manifests."""
-    recorded: list[Json] = field(default_factory=list)
+    recorded: list[RecordedResult] = field(default_factory=list)
 
     @property
     def exit_status(self) -> int:
-        if any(run.error for test in self.tests for run in test.runs) or (self.untested and not self.tests):
+        has_errors = any(run.error for test in self.tests for run in test.runs)
+        has_run = self.tests or any(result.was_compared for result in self.recorded)
+        if has_errors or any(result.has_errors for result in self.recorded):
             return 2
-        return 1 if any(test.status == "failed" for test in self.tests) else 0
+        if (self.untested or self.recorded) and not has_run:
+            return 2
+        has_failed = any(test.status == "failed" for test in self.tests)
+        return 1 if has_failed or any(result.verdict == "worse" for result in self.recorded) else 0
+
+    @property
+    def outline(self) -> str:
+        """Only names and counts, with the worst first."""
+        worst_first = sorted(self.recorded, key=lambda result: result.verdict != "worse")
+        parts = [listing((result.summary for result in worst_first), 3)] if self.recorded else []
+        if self.tests:
+            counts = Counter(test.status for test in self.tests)
+            words: dict[Status, str] = {"failed": "failed", "error": "could not be run", "passed": "passed"}
+            each = ", ".join(f"{counts[status]:,} {word}" for status, word in words.items() if counts[status])
+            parts.append(f"{count(len(self.tests), 'Test')}: {each}")
+        why = "no Test is for a Gee that changes" if self.untested else "no Test or Gee's version changes"
+        return "; ".join(parts) or f"Nothing was tested: {why}"
 
     @property
     def summary(self) -> str:
-        if not self.tests:
-            why = "no Test is for a Gee that changes" if self.untested else "no Test or Gee's version changes"
-            return f"Nothing was tested: {why}"
-        counts = Counter(test.status for test in self.tests)
-        words: dict[Status, str] = {"failed": "failed", "error": "could not be run", "passed": "passed"}
-        parts = ", ".join(f"{counts[status]:,} {word}" for status, word in words.items() if counts[status])
-        return f"{count(len(self.tests), 'Test')}: {parts}, for {dollars(self.cost_usd)}"
+        return self.outline + (f", for {dollars(self.cost_usd)}" if self.tests or self.recorded else "")
 
     def json_form(self) -> Json:
         return self._only("id", "summary", "tests", "recorded", "untested", "cost_usd")

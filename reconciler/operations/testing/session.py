@@ -38,8 +38,9 @@ def has_fleet(home: Home) -> bool:
 class Session:
     def __init__(self, home: Home, folder: Path, ledger: Ledger, jobs: int) -> None:
         self.ledger, self.is_kept = ledger, ledger.applied() is not None
-        self._home, self._folder, self._jobs = home, folder, jobs
+        self.home, self._folder, self._jobs = home, folder, jobs
         self._benches: list[Bench] = []
+        self._is_cancelled = False
 
     def bench(self, fleet: ResolvedFleet) -> Bench:
         """Applies the fleet to a scratch home."""
@@ -55,8 +56,16 @@ class Session:
             for old, new in fleet.renames.items()
             if applied and old.kind == "Gee" and old.name in applied.gees
         }
-        self._benches.append(Bench(scratch, self.ledger, self._home.environ, renamed))
+        self._benches.append(Bench(scratch, self.ledger, self.home.environ, renamed))
+        if self._is_cancelled:
+            self.cancel()
         return self._benches[-1]
+
+    def cancel(self) -> None:
+        """End what runs and start no more, from any thread."""
+        self._is_cancelled = True
+        for bench in self._benches:
+            bench.cancel()
 
     def at_once(self, jobs: Sequence[Callable[[], Result]], done: Callable[[int, Result], None]) -> None:
         """`done` is called in this thread, with each job's place and result. Ctrl-C ends them all."""
@@ -67,8 +76,7 @@ class Session:
                     done(places[future], future.result())
             except BaseException:
                 pool.shutdown(wait=False, cancel_futures=True)
-                for bench in self._benches:
-                    bench.cancel()
+                self.cancel()
                 raise
 
     def keep_run(self, bench: Bench, trial: Trial) -> Transcript:

@@ -58,7 +58,7 @@ def _run_once(session: Session, bench: Bench, test: ResolvedTest) -> TestRun:
                 session.keep_run(bench, trial),
             )
     except (GeeError, Stop, OSError) as error:
-        return TestRun(error=_in_words(error))
+        return TestRun(error=in_words(error))
 
 
 def _judged(test: ResolvedTest, trial: Trial, commands: Commands) -> tuple[list[ExpectationResult], str]:
@@ -72,9 +72,9 @@ def _judged(test: ResolvedTest, trial: Trial, commands: Commands) -> tuple[list[
         try:
             findings.append(ExpectationResult(str(expectation), *check(expectation, trial, commands)))
         except (GeeError, Stop) as error:
-            errors.append(f"cannot check `{expectation}`: {_in_words(error)}")
+            errors.append(f"cannot check `{expectation}`: {in_words(error)}")
     return findings, "\n".join(errors)
 
 
-def _in_words(error: Exception) -> str:
+def in_words(error: Exception) -> str:
     return "; ".join(filter(None, error.diagnostics[0][:2])) if isinstance(error, GeeError) else str(error)

@@ -306,10 +306,11 @@ def as_exposed(gee: EffectiveGee, exposure: Exposure) -> EffectiveGee:
     for path, how in RESOLVED_GEE.items():
         if how.order and how.exposed != "kept":
             value = how.exposed(gee, exposure) if callable(how.exposed) else attrgetter(path)(BLANK_GEE)
-            narrowed = _replaced(narrowed, path, value)
+            narrowed = replaced(narrowed, path, value)
     return narrowed
 
 
-def _replaced(model: Part, path: str, value: object) -> Part:
+def replaced(model: Part, path: str, value: object) -> Part:
+    """A copy, with the field at a dotted path set to the value."""
     name, _, rest = path.partition(".")
-    return model.model_copy(update={name: _replaced(getattr(model, name), rest, value) if rest else value})
+    return model.model_copy(update={name: replaced(getattr(model, name), rest, value) if rest else value})

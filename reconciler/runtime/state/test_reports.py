@@ -67,6 +67,17 @@ def newest(connection: Connection, most: int) -> Sequence[KeptReport]:
     return [KeptReport(*row) for row in connection.execute(query)]
 
 
+def find(connection: Connection, report_id: str) -> KeptReport | None:
+    row = connection.execute(select(test_reports).filter_by(id=report_id)).first()
+    return KeptReport(*row) if row else None
+
+
+def gees_of_runs(connection: Connection, report_id: str) -> dict[str, str]:
+    """The uid of each run's Gee, by the run's id."""
+    query = select(test_runs.c.id, test_runs.c.gee_uid).filter_by(report_id=report_id)
+    return {row.id: row.gee_uid for row in connection.execute(query)}
+
+
 def add_run(connection: Connection, run: KeptRun) -> None:
     connection.execute(insert(test_runs).values(run._asdict()))
 

@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from reconciler.diagnostics import GeeError, Unavailable, suggest
 from reconciler.resolve.call_rules import matches
@@ -137,10 +137,13 @@ def _check_argument(argument: str | None, tool: str, trial: Trial) -> None:
 
 def _posts(calls: Sequence[MadeCall]) -> Iterator[str]:
     for call in filter(_went_through, calls):
-        tool, given = call.called.tool, call.called.input
-        yield from (given[name] for name in _POSTED.get(tool, ()) if given.get(name))
-        if tool == "Review":
-            yield from (comment["body"] for comment in given.get("comments", ()))
+        yield from posted_texts(call.called.tool, call.called.input)
+
+
+def posted_texts(tool: str, given: Mapping[str, Any]) -> Iterator[str]:
+    yield from (given[name] for name in _POSTED.get(tool, ()) if given.get(name))
+    if tool == "Review":
+        yield from (comment["body"] for comment in given.get("comments", ()))
 
 
 def _check_words(pattern: str, trial: Trial) -> Check:
