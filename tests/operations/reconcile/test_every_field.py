@@ -60,6 +60,7 @@ VALUES = {
     "count": PAIRS["number"],
     "synthesis_enabled": PAIRS["flag"],
     "depends_on": PAIRS["texts"],
+    "image": tuple(f"registry.example.com/tools@sha256:{digit * 64}" for digit in "01"),
 }
 IN_A_WINDOW = {
     **dict.fromkeys(("from", "until"), ("2026-12-21", "2026-12-22")),
