@@ -54,6 +54,8 @@ class Facts(NamedTuple):
     requested_by: str | None = None
     """Who has asked for a run now."""
     has_grant: bool = False
+    dependents: Sequence[str] = ()
+    """Its objectives that wait for others."""
 
 
 class Activate(NamedTuple):
@@ -148,6 +150,8 @@ def _why_idle(gee: Member, facts: Facts, begun: Sequence[str]) -> str:
     if in_review := [task.name for task in facts.tasks]:
         urls = listing((url for task in facts.tasks for url in task.pull_requests), 5)
         return f"{_objectives(in_review)} in review; merge {urls or 'the pull request'}, or comment on it"
+    if facts.dependents:
+        return f"{_objectives(facts.dependents)} held by `depends_on`; `gee objective list` shows by what"
     if gee.spec.triggers:
         return f"until Trigger {listing(gee.spec.triggers, 3)} has an event"
     if gee.spec.autonomous.worker_mode:

@@ -96,10 +96,12 @@ class Situation:
         reserved: set[str] = set()
         waiting = sorted(members, key=self._turn)
         for member in turns.order(waiting) if turns else waiting:
-            mine = objectives.workable(self._assigned(member, reserved), member.gee.uid)
+            assigned = self._assigned(member, reserved)
+            mine = objectives.workable(assigned, member.gee.uid)
             event = self._events.next_for(member.gee)
             facts = self._facts(member, mine)._replace(
-                event=event.name if isinstance(event, Objective) else event
+                event=event.name if isinstance(event, Objective) else event,
+                dependents=[objective.name for objective in assigned if objective.waits_for],
             )
             move = next_move(member, facts, self._now)
             if not isinstance(move, Wait) and (reason := obstacle(member)):

@@ -94,6 +94,7 @@ def test_a_cancelled_child_is_no_success_until_a_person_says_that_the_rest_will_
     api.update_objective("fix-it.a", status="done")
     api.update_objective("fix-it.b", status="cancelled")
     assert parent_and_waiting() == ("cancelled", ["fix-it"])
+    assert status(project)["reason"].startswith('objective "announce" is held by `depends_on`')
     api.update_objective("fix-it", status="done")
     assert parent_and_waiting() == ("done", [])
     assert "1 of 2 done, 1 cancelled" in project.gee("objective").expect().out
