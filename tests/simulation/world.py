@@ -282,7 +282,7 @@ class World:
         self.tally["losses"] += 1
         self.versions.counts_are_whole = False
         self.settled_approvals.update(self.approvals)
-        self.approvals = {}
+        self.approvals, self.last_done = {}, {}
         for event in self.events.values():
             event.closed_while_blocked, event.may_be_unrecorded = False, True
             event.is_known &= event.item is None  # Only a poll can tell that an old URL is the same.
