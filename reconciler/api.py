@@ -64,6 +64,7 @@ __all__ = [
     "Plan",
     "Unavailable",
     "WideningRefused",
+    "acknowledge",
     "activations",
     "add_memory",
     "add_objective_note",
@@ -72,6 +73,7 @@ __all__ = [
     "apply",
     "approvals",
     "approve",
+    "attention",
     "backup",
     "beliefs",
     "can_i",
@@ -600,10 +602,26 @@ def deny(
     return _call(decisions.resume_activation, home, decided, observer) if resume else decided
 
 
-def cancel(gee: str, *, home: PathLike | None = None) -> list[views.Cancellation]:
+def cancel(
+    gee: str, *, activation: str | None = None, home: PathLike | None = None
+) -> list[views.Cancellation]:
     from reconciler.operations.runs import cancel
 
-    return _call(cancel, home, gee)
+    return _call(cancel, home, gee, activation)
+
+
+def attention(
+    gee: str | None = None, *, everything: bool = False, home: PathLike | None = None
+) -> list[views.Need]:
+    from reconciler.operations.attention import list_needs
+
+    return _call(list_needs, home, gee, everything=everything)
+
+
+def acknowledge(need: str, *, home: PathLike | None = None) -> views.Need:
+    from reconciler.operations.attention import acknowledge
+
+    return _call(acknowledge, home, need)
 
 
 def reset(gee: str, *, home: PathLike | None = None) -> list[views.Reset]:

@@ -2,7 +2,7 @@
 
 from reconciler.daemon.status import DaemonStatus
 from reconciler.daemon.tick import Tick
-from reconciler.operations.activations import Activation, PullRequest, Recording, Tally, Transcript
+from reconciler.operations.activations import Activation, Recording, Tally, Transcript
 from reconciler.operations.approvals import Approval
 from reconciler.operations.audit import LogEntry
 from reconciler.operations.backups import BackedUp, Restored
@@ -22,6 +22,7 @@ from reconciler.operations.identity import (
 )
 from reconciler.operations.memories import Memory, MemoryAdded, MemoryForgotten
 from reconciler.operations.messages import Dismissed, Message, Messages, Sent
+from reconciler.operations.needs import Need
 from reconciler.operations.objectives import Note, Objective, ObjectiveDetails
 from reconciler.operations.outcomes import Outcomes, OutcomesRow, Rating
 from reconciler.operations.pauses import PauseChange
@@ -76,6 +77,7 @@ __all__ = [
     "Message",
     "Messages",
     "MonthlyPoolUsage",
+    "Need",
     "Note",
     "Objective",
     "ObjectiveDetails",
@@ -87,7 +89,6 @@ __all__ = [
     "PollRequested",
     "PoolUsage",
     "Problem",
-    "PullRequest",
     "Quote",
     "Rating",
     "RecordedResult",

@@ -11,11 +11,15 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from reconciler import __version__
+from reconciler.actor import Actor
 from reconciler.daemon.dispatch import RECHECK, Dispatcher
 from reconciler.daemon.executors import Executor, LocalExecutor, Worker
 from reconciler.daemon.faults import complain, survived
 from reconciler.home.backup import remove_leftovers
 from reconciler.home.retention import days_setting
+from reconciler.operations.access import scope_of
+from reconciler.operations.attention import announce
+from reconciler.operations.home import Home
 from reconciler.runtime.activation.images import remove_unused_images
 from reconciler.runtime.activation.lifecycle import sweep
 from reconciler.runtime.host import Host
@@ -34,6 +38,7 @@ NOTICE_SECONDS = 1.0
 HOOK_SECONDS = 2.0
 # Every chore is safe to cut short, so a stop waits no longer than this for a silent forge.
 CHORE_GRACE_SECONDS = 5.0
+_TELLING = "telling of what needs a person"
 
 
 @dataclass
@@ -79,6 +84,8 @@ def tick(host: Host, worker: Worker, shutdown: Shutdown) -> tuple[int, list[str]
                 time.sleep(0.02)
     finally:
         _drain(worker, shutdown)
+    with survived(_TELLING):
+        _tell_of_needs(host)
     _send_notices(host, lambda: shutdown.interrupting)
     undone = [f"{name} is held: {reason}" for name, reason in sorted(dispatcher.held.items())]
     if not polled:
@@ -90,6 +97,10 @@ def _drop_old_records(host: Host) -> None:
     remove_leftovers(host.home)
     days = days_setting(host.home, host.environ)
     drop_old(host.database, days, host.fleet().settings, host.clock.now())
+
+
+def _tell_of_needs(host: Host) -> None:
+    announce(scope_of(Home.of(host), Actor("the daemon")))
 
 
 def _send_notices(host: Host, stopping: Callable[[], bool]) -> None:
@@ -129,6 +140,7 @@ class Daemon:
             Chore("polling the forge", min(polling, HOOK_SECONDS), lambda: self._poll(forge, polling)),
             Chore("dropping old records", 3600, lambda: _drop_old_records(host)),
             Chore("removing unused images", 600, lambda: remove_unused_images(host)),
+            Chore(_TELLING, 60, lambda: _tell_of_needs(host)),
             Chore("dropping old jobs", 60, self._executor.tidy),
             *more,
         ]

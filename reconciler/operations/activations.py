@@ -1,8 +1,8 @@
 """What Gees have run: a row for each activation, or one of them in full."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from typing import get_args
 
@@ -27,7 +27,6 @@ from reconciler.runtime.state import (
     activations,
     events,
     outcomes,
-    pulls,
     test_reports,
     totals,
     trigger_events,
@@ -65,6 +64,8 @@ class Activation(View):
     version: int | None
     item: str | None
     """The issue or pull request that it was for, as `owner/name#12`."""
+    reserved_usd: float = field(default=0, kw_only=True)
+    """The most that its calls in flight could cost. It is not in `cost_usd`."""
 
     @property
     def is_open(self) -> bool:
@@ -111,13 +112,7 @@ class Tally(View):
     statuses: dict[str, int]
     denied: int
     cost_usd: float
-
-
-@dataclass(frozen=True)
-class PullRequest(View):
-    gee: str
-    title: str
-    url: str
+    reserved_usd: float
 
 
 @operation("viewer")
@@ -132,7 +127,9 @@ def list_activations(
     """What has run, oldest first."""
     if tail is not None:
         check_number("tail", tail, 1, MAX_TAIL)
-    return _search(scope, gee, since, status, tail or (None if since else DEFAULT_TAIL), 0)[::-1]
+    return _search(
+        scope, _uids_named(scope, gee), since, status, tail or (None if since else DEFAULT_TAIL), 0
+    )[::-1]
 
 
 def page_of_activations(
@@ -143,29 +140,42 @@ def page_of_activations(
     status: str | None = None,
     page: int = 1,
     size: int = PAGE_SIZE,
+    denied: bool = False,
 ) -> Page[Activation]:
-    """Newest first."""
-    found = _search(scope, gee, since, status, size + 1, (page - 1) * size)
+    """Newest first. `gee` may be a part of a name. `denied` keeps those that guardrails refused something."""
+    try:
+        uids = _uids_named(scope, gee)
+    except NotFound:
+        part, known = (gee or "").casefold(), scope.home.fleet().gee_uids
+        uids = {uid for name, uid in known.items() if part in name and scope.has(name)}
+    found = _search(scope, uids, since, status, size + 1, (page - 1) * size, denied)
     return Page(found[:size], page, len(found) > size)
 
 
+def _uids_named(scope: Scope, gee: str | None) -> Collection[str] | None:
+    gees = scope.home.fleet().gees
+    if gee and f"{gee}-1" in gees and gee not in gees:
+        return {replica.uid for replica in scope.gees_named(gee)}
+    return recorded_uids(scope, gee)
+
+
 def _search(
-    scope: Scope, gee: str | None, since: Since, status: str | None, most: int | None, skip: int
+    scope: Scope,
+    uids: Collection[str] | None,
+    since: Since,
+    status: str | None,
+    most: int | None,
+    skip: int,
+    denied: bool = False,
 ) -> list[Activation]:
     host = scope.home.reader()
     if status is not None:
         check_choice("status", status, STATUSES)
-    replicated = gee and f"{gee}-1" in host.fleet().gees and gee not in host.fleet().gees
-    uids = (
-        {replica.uid for replica in scope.gees_named(gee)}
-        if gee and replicated
-        else recorded_uids(scope, gee)
-    )
     with host.database.read() as connection:
         ended = _lapsed(host, connection)
         # One that has lapsed is still open in the database.
         statuses = status and {status, *(OPEN if any(row.status == status for row in ended.values()) else ())}
-        wanted = Search(uids, start_of(since, host.clock.now()), statuses or None)
+        wanted = Search(uids, start_of(since, host.clock.now()), statuses or None, denied)
         found = [ended.get(row.id, row) for row in activations.search(connection, wanted, most, skip)]
         return _views(host, connection, [row for row in found if status in (None, row.status)])
 
@@ -234,6 +244,25 @@ def last_words(scope: Scope, activation: str) -> str:
     return next((reply.text for reply in replies), "")
 
 
+def start_of_last(scope: Scope, activation: str, entries: int) -> int:
+    """The `after` that leaves only so many of its entries."""
+    with scope.home.reader().database.read() as connection:
+        trail = events.find(connection, gee_uids=scope.uids, activation_id=activation, last=entries)
+    return trail[0].id - 1 if trail else 0
+
+
+def denials(scope: Scope, activation: str) -> list[LogEntry]:
+    """The calls and hosts that its guardrails refused."""
+    with scope.home.reader().database.read() as connection:
+        wanted = [_find(scope, connection, activation).id]
+        found = [event for kind in ("call", "host") for event in events.of_kind(connection, kind, wanted)]
+    return [
+        log_entry(event)
+        for event in found
+        if event.detail.get("verdict") == "denied" or event.detail.get("allowed") is False
+    ]
+
+
 def tally(scope: Scope, since: Since) -> Tally:
     host = scope.home.reader()
     start = start_of(since, host.clock.now())
@@ -243,20 +272,10 @@ def tally(scope: Scope, since: Since) -> Tally:
         for row in lapsed(connection, host.holder, host.clock.now()):
             if scope.has_uid(row.gee_uid) and row.started_at >= start:
                 counts.update({activations.get(connection, row.id).status: -1, row.status: 1})
-        return Tally(
-            +counts, denied, totals.amount(connection, totals.Window(start, None, scope.uids)) / MICRO
-        )
-
-
-def open_pull_requests(scope: Scope) -> list[PullRequest]:
-    """Those that wait for people to review them, oldest first."""
-    host = scope.home.reader()
-    with host.database.read() as connection:
-        found = [pull for pull in pulls.still_open(connection) if scope.has_uid(pull.gee_uid)]
-    fleet = host.fleet()
-    return [
-        PullRequest(_name_now(fleet, pull.gee_uid, pull.gee_name), pull.title, pull.url) for pull in found
-    ]
+        charged = totals.amount(connection, totals.Window(start, None, scope.uids))
+        in_flight = totals.reserved_by_gee(connection, start)
+    reserved = sum(amount for uid, amount in in_flight.items() if scope.has_uid(uid))
+    return Tally(+counts, denied, max(charged - reserved, 0) / MICRO, reserved / MICRO)
 
 
 def _lapsed(host: Host, connection: Connection) -> dict[str, activations.Activation]:
@@ -270,7 +289,7 @@ def _name_now(fleet: AppliedFleet, uid: str, name_then: str) -> str:
 
 def _views(host: Host, connection: Connection, found: Sequence[activations.Activation]) -> list[Activation]:
     fleet, ids = host.fleet(), [row.id for row in found]
-    costs = totals.by_activation(connection, ids)
+    costs, reserved = totals.by_activation(connection, ids), totals.reserved_by_activation(connection)
     urls: dict[str, list[str]] = {activation_id: [] for activation_id in ids}
     for event in events.of_kind(connection, PullNews.kind, ids):
         if (url := event.detail.get("url")) and url not in urls[event.activation_id]:
@@ -291,7 +310,8 @@ def _views(host: Host, connection: Connection, found: Sequence[activations.Activ
             revision=row.revision,
             model_calls=costs.get(row.id, (0, 0))[0],
             actions=row.actions,
-            cost_usd=costs.get(row.id, (0, 0))[1] / MICRO,
+            cost_usd=max(costs.get(row.id, (0, 0))[1] - reserved[row.id], 0) / MICRO,
+            reserved_usd=reserved[row.id] / MICRO,
             denied=row.denied,
             pull_request=urls[row.id][-1] if urls[row.id] else None,
             pull_requests=urls[row.id],

@@ -6,7 +6,8 @@ few minutes. The meter, and `gee usage`, never use those.
 
 import sys
 import time
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from functools import cached_property, partial
@@ -17,19 +18,22 @@ from zoneinfo import ZoneInfo
 
 from reconciler.home.applied import AppliedFleet
 from reconciler.operations.access import Scope
+from reconciler.operations.arguments import check_choice
 from reconciler.operations.audit import recorded_uids
 from reconciler.operations.home import Home
 from reconciler.operations.results import View
+from reconciler.operations.usage import group_names, may_see_cap
 from reconciler.resolve.effective import FLEET_POOL, POOL_FIELDS
 from reconciler.resources.kinds import Key
-from reconciler.runtime.clock import days_between, start_of_day
+from reconciler.runtime.clock import days_between, start_of_day, start_of_month
 from reconciler.runtime.limits import budget_caps, own_cap, pool_cap
 from reconciler.runtime.state import spend, totals
-from reconciler.runtime.state.spend import MICRO, Cap
-from reconciler.runtime.state.totals import Window
+from reconciler.runtime.state.spend import MICRO, TESTS_OF, UNKNOWN_GROUPS, Cap
+from reconciler.runtime.state.totals import Total, Window
 
 T = TypeVar("T")
 MOST_DAYS = 30
+MONTH_GROUPINGS = ("gee", "team", "endeavor", "model")
 _KEPT_SECONDS = 600
 
 
@@ -42,10 +46,49 @@ class Budget(View):
     monthly: bool
     spent_usd: float
     cap_usd: float
+    reserved_usd: float = 0
+    """For calls in flight. It is not in `spent_usd`."""
 
     @property
     def share(self) -> float:
         return min(self.spent_usd / self.cap_usd, 1) if self.cap_usd else 1
+
+
+@dataclass(frozen=True)
+class MonthSpend(View):
+    """This month so far, without what is reserved."""
+
+    total_usd: float
+    reserved_usd: float
+    rows: list[tuple[str, float]]
+    """Dearest first. A Gee in two teams counts in both."""
+
+
+def month_spend(scope: Scope, by: str) -> MonthSpend:
+    check_choice("grouping", by, MONTH_GROUPINGS)
+    fleet, sums = scope.home.fleet(), _Sums(scope.home)
+    found = [total for total in sums.month() if scope.has_uid(total.gee_uid)]
+    amounts, labels = Counter[str](), dict[str, Collection[str]]()
+    for total in found:
+        if by == "model":
+            amounts[total.model] += total.amount
+        elif by == "gee":
+            key = fleet.keys.get(total.gee_uid.removeprefix(TESTS_OF))
+            suffix = " (tests)" if total.gee_uid.startswith(TESTS_OF) else ""
+            amounts[(key.name if key else total.gee_name) + suffix] += total.amount
+        else:
+            alike = total.gee_uid if total.groups == UNKNOWN_GROUPS else total.groups
+            if alike not in labels:
+                labels[alike] = group_names(
+                    fleet, total.gee_uid, total.gee_name, total.groups, by.capitalize()
+                )
+            for name in labels[alike]:
+                amounts[name] += total.amount
+    return MonthSpend(
+        sum(total.amount for total in found) / MICRO,
+        _total(sums.reserved, scope.uids) / MICRO,
+        [(name, amount / MICRO) for name, amount in amounts.most_common()],
+    )
 
 
 def daily_spend(scope: Scope, days: int, gee: str | None = None) -> dict[date, float]:
@@ -54,17 +97,19 @@ def daily_spend(scope: Scope, days: int, gee: str | None = None) -> dict[date, f
 
 
 def budgets_of(scope: Scope, key: Key) -> list[Budget]:
-    """Every cap that binds a Gee, or those of a team or an endeavor."""
+    """The caps that bind a Gee, or those of a team or an endeavor."""
     fleet = scope.home.fleet()
     if key.kind == "Gee":
-        return _Sums(scope.home).budgets(budget_caps(fleet, scope.gee(key.name)))
-    return _Sums(scope.home).budgets([cap for cap in _pools(fleet, scope.uids) if cap.label == str(key)])
+        caps = list(budget_caps(fleet, scope.gee(key.name)))
+    else:
+        caps = [cap for cap in _pools(fleet, scope.uids) if cap.label == str(key)]
+    return _Sums(scope.home).budgets([cap for cap in caps if may_see_cap(scope, cap)])
 
 
 def spend_summary(scope: Scope, days: int, most: int) -> tuple[dict[date, float], list[Budget]]:
     """Spend by day; and the fleet's own pools, then the `most` other caps that are nearest to their limit."""
     fleet, sums = scope.home.fleet(), _Sums(scope.home)
-    pools, today = list(_pools(fleet, scope.uids)), sums.today
+    pools, today = [cap for cap in _pools(fleet, scope.uids) if may_see_cap(scope, cap)], sums.today
     own = [own_cap(fleet.gees[name]) for name in fleet.gee_names(filter(scope.has_uid, today))]
 
     def share(cap: Cap) -> float:
@@ -85,6 +130,7 @@ def read_ahead(home: Home) -> None:
     """Renew the remembered sums before they are too old, so that no page has to."""
     sums = _Sums(home, _KEPT_SECONDS / 2)
     sums.earlier_days(MOST_DAYS)
+    sums.month_before_today()
     for cap in _pools(home.fleet(), None):
         sums.before_today(cap)
     for key, (at, _) in list(home.remembered.items()):
@@ -135,7 +181,28 @@ class _Sums:
 
     @cached_property
     def today(self) -> Mapping[str, int]:
-        return self._by_gee(self._today, None)
+        return Counter(self._by_gee(self._today, None)) - self.reserved
+
+    @cached_property
+    def reserved(self) -> Counter[str]:
+        with self._database.read() as connection:
+            return totals.reserved_by_gee(connection, self._today)
+
+    def _totals(self, start: datetime, end: datetime | None) -> list[Total]:
+        with self._database.read() as connection:
+            return list(totals.totals(connection, Window(start, end)))
+
+    def month_before_today(self) -> list[Total]:
+        start = start_of_month(self._today, self._zone)
+        return self._remembered(("month", start, self._today), partial(self._totals, start, self._today))
+
+    def month(self) -> Iterator[Total]:
+        yield from self.month_before_today()
+        in_flight = self.reserved.copy()
+        for total in self._totals(self._today, None):
+            held = min(in_flight[total.gee_uid], total.unsettled)
+            in_flight[total.gee_uid] -= held
+            yield total._replace(amount=total.amount - held) if held else total
 
     def by_day(self, number: int, uids: Iterable[str] | None) -> dict[date, float]:
         days = self.earlier_days(number) | {self._today.astimezone(ZoneInfo(self._zone)).date(): self.today}
@@ -160,8 +227,13 @@ class _Sums:
             Budget(
                 str(keys.get(cap.key, cap.label)),
                 cap.monthly,
-                (self.before_today(cap) + amount) / MICRO,
+                (self.before_today(cap) + max(amount - self._reserved_under(cap), 0)) / MICRO,
                 cap.usd,
+                self._reserved_under(cap) / MICRO,
             )
             for cap, amount in zip(caps, today, strict=True)
         ]
+
+    def _reserved_under(self, cap: Cap) -> int:
+        held = self.reserved.items()
+        return sum(amount for uid, amount in held if cap.key in (FLEET_POOL, uid) or uid in cap.members)

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from reconciler.diagnostics import NotFound
 from reconciler.operations.access import Scope
 from reconciler.operations.arguments import check_choice
+from reconciler.operations.attention import CONCERNS, concerns
 from reconciler.operations.home import Home
 from reconciler.operations.results import Page, View
-from reconciler.operations.status import CONCERNS, GeeStatus, concerns, statuses
+from reconciler.operations.status import GeeStatus, statuses
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.models import model_name
 from reconciler.resources import specs
@@ -33,8 +34,8 @@ class GeeSummary(View):
     status: GeeStatus
     paused: bool
     """Its state says so only while it has no activation."""
-    requested: bool
-    """Whether a run has been asked for, and has not started."""
+    requested: str | None
+    """The id of a run that has been asked for, and has not started."""
 
 
 @dataclass(frozen=True)
@@ -118,7 +119,7 @@ def summaries(scope: Scope, names: Iterable[str]) -> list[GeeSummary]:
             labels=gee.labels,
             status=status,
             paused=known.of(applied.uid) is not None,
-            requested=applied.uid in requested,
+            requested=requested[applied.uid].id if applied.uid in requested else None,
         )
         for status in found
         if (applied := fleet.gees.get(status.name)) and (gee := applied.spec)

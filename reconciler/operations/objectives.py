@@ -22,7 +22,7 @@ from reconciler.resources.kinds import Key
 from reconciler.resources.specs import ObjectiveSpec, Priority
 from reconciler.runtime.features.objectives import objectives
 from reconciler.runtime.host import find_by_uid
-from reconciler.runtime.state import trigger_events
+from reconciler.runtime.state import activations, pulls, trigger_events
 from reconciler.runtime.state.objectives import CLOSED, notes
 from reconciler.text import one_or_many
 
@@ -70,6 +70,15 @@ def progress_line(statuses: Mapping[str, int]) -> str:
 
 
 @dataclass(frozen=True)
+class ObjectiveResult(View):
+    """Where its work can be seen."""
+
+    activation: str | None
+    text: str
+    pull_requests: list[str]
+
+
+@dataclass(frozen=True)
 class ObjectiveDetails(View):
     objective: Objective
     description: str
@@ -77,6 +86,7 @@ class ObjectiveDetails(View):
     may_change: bool
     cause: Cause | None
     children: list[Objective]
+    result: ObjectiveResult
 
 
 @operation("viewer")
@@ -112,7 +122,7 @@ def _visible(scope: Scope, found: list[objectives.Objective], gee: str | None) -
     """With `gee`, only those that are assigned to it or to its replicas."""
     fleet = scope.home.fleet()
     if not gee:
-        return [objective for objective in found if _is_visible(scope, fleet, objective)]
+        return [objective for objective in found if is_visible(scope, fleet, objective)]
     names = {replica.name for replica in scope.gees_named(gee)}
     return [objective for objective in found if not names.isdisjoint(objectives.assignees(fleet, objective))]
 
@@ -158,12 +168,32 @@ def details(scope: Scope, name: str) -> ObjectiveDetails:
     with host.database.read() as connection:
         found = _find(connection, scope, name)
         assignees = sorted(filter(scope.has, objectives.assignees(fleet, found)))
-        may_change = operating is not None and _is_within(operating, fleet, found)
+        may_change = operating is not None and is_within(operating, fleet, found)
         cause = cause_of(scope.home, trigger_events.of_objective(connection, found.uid))
         children = [_view(connection, scope, child) for child in _visible(scope, [*found.children], None)]
         return ObjectiveDetails(
-            _view(connection, scope, found), found.spec.description, assignees, may_change, cause, children
+            _view(connection, scope, found),
+            found.spec.description,
+            assignees,
+            may_change,
+            cause,
+            children,
+            _result(connection, scope, found),
         )
+
+
+def _result(connection: Connection, scope: Scope, objective: objectives.Objective) -> ObjectiveResult:
+    opened = [pull for pull in pulls.of_objective(connection, objective.uid) if scope.has_uid(pull.gee_uid)]
+    event = trigger_events.of_objective(connection, objective.uid)
+    activation = None
+    if event and event.activation_id:
+        activation = activations.find(connection, event.activation_id)
+    elif objective.status == "done":
+        activation = objectives.finished_in(connection, objective.uid)
+    urls = [pull.url for pull in opened if pull.url]
+    if activation is None or not scope.has_uid(activation.gee_uid):
+        return ObjectiveResult(None, "", urls)
+    return ObjectiveResult(activation.id, activation.result, urls)
 
 
 @operation("operator")
@@ -236,11 +266,11 @@ def add_note(scope: Scope, name: str, text: str) -> Objective:
         return _view(connection, scope.as_viewer(), objective)
 
 
-def _is_visible(scope: Scope, fleet: AppliedFleet, objective: objectives.Objective) -> bool:
+def is_visible(scope: Scope, fleet: AppliedFleet, objective: objectives.Objective) -> bool:
     return scope.names is None or not scope.names.isdisjoint(objectives.assignees(fleet, objective))
 
 
-def _is_within(scope: Scope, fleet: AppliedFleet, objective: objectives.Objective) -> bool:
+def is_within(scope: Scope, fleet: AppliedFleet, objective: objectives.Objective) -> bool:
     """A note or a new status reaches every assignee."""
     if scope.names is None:
         return True
@@ -253,14 +283,14 @@ def _find(connection: Connection, scope: Scope, name: str) -> objectives.Objecti
     if scope.is_whole:
         return objectives.find(connection, fleet, name)
     with suppress(NotFound):  # Its suggestion could name one that they may not see.
-        if _is_visible(scope, fleet, found := objectives.find(connection, fleet, name)):
+        if is_visible(scope, fleet, found := objectives.find(connection, fleet, name)):
             return found
     raise NotFound(f"there is no objective '{name}'", "it may be outside your access")
 
 
 def _find_to_change(connection: Connection, scope: Scope, name: str) -> objectives.Objective:
     found = _find(connection, scope.as_viewer(), name)
-    if not _is_within(scope, scope.home.fleet(), found):
+    if not is_within(scope, scope.home.fleet(), found):
         raise scope.refusal(f"it needs the role operator over each assignee of '{name}'")
     return found
 
@@ -284,7 +314,7 @@ def _assignable(scope: Scope, assignees: list[str]) -> list[str]:
     return names
 
 
-def _may_read(scope: Scope, author: str) -> bool:
+def may_read(scope: Scope, author: str) -> bool:
     """A person's name is never a valid name for a Gee, and a Gee's may since have been changed or removed."""
     return scope.has(author) or author == objectives.SCHEDULER or not NAME.fullmatch(author)
 
@@ -292,7 +322,7 @@ def _may_read(scope: Scope, author: str) -> bool:
 def _view(connection: Connection, scope: Scope, objective: objectives.Objective) -> Objective:
     fleet, uid = scope.home.fleet(), objective.progress.claimed_by
     claimant = find_by_uid(fleet, uid, "") if uid else None
-    written = [note for note in notes(connection, objective.uid) if _may_read(scope, note.author)]
+    written = [note for note in notes(connection, objective.uid) if may_read(scope, note.author)]
     parent = fleet.keys.get(objective.parent_uid or objective.trigger_uid or "")
     return Objective(
         id=objective.name,

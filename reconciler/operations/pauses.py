@@ -172,3 +172,37 @@ def _change(
     running = [name for uid, name in gees.items() if uid in busy]
     held = {name: hold.pause.until for uid, name in gees.items() if (hold := known.of(uid))}
     return PauseChange(list(gees.values()), asked.paused, running, held, had_pause, asked.until)
+
+
+@dataclass(frozen=True)
+class GroupPause(View):
+    team: str | None
+    """None for the whole fleet."""
+    by: str
+    since: datetime
+    until: datetime | None
+
+
+def group_pauses(scope: Scope) -> list[GroupPause]:
+    """The fleet's, and those of the teams that have a Gee which they may see."""
+    host = scope.home.reader()
+    fleet, now = host.fleet(), host.clock.now()
+    with host.database.read() as connection:
+        holding = {uid: row for uid, row in pauses.everything(connection).items() if row.holds(now)}
+    found = []
+    for uid, row in sorted(holding.items()):
+        key = fleet.keys.get(uid)
+        if uid == EVERYONE or (key and key.kind == "Team" and any(map(scope.has_uid, fleet.members[key]))):
+            found.append(GroupPause(key.name if key else None, row.by, row.at, row.until))
+    return found
+
+
+def pause_stamp(scope: Scope, key: Key | None) -> str:
+    """It changes with any pause over this Gee, or with that of this team or else of the fleet."""
+    host = scope.home.reader()
+    fleet = host.fleet()
+    with host.database.read() as connection:
+        known = Pauses(connection, fleet, host.clock.now())
+    uid = fleet.uids.get(key, "") if key else EVERYONE
+    over = [hold.pause for hold in known.holds_on(uid)] if key and key.kind == "Gee" else [known.holding(uid)]
+    return "-".join(str(row.serial) for row in over if row) or "none"

@@ -27,6 +27,7 @@ from reconciler.resolve.settings import settings_of
 from reconciler.resolve.view import FleetView
 from reconciler.resources.gee import DEFAULT_MODEL
 from reconciler.resources.guardrails import Permission
+from reconciler.resources.tools import OUR_TOOLS
 from reconciler.text import pointer
 
 _APPROVAL = {
@@ -189,6 +190,13 @@ def can_i(
 def who_can(scope: Scope, tool: str, *, at: At = None) -> ToolHolders:
     """The Gees that may use a tool, and whether each needs approval."""
     return ToolHolders.of(visible_fleet(scope, at), tool, moment_of(at, scope.home))
+
+
+def every_tool(fleet: FleetView, gee: str) -> list[Access]:
+    """What `can-i` says now of each of gee's own tools."""
+    now = moment_of(None)
+    answers = (question(fleet, gee, tool, None, None, None, now) for tool in sorted(OUR_TOOLS))
+    return [answer for answer in answers if isinstance(answer, Access)]
 
 
 def tool_reason(access: Access) -> str:

@@ -272,18 +272,22 @@ def dry_run(
 
 
 @operation("operator")
-def cancel(scope: Scope, gee: str) -> list[Cancellation]:
-    """End the running or waiting activation of the Gee, or of each of its replicas."""
-    chosen = scope.gees_named(gee)
-    return [_cancel(scope.home.writer(), replica, scope.actor.name) for replica in chosen]
+def cancel(scope: Scope, gee: str, activation: str | None = None) -> list[Cancellation]:
+    """End the running or waiting activation of the Gee, or of each of its replicas.
+
+    With `activation`, only that one, so that a late call cannot end a newer one.
+    """
+    chosen, only = scope.gees_named(gee), None if activation is None else activation.strip().lower()
+    return [_cancel(scope.home.writer(), replica, scope.actor.name, only) for replica in chosen]
 
 
-def _cancel(host: Host, gee: AppliedGee, by: str) -> Cancellation:
+def _cancel(host: Host, gee: AppliedGee, by: str, only: str | None) -> Cancellation:
     with host.database.write() as connection:
-        if withdrawn := requests.take_run(connection, gee.uid):
+        asked = requests.runs(connection).get(gee.uid)
+        if withdrawn := asked and only in (None, asked.id) and requests.take_run(connection, gee.uid):
             source, summary = Source(gee.uid, gee.name, "", host.fleet().revision), f"{by} withdrew the run"
             events.record(connection, source, host.clock.now(), payloads.RequestWithdrawn(by), summary)
-    activation = lifecycle.cancel(host, gee.uid, by)
+    activation = lifecycle.cancel(host, gee.uid, by, only)
     return Cancellation(gee.name, activation.id if activation else None, bool(withdrawn))
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from sqlalchemy import Connection
@@ -12,6 +12,7 @@ from reconciler.diagnostics import GeeError
 from reconciler.operations.access import Scope, scope_of
 from reconciler.operations.declaration import host_operation, operation
 from reconciler.operations.home import Home
+from reconciler.operations.needs import Need, gather, is_overtaken
 from reconciler.operations.results import View
 from reconciler.operations.sync.health import SyncStatus, sync_status
 from reconciler.runtime.activation.disk import check_room
@@ -25,7 +26,7 @@ from reconciler.runtime.rollouts.assigning import as_running
 from reconciler.runtime.scheduler.decisions import Move, Wait
 from reconciler.runtime.scheduler.roster import Member
 from reconciler.runtime.scheduler.situation import Situation
-from reconciler.runtime.state import activations, changes, hosts, pauses, problems, schedule_state, totals
+from reconciler.runtime.state import activations, changes, hosts, pauses, problems, totals
 from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.hosts import Presence
 from reconciler.runtime.state.lapses import lapsed
@@ -33,7 +34,6 @@ from reconciler.runtime.state.spend import MICRO
 from reconciler.runtime.state.totals import Window
 
 _REFRESH_SECONDS = 1
-CONCERNS = ("waiting", "running", "problem", "held", "failing", "limited", "paused")
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,12 @@ class GeeStatus(View):
     spent_today_usd: float
     max_cost_usd_per_day: float
     problems: list[Problem]
+    reserved_usd: float = 0
+    """The most that its calls in flight could cost. It is not in `spent_today_usd`."""
+
+    @property
+    def why_held(self) -> str:
+        return self.reason if self.state == "held" else ""
 
 
 @dataclass(frozen=True)
@@ -92,6 +98,8 @@ class FleetStatus(View):
     """Activations, whether or not a daemon runs them."""
     sync: SyncStatus | None
     """None if the home follows no branch."""
+    needs: list[Need] = field(default_factory=list)
+    """What needs a person, with what has been acknowledged."""
 
     def json_form(self) -> list[GeeStatus]:
         return self.gees
@@ -131,8 +139,7 @@ def watch_status(home: Home, actor: Actor, gee: str | None = None) -> Iterator[F
     while True:
         yield status
         home.reader().clock.sleep(_REFRESH_SECONDS)
-        scope = scope_of(home, actor)
-        status = _status(scope, scope.names) if wanted is None else _status_of(scope, wanted)
+        status = _with_needs(scope_of(home, actor), wanted)
 
 
 @operation("viewer")
@@ -141,9 +148,7 @@ def fleet_status(scope: Scope, gee: str | None = None) -> FleetStatus:
 
     An activation whose process has died is shown as ended, though only a writer closes it.
     """
-    if gee is None:
-        return _status(scope, scope.names)
-    return _status_of(scope, {replica.name for replica in scope.gees_named(gee)})
+    return _with_needs(scope, None if gee is None else {replica.name for replica in scope.gees_named(gee)})
 
 
 def statuses(scope: Scope, names: Iterable[str]) -> list[GeeStatus]:
@@ -154,24 +159,33 @@ def statuses(scope: Scope, names: Iterable[str]) -> list[GeeStatus]:
     return _status(scope, [name for name in names if scope.has(name)]).gees
 
 
-def concerns(scope: Scope) -> dict[str, set[str]]:
-    """For each of CONCERNS, the Gees of which the records say so. No Gee's files are looked at."""
+def needs_of(scope: Scope, gees: Sequence[GeeStatus]) -> list[Need]:
+    """The part of the list that is about these Gees, with what has been acknowledged."""
+    held = {gee.name: gee.why_held for gee in gees}
+    return gather(replace(scope, names=frozenset(held)), held, only_gees=True)
+
+
+def _with_needs(scope: Scope, wanted: set[str] | None) -> FleetStatus:
+    if wanted is None:
+        status = _status(scope, scope.names)
+        found = gather(scope, {gee.name: gee.why_held for gee in status.gees})
+    else:
+        status = _status_of(scope, wanted)
+        found = needs_of(scope, status.gees)
+    return replace(status, needs=found)
+
+
+def under_way(scope: Scope) -> dict[str, set[str]]:
+    """The Gees that are running, waiting and paused. No Gee's files are looked at."""
     host = scope.home.reader()
-    fleet = host.fleet()
+    fleet, now = host.fleet(), host.clock.now()
     with host.database.read() as connection:
-        ended = {activation.id for activation in lapsed(connection, host.holder, host.clock.now())}
-        going = [
-            activation
-            for activation in activations.with_status(connection, *activations.OPEN)
-            if activation.id not in ended
-        ]
-        uids = schedule_state.troubled(connection) | {"problem": problems.gees_with_any(connection)}
-        uids |= {
-            state: {activation.gee_uid for activation in going if activation.status == state}
-            for state in activations.OPEN
-        }
-        uids["paused"] = pauses.Pauses(connection, fleet, host.clock.now()).paused_gees()
-    return {name: set(filter(scope.has, fleet.gee_names(uids[name]))) for name in CONCERNS}
+        ended = {activation.id for activation in lapsed(connection, host.holder, now)}
+        uids = {"paused": pauses.Pauses(connection, fleet, now).paused_gees()}
+        for state in activations.OPEN:
+            going = activations.with_status(connection, state)
+            uids[state] = {activation.gee_uid for activation in going if activation.id not in ended}
+    return {state: set(filter(scope.has, fleet.gee_names(found))) for state, found in uids.items()}
 
 
 def _status_of(scope: Scope, wanted: set[str]) -> FleetStatus:
@@ -216,6 +230,7 @@ def _status(scope: Scope, names: Collection[str] | None) -> FleetStatus:
         spent = totals.amount_by_gee(
             connection, Window(start_of_day(now, fleet.settings.timezone), None, only)
         )
+        reserved = totals.reserved_by_gee(connection, start_of_day(now, fleet.settings.timezone))
     moving, most = being_moved(host.home), fleet.settings.max_concurrent_activations
 
     def obstacle(member: Member) -> str:
@@ -239,9 +254,14 @@ def _status(scope: Scope, names: Collection[str] | None) -> FleetStatus:
             activation=activation.id if activation else None,
             host=activation.host if activation and state == "running" else None,
             last_result=LastResult(last.status, last.reason, last.ended_at) if last.ended_at else None,
-            spent_today_usd=spent[member.gee.uid] / MICRO,
+            spent_today_usd=max(spent[member.gee.uid] - reserved[member.gee.uid], 0) / MICRO,
+            reserved_usd=reserved[member.gee.uid] / MICRO,
             max_cost_usd_per_day=own_cap(member.gee).usd,
-            problems=list(map(problem_view, known.get(member.gee.uid, ()))),
+            problems=[
+                problem_view(problem)
+                for problem in known.get(member.gee.uid, ())
+                if not is_overtaken(problem, member, last, now)
+            ],
         )
 
     gees = [status_of(*pair) for pair in _by_name(situation.moves(members, obstacle))]

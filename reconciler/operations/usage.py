@@ -17,6 +17,7 @@ from reconciler.operations.arguments import Since, check_choice, start_of
 from reconciler.operations.audit import recorded_uids
 from reconciler.operations.declaration import operation
 from reconciler.operations.results import View
+from reconciler.resolve.effective import FLEET_POOL
 from reconciler.runtime.clock import days_between, next_day, next_month, start_of_day, start_of_month
 from reconciler.runtime.host import find_by_uid
 from reconciler.runtime.limits import budget_caps, limits_of
@@ -103,7 +104,8 @@ def usage(
         found = list(totals.totals(connection, window))
         gees, own_caps = _by_gee(fleet, [total for total in found if not total.gee_uid.startswith(TESTS_OF)])
         tests, test_caps = _by_gee(fleet, [total for total in found if total.gee_uid.startswith(TESTS_OF)])
-        caps = sorted(own_caps | test_caps, key=lambda cap: cap.name)
+        visible = (cap for cap in own_caps | test_caps if may_see_cap(scope, cap))
+        caps = sorted(visible, key=lambda cap: cap.name)
         used = {cap: spend.spent(connection, cap, cap.period_start(now, zone)) / MICRO for cap in caps}
         rows = list(_by_day(connection, window, now, zone)) if by == "day" else _grouped(fleet, found, by)
         kept_since = spend_kept_since(connection, days_setting(host.home, host.environ), fleet.settings, now)
@@ -120,6 +122,13 @@ def usage(
         records_since=kept_since if window.since < kept_since else None,
         tests=tests,
     )
+
+
+def may_see_cap(scope: Scope, cap: Cap) -> bool:
+    """A pool's total would give away what its other members spend."""
+    if scope.uids is None or cap.scope != "pool":
+        return True
+    return cap.key != FLEET_POOL and cap.members <= scope.uids
 
 
 def _marked_as_tests(row: GeeUsage) -> GeeUsage:

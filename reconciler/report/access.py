@@ -10,6 +10,13 @@ from reconciler.resolve.view import FleetView
 from reconciler.resources.kinds import Key
 from reconciler.resources.tools import is_known_tool
 
+_YES = {
+    "never": "yes",
+    "for writes": "yes, with approval for commands that change things",
+    "for some calls": "yes, with approval for some calls",
+    "always": "yes, with approval for each call",
+}
+
 
 def answer_lines(fleet: FleetView, access: Access | HostAccess) -> Iterator[Line]:
     return _host_lines(fleet, access) if isinstance(access, HostAccess) else _tool_lines(fleet, access)
@@ -55,6 +62,21 @@ def _host_lines(fleet: FleetView, access: HostAccess) -> Iterator[Line]:
         yield [f"  the proxy adds {', '.join(access.credentials)} to its requests there"]
     if access.caveat:
         yield [(f"  but {access.caveat}", "yellow")]
+
+
+def tool_rows(fleet: FleetView, answers: Sequence[Access]) -> list[tuple[str, list[str], list[str]]]:
+    """Each answer, with the tools that get it and the scopes that deny them. What it may use comes first."""
+    alike: dict[tuple[bool, str, tuple[str, ...]], list[str]] = {}
+    for access in answers:
+        why = access.refusal or access.caveat
+        said = f"no: {why}" if why else _YES[access.approval]
+        sources = (
+            tuple(source_text(fleet, source) for source in access.sources(fleet)) if access.refusal else ()
+        )
+        alike.setdefault((bool(why), said.replace(f"deny {access.tool}", "deny it"), sources), []).append(
+            access.tool
+        )
+    return [(said, tools, list(sources)) for (_, said, sources), tools in sorted(alike.items())]
 
 
 def holders_table(holders: Sequence[Access]) -> list[Line]:

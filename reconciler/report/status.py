@@ -12,11 +12,12 @@ from reconciler.text import count, dollars, listing, shorten
 
 if TYPE_CHECKING:
     from reconciler.operations.doctor import Finding
-    from reconciler.operations.status import FleetStatus, GeeStatus, HostStatus
+    from reconciler.operations.needs import Need
+    from reconciler.operations.status import FleetStatus, HostStatus
     from reconciler.operations.sync.health import SyncStatus
 
 _BY_CONCERN = ("waiting", "held", "backoff", "running", "due", "limited", "paused", "idle", "manual")
-_MOST_PROBLEMS = 20
+_MOST_NEEDS = 20
 _STYLES: dict[str, Style] = {"ok": "green", "warning": "yellow", "error": "red"}
 
 
@@ -52,7 +53,7 @@ def status_lines(status: FleetStatus, room: int | None = None) -> list[Line]:
     gees, states = status.gees, Counter(status.states)
     summary = ", ".join(f"{states[state]:,} {state}" for state in _BY_CONCERN if states[state]) or "no Gees"
     footer: list[Line] = [
-        *_problem_lines(gees, _MOST_PROBLEMS if room is None else room // 6),
+        *_attention_lines(status.needs, _MOST_NEEDS if room is None else room // 6),
         [],
         [f"Revision {status.revision}: {summary}."],
         *sync_lines(status.sync, status.now),
@@ -75,19 +76,30 @@ def status_lines(status: FleetStatus, room: int | None = None) -> list[Line]:
     return [*table(["gee", "state", "next run", "last result", "today", "reason"], rows), *footer]
 
 
-def _problem_lines(gees: Sequence[GeeStatus], most: int) -> list[Line]:
-    """Each once, with all the Gees that have it."""
-    shared: dict[tuple[str, str], list[str]] = {}
-    for gee in gees:
-        for problem in gee.problems:
-            shared.setdefault((problem.message, problem.remedy), []).append(gee.name)
-    lines: list[Line] = [[]] if shared else []
-    for (message, remedy), names in list(shared.items())[:most]:
-        lines.append([("problem", "yellow"), f" {listing(names)}: {shorten(' '.join(message.split()), 400)}"])
-        lines += [[f"  {remedy}"]] if remedy else []
+def need_lines(need: Need, gees: Sequence[str] = ()) -> list[Line]:
+    """With `gees`, for all those that share its cause and remedy."""
+    who = listing(gees) or need.gee or need.objective or "fleet"
+    seen = f", acknowledged by {need.acknowledged_by}" if need.acknowledged_by else ""
+    mark = f"  ({need.id}{seen})" if len(gees) < 2 else ""
+    cause = shorten(" ".join(need.cause.split()), 400)
+    remedy = f"{need.remedy}: {need.url}" if need.url else need.remedy
+    return [[(need.kind, "yellow"), f" {who}: {cause}", (mark, "dim")], [f"  {remedy}"]]
+
+
+def _attention_lines(needs: Sequence[Need], most: int) -> list[Line]:
+    """Each cause once, with all the Gees that have it. The daemons and sync have lines of their own."""
+    shared: dict[tuple[str, str, str | None], list[Need]] = {}
+    for need in needs:
+        if not need.acknowledged_by and need.kind not in ("daemon", "sync"):
+            shared.setdefault((need.cause, need.remedy, need.url), []).append(need)
+    lines: list[Line] = []
+    for alike in list(shared.values())[:most]:
+        lines += need_lines(alike[0], [need.gee for need in alike if need.gee])
     if len(shared) > most:
-        lines.append([(f"and {count(len(shared) - most, 'more problem')}; `gee doctor` lists them", "dim")])
-    return lines
+        lines.append([(f"and {len(shared) - most:,} more; `gee attention` lists them", "dim")])
+    if acknowledged := sum(bool(need.acknowledged_by) for need in needs):
+        lines.append([(f"{acknowledged:,} acknowledged; `gee attention --all` lists them", "dim")])
+    return [[], *lines] if lines else []
 
 
 def span(later: datetime, earlier: datetime) -> str:

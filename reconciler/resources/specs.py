@@ -28,7 +28,9 @@ from reconciler.resources.servers import server_url
 from reconciler.resources.variables import Credentials, Env
 
 Priority = Literal["low", "medium", "high", "critical"]
-Event = Literal["approval", "budget", "denied", "drift", "failure", "held", "result", "rollout", "sync"]
+Event = Literal[
+    "approval", "attention", "budget", "denied", "drift", "failure", "held", "result", "rollout", "sync"
+]
 Provider = Literal["anthropic", "bedrock", "vertex", "foundry", "openai", "openrouter", "gemini"]
 Role = Literal["viewer", "operator", "approver"]
 

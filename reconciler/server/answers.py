@@ -3,18 +3,21 @@
 import base64
 import hashlib
 import json
+import secrets
+from contextlib import suppress
 from functools import partial
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from reconciler import __version__
-from reconciler.diagnostics import Code, DatabaseUnavailable, GeeError
+from reconciler.diagnostics import Code, Conflict, DatabaseUnavailable, GeeError
 from reconciler.operations.access import may, scope_of
 from reconciler.operations.approvals import count_pending
+from reconciler.operations.pauses import group_pauses
 from reconciler.operations.results import View
 from reconciler.server.context import API, console_of, session_of
 from reconciler.server.templating import templates
@@ -79,26 +82,60 @@ def refusal_response(request: Request, refusal: Refusal, *, let_in: bool = False
         return response
     if let_in:
         return HTMLResponse(
-            _rendered(request, "error.html", refusal=refusal, waiting=None, zone="UTC"), refusal.status
+            _rendered(request, "error.html", refusal=refusal, **_error_frame(request, refusal)),
+            refusal.status,
         )
     return plain_page(request, refusal)
 
 
-def plain_page(request: Request, said: Refusal, sign_in: str = "/login") -> Response:
+def sign_in_link(request: Request) -> str:
+    """It leads on to where they were going or, after a form, to the page that they were on."""
+    path, query = quote(request.scope["path"]), request.scope["query_string"].decode("latin-1")
+    if request.method != "GET":
+        referrer = request.headers.get("referer", "")
+        path, _, query = ("/" + "".join(referrer.split("/", 3)[3:])).partition("?")
+    wanted = path + (f"?{query}" if query else "")
+    if path.startswith(("/login", "/logout")):
+        wanted = getattr(request.state, "wanted", "/")
+    return "/login" if wanted == "/" else f"/login?{urlencode({'next': wanted})}"
+
+
+def plain_page(request: Request, said: Refusal) -> Response:
     session = getattr(request.state, "session", None)
     text = templates.get_template("plain.html").render(
         said=said,
         style=Markup(_PLAIN_STYLE),
         session=None if session is None or session.is_over else session,
-        sign_in=sign_in if console_of(request).settings.provider else None,
+        sign_in=sign_in_link(request) if console_of(request).settings.provider else None,
     )
     return HTMLResponse(text, said.status)
 
 
 def page(request: Request, template: str, **values: Any) -> Response:
     home, actor = console_of(request).home, session_of(request).actor
-    frame = {"waiting": count_pending(scope_of(home, actor)), "zone": home.fleet().settings.timezone}
-    return HTMLResponse(_rendered(request, template, may=partial(may, home, actor), **frame, **values))
+    return HTMLResponse(
+        _rendered(request, template, may=partial(may, home, actor), **_frame(request), **values)
+    )
+
+
+def _frame(request: Request) -> dict[str, Any]:
+    """What every page shows."""
+    scope = scope_of(console_of(request).home, session_of(request).actor)
+    fleet = scope.home.fleet()
+    return {
+        "waiting": count_pending(scope),
+        "zone": fleet.settings.timezone,
+        "group_pauses": group_pauses(scope),
+        "applied": fleet.revision,
+    }
+
+
+def _error_frame(request: Request, refusal: Refusal) -> dict[str, Any]:
+    """The state may be what failed."""
+    if refusal.status < 500:
+        with suppress(GeeError, OSError):
+            return _frame(request)
+    return {"waiting": None, "zone": "UTC", "group_pauses": [], "applied": 0}
 
 
 def _rendered(request: Request, template: str, **values: Any) -> str:
@@ -112,12 +149,20 @@ def _rendered(request: Request, template: str, **values: Any) -> str:
         )
 
     about = {"path": request.scope["path"], "query": request.query_params, "with_query": with_query}
+    # A page keeps its id while it refreshes, so that its forms stay the same forms.
+    page_id = request.headers.get("x-refresh") or secrets.token_hex(8)
     return templates.get_template(template).render(
-        session=session, notice=notice, version=__version__, **about, **values
+        page_id=page_id, session=session, notice=notice, version=__version__, **about, **values
     )
 
 
 def done(request: Request, notice: str, then: str) -> Response:
     """After a form: go to a page that says what was done."""
-    session_of(request).notice = notice
+    session_of(request).notice = request.state.notice = notice
     return RedirectResponse(then, 303)
+
+
+def check_unchanged(seen: str, now: str, what: str) -> None:
+    """A form says what its page showed. One that does not say is taken to mean the present."""
+    if seen and seen != now:
+        raise Conflict(f"{what} since that page was shown, so nothing was done", "go back, and look again")

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from fastapi import APIRouter, Depends
 from fastapi.security import HTTPBearer
@@ -12,6 +13,7 @@ from reconciler.diagnostics import GeeError
 from reconciler.operations import (
     activations,
     approvals,
+    attention,
     audit,
     decisions,
     identity,
@@ -67,7 +69,13 @@ def _usage(call: OperationCall, output: str = "json") -> Response:
     spent = usage.usage(*call.caller, **call.arguments)
     if output == "json":
         return json_response(spent)
-    download = {"content-disposition": f'attachment; filename="usage-by-{spent.by}.csv"'}
+    return usage_download(spent)
+
+
+def usage_download(spent: usage.Usage) -> Response:
+    first = spent.since.astimezone(ZoneInfo(spent.timezone))
+    name = f"usage-by-{spent.by}-from-{first:%Y-%m-%d}.csv"
+    download = {"content-disposition": f'attachment; filename="{name}"'}
     return Response(usage_csv(spent), media_type="text/csv", headers=download)
 
 
@@ -85,6 +93,8 @@ _get, _post = partial(Route, "GET"), partial(Route, "POST")
 
 ROUTES = (
     _get("/status", status.fleet_status),
+    _get("/attention", attention.list_needs, {"everything": "all"}),
+    _post("/attention/{id}/acknowledge", attention.acknowledge, {"need": "id"}),
     _get("/daemons", status.list_daemons),
     _get("/activations", activations.list_activations, respond=_activations),
     _get("/activations/{id}", activations.transcript, {"activation": "id"}),

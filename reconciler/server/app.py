@@ -1,26 +1,26 @@
 """The application: its routes, the guard around them, and what an error becomes."""
 
-import secrets
 from pathlib import Path
 
 from fastapi import Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
-from starlette.middleware.sessions import SessionMiddleware
 from starlette.responses import FileResponse, Response
 from starlette.types import ASGIApp
 
 from reconciler import __version__
-from reconciler.diagnostics import GeeError
+from reconciler.diagnostics import GeeError, NotFound
+from reconciler.home.store import Store
 from reconciler.server import api, hooks, login
-from reconciler.server.answers import Refusal, refusal_response
-from reconciler.server.context import API, Console
+from reconciler.server.answers import Refusal, is_for_a_program, refusal_response
+from reconciler.server.context import API, Console, console_of
 from reconciler.server.guard import Guard
-from reconciler.server.pages import fleet, forms, overview, work
+from reconciler.server.pages import attention, fleet, forms, overview, people, work
 from reconciler.server.parameters import check_api_request, check_page_request, check_query
+from reconciler.text import shorten
 
+_NUMBER_FAULTS = ("int_", "greater_", "less_")
 _STATIC = {file.name: file for file in (Path(__file__).parent / "static").iterdir()}
-_SIGN_IN_SECONDS = 600
 
 
 def create_app(console: Console) -> FastAPI:
@@ -39,20 +39,12 @@ def create_app(console: Console) -> FastAPI:
     app.include_router(api.router, dependencies=[Depends(check_api_request)])
     for router in (hooks.router, login.router):
         app.include_router(router)
-    for router in (overview.router, fleet.router, work.router):
+    for router in (overview.router, attention.router, fleet.router, work.router, people.router):
         app.include_router(router, include_in_schema=False, dependencies=[Depends(check_page_request)])
     app.include_router(forms.router, include_in_schema=False, dependencies=[Depends(check_query)])
     app.get("/static/{name}", include_in_schema=False)(_static)
     for kind in (Refusal, GeeError, OSError, HTTPException, RequestValidationError, Exception):
         app.add_exception_handler(kind, _answer_error)
-    # This cookie holds only the state of a sign-in that is under way.
-    app.add_middleware(
-        SessionMiddleware,
-        secret_key=secrets.token_urlsafe(),
-        session_cookie=settings.cookie("login"),
-        max_age=_SIGN_IN_SECONDS,
-        https_only=settings.is_secure,
-    )
     return app
 
 
@@ -68,7 +60,27 @@ def _static(name: str) -> Response:
 
 def _answer_error(request: Request, error: Exception) -> Response:
     let_in = hasattr(request.state, "session")
-    return refusal_response(request, _as_refusal(error), let_in=let_in)
+    refusal = _as_refusal(error) if is_for_a_program(request) else _for_a_person(request, error)
+    return refusal_response(request, refusal, let_in=let_in)
+
+
+def _for_a_person(request: Request, error: Exception) -> Refusal:
+    if isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        wanted = (
+            "a whole number in range" if first["type"].startswith(_NUMBER_FAULTS) else "a value it can take"
+        )
+        message = f"'{shorten(str(first.get('input')), 60)}' is not {wanted} for `{first['loc'][-1]}`"
+        return Refusal(400, message, "check the address, or go back and follow a link")
+    if isinstance(error, NotFound) and not Store(console_of(request).home.path).current_number():
+        remedy = "Write a Gee in a manifest, and run `gee apply`. Then reload this page."
+        return Refusal(
+            404,
+            "There is no fleet here, since nothing has been applied.",
+            remedy,
+            "Nothing has been applied yet",
+        )
+    return _as_refusal(error)
 
 
 def _as_refusal(error: Exception) -> Refusal:

@@ -24,6 +24,8 @@ class Console:
     sessions: Sessions = field(default_factory=Sessions)
     link_token: str = field(default_factory=secrets.token_urlsafe)
     """It signs in whoever started the server, unless there is an identity provider."""
+    signing_key: str = field(default_factory=secrets.token_urlsafe)
+    """For the cookie of a sign-in that is under way."""
     stopping: bool = False
 
     @property

@@ -1,7 +1,8 @@
 """What every request passes first. A route needs a login and a role unless it is listed here."""
 
 import asyncio
-from urllib.parse import parse_qs, quote, urlencode
+from functools import partial
+from urllib.parse import parse_qs
 
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
@@ -19,8 +20,9 @@ from reconciler.server.answers import (
     is_for_a_program,
     plain_page,
     refusal_response,
+    sign_in_link,
 )
-from reconciler.server.context import Console
+from reconciler.server.context import Console, session_of
 from reconciler.server.sessions import Session, same
 from reconciler.server.settings import Settings
 
@@ -84,7 +86,22 @@ class Guard:
         async def replay() -> Message:
             return {"type": "http.request", "body": unread.pop()} if unread else await receive()
 
-        await self._app(scope, replay, send_with_headers)
+        if request.method == "POST" and hasattr(request.state, "session") and _page_id(unread[0]):
+            await self._once(request, unread[0], replay, send_with_headers)
+        else:
+            await self._app(scope, replay, send_with_headers)
+
+    async def _once(self, request: Request, body: bytes, receive: Receive, send: Send) -> None:
+        """A repeat waits for the first, and gets its answer."""
+        session, scope = session_of(request), request.scope
+        submission = session.submissions.of(scope["path"], body)
+        async with submission.turn:
+            if submission.led_to:
+                session.notice = submission.notice
+                await RedirectResponse(submission.led_to, 303)(scope, receive, send)
+            else:
+                await submission.watch(partial(self._app, scope, receive), send)
+                submission.notice = getattr(request.state, "notice", "")
 
     async def _admit(self, request: Request) -> bytes:
         """Returns the body."""
@@ -132,8 +149,8 @@ class Guard:
     def _check_same_origin(self, request: Request, session: Session, body: bytes) -> None:
         origin = request.headers.get("origin")
         own = (self._console.settings.url, f"http://{request.headers['host']}")
-        sent = request.headers.get("x-csrf-token") or parse_qs(body.decode("latin-1")).get("csrf", [""])[0]
-        if origin not in (None, *own) or not same(sent, session.csrf):
+        sent = request.headers.get("x-csrf-token") or _form_token(body)
+        if origin not in (None, *own) or not same(sent.partition(".")[0], session.csrf):
             raise Refusal(
                 403,
                 "this form did not come from the console, or is from an earlier sign-in",
@@ -144,22 +161,26 @@ class Guard:
         settings = self._console.settings
         if refusal.status != 401 or is_for_a_program(request):
             return refusal_response(request, refusal)
-        sign_in = "/login"
-        if request.method == "GET":
-            query = request.scope["query_string"].decode("latin-1")
-            wanted = quote(request.scope["path"]) + (f"?{query}" if query else "")
-            sign_in += f"?{urlencode({'next': wanted})}"
         # Sign out may be pressed on a page whose session has already lapsed.
         signing_out = (request.method, request.scope["path"]) == ("POST", "/logout")
         if signing_out or settings.cookie(SIGNED_OUT) in request.cookies:
             signed_out = Refusal(401, "you are signed out", refusal.remedy, "Signed out")
-            response = plain_page(request, signed_out, sign_in)
+            response = plain_page(request, signed_out)
             if signing_out:
                 remember_sign_out(response, settings)
             return response
         if settings.provider and request.method == "GET":
-            return RedirectResponse(settings.url + sign_in, 303)
+            return RedirectResponse(settings.url + sign_in_link(request), 303)
         return refusal_response(request, refusal)
+
+
+def _form_token(body: bytes) -> str:
+    """The session's token, a dot, and the id of the page."""
+    return parse_qs(body.decode("latin-1")).get("csrf", [""])[0]
+
+
+def _page_id(body: bytes) -> str:
+    return _form_token(body).partition(".")[2]
 
 
 async def _body(request: Request) -> bytes:

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -10,6 +11,7 @@ import httpx2
 from authlib.common.errors import AuthlibBaseError
 from authlib.integrations.starlette_client import OAuth
 from fastapi import APIRouter, Request
+from itsdangerous import BadData, URLSafeSerializer
 from joserfc.errors import JoseError
 from starlette.responses import RedirectResponse, Response
 
@@ -25,6 +27,7 @@ from reconciler.text import shorten, visible
 log = logging.getLogger(__name__)
 router = APIRouter(include_in_schema=False)
 
+_ATTEMPT_SECONDS = 3600
 _FAILED = "signing in failed, or took too long"
 # Entra has no `email_verified`. Its optional claim says that the domain's owner vouches for the address.
 _VERIFIED = ("email_verified", "xms_edov")
@@ -63,6 +66,7 @@ async def login(request: Request, token: str = "", next: str = "/") -> Response:
 async def _to_the_provider(request: Request, wanted: str, with_groups: bool) -> Response:
     client, settings = request.app.state.provider, console_of(request).settings
     assert settings.provider
+    request.state.wanted, state = wanted[:1000], secrets.token_hex(16)
     with _asking_the_provider():
         about = await client.load_server_metadata()
         if about["issuer"].rstrip("/") != settings.provider.issuer.rstrip("/"):
@@ -70,13 +74,35 @@ async def _to_the_provider(request: Request, wanted: str, with_groups: bool) -> 
         # Some providers refuse a scope that they do not know.
         with_groups = with_groups and "groups" in about.get("scopes_supported", ())
         scope = f"{SCOPES} groups" if with_groups else SCOPES
-        request.session.update(next=wanted[:1000], asked_for_groups=with_groups)
+        request.scope["session"] = {"next": wanted[:1000], "asked_for_groups": with_groups}
         # The provider's own session outlives ours, and the next person at this browser must not inherit it.
         again = {"prompt": "login"} if settings.cookie(SIGNED_OUT) in request.cookies else {}
         response: Response = await client.authorize_redirect(
-            request, f"{settings.url}/login/callback", scope=scope, **again
+            request, f"{settings.url}/login/callback", scope=scope, state=state, **again
         )
+    attempt = _signer(request).dumps(request.session)
+    response.set_cookie(
+        _attempt_cookie(request, state), attempt, _ATTEMPT_SECONDS, secure=settings.is_secure, httponly=True
+    )
     return response
+
+
+def _attempt_cookie(request: Request, state: str) -> str:
+    """Each sign-in has a cookie of its own, or one tab's would overwrite another's."""
+    return console_of(request).settings.cookie(f"login-{state}")
+
+
+def _signer(request: Request) -> URLSafeSerializer:
+    return URLSafeSerializer(console_of(request).signing_key)
+
+
+def _load_attempt(request: Request, state: str) -> None:
+    """Into `request.session`, where Authlib looks for it."""
+    try:
+        attempt = _signer(request).loads(request.cookies.get(_attempt_cookie(request, state), ""))
+    except BadData:
+        attempt = {}
+    request.scope["session"], request.state.wanted = attempt, attempt.get("next", "/")
 
 
 @router.get("/login/callback")
@@ -86,6 +112,7 @@ async def callback(
     client, provider = request.app.state.provider, console_of(request).settings.provider
     if provider is None:
         raise Refusal(401, "this server has no identity provider", "open the link that `gee serve` printed")
+    _load_attempt(request, state)
     # Anyone can write a link with an error in it, so only an answer to this browser's own request is shown.
     if not await client.framework.get_state_data(request.session, state):
         raise Refusal(401, _FAILED)
@@ -93,7 +120,7 @@ async def callback(
         await client.framework.clear_state_data(request.session, state)
         if error == "invalid_scope" and request.session.get("asked_for_groups"):
             # Keycloak lists every scope of the realm, and refuses one that this client was not given.
-            return await _to_the_provider(request, request.session.pop("next", "/"), with_groups=False)
+            return await _to_the_provider(request, request.state.wanted, with_groups=False)
         raise _refused(error, error_description)
     with _asking_the_provider():
         # The access token can act at the provider, so it is not kept past this request.
@@ -103,7 +130,9 @@ async def callback(
     if offers_groups and not request.session.get("asked_for_groups") and "groups" not in claims:
         notes.append("The provider refused the scope `groups`: give it to this client there")
     actor = actor_of(claims, provider.verifies_email, notes)
-    return _signed_in(request, actor, request.session.pop("next", "/"))
+    response = _signed_in(request, actor, request.state.wanted)
+    response.delete_cookie(_attempt_cookie(request, state), secure=console_of(request).settings.is_secure)
+    return response
 
 
 async def _all_claims(client: Any, token: Mapping[str, Any]) -> dict[str, Any]:
@@ -189,7 +218,8 @@ def _signed_in(request: Request, actor: Actor, wanted: str) -> Response:
     settings = console.settings
     # Only a path of this server: a browser takes //host and /\host for another site.
     response = RedirectResponse(wanted if re.fullmatch(r"/(?![/\\])[!-~]*", wanted) else "/", 303)
-    cookie = console.sessions.begin(actor)
+    earlier = console.sessions.find(request.cookies.get(settings.cookie("session"), ""))
+    cookie = console.sessions.begin(actor, earlier)
     response.set_cookie(
         settings.cookie("session"), cookie, LIFETIME_SECONDS, secure=settings.is_secure, httponly=True
     )

@@ -7,6 +7,7 @@ import time
 from dataclasses import dataclass, field
 
 from reconciler.actor import Actor
+from reconciler.server.submissions import Submissions
 
 LIFETIME_SECONDS = 12 * 3600
 _MOST_FOR_ONE_PERSON = 20
@@ -25,6 +26,7 @@ class Session:
     ends_at: float = field(default_factory=lambda: time.time() + LIFETIME_SECONDS)
     notice: str = ""
     """What the next page says of the last action."""
+    submissions: Submissions = field(default_factory=Submissions)
 
     @property
     def is_over(self) -> bool:
@@ -40,8 +42,13 @@ class Sessions:
     def __init__(self) -> None:
         self._by_digest: dict[bytes, Session] = {}
 
-    def begin(self, actor: Actor) -> str:
-        """Returns the value for the cookie."""
+    def begin(self, actor: Actor, replacing: Session | None = None) -> str:
+        """Returns the value for the cookie. The forms in that person's other tabs go on working."""
+        session = Session(actor)
+        if replacing:
+            replacing.end()
+            if replacing.actor == actor:
+                session.csrf, session.submissions = replacing.csrf, replacing.submissions
         own = [
             known
             for known in self._by_digest.values()
@@ -51,8 +58,12 @@ class Sessions:
             oldest.end()
         self._by_digest = {digest: known for digest, known in self._by_digest.items() if not known.is_over}
         cookie = secrets.token_urlsafe()
-        self._by_digest[_digest(cookie)] = Session(actor)
+        self._by_digest[_digest(cookie)] = session
         return cookie
+
+    def current(self) -> list[Session]:
+        """This one may be called from any thread."""
+        return [session for session in self._by_digest.copy().values() if not session.is_over]
 
     def find(self, cookie: str) -> Session | None:
         session = self._by_digest.get(_digest(cookie))

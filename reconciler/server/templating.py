@@ -13,13 +13,16 @@ from reconciler.report.plan import tally
 from reconciler.report.status import span
 from reconciler.report.transcript import diff_lines
 from reconciler.server.navigation import SECTIONS
+from reconciler.server.wording import for_the_console, without_flags
 from reconciler.text import count, dollars, listing, shorten, unhidden
 
 _TONES = {
     "good": "done allowed approved answered used synced narrower merged",
-    "busy": "running due in_progress new",
-    "warn": "waiting pending limited stopped paused blocked held backoff overtaken high expired",
-    "bad": "failed denied refused invalid error interrupted unreachable wider mixed critical silent",
+    "busy": "running due in_progress new review",
+    "warn": "waiting pending limited stopped paused blocked held backoff overtaken high expired "
+    "approval question unfinished rollout",
+    "bad": "failed denied refused invalid error interrupted unreachable wider mixed critical silent "
+    "daemon sync problem",
 }
 _TONE_OF = {word: tone for tone, words in _TONES.items() for word in words.split()}
 
@@ -54,11 +57,7 @@ def _short_heading(diff: str) -> str:
 
 
 def _with_code(text: str) -> Markup:
-    """Our messages put commands between backticks."""
-    parts = re.split("`([^`]+)`", _shown(text))
-    return Markup().join(
-        Markup("<code>{}</code>").format(part) if n % 2 else part for n, part in enumerate(parts)
-    )
+    return for_the_console(_shown(text))
 
 
 templates = Environment(
@@ -84,6 +83,7 @@ templates.filters |= {
     "short_heading": _short_heading,
     "diff_lines": diff_lines,
     "with_code": _with_code,
+    "without_flags": without_flags,
     "tally": lambda counts: tally(counts, done=True),
 }
 templates.globals["span"] = span

@@ -152,7 +152,7 @@ def test_an_operator_steers_with_the_keyboard_and_watches_it_run(project, model,
     page.get_by_role("link", name="fixer").press("Enter")
     page.get_by_label("What it should do").fill("Count\nthe files")
     page.get_by_role("button", name="Run with this task").press("Enter")
-    expect(page.get_by_role("status")).to_contain_text("it waits for gee daemon start")
+    expect(page.get_by_role("status")).to_contain_text("No daemon is running, so it waits")
 
     with daemon_thread(project):
         page.get_by_role("link", name="Follow the activation").click()

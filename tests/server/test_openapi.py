@@ -109,6 +109,9 @@ def test_every_route_answers_as_its_schema_says(project, model, lived_in, descri
             address = filled(API + path, {name: lived_in[name] | values}, name) + query
             check("post", API + path, client.post(address, json=BODIES.get(API + path)))
 
+        (need,) = (need for need in client.get(f"{API}/attention").json() if need["kind"] == "daemon")
+        path = f"{API}/attention/{{id}}/acknowledge"
+        check("post", path, client.post(path.format(id=need["id"])))
         post("/approvals/{id}/approve")
         post("/approvals/{id}/deny", "hidden")
         for path in ("/cancel/{gee}", "/run/{gee}", "/cancel/{gee}", "/pause/{gee}", "/resume/{gee}"):

@@ -61,9 +61,9 @@ class Served:
 
 
 @contextmanager
-def serving(project, **env):
+def serving(project, port=0, **env):
     environ = {**os.environ, "GEE_SERVE_TOKEN": TOKEN, **env}
-    with socket.create_server(("127.0.0.1", 0)) as listener, Home(project.home, environ) as home:
+    with socket.create_server(("127.0.0.1", port)) as listener, Home(project.home, environ) as home:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         console = Console(home, read_settings(environ, *listener.getsockname()))
         server = uvicorn.Server(

@@ -1,3 +1,7 @@
+from typing import Annotated
+
+import typer
+
 from reconciler.actor import Actor
 from reconciler.cli import options
 from reconciler.cli.output import show, show_views
@@ -8,7 +12,10 @@ SUMMARY = "End a Gee's current activation"
 
 
 def command(
-    name: options.GeeName, home: options.Home = None, output: options.Output = options.Format.text
+    name: options.GeeName,
+    activation: Annotated[str | None, typer.Option(metavar="ID", help="Only if it is this one.")] = None,
+    home: options.Home = None,
+    output: options.Output = options.Format.text,
 ) -> None:
     """End a Gee's running or waiting activation, on whichever host it is.
 
@@ -20,7 +27,7 @@ def command(
     from reconciler.operations.runs import cancel
 
     with Home(home) as opened:
-        ended = cancel(opened, Actor.local(), name)
+        ended = cancel(opened, Actor.local(), name, activation)
     if output is options.Format.json:
         show_views(ended)
         return
@@ -30,4 +37,4 @@ def command(
         elif cancellation.withdrawn:
             show(f"Withdrew the run of {cancellation.name} that was asked for.")
         else:
-            show(f"{cancellation.name} has no activation to cancel.")
+            show(f"{cancellation.name} has no {'such ' if activation else ''}activation to cancel.")

@@ -43,6 +43,7 @@ def command(
                     (gee.name, gee.state, gee.reason, gee.last_result, gee.spent_today_usd, gee.problems)
                     for gee in status.gees
                 ],
+                [(need.id, need.acknowledged_by) for need in status.needs],
                 [(host.name, host.pid, host.state) for host in status.hosts],
                 status.sync and (status.sync.state, status.sync.commit),
             )

@@ -62,11 +62,13 @@ def sweep(host: Host) -> None:
             report_blocked_event(connection, host, lapse)
 
 
-def cancel(host: Host, gee_uid: str, by: str) -> Activation | None:
+def cancel(host: Host, gee_uid: str, by: str, only: str | None = None) -> Activation | None:
     """End a waiting activation, or ask a running one to end, which it does within a second."""
     sweep(host)
     with host.database.write() as connection:
         activation = activations.open_for(connection, gee_uid)
+        if activation and only not in (None, activation.id):
+            return None
         if activation:
             activations.change(connection, activation.id, cancelled_by=by)
             if activation.status == "waiting":

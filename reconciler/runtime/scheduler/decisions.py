@@ -98,7 +98,7 @@ def next_move(gee: Member, facts: Facts, now: datetime) -> Move:
     if gee.spec.autonomous.level == "none":
         return Wait("manual", f"its level is none, so it runs only on `gee run {gee.gee.name}` or in a chat")
     wanted = _wanted(gee, facts, now)
-    brake = _out_of_money(gee, facts.state, now) or _backoff(facts.state, now) or _rate(gee, facts.starts)
+    brake = out_of_money(gee, facts.state, now) or _backoff(facts.state, now) or _rate(gee, facts.starts)
     if brake is None:
         return wanted
     if isinstance(wanted, Activate):
@@ -120,7 +120,7 @@ def _wanted(gee: Member, facts: Facts, now: datetime) -> Activate | Wait:
     if new := [task.name for task in tasks if task.stage == "new"]:
         return Activate("objective", f"objective {listing(new, 3)}", beat.due)
     begun = [task.name for task in tasks if task.stage == "begun"]
-    if begun and facts.state.cap_label:  # `_out_of_money` holds it back for as long as that cap does.
+    if begun and facts.state.cap_label:  # `out_of_money` holds it back for as long as that cap does.
         return Activate("objective", f"objective {listing(begun, 3)}, cut short by a budget", beat.due)
     if beat.due:
         return Activate("heartbeat", f"the heartbeat of {stamp(beat.due)}", beat.due)
@@ -171,7 +171,7 @@ def _slots(gee: Member, facts: Facts, now: datetime) -> Slots:
     return slots(gee.heartbeat, facts.state.served, now, since)
 
 
-def _out_of_money(gee: Member, last: ScheduleState, now: datetime) -> Wait | None:
+def out_of_money(gee: Member, last: ScheduleState, now: datetime) -> Wait | None:
     """Changing the cap ends the wait."""
     if last.status != "stopped" or last.ended_at is None:
         return None

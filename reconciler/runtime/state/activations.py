@@ -185,13 +185,15 @@ class Search(NamedTuple):
     gee_uids: Collection[str] | None = None
     since: datetime | None = None
     statuses: Collection[str] | None = None
+    denied: bool = False
 
     def conditions(self) -> list[ColumnElement[bool]]:
         column = activations.c
         started = [column.started_at >= self.since] if self.since else []
         # For many Gees it is quicker to go by time. An expression keeps the database from their index.
         gee = column.gee_uid + "" if len(self.gee_uids or ()) > _MANY_GEES else column.gee_uid
-        return [among(gee, self.gee_uids), among(column.status, self.statuses), *started]
+        refused = [column.denied > 0] if self.denied else []
+        return [among(gee, self.gee_uids), among(column.status, self.statuses), *started, *refused]
 
 
 def search(connection: Connection, wanted: Search, most: int | None, skip: int = 0) -> list[Activation]:

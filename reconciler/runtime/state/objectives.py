@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import JSON, Column, Connection, Select, Table, Text, bindparam, delete, insert, select
 
 from reconciler.runtime.state import changes
-from reconciler.runtime.state.schema import Moment, Prose, Serial, metadata
+from reconciler.runtime.state.schema import Moment, Prose, Serial, among, metadata
 from reconciler.runtime.state.statements import run, run_among
 
 CLOSED = ("done", "cancelled")
@@ -145,6 +145,15 @@ def notes(connection: Connection, uid: str, last: int | None = None) -> list[Obj
     column = objective_notes.c
     query = select(column.at, column.author, column.text).where(column.uid == uid).order_by(column.id.desc())
     return [ObjectiveNote(*row) for row in connection.execute(query.limit(last))][::-1]
+
+
+def notes_of_each(connection: Connection, uids: Collection[str]) -> dict[str, list[ObjectiveNote]]:
+    """Oldest first."""
+    column, found = objective_notes.c, dict[str, list[ObjectiveNote]]()
+    query = select(column.uid, column.at, column.author, column.text).where(among(column.uid, uids))
+    for uid, *note in connection.execute(query.order_by(column.id)):
+        found.setdefault(uid, []).append(ObjectiveNote(*note))
+    return found
 
 
 def sightings(

@@ -170,6 +170,12 @@ class Unpaused(Paused):
 
 
 @dataclass(frozen=True)
+class Acknowledged(Payload):
+    kind = "acknowledgement"
+    by: str
+
+
+@dataclass(frozen=True)
 class RunRequested(Payload):
     kind = "request"
     by: str

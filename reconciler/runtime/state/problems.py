@@ -57,7 +57,3 @@ def by_gee(connection: Connection, only: Collection[str] | None = None) -> dict[
     for row in connection.execute(query):
         found.setdefault(row.gee_uid, []).append(Problem(*row))
     return found
-
-
-def gees_with_any(connection: Connection) -> set[str]:
-    return set(connection.scalars(select(problems.c.gee_uid)))

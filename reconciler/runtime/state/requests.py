@@ -29,6 +29,10 @@ class RunRequest(NamedTuple):
     message: str
     at: datetime
 
+    @property
+    def id(self) -> str:
+        return f"request-{self.at:%Y%m%d%H%M%S%f}"
+
 
 def runs(connection: Connection) -> dict[str, RunRequest]:
     """By the Gee's uid."""

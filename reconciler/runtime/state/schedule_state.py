@@ -85,15 +85,10 @@ def everyone(connection: Connection, only: Collection[str] | None = None) -> dic
     return {row[0]: ScheduleState(*row) for row in found}
 
 
-def troubled(connection: Connection) -> dict[str, set[str]]:
-    """The uids of the Gees that a daemon could not start, that failed last time, or that ran out of money."""
-    column = table.c
-    tests = {
-        "held": column.held != "",
-        "failing": column.failures > 0,
-        "limited": column.cap_label.is_not(None),
-    }
-    return {name: set(connection.scalars(select(column.gee_uid).where(test))) for name, test in tests.items()}
+def troubled(connection: Connection) -> dict[str, ScheduleState]:
+    """Of the Gees that a daemon could not start, or whose last activation did not finish."""
+    wanted = (table.c.held != "") | table.c.status.not_in(["", "done"])
+    return {row[0]: ScheduleState(*row) for row in connection.execute(select(table).where(wanted))}
 
 
 def put(connection: Connection, latest: Collection[ScheduleState]) -> None:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import (
     ColumnElement,
     Connection,
+    Double,
     Table,
     case,
     delete,
@@ -16,10 +17,13 @@ from sqlalchemy import (
     literal,
     literal_column,
     select,
+    type_coerce,
     update,
 )
 
 from reconciler.runtime.clock import start_of_day
+from reconciler.runtime.state.activations import activations
+from reconciler.runtime.state.database import shared_time
 from reconciler.runtime.state.schema import among
 from reconciler.runtime.state.spend import COUNTS, UNKNOWN_GROUPS, charges, daily_totals, pool_charges
 
@@ -98,6 +102,28 @@ def by_activation(connection: Connection, activation_ids: Collection[str]) -> di
     query = select(column.activation_id, func.count(), func.sum(column.amount)).group_by(column.activation_id)
     found = connection.execute(query.where(among(column.activation_id, activation_ids)))
     return {activation: (calls, int(total)) for activation, calls, total in found}
+
+
+def _reserved(connection: Connection, key: ColumnElement[str], *more: ColumnElement[bool]) -> Counter[str]:
+    """For the calls that living activations have in flight. Those of a dead one count as spent."""
+    column = activations.c
+    living = select(column.id).where(column.status == "running", column.lease_until > shared_time(connection))
+    query = select(key, charges.c.amount).where(charges.c.activation_id.in_(living), *more)
+    found = Counter[str]()
+    for name, held in connection.execute(query.where(charges.c.state == "reserved")):
+        found[name] += held
+    return found
+
+
+def reserved_by_gee(connection: Connection, since: datetime) -> Counter[str]:
+    # An expression keeps the database from reading the whole period through its index.
+    return _reserved(
+        connection, charges.c.gee_uid, type_coerce(charges.c.at, Double) + 0.0 >= since.timestamp()
+    )
+
+
+def reserved_by_activation(connection: Connection) -> Counter[str]:
+    return _reserved(connection, charges.c.activation_id)
 
 
 def oldest(connection: Connection) -> datetime | None:

@@ -1,8 +1,11 @@
 """Gees, teams, endeavors and revisions."""
 
+from typing import Any
+
 from fastapi import APIRouter, Request
 from starlette.responses import Response
 
+from reconciler.diagnostics import Conflict
 from reconciler.operations import (
     activations,
     directory,
@@ -11,21 +14,26 @@ from reconciler.operations import (
     messages,
     objectives,
     pauses,
+    questions,
     runs,
+    status,
 )
-from reconciler.operations.access import find_scope
+from reconciler.operations.access import find_scope, scope_of
+from reconciler.operations.attention import CONCERNS
 from reconciler.operations.budgets import budgets_of, daily_spend
 from reconciler.operations.directory import GeeSearch
 from reconciler.operations.inspection import visible_fleet, visible_structure
 from reconciler.operations.reconcile import history
 from reconciler.operations.results import Page
-from reconciler.operations.status import CONCERNS
+from reconciler.report.access import tool_rows
 from reconciler.report.explanation import explanation_sections
 from reconciler.report.pauses import pause_sentences
 from reconciler.resources.guardrails import LADDERS
 from reconciler.resources.kinds import Key
-from reconciler.server.answers import done, page
-from reconciler.server.context import CurrentCaller, PageNumber, Typed
+from reconciler.server.answers import check_unchanged, done, page
+from reconciler.server.confirmations import what_follows
+from reconciler.server.context import Caller, CurrentCaller, PageNumber, Typed
+from reconciler.server.pages.attention import by_kind
 from reconciler.server.pictures import chart, picture
 
 router = APIRouter()
@@ -52,15 +60,25 @@ def gees(
     return page(request, "gees.html", found=found, choices=choices)
 
 
+def _heading(caller: Caller, name: str) -> dict[str, Any]:
+    """What each tab of a Gee's page has above it."""
+    summary = directory.summary(caller.scope, name)
+    return {
+        "gee": summary,
+        "needs": by_kind(status.needs_of(caller.scope, [summary.status])),
+        "pause_stamp": pauses.pause_stamp(caller.scope, Key("Gee", name)),
+    }
+
+
 @router.get("/gees/{name}")
 def gee(request: Request, caller: CurrentCaller, name: str) -> Response:
-    summary = directory.summary(caller.scope, name)
+    heading = _heading(caller, name)
     return page(
         request,
         "gee.html",
-        gee=summary,
+        **heading,
         budgets=budgets_of(caller.scope, Key("Gee", name)),
-        chart=chart(daily_spend(caller.scope, 14, name), summary.status.max_cost_usd_per_day),
+        chart=chart(daily_spend(caller.scope, 14, name), heading["gee"].status.max_cost_usd_per_day),
         latest=activations.page_of_activations(caller.scope, name, size=10).items,
         objectives=objectives.search(caller.scope, gee=name, size=10),
     )
@@ -68,10 +86,11 @@ def gee(request: Request, caller: CurrentCaller, name: str) -> Response:
 
 @router.get("/gees/{name}/authority")
 def authority(request: Request, caller: CurrentCaller, name: str) -> Response:
-    summary, fleet = directory.summary(caller.scope, name), visible_fleet(caller.scope)
+    heading, fleet = _heading(caller, name), visible_fleet(caller.scope)
     sections = explanation_sections(fleet, fleet.gee(name), excerpt=600)
     sections["Profile"] = sections.pop("Profile")  # Last, since it grants the least.
-    return page(request, "gee_authority.html", gee=summary, sections=sections)
+    tools = tool_rows(fleet, questions.every_tool(fleet, name))
+    return page(request, "gee_authority.html", **heading, sections=sections, tools=tools)
 
 
 @router.get("/gees/{name}/identity")
@@ -79,7 +98,7 @@ def gee_identity(request: Request, caller: CurrentCaller, name: str) -> Response
     return page(
         request,
         "gee_identity.html",
-        gee=directory.summary(caller.scope, name),
+        **_heading(caller, name),
         identity=identity.show(*caller, name),
     )
 
@@ -88,8 +107,7 @@ def gee_identity(request: Request, caller: CurrentCaller, name: str) -> Response
 def gee_memories(request: Request, caller: CurrentCaller, name: str) -> Response:
     found = memories.list_memories(*caller, name, tail=100)
     held = memories.list_memories(*caller, name, tail=100, held=True)
-    gee = directory.summary(caller.scope, name)
-    return page(request, "gee_memories.html", gee=gee, memories=found[::-1], held=held[::-1])
+    return page(request, "gee_memories.html", **_heading(caller, name), memories=found[::-1], held=held[::-1])
 
 
 @router.post("/gees/{name}/memories/{memory}/keep")
@@ -107,7 +125,7 @@ def forget_memory(request: Request, caller: CurrentCaller, name: str, memory: in
 @router.get("/gees/{name}/messages")
 def gee_messages(request: Request, caller: CurrentCaller, name: str) -> Response:
     found = messages.list_messages(*caller, name)
-    return page(request, "gee_messages.html", gee=directory.summary(caller.scope, name), found=found)
+    return page(request, "gee_messages.html", **_heading(caller, name), found=found)
 
 
 @router.post("/gees/{name}/messages")
@@ -117,16 +135,14 @@ def send(request: Request, caller: CurrentCaller, name: str, text: Typed = "") -
         "run": "It reads this when it is next run.",
         "objective": "It reads this once it has an objective.",
     }
-    return done(
-        request, f"Sent. {when.get(sent.woken_by or '', 'The daemon wakes it.')}", f"/gees/{name}/messages"
-    )
+    then = when.get(sent.woken_by or "") or what_follows(caller.scope, name)
+    return done(request, f"Sent. {then}", f"/gees/{name}/messages")
 
 
 @router.post("/gees/{name}/run")
 def run(request: Request, caller: CurrentCaller, name: str, message: Typed = "") -> Response:
-    asked = runs.request_run(*caller, name, message)
-    waits = "" if asked.daemon_running else " No daemon is running, so it waits for `gee daemon start`."
-    return done(request, f"Asked for a run of {name}.{waits}", f"/gees/{name}")
+    runs.request_run(*caller, name, message)
+    return done(request, f"Asked for a run of {name}. {what_follows(caller.scope, name)}", f"/gees/{name}")
 
 
 @router.post("/gees/{name}/pause")
@@ -136,21 +152,31 @@ def pause(request: Request, caller: CurrentCaller, name: str) -> Response:
 
 
 @router.post("/gees/{name}/resume")
-def resume(request: Request, caller: CurrentCaller, name: str) -> Response:
+def resume(request: Request, caller: CurrentCaller, name: str, seen: Typed = "") -> Response:
+    _check_pause(caller, Key("Gee", name), seen)
     pauses.resume(*caller, name)
-    return done(request, f"Resumed {name}.", f"/gees/{name}")
+    return done(request, f"Resumed {name}. {what_follows(caller.scope, name)}", f"/gees/{name}")
+
+
+def _check_pause(caller: Caller, key: Key, seen: str) -> None:
+    """Or a stale page would end a pause that someone else has set since."""
+    scope = scope_of(*caller, "operator")
+    if key.kind == "Gee":
+        scope.gees_named(key.name)
+    elif seen:
+        directory.group(scope, key)
+    check_unchanged(seen, pauses.pause_stamp(scope, key), f"the pause of {key.name} has changed")
 
 
 @router.post("/gees/{name}/cancel")
-def cancel(request: Request, caller: CurrentCaller, name: str) -> Response:
-    ended = any(
-        cancellation.activation or cancellation.withdrawn for cancellation in runs.cancel(*caller, name)
-    )
-    return done(
-        request,
-        f"Cancelled the run of {name}." if ended else f"{name} has no run to cancel.",
-        f"/gees/{name}",
-    )
+def cancel(request: Request, caller: CurrentCaller, name: str, activation: Typed = "") -> Response:
+    ended = runs.cancel(*caller, name, activation or None)
+    if not any(cancellation.activation or cancellation.withdrawn for cancellation in ended):
+        raise Conflict(
+            f"that run of {name} is no longer as the page showed it, so nothing was cancelled",
+            "go back, and look again",
+        )
+    return done(request, f"Cancelled the run of {name}.", f"/gees/{name}")
 
 
 @router.get("/teams")
@@ -171,6 +197,7 @@ def group(request: Request, caller: CurrentCaller, name: str, p: PageNumber = 1)
         "group.html",
         group=shown,
         may_pause=may_pause,
+        pause_stamp=pauses.pause_stamp(caller.scope, key),
         is_paused=may_pause and pauses.is_group_paused(caller.scope, key),
         found=directory.search_gees(caller.scope, GeeSearch(**{key.kind.lower(): name}), p),
         budgets=budgets_of(caller.scope, key),
@@ -184,7 +211,8 @@ def pause_team(request: Request, caller: CurrentCaller, name: str) -> Response:
 
 
 @router.post("/teams/{name}/resume")
-def resume_team(request: Request, caller: CurrentCaller, name: str) -> Response:
+def resume_team(request: Request, caller: CurrentCaller, name: str, seen: Typed = "") -> Response:
+    _check_pause(caller, Key("Team", name), seen)
     return done(request, " ".join(pause_sentences(pauses.resume(*caller, team=name), name)), f"/teams/{name}")
 
 
@@ -196,7 +224,14 @@ def _kind(request: Request) -> str:
 def revisions(request: Request, caller: CurrentCaller, p: PageNumber = 1) -> Response:
     found = Page.of(history.revisions(caller.scope)[::-1], p, 15)
     gains = {summary.id: history.gains(caller.scope, summary.id) for summary in found.items}
-    return page(request, "revisions.html", found=found, gains=gains, current=caller.home.fleet().revision)
+    return page(
+        request,
+        "revisions.html",
+        found=found,
+        gains=gains,
+        is_whole=caller.scope.is_whole,
+        current=caller.home.fleet().revision,
+    )
 
 
 @router.get("/revisions/{number}")
@@ -205,7 +240,14 @@ def revision(request: Request, caller: CurrentCaller, number: int, p: PageNumber
         history.revision_details(caller.scope, number),
         history.gains(caller.scope, number, work_out=True),
     )
-    return page(request, "revision.html", revision=details, gains=gains, changes=Page.of(details.changes, p))
+    return page(
+        request,
+        "revision.html",
+        revision=details,
+        gains=gains,
+        is_whole=caller.scope.is_whole,
+        changes=Page.of(details.changes, p),
+    )
 
 
 @router.get("/structure")

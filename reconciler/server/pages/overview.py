@@ -3,48 +3,50 @@
 from fastapi import APIRouter, Request
 from starlette.responses import Response
 
-from reconciler.operations import activations, approvals, directory, objectives, pauses, status, usage
-from reconciler.operations.access import find_scope
-from reconciler.operations.budgets import MOST_DAYS, Budget, spend_summary
+from reconciler.operations import activations, attention, pauses, status, usage
+from reconciler.operations.access import find_scope, scope_of
+from reconciler.operations.budgets import MONTH_GROUPINGS, MOST_DAYS, Budget, month_spend, spend_summary
+from reconciler.operations.results import Page
 from reconciler.operations.sync.health import sync_status
 from reconciler.report.pauses import pause_sentences
-from reconciler.server.answers import done, page
-from reconciler.server.context import Caller, CurrentCaller
+from reconciler.server.answers import check_unchanged, done, page
+from reconciler.server.api import usage_download
+from reconciler.server.confirmations import NO_DAEMON, has_daemon
+from reconciler.server.context import Caller, CurrentCaller, PageNumber, Typed
+from reconciler.server.pages.attention import by_kind
 from reconciler.server.pictures import chart
 
 router = APIRouter()
-_MOST_OF_A_KIND = 5
-_TROUBLE = ("problem", "held", "failing", "limited")
 
 
 @router.get("/")
 def overview(request: Request, caller: CurrentCaller) -> Response:
-    concerns, (days, budgets) = status.concerns(caller.scope), spend_summary(caller.scope, 14, 6)
-    troubled = list(dict.fromkeys(name for kind in _TROUBLE for name in sorted(concerns[kind])))
-    # The records only say where to look: a Gee may have recovered since.
-    gees = directory.summaries(caller.scope, troubled[: 2 * _MOST_OF_A_KIND])
-    gees = [gee for gee in gees if gee.status.problems or gee.status.state in ("held", "backoff", "limited")]
-    operating = find_scope(*caller, "operator")
+    scope, operating = caller.scope, find_scope(*caller, "operator")
+    needs, (days, budgets) = attention.list_needs(*caller, everything=True), spend_summary(scope, 14, 6)
+    fleet_is_paused = pauses.is_group_paused(scope)
     return page(
         request,
         "overview.html",
-        most=_MOST_OF_A_KIND,
-        approvals=approvals.list_approvals(*caller),
-        troubled=gees[:_MOST_OF_A_KIND],
-        more_trouble=[kind for kind in _TROUBLE if concerns[kind]] if len(troubled) > _MOST_OF_A_KIND else [],
-        concerns=concerns,
-        blocked=objectives.search(caller.scope, status="blocked", size=_MOST_OF_A_KIND),
-        pulls=activations.open_pull_requests(caller.scope),
-        tally=activations.tally(caller.scope, "24h"),
-        latest=activations.page_of_activations(caller.scope, size=8).items,
+        needs=by_kind([need for need in needs if not need.acknowledged_by]),
+        acknowledged=sum(bool(need.acknowledged_by) for need in needs),
+        paused=len(status.under_way(scope)["paused"]),
+        tally=activations.tally(scope, "24h"),
+        latest=activations.page_of_activations(scope, size=8).items,
         budgets=budgets,
         chart=chart(days, _fleet_cap(caller, budgets)),
-        sync=sync_status(caller.scope),
-        daemons=status.daemons(caller.scope),
+        sync=sync_status(scope),
+        daemons=status.daemons(scope),
         revision=caller.home.fleet().revision,
-        fleet_is_paused=pauses.is_group_paused(caller.scope),
+        fleet_is_paused=fleet_is_paused,
+        pause_stamp=pauses.pause_stamp(scope, None),
         may_pause_all=operating is not None and operating.is_whole,
     )
+
+
+@router.get("/frame")
+def frame(request: Request) -> Response:
+    """What every page has around it."""
+    return page(request, "frame.html")
 
 
 def _fleet_cap(caller: Caller, budgets: list[Budget]) -> float | None:
@@ -59,18 +61,32 @@ def pause_all(request: Request, caller: CurrentCaller) -> Response:
 
 
 @router.post("/resume")
-def resume_all(request: Request, caller: CurrentCaller) -> Response:
-    change = pauses.resume(*caller, everyone=True)
-    return done(request, " ".join(pause_sentences(change, everyone=True)), "/")
+def resume_all(request: Request, caller: CurrentCaller, seen: Typed = "") -> Response:
+    check_unchanged(
+        seen, pauses.pause_stamp(scope_of(*caller, "operator"), None), "the fleet's pause has changed"
+    )
+    said = [*pause_sentences(pauses.resume(*caller, everyone=True), everyone=True)]
+    return done(request, " ".join(said if has_daemon(caller.scope) else [*said, NO_DAEMON]), "/")
 
 
 @router.get("/spend")
-def spend(request: Request, caller: CurrentCaller) -> Response:
+def spend(request: Request, caller: CurrentCaller, by: str = "", p: PageNumber = 1) -> Response:
     days, budgets = spend_summary(caller.scope, MOST_DAYS, 20)
+    month = month_spend(caller.scope, by or "gee")
     return page(
         request,
         "spend.html",
         budgets=budgets,
         chart=chart(days, _fleet_cap(caller, budgets)),
         groupings=usage.GROUPINGS,
+        month=month,
+        rows=Page.of(month.rows, p, 20),
+        by=by or "gee",
+        month_groupings=MONTH_GROUPINGS,
+        is_whole=caller.scope.is_whole,
     )
+
+
+@router.get("/spend/download")
+def download_spend(caller: CurrentCaller, month: str = "", by: str = "gee") -> Response:
+    return usage_download(usage.usage(*caller, month=month, by=by))

@@ -5,19 +5,23 @@ from typing import Annotated, get_args
 from fastapi import APIRouter, Form, Request
 from starlette.responses import Response
 
-from reconciler.operations import activations, approvals, decisions, objectives, status
+from reconciler.operations import activations, approvals, decisions, objectives
+from reconciler.operations.access import scope_of
+from reconciler.operations.arguments import check_choice
 from reconciler.operations.audit import LogCursor, LogEntry
 from reconciler.operations.decisions import Decided
 from reconciler.report.transcript import step_of
 from reconciler.resources.specs import Priority
 from reconciler.resources.tools import EDITING_TOOLS
-from reconciler.server.answers import done, page
+from reconciler.server.answers import check_unchanged, done, page
+from reconciler.server.confirmations import what_follows, what_follows_for_objective
 from reconciler.server.context import Caller, CurrentCaller, EntryId, PageNumber, Typed
 from reconciler.server.streams import resumed_after, stream
 from reconciler.server.templating import templates
 
 router = APIRouter()
 _STEPS_ON_A_PAGE = 300
+_LATEST_STEPS = 50
 
 
 @router.get("/activations")
@@ -27,10 +31,17 @@ def list_activations(
     gee: str = "",
     status: str = "",
     since: str = "",
+    calls: str = "",
     p: PageNumber = 1,
 ) -> Response:
+    check_choice("filter on calls", calls or "denied", ["denied"])
     found = activations.page_of_activations(
-        caller.scope, gee.strip() or None, since=since or None, status=status or None, page=p
+        caller.scope,
+        gee.strip() or None,
+        since=since or None,
+        status=status or None,
+        page=p,
+        denied=bool(calls),
     )
     choices = {"status": activations.STATUSES, "since": ("1h", "24h", "7d")}
     return page(request, "activations.html", found=found, choices=choices)
@@ -48,6 +59,10 @@ def activation(request: Request, caller: CurrentCaller, id: str, after: EntryId 
         steps=steps,
         last=steps[-1].id if steps else after,
         has_more=len(found.events) > len(steps),
+        latest_from=activations.start_of_last(caller.scope, found.activation.id, _LATEST_STEPS)
+        if len(found.events) > len(steps)
+        else 0,
+        denials=activations.denials(caller.scope, found.activation.id) if found.activation.denied else [],
         asked=[
             approval
             for approval in approvals.list_approvals(*caller)
@@ -108,13 +123,11 @@ def answer(request: Request, caller: CurrentCaller, id: str, text: Typed = "") -
 
 
 def _decided(request: Request, caller: Caller, decided: Decided) -> Response:
-    running = any(daemon.state == "running" for daemon in status.daemons(caller.scope))
-    then = (
-        "The daemon takes it from here." if running else "It goes on once a daemon runs: `gee daemon start`."
-    )
     approval = decided.approval
     verb = "Answered" if approval.answer else approval.status.capitalize()
-    return done(request, f"{verb}. {then}", f"/activations/{approval.activation}")
+    return done(
+        request, f"{verb}. {what_follows(caller.scope, approval.gee)}", f"/activations/{approval.activation}"
+    )
 
 
 @router.get("/objectives")
@@ -141,7 +154,8 @@ def create_objective(
     made = objectives.create(
         *caller, title, description=description, priority=priority, assign=assignees, claim=claim
     )
-    return done(request, "The objective is made.", f"/objectives/{made.id}")
+    then = what_follows_for_objective(caller.scope, made.id)
+    return done(request, f"The objective is made. {then}", f"/objectives/{made.id}")
 
 
 @router.get("/objectives/{id}")
@@ -152,9 +166,14 @@ def objective(request: Request, caller: CurrentCaller, id: str) -> Response:
 
 
 @router.post("/objectives/{id}")
-def update_objective(request: Request, caller: CurrentCaller, id: str, status: Typed = "") -> Response:
+def update_objective(
+    request: Request, caller: CurrentCaller, id: str, status: Typed = "", seen: Typed = ""
+) -> Response:
+    now = objectives.details(scope_of(*caller, "operator").as_viewer(), id).objective.status
+    check_unchanged(seen, now, f"the objective has become {now.replace('_', ' ')}")
     changed = objectives.update(*caller, id, status=status)
-    return done(request, f"It is now {changed.status.replace('_', ' ')}.", f"/objectives/{changed.id}")
+    then = what_follows_for_objective(caller.scope, changed.id) if changed.status == "open" else ""
+    return done(request, f"It is now {changed.status.replace('_', ' ')}. {then}", f"/objectives/{changed.id}")
 
 
 @router.post("/objectives/{id}/log")

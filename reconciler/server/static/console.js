@@ -2,6 +2,8 @@
 "use strict";
 
 const REFRESH_MS = 4000;
+const PATIENCE_MS = 8000;
+const { page: pageId, revision: firstRevision } = document.getElementById("standing").dataset;
 const stale = document.getElementById("stale");
 
 function sayStale(why) {
@@ -9,25 +11,47 @@ function sayStale(why) {
   stale.hidden = !why;
 }
 
-// A part that someone is using or has selected text in is left alone.
+function isEdited(field) {
+  if (field.options) return field.selectedIndex !== (field.querySelector("[selected]")?.index ?? 0);
+  return field.type === "checkbox" ? field.checked !== field.defaultChecked : field.value !== field.defaultValue;
+}
+
+// Replacing a part would lose what someone has typed or selected in it.
 function isInUse(part) {
   const selection = getSelection();
-  return part.querySelector(":focus-visible") || (!selection.isCollapsed && part.contains(selection.anchorNode));
+  if (!selection.isCollapsed && part.contains(selection.anchorNode)) return true;
+  return [...part.querySelectorAll("input, textarea, select")].some(isEdited);
+}
+
+// The focus goes only to the very same link or button: Enter must never press one that has taken its place.
+function replace(part, next) {
+  const identity = (control) => [control.tagName, control.getAttribute("href"), control.name, control.form?.getAttribute("action"),
+    control.form && new URLSearchParams(new FormData(control.form)), control.matches("a") ? "" : control.textContent].join(" ");
+  const focused = part.contains(document.activeElement) && identity(document.activeElement);
+  part.replaceWith(next);
+  if (focused) [...next.querySelectorAll("a, button, input, textarea, select")].find((control) => identity(control) === focused)?.focus({ preventScroll: true });
 }
 
 async function refresh() {
-  if (document.hidden || !document.querySelector("main [data-live]")) return;
+  if (document.hidden || firstRevision === "0") return; // An error page may know nothing of the fleet.
+  const isLive = Boolean(document.querySelector("main [data-live]:not(#standing)"));
   try {
-    const response = await fetch(location.href, { redirect: "manual", headers: { "X-Refresh": "1" } });
+    const options = { redirect: "manual", headers: { "X-Refresh": pageId }, signal: AbortSignal.timeout(PATIENCE_MS) };
+    const response = await fetch(isLive ? location.href : "/frame", options);
     const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
     if (!response.ok) return sayStale(fresh.querySelector("h1")?.textContent ?? "Reload it to sign in again");
+    let why = "";
     for (const part of document.querySelectorAll("[data-live]")) {
       const next = fresh.getElementById(part.id);
-      if (next && !part.isEqualNode(next) && !isInUse(part)) part.replaceWith(next);
+      if (next && part.isEqualNode(next)) continue;
+      if (isInUse(part)) why = "A part in which you have typed or selected something has changed";
+      else if (next) replace(part, next);
+      else part.remove();
     }
-    sayStale("");
-  } catch {
-    sayStale("The server is not answering");
+    const revision = document.getElementById("standing").dataset.revision;
+    sayStale(isLive || revision === firstRevision ? why : "The fleet has changed, so reload it");
+  } catch (error) {
+    sayStale(error.name === "TimeoutError" ? "The network or the server is slow" : "The server is not answering");
   }
 }
 

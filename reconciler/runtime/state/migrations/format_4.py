@@ -34,6 +34,7 @@ def upgrade(op: Operations) -> None:
     _add_test_reports(op)
     _add_rollouts(op)
     _let_pauses_end(op)
+    _add_need_marks(op)
 
 
 def _flag(name: str) -> Column[bool]:
@@ -195,6 +196,16 @@ def _add_test_reports(op: Operations) -> None:
         Column("report_id", Text, nullable=False, index=True),
         Column("gee_uid", Text, nullable=False),
         Column("transcript", JSON, nullable=False),
+    )
+
+
+def _add_need_marks(op: Operations) -> None:
+    op.create_table(
+        "need_marks",
+        Column("mark", Text, primary_key=True),
+        Column("id", Text, primary_key=True),
+        Column("by", Text, nullable=False),
+        Column("at", Double, nullable=False, index=True),
     )
 
 
