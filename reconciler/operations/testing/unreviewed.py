@@ -61,10 +61,11 @@ def confine(proposed: ResolvedFleet, trusted: FleetView, reviewed_refs: set[str 
     which secret is used, what a token costs, or what may be spent.
     """
     fleet = ResolvedFleet(Manifests(_with_trusted_settings(proposed, trusted)))
-    earlier = {new.declared_as: gee for gee in trusted.gees.values() if (new := successor(proposed, gee))}
+    pairs = [(gee, new) for gee in trusted.gees.values() if (new := successor(proposed, gee))]
+    own, earlier = {new.name: gee for gee, new in pairs}, {new.declared_as: gee for gee, new in pairs}
     gees = {}
     for name, wanted in proposed.gees.items():
-        gee = earlier.get(wanted.declared_as) or _new_gee(wanted, trusted)
+        gee = own.get(name) or earlier.get(wanted.declared_as) or _new_gee(wanted, trusted)
         for path in _TAKEN:
             gee = replaced(gee, path, attrgetter(path)(wanted))
         gees[name] = gee
@@ -74,6 +75,10 @@ def confine(proposed: ResolvedFleet, trusted: FleetView, reviewed_refs: set[str 
     fleet.tests = proposed.tests
 
     refused = {gee.declared_as: why for gee in gees.values() for why in _model_faults(gee, proposed, trusted)}
+    for gee, new in pairs:
+        if (other := own[new.name].name) != gee.name:  # One's recordings would run under the other's limits.
+            both = " and ".join(sorted((gee.name, other)))
+            refused[new.declared_as] = f"the change makes one Gee of {both}; remove one of them first"
     refused_tests = {}
     for test in proposed.tests.values():
         if tested := gees.get(test.gee):
