@@ -19,7 +19,7 @@ from reconciler.operations.reconcile.planning import Proposal, applied_fleet, pr
 from reconciler.operations.testing.results import TestReport
 from reconciler.plan.checking import Checked
 from reconciler.plan.planner import Consent
-from reconciler.resolve.fleet import ResolvedFleet
+from reconciler.resolve.fleet import ResolvedFleet, successor
 from reconciler.runtime.clock import Clock
 from reconciler.runtime.llm.clients import Clients
 from reconciler.runtime.state import recordings, test_reports
@@ -51,11 +51,8 @@ class Session:
         scratch = self._folder / f"fleet-{len(self._benches) + 1}"
         converge(scratch, proposer, RevisionOrigin("apply", "gee test"))
         applied = self.ledger.applied()
-        renamed = {
-            new.name: old.name
-            for old, new in fleet.renames.items()
-            if applied and old.kind == "Gee" and old.name in applied.gees
-        }
+        earlier = applied.stored.gees.values() if applied else ()
+        renamed = {new.name: old.name for old in earlier if (new := successor(fleet, old))}
         self._benches.append(Bench(scratch, self.ledger, self.home.environ, renamed))
         if self._is_cancelled:
             self.cancel()

@@ -114,7 +114,7 @@ class Bench:
     ) -> None:
         """`home` is a scratch home with the manifests applied, and the trials' folders go beside it.
 
-        `applied_names` has the real home's name for each Gee that the manifests rename.
+        `applied_names` has the real home's name for each Gee that the manifests keep, under any name.
         """
         self.fleet, self.ledger = load_applied(home), ledger
         self._environ, self._applied_names = environ, applied_names

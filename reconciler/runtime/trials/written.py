@@ -48,10 +48,11 @@ class Written(Given):
             set(filter(None, (mcp_server_of(result.tool) for result in given.results))),
             keeps_notes=True,
         )
-        if unknown := set(self.answered_servers) - {server.name for server in gee.mcp_servers}:
-            message = (
-                f"it has `results` for the MCP server {listing(sorted(unknown))}, which {gee.name} lacks"
-            )
+        # With a misspelt server, `never_calls` could not fail.
+        forbidden = (mcp_server_of(each.never_calls) for each in test.spec.expect if each.never_calls)
+        named = {*self.answered_servers, *filter(None, forbidden)}
+        if unknown := named - {server.name for server in gee.mcp_servers}:
+            message = f"it names the MCP server {listing(sorted(unknown))}, which {gee.name} lacks"
             raise GeeError(message, "correct the tool's name, or remove the entry")
 
     def repos(self, gee: EffectiveGee) -> list[RepoAtCommit]:
