@@ -12,7 +12,7 @@ from reconciler.diagnostics import Forbidden
 from reconciler.operations.access import scope_of
 from reconciler.operations.home import Home
 from reconciler.operations.pauses import pause, resume
-from reconciler.operations.status import concerns
+from reconciler.operations.status import under_way
 from reconciler.runtime.host import open_host
 from reconciler.runtime.scheduler.heartbeats import GRACE
 from tests.support.activations import fleet, talker
@@ -50,7 +50,7 @@ def test_a_teams_gees_are_counted_as_paused(project):
     api.pause(team="red")
     api.resume("bob")
     with Home() as home:
-        assert concerns(scope_of(home, Actor.local()))["paused"] == {"ann"}
+        assert under_way(scope_of(home, Actor.local()))["paused"] == {"ann"}
 
 
 def test_a_gees_operator_cannot_free_it_from_the_fleets_pause_or_decide_for_an_empty_team(project):
