@@ -10,7 +10,7 @@ from reconciler.resolve.view import FleetView
 from reconciler.resources.front_matter import front_matter
 from reconciler.resources.kinds import Key
 from reconciler.resources.tools import OUR_TOOLS, mcp_server_of
-from reconciler.text import listing, shorten
+from reconciler.text import dollars, listing, shorten
 
 _IGNORED_IN_SUBAGENTS = ("hooks", "permissionMode", "mcpServers", "skills", "maxTurns")
 
@@ -32,7 +32,8 @@ def overbooked_pools(fleet: FleetView) -> Iterator[Diagnostic]:
         cap, setter = fleet.fleet_caps.get(field, (None, None))
         if cap is not None and total > cap:
             yield Diagnostic(
-                f"the owning Teams may spend ${total:,.2f} a {period} and the whole fleet ${cap:,.2f}, "
+                f"the owning Teams may spend {dollars(total, exact=True)} a {period} "
+                f"and the whole fleet {dollars(cap, exact=True)}, "
                 "so some Teams can leave nothing for the rest",
                 f"give the Teams a {field} that adds up to less, or raise the fleet's",
                 SpecLocation(setter or teams[0], (field,)).location(fleet),

@@ -388,8 +388,8 @@ def test_the_review_stops_a_team_from_merging_what_the_apply_would_refuse(owned,
     ("fleet", "shop", "says"),
     [
         ({"shared_max_cost_usd_per_day": 50}, {}, None),
-        ({"shared_max_cost_usd_per_day": 49}, {}, "$50.00 a day and the whole fleet $49.00"),
-        ({"shared_max_cost_usd_per_month": 1000}, {}, "$1,550.00 a month"),
+        ({"shared_max_cost_usd_per_day": 49}, {}, "$50 a day and the whole fleet $49"),
+        ({"shared_max_cost_usd_per_month": 1000}, {}, "$1,550 a month"),
         ({"shared_max_cost_usd_per_month": 1000}, {"shared_max_cost_usd_per_month": 300}, None),
     ],
 )
