@@ -43,6 +43,8 @@ def pages(client: httpx2.Client) -> list[str]:
         *(f"/gees/gee-9{tab}" for tab in ("", "/authority", "/identity", "/memories", "/messages")),
         *("/teams", "/teams/team-3", "/endeavors", "/objectives", "/objectives/report-3"),
         *("/revisions", "/revisions/1", "/structure"),
+        *("/outcomes", "/outcomes?team=team-3", "/gees/gee-9/outcomes", "/gees/gee-9/history?tool=Bash"),
+        *("/rollouts", "/rollouts/gee-9", "/tests", "/memories", "/revisions?q=gee-9", "/structure?q=gee-99"),
     ]
 
 

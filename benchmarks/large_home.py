@@ -11,10 +11,11 @@ from sqlalchemy import insert
 
 from benchmarks.fleet import HEADER, TEAMS, write_fleet
 from reconciler.runtime.host import open_host
-from reconciler.runtime.state import activations, approvals, events, problems, schedule_state, spend
+from reconciler.runtime.state import activations, approvals, events, outcomes, problems, schedule_state, spend
 from reconciler.runtime.state.payloads import ActivationStarted, Called, CallFinished, Ended, ModelReplied
 
 DAYS = 28
+OUTCOMES = ("accepted", "accepted", "rejected", "ignored", None)
 FLEET = """\
 spec:
   shared_max_cost_usd_per_day: 5000
@@ -121,6 +122,13 @@ def record(scratch: Path, runs: int, turns: int = 3, calls: int = 1, with_result
                 rows.setdefault(spend.pool_charges, []).extend(
                     {"pool_uid": uid, "charge_id": charge, "at": at} for uid in pools
                 )
+            outcome = None if status == "waiting" else dice.choice(OUTCOMES)
+            judged = outcomes.OutcomeRow(
+                *(activation, at, at, one.uid, one.uid, one.name, groups, 1, 1, "claude-sonnet-5-5"),
+                amount=0 if status == "waiting" else 20_000 * turns,
+                outcome=outcome,
+            )
+            rows.setdefault(outcomes.outcomes, []).append(vars(judged))
             if status == "waiting":
                 question = approvals.Question("id", "", "Bash", {"command": "ls"}, "ls")
                 approvals.request(connection, events.Source(one.uid, one.name, activation, 1), now, question)

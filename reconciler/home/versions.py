@@ -60,13 +60,13 @@ class Revisions:
         """The first revision in which the Gee had the version that it has in `fleet`."""
         wanted, gee = version_digest(fleet, name), fleet.gees[name]
         eldest = name if gee.declared_as == name else f"{gee.declared_as}-1"
-        for earlier, name_then in reversed(list(self._earlier(fleet, eldest))):
+        for earlier, name_then in reversed(list(self.earlier_with(fleet, eldest))):
             with suppress(GeeError):
                 if version_digest(earlier, name_then) == wanted:
                     return earlier.snapshot.number
         return fleet.snapshot.number
 
-    def _earlier(self, fleet: StoredFleet, name: str) -> Iterator[tuple[StoredFleet, str]]:
+    def earlier_with(self, fleet: StoredFleet, name: str) -> Iterator[tuple[StoredFleet, str]]:
         """Each earlier revision that has the Gee, with its name there. Newest first."""
         row = fleet.row(Key("Gee", name))
         for number in self._newest_first:

@@ -17,12 +17,11 @@ from reconciler.operations.arguments import Since, check_choice, start_of
 from reconciler.operations.declaration import operation
 from reconciler.operations.results import View
 from reconciler.operations.usage import NO_GROUP, group_names
-from reconciler.resources.kinds import Key
 from reconciler.runtime.activation.outcome_rows import PastVersions, repo_name
 from reconciler.runtime.rollouts.deciding import review_due
 from reconciler.runtime.state import events, outcome_totals, outcomes
 from reconciler.runtime.state.events import Source
-from reconciler.runtime.state.outcome_totals import OutcomeTotal
+from reconciler.runtime.state.outcome_totals import OutcomeTotal, Tally
 from reconciler.runtime.state.outcomes import Outcome
 from reconciler.runtime.state.payloads import Payload
 from reconciler.runtime.state.spend import MICRO
@@ -91,8 +90,8 @@ def list_outcomes(scope: Scope, gee: str | None = None, *, since: Since = None, 
     fleet, start = host.fleet(), start_of(since, host.clock.now())
     grouped: dict[str, list[OutcomeTotal]] = defaultdict(list)
     with host.database.snapshot() as connection:
-        names = _Names(connection, fleet)
-        uids = scope.uids if gee is None else _uids_of(scope, connection, names, gee)
+        names = RecordedNames(connection, fleet)
+        uids = scope.uids if gee is None else uids_of(scope, connection, names, gee)
         for total in outcome_totals.totals(connection, by, start, uids):
             for name in names.of_rows(total, by, is_one_gee=gee is not None):
                 grouped[name].append(total)
@@ -122,7 +121,7 @@ def rate(scope: Scope, activation: str, rating: str, *, note: str = "") -> Ratin
     return Rating(row.activation_id, name, RATINGS[rating])
 
 
-class _Names:
+class RecordedNames:
     """Today's names for what is on record."""
 
     def __init__(self, connection: Connection, fleet: AppliedFleet) -> None:
@@ -133,7 +132,7 @@ class _Names:
     def _declared(self, gee_uid: str) -> str:
         """A replica that was scaled away still follows its pool through a rename."""
         if key := self._fleet.keys.get(gee_uid):
-            return Key.parse(self._fleet.stored.row(key).declared_by).name
+            return self._fleet.stored.rows[key].declared_by.partition("/")[2]
         uid, name = outcome_totals.last_declared(self._connection, gee_uid)
         return key.name if (key := self._fleet.keys.get(uid)) else name
 
@@ -149,7 +148,7 @@ class _Names:
         return [total.key[0] or NO_GROUP]
 
 
-def _uids_of(scope: Scope, connection: Connection, names: _Names, gee: str) -> Collection[str]:
+def uids_of(scope: Scope, connection: Connection, names: RecordedNames, gee: str) -> Collection[str]:
     """With the Gees and replicas of that name that have been removed, if the scope has those."""
     fleet = scope.home.fleet()
     recorded = outcome_totals.gee_uids(connection) if scope.is_whole else []
@@ -177,15 +176,21 @@ def _row(name: str, found: list[OutcomeTotal]) -> OutcomesRow:
     counts = Counter[str | None]()
     for total in found:
         counts[total.outcome] += total.activations
-    accepted, cost = counts["accepted"], sum(total.amount for total in found) / MICRO
-    decided = accepted + counts["rejected"]
+    amount = sum(total.amount for total in found)
+    return outcomes_row(
+        name, Tally(counts["accepted"], counts["rejected"], counts["pending"], counts["ignored"], amount)
+    )
+
+
+def outcomes_row(name: str, tally: Tally) -> OutcomesRow:
+    accepted, decided, cost = tally.accepted, tally.accepted + tally.rejected, tally.amount / MICRO
     low, high = wilson_interval(accepted, decided) if decided else (None, None)
     return OutcomesRow(
         name=name,
         accepted=accepted,
-        rejected=counts["rejected"],
-        pending=counts["pending"],
-        ignored=counts["ignored"],
+        rejected=tally.rejected,
+        pending=tally.pending,
+        ignored=tally.ignored,
         rate=accepted / decided if decided else None,
         low=low,
         high=high,

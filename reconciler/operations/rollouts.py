@@ -12,10 +12,11 @@ from reconciler.operations.access import Scope
 from reconciler.operations.arguments import check_choice, check_number
 from reconciler.operations.declaration import operation
 from reconciler.operations.outcomes import wilson_interval
-from reconciler.operations.results import View
+from reconciler.operations.results import Page, View
 from reconciler.runtime.notices import send_queued
 from reconciler.runtime.rollouts import deciding, rule
 from reconciler.runtime.rollouts.tracking import Tracker, first_replica
+from reconciler.runtime.state import rollout_checks
 from reconciler.runtime.state.rollouts import Side
 from reconciler.runtime.state.spend import MICRO
 
@@ -76,19 +77,38 @@ class RolloutStatus(View):
 @operation("viewer")
 def rollout_status(scope: Scope, gee: str | None = None) -> list[RolloutStatus]:
     """Of one Gee, or of all that have `rollout` or have been undone. Replicas share one."""
+    if gee is None:
+        return _statuses(scope, _with_rollouts(scope))
+    return _statuses(scope, [_whole_pool(scope, gee)])  # The figures are those of all its replicas.
+
+
+def page_of_rollouts(scope: Scope, page: int = 1, size: int = 20) -> Page[RolloutStatus]:
+    """Those that are not stable come first."""
+    gees = _with_rollouts(scope)
+    with scope.home.reader().database.read() as connection:
+        unsettled = rollout_checks.gee_uids(connection)
+    unsettled.update(rollout.uid for rollout in RolloutFiles(scope.home.path).undone())
+    found = Page.of(sorted(gees, key=lambda gee: gee.uid not in unsettled), page, size)
+    return found.with_items(
+        sorted(_statuses(scope, found.items), key=lambda status: status.state == "stable")
+    )
+
+
+def _with_rollouts(scope: Scope) -> list[AppliedGee]:
+    """The first replica of each, by name."""
+    fleet = scope.home.fleet()
+    names = {name for name, gee in fleet.stored.gees.items() if gee.rollout}
+    names.update(fleet.gee_names(rollout.uid for rollout in RolloutFiles(scope.home.path).undone()))
+    firsts = {first_replica(fleet, fleet.gees[name]).name for name in names if scope.has(name)}
+    return [fleet.gees[name] for name in sorted(firsts)]
+
+
+def _statuses(scope: Scope, gees: list[AppliedGee]) -> list[RolloutStatus]:
     host = scope.home.reader()
     fleet, now = host.fleet(), host.clock.now()
-    if gee is None:
-        names = {name for name in fleet.gees if scope.has(name) and fleet.gees[name].spec.rollout}
-        names.update(fleet.gee_names(rollout.uid for rollout in RolloutFiles(host.home).undone()))
-        chosen = [fleet.gees[name] for name in sorted(names) if scope.has(name)]
-    else:
-        chosen = scope.gees_named(gee)
-    firsts, revisions = {first_replica(fleet, replica).name for replica in chosen}, Revisions(fleet.stored)
+    revisions = Revisions(fleet.stored)
     with host.database.snapshot() as connection:
-        trackers = [Tracker(connection, fleet, fleet.gees[name], revisions) for name in sorted(firsts)]
-        if gee is not None:
-            scope.gees_named(trackers[0].name)  # The figures are those of all its replicas.
+        trackers = [Tracker(connection, fleet, gee, revisions) for gee in gees]
         whole = (tracker for tracker in trackers if all(scope.has(each.name) for each in tracker.replicas))
         return [_status(tracker, now) for tracker in whole]
 

@@ -15,7 +15,18 @@ from reconciler.server import api, hooks, login
 from reconciler.server.answers import Refusal, is_for_a_program, refusal_response
 from reconciler.server.context import API, Console, console_of
 from reconciler.server.guard import Guard
-from reconciler.server.pages import attention, fleet, forms, overview, people, work
+from reconciler.server.pages import (
+    attention,
+    changes,
+    fleet,
+    forms,
+    memories,
+    outcomes,
+    overview,
+    people,
+    test_reports,
+    work,
+)
 from reconciler.server.parameters import check_api_request, check_page_request, check_query
 from reconciler.text import shorten
 
@@ -39,8 +50,8 @@ def create_app(console: Console) -> FastAPI:
     app.include_router(api.router, dependencies=[Depends(check_api_request)])
     for router in (hooks.router, login.router):
         app.include_router(router)
-    for router in (overview.router, attention.router, fleet.router, work.router, people.router):
-        app.include_router(router, include_in_schema=False, dependencies=[Depends(check_page_request)])
+    for pages in (overview, attention, memories, fleet, work, outcomes, changes, test_reports, people):
+        app.include_router(pages.router, include_in_schema=False, dependencies=[Depends(check_page_request)])
     app.include_router(forms.router, include_in_schema=False, dependencies=[Depends(check_query)])
     app.get("/static/{name}", include_in_schema=False)(_static)
     for kind in (Refusal, GeeError, OSError, HTTPException, RequestValidationError, Exception):

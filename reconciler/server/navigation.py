@@ -17,12 +17,15 @@ class Section(NamedTuple):
 
 
 SECTIONS = (
-    Section("Now", {"/": "Overview", "/approvals": "Approvals"}),
+    Section(
+        "Now",
+        {"/": "Overview", "/attention": "To do", "/approvals": "Approvals", "/memories": "Held memories"},
+    ),
     Section("Work", {"/activations": "Activations", "/objectives": "Objectives"}),
     Section(
         "Gees",
         {"/gees": "All", "/teams": "Teams", "/endeavors": "Endeavors", "/structure": "Structure"},
     ),
-    Section("Results", {"/spend": "Spend"}),
-    Section("Changes", {"/revisions": "Revisions"}),
+    Section("Results", {"/outcomes": "Outcomes", "/spend": "Spend"}),
+    Section("Changes", {"/revisions": "Revisions", "/rollouts": "Rollouts", "/tests": "Tests"}),
 )

@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 from markupsafe import Markup, escape
 
+from reconciler.report.outcomes import FEWEST_DECIDED
 from reconciler.report.plan import tally
 from reconciler.report.status import span
 from reconciler.report.transcript import diff_lines
@@ -17,12 +18,12 @@ from reconciler.server.wording import for_the_console, without_flags
 from reconciler.text import count, dollars, listing, shorten, unhidden
 
 _TONES = {
-    "good": "done allowed approved answered used synced narrower merged",
-    "busy": "running due in_progress new review",
+    "good": "done allowed approved answered used synced narrower merged accepted passed fixed better stable",
+    "busy": "running due in_progress new review canary",
     "warn": "waiting pending limited stopped paused blocked held backoff overtaken high expired "
-    "approval question unfinished rollout",
+    "approval question unfinished rollout changed undone",
     "bad": "failed denied refused invalid error interrupted unreachable wider mixed critical silent "
-    "daemon sync problem",
+    "daemon sync problem rejected regressed worse",
 }
 _TONE_OF = {word: tone for tone, words in _TONES.items() for word in words.split()}
 
@@ -77,6 +78,7 @@ templates.filters |= {
     "iso": lambda given: _moment(given).isoformat(),
     "tone": lambda word: _TONE_OF.get(word, "plain"),
     "number": "{:,}".format,
+    "percent": "{:.0%}".format,
     "counted": count,
     "listing": listing,
     "shorten": shorten,
@@ -87,5 +89,6 @@ templates.filters |= {
     "tally": lambda counts: tally(counts, done=True),
 }
 templates.globals["span"] = span
+templates.globals["fewest_decided"] = FEWEST_DECIDED
 templates.globals["navigation"] = SECTIONS
 templates.tests["web_address"] = lambda url: bool(re.match("https?://", url or ""))

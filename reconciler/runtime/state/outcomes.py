@@ -73,6 +73,7 @@ outcomes = Table(
     Column("at_limit", Boolean, nullable=False, server_default=false()),
     # The totals by Gee are read from this alone, in order.
     Index("outcomes_by_gee", "gee_uid", "outcome", "at", "amount"),
+    Index("outcomes_by_outcome", "outcome", "at"),
 )
 
 versions = Table(
@@ -197,7 +198,7 @@ def change(connection: Connection, activation_id: str, now: datetime, **values: 
         return
     if row.activation_id != activation_id:
         _write(connection, activation_id, amount=0, outcome=None, lesson_due=False)
-    group = _group(connection, row)
+    group = group_of(connection, row)
     rating = next((member.rating for member in group if member.rating), None)
     outcome = rating or combined(member.of_acts for member in group)
     amount = sum(member.own_amount for member in group)
@@ -247,7 +248,7 @@ def move_repos(connection: Connection, former: Collection[str], repo: str) -> No
         connection.execute(update(outcomes).where(among(outcomes.c.repo, others)).values(repo=repo))
 
 
-def _group(connection: Connection, row: OutcomeRow) -> list[OutcomeRow]:
+def group_of(connection: Connection, row: OutcomeRow) -> list[OutcomeRow]:
     """The row, and then those that count with it."""
     found = run(
         connection,
@@ -303,7 +304,7 @@ def lessons_due(connection: Connection, gee_uid: str, most: int) -> list[tuple[O
     due = _where(
         connection, among(column.gee_uid, [gee_uid]), column.outcome == "rejected", column.lesson_due
     )
-    return [(row, _lesson(_group(connection, row))) for row in due[:most]]
+    return [(row, _lesson(group_of(connection, row))) for row in due[:most]]
 
 
 def mark_taught(connection: Connection, row: OutcomeRow, now: datetime) -> None:

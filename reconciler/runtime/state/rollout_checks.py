@@ -41,3 +41,8 @@ def due(connection: Connection, now: datetime) -> list[str]:
         return select(rollout_checks.c.gee_uid).where(rollout_checks.c.due_at <= bindparam("now"))
 
     return list(run(connection, query, {"now": now}).scalars())
+
+
+def gee_uids(connection: Connection) -> set[str]:
+    """Of all the canaries."""
+    return set(connection.scalars(select(rollout_checks.c.gee_uid)))

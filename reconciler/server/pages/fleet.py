@@ -1,5 +1,6 @@
 """Gees, teams, endeavors and revisions."""
 
+from functools import cache
 from typing import Any
 
 from fastapi import APIRouter, Request
@@ -20,6 +21,7 @@ from reconciler.operations import (
 )
 from reconciler.operations.access import find_scope, scope_of
 from reconciler.operations.attention import CONCERNS
+from reconciler.operations.authority_history import widenings_with
 from reconciler.operations.budgets import budgets_of, daily_spend
 from reconciler.operations.directory import GeeSearch
 from reconciler.operations.inspection import visible_fleet, visible_structure
@@ -34,7 +36,8 @@ from reconciler.server.answers import check_unchanged, done, page
 from reconciler.server.confirmations import what_follows
 from reconciler.server.context import Caller, CurrentCaller, PageNumber, Typed
 from reconciler.server.pages.attention import by_kind
-from reconciler.server.pictures import chart, picture
+from reconciler.server.pictures import chart
+from reconciler.server.structure import board
 
 router = APIRouter()
 
@@ -60,7 +63,7 @@ def gees(
     return page(request, "gees.html", found=found, choices=choices)
 
 
-def _heading(caller: Caller, name: str) -> dict[str, Any]:
+def gee_heading(caller: Caller, name: str) -> dict[str, Any]:
     """What each tab of a Gee's page has above it."""
     summary = directory.summary(caller.scope, name)
     return {
@@ -72,7 +75,7 @@ def _heading(caller: Caller, name: str) -> dict[str, Any]:
 
 @router.get("/gees/{name}")
 def gee(request: Request, caller: CurrentCaller, name: str) -> Response:
-    heading = _heading(caller, name)
+    heading = gee_heading(caller, name)
     return page(
         request,
         "gee.html",
@@ -86,7 +89,7 @@ def gee(request: Request, caller: CurrentCaller, name: str) -> Response:
 
 @router.get("/gees/{name}/authority")
 def authority(request: Request, caller: CurrentCaller, name: str) -> Response:
-    heading, fleet = _heading(caller, name), visible_fleet(caller.scope)
+    heading, fleet = gee_heading(caller, name), visible_fleet(caller.scope)
     sections = explanation_sections(fleet, fleet.gee(name), excerpt=600)
     sections["Profile"] = sections.pop("Profile")  # Last, since it grants the least.
     tools = tool_rows(fleet, questions.every_tool(fleet, name))
@@ -98,7 +101,7 @@ def gee_identity(request: Request, caller: CurrentCaller, name: str) -> Response
     return page(
         request,
         "gee_identity.html",
-        **_heading(caller, name),
+        **gee_heading(caller, name),
         identity=identity.show(*caller, name),
     )
 
@@ -107,7 +110,9 @@ def gee_identity(request: Request, caller: CurrentCaller, name: str) -> Response
 def gee_memories(request: Request, caller: CurrentCaller, name: str) -> Response:
     found = memories.list_memories(*caller, name, tail=100)
     held = memories.list_memories(*caller, name, tail=100, held=True)
-    return page(request, "gee_memories.html", **_heading(caller, name), memories=found[::-1], held=held[::-1])
+    return page(
+        request, "gee_memories.html", **gee_heading(caller, name), memories=found[::-1], held=held[::-1]
+    )
 
 
 @router.post("/gees/{name}/memories/{memory}/keep")
@@ -125,7 +130,7 @@ def forget_memory(request: Request, caller: CurrentCaller, name: str, memory: in
 @router.get("/gees/{name}/messages")
 def gee_messages(request: Request, caller: CurrentCaller, name: str) -> Response:
     found = messages.list_messages(*caller, name)
-    return page(request, "gee_messages.html", **_heading(caller, name), found=found)
+    return page(request, "gee_messages.html", **gee_heading(caller, name), found=found)
 
 
 @router.post("/gees/{name}/messages")
@@ -201,7 +206,7 @@ def group(request: Request, caller: CurrentCaller, name: str, p: PageNumber = 1)
         is_paused=may_pause and pauses.is_group_paused(caller.scope, key),
         found=directory.search_gees(caller.scope, GeeSearch(**{key.kind.lower(): name}), p),
         budgets=budgets_of(caller.scope, key),
-        picture=picture(visible_structure(caller.scope, key)),
+        board=board(visible_structure(caller.scope, key)),
     )
 
 
@@ -221,9 +226,15 @@ def _kind(request: Request) -> str:
 
 
 @router.get("/revisions")
-def revisions(request: Request, caller: CurrentCaller, p: PageNumber = 1) -> Response:
-    found = Page.of(history.revisions(caller.scope)[::-1], p, 15)
-    gains = {summary.id: history.gains(caller.scope, summary.id) for summary in found.items}
+def revisions(request: Request, caller: CurrentCaller, q: str = "", p: PageNumber = 1) -> Response:
+    scope = caller.scope
+    summaries = history.revisions(scope)[::-1]
+    gains_in = cache(lambda number: history.gains(scope, number))
+    if q.strip():
+        gains_in = cache(lambda number: widenings_with(history.gains(scope, number) or [], q))
+        summaries = [summary for summary in summaries if gains_in(summary.id)]
+    found = Page.of(summaries, p, 15)
+    gains = {summary.id: gains_in(summary.id) for summary in found.items}
     return page(
         request,
         "revisions.html",
@@ -251,5 +262,5 @@ def revision(request: Request, caller: CurrentCaller, number: int, p: PageNumber
 
 
 @router.get("/structure")
-def structure(request: Request, caller: CurrentCaller) -> Response:
-    return page(request, "structure.html", picture=picture(visible_structure(caller.scope)))
+def structure(request: Request, caller: CurrentCaller, q: str = "", p: PageNumber = 1) -> Response:
+    return page(request, "structure.html", board=board(visible_structure(caller.scope), q, p))

@@ -10,6 +10,9 @@ from reconciler.operations.access import scope_of
 from reconciler.operations.arguments import check_choice
 from reconciler.operations.audit import LogCursor, LogEntry
 from reconciler.operations.decisions import Decided
+from reconciler.operations.objective_progress import by_repository
+from reconciler.operations.outcome_trends import judgement_of
+from reconciler.operations.outcomes import MAX_NOTE_CHARACTERS
 from reconciler.report.transcript import step_of
 from reconciler.resources.specs import Priority
 from reconciler.resources.tools import EDITING_TOOLS
@@ -56,6 +59,8 @@ def activation(request: Request, caller: CurrentCaller, id: str, after: EntryId 
         "activation.html",
         activation=found.activation,
         cause=found.cause,
+        judgement=judgement_of(caller.scope, found.activation.id),
+        most_in_a_note=MAX_NOTE_CHARACTERS,
         steps=steps,
         last=steps[-1].id if steps else after,
         has_more=len(found.events) > len(steps),
@@ -159,9 +164,11 @@ def create_objective(
 
 
 @router.get("/objectives/{id}")
-def objective(request: Request, caller: CurrentCaller, id: str) -> Response:
+def objective(request: Request, caller: CurrentCaller, id: str, p: PageNumber = 1) -> Response:
+    details = objectives.details(caller.scope, id)
+    repositories = by_repository(caller.scope, details.objective.id, details.children, p)
     return page(
-        request, "objective.html", details=objectives.details(caller.scope, id), statuses=objectives.STATUSES
+        request, "objective.html", details=details, repositories=repositories, statuses=objectives.STATUSES
     )
 
 

@@ -119,6 +119,7 @@ def _add_outcomes(op: Operations) -> None:
         _flag("lesson_due"),
     )
     op.create_index("outcomes_by_gee", "outcomes", ["gee_uid", "outcome", "at", "amount"])
+    op.create_index("outcomes_by_outcome", "outcomes", ["outcome", "at"])
     op.create_table(
         "versions",
         Column("declared_uid", Text, primary_key=True),
