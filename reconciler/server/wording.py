@@ -4,7 +4,7 @@ import re
 
 from markupsafe import Markup
 
-_NAME = r"([a-z0-9][a-z0-9-]*)"
+_NAME = r"([a-z0-9][a-z0-9.-]*)"  # The name of an objective's child has a dot.
 # Each command, the words that stand for it, and the page that they lead to.
 _IN_THE_CONSOLE = [
     (rf"gee run {_NAME}", "Run now", "/gees/{}"),
