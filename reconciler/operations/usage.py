@@ -40,6 +40,8 @@ class UsageRow(View):
     cost_usd: float
     unsettled_usd: float
     """The part of the cost that is a worst case, for calls in flight or broken off."""
+    side_usd: float
+    """The part of the cost that went on priming, reflection and distillation."""
 
 
 @dataclass(frozen=True)
@@ -160,6 +162,7 @@ def _row(name: str, found: Sequence[Total]) -> UsageRow:
         output_tokens=sum(total.output_tokens for total in found),
         cost_usd=sum(total.amount for total in found) / MICRO,
         unsettled_usd=sum(total.unsettled for total in found) / MICRO,
+        side_usd=sum(total.side for total in found) / MICRO,
     )
 
 

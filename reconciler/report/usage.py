@@ -14,7 +14,7 @@ def usage_lines(usage: Usage) -> list[Line]:
     tests = f", of which {dollars(sum(row.cost_usd for row in usage.tests))} on tests" if usage.tests else ""
     lines: list[Line] = [[f"{dollars(usage.total_usd)} since {facts['since']}{until}{tests}"]]
     if usage.rows:
-        headings = [usage.by, "calls", "input", "cached", "output", "cost", "unsettled"]
+        headings = [usage.by, "calls", "input", "cached", "output", "cost", "side calls", "unsettled"]
         lines += [
             [],
             *table([*headings, "daily cap"] if usage.by == "gee" else headings, map(_cells, usage.rows)),
@@ -28,12 +28,19 @@ def usage_lines(usage: Usage) -> list[Line]:
     return lines
 
 
+def _share(part: float, whole: float) -> str | None:
+    return f"{part / whole:.0%}" if whole else None
+
+
 def _cells(row: UsageRow) -> list[str | None]:
-    counts = (f"{n:,}" for n in (row.calls, row.input_tokens, row.cached_tokens, row.output_tokens))
     cells = [
         row.name,
-        *counts,
+        f"{row.calls:,}",
+        f"{row.input_tokens:,}",
+        _share(row.cached_tokens, row.input_tokens),
+        f"{row.output_tokens:,}",
         dollars(row.cost_usd),
+        _share(row.side_usd, row.cost_usd),
         dollars(row.unsettled_usd) if row.unsettled_usd else None,
     ]
     if isinstance(row, GeeUsage):

@@ -69,7 +69,9 @@ pool_charges = Table(
     Index("pool_charges_by_time", "pool_uid", "at"),
 )
 
-COUNTS = ("calls", "amount", "unsettled", "input_tokens", "cached_tokens", "output_tokens")
+COUNTS = ("calls", "amount", "unsettled", "input_tokens", "cached_tokens", "output_tokens", "side")
+SIDE_PURPOSES = ("priming", "reflection", "distillation", "integration")
+"""Of the calls that keep a Gee's identity. `side` is their part of the amount."""
 # What is left of charges that retention has dropped. A day's total stands at its noon, so that it keeps
 # its date if the Fleet's time zone moves.
 daily_totals = Table(
@@ -80,7 +82,8 @@ daily_totals = Table(
     Column("model", Text, primary_key=True),
     Column("groups", Text, primary_key=True),
     Column("gee_name", Text, nullable=False),
-    *(Column(name, BigInteger, nullable=False) for name in COUNTS),
+    *(Column(name, BigInteger, nullable=False) for name in COUNTS if name != "side"),
+    Column("side", BigInteger, nullable=False, server_default="0"),
 )
 UNKNOWN_GROUPS = "?"
 TESTS_OF = "tests of "

@@ -25,7 +25,14 @@ from reconciler.runtime.clock import start_of_day
 from reconciler.runtime.state.activations import activations
 from reconciler.runtime.state.database import shared_time
 from reconciler.runtime.state.schema import among
-from reconciler.runtime.state.spend import COUNTS, UNKNOWN_GROUPS, charges, daily_totals, pool_charges
+from reconciler.runtime.state.spend import (
+    COUNTS,
+    SIDE_PURPOSES,
+    UNKNOWN_GROUPS,
+    charges,
+    daily_totals,
+    pool_charges,
+)
 
 
 class Window(NamedTuple):
@@ -52,12 +59,14 @@ class Total(NamedTuple):
     input_tokens: int
     cached_tokens: int
     output_tokens: int
+    side: int
 
 
 _GROUPS = func.coalesce(charges.c.groups, literal(UNKNOWN_GROUPS, literal_execute=True))
 _UNSETTLED = case((charges.c.state == "settled", 0), else_=charges.c.amount)
-_TOKENS = [charges.c[name] for name in COUNTS[3:]]
-_CHARGE_COUNTS: list[ColumnElement[Any]] = [literal(1), charges.c.amount, _UNSETTLED, *_TOKENS]
+_TOKENS = [charges.c.input_tokens, charges.c.cached_tokens, charges.c.output_tokens]
+_SIDE = case((charges.c.purpose.in_(SIDE_PURPOSES), charges.c.amount), else_=0)
+_CHARGE_COUNTS: list[ColumnElement[Any]] = [literal(1), charges.c.amount, _UNSETTLED, *_TOKENS, _SIDE]
 
 
 def totals(connection: Connection, window: Window) -> Iterator[Total]:
@@ -136,12 +145,10 @@ def fold(connection: Connection, charge_ids: Sequence[int], timezone: str) -> No
     column, chosen = charges.c, charges.c.id.in_(charge_ids)
     query = select(column.at, column.gee_uid, column.model, _GROUPS, column.gee_name, *_CHARGE_COUNTS)
     added: dict[tuple[Any, ...], Counter[str]] = {}
-    for at, *key, gee_name, calls, cost, unsettled, read, cached, written in connection.execute(
-        query.where(chosen)
-    ):
+    for at, uid, model, groups, gee_name, *values in connection.execute(query.where(chosen)):
         noon = start_of_day(at, timezone) + timedelta(hours=12)
-        counts = dict(zip(COUNTS, (calls, cost, unsettled, read, cached, written), strict=True))
-        added.setdefault((noon, *key, gee_name), Counter()).update(counts)
+        counts = dict(zip(COUNTS, values, strict=True))
+        added.setdefault((noon, uid, model, groups, gee_name), Counter()).update(counts)
     for (*key, gee_name), sums in added.items():
         row = dict(zip(("at", "gee_uid", "model", "groups"), key, strict=True))
         more = {name: daily_totals.c[name] + sums[name] for name in COUNTS}

@@ -35,6 +35,7 @@ def upgrade(op: Operations) -> None:
     _add_rollouts(op)
     _let_pauses_end(op)
     _add_need_marks(op)
+    op.add_column("daily_totals", Column("side", BigInteger, nullable=False, server_default="0"))
 
 
 def _flag(name: str) -> Column[bool]:
