@@ -321,3 +321,14 @@ def test_a_side_model_is_reviewed_when_it_comes_into_use_and_its_typo_is_named(p
     assert verdict["verdict"] == "wider" and "haiku from anthropic" in str(verdict)
     project.declare(fleet(models=models, side_model="locl"), quiet)
     assert "did you mean 'local'" in project.gee("validate").expect().err
+
+
+def test_the_shared_start_of_a_prompt_can_be_cached_alone(project, vendor):
+    declare(project, vendor)
+    vendor.script(say("Done."))
+    run(project)
+    request = vendor.requests[0]
+    assert request.system.index("# Limits") < request.system.index("You are fixer")
+    if "cache_key" in request:
+        assert request["cache_key"] and "prompt_cache_breakpoint" in request["first_item"]
+        assert "# Limits" in request["first_item"] and "fixer" not in request["first_item"]

@@ -248,11 +248,14 @@ class OpenAi(Chat):
         return Request(
             model=body["model"],
             max_tokens=body["max_output_tokens"],
-            system=_text(body.get("instructions")) + _text([{"text": item["content"]} for item in rules]),
+            system=_text(body.get("instructions"))
+            + [block for item in rules for block in _text(item["content"])],
             messages=_joined(self._item(item) for item in items if item not in rules),
             tools=[{"name": tool["name"], "input_schema": tool["parameters"]} for tool in tools],
             output_config={"effort": effort},
             store=body.get("store", True),
+            cache_key=body.get("prompt_cache_key"),
+            first_item=json.dumps(items[0]),
             encrypts="reasoning.encrypted_content" in body.get("include", ()),
         )
 

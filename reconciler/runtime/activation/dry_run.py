@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from reconciler.diagnostics import GeeError
 from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.resolve.models import model_name
-from reconciler.runtime.activation.features import FEATURES, availability
+from reconciler.runtime.activation.features import FEATURES, availability, idle_tools
 from reconciler.runtime.activation.prompt import (
     opening_message,
     opening_sections,
@@ -56,14 +56,17 @@ def dry_run_of(
     briefing = Briefing(
         fleet, gee, host.database.read, now, wake, wake.message, workspace, guidance, States()
     )
-    tools = availability(spec, why_unavailable(host_mode(spec), host.environ))
+    allowed = availability(spec, why_unavailable(host_mode(spec), host.environ))
+    idle = idle_tools(briefing, FEATURES)
+    tools = {name: refusal or idle.get(name) for name, refusal in allowed.items()}
+    system = system_prompt(briefing, FEATURES, system_sections(briefing, FEATURES), wake.is_for_checklist)
     return DryRun(
         gee=gee.name,
         revision=fleet.revision,
         model=model_name(spec),
         level=spec.autonomous.level,
         sandbox=spec.runtime.sandbox,
-        system=mask("\n\n".join(system_prompt(briefing, system_sections(briefing, FEATURES)))),
+        system=mask("\n\n".join(system)),
         message=mask(opening_message(briefing, opening_sections(briefing, FEATURES))),
         tools=[name for name, reason in tools.items() if reason is None],
         withheld={name: reason for name, reason in tools.items() if reason},

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resources.tools import TOOLS
+from reconciler.runtime.agent.briefing import Briefing
 from reconciler.runtime.agent.feature import Feature
 from reconciler.runtime.agent.tool import Tool, Toolkit, ToolRunner, run_tool
 from reconciler.runtime.features.authority.feature import AuthorityFeature
@@ -64,6 +65,10 @@ def build_tools(kit: Toolkit, features: Iterable[Feature]) -> list[Tool[Any]]:
     built.sort(key=lambda pair: _place(pair[0].name))
     kit.delegated.extend(tool for tool, delegated in built if delegated)
     return [tool for tool, _ in built]
+
+
+def idle_tools(briefing: Briefing, features: Iterable[Feature]) -> dict[str, str]:
+    return {name: why for feature in features for name, why in feature.idle_tools(briefing).items()}
 
 
 def availability(gee: EffectiveGee, no_sandbox: str | None) -> Mapping[str, str | None]:

@@ -19,7 +19,7 @@ MAX_FILE_BYTES = 32_000
 MAX_UNFINISHED_CALLS = 30
 _MAX_UNFINISHED_ACTIVATIONS = 10
 
-_USUAL_TASK = "Deal with any messages, then your objectives, most urgent first, then your checklist."
+_USUAL_TASK = "Deal with any messages, then your objectives, most urgent first"
 _APPROVAL = {
     "autonomous": "No call needs approval, so take care: no one checks a step before it runs.",
     "semi-autonomous": "You read freely. A person approves each write, shell command and outbound call.",
@@ -44,25 +44,35 @@ def opening_sections(briefing: Briefing, features: Iterable[Feature]) -> dict[st
     return {feature.name: joined(feature.opening_sections(briefing)) for feature in features}
 
 
-def system_prompt(briefing: Briefing, sections: Mapping[str, str]) -> list[str]:
-    """The first part is the same from one activation to the next, so that it can be read from the cache."""
+def system_prompt(
+    briefing: Briefing, features: Iterable[Feature], sections: Mapping[str, str], with_checklist: bool
+) -> list[str]:
+    """A cache serves only the start of a prompt, so the parts that more requests share come earlier.
+
+    The first is the same for all of a Gee's replicas. The first two are its instructions.
+    """
     gee = briefing.gee.spec
-    stable = [
+    shared = [
         _introduction(briefing),
         _conduct(briefing),
         titled("Mission", gee.mission),
         titled("Instructions", gee.instructions),
         *binding_sections(briefing),
         _limits(briefing),
-        _heartbeat(briefing),
-        _siblings(briefing),
     ]
-    return [part for part in (joined(stable), joined(sections.values())) if part]
+    own = [
+        titled("Your name", f"You are {gee.display_name or gee.name} ({briefing.gee.gee_id})."),
+        _siblings(briefing),
+        _heartbeat(briefing) if with_checklist else "",
+    ]
+    lasting = [sections[feature.name] for feature in features if feature.lasting]
+    changing = [text for text in sections.values() if text not in lasting]
+    return [part for part in map(joined, (shared, own, lasting, changing)) if part]
 
 
 def opening_message(briefing: Briefing, sections: Mapping[str, str]) -> str:
     wake = briefing.wake
-    usual = _USUAL_TASK
+    usual = _USUAL_TASK + (", then your checklist." if wake.is_for_checklist else ".")
     if wake.trigger in QUEUED or wake.follow_up:
         usual = f"Deal with the {'feedback' if wake.follow_up else 'event'} below."
     occasion = f"It is {stamp(briefing.now)}. Woken by: {wake.trigger}.\n\n{wake.message or usual}"
@@ -72,8 +82,7 @@ def opening_message(briefing: Briefing, sections: Mapping[str, str]) -> str:
 def _introduction(briefing: Briefing) -> str:
     gee = briefing.gee.spec
     lines = [
-        f"You are {gee.display_name or gee.name} ({briefing.gee.gee_id}), a Gee: "
-        "an agent with a lasting identity, who works within guardrails that people have set.",
+        "You are a Gee: an agent with a lasting identity, who works within guardrails that people have set.",
         gee.role and f"Your role: {gee.role}",
         gee.description,
         *(agent.instructions for agent in gee.supporting_agents if agent.name == gee.agent),

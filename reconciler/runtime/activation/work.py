@@ -6,7 +6,7 @@ from reconciler.diagnostics import GeeError
 from reconciler.resolve.agents import flights_of
 from reconciler.runtime.activation.chat import Chat
 from reconciler.runtime.activation.disk import disk_watched
-from reconciler.runtime.activation.features import Equipment, build_tools
+from reconciler.runtime.activation.features import Equipment, build_tools, idle_tools
 from reconciler.runtime.activation.images import image_for
 from reconciler.runtime.activation.prompt import (
     opening_message,
@@ -40,6 +40,13 @@ class Launch(State):
 
     key = "launch"
     launched: bool = False
+
+
+class Checklist(State):
+    """Kept, since after a wait for approval the activation no longer knows all that woke it."""
+
+    key = "checklist"
+    shown: bool = True
 
 
 class Work:
@@ -158,6 +165,7 @@ class Work:
     def _put(self, kit: Toolkit, wake: Wake) -> None:
         """Set the Gee a task."""
         run = self.run
+        run.states.of(Checklist).shown = wake.is_for_checklist
         if self._chat:
             self._chat.note("person", wake.message)
         for feature in self.features:
@@ -180,7 +188,9 @@ class Work:
             run.trail.add_to_recording(Briefed(sections))
             for feature in self.features:
                 feature.after_briefing(run)
-            return list(map(run.mask, system_prompt(briefing, sections)))
+            gate.idle = idle_tools(briefing, self.features)
+            parts = system_prompt(briefing, self.features, sections, run.states.of(Checklist).shown)
+            return list(map(run.mask, parts))
 
         try:
             result = Agent(gate, brief, conversation, on_line=run.trail.watcher.line).converse()

@@ -1,6 +1,6 @@
 """How a feature joins an activation: its tools, its sections of the prompt, and its hooks."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,6 +35,8 @@ class Feature:
     """
     from_records = False
     """Whether its sections tell of the Gee's past. If so, a rerun is given them as they were recorded."""
+    lasting = False
+    """Whether its system sections seldom differ between activations, so that they are worth caching."""
 
     @property
     def name(self) -> str:
@@ -49,6 +51,10 @@ class Feature:
         return [tool.build(kit) for tool in self.tools if tool.applies_to(kit.run.gee.spec)]
 
     # The prompt. These only read, since a dry run calls them too.
+
+    def idle_tools(self, briefing: Briefing) -> Mapping[str, str]:
+        """Its tools that have nothing to act on, each with why. They are not offered, to save tokens."""
+        return {}
 
     def system_sections(self, briefing: Briefing) -> Iterable[str]:
         """Written afresh for each activation, and again after a wait for approval or a compaction."""

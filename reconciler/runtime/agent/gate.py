@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -109,9 +109,11 @@ class Gate:
             for name, tool in self._known.items()
             if not permission_denial(self.run.gee.spec, CallFacts(name, False, agent=agent))
         }
+        self.idle: Collection[str] = ()
+        """The tools with nothing to act on. A call of one is judged as any other, since that can change."""
 
     def offered(self) -> list[ToolDefinition]:
-        return [tool.definition() for tool in self._offered.values()]
+        return [tool.definition() for name, tool in self._offered.items() if name not in self.idle]
 
     def call(self, call: ToolCall) -> ToolResult:
         """Judge and run it. Raises NeedsApproval, or Stop at a limit."""
@@ -260,8 +262,9 @@ class Gate:
                 "this call holds a secret's value, so no approver could be shown it exactly; "
                 "refer to the secret by its variable"
             )
-        shown = (call.name, call.input, mask(preview))
-        approved = (call.name, call.input, self._offered[call.name].comparable(mask(preview)))
+        tool = self._offered[call.name]
+        shown = (call.name, call.input, tool.for_approver(mask(preview)))
+        approved = (call.name, call.input, tool.comparable(mask(preview)))
         digest = hashlib.sha256(json.dumps(approved, sort_keys=True).encode()).hexdigest()
         return Question(call.id, digest, *shown)
 

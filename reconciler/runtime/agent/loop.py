@@ -32,10 +32,12 @@ from reconciler.text import count, listing
 MAX_SETBACKS = 5
 REPEATS_TOLD, REPEATS_STOPPED = 3, 10
 _FULL = 0.8
+_INSTRUCTION_PARTS = 2
+"""Of a system prompt. The rest tell of the workspace and the past, which the work itself changes."""
 _CUT_OFF = "Your reply reached the output limit and was cut off."
 _NO_ANSWER = "Your reply was empty. Say what you did and what is left, or go on with the work."
 _LEFT_OUT = "Your model takes only so many tools, so you do not have these:"
-_CHANGED = "While you waited, people changed these parts of your instructions. They now read:"
+_CHANGED = "While you waited, these parts of your instructions changed. They now read:"
 
 
 @dataclass
@@ -91,7 +93,8 @@ class Agent:
         if self.conversation.frame is None:
             return ""
         old, new = (
-            re.split(r"\n\n(?=# )", each[0]) for each in (self.conversation.frame.system, self.brief())
+            re.split(r"\n\n(?=# )", "\n\n".join(parts[:_INSTRUCTION_PARTS]))
+            for parts in (self.conversation.frame.system, self.brief())
         )
         changed = [section for section in new if section not in old]
         return "\n\n".join([_CHANGED, *changed]) if changed else ""

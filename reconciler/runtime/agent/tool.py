@@ -9,6 +9,8 @@ from functools import cache
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic_core import core_schema
 
 from reconciler.resolve.call_rules import Resolved
 from reconciler.resolve.effective import EffectiveGee
@@ -130,6 +132,10 @@ class Tool(ABC, Generic[Input]):
         """An approval holds while this stays the same."""
         return preview
 
+    def for_approver(self, preview: str) -> str:
+        """As it is shown."""
+        return preview
+
     def files(self, call: Input) -> frozenset[str]:
         """The files that this call is known, before it runs, to write."""
         return frozenset()
@@ -157,6 +163,28 @@ class RunTool(Tool[Input]):
         return cls(kit.run)
 
 
+_CLOSED = ("additionalProperties", False)
+
+
+class _BriefSchema(GenerateJsonSchema):
+    """Every request carries the schemas, so they leave out what tells a model nothing."""
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False  # It would be the field's name again.
+
+    def model_schema(self, schema: core_schema.ModelSchema) -> JsonSchemaValue:
+        whole = super().model_schema(schema)
+        # An input that is not listed is refused all the same, by name.
+        return {key: value for key, value in whole.items() if (key, value) != _CLOSED and key != "title"}
+
+    def default_schema(self, schema: core_schema.WithDefaultSchema) -> JsonSchemaValue:
+        """That a field is optional shows in `required`, so it needs no empty default and no null."""
+        if schema.get("default", ...) not in ("", None, []):
+            return super().default_schema(schema)
+        inner = schema["schema"]
+        return self.generate_inner(inner["schema"] if inner["type"] == "nullable" else inner)
+
+
 @cache
 def _schema_of(model: type[BaseModel]) -> dict[str, Any]:
-    return model.model_json_schema()
+    return model.model_json_schema(schema_generator=_BriefSchema)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from reconciler.home.children import SEPARATOR
+from reconciler.runtime.state.wakeups import MESSAGE
 
 MANUAL = "manual"
 EVENT, CHILD = "event", "for_each"
@@ -32,3 +33,8 @@ class Wake:
     def brings_a_task(self) -> bool:
         """If so, objectives and feedback wait for another activation."""
         return bool(self.message) or self.follow_up or self.trigger in ("chat", *QUEUED)
+
+    @property
+    def is_for_checklist(self) -> bool:
+        """An activation for a message from another Gee may also stand in for a heartbeat that is due."""
+        return not self.brings_a_task and (self.trigger != MESSAGE or self.slot is not None)

@@ -6,6 +6,8 @@ from reconciler.runtime.llm.messages import Opaque, Part, Request, Text, ToolCal
 
 PROVIDER = "anthropic"
 _CACHE_MARK = {"cache_control": {"type": "ephemeral"}}
+# The API takes four marks, and the last message has one.
+_MOST_SYSTEM_MARKS = 3
 
 Block = dict[str, Any]
 
@@ -17,8 +19,8 @@ def request_body(request: Request) -> dict[str, Any]:
         for message in request.messages
         if (content := [block for block in map(_block, message.parts) if block])
     ]
-    if request.cache and system:
-        system[0] |= _CACHE_MARK
+    for block in system[:_MOST_SYSTEM_MARKS] if request.cache else ():
+        block.update(_CACHE_MARK)
     if request.cache and messages[-1]["role"] == "user":
         messages[-1]["content"][-1] |= _CACHE_MARK
     body: dict[str, Any] = {"messages": messages, "system": system, "tools": list(map(vars, request.tools))}

@@ -92,7 +92,7 @@ class Request:
     counted: tuple[int, int] | None = None
     """From the last call: this many messages, with the same system and tools, came to this many tokens."""
     cache: bool = False
-    """Whether later calls will begin with the first part of `system`, or with all of these messages."""
+    """Whether later calls will begin with the first parts of `system`, or with all of these messages."""
     effort: str | None = None
     notes: bool = False
     """Whether to ask for the notes that a model writes between its tool calls."""

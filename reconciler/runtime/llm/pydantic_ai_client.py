@@ -36,8 +36,8 @@ from reconciler.runtime.llm.messages import (
     user,
 )
 from reconciler.runtime.llm.prices import Model
-from reconciler.runtime.llm.pydantic_ai_format import history_of, reply_of, tools_of
-from reconciler.runtime.llm.pydantic_ai_models import model_for, settings_for
+from reconciler.runtime.llm.pydantic_ai_format import history_of, parameters_of, reply_of
+from reconciler.runtime.llm.pydantic_ai_models import model_for, settings_for, takes_cache_marks
 from reconciler.text import shorten
 
 # Its advice is for whoever writes code against it.
@@ -151,15 +151,16 @@ class PydanticAiClient:
             access.withhold_hosts_headers(outgoing.headers)
 
         timeout = httpx2.Timeout(SILENT_SECONDS, connect=CONNECT_SECONDS)
+        marks_cache = request.cache and takes_cache_marks(attempt.dialect, attempt.model_id)
         hooks = {"request": [before_sending]}
         # A client for each call, since connections belong to the event loop that made them.
         async with (
             httpx2.AsyncClient(timeout=timeout, verify=trusted_roots(), event_hooks=hooks) as http,
             model_request_stream(
                 model_for(attempt.dialect, attempt.model_id, access, http),
-                history_of(request, self._provider, attempt.model_id),
-                model_settings=settings_for(attempt.dialect, request),
-                model_request_parameters=tools_of(request),
+                history_of(request, self._provider, attempt.model_id, marks_cache),
+                model_settings=settings_for(attempt.dialect, request, attempt.model_id),
+                model_request_parameters=parameters_of(request, marks_cache),
                 instrument=False,
             ) as stream,
         ):

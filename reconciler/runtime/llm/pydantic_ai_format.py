@@ -39,7 +39,8 @@ def _whole(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def tools_of(request: Request) -> ModelRequestParameters:
+def parameters_of(request: Request, marks_cache: bool) -> ModelRequestParameters:
+    """With `marks_cache`, the system prompt goes here in parts, so that the first can be cached alone."""
     tools = [
         ToolDefinition(
             name=tool.name,
@@ -49,7 +50,8 @@ def tools_of(request: Request) -> ModelRequestParameters:
         )
         for tool in request.tools
     ]
-    return ModelRequestParameters(function_tools=tools)
+    parts = [ai.InstructionPart(_whole(text), dynamic=place > 0) for place, text in enumerate(request.system)]
+    return ModelRequestParameters(function_tools=tools, instruction_parts=parts if marks_cache else None)
 
 
 def _with_items(schema: Any) -> Any:
@@ -70,9 +72,9 @@ def _with_items(schema: Any) -> Any:
     return filled
 
 
-def history_of(request: Request, provider: str, model_id: str) -> list[ai.ModelMessage]:
+def history_of(request: Request, provider: str, model_id: str, marks_cache: bool) -> list[ai.ModelMessage]:
     history: list[ai.ModelMessage] = []
-    if request.system:  # As one, since many local models' templates take no second.
+    if request.system and not marks_cache:  # As one, since many local models' templates take no second.
         history.append(ai.ModelRequest([ai.SystemPromptPart(_whole("\n\n".join(request.system)))]))
     called: dict[str, str] = {}
     for message in request.messages:

@@ -1,6 +1,7 @@
 """pydantic-ai's model, and its settings, for each dialect."""
 
 from collections.abc import AsyncIterator
+from hashlib import sha256
 from typing import TYPE_CHECKING, Any, cast
 
 import httpx2
@@ -16,7 +17,7 @@ from pydantic_ai.settings import ModelSettings
 from reconciler.resolve.models import is_openais_own
 from reconciler.runtime.llm.access import Access
 from reconciler.runtime.llm.dialects import Dialect
-from reconciler.runtime.llm.messages import Request
+from reconciler.runtime.llm.messages import Request, encoded
 
 if TYPE_CHECKING:
     from openai.types.chat import ChatCompletionChunk
@@ -43,7 +44,19 @@ def model_for(dialect: Dialect, model_id: str, access: Access, http: httpx2.Asyn
     return OpenAIResponsesModel(model_id, provider=provider, profile=reasons)
 
 
-def settings_for(dialect: Dialect, request: Request) -> ModelSettings:
+def takes_cache_marks(dialect: Dialect, model_id: str) -> bool:
+    """The others find for themselves the longest start of a prompt that they have cached."""
+    if dialect.api == "openrouter":
+        return model_id.startswith(("anthropic/", "openai/"))
+    return dialect.api == "responses" and is_openais_own(model_id)
+
+
+def _cache_key(request: Request) -> str:
+    """OpenAI sends requests with the same key to the same cache. Replicas share theirs."""
+    return sha256(encoded(request.system[:1])).hexdigest()[:32]
+
+
+def settings_for(dialect: Dialect, request: Request, model_id: str) -> ModelSettings:
     settings: dict[str, Any] = {
         "max_tokens": min(request.max_tokens, dialect.most_output or request.max_tokens)
     }
@@ -54,6 +67,8 @@ def settings_for(dialect: Dialect, request: Request) -> ModelSettings:
             settings["openai_reasoning_effort"] = request.effort
         case "responses":  # Unless it is told not to, OpenAI keeps each conversation.
             settings |= {"thinking": request.effort, "openai_store": False}
+            if request.cache and is_openais_own(model_id):
+                settings |= {"cache": True, "openai_prompt_cache_key": _cache_key(request)}
         case "openrouter":
             settings |= {"thinking": request.effort, "cache": request.cache}
             if request.max_price:

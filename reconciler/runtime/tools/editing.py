@@ -36,6 +36,7 @@ class FileChange(NamedTuple):
 
 class EditingTool(SandboxTool[Call]):
     exclusive = True
+    heading_lines = 2
 
     @abstractmethod
     def rewrite(self, call: Call, text: str | None) -> str: ...
@@ -70,7 +71,8 @@ class EditingTool(SandboxTool[Call]):
         change = self._change(call)
         self.workspace.sandbox.call("write_text", path=change.path, text=change.after)
         self.workspace.changes.paths.add(change.path)
-        return ToolResult(f"{'Created' if change.before is None else 'Updated'} {change.path}")
+        verb = "Created" if change.before is None else "Updated"
+        return ToolResult(f"{verb} {self.workspace.from_cwd(change.path)}")
 
 
 class WriteInput(FileInput):

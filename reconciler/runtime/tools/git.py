@@ -5,6 +5,7 @@ import shlex
 from pathlib import PurePath
 
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from reconciler.resolve.git_rules import only_reads, refusal
 from reconciler.runtime.agent.tool import ToolError, ToolInput, ToolResult
@@ -27,7 +28,8 @@ class GitInput(ToolInput):
     args: str = Field(default="", description="Its arguments, quoted as for a shell. Nothing is expanded.")
     message: str = Field(default="", description="The message for commit, merge, tag or stash.")
     path: str = Field(default=".", description="The checkout, if the working directory is not in it.")
-    allow_unsafe: bool = Field(default=False, description="Has no effect: the blocks cannot be lifted.")
+    allow_unsafe: SkipJsonSchema[bool] = False
+    """Instructions that were written for Gee-Code may ask for it. It has no effect, so it is not offered."""
 
 
 class Git(SandboxTool[GitInput]):

@@ -23,6 +23,7 @@ from reconciler.sandbox.sandbox import CommandResult
 
 LONGEST_RESULT = 30_000
 LEFT_OUT = "[files that a rule denies or asks about are left out]"
+_HEADINGS = ("# in ", "--- ", "+++ ")
 _COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
@@ -38,6 +39,9 @@ def clip(text: str, dropped: int = 0) -> str:
 
 
 class SandboxTool(Tool[Input]):
+    heading_lines = 1
+    """How many lines at the start of its preview name a place."""
+
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.current_gee: Callable[[], EffectiveGee] = lambda: workspace.gee
@@ -65,6 +69,14 @@ class SandboxTool(Tool[Input]):
 
     def comparable(self, preview: str) -> str:
         return self.workspace.before_renames(preview)
+
+    def for_approver(self, preview: str) -> str:
+        """Only its heading is shortened. The command or the diff below stays exact."""
+        lines = preview.split("\n")
+        for number, line in enumerate(lines[: self.heading_lines]):
+            lead = next((lead for lead in _HEADINGS if line.startswith(lead)), "")
+            lines[number] = lead + self.workspace.short_name(line.removeprefix(lead))
+        return "\n".join(lines)
 
     def run(self, call: Input) -> ToolResult:
         with self.masked_errors():

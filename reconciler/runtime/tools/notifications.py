@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from reconciler.resources.specs import Notification
+from reconciler.runtime.agent.briefing import Briefing
 from reconciler.runtime.agent.feature import Feature
 from reconciler.runtime.agent.tool import RunTool, ToolError, ToolInput, ToolResult
 from reconciler.runtime.llm.messages import ToolDefinition
@@ -78,3 +79,10 @@ class SendNotification(RunTool[SendNotificationInput]):
 class NotificationsFeature(Feature):
     tools = (SendNotification,)
     serves_exposed = True
+
+    def idle_tools(self, briefing: Briefing) -> dict[str, str]:
+        fleet = briefing.fleet
+        channels = {entry.channel or "" for entry in fleet.settings.notify}
+        if any(result_entries(fleet.stored, briefing.gee.name, channel) for channel in channels):
+            return {}
+        return {SendNotification.name: "no entry in the Fleet's `notify` takes its results"}

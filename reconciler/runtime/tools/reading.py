@@ -38,7 +38,7 @@ class Read(SandboxTool[ReadInput]):
         shown: list[str] = []
         room = LONGEST_RESULT - 100
         for number, line in enumerate(found["lines"], first):
-            row = f"{number:>6}\t{shown_line(line, self.workspace.mask)}"
+            row = f"{number}\t{shown_line(line, self.workspace.mask)}"
             if (room := room - len(row) - 1) < 0:
                 break
             shown.append(row)
@@ -93,7 +93,7 @@ class Glob(SearchTool[GlobInput]):
             limit=self.most + 1,
             hidden=self.hidden(self.rules_on_search(call)),
         )
-        return _listed(answer["found"], self.most, answer["left_out"])
+        return _listed(list(map(self.workspace.from_cwd, answer["found"])), self.most, answer["left_out"])
 
 
 class GrepInput(ToolInput):
@@ -144,4 +144,4 @@ class Grep(SearchTool[GrepInput]):
         pairs = list(zip(line, mask(before), strict=False))
         match = next((at for at, (whole, part) in enumerate(pairs) if whole != part), len(pairs))
         shown = f"...{line[match - 100 :]}" if match > 400 else line
-        return mask(place) + shorten(shown, 800)
+        return mask(self.workspace.from_cwd(place)) + shorten(shown, 800)

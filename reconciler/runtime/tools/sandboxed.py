@@ -19,7 +19,12 @@ SANDBOXED_TOOLS: tuple[type[SandboxTool[Any]], ...] = (
 
 class SandboxFeature(Feature):
     tools = SANDBOXED_TOOLS
-    needs_sandbox = delegated = serves_exposed = True
+    needs_sandbox = delegated = serves_exposed = lasting = True
+
+    def idle_tools(self, briefing: Briefing) -> dict[str, str]:
+        if not briefing.gee.spec.refusal(Bash.name):
+            return {}
+        return dict.fromkeys((JobOutput.name, JobList.name), "without Bash it can start no job")
 
     def system_sections(self, briefing: Briefing) -> Iterator[str]:
         yield workspace_section(briefing)

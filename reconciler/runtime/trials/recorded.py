@@ -105,6 +105,11 @@ class _AsRecorded(Feature):
     def name(self) -> str:
         return self._feature.name
 
+    def idle_tools(self, briefing: Briefing) -> dict[str, str]:
+        """The scratch home lacks the objectives and messages that gave a tool its use at the time."""
+        offered = {tool.name for exchange in self._recording.exchanges for tool in exchange.tools}
+        return {name: why for name, why in self._feature.idle_tools(briefing).items() if name not in offered}
+
     def system_sections(self, briefing: Briefing) -> list[str]:
         return [briefed.sections.get(self.name, "") for briefed in self._recording.briefings[:1]]
 

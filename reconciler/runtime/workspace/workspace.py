@@ -56,6 +56,7 @@ _ONLY_THE_PROXY = (
     "a server on this machine or a private network needs its NAME:PORT in the host's GEE_PRIVATE_HOSTS, "
     "and a client that cannot use a proxy needs GEE_PRIVATE_HOSTS=* with `hosts` at `all`"
 )
+_RELATIVE = "Paths in results are relative to it. Give yours that way too."
 _WAITING = (
     "Each wait for approval ends your background jobs and "
     "empties the temporary folder. So use the scratch folder, "
@@ -307,6 +308,17 @@ class Workspace:
         any_output = "|".join(map(re.escape, self._outputs))
         return re.sub(rf"(?:{any_output})(?![\w.-])", lambda _: path, text)
 
+    def from_cwd(self, text: str) -> str:
+        """Text that begins with a path, for the model. Its tools and its shell take a relative one."""
+        relative = text.removeprefix(f"{self.cwd}/")
+        return f"./{relative}" if relative.startswith(("~", "-")) else relative
+
+    def short_name(self, text: str) -> str:
+        """Text that begins with a path, for people: `repos/shop/app.py`, whatever the working directory."""
+        if re.match(rf"{re.escape(str(self.output))}(/|,|$)", text):
+            return text.removeprefix(f"{self.output.parent}/")
+        return text.removeprefix(f"{self.folders.root}/")
+
     def move_to(self, folder: Path) -> None:
         self.folders.record("cwd", str(folder))
         self.cwd = folder
@@ -315,7 +327,7 @@ class Workspace:
         """What the model needs to know about where it works."""
         if self.unavailable:
             return f"The file, shell and git tools are withheld: {self.unavailable}."
-        lines = [f"Working directory: {self.cwd}"]
+        lines = [f"Working directory: {self.cwd}", _RELATIVE]
         for each in self.checkouts:
             ref = each.mirror.base_branch() or each.repo.ref
             lines.append(f"Checkout of {each.repo.url} ({ref}): {each.path}{self._notes[each.name]}")

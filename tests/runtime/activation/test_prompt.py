@@ -27,9 +27,11 @@ def test_the_prompt_holds_every_part_and_its_stable_part_is_cached(project, mode
     model.script(call("UpdateObjective", objective="a", note="<progress>"), then=say("Done."))
     run(project, "-m", "<message>")
     first = model.requests[0]
-    stable, current = first["system"]
-    for part in (*parts.values(), "<guidance>", "<always>", "<never>", "helper: <sibling's role>"):
+    stable, own, _, current = first["system"]
+    checklist = parts.pop("heartbeat")
+    for part in (*parts.values(), "<guidance>", "<always>", "<never>"):
         assert part in stable["text"]
+    assert "helper: <sibling's role>" in own["text"] and checklist not in first.text
     assert "<identity>" in current["text"] and "<description>" in current["text"]
     assert current["text"].index("<urgent>") < current["text"].index("<later>")
     assert "<message>" in first["messages"][0]["content"][0]["text"]
@@ -41,6 +43,7 @@ def test_the_prompt_holds_every_part_and_its_stable_part_is_cached(project, mode
     run(project)
     last = model.requests[-1]
     assert (last["tools"], last["system"][0]) == (first["tools"], stable)
+    assert checklist in last["system"][1]["text"]
     assert "<grown>" in last.system and "<progress>" in last.system
 
 

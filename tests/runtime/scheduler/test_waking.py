@@ -86,7 +86,7 @@ def test_wake_ups_coalesce_and_outlive_a_failure(project, model, clock):
 
 def test_two_gees_that_answer_each_other_for_ever_stop(project, model):
     def answer(request):
-        other = "bob" if request.system.startswith("You are ann") else "ann"
+        other = "bob" if "You are ann" in request.system else "ann"
         return DONE if request.turn else call("SendMessage", to=other, text="And you?")
 
     model.script(then=answer)

@@ -167,7 +167,7 @@ def test_submodules_and_hooks_that_setup_adds_are_there_for_the_gee(bench):
     )
     with bench.open(repos=[{"url": bench.upstream.url, "setup": setup}]) as hands:
         assert hands.sh("git status -s; git -C vendor status -s; git config team.style") == "tabs"
-        assert hands.ok("Grep", pattern="NEEDLE") == f"{hands.workspace.start}/vendor/lib.py:1:NEEDLE = 1"
+        assert hands.ok("Grep", pattern="NEEDLE") == "vendor/lib.py:1:NEEDLE = 1"
         assert "linted" in hands.ok("Git", command="commit --allow-empty", message="Lint")
 
 

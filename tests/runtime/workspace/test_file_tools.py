@@ -10,7 +10,7 @@ def content(hands, name):
 def test_write_then_read_in_parts(shared):
     shared.ok("Write", file_path="new/poem.txt", content="one\ntwo\nthree\n")
     assert shared.ok("Read", file_path="new/poem.txt", offset=2, limit=1) == (
-        "     2\ttwo\n[more follows: use offset=3]"
+        "2\ttwo\n[more follows: use offset=3]"
     )
     assert shared.ok("Read", file_path="new/poem.txt", offset=9) == "(the file ends before line 9)"
 
@@ -47,7 +47,7 @@ def test_edit_needs_one_match(shared):
 
 def test_edit_keeps_line_ends_other_encodings_and_the_mode(shared):
     shared.sh(r"printf '\xef\xbb\xbfcaf\xe9\r\none\r\ntwo\r\n' >dos.sh; chmod +x dos.sh")
-    assert shared.ok("Read", file_path="dos.sh").encode().endswith(b"one\n     3\ttwo")
+    assert shared.ok("Read", file_path="dos.sh").encode().endswith(b"one\n3\ttwo")
     shared.ok("Edit", file_path="dos.sh", old_string="one\ntwo", new_string="1\n2")
     shared.ok("Edit", file_path="dos.sh", old_string="2", new_string="2\n3")
     assert content(shared, "dos.sh") == b"\xef\xbb\xbfcaf\xe9\r\n1\r\n2\r\n3\r\n"
@@ -82,18 +82,17 @@ def test_file_tools_leave_gits_settings_alone(shared, path):
 
 def test_glob_and_grep_leave_out_what_git_ignores_until_asked(shared):
     shared.sh("mkdir -p src/deep build; echo Needle | tee src/a.ts src/deep/b.tsx src/c.js build/d.ts")
-    root = shared.workspace.start
     assert shared.ok("Glob", pattern="**/*.{ts,tsx}").split() == [
-        f"{root}/src/a.ts",
-        f"{root}/src/deep/b.tsx",
+        "src/a.ts",
+        "src/deep/b.tsx",
     ]
     assert shared.ok("Glob", pattern="*.ts") == "(no matches)"
-    assert shared.ok("Glob", pattern="build/*.ts") == f"{root}/build/d.ts"
-    assert shared.ok("Grep", pattern="needle", ignore_case=True, glob="*.ts") == f"{root}/src/a.ts:1:Needle"
-    assert shared.ok("Grep", pattern="Needle", path="build", output_mode="count") == f"{root}/build/d.ts:1"
+    assert shared.ok("Glob", pattern="build/*.ts") == "build/d.ts"
+    assert shared.ok("Grep", pattern="needle", ignore_case=True, glob="*.ts") == "src/a.ts:1:Needle"
+    assert shared.ok("Grep", pattern="Needle", path="build", output_mode="count") == "build/d.ts:1"
     for left_out, found in {"!*.{ts,tsx}": ["c.js"], "!deep": ["a.ts", "c.js"]}.items():
         listed = shared.ok("Grep", pattern="Needle", glob=left_out, output_mode="files_with_matches")
-        assert listed.split() == [f"{root}/src/{name}" for name in found]
+        assert listed.split() == [f"src/{name}" for name in found]
     assert "only the first 2" in shared.ok("Grep", pattern="Needle", head_limit=2)
     assert "not a regular expression" in shared.error("Grep", pattern="(")
     assert "No such file" in shared.error("Glob", pattern="*", path="nowhere")
@@ -153,15 +152,15 @@ def test_glob_and_grep_find_names_as_they_are_written(shared, pattern, found):
     file = shared.workspace.start / found
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text("Pin\n")
-    assert shared.ok("Glob", pattern=pattern) == str(file)
-    assert shared.ok("Grep", pattern="Pin", glob=pattern) == f"{file}:1:Pin"
-    assert str(file) not in shared.ok("Grep", pattern="Pin", glob=f"!{pattern}")
+    assert shared.ok("Glob", pattern=pattern) == found
+    assert shared.ok("Grep", pattern="Pin", glob=pattern) == f"{found}:1:Pin"
+    assert f"{found}:1:Pin" not in shared.ok("Grep", pattern="Pin", glob=f"!{pattern}").splitlines()
 
 
 def test_grep_sees_past_a_byte_order_mark_and_line_ends(shared):
     file = shared.workspace.start / "encoded.txt"
     file.write_bytes("café\r\ntea\r\n".encode("utf-8-sig"))
-    assert shared.ok("Grep", pattern="^café$", glob=file.name) == f"{file}:1:café"
+    assert shared.ok("Grep", pattern="^café$", glob=file.name) == f"{file.name}:1:café"
 
 
 def test_grep_shows_the_match_in_a_long_line(shared):

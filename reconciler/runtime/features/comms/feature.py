@@ -43,6 +43,12 @@ class CommsFeature(Feature):
     from_records = True
     serves_exposed = True
 
+    def idle_tools(self, briefing: Briefing) -> dict[str, str]:
+        """A person's message can be answered too."""
+        if len(briefing.fleet.gees) > 1 or arrived(briefing.fleet, briefing.gee, briefing.now):
+            return {}
+        return {SendMessage.name: "there is no other Gee, and no message to answer"}
+
     def opening_sections(self, briefing: Briefing) -> Iterator[str]:
         """A dry run has taken nothing, and shows what it would take."""
         if briefing.exposed:

@@ -30,6 +30,11 @@ class ObjectivesFeature(Feature):
     from_records = True
     serves_exposed = True
 
+    def idle_tools(self, briefing: Briefing) -> dict[str, str]:
+        with briefing.read() as connection:
+            found = objectives.open_for(connection, briefing.fleet, briefing.gee, briefing.activation_id)
+        return {} if found else {UpdateObjective.name: "it has no open objective"}
+
     def system_sections(self, briefing: Briefing) -> Iterator[str]:
         with briefing.read() as connection:
             found = objectives.open_for(connection, briefing.fleet, briefing.gee, briefing.activation_id)

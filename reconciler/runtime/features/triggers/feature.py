@@ -59,7 +59,7 @@ class RepoTakenAway(Stop):
 
 class TriggersFeature(Feature):
     tools = (ReadForge, Comment, Label, Review, CreateIssue)
-    serves_exposed = True
+    serves_exposed = lasting = True
 
     def system_sections(self, briefing: Briefing) -> Iterator[str]:
         gee = briefing.gee.spec
