@@ -59,7 +59,8 @@ class Daemon:
     def reach_boundary(self):
         """Before each transaction, and on both sides of each request. A dead process gets past none."""
         for fuse in [] if self._is_dead else list(self.fuses):
-            if self._world.running or not fuse.only_in_activations:
+            # What one fuse sets off has boundaries too, at which another may have fired.
+            if fuse in self.fuses and (self._world.running or not fuse.only_in_activations):
                 fuse.boundaries -= 1
                 if fuse.boundaries < 0:
                     self.fuses.remove(fuse)

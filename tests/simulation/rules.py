@@ -30,6 +30,9 @@ def _gees(role, in_force):
 def nothing_is_posted_twice(world):
     for arrival in world.new(Arrival):
         key = id(arrival.call) if arrival.call else (arrival.text, arrival.activation)
+        if not arrival.call and "was closed without a merge" in arrival.text:
+            # Only the lost records said that a person had been told, and the block still needs one.
+            key += (world.tally["losses"],)
         world.seen[key] += 1
         if world.seen[key] > 1:
             yield f"the {arrival.place} got this again: {arrival.text!r}"
