@@ -47,6 +47,7 @@ benchmark: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.outcomes
 	$(BIN)/python -m benchmarks.written_tests
 	$(BIN)/python -m benchmarks.images
+	$(BIN)/python -m benchmarks.tokens
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
