@@ -22,6 +22,9 @@ def test_a_tool_is_offered_once_it_has_something_to_act_on(project):
     assert offered() == set()
     project.apply(talker(), objective())
     assert offered() == {"UpdateObjective"}
+    notify = [{"url": {"secret": "hook"}, "events": ["result"], "channel": "ops"}]
+    project.apply(talker(), objective(), talker("other"), fleet(notify=notify))
+    assert offered() == IDLE
 
 
 def test_a_lone_gee_can_answer_a_person(project, model):
