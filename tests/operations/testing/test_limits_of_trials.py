@@ -46,7 +46,7 @@ def test_a_trial_has_none_of_the_hosts_secrets_and_still_masks_them(project, mod
         given = Written(declared.tests["t"], bench.fleet.stored, bench.repositories)
         with bench.trial("fixer", given) as trial:
             assert trial.fault == "", "a server that needs a variable is not started"
-            assert SECRET not in trial.host.environ.values()
+            assert [name for name, value in trial.host.environ.items() if value == SECRET] == []
     assert " here" in model.requests[-1].last_result and SECRET not in model.requests[-1].text
 
 
