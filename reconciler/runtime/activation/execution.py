@@ -38,8 +38,6 @@ from reconciler.runtime.stops import OutOfBudget, Stop
 from reconciler.secrets import host_masker
 from reconciler.settings import console_link_base
 
-_UNDELIVERED = "its process ended while delivering the result, which `gee logs -o json` has"
-
 
 @dataclass(frozen=True)
 class Outcome:
@@ -94,7 +92,7 @@ def _conclude(work: Work) -> Outcome:
         result = run.mask(work.do())
         if not run.states.of(SessionState).chat:
             if run.gee.spec.autonomous.delivery_channels:
-                _keep_outcome(run, "done", _UNDELIVERED, result)
+                _begin_delivery(run, result)
             undelivered = deliver(run, result)
     except NeedsApproval as needed:
         return _suspend(work, needed.question)
@@ -113,6 +111,12 @@ def _conclude(work: Work) -> Outcome:
         raise
     # Still `done`, or the scheduler would have the work done again.
     return _finish(work, "done", undelivered, result=result)
+
+
+@retried
+def _begin_delivery(run: Run, result: str) -> None:
+    with run.host.database.write() as connection:
+        activations.keep_outcome(connection, run.control.lease, "delivering", "", result)
 
 
 @retried

@@ -38,9 +38,12 @@ from reconciler.runtime.state.statements import Among, run, run_among
 from reconciler.settings import HostSettings
 
 Status = Literal["running", "waiting", "done", "stopped", "failed", "cancelled", "interrupted"]
+WorkOutcome = Status | Literal["delivering"]
+"""`delivering` is `done`, with a result that no channel may have taken yet."""
 OPEN: tuple[Status, ...] = ("running", "waiting")
 HOUR = timedelta(hours=1)
 _MANY_GEES = 300
+_UNDELIVERED = "its process ended while delivering the result, which `gee logs -o json` has"
 
 activations = Table(
     "activations",
@@ -101,7 +104,7 @@ class Activation:
     pid: int
     token: str
     lease_until: float
-    outcome: Status | None = None
+    outcome: WorkOutcome | None = None
     """How its work ended. It is still `running` while it delivers the result and reflects."""
     denied: int = 0
     """How many calls and hosts its guardrails refused."""
@@ -110,6 +113,8 @@ class Activation:
 
     def cut_short(self, reason: str, now: datetime) -> "Activation":
         """As it ends if its process goes now. Work that is over keeps its outcome, and is not done again."""
+        if self.outcome == "delivering":
+            return replace(self, status="done", reason=_UNDELIVERED, ended_at=now)
         if self.outcome:
             return replace(self, status=self.outcome, ended_at=now)
         return replace(self, status="interrupted", reason=reason, ended_at=now)
@@ -326,7 +331,9 @@ def renew(connection: Connection, lease: Lease, holder: Holder) -> None:
     change(connection, lease.activation_id, lease_until=shared_time(connection) + holder.lease_seconds)
 
 
-def keep_outcome(connection: Connection, lease: Lease, outcome: Status, reason: str, result: str) -> None:
+def keep_outcome(
+    connection: Connection, lease: Lease, outcome: WorkOutcome, reason: str, result: str
+) -> None:
     check(connection, lease)
     change(connection, lease.activation_id, outcome=outcome, reason=reason, result=result)
 

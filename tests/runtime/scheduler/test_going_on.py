@@ -4,8 +4,10 @@ import threading
 
 import pytest
 
+from reconciler import api
+from reconciler.runtime.activation import execution
 from reconciler.runtime.host import open_host
-from reconciler.runtime.state import objectives
+from reconciler.runtime.state import activations, objectives
 from tests.support.activations import objective, output_folder, run, talker
 from tests.support.daemons import DaemonProcess, daemon_thread, history, status, tick
 from tests.support.gitea import eventually
@@ -45,6 +47,24 @@ def test_so_does_stopping_the_daemon_at_once(project, reflecting):
         reflecting()
         shutdown.interrupting = True
     assert [one.status for one in history(project)] == ["done"]
+
+
+def test_a_result_is_called_undelivered_only_if_its_process_ends_first(project, model, monkeypatch):
+    seen = []
+
+    def deliver(running, result):
+        with running.host.database.read() as connection:
+            ended = activations.get(connection, running.id).cut_short("killed", running.host.clock.now())
+        seen.extend([api.activations()[0], ended])
+        return ""
+
+    monkeypatch.setattr(execution, "deliver", deliver)
+    model.script(then=DONE)
+    project.apply(talker(autonomous={"delivery_channels": ["file"]}))
+    assert run(project, "-m", "Work")["reason"] == ""
+    healthy, killed = seen
+    assert (healthy.status, healthy.reason) == ("running", "")
+    assert (killed.status, killed.result) == ("done", "Done.") and "while delivering" in killed.reason
 
 
 def test_resume_sets_a_worker_going_that_stopped_at_a_limit(project, model, clock):
