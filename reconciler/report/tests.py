@@ -158,6 +158,7 @@ def report_junit(report: TestReport, where: Where) -> str:
                 _element(case, "system-out", transcript_text(shown))
     for result in report.recorded:
         _add_recorded_suite(root, result)
+    _add_untested_suite(root, report)
     ElementTree.indent(root)
     # In ASCII, it reads the same whatever the encoding of the terminal or the pipe.
     text = ElementTree.tostring(root, encoding="us-ascii").decode()
@@ -179,6 +180,22 @@ def _add_recorded_suite(root: ElementTree.Element, result: RecordedResult) -> No
         _element(case, "failure" if is_worse else "error", details, message=result.summary)
     else:
         _element(case, "system-out", details)
+
+
+def _add_untested_suite(root: ElementTree.Element, report: TestReport) -> None:
+    """CI shows only the cases, so a gap must be one. It is an error where the exit status says so."""
+    gaps = {gee: f"No Test covers the change to {gee}." for gee in report.untested}
+    has_cases = bool(report.tests or report.recorded)
+    if not (gaps or has_cases):
+        gaps = {"gee test": f"{report.summary}."}
+    if not gaps:
+        return
+    tag, total = ("error", "errors") if report.untested and not has_cases else ("skipped", "skipped")
+    suite = _element(root, "testsuite", name="not tested", tests=str(len(gaps)), **{total: str(len(gaps))})
+    for name in ("tests", total):
+        root.set(name, str(int(root.get(name, 0)) + len(gaps)))
+    for gee, why in gaps.items():
+        _element(_element(suite, "testcase", name="not tested", classname=gee), tag, message=why)
 
 
 def _seconds(tests: list[TestResult]) -> str:

@@ -11,6 +11,7 @@ from reconciler.operations.arguments import check_number
 from reconciler.operations.declaration import host_operation
 from reconciler.operations.home import Home
 from reconciler.operations.reconcile.planning import applied_fleet
+from reconciler.operations.testing.controls import unpromoted_gees
 from reconciler.operations.testing.recorded import RerunProgress, Reruns
 from reconciler.operations.testing.results import RecordedResult, TestReport, TestResult, TestRun
 from reconciler.operations.testing.selection import TestSelection, select_tests
@@ -50,7 +51,10 @@ def run_tests(
         if not has_fleet(home):
             raise GeeError(f"--recorded needs records, and nothing is applied in {home.path}", "check --home")
     policy, control = pinned_policy(home.path), applied if recorded else None
-    selection = select_tests(names, files, overlays, gee, base, policy, control, unreviewed=unreviewed)
+    unpromoted = unpromoted_gees(home.reader()) if recorded else ()
+    selection = select_tests(
+        names, files, overlays, gee, base, policy, control, unreviewed=unreviewed, unpromoted=unpromoted
+    )
     # As with `diff`, the home of another fleet is refused: that fleet's pools would pay.
     desired_fleet(Manifests(selection.fleet.examined), applied, prune=False)
     with open_session(home, actor.author, max_cost, jobs) as session:

@@ -116,6 +116,8 @@ class RecordedResult(View):
     activations: list[Comparison]
     error: str = ""
     """Why none could be run."""
+    promoted_version: int | None = None
+    """The control, if that is not the applied version, which is then a canary or undone."""
 
     @property
     def counts(self) -> dict[Result, int]:
@@ -157,13 +159,17 @@ class RecordedResult(View):
         work = count(len(self.activations), "recorded activation")
         if failed := sum(comparison.is_error for comparison in self.activations):
             work += f" ({failed:,} could not be run)"
+        if self.promoted_version:
+            work += f", against version {self.promoted_version}"
         if self.counts["same"] == len(self.activations):
             return f"{self.gee} does the same on {work}"
         verdict = "not clearly better or worse" if self.verdict == "unclear" else self.verdict
         return f"{self.gee} is {verdict} on {work}"
 
     def json_form(self) -> Json:
-        rest = self._only("verdict", "recorded_cost_usd", "new_cost_usd", "error", "activations")
+        rest = self._only(
+            "verdict", "recorded_cost_usd", "new_cost_usd", "error", "promoted_version", "activations"
+        )
         return {"gee": self.gee, **{str(name): number for name, number in self.counts.items()}, **rest}
 
 
@@ -176,7 +182,7 @@ class TestReport(View):
     id: str
     tests: list[TestResult]
     untested: list[str]
-    """The Gees whose version changes, and that have no Test and no recorded work that was run."""
+    """The new or changed Gees that have no Test and no recorded work that was run."""
     cost_usd: float
     is_kept: bool
     """Whether it is on record in a home."""
@@ -205,6 +211,8 @@ class TestReport(View):
             words: dict[Status, str] = {"failed": "failed", "error": "could not be run", "passed": "passed"}
             each = ", ".join(f"{counts[status]:,} {word}" for status, word in words.items() if counts[status])
             parts.append(f"{count(len(self.tests), 'Test')}: {each}")
+        if parts and self.untested:
+            parts.append(f"{count(len(self.untested), 'changed Gee')} not tested")
         why = "no Test is for a Gee that changes" if self.untested else "no Test or Gee's version changes"
         return "; ".join(parts) or f"Nothing was tested: {why}"
 

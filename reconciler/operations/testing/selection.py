@@ -1,14 +1,16 @@
 """Which Tests a command means, and the fleet that they run in."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
 
 from reconciler.diagnostics import Diagnostic, NotFound, suggest
 from reconciler.manifest.load import Manifests
 from reconciler.operations.review.branches import review
-from reconciler.operations.testing.unreviewed import confine
+from reconciler.operations.testing.unreviewed import CALL_FIELDS, confine
 from reconciler.plan.checking import read_fleet
 from reconciler.plan.planner import Consent
+from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.fleet import ResolvedFleet, successor
 from reconciler.resolve.policy import Policy, under_policy
 from reconciler.resolve.tests import ResolvedTest
@@ -22,7 +24,7 @@ class TestSelection:
     fleet: ResolvedFleet
     tests: list[ResolvedTest]
     changed_gees: list[str]
-    """Those of the chosen Gees whose version differs from the base or, without one, the applied version."""
+    """Those of the chosen Gees that are new or differ in version since the base or, without one, the home."""
     warnings: tuple[Diagnostic, ...] = ()
     rerun_gees: Sequence[str] = ()
     """Those whose recorded work is to be run again, by the names of their manifests."""
@@ -47,15 +49,17 @@ def select_tests(
     applied: FleetView | None = None,
     *,
     unreviewed: bool = False,
+    unpromoted: Collection[str] = (),
 ) -> TestSelection:
     """Raises if the names and the Gee match nothing. A base may then leave none.
 
-    With `applied`, recorded work is chosen too, and there need be no Test.
+    With `applied`, recorded work is chosen too, and there need be no Test. Its `unpromoted` Gees count
+    as changed, since their applied version is a canary or is undone.
     """
     if base is None:
         fleet, warnings = read_fleet(files, overlays, policy=policy)
         tests = _named(fleet, names, gee, may_be_none=bool(applied))
-        changed = [name for name in _changed(applied, fleet) if _is_meant(fleet, name, gee)]
+        changed = [name for name in _changed(applied, fleet, unpromoted) if _is_meant(fleet, name, gee)]
         if applied and not changed:
             whose = f"the version of {gee} is" if gee else "every Gee's version is"
             raise NotFound(f"{whose} the applied one", "--recorded tests a change that is not applied yet")
@@ -63,12 +67,18 @@ def select_tests(
     consent = Consent(mass_prune=True)
     found = review(files, overlays, base=base, head=None, strict=False, consent=consent, policy=policy)
     fleet = found.after
-    changed = [change.gee for change in found.plan.versions if _is_meant(fleet, change.gee, gee)]
+    changed = [*(change.gee for change in found.plan.versions), *_added(found.before, fleet)]
+    changed = [name for name in changed if _is_meant(fleet, name, gee)]
     tests = _named(fleet, names, gee, may_be_none=bool(applied))
-    selection = replace(_since(found.before, fleet, tests, changed, applied), warnings=found.warnings)
+    selection = _since(found.before, fleet, tests, changed, _changed(applied, fleet, unpromoted))
+    selection = replace(selection, warnings=found.warnings)
     if names and not selection.tests:
         message = f"neither {listing(names)} nor the version of its Gee differs from {base}"
         raise NotFound(message, "leave out --base")
+    if gee and not (selection.tests or changed):
+        raise NotFound(
+            f"neither the version of {gee} nor a Test of it differs from {base}", "leave out --base"
+        )
     if not unreviewed:
         return selection
     trusted = applied or found.before or ResolvedFleet(under_policy(Manifests({}), policy))
@@ -79,8 +89,9 @@ def select_unreviewed(
     proposed: ResolvedFleet, base: ResolvedFleet | None, applied: FleetView
 ) -> TestSelection:
     """For a pull request: what it changes, with recorded work."""
-    tests, changed = list(proposed.tests.values()), _changed(base or applied, proposed)
-    return _confined(_since(base, proposed, tests, changed, applied), applied, base)
+    tests = list(proposed.tests.values())
+    changed = [*_changed(base or applied, proposed), *_added(base or applied, proposed)]
+    return _confined(_since(base, proposed, tests, changed, _changed(applied, proposed)), applied, base)
 
 
 def _since(
@@ -88,17 +99,18 @@ def _since(
     fleet: ResolvedFleet,
     tests: Sequence[ResolvedTest],
     changed: list[str],
-    applied: FleetView | None,
+    changed_in_home: Sequence[str],
 ) -> TestSelection:
     earlier, changed_manifests = base.tests if base else {}, _manifests_of(fleet, changed)
+    affected = {*changed_manifests, *_manifests_of(fleet, _with_other_calls(base, fleet))}
     chosen = [
         test
         for test in tests
-        if _declared_as(fleet, test.gee) in changed_manifests
+        if _declared_as(fleet, test.gee) in affected
         or test.name not in earlier
         or test.spec != earlier[test.name].spec
     ]
-    rerun = [name for name in _manifests_of(fleet, _changed(applied, fleet)) if name in changed_manifests]
+    rerun = [name for name in _manifests_of(fleet, changed_in_home) if name in changed_manifests]
     return TestSelection(fleet, chosen, changed, rerun_gees=rerun)
 
 
@@ -107,11 +119,30 @@ def _confined(selection: TestSelection, trusted: FleetView, base: ResolvedFleet 
     return replace(selection, **confine(selection.fleet, trusted, reviewed_refs)._asdict())
 
 
-def _changed(before: FleetView | None, after: ResolvedFleet) -> list[str]:
+def _changed(before: FleetView | None, after: ResolvedFleet, unpromoted: Collection[str] = ()) -> list[str]:
     if before is None:
         return []
-    pairs = ((old.name, successor(after, old)) for old in before.gees.values())
-    return [new.name for old, new in pairs if new and version_of(before, old) != version_of(after, new.name)]
+    return [
+        new.name
+        for old, new in _pairs(before, after)
+        if old.name in unpromoted or version_of(before, old.name) != version_of(after, new.name)
+    ]
+
+
+def _added(before: FleetView | None, after: ResolvedFleet) -> list[str]:
+    kept = {new.declared_as for _, new in _pairs(before, after)}
+    return [name for name, gee in after.gees.items() if gee.declared_as not in kept]
+
+
+def _with_other_calls(before: FleetView | None, after: ResolvedFleet) -> list[str]:
+    """To lose a tool or a label makes no version, and can still fail a Test."""
+    calls = attrgetter(*CALL_FIELDS)
+    return [new.name for old, new in _pairs(before, after) if calls(old) != calls(new)]
+
+
+def _pairs(before: FleetView | None, after: ResolvedFleet) -> list[tuple[EffectiveGee, EffectiveGee]]:
+    gees = before.gees.values() if before else ()
+    return [(old, new) for old in gees if (new := successor(after, old))]
 
 
 def _manifests_of(fleet: ResolvedFleet, names: Sequence[str]) -> list[str]:

@@ -16,21 +16,22 @@ from reconciler.resources.guardrails import RULE_LISTS
 from reconciler.resources.kinds import Key, from_document
 from reconciler.resources.repos import Repo
 
+# These decide only on calls that are pretended, or that stay in the sealed sandbox.
+CALL_FIELDS = (
+    "forge",
+    "forge_labels",
+    "may_ask",
+    "may_request",
+    "may_edit_ci",
+    "autonomous.level",
+    "autonomous.pr_workflow",
+    *(f"guardrails.{name}" for name in (*RULE_LISTS, "call_rules", "resource_limits.forge_writes")),
+    *(f"guardrails.permissions.{name}" for name in ("tools", "skills", "agents")),
+)
 # All else stays as it was reviewed, so a new field is safe until someone adds it here.
 _TAKEN = (
     *sorted({path.partition(".*")[0] for path, how in RESOLVED_GEE.items() if how.versioned}),
-    # These decide only on calls that are pretended, or that stay in the sealed sandbox.
-    *[
-        "forge",
-        "forge_labels",
-        "may_ask",
-        "may_request",
-        "may_edit_ci",
-        "autonomous.level",
-        "autonomous.pr_workflow",
-    ],
-    *(f"guardrails.{name}" for name in (*RULE_LISTS, "call_rules", "resource_limits.forge_writes")),
-    *(f"guardrails.permissions.{name}" for name in ("tools", "skills", "agents")),
+    *CALL_FIELDS,
     # These tie it to the other manifests. The ledger holds it to the pools that are applied.
     *[
         "name",

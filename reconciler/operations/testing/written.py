@@ -9,6 +9,7 @@ from reconciler.diagnostics import GeeError
 from reconciler.operations.testing.results import ExpectationResult, TestResult, TestRun
 from reconciler.operations.testing.session import Session
 from reconciler.resolve.tests import ResolvedTest
+from reconciler.resources.tools import QUESTION_TOOL
 from reconciler.runtime.llm.headline import headline
 from reconciler.runtime.stops import Stop
 from reconciler.runtime.trials.bench import Bench, Trial
@@ -44,6 +45,8 @@ def _run_once(session: Session, bench: Bench, test: ResolvedTest) -> TestRun:
     began, commands = time.monotonic(), Commands(test.spec)
     try:
         bench.check_may_start()
+        if test.gee not in bench.fleet.gees:
+            raise GeeError(f"{test.spec.gee} has no replica to run", "set its `replicas` to 1 or more")
         given = Written(test, bench.fleet.stored, bench.repositories)
         with bench.trial(test.gee, given, [commands]) as trial:
             findings, error = _judged(test, trial, commands)
@@ -52,7 +55,7 @@ def _run_once(session: Session, bench: Bench, test: ResolvedTest) -> TestRun:
                 trial.outcome.activation_id,
                 findings,
                 error,
-                [headline(called.tool, called.input) for called in approved],
+                [headline(called.tool, called.input) for called in approved if called.tool != QUESTION_TOOL],
                 trial.cost_usd,
                 round(time.monotonic() - began, 3),
                 session.keep_run(bench, trial),

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from reconciler.diagnostics import NotFound, Unavailable
 from reconciler.home.applied import AppliedFleet, AppliedGee, load_applied
+from reconciler.home.behaviour import Behaviour
 from reconciler.home.stored import StoredFleet
 from reconciler.resources.repos import repo_key
 from reconciler.runtime.activation.admission import admit
@@ -23,6 +24,7 @@ from reconciler.runtime.features.triggers import queue
 from reconciler.runtime.host import Host
 from reconciler.runtime.llm.messages import ToolDefinition
 from reconciler.runtime.recording import Recording, read_recording
+from reconciler.runtime.rollouts.assigning import Assignment
 from reconciler.runtime.state import events, problems
 from reconciler.runtime.state.payloads import Called, CallFinished
 from reconciler.runtime.stops import Cancelled
@@ -139,15 +141,27 @@ class Bench:
         return self._applied_names.get(gee_name, gee_name)
 
     @contextmanager
-    def trial(self, gee_name: str, given: Given, features: Sequence[Feature] = ()) -> Iterator[Trial]:
-        """Raises if it cannot start. Whatever goes wrong after that is in the outcome."""
+    def trial(
+        self,
+        gee_name: str,
+        given: Given,
+        features: Sequence[Feature] = (),
+        behaviour: Behaviour | None = None,
+    ) -> Iterator[Trial]:
+        """Raises if it cannot start. Whatever goes wrong after that is in the outcome.
+
+        `behaviour` is another version to run in place of the bench's, as in a rollout.
+        """
         self.check_may_start()
         spec = self.fleet.gee(gee_name).spec
-        payer = Payer(self.ledger, self.fleet.settings, spec, self.applied_name(gee_name), self._environ)
+        settings = behaviour.settings_over(self.fleet.settings) if behaviour else self.fleet.settings
+        payer = Payer(self.ledger, settings, spec, self.applied_name(gee_name), self._environ)
         with self._scratch_host(gee_name, payer, given.at) as host:
             fleet = host.fleet()
             _offer_event(host, given, fleet.gee(gee_name))
             ticket = admit(host, fleet, fleet.gee(gee_name), given.wake)
+            if behaviour:
+                ticket = replace(ticket, assignment=Assignment(behaviour=behaviour))
             equipment = confined(given, [*features, self._oversight])
             yield Trial(host, ticket.gee, execute(host, ticket, ApproveEverything(), None, equipment), payer)
 

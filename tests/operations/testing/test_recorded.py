@@ -272,3 +272,41 @@ def test_tests_delay_no_round_and_are_not_paid_for_twice(project, model, gitea):
     with Home() as home, following(home, Actor.local(), Target(test=5), Terms()) as follower:
         eventually(lambda: follower.sync(60) and "does the same" in origin.said(*pull)[0], "the report")
     assert not origin.repo.comments(strangers) and len(model.requests) == 3
+
+
+@pytest.mark.parametrize("state", ["canary", "undone"])
+def test_during_a_rollout_the_control_is_the_promoted_version(project, model, state):
+    def declare(instructions, **spec):
+        rollout = {"rollout": {"share": 50}} if state == "canary" else {}
+        limit = {"resource_limits": {"max_activations_per_hour": 100}}
+        spec |= {"guardrails": limit, **rollout}
+        project.declare(fleet(models=MODELS), note_taker(instructions, **spec), talker("peer"))
+
+    def write(request):
+        is_quiet = request.turn or "Keep quiet" in request.system
+        return say("Done.") if is_quiet else call("SendMessage", to="peer", text="Hello")
+
+    def tested(code):
+        (result,) = project.gee("test", "--recorded", "9", "-o", "json").expect(code).json["recorded"]
+        return result
+
+    model.script(then=write)
+    declare("Tell your peer.")
+    project.apply()
+    for _ in range(5):
+        project.gee("rate", run(project, "-m", "Work")["id"], "good").expect()
+    declare("Keep quiet.", model="small")
+    project.apply()
+    while "Keep quiet" not in model.requests[-1].system:
+        run(project, "-m", "Work")
+    if state == "undone":
+        project.gee("rollout", "undo", "fixer", "--version", "2", "--state", "stable").expect()
+
+    # The applied version itself, and a change that keeps its fault, are both worse than what is at work.
+    for instructions in ("Keep quiet.", "Keep quiet, please."):
+        declare(instructions, model="small")
+        result = tested(code=1)
+        assert (result["regressed"], result["same"], result["promoted_version"]) == (5, 0, 1)
+        assert {each["control"]["cost_usd"] for each in result["activations"] if each["control"]} == {0.002}
+    declare("Tell your peer.")
+    assert tested(code=0)["promoted_version"] is None

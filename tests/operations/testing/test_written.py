@@ -19,7 +19,7 @@ from tests.support.activations import Webhook, fleet, run, worker
 from tests.support.daemons import tick
 from tests.support.gitea import shared_gitea
 from tests.support.model import by_turn, call, error, free, say
-from tests.support.project import gee, limits, resource, snapshot, team
+from tests.support.project import gee, limits, resource, snapshot, team, tools
 
 pytestmark = pytest.mark.usefixtures("sandbox", "scratch")
 
@@ -414,6 +414,7 @@ def test_a_selection_that_matches_nothing_says_so(project, model):
         (["--gee", "bare"], "bare has no Test"),
         (["--gee", "nobody"], "unknown Gee"),
         (["one", "--base", "HEAD"], "leave out --base"),
+        (["--gee", "fixer", "--base", "HEAD"], "leave out --base"),
         (["--max-cost", "nan"], "number of dollars"),
     ):
         assert said in project.gee("test", *arguments).expect(2).err
@@ -425,6 +426,32 @@ def test_a_selection_that_matches_nothing_says_so(project, model):
     assert list(results(project, "--base", "HEAD", code=0)) == ["two"]
     declare(expect={"says": "done*"})
     assert list(results(project, "--base", "HEAD", code=0)) == ["one"]
+
+
+def test_a_base_hides_no_gap(project, model):
+    def tested(*gees, code):
+        project.declare(*gees, written("one", ANYTHING))
+        result = project.gee("test", "--base", "HEAD", "-o", "junit").expect(code)
+        cases = ElementTree.fromstring(result.out).iter("testcase")
+        return {case.get("classname"): [part.tag for part in case] for case in cases}, result.err
+
+    project.declare(worker(), written("one", ANYTHING))
+    project.commit()
+    model.script(then=say("Done."))
+    assert tested(worker(guardrails=limits(max_cost_usd_per_day=3)), code=0)[0] == {"gee test": ["skipped"]}
+    assert tested(worker(), worker("new"), code=2)[0] == {"new": ["error"]}
+    cases, said = tested(worker(guardrails=tools("exclude", "Bash")), worker("new"), code=0)
+    assert cases == {"fixer": [], "new": ["skipped"]} and "1 passed; 1 changed Gee not tested" in said
+
+
+def test_a_question_is_no_approval_and_an_empty_pool_says_so(project, model):
+    answer = {"message": "Paint it", "results": [{"tool": "AskUserQuestion", "result": "Blue"}]}
+    asks, idle = written("asks", {"says": "blue"}, given=answer), written("idle", ANYTHING, gee="pool")
+    project.declare(worker(may_ask=True), worker("pool", replicas=0), asks, idle)
+    model.script(call("AskUserQuestion", question="Which colour?"), lambda request: say(request.last_result))
+    found = results(project, code=2)
+    assert (found["asks"]["status"], found["asks"]["runs"][0]["needed_approval"]) == ("passed", [])
+    assert "pool has no replica to run" in found["idle"]["failures"][0]
 
 
 def test_an_interrupt_ends_the_runs_and_leaves_nothing_behind(project, model, scratch):
