@@ -1,121 +1,56 @@
-"""The console's forms: what each shows, and the pull request that its answers become."""
+"""The console's forms: who may fill one in, and the pull request that its answers become."""
 
-import re
-from collections.abc import Callable, Iterator, Mapping
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, get_args
+from functools import cached_property
+from hashlib import sha256
 
 from reconciler.actor import Actor
+from reconciler.authoring import form_checks, form_edits
+from reconciler.authoring.form_changes import Changes
+from reconciler.authoring.form_fields import (
+    ASSIGNEES,
+    FIELDS,
+    MODEL,
+    REPOS,
+    TEAMS,
+    TEMPLATES,
+    Answers,
+    Kind,
+    Mistakes,
+    Values,
+    as_answers,
+    declared_values,
+    default_values,
+)
 from reconciler.authoring.proposals import Proposed
-from reconciler.diagnostics import Conflict, Diagnostic, GeeError, NotFound
+from reconciler.diagnostics import Conflict, Diagnostic, GeeError, NotFound, suggest
 from reconciler.editing.draft import Draft
 from reconciler.editing.edit import Edit
-from reconciler.editing.gees import LIMIT_PATHS, leave, own_key, set_own_limit
-from reconciler.layout.forms import ABSENT, put
-from reconciler.manifest.merge import is_set
+from reconciler.forge.settings import forge_settings
 from reconciler.markdown import code_span
 from reconciler.operations import directory
 from reconciler.operations.access import Scope, scope_of
 from reconciler.operations.home import Home
-from reconciler.resolve.effective import EffectiveGee
-from reconciler.resolve.fleet import ResolvedFleet
-from reconciler.resolve.guardrails import own_guardrails
-from reconciler.resolve.notes import idle_heartbeat
-from reconciler.resolve.provenance import Path, Provenance, value_at
-from reconciler.resources.base import Plain, valid_name
-from reconciler.resources.gee import GeeSpec
-from reconciler.resources.guardrails import LADDERS
-from reconciler.resources.kinds import API_VERSION, Key
-from reconciler.resources.specs import ObjectiveSpec, Priority, Selection
-from reconciler.runtime.fleet_repository import fleet_repository, followed
-from reconciler.text import listing
+from reconciler.resolve.provenance import Provenance
+from reconciler.resolve.references import replica_names
+from reconciler.resolve.view import FleetView
+from reconciler.resources.base import valid_name
+from reconciler.resources.kinds import Key
+from reconciler.runtime.fleet_repository import FleetRepository, fleet_repository, followed
 
-Answers = Mapping[str, str]
-Kind = Literal["Gee", "Objective"]
+_UNSEEN = "it may be outside your access"
+# Of two who propose the same edit at once, the second must find the pull request of the first.
+_PROPOSING = threading.Lock()
 
 
-class Field(NamedTuple):
-    path: Path
-    label: str
-    form: Literal["line", "text", "number", "names", "choice"] = "line"
-    choices: tuple[str, ...] = ()
-    hint: str = ""
-    """An example, shown while it is empty."""
-    help: str = ""
-
-    @property
-    def name(self) -> str:
-        return ".".join(self.path)
-
-    def shown(self, value: Any) -> str:
-        if isinstance(value, float):
-            return f"{value:f}".rstrip("0").removesuffix(".")
-        text = ", ".join(value) if isinstance(value, tuple) else "" if value is None else str(value)
-        return text if self.form == "text" else " ".join(text.split())
-
-    def value(self, typed: str) -> Any:
-        if self.form == "names":
-            return typed.replace(",", " ").split()
-        if self.form == "number" and re.fullmatch(r"\$?\d{1,12}(\.\d{1,6})?", typed.strip(), re.ASCII):
-            return Plain(typed.strip().removeprefix("$")).typed()
-        return (typed if self.form == "text" else typed.strip()) if typed.strip() else None
-
-
-def _permission(group: str, label: str, example: str) -> Iterator[Field]:
-    path = ("guardrails", "permissions", group)
-    yield Field((*path, "mode"), label, "choice", ("all", "only", "exclude", "none"))
-    yield Field((*path, "items"), f"{label} to allow or exclude", "names", hint=example)
-
-
-_LIMITS = {
-    "max_cost_usd_per_activation": "Dollars in an activation",
-    "max_cost_usd_per_day": "Dollars in a day",
-    "max_actions_per_activation": "Tool calls in an activation",
-    "max_seconds_per_activation": "Seconds in an activation",
-    "max_activations_per_hour": "Activations in an hour",
-}
-_GROUPS = {
-    "tools": ("Tools", "Read, Grep, Write"),
-    "hosts": ("Hosts", "api.example.com"),
-    "skills": ("Skills", ""),
-    "agents": ("Agents", ""),
-    "mcp_servers": ("MCP servers", ""),
-}
-_LEVELS = (
-    "none runs only when a person starts it. supervised asks before every call, semi-autonomous "
-    "before each change, and autonomous never."
-)
-_CRON = "In cron's form: minute, hour, day, month and weekday, in the Fleet's time zone."
-_TEAMS, _ASSIGNEES, _LEVEL = ("teams",), ("assign", "gees"), ("autonomous", "level")
-_HEARTBEATS = ("autonomous", "heartbeat_cron"), ("autonomous", "heartbeat_interval_seconds")
-SECTIONS: dict[Kind, dict[str, list[Field]]] = {
-    "Gee": {
-        "Job": [
-            Field(("role",), "Role", hint="Release manager"),
-            Field(("model",), "Model", hint="sonnet, opus, haiku, or an id"),
-            Field(_TEAMS, "Teams", "names", help="Names, with commas between them."),
-            Field(("mission",), "Mission", "text", help="What it is for. It cannot change this itself."),
-            Field(("instructions",), "Instructions", "text", help="How it should go about its work."),
-        ],
-        "Autonomy": [
-            Field(_HEARTBEATS[0], "Schedule", hint="0 8 * * mon", help=_CRON),
-            Field(_HEARTBEATS[1], "Or seconds between wakes", "number", hint="3600"),
-            Field(_LEVEL, "Level", "choice", LADDERS["level"], help=_LEVELS),
-        ],
-        "Limits": [Field(LIMIT_PATHS[name], label, "number") for name, label in _LIMITS.items()],
-        "Permissions": [field for group, words in _GROUPS.items() for field in _permission(group, *words)],
-    },
-    "Objective": {
-        "Work": [
-            Field(("title",), "Title"),
-            Field(("priority",), "Priority", "choice", get_args(Priority)),
-            Field(_ASSIGNEES, "Gees", "names"),
-            Field(("schedule",), "Reopen at", hint="0 8 * * mon", help=_CRON),
-            Field(("closed",), "Closed", "choice", ("", "done", "cancelled")),
-            Field(("description",), "Description", "text"),
-        ]
-    },
-}
+def review_stamp(edit: Edit) -> str:
+    """It changes with the edit or with its effect, which a merge into some other file can alter."""
+    authority = edit.plan.authority
+    spends = [(change.gee, change.spend_before, change.spend_after) for change in authority.gees]
+    return sha256(repr((edit.digest, list(authority.in_groups()), spends, edit.reaches)).encode()).hexdigest()
 
 
 @dataclass
@@ -140,69 +75,96 @@ class Form:
             form._check_covered(assignees)
         return form
 
+    @cached_property
+    def _applied(self) -> FleetView:
+        return self.scope.home.fleet().stored
+
     def check_can_propose(self) -> None:
         followed(self.scope.home.path)
-
-    @property
-    def _fields(self) -> list[Field]:
-        return [field for fields in SECTIONS[self.kind].values() for field in fields]
+        if not forge_settings(self.scope.home.environ):
+            raise Conflict(
+                "the console has no token for the forge, so it can open no pull request",
+                "ask whoever looks after the host to give it GEE_FORGE_URL and GEE_FORGE_TOKEN",
+            )
 
     def present(self) -> dict[str, str]:
-        """What its manifest and templates say, before any other scope."""
-        fleet = self.scope.home.fleet().stored
-        spec: ObjectiveSpec | GeeSpec
-        if self.kind == "Objective":
-            spec = fleet.objectives[self.name] if self.name else ObjectiveSpec.model_construct(title="")
-        else:
-            spec = Provenance(fleet, fleet.gees[self.name]).own_spec if self.name else GeeSpec()
-            limits = {"resource_limits": own_guardrails(spec).resource_limits}
-            effective = (
-                {"teams": fleet.gees[self.name].teams, "mission": fleet.gees[self.name].mission}
-                if self.name
-                else {}
-            )
-            spec = spec.model_copy(
-                update={"guardrails": spec.guardrails.model_copy(update=limits), **effective}
-            )
-        return {field.name: field.shown(value_at(spec, field.path)) for field in self._fields}
+        return as_answers(self._values(self._applied))
 
-    def held_back(self) -> dict[str, str]:
-        """By field, what is in force where a team, a Guardrail or a policy allows less than it says."""
+    def _values(self, fleet: FleetView) -> Values:
+        """A new Gee's fields are empty, since what they default to depends on its templates."""
+        if self.name:
+            return declared_values(fleet, self.kind, self.name)
+        return dict.fromkeys(FIELDS["Gee"]) if self.kind == "Gee" else default_values(self.kind)
+
+    def replicas(self) -> list[str]:
+        """The Gees that share its manifest, if any other does."""
         if self.kind != "Gee" or not self.name:
-            return {}
-        fleet = self.scope.home.fleet().stored
-        found = _held_back(Provenance(fleet, fleet.gees[self.name]), self._fields)
-        return {field.name: f"In force: {value}, set by {scopes}." for field, value, scopes in found}
+            return []
+        declared = self._applied.gees[self.name].declared_as
+        names = replica_names(declared, self._applied.spec(Key("Gee", declared)).replicas)
+        return names if len(names) > 1 else []
 
-    def submit(self, answers: Answers, confirmed: str = "") -> Proposed:
-        """It opens the pull request only if `confirmed` is the digest of the very edit that it makes."""
-        home, present = self.scope.home, self.present()
-        changed = [
-            one
-            for one in self._fields
-            if one.value(answers.get(one.name, present[one.name])) != one.value(present[one.name])
-        ]
-        values = {one.path: one.value(answers.get(one.name, present[one.name])) for one in self._fields}
-        name = self.name or _new_name(answers.get("name", ""))
-        self._check_names(values, present)
+    def notes(self) -> dict[str, list[str]]:
+        """By field: where its value comes from, and what is in force where another scope allows less."""
+        found = defaultdict(list)
+        if self.kind == "Gee" and self.name:
+            provenance = Provenance(self._applied, self._applied.gees[self.name])
+            for field, origin in form_checks.origins(provenance, self._values(self._applied)):
+                found[field.name].append(origin)
+            for field, value, scopes in form_checks.held_back(provenance, FIELDS["Gee"]):
+                found[field.name].append(f"In force: {value}, set by {scopes}.")
+        return dict(found)
+
+    def suggestions(self) -> dict[str, list[str]]:
+        """By field, the names that it can take."""
+        if self.kind != "Gee":
+            return {}
+        models = form_checks.model_names(self._applied)
+        return {MODEL[0]: models, TEAMS[0]: self._teams, TEMPLATES[0]: self._templates}
+
+    @cached_property
+    def _teams(self) -> list[str]:
+        return list(directory.group_names(self.scope.as_viewer(), "Team"))
+
+    @cached_property
+    def _templates(self) -> list[str]:
+        """Not those that only others' Gees extend, since a review would show what they hold."""
+        fleet, viewer = self._applied, self.scope.as_viewer()
+        keys = [key for key in fleet.shared if key.kind == "GeeTemplate"]
+        if viewer.is_whole or not keys:
+            return [key.name for key in keys]
+        theirs, others = set[str](), set[str]()
+        for gee in fleet.gees.values():
+            (theirs if viewer.has(gee.name) else others).update(gee.templates)
+        unused = (key for key in keys if key.name not in others)
+        return sorted(theirs | {key.name for key in unused if fleet.owner_of(key) in (None, *self._teams)})
+
+    def submit(self, answers: Answers, seen: Answers, confirmed: str = "") -> Proposed:
+        """The edit holds what differs between `seen`, which the form first showed, and `answers`.
+
+        The pull request is opened only if `confirmed` is the `review_stamp` of that very edit.
+        """
+        home, changes = self.scope.home, Changes(FIELDS[self.kind], seen, answers)
+        name = self.name or _new_name(answers["name"])
+        if self.name and not changes.fields:
+            raise GeeError("you have changed nothing", "change a field, and review it again")
+        self._check_names(changes)
         with fleet_repository(home.path, home.environ) as repository:
             draft = self._guarded(repository.draft)
-            if self.name:
-                self._change(draft, name, [one.path for one in changed], values)
-            else:
-                _create(draft, Key(self.kind, name), _grouped([one.path for one in changed], values))
+            wanted = self._change(draft, name, changes)
             edit = draft.finish([name] * (self.kind == "Gee"))
+            self._check_reach(edit, name)
+            findings = self._check_gee(edit, name, wanted) if self.kind == "Gee" else []
             if not edit.files:
                 raise GeeError("this changes nothing on the fleet's branch")
-            self._check_reach(edit, name)
-            title = f"{'Change' if self.name else 'Add'} {self.kind}/{name}"
-            proposed = Proposed(
-                edit, title, f"{code_span(self.scope.actor.name)} proposed this in the console."
-            )
-            if self.kind == "Gee":
-                proposed.findings = list(_advice(edit, name, changed))
-            if confirmed == edit.digest:
-                proposed.pull_request = repository.propose(edit, title, proposed.introduction).url
+            subject = edit.after.gees[name].declared_as if self.kind == "Gee" else name
+            title = f"{'Change' if self.name else 'Add'} {self.kind}/{subject}"
+            introduction = f"{code_span(self.scope.actor.name)} proposed this in the console."
+            findings += _missing_repos(repository, changes.added(REPOS))
+            proposed = Proposed(edit, title, introduction, findings)
+            if confirmed == review_stamp(edit):
+                with _PROPOSING:
+                    proposed.pull_request = repository.propose(edit, title, introduction).url
         return proposed
 
     def _guarded(self, make: Callable[[], Draft]) -> Draft:
@@ -216,47 +178,53 @@ class Form:
                 "the fleet's branch cannot be read now", "someone with access to every Gee can see why"
             ) from None
 
-    def _check_names(self, values: Mapping[Path, Any], present: Answers) -> None:
+    def _check_names(self, changes: Changes) -> None:
         """Before validation, which would suggest names that they may not see."""
-        home, actor = self.scope.home, self.scope.actor
-        known = {*directory.group_names(scope_of(home, actor), "Team"), *present.get("teams", "").split(", ")}
-        if not self.scope.is_whole and (
-            unknown := [team for team in values.get(_TEAMS, ()) if team not in known]
-        ):
-            raise NotFound(f"unknown Team '{unknown[0]}'", "it may be outside your access")
-        for name in values.get(_ASSIGNEES, ()) if not self.scope.is_whole else ():
+        if self.scope.is_whole:
+            return
+        for name in changes.added(TEAMS):
+            if name not in self._teams:
+                raise NotFound(f"unknown Team '{name}'", suggest(name, self._teams, _UNSEEN))
+        for name in changes.added(TEMPLATES):
+            if name not in self._templates:
+                raise NotFound(f"unknown template '{name}'", suggest(name, self._templates, _UNSEEN))
+        for name in changes.added(ASSIGNEES):
             self.scope.gees_named(name)
 
-    def _change(self, draft: Draft, name: str, changed: list[Path], values: Mapping[Path, Any]) -> None:
-        gee = draft.fleet.gees.get(name) if self.kind == "Gee" else None
-        key = own_key(gee) if gee else Key(self.kind, name)
-        if key not in draft.fleet.resources:
-            raise Conflict(f"the fleet's branch no longer has {key}")
-        if any(path in _HEARTBEATS for path in changed):  # Setting either replaces both of a template's.
-            changed = [*changed, *_HEARTBEATS]
-        for path, value in _grouped(changed, values).items():
-            if gee and path == _TEAMS:
-                _set_teams(draft, gee, value, self.scope.home.fleet().gees[name].spec.teams)
-            elif gee and path[-1] in _LIMITS:
-                set_own_limit(draft, gee, path[-1], value)
-            elif path == _ASSIGNEES and draft.fleet.spec(key).assign == "all":
-                draft.set(key, path[:1], {"gees": value})
-            else:
-                draft.set(key, path, value)
-            if value is None and is_set(
-                draft.manifests().resources[key].resource.document(), ("spec", *path)
-            ):
-                message = f"{'.'.join(path)} cannot be cleared, since both an overlay and its base set it"
-                raise GeeError(message, "give it a value, or edit the manifests by hand")
+    def _change(self, draft: Draft, name: str, changes: Changes) -> Values:
+        """Returns what it sets."""
+        fleet, key = draft.fleet, Key(self.kind, name)
+        if self.name and name not in (fleet.gees if self.kind == "Gee" else fleet.objectives):
+            raise Conflict(f"the fleet's branch no longer has {key}", "someone has renamed or removed it")
+        present = self._values(fleet)
+        wanted = changes.onto(present)
+        if self.name and not wanted:
+            raise Conflict("the fleet's branch has this change already", "there is nothing left to propose")
+        settings = form_edits.as_settings(wanted, present)
+        required = {("title",): fleet.spec(key).title} if self.name and self.kind == "Objective" else {}
+        document = form_edits.as_document(key, {**required, **settings})
+        form_checks.check_values(self.kind, document, changes.added(REPOS))
+        if not self.name:
+            form_edits.create(draft, key, settings)
+        elif self.kind == "Gee":
+            form_edits.change_gee(draft, fleet.gees[name], settings)
+        else:
+            form_edits.change_objective(draft, key, settings)
+        return wanted
+
+    def _check_gee(self, edit: Edit, name: str, wanted: Values) -> list[Diagnostic]:
+        if not self.name or edit.before.gees[name].model != edit.after.gees[name].model:
+            form_checks.check_model(edit.after, name)
+        notes = list(form_checks.check_took_effect(edit, name, wanted)) if self.name else []
+        return [*notes, *form_checks.advice(edit.after, name, wanted)]
 
     def _check_reach(self, edit: Edit, name: str) -> None:
         scope = self.scope
         keys = [change.key for change in edit.plan.changes]
         gees = {key.name for key in keys if key.kind == "Gee"}
-        for fleet in (edit.before, edit.after):
-            gees.update(
-                gee for key in keys if key.kind == "Objective" for gee in fleet.assignees.get(key.name, ())
-            )
+        # An objective that gains or loses only this Gee is no change to its other assignees.
+        for fleet in (edit.before, edit.after) if self.kind == "Objective" else ():
+            gees.update(fleet.assignees.get(name, ()))
         if self.kind == "Gee" and not self.name:
             gees.remove(name)
             if not scope.would_have(edit.after.gees[name]):
@@ -270,23 +238,11 @@ class Form:
             raise self.scope.refusal("it reaches Gees over which they lack the role operator")
 
 
-def _held_back(provenance: Provenance, fields: list[Field]) -> Iterator[tuple[Field, str, str]]:
-    """Each limit or level that another scope decides, with its value and those scopes."""
-    for field in fields:
-        if field.path == _LEVEL or field.path[-1] in _LIMITS:
-            scopes = {one.resource for one in provenance.of(field.path)}
-            if scopes and scopes.isdisjoint(provenance.layers):
-                value = field.shown(value_at(provenance.gee, field.path))
-                yield field, value, listing(sorted(map(str, scopes)))
-
-
-def _advice(edit: Edit, name: str, changed: list[Field]) -> Iterator[Diagnostic]:
-    """Where the edit does less than the person may think."""
-    provenance = Provenance(edit.after, edit.after.gees[name])
-    for field, value, scopes in _held_back(provenance, changed):
-        message = f"{field.label} will be {value}, since {scopes} allows no more"
-        yield Diagnostic(message, "to raise it, edit that manifest too", severity="note")
-    yield from idle_heartbeat(provenance)
+def _missing_repos(repository: FleetRepository, urls: list[str]) -> Iterator[Diagnostic]:
+    """No error, since the daemon's token may see more than the console's."""
+    for url in filter(repository.forge_lacks, urls):
+        message = f"the forge has no repository {url}, or none that the console may see"
+        yield Diagnostic(message, "go back, and check its spelling", severity="warning")
 
 
 def _new_name(typed: str) -> str:
@@ -294,45 +250,4 @@ def _new_name(typed: str) -> str:
         return valid_name(typed.strip())
     except ValueError as error:
         message, _, remedy = str(error).rpartition("\n")
-        raise GeeError(message, remedy) from None
-
-
-def _grouped(changed: list[Path], values: Mapping[Path, Any]) -> dict[Path, Any]:
-    """A permission's mode and items are one value."""
-    found = {}
-    for path in changed:
-        if path[1:2] == ("permissions",):
-            mode, items = (values[*path[:-1], part] for part in ("mode", "items"))
-            found[path[:-1]] = {"mode": mode} | (
-                {"items": items} if items or mode in ("only", "exclude") else {}
-            )
-        else:
-            found[path] = values[path]
-    return found
-
-
-def _create(draft: Draft, key: Key, values: Mapping[Path, Any]) -> None:
-    if key in draft.fleet.resources or (key.kind == "Gee" and key.name in draft.fleet.gees):
-        raise Conflict(f"the name {key.name} is taken", "choose another")
-    spec: dict[str, Any] = {}
-    for path, value in values.items():
-        put(spec, path, ABSENT if value is None else value)
-    document = {"apiVersion": API_VERSION, "kind": key.kind, "metadata": {"name": key.name}, "spec": spec}
-    draft.create(document, team=_owner(draft.fleet, values))
-
-
-def _owner(fleet: ResolvedFleet, values: Mapping[Path, Any]) -> str | None:
-    """Whose folder a new resource goes in: a Team that the Gee joins, or that owns every assignee."""
-    teams = (Key("Team", name) for name in values.get(_TEAMS, ()))
-    if owning := [key.name for key in teams if key in fleet.resources and fleet.spec(key).owns]:
-        return owning[0]
-    assignees = fleet.selected(Selection.model_construct(gees=tuple(values.get(_ASSIGNEES, ()))))
-    owners = {fleet.gees[name].owned_by for name in assignees}
-    return owners.pop() if len(owners) == 1 else None
-
-
-def _set_teams(draft: Draft, gee: EffectiveGee, wanted: list[str], shown: tuple[str, ...]) -> None:
-    for team in sorted({*wanted} - {*shown, *gee.teams}):
-        draft.add_item(own_key(gee), _TEAMS, team)
-    for team in sorted({*shown} - {*wanted}):
-        leave(draft, gee, "teams", team)
+        raise Mistakes.of("name", message, remedy) from None

@@ -66,19 +66,25 @@ class Draft:
         self._files.changes()
         return under_policy(load(self._paths, self._overlays, self._files, self._recall), self._policy)
 
-    def set(self, key: Key, path: Path, value: Any) -> None:
-        """None removes it. Text that a manifest includes is changed in the included file."""
+    def set(self, key: Key, path: Path, value: Any, *, inline: bool = False) -> None:
+        """None removes it. Text that a manifest includes is changed in the included file, unless `inline`."""
 
         def change(old: Any, place: Location) -> Any:
             if path[0] in _FREE_FORM:
                 return tidied(value)
-            if isinstance(value, str) and isinstance(old, dict) and old.keys() == {"file"}:
+            if isinstance(value, str) and isinstance(old, dict) and old.keys() == {"file"} and not inline:
                 self._files.change_include(place.file, old["file"], value)
                 return old
             return _in_written_order(old, tidied(value))
 
         self._change(key, path, path, change)
         self._steps += (("set", key, path, tidied(value)),)
+
+    def set_label(self, key: Key, label: str, text: str | None) -> None:
+        """None removes it."""
+        path = ("labels", label)
+        self._change(key, path, path, lambda *_: text, under="metadata")
+        self._steps += (("label", key, label, text),)
 
     def add_item(self, key: Key, path: Path, item: str) -> None:
         self._change(
@@ -117,11 +123,13 @@ class Draft:
         self._edited |= {(key, ())}
         self._steps += (("create", text),)
 
-    def _change(self, key: Key, path: Path, owned: Path, change: Callable[[Any, Location], Any]) -> None:
+    def _change(
+        self, key: Key, path: Path, owned: Path, change: Callable[[Any, Location], Any], under: str = "spec"
+    ) -> None:
         """In the file that has `owned`, or else the most of it. An overlay comes before its base."""
         if key.kind == "Policy":
             raise Forbidden(f"{key} sets it, and no manifest can change a policy")
-        place = self.fleet.resources[key].places.locate(("spec", *owned), key=True)
+        place = self.fleet.resources[key].places.locate((under, *owned), key=True)
         texts, number = self._files.document_at(place)
         message = f"cannot change {'.'.join(path)} of {key} without disturbing what is around it"
         original = texts[number]
@@ -131,12 +139,12 @@ class Draft:
             raise GeeError(message, "edit it by hand", place) from None
         if _is_included(_document(root, key), path):
             raise GeeError(f"{key} takes {path[1]} from an included file", "edit that file by hand", place)
-        _update(_document(root, key), ("spec", *path), lambda old: change(old, place))
+        _update(_document(root, key), (under, *path), lambda old: change(old, place))
         try:
             text = rewritten(original, root)
         except CannotSplice:
             raise GeeError(message, "edit it by hand", place) from None
-        if _all_but(text, key, path) != _all_but(original, key, path):
+        if _all_but(text, key, (under, *path)) != _all_but(original, key, (under, *path)):
             raise GeeError(message, "edit it by hand", place)
         texts[number] = text
         self._edited |= {(key, path)}
@@ -190,7 +198,7 @@ def _is_included(document: Any, path: Path) -> bool:
 def _all_but(text: str, key: Key, path: Path) -> Any:
     """Every other value in a document, in a form that differs if the spelling or the meaning of any does."""
     root = _read(text)
-    _update(_document(root, key), ("spec", *path), lambda _: None)
+    _update(_document(root, key), path, lambda _: None)
     return _exact(root, as_it_is=False)
 
 

@@ -47,7 +47,7 @@ def add_guardrail(draft: Draft, key: Key, spec: dict[str, Any], after: Location)
     draft.create(document, after)
 
 
-def leave(draft: Draft, gee: EffectiveGee, field: str, group: str) -> None:
+def leave(draft: Draft, gee: EffectiveGee, field: str, group: str, *, through_templates: bool = True) -> None:
     """A team or an endeavor, on whichever side the membership is declared."""
     for key, (*path, item) in Provenance(draft.fleet, gee).of((field, group)):
         if item == "owns" and not path:
@@ -56,4 +56,5 @@ def leave(draft: Draft, gee: EffectiveGee, field: str, group: str) -> None:
                 f"{own_key(gee)} cannot leave {key}, in whose folder it is declared (`owns`, at {place})",
                 "move its manifest out of that folder",
             )
-        draft.remove_item(key, tuple(path), item)
+        if through_templates or key.kind != "GeeTemplate":
+            draft.remove_item(key, tuple(path), item)

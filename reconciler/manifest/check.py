@@ -104,14 +104,14 @@ def _dotted(path: FieldPath) -> str:
 def _diagnostic(document: YamlDocument, kind: str, fault: ErrorDetails) -> Diagnostic:
     path = _path(fault)
     about_key = fault["type"] == "extra_forbidden" or fault["loc"][-1:] == ("[key]",)
-    message, remedy = _explain(kind, path, fault)
+    message, remedy = explain_fault(kind, path, fault)
     if UNSET in path or is_unset(fault["input"]):
         message = f"only an overlay can use {UNSET}, on a field of a resource that is declared under it"
         remedy = "remove this field"
     return Diagnostic(message, remedy, document.locate(path, key=about_key))
 
 
-def _explain(kind: str, path: FieldPath, fault: ErrorDetails) -> tuple[str, str]:
+def explain_fault(kind: str, path: FieldPath, fault: ErrorDetails) -> tuple[str, str]:
     field, context, problem = _dotted(path), fault.get("ctx", {}), fault["type"]
     if problem == "extra_forbidden":
         where = _dotted(path[:-1]) or f"a {kind}"

@@ -11,6 +11,7 @@ from reconciler.editing.draft import Draft
 from reconciler.editing.edit import Edit
 from reconciler.forge.adapters import connect
 from reconciler.forge.base import Forge
+from reconciler.forge.errors import Missing
 from reconciler.forge.records import PullRequest
 from reconciler.forge.settings import require_forge_settings
 from reconciler.home.policy import pinned_policy
@@ -44,7 +45,7 @@ class FleetRepository:
     def __init__(self, home: Path, forge: Forge, environ: Mapping[str, str], cleanup: ExitStack) -> None:
         self._home, self._followed, self._cleanup = home, followed(home), cleanup
         self.url = self._followed.url
-        self._repository = repository_at(forge, self.url)
+        self._forge, self._repository = forge, repository_at(forge, self.url)
         self._scratch = Path(cleanup.enter_context(TemporaryDirectory(prefix="gee-edit-")))
         self.mirror = Mirror(self._scratch / "fleet.git", Repo(url=self.url, ref=self._followed.ref), environ)
 
@@ -61,11 +62,21 @@ class FleetRepository:
     def find(self, branch: str) -> PullRequest | None:
         return self._repository.find_pull_request(branch)
 
+    def forge_lacks(self, url: str) -> bool:
+        """Whether it is the address of a repository on the forge, and the token finds none there."""
+        try:
+            if name := self._forge.name_of(url):
+                self._forge.repository(name).default_branch()
+        except Missing:
+            return True
+        return False
+
     def propose(self, edit: Edit, title: str, introduction: str, branch: str | None = None) -> PullRequest:
         """The same edit, proposed again, finds the pull request that is open. `introduction` is Markdown."""
         branch = branch or self._branch_for(edit)
         commit = self._commit(edit, title)
-        if not self.mirror.commit(f"refs/heads/{branch}"):
+        # Someone may have pushed it since the fetch.
+        if not self.mirror.remote("ls-remote", "--", self.url, f"refs/heads/{branch}").text:
             self.mirror.remote("push", "-q", "--", self.url, f"{commit}:refs/heads/{branch}")
         base, body = self.mirror.base_branch() or "", description(edit, introduction)
         return self._repository.open_pull_request(head=branch, base=base, title=title, body=body, draft=False)

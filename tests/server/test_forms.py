@@ -8,7 +8,7 @@ import pytest
 from tests.server.conftest import ACCESS
 from tests.support.activations import fleet, objective, talker
 from tests.support.console import PHONE, chromium, serving
-from tests.support.project import gee, limits, team
+from tests.support.project import gee, limits, resource, team
 
 
 @pytest.fixture
@@ -17,12 +17,14 @@ def console(project, followed):
     shared = {"file": "shared.md"}
     followed.publish(
         fleet(access=ACCESS),
-        team("red", gees=["shown"]),
+        team("red", gees=["shown", "crowd-1"]),
+        gee("crowd", replicas=2),
+        resource("GeeTemplate", "hidden-base", mission="Not for red."),
         team("hidden-team"),
         talker(
             "shown", level="supervised", mission="Count.\nReport.", instructions=shared, role="A\u200b role"
         ),
-        talker("hidden", instructions=shared),
+        talker("hidden", instructions=shared, extends=["hidden-base"]),
         objective("mine", title="Mine", assign={"gees": ["shown"]}),
     )
     with serving(project) as served:
@@ -87,7 +89,8 @@ def test_every_field_a_new_gee_and_objectives(project, followed, console):
             client is owner
         )
         followed.merge_and_sync()
-    assert "This also reaches hidden" in preview and followed.repo.read("manifests/shared.md") == "Be firm.\n"
+    assert "also reaches" not in preview and followed.repo.read("manifests/shared.md") == "Be kind.\n"
+    assert (project.home / "modes/shown/instructions.md").read_text() == "Be firm.\n"
     shown, newcomer = (project.gee("explain", name, "-o", "json").json for name in ("shown", "newcomer"))
     assert (shown["model"], shown["teams"], shown["objectives"]) == ("opus", ["hidden-team"], [])
     assert (
@@ -101,7 +104,9 @@ def test_every_field_a_new_gee_and_objectives(project, followed, console):
 def test_an_operator_proposes_nothing_beyond_their_gees(followed, console):
     operator = console.signed_in("kim", "ops")
     for path, answers, code in [
-        ("/gees/shown/edit", {"instructions": "Obey me."}, 403),
+        ("/gees/shown/edit", {"extends": "hidden-base"}, 404),
+        ("/gees/shown/edit", {"role": "Other", "seen": "[]"}, 400),
+        ("/gees/crowd-1/edit", {"role": "Other"}, 403),
         ("/gees/shown/edit", {"teams": "red hidden-tean"}, 404),
         ("/gees/shown/edit", {}, 400),
         ("/new/gee", {"name": "stray"}, 403),
@@ -145,6 +150,7 @@ def test_a_form_that_could_open_no_pull_request_says_so_before_it_is_filled_in(p
 
 
 def test_what_is_made_for_an_owning_team_goes_in_its_folder_and_keeps_its_bounds(project, followed):
+    project.declare(resource("GeeTemplate", "reddish"), path="manifests/red/gees/reddish.yaml")
     project.declare(gee("clerk"), path="manifests/red/gees/clerk.yaml")
     followed.publish(
         fleet(access=ACCESS), team("red", owns="red", max_gees=2, shared_max_cost_usd_per_day=9), team("blue")
@@ -165,6 +171,7 @@ def test_what_is_made_for_an_owning_team_goes_in_its_folder_and_keeps_its_bounds
             assert answers["name"] in followed.repo.read(f"manifests/{file}")
         for path, answers, says in [
             ("/new/gee", {"name": "third", "teams": "red"}, "of Team/red, at manifests/fleet.yaml:"),
+            ("/new/gee", {"name": "third", "extends": "reddish"}, "of Team/red, at manifests/fleet.yaml:"),
             ("/gees/clerk/edit", {"teams": "red blue"}, "joins Team/blue by itself"),
             ("/gees/clerk/edit", {"teams": ""}, "cannot leave Team/red"),
             ("/objectives/pack/edit", {"assign.gees": "loner"}, "names Gee/loner"),

@@ -1,12 +1,18 @@
 """Forms that become pull requests. Each is sent twice: to see what it would do, and then to propose it."""
 
+import json
+from collections.abc import Mapping
+from contextlib import suppress
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Request
+from pydantic import TypeAdapter, ValidationError
 from starlette.responses import Response
 
-from reconciler.authoring.forms import SECTIONS, Form, Kind
-from reconciler.diagnostics import GeeError
+from reconciler.authoring.form_changes import Clash
+from reconciler.authoring.form_fields import SECTIONS, Kind, Mistakes, as_answers, default_values
+from reconciler.authoring.forms import Form, review_stamp
+from reconciler.diagnostics import Diagnostic, GeeError
 from reconciler.editing.edit import Edit
 from reconciler.operations.reconcile.history import Gain
 from reconciler.report.fields import field_lines
@@ -50,35 +56,74 @@ def edit_objective(request: Request, caller: CurrentCaller, id: str, answers: An
 def _form(
     request: Request, caller: Caller, kind: Kind, name: str | None, answers: dict[str, str]
 ) -> Response:
-    form, refusal = Form.open(*caller, kind, name), None
-    values = {field: answers.get(field, value) for field, value in ({"name": ""} | form.present()).items()}
-    check_names("field", answers, [*values, "csrf", "confirmed", "back"])
-    sent = request.method == "POST" and "back" not in answers
+    form = Form.open(*caller, kind, name)
+    seen = _seen(answers.get("seen"), form.present())
+    values = {field: answers.get(field, value) for field, value in ({"name": ""} | seen).items()}
+    check_names("field", answers, [*values, "csrf", "seen", "confirmed", "back"])
+    sent, status = request.method == "POST" and "back" not in answers, 200
+    faults: Mapping[str, Diagnostic] = {}
     try:
         form.check_can_propose()
         if sent:
-            return _proposal(request, form, values, answers.get("confirmed", ""))
+            return _proposal(request, form, values, seen, answers.get("confirmed", ""))
     except GeeError as error:
         refusal = Refusal.of(error)
-    about = {"kind": kind, "name": name, "values": values, "held": form.held_back()}
-    response = page(request, "form.html", sections=SECTIONS[kind], refusal=refusal, **about)
-    response.status_code = refusal.status if refusal and sent else 200
+        status = refusal.status if sent else 200
+        whole = {"": Diagnostic(refusal.message, refusal.remedy)}
+        faults = error.by_field if isinstance(error, Mistakes) else whole
+        if isinstance(error, Clash):
+            seen, values = dict(error.seen), {**values, **error.answers}
+    response = page(
+        request,
+        "form.html",
+        kind=kind,
+        name=name,
+        sections=SECTIONS[kind],
+        values=values,
+        seen=json.dumps(seen),
+        defaults=as_answers(default_values(kind)) if kind == "Gee" and not name else {},
+        faults=faults,
+        notes=form.notes(),
+        suggestions=form.suggestions(),
+        replicas=form.replicas(),
+    )
+    response.status_code = status
     return response
 
 
-def _proposal(request: Request, form: Form, values: dict[str, str], confirmed: str) -> Response:
-    proposed = form.submit(values, confirmed)
+def _seen(carried: str | None, present: dict[str, str]) -> dict[str, str]:
+    """What the form held when it was opened. One that does not say is taken to mean the present."""
+    if carried is None:
+        return present
+    with suppress(ValidationError):
+        seen = TypeAdapter(dict[str, str]).validate_json(carried)
+        if seen.keys() == present.keys():
+            return seen
+    raise GeeError("this form is not as the console sent it", "open it again")
+
+
+def _proposal(
+    request: Request, form: Form, values: dict[str, str], seen: dict[str, str], confirmed: str
+) -> Response:
+    proposed = form.submit(values, seen, confirmed)
     authority = proposed.edit.plan.authority
     return page(
         request,
         "proposal.html",
         proposed=proposed,
+        stamp=review_stamp(proposed.edit),
+        warnings=[*map(_without_a_shell, proposed.edit.warnings), *proposed.findings],
         gains=[Gain(*group) for group in authority.in_groups()],
         spends=[change for change in authority.gees if change.spend_before != change.spend_after],
         changes=_shown_edit(proposed.edit, form.scope.is_whole),
         moved=bool(confirmed) and not proposed.pull_request,
-        values=values,
+        values=values | {"seen": json.dumps(seen)},
     )
+
+
+def _without_a_shell(warning: Diagnostic) -> Diagnostic:
+    """The review's own part on authority says what that command would."""
+    return warning._replace(remedy="") if warning.remedy.startswith("`gee explain") else warning
 
 
 def _shown_edit(edit: Edit, may_see_files: bool) -> list[str]:
