@@ -74,16 +74,19 @@ def check_model(fleet: FleetView, gee: str) -> None:
 
 
 def check_took_effect(edit: Edit, gee: str, wanted: Values) -> Iterator[Diagnostic]:
-    """Raises if a template or a default undoes a change. An emptied field that gets another value is a note."""
+    """Raises if a template or a default undoes a change. If one only replaces it, that is a note."""
     provenance = Provenance(edit.after, edit.after.gees[gee])
     before, after = (declared_values(fleet, "Gee", gee) for fleet in (edit.before, edit.after))
-    faults = {}
-    for field, value in wanted.items():
+    faults, settings = {}, {field.setting for field in wanted}
+    # Without its own schedule, a Gee gets its template's, which may be in the other field.
+    left_empty = {field: None for field in before if field.setting in settings and before[field] is None}
+    for field, value in (left_empty | wanted).items():
         if field.path == TEAMS:
             for team in sorted({*before[field]} & {*after[field]} - {*value}):
+                source = giver(provenance, (*TEAMS, team))
                 faults[field.name] = Diagnostic(
-                    f"{gee} cannot leave {team} alone, since that team comes from {giver(provenance, (*TEAMS, team))}",
-                    "take that out of Templates too, or ask for the template to be changed for all of its Gees",
+                    f"{gee} cannot leave {team} alone, since that team comes from {source}",
+                    "take that out of Templates too, or ask for it to be changed for all of its Gees",
                 )
         elif value is None and (result := field.shown(after[field])):
             source = giver(provenance, field.path) or "the default"
@@ -113,9 +116,8 @@ def origins(provenance: Provenance, values: Values) -> Iterator[tuple[Field, str
         if field.path == TEAMS:
             givers = {team: giver(provenance, (*TEAMS, team)) for team in gee.teams}
             yield from ((field, f"{team} comes from {source}.") for team, source in givers.items() if source)
-        elif field.path not in (LABELS, TEMPLATES) and field.shown(value):
-            if source := giver(provenance, field.path):
-                yield field, f"From {source}."
+        elif field.path != TEMPLATES and field.shown(value) and (source := giver(provenance, field.path)):
+            yield field, f"From {source}."
         if field.path == REPOS and (
             others := {repo.url for repo in gee.repos} - {repo.url for repo in value}
         ):
@@ -141,6 +143,9 @@ def advice(fleet: FleetView, name: str, changed: Iterable[Field]) -> Iterator[Di
     for note in idle_heartbeat(provenance):
         message = f"{name} has a schedule, but its level is none, so no daemon starts it"
         yield note._replace(message=message, remedy="raise Level if it should run on that schedule")
+    if gee.autonomous.heartbeat_cron and gee.autonomous.heartbeat_interval_seconds:
+        message = "the seconds between wakes do nothing, since Schedule is filled in too"
+        yield Diagnostic(message, "empty one of the two", severity="warning")
     if gee.autonomous.pr_workflow != "off":
         lack = f"{name} could open no pull request, since"
         if not gee.repos:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from reconciler.home.children import AppliedObjective, children_of
 from reconciler.home.live import LiveFiles
-from reconciler.home.store import Store
+from reconciler.home.store import Snapshot, Store
 from reconciler.home.stored import StoredFleet
 from reconciler.layout import paths
 from reconciler.layout.forms import HashFile
@@ -16,7 +16,7 @@ from reconciler.plan.records import Row, untouched
 from reconciler.resolve.effective import FLEET_POOL, EffectiveGee
 from reconciler.resolve.lazy import Lazy
 from reconciler.resolve.scopes import scope_keys
-from reconciler.resolve.structure import Structure, structure
+from reconciler.resolve.structure import Structure, structure, structure_after
 from reconciler.resources.kinds import Key
 
 
@@ -68,7 +68,8 @@ class AppliedGee:
 
 
 class AppliedFleet:
-    def __init__(self, stored: StoredFleet) -> None:
+    def __init__(self, stored: StoredFleet, before: "AppliedFleet | None" = None) -> None:
+        """`before` is the one whose stored fleet this one was made from."""
         self.stored = stored
         self.revision = stored.snapshot.number
         self.settings = stored.settings
@@ -77,6 +78,16 @@ class AppliedFleet:
         """The uids of all the Gees in each team and endeavor."""
         self.tasks: Mapping[str, str] = {}
         """By a Trigger's uid: its task in the version that an activation runs, which comes before its own."""
+        self.upcoming: AppliedFleet | None = None
+        """The revision that an apply is putting in place, if it has been read ahead."""
+        self._earlier_structure: Structure | None = None
+        if before and stored.changed is not None:
+            self.gees.reuse(before.gees, stored.changed_gees)
+            if not any(key.kind == "Guardrail" for key in stored.changed):
+                self._earlier_structure = vars(before).get("structure")
+
+    def followed_by(self, snapshot: Snapshot) -> "AppliedFleet":
+        return AppliedFleet(StoredFleet(snapshot, self.stored), self)
 
     def _gee(self, name: str) -> AppliedGee:
         return AppliedGee(name, self.stored.gees[name], self.stored.home, self.stored.row(Key("Gee", name)))
@@ -111,7 +122,12 @@ class AppliedFleet:
 
     @cached_property
     def structure(self) -> Structure:
-        return structure(self.stored)
+        earlier, self._earlier_structure = self._earlier_structure, None
+        return (
+            structure_after(earlier, self.stored, self.stored.changed_gees)
+            if earlier
+            else structure(self.stored)
+        )
 
     @cached_property
     def gee_uids(self) -> dict[str, str]:
@@ -171,15 +187,28 @@ class AppliedFleet:
         keys = (key for key in scope_keys(gee.spec) if key.kind in ("Team", "Endeavor"))
         return {self.stored.row(key).uid: key for key in keys}
 
+    def _read_uid(self, gee: str) -> str:
+        return self.stored.row(Key("Gee", gee)).uid
+
     def _uids_in(self, group: Key) -> frozenset[str]:
         is_declared = group.kind == "Endeavor" and group in self.stored.resources
         teams = self.stored.spec(group).teams if is_declared else ()
-        direct = frozenset(self.stored.row(Key("Gee", name)).uid for name in self.stored.members[group])
+        uid_of = self.gee_uids.__getitem__ if "rows" in vars(self.stored) else self._read_uid
+        direct = frozenset(map(uid_of, self.stored.members[group]))
         return direct.union(*(self.members[Key("Team", team)] for team in teams))
 
 
 def load_applied(home: Path, known: AppliedFleet | None = None) -> AppliedFleet:
     """The revision that is applied now. If that is the `known` one, it costs one small read."""
-    if known and known.revision == Store(home).current_number():
-        return known
-    return AppliedFleet(StoredFleet.current(home, known.stored if known else None))
+    if known:
+        store, upcoming = Store(home), known.upcoming
+        number = store.current_number()
+        if number == known.revision:
+            return known
+        if (
+            upcoming
+            and upcoming.revision == number
+            and upcoming.stored.snapshot.revision == store.revision(number)
+        ):
+            return upcoming
+    return AppliedFleet(StoredFleet.current(home, known.stored if known else None), known)

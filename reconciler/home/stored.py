@@ -1,5 +1,6 @@
 """A revision as a fleet, read one unit at a time."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
@@ -15,8 +16,12 @@ from reconciler.plan.model import Baseline
 from reconciler.plan.records import Row
 from reconciler.resolve.effective import EffectiveGee
 from reconciler.resolve.lazy import Lazy
+from reconciler.resolve.selectors import Selectors
 from reconciler.resolve.view import FleetView
 from reconciler.resources.kinds import Key
+from reconciler.resources.specs import Selector
+
+_EVERYONE = repr(("all", None))
 
 
 class _Places(NamedTuple):
@@ -32,16 +37,18 @@ class _Places(NamedTuple):
 
 class StoredFleet(FleetView):
     def __init__(self, snapshot: Snapshot, before: "StoredFleet | None" = None) -> None:
-        """Gees that were read `before`, and have not changed, are not read again."""
+        """What was read or worked out `before`, and has not changed, is not done again."""
         if before:
             snapshot.reuse_rows_of(before.snapshot)
         check_revision(snapshot)
         self.snapshot: Snapshot = snapshot
         self.home = snapshot.store.home
         self._parsed: dict[str, EffectiveGee] = {}
-        if before and before._parsed:
-            contents = (row.content for row in snapshot.rows.values() if row.content in before._parsed)
-            self._parsed = {content: before._parsed[content] for content in contents}
+        self._found: dict[str, frozenset[str]] = {}
+        self._found_earlier: dict[str, frozenset[str]] = {}
+        self.changed: frozenset[Key] | None = None
+        """What differs from `before`. None if that had read too little for it to be worth finding out."""
+        self.changed_gees = frozenset[str]()
         self.units = Lazy(lambda: self.rows, self._unit, self.has)
         self.resources = Lazy(self._declared_keys, self._declared, self._is_declared)
         self.gees = Lazy(
@@ -53,6 +60,25 @@ class StoredFleet(FleetView):
             lambda: (key for key in self.shared_rows if key.kind in ("Team", "Endeavor")),
             lambda key: self.units[key].members,
         )
+        if before and before._parsed:
+            contents = (row.content for row in snapshot.rows.values() if row.content in before._parsed)
+            self._parsed = {content: before._parsed[content] for content in contents}
+        if before and "rows" in vars(before.snapshot):
+            self._take_over(before)
+
+    def _take_over(self, before: "StoredFleet") -> None:
+        old, new = before.snapshot.rows, self.snapshot.rows
+        differing = {key for key, row in new.items() if old.get(key) != row} | (old.keys() - new.keys())
+        self.changed = frozenset(map(Key.parse, differing))
+        self.changed_gees = frozenset(key.name for key in self.changed if key.kind == "Gee")
+        self.units.reuse(before.units, self.changed)
+        self.gees.reuse(before.gees, self.changed_gees)
+        self._found_earlier = before._found.copy()
+        if "rows" in vars(before):
+            rows = before.rows | {key: new[str(key)] for key in self.changed if str(key) in new}
+            for key in old.keys() - new.keys():
+                del rows[Key.parse(key)]
+            self.rows = rows if new.keys() <= old.keys() else dict(sorted(rows.items()))
 
     @classmethod
     def current(cls, home: Path, before: "StoredFleet | None" = None) -> Self:
@@ -81,6 +107,49 @@ class StoredFleet(FleetView):
     def shared(self) -> list[Key]:
         return [key for key, row in self.shared_rows.items() if row.declared_by]
 
+    def selected(self, selector: Selector, owner: str | None = None) -> frozenset[str]:
+        return self._select([(selector, owner)])[0]
+
+    @cached_property
+    def assignees(self) -> dict[str, list[str]]:
+        asked = [
+            (spec.assign, self.owner_of(Key("Objective", name))) for name, spec in self.objectives.items()
+        ]
+        found = self._select(asked)
+        in_order = {names: sorted(names) for names in set(found)}
+        return {name: in_order[names] for name, names in zip(self.objectives, found, strict=True)}
+
+    def _select(self, asked: list[tuple[Selector, str | None]]) -> list[frozenset[str]]:
+        """A selector that was tried on the revision before is tried only on the Gees that have changed."""
+        questions = list(map(repr, asked))
+        unanswered = {
+            question: pair
+            for question, pair in zip(questions, asked, strict=True)
+            if question not in self._found
+        }
+        if unanswered.pop(_EVERYONE, None):
+            self._found[_EVERYONE] = frozenset(self.gees)
+        known = {question: pair for question, pair in unanswered.items() if question in self._found_earlier}
+        new = {question: pair for question, pair in unanswered.items() if question not in known}
+        for batch, candidates in (
+            (known, filter(self.gees.__contains__, self.changed_gees)),
+            (new, self.gees),
+        ):
+            if not batch:
+                continue
+            index = Selectors(
+                {question: selector for question, (selector, _) in batch.items()},
+                {question: owner for question, (_, owner) in batch.items()},
+            )
+            matches = defaultdict(list)
+            for name in candidates:
+                for question in index.matching(self.gees[name]):
+                    matches[question].append(name)
+            for question in batch:
+                kept = self._found_earlier.get(question, frozenset()) - self.changed_gees
+                self._found[question] = kept.union(matches[question])
+        return [self._found[question] for question in questions]
+
     def has(self, key: Key) -> bool:
         return self.snapshot.row(str(key)) is not None
 
@@ -93,7 +162,8 @@ class StoredFleet(FleetView):
         return self.row(Key("Gee", name)).gee_id
 
     def _declared_keys(self) -> list[Key]:
-        return sorted(Key.parse(name) for name in {row.declared_by for row in self.rows.values()} if name)
+        names = dict.fromkeys(row.declared_by for row in self.rows.values())  # Nearly in order already.
+        return sorted(Key.parse(name) for name in names if name)
 
     def _is_declared(self, key: Key) -> bool:
         own = self.has(key) and self.row(key).declared_by == str(key)

@@ -26,6 +26,13 @@ class Lazy(Mapping[K, V]):
         self._has = None
         return keys
 
+    def reuse(self, other: "Lazy[K, V]", stale: Iterable[K]) -> None:
+        """Start with the values that another has made, but for the `stale` ones."""
+        made = other._made.copy()
+        for key in stale:
+            made.pop(key, None)
+        self._made = made
+
     def __getitem__(self, key: K) -> V:
         if key not in self._made:
             if key not in self:

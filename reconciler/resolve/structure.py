@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 from typing import NamedTuple, TypedDict
 
 from reconciler.resolve.view import FleetView
@@ -68,15 +69,32 @@ class Structure(NamedTuple):
 
 
 def structure(fleet: FleetView) -> Structure:
-    edges = frozenset(_edges(fleet))
-    scopes = (key for key in fleet.resources if key.kind in ("Endeavor", "Team", *_RELATIONS))
-    nodes = {key: key.name for key in (*scopes, *(key for edge in edges for key in edge))}
-    return Structure(nodes | {Key("Gee", name): gee.declared_as for name, gee in fleet.gees.items()}, edges)
+    return _joined(fleet, frozenset(_edges(fleet, fleet.gees)), _gee_nodes(fleet, fleet.gees))
 
 
-def _edges(fleet: FleetView) -> Iterator[Edge]:
+def structure_after(earlier: Structure, fleet: FleetView, changed: frozenset[str]) -> Structure:
+    """From that of a fleet that had the same Guardrails, and differed in no Gee but the `changed`."""
+    present = [name for name in changed if name in fleet.gees]
+    gees = {key: name for key, name in earlier.nodes.items() if key.kind == "Gee" and key.name not in changed}
+    gees.pop(EVERY_GEE, None)
+    kept = [edge for edge in earlier.edges if edge.member in gees]
+    return _joined(fleet, frozenset([*kept, *_edges(fleet, present)]), gees | _gee_nodes(fleet, present))
+
+
+def _gee_nodes(fleet: FleetView, names: Iterable[str]) -> dict[Key, str]:
+    return {Key("Gee", name): fleet.gees[name].declared_as for name in names}
+
+
+def _joined(fleet: FleetView, edges: frozenset[Edge], gees: dict[Key, str]) -> Structure:
+    scopes = (key for key in fleet.shared if key.kind in ("Endeavor", "Team", *_RELATIONS))
+    others = sorted({*scopes, *chain.from_iterable(edges)} - gees.keys())
+    return Structure({key: key.name for key in others} | gees, edges)
+
+
+def _edges(fleet: FleetView, gees: Iterable[str]) -> Iterator[Edge]:
+    """Those between scopes, and those that lead to these Gees."""
     selections = {}
-    for key in fleet.resources:
+    for key in fleet.shared:
         if key.kind == "Endeavor":
             yield from (Edge(key, Key("Team", team)) for team in fleet.spec(key).teams)
         elif key.kind == "Guardrail" and fleet.owner_of(key):
@@ -88,7 +106,8 @@ def _edges(fleet: FleetView) -> Iterator[Edge]:
             yield from (Edge(key, Key("Endeavor", name)) for name in selector.endeavors)
             selections[key.name] = selector.model_copy(update={"teams": (), "endeavors": ()})
     by_name_or_label = fleet.selectors("Guardrail", selections)
-    for name, gee in fleet.gees.items():
+    for name in gees:
+        gee = fleet.gees[name]
         direct = by_name_or_label.matching(gee)
         above = {
             "Team": gee.teams,

@@ -1,24 +1,19 @@
 """Running the server until it is told to stop."""
 
-import gc
 import logging
 import socket
 import threading
 from collections.abc import Callable
-from contextlib import suppress
-from itertools import islice
 from types import FrameType
 
 import uvicorn
 
-from reconciler.actor import Actor
 from reconciler.diagnostics import GeeError
-from reconciler.operations import budgets, status
-from reconciler.operations.access import scope_of
 from reconciler.operations.home import Home
 from reconciler.operations.log_output import logging_to
 from reconciler.server.app import guarded_app
 from reconciler.server.context import Console
+from reconciler.server.read_ahead import ReadAhead
 from reconciler.server.settings import Settings, is_loopback, read_settings
 from reconciler.server.templating import templates
 
@@ -53,7 +48,7 @@ def serve(home: Home, address: tuple[str, int], announce: Callable[[str, str | N
         _warn(console.settings)
         for name in templates.list_templates(["html"]):
             templates.get_template(name)
-        server, reader, over = _Server(console), _ReadAhead(home), threading.Event()
+        server, reader, over = _Server(console), ReadAhead(home), threading.Event()
         reader.look()
         threading.Thread(target=reader.keep_looking, args=(over,), daemon=True).start()
         announce(console.settings.url, console.sign_in_link)
@@ -82,28 +77,3 @@ def _warn(settings: Settings) -> None:
         )
     if 0 < len(settings.token) < _SHORTEST_SOUND_TOKEN:
         log.warning("GEE_SERVE_TOKEN is short enough to guess; make one with `openssl rand -hex 32`")
-
-
-class _ReadAhead:
-    """Reads each new revision, and past spend, so that no page has to wait for that in a large fleet."""
-
-    def __init__(self, home: Home) -> None:
-        self._home, self._revision = home, 0
-
-    def look(self) -> None:
-        with suppress(GeeError, OSError):  # The pages say what is wrong.
-            fleet = self._home.fleet()
-            if fleet.revision != self._revision:
-                self._revision = fleet.revision
-                fleet.read_all()
-                # The first status loads the price list, and compiles most of the overview's queries.
-                status.statuses(scope_of(self._home, Actor("gee serve")), islice(fleet.gees, 1))
-                # Searching a large fleet for cycles, again and again, would hold up a page each time.
-                gc.unfreeze()
-                gc.collect()
-                gc.freeze()
-            budgets.read_ahead(self._home)
-
-    def keep_looking(self, over: threading.Event) -> None:
-        while not over.wait(2):
-            self.look()

@@ -128,7 +128,11 @@ def test_an_operator_is_shown_fields_and_no_line_of_a_file(console):
 
 def test_a_form_says_where_it_does_less_than_it_seems_to(project, followed):
     followed.publish(
-        fleet(), team("red", gees=["ann"], guardrails=limits(max_cost_usd_per_day=3)), gee("ann")
+        fleet(),
+        team("red", gees=["ann"], guardrails=limits(max_cost_usd_per_day=3)),
+        gee("ann"),
+        resource("GeeTemplate", "base", autonomous={"heartbeat_interval_seconds": 600}),
+        gee("cy", extends=["base"], autonomous={"heartbeat_cron": "0 8 * * *"}),
     )
     with serving(project) as console:
         client = console.with_token()
@@ -139,7 +143,11 @@ def test_a_form_says_where_it_does_less_than_it_seems_to(project, followed):
         assert "Dollars in a day will be 3, since Team/red allows no more" in said.text
         said = client.post("/gees/ann/edit", data={"guardrails.resource_limits.max_cost_usd_per_day": "2"})
         assert "allows no more" not in said.text and "goes from $3 to $2" in said.text
-        said = client.post("/new/gee", data={"name": "bob", "autonomous.heartbeat_cron": "0 8 * * *"})
+        said = client.post("/gees/cy/edit", data={"autonomous.heartbeat_cron": ""})
+        assert "will be 600, from the template base" in said.text
+        both = {"autonomous.heartbeat_cron": "0 8 * * *", "autonomous.heartbeat_interval_seconds": "60"}
+        said = client.post("/new/gee", data={"name": "bob", **both})
+        assert "the seconds between wakes do nothing" in said.text
         assert "its level is none, so no daemon starts it" in said.text
 
 

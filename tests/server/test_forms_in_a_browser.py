@@ -1,5 +1,6 @@
 """The forms as people use them: in Chromium, two at once, in a stale tab, and with a double click."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -9,8 +10,9 @@ from tests.server.conftest import ACCESS
 from tests.support.activations import fleet, run
 from tests.support.console import DESKTOP, chromium, serving
 from tests.support.gitea import shared_gitea
-from tests.support.model import call, say
+from tests.support.model import say
 from tests.support.project import gee, limits, resource, team, tools
+from tests.support.pulls import commit, propose
 
 
 @pytest.fixture(scope="module")
@@ -98,8 +100,8 @@ def test_two_people_at_once_each_propose_only_what_they_changed(project, followe
     ann = explained(project, "ann")
     assert (ann["model"], ann["permissions"]["tools"]["items"]) == ("opus", ["Glob", "Grep", "Read"])
     written = followed.repo.read("manifests/fleet.yaml")
-    assert all(text in written for text in ("Auditor", "Count twice.", "max_cost_usd_per_day: 2"))
-    assert "max_cost_usd_per_day: 20" not in written
+    assert all(text in written for text in ("Auditor", "Count twice."))
+    assert re.findall(r"max_cost_usd_per_day\W+(\d+)", written) == ["2"]
 
     with kim.expect_navigation():
         kim.evaluate("location.reload()")
@@ -201,11 +203,7 @@ def test_a_new_gee_works_and_its_mistakes_are_caught_first(project, followed, mo
     press(page, "Open the pull request")
     followed.merge_and_sync()
 
-    model.script(
-        call("Write", file_path="HOURS.md", content="Nine.\n"),
-        call("OpenPullRequest", title="Add the hours", body="From the README."),
-        say("Done."),
-    )
+    model.script(commit("9", "HOURS.md"), propose("Add the hours"), say("Done."))
     assert run(project, "-m", "Write down the hours.")["status"] == "done"
     assert [pull["title"] for pull in shop.pulls()] == ["WIP: Add the hours"]
     assert "fixer" in project.gee("get", "gees", "-l", "env=prod").expect().out

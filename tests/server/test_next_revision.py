@@ -1,0 +1,83 @@
+"""A revision that starts from what was read of the one before says what a fresh reading does."""
+
+import pytest
+
+from reconciler.home import stored, transaction
+from reconciler.home.applied import load_applied
+from reconciler.operations.home import Home
+from reconciler.server import read_ahead
+from tests.support.activations import fleet, objective
+from tests.support.project import gee, resource, team
+
+PROD = {"labels": {"env": "prod"}}
+FIRST = {
+    "fleet": fleet(access=[{"role": "viewer", "users": ["kim"], "gees": PROD}]),
+    "red": team("red", gees=["ann"]),
+    "rule": resource("Guardrail", "rule", applies_to=PROD, never_do=["Lie"]),
+    "everywhere": resource("Guardrail", "everywhere", applies_to="all", never_do=["Steal"]),
+    "sweep": objective("sweep", assign={"teams": ["red"]}),
+    "any": objective("any"),
+    "ann": gee("ann", metadata=PROD),
+    "bob": gee("bob"),
+    "cy": gee("cy", replicas=2, metadata=PROD),
+}
+STEPS = [
+    {"ann": gee("ann"), "bob": gee("bob", metadata=PROD, teams=["red"])},
+    {"abe": gee("abe", metadata=PROD), "cy": gee("cy", replicas=1, metadata=PROD)},
+    {"bob": gee("rob", metadata={"renamed_from": "bob"}, teams=["red"])},
+    {"sweep": objective("sweep", assign=PROD), "red": team("red", gees=["abe"])},
+    {"rule": resource("Guardrail", "rule", applies_to={"teams": ["red"]}, never_do=["Lie"])},
+]
+
+
+def facts(applied):
+    applied.read_all()
+    view = applied.stored
+    selected = [view.selected(entry.gees) for entry in applied.settings.access]
+    kept = list(view.rows.items()), dict(view.units), list(applied.gees.items()), dict(applied.members)
+    return kept, selected, view.assignees, applied.structure, applied.objectives
+
+
+@pytest.fixture
+def parsed(monkeypatch):
+    subjects, read = [], stored.read_gee
+    monkeypatch.setattr(
+        stored, "read_gee", lambda data, subject: subjects.append(subject) or read(data, subject)
+    )
+    return subjects
+
+
+def test_each_revision_is_as_a_fresh_reading_of_it(project):
+    documents = dict(FIRST)
+    project.apply(*documents.values())
+    known = load_applied(project.home)
+    for step in STEPS:
+        known.read_all()
+        documents |= step
+        project.declare(*documents.values())
+        project.gee("apply", "--prune").expect()
+        known = load_applied(project.home, known)
+        assert known.stored.changed and facts(known) == facts(load_applied(project.home)), step
+
+
+def test_the_server_reads_a_revision_while_it_is_placed_and_shows_it_only_then(project, monkeypatch, parsed):
+    for step in ("freeze", "unfreeze", "collect"):
+        monkeypatch.setattr(read_ahead.gc, step, lambda: None)
+    project.apply(*FIRST.values())
+    rename, meanwhile = transaction._Completion._rename, []
+    with Home(project.home) as home:
+        reader = read_ahead.ReadAhead(home)
+        reader.look()
+
+        def look_first(completion, source, target):
+            if source == transaction.NEXT_CURRENT:
+                reader.look()
+                meanwhile.append(home.fleet().revision)
+            rename(completion, source, target)
+
+        monkeypatch.setattr(transaction._Completion, "_rename", look_first)
+        project.apply(*(FIRST | STEPS[0]).values())
+        parsed.clear()
+        after = facts(home.fleet())
+        assert (meanwhile, home.fleet().revision, parsed) == ([1], 2, [])
+        assert after == facts(load_applied(project.home))
