@@ -82,7 +82,7 @@ def check_took_effect(edit: Edit, gee: str, wanted: Values) -> Iterator[Diagnost
     left_empty = {field: None for field in before if field.setting in settings and before[field] is None}
     for field, value in (left_empty | wanted).items():
         if field.path == TEAMS:
-            for team in sorted({*before[field]} & {*after[field]} - {*value}):
+            for team in sorted({*before[field]} & {*after[field]} - set(value or ())):
                 source = giver(provenance, (*TEAMS, team))
                 faults[field.name] = Diagnostic(
                     f"{gee} cannot leave {team} alone, since that team comes from {source}",

@@ -201,7 +201,9 @@ class Form:
         if self.name and not wanted:
             raise Conflict("the fleet's branch has this change already", "there is nothing left to propose")
         settings = form_edits.as_settings(wanted, present)
-        required = {("title",): fleet.spec(key).title} if self.name and self.kind == "Objective" else {}
+        required: form_edits.Settings = (
+            {("title",): fleet.spec(key).title} if self.name and self.kind == "Objective" else {}
+        )
         document = form_edits.as_document(key, {**required, **settings})
         form_checks.check_values(self.kind, document, changes.added(REPOS))
         if not self.name:

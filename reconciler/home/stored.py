@@ -36,6 +36,8 @@ class _Places(NamedTuple):
 
 
 class StoredFleet(FleetView):
+    gees: Lazy[str, EffectiveGee]
+
     def __init__(self, snapshot: Snapshot, before: "StoredFleet | None" = None) -> None:
         """What was read or worked out `before`, and has not changed, is not done again."""
         if before:
