@@ -35,7 +35,11 @@ run(["serve", "--listen", "0", "-o", "json"])
 QUERIES = {
     "/activations": ("status=failed", "p=100"),
     "/gees": ("q=region+99", "state=failing", "team=team-3"),
+    "/gees/{name}/history": ("tool=Bash",),
+    "/outcomes": ("team=team-3",),
+    "/revisions": ("q=gee-9",),
     "/spend": ("by=team",),
+    "/structure": ("q=gee-99",),
 }
 # What stands for a route's parameter, by the first part of its path. Elsewhere it is a Gee.
 EXAMPLES = {"teams": "team-3", "objectives": "report-3", "revisions": "1"}
@@ -62,8 +66,9 @@ def addresses(client: httpx2.Client, routes: list[str]) -> Iterator[str]:
     waiting = client.get(f"{API}/approvals").json()[0]
     examples = EXAMPLES | {"approvals": waiting["id"], "activations": waiting["activation"]}
     for route in routes:
-        yield re.sub("{.*?}", examples.get(route.split("/")[1], "gee-9"), route)
-        yield from (f"{route}?{query}" for query in QUERIES.get(route, ()))
+        path = re.sub("{.*?}", examples.get(route.split("/")[1], "gee-9"), route)
+        yield path
+        yield from (f"{path}?{query}" for query in QUERIES.get(route, ()))
 
 
 def timed(client: httpx2.Client, path: str) -> tuple[float, httpx2.Response]:
