@@ -1,0 +1,132 @@
+"""The list of what needs a person: the entries about the whole fleet, who may act, and who is told."""
+
+import pytest
+
+from reconciler import api
+from reconciler.operations.home import Home
+from reconciler.runtime.state import problems
+from tests.server.conftest import ACCESS, two_teams
+from tests.server.test_agreement import entries
+from tests.support.activations import fleet, run, talker
+from tests.support.daemons import daemon_thread, states
+from tests.support.model import call, error, say
+from tests.support.project import gee
+
+
+@pytest.fixture(autouse=True)
+def no_missing_sandbox(monkeypatch):
+    """Or each Gee would have that as a problem. No script here calls a file or shell tool."""
+    monkeypatch.setenv("GEE_ALLOW_UNCONFINED", "1")
+
+
+def listed(client, kind):
+    """The entry of that kind, or None. The overview must agree."""
+    found = client.get("/api/v1/attention").raise_for_status().json()
+    assert entries(client.get("/").text) == [(need["id"], need["kind"]) for need in found]
+    return next((need for need in found if need["kind"] == kind), None)
+
+
+def press(client, need, action):
+    return client.post(f"/attention/{need['id']}", data={"do": action}).status_code
+
+
+def test_a_home_that_is_out_of_sync_is_listed_each_time(project, clock, served):
+    def push(*more, code=0):
+        clock.advance(minutes=1)
+        project.declare(*two_teams(), *more)
+        project.commit()
+        project.gee("sync", ".", "--once").expect(code)
+
+    owner, operator = served.with_token(), served.signed_in("someone", "ops")
+    push()
+    assert not listed(owner, "sync")
+
+    push(gee("payroll", modle="x"), code=2)
+    need, theirs = listed(owner, "sync"), listed(operator, "sync")
+    assert "modle" in need["cause"] and need["id"] in project.gee("attention").out
+    assert "modle" not in theirs["cause"] and theirs["actions"] == []
+    assert press(owner, need, "acknowledge") == 303 and not listed(owner, "sync")
+
+    push()
+    assert "sync" not in [need.kind for need in api.attention(everything=True)]
+    push(gee("payroll", modle="x"), code=2)
+    assert listed(owner, "sync")
+
+
+def test_the_daemon_is_listed_only_while_none_runs(project, served):
+    project.apply(talker())
+    owner = served.with_token()
+    assert listed(owner, "daemon")
+    with daemon_thread(project):
+        assert not listed(owner, "daemon")
+    assert listed(owner, "daemon")
+
+
+def test_a_pause_of_the_fleet_is_listed_if_it_has_no_end_and_is_resumed_as_seen(project, served):
+    project.apply(talker())
+    owner = served.with_token()
+    project.gee("pause", "--all", "--until", "2h").expect()
+    assert not listed(owner, "paused")
+
+    project.gee("pause", "--all").expect()
+    earlier = listed(owner, "paused")
+    project.gee("resume", "--all").expect()
+    project.gee("pause", "--all").expect()
+    assert press(owner, earlier, "resume") == 404 and states(project) == {"fixer": "paused"}
+    assert press(owner, listed(owner, "paused"), "resume") == 303
+    assert states(project) == {"fixer": "idle"} and not listed(owner, "paused")
+
+
+def test_an_entry_offers_no_run_while_its_gee_is_paused(project, model, served):
+    project.apply(talker())
+    model.script(error(400))
+    run(project, code=2)
+    owner = served.with_token()
+    need = listed(owner, "failed")
+    assert need["actions"] == ["run", "acknowledge"]
+    project.gee("pause", "--all").expect()
+    assert listed(owner, "failed")["actions"] == ["acknowledge"] and press(owner, need, "run") == 409
+
+
+def test_seeing_an_entry_is_not_enough_to_acknowledge_it(project, model, served):
+    project.apply(*two_teams([*ACCESS, {"role": "viewer", "groups": ["ops"]}]))
+    model.script(error(400))
+    run(project, name="hidden", code=2)
+    operator = served.signed_in("someone", "ops")
+    need = listed(operator, "failed")
+    assert operator.post(f"/api/v1/attention/{need['id']}/acknowledge").status_code == 403
+    assert press(operator, need, "acknowledge") == 409 and listed(operator, "failed")["actions"] == []
+
+
+def test_a_blocked_objective_quotes_no_gee_that_they_cannot_see(project, model, served):
+    project.apply(*two_teams())
+    blocking = call("UpdateObjective", objective="common", status="blocked", note="The vault is shut.")
+    model.script(blocking, say("Stuck."))
+    project.gee("approve", run(project, name="hidden")["approval"], "--no-resume").expect()
+    run(project, name="hidden")
+    causes = [listed(served.signed_in(name), "blocked")["cause"] for name in ("auditor", "viewer")]
+    assert causes == ["Common is blocked: The vault is shut.", "Common is blocked"]
+
+
+def test_a_problem_is_told_once_a_week_and_not_if_it_is_acknowledged(project, model, clock, webhook):
+    hooks = fleet(notify=[{"url": {"secret": "hook"}, "events": ["attention"]}])
+    project.apply(hooks, talker(), talker("known"))
+
+    def meet(name, activation):
+        with Home() as home, home.writer().database.write() as connection:
+            uid = home.fleet().gee(name).uid
+            met = problems.Problem(uid, "repo shop", "no checkout", "", clock.now(), activation)
+            problems.put(connection, met)
+
+    def told():
+        project.gee("tick").expect()
+        return [post["text"].partition(":")[0] for post in webhook.posts]
+
+    meet("fixer", "first")
+    meet("known", "other")
+    api.acknowledge(api.attention("known")[0].id)
+    assert told() == ["fixer"]
+    meet("fixer", "second")
+    assert told() == ["fixer"]
+    clock.advance(days=7)
+    assert told() == ["fixer", "fixer, known"]
