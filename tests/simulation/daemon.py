@@ -10,6 +10,7 @@ from reconciler.runtime.activation.lifecycle import sweep
 from reconciler.runtime.notices import send_queued
 from reconciler.runtime.scheduler.polling import ForgePolling
 from reconciler.runtime.scheduler.starting import start
+from reconciler.runtime.state import activations
 
 
 class Killed(BaseException):
@@ -102,8 +103,15 @@ class Daemon:
     def submit(self, job):
         if ticket := start(self._host, job):
             self.tickets.append(ticket)
-            self._world.admitted(ticket, at_once=len(self.tickets))
+            self._world.admitted(ticket, at_once=len(self.tickets) - self._has_just_ended())
         return ticket is not None
+
+    def _has_just_ended(self):
+        """A second daemon can come between an activation's last transaction and the return of `execute`."""
+        if not (running := self._world.running):
+            return False
+        with self._host.database.read() as connection:
+            return activations.get(connection, running.lease.activation_id).status != "running"
 
     def queued(self):
         return ()
