@@ -18,7 +18,7 @@ from reconciler.daemon.faults import complain, survived
 from reconciler.home.backup import remove_leftovers
 from reconciler.home.retention import days_setting
 from reconciler.operations.access import scope_of
-from reconciler.operations.attention import announce
+from reconciler.operations.attention import announce, expect_a_daemon
 from reconciler.operations.home import Home
 from reconciler.runtime.activation.images import remove_unused_images
 from reconciler.runtime.activation.lifecycle import sweep
@@ -145,6 +145,8 @@ class Daemon:
             *more,
         ]
         self._announce()
+        with survived("putting an acknowledgement aside"):
+            expect_a_daemon(host)
         threads = [threading.Thread(target=self._repeat, args=(chore,), daemon=True) for chore in chores]
         try:
             for thread in threads:

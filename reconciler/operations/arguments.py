@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING
 
-from reconciler.diagnostics import GeeError, suggest
+from reconciler.diagnostics import Conflict, GeeError, suggest
 
 if TYPE_CHECKING:
     from reconciler.home.applied import AppliedFleet, AppliedGee
@@ -92,3 +92,9 @@ def _parsed(typed: str) -> datetime | timedelta:
 def period_in_words(given: Since, start: datetime) -> str:
     is_span = isinstance(given, str) and isinstance(_parsed(given.strip()), timedelta)
     return f"in the last {str(given).strip().lower()}" if is_span else f"since {start:%Y-%m-%d %H:%M} UTC"
+
+
+def check_unchanged(seen: str, now: str, what: str) -> None:
+    """A form says what its page showed. One that does not say is taken to mean the present."""
+    if seen and seen != now:
+        raise Conflict(f"{what} since that page was shown, so nothing was done", "go back, and look again")

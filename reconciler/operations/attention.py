@@ -9,6 +9,7 @@ from reconciler.operations.access import Scope
 from reconciler.operations.declaration import operation
 from reconciler.operations.needs import Need, gather, need_id, recorded_as_held
 from reconciler.operations.status import needs_of, statuses, under_way
+from reconciler.runtime.host import Host
 from reconciler.runtime.notices import queue_notice
 from reconciler.runtime.state import events, need_marks
 from reconciler.runtime.state.events import Source
@@ -80,6 +81,12 @@ def concerns(scope: Scope) -> dict[str, set[str]]:
         if need.gee and need.kind in ("problem", "rollout", "failed", "stopped"):
             found["problem"].add(need.gee)
     return found
+
+
+def expect_a_daemon(host: Host) -> None:
+    """Once one has started, its absence is news again, whoever acknowledged the last."""
+    with host.database.write() as connection:
+        need_marks.remove(connection, "acknowledged", need_id("daemon"))
 
 
 def announce(scope: Scope) -> None:

@@ -104,6 +104,7 @@ def gather(scope: Scope, examined: Mapping[str, str], *, only_gees: bool = False
             *survey.problems(),
             *survey.blocked(),
             *survey.unfinished(),
+            *survey.stranded(),
             *survey.reviews(),
         ]
     return sorted(found, key=lambda need: (KINDS.index(need.kind), need.since or survey.now, need.gee or ""))
@@ -217,6 +218,8 @@ class _Survey:
             if row.activation_id in self._ended or not self._scope.has_uid(row.gee_uid):
                 continue
             subject = row.input.get("command") or row.input.get("file_path") or row.preview
+            if row.is_question:  # Its preview has the options too.
+                subject = row.input.get("question") or subject
             opening = "it asks" if row.is_question else f"it wants to use {shorten(row.tool, 60)}"
             yield Need(
                 row.id,
@@ -373,6 +376,41 @@ class _Survey:
                 remedy = f"run `gee run {name}`, give it a heartbeat, or close the objective"
                 about = {"since": ended_at, "objective": unfinished[0]}
                 yield self._of_gee("unfinished", uid, [ended_at], cause, remedy, ["run"], **about)
+
+    def stranded(self) -> Iterator[Need]:
+        """Objectives that depend on a cancelled one, and so never start. A parent speaks for its children."""
+        waiting = [
+            objective
+            for objective in self._objectives
+            if objective.waits_for and not objective.parent_uid
+            if is_visible(self._scope, self._fleet, objective)
+        ]
+        awaited = {name for objective in waiting for name in objective.waits_for}
+        if not awaited:
+            return
+        cancelled, viewer = (
+            objectives.cancelled_among(self._connection, self._fleet, awaited),
+            self._scope.as_viewer(),
+        )
+        for objective in waiting:
+            needed = next((cancelled[name] for name in objective.waits_for if name in cancelled), None)
+            if needed is None:
+                continue
+            may_see = is_visible(viewer, self._fleet, needed)
+            name = needed.name if may_see else "another objective"
+            remedy = "take that out of its `depends_on`, or cancel this one too"
+            if may_see and not needed.spec.closed:
+                remedy = f"run `gee objective update {name} --status open`, {remedy}"
+            yield self._need(
+                "unfinished",
+                (objective.uid, needed.uid, needed.progress.updated_at),
+                f"{shorten(objective.spec.title, 100)} waits for {name}, which was cancelled",
+                remedy,
+                (),
+                may_act=self._operating is not None and is_within(self._operating, self._fleet, objective),
+                since=needed.progress.updated_at,
+                objective=objective.name,
+            )
 
     def reviews(self) -> Iterator[Need]:
         for pull in pulls.still_open(self._connection):

@@ -9,6 +9,7 @@ from reconciler.operations.results import Page
 from reconciler.resources.repos import repo_key
 from reconciler.runtime.activation.outcome_rows import repo_name
 from reconciler.runtime.features.objectives import objectives
+from reconciler.runtime.features.objectives.blocked import ONLY_A_STATUS
 from reconciler.runtime.state import pulls
 
 _ORDER = ("blocked", "in_progress", "open", "cancelled", "done")
@@ -19,6 +20,7 @@ class InRepository(NamedTuple):
     name: str
     pull_requests: list[tuple[str, int, str]]
     """The URL, number and state of each."""
+    last_note: str
 
 
 def by_repository(
@@ -38,5 +40,7 @@ def by_repository(
                 for pull in opened
                 if pull.number and scope.has_uid(pull.gee_uid)
             ]
-            rows.append(InRepository(child, repo_name(repo_key(child.repo or "")), list(seen)))
+            said = (note.text for note in reversed(child.notes) if not ONLY_A_STATUS.fullmatch(note.text))
+            name = repo_name(repo_key(child.repo or ""))
+            rows.append(InRepository(child, name, list(seen), next(said, "")))
     return found.with_items(rows)

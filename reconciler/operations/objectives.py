@@ -13,7 +13,7 @@ from sqlalchemy import Connection
 from reconciler.diagnostics import GeeError, NotFound, suggest
 from reconciler.home.applied import AppliedFleet
 from reconciler.operations.access import Scope, find_scope
-from reconciler.operations.arguments import check_choice
+from reconciler.operations.arguments import check_choice, check_unchanged
 from reconciler.operations.declaration import operation
 from reconciler.operations.results import PAGE_SIZE, Page, View
 from reconciler.operations.triggers import Cause, cause_of
@@ -235,6 +235,19 @@ def update(
     assign: Sequence[str] = (),
 ) -> Objective:
     """Git owns the priority and assignees of those that it declares."""
+    return update_as_seen(scope, "", name, status=status, priority=priority, assign=assign)
+
+
+def update_as_seen(
+    scope: Scope,
+    seen: str,
+    name: str,
+    *,
+    status: str | None = None,
+    priority: str | None = None,
+    assign: Sequence[str] = (),
+) -> Objective:
+    """For an operator's scope. `seen` is the status that a page showed, so a newer one stays."""
     assignees = _assignable(scope, one_or_many(assign)) if assign else []
     if status is not None:
         check_choice("status", status, STATUSES)
@@ -246,6 +259,7 @@ def update(
     fleet = host.fleet()
     with host.database.write() as connection:
         found = _find_to_change(connection, scope, name)
+        check_unchanged(seen, found.status, f"the objective has become {found.status.replace('_', ' ')}")
         if priority or assignees:
             objectives.revise(connection, fleet, found, priority, assignees)
         if status:

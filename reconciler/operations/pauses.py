@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from reconciler.diagnostics import GeeError, NotFound, suggest
 from reconciler.home.applied import AppliedFleet
 from reconciler.operations.access import Scope
-from reconciler.operations.arguments import Since, end_of
+from reconciler.operations.arguments import Since, check_unchanged, end_of
 from reconciler.operations.declaration import operation
 from reconciler.operations.results import View
 from reconciler.resources.kinds import Key
@@ -18,6 +18,9 @@ from reconciler.runtime.state import activations, events, pauses, schedule_state
 from reconciler.runtime.state.events import Source
 from reconciler.runtime.state.pauses import EVERYONE, Pause, Pauses
 from reconciler.runtime.state.payloads import Paused, Unpaused
+
+NOT_PAUSED = "none"
+"""The `pause_stamp` of what has no pause."""
 
 
 class PauseJson(TypedDict):
@@ -88,10 +91,20 @@ def resume(
 
     For one Gee, it ends every pause and any backoff, and lets it go on with objectives that a limit stopped.
     """
+    return resume_as_seen(scope, "", gee, everyone=everyone, team=team)
+
+
+def resume_as_seen(
+    scope: Scope, seen: str, gee: str | None = None, *, everyone: bool = False, team: str | None = None
+) -> PauseChange:
+    """For an operator's scope. `seen` is a page's `pause_stamp`, so a pause that was set since stays."""
     target, host = _target(scope, gee, everyone, team), scope.home.writer()
     fleet, asked = host.fleet(), Pause(False, scope.actor.name, host.clock.now())
     with host.database.write() as connection:
         known = Pauses(connection, fleet, asked.at)
+        key = Key("Gee", gee) if gee else Key("Team", team) if team else None
+        what = f"the pause of {key.name}" if key else "the fleet's pause"
+        check_unchanged(seen, _stamp(known, fleet, key), f"{what} has changed")
         had_pause = not target.group or known.holding(target.group) is not None
         if not target.group:
             for uid in target.gees:
@@ -202,7 +215,10 @@ def pause_stamp(scope: Scope, key: Key | None) -> str:
     host = scope.home.reader()
     fleet = host.fleet()
     with host.database.read() as connection:
-        known = Pauses(connection, fleet, host.clock.now())
+        return _stamp(Pauses(connection, fleet, host.clock.now()), fleet, key)
+
+
+def _stamp(known: Pauses, fleet: AppliedFleet, key: Key | None) -> str:
     uid = fleet.uids.get(key, "") if key else EVERYONE
     over = [hold.pause for hold in known.holds_on(uid)] if key and key.kind == "Gee" else [known.holding(uid)]
-    return "-".join(str(row.serial) for row in over if row) or "none"
+    return "-".join(str(row.serial) for row in over if row) or NOT_PAUSED

@@ -14,7 +14,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from reconciler import __version__
-from reconciler.diagnostics import Code, Conflict, DatabaseUnavailable, GeeError
+from reconciler.diagnostics import Code, DatabaseUnavailable, GeeError
 from reconciler.operations.access import may, scope_of
 from reconciler.operations.approvals import count_pending
 from reconciler.operations.pauses import group_pauses
@@ -160,9 +160,3 @@ def done(request: Request, notice: str, then: str) -> Response:
     """After a form: go to a page that says what was done."""
     session_of(request).notice = request.state.notice = notice
     return RedirectResponse(then, 303)
-
-
-def check_unchanged(seen: str, now: str, what: str) -> None:
-    """A form says what its page showed. One that does not say is taken to mean the present."""
-    if seen and seen != now:
-        raise Conflict(f"{what} since that page was shown, so nothing was done", "go back, and look again")

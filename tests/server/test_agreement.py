@@ -6,6 +6,7 @@ from typing import get_args
 import pytest
 
 from reconciler import api
+from reconciler.operations import pauses
 from reconciler.operations.home import Home
 from reconciler.operations.needs import KINDS
 from reconciler.operations.objectives import STATUSES
@@ -13,7 +14,7 @@ from reconciler.runtime.scheduler.decisions import State
 from reconciler.runtime.state import problems, pulls
 from tests.server.conftest import two_teams
 from tests.support.activations import admitted, fleet, objective, run, talker
-from tests.support.daemons import beating, states, tick
+from tests.support.daemons import DaemonProcess, beating, states, tick
 from tests.support.model import call, error, say
 from tests.support.project import limits
 
@@ -149,7 +150,7 @@ def test_every_view_agrees_in_every_state(project, model, clock, served):
         assert answers == [303, 404], kind
 
 
-def test_blocked_children_are_listed_with_their_repository(project):
+def test_blocked_children_are_listed_with_their_repository(project, served):
     urls = [f"https://github.com/acme/{name}" for name in ("shop", "docs")]
     project.apply(
         talker(repos=urls, autonomous={"pr_workflow": "full"}), objective(for_each={"repos": "all"})
@@ -159,6 +160,10 @@ def test_blocked_children_are_listed_with_their_repository(project):
     (need,) = api.attention("fixer")
     assert (need.kind, need.objective, need.actions) == ("blocked", child["id"], ["reopen", "acknowledge"])
     assert child["repo"] in need.cause
+    api.add_objective_note(child["id"], "It needs a token.")
+    for status in ("open", "blocked"):
+        api.update_objective(child["id"], status=status)
+    assert "<small>It needs a token.</small>" in served.with_token().get("/objectives/fix-it").text
 
 
 def test_an_acknowledgement_lapses_and_needs_the_role(project, model, clock, database_url, served):
@@ -197,3 +202,52 @@ def test_people_are_told_once_of_work_that_nothing_will_wake(project, model, web
     told = [post["text"] for post in webhook.posts]
     assert told == [f"fixer: {need.cause}\n{need.remedy}" for need in api.attention("fixer")]
     assert len(told) == notices
+
+
+def test_an_objective_that_waits_for_a_cancelled_one_is_listed(project, served):
+    later = objective("later", title="Later", assign={"gees": ["shown"]}, depends_on=["hidden-goal"])
+    nightly = objective("nightly", schedule="0 3 * * *"), objective("report", depends_on=["nightly"])
+    project.apply(*two_teams(), later, *nightly)
+
+    def listed():
+        return [(need.objective, need.cause) for need in api.attention() if need.objective]
+
+    assert listed() == []
+    for name in ("hidden-goal", "nightly"):
+        api.update_objective(name, status="cancelled")
+    assert listed() == [("later", "Later waits for hidden-goal, which was cancelled")]
+    viewer = served.signed_in("viewer")
+    for path in ("/attention", "/gees/shown", "/objectives/later"):
+        assert "waits for another objective" in (text := viewer.get(path).text) and "hidden-goal" not in text
+    api.update_objective("hidden-goal", status="open")
+    assert listed() == []
+
+
+def test_an_acknowledged_absence_does_not_hide_the_next_daemons_end(project, model):
+    project.apply(talker())
+    (absence,) = api.attention()
+    api.acknowledge(absence.id)
+    assert api.attention() == []
+    with DaemonProcess(project) as daemon:
+        daemon.says("revision")
+        daemon.stop()
+    assert [need.kind for need in api.attention()] == ["daemon"]
+
+
+@pytest.mark.parametrize("target", [{"everyone": True}, {"gee": "fixer"}])
+def test_a_pause_set_while_a_resume_is_on_its_way_stays(project, served, monkeypatch, target):
+    project.apply(talker())
+    api.pause(**target)
+    client, find_target = served.with_token(), pauses._target
+    page, path = ("/gees/fixer", "/gees/fixer/resume") if "gee" in target else ("/", "/resume")
+    seen = re.search(r'name="seen" value="(.*?)"', client.get(page).text)[1]
+
+    def after_a_colleague(*arguments):
+        monkeypatch.setattr(pauses, "_target", find_target)
+        api.resume(**target)
+        api.pause(**target)
+        return find_target(*arguments)
+
+    monkeypatch.setattr(pauses, "_target", after_a_colleague)
+    assert client.post(path, data={"seen": seen}).status_code == 409
+    assert states(project) == {"fixer": "paused"}

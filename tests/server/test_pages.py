@@ -143,7 +143,7 @@ def test_who_gave_a_gee_a_tool(project, served):
     assert "did you mean" in client.get("/gees/mender/history?tool=Rember").text
 
 
-def test_results_and_held_memories_keep_to_a_persons_gees(project, model, served):
+def test_results_and_held_memories_keep_to_a_persons_gees(project, model, database_url, served):
     project.apply(*two_teams())
     model.script(then=say("Done."))
     ran = {name: run(project, name=name)["id"] for name in ("shown", "hidden")}
@@ -172,7 +172,9 @@ def test_results_and_held_memories_keep_to_a_persons_gees(project, model, served
     assert operator.post("/rollouts/shown/undo").status_code == 400, "a form must name its version"
 
 
-def test_one_replica_shows_only_its_own_outcomes_to_someone_who_sees_no_other(project, model, served):
+def test_one_replica_shows_only_its_own_outcomes_to_someone_who_sees_no_other(
+    project, model, database_url, served
+):
     project.apply(fleet(access=ACCESS), talker(replicas=2), team("red", gees=["fixer-1"]))
     model.script(then=say("Done."))
     for name in ("fixer-1", "fixer-2"):

@@ -32,5 +32,9 @@ def current(connection: Connection, mark: Mark, now: datetime) -> dict[str, str]
 
 def put(connection: Connection, mark: Mark, need_id: str, by: str, now: datetime) -> None:
     connection.execute(delete(need_marks).where(need_marks.c.at <= now - LIFETIME))
-    connection.execute(delete(need_marks).filter_by(mark=mark, id=need_id))
+    remove(connection, mark, need_id)
     connection.execute(insert(need_marks).values(mark=mark, id=need_id, by=by, at=now))
+
+
+def remove(connection: Connection, mark: Mark, need_id: str) -> None:
+    connection.execute(delete(need_marks).filter_by(mark=mark, id=need_id))

@@ -36,8 +36,10 @@ def list_needs(
 @router.post("/attention/{id}")
 def deal_with(request: Request, caller: CurrentCaller, id: str, do: Typed = "", back: Typed = "") -> Response:
     """The id names one occurrence, so a button on a stale page finds nothing to act on."""
+    operating = scope_of(*caller, "operator")
+    fleet_pause = pauses.pause_stamp(operating, None)  # Before the entry is found, so that it is no newer.
     try:
-        need = attention.find_need(scope_of(*caller, "operator"), id)
+        need = attention.find_need(operating, id)
     except NotFound:
         raise NotFound(
             "that has been dealt with, or has changed, so nothing was done", "see `gee attention`"
@@ -45,23 +47,24 @@ def deal_with(request: Request, caller: CurrentCaller, id: str, do: Typed = "", 
     if do not in need.actions and not (do == "acknowledge" and need.acknowledged_by):
         raise Conflict("that is not something you can do about it now", "see `gee attention`")
     pages = {"gee": f"/gees/{need.gee}" if need.gee else "/", "list": "/attention"}
-    return done(request, _do(caller, need, do), pages.get(back, "/"))
+    return done(request, _do(caller, need, do, fleet_pause), pages.get(back, "/"))
 
 
-def _do(caller: Caller, need: Need, action: str) -> str:
+def _do(caller: Caller, need: Need, action: str, fleet_pause: str) -> str:
     """Returns what to say of it."""
-    gee = need.gee or ""
+    gee, operating = need.gee or "", scope_of(*caller, "operator")
     match action:
         case "run":
             runs.request_run(*caller, gee)
             return f"Asked for a run of {gee}. {what_follows(caller.scope, gee)}"
         case "resume" if gee:
-            pauses.resume(*caller, gee)
+            pauses.resume_as_seen(operating, pauses.NOT_PAUSED, gee)
             return f"Resumed {gee}. {what_follows(caller.scope, gee)}"
         case "resume":
-            return " ".join(pause_sentences(pauses.resume(*caller, everyone=True), everyone=True))
+            change = pauses.resume_as_seen(operating, fleet_pause, everyone=True)
+            return " ".join(pause_sentences(change, everyone=True))
         case "reopen":
-            name = objectives.update(*caller, need.objective or "", status="open").id
+            name = objectives.update_as_seen(operating, "blocked", need.objective or "", status="open").id
             return f"Reopened {name}. {what_follows_for_objective(caller.scope, name)}"
         case "promote":
             return f"Version {rollouts.promote(*caller, gee).version} of {gee} now gets all its work."

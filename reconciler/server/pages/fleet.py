@@ -32,7 +32,7 @@ from reconciler.report.explanation import explanation_sections
 from reconciler.report.pauses import pause_sentences
 from reconciler.resources.guardrails import LADDERS
 from reconciler.resources.kinds import Key
-from reconciler.server.answers import check_unchanged, done, page
+from reconciler.server.answers import done, page
 from reconciler.server.confirmations import what_follows
 from reconciler.server.context import Caller, CurrentCaller, PageNumber, Typed
 from reconciler.server.pages.attention import by_kind
@@ -158,19 +158,8 @@ def pause(request: Request, caller: CurrentCaller, name: str) -> Response:
 
 @router.post("/gees/{name}/resume")
 def resume(request: Request, caller: CurrentCaller, name: str, seen: Typed = "") -> Response:
-    _check_pause(caller, Key("Gee", name), seen)
-    pauses.resume(*caller, name)
+    pauses.resume_as_seen(scope_of(*caller, "operator"), seen, name)
     return done(request, f"Resumed {name}. {what_follows(caller.scope, name)}", f"/gees/{name}")
-
-
-def _check_pause(caller: Caller, key: Key, seen: str) -> None:
-    """Or a stale page would end a pause that someone else has set since."""
-    scope = scope_of(*caller, "operator")
-    if key.kind == "Gee":
-        scope.gees_named(key.name)
-    elif seen:
-        directory.group(scope, key)
-    check_unchanged(seen, pauses.pause_stamp(scope, key), f"the pause of {key.name} has changed")
 
 
 @router.post("/gees/{name}/cancel")
@@ -217,8 +206,8 @@ def pause_team(request: Request, caller: CurrentCaller, name: str) -> Response:
 
 @router.post("/teams/{name}/resume")
 def resume_team(request: Request, caller: CurrentCaller, name: str, seen: Typed = "") -> Response:
-    _check_pause(caller, Key("Team", name), seen)
-    return done(request, " ".join(pause_sentences(pauses.resume(*caller, team=name), name)), f"/teams/{name}")
+    change = pauses.resume_as_seen(scope_of(*caller, "operator"), seen, team=name)
+    return done(request, " ".join(pause_sentences(change, name)), f"/teams/{name}")
 
 
 def _kind(request: Request) -> str:

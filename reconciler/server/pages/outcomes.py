@@ -7,9 +7,9 @@ from starlette.responses import Response
 
 from reconciler.operations import directory, outcome_trends, outcomes
 from reconciler.operations.access import Scope, scope_of
-from reconciler.operations.arguments import check_choice, gees_named
+from reconciler.operations.arguments import check_choice, check_unchanged, gees_named
 from reconciler.resources.kinds import Key
-from reconciler.server.answers import check_unchanged, done, page
+from reconciler.server.answers import done, page
 from reconciler.server.context import CurrentCaller, PageNumber, Typed
 from reconciler.server.pages.fleet import gee_heading
 from reconciler.server.pictures import trend_chart

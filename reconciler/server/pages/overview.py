@@ -9,7 +9,7 @@ from reconciler.operations.budgets import MONTH_GROUPINGS, MOST_DAYS, Budget, mo
 from reconciler.operations.results import Page
 from reconciler.operations.sync.health import sync_status
 from reconciler.report.pauses import pause_sentences
-from reconciler.server.answers import check_unchanged, done, page
+from reconciler.server.answers import done, page
 from reconciler.server.api import usage_download
 from reconciler.server.confirmations import NO_DAEMON, has_daemon
 from reconciler.server.context import Caller, CurrentCaller, PageNumber, Typed
@@ -62,10 +62,8 @@ def pause_all(request: Request, caller: CurrentCaller) -> Response:
 
 @router.post("/resume")
 def resume_all(request: Request, caller: CurrentCaller, seen: Typed = "") -> Response:
-    check_unchanged(
-        seen, pauses.pause_stamp(scope_of(*caller, "operator"), None), "the fleet's pause has changed"
-    )
-    said = [*pause_sentences(pauses.resume(*caller, everyone=True), everyone=True)]
+    change = pauses.resume_as_seen(scope_of(*caller, "operator"), seen, everyone=True)
+    said = [*pause_sentences(change, everyone=True)]
     return done(request, " ".join(said if has_daemon(caller.scope) else [*said, NO_DAEMON]), "/")
 
 

@@ -16,7 +16,7 @@ from reconciler.operations.outcomes import MAX_NOTE_CHARACTERS
 from reconciler.report.transcript import step_of
 from reconciler.resources.specs import Priority
 from reconciler.resources.tools import EDITING_TOOLS
-from reconciler.server.answers import check_unchanged, done, page
+from reconciler.server.answers import done, page
 from reconciler.server.confirmations import what_follows, what_follows_for_objective
 from reconciler.server.context import Caller, CurrentCaller, EntryId, PageNumber, Typed
 from reconciler.server.streams import resumed_after, stream
@@ -176,9 +176,7 @@ def objective(request: Request, caller: CurrentCaller, id: str, p: PageNumber = 
 def update_objective(
     request: Request, caller: CurrentCaller, id: str, status: Typed = "", seen: Typed = ""
 ) -> Response:
-    now = objectives.details(scope_of(*caller, "operator").as_viewer(), id).objective.status
-    check_unchanged(seen, now, f"the objective has become {now.replace('_', ' ')}")
-    changed = objectives.update(*caller, id, status=status)
+    changed = objectives.update_as_seen(scope_of(*caller, "operator"), seen, id, status=status)
     then = what_follows_for_objective(caller.scope, changed.id) if changed.status == "open" else ""
     return done(request, f"It is now {changed.status.replace('_', ' ')}. {then}", f"/objectives/{changed.id}")
 

@@ -104,6 +104,16 @@ def children(connection: Connection, fleet: AppliedFleet) -> list[Objective]:
     return _joined(connection, fleet, declared, ())
 
 
+def cancelled_among(connection: Connection, fleet: AppliedFleet, names: set[str]) -> dict[str, Objective]:
+    """Of these declared ones, by name: those that are cancelled, and that no schedule will reopen."""
+    return {
+        objective.name: objective
+        for objective in _joined(connection, fleet, (fleet.objectives[name] for name in names), ())
+        if objective.name in names and objective.status == "cancelled"
+        if objective.spec.closed or not objective.spec.schedule
+    }
+
+
 def scheduled(connection: Connection, fleet: AppliedFleet) -> list[Objective]:
     """Those that reopen on a schedule, which only a manifest can set. Each child reopens by itself."""
     declared = (
