@@ -15,9 +15,7 @@ from reconciler.operations.access import Scope, find_scope
 from reconciler.operations.objectives import is_visible, is_within, may_read
 from reconciler.operations.results import View
 from reconciler.operations.sync.health import sync_status
-from reconciler.runtime.activation.approvals import how_to_decide
 from reconciler.runtime.features.objectives import objectives
-from reconciler.runtime.features.objectives.blocked import ONLY_A_STATUS
 from reconciler.runtime.rollouts import deciding
 from reconciler.runtime.scheduler.decisions import out_of_money
 from reconciler.runtime.scheduler.roster import Member
@@ -33,7 +31,7 @@ from reconciler.runtime.state import (
     wakeups,
 )
 from reconciler.runtime.state.lapses import lapsed
-from reconciler.runtime.state.objectives import notes_of_each, sightings
+from reconciler.runtime.state.objectives import ONLY_A_STATUS, notes_of_each, sightings
 from reconciler.runtime.state.pauses import EVERYONE, Pauses
 from reconciler.runtime.state.problems import Problem
 from reconciler.runtime.state.schedule_state import ScheduleState
@@ -225,7 +223,7 @@ class _Survey:
                 row.id,
                 "question" if row.is_question else "approval",
                 f"{opening}: {shorten(str(subject), 140)}",
-                f"{'answer' if row.is_question else 'decide'} with {how_to_decide(row)}",
+                f"{'answer' if row.is_question else 'decide'} with {row.how_to_decide}",
                 gee=self._name(row.gee_uid) or row.gee_name,
                 since=row.requested_at,
                 activation=row.activation_id,
@@ -240,7 +238,8 @@ class _Survey:
         if (sync := sync_status(self._scope)) and not sync.in_sync:
             cause = f"The home is not in sync with {sync.ref or 'its branch'}: {sync.reason}"
             remedy = "mend that in git, or where `gee sync` runs; until then, no merge takes effect"
-            occurrence: Sequence[object] = sync.state, sync.since
+            bad_commit = sync.commit if sync.state in ("refused", "failed") else None
+            occurrence: Sequence[object] = sync.state, sync.since, bad_commit
             yield self._need("sync", occurrence, cause, remedy, (), may_act=may_act, since=sync.since)
         if (pause := self._pauses.holding(EVERYONE)) and not pause.until:
             cause, remedy = f"{pause.by} paused the whole fleet, with no end", "run `gee resume --all`"
@@ -257,7 +256,8 @@ class _Survey:
         for name, reason in {**recorded, **examined}.items():
             if reason and (uid := self._fleet.gee_uids.get(name)):
                 remedy = "it starts by itself once that is mended"
-                yield self._of_gee("held", uid, [reason], reason, remedy, ())
+                state = self._states.get(uid) or schedule_state.get(self._connection, uid)
+                yield self._of_gee("held", uid, [reason, state.started_at], reason, remedy, ())
 
     def last_activations(self) -> Iterator[Need]:
         """Those that did not finish, unless another has been started or asked for since."""

@@ -46,6 +46,8 @@ def test_a_home_that_is_out_of_sync_is_listed_each_time(project, clock, served):
     assert "modle" in need["cause"] and need["id"] in project.gee("attention").out
     assert "modle" not in theirs["cause"] and theirs["actions"] == []
     assert press(owner, need, "acknowledge") == 303 and not listed(owner, "sync")
+    push(gee("payroll", rloe="x"), code=2)
+    assert "rloe" in listed(owner, "sync")["cause"]
 
     push()
     assert "sync" not in [need.kind for need in api.attention(everything=True)]
@@ -130,3 +132,17 @@ def test_a_problem_is_told_once_a_week_and_not_if_it_is_acknowledged(project, mo
     assert told() == ["fixer"]
     clock.advance(days=7)
     assert told() == ["fixer", "fixer, known"]
+
+
+def test_an_acknowledged_hold_does_not_hide_the_next(project, model):
+    def hold():
+        (project.home / "modes/fixer/guardrails.json").unlink()
+        return [need.id for need in api.attention("fixer") if need.kind == "held"]
+
+    project.apply(talker())
+    (first,) = hold()
+    api.acknowledge(first)
+    project.apply(talker())
+    model.script(say("Done."))
+    run(project)
+    assert hold()

@@ -85,6 +85,12 @@ class ApprovalRow:
     """Whether its activation is. A stranger may then be behind the call."""
 
     @property
+    def how_to_decide(self) -> str:
+        if self.is_question:
+            return f"`gee answer {self.id} TEXT`"
+        return f"`gee approve {self.id}` or `gee deny {self.id}`"
+
+    @property
     def is_question(self) -> bool:
         """A question is approved by answering it, and `note` is then the answer."""
         return self.tool == QUESTION_TOOL

@@ -1,5 +1,6 @@
 """Objectives made at the command line, and the progress of all objectives."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,6 +13,8 @@ from reconciler.runtime.state.schema import Moment, Prose, Serial, among, metada
 from reconciler.runtime.state.statements import run, run_among
 
 CLOSED = ("done", "cancelled")
+ONLY_A_STATUS = re.compile(r"status: \w+ -> \w+")
+"""Fits a note that gives no reason."""
 
 created_objectives = Table(
     "created_objectives",
