@@ -211,7 +211,7 @@ def test_a_message_that_the_model_refuses_is_singled_out_and_dismissed(project, 
 
 
 def test_a_message_that_the_gee_cannot_afford_is_cut(project, model):
-    project.apply(talker(guardrails=limits(max_cost_usd_per_activation=0.1)))
+    project.apply(talker(guardrails=limits(max_cost_usd_per_activation=0.08)))
     project.gee("comms", "send", "fixer", "😀" * 7900).expect()
     model.script(then=say("Done."))
     run(project, code=2)
