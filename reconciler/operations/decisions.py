@@ -22,7 +22,7 @@ from reconciler.operations.runs import (
 )
 from reconciler.operations.status import daemons, fleet_status
 from reconciler.runtime.activation.admission import readmit
-from reconciler.runtime.activation.approvals import decide, how_to_decide
+from reconciler.runtime.activation.approvals import decide
 from reconciler.runtime.activation.execution import Outcome
 from reconciler.runtime.activation.lifecycle import sweep
 from reconciler.runtime.context.watcher import Decision, Watcher
@@ -175,7 +175,7 @@ class TrailFollower:
                 return self._ended(activation)
             if activation.status == "waiting" and asked:
                 if not self._decide(approval := asked[0]):
-                    how = how_to_decide(approval)
+                    how = approval.how_to_decide
                     return Outcome(activation.id, "waiting", activation.reason, how, approval=approval)
             elif activation.status == "waiting":
                 polls += 1

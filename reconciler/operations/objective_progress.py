@@ -9,8 +9,8 @@ from reconciler.operations.results import Page
 from reconciler.resources.repos import repo_key
 from reconciler.runtime.activation.outcome_rows import repo_name
 from reconciler.runtime.features.objectives import objectives
-from reconciler.runtime.features.objectives.blocked import ONLY_A_STATUS
 from reconciler.runtime.state import pulls
+from reconciler.runtime.state.objectives import ONLY_A_STATUS
 
 _ORDER = ("blocked", "in_progress", "open", "cancelled", "done")
 

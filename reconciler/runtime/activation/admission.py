@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from sqlalchemy import Connection
 
 from reconciler.home.applied import AppliedFleet, AppliedGee
-from reconciler.runtime.activation.approvals import how_to_decide
 from reconciler.runtime.activation.features import FEATURES
 from reconciler.runtime.activation.lifecycle import close, sweep
 from reconciler.runtime.activation.outcome_rows import record_start
@@ -133,6 +132,6 @@ def _occupied(connection: Connection, other: Activation) -> NotAdmitted:
         )
     for approval in approvals.open_for(connection, other.id):
         if approval.status == "pending":
-            remedy = f"`gee approvals` shows it; then {how_to_decide(approval)}"
+            remedy = f"`gee approvals` shows it; then {approval.how_to_decide}"
             return NotAdmitted("waiting", f"{name} is waiting for approval {approval.id}", remedy)
     return NotAdmitted("waiting", f"{name} has an activation to finish first", f"run `gee run {name}`")

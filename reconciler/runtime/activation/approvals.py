@@ -50,16 +50,10 @@ def decide(host: Host, approval_id: str, decision: Decision) -> tuple[ApprovalRo
     return decided, activation
 
 
-def how_to_decide(approval: ApprovalRow) -> str:
-    if approval.is_question:
-        return f"`gee answer {approval.id} TEXT`"
-    return f"`gee approve {approval.id}` or `gee deny {approval.id}`"
-
-
 def _check_kind(approval: ApprovalRow, decision: Decision) -> None:
     if decision.approved and approval.is_question != bool(decision.answer):
         kind = "a question, which needs an answer" if approval.is_question else "a call, not a question"
-        raise Conflict(f"{approval.id} is {kind}", f"run {how_to_decide(approval)}")
+        raise Conflict(f"{approval.id} is {kind}", f"run {approval.how_to_decide}")
 
 
 def _fate(approval: ApprovalRow) -> str:

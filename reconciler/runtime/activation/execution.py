@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from reconciler.diagnostics import DatabaseUnavailable, GeeError
 from reconciler.resources.specs import Event as Topic
 from reconciler.runtime.activation.admission import Ticket
-from reconciler.runtime.activation.approvals import how_to_decide
 from reconciler.runtime.activation.delivery import deliver
 from reconciler.runtime.activation.features import Equipment, allowed_tools
 from reconciler.runtime.activation.lease import lease_kept
@@ -142,7 +141,7 @@ def _suspend(work: Work, question: Question) -> Outcome:
             activations.suspend(connection, lease, f"approval {approval.id}: {call}", saved)
             requested = ApprovalRequested(approval.id, "pending", question.preview)
             event = run.trail.log(connection, requested, f"{approval.id} requested: {call}")
-            how = how_to_decide(approval)
+            how = approval.how_to_decide
             # The link comes before the preview, which may be cut short, and may hold a link of its own.
             link = (
                 f"{console}/approvals/{approval.id}"

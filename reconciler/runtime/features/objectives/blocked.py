@@ -1,7 +1,5 @@
 """Telling people of an objective that has become blocked, since only a person can move it on."""
 
-import re
-
 from sqlalchemy import Connection
 
 from reconciler.runtime.features.objectives import objectives
@@ -13,13 +11,11 @@ from reconciler.runtime.state.activations import Activation
 from reconciler.runtime.state.events import Source
 from reconciler.settings import console_link_base
 
-ONLY_A_STATUS = re.compile(r"status: \w+ -> \w+")
-
 
 def report_blocked(connection: Connection, host: Host, source: Source, objective: Objective) -> None:
     """With its latest note, which has the Gee's question or what went wrong."""
     notes = reversed(stored.notes(connection, objective.uid, last=3))
-    why = next((note.text for note in notes if not ONLY_A_STATUS.fullmatch(note.text)), "")
+    why = next((note.text for note in notes if not stored.ONLY_A_STATUS.fullmatch(note.text)), "")
     link = f"{console}/objectives/{objective.name}" if (console := console_link_base(host.environ)) else ""
     heading = (
         f"{source.gee_name} is blocked on {objective.name} until "

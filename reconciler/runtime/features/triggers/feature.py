@@ -25,6 +25,7 @@ from reconciler.runtime.features.objectives import objectives
 from reconciler.runtime.features.objectives.objectives import Objective
 from reconciler.runtime.features.triggers import children
 from reconciler.runtime.features.triggers.access import Answering
+from reconciler.runtime.features.triggers.adopting import adopt_pull
 from reconciler.runtime.features.triggers.event import Event
 from reconciler.runtime.features.triggers.finding import LONGEST_CHECK
 from reconciler.runtime.features.triggers.queue import OUTDATED, cancel, next_event, settle_trust
@@ -259,7 +260,7 @@ def _check_not_proposed(run: Run, entry: QueuedEvent, event: Event) -> None:
     with closing(forge):
         try:
             name = forge.name_of(event.repo)
-            pull = children.adopt_pull(run, forge.repository(name), entry.objective_uid) if name else None
+            pull = adopt_pull(run, forge.repository(name), entry.objective_uid) if name else None
         except Unreachable as error:
             raise ForgeAway(error) from None
     if pull:
