@@ -15,6 +15,7 @@ from reconciler.runtime.agent.loop import Agent
 from reconciler.runtime.agent.tool import ToolError, Toolkit, ToolResult
 from reconciler.runtime.state.outages import same_patience
 from reconciler.runtime.stops import Cancelled
+from reconciler.runtime.tools.sandboxed import SandboxFeature
 from reconciler.text import shorten
 
 MAX_AT_ONCE = 8
@@ -95,7 +96,9 @@ class Crew:
             gate = Gate(
                 self._kit, () if agent.name == COMBINER else self._kit.delegated, agent.name, asks=asks
             )
-            system = [run.mask(_system_prompt(Briefing.of(self._kit), agent))]
+            briefing = Briefing.of(self._kit)
+            gate.idle = SandboxFeature().idle_tools(briefing)
+            system = [run.mask(_system_prompt(briefing, agent))]
             job.answer = Agent(gate, lambda: system, job.conversation, "agent", agent.own_model).converse()
         except DatabaseUnavailable:
             raise
