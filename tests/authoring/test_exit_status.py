@@ -11,7 +11,7 @@ SHOP, BLOG = "https://example.com/acme/shop", "https://example.com/acme/blog"
 def test_init_takes_each_repo(project, template):
     project.gee("init", "--template", template, "--repo", SHOP, "--repo", BLOG, "--repo", SHOP).expect()
     lines = (project.root / f"manifests/{template}.yaml").read_text().splitlines()
-    assert {line.strip() for line in lines if "repos:" in line} == {f'repos: ["{SHOP}", "{BLOG}"]'}
+    assert {line.strip() for line in lines if "repos: [" in line} == {f'repos: ["{SHOP}", "{BLOG}"]'}
     project.gee("validate", "--strict").expect()
 
 

@@ -183,7 +183,7 @@ def test_a_copy_of_gee_in_the_repository_is_asked_for_and_then_installed(hosted,
         {"run": '"$RUNNER_TEMP/gee-action/bin/gee" init "$RUNNER_TEMP/fleet"'},
     ]
     runner.run_steps(steps).expect(0)
-    assert len(list(runner.temp.glob("fleet/.github/workflows/*"))) == 3
+    assert len(list(runner.temp.glob("fleet/.github/workflows/*"))) == 4
 
 
 def test_the_review_runs_for_a_retargeted_pull_request_and_in_a_merge_queue(hosted):

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from reconciler.operations import approvals, status
+from reconciler.operations import approvals, attention, status
 from reconciler.operations.access import scope_of
 from tests.simulation import libraries
 from tests.simulation.fleet import LIBRARIES, TWIN, role_of
@@ -118,7 +118,7 @@ def nothing_starts_that_may_not(world):
 def only_what_people_paused_is_paused(world):
     if not world.is_at_rest:
         return
-    shown = set(map(role_of, status.concerns(scope_of(world.home, PERSON))["paused"]))
+    shown = set(map(role_of, attention.concerns(scope_of(world.home, PERSON))["paused"]))
     expected = {role for role in world.settings.gees if world.pauses.holds(role, world.clock.now())}
     if expected - shown or (shown - expected and not world.pauses.may_have_more):
         yield f"{sorted(shown)} are shown as paused, and {sorted(expected)} should be"

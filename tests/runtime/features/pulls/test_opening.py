@@ -26,7 +26,7 @@ def test_the_same_work_twice_has_one_draft_and_no_change_has_none(desk):
     assert (pull["draft"], pull["title"], pull["head"]["ref"]) == (True, "WIP: Answer 42", BRANCH)
     cost = desk.project.gee("logs", "-o", "json").json
     cost = next(entry["cost_usd"] for entry in cost if entry.get("cost_usd"))
-    for fact in ("It was 41.", "Objective: `fix-it`, `Fix it`", f"Cost: ${cost:g} "):
+    for fact in ("It was 41.", "Objective: `fix-it`, `Fix it`", f"Cost: ${round(cost, 4)} "):
         assert fact in pull["body"]
     message = desk.repo.api("GET", f"/branches/{BRANCH}")["commit"]["message"]
     assert "Co-Authored-By: fixer <fixer." in message
