@@ -1,4 +1,4 @@
-"""The pages on manifests and resolution, held to the schema and to the commands."""
+"""The page on manifests, held to the schema and to the commands."""
 
 import re
 
@@ -7,7 +7,6 @@ import pytest
 from tests.support.project import REPOSITORY
 
 MANIFESTS = (REPOSITORY / "docs/manifests.md").read_text()
-RESOLUTION = (REPOSITORY / "docs/resolution.md").read_text()
 
 
 def test_the_first_example_is_valid(project):
@@ -15,9 +14,7 @@ def test_the_first_example_is_valid(project):
     project.gee("validate", "--strict").expect(0)
 
 
-@pytest.mark.parametrize(
-    ("command", "shown"), re.findall(r"^\$ gee (.+)\n((?:[^$`].*\n)+)", RESOLUTION, re.M)
-)
+@pytest.mark.parametrize(("command", "shown"), re.findall(r"^\$ gee (.+)\n((?:[^$`].*\n)+)", MANIFESTS, re.M))
 def test_a_command_prints_what_the_page_shows(project, monkeypatch, command, shown):
     monkeypatch.chdir(REPOSITORY)
     assert shown.removeprefix("...\n").removesuffix("...\n") in project.gee(*command.split()).out
