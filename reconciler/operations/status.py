@@ -16,7 +16,7 @@ from reconciler.operations.needs import Need, gather, is_overtaken
 from reconciler.operations.results import View
 from reconciler.operations.sync.health import SyncStatus, sync_status
 from reconciler.runtime.activation.disk import check_room
-from reconciler.runtime.activation.readiness import check_runnable, unsound
+from reconciler.runtime.activation.readiness import check_model, unsound
 from reconciler.runtime.clock import start_of_day
 from reconciler.runtime.features.objectives import objectives
 from reconciler.runtime.folder_moves import being_moved
@@ -318,7 +318,7 @@ def _obstacle_anywhere(host: Host, member: Member) -> str:
     if tampering := unsound(member.gee):
         return tampering
     try:
-        check_runnable(*as_running(host, member.fleet, member.gee))
+        check_model(*as_running(host, member.fleet, member.gee))
         check_room(host, member.gee)
     except GeeError as error:
         return error.message

@@ -33,6 +33,11 @@ def unsound(gee: AppliedGee) -> str | None:
 def check_runnable(fleet: AppliedFleet, gee: AppliedGee) -> None:
     """Raise if no host could run this Gee."""
     check_integrity(gee)
+    check_model(fleet, gee)
+
+
+def check_model(fleet: AppliedFleet, gee: AppliedGee) -> None:
+    """Raise if its model has no price."""
     find_model(fleet.settings, model_name(gee.spec))
 
 
