@@ -4,14 +4,16 @@ from collections import defaultdict
 from dataclasses import replace
 from functools import partial
 
+from sqlalchemy import Connection
+
 from reconciler.diagnostics import Conflict, NotFound
 from reconciler.operations.access import Scope
 from reconciler.operations.declaration import operation
-from reconciler.operations.needs import Need, gather, need_id, recorded_as_held
+from reconciler.operations.needs import FAILURE_TOPIC, Need, gather, need_id, recorded_as_held
 from reconciler.operations.status import needs_of, statuses, under_way
 from reconciler.runtime.host import Host
 from reconciler.runtime.notices import queue_notice
-from reconciler.runtime.state import events, need_marks
+from reconciler.runtime.state import events, need_marks, problems
 from reconciler.runtime.state.events import Source
 from reconciler.runtime.state.pauses import EVERYONE
 from reconciler.runtime.state.payloads import Acknowledged
@@ -90,31 +92,58 @@ def expect_a_daemon(host: Host) -> None:
 
 
 def announce(scope: Scope) -> None:
-    """Queue a notice of each entry that people have not been told of, with all the Gees that share it."""
-    if not any("attention" in entry.events for entry in scope.home.fleet().settings.notify):
+    """Queue a notice of each entry that people have not been told of, with all the Gees that share it.
+
+    Those who take `attention` hear of them all. Those who take `failure` hear of the ones that no other
+    event tells of, so that by default no Gee is stuck unnoticed.
+    """
+    entries = scope.home.fleet().settings.notify
+    attending = {entry.url.secret for entry in entries if "attention" in entry.events}
+    others = [entry for entry in entries if "failure" in entry.events and entry.url.secret not in attending]
+    if not (attending or others):
         return
     host = scope.home.writer()
     fleet, now = host.fleet(), host.clock.now()
-    # A problem that each activation meets again is told once. `gee tick` needs no daemon.
-    keyed = {
-        need_id(need.gee, need.cause) if need.kind == "problem" else need.id: need
-        for need in gather(scope, {})
-        if need.kind != "daemon" and not need.acknowledged_by
-    }
+    found = gather(scope, {})
     with host.database.read() as connection:
+        untold = _without_an_event(connection, found)
+        # A problem that each activation meets again is told once. `gee tick` needs no daemon.
+        keyed = {
+            need_id(need.gee, need.cause) if need.kind == "problem" else need.id: need
+            for need in found
+            if need.kind != "daemon" and not need.acknowledged_by and (attending or need.id in untold)
+        }
         if keyed.keys() <= need_marks.current(connection, "told", now).keys():
             return
     link = f"{console}/attention" if (console := console_link_base(host.environ)) else ""
     with host.database.write() as connection:
-        alike: dict[tuple[str, str], list[Need]] = defaultdict(list)
+        alike: dict[tuple[str, str, bool], list[Need]] = defaultdict(list)
         for key in keyed.keys() - need_marks.current(connection, "told", now).keys():
+            need = keyed[key]
             need_marks.put(connection, "told", key, "", now)
-            alike[keyed[key].cause, keyed[key].remedy].append(keyed[key])
-        for _, needs in sorted(alike.items()):
+            alike[need.cause, need.remedy, need.id in untold].append(need)
+        for (*_, is_untold), needs in sorted(alike.items()):
             names = sorted({need.gee for need in needs if need.gee and need.gee in fleet.gee_uids})
             uid, name = (fleet.gee_uids[names[0]], names[0]) if names else (EVERYONE, EVERYONE)
             source, wording = Source(uid, name, "", fleet.revision), partial(_notice, needs[0], link)
             queue_notice(connection, host, source, "attention", wording, names, link=link)
+            if is_untold:
+                queue_notice(connection, host, source, "failure", wording, names, entries=others, link=link)
+
+
+def _without_an_event(connection: Connection, needs: list[Need]) -> set[str]:
+    """The ids of those that sent no notice of their own as they happened."""
+    told = {
+        (problem.activation_id, problem.message)
+        for known in problems.by_gee(connection).values()
+        for problem in known
+        if problem.topic == FAILURE_TOPIC or problem.topic.startswith(problems.DISMISSED_MESSAGE)
+    }
+    return {
+        need.id
+        for need in needs
+        if need.kind in ("problem", "unfinished") and (need.activation, need.cause) not in told
+    }
 
 
 def _notice(need: Need, link: str, names: list[str]) -> str:

@@ -79,16 +79,20 @@ def queue_notice(
     topic: Topic,
     text: Wording,
     about: Sequence[str] = (),
+    entries: Sequence[Notification] | None = None,
     **more: str,
 ) -> bool:
     """False if no webhook wants it. Unless it is `about` other Gees, it is about the source's.
 
     `more` is posted beside the text, except `link`, which is kept in the text if that has to be cut.
+    `entries` are those of the Fleet's `notify` to choose from, if not all.
     """
     fleet = host.fleet()
     if not about and source.gee_uid != EVERYONE:
         about = [_name_of(host, source)]
-    texts = _addressed(fleet.stored, topic, text, about, fleet.settings.notify)
+    texts = _addressed(
+        fleet.stored, topic, text, about, fleet.settings.notify if entries is None else entries
+    )
     for secret, (said, heard) in texts.items():
         fields = {"revision": str(source.revision)} if source.gee_uid == EVERYONE else {"gee": heard[0]}
         fields |= {"activation": source.activation_id} if source.activation_id else {}

@@ -134,6 +134,42 @@ def test_a_problem_is_told_once_a_week_and_not_if_it_is_acknowledged(project, mo
     assert told() == ["fixer", "fixer, known"]
 
 
+@pytest.mark.parametrize(
+    ("events", "topic", "sent_as"),
+    [
+        (None, "repo shop", ["failure"]),
+        (["attention", "failure"], "repo shop", ["attention"]),
+        (["approval"], "repo shop", []),
+        (None, "failure", []),
+        (None, "message 1a2b", []),
+        (["attention"], "message 1a2b", ["attention"]),
+    ],
+)
+def test_a_problem_with_no_notice_of_its_own_is_told_by_default(
+    project, model, clock, webhook, events, topic, sent_as
+):
+    project.apply(
+        fleet(notify=[{"url": {"secret": "hook"}} | ({"events": events} if events else {})]), talker()
+    )
+    with Home() as home, home.writer().database.write() as connection:
+        uid = home.fleet().gee("fixer").uid
+        problems.put(connection, problems.Problem(uid, topic, "no checkout", "", clock.now(), "first"))
+    project.gee("tick").expect()
+    project.gee("tick").expect()
+    assert [post["event"] for post in webhook.posts] == sent_as
+
+
+def test_a_run_that_ends_well_without_its_tools_is_told_of(project, model, webhook, monkeypatch):
+    monkeypatch.delenv("GEE_ALLOW_UNCONFINED")
+    project.apply(fleet(notify=[{"url": {"secret": "hook"}}]), talker())
+    model.script(then=say("Done."))
+    for _ in range(2):
+        run(project)
+        project.gee("tick").expect()
+    (post,) = webhook.of_withheld_tools
+    assert post["gee"] == "fixer" and "`gee doctor`" in post["text"]
+
+
 def test_an_acknowledged_hold_does_not_hide_the_next(project, model):
     def hold():
         (project.home / "modes/fixer/guardrails.json").unlink()

@@ -9,6 +9,9 @@ from sqlalchemy import Column, Connection, Table, Text, bindparam, delete, inser
 from reconciler.runtime.state.schema import Moment, Prose, among, metadata
 from reconciler.runtime.state.statements import run
 
+DISMISSED_MESSAGE = "message "
+"""The start of a topic, before the message's id."""
+
 problems = Table(
     "problems",
     metadata,

@@ -19,9 +19,8 @@ from reconciler.runtime.features.comms.sending import Post
 from reconciler.runtime.features.comms.tool import SendMessage
 from reconciler.runtime.state import receipts, texts, wakeups
 from reconciler.runtime.state.activations import Activation
-from reconciler.runtime.state.payloads import (
-    Payload,
-)
+from reconciler.runtime.state.payloads import Payload
+from reconciler.runtime.state.problems import DISMISSED_MESSAGE
 from reconciler.runtime.state.receipts import MODEL_DECLINED
 from reconciler.text import count
 
@@ -101,6 +100,6 @@ def _dismiss_refused(run: Run, taken: Digest | None, ended: Activation) -> None:
         )
         news = f"message {message.id} from {message.sender} was dismissed, since the model refused it twice"
         remedy = f"read it with `gee comms list {run.gee.name} --full`, and send it again in other words"
-        run.trail.problem(f"message {message.id}", news, remedy)
+        run.trail.problem(DISMISSED_MESSAGE + message.id, news, remedy)
         with run.control.transaction() as connection:
             run.trail.queue_notice(connection, "failure", f"{run.gee.name}: {news}; {remedy}")
