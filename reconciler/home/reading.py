@@ -61,7 +61,15 @@ def _parts(data: bytes, subject: str) -> dict[str, Any]:
 def _gee(stored: dict[str, Any], subject: str) -> EffectiveGee:
     with _refusing(subject, "effective"):
         shared = {field: _shared(field, json.dumps(stored[field])) for field in _ALIKE if field in stored}
-        return EffectiveGee.model_validate(stored | shared)
+        gee = EffectiveGee.model_validate(stored | shared)
+    # pydantic's set of the fields that were given is a quarter of what is left, and a Gee is frozen.
+    object.__setattr__(gee, "__pydantic_fields_set__", _shared_names(frozenset(gee.model_fields_set)))
+    return gee
+
+
+@lru_cache(maxsize=64)
+def _shared_names(names: frozenset[str]) -> set[str]:
+    return set(names)
 
 
 @lru_cache(maxsize=4096)
