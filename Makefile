@@ -1,7 +1,8 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
-DEMO := GEE_HOME=.demo-home $(BIN)/gee
+# `make demo` deletes this folder, and makes it again.
+DEMO_HOME := .demo-home
 # Without cached bytecode, each worker and each gee that a test starts would compile everything again.
 PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto --dist worksteal
 
@@ -25,13 +26,9 @@ lint: $(VENV)/.dev
 local-model: $(VENV)/.dev
 	$(BIN)/python -m tests.support.local_model
 
-# `diff` exits 1 when there is something to apply.
 demo: $(VENV)/.product
-	rm -rf .demo-home
-	$(DEMO) diff -f manifests/ || test $$? -eq 1
-	$(DEMO) apply -f manifests/ --quiet
-	$(DEMO) explain analyst
-	@printf '\nTo see this fleet in the console, run this and open the link that it prints:\n\n  %s\n' '$(DEMO) serve'
+	@rm -rf '$(DEMO_HOME)'
+	@$(BIN)/python -m scripts.demo '$(DEMO_HOME)'
 
 docs: schemas
 	$(BIN)/python -m scripts.reference
