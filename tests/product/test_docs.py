@@ -16,6 +16,39 @@ README = (REPOSITORY / "README.md").read_text()
 COMMANDS = (REPOSITORY / "docs/commands.md").read_text()
 PAGES = [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/**/*.md"), REPOSITORY / "examples/README.md"]
 
+REST_OF_THE_PLAN = """
+Changes
+  ~ Team/insights
+      gees: - writer
+  ~ Gee/writer
+      effective.teams: - insights
+      effective.guardrails.always_do: - Name the period and the source of every figure
+      effective.guardrails.resource_limits.max_cost_usd_per_day: 10 -> 15
+
+2 to update. 1 Gee gains authority.
+"""
+COMMENT = """\
+## 1 Gee gains authority
+
+**Wider:** `writer`
+- `+ freed from always_do: Name the period and the source of every figure`: \
+left Team/insights (`manifests/teams.yaml:8`)
+- `+ max_cost_usd_per_day $10 -> $15`: left Team/insights (`manifests/teams.yaml:8`)
+- `+ daily pool of Team/insights $15 -> no limit`: left Team/insights (`manifests/teams.yaml:8`)
+- Worst-case daily spend: `$10 -> $15`
+
+The fleet's worst-case daily spend: `$53 -> $55`
+"""
+IMPACT = """\
+Impact
+  This would have denied 14 calls by 3 Gees and stopped 1 activation of 1 Gee in the last 7d.
+    analyst  denied   SendMessage ×8
+             stopped  max_api_calls_per_activation ×1
+    triager  denied   SendMessage ×2
+    writer   denied   SendMessage ×4
+  Replayed 20 calls in 6 activations of 3 Gees.
+"""
+
 
 def fenced(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```$", page, re.DOTALL | re.MULTILINE)
@@ -53,21 +86,19 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_readme_lists_every_page():
-    assert {f"docs/{page.name}" for page in REPOSITORY.glob("docs/*.md")} <= set(
-        re.findall(r"\((.+?)\)", README)
-    )
+    pages = {str(page.relative_to(REPOSITORY)) for page in REPOSITORY.glob("docs/**/*.md")}
+    assert pages <= set(re.findall(r"\((.+?)\)", README))
 
 
-def test_the_readme_shows_a_real_plan_and_a_real_comment(sample):
+def test_the_readme_shows_a_real_plan_which_is_also_a_comment(sample):
     sample.apply()
     sample.commit()
     teams = sample.root / "manifests/teams.yaml"
     teams.write_text(teams.read_text().replace("gees: [analyst, writer]", "gees: [analyst]"))
 
-    assert f"$ gee diff\n{sample.gee('diff').expect(1).out}" in fenced(README, "console")
-    comment = sample.gee("diff", "--base", "HEAD", "-o", "markdown").expect(1).out
-    quoted = "".join(re.findall(r"^> ?(.*\n)", README, re.MULTILINE))
-    assert "gains authority" in quoted and quoted in comment
+    (shown,) = fenced(README, "console")
+    assert f"$ gee diff\n{sample.gee('diff').expect(1).out}" == shown.replace("...\n", REST_OF_THE_PLAN)
+    assert COMMENT in sample.gee("diff", "--base", "HEAD", "-o", "markdown").expect(1).out
 
 
 def test_the_python_page_runs_and_names_the_whole_api(sample, capsys):
@@ -78,7 +109,7 @@ def test_the_python_page_runs_and_names_the_whole_api(sample, capsys):
     assert [name for name in api.__all__ if f"`{name}" not in page] == []
 
 
-def test_the_readme_shows_a_real_impact_report(project, model, clock):
+def test_an_impact_report_in_full(project, model, clock):
     gees = [talker(name) for name in ("analyst", "triager", "writer")]
     project.apply(*gees)
     project.gee("pause", "writer").expect()  # So that the records go back further than the week.
@@ -99,5 +130,4 @@ def test_the_readme_shows_a_real_impact_report(project, model, clock):
         run(project, name=name)
     stricter = tools("exclude", "SendMessage") | limits(max_api_calls_per_activation=6)
     project.declare(*gees, resource("Guardrail", "quiet", applies_to="all", **stricter))
-    (shown,) = fenced(README, "text")
-    assert shown in project.gee("diff", "--impact", "7d").expect(1).out
+    assert IMPACT in project.gee("diff", "--impact", "7d").expect(1).out

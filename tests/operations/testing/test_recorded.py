@@ -164,11 +164,10 @@ def test_twenty_recorded_issues_tell_worse_from_better_and_the_same(project, mod
         project.gee("test").expect(code)
 
     shown = project.gee("test", "--report", report_id).expect().out
-    readme = (
-        (REPOSITORY / "README.md").read_text().partition("$ gee test --recorded 20\n")[2].partition("```")[0]
-    )
+    page = (REPOSITORY / "docs/testing.md").read_text()
+    example = page.partition("$ gee test --recorded 20\n")[2].partition("```")[0]
     ids = re.compile(r"\w{12} -> \w{12}|\S+#\d+")
-    assert ids.sub("", shown) == ids.sub("", readme), shown
+    assert ids.sub("", shown) == ids.sub("", example), shown
 
 
 def note_taker(instructions="Be brief.", name="fixer", **spec):
