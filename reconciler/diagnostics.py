@@ -114,4 +114,8 @@ def suggest(name: str, known: Iterable[str], otherwise: str = "") -> str:
 
 
 def install_extra(name: str) -> str:
-    return f"install gee again with the extra `{name}`, or with every extra: `.[all]` for pipx or uv tool"
+    """Names no package: an index may have someone else's under gee's name."""
+    return (
+        f"install gee again with the extra `{name}`. It is on no package index, so in a clone of its "
+        "repository run `pipx install --force '.[all]'`, or the same with `uv tool install`"
+    )

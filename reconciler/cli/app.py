@@ -60,6 +60,18 @@ def _gee_names(ctx: Any, _: Any, typed: str) -> list[str]:
         return []
 
 
+def _without_pydantic(message: str) -> str:
+    """Typer passes on its validator's own words for a bad value."""
+    message = message.removeprefix("Value error, ").partition(", unable to parse ")[0]
+    return re.sub("^Input should be ", "it must be ", message).replace("a valid integer", "a whole number")
+
+
+def _without_range(text: str) -> str:
+    """Typer ends an option's help with the likes of `[default: 30.0; x>=0]`. An error names the range."""
+    text = re.sub(r"(; )?(\d+<=)?x[<>]=\d+]$", "]", text)
+    return re.sub(r"\.0]$", "]", text).removesuffix("[]").rstrip()
+
+
 class _Command(TyperCommand):
     """Completes Gees' names, and shows each argument as its metavar spells it, without Typer's brackets."""
 
@@ -84,7 +96,11 @@ class _Command(TyperCommand):
         ]
         _refuse_repeats(self, ctx, filled)
         ctx.allow_extra_args = True
-        extra: list[str] = super().parse_args(ctx, filled)
+        try:
+            extra: list[str] = super().parse_args(ctx, filled)
+        except typer.BadParameter as error:
+            error.message = _without_pydantic(error.message)
+            raise
         if extra and not ctx.resilient_parsing:
             takes_files = any("--filename" in parameter.opts for parameter in self.params)
             flags = " ".join(f"-f {shlex.quote(word)}" for word in extra)
@@ -107,7 +123,7 @@ class _Command(TyperCommand):
         )
         sections = {
             "Arguments": [(str(parameter.metavar), parameter.help or "") for parameter in arguments],
-            "Options": [record for record in records if record],
+            "Options": [(record[0], _without_range(record[1])) for record in records if record],
         }
         for title, rows in sections.items():
             if rows:
@@ -136,7 +152,19 @@ def _root(
       gee apply -f manifests/   make the home match
       gee explain analyst       see each effective value, and what set it
 
-    Exit status: 0 success, 1 "differs" or "no", 2 error, 3 refused widening.
+    Words that the commands use:
+
+    \b
+      manifest     a YAML file that declares Gees, teams or guardrails
+      home         the folder that holds the applied fleet and its records
+      drift        a hand edit in the home, which an apply undoes
+      widening     a change by which a Gee gains authority
+      activation   one run of a Gee
+      forge        the service that hosts your repositories, such as GitHub
+
+    \b
+    Exit status: 0 success; 1 "differs", "no" or a failed Test; 2 error;
+    3 refused, as for a widening.
     """
 
 

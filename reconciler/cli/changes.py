@@ -8,7 +8,7 @@ from pathlib import Path
 
 from reconciler.actor import Actor
 from reconciler.cli.options import Format
-from reconciler.cli.output import note, progress, show_diagnostics, show_json, show_lines, warn
+from reconciler.cli.output import note, progress, show_json, show_lines, show_warnings, warn
 from reconciler.home.store import overwritten_folder
 from reconciler.operations.home import Home
 from reconciler.operations.reconcile.apply import Applied, Terms
@@ -38,7 +38,7 @@ def apply_and_report(
     brief = sys.stdout.isatty() and not verbose
 
     def report(applied: Applied, prefix: str = "") -> None:
-        show_diagnostics(applied.proposal.warnings)
+        show_warnings(applied.proposal.warnings)
         if output == Format.json:
             show_json(applied.as_json())
         else:

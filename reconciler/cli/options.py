@@ -56,7 +56,7 @@ NoOverlay = Annotated[
 ]
 PolicyFile = Annotated[
     str | None,
-    typer.Option("--policy", metavar="FILE", help="Judge them as if these Guardrails were pinned."),
+    typer.Option("--policy", metavar="FILE", help="Judge the manifests as if these Guardrails were pinned."),
 ]
 Impact = Annotated[
     str | None,
@@ -85,7 +85,7 @@ AllowWidening = Annotated[
     typer.Option(
         "--allow-widening",
         metavar="GEE",
-        help="Exempt this Gee from --fail-on-widening, or with team:NAME that Team's own widenings. Repeats.",
+        help="Exempt this Gee from --fail-on-widening; team:NAME exempts edits in a Team's folder. Repeats.",
     ),
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would happen, and change nothing.")]

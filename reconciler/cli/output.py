@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 from reconciler.diagnostics import Diagnostic
 from reconciler.report.lines import Line, render
-from reconciler.text import visible_lines
+from reconciler.text import listing, visible_lines
 
 if TYPE_CHECKING:
     from reconciler.operations.results import View
@@ -88,6 +88,22 @@ def show_diagnostics(diagnostics: Iterable[Diagnostic]) -> None:
         head, *remedy = str(diagnostic).split("\n")
         lines += [[(head, "red" if diagnostic.severity == "error" else "yellow")], *([r] for r in remedy)]
     _write(sys.stderr, render(lines, colour=_wants_colour(sys.stderr)))
+
+
+def show_warnings(warnings: Iterable[Diagnostic]) -> None:
+    """What is said of several resources in the manifests is said once."""
+    alike: dict[object, list[Diagnostic]] = {}
+    for warning in warnings:
+        subject, _, said = warning.message.partition(" ")
+        is_of_a_resource = warning.location and "/" in subject
+        alike.setdefault((said, warning.remedy) if is_of_a_resource else warning, []).append(warning)
+    for first, *others in alike.values():
+        if len(others) < 2:
+            show_diagnostics([first, *others])
+            continue
+        show_diagnostics([first])
+        names = listing(other.message.partition(" ")[0] for other in others)
+        note(f"  the same goes for {names}; `gee validate` gives each one's place")
 
 
 def warn(message: str, remedy: str = "") -> None:

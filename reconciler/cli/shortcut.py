@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from reconciler.cli.output import show_diagnostics, show_json, show_lines
+from reconciler.cli.output import show_json, show_lines, show_warnings
 from reconciler.locations import find_home
 from reconciler.operations.reconcile.settled import settled
 from reconciler.report.settled import NO_CHANGES, NO_CHANGES_JSON
@@ -35,7 +35,7 @@ def report_if_settled(arguments: Sequence[str]) -> bool:
     warnings = settled(find_home(*given["--home"]), given["--filename"], given["--overlay"])
     if warnings is None or (warnings and given["--strict"]):
         return False
-    show_diagnostics(warnings)
+    show_warnings(warnings)
     if given["--output"] == ["json"]:
         show_json(NO_CHANGES_JSON)
     else:

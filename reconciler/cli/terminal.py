@@ -16,6 +16,7 @@ from reconciler.cli.output import note, show, show_json, warn
 from reconciler.operations.home import Home
 from reconciler.operations.observer import Answer, Observer, ProposedCall
 from reconciler.report.lines import indented
+from reconciler.report.wording import plain_summary
 
 if TYPE_CHECKING:
     from reconciler.operations.audit import LogEntry
@@ -35,7 +36,7 @@ class Terminal(Observer):
         self._say(text)
 
     def event(self, entry: LogEntry) -> None:
-        summary = " ".join(entry.summary.splitlines())
+        summary = " ".join(plain_summary(entry.kind, entry.summary).splitlines())
         if entry.kind == "warning":
             warn(summary)
         elif entry.kind != "model" and (entry.kind != "result" or entry.detail["is_error"]):

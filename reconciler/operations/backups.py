@@ -100,7 +100,7 @@ def restore(
     With `empty` there is no file, and the state starts again from nothing.
     """
     if (file is None) != empty:
-        raise GeeError("name a backup or give --empty, but not both")
+        raise GeeError("give either a backup's file or --empty")
     now, path = Clock().now(), None if file is None else Path(file).expanduser().resolve()
     label = read_label(path) if path else BackupHeader(now.isoformat(), home.fleet().revision, [])
     taken_at = None if empty else datetime.fromisoformat(label.taken_at)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from reconciler.operations.results import View
 from reconciler.report.lines import Line, indented, table
+from reconciler.report.wording import plain_summary
 from reconciler.text import dollars, listing, shorten
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ def view_table(views: Sequence[View], *columns: str) -> list[Line]:
 
 def log_line(entry: LogEntry) -> Line:
     about = f"{entry.as_json()['time']} {entry.gee} {entry.activation or '-'} r{entry.revision} "
-    return [(about, "dim"), (f"{entry.kind:<9}", "bold"), " " + entry.summary]
+    return [(about, "dim"), (f"{entry.kind:<9}", "bold"), " " + plain_summary(entry.kind, entry.summary)]
 
 
 def approval_heading(approval: Approval) -> Line:
@@ -81,7 +82,22 @@ def limit_lines(preview: RunPreview) -> list[Line]:
     settings = {key: getattr(preview, key) for key in ("revision", "model", "level", "sandbox")}
     pools = {f"daily pool of {label}": cap for label, cap in preview.pools.items()}
     pools |= {f"monthly pool of {label}": cap for label, cap in preview.monthly_pools.items()}
-    return [[], ["=== Limits ==="], *table(["setting", "value"], (settings | preview.limits | pools).items())]
+    money = {name: cap for name, cap in preview.limits.items() if "usd" in name} | pools
+    amounts = {name: dollars(cap, exact=True) for name, cap in money.items() if cap is not None}
+    rows = (settings | preview.limits | amounts).items()
+    return [[], ["=== Limits ==="], *table(["setting", "value"], rows)]
+
+
+def withheld_lines(preview: RunPreview) -> list[str]:
+    """A line for each reason, with all the tools that share it."""
+    tools: dict[str, list[str]] = {}
+    for tool, reason in preview.withheld.items():
+        shared = reason.removesuffix(f" deny {tool}")
+        tools.setdefault(reason if shared == reason else f"{shared} deny them", []).append(tool)
+    return [
+        f"withheld: {', '.join(names)}, since {reason if names[1:] else preview.withheld[names[0]]}"
+        for reason, names in tools.items()
+    ]
 
 
 def note_lines(notes: Sequence[Note]) -> list[Line]:

@@ -1,9 +1,11 @@
 """Who gains authority, and why: the block at the top of every plan."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple, get_args
 
 from reconciler.report.lines import Line, Style
+from reconciler.report.wording import plain_reason
 from reconciler.resolve.authority.verdicts import Authority, GeeAuthority, Reason, Verdict
 from reconciler.text import count, dollars, listing, shorten
 
@@ -18,6 +20,17 @@ _MARKS: dict[Verdict, tuple[str, Style]] = {
 _MOST_NEW_GROUPS = 20
 _WIDEST_COLUMN = 44
 LONGEST_LINE = 400
+# Reasons that differ only in `item` share a line, which is spelt as beside the pattern.
+_LISTS = {
+    re.compile(r"repo (?P<base>\S*/)(?P<item>[\w.-]+)(?P<rest>( at \S+)?)"): "repos in {base}{rest}: {items}",
+    re.compile(r"setup of (?P<base>\S*/)(?P<item>[\w.-]+)(?P<rest>: .*)"): "setup of {items} in {base}{rest}",
+    re.compile(r"forge label (?P<item>[^,]+)"): "forge labels: {items}",
+    re.compile(r"forge (?P<item>\w+)"): "forge: {items}",
+}
+# Well under LONGEST_LINE: a longer list goes on in another line, so that no item is ever cut off.
+_LONGEST_LIST = 160
+
+Placed = tuple[Reason, str]
 
 
 class Group(NamedTuple):
@@ -40,10 +53,11 @@ class Group(NamedTuple):
     def names(self) -> list[str]:
         return [change.gee for change in self.gees]
 
-    def reasons(self) -> Iterator[tuple[Reason, str]]:
+    def reasons(self) -> list[Placed]:
         """Each with its place. A new replica is like another Gee, so what it has is not listed again."""
-        if self.like:
-            return
+        return [] if self.like else _as_lists(self._placed())
+
+    def _placed(self) -> Iterator[Placed]:
         for alike in zip(*(change.reasons for change in self.gees), strict=True):
             first, *others = dict.fromkeys(f"{reason.file}:{reason.line}" for reason in alike)
             yield alike[0], first + (f" and {count(len(others), 'other place')}" if others else "")
@@ -55,6 +69,27 @@ class Group(NamedTuple):
         if len(amounts := {change.spend_after or 0 for change in self.gees}) > 1:
             return f"between {dollars(min(amounts))} and {dollars(max(amounts))} each, as before"
         return spend_step(first.spend_before, first.spend_after) + (" each" if len(self.gees) > 1 else "")
+
+
+def _as_lists(reasons: Iterable[Placed]) -> list[Placed]:
+    """Repos, labels and forge grants with one cause go on one line, where the first of them stood."""
+    lines: list[Placed] = []
+    growing: dict[object, tuple[int, list[str]]] = {}
+    for reason, place in reasons:
+        if match := next(filter(None, (pattern.fullmatch(reason.what) for pattern in _LISTS)), None):
+            shared = match.groupdict()
+            item = shared.pop("item")
+            cause = reason.effect, reason.why, reason.resource, reason.file, match.re, *shared.values()
+            index, items = growing.get(cause, (0, []))
+            what = _LISTS[match.re].format(items=", ".join([*items, item]), **shared)
+            if items and len(what) <= _LONGEST_LIST:
+                items.append(item)
+                top, top_place = min(lines[index], (reason, place), key=lambda placed: placed[0].line)
+                lines[index] = top._replace(what=what), top_place
+                continue
+            growing[cause] = len(lines), [item]
+        lines.append((reason._replace(what=plain_reason(reason.what)), place))
+    return lines
 
 
 def spend_step(before: float | None, after: float | None) -> str:
@@ -94,7 +129,7 @@ def _group_lines(group: Group) -> Iterator[Line]:
         yield ["      ", (f"Team/{group.team}'s own, from its folder and within its bounds", "yellow")]
     if group.like:
         yield ["      ", (f"like {group.like}", "yellow")]
-    reasons = list(group.reasons())
+    reasons = group.reasons()
     width = max((len(r.what) for r, _ in reasons if len(r.what) <= _WIDEST_COLUMN), default=0)
     for reason, place in reasons:
         style: Style = "red" if reason.effect == "wider" else "green"

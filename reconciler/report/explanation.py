@@ -86,8 +86,8 @@ def explanation_lines(fleet: FleetView, gee: EffectiveGee) -> Iterator[Line]:
     replica = f"  a replica of {gee.declared_as}" if gee.name != gee.declared_as else ""
     yield [(f"Gee/{gee.name}", "bold"), replica]
     if gee.labels:
-        yield ["  labels    " + ", ".join(f"{key}={value}" for key, value in gee.labels.items())]
-    yield ["  siblings  " + (listing(fleet.siblings(gee)) or "none")]
+        yield ["  labels     " + ", ".join(f"{key}={value}" for key, value in gee.labels.items())]
+    yield ["  teammates  " + (listing(fleet.siblings(gee)) or "none")]
     for title, rows in explanation_sections(fleet, gee).items():
         yield []
         yield [(title, "bold")]

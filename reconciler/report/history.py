@@ -40,11 +40,8 @@ def revision_lines(revision: RevisionDetails, in_git: Plan | None) -> Iterator[L
         for change in changes:
             mark, style = MARKS[change["action"]]
             fields = [field for field in change["fields"] if in_git is None or field["drift"]]
-            yield [
-                "  ",
-                (f"{mark} {change['kind']}/{change['name']}", style),
-                (f"  ({change['action']})", "dim"),
-            ]
+            remark = "" if change["action"] in ("create", "update") else f"  ({change['action']})"
+            yield ["  ", (f"{mark} {change['kind']}/{change['name']}", style), (remark, "dim")]
             yield from ([f"      {f['path']}", "  (drift)" if f["drift"] else ""] for f in fields)
         yield []
     if revision.overwritten:

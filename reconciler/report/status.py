@@ -78,12 +78,15 @@ def status_lines(status: FleetStatus, room: int | None = None) -> list[Line]:
 
 def need_lines(need: Need, gees: Sequence[str] = ()) -> list[Line]:
     """With `gees`, for all those that share its cause and remedy."""
-    who = listing(gees) or need.gee or need.objective or "fleet"
+    who = listing(gees) or need.gee or need.objective
     seen = f", acknowledged by {need.acknowledged_by}" if need.acknowledged_by else ""
     mark = f"  ({need.id}{seen})" if len(gees) < 2 else ""
     cause = shorten(" ".join(need.cause.split()), 400)
     remedy = f"{need.remedy}: {need.url}" if need.url else need.remedy
-    return [[(need.kind, "yellow"), f" {who}: {cause}", (mark, "dim")], [f"  {remedy}"]]
+    return [
+        [(need.kind, "yellow"), f" {who}: {cause}" if who else f": {cause}", (mark, "dim")],
+        [f"  {remedy}"],
+    ]
 
 
 def _attention_lines(needs: Sequence[Need], most: int) -> list[Line]:

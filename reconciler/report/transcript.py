@@ -9,6 +9,7 @@ from difflib import unified_diff
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from reconciler.report.lines import Line, Span, Style
+from reconciler.report.wording import plain_purpose, plain_summary
 from reconciler.text import count, dollars, shorten
 
 if TYPE_CHECKING:
@@ -41,17 +42,16 @@ class TranscriptEntry(NamedTuple):
 
 
 def step_of(entry: LogEntry) -> TranscriptEntry:
-    step, detail = TranscriptEntry(entry.id, entry.time, entry.kind, entry.summary), entry.detail
+    step = TranscriptEntry(entry.id, entry.time, entry.kind, plain_summary(entry.kind, entry.summary))
+    detail = entry.detail
     match entry.kind, detail:
         case "start" | "resume" | "turn", {"message": message}:
             title = f"{'Started:' if entry.kind == 'start' else 'Resumed:'} {entry.summary}"
             return step._replace(title="A person wrote" if entry.kind == "turn" else title, body=message)
         case "model", {"text": text, "purpose": purpose, "cost_usd": cost}:
             own = purpose == "activation"
-            title, note = (
-                entry.gee if own else f"Model call for {purpose}",
-                entry.summary.rpartition(", $")[0],
-            )
+            title = entry.gee if own else f"Side call: {plain_purpose(purpose)}"
+            note = entry.summary.rpartition(", $")[0].removeprefix(f"{purpose}, ")
             return step._replace(
                 kind="model" if own else "aside", title=title, note=note, body=text, cost_usd=cost
             )
@@ -96,13 +96,13 @@ def _call(tool: str, arguments: dict[str, Any]) -> tuple[str, str, Form]:
             edits = arguments.get("edits") if tool == "MultiEdit" else [arguments]
             if isinstance(edits, list) and (lines := [line for edit in edits for line in _replacement(edit)]):
                 return path, "\n".join(lines), "diff"
-    if len(arguments) == 1 and len(only := str(*arguments.values())) < 100 and "\n" not in only:
+    if len(arguments) == 1 and len(only := _as_text(*arguments.values())) < 100 and "\n" not in only:
         return only, "", "code"
-    shown = (
-        f"{key}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
-        for key, value in arguments.items()
-    )
-    return "", "\n".join(shown), "code"
+    return "", "\n".join(f"{key}: {_as_text(value)}" for key, value in arguments.items()), "code"
+
+
+def _as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _replacement(edit: Any) -> Iterator[str]:

@@ -88,7 +88,7 @@ class Runtime(Model):
         description="The sandbox's toolchain, as REGISTRY/NAME@sha256:DIGEST. Default: the host's.",
     )
     reflection: Literal["on", "off"] = Field(
-        default="on", description="off skips priming, reflection and distillation, and their model calls."
+        default="on", description="off skips the side calls that prepare it for work and learn from it."
     )
 
 

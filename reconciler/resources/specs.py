@@ -274,7 +274,7 @@ class FleetSpec(Model):
     max_concurrent_activations: Count = Field(default=4, description="How many Gees the daemons run at once.")
     models: dict[Phrase, ModelAlias] = Field(default={}, description="Models: where they run, and prices.")
     side_model: Phrase | None = Field(
-        default=None, description="The model for priming, reflection and distillation."
+        default=None, description="The model for side calls: see `runtime.reflection`."
     )
     notify: Annotated[tuple[Notification, ...], AfterValidator(_in_one_order)] = Field(
         default=(), description="Who hears of events."

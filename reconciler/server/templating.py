@@ -13,6 +13,7 @@ from reconciler.report.outcomes import FEWEST_DECIDED
 from reconciler.report.plan import tally
 from reconciler.report.status import span
 from reconciler.report.transcript import diff_lines
+from reconciler.report.wording import plain_reason
 from reconciler.server.navigation import SECTIONS
 from reconciler.server.wording import for_the_console, without_flags
 from reconciler.text import count, dollars, listing, shorten, unhidden
@@ -82,6 +83,7 @@ templates.filters |= {
     "counted": count,
     "listing": listing,
     "shorten": shorten,
+    "plain_reason": plain_reason,
     "short_heading": _short_heading,
     "diff_lines": diff_lines,
     "with_code": _with_code,

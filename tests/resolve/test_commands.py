@@ -103,7 +103,7 @@ def test_explain_in_words(ask):
     lines = [" ".join(line.split()) for line in ask("explain", "analyst").out.splitlines()]
     assert "max_cost_usd_per_day $10 Team/insights (manifests/teams.yaml:14)" in lines
     assert "max_activations_per_hour 12 default" in lines
-    assert "siblings writer" in lines
+    assert "teammates writer" in lines
 
 
 def test_explain_says_what_a_ceiling_took_away(project):

@@ -63,7 +63,8 @@ def test_the_units_command_serves_and_stops_cleanly(project):
 def test_without_its_extra_it_says_what_to_install(project, monkeypatch):
     monkeypatch.delitem(sys.modules, "reconciler.server.process", raising=False)
     monkeypatch.setitem(sys.modules, "uvicorn", None)
-    assert "again with the extra `serve`" in project.gee("serve").expect(2).err
+    said = project.gee("serve").expect(2).err
+    assert "again with the extra `serve`" in said and "on no package index, so in a clone" in said
 
 
 @pytest.mark.parametrize(

@@ -81,7 +81,7 @@ def send(
     home: options.Home = None,
     output: options.Output = options.Format.text,
 ) -> None:
-    """Send a message, and print its id. With no recipient it goes to the prime Gee.
+    """Send a message, and print its id. With no recipient it goes to the Gee that has `is_prime`.
 
     Examples:
 

@@ -15,6 +15,7 @@ from reconciler.cli.output import (
     show_json,
     show_lines,
     show_verbatim,
+    show_warnings,
     warn,
 )
 from reconciler.diagnostics import Diagnostic, GeeError
@@ -69,7 +70,9 @@ def command(
     ] = None,
     accept: Annotated[
         Accept | None,
-        typer.Option(help="With --comment: accept this commit's widening now, or if the comment shows that."),
+        typer.Option(
+            help="With --comment: accept this commit's widening now, or keep an earlier acceptance of it."
+        ),
     ] = None,
     impact: options.Impact = None,
     policy: options.PolicyFile = None,
@@ -134,7 +137,7 @@ def command(
             replayed = _replayed(opened, impact, reviewed.after, reviewed.before or applied)
             if in_markdown:
                 graph = changed_part(reviewed.before, reviewed.after, plan)
-    show_diagnostics(warnings)
+    show_warnings(warnings)
     body = ""
     if in_markdown:
         from reconciler.report.markdown import Environment, markdown

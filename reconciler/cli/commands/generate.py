@@ -19,14 +19,24 @@ def command(
         "manifests"
     ),
     model: Annotated[
-        str, typer.Option("--model", metavar="MODEL", help="The model that designs it.")
+        str,
+        typer.Option(
+            "--model",
+            metavar="MODEL",
+            help="The model that designs it, which may be one of the Fleet's. One that is not on "
+            "Anthropic's own API also becomes the Gee's.",
+        ),
     ] = "opus",
     max_cost: Annotated[float, typer.Option(metavar="USD", min=0, help="The most to spend on it.")] = 2,
     output: options.Output = options.Format.text,
 ) -> None:
     """Have a model design a Gee, and write it as a manifest for you to review.
 
-    The Gee is at level none, with no repos or credentials of its own. No file is overwritten. Example:
+    The model chooses only a role, a mission, instructions, rules, supporting agents and a model, so the
+    Gee is at level none, with no repos, credentials or teams. A design that does not validate is sent
+    back, three tries in all. No file is overwritten.
+
+    It needs the model's key. Its cost is outside the fleet's budgets and `gee usage`. Example:
 
     \b
       gee generate triager "Sorts new bug reports and finds duplicates"

@@ -20,7 +20,8 @@ def command(
     kind: Annotated[
         str,
         typer.Argument(
-            metavar="KIND", help="gees, teams, endeavors, guardrails, objectives, templates, fleet, or all."
+            metavar="KIND",
+            help="gees, teams, endeavors, guardrails, objectives, triggers, templates, fleet, or all.",
         ),
     ],
     name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="Default: all of them.")] = None,

@@ -15,7 +15,8 @@ SUMMARY = "Read or renew a Gee's identity"
 TEXT = options.Format.text
 command = typer.Typer(
     no_args_is_help=True,
-    help="""Read or renew a Gee's identity, beliefs and subconscious.
+    help="""Read or renew a Gee's identity (its account of itself), beliefs (its values) and subconscious
+    (the lessons that it has drawn from its work).
 
     Examples:
 
@@ -63,7 +64,7 @@ def history(name: options.GeeName, home: options.Home = None, output: options.Ou
 
 @command.command()
 def refresh(name: options.GeeName, home: options.Home = None, output: options.Output = TEXT) -> None:
-    """Evolve its identity now, from its last five activations. Example: gee identity refresh analyst"""
+    """Update its identity now, from its last five activations. Example: gee identity refresh analyst"""
     from reconciler.operations import identity
 
     with Home(home) as opened, progress(f"Reflecting on the work of {name}"):
@@ -83,7 +84,7 @@ def export(name: options.GeeName, home: options.Home = None, output: options.Out
 
 @command.command()
 def distill(name: options.GeeName, home: options.Home = None, output: options.Output = TEXT) -> None:
-    """Distil its subconscious now, in four model calls. Example: gee identity distill analyst"""
+    """Rewrite its subconscious now, in four model calls. Example: gee identity distill analyst"""
     from reconciler.operations import identity
 
     with Home(home) as opened, progress(f"Distilling the experience of {name}"):
@@ -121,7 +122,7 @@ def set_beliefs(
 def show_subconscious(
     name: options.GeeName, home: options.Home = None, output: options.Output = TEXT
 ) -> None:
-    """Show its subconscious, and whether it is stale. Example: gee identity subconscious analyst"""
+    """Show the lessons that it drew from its work. Example: gee identity subconscious analyst"""
     from reconciler.operations import identity
 
     with Home(home) as opened:

@@ -21,7 +21,7 @@ def command(
     home: options.Home = None,
     output: options.Output = options.Format.text,
 ) -> None:
-    """Show or edit a continuity ledger: the notes that a Gee keeps from one activation to the next.
+    """Show or edit a ledger: the notes that a Gee keeps from one activation to the next.
 
     Example:
 

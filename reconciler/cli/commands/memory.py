@@ -29,7 +29,11 @@ def list_all(
     name: Annotated[str | None, typer.Argument(metavar="[GEE]", help="Only those that it may see.")] = None,
     tail: Annotated[int, typer.Option(metavar="N", min=1, max=10**9, help="Only the last N.")] = 50,
     held: Annotated[
-        bool, typer.Option("--held", help="Those from strangers' events, which no prompt gets until kept.")
+        bool,
+        typer.Option(
+            "--held",
+            help="Those made from a stranger's words, which no prompt gets until kept.",
+        ),
     ] = False,
     home: options.Home = None,
     output: options.Output = options.Format.text,

@@ -18,7 +18,7 @@ def command(
     home: options.Home = None,
     output: options.Output = options.Format.text,
 ) -> None:
-    """Let the daemon start a Gee again, after a pause or in a backoff.
+    """Let the daemon start a Gee again, after a pause, or while it waits after a failure.
 
     --all and --team end only that group's pause, and leave those of single Gees. Examples:
 

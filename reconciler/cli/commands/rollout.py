@@ -36,7 +36,9 @@ SeenVersion = Annotated[
 SeenState = Annotated[
     str | None,
     typer.Option(
-        "--state", metavar="STATE", help="Refuse unless it is in this state: stable, canary or undone."
+        "--state",
+        metavar="STATE",
+        help="Refuse unless it is in this state: stable, canary (on trial) or undone.",
     ),
 ]
 

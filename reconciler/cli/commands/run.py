@@ -62,11 +62,11 @@ def command(
 
 
 def _show(preview: "RunPreview") -> None:
-    from reconciler.report.activity import limit_lines, prompt_text
+    from reconciler.report.activity import limit_lines, prompt_text, withheld_lines
 
     show(prompt_text(preview))
-    for tool, reason in preview.withheld.items():
-        note(f"withheld: {tool}, since {reason}")
+    for line in withheld_lines(preview):
+        note(line)
     show_lines(limit_lines(preview))
     if preview.obstacle:
         warn(f"it would not run: {preview.obstacle}")

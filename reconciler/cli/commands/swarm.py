@@ -17,7 +17,7 @@ def command(
     home: options.Home = None,
     output: options.Output = options.Format.text,
 ) -> None:
-    """Run a swarm: clusters of agents that build on each other's results.
+    """Run a swarm: groups (`clusters`) of agents that build on each other's results.
 
     It is one activation, within the Gee's guardrails. If it is cut short, the same command goes on after the
     clusters that had finished. Example:

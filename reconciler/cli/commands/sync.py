@@ -58,7 +58,7 @@ def command(
     allow_widening: options.AllowWidening = None,
     signers: Annotated[
         str | None,
-        typer.Option(metavar="FILE", help="Refuse a tip that no key in this allowed-signers file signed."),
+        typer.Option(metavar="FILE", help="Refuse a commit that no key in this allowed-signers file signed."),
     ] = None,
     no_signers: Annotated[bool, typer.Option("--no-signers", help="Stop asking for signatures.")] = False,
     status_context: Annotated[

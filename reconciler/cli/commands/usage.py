@@ -40,7 +40,7 @@ def command(
     home: options.Home = None,
     output: Annotated[Format, typer.Option("--output", "-o", help="How to print the result.")] = Format.text,
 ) -> None:
-    """Show what was spent, by Gee, team, model or day, and how full the shared pools are.
+    """Show what was spent, by Gee, team, model or day, and how full the shared budgets are.
 
     Examples:
 
