@@ -60,12 +60,12 @@ def _host_name(given: str) -> str:
 
 _TEXT = Parser("text", str.strip)
 _PATH = Parser("a path", str)
-_LIST = Parser("a list, separated by `,`", lambda given: tuple(given.replace(",", " ").split()))
+_LIST = Parser("a comma-separated list", lambda given: tuple(given.replace(",", " ").split()))
 # An address is never quoted, since it may hold a password.
 _NO_ADDRESS = "is not a web address"
-_ADDRESS = Parser("a plain `http://` or `https://` address", _address, _NO_ADDRESS)
+_ADDRESS = Parser("a plain HTTP(S) address", _address, _NO_ADDRESS)
 _BASE_ADDRESS = Parser(_ADDRESS.accepts, lambda given: _address(given).rstrip("/"), _NO_ADDRESS)
-_FORGE_ADDRESS = Parser("the root of an API, such as `https://HOST/api/v1`", _BASE_ADDRESS.parse, _NO_ADDRESS)
+_FORGE_ADDRESS = Parser("an API's root, like `https://HOST/api/v1`", _BASE_ADDRESS.parse, _NO_ADDRESS)
 
 
 class Variable(Generic[T]):
@@ -103,7 +103,7 @@ class HostSettings:
     def __init__(self, environ: Mapping[str, str]) -> None:
         self.environ = environ
 
-    home = Variable("GEE_HOME", _PATH, "~/.gee-code", "The [home](home.md)")
+    home = Variable("GEE_HOME", _PATH, "~/.gee-code", "The [home](concepts.md)")
     secrets_dir = Variable(
         "GEE_SECRETS_DIR",
         _PATH,
@@ -112,17 +112,15 @@ class HostSettings:
     )
 
     forge_url = Variable(
-        "GEE_FORGE_URL", _FORGE_ADDRESS, "", "The [forge](forge.md), if it is not `GITHUB_API_URL`"
+        "GEE_FORGE_URL", _FORGE_ADDRESS, "", "The [forge](forge.md), if not `GITHUB_API_URL`"
     )
     forge_token = Variable("GEE_FORGE_TOKEN", _TEXT, "", "The forge's token", secret=True)
-    forge_token_file = Variable("GEE_FORGE_TOKEN_FILE", _PATH, "", "A file that holds a token that expires")
+    forge_token_file = Variable("GEE_FORGE_TOKEN_FILE", _PATH, "", "A file holding an expiring token")
     forge_token_command = Variable(
-        "GEE_FORGE_TOKEN_COMMAND", _TEXT, "", "A command that prints a token that expires"
+        "GEE_FORGE_TOKEN_COMMAND", _TEXT, "", "A command printing an expiring token"
     )
     github_api_url = Variable("GITHUB_API_URL", _FORGE_ADDRESS, "https://api.github.com", "GitHub's API")
-    github_token = Variable(
-        "GITHUB_TOKEN", _TEXT, "", "The token for `GITHUB_API_URL`, and for no other forge", secret=True
-    )
+    github_token = Variable("GITHUB_TOKEN", _TEXT, "", "The token for `GITHUB_API_URL` alone", secret=True)
     forge_poll_seconds = Variable(
         "GEE_FORGE_POLL_SECONDS", _whole_number(1, 86_400), 60, "How often the daemon polls the forge"
     )
@@ -137,11 +135,9 @@ class HostSettings:
         "GEE_SANDBOX_READ",
         Parser("paths, separated by `:`", str),
         "",
-        "More paths that every sandbox may read",
+        "More paths that sandboxes may read",
     )
-    sandbox_env = Variable[tuple[str, ...]](
-        "GEE_SANDBOX_ENV", _LIST, (), "More variables to pass to every Gee"
-    )
+    sandbox_env = Variable[tuple[str, ...]]("GEE_SANDBOX_ENV", _LIST, (), "More variables for every Gee")
     sandbox_domains = Variable[tuple[str, ...]](
         "GEE_SANDBOX_DOMAINS", _LIST, (), "The domains that `srt` may reach"
     )
@@ -149,7 +145,7 @@ class HostSettings:
         "GEE_ALLOW_UNCONFINED",
         _choice("1 or 0", {"1": True, "0": False, "false": False}),
         False,
-        "Whether a Gee may have `sandbox: unconfined`",
+        "Allows `sandbox: unconfined`",
     )
     private_hosts = Variable[tuple[str, ...]](
         "GEE_PRIVATE_HOSTS",
@@ -163,60 +159,56 @@ class HostSettings:
         "GEE_HISTORY_LIMIT",
         _whole_number(2, 10**9),
         None,
-        "The [revisions](applying.md#history-and-rollback) to keep. Unset, the Fleet's `retention`, or 50",
+        "The [revisions](applying.md#history-and-rollback) to keep. Default: the Fleet's `retention`, or 50",
     )
     retention_days = Variable[int | None](
         "GEE_RETENTION_DAYS",
         _whole_number(2, 36_500),
         None,
-        "Days to keep [records](daemon.md#settings-and-retention). Unset, the Fleet's `retention`, or 30",
+        "Days to keep [records](daemon.md#settings-and-retention). Default: the Fleet's `retention`, or 30",
     )
     min_free_mb = Variable[int | None](
         "GEE_MIN_FREE_MB",
         _whole_number(0, 10**8),
         None,
-        "Space to keep free on the home's disk. Unset, 2,000 or a tenth of a small disk",
+        "Disk to keep free. Default: 2,000 or a tenth of a small disk",
     )
     max_image_mb = Variable(
-        "GEE_MAX_IMAGE_MB", _whole_number(1, 10**7), 10_000, "The largest [image](images.md), unpacked"
+        "GEE_MAX_IMAGE_MB", _whole_number(1, 10**7), 10_000, "The largest [image](sandbox.md), unpacked"
     )
 
     database_url = Variable(
         "GEE_DATABASE_URL",
         Parser("a Postgres URL", str),
         "",
-        "The database of a [cluster](cluster.md). Unset, SQLite in the home",
+        "The database of a [cluster](daemon.md#several-machines). Default: SQLite in the home",
         secret=True,
     )
     host_name = Variable(
         "GEE_HOST_NAME",
         Parser("up to 100 letters, digits, dots and hyphens", _host_name),
         "",
-        "This host's name in a cluster. Unset, the machine's",
+        "This host's name in a cluster. Default: the machine's",
     )
     lease_seconds = Variable(
         "GEE_LEASE_SECONDS",
         _whole_number(2, 3600),
         45,
-        "How long a host may be silent before it counts as dead",
+        "Silence after which a host counts as dead",
     )
 
     public_url = Variable("GEE_PUBLIC_URL", _BASE_ADDRESS, "", "Where people reach the [console](console.md)")
-    serve_token = Variable(
-        "GEE_SERVE_TOKEN", _TEXT, "", "The token that signs in to the console and the HTTP API", secret=True
-    )
-    oidc_issuer = Variable(
-        "GEE_OIDC_ISSUER", _ADDRESS, "", "The OpenID Connect provider with which people sign in"
-    )
-    oidc_client_id = Variable("GEE_OIDC_CLIENT_ID", _TEXT, "", "The console's id at that provider")
+    serve_token = Variable("GEE_SERVE_TOKEN", _TEXT, "", "Signs in to the console and its API", secret=True)
+    oidc_issuer = Variable("GEE_OIDC_ISSUER", _ADDRESS, "", "The console's OpenID Connect provider")
+    oidc_client_id = Variable("GEE_OIDC_CLIENT_ID", _TEXT, "", "The console's id there")
     oidc_client_secret = Variable(
-        "GEE_OIDC_CLIENT_SECRET", _TEXT, "", "The console's secret at that provider", secret=True
+        "GEE_OIDC_CLIENT_SECRET", _TEXT, "", "The console's secret there", secret=True
     )
     oidc_verifies_email = Variable(
         "GEE_OIDC_VERIFIES_EMAIL",
         _choice("true or false", {"true": True, "1": True, "false": False, "0": False}),
         False,
-        "Whether that provider makes people prove their addresses",
+        "Whether that provider verifies addresses",
     )
 
     twilio_url = Variable(

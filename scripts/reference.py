@@ -2,9 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import typer
 
@@ -28,10 +28,17 @@ FORMS = {
     "Repo": "REPO",
     "Guardrails": "[guardrail fields](#guardrail-fields)",
 }
-TYPES = {"string": "text", "integer": "count", "number": "dollars", "boolean": "true or false"}
+TYPES = {"string": "text", "integer": "count", "number": "dollars", "boolean": "boolean"}
 EVERYWHERE = ("--home", "--output")
+OWN_DEFAULT = re.compile(r" A Gee's own default is (\d+)\.$")
 
 Schema = dict[str, Any]
+
+
+class Row(NamedTuple):
+    name: str
+    value: str
+    meaning: str
 
 
 def value_of(schema: Schema) -> str:
@@ -48,16 +55,18 @@ def value_of(schema: Schema) -> str:
     if named := schema.get("properties"):
         return "TEXT" if "file" in named else "`{dir: PATH}`"
     if "items" in schema:
-        return f"list of {value_of(schema['items'])}"
+        return f"list of {value_of(schema['items'])}".removesuffix(" of text")
     if schema["type"] == "object":
         inner = schema.get("additionalProperties")
-        return f"mapping to {value_of(inner)}" if isinstance(inner, dict) else "any mapping"
+        if not isinstance(inner, dict):
+            return "any mapping"
+        return f"mapping to {value_of(inner)}".removesuffix(" to text")
     least, most = schema.get("minimum", 0), schema.get("maximum", 10**9)
     bounds = f", {least} to {most}" if most < 10**9 else f", from {least:,}" if least else ""
     return TYPES[schema["type"]] + bounds
 
 
-def field_rows(definition: str, prefix: str = "", without: Any = ()) -> Iterator[str]:
+def field_rows(definition: str, prefix: str = "", without: Any = ()) -> Iterator[Row]:
     for name, schema in DEFINITIONS[definition]["properties"].items():
         inner, step = schema, "."
         for key, into in (("items", "[]."), ("additionalProperties", ".*.")):
@@ -69,30 +78,43 @@ def field_rows(definition: str, prefix: str = "", without: Any = ()) -> Iterator
         if nested and nested not in FORMS:
             yield from field_rows(nested, prefix + name + step)
             continue
-        default = (
-            "required"
-            if name in DEFINITIONS[definition].get("required", ())
-            else shown(schema.get("default"))
-        )
         value = "CRON" if name in ("heartbeat_cron", "schedule") else value_of(schema)
-        meaning = re.sub(r"(\S*(?:__|\$[{A-Z]|\*)[^\s,]*)", r"`\1`", schema["description"].removesuffix("."))
-        yield f"| `{prefix}{name}` | {value} | {default} | {meaning} |"
+        meaning, default = schema["description"], schema.get("default")
+        if own := OWN_DEFAULT.search(meaning):
+            meaning, default = meaning[: own.start()], own[1]
+        is_required = name in DEFINITIONS[definition].get("required", ())
+        meaning = re.sub(r"(\S*(?:__|\$[{A-Z]|\*)[^\s,]*)", r"`\1`", meaning.removesuffix("."))
+        yield Row(
+            prefix + name, f"{value}; required" if is_required else with_default(value, default), meaning
+        )
 
 
-def shown(default: object) -> str:
+def with_default(value: str, default: object) -> str:
+    """Of several choices, the default is in bold."""
     if isinstance(default, dict):
         default = default.get("mode")
-    if default is None or default in ([], ""):
-        return ""
+    if default is None or default is False or default in ([], ""):
+        return value
+    chosen = [f"`{choice}`" for choice in (default if isinstance(default, list) else [default])]
+    if all(choice in value for choice in chosen):
+        return re.sub("|".join(map(re.escape, chosen)), r"**\g<0>**", value)
     if isinstance(default, list):
-        return f"`[{', '.join(default)}]`"
-    return f"`{default if isinstance(default, str) else json.dumps(default).removesuffix('.0')}`"
+        default = f"[{', '.join(default)}]"
+    spelt = default if isinstance(default, str) else json.dumps(default).removesuffix(".0")
+    return f"{value}; default `{spelt}`"
 
 
-def section(title: str, about: str, rows: Iterator[str]) -> str:
-    return "\n".join(
-        [f"## {title}\n\n{about}\n\n| Field | Value | Default | Meaning |\n|---|---|---|---|", *rows]
-    )
+def table(heading: str, rows: Iterable[Row]) -> str:
+    """Names that have the same value and meaning share a row."""
+    names: dict[tuple[str, str], list[str]] = {}
+    for row in rows:
+        names.setdefault((row.value, row.meaning), []).append(f"`{row.name}`")
+    lines = (f"| {', '.join(alike)} | {value} | {meaning} |" for (value, meaning), alike in names.items())
+    return "\n".join([f"| {heading} | Value | Meaning |\n|---|---|---|", *lines])
+
+
+def section(title: str, about: str, rows: Iterable[Row]) -> str:
+    return f"## {title}\n\n{about}\n\n{table('Field', rows)}"
 
 
 def fields() -> Iterator[str]:
@@ -107,12 +129,18 @@ def fields() -> Iterator[str]:
             about = DEFINITIONS["TemplateSpec"]["description"]
             yield f"## {kind}\n\n{about} It has a Gee's fields, except {lacking}."
             continue
-        about, shared = DEFINITIONS[f"{kind}Spec"]["description"], kind == "Guardrail"
-        about += f" The {FORMS['Guardrails']} go directly in its `spec`." * shared
-        yield section(
-            kind, about, field_rows(f"{kind}Spec", without=guardrails["properties"] if shared else ())
-        )
-    yield section("Guardrail fields", guardrails["description"], field_rows("Guardrails"))
+        about, rows = DEFINITIONS[f"{kind}Spec"]["description"], list(field_rows(f"{kind}Spec"))
+        if kind == "Guardrail":
+            about += f" The {FORMS['Guardrails']} go directly in its `spec`."
+            rows = list(field_rows("GuardrailSpec", without=guardrails["properties"]))
+        elif kind == "Team":
+            endeavor = list(field_rows("EndeavorSpec"))
+            lacking = ", ".join(f"`{row.name}`" for row in endeavor if row not in rows)
+            about += f" It has an Endeavor's fields, except {lacking}, and these."
+            rows = [row for row in rows if row not in endeavor]
+        yield section(kind, about, rows)
+    about = f"{guardrails['description']} A limit's default holds unless the Gee itself sets another."
+    yield section("Guardrail fields", about, field_rows("Guardrails"))
 
 
 def command_rows(name: str, command: Any) -> Iterator[str]:
@@ -125,22 +153,26 @@ def command_rows(name: str, command: Any) -> Iterator[str]:
     flags = [min((*one.secondary_opts, *one.opts), key=lambda flag: flag[1] != "-") for one in options]
     listed = " ".join(f"`{flag}`" for flag in flags if flag not in EVERYWHERE)
     summary = command.get_short_help_str(200).removesuffix(".")
-    yield f"| `{' '.join([name, *arguments])}` | {summary} | {listed} |"
+    usage = " ".join([name, *arguments]).replace("|", r"\|")
+    yield f"| `{usage}` | {summary} | {listed} |"
 
 
 def commands() -> Iterator[str]:
     known = sorted(typer.main.get_command(build_app()).commands.items())
     for panel in PANELS:
         rows = (row for name, one in known if one.rich_help_panel == panel for row in command_rows(name, one))
-        yield "\n".join([f"## {panel}\n\n| Command | What it does | Flags |\n|---|---|---|", *rows])
+        yield "\n".join([f"## {panel}\n\n| Command | Purpose | Flags |\n|---|---|---|", *rows])
 
 
 def variables() -> Iterator[str]:
+    def short(accepts: str) -> str:
+        return accepts.removeprefix("a whole number from ")
+
     rows = (
-        f"| `{name}` | {variable.parser.accepts} | {shown(variable.default or None)} | {variable.meaning} |"
+        Row(name, with_default(short(variable.parser.accepts), variable.default or None), variable.meaning)
         for name, variable in VARIABLES.items()
     )
-    yield "\n".join(["| Variable | Value | Default | Meaning |\n|---|---|---|---|", *rows])
+    yield table("Variable", rows)
 
 
 def pages() -> dict[Path, str]:

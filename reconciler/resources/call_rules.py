@@ -37,10 +37,10 @@ class _CallRule(Model):
     argument: Phrase | None = Field(
         default=None,
         exclude_if=is_absent,
-        description="The input that patterns test, if not a command or path.",
+        description="The input to match, if not a command or path.",
     )
     matching: Phrases = Field(
-        default=(), exclude_if=is_absent, description="Only the calls that match one of these patterns."
+        default=(), exclude_if=is_absent, description="Only calls that match one of these."
     )
     repos: Annotated[tuple[RepoUrl, ...], AfterValidator(sorted_set)] = Field(
         default=(), exclude_if=is_absent, description="Only in these: each a URL, `owner/name` or a name."

@@ -15,19 +15,19 @@ Copies = Annotated[int, Field(ge=1, le=MOST_COPIES), NUMBER]
 class Flight(Model):
     """Copies of one agent that do the same task at once."""
 
-    name: ComponentName = Field(description="Its name, and that of its file under flights/.")
-    agent_type: Phrase = Field(description="A supporting agent, or a built-in one.")
+    name: ComponentName = Field(description="Names its file under flights/.")
+    agent_type: Phrase = Field(description="A supporting or built-in agent.")
     count: Copies = Field(default=3, description="How many copies.")
     task_template: Prose = Field(default="{mission}", description="Their task, with {mission} filled in.")
-    synthesis_enabled: bool = Field(default=True, description="Whether their answers are combined into one.")
+    synthesis_enabled: bool = Field(default=True, description="Combine their answers.")
 
 
 class Cluster(Model):
     name: ComponentName = Field(description="Its name within the swarm.")
-    agent_type: Phrase = Field(description="A supporting agent, or a built-in one.")
+    agent_type: Phrase = Field(description="A supporting or built-in agent.")
     count: Copies = Field(default=1, description="How many copies.")
     task_template: Prose | None = Field(default=None, description="Their task. Default: a planner writes it.")
-    depends_on: Phrases = Field(default=(), description="Clusters that run first, and whose results it sees.")
+    depends_on: Phrases = Field(default=(), description="Earlier clusters, whose results it sees.")
 
 
 def in_dependency_order(needs: Mapping[str, Sequence[str]]) -> list[str]:
@@ -42,7 +42,7 @@ def in_dependency_order(needs: Mapping[str, Sequence[str]]) -> list[str]:
 class Swarm(Model):
     """Clusters of agents that build on each other's results."""
 
-    name: ComponentName = Field(description="Its name, and that of its file under swarms/.")
+    name: ComponentName = Field(description="Names its file under swarms/.")
     clusters: Annotated[tuple[Cluster, ...], Field(min_length=1, max_length=MOST_CLUSTERS)] = Field(
         description="They run one after another, each after those that it depends on."
     )

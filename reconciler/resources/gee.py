@@ -57,12 +57,12 @@ class Autonomous(Model):
     level: Level = Field(default="none", description="Whether the daemon starts it, and what needs approval.")
     heartbeat_interval_seconds: Seconds | None = Field(default=None, description="Wake this often.")
     heartbeat_cron: Cron | None = Field(
-        default=None, description="Wake on this five-field schedule. It wins over the interval."
+        default=None, description="Wake on this five-field schedule instead of the interval."
     )
     guiding_mission: Prose | None = Field(default=None, description="The mission, if `mission` is absent.")
     max_actions_per_activation: Count = Field(default=50, description="Tool calls in one activation.")
     max_cost_per_activation_usd: Dollars = Field(
-        default=5.0, description="Dollars in one activation: the same limit as max_cost_usd_per_activation."
+        default=5.0, description="The same limit as `max_cost_usd_per_activation`."
     )
     delivery_channels: Phrases = Field(
         default=("file",), description="Where results go: file, memory, webhook, or a `notify` channel."
@@ -77,11 +77,11 @@ class Runtime(Model):
 
     timezone: Zone | None = Field(default=None, description="For heartbeat_cron. Default: the Fleet's.")
     missed_runs: Literal["once", "skip"] = Field(
-        default="once", description="After downtime: one catch-up run, or none."
+        default="once", description="Whether to catch up after downtime."
     )
     sandbox: Sandbox = Field(
         default="sealed",
-        description="sealed has no network; unconfined also needs GEE_ALLOW_UNCONFINED=1 on the host.",
+        description="sealed has no network; unconfined needs GEE_ALLOW_UNCONFINED=1.",
     )
     image: PinnedImage | None = Field(
         default=None,
@@ -96,10 +96,10 @@ class RolloutSpec(Model):
     """How a new version of the Gee goes out: as a canary, on a share of its work."""
 
     share: Annotated[int, Field(ge=1, le=50), NUMBER] = Field(
-        default=20, description="The percentage of its work that a new version gets at first."
+        default=20, description="A new version's first percentage of the work."
     )
     outcomes: Annotated[int, Field(ge=1, le=1000), NUMBER] = Field(
-        default=30, description="The accepted or rejected results after which a new version is promoted."
+        default=30, description="Accepted or rejected results needed to promote a version."
     )
 
 
@@ -124,11 +124,11 @@ class McpFilter(Model):
 class SupportingAgent(Model):
     """A specialist that the Gee can hand a task to."""
 
-    name: ComponentName = Field(description="Its name, and that of its file under agents/.")
+    name: ComponentName = Field(description="Names its file under agents/.")
     description: Prose = Field(default="", description="What it is good for.")
     system_prompt: Text = Field(default="", description="Its instructions.")
     model: Phrase | None = Field(default=None, description="Its model. Default, or `inherit`: the Gee's.")
-    tools: Phrases | None = Field(default=None, description="The only tools that it gets, of the Gee's own.")
+    tools: Phrases | None = Field(default=None, description="Which of the Gee's tools it gets.")
 
     # Its `system_prompt` may be a Claude Code subagent file, whose front matter says the same things.
 
@@ -192,13 +192,13 @@ class McpServer(Model):
     command: Phrase | None = Field(default=None, description="The program to start.")
     args: tuple[str, ...] = Field(default=(), description="Its arguments.")
     env: dict[Variable, EnvValue] = Field(
-        default={}, description="Its variables: text, where ${VAR} is one of `credentials`, or a secret."
+        default={}, description="Its variables. ${VAR} is one of `credentials`."
     )
     url: Annotated[Phrase, AfterValidator(_mcp_url)] | None = Field(
-        default=None, description="In place of a command: where it answers, over Streamable HTTP."
+        default=None, description="A Streamable HTTP address, instead of a command."
     )
     headers: dict[Annotated[str, AfterValidator(_header_name)], EnvValue] = Field(
-        default={}, description="Sent to `url`: text, where ${VAR} is one of `credentials`, or a secret."
+        default={}, description="Sent to `url`, and written like `env`."
     )
 
     @model_validator(mode="after")
@@ -238,15 +238,15 @@ class McpServer(Model):
 class Profile(Model):
     """The fields that a template, a Gee and a resolved Gee all have."""
 
-    display_name: Prose | None = Field(default=None, description="A name for people to read.")
+    display_name: Prose | None = Field(default=None, description="A name for people.")
     description: Prose | None = Field(default=None, description="What it does. Part of its prompt.")
     role: Prose | None = Field(default=None, description="Its job title. Part of its prompt.")
     model: Phrase | None = Field(default=None, description="A model id or alias. Default: sonnet.")
     model_clamp: Phrase | None = Field(
-        default=None, description="Force this model on every call, those of sub-agents too."
+        default=None, description="Force this model on every call, even sub-agents'."
     )
     agent: Phrase | None = Field(
-        default=None, description="Its primary agent in Gee-Code. Default: its own name."
+        default=None, description="Its primary agent in Gee-Code. Default: its name."
     )
     memory_visibility: MemoryVisibility = Field(default="self", description="Whose memories it sees.")
     mission: Text | None = Field(default=None, description="Its purpose: mission.md, which is hashed.")
@@ -256,25 +256,21 @@ class Profile(Model):
         default=None, description="Its values: beliefs.md. Default: seven general ones."
     )
     heartbeat: Text | None = Field(default=None, description="Its checklist on waking: heartbeat.md.")
-    teams: Names = Field(default=(), description="Teams that it joins. Each must be declared.")
+    teams: Names = Field(default=(), description="Declared Teams that it joins.")
     endeavors: Names = Field(default=(), description="Endeavors that it joins directly.")
-    repos: Repos = Field(default=(), description="Repositories that it works in, beside its teams'.")
+    repos: Repos = Field(default=(), description="Its repositories, beside its teams'.")
     credentials: Credentials = Field(default={}, description="Variables for its shell and MCP servers.")
-    env: Env = Field(default={}, description="Plain variables, where ${VAR} is one of `credentials`.")
+    env: Env = Field(default={}, description="Plain variables. ${VAR} is one of `credentials`.")
     forge: Annotated[tuple[ForgeGrant, ...], AfterValidator(sorted_set)] = Field(
-        default=(), description="What the host does for it with the issues and pull requests of its repos."
+        default=(), description="What it may do with its repos' issues and pull requests."
     )
-    forge_labels: Phrases = Field(default=(), description="The only labels that it may add.")
+    forge_labels: Phrases = Field(default=(), description="The only labels it may add.")
     may_request: bool = Field(
         default=False,
-        description="Whether it may ask for a tool, a host or a higher limit, by a pull request.",
+        description="It may ask, by pull request, for a tool, host or higher limit.",
     )
-    may_ask: bool = Field(
-        default=False, description="Whether it may ask a person a question, and wait for the answer."
-    )
-    may_edit_ci: bool = Field(
-        default=False, description="Whether it may push changes to CI configuration, such as workflow files."
-    )
+    may_ask: bool = Field(default=False, description="It may ask a person a question, and wait.")
+    may_edit_ci: bool = Field(default=False, description="It may push changes to CI configuration.")
     guardrails: Guardrails = Field(default=NO_GUARDRAILS, description="Its own constraints.")
     autonomous: Autonomous = Field(default=Autonomous.model_construct(), description="Waking and autonomy.")
     runtime: Runtime = Field(default=Runtime.model_construct(), description="How gee runs it.")
@@ -296,8 +292,8 @@ class Profile(Model):
     mcp_servers: Annotated[tuple[McpServer, ...], AfterValidator(by_name)] = Field(
         default=(), description="MCP servers that give it more tools. It can include `.mcp.json`."
     )
-    settings: FreeMapping = Field(default={}, description="Keys for settings.json. Only Gee-Code reads them.")
-    extra: FreeMapping = Field(default={}, description="More keys for mode.json. Only Gee-Code reads them.")
+    settings: FreeMapping = Field(default={}, description="Keys for Gee-Code's settings.json, unused here.")
+    extra: FreeMapping = Field(default={}, description="Keys for Gee-Code's mode.json, unused here.")
     files: Files = Field(default={}, description="More files for its folder, such as skills.")
 
     @property
@@ -321,7 +317,7 @@ class GeeSpec(TemplateSpec):
     """An agent with its own identity, memory and guardrails."""
 
     gee_id: Phrase | None = Field(default=None, description="Its address. Default: made once, then kept.")
-    is_prime: bool = Field(default=False, description="Whether it gets unaddressed messages. At most one.")
+    is_prime: bool = Field(default=False, description="It gets unaddressed messages. At most one.")
     replicas: Annotated[int, Field(ge=0), NUMBER] | None = Field(
-        default=None, description="Make NAME-1 to NAME-N in its place. 0 is valid."
+        default=None, description="Make NAME-1 to NAME-N instead. 0 is valid."
     )

@@ -146,31 +146,27 @@ class Permissions(Model):
     """What a Gee may use. Across scopes: the intersection."""
 
     tools: Permission = Field(default=EVERYTHING, description="Tools, MCP ones as mcp__SERVER__TOOL.")
-    skills: Permission = Field(default=EVERYTHING, description="Skills that it may load.")
-    agents: Permission = Field(default=EVERYTHING, description="Supporting agents that it may start.")
-    mcp_servers: Permission = Field(default=EVERYTHING, description="MCP servers that it may call.")
+    skills: Permission = Field(default=EVERYTHING, description="Skills to load.")
+    agents: Permission = Field(default=EVERYTHING, description="Supporting agents to start.")
+    mcp_servers: Permission = Field(default=EVERYTHING, description="MCP servers to call.")
     hosts: HostPermission = Field(
-        default=HostPermission.model_construct(mode="all"), description="Hosts that it may reach."
+        default=HostPermission.model_construct(mode="all"), description="Hosts to reach."
     )
     repos: RepoPermission = Field(
-        default=RepoPermission.model_construct(mode="all"), description="Repositories that it may be given."
+        default=RepoPermission.model_construct(mode="all"), description="Repositories to be given."
     )
-    secrets: Permission = Field(default=EVERYTHING, description="Secrets that it may be given, by name.")
-    models: Permission = Field(default=EVERYTHING, description="Models that it may call, by id or alias.")
+    secrets: Permission = Field(default=EVERYTHING, description="Secrets to be given, by name.")
+    models: Permission = Field(default=EVERYTHING, description="Models to call, by id or alias.")
 
 
 class SkillCreation(Model):
     """Limits on making skills. Written for Gee-Code; gee has no tool that makes one."""
 
     max_per_activation: Count | None = Field(
-        default=None, description="New skills in one activation. Only stored, for Gee-Code."
+        default=None, description="New skills. Only stored, for Gee-Code."
     )
-    max_per_day: Count | None = Field(
-        default=None, description="New skills in a day. Only stored, for Gee-Code."
-    )
-    require_approval: bool = Field(
-        default=False, description="Whether one needs approval. Only stored, for Gee-Code."
-    )
+    max_per_day: Count | None = Field(default=None, description="New skills. Only stored, for Gee-Code.")
+    require_approval: bool = Field(default=False, description="Only stored, for Gee-Code.")
 
 
 class ForgeWrites(Model):
@@ -196,7 +192,7 @@ class ResourceLimits(Model):
         default=None, description="Dollars in one activation. A Gee's own default is 5."
     )
     max_cost_usd_per_day: Dollars | None = Field(
-        default=None, description="Dollars in a day, for each Gee. A Gee's own default is 20."
+        default=None, description="Each Gee's daily spend. A Gee's own default is 20."
     )
     max_activations_per_hour: Count | None = Field(
         default=None, description="Activations in an hour. A Gee's own default is 12."
@@ -217,7 +213,7 @@ class Ceilings(Model):
     """Caps on a Gee's own settings. Across scopes the lowest wins."""
 
     level: Level | None = Field(default=None, description="The highest autonomy level.")
-    pr_workflow: PrWorkflow | None = Field(default=None, description="The highest pull request workflow.")
+    pr_workflow: PrWorkflow | None = Field(default=None, description="The highest `pr_workflow`.")
     sandbox: Sandbox | None = Field(default=None, description="The loosest sandbox.")
     memory_visibility: MemoryVisibility | None = Field(
         default=None, description="The widest memory visibility."
@@ -227,8 +223,8 @@ class Ceilings(Model):
 class Guardrails(Model):
     """Constraints. Adding a scope can only tighten them."""
 
-    never_do: Phrases = Field(default=(), description="Things never to do. Prompt text, not enforced.")
-    always_do: Phrases = Field(default=(), description="Things always to do. Prompt text, not enforced.")
+    never_do: Phrases = Field(default=(), description="Prohibitions for the prompt, not enforced.")
+    always_do: Phrases = Field(default=(), description="Duties for the prompt, not enforced.")
     protected_paths: Phrases = Field(default=(), description="Globs that a Gee's commits may not touch.")
     resource_limits: ResourceLimits = Field(
         default=ResourceLimits.model_construct(), description="Limits on money, calls and time."

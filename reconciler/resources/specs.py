@@ -62,13 +62,13 @@ Selector = Annotated[
 
 class GroupSpec(Model):
     description: Prose = Field(default="", description="What it is for.")
-    gees: Names = Field(default=(), description="Members, beside the Gees that name it themselves.")
+    gees: Names = Field(default=(), description="Members, beside Gees that name it.")
     guardrails: Guardrails = Field(default=NO_GUARDRAILS, description="Constraints on each member.")
     shared_max_cost_usd_per_day: Dollars | None = Field(
-        default=None, description="Dollars in a day, for all the members together."
+        default=None, description="For all members together, each day."
     )
     shared_max_cost_usd_per_month: Dollars | None = Field(
-        default=None, description="Dollars in a calendar month, for all the members together."
+        default=None, description="For all members together, each calendar month."
     )
 
 
@@ -87,19 +87,19 @@ def _owned_folder(written: str) -> str:
 class TeamSpec(GroupSpec):
     """Gees that see each other and share repositories, credentials and guardrails."""
 
-    repos: Repos = Field(default=(), description="Repositories that each member works in.")
-    credentials: Credentials = Field(default={}, description="For members that do not set their own.")
-    env: Env = Field(default={}, description="Plain variables, for members that do not set their own.")
+    repos: Repos = Field(default=(), description="Each member's repositories.")
+    credentials: Credentials = Field(default={}, description="Defaults for members.")
+    env: Env = Field(default={}, description="Default plain variables for members.")
     owns: Annotated[Phrase, AfterValidator(_owned_folder)] | None = Field(
         default=None, description="A folder, relative to this file, whose manifests this Team bounds."
     )
-    max_gees: Count = Field(default=100, description="How many Gees that folder may make, with replicas.")
+    max_gees: Count = Field(default=100, description="Gees that folder may make, counting replicas.")
 
 
 class EndeavorSpec(GroupSpec):
     """A project that spans teams and Gees."""
 
-    teams: Names = Field(default=(), description="Teams whose members all belong to it.")
+    teams: Names = Field(default=(), description="Teams whose members join it.")
 
 
 class GuardrailSpec(Guardrails):
@@ -124,7 +124,7 @@ class ForEach(Model):
             custom_error_type="repos",
             custom_error_message="this names no repositories\nwrite `all`, or a list of URLs",
         ),
-    ] = Field(description="One child for each of these, or for `all` that its assignees have.")
+    ] = Field(description="A child objective for each, or for `all` its assignees' repos.")
 
 
 class PolicySpec(GuardrailSpec):
@@ -139,7 +139,7 @@ class ObjectiveSpec(Model):
 
     title: Phrase = Field(description="The work, in a line.")
     description: Text = Field(default="", description="The work, in full.")
-    priority: Priority = Field(default="medium", description="Higher ones come first in the prompt.")
+    priority: Priority = Field(default="medium", description="Its place in the prompt.")
     assign: Selector = Field(default=Selection.model_construct(), description="Who gets it. Default: no one.")
     claim: Literal["all", "one"] = Field(default="all", description="Whether one assignee takes it, or all.")
     schedule: Cron | None = Field(default=None, description="It reopens at these times.")
@@ -147,13 +147,13 @@ class ObjectiveSpec(Model):
     depends_on: Names = Field(default=(), description="Objectives that must be done first.")
     for_each: ForEach | None = Field(default=None, description="Do it in each repository separately.")
     max_open_pull_requests: Annotated[int, Field(ge=1, le=10**9), NUMBER] = Field(
-        default=10, description="With `for_each`: how many children are at work or in review at once."
+        default=10, description="`for_each` children at work or in review at once."
     )
 
 
 class Price(Model):
-    input: Dollars = Field(description="Dollars for a million input tokens.")
-    output: Dollars = Field(description="Dollars for a million output tokens.")
+    input: Dollars = Field(description="For a million input tokens.")
+    output: Dollars = Field(description="For a million output tokens.")
 
 
 _base_url = server_url("http://127.0.0.1:8080/v1", "put it in `api_key`, as {secret: NAME}")
@@ -162,7 +162,7 @@ _base_url = server_url("http://127.0.0.1:8080/v1", "put it in `api_key`, as {sec
 class ModelAlias(Model):
     provider: Provider = Field(default="anthropic", description="Whose API it speaks.")
     base_url: Annotated[Phrase, AfterValidator(_base_url)] | None = Field(
-        default=None, description="Where it answers. The host's own keys are never sent there."
+        default=None, description="Its address. The host's keys are never sent there."
     )
     api_key: Secret | None = Field(default=None, description="Its key. Default: the host's, or none.")
     effort: Literal["low", "medium", "high", "xhigh", "max"] | None = Field(
@@ -171,7 +171,7 @@ class ModelAlias(Model):
     id: Phrase | None = Field(default=None, description="The id sent to the API. Default: the alias.")
     usd_per_mtok: Price | None = Field(default=None, description="Its price. Default: the published one.")
     context_window: Annotated[int, Field(ge=1024, le=10**9), NUMBER] | None = Field(
-        default=None, description="The tokens that it can take. Default: the published figure, or 200,000."
+        default=None, description="In tokens. Default: the published figure, or 200,000."
     )
 
 
@@ -181,8 +181,8 @@ _FIRST_DEFAULT_EVENTS: tuple[Event, ...] = ("approval", "budget", "drift", "fail
 class Notification(Model):
     """Where notices go: a webhook, or mail, SMS or a chat service."""
 
-    url: Secret = Field(description="An HTTP address or an Apprise one, as a secret.")
-    channel: Phrase | None = Field(default=None, description="A name by which Gees choose it, such as sms.")
+    url: Secret = Field(description="An HTTP or Apprise address.")
+    channel: Phrase | None = Field(default=None, description="Gees' name for it, such as sms.")
     events: Annotated[tuple[Event, ...], AfterValidator(sorted_set)] = Field(
         default=(*_FIRST_DEFAULT_EVENTS, "rollout", "sync"), description="What to send."
     )
@@ -210,19 +210,19 @@ def _phone_number(text: str) -> str:
 class Sms(Model):
     """Text messages to Gees, through Twilio."""
 
-    auth_token: Secret = Field(description="The Twilio account's auth token, as a secret.")
+    auth_token: Secret = Field(description="The Twilio account's auth token.")
     senders: Annotated[
         tuple[Annotated[Phrase, AfterValidator(_phone_number)], ...], AfterValidator(sorted_set)
-    ] = Field(description="The only numbers whose texts are taken.")
-    gees: Selector | None = Field(default=None, description="Who may be texted. Default: the prime Gee.")
+    ] = Field(description="The only numbers that may text.")
+    gees: Selector | None = Field(default=None, description="Who may be texted. Default: the `is_prime` Gee.")
 
 
 class AccessEntry(Model):
     """A role in the console and its API, for people who sign in with OpenID Connect."""
 
     role: Role = Field(description="An operator steers, an approver decides on calls, and both can view.")
-    users: Phrases = Field(default=(), description="People, by their `sub` claim or verified email.")
-    groups: Phrases = Field(default=(), description="Everyone with one of these in their `groups` claim.")
+    users: Phrases = Field(default=(), description="People, by `sub` claim or verified email.")
+    groups: Phrases = Field(default=(), description="People, by `groups` claim.")
     gees: Selector = Field(default="all", description="The Gees that the role covers.")
 
     @model_validator(mode="after")
@@ -261,17 +261,17 @@ class FleetSpec(Model):
     owner: Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$")] | None = Field(
         default=None, description="The user name in new Gee ids: NAME.OWNER@gee.pub."
     )
-    timezone: Zone = Field(default="UTC", description="For schedules, and for a budget's day and month.")
+    timezone: Zone = Field(default="UTC", description="For schedules, and budgets' days and months.")
     guidance: Text | None = Field(default=None, description="Text for every Gee's prompt: gee.md.")
-    credentials: Credentials = Field(default={}, description="For Gees and teams that set none of their own.")
-    env: Env = Field(default={}, description="Plain variables, for Gees and teams that do not set their own.")
+    credentials: Credentials = Field(default={}, description="Defaults for Gees and teams.")
+    env: Env = Field(default={}, description="Default plain variables for Gees and teams.")
     shared_max_cost_usd_per_day: Dollars = Field(
-        default=200.0, description="Dollars in a day, for all Gees together."
+        default=200.0, description="For all Gees together, each day."
     )
     shared_max_cost_usd_per_month: Dollars | None = Field(
-        default=None, description="Dollars in a calendar month, for all Gees together."
+        default=None, description="For all Gees together, each calendar month."
     )
-    max_concurrent_activations: Count = Field(default=4, description="How many Gees the daemons run at once.")
+    max_concurrent_activations: Count = Field(default=4, description="Gees that daemons run at once.")
     models: dict[Phrase, ModelAlias] = Field(default={}, description="Models: where they run, and prices.")
     side_model: Phrase | None = Field(
         default=None, description="The model for side calls: see `runtime.reflection`."

@@ -61,7 +61,7 @@ Payload = Annotated[
 class _GivenIssue(Model):
     title: Phrase = Field(description="Its title.")
     body: Text = Field(default="", description="Its text.")
-    labels: Phrases = Field(default=(), description="Those that it has already.")
+    labels: Phrases = Field(default=(), description="Its labels so far.")
 
     @property
     def is_strangers(self) -> bool:
@@ -80,10 +80,8 @@ class GivenPullRequest(GivenIssue):
 
 
 class CallPatterns(Model):
-    argument: Phrase | None = Field(
-        default=None, description="The input that patterns test, if not a command or path."
-    )
-    matching: Phrases = Field(default=(), description="Only the calls that match one of these patterns.")
+    argument: Phrase | None = Field(default=None, description="The input to match, if not a command or path.")
+    matching: Phrases = Field(default=(), description="Only calls that match one of these.")
 
     def check_patterns(self, tool: str) -> None:
         """Patterns that test nothing would let every call match."""
@@ -98,7 +96,7 @@ class CallPatterns(Model):
 
 class GivenResult(CallPatterns):
     tool: ToolName = Field(description="ReadForge, AskUserQuestion, or a tool of an MCP server.")
-    result: Text = Field(description="What it answers. The first entry that fits a call is used.")
+    result: Text = Field(description="Its answer. The first entry that fits is used.")
 
     @model_validator(mode="after")
     def _is_a_read(self) -> Self:
@@ -113,7 +111,7 @@ class GivenSpec(Model):
     message: Text | None = Field(default=None, description="A task, as with `gee run -m`.")
     issue: GivenIssue | None = Field(default=None, description="Or an issue.")
     pull_request: GivenPullRequest | None = Field(default=None, description="Or a pull request.")
-    payload: Payload | None = Field(default=None, description="Or what a webhook sent: text, or a mapping.")
+    payload: Payload | None = Field(default=None, description="What a webhook sent.")
     trigger: Name | None = Field(
         default=None, description="Whose task it gets. Default: the only one that fits."
     )
@@ -181,7 +179,7 @@ class TestSpec(Model):
     given: GivenSpec = Field(description="Its task, and what it finds.")
     expect: tuple[Expectation, ...] = Field(description="All that must hold.")
     runs: Annotated[int, Field(ge=1, le=MOST_RUNS), NUMBER] = Field(
-        default=1, description="How often to run it. Each run must pass."
+        default=1, description="How many runs. Each must pass."
     )
 
     @model_validator(mode="after")

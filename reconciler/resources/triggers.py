@@ -37,7 +37,7 @@ EventKinds = Annotated[
 class _Listening(Model):
     """What a Trigger lets in, which is the part of it that bears on a Gee's authority."""
 
-    event: EventKinds = Field(description="What it answers: one kind of event, or a list.")
+    event: EventKinds = Field(description="What it answers.")
     repos: Annotated[tuple[RepoUrl, ...], AfterValidator(sorted_set)] = Field(
         default=(), description="Where, for any event but `webhook`."
     )
@@ -51,7 +51,7 @@ class _Listening(Model):
     secret: Secret | None = Field(
         default=None, description="A sender's bearer token, or the key that signs its posts."
     )
-    max_per_hour: Count = Field(default=20, description="Events that are started in an hour. The rest wait.")
+    max_per_hour: Count = Field(default=20, description="Events started in an hour. The rest wait.")
 
     @model_validator(mode="after")
     def _each_field_has_a_use(self) -> Self:
@@ -111,7 +111,7 @@ else:
 class TriggerSpec(Listening):
     """Events that each become a piece of work for one Gee."""
 
-    assign: Selector = Field(description="The Gees that may take its events. One takes each.")
+    assign: Selector = Field(description="One of these Gees takes each event.")
     task: Text = Field(default="", description="What to do about an event.")
     priority: Priority = Field(default="medium", description="Higher ones are taken first.")
 

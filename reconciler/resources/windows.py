@@ -112,7 +112,7 @@ class _Window(Model):
     """The times that meet all of these, in the Fleet's time zone."""
 
     until: LocalTime | None = Field(
-        default=None, exclude_if=is_absent, description="Its last day, or the time at which it ends."
+        default=None, exclude_if=is_absent, description="Its last day, or its end time."
     )
     days: Days = Field(default=(), exclude_if=is_absent, description="As in [sat, sun], or mon-fri.")
     hours: Annotated[str, AfterValidator(_hours)] | None = Field(

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from reconciler import api
+from reconciler.resources.kinds import MANIFEST_KINDS
 from scripts import reference
 from tests.support.activations import run, talker
 from tests.support.commands import all_commands, flags
@@ -66,6 +67,15 @@ def test_the_generated_reference_is_current():
     )
     for name, command in all_commands().items():
         assert hasattr(command, "commands") or (f"| `{name}" in COMMANDS and "--output" in flags(command))
+
+
+def test_the_reference_has_every_field_and_each_row_fits_its_table():
+    fields = (REPOSITORY / "docs/fields.md").read_text()
+    for kind in MANIFEST_KINDS:
+        definition = "TemplateSpec" if kind == "GeeTemplate" else f"{kind}Spec"
+        assert [row.name for row in reference.field_rows(definition) if f"`{row.name}`" not in fields] == []
+    for table in re.findall(r"(?:^\|.*\n)+", fields + COMMANDS, re.MULTILINE):
+        assert len({row.replace(r"\|", "").count("|") for row in table.splitlines()}) == 1, table
 
 
 def test_the_reference_has_every_variable():

@@ -8,7 +8,7 @@ from reconciler.cli.output import show, show_json
 from reconciler.operations.home import Home
 
 PANEL = options.STEER
-SUMMARY = "Take an entry off the list of what needs a person"
+SUMMARY = "Take an entry off `gee attention`"
 
 
 def command(

@@ -43,7 +43,7 @@ def list_all(
     home: options.Home = None,
     output: options.Output = options.Format.text,
 ) -> None:
-    """List messages, oldest first, with each request's status. It marks nothing as read.
+    """List messages. The oldest is first, and each request has its status. It marks nothing as read.
 
     Example:
 
@@ -81,7 +81,7 @@ def send(
     home: options.Home = None,
     output: options.Output = options.Format.text,
 ) -> None:
-    """Send a message, and print its id. With no recipient it goes to the Gee that has `is_prime`.
+    """Send a message. It prints the id. With no recipient it goes to the Gee that has `is_prime`.
 
     Examples:
 
@@ -117,7 +117,7 @@ def dismiss(
     home: options.Home = None,
     output: options.Output = options.Format.text,
 ) -> None:
-    """Keep a message out of a Gee's prompt, such as one that makes it fail. A request is declined.
+    """Keep a message out of a Gee's prompt. Use it for one that makes the Gee fail. A request is declined.
 
     Example:
 

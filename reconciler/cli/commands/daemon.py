@@ -66,7 +66,7 @@ def stop(
     home: options.Home = None,
     output: options.Output = options.Format.text,
 ) -> None:
-    """Stop this host's daemon, once its running activations have finished.
+    """Stop this host's daemon. Its running activations finish first.
 
     Example:
 
@@ -85,7 +85,7 @@ def stop(
 
 @command.command()
 def status(home: options.Home = None, output: options.Output = options.Format.text) -> None:
-    """Show the daemons of this home, and what each is running.
+    """Show what each daemon is running.
 
     Example:
 

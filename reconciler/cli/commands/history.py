@@ -8,7 +8,7 @@ from reconciler.cli.output import note, show_lines, show_views
 from reconciler.operations.home import Home
 
 PANEL = options.INSPECT
-SUMMARY = "List the revisions that were applied"
+SUMMARY = "List the applied revisions"
 
 
 def command(

@@ -48,7 +48,7 @@ def show_identity(
 
 @command.command()
 def history(name: options.GeeName, home: options.Home = None, output: options.Output = TEXT) -> None:
-    """List its identity's snapshots, and what each changed. Example: gee identity history analyst"""
+    """List the changes to its identity. Example: gee identity history analyst"""
     from reconciler.operations import identity
     from reconciler.report.activity import snapshot_lines
 
@@ -64,7 +64,7 @@ def history(name: options.GeeName, home: options.Home = None, output: options.Ou
 
 @command.command()
 def refresh(name: options.GeeName, home: options.Home = None, output: options.Output = TEXT) -> None:
-    """Update its identity now, from its last five activations. Example: gee identity refresh analyst"""
+    """Update its identity now. It uses the last five activations. Example: gee identity refresh analyst"""
     from reconciler.operations import identity
 
     with Home(home) as opened, progress(f"Reflecting on the work of {name}"):
@@ -84,7 +84,7 @@ def export(name: options.GeeName, home: options.Home = None, output: options.Out
 
 @command.command()
 def distill(name: options.GeeName, home: options.Home = None, output: options.Output = TEXT) -> None:
-    """Rewrite its subconscious now, in four model calls. Example: gee identity distill analyst"""
+    """Rewrite its subconscious now. It takes four model calls. Example: gee identity distill analyst"""
     from reconciler.operations import identity
 
     with Home(home) as opened, progress(f"Distilling the experience of {name}"):

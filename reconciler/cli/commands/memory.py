@@ -38,7 +38,7 @@ def list_all(
     home: options.Home = None,
     output: options.Output = options.Format.text,
 ) -> None:
-    """List memories, oldest first. JSON has each text in whole. Example: gee memory list analyst"""
+    """List memories. The oldest is first. JSON has whole texts. Example: gee memory list analyst"""
     from reconciler.operations import memories
     from reconciler.report.activity import held_memory_text, memory_lines
 
@@ -65,7 +65,7 @@ def add(
     home: options.Home = None,
     output: options.Output = options.Format.text,
 ) -> None:
-    """Record a memory, and print its id. A system memory reaches each Gee whose visibility is not `self`.
+    """Record a memory. It prints the id. A system memory reaches each Gee whose visibility is not `self`.
 
     Example: gee memory add "Reports go out on Mondays" --gee analyst
     """
@@ -82,7 +82,7 @@ def keep(
     home: options.Home = None,
     output: options.Output = options.Format.text,
 ) -> None:
-    """Let a held memory into the Gee's prompts, and print what it says. Example: gee memory keep 12"""
+    """Let a held memory into prompts. It prints what it says. Example: gee memory keep 12"""
     from reconciler.operations import memories
 
     with Home(home) as opened:
@@ -101,7 +101,7 @@ def forget(
     home: options.Home = None,
     output: options.Output = options.Format.text,
 ) -> None:
-    """Delete a memory, and print what it said. Example: gee memory forget 12"""
+    """Delete a memory. It prints what it said. Example: gee memory forget 12"""
     from reconciler.operations import memories
 
     with Home(home) as opened:

@@ -103,7 +103,7 @@ def create(
     home: options.Home = None,
     output: options.Output = options.Format.text,
 ) -> None:
-    """Make an objective outside git, and print its id. No apply removes it.
+    """Make an objective outside git. It prints the id. No apply removes it.
 
     Example:
 
@@ -136,7 +136,7 @@ def update(
     home: options.Home = None,
     output: options.Output = options.Format.text,
 ) -> None:
-    """Change an objective's status or, for one made here, its priority and assignees.
+    """Change an objective. For one declared in git, only the status can change.
 
     Example:
 
@@ -166,7 +166,7 @@ def log(
     home: options.Home = None,
     output: options.Output = options.Format.text,
 ) -> None:
-    """Add a note to an objective, and show its notes.
+    """Show or add to an objective's notes.
 
     Example:
 

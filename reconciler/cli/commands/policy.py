@@ -36,7 +36,7 @@ def set_(
     lock_timeout: options.LockTimeout = LOCK_TIMEOUT,
     output: options.Output = options.Format.text,
 ) -> None:
-    """Pin this policy, in place of any earlier one. Example: gee policy set policy.yaml"""
+    """Pin this policy. It replaces any earlier one. Example: gee policy set policy.yaml"""
     from reconciler.operations.reconcile.policy import set_policy
 
     pinned = set_policy(Home(home), Actor.local(), file, lock_timeout)
@@ -50,7 +50,7 @@ def set_(
 
 @command.command("show")
 def show_(home: options.Home = None, output: options.Output = options.Format.text) -> None:
-    """Print the pinned policy, as YAML that `set` takes. Example: gee policy show"""
+    """Print the pinned policy. `set` takes this YAML. Example: gee policy show"""
     from reconciler.manifest.write import to_yaml
     from reconciler.operations.reconcile.policy import show_policy
 

@@ -51,7 +51,7 @@ def status(
     home: options.Home = None,
     output: options.Output = options.Format.text,
 ) -> None:
-    """Show which versions run, and each one's outcomes. Example: gee rollout status triager"""
+    """Show the running versions' outcomes. Example: gee rollout status triager"""
     from reconciler.operations.rollouts import rollout_status
     from reconciler.report.rollouts import rollout_lines
 
@@ -73,7 +73,7 @@ def promote(
     home: options.Home = None,
     output: options.Output = options.Format.text,
 ) -> None:
-    """Give all the work to the version that git declares. Example: gee rollout promote triager"""
+    """Give git's version all the work. Example: gee rollout promote triager"""
     from reconciler.operations import rollouts
 
     with Home(home) as opened:
@@ -93,7 +93,7 @@ def undo(
     home: options.Home = None,
     output: options.Output = options.Format.text,
 ) -> None:
-    """Take one Gee back to the version before, until the change is corrected in git.
+    """Take a Gee back one version. That lasts until the change is corrected in git.
 
     It works with or without `rollout`. A running activation goes on. Example: gee rollout undo triager
     """
