@@ -7,9 +7,9 @@ from reconciler.report.lines import Line, table
 from reconciler.report.spreadsheets import csv_text
 from reconciler.text import dollars
 
-_LEGEND = (
-    "SIDE CALLS is the share of the cost that went on preparing for work and learning from it.",
-    "UNSETTLED is the worst case, counted as spent, of calls whose real cost is not known.",
+_LEGEND: tuple[Line, ...] = (
+    [("SIDE CALLS is the share of the cost that went on preparing for work and learning from it.", "dim")],
+    [("UNSETTLED is the worst case, counted as spent, of calls whose real cost is not known.", "dim")],
 )
 
 
@@ -23,7 +23,7 @@ def usage_lines(usage: Usage) -> list[Line]:
         lines += [
             [],
             *table([*headings, "daily cap"] if usage.by == "gee" else headings, map(_cells, usage.rows)),
-            *([(sentence, "dim")] for sentence in _LEGEND),
+            *_LEGEND,
         ]
     if usage.pools:
         pools = [(pool.name, dollars(pool.today_usd), dollars(pool.cap_usd)) for pool in usage.pools]
