@@ -91,6 +91,6 @@ def unused(value: Any) -> dict[Any, Any]:
     found: dict[Any, Any] = {}
     for name, later, default in _watched(type(value)):
         held = getattr(value, name)
-        if inner := (later and held == default) or unused(held):
+        if inner := (later and held == default) or (held and unused(held)):
             found[name] = inner
     return found

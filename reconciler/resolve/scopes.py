@@ -17,7 +17,7 @@ from reconciler.resources.kinds import GUARDRAIL_KINDS, Key, Metadata
 from reconciler.resources.repos import Repo
 from reconciler.resources.specs import DEFAULT_FLEET, FleetSpec
 
-_SHARED_FIELDS = (*Profile.model_fields, "gee_id", "is_prime")
+_SHARED_FIELDS = {*Profile.model_fields, "gee_id", "is_prime"}
 
 
 def scope_keys(gee: AnyGee) -> list[Key]:
@@ -68,6 +68,7 @@ class Scopes:
         )
         self._listening = {name: spec.listening() for name, spec in fleet.triggers.items()}
         self._met: dict[tuple[Key, ...], Guardrails] = {}
+        self._effective: dict[tuple[str, tuple[Key, ...]], Guardrails] = {}
         for key in fleet.shared:
             if key.kind in ("Team", "Endeavor"):
                 spec = fleet.spec(key)
@@ -79,12 +80,13 @@ class Scopes:
         self, name: str, metadata: Metadata, spec: GeeSpec, templates: tuple[str, ...]
     ) -> EffectiveGee:
         """With all that its scopes offer it. `grants.py` then takes away what its permissions deny."""
-        own = {field: getattr(spec, field) for field in _SHARED_FIELDS}
+        # The rest are at their defaults, which BLANK_GEE has too.
+        own = {field: getattr(spec, field) for field in spec.model_fields_set & _SHARED_FIELDS}
         place = self._membership(name, metadata, spec)
         gee = BLANK_GEE.model_copy(update=own | place | {"templates": templates, "policies": self._policies})
         gee = gee.model_copy(update={"selected_by": tuple(self._guardrails.matching(gee))})
         scopes = tuple(key for key in scope_keys(gee) if key in self.fleet.resources)
-        guardrails = meet(with_model_ids(self.fleet.settings, own_guardrails(spec)), self._meet_of(scopes))
+        guardrails = self._effective_guardrails(own_guardrails(spec), scopes)
         teams = [key for key in scopes if key.kind == "Team"]
         return gee.model_copy(
             update=self._capped(spec, guardrails)
@@ -121,6 +123,12 @@ class Scopes:
             "direct_endeavors": tuple(sorted(direct)),
             "endeavors": tuple(sorted(direct | through_teams)),
         }
+
+    def _effective_guardrails(self, own: Guardrails, scopes: tuple[Key, ...]) -> Guardrails:
+        """Gees that are alike share one result. A model's JSON is much quicker to compare than the model."""
+        if (alike := (own.model_dump_json(), scopes)) not in self._effective:
+            self._effective[alike] = meet(with_model_ids(self.fleet.settings, own), self._meet_of(scopes))
+        return self._effective[alike]
 
     def _meet_of(self, scopes: tuple[Key, ...]) -> Guardrails:
         """By halves. One at a time, the rules so far would be sorted again for each scope."""
