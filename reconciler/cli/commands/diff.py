@@ -93,7 +93,6 @@ def command(
       gee diff --base main                 against a branch, with no home
       gee diff --base main --head topic -o markdown
     """
-    from reconciler.operations.reconcile.apply import check_widening
     from reconciler.plan.planner import Consent
 
     _check_flags(base=base, head=head, comment=comment, save_plan=save_plan)
@@ -148,6 +147,8 @@ def command(
     _show(plan, replayed, output, body, verbose)
     accepted = comment is not None and _post_review(comment, manifests, body, reviewed, accept)
     if fail_on_widening and not accepted:
+        from reconciler.operations.reconcile.apply import check_widening
+
         check_widening(plan, allow_widening or ())
     if save_plan:
         from reconciler.operations.reconcile import saved_plans
