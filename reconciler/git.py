@@ -129,14 +129,28 @@ class ObjectReader:
         if "GIT_DIR" in os.environ:
             self._git.update_environment(GIT_DIR=run_git(repository, "rev-parse", "--absolute-git-dir").text)
 
-    def fetch(self, object_ids: Iterable[str]) -> None:
-        """Read these ahead, in one exchange with git in place of one each."""
-        asked = "".join(f"{object_id}\n" for object_id in object_ids).encode()
-        answers = BytesIO(run_git(self._repository, "cat-file", "--batch", stdin=asked).stdout)
+    def fetch(self, object_ids: Iterable[str], most_bytes: int) -> None:
+        """Read ahead those that are no larger than that, in two exchanges with git in place of two each."""
+        unread = [object_id for object_id in object_ids if object_id not in self._fetched]
+        small = (
+            object_id.decode()
+            for object_id, *_, size in map(bytes.split, self._ask("--batch-check", unread))
+            if size.isdigit() and int(size) <= most_bytes  # A missing one has no size.
+        )
+        answers = self._ask("--batch", small)
         for header in answers:
-            object_id, *_, size = header.split()
-            if size.isdigit():  # Otherwise it is missing, which `read` reports.
-                self._fetched[object_id.decode()] = answers.read(int(size) + 1)[:-1]
+            object_id, _, size = header.split()
+            self._fetched[object_id.decode()] = answers.read(int(size) + 1)[:-1]
+
+    def _ask(self, question: str, object_ids: Iterable[str]) -> BytesIO:
+        if not (asked := "".join(f"{object_id}\n" for object_id in object_ids).encode()):
+            return BytesIO()
+        return BytesIO(run_git(self._repository, "cat-file", question, "--buffer", stdin=asked).stdout)
+
+    def size(self, object_id: str) -> int:
+        if object_id in self._fetched:
+            return len(self._fetched[object_id])
+        return self._git.get_object_header(object_id)[2]
 
     def read(self, object_id: str) -> bytes:
         if object_id in self._fetched:

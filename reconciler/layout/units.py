@@ -57,6 +57,8 @@ def units_of(fleet: ResolvedFleet) -> Iterator[Unit]:
         yield Unit(key, members=fleet.members[key])
 
 
-def spared_units(fleet: ResolvedFleet) -> set[Key]:
-    pools = {Key(POOL, name) for name in fleet.spared if fleet.replicas[name] != [name]}
-    return pools | {Key("Gee", name) for declared in fleet.spared for name in fleet.replicas[declared]}
+def spared_units(fleet: ResolvedFleet) -> dict[Key, str]:
+    """Each with the name of its manifest."""
+    pools = {Key(POOL, name): name for name in fleet.spared if fleet.replicas[name] != [name]}
+    gees = {Key("Gee", name): declared for declared in fleet.spared for name in fleet.replicas[declared]}
+    return pools | gees

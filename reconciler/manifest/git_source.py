@@ -33,7 +33,6 @@ class NotInTree(GeeError):
 class _Entry(NamedTuple):
     mode: str
     object_id: str
-    size: int
 
 
 class GitSource:
@@ -42,16 +41,19 @@ class GitSource:
     Links and submodules are refused: what they point to is not part of what was reviewed.
     """
 
-    def __init__(self, repository: Path, tree: str, *, label: str | None = None) -> None:
+    def __init__(
+        self, repository: Path, tree: str, *, label: str | None = None, objects: ObjectReader | None = None
+    ) -> None:
+        """Trees that share `objects` read a file that they have in common once. Close that, not them."""
         self._label = label or tree[:12]
-        listing = run_git(repository, "ls-tree", "-r", "-z", "--long", "--full-tree", tree).stdout
+        listing = run_git(repository, "ls-tree", "-r", "-z", "--full-tree", tree).stdout
         self._entries: dict[str, _Entry] = {}
         for record in listing.decode(errors="surrogateescape").split("\0")[:-1]:
             facts, _, path = record.partition("\t")
-            mode, _, object_id, size = facts.split()
-            self._entries[f"{_ROOT}/{path}"] = _Entry(mode, object_id, int(size) if size.isdigit() else 0)
+            mode, _, object_id = facts.split()
+            self._entries[f"{_ROOT}/{path}"] = _Entry(mode, object_id)
         self._paths = sorted(self._entries)
-        self._objects = ObjectReader(repository)
+        self._objects = objects or ObjectReader(repository)
 
     def __enter__(self) -> Self:
         return self
@@ -68,8 +70,8 @@ class GitSource:
         for inner in found:
             self._refuse_links_to(inner)
         wanted = [inner for inner in found if inner == path or is_manifest(inner, partial(self._data, inner))]
-        entries = (self._entries[inner] for inner in wanted[:_MOST_READ_AHEAD])
-        self._objects.fetch(entry.object_id for entry in entries if entry.size <= _SMALL_FILE_BYTES)
+        object_ids = (self._entries[inner].object_id for inner in wanted[:_MOST_READ_AHEAD])
+        self._objects.fetch(object_ids, _SMALL_FILE_BYTES)
         return [ManifestFile(_shown(inner), inner, _ROOT) for inner in wanted]
 
     def read(self, manifest: ManifestFile) -> bytes:
@@ -122,7 +124,7 @@ class GitSource:
 
     def _file(self, path: str) -> Included:
         entry = self._entries[path]
-        if entry.size > MAX_FILE_BYTES:
+        if self._objects.size(entry.object_id) > MAX_FILE_BYTES:
             raise file_too_large(_shown(path))
         return Included(path, self._objects.read(entry.object_id), entry.mode == _EXECUTABLE)
 

@@ -13,8 +13,9 @@ from reconciler.manifest.includes import Include, Includer
 from reconciler.manifest.inputs import FileRecord, RecordingSource
 from reconciler.manifest.limits import Allowance
 from reconciler.manifest.nodes import Map, Places, YamlDocument
-from reconciler.manifest.overlays import lay_over
+from reconciler.manifest.overlays import empty_values, lay_over
 from reconciler.manifest.parse import parse
+from reconciler.manifest.reparsing import ReparsedPlaces, UnparsedFile
 from reconciler.manifest.sources import DEFAULT_PATH, DiskSource, ManifestFile, ManifestSource
 from reconciler.resources.kinds import Key, Resource
 
@@ -67,6 +68,9 @@ class _File:
     """Empty for one that is `recorded`."""
     recorded: bool = False
     """Whether it is as the last apply read it."""
+    unparsed: UnparsedFile | None = None
+    checked: Sequence[Declared] = ()
+    """With `unparsed`, they stand in for `documents`. See `_drop_documents`."""
 
 
 class _Part(NamedTuple):
@@ -83,6 +87,8 @@ class LoadCache:
     files: dict[tuple[str, bytes], _File] = field(default_factory=dict)
     resources: dict[int, Declared] = field(default_factory=dict)
     """By the identity of the document, which each keeps alive."""
+    drops_documents: bool = False
+    """Saves nearly half of a large fleet's memory, but is slower if the places of most Gees are needed."""
 
 
 def load(
@@ -108,7 +114,10 @@ class Loader:
         self._source, self._recall, self._records = source, recall or LoadCache(), records or {}
         self.overlays = tuple(map(os.path.normpath, overlays))
         found = {given: source.find(given) for given in (*(paths or [DEFAULT_PATH]), *overlays)}
-        self._files = self._read_all(manifest for group in found.values() for manifest in group)
+        in_overlays = {manifest.path for overlay in overlays for manifest in found[overlay]}
+        self._files = self._read_all(
+            (manifest for group in found.values() for manifest in group), in_overlays
+        )
         files = _not_included(self._files)
         for given, group in found.items():
             read = [files[manifest.path] for manifest in group if manifest.path in files]
@@ -178,16 +187,17 @@ class Loader:
             for path, file in self._files.items()
         }
 
-    def _read_all(self, manifests: Iterable[ManifestFile]) -> dict[str, _File]:
+    def _read_all(self, manifests: Iterable[ManifestFile], in_overlays: Collection[str]) -> dict[str, _File]:
         allowance = Allowance()
         files: dict[str, _File] = {}
         for manifest in manifests:
             if manifest.path in files:
                 continue
+            drop = self._recall.drops_documents and manifest.path not in in_overlays
             file = files[manifest.path] = self._recorded(manifest) or _read(
-                self._source, manifest, allowance, self._recall
+                self._source, manifest, allowance, self._recall, drop_documents=drop
             )
-            if file.documents is None and not allowance.spend(size=file.cost[0], resources=file.cost[1]):
+            if file.recorded and not allowance.spend(size=file.cost[0], resources=file.cost[1]):
                 raise allowance.refusal(Location(manifest.name))
         return files
 
@@ -297,6 +307,8 @@ class Loader:
 
     def _document(self, part: _Part) -> YamlDocument:
         file = part.file
+        if file.unparsed:
+            return file.unparsed.documents[part.position]
         if file.documents is None:
             file.documents = _read(self._source, file.manifest, Allowance(), self._recall).documents or []
         return file.documents[part.position]
@@ -304,12 +316,17 @@ class Loader:
     def _load(self, key: Key) -> tuple[Declared | None, list[Diagnostic]]:
         if key not in self._loaded:
             problems: list[Diagnostic] = []
-            document, *layers = map(self._document, self._parts[key])
-            for layer in layers:
-                document = lay_over(document, layer, problems)
-            declared = self._recall.resources.get(id(document)) or _checked(document, problems, self._recall)
+            declared = self._merge_and_check(self._parts[key], problems)
             self._loaded[key] = declared and self._in_its_folder(key, declared, problems), problems
         return self._loaded[key]
+
+    def _merge_and_check(self, parts: Sequence[_Part], problems: list[Diagnostic]) -> Declared | None:
+        if len(parts) == 1 and (checked := parts[0].file.checked):
+            return checked[parts[0].position]
+        document, *layers = map(self._document, parts)
+        for layer in layers:
+            document = lay_over(document, layer, problems)
+        return self._recall.resources.get(id(document)) or _checked(document, problems, self._recall)
 
     def _by_key(self, files: Iterable[_File]) -> dict[Key, _Part]:
         by_key: dict[Key, _Part] = {}
@@ -375,7 +392,14 @@ def _not_included(files: dict[str, _File]) -> dict[str, _File]:
     return {path: file for path, file in files.items() if path not in skipped}
 
 
-def _read(source: ManifestSource, manifest: ManifestFile, allowance: Allowance, recall: LoadCache) -> _File:
+def _read(
+    source: ManifestSource,
+    manifest: ManifestFile,
+    allowance: Allowance,
+    recall: LoadCache,
+    *,
+    drop_documents: bool = False,
+) -> _File:
     try:
         data = source.read(manifest)
     except GeeError as error:
@@ -400,7 +424,21 @@ def _read(source: ManifestSource, manifest: ManifestFile, allowance: Allowance, 
     file.claims, file.includes = [*claims_in(keys, documents)], includer.includes
     if not problems and not includer.includes:  # An include may differ where the manifest does not.
         recall.files[manifest.name, data] = file
+        if drop_documents and all(key.kind == "Gee" for key in keys):
+            _drop_documents(file, UnparsedFile(source, manifest, data))
     return file
+
+
+def _drop_documents(file: _File, unparsed: UnparsedFile) -> None:
+    """Checks them now. They are kept if one has a fault, or an empty value for lint to look at."""
+    checked = []
+    problems: list[Diagnostic] = []
+    for position, document in enumerate(file.documents or ()):
+        resource = check(document, problems)
+        if resource is None or problems or any(empty_values(document.root)):
+            return
+        checked.append(Declared(resource, ReparsedPlaces(unparsed, position)))
+    file.documents, file.unparsed, file.checked = None, unparsed, checked
 
 
 def _key(document: YamlDocument) -> Key:

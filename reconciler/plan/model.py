@@ -1,7 +1,7 @@
 """The plan: one immutable value that `diff`, `apply` and every report read."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol
 
@@ -163,6 +163,8 @@ class Baseline(NamedTuple):
     fleet: FleetView
     rows: Mapping[Key, Row]
     unit: Callable[[Key], Unit]
+    spared: Set[Key] = frozenset()
+    """Units that are known to stay as they are, and so are not compared."""
 
 
 class Live(Protocol):

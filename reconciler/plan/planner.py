@@ -52,7 +52,7 @@ def make_plan(
     With `only_changed`, drift is left alone in whatever is the same in both fleets.
     With no `live`, `find_deleted` stands in for its archive.
     """
-    units = {unit.key: unit for unit in units_of(after)}
+    units = {unit.key: unit for unit in units_of(after) if unit.key not in before.spared}
     renames = reverted_renames(before, after) | after.renames
 
     def archives() -> Sequence[Archived]:
@@ -60,7 +60,7 @@ def make_plan(
             return ()
         return restorable(live, before, after) if pinned is None else live.archives()
 
-    matches = match(units, before.rows, renames, archives, pinned, spared_units(after))
+    matches = match(units, before.rows, renames, archives, pinned, spared_units(after).keys() | before.spared)
     planner = _Planner(before, after, live, matches, pinned or {})
     for unit in units.values():
         planner.add(unit, only_changed)

@@ -56,7 +56,9 @@ def names_in(gee: AnyGee, group: str) -> list[str]:
     return list(named_agents(gee)) if group == "agents" else [server.name for server in gee.mcp_servers]
 
 
-def outline_of(gee: EffectiveGee) -> Outline:
+def outline_of(gee: AnyGee) -> Outline:
+    if isinstance(gee, Outline):
+        return gee
     values = {field: getattr(gee, field) for field in Outline._fields[:-1]}
     values["triggers"] = list(gee.triggers)
     return Outline(**values, names={group: names for group in NAME_GROUPS if (names := names_in(gee, group))})
@@ -65,7 +67,7 @@ def outline_of(gee: EffectiveGee) -> Outline:
 class Summary(NamedTuple):
     """What resolving and checking one Gee's manifest gave."""
 
-    outlines: Sequence[Outline]
+    outlines: Sequence[AnyGee]
     """One for each replica."""
     findings: Sequence[Diagnostic]
     """Its warnings and notes."""
@@ -76,7 +78,7 @@ class Summary(NamedTuple):
 
 
 class Spared(NamedTuple):
-    """The Gees that are as they were applied, and how to get the whole of one if it is needed after all."""
+    """The Gees that are as in another version of the fleet, and how to get the whole of one if need be."""
 
     summaries: Mapping[str, Summary]
     """By the name of the manifest."""

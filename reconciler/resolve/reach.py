@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Iterable, Mapping
 
+from reconciler.manifest.load import Declared
 from reconciler.resolve.fleet import ResolvedFleet
 from reconciler.resolve.lint import loosely
 from reconciler.resolve.lint_permissions import lists_names
-from reconciler.resolve.outline import NAME_GROUPS, AnyGee, Outline, Summary, names_in, outline_of
+from reconciler.resolve.outline import NAME_GROUPS, AnyGee, Spared, Summary, names_in, outline_of
 from reconciler.resolve.references import SELECTOR_FIELD
 from reconciler.resolve.selectors import Selectors
 from reconciler.resources.kinds import Key, Resource
@@ -31,10 +32,10 @@ def reached_by(edited: Collection[Resource], summaries: Mapping[str, Summary]) -
     by_label = any(getattr(selector, "labels", None) for selector in selectors)
     templates = {resource.metadata.name for resource in edited if resource.kind == "GeeTemplate"}
 
-    def is_reached(gee: Outline) -> bool:
+    def is_reached(gee: AnyGee) -> bool:
         if not templates.isdisjoint(gee.templates) or exact.matching(gee):
             return True
-        return by_label and bool(loose.matching(gee._replace(labels=loosely(gee.labels))))
+        return by_label and bool(loose.matching(outline_of(gee)._replace(labels=loosely(gee.labels))))
 
     return {name for name, summary in summaries.items() if any(map(is_reached, summary.outlines))}
 
@@ -77,6 +78,40 @@ def _names(gees: Iterable[AnyGee]) -> set[tuple[str, str]]:
     return {(group, name) for gee in gees for group in NAME_GROUPS for name in names_in(gee, group)}
 
 
+def spared_by(resources: Mapping[Key, Declared], known: ResolvedFleet) -> Spared | None:
+    """The Gees that are the same with these resources as in a whole fleet. Their summaries have no findings.
+
+    None if either has a rename, which changes what the names in other resources mean.
+    """
+    if known.in_a_rename or any(declared.resource.metadata.renamed_from for declared in resources.values()):
+        return None
+    edited: list[Resource] = []
+    for key in resources.keys() | known.resources.keys():
+        versions = [side[key].resource for side in (resources, known.resources) if key in side]
+        if len(versions) == 1 or not same_resource(*versions):
+            edited += versions
+    summaries = {
+        key.name: Summary(gees, (), _size(known, gees), lists_names=False)
+        for key in known.resources
+        if (gees := known.gees_of(key))
+    }
+    reached = reached_by(edited, summaries) | in_undeclared_endeavors(summaries, resources.keys())
+    reached |= {resource.metadata.name for resource in edited if resource.kind == "Gee"}
+    others = {name: summary for name, summary in summaries.items() if name not in reached}
+    return Spared(others, resources.__getitem__, known.gees.__getitem__)
+
+
+def same_resource(first: Resource, second: Resource) -> bool:
+    """As written: `==` would take 1 for true, and a value that is left out for its default."""
+    if first is second:
+        return True
+    return first.model_dump_json(exclude_unset=True) == second.model_dump_json(exclude_unset=True)
+
+
+def _size(fleet: ResolvedFleet, gees: Iterable[AnyGee]) -> int:
+    return sum(len(fleet.gees_json[gee.name]) for gee in gees)
+
+
 def summaries_of(fleet: ResolvedFleet) -> dict[str, Summary]:
     """For a checked fleet. A Gee with `replicas: 0` gets none, since no outline shows what reaches it."""
     summaries = dict(fleet.spared)
@@ -85,7 +120,7 @@ def summaries_of(fleet: ResolvedFleet) -> dict[str, Summary]:
             summaries[key.name] = Summary(
                 [*map(outline_of, gees)],
                 [*dict.fromkeys([*fleet.findings[key], *fleet.notes[key]])],
-                sum(len(fleet.gees_json[gee.name]) for gee in gees),
+                _size(fleet, gees),
                 lists_names(key, declared.resource.spec),
             )
     return summaries

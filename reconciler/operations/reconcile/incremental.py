@@ -19,7 +19,13 @@ from reconciler.plan.desired import desired_fleet
 from reconciler.resolve.fleet import ResolvedFleet
 from reconciler.resolve.outline import Outline, Spared, Summary
 from reconciler.resolve.policy import Policy, under_policy
-from reconciler.resolve.reach import in_undeclared_endeavors, reached_by, reached_by_names, summaries_of
+from reconciler.resolve.reach import (
+    in_undeclared_endeavors,
+    reached_by,
+    reached_by_names,
+    same_resource,
+    summaries_of,
+)
 from reconciler.resources.kinds import Key, Resource
 
 
@@ -121,8 +127,7 @@ def _reached(
     moved: list[Resource] = []
     for key in loader.changed:
         versions = [fleet[key].resource for fleet in (applied.resources, fresh.resources) if key in fleet]
-        written = {version.model_dump_json(exclude_unset=True) for version in versions}
-        (moved if (len(versions), len(written)) == (2, 1) else edited).extend(versions)
+        (moved if len(versions) == 2 and same_resource(*versions) else edited).extend(versions)
     # One that has only moved changes no Gee, but what is said of a Gee may point at its lines.
     with_findings = {name: summary for name, summary in summaries.items() if summary.findings}
     changed_gees = (*loader.changed, *(Key.parse(row.declared_by) for row in drifted(applied.snapshot)))

@@ -3,17 +3,18 @@
 import os
 import re
 from collections.abc import Callable, Collection, Sequence
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from reconciler.diagnostics import Diagnostic, GeeError
-from reconciler.git import run_git
+from reconciler.git import ObjectReader, run_git
 from reconciler.manifest.git_source import GitSource, NotInTree
 from reconciler.manifest.load import LoadCache, Manifests, NoResources, load
 from reconciler.manifest.sources import DEFAULT_PATH, STDIN, ManifestFile
 from reconciler.operations.review.merging import find_commit, merged_tree
-from reconciler.plan.checking import checked_fleet
+from reconciler.plan.checking import checked_beside, checked_fleet
 from reconciler.plan.fleets import plan_between
 from reconciler.plan.model import Plan
 from reconciler.plan.planner import Consent
@@ -47,8 +48,10 @@ class Review(NamedTuple):
 class _Tree(GitSource):
     """It takes paths as they were typed, in any folder of the repository."""
 
-    def __init__(self, tree: str, label: str, folder: str, *, names_from_here: bool = False) -> None:
-        super().__init__(Path.cwd(), tree, label=label)
+    def __init__(
+        self, objects: ObjectReader, tree: str, label: str, folder: str, *, names_from_here: bool = False
+    ) -> None:
+        super().__init__(Path.cwd(), tree, label=label, objects=objects)
         self._folder, self._names_from_here = folder, names_from_here
 
     def find(self, given: str) -> list[ManifestFile]:
@@ -73,34 +76,42 @@ def review(
     folder = _folder_in_repository(here)
     for given in (*paths, *overlays):
         _from_the_top(given, folder)
-    tip, recall, merged, commit = find_commit(here, base), LoadCache(), None, None
-    if head is None:
-        after = checked_fleet(under_policy(load(paths, overlays, recall=recall), policy), strict)
-        subject = f"the working tree against {tip[:12]}"
-    else:
-        commit, merged = find_commit(here, head), merged_tree(here, base, head)
-        subject = f"{commit[:12]} merged into {tip[:12]}"
-        with _Tree(merged, f"the merge of {head} into {base}", folder) as merge:
-            after = checked_fleet(under_policy(_proposed(merge, paths, overlays, recall), policy), strict)
-    with _Tree(tip, base, folder, names_from_here=head is None) as tree:
-        before, caveats = _base(tree, base, paths, overlays, recall, policy)
+    tip, merged, commit = find_commit(here, base), None, None
+    recall = LoadCache(drops_documents=True)
+    with closing(ObjectReader(here)) as objects:
+        if head is None:
+            proposed = load(paths, overlays, recall=recall)
+            subject = f"the working tree against {tip[:12]}"
+        else:
+            commit, merged = find_commit(here, head), merged_tree(here, base, head)
+            subject = f"{commit[:12]} merged into {tip[:12]}"
+            merge = _Tree(objects, merged, f"the merge of {head} into {base}", folder)
+            proposed = _proposed(merge, paths, overlays, recall)
+        # What is proposed is always checked whole. Only the earlier versions take a shortcut.
+        after = checked_fleet(under_policy(proposed, policy), strict)
 
-    def fleet_at(earlier: str) -> ResolvedFleet | None:
-        try:
-            with _Tree(earlier, earlier, folder) as tree:
-                return _base(tree, earlier, paths, overlays, recall, policy)[0]
-        except GeeError:  # The first commit has no parent, nor has the oldest of a shallow clone.
-            return None
+        def check_earlier(manifests: Manifests) -> ResolvedFleet:
+            return checked_beside(under_policy(manifests, policy), after.fleet)
 
-    def find_deleted(names: Collection[str]) -> dict[str, EffectiveGee]:
-        if before is None:  # It is not known which Gees are new.
-            return {}
-        inside = [
-            os.path.relpath(_from_the_top(given, folder), folder or ".") for given in (*paths, *overlays)
-        ]
-        return _deleted_gees(here, tip, inside, names, fleet_at)
+        tree = _Tree(objects, tip, base, folder, names_from_here=head is None)
+        before, caveats = _base(tree, base, paths, overlays, recall, check_earlier)
 
-    plan = plan_between(before, after.fleet, consent, find_deleted)
+        def fleet_at(earlier: str) -> ResolvedFleet | None:
+            try:
+                tree = _Tree(objects, earlier, earlier, folder)
+                return _base(tree, earlier, paths, overlays, recall, check_earlier)[0]
+            except GeeError:  # The first commit has no parent, nor has the oldest of a shallow clone.
+                return None
+
+        def find_deleted(names: Collection[str]) -> dict[str, EffectiveGee]:
+            if before is None:  # It is not known which Gees are new.
+                return {}
+            inside = [
+                os.path.relpath(_from_the_top(given, folder), folder or ".") for given in (*paths, *overlays)
+            ]
+            return _deleted_gees(here, tip, inside, names, fleet_at)
+
+        plan = plan_between(before, after.fleet, consent, find_deleted)
     fleet_wide = plan.authority.fleet_wide or _stops_other_teams(plan, before)
     fleet_wide += _changed_pipelines(here, tip, merged)
     plan = replace(plan, authority=replace(plan.authority, fleet_wide=fleet_wide))
@@ -152,16 +163,21 @@ def _proposed(merge: _Tree, paths: Sequence[str], overlays: Sequence[str], recal
 
 
 def _base(
-    tree: _Tree, base: str, paths: Sequence[str], overlays: Sequence[str], recall: LoadCache, policy: Policy
+    tree: _Tree,
+    base: str,
+    paths: Sequence[str],
+    overlays: Sequence[str],
+    recall: LoadCache,
+    check: Callable[[Manifests], ResolvedFleet],
 ) -> tuple[ResolvedFleet | None, tuple[Diagnostic, ...]]:
     """A broken base must not block the change that mends it, nor let anything pass as unchanged."""
     try:
         try:
-            return checked_fleet(under_policy(load(paths, overlays, tree, recall), policy)).fleet, ()
+            return check(load(paths, overlays, tree, recall)), ()
         except (NotInTree, NoResources):
             paths, overlays = _with_resources(tree, paths), _with_resources(tree, overlays)
         if paths:
-            return checked_fleet(under_policy(load(paths, overlays, tree), policy)).fleet, ()
+            return check(load(paths, overlays, tree)), ()
         problem, detail = f"{base} has no manifests there yet", ""
     except GeeError as error:
         first = next(found for found in error.diagnostics if found.severity == "error")

@@ -245,8 +245,8 @@ def applied_both_ways(project, *flags):
     return quick
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", "4"))))
-def test_it_equals_the_whole_plan_over_random_edits(project, spared, seed):
+def started_author(project, seed):
+    """One that has written a valid fleet, with resources of every kind."""
     author = Author(project, seed)
     author.documents["Gee", "ann"], author.places["Gee", "ann"] = gee("ann"), FILES[0]
     for kind in [*NAMES, *["Gee"] * 14, "Team", "Team"]:
@@ -256,6 +256,12 @@ def test_it_equals_the_whole_plan_over_random_edits(project, spared, seed):
         if project.gee("validate", *FLAGS).code:
             author.go_back_to(good)
     author.write()
+    return author
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", "4"))))
+def test_it_equals_the_whole_plan_over_random_edits(project, spared, seed):
+    author = started_author(project, seed)
     project.gee("apply", *FLAGS).expect()
     for _ in range(20):
         good = author.state()
@@ -275,51 +281,49 @@ def denying(group, item):
 
 AWAKE = {"level": "autonomous"}
 SERVER = {"name": "tracker", "command": "serve"}
+WAYS_TO_REACH = [
+    ({"extends": ["x"]}, resource("GeeTemplate", "x"), resource("GeeTemplate", "x", role="New"), "New"),
+    ({}, team("x"), team("x", gees=["ann"], guardrails=tools("none")), "no tools left"),
+    (
+        {"teams": ["red"]},
+        None,
+        resource("Endeavor", "x", teams=["red"], guardrails=tools("none")),
+        "no tools",
+    ),
+    ({"replicas": 0, "teams": ["x"]}, team("x"), None, "unknown Team"),
+    ({"replicas": 1}, None, gee("ann-1"), "duplicate"),
+    ({"is_prime": True}, None, gee("bob", is_prime=True), "both prime"),
+    ({"endeavors": ["lunch"]}, None, resource("Endeavor", "launch"), "did you mean 'launch'"),
+    ({"autonomous": AWAKE}, resource("Objective", "x", title="X", assign="all"), None, "nothing to wake"),
+    (
+        {"metadata": {"labels": {"env": "Prod"}}},
+        None,
+        resource("Guardrail", "x", applies_to={"labels": {"env": "prod"}}),
+        "by the spelling",
+    ),
+    (
+        {"mcp_servers": [SERVER], "guardrails": denying("mcp_servers", "trackr")},
+        gee("bob", mcp_servers=[SERVER | {"name": "trackr"}]),
+        gee("bob"),
+        "did you mean 'tracker'",
+    ),
+    (
+        {"teams": ["x"], "replicas": 2},
+        team("x", guardrails=tools("exclude", "Bash")),
+        team("z", metadata={"renamed_from": "x"}, guardrails=tools("exclude", "Bash")),
+        '"same"',
+    ),
+    (
+        {"metadata": {"labels": {"Env": "prod", "env": "dev"}}},
+        None,
+        resource("Guardrail", "x", applies_to={"labels": {"Env": "prod"}}, **tools("none")),
+        "no tools",
+    ),
+    ({"teams": ["x"]}, *[team("x", guardrails=tools("exclude", "Write"))] * 2, "other.yaml"),
+]
 
 
-@pytest.mark.parametrize(
-    ("ann", "before", "after", "said"),
-    [
-        ({"extends": ["x"]}, resource("GeeTemplate", "x"), resource("GeeTemplate", "x", role="New"), "New"),
-        ({}, team("x"), team("x", gees=["ann"], guardrails=tools("none")), "no tools left"),
-        (
-            {"teams": ["red"]},
-            None,
-            resource("Endeavor", "x", teams=["red"], guardrails=tools("none")),
-            "no tools",
-        ),
-        ({"replicas": 0, "teams": ["x"]}, team("x"), None, "unknown Team"),
-        ({"replicas": 1}, None, gee("ann-1"), "duplicate"),
-        ({"is_prime": True}, None, gee("bob", is_prime=True), "both prime"),
-        ({"endeavors": ["lunch"]}, None, resource("Endeavor", "launch"), "did you mean 'launch'"),
-        ({"autonomous": AWAKE}, resource("Objective", "x", title="X", assign="all"), None, "nothing to wake"),
-        (
-            {"metadata": {"labels": {"env": "Prod"}}},
-            None,
-            resource("Guardrail", "x", applies_to={"labels": {"env": "prod"}}),
-            "by the spelling",
-        ),
-        (
-            {"mcp_servers": [SERVER], "guardrails": denying("mcp_servers", "trackr")},
-            gee("bob", mcp_servers=[SERVER | {"name": "trackr"}]),
-            gee("bob"),
-            "did you mean 'tracker'",
-        ),
-        (
-            {"teams": ["x"], "replicas": 2},
-            team("x", guardrails=tools("exclude", "Bash")),
-            team("z", metadata={"renamed_from": "x"}, guardrails=tools("exclude", "Bash")),
-            '"same"',
-        ),
-        (
-            {"metadata": {"labels": {"Env": "prod", "env": "dev"}}},
-            None,
-            resource("Guardrail", "x", applies_to={"labels": {"Env": "prod"}}, **tools("none")),
-            "no tools",
-        ),
-        ({"teams": ["x"]}, *[team("x", guardrails=tools("exclude", "Write"))] * 2, "other.yaml"),
-    ],
-)
+@pytest.mark.parametrize(("ann", "before", "after", "said"), WAYS_TO_REACH)
 def test_each_way_that_an_edit_reaches_a_gee_in_another_file(project, ann, before, after, said):
     project.declare(gee("ann", **ann), path="manifests/ann.yaml")
     project.declare(team("red"), path="manifests/red.yaml")
