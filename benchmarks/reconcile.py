@@ -53,17 +53,23 @@ class Case:
     status: int = 0
     before: Callable[[], None] = lambda: None
     times: list[float] = field(default_factory=list)
+    cpu_times: list[float] = field(default_factory=list)
     megabytes: float = 0
 
     @property
     def seconds(self) -> float:
         return statistics.median(self.times)
 
+    @property
+    def cpu_seconds(self) -> float:
+        return statistics.median(self.cpu_times)
+
     def run(self) -> None:
         self.before()
         os.sync()
-        seconds, megabytes = self.bench.once(*self.command, status=self.status)
+        seconds, cpu_seconds, megabytes = self.bench.once(*self.command, status=self.status)
         self.times.append(seconds)
+        self.cpu_times.append(cpu_seconds)
         self.megabytes = max(self.megabytes, megabytes)
 
 
@@ -86,8 +92,8 @@ class Bench:
         self.edit()
         self.commit()
 
-    def once(self, *command: str, status: int = 0) -> tuple[float, float]:
-        """Seconds, and megabytes at the peak."""
+    def once(self, *command: str, status: int = 0) -> tuple[float, float, float]:
+        """Seconds, seconds of CPU with those of its children, and megabytes at the peak."""
         began = time.perf_counter()
         process = subprocess.Popen(
             command, cwd=self.manifests.parent, env=self.environ, stdout=subprocess.DEVNULL
@@ -97,7 +103,7 @@ class Bench:
         process.returncode = os.waitstatus_to_exitcode(outcome)
         if process.returncode != status:
             sys.exit(f"{' '.join(command)} exited {process.returncode}, not {status}")
-        return seconds, usage.ru_maxrss / 1024
+        return seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
     def empty(self, *folders: Path) -> None:
         # Moved, since a file system is slow to reuse what was just deleted.
