@@ -78,6 +78,6 @@ def _queue_health(connection: Connection, host: Host, health: Health) -> None:
         return f"The home is not in sync with its branch: {heard[0] if heard else health.state}"
 
     source, about = Source(EVERYONE, EVERYONE, "", health.revision), [health.reason]
-    fields = {"state": health.state, "commit": health.commit or ""}
-    if queue_notice(connection, host, source, "sync", wording, about, **fields):
+    commit = health.commit or ""
+    if queue_notice(connection, host, source, "sync", wording, about, state=health.state, commit=commit):
         events.record(connection, source, host.clock.now(), SyncChanged(list(health.news)), wording(about))
