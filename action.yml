@@ -42,11 +42,11 @@ runs:
     - name: Install gee
       if: inputs.executable == ''
       shell: bash
-      # Not the checkout, where a pull request's venv.py or pip.py would be imported.
+      # Not the checkout, where a pull request's .python-version would choose the interpreter.
       working-directory: ${{ runner.temp }}
-      run: |
-        python3 -m venv --clear gee-action
-        gee-action/bin/python -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
+      run: python3 -I "$GITHUB_ACTION_PATH/action/install.py" gee-action "$INPUT_COMMAND"
+      env:
+        INPUT_COMMAND: ${{ inputs.command }}
 
     - name: Run gee
       shell: bash

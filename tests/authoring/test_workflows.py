@@ -3,12 +3,14 @@
 import json
 import os
 import shutil
-import sysconfig
+import subprocess
+from importlib.metadata import distributions
 from itertools import count
 
 import pytest
+from packaging.utils import canonicalize_name
 
-from tests.support.actions import ACTION, Runner, read_yaml
+from tests.support.actions import ACTION, Runner, copy_action, pinned, read_yaml, unmet
 from tests.support.github import REPO, TOKEN, FakeGitHub
 from tests.support.model import say
 from tests.support.project import REPOSITORY, gee, resource, snapshot
@@ -161,29 +163,76 @@ def test_a_copy_of_gee_in_the_repository_is_asked_for_and_then_installed(hosted,
     project.commit()
     assert "Copy gee's source into" in hosted.run("review").expect(1).log
 
-    copy = project.root / ".github/actions/gee"
-    for name in ("reconciler", "action"):
-        shutil.copytree(REPOSITORY / name, copy / name, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("action.yml", "pyproject.toml", "README.md"):
-        shutil.copy(REPOSITORY / name, copy)
-    for name in ("venv.py", "pip.py"):
+    copy_action(project.root / ".github/actions/gee")
+    for name in ("venv.py", "pip.py", "sitecustomize.py", "typer.py", "reconciler.py"):
         project.write(name, "raise SystemExit('code from the checkout ran')")
+    project.write("pip.conf", "[global]\nno-index = true\n")
+    project.write("uv.toml", "no-index = true\n")
     project.commit()
-    # No index: the build backend and the dependencies are those of the tests. pip reads 0 as "no isolation".
-    offline = {"PIP_NO_INDEX": "1", "PIP_NO_DEPS": "1", "PIP_NO_BUILD_ISOLATION": "0", "PIP_NO_COMPILE": "0"}
-    libraries = project.home.with_name("libraries")
-    libraries.mkdir()
-    for entry in os.scandir(sysconfig.get_path("purelib")):
-        if "reconciler" not in entry.name:
-            (libraries / entry.name).symlink_to(entry.path)
-    runner = hosted.runner(env=offline | {"PYTHONPATH": str(libraries)}, installs=True)
+    runner = hosted.runner(installs=True)
+    runner.env["PYTHONPATH"] = str(runner.workspace)
     steps = [
         {"uses": "actions/checkout@v6"},
-        {"uses": "./.github/actions/gee", "with": {"command": "validate"}},
+        {"uses": "./.github/actions/gee", "with": {"command": "apply"}},
         {"run": '"$RUNNER_TEMP/gee-action/bin/gee" init "$RUNNER_TEMP/fleet"'},
+        {"run": '"$RUNNER_TEMP/gee-action/bin/gee" status'},
     ]
-    runner.run_steps(steps).expect(0)
+    assert "Gee/analyst" in runner.run_steps(steps).expect(0).summary
     assert len(list(runner.temp.glob("fleet/.github/workflows/*"))) == 4
+    assert_installed(runner, "review.txt", "runtime.txt")
+
+
+def assert_installed(runner, *files):
+    """Just what they pin, and all that those packages require."""
+    libraries = map(str, runner.temp.glob("gee-action/lib/*/site-packages"))
+    found = {canonicalize_name(package.name): package for package in distributions(path=list(libraries))}
+    found = {name: package for name, package in found.items() if name not in ("pip", "setuptools")}
+    versions = {name: package.version for name, package in found.items()}
+    assert versions == pinned("installer.txt", *files)
+    for package in found.values():
+        assert not unmet(package.requires or (), versions), package.name
+
+
+def test_a_review_works_with_only_the_packages_that_are_installed_for_it(hosted, project):
+    """The sample fleet has templates, includes, skills, schedules and Triggers."""
+    shutil.rmtree(project.root / "manifests")
+    shutil.copytree(REPOSITORY / "manifests", project.root / "manifests")
+    rules = [{"deny": ["Bash"], "matching": ["curl *"]}, {"ask": ["Bash"], "during": {"days": ["sun"]}}]
+    ann = gee("ann", guardrails={"call_rules": rules}, autonomous={"heartbeat_cron": "0 9 * * *"})
+    test = resource("Test", "greets", gee="ann", given={"message": "Hello"}, expect=[{"says": "hello"}])
+    project.write("manifests/ann.yaml", json.dumps([ann, test]))
+    project.commit()
+    hosted.propose("manifests/ann.yaml", 'curl *"]', 'curl -d *"]')
+    runner = hosted.runner(installs=True)
+    outcome = runner.run_workflow(project.root / ".github/workflows/gee-review.yml").expect(3)
+    assert "curl -d" in hosted.github.comments[1][0]["body"] and "::warning::" not in outcome.log
+    assert_installed(runner, "review.txt")
+    assert not {"anthropic", "sqlalchemy", "cryptography"} & pinned("review.txt").keys()
+
+    installed = str(runner.temp / "gee-action/bin/gee")
+
+    def review(code, event=None):
+        steps = [{"uses": "actions/checkout@v6", "with": {"fetch-depth": 0}}]
+        steps += [{"uses": ACTION, "with": {"executable": installed}}]
+        outcome = hosted.runner(event).run_steps(steps).expect(code)
+        assert "::warning::" not in outcome.log and "internal error" not in outcome.log
+        return hosted.github.comments[1][0]["body"]
+
+    assert "**Accepted**" in review(0, LABELED)
+    hosted.propose("manifests/ann.yaml", "0 9 * * *", "0 * * * *")
+    assert "0 * * * *" in review(0, LABELED)
+    hosted.propose("manifests/templates.yaml", "model: sonnet", "model: opus")
+    assert "opus" in review(0, LABELED)
+    hosted.propose("manifests/text/guidance.md", ".", ". Be brief.")
+    assert "Be brief." in review(0, LABELED)
+    hosted.propose("manifests/templates.yaml", "model: sonnet", "modle: sonnet")
+    assert "modle" in review(2)
+
+    models = {"models": {"mode": "exclude", "items": ["sonnet"]}}
+    project.declare(resource("Guardrail", "cheap", applies_to="all", permissions=models), path="policy.yaml")
+    for command in (["validate"], ["diff", "--base=main"]):
+        done = subprocess.run([installed, *command, "--policy=policy.yaml"], capture_output=True, text=True)
+        assert done.returncode == 2 and "Policy/cheap" in done.stderr, done.stderr
 
 
 def test_the_review_runs_for_a_retargeted_pull_request_and_in_a_merge_queue(hosted):

@@ -5,11 +5,14 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 from ruamel.yaml import YAML
 
 from tests.support.forks import quick_gee
@@ -21,6 +24,33 @@ ACTION = "acme/gee@" + "1" * 40
 
 def read_yaml(path):
     return YAML(typ="safe").load(path)
+
+
+def copy_action(folder):
+    for name in ("reconciler", "action"):
+        shutil.copytree(REPOSITORY / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copy(REPOSITORY / "action.yml", folder)
+
+
+def _applying(lines, platform):
+    for requirement in map(Requirement, lines):
+        if not requirement.marker or requirement.marker.evaluate({"extra": "", **platform}):
+            yield requirement
+
+
+def pinned(*files, **platform):
+    """Each package's version in these files of the action. `platform` overrides this machine's markers."""
+    text = "".join((REPOSITORY / "action" / name).read_text() for name in files)
+    pins = _applying(re.findall(r"(?m)^(\w.*) \\$", text), platform)
+    return {canonicalize_name(pin.name): str(pin.specifier).removeprefix("==") for pin in pins}
+
+
+def unmet(requirements, versions, **platform):
+    return [
+        str(wanted)
+        for wanted in _applying(requirements, platform)
+        if (name := canonicalize_name(wanted.name)) not in versions or versions[name] not in wanted.specifier
+    ]
 
 
 @dataclass
@@ -51,6 +81,8 @@ class Runner:
             "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
             **(env or {}),
         }
+        if installs:
+            self.env.pop("SSL_CERT_FILE", None)  # Other tests trust no public host, and the index is one.
         self.log = ""
 
     def run_workflow(self, path):
@@ -73,7 +105,7 @@ class Runner:
         if "uses" in step:
             return self._use(step["uses"], step.get("with", {}), env)
         if step.get("name") == "Install gee" and not self.installs:
-            # Installing takes seconds, so one test does it and the rest borrow this `gee`.
+            # Installing takes seconds, so a few tests do it and the rest borrow this `gee`.
             (self.temp / "gee-action").symlink_to(Path(quick_gee()).parents[1])
             return 0
         done = subprocess.run(
