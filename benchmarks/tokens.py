@@ -168,16 +168,17 @@ def triage(release: beside.Release, events: int) -> list[Exchange]:
     return exchanges
 
 
-def cost(cache: PromptCache, at: float, request: Request, reply: Reply) -> float:
+def cost(cache: PromptCache, at: float, request: Request, reply: Reply) -> Counter[str]:
     """In dollars, at the published prices."""
-    tokens = cache.bill(request, at)
-    usage = Usage(
-        input_tokens=sum(tokens),
-        cache_write_tokens=tokens.written,
-        cache_read_tokens=tokens.read,
-        output_tokens=len(json.dumps([reply.text, reply.calls])) // BYTES_PER_TOKEN,
-    )
-    return float(calc_price(usage, request["model"], provider_id="anthropic").total_price)
+    plain, written, read = cache.bill(request, at)
+    said = len(json.dumps([reply.text, reply.calls])) // BYTES_PER_TOKEN
+    parts = {
+        "replies": Usage(output_tokens=said),
+        "new input": Usage(input_tokens=plain + written, cache_write_tokens=written),
+        "cached input": Usage(input_tokens=read, cache_read_tokens=read),
+    }
+    prices = (calc_price(usage, request["model"], provider_id="anthropic") for usage in parts.values())
+    return Counter({part: float(price.total_price) for part, price in zip(parts, prices, strict=True)})
 
 
 def costs(exchanges: list[Exchange]) -> Counter[str]:
@@ -185,10 +186,11 @@ def costs(exchanges: list[Exchange]) -> Counter[str]:
     found, shared = Counter[str](), PromptCache()
     alone: dict[str, PromptCache] = {}
     for at, request, reply in exchanges:
-        found["side calls" if request.side_purpose else "work"] += cost(shared, at, request, reply)
+        paid = cost(shared, at, request, reply)
+        found.update({"side calls": paid.total()} if request.side_purpose else paid)
+        found["all"] += paid.total()
         conversation = request.text if request.side_purpose else re.findall(r"#\d+", request.opening)[0]
-        found["cold"] += cost(alone.setdefault(conversation, PromptCache()), at, request, reply)
-    found["all"] = found["work"] + found["side calls"]
+        found["cold"] += cost(alone.setdefault(conversation, PromptCache()), at, request, reply).total()
     return found
 
 
@@ -211,7 +213,8 @@ def main() -> None:
     print(f"| Case | Now | {arguments.beside} | Ratio | Target | |\n|---|---|---|---|---|---|")
     met = row("Sent for a small job", *sent, "{:.1f} kB", TARGET)
     met &= row(f"{arguments.events} triage events", ours["all"], theirs["all"], "${:.3f}", TARGET)
-    row("Of that, side calls", ours["side calls"], theirs["side calls"], "${:.3f}")
+    for part in ("replies", "new input", "cached input", "side calls"):
+        row(f"Of that, {part}", ours[part], theirs[part], "${:.3f}")
     row("The same events, over five minutes apart", ours["cold"], theirs["cold"], "${:.3f}")
     sys.exit(not met)
 

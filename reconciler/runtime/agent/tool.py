@@ -163,7 +163,17 @@ class RunTool(Tool[Input]):
         return cls(kit.run)
 
 
-_CLOSED = ("additionalProperties", False)
+# A call that breaks one of these is refused all the same, and told why.
+_SELF_EVIDENT = (
+    *(("minimum", 0), ("minimum", 1), ("minLength", 1), ("minItems", 1), ("pattern", r"\S")),
+    ("additionalProperties", False),
+)
+
+
+def _telling(schema: JsonSchemaValue) -> JsonSchemaValue:
+    return {
+        key: value for key, value in schema.items() if key != "title" and (key, value) not in _SELF_EVIDENT
+    }
 
 
 class _BriefSchema(GenerateJsonSchema):
@@ -173,13 +183,12 @@ class _BriefSchema(GenerateJsonSchema):
         return False  # It would be the field's name again.
 
     def model_schema(self, schema: core_schema.ModelSchema) -> JsonSchemaValue:
-        whole = super().model_schema(schema)
-        # An input that is not listed is refused all the same, by name.
-        return {key: value for key, value in whole.items() if (key, value) != _CLOSED and key != "title"}
+        whole = _telling(super().model_schema(schema))
+        return whole | {"properties": {name: _telling(field) for name, field in whole["properties"].items()}}
 
     def default_schema(self, schema: core_schema.WithDefaultSchema) -> JsonSchemaValue:
-        """That a field is optional shows in `required`, so it needs no empty default and no null."""
-        if schema.get("default", ...) not in ("", None, []):
+        """That a field is optional shows in `required`, so it needs no null and no empty default."""
+        if schema.get("default", ...) not in ("", None, [], False):
             return super().default_schema(schema)
         inner = schema["schema"]
         return self.generate_inner(inner["schema"] if inner["type"] == "nullable" else inner)

@@ -14,7 +14,7 @@ from reconciler.runtime.tools.in_sandbox import SandboxTool
 
 
 class FileInput(ToolInput):
-    file_path: str = Field(description="Absolute, or relative to the working directory.")
+    file_path: str
 
 
 Call = TypeVar("Call", bound=FileInput)
@@ -76,7 +76,7 @@ class EditingTool(SandboxTool[Call]):
 
 
 class WriteInput(FileInput):
-    content: str = Field(description="The whole text of the file.")
+    content: str
 
 
 class Write(EditingTool[WriteInput]):
@@ -120,7 +120,7 @@ class EditInput(Replacement, FileInput):
 
 class Edit(EditingTool[EditInput]):
     name = "Edit"
-    description = "Replace exact text in a file. It fails unless there is one match, or replace_all is set."
+    description = "Replace exact text in a file."
     input_model = EditInput
 
     def rewrite(self, call: EditInput, text: str | None) -> str:

@@ -13,14 +13,14 @@ from reconciler.text import shorten
 
 
 class ReadInput(ToolInput):
-    file_path: str = Field(description="Absolute, or relative to the working directory.")
-    offset: int = Field(default=1, ge=0, description="The first line to show, counted from 1.")
+    file_path: str
+    offset: int = Field(default=1, ge=0, description="The first line to show.")
     limit: int = Field(default=2000, ge=1, description="How many lines.")
 
 
 class Read(SandboxTool[ReadInput]):
     name = "Read"
-    description = "Read a text file, with line numbers. A long file comes in parts: use offset for the next."
+    description = "Read a text file, with line numbers. A long file comes in parts."
     input_model = ReadInput
 
     def subject(self, call: ReadInput) -> list[str]:

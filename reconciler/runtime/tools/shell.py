@@ -4,6 +4,7 @@ import uuid
 from pathlib import Path
 
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from reconciler.runtime.agent.tool import ToolError, ToolInput, ToolResult
 from reconciler.runtime.tools.in_sandbox import SandboxTool
@@ -15,7 +16,8 @@ class BashInput(ToolInput):
     command: str = Field(min_length=1)
     timeout: int = Field(default=120_000, ge=1, le=600_000, description="In milliseconds.")
     run_in_background: bool = Field(default=False, description="Return at once, with an id for JobOutput.")
-    description: str = Field(default="", description="What the command is for, in a few words.")
+    description: SkipJsonSchema[str] = ""
+    """Models send it from habit. Nothing acts on it, so none is asked to spend tokens on it."""
 
 
 class Bash(SandboxTool[BashInput]):

@@ -87,3 +87,27 @@ def test_usage_shows_the_shares_of_the_cache_and_of_side_calls(project, model):
     (row,) = project.gee("usage", "-o", "json").expect().json["rows"]
     assert (row["side_usd"], row["cost_usd"]) == (0.001, 0.004), json.dumps(row)
     assert [cell for cell in project.gee("usage").out.split() if cell.endswith("%")] == ["80%", "25%"]
+
+
+def test_what_a_schema_leaves_out_still_holds(project, model, sandbox):
+    project.apply(worker())
+    calls = call("Read", file_path="a", limit=0) + call("Bash", command="echo hi", description="Greet")
+    model.script(calls, say("Done."))
+    run(project)
+    schemas = {tool["name"]: tool["input_schema"]["properties"] for tool in model.requests[0]["tools"]}
+    assert "minimum" not in schemas["Read"]["limit"] and "description" not in schemas["Bash"]
+    assert schemas["Bash"]["timeout"].keys() == {"default", "description", "maximum", "type"}
+    refused, greeted = (result["content"] for result in model.requests[1].results)
+    assert "limit: Input should be greater than or equal to 1" in refused and greeted == "hi"
+
+
+def test_the_prompt_holds_only_the_identity_that_was_gained(project, model):
+    project.apply(talker())
+    model.script(then=say("Done."))
+    model.aside("reflection", say("## What I Know\nTotals add floats."))
+    run(project)
+    run(project)
+    first, second = (request.system for request in model.requests)
+    assert "Your identity so far" not in first and "You are fixer" in first
+    assert "## What I Know\nTotals add floats." in second and "## My Track Record\n1 activation" in second
+    assert "Who I Am" not in second and "My Current Priorities" not in second

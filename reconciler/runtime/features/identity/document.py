@@ -51,6 +51,14 @@ def experience(parts: Mapping[str, str]) -> str:
     return sections.join(shown).removeprefix("# Identity\n").strip()
 
 
+def gained(gee: AppliedGee, parts: Mapping[str, str]) -> str:
+    """For the Gee's own prompt, which gives its name already: the experience that it did not start with."""
+    start = sections.split(starting_identity(gee.spec, gee.gee_id, ""))
+    return experience(
+        {title: body for title, body in parts.items() if title != WHO and body != start.get(title)}
+    )
+
+
 def learned_in(reply: str) -> dict[str, str]:
     """All that is taken from a model: the sections that are its own to write, with no heading inside."""
     offered = sections.split(re.sub(r"(?m)^ *#+ +", "## ", reply))

@@ -45,7 +45,7 @@ class IdentityFeature(Feature):
         if not briefing.exposed:
             with briefing.read() as connection:
                 identity = evolution.up_to_date(connection, gee)
-            yield titled("Your identity so far", document.experience(identity))
+            yield titled("Your identity so far", document.gained(gee, identity))
         with briefing.read() as connection:
             own = objectives.open_for(connection, fleet, gee, briefing.activation_id)[:_MOST_OBJECTIVES]
             cue = " ".join([briefing.task, *(objective.spec.title for objective in own)])

@@ -115,7 +115,7 @@ class Comment(PostingTool[CommentInput]):
 
 
 class LabelInput(ItemInput):
-    labels: list[str] = Field(min_length=1, max_length=100, description="Those to add.")
+    labels: list[str] = Field(min_length=1, max_length=100)
 
 
 class Label(PostingTool[LabelInput]):
