@@ -238,4 +238,6 @@ class Guardrails(Model):
     )
 
 
+# Built now, so that pydantic reuses its schema in each kind that has guardrails.
+Guardrails.model_rebuild()
 NO_GUARDRAILS = Guardrails.model_construct()
