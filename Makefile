@@ -5,8 +5,9 @@ BIN := $(VENV)/bin
 DEMO_HOME := .demo-home
 # Without cached bytecode, each worker and each gee that a test starts would compile everything again.
 PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto --dist worksteal
+BENCHMARKS := reconcile waiting owning_teams action_install tokens daemon following_acts outcomes written_tests images
 
-.PHONY: test test-quick lint local-model demo docs schemas benchmark
+.PHONY: test test-quick lint local-model demo docs schemas pins benchmark
 
 test: $(VENV)/.dev
 	$(BIN)/python -m compileall -q reconciler
@@ -36,15 +37,12 @@ docs: schemas
 schemas: $(VENV)/.product
 	$(BIN)/gee schema > schemas/gee.schema.json
 
+pins: $(VENV)/.dev
+	$(BIN)/python -m scripts.pin_action
+
+# One that fails does not keep the others from running.
 benchmark: $(VENV)/.dev
-	$(BIN)/python -m benchmarks.reconcile
-	$(BIN)/python -m benchmarks.owning_teams
-	$(BIN)/python -m benchmarks.daemon
-	$(BIN)/python -m benchmarks.following_acts
-	$(BIN)/python -m benchmarks.outcomes
-	$(BIN)/python -m benchmarks.written_tests
-	$(BIN)/python -m benchmarks.images
-	$(BIN)/python -m benchmarks.tokens
+	@status=0; for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || status=1; done; exit $$status
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
