@@ -1,6 +1,7 @@
 """Reading the list of what needs a person, acknowledging an entry, and telling people of it."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -11,6 +12,9 @@ from reconciler.operations.access import Scope
 from reconciler.operations.declaration import operation
 from reconciler.operations.needs import FAILURE_TOPIC, Need, gather, need_id, recorded_as_held
 from reconciler.operations.status import needs_of, statuses, under_way
+from reconciler.resolve.selectors import selects
+from reconciler.resolve.view import FleetView
+from reconciler.resources.specs import Notification
 from reconciler.runtime.host import Host
 from reconciler.runtime.notices import queue_notice
 from reconciler.runtime.state import events, need_marks, problems
@@ -98,9 +102,8 @@ def announce(scope: Scope) -> None:
     event tells of, so that by default no Gee is stuck unnoticed.
     """
     entries = scope.home.fleet().settings.notify
-    attending = {entry.url.secret for entry in entries if "attention" in entry.events}
-    others = [entry for entry in entries if "failure" in entry.events and entry.url.secret not in attending]
-    if not (attending or others):
+    attending = any("attention" in entry.events for entry in entries)
+    if not (attending or any("failure" in entry.events for entry in entries)):
         return
     host = scope.home.writer()
     fleet, now = host.fleet(), host.clock.now()
@@ -128,7 +131,19 @@ def announce(scope: Scope) -> None:
             source, wording = Source(uid, name, "", fleet.revision), partial(_notice, needs[0], link)
             queue_notice(connection, host, source, "attention", wording, names, link=link)
             if is_untold:
-                queue_notice(connection, host, source, "failure", wording, names, entries=others, link=link)
+                for own, rest in _not_attending(fleet.stored, names):
+                    queue_notice(connection, host, source, "failure", wording, rest, entries=own, link=link)
+
+
+def _not_attending(fleet: FleetView, names: list[str]) -> Iterator[tuple[list[Notification], list[str]]]:
+    """Each webhook's entries, and those of these Gees for which it does not take `attention`."""
+    webhooks: dict[str, list[Notification]] = defaultdict(list)
+    for entry in fleet.settings.notify:
+        webhooks[entry.url.secret].append(entry)
+    for entries in webhooks.values():
+        attended = [entry.gees for entry in entries if "attention" in entry.events]
+        if rest := [name for name in names if not any(selects(gees, fleet.gees[name]) for gees in attended)]:
+            yield entries, rest
 
 
 def _without_an_event(connection: Connection, needs: list[Need]) -> set[str]:

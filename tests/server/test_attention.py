@@ -10,7 +10,7 @@ from tests.server.test_agreement import entries
 from tests.support.activations import fleet, run, talker
 from tests.support.daemons import daemon_thread, states
 from tests.support.model import call, error, say
-from tests.support.project import gee
+from tests.support.project import gee, resource
 
 
 @pytest.fixture(autouse=True)
@@ -157,6 +157,37 @@ def test_a_problem_with_no_notice_of_its_own_is_told_by_default(
     project.gee("tick").expect()
     project.gee("tick").expect()
     assert [post["event"] for post in webhook.posts] == sent_as
+
+
+def test_a_webhook_that_takes_attention_for_some_gees_hears_of_the_rest(project, model, clock, webhook):
+    hook = {"url": {"secret": "hook"}}
+    watching = hook | {"events": ["attention"], "gees": {"gees": ["watched"]}}
+    project.apply(fleet(notify=[hook, watching]), talker(), talker("watched"))
+    with Home() as home, home.writer().database.write() as connection:
+        for uid in home.fleet().gee_uids.values():
+            problems.put(connection, problems.Problem(uid, "repo shop", "no checkout", "", clock.now()))
+    project.gee("tick").expect()
+    heard = sorted((post["event"], post["text"].partition(":")[0]) for post in webhook.posts)
+    assert heard == [("attention", "watched"), ("failure", "fixer")]
+
+
+def test_work_that_is_left_unfinished_is_told_by_default(project, model, webhook):
+    goal = resource("Objective", "ship", title="Ship", assign="all")
+    project.apply(fleet(notify=[{"url": {"secret": "hook"}}]), talker(), goal)
+    model.script(call("UpdateObjective", objective="ship", status="in_progress", note="Half."), say("Bye."))
+    run(project)
+    project.gee("tick").expect()
+    (post,) = webhook.posts
+    assert post["event"] == "failure" and "it has not finished ship" in post["text"]
+
+
+def test_a_failure_is_not_told_again_because_another_webhook_takes_attention(project, model, webhook):
+    hooks = [{"url": {"secret": "hook"}}, {"url": {"secret": "other"}, "events": ["attention"]}]
+    project.apply(fleet(notify=hooks), talker())
+    model.script(error(400))
+    run(project, code=2)
+    project.gee("tick").expect()
+    assert [post["event"] for post in webhook.posts] == ["failure"]
 
 
 def test_a_run_that_ends_well_without_its_tools_is_told_of(project, model, webhook, monkeypatch):
