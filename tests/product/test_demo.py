@@ -69,3 +69,11 @@ def test_the_tour_stops_at_a_step_that_does_not_do_what_it_says(model, tmp_path)
         tour.run("diff")
     with pytest.raises(SystemExit, match="did not print '9 Gees'"):
         tour.run("diff", status=1, saying=["9 Gees"])
+
+
+def test_the_tour_does_not_read_the_users_own_settings(model, tmp_path, monkeypatch):
+    """If it did, it could write to their database."""
+    monkeypatch.setenv("GEE_DATABASE_URL", "not a database")
+    tour = Tour(tmp_path, tmp_path / "home", model)
+    tour.run("apply")
+    tour.run("status", saying=["triager"])

@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from reconciler.cli.output import show_warnings
+from reconciler.diagnostics import Diagnostic, Location
 from tests.support.activations import run, talker
 from tests.support.commands import all_commands
 from tests.support.model import call, error, say
@@ -61,6 +63,25 @@ def test_repos_that_differ_in_more_than_their_names_keep_their_own_lines(project
 
 
 @FORMATS
+def test_a_setup_or_a_ref_is_never_shown_beside_another_repos_name(project, output):
+    repos = [{"url": ACME + name, "ref": name, "setup": f"make {name}"} for name in ("shop", "site")]
+    project.declare(gee("ann", repos=repos))
+
+    assert {line for line in reasons(project, output) if ACME in line} == {
+        f"+ repo {ACME}shop at shop",
+        f"+ repo {ACME}site at site",
+        f"+ setup of {ACME}shop: make shop",
+        f"+ setup of {ACME}site: make site",
+    }
+
+
+@FORMATS
+def test_a_label_with_a_comma_is_not_shown_as_two(project, output):
+    project.declare(gee("ann", forge=["read", "label"], forge_labels=["bug", "small, safe"]))
+    assert {"+ forge label bug", "+ forge label small, safe"} <= set(reasons(project, output))
+
+
+@FORMATS
 def test_a_review_says_what_it_cannot_judge(project, output):
     project.declare(gee("ann", files={"notes.md": "Hello"}))
     assert "+ file notes.md added (gee cannot judge its effect)" in reasons(project, output)
@@ -74,6 +95,14 @@ def test_a_warning_about_many_gees_is_given_once_but_validate_gives_each(project
         said = project.gee(command).err
         assert said.count("nothing to wake it") == 1 and "the same goes for Gee/bob, Gee/cat;" in said
     assert project.gee("validate").expect().err.count("nothing to wake it") == 3
+
+
+def test_warnings_that_share_only_their_remedy_are_each_given(capsys):
+    place = Location("fleet.yaml")
+    said = [f"Gee/{name} cannot reach {name}.example" for name in ("ann", "bob", "cat")]
+    show_warnings(Diagnostic(message, "allow that host", place, severity="warning") for message in said)
+    shown = capsys.readouterr().err
+    assert all(message in shown for message in said) and "the same goes" not in shown
 
 
 def test_a_dry_run_groups_withheld_tools_and_shows_dollars(project):

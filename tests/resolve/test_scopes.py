@@ -228,3 +228,21 @@ def test_each_shared_budget_is_a_pool_and_not_the_gees_own_limit(project):
     )
     assert analyst["pools"] == {"Team/t": 0, "Endeavor/e": 7, "Fleet": 9}
     assert analyst["guardrails"]["resource_limits"]["max_cost_usd_per_day"] == 20
+
+
+@pytest.mark.parametrize(
+    "strict",
+    [
+        limits(max_cost_usd_per_day=1),
+        tools("exclude", "Bash"),
+        {"ceilings": {"level": "supervised"}},
+        {"never_do": ["Guess"]},
+        {"call_rules": [{"deny": ["Bash"], "matching": ["git push:*"]}]},
+    ],
+)
+def test_a_gee_does_not_take_the_guardrails_of_one_that_is_nearly_alike(project, strict):
+    free = {"autonomous": {"level": "autonomous"}}
+    project.apply(gee("ann", **free), gee("bob", guardrails=strict, **free))
+    project.declare(gee("ann", **free), gee("bob", **free))
+    (bob,) = project.gee("diff", "-o", "json").expect(1).json["authority"]
+    assert (bob["gee"], bob["verdict"]) == ("bob", "wider")

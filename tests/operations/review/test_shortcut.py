@@ -119,6 +119,29 @@ def test_only_the_gees_that_a_change_reaches_are_resolved_twice(project, reviewe
     assert (ann["gee"], ann["verdict"], reviewer.spared) == ("ann", "wider", [{"bob", "cy"}])
 
 
+def test_a_selector_that_moves_reaches_both_the_gee_it_leaves_and_the_one_it_takes(project, reviewer):
+    def declare(name):
+        rule = resource("Guardrail", "strict", applies_to={"gees": [name]}, **tools("exclude", "Bash"))
+        project.declare(gee("ann"), gee("bob"), gee("cy"), rule)
+
+    declare("ann")
+    base = project.commit()
+    declare("bob")
+    judged = reviewer.both_ways(base, "-o", "json").expect(1).json["authority"]
+    assert {entry["gee"]: entry["verdict"] for entry in judged} == {"ann": "wider", "bob": "narrower"}
+    assert reviewer.spared == [{"cy"}]
+
+
+def test_no_gee_is_spared_when_either_side_has_a_rename(project, reviewer):
+    commits = []
+    for named in (team("red"), team("blue", metadata={"renamed_from": "red"}), team("blue")):
+        project.declare(gee("ann"), named)
+        commits.append(project.commit())
+    reviewer.both_ways(commits[0], "--head", commits[1], "-o", "json")
+    reviewer.both_ways(commits[1], "--head", commits[2], "-o", "json")
+    assert reviewer.spared == [set(), set()]
+
+
 def test_gees_that_are_spared_count_against_a_mass_prune(project, reviewer):
     project.declare(gee("ann", replicas=3), path="manifests/kept.yaml")
     project.declare(gee("bob"), gee("cy"), path="manifests/gone.yaml")
@@ -134,3 +157,11 @@ def test_an_overlay_merges_over_a_gee_whose_yaml_was_dropped(project, reviewer):
     base = project.commit()
     project.declare(gee("ann", role="Analyst"), path="production/ann.yaml")
     assert "Clerk -> Analyst" in reviewer.both_ways(base, *FLAGS).expect(1).out
+
+
+def test_a_file_in_git_may_not_be_larger_than_one_on_disk(project):
+    project.declare(gee("ann"))
+    base = project.commit()
+    project.write("manifests/big.yaml", b"#".ljust(4 * 2**20 + 1, b"x"))
+    refusal = project.gee("diff", "--base", base, "--head", project.commit()).expect(2).err
+    assert "big.yaml is larger than 4 MiB" in refusal
