@@ -18,6 +18,8 @@ def make_home(home: Path) -> None:
     if not os.path.lexists(home / STATE_FOLDER) and set(os.listdir(home)) <= {"lost+found"}:
         with suppress(PermissionError):  # It is another account's, as a mounted volume may be.
             home.chmod(0o700)
+        # Or `git add -A` would publish a home that lies inside a repository.
+        (home / ".gitignore").write_text("*\n")
     (home / STATE_FOLDER).mkdir(mode=0o700, exist_ok=True)
 
 

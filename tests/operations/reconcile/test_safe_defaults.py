@@ -37,6 +37,16 @@ def test_a_new_home_is_private(project, command, made_empty):
     assert mode(project.home) == 0o700
 
 
+@pytest.mark.parametrize("in_use", [False, True])
+def test_git_ignores_a_home_that_gee_made_and_no_other(project, in_use):
+    project.declare(gee("ann"))
+    if in_use:
+        project.write("inner/notes.txt", "Kept in git on purpose")
+    project.gee("apply", "--home", "inner").expect(0)
+    project.commit()
+    assert ("inner/" in project.git("ls-files")) == in_use
+
+
 @pytest.mark.usefixtures("no_umask")
 def test_doctor_reports_an_open_home_whose_new_messages_are_private_anyway(project):
     def privacy():
