@@ -150,7 +150,7 @@ class RecordedResult(View):
         if not self.was_compared:
             return "-"
         before, after = self.recorded_cost_usd, self.new_cost_usd
-        return f"{dollars(before)} -> {dollars(after)}" + (f" ({after / before - 1:+.0%})" if before else "")
+        return f"{dollars(before)} -> {dollars(after)}" + (f" ({after / before - 1:+z.0%})" if before else "")
 
     @property
     def summary(self) -> str:
