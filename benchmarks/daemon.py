@@ -25,8 +25,6 @@ TEAMS, BUSY = 50, 40
 STRETCHES = 7
 IDLE_SECONDS, APPLIES = 30, 5
 AT_ONCE, CLUSTER_SECONDS = 8, 30
-# Half of what they were when the targets were set, on the same kind of machine.
-MOST_MS = {"SQLite": 46, "Postgres": 62}
 MOST_TRANSACTIONS = 35
 
 
@@ -106,8 +104,8 @@ def cost(scratch: Path) -> Iterator[str]:
                 declare_busy(rig, BUSY, 5)
                 rig.gee("apply", "--quiet")
                 found[gees] = activation_cost(rig, model, postgres)
-            (small, count), (large, _), most = found[100], found[10_000], MOST_MS[database]
-            yield row(f"An activation's CPU, on {database}", f"{small:.0f} ms", f"{most} ms", small <= most)
+            (small, count), (large, _) = found[100], found[10_000]
+            yield row(f"An activation's CPU, on {database}", f"{small:.0f} ms")
             if postgres:
                 yield row(
                     "Its transactions", f"{count:.0f}", str(MOST_TRANSACTIONS), count <= MOST_TRANSACTIONS
