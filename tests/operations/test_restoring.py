@@ -85,12 +85,17 @@ def test_it_names_the_pauses_that_were_there_before(project):
     assert states(project) == {"ann": "paused", "bob": "idle"}
 
 
+def sent(webhook):
+    """All but the restore's own notice."""
+    return [post for post in webhook.posts if "a restore cancelled activation" not in post["text"]]
+
+
 def test_an_approved_call_runs_once(project, asking, webhook, restore):
     project.gee("approve", asking, "--no-resume").expect()
     api.backup("saved")
     assert tick(project) and len(webhook.posts) == 1
     restore()
-    assert (tick(project), len(webhook.posts)) == ({}, 1)
+    assert (tick(project), len(sent(webhook))) == ({}, 1)
 
 
 def test_an_approved_call_that_has_not_run_still_does(project, asking, webhook):
@@ -106,7 +111,7 @@ def test_a_refused_call_cannot_be_approved(project, asking, webhook, restore, co
     project.gee(command, asking if command == "deny" else "fixer").expect()
     restore()
     project.gee("approve", asking).expect(2)
-    assert (report(project, "approvals"), tick(project), webhook.posts) == ([], {}, [])
+    assert (report(project, "approvals"), tick(project), sent(webhook)) == ([], {}, [])
 
 
 def test_what_it_cancels_is_listed_and_its_event_waits_for_a_person(project, model):

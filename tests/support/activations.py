@@ -91,7 +91,8 @@ class _Receiver(BaseHTTPRequestHandler):
 
     def do_POST(self):
         post = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        is_apart = post.get("event") == "failure" and "Git tools are withheld" in post["text"]
+        is_failure = isinstance(post, dict) and post.get("event") == "failure"
+        is_apart = is_failure and "Git tools are withheld" in post["text"]
         (self.server.of_withheld_tools if is_apart else self.server.posts).append(post)
         self.send_response(200 if is_apart else self.server.status)
         self.send_header("retry-after", "0")
