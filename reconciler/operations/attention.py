@@ -1,7 +1,6 @@
 """Reading the list of what needs a person, acknowledging an entry, and telling people of it."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -12,11 +11,9 @@ from reconciler.operations.access import Scope
 from reconciler.operations.declaration import operation
 from reconciler.operations.needs import FAILURE_TOPIC, Need, gather, need_id, recorded_as_held
 from reconciler.operations.status import needs_of, statuses, under_way
-from reconciler.resolve.selectors import selects
-from reconciler.resolve.view import FleetView
-from reconciler.resources.specs import Notification
+from reconciler.resources.specs import Event
 from reconciler.runtime.host import Host
-from reconciler.runtime.notices import queue_notice
+from reconciler.runtime.notices import queue_once
 from reconciler.runtime.state import events, need_marks, problems
 from reconciler.runtime.state.events import Source
 from reconciler.runtime.state.pauses import EVERYONE
@@ -129,21 +126,8 @@ def announce(scope: Scope) -> None:
             names = sorted({need.gee for need in needs if need.gee and need.gee in fleet.gee_uids})
             uid, name = (fleet.gee_uids[names[0]], names[0]) if names else (EVERYONE, EVERYONE)
             source, wording = Source(uid, name, "", fleet.revision), partial(_notice, needs[0], link)
-            queue_notice(connection, host, source, "attention", wording, names, link=link)
-            if is_untold:
-                for own, rest in _not_attending(fleet.stored, names):
-                    queue_notice(connection, host, source, "failure", wording, rest, entries=own, link=link)
-
-
-def _not_attending(fleet: FleetView, names: list[str]) -> Iterator[tuple[list[Notification], list[str]]]:
-    """Each webhook's entries, and those of these Gees for which it does not take `attention`."""
-    webhooks: dict[str, list[Notification]] = defaultdict(list)
-    for entry in fleet.settings.notify:
-        webhooks[entry.url.secret].append(entry)
-    for entries in webhooks.values():
-        attended = [entry.gees for entry in entries if "attention" in entry.events]
-        if rest := [name for name in names if not any(selects(gees, fleet.gees[name]) for gees in attended)]:
-            yield entries, rest
+            topics: list[Event] = ["attention", "failure"] if is_untold else ["attention"]
+            queue_once(connection, host, source, topics, wording, names, {"link": link})
 
 
 def _without_an_event(connection: Connection, needs: list[Need]) -> set[str]:

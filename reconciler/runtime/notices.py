@@ -79,26 +79,40 @@ def queue_notice(
     topic: Topic,
     text: Wording,
     about: Sequence[str] = (),
-    entries: Sequence[Notification] | None = None,
     **more: str,
 ) -> bool:
     """False if no webhook wants it. Unless it is `about` other Gees, it is about the source's.
 
     `more` is posted beside the text, except `link`, which is kept in the text if that has to be cut.
-    `entries` are those of the Fleet's `notify` to choose from, if not all.
     """
+    return queue_once(connection, host, source, [topic], text, about, more)
+
+
+def queue_once(
+    connection: Connection,
+    host: Host,
+    source: Source,
+    topics: Sequence[Topic],
+    text: Wording,
+    about: Sequence[str],
+    more: Mapping[str, str],
+) -> bool:
+    """As `queue_notice`. A webhook hears of each Gee under the first of these topics that it takes for it."""
     fleet = host.fleet()
     if not about and source.gee_uid != EVERYONE:
         about = [_name_of(host, source)]
-    texts = _addressed(
-        fleet.stored, topic, text, about, fleet.settings.notify if entries is None else entries
-    )
-    for secret, (said, heard) in texts.items():
-        fields = {"revision": str(source.revision)} if source.gee_uid == EVERYONE else {"gee": heard[0]}
-        fields |= {"activation": source.activation_id} if source.activation_id else {}
-        payload = _payload(host, topic, said, fields | more)
-        outbox.add(connection, source, host.clock.now(), secret, payload)
-    return bool(texts)
+    told: dict[str, set[str]] = {}
+    for topic in topics:
+        for secret, heard in _addressed(fleet.stored, topic, about, fleet.settings.notify).items():
+            news = [name for name in heard if name not in told.get(secret, ())]
+            if secret in told and not news:
+                continue
+            told.setdefault(secret, set()).update(news)
+            fields = {"revision": str(source.revision)} if source.gee_uid == EVERYONE else {"gee": news[0]}
+            fields |= {"activation": source.activation_id} if source.activation_id else {}
+            payload = _payload(host, topic, text if isinstance(text, str) else text(news), {**fields, **more})
+            outbox.add(connection, source, host.clock.now(), secret, payload)
+    return bool(told)
 
 
 def result_entries(fleet: FleetView, gee: str, channel: str) -> list[Notification]:
@@ -106,7 +120,7 @@ def result_entries(fleet: FleetView, gee: str, channel: str) -> list[Notificatio
     return [
         entry
         for entry in fleet.settings.notify
-        if (entry.channel or "") == channel and _addressed(fleet, "result", "", [gee], [entry])
+        if (entry.channel or "") == channel and _addressed(fleet, "result", [gee], [entry])
     ]
 
 
@@ -156,9 +170,9 @@ def _name_of(host: Host, source: Source) -> str:
 
 
 def _addressed(
-    fleet: FleetView, topic: Topic, text: Wording, about: Sequence[str], entries: Sequence[Notification]
-) -> dict[str, tuple[str, list[str]]]:
-    """For each webhook's secret: its text, and what it hears about. An entry with `gees` hears only of those.
+    fleet: FleetView, topic: Topic, about: Sequence[str], entries: Sequence[Notification]
+) -> dict[str, list[str]]:
+    """For each webhook's secret, what it hears about. An entry with `gees` hears only of those.
 
     Whatever in `about` is no Gee of the fleet goes to the other entries. `sync` reaches every entry that
     takes it, but one with `gees` hears what it is `about` only if its `events` asks for `sync`.
@@ -176,7 +190,7 @@ def _addressed(
                 heard := [name for name in about if name in fleet.gees and index.matching(fleet.gees[name])]
             ):
                 continue
-        found[secret] = text if isinstance(text, str) else text(heard), heard
+        found[secret] = heard
     return found
 
 

@@ -181,6 +181,18 @@ def test_work_that_is_left_unfinished_is_told_by_default(project, model, webhook
     assert post["event"] == "failure" and "it has not finished ship" in post["text"]
 
 
+@pytest.mark.parametrize(("events", "sent_as"), [(None, "failure"), (["attention", "failure"], "attention")])
+def test_stuck_work_that_is_no_one_gees_is_told_once(project, model, webhook, events, sent_as):
+    hook = {"url": {"secret": "hook"}} | ({"events": events} if events else {})
+    first = resource("Objective", "first", title="First", assign="all")
+    second = resource("Objective", "second", title="Second", assign="all", depends_on=["first"])
+    project.apply(fleet(notify=[hook]), talker(), first, second)
+    project.gee("objective", "update", "first", "--status", "cancelled").expect()
+    project.gee("tick").expect()
+    (post,) = webhook.posts
+    assert post["event"] == sent_as and "waits for first, which was cancelled" in post["text"]
+
+
 def test_a_failure_is_not_told_again_because_another_webhook_takes_attention(project, model, webhook):
     hooks = [{"url": {"secret": "hook"}}, {"url": {"secret": "other"}, "events": ["attention"]}]
     project.apply(fleet(notify=hooks), talker())

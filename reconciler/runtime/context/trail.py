@@ -90,9 +90,7 @@ class Trail:
     def queue_notice(self, connection: Connection, topic: Topic, text: str, **more: str) -> bool:
         """False if no webhook wants it. It is sent when the activation ends or waits, if no daemon has."""
         subject = self.subject
-        return queue_notice(
-            connection, subject.host, subject.source, topic, self.mask(text), (), None, **more
-        )
+        return queue_notice(connection, subject.host, subject.source, topic, self.mask(text), (), **more)
 
     def send_notices(self) -> None:
         """The first attempt at each, without waiting for a daemon, since there may be none."""
