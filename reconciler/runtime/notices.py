@@ -44,6 +44,9 @@ _TIMEOUT_SECONDS = 10
 _ATTEMPTS = 3
 # With these a server says that it did not take the post, so another cannot double it.
 _BUSY = (429, 503)
+# A service can take each post and still answer with an error, so these are few.
+_MOST_REPEATS = 4
+_REPEAT_MARK = "(This may be a repeat.) "
 # A sender that has recorded no outcome after this long is taken for dead.
 _CLAIM = timedelta(minutes=5)
 _BACKOFF = Backoff(first=30, longest=15 * 60)
@@ -65,7 +68,8 @@ class Sent(NamedTuple):
 class _Fault(NamedTuple):
     problem: str
     """In words that never hold the address."""
-    retry: Literal["never", "later", "elsewhere"] = "never"
+    retry: Literal["never", "later", "elsewhere", "marked"] = "never"
+    """`marked` is for one that may have arrived: the next attempt says that it may be a repeat."""
 
 
 Wording = str | Callable[[list[str]], str]
@@ -233,7 +237,9 @@ def _send(host: Host, notice: Notice) -> TrailEvent | None:
     kept = retried(_settle)(host, notice, fault)
     if fault is None or (kept and notice.attempts):
         return None
-    ending = _RETRYING if kept else "; the notice is dropped" if notice.attempts else ""
+    ending = "; the notice is dropped" if notice.attempts else ""
+    if kept:
+        ending = "; the daemon or `gee tick` sends it again" if fault.retry == "marked" else _RETRYING
     with host.database.write() as connection:
         return events.record(connection, notice.source, host.clock.now(), Warned(), fault.problem + ending)
 
@@ -263,12 +269,23 @@ def _settle(host: Host, notice: Notice, fault: _Fault | None) -> bool:
         if fault is None or fault.retry == "never" or now - notice.at > LIFETIME:
             outbox.remove(connection, notice)
             return False
+        if fault.retry == "marked":
+            notice = notice._replace(payload=notice.payload | {"repeat": str(_repeats(notice) + 1)})
         if fault.retry == "elsewhere" and not notice.attempts:
             outbox.postpone(connection, notice, notice.at)
         else:
             pause = timedelta(seconds=_BACKOFF.after(notice.attempts + 1))
             outbox.postpone(connection, notice, now + pause)
     return True
+
+
+def _repeats(notice: Notice) -> int:
+    return int(notice.payload.get("repeat", 0))
+
+
+def _may_repeat(notice: Notice) -> bool:
+    """A lost alert is worse than a second one. But a result's or a text's receiver may act on each copy."""
+    return notice.payload["event"] not in ("result", _TEXT) and _repeats(notice) < _MOST_REPEATS
 
 
 def _webhooks(entries: Sequence[Notification], topic: str) -> list[str]:
@@ -282,6 +299,7 @@ def _attempt(host: Host, notice: Notice) -> _Fault | None:
     try:
         secret = read_secret(notice.secret, host.environ).strip()
         text = visible_lines(host_masker(host.environ)(notice.payload["text"]))
+        text = _REPEAT_MARK + text if _repeats(notice) else text
         fault = _text(secret, notice, text, host.environ) if is_text else _post(secret, notice, text)
     except GeeError as error:
         fault = _Fault(error.message, "elsewhere")
@@ -289,7 +307,9 @@ def _attempt(host: Host, notice: Notice) -> _Fault | None:
         fault = _Fault("it is not an http or https address", "elsewhere")
     except httpx2.HTTPError as error:
         unsent = isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError)
-        fault = _Fault(f"no answer ({type(error).__name__})", "later" if unsent else "never")
+        fault = _Fault(f"no answer ({type(error).__name__})", "later" if unsent else "marked")
+    if fault and fault.retry == "marked" and not _may_repeat(notice):
+        fault = fault._replace(retry="never")
     return fault and fault._replace(problem=f"{name}: {fault.problem}")
 
 
@@ -301,7 +321,7 @@ def _post(address: str, notice: Notice, text: str) -> _Fault | None:
         )
         if outcome == "taken":
             return None
-        return _Fault("the service did not take the notice", "later" if outcome == "unsent" else "never")
+        return _Fault("the service did not take the notice", "later" if outcome == "unsent" else "marked")
     # Slack would take `channel` for one of its own.
     fields = {name: value for name, value in notice.payload.items() if name not in ("channel", "link")}
     # Escaped and without markup, a model's text can neither mention a channel nor disguise a link.
@@ -322,7 +342,10 @@ def _text(token: str, notice: Notice, text: str, environ: Mapping[str, str]) -> 
 def _refusal(status: int, why: str = "") -> _Fault | None:
     if httpx2.codes.is_success(status):
         return None
-    return _Fault(f"it answered {status}{why}", "later" if status in _BUSY else "never")
+    problem = f"it answered {status}{why}"
+    if status in _BUSY:
+        return _Fault(problem, "later")
+    return _Fault(problem, "marked" if httpx2.codes.is_server_error(status) else "never")
 
 
 def fitted(text: str, most: int, link: str = "") -> str:

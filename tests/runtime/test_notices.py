@@ -66,8 +66,36 @@ def test_a_busy_webhook_gets_the_notice_later_and_once(project, failed, webhook,
     assert [post["event"] for post in webhook.posts] == ["failure"]
 
 
-def test_a_notice_that_may_have_arrived_is_not_sent_again(project, failed, webhook, clock):
-    failed(500)
+@pytest.mark.parametrize("answer", [500, 502, None], ids=["500", "502", "no answer"])
+def test_an_alert_that_may_have_arrived_is_sent_again_and_says_so(project, failed, webhook, clock, answer):
+    failed(answer)
+    webhook.status = 200
+    for _ in range(2):
+        clock.advance(hours=1)
+        tick(project)
+    (post,) = webhook.posts
+    assert post["text"].startswith("(This may be a repeat.) fixer failed") and post["repeat"] == "1"
+
+
+@pytest.mark.parametrize(("answer", "repeats"), [(500, ["1", "2", "3", "4"]), (404, [])])
+def test_an_alert_is_repeated_only_a_few_times_and_not_if_refused(
+    project, failed, webhook, clock, answer, repeats
+):
+    failed(answer)
+    for _ in range(6):
+        clock.advance(hours=1)
+        tick(project)
+    assert [post["repeat"] for post in webhook.posts] == repeats
+
+
+def test_a_result_that_may_have_arrived_is_not_sent_again(project, model, webhook, clock):
+    hook = {"url": {"secret": "hook"}, "events": ["result"]}
+    project.apply(fleet(notify=[hook]), talker(autonomous={"delivery_channels": ["webhook"]}))
+    model.script(say("Sales rose."))
+    webhook.status = 500
+    run(project, code=2)
+    assert [post["event"] for post in webhook.posts] == ["result"]
+    webhook.posts.clear()
     clock.advance(hours=1)
     tick(project)
     assert webhook.posts == []

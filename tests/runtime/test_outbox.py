@@ -185,7 +185,7 @@ def test_a_long_approval_fits_its_service(project, model, webhook, monkeypatch, 
 
 
 @pytest.mark.parametrize(("answer", "outcome"), [(200, "taken"), (503, "unsent"), (500, "unknown")])
-def test_apprise_is_retried_only_if_nothing_arrived(webhook, answer, outcome):
+def test_apprise_says_unsent_only_if_nothing_arrived(webhook, answer, outcome):
     webhook.status = answer
     assert apprise_notices.send(webhook.url.replace("http", "json"), "Hello", fitted) == outcome
 

@@ -94,6 +94,8 @@ class _Receiver(BaseHTTPRequestHandler):
         is_failure = isinstance(post, dict) and post.get("event") == "failure"
         is_apart = is_failure and "Git tools are withheld" in post["text"]
         (self.server.of_withheld_tools if is_apart else self.server.posts).append(post)
+        if self.server.status is None and not is_apart:  # It hangs up.
+            return
         self.send_response(200 if is_apart else self.server.status)
         self.send_header("retry-after", "0")
         self.end_headers()

@@ -94,9 +94,8 @@ def claim(connection: Connection, notice: Notice, until: datetime) -> bool:
 
 
 def postpone(connection: Connection, notice: Notice, until: datetime) -> None:
-    connection.execute(
-        update(outbox).where(_row_of(notice)).values(due_at=until.timestamp(), is_claimed=False)
-    )
+    row = update(outbox).where(_row_of(notice))
+    connection.execute(row.values(payload=notice.payload, due_at=until.timestamp(), is_claimed=False))
 
 
 def remove(connection: Connection, notice: Notice) -> None:
