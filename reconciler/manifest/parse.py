@@ -65,7 +65,10 @@ class _Builder:
         if self.nodes > MAX_NODES:
             raise _refusal(event, f"this document has more than {MAX_NODES:,} values", "split it")
         if event.anchor is None:
-            return self.value(event, depth)
+            if type(event) is not events.ScalarEvent or event.tag is not None:
+                return self.value(event, depth)
+            self.size += len(text := event.value)  # Most values are like this one.
+            return text if event.style else unquoted(text)
         if type(event) is events.AliasEvent:
             return self.alias(event, depth)
         self.anchors[event.anchor] = None

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pydantic import field_validator
+from pydantic import Field, field_validator
 
 from reconciler.resources.call_rules import CallRule
 from reconciler.resources.gee import Profile
@@ -26,7 +26,7 @@ class EffectiveGee(Profile):
     name: str
     declared_as: str
     """The manifest's name, which for a replica is that of its pool."""
-    labels: dict[str, str] = {}  # noqa: RUF012
+    labels: dict[str, str] = Field(default_factory=dict)
     gee_id: str | None = None
     """Only as declared. The id in use belongs to the applied Gee."""
     is_prime: bool = False
@@ -38,11 +38,11 @@ class EffectiveGee(Profile):
     """The names of the Guardrails that apply to it."""
     policies: tuple[str, ...] = ()
     """The names of those that are pinned in the home."""
-    triggers: dict[str, Listening] = {}  # noqa: RUF012
+    triggers: dict[str, Listening] = Field(default_factory=dict)
     """Those whose events it may take, by name."""
-    pools: dict[str, float] = {}  # noqa: RUF012
+    pools: dict[str, float] = Field(default_factory=dict)
     """Shared daily caps, under "Team/NAME", "Endeavor/NAME" or FLEET_POOL."""
-    monthly_pools: dict[str, float] = {}  # noqa: RUF012
+    monthly_pools: dict[str, float] = Field(default_factory=dict)
 
     @field_validator("guardrails", mode="before")
     @classmethod

@@ -84,7 +84,8 @@ class Scopes:
         own = {field: getattr(spec, field) for field in spec.model_fields_set & _SHARED_FIELDS}
         place = self._membership(name, metadata, spec)
         gee = BLANK_GEE.model_copy(update=own | place | {"templates": templates, "policies": self._policies})
-        gee = gee.model_copy(update={"selected_by": tuple(self._guardrails.matching(gee))})
+        if selected_by := self._guardrails.matching(gee):
+            gee = gee.model_copy(update={"selected_by": tuple(selected_by)})
         scopes = tuple(key for key in scope_keys(gee) if key in self.fleet.resources)
         guardrails = self._effective_guardrails(own_guardrails(spec), scopes)
         teams = [key for key in scopes if key.kind == "Team"]
@@ -102,7 +103,7 @@ class Scopes:
         )
 
     def _listing(self, kind: str, members: Iterable[Key]) -> set[str]:
-        return set().union(*(self._listed_by.get((kind, member), ()) for member in members))
+        return {group for member in members for group in self._listed_by.get((kind, member), ())}
 
     def _membership(self, name: str, metadata: Metadata, spec: GeeSpec) -> dict[str, Any]:
         selves = Key("Gee", name), Key("Gee", metadata.name)

@@ -36,6 +36,8 @@ class Selectors:
 
     def matching(self, gee: AnyGee) -> list[str]:
         """Their names, in the order given."""
+        if not self._names:
+            return []
         facts: list[_Fact] = [("all",), ("gees", gee.name), ("gees", gee.declared_as)]
         facts += [("teams", name) for name in gee.teams]
         facts += [("endeavors", name) for name in gee.endeavors]

@@ -192,13 +192,13 @@ class McpServer(Model):
     command: Phrase | None = Field(default=None, description="The program to start.")
     args: tuple[str, ...] = Field(default=(), description="Its arguments.")
     env: dict[Variable, EnvValue] = Field(
-        default={}, description="Its variables. ${VAR} is one of `credentials`."
+        default_factory=dict, description="Its variables. ${VAR} is one of `credentials`."
     )
     url: Annotated[Phrase, AfterValidator(_mcp_url)] | None = Field(
         default=None, description="A Streamable HTTP address, instead of a command."
     )
     headers: dict[Annotated[str, AfterValidator(_header_name)], EnvValue] = Field(
-        default={}, description="Sent to `url`, and written like `env`."
+        default_factory=dict, description="Sent to `url`, and written like `env`."
     )
 
     @model_validator(mode="after")
@@ -259,8 +259,10 @@ class Profile(Model):
     teams: Names = Field(default=(), description="Declared Teams that it joins.")
     endeavors: Names = Field(default=(), description="Endeavors that it joins directly.")
     repos: Repos = Field(default=(), description="Its repositories, beside its teams'.")
-    credentials: Credentials = Field(default={}, description="Variables for its shell and MCP servers.")
-    env: Env = Field(default={}, description="Plain variables. ${VAR} is one of `credentials`.")
+    credentials: Credentials = Field(
+        default_factory=dict, description="Variables for its shell and MCP servers."
+    )
+    env: Env = Field(default_factory=dict, description="Plain variables. ${VAR} is one of `credentials`.")
     forge: Annotated[tuple[ForgeGrant, ...], AfterValidator(sorted_set)] = Field(
         default=(), description="What it may do with its repos' issues and pull requests."
     )
@@ -292,9 +294,13 @@ class Profile(Model):
     mcp_servers: Annotated[tuple[McpServer, ...], AfterValidator(by_name)] = Field(
         default=(), description="MCP servers that give it more tools. It can include `.mcp.json`."
     )
-    settings: FreeMapping = Field(default={}, description="Keys for Gee-Code's settings.json, unused here.")
-    extra: FreeMapping = Field(default={}, description="Keys for Gee-Code's mode.json, unused here.")
-    files: Files = Field(default={}, description="More files for its folder, such as skills.")
+    settings: FreeMapping = Field(
+        default_factory=dict, description="Keys for Gee-Code's settings.json, unused here."
+    )
+    extra: FreeMapping = Field(
+        default_factory=dict, description="Keys for Gee-Code's mode.json, unused here."
+    )
+    files: Files = Field(default_factory=dict, description="More files for its folder, such as skills.")
 
     @property
     def sandbox_image(self) -> str | None:

@@ -39,7 +39,7 @@ class Key(NamedTuple):
 
 class Metadata(Model):
     name: Name = Field(description="Up to 63 of a-z, 0-9 and inner hyphens. Unique in its kind.")
-    labels: Labels = Field(default={}, description="For selectors and `gee get -l`.")
+    labels: Labels = Field(default_factory=dict, description="For selectors and `gee get -l`.")
     prevent_delete: bool = Field(default=False, description="Refuse removal until an apply lifts this.")
     renamed_from: Name | None = Field(default=None, description="Take over what was applied under this name.")
     # The Team in whose folder it is declared. The loader sets it, and refuses it in a manifest. It is part

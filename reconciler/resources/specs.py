@@ -41,7 +41,7 @@ class Selection(Model):
     gees: Names = Field(default=(), description="Gees by name. A replicated Gee's name means them all.")
     teams: Names = Field(default=(), description="The members of these teams.")
     endeavors: Names = Field(default=(), description="The members of these endeavors.")
-    labels: Labels = Field(default={}, description="Gees that have all of these labels.")
+    labels: Labels = Field(default_factory=dict, description="Gees that have all of these labels.")
 
 
 def _selector_form(value: Any) -> str | None:
@@ -88,8 +88,8 @@ class TeamSpec(GroupSpec):
     """Gees that see each other and share repositories, credentials and guardrails."""
 
     repos: Repos = Field(default=(), description="Each member's repositories.")
-    credentials: Credentials = Field(default={}, description="Defaults for members.")
-    env: Env = Field(default={}, description="Default plain variables for members.")
+    credentials: Credentials = Field(default_factory=dict, description="Defaults for members.")
+    env: Env = Field(default_factory=dict, description="Default plain variables for members.")
     owns: Annotated[Phrase, AfterValidator(_owned_folder)] | None = Field(
         default=None, description="A folder, relative to this file, whose manifests this Team bounds."
     )
@@ -263,8 +263,8 @@ class FleetSpec(Model):
     )
     timezone: Zone = Field(default="UTC", description="For schedules, and budgets' days and months.")
     guidance: Text | None = Field(default=None, description="Text for every Gee's prompt: gee.md.")
-    credentials: Credentials = Field(default={}, description="Defaults for Gees and teams.")
-    env: Env = Field(default={}, description="Default plain variables for Gees and teams.")
+    credentials: Credentials = Field(default_factory=dict, description="Defaults for Gees and teams.")
+    env: Env = Field(default_factory=dict, description="Default plain variables for Gees and teams.")
     shared_max_cost_usd_per_day: Dollars = Field(
         default=200.0, description="For all Gees together, each day."
     )
@@ -272,7 +272,9 @@ class FleetSpec(Model):
         default=None, description="For all Gees together, each calendar month."
     )
     max_concurrent_activations: Count = Field(default=4, description="Gees that daemons run at once.")
-    models: dict[Phrase, ModelAlias] = Field(default={}, description="Models: where they run, and prices.")
+    models: dict[Phrase, ModelAlias] = Field(
+        default_factory=dict, description="Models: where they run, and prices."
+    )
     side_model: Phrase | None = Field(
         default=None, description="The model for side calls: see `runtime.reflection`."
     )

@@ -76,7 +76,7 @@ else:
 
 
 class GivenPullRequest(GivenIssue):
-    files: RepoFiles = Field(default={}, description="The files that it adds or changes, whole.")
+    files: RepoFiles = Field(default_factory=dict, description="The files that it adds or changes, whole.")
 
 
 class CallPatterns(Model):
