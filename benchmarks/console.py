@@ -28,9 +28,9 @@ TOKEN = "only-for-this-benchmark"
 # The real command, but its link signs in an operator of a third of the Gees, as an identity provider would.
 SERVE = """
 from reconciler.actor import Actor, Claims
-from reconciler.cli.main import run
+from reconciler.cli.main import main
 Actor.local = lambda: Actor("some", claims=Claims("some"))
-run(["serve", "--listen", "0", "-o", "json"])
+main()
 """
 QUERIES = {
     "/activations": ("status=failed", "p=100"),
@@ -136,7 +136,10 @@ def time_applies(scratch: Path, owner: httpx2.Client, operator: httpx2.Client) -
 def measure(scratch: Path, runs: int) -> None:
     environ = large_home.scratch_environment(scratch) | {"GEE_SERVE_TOKEN": TOKEN}
     with subprocess.Popen(
-        [sys.executable, "-c", SERVE], env=environ, stdout=subprocess.PIPE, text=True
+        [sys.executable, "-c", SERVE, "serve", "--listen", "0", "-o", "json"],
+        env=environ,
+        stdout=subprocess.PIPE,
+        text=True,
     ) as server:
         try:
             told = json.loads("".join(next(server.stdout) for _ in range(4)))

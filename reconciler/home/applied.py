@@ -1,8 +1,9 @@
 """The applied revision, as the runtime sees it. A hand edit in the home changes none of it."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -73,8 +74,8 @@ class AppliedFleet:
         self.stored = stored
         self.revision = stored.snapshot.number
         self.settings = stored.settings
-        self.gees = Lazy(lambda: stored.gees, self._gee, stored.gees.__contains__)
-        self.members = Lazy(lambda: stored.members, self._uids_in)
+        self.gees = Lazy(lambda: stored.gees, partial(_applied_gee, stored), stored.gees.__contains__)
+        self.members = Lazy(lambda: stored.members, partial(_uids_in, stored))
         """The uids of all the Gees in each team and endeavor."""
         self.tasks: Mapping[str, str] = {}
         """By a Trigger's uid: its task in the version that an activation runs, which comes before its own."""
@@ -89,25 +90,17 @@ class AppliedFleet:
     def followed_by(self, snapshot: Snapshot) -> "AppliedFleet":
         return AppliedFleet(StoredFleet(snapshot, self.stored), self)
 
-    def _gee(self, name: str) -> AppliedGee:
-        return AppliedGee(name, self.stored.gees[name], self.stored.home, self.stored.row(Key("Gee", name)))
-
-    def read_all(self) -> None:
-        """Now, rather than piece by piece as it is needed."""
-        for mapping in (
-            self.gees,
-            self.members,
-            self.keys,
-            self.uids,
-            self.gee_uids,
-            self.objectives,
-            self.children,
-            self.stored.assignees,
-        ):
-            list(mapping.values())
-        _ = self.structure
+    def read_all(self, between: Callable[[], None] = lambda: None) -> None:
+        """Now, rather than piece by piece as it is needed. `between` is called after each piece."""
+        for lazy in (self.gees, self.members):
+            for _ in lazy.values():
+                between()
         for entry in self.settings.access:
             self.stored.selected(entry.gees)
+            between()
+        for path in ("keys", "uids", "stored.assignees", "objectives", "children", "structure"):
+            attrgetter(path)(self)
+            between()
 
     def gee(self, name: str) -> AppliedGee:
         """By a name that someone typed."""
@@ -129,10 +122,10 @@ class AppliedFleet:
             else structure(self.stored)
         )
 
-    @cached_property
+    @property
     def gee_uids(self) -> dict[str, str]:
         """By name."""
-        return {key.name: row.uid for key, row in self.stored.rows.items() if key.kind == "Gee"}
+        return self.stored.contents.gee_uids
 
     @cached_property
     def keys(self) -> dict[str, Key]:
@@ -187,15 +180,18 @@ class AppliedFleet:
         keys = (key for key in scope_keys(gee.spec) if key.kind in ("Team", "Endeavor"))
         return {self.stored.row(key).uid: key for key in keys}
 
-    def _read_uid(self, gee: str) -> str:
-        return self.stored.row(Key("Gee", gee)).uid
 
-    def _uids_in(self, group: Key) -> frozenset[str]:
-        is_declared = group.kind == "Endeavor" and group in self.stored.resources
-        teams = self.stored.spec(group).teams if is_declared else ()
-        uid_of = self.gee_uids.__getitem__ if "rows" in vars(self.stored) else self._read_uid
-        direct = frozenset(map(uid_of, self.stored.members[group]))
-        return direct.union(*(self.members[Key("Team", team)] for team in teams))
+def _applied_gee(stored: StoredFleet, name: str) -> AppliedGee:
+    return AppliedGee(name, stored.gees[name], stored.home, stored.row(Key("Gee", name)))
+
+
+def _uids_in(stored: StoredFleet, group: Key) -> frozenset[str]:
+    is_declared = group.kind == "Endeavor" and group in stored.resources
+    teams = (Key("Team", team) for team in (stored.spec(group).teams if is_declared else ()))
+    names = (name for key in (group, *teams) for name in stored.members[key])
+    if stored.contents.has_read_rows:
+        return frozenset(map(stored.contents.gee_uids.__getitem__, names))
+    return frozenset(stored.row(Key("Gee", name)).uid for name in names)
 
 
 def load_applied(home: Path, known: AppliedFleet | None = None) -> AppliedFleet:

@@ -1,12 +1,13 @@
 """Stored manifests and units as models again. One that this gee does not wholly know is refused."""
 
-import json
+import marshal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
 
 from pydantic import ValidationError
+from pydantic_core import from_json
 
 from reconciler.diagnostics import GeeError
 from reconciler.home.store import UPGRADE, Snapshot, from_newer_gee
@@ -52,7 +53,7 @@ def read_gee(data: bytes, subject: str) -> EffectiveGee:
 
 
 def _parts(data: bytes, subject: str) -> dict[str, Any]:
-    stored: dict[str, Any] = json.loads(data)
+    stored: dict[str, Any] = from_json(data)
     if unknown := stored.keys() - {"document", "gee", "members"}:
         raise from_newer_gee(subject, unknown)
     return stored
@@ -60,7 +61,10 @@ def _parts(data: bytes, subject: str) -> dict[str, Any]:
 
 def _gee(stored: dict[str, Any], subject: str) -> EffectiveGee:
     with _refusing(subject, "effective"):
-        shared = {field: _shared(field, json.dumps(stored[field])) for field in _ALIKE if field in stored}
+        # marshal is the quickest way to a key. From version 3 on, equal values could get different ones.
+        shared = {
+            field: _shared(field, marshal.dumps(stored[field], 2)) for field in _ALIKE if field in stored
+        }
         gee = EffectiveGee.model_validate(stored | shared)
     # pydantic's set of the fields that were given is a quarter of what is left, and a Gee is frozen.
     object.__setattr__(gee, "__pydantic_fields_set__", _shared_names(frozenset(gee.model_fields_set)))
@@ -73,8 +77,8 @@ def _shared_names(names: frozenset[str]) -> set[str]:
 
 
 @lru_cache(maxsize=4096)
-def _shared(field: str, stored: str) -> Any:
-    return getattr(EffectiveGee(name="", declared_as="", **{field: json.loads(stored)}), field)
+def _shared(field: str, stored: bytes) -> Any:
+    return getattr(EffectiveGee(name="", declared_as="", **{field: marshal.loads(stored)}), field)
 
 
 @contextmanager

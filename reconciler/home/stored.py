@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from reconciler.diagnostics import FieldPath, Location, NotFound
-from reconciler.home.reading import check_revision, read_gee, read_unit
+from reconciler.home.contents import Contents
+from reconciler.home.reading import check_revision
 from reconciler.home.store import Lines, Snapshot, Store
 from reconciler.layout.units import POOL, Unit
 from reconciler.manifest.load import Declared
@@ -45,26 +46,22 @@ class StoredFleet(FleetView):
         check_revision(snapshot)
         self.snapshot: Snapshot = snapshot
         self.home = snapshot.store.home
-        self._parsed: dict[str, EffectiveGee] = {}
+        self.contents: Contents = Contents(snapshot, before.contents if before else None)
         self._found: dict[str, frozenset[str]] = {}
         self._found_earlier: dict[str, frozenset[str]] = {}
         self.changed: frozenset[Key] | None = None
         """What differs from `before`. None if that had read too little for it to be worth finding out."""
         self.changed_gees = frozenset[str]()
-        self.units = Lazy(lambda: self.rows, self._unit, self.has)
-        self.resources = Lazy(self._declared_keys, self._declared, self._is_declared)
-        self.gees = Lazy(
-            lambda: (key.name for key in self.rows if key.kind == "Gee"),
-            self._gee,
-            lambda name: self.has(Key("Gee", name)),
+        contents = self.contents
+        self.units = units = Lazy(lambda: contents.rows, contents.unit, contents.has)
+        self.resources = Lazy(
+            contents.declared_keys, partial(_declared, snapshot, units), contents.is_declared
         )
+        self.gees = Lazy(lambda: contents.gee_uids, contents.gee, lambda name: contents.has(Key("Gee", name)))
         self.members = Lazy(
-            lambda: (key for key in self.shared_rows if key.kind in ("Team", "Endeavor")),
-            lambda key: self.units[key].members,
+            lambda: (key for key in contents.shared_rows if key.kind in ("Team", "Endeavor")),
+            lambda key: units[key].members,
         )
-        if before and before._parsed:
-            contents = (row.content for row in snapshot.rows.values() if row.content in before._parsed)
-            self._parsed = {content: before._parsed[content] for content in contents}
         if before and "rows" in vars(before.snapshot):
             self._take_over(before)
 
@@ -76,11 +73,11 @@ class StoredFleet(FleetView):
         self.units.reuse(before.units, self.changed)
         self.gees.reuse(before.gees, self.changed_gees)
         self._found_earlier = before._found.copy()
-        if "rows" in vars(before):
+        if before.contents.has_read_rows:
             rows = before.rows | {key: new[str(key)] for key in self.changed if str(key) in new}
             for key in old.keys() - new.keys():
                 del rows[Key.parse(key)]
-            self.rows = rows if new.keys() <= old.keys() else dict(sorted(rows.items()))
+            self.contents.rows = rows if new.keys() <= old.keys() else dict(sorted(rows.items()))
 
     @classmethod
     def current(cls, home: Path, before: "StoredFleet | None" = None) -> Self:
@@ -92,18 +89,18 @@ class StoredFleet(FleetView):
             raise NotFound(f"{cause} in {home}", "run `gee apply`, or check --home and $GEE_HOME")
         return cls(snapshot, before)
 
-    @cached_property
+    @property
     def baseline(self) -> Baseline:
         return Baseline(self, self.rows, self.units.__getitem__)
 
-    @cached_property
+    @property
     def rows(self) -> dict[Key, Row]:
         """All of them. `row` and `shared_rows` read less."""
-        return _by_key(self.snapshot.rows)
+        return self.contents.rows
 
-    @cached_property
+    @property
     def shared_rows(self) -> dict[Key, Row]:
-        return _by_key(self.snapshot.shared_rows)
+        return self.contents.shared_rows
 
     @cached_property
     def shared(self) -> list[Key]:
@@ -153,41 +150,17 @@ class StoredFleet(FleetView):
         return [self._found[question] for question in questions]
 
     def has(self, key: Key) -> bool:
-        return self.snapshot.row(str(key)) is not None
+        return self.contents.has(key)
 
     def row(self, key: Key) -> Row:
-        if row := self.snapshot.row(str(key)):
-            return row
-        raise KeyError(key)
+        return self.contents.row(key)
 
     def gee_id(self, name: str) -> str:
         return self.row(Key("Gee", name)).gee_id
 
-    def _declared_keys(self) -> list[Key]:
-        names = dict.fromkeys(row.declared_by for row in self.rows.values())  # Nearly in order already.
-        return sorted(Key.parse(name) for name in names if name)
 
-    def _is_declared(self, key: Key) -> bool:
-        own = self.has(key) and self.row(key).declared_by == str(key)
-        return own or (key.kind == "Gee" and self.has(Key(POOL, key.name)))
-
-    def _unit(self, key: Key) -> Unit:
-        data = self.snapshot.store.read(self.row(key).content)
-        return read_unit(key, data, f"{key} in revision {self.snapshot.number}")
-
-    def _declared(self, key: Key) -> Declared:
-        pool = Key(POOL, key.name)
-        resource = self.units[pool if key.kind == "Gee" and self.has(pool) else key].resource
-        assert resource
-        return Declared(resource, _Places(self.snapshot, key))
-
-    def _gee(self, name: str) -> EffectiveGee:
-        content = self.row(Key("Gee", name)).content
-        if content not in self._parsed:
-            data = self.snapshot.store.read(content)
-            self._parsed[content] = read_gee(data, f"Gee/{name} in revision {self.snapshot.number}")
-        return self._parsed[content]
-
-
-def _by_key(rows: Mapping[str, Row]) -> dict[Key, Row]:
-    return dict(sorted((Key.parse(key), row) for key, row in rows.items()))
+def _declared(snapshot: Snapshot, units: Mapping[Key, Unit], key: Key) -> Declared:
+    pool = Key(POOL, key.name)
+    resource = units[pool if key.kind == "Gee" and pool in units else key].resource
+    assert resource
+    return Declared(resource, _Places(snapshot, key))

@@ -13,7 +13,7 @@ from reconciler.operations.home import Home
 from reconciler.operations.log_output import logging_to
 from reconciler.server.app import guarded_app
 from reconciler.server.context import Console
-from reconciler.server.read_ahead import ReadAhead
+from reconciler.server.read_ahead import ReadAhead, Requests
 from reconciler.server.settings import Settings, is_loopback, read_settings
 from reconciler.server.templating import templates
 
@@ -23,8 +23,9 @@ _SHORTEST_SOUND_TOKEN = 20
 
 class _Server(uvicorn.Server):
     def __init__(self, console: Console) -> None:
+        self.requests = Requests(guarded_app(console))
         config = uvicorn.Config(
-            guarded_app(console),
+            self.requests,
             log_config=None,
             access_log=False,  # A sign-in link holds a token.
             server_header=False,
@@ -48,7 +49,8 @@ def serve(home: Home, address: tuple[str, int], announce: Callable[[str, str | N
         _warn(console.settings)
         for name in templates.list_templates(["html"]):
             templates.get_template(name)
-        server, reader, over = _Server(console), ReadAhead(home), threading.Event()
+        server, over = _Server(console), threading.Event()
+        reader = ReadAhead(home, server.requests.all_answered)
         reader.look()
         threading.Thread(target=reader.keep_looking, args=(over,), daemon=True).start()
         announce(console.settings.url, console.sign_in_link)

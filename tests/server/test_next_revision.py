@@ -1,8 +1,13 @@
 """A revision that starts from what was read of the one before says what a fresh reading does."""
 
+import gc
+import threading
+import weakref
+from contextlib import suppress
+
 import pytest
 
-from reconciler.home import stored, transaction
+from reconciler.home import contents, transaction
 from reconciler.home.applied import load_applied
 from reconciler.operations.home import Home
 from reconciler.server import read_ahead
@@ -40,9 +45,9 @@ def facts(applied):
 
 @pytest.fixture
 def parsed(monkeypatch):
-    subjects, read = [], stored.read_gee
+    subjects, read = [], contents.read_gee
     monkeypatch.setattr(
-        stored, "read_gee", lambda data, subject: subjects.append(subject) or read(data, subject)
+        contents, "read_gee", lambda data, subject: subjects.append(subject) or read(data, subject)
     )
     return subjects
 
@@ -61,7 +66,7 @@ def test_each_revision_is_as_a_fresh_reading_of_it(project):
 
 
 def test_the_server_reads_a_revision_while_it_is_placed_and_shows_it_only_then(project, monkeypatch, parsed):
-    for step in ("freeze", "unfreeze", "collect"):
+    for step in ("freeze", "collect"):
         monkeypatch.setattr(read_ahead.gc, step, lambda: None)
     project.apply(*FIRST.values())
     rename, meanwhile = transaction._Completion._rename, []
@@ -81,3 +86,53 @@ def test_the_server_reads_a_revision_while_it_is_placed_and_shows_it_only_then(p
         after = facts(home.fleet())
         assert (meanwhile, home.fleet().revision, parsed) == ([1], 2, [])
         assert after == facts(load_applied(project.home))
+
+
+def test_a_replaced_revision_is_freed_with_no_search_for_cycles(project):
+    project.apply(*FIRST.values())
+    known = load_applied(project.home)
+    facts(known), known.stored.baseline, known.stored.selected("all")
+    project.apply(*(FIRST | STEPS[0]).values())
+    parts = [
+        weakref.ref(part) for part in (known, known.stored, known.stored.contents, known.stored.snapshot)
+    ]
+    gc.disable()
+    try:
+        known = load_applied(project.home, known)
+        assert [part() for part in parts] == [None] * 4
+    finally:
+        gc.enable()
+    assert facts(known) == facts(load_applied(project.home))
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_a_request_counts_until_its_answer_begins(fails):
+    idle = []
+
+    async def app(scope, receive, send):
+        idle.append(requests.all_answered.is_set())
+        if fails:
+            raise OSError
+        await send({})
+        idle.append(requests.all_answered.is_set())
+
+    async def send(message):
+        pass
+
+    requests = read_ahead.Requests(app)
+    with suppress(OSError, StopIteration):
+        requests({}, None, send).send(None)
+    assert idle == ([False] if fails else [False, True]) and requests.all_answered.is_set()
+
+
+def test_reading_ahead_waits_for_pages_but_still_gets_its_turns(project, monkeypatch, parsed):
+    for step in ("freeze", "collect"):
+        monkeypatch.setattr(read_ahead.gc, step, lambda: None)
+    monkeypatch.setattr(read_ahead, "_TURN_SECONDS", 3600)
+    project.apply(*FIRST.values())
+    parsed.clear()
+    busy, waits = threading.Event(), []
+    busy.wait = lambda seconds: waits.append(len(parsed))
+    with Home(project.home) as home:
+        read_ahead.ReadAhead(home, busy).look()
+    assert (waits, len(parsed)) == ([0], 4)
