@@ -13,7 +13,7 @@ from sqlalchemy import Connection
 from reconciler.diagnostics import GeeError, NotFound
 from reconciler.home.applied import AppliedFleet
 from reconciler.operations.access import Scope
-from reconciler.operations.arguments import Since, check_choice, start_of
+from reconciler.operations.arguments import Since, check_choice, check_unchanged, start_of
 from reconciler.operations.declaration import operation
 from reconciler.operations.results import View
 from reconciler.operations.usage import NO_GROUP, group_names
@@ -103,6 +103,11 @@ def list_outcomes(scope: Scope, gee: str | None = None, *, since: Since = None, 
 @operation("operator")
 def rate(scope: Scope, activation: str, rating: str, *, note: str = "") -> Rating:
     """`rating` is good or bad. It wins over what the forge says, and replaces an earlier one."""
+    return rate_as_seen(scope, "", activation, rating, note=note)
+
+
+def rate_as_seen(scope: Scope, seen: str, activation: str, rating: str, *, note: str = "") -> Rating:
+    """For an operator's scope. `seen` is the rating that a page showed, or "none", so a later one stays."""
     check_choice("rating", rating, tuple(RATINGS))
     if len(note) > MAX_NOTE_CHARACTERS:
         raise GeeError(f"a note has at most {MAX_NOTE_CHARACTERS:,} characters", "shorten it")
@@ -112,6 +117,7 @@ def rate(scope: Scope, activation: str, rating: str, *, note: str = "") -> Ratin
         row = outcomes.counted(connection, wanted) if wanted.isascii() and wanted.isalnum() else None
         if row is None or not scope.has_uid(row.gee_uid):
             raise NotFound(f"there is no activation '{activation}'", "`gee activations` lists them")
+        check_unchanged(seen, row.rating or "none", f"{row.rated_by} has rated it")
         outcomes.change(connection, row.activation_id, now, rating=RATINGS[rating], rated_by=by, note=note)
         name = next(iter(fleet.gee_names([row.gee_uid])), row.declared_as)
         source = Source(row.gee_uid, name, row.activation_id, fleet.revision)

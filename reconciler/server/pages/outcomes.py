@@ -7,7 +7,7 @@ from starlette.responses import Response
 
 from reconciler.operations import directory, outcome_trends, outcomes
 from reconciler.operations.access import Scope, scope_of
-from reconciler.operations.arguments import check_choice, check_unchanged, gees_named
+from reconciler.operations.arguments import check_choice, gees_named
 from reconciler.resources.kinds import Key
 from reconciler.server.answers import done, page
 from reconciler.server.context import CurrentCaller, PageNumber, Typed
@@ -79,7 +79,5 @@ def gee_outcomes(
 def rate(
     request: Request, caller: CurrentCaller, id: str, rating: Typed = "", note: Typed = "", seen: Typed = ""
 ) -> Response:
-    if before := outcome_trends.judgement_of(scope_of(*caller, "operator"), id):
-        check_unchanged(seen, before.rating or "none", f"{before.rated_by} has rated it")
-    rated = outcomes.rate(*caller, id, rating, note=note)
+    rated = outcomes.rate_as_seen(scope_of(*caller, "operator"), seen, id, rating, note=note)
     return done(request, f"It now counts as {rated.outcome}.", f"/activations/{id}")
