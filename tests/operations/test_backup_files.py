@@ -3,7 +3,6 @@
 import io
 import json
 import subprocess
-import sys
 import tarfile
 
 import pytest
@@ -11,6 +10,7 @@ import pytest
 from reconciler.home.lock import locked
 from tests.support.activations import talker
 from tests.support.daemons import tick
+from tests.support.forks import quick_python
 
 KILLED_WHILE_WRITING = """
 import glob, os, signal, sys
@@ -68,7 +68,7 @@ def test_what_a_killed_backup_left_is_removed(project, model, saved, command):
         return [*project.root.glob(".gee-backup-*"), *project.home.glob(".reconciler/backup-*")]
 
     before = saved.read_bytes()
-    subprocess.run([sys.executable, "-c", KILLED_WHILE_WRITING, "backup", saved], check=False)
+    subprocess.run([*quick_python(KILLED_WHILE_WRITING), "backup", saved], check=False)
     with locked(project.home, "backup"):  # For all that a tick knows, it is still running.
         tick(project)
     assert len(leftovers()) == 2

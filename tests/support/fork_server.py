@@ -37,6 +37,13 @@ def import_everything():
         models += model.__subclasses__()
         if model.__module__.startswith("reconciler."):
             model.model_rebuild(raise_errors=False)
+    for lazily_imported in (
+        "genai_prices.data",
+        "psycopg",
+        "sqlalchemy.dialects.postgresql",
+        "typer._adapters",
+    ):
+        import_module(lazily_imported)
     gc.freeze()
     gc.enable()
 
@@ -115,6 +122,10 @@ if __name__ == "__main__":
     with caller:
         caller.sendall(f"{os.getpid()}\n".encode())
     try:
+        if sys.argv[1:2] == ["-c"]:
+            code, sys.argv = sys.argv[2], ["-c", *sys.argv[3:]]
+            exec(code, {"__name__": "__main__"})
+            leave(0)
         import_module("reconciler.__main__")
     except SystemExit as leaving:
         leave(leaving.code)

@@ -85,6 +85,11 @@ def quick_gee():
     return f"{os.environ.get(FOLDER_VARIABLE, sys.prefix)}/bin/gee"
 
 
+def quick_python(code):
+    """The start of a command line that runs this code, with gee's modules imported already."""
+    return [quick_gee() if FOLDER_VARIABLE in os.environ else sys.executable, "-c", code]
+
+
 @contextmanager
 def fork_server():
     """For the processes that are started meanwhile. A request waits until the server is ready."""
@@ -120,7 +125,8 @@ def fork_server():
 
 def _stand_in(address, start_up, *arguments):
     if read_at_start_up(os.environ) != json.loads(start_up):
-        os.execv(GEE[0], [*GEE, *arguments])
+        program = [sys.executable] if arguments[:1] == ("-c",) else GEE
+        os.execv(program[0], [*program, *arguments])
     fork = Fork(address, arguments, os.environ, [0, 1, 2])
     for number in PASSED_SIGNALS:
         signal.signal(number, lambda number, _: os.kill(fork.pid, number))

@@ -9,11 +9,13 @@ import os
 import sqlite3
 import sys
 from contextlib import ExitStack, suppress
+from functools import cache
 
 import pytest
-from sqlalchemy import Engine, Pool, event
+from sqlalchemy import Engine, Pool, create_mock_engine, event, inspect
 from sqlalchemy.util import LRUCache
 
+from reconciler.runtime.state.schema import metadata
 from tests.support.forks import fork_server
 
 gc.set_threshold(100_000, 50, 100)
@@ -94,3 +96,26 @@ def _skip_flushing(connection, _):
         # This reads the file, and it is for gee to find that one is damaged.
         with suppress(sqlite3.DatabaseError):
             connection.execute("PRAGMA synchronous=OFF")
+
+
+_create_all = metadata.create_all
+
+
+@cache
+def _definitions(driver):
+    statements = []
+    engine = create_mock_engine(f"{driver}://", lambda statement, *_: statements.append(statement))
+    _create_all(engine, checkfirst=False)
+    return [str(statement.compile(dialect=engine.dialect)) for statement in statements]
+
+
+def _create_from_known_definitions(connection, **options):
+    """Thousands of tests start with a new database, whose tables would be spelt out afresh for each."""
+    if inspect(connection).get_table_names():
+        return _create_all(connection, **options)
+    for statement in _definitions(connection.engine.url.drivername):
+        connection.exec_driver_sql(statement)
+    return None
+
+
+metadata.create_all = _create_from_known_definitions

@@ -7,8 +7,9 @@ import subprocess
 import pytest
 
 from reconciler.home.lock import locked
+from tests.support.forks import quick_gee
 from tests.support.homes import overwritten
-from tests.support.project import GEE, gee, snapshot, team
+from tests.support.project import gee, snapshot, team
 
 
 def test_a_lock_timeout_names_the_holder(project):
@@ -25,7 +26,8 @@ def test_applies_that_race_all_land(project):
     for name in ("ann", "bob", "cy"):
         project.declare(gee(name), path=f"manifests/{name}.yaml")
     racers = [
-        subprocess.Popen([*GEE, "apply", "-qf", path]) for path in (project.root / "manifests").iterdir()
+        subprocess.Popen([quick_gee(), "apply", "-qf", path])
+        for path in (project.root / "manifests").iterdir()
     ]
     assert [racer.wait() for racer in racers] == [0, 0, 0]
     project.gee("diff", "--verbose").expect(0)

@@ -25,9 +25,9 @@ from tests.support.activations import (
     verdicts,
     worker,
 )
+from tests.support.forks import quick_gee
 from tests.support.gitea import eventually
 from tests.support.model import Failure, Reply, call, error, say
-from tests.support.project import GEE
 
 NOTE = call("UpdateObjective", objective="fix-it", note="Still at it.")
 DONE = say("Done.")
@@ -40,7 +40,7 @@ def applied(project, model, clock):
 
 def test_text_is_shown_as_it_arrives_and_a_signal_ends_the_record(project, model):
     model.script(say("First line.\nAnd then").but(hold=threading.Event()))
-    with subprocess.Popen([*GEE, "run", "fixer"], stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen([quick_gee(), "run", "fixer"], stdout=subprocess.PIPE, text=True) as process:
         try:
             assert process.stdout.readline() == "First line.\n"
         finally:

@@ -31,7 +31,7 @@ UPGRADER = """
 import linecache, os, re, signal, sys
 from pathlib import Path
 import psycopg, sqlalchemy.dialects.postgresql, sqlalchemy.dialects.sqlite
-from reconciler.runtime.state.database import open_database
+from reconciler.runtime.state.database import all_tables, open_database
 from reconciler.runtime.state.migrations import format_2, format_3, format_4, upgrade
 
 def trace(frame, event, _):
@@ -45,6 +45,7 @@ def trace(frame, event, _):
             os.kill(os.getpid(), signal.SIGKILL)
         return trace
 
+all_tables()
 print("ready", flush=True)
 for lines in map(int, sys.stdin):
     if os.fork() == 0:

@@ -1,9 +1,9 @@
 import subprocess
-import sys
 
 from reconciler.cli.terminal import Terminal
 from reconciler.runtime.features.pulls.tool import OpenPullRequest
 from tests.support.activations import objective, run, verdicts, worker
+from tests.support.forks import quick_python
 from tests.support.model import call, say
 from tests.support.pulls import BRANCH, commit, propose
 from tests.support.workspace import git
@@ -40,7 +40,7 @@ def test_the_same_work_twice_has_one_draft_and_no_change_has_none(desk):
 def test_a_kill_between_push_and_pull_request_leaves_one_of_each(desk):
     desk.apply(workflow="full")
     desk.model.script(commit() + propose(body="From before the kill."))
-    assert subprocess.run([sys.executable, "-c", KILLED_BEFORE], capture_output=True).returncode == -9
+    assert subprocess.run(quick_python(KILLED_BEFORE), capture_output=True).returncode == -9
     assert (desk.branches(), desk.repo.pulls()) == ([BRANCH], [])
     assert desk.poll() == []
     assert "already has this work" in desk.work(commit() + propose("Once more"))[-1]

@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import sys
 import time
 
 import pytest
@@ -11,6 +10,7 @@ from reconciler.forge.markers import PostMarker, is_marked_exposed
 from tests.support.activations import run, trail, verdicts, worker
 from tests.support.console import serving
 from tests.support.daemons import daemon_thread, history, tick
+from tests.support.forks import quick_gee, quick_python
 from tests.support.gitea import eventually, shared_gitea
 from tests.support.model import by_turn, call, say
 from tests.support.project import resource
@@ -248,7 +248,7 @@ def test_a_kill_at_any_step_loses_no_event_and_posts_nothing_twice(project, mode
     project.apply(shop.gee(), shop.trigger(["issue.opened", "issue.labeled"]))
     model.script(then=by_turn(TRIAGE + call("CreateIssue", title="A follow-up"), DONE))
     number = shop.open_issue()
-    assert subprocess.run([sys.executable, "-c", KILLED, *step], capture_output=True).returncode == -9
+    assert subprocess.run([*quick_python(KILLED), *step], capture_output=True).returncode == -9
     tick(project), tick(project)
     assert (shop.labels(number), len(shop.said(number)), shop.objectives()) == (["bug"], 1, ["done"])
     assert len(shop.repo.api("GET", "/issues")) == 2
@@ -260,7 +260,7 @@ def test_two_daemons_make_one_answer_between_them(project, model, shop, postgres
     project.gee("status").expect()
     hosts = [
         subprocess.Popen(
-            [sys.executable, "-m", "reconciler", "daemon", "start", "--foreground"],
+            [quick_gee(), "daemon", "start", "--foreground"],
             env=os.environ | {"GEE_HOST_NAME": name},
             stderr=subprocess.DEVNULL,
         )
