@@ -7,8 +7,8 @@ shed it nor supply its own, and a stranger who copies one gains nothing.
 import re
 from typing import NamedTuple
 
-from reconciler.forge.markup import MARKER
-
+MARKER = "<!-- gee"
+"""How each comment, review and issue of ours starts."""
 # The last branch is a post from before markers told which kind of activation had made it.
 _EXPOSED = re.compile(rf"\s*{MARKER}:(?:\w+ (?:\S+ )?exposed|post \w+) -->")
 

@@ -18,8 +18,6 @@ from markdown_it.tree import SyntaxTreeNode as Node
 from reconciler.markdown import code_block, code_span
 from reconciler.text import prose, shorten, unhidden, visible, visible_lines
 
-MARKER = "<!-- gee"
-"""How each comment, review and issue of ours starts."""
 LONGEST_TEXT = 20_000
 _GAP = "\u200b"  # A space of no width: people read past it, and a forge does not.
 _CODE = "\0"  # It stands on each side of code until the prose is defused. No parsed text can hold one.

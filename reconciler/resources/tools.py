@@ -38,6 +38,8 @@ TOOLS: dict[str, Literal["reads", "keeps notes", "writes"]] = {
     "Task": "reads",
 }
 OUR_TOOLS = frozenset(TOOLS)
+SANDBOX_TOOLS = frozenset(list(TOOLS)[: list(TOOLS).index("Git") + 1])
+"""They come first, and are described alike to every Gee."""
 WRITING_TOOLS = frozenset(name for name, effect in TOOLS.items() if effect == "writes")
 HARMLESS_TOOLS = OUR_TOOLS - WRITING_TOOLS
 QUESTION_TOOL = "AskUserQuestion"

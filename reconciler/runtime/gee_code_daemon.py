@@ -25,6 +25,12 @@ def is_daemon_command(argv: Sequence[str]) -> bool:
     return "daemon" in (*words[0].split("."), *words[1:]) and not _PASSING.intersection(words)
 
 
+def _is_this_users(process: psutil.Process) -> bool:
+    with suppress(psutil.Error):
+        return process.uids().real == os.getuid()
+    return False
+
+
 def _has_other_gees(process: psutil.Process, home: Path, environ: Mapping[str, str]) -> bool:
     with suppress(psutil.Error, KeyError):
         theirs = Path(process.environ()["HOME"]).resolve()
@@ -38,10 +44,9 @@ def refuse_beside_gee_code(home: Path, environ: Mapping[str, str]) -> None:
 
 
 def gee_code_daemon(home: Path, environ: Mapping[str, str]) -> GeeError | None:
-    for process in psutil.process_iter(["cmdline", "uids"]):
-        argv, uids = process.info["cmdline"], process.info["uids"]
-        ours = uids and uids.real == os.getuid()
-        if ours and is_daemon_command(argv or ()) and not _has_other_gees(process, home, environ):
+    for process in psutil.process_iter(["cmdline"]):
+        is_daemon = is_daemon_command(process.info["cmdline"] or ())
+        if is_daemon and _is_this_users(process) and not _has_other_gees(process, home, environ):
             return GeeError(
                 f"Gee-Code's own daemon is running (process {process.pid}), and both would activate each Gee",
                 "run `gee-code daemon stop` first",

@@ -12,7 +12,6 @@ from datetime import timedelta
 from typing import Literal, NamedTuple
 from urllib.parse import quote
 
-import httpx2
 from sqlalchemy import Connection
 
 from reconciler.backoff import Backoff
@@ -294,6 +293,8 @@ def _webhooks(entries: Sequence[Notification], topic: str) -> list[str]:
 
 
 def _attempt(host: Host, notice: Notice) -> _Fault | None:
+    import httpx2  # Most commands send nothing, and it is slow to import.
+
     is_text = notice.payload["event"] == _TEXT
     name = "Twilio" if is_text else f"the webhook in secret '{notice.secret}'"
     try:
@@ -330,6 +331,8 @@ def _post(address: str, notice: Notice, text: str) -> _Fault | None:
 
 
 def _text(token: str, notice: Notice, text: str, environ: Mapping[str, str]) -> _Fault | None:
+    import httpx2
+
     thread = Thread(*(notice.payload[name] for name in Thread._fields))
     api = HostSettings(environ).twilio_url
     url = f"{api}/2010-04-01/Accounts/{quote(thread.account, safe='')}/Messages.json"
@@ -340,12 +343,12 @@ def _text(token: str, notice: Notice, text: str, environ: Mapping[str, str]) -> 
 
 
 def _refusal(status: int, why: str = "") -> _Fault | None:
-    if httpx2.codes.is_success(status):
+    if status // 100 == 2:
         return None
     problem = f"it answered {status}{why}"
     if status in _BUSY:
         return _Fault(problem, "later")
-    return _Fault(problem, "marked" if httpx2.codes.is_server_error(status) else "never")
+    return _Fault(problem, "marked" if status // 100 == 5 else "never")
 
 
 def fitted(text: str, most: int, link: str = "") -> str:
@@ -362,6 +365,8 @@ def fitted(text: str, most: int, link: str = "") -> str:
 
 def _status_of(address: str, payload: Mapping[str, object], attempts: int = _ATTEMPTS) -> int:
     """The answer's body is not read, since it may never end."""
+    import httpx2
+
     with httpx2.stream("POST", address, json=payload, timeout=_TIMEOUT_SECONDS) as response:
         status, asked = response.status_code, response.headers.get("retry-after", "")
     if status not in _BUSY or attempts == 1:

@@ -14,3 +14,7 @@ def quoted(author: str, **fields: object) -> str:
     entry = {"id": None, "from": author} | fields
     line = json.dumps({key: value for key, value in entry.items() if value}, ensure_ascii=False)
     return _TAG.sub(r"\\u003c", INVISIBLE.sub(lambda found: json.dumps(found[0])[1:-1], line))
+
+
+def is_quoted(line: str) -> bool:
+    return line.startswith("{")

@@ -7,7 +7,7 @@ from itertools import takewhile
 from reconciler.runtime.agent.briefing import Briefing, binding_sections, bullets, joined, titled
 from reconciler.runtime.agent.feature import Feature
 from reconciler.runtime.clock import stamp
-from reconciler.runtime.context.wake import QUEUED
+from reconciler.runtime.context.wake import EVENT, QUEUED
 from reconciler.runtime.limits import limits_of
 from reconciler.runtime.state import activations, events
 from reconciler.runtime.state.payloads import Called
@@ -75,7 +75,8 @@ def opening_message(briefing: Briefing, sections: Mapping[str, str]) -> str:
     usual = _USUAL_TASK + (", then your checklist." if wake.is_for_checklist else ".")
     if wake.trigger in QUEUED or wake.follow_up:
         usual = f"Deal with the {'feedback' if wake.follow_up else 'event'} below."
-    occasion = f"It is {stamp(briefing.now)}. Woken by: {wake.trigger}.\n\n{wake.message or usual}"
+    cause = "" if wake.trigger == EVENT else f" Woken by: {wake.trigger}."
+    occasion = f"It is {stamp(briefing.now)}.{cause}\n\n{wake.message or usual}"
     return joined([occasion, "" if briefing.exposed else _unfinished(briefing), *sections.values()])
 
 

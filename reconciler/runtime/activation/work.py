@@ -171,8 +171,9 @@ class Work:
         for feature in self.features:
             feature.before_task(kit, wake)
         briefing = Briefing.of(kit, wake)
-        sections = opening_sections(briefing, self.features)
-        opening = run.mask(opening_message(briefing, sections))
+        with briefing.in_one_read() as reading:
+            sections = opening_sections(reading, self.features)
+            opening = run.mask(opening_message(reading, sections))
         preface = "".join(feature.preface(run, opening) for feature in self.features)
         run.trail.add_to_recording(_task_of(kit, briefing, preface, sections))
         self.conversation.ask(preface + opening)
@@ -184,11 +185,12 @@ class Work:
 
         def brief() -> list[str]:
             briefing = Briefing.of(kit, task=conversation.task)
-            sections = system_sections(briefing, self.features)
+            with briefing.in_one_read() as reading:
+                sections = system_sections(reading, self.features)
+                gate.idle = idle_tools(reading, self.features)
             run.trail.add_to_recording(Briefed(sections))
             for feature in self.features:
                 feature.after_briefing(run)
-            gate.idle = idle_tools(briefing, self.features)
             parts = system_prompt(briefing, self.features, sections, run.states.of(Checklist).shown)
             return list(map(run.mask, parts))
 

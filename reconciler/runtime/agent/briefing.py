@@ -1,8 +1,8 @@
 """What a prompt is written from, and the sections that bind a Gee and its supporting agents alike."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Self
 
@@ -52,6 +52,12 @@ class Briefing:
             run.subject.exposed,
             run.subject.origin,
         )
+
+    @contextmanager
+    def in_one_read(self) -> Iterator[Self]:
+        """Many features each read a little. Call no model in it, since it holds a connection."""
+        with self.read() as connection:
+            yield replace(self, read=lambda: nullcontext(connection))
 
 
 def titled(title: str, body: str | None) -> str:

@@ -2,7 +2,7 @@
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cache
@@ -89,7 +89,15 @@ class Tool(ABC, Generic[Input]):
         return cls()
 
     def definition(self) -> ToolDefinition:
-        return ToolDefinition(self.name, self.description, _schema_of(self.input_model))
+        schema, settled = _schema_of(self.input_model), self.settled_inputs()
+        offered = {name: field for name, field in schema["properties"].items() if name not in settled}
+        required = [name for name in schema.get("required", ()) if name in offered]
+        schema = _telling(schema | {"properties": offered, "required": required})
+        return ToolDefinition(self.name, self.description, schema)
+
+    def settled_inputs(self) -> Collection[str]:
+        """Those that leave this activation no choice. They are not offered, to save tokens."""
+        return ()
 
     def parse(self, arguments: object) -> Input:
         try:
@@ -164,15 +172,21 @@ class RunTool(Tool[Input]):
 
 
 # A call that breaks one of these is refused all the same, and told why.
-_SELF_EVIDENT = (
+_SELF_EVIDENT: tuple[tuple[str, object], ...] = (
     *(("minimum", 0), ("minimum", 1), ("minLength", 1), ("minItems", 1), ("pattern", r"\S")),
-    ("additionalProperties", False),
+    *(("maximum", 65535), ("maximum", 10**9), ("default", "."), ("default", "*")),
+    *(("additionalProperties", False), ("required", [])),
 )
+# No call in earnest comes near a bound as high as these.
+_FAR_BOUNDS = {"maxLength": 2000, "maxItems": 100}
 
 
 def _telling(schema: JsonSchemaValue) -> JsonSchemaValue:
+    far = [key for key, least in _FAR_BOUNDS.items() if schema.get(key, 0) >= least]
     return {
-        key: value for key, value in schema.items() if key != "title" and (key, value) not in _SELF_EVIDENT
+        key: value
+        for key, value in schema.items()
+        if key not in ("title", *far) and (key, value) not in _SELF_EVIDENT
     }
 
 
@@ -188,7 +202,7 @@ class _BriefSchema(GenerateJsonSchema):
 
     def default_schema(self, schema: core_schema.WithDefaultSchema) -> JsonSchemaValue:
         """That a field is optional shows in `required`, so it needs no null and no empty default."""
-        if schema.get("default", ...) not in ("", None, [], False):
+        if (default := schema.get("default", ...)) is not False and default not in ("", None, []):
             return super().default_schema(schema)
         inner = schema["schema"]
         return self.generate_inner(inner["schema"] if inner["type"] == "nullable" else inner)

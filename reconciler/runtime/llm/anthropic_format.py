@@ -2,12 +2,13 @@
 
 from typing import Any
 
+from reconciler.resources.tools import SANDBOX_TOOLS
 from reconciler.runtime.llm.messages import Opaque, Part, Request, Text, ToolCall, ToolOutput
 
 PROVIDER = "anthropic"
 _CACHE_MARK = {"cache_control": {"type": "ephemeral"}}
 # The API takes four marks, and the last message has one.
-_MOST_SYSTEM_MARKS = 3
+_MOST_SHARED_MARKS = 3
 
 Block = dict[str, Any]
 
@@ -19,11 +20,15 @@ def request_body(request: Request) -> dict[str, Any]:
         for message in request.messages
         if (content := [block for block in map(_block, message.parts) if block])
     ]
-    for block in system[:_MOST_SYSTEM_MARKS] if request.cache else ():
+    tools: list[Block] = [dict(vars(tool)) for tool in request.tools]
+    # The ends of what is shared by every Gee, by replicas, and by one Gee's activations.
+    common = [tool for tool in tools if tool["name"] in SANDBOX_TOOLS]
+    ends = [*common[-1:], *system[:1], *system[2:3], *system[1:2]]
+    for block in ends[:_MOST_SHARED_MARKS] if request.cache else ():
         block.update(_CACHE_MARK)
     if request.cache and messages[-1]["role"] == "user":
         messages[-1]["content"][-1] |= _CACHE_MARK
-    body: dict[str, Any] = {"messages": messages, "system": system, "tools": list(map(vars, request.tools))}
+    body: dict[str, Any] = {"messages": messages, "system": system, "tools": tools}
     body |= {"output_config": request.effort and {"effort": request.effort}}
     return {key: value for key, value in body.items() if value}
 

@@ -8,8 +8,7 @@ from reconciler.home.applied import AppliedFleet, AppliedGee
 from reconciler.home.behaviour import Behaviour
 from reconciler.runtime.context.wake import QUEUED, Wake
 from reconciler.runtime.features.objectives.objectives import Objective
-from reconciler.runtime.features.triggers.feature import MOST_FAILURES
-from reconciler.runtime.features.triggers.queue import next_event
+from reconciler.runtime.features.triggers.queue import MOST_FAILURES, next_event
 from reconciler.runtime.host import Host, find_by_uid
 from reconciler.runtime.rollouts import rule
 from reconciler.runtime.rollouts.deciding import review

@@ -6,11 +6,23 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, nullcontext
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 
 from filelock import FileLock
-from sqlalchemy import Connection, MetaData, NullPool, Table, create_engine, exc, insert, inspect, select
+from sqlalchemy import (
+    Connection,
+    Engine,
+    MetaData,
+    QueuePool,
+    Table,
+    create_engine,
+    exc,
+    insert,
+    inspect,
+    select,
+)
 
 from reconciler.diagnostics import Conflict, DatabaseUnavailable, GeeError
 from reconciler.runtime import state
@@ -390,7 +402,17 @@ def _stored_version(connection: Connection) -> int | None:
 @contextmanager
 def _empty() -> Iterator[Connection]:
     """What a reader sees where nothing has run yet."""
-    with create_engine("sqlite://", poolclass=NullPool).connect() as connection:
-        all_tables().create_all(connection, checkfirst=False)
-        connection.exec_driver_sql("PRAGMA query_only=ON")
+    with _in_memory().connect() as connection:
+        if not connection.info.get("has_tables"):
+            all_tables().create_all(connection, checkfirst=False)
+            connection.exec_driver_sql("PRAGMA query_only=ON")
+            connection.info["has_tables"] = True
         yield connection
+
+
+@cache
+def _in_memory() -> Engine:
+    """Its connections are kept, since making the tables takes longer than most reads."""
+    return create_engine(
+        "sqlite://", poolclass=QueuePool, max_overflow=-1, connect_args={"check_same_thread": False}
+    )

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
+from importlib import import_module
 from itertools import chain
 from typing import Any, NamedTuple
 
 from sqlalchemy import JSON, ColumnElement, Connection, Table, delete, func, insert, select, true
-from sqlalchemy.dialects import postgresql, sqlite
 
 from reconciler.runtime.state import activations, approvals, changes
 from reconciler.runtime.state.acts import acts, of_activation, update_activation
@@ -96,7 +96,7 @@ def put_back(backup: Connection, current: Connection) -> None:
         test_runs: true(),
         **dict.fromkeys((created_objectives, objective_progress, objective_notes, inbox, outcomes), true()),
     }
-    dialect = sqlite if current.dialect.name == "sqlite" else postgresql
+    dialect = import_module(f"sqlalchemy.dialects.{current.dialect.name}")
     for table, wanted in history.items():
         for batch in _batches(backup, table, wanted):
             current.execute(dialect.insert(table).on_conflict_do_nothing(), batch)

@@ -94,9 +94,9 @@ class Write(EditingTool[WriteInput]):
 
 
 class Replacement(ToolInput):
-    old_string: str = Field(min_length=1, description="The exact text to replace, without line numbers.")
+    old_string: str = Field(min_length=1)
     new_string: str
-    replace_all: bool = Field(default=False, description="Replace every match; otherwise there must be one.")
+    replace_all: bool = False
 
     def apply(self, text: str | None) -> str:
         if text is None:
@@ -120,7 +120,10 @@ class EditInput(Replacement, FileInput):
 
 class Edit(EditingTool[EditInput]):
     name = "Edit"
-    description = "Replace exact text in a file."
+    description = (
+        "Replace text in a file. old_string is exact, without line numbers, and must occur once unless "
+        "replace_all."
+    )
     input_model = EditInput
 
     def rewrite(self, call: EditInput, text: str | None) -> str:
@@ -128,12 +131,12 @@ class Edit(EditingTool[EditInput]):
 
 
 class MultiEditInput(FileInput):
-    edits: list[Replacement] = Field(min_length=1, description="Each works on the result of the one before.")
+    edits: list[Replacement] = Field(min_length=1)
 
 
 class MultiEdit(EditingTool[MultiEditInput]):
     name = "MultiEdit"
-    description = "Make several replacements in one file: all of them, or none if one fails."
+    description = "Replace several exact texts in one file, in order: all, or none if one fails."
     input_model = MultiEditInput
 
     def rewrite(self, call: MultiEditInput, text: str | None) -> str:

@@ -24,10 +24,10 @@ _READING_OPTIONS = {"status": _SHALLOW, "diff": _SHALLOW, "shortlog": ["--defaul
 
 
 class GitInput(ToolInput):
-    command: str = Field(description="Such as status, diff, log, add, commit, switch or merge.")
-    args: str = Field(default="", description="Its arguments, quoted as for a shell. Nothing is expanded.")
-    message: str = Field(default="", description="The message for commit, merge, tag or stash.")
-    path: str = Field(default=".", description="The checkout, if the working directory is not in it.")
+    command: str = Field(description="Such as status or commit.")
+    args: str = Field(default="", description="Quoted as for a shell. Nothing is expanded.")
+    message: str = Field(default="", description="For commit, merge, tag or stash.")
+    path: str = Field(default=".", description="The checkout, if you are not in it.")
     allow_unsafe: SkipJsonSchema[bool] = False
     """Instructions that were written for Gee-Code may ask for it. It has no effect, so it is not offered."""
 
@@ -36,9 +36,9 @@ class Git(SandboxTool[GitInput]):
     name = "Git"
     description = (
         "Run git in a checkout. Commits get their co-author lines. Blocked: push, reset --hard, checkout or "
-        "restore of a whole tree, clean -f, branch -D, other forced forms, and interactive flags. To commit: "
-        "read status and diff, and the log for the project's style of message; add the files by name, never "
-        "with -A, which can take in secrets; say what changed and why; then check status again."
+        "restore of a whole tree, forced forms such as clean -f and branch -D, and interactive flags. Before "
+        "a commit, read status, diff, and the log for its style. Add files by name, since -A can take in "
+        "secrets. Say what changed and why, then check status."
     )
     input_model = GitInput
     exclusive = True

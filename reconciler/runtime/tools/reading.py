@@ -14,7 +14,7 @@ from reconciler.text import shorten
 
 class ReadInput(ToolInput):
     file_path: str
-    offset: int = Field(default=1, ge=0, description="The first line to show.")
+    offset: int = Field(default=1, ge=0, description="The first line.")
     limit: int = Field(default=2000, ge=1, description="How many lines.")
 
 
@@ -69,7 +69,7 @@ class SearchTool(SandboxTool[Input]):
 
 class GlobInput(ToolInput):
     pattern: str = Field(min_length=1, description="Such as **/*.py or src/*.{ts,tsx}.")
-    path: str = Field(default=".", description="The folder to search.")
+    path: str = Field(default=".", description="A folder.")
 
 
 class Glob(SearchTool[GlobInput]):
@@ -97,22 +97,18 @@ class Glob(SearchTool[GlobInput]):
 
 
 class GrepInput(ToolInput):
-    pattern: str = Field(description="A regular expression in Python's syntax, matched against each line.")
-    path: str = Field(default=".", description="The file or folder to search.")
-    glob: str = Field(
-        default="*", description="Only files with such a name, as in *.py; or all but those, as in !*.md."
-    )
+    pattern: str = Field(description="A Python regular expression, matched against each line.")
+    path: str = Field(default=".", description="A file or folder.")
+    glob: str = Field(default="*", description="Which files, as in *.py or !*.md.")
     output_mode: Literal["content", "files_with_matches", "count"] = "content"
     ignore_case: bool = False
-    context: int = Field(default=0, ge=0, le=50, description="Lines to show around each match.")
+    context: int = Field(default=0, ge=0, le=50, description="Lines around each match.")
     head_limit: int = Field(default=200, ge=1, le=2000, description="The most lines to show.")
 
 
 class Grep(SearchTool[GrepInput]):
     name = "Grep"
-    description = (
-        "Search the text of files. It leaves out binary files, those over 4 MiB, and what git ignores."
-    )
+    description = "Search the text of files, except binary ones, those over 4 MiB, and what git ignores."
     input_model = GrepInput
 
     def subject(self, call: GrepInput) -> list[str]:

@@ -69,7 +69,7 @@ def _state(status: int | None) -> str:
 
 class JobOutputInput(ToolInput):
     job_id: str
-    tail: int | None = Field(default=None, ge=1, description="Only this many lines, from the end.")
+    tail: int | None = Field(default=None, ge=1, description="Only this many last lines.")
 
 
 class JobOutput(SandboxTool[JobOutputInput]):
@@ -89,7 +89,7 @@ class JobListInput(ToolInput):
 
 class JobList(SandboxTool[JobListInput]):
     name = "JobList"
-    description = "List the background jobs, each with its id and state."
+    description = "List the background jobs."
     input_model = JobListInput
 
     def act(self, call: JobListInput) -> ToolResult:
@@ -132,7 +132,7 @@ class WaitForPort(SandboxTool[WaitForPortInput]):
 
 class KillPort(SandboxTool[PortInput]):
     name = "KillPort"
-    description = "Stop the processes of yours that listen on a TCP port."
+    description = "Stop your processes that listen on a TCP port."
     input_model = PortInput
 
     def act(self, call: PortInput) -> ToolResult:

@@ -330,7 +330,8 @@ class Workspace:
         lines = [f"Working directory: {self.cwd}", _RELATIVE]
         for each in self.checkouts:
             ref = each.mirror.base_branch() or each.repo.ref
-            lines.append(f"Checkout of {each.repo.url} ({ref}): {each.path}{self._notes[each.name]}")
+            place = "the working directory" if str(each.path) == str(self.cwd) else each.path
+            lines.append(f"Checkout of {each.repo.url} ({ref}): {place}{self._notes[each.name]}")
         lines += [
             f"Folder for your results: {self.output}",
             f"Folder for scratch files: {self.folders.scratch}",

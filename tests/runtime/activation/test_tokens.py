@@ -111,3 +111,13 @@ def test_the_prompt_holds_only_the_identity_that_was_gained(project, model):
     assert "Your identity so far" not in first and "You are fixer" in first
     assert "## What I Know\nTotals add floats." in second and "## My Track Record\n1 activation" in second
     assert "Who I Am" not in second and "My Current Priorities" not in second
+
+
+def test_gees_that_share_nothing_else_share_the_sandboxs_tools(project, model, sandbox):
+    project.apply(worker(instructions="Be thorough."), worker("other", may_ask=True))
+    model.script(then=say("Done."))
+    cache = PromptCache()
+    for name in ("fixer", "other", "other"):
+        run(project, name=name)
+    first, other, again = (cache.bill(request, now=0) for request in model.requests)
+    assert first.read == 0 and other.read > other.written > again.written > 0

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from reconciler import api
-from reconciler.runtime.features.triggers.feature import MOST_FAILURES
+from reconciler.runtime.features.triggers.queue import MOST_FAILURES
 from reconciler.runtime.rollouts.rule import verdict
 from reconciler.runtime.state.rollouts import Side
 from tests.runtime.rollouts.test_rollouts import DONE, brief, fixer, last_prompt, prompts, standing

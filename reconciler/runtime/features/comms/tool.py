@@ -34,6 +34,10 @@ class SendMessage(RunTool[SendMessageInput]):
     )
     input_model = SendMessageInput
 
+    def settled_inputs(self) -> list[str]:
+        """An exposed activation is shown no message to reply to."""
+        return ["reply_to", "status"] if self._run.subject.exposed else []
+
     def _post(self) -> Post:
         return Post(self._run.host, self._run.fleet, Party.gee(self._run.gee))
 

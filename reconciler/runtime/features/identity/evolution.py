@@ -1,7 +1,7 @@
 """Bringing identity.md up to date: the facts by code, the lessons by a small model."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from sqlalchemy import Connection
 
@@ -114,20 +114,34 @@ def _without_facts(models: ModelAccess, answer: str) -> str:
 
 
 def track_record(connection: Connection, gee_uid: str, ending: Activation | None = None) -> str:
+    """`ending` is the running activation, as it is about to be recorded."""
     tally, kept = growth.tally(connection, gee_uid), outcomes_in_words(connection, gee_uid)
+    lines = [
+        f"{count(tally.activations, 'activation')}, {tally.done:,} done; {count(tally.actions, 'action')}.",
+        *([kept] if kept else []),
+        *_latest_work(connection, gee_uid, ending),
+    ]
+    return "\n".join(lines)
+
+
+def latest_rejections(connection: Connection, gee_uid: str) -> str:
+    """The lines of the track record that bear on other work than their own."""
+    return "\n".join(_latest_work(connection, gee_uid, only="rejected"))
+
+
+def _latest_work(
+    connection: Connection, gee_uid: str, ending: Activation | None = None, *, only: str | None = None
+) -> Iterator[str]:
     recent = (
         ending if ending and activation.id == ending.id else activation
         for activation in activations.recent_unexposed(connection, gee_uid, 6)
     )
     latest = [activation for activation in recent if activation.status != "running"][:5]
     rows = outcomes.with_ids(connection, [activation.id for activation in latest])
-    judged = {key: f" [{row.outcome}]" for key, row in rows.items() if row.outcome}
-    lines = [
-        f"{count(tally.activations, 'activation')}, {tally.done:,} done; {count(tally.actions, 'action')}.",
-        *([kept] if kept else []),
-        *(f"- {_summary(activation)}{judged.get(activation.id, '')}" for activation in latest),
-    ]
-    return "\n".join(lines)
+    for activation in latest:
+        outcome = rows[activation.id].outcome if activation.id in rows else None
+        if only in (None, outcome):
+            yield f"- {_summary(activation)}" + (f" [{outcome}]" if outcome else "")
 
 
 def up_to_date(connection: Connection, gee: AppliedGee) -> dict[str, str]:
@@ -138,13 +152,8 @@ def up_to_date(connection: Connection, gee: AppliedGee) -> dict[str, str]:
     return parts
 
 
-def evolve(
-    subject: Subject, learned: dict[str, str], tools: Sequence[str], ending: Activation | None = None
-) -> None:
-    """`ending` is the running activation, as it is about to be recorded."""
-    gee, host = subject.gee, subject.host
-    with host.database.read() as connection:
-        changes = {**learned, RECORD: track_record(connection, gee.uid, ending)}
+def evolve(subject: Subject, learned: dict[str, str], tools: Sequence[str], record: str) -> None:
+    gee, host, changes = subject.gee, subject.host, {**learned, RECORD: record}
     if not subject.exposed:
         changes[ABILITIES] = document.bounded(f"My guardrails allow: {', '.join(tools) or 'no tools'}.")
     now, days = host.clock.now(), days_setting(host.home, host.environ)
@@ -155,4 +164,5 @@ def refresh(models: ModelAccess, allowed_tools: Sequence[str]) -> None:
     """An evolution on demand, from the last few activations."""
     with models.subject.host.database.read() as connection:
         latest = activations.recent_unexposed(connection, models.subject.gee.uid, 5)[::-1]
-    evolve(models.subject, reflect(models, latest) if latest else {}, allowed_tools)
+        record = track_record(connection, models.subject.gee.uid)
+    evolve(models.subject, reflect(models, latest) if latest else {}, allowed_tools, record)

@@ -42,14 +42,15 @@ class IdentityFeature(Feature):
 
     def system_sections(self, briefing: Briefing) -> Iterator[str]:
         fleet, gee = briefing.fleet, briefing.gee
-        if not briefing.exposed:
-            with briefing.read() as connection:
-                identity = evolution.up_to_date(connection, gee)
-            yield titled("Your identity so far", document.gained(gee, identity))
         with briefing.read() as connection:
             own = objectives.open_for(connection, fleet, gee, briefing.activation_id)[:_MOST_OBJECTIVES]
             cue = " ".join([briefing.task, *(objective.spec.title for objective in own)])
             recalled = memory.recall(connection, fleet, gee, cue, briefing.origin)
+            identity = {} if briefing.exposed else evolution.up_to_date(connection, gee)
+            # One event does not go on from the last, and the whole record would be new input each time.
+            if identity and any(objective.trigger_uid for objective in own):
+                identity[document.RECORD] = evolution.latest_rejections(connection, gee.uid)
+        yield titled("Your identity so far", document.gained(gee, identity))
         briefing.states.of(Recall).in_prompt = list(recalled)
         yield titled("Memories, as JSON", "\n".join(recalled.values()))
 
@@ -80,7 +81,8 @@ class IdentityFeature(Feature):
         with optional("updating identity.md"):
             with run.host.database.read() as connection:
                 activations.check(connection, run.control.lease)
-            evolution.evolve(run.subject, learned, ending.allowed_tools, ended)
+                record = evolution.track_record(connection, run.gee.uid, ended)
+            evolution.evolve(run.subject, learned, ending.allowed_tools, record)
         if instructive:
             with optional("distillation"):
                 subconscious.keep_fresh(run.models)

@@ -38,14 +38,11 @@ class ObjectivesFeature(Feature):
     def system_sections(self, briefing: Briefing) -> Iterator[str]:
         with briefing.read() as connection:
             found = objectives.open_for(connection, briefing.fleet, briefing.gee, briefing.activation_id)
+            shown = ((one, _notes(connection, one, briefing.exposed)) for one in found[:MAX_SHOWN])
             entries = [
-                joined(
-                    [
-                        _entry(objective, _notes(connection, objective, briefing.exposed)),
-                        _groundwork(connection, briefing.fleet, objective),
-                    ]
-                )
-                for objective in found[:MAX_SHOWN]
+                joined([_entry(objective, latest), _groundwork(connection, briefing.fleet, objective)])
+                for objective, latest in shown
+                if latest or not objective.trigger_uid  # The first message tells of an event.
             ]
         if len(found) > MAX_SHOWN:
             entries.append(f"{len(found) - MAX_SHOWN:,} more wait behind these.")

@@ -29,8 +29,23 @@ class Blocked(State):
 
 class UpdateObjective(RunTool[UpdateObjectiveInput]):
     name = "UpdateObjective"
-    description = "Record progress on one of your objectives. Later activations, and people, read the notes."
+    description = "Record progress on your objective or event. Later activations, and people, read the notes."
     input_model = UpdateObjectiveInput
+
+    def _event_objective(self) -> str | None:
+        """The prompt gives no id for it."""
+        run = self._run
+        with run.host.database.read() as connection:
+            mine = objectives.open_for(connection, run.fleet, run.gee, run.id)
+        return next((objective.name for objective in mine if objective.trigger_uid), None)
+
+    def settled_inputs(self) -> list[str]:
+        return ["objective"] if self._event_objective() else []
+
+    def parse(self, arguments: object) -> UpdateObjectiveInput:
+        if isinstance(arguments, dict) and "objective" not in arguments and (own := self._event_objective()):
+            arguments = arguments | {"objective": own}
+        return super().parse(arguments)
 
     def resolve(self, call: UpdateObjectiveInput) -> Resolved:
         """A name from before a rename stands for the present one."""

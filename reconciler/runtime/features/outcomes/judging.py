@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from reconciler.forge.base import Repository, anchor_of
 from reconciler.forge.errors import Missing
-from reconciler.forge.markup import MARKER
+from reconciler.forge.markers import MARKER
 from reconciler.forge.records import Issue, Item, Post, Reaction, TimelineEvent
 from reconciler.runtime.state.acts import PULL_OUTCOMES, Act
 from reconciler.runtime.state.outcomes import Outcome, Words

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from reconciler.forge.markup import MARKER
+from reconciler.forge.markers import MARKER
 from reconciler.forge.records import FailedCheck, PullRequest, Remark
 from reconciler.text import shorten
 

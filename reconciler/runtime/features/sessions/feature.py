@@ -50,8 +50,9 @@ class SessionsFeature(Feature):
         yield titled("Recent activity in your projects", entries and f"{_CAUTION}\n\n{entries}")
 
     def after_task(self, kit: Toolkit) -> None:
-        with kit.run.trail.optional("the activity log"):
-            activity.log_work(kit.run, kit.workspace)
+        if kit.has_written.is_set():
+            with kit.run.trail.optional("the activity log"):
+                activity.log_work(kit.run, kit.workspace)
         state = kit.run.states.of(SessionState)
         if state.repo and state.chat and not kit.workspace.unavailable:
             with kit.run.trail.optional("handing the commits back"):

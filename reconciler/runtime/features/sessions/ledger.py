@@ -61,16 +61,16 @@ class UpdateLedgerInput(ToolInput):
     goal: Line = ""
     focus: Line = Field(default="", description="What you are on now.")
     files: Line = Field(default="", description="The files being modified.")
-    work: Line = Field(default="", description="A step that you have finished. It is added.")
-    decision: Line = Field(default="", description="A decision, with its reason. It is added.")
+    work: Line = Field(default="", description="A finished step, to add.")
+    decision: Line = Field(default="", description="One to add, with its reason.")
     next_steps: list[Line] | None = Field(default=None, max_length=MAX_ENTRIES, description="All of them.")
 
 
 class UpdateLedger(RunTool[UpdateLedgerInput]):
     name = "UpdateLedger"
     description = (
-        "Update your continuity ledger, which stays in your prompt when the conversation is cut down or "
-        "starts afresh. Keep it current during a long task. What you leave out is kept as it is."
+        "Keep your continuity ledger current during a long task. It stays in your prompt when the "
+        "conversation is cut down or starts afresh. What you leave out is kept."
     )
     input_model = UpdateLedgerInput
 

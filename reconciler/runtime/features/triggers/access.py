@@ -34,6 +34,8 @@ class Answering(State):
     key = "event"
     event: Event | None = Field(default=None, exclude=True)
     """The one that the activation is for."""
+    is_from_trigger: bool = Field(default=False, exclude=True)
+    """Otherwise `event` only confines it, as for a child of an Objective, or a follow-up."""
     checkout_note: str = Field(default="", exclude=True)
     posted: list[str] = Field(default_factory=list)
     """For each thing posted, its tool and its place."""
@@ -47,7 +49,7 @@ class Answering(State):
 
 
 class ForgeInput(ToolInput):
-    repo: str = Field(default="", description="As owner/name. Needed only if you could mean several.")
+    repo: str = Field(default="", description="As owner/name.")
 
 
 class ItemInput(ForgeInput):
@@ -74,6 +76,9 @@ class ForgeTool(RunTool[Call]):
         """The forge's event that the activation is for. A webhook confines it to nothing."""
         event = self._run.states.of(Answering).event
         return event if event and event.repo else None
+
+    def settled_inputs(self) -> list[str]:
+        return ["repo"] if len(self._run.gee.spec.repos) == 1 else []
 
     def url(self, call: Call) -> str:
         urls, meant = [repo.url for repo in self._run.gee.spec.repos], call.repo.strip()

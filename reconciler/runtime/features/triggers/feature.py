@@ -28,7 +28,13 @@ from reconciler.runtime.features.triggers.access import Answering
 from reconciler.runtime.features.triggers.adopting import adopt_pull
 from reconciler.runtime.features.triggers.event import Event
 from reconciler.runtime.features.triggers.finding import LONGEST_CHECK
-from reconciler.runtime.features.triggers.queue import OUTDATED, cancel, next_event, settle_trust
+from reconciler.runtime.features.triggers.queue import (
+    MOST_FAILURES,
+    OUTDATED,
+    cancel,
+    next_event,
+    settle_trust,
+)
 from reconciler.runtime.features.triggers.reading import ReadForge
 from reconciler.runtime.features.triggers.writing import Comment, CreateIssue, Label, Review
 from reconciler.runtime.forges import ForgeAway, connect_if_any, repository_at
@@ -46,10 +52,10 @@ from reconciler.safe_files import write_file
 from reconciler.sandbox.base import SandboxError
 from reconciler.text import count, shorten
 
-MOST_FAILURES = 3
 # A lost process or a forge that is away says little against the event. With the backoff, this is hours.
 MOST_INTERRUPTIONS = 12
 LONGEST_SHOWN = 30_000
+_ANSWERING = "Your last message ends this work, and is not posted anywhere on the forge."
 
 
 class RepoTakenAway(Stop):
@@ -74,6 +80,8 @@ class TriggersFeature(Feature):
             [] if gee.refusal("Label") else [f"The labels that you may add: {', '.join(gee.forge_labels)}"]
         )
         yield titled("What you may post on the forge", bullets(lines))
+        if briefing.states.of(Answering).is_from_trigger:
+            yield titled("Answering an event", _ANSWERING)
 
     def opening_sections(self, briefing: Briefing) -> Iterator[str]:
         state = briefing.states.of(Answering)
@@ -93,14 +101,7 @@ class TriggersFeature(Feature):
         )
         yield titled(
             f"Event: {event.title}",
-            joined(
-                [
-                    task and f"Your task: {task}",
-                    state.checkout_note,
-                    "Your last message ends this work, and is not posted anywhere on the forge.",
-                    "\n".join([CAUTION, *quotes]),
-                ]
-            ),
+            joined([task and f"Your task: {task}", state.checkout_note, "\n".join([CAUTION, *quotes])]),
         )
 
     def on_admission(
@@ -127,6 +128,7 @@ class TriggersFeature(Feature):
             return
         state, subject = run.states.of(Answering), run.subject
         state.event, subject.exposure, subject.apart = event, event.exposure, event.folder_for(run.gee.spec)
+        state.is_from_trigger = entry is not None and event.kind != "objective"
         if subject.exposed:
             subject.origin = entry.trigger_uid if entry and not event.repo else repo_key(event.repo)
         if entry and event.repo:
@@ -139,9 +141,11 @@ class TriggersFeature(Feature):
     def before_workspace(self, run: Run) -> Iterable[Path]:
         """An event can wait for long, so before money is spent, the forge is asked if it still stands."""
         state = run.states.of(Answering)
+        if state.event is None or state.has_begun:
+            return ()
         with run.host.database.read() as connection:
             entry = trigger_events.of_activation(connection, run.id)
-        if not (entry and state.event) or state.has_begun:
+        if entry is None:
             return ()
         if parent_of(entry.objective_uid):
             _check_not_proposed(run, entry, state.event)

@@ -12,8 +12,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from reconciler.forge.base import OnRefusal, Repository
-from reconciler.forge.markers import is_marked_exposed
-from reconciler.forge.markup import MARKER
+from reconciler.forge.markers import MARKER, is_marked_exposed
 from reconciler.forge.records import FailedCheck, Issue, IssueComment, Item, PullRequest, TimelineEvent
 from reconciler.home.applied import AppliedFleet
 from reconciler.resources.guardrails import Permission

@@ -31,6 +31,8 @@ from reconciler.text import count
 MOST_WAITING = 100
 LARGEST_PAYLOAD = 1024 * 1024
 SAME_BODY = timedelta(minutes=5)
+MOST_FAILURES = 3
+"""So many attempts at one event may fail before it is blocked."""
 OUTDATED = "its event was cancelled"
 """Starts the reason of an activation that found its event outdated, and so had nothing to do."""
 _UNWANTED = "its Trigger no longer listens for it"

@@ -7,13 +7,12 @@ from pydantic import Field
 
 from reconciler.forge.base import Repository
 from reconciler.forge.errors import ForgeError
-from reconciler.forge.markers import is_marked_exposed
-from reconciler.forge.markup import MARKER
+from reconciler.forge.markers import MARKER, is_marked_exposed
 from reconciler.forge.records import FileDiff, Issue, Item, PullRequest
 from reconciler.runtime.agent.tool import ToolError
 from reconciler.runtime.clock import stamp
 from reconciler.runtime.features.triggers.access import ForgeTool, ItemInput
-from reconciler.runtime.quoting import CAUTION, quoted
+from reconciler.runtime.quoting import CAUTION, is_quoted, quoted
 from reconciler.text import count, shorten
 
 MOST_LISTED, MOST_SEARCHED, MOST_COMMENTS, MOST_CHECKS = 50, 300, 50, 5
@@ -31,18 +30,18 @@ class _Comment(NamedTuple):
 class ReadForgeInput(ItemInput):
     what: Literal["item", "diff", "checks", "issues", "pull_requests"] = Field(
         default="item",
-        description="item: an issue or pull request, with its comments. checks: those that failed on a pull "
-        "request, or else on the default branch, with the ends of their logs. The last two are lists.",
+        description="item: an issue or pull request, with comments. checks: the logs of those that failed on "
+        "a pull request, or else on the default branch. The last two are lists.",
     )
     state: Literal["open", "closed", "all"] = Field(default="open", description="For a list.")
     search: str = Field(default="", description="For a list: words that the title or text must all have.")
-    file: str = Field(default="", description="For a diff: the path of the one file to show.")
+    file: str = Field(default="", description="For a diff: only this path.")
     page: int = Field(default=1, ge=1, description="Of a long diff.")
 
 
 class ReadForge(ForgeTool[ReadForgeInput]):
     name = "ReadForge"
-    description = "Read issues, pull requests, diffs, comments and the logs of failed checks."
+    description = "Read from the forge."
     input_model = ReadForgeInput
 
     def act(self, call: ReadForgeInput, repository: Repository) -> str:
@@ -66,7 +65,7 @@ class ReadForge(ForgeTool[ReadForgeInput]):
             lines = _diff_page(diff, call, pull.author)
         else:
             lines = self._item(repository, repository.issue(self.item(number, repository)))
-        return "\n".join([CAUTION, *lines])
+        return "\n".join([CAUTION, *lines] if any(map(is_quoted, lines)) else lines)
 
     def _hears_strangers(self, item: Item | None = None) -> bool:
         """Even an exposed activation gets only the item that woke it, unless a Trigger lets anyone in."""

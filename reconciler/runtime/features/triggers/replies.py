@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from reconciler.forge.markup import MARKER
+from reconciler.forge.markers import MARKER
 from reconciler.forge.records import IssueComment
 from reconciler.home.applied import AppliedFleet
 from reconciler.markdown import code_span

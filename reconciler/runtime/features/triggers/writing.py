@@ -36,6 +36,9 @@ MOST_LINE_COMMENTS = 50
 class PostingTool(ForgeTool[Call]):
     exclusive = True
 
+    def settled_inputs(self) -> list[str]:
+        return super().settled_inputs() + (["number"] if self.event else [])
+
     def forge_writes(self, call: Call) -> int:
         return self._so_far() + 1
 
@@ -120,7 +123,7 @@ class LabelInput(ItemInput):
 
 class Label(PostingTool[LabelInput]):
     name = "Label"
-    description = "Add labels to an issue or a pull request. Only those that your prompt lists are allowed."
+    description = "Add labels to an issue or a pull request, of those that your prompt lists."
     input_model = LabelInput
 
     def subject(self, call: LabelInput) -> list[str]:

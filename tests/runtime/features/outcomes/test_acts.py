@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import delete, select
 
-from reconciler.forge.markup import MARKER
+from reconciler.forge.markers import MARKER
 from reconciler.forge.records import Item
 from reconciler.runtime.activation.admission import admit
 from reconciler.runtime.activation.execution import execute
