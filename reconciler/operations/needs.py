@@ -268,9 +268,8 @@ class _Survey:
 
     def _ending(self, name: str, state: ScheduleState) -> Need | None:
         uid = state.gee_uid
-        met = next((known for known in self._problems.get(uid, ()) if known.topic == FAILURE_TOPIC), None)
-        if met and state.reason not in met.message:  # It is an earlier activation's.
-            met = None
+        causes = (known for known in self._problems.get(uid, ()) if _tells_of(known, state))
+        met = min(causes, key=lambda known: known.topic != FAILURE_TOPIC, default=None)
         mend, again = met.remedy if met else "", f"run `gee run {name}`"
 
         def need(kind: Kind, cause: str, remedy: str, *actions: Action) -> Need:
@@ -322,9 +321,9 @@ class _Survey:
 
     def _is_an_ending(self, problem: Problem) -> bool:
         """`last_activations` speaks for those, unless a later one was cancelled before it could tell."""
-        if problem.topic != FAILURE_TOPIC:
-            return False
         state = self._states.get(problem.gee_uid)
+        if problem.topic != FAILURE_TOPIC:
+            return state is not None and _tells_of(problem, state)
         return problem.gee_uid in self._busy or (state is not None and not _ended_quietly(state))
 
     def blocked(self) -> Iterator[Need]:
@@ -419,6 +418,12 @@ class _Survey:
                 about = {"url": pull.url, "activation": pull.opened_in}
                 remedy = "merge it, close it, or comment on it"
                 yield self._of_gee("review", pull.gee_uid, (pull.url, pull.tip), cause, remedy, (), **about)
+
+
+def _tells_of(problem: Problem, state: ScheduleState) -> bool:
+    """Whether it is why the last activation ended. A stop may have recorded it under a topic of its own."""
+    may_be_why = problem.topic == FAILURE_TOPIC or (state.status == "stopped" and bool(state.reason))
+    return may_be_why and state.reason in problem.message
 
 
 def _ended_quietly(state: ScheduleState) -> bool:

@@ -225,3 +225,13 @@ def test_an_acknowledged_hold_does_not_hide_the_next(project, model):
     model.script(say("Done."))
     run(project)
     assert hold()
+
+
+def test_a_stop_that_also_records_a_problem_is_listed_and_told_once(project, model, webhook):
+    project.apply(talker(), fleet(notify=[{"url": {"secret": "hook"}}]))
+    model.script(then=call("Remember"))
+    run(project, code=2)
+    project.gee("tick")
+    (need,) = (one for one in project.gee("attention", "-o", "json").json if one["gee"])
+    assert need["kind"] == "stopped" and "`gee logs` shows why that call fails" in need["remedy"]
+    assert sum("the same call failed" in post["text"] for post in webhook.posts) == 1
