@@ -17,7 +17,7 @@ from reconciler.text import dollars
 from tests.server.conftest import ACCESS, two_teams
 from tests.server.test_browser import HOSTILE, new_page
 from tests.support.activations import fleet, run, talker
-from tests.support.console import DESKTOP, chromium
+from tests.support.console import DESKTOP, PHONE, chromium
 from tests.support.model import say
 from tests.support.project import resource, team, tools
 from tests.support.showcase import CART, live_through
@@ -119,6 +119,7 @@ def the_rest_can_be_read(page, url, things):
     expect(page.locator("#list")).to_contain_text("No memory is held")
 
 
+@pytest.mark.slow
 def test_who_gave_a_gee_a_tool(project, served):
     def apply(*denied, name="fixer", level="supervised", **more):
         rule = resource("Guardrail", "rule", applies_to="all", **tools("exclude", *denied))
@@ -129,18 +130,29 @@ def test_who_gave_a_gee_a_tool(project, served):
     apply("SendMessage")
     apply("SendMessage", name="mender", metadata={"renamed_from": "fixer"})
     apply("Bash", name="mender")
-    client = served.with_token()
+
+    def said():
+        return " ".join(page.locator("main").inner_text().split())
 
     def revisions(path):
-        return re.findall(r"Revision (\d)", text_of(client, path))
+        page.goto(served.url + path)
+        return re.findall(r"Revision (\d)", said())
 
-    said = text_of(client, "/gees/mender/history?tool=Remember")
-    assert revisions("/gees/mender/history?tool=Remember") == ["3", "1"]
-    assert re.search(r"allowed Revision 3 fixer may use Remember.*? gee apply by \S+.*Guardrail/rule", said)
-    assert revisions("/gees/mender/history?tool=SendMessage") == ["5", "1"]
-    assert revisions("/gees/mender/history") == ["5", "3", "1"]
-    assert revisions("/revisions?q=sendmessage")[0] == "5" and revisions("/revisions?q=nothing") == []
-    assert "did you mean" in client.get("/gees/mender/history?tool=Rember").text
+    with chromium() as browser:
+        page = new_page(browser, viewport=PHONE)
+        page.goto(served.console.sign_in_link)
+        assert revisions("/gees/mender/history") == ["5", "3", "1"]
+        page.get_by_label("Who gave it this tool?").fill("Remember")
+        page.get_by_role("button", name="Show").click()
+        page.wait_for_url("**/history?tool=Remember")
+        assert re.findall(r"Revision (\d)", said()) == ["3", "1"]
+        assert re.search(
+            r"allowed Revision 3 fixer may use Remember.*? gee apply by \S+.*Guardrail/rule", said()
+        )
+        assert revisions("/gees/mender/history?tool=SendMessage") == ["5", "1"]
+        assert revisions("/revisions?q=sendmessage")[0] == "5" and revisions("/revisions?q=nothing") == []
+        page.goto(f"{served.url}/gees/mender/history?tool=Rember")
+        assert "did you mean" in said()
 
 
 def test_results_and_held_memories_keep_to_a_persons_gees(project, model, database_url, served):

@@ -463,3 +463,13 @@ def test_a_mistake_gets_a_page_that_says_what_to_do(project, model, visit):
         )
     page.goto("/activations?gee=IX")
     expect(page.locator("tbody tr")).to_contain_text("fixer")
+
+
+def test_a_list_on_a_phone_shows_reasons_and_times(project, model, visit):
+    project.apply(talker())
+    model.script(error(400))
+    reason = run(project, code=2)["reason"]
+    page = visit("/activations", viewport=PHONE)
+    row = page.locator("tbody tr")
+    for part in (row.locator("small", has_text=reason[:30]), row.locator("time")):
+        expect(part).to_be_in_viewport(ratio=1)
