@@ -33,6 +33,7 @@ LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" fo
 STACKED = "a0: &a0 []\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in range(70))
 BOMBS = {
     "one long string, many times": (f"a: &a {'x' * 100_000}\nb: [{'*a,' * 90_000}]", "more than 512 MiB"),
+    "a list of one long string, many times": (f"a: &a [{'x' * 100_000}]\nb: [{'*a,' * 9000}]", "512 MiB"),
     "a cycle": ("a: &a [*a]", "refers to the value that contains it"),
     "brackets": ("[" * 60_000, "nested more than 64 deep"),
     "aliases of aliases": (LAUGHS, "past 100,000 values"),

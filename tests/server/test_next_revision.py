@@ -1,8 +1,10 @@
 """A revision that starts from what was read of the one before says what a fresh reading does."""
 
+import asyncio
 import gc
 import threading
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import pytest
@@ -66,8 +68,8 @@ def test_each_revision_is_as_a_fresh_reading_of_it(project):
 
 
 def test_the_server_reads_a_revision_while_it_is_placed_and_shows_it_only_then(project, monkeypatch, parsed):
-    for step in ("freeze", "collect"):
-        monkeypatch.setattr(read_ahead.gc, step, lambda: None)
+    for step in ("freeze", "collect", "set_threshold"):
+        monkeypatch.setattr(read_ahead.gc, step, lambda *_: None)
     project.apply(*FIRST.values())
     rename, meanwhile = transaction._Completion._rename, []
     with Home(project.home) as home:
@@ -126,8 +128,8 @@ def test_a_request_counts_until_its_answer_begins(fails):
 
 
 def test_reading_ahead_waits_for_pages_but_still_gets_its_turns(project, monkeypatch, parsed):
-    for step in ("freeze", "collect"):
-        monkeypatch.setattr(read_ahead.gc, step, lambda: None)
+    for step in ("freeze", "collect", "set_threshold"):
+        monkeypatch.setattr(read_ahead.gc, step, lambda *_: None)
     monkeypatch.setattr(read_ahead, "_TURN_SECONDS", 3600)
     project.apply(*FIRST.values())
     parsed.clear()
@@ -136,3 +138,23 @@ def test_reading_ahead_waits_for_pages_but_still_gets_its_turns(project, monkeyp
     with Home(project.home) as home:
         read_ahead.ReadAhead(home, busy).look()
     assert (waits, len(parsed)) == ([0], 4)
+
+
+def test_one_answer_does_not_hide_a_request_that_still_waits():
+    async def app(scope, receive, send):
+        await receive()
+
+    async def both():
+        slow, quick = asyncio.Event(), asyncio.Event()
+        waiting = asyncio.create_task(requests({}, slow.wait, object()))
+        await asyncio.sleep(0)
+        quick.set()
+        await requests({}, quick.wait, object())
+        meanwhile = requests.all_answered.is_set()
+        slow.set()
+        await waiting
+        return meanwhile, requests.all_answered.is_set()
+
+    requests = read_ahead.Requests(app)
+    with ThreadPoolExecutor(1) as thread:  # A browser test may have left a loop running in this one.
+        assert thread.submit(asyncio.run, both()).result() == (False, True)

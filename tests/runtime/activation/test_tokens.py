@@ -1,10 +1,13 @@
 """What a request leaves out, and what it shares with others."""
 
 import json
+import threading
+from contextlib import contextmanager
 
 import pytest
 
 from reconciler.runtime.context.wake import Wake
+from reconciler.runtime.state.database import Database
 from tests.support.activations import fleet, objective, run, talker, worker
 from tests.support.model import call, say
 from tests.support.prompt_cache import PromptCache
@@ -121,3 +124,42 @@ def test_gees_that_share_nothing_else_share_the_sandboxs_tools(project, model, s
         run(project, name=name)
     first, other, again = (cache.bill(request, now=0) for request in model.requests)
     assert first.read == 0 and other.read > other.written > again.written > 0
+
+
+def test_a_gees_next_activation_reads_its_workspace_from_the_cache(project, model, sandbox):
+    project.apply(worker())
+    model.script(say("Done."))
+    run(project)
+    marked = [block["text"] for block in model.requests[0]["system"] if "cache_control" in block]
+    assert "Working directory: " in marked[-1] and "# Your name" not in marked[-1]
+
+
+def test_a_schema_keeps_a_bound_that_a_call_could_reach(project, model):
+    project.apply(talker())
+    model.script(say("Done."))
+    run(project)
+    schemas = {tool["name"]: tool["input_schema"]["properties"] for tool in model.requests[0]["tools"]}
+    assert schemas["UpdateLedger"]["goal"]["maxLength"] == 300
+    assert "maxLength" not in schemas["Remember"]["text"]
+
+
+def test_an_activation_opens_no_read_inside_another(project, model, monkeypatch):
+    """A few that each held one connection and waited for a second would use up Postgres's pool."""
+    project.apply(talker(may_ask=True), talker("other"), objective())
+    project.gee("comms", "send", "fixer", "Hello.").expect()
+    read, reading, nested = Database.read, [], []
+
+    @contextmanager
+    def watched(database):
+        nested.append(threading.get_ident() in reading)
+        reading.append(threading.get_ident())
+        try:
+            with read(database) as connection:
+                yield connection
+        finally:
+            reading.remove(threading.get_ident())
+
+    monkeypatch.setattr(Database, "read", watched)
+    model.script(call("UpdateObjective", objective="fix-it", note="Begun."), say("Done."))
+    run(project)
+    assert nested and not any(nested)

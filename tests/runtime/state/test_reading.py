@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, datetime
 
@@ -103,3 +104,10 @@ def test_no_command_that_reads_waits_for_a_writer(project, model, database_url):
             assert result.code == 0 or (command == "doctor" and "ok      runtime state" in result.out), (
                 command
             )
+
+
+def test_any_thread_reads_a_home_where_nothing_has_run(tmp_path):
+    with closing(open_database(tmp_path, read_only=True)) as reader, ThreadPoolExecutor(1) as other:
+        for _ in range(6):  # The pool hands out each of its connections in turn.
+            assert remembered(reader) == []
+        assert other.submit(remembered, reader).result() == []

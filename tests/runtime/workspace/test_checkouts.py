@@ -201,3 +201,12 @@ def test_a_careless_chmod_does_not_lock_the_gee_out_for_good(bench):
         hands.sh(f"echo kept >note; chmod 644 ~ {hands.workspace.output} .")
     with bench.open() as hands:
         assert hands.sh(f"touch ~/a {hands.workspace.output}/b; cat note") == "kept"
+
+
+def test_only_the_checkout_that_it_starts_in_is_called_the_working_directory(bench):
+    other = Upstream(bench.root / "upstream" / "lib", {"lib.py": "1\n"})
+    with bench.open() as hands:
+        assert "): the working directory" in hands.workspace.describe()
+    with bench.open(repos=[bench.upstream.url, other.url]) as hands:
+        told, checkouts = hands.workspace.describe(), hands.workspace.checkouts
+        assert [f"): {checkout.path}" in told for checkout in checkouts] == [True, True]

@@ -1,9 +1,11 @@
 """Every call of every review pays for the prompt, so it may grow only on purpose."""
 
+from reconciler import api
 from reconciler.runtime.quoting import CAUTION
 from tests.support.activations import objective, run, talker, worker
 from tests.support.daemons import tick
 from tests.support.model import call, say
+from tests.support.project import resource
 from tests.support.triggers import poll, titles, trigger
 from tests.support.workspace import git
 
@@ -120,3 +122,48 @@ def test_a_listing_cautions_only_of_what_it_quotes(project, model, github, answe
         one["content"] for one in answer_an_issue(project, github, model, searches, DONE).results
     )
     assert nothing == "(none)" and found.startswith(f"{CAUTION}\n{{")
+
+
+def test_a_listing_that_leaves_something_out_still_cautions(project, model, github, answerer):
+    project.apply(answerer, trigger(github, "issue.opened"))
+    github.add_issue("stranger")
+    listed = answer_an_issue(project, github, model, call("ReadForge", what="issues"), DONE).last_result
+    assert listed.startswith(f"{CAUTION}\n{{") and "(Left out: 1 item" in listed
+
+
+def test_a_webhook_settles_its_objective_but_no_issue(project, model, answerer):
+    project.apply(answerer, resource("Trigger", "alerts", event="webhook", assign="all"))
+    api.trigger("alerts", "disk full")
+    model.script(DONE)
+    tick(project)
+    (event,) = model.requests
+    assert "objective" not in inputs(event)["UpdateObjective"]
+    assert inputs(event)["Comment"] == {"number", "body"}
+    for tool in event["tools"]:
+        assert set(tool["input_schema"].get("required", ())) <= inputs(event)[tool["name"]], tool["name"]
+
+
+def test_an_event_that_names_another_objective_does_not_change_its_own(project, model, github, answerer):
+    project.apply(answerer, trigger(github, "issue.opened"))
+    block = call("UpdateObjective", objective="another", status="blocked")
+    assert "'another' is not open for you" in answer_an_issue(project, github, model, block, DONE).last_result
+    assert titles(project, "blocked") == []
+
+
+def test_a_child_is_prompted_as_for_an_objective(project, model, answerer):
+    answerer["spec"]["autonomous"]["pr_workflow"] = "draft"
+    project.apply(answerer, objective(for_each={"repos": "all"}))
+    model.script(then=say("<earlier work>"))
+    run(project, "-m", "Report.")
+    run(project)
+    system = model.requests[-1].system
+    assert "# Objectives" in system and "<earlier work>" in system and "Answering an event" not in system
+
+
+def test_a_stranger_is_told_of_no_rejected_work(project, model, github, answerer):
+    project.apply(answerer, trigger(github, "issue.opened", **ANYONE))
+    answer_an_issue(project, github, model, call("Comment", body="Seen."), say("<private>"))
+    (disliked,) = project.gee("activations", "-o", "json").expect().json
+    project.gee("rate", disliked["id"], "bad").expect()
+    exposed = answer_an_issue(project, github, model, DONE, author="stranger")
+    assert "A stranger's words" in exposed.system and "<private>" not in exposed.text

@@ -1,7 +1,7 @@
 """An event is cancelled only on proof that it has lapsed, and comes back only if it has not."""
 
 from tests.support.activations import worker
-from tests.support.model import say
+from tests.support.model import call, say
 from tests.support.triggers import poll, titles, trigger
 
 
@@ -34,3 +34,18 @@ def test_an_event_that_a_person_cancelled_stays_so_when_its_url_is_respelt(proje
         project.gee("objective", "update", event["id"], "--status", status).expect()
     project.apply(worker(), trigger(github, "issue.opened", repos=[f"{github.url}/acme/fleet"]))
     assert poll(project) == [] and titles(project, "cancelled") == ["issue.opened: #1"]
+
+
+def test_what_a_person_approves_is_done_though_the_check_has_passed_meanwhile(
+    project, github, model, answerer
+):
+    answerer["spec"]["autonomous"]["level"] = "semi-autonomous"
+    project.apply(answerer, trigger(github, "check.failed"))
+    github._create_status(github.head, state="failure", context="tests")
+    poll(project)
+    model.script(call("CreateIssue", title="The tests are flaky"), say("Done."))
+    project.gee("tick").expect()
+    (approval,) = project.gee("approvals", "-o", "json").expect().json
+    github._create_status(github.head, state="success", context="tests")
+    project.gee("approve", approval["id"]).expect()
+    assert model.requests[-1].last_result.startswith("Posted ") and len(titles(project, "done")) == 1
