@@ -39,9 +39,10 @@ class OpenPullRequestInput(ToolInput):
     )
     objective: str | None = Field(
         default=None,
-        description='The id of the objective that a merge completes, or "" for none. Default: your only one.',
+        description="Leave it out if this is the work of your event, or of your only objective. Otherwise, "
+        'the id of the objective that a merge completes, or "" for none.',
     )
-    repo: str = Field(default="", description="The checkout's folder name, if you have several.")
+    repo: str = Field(default="", description="The checkout's folder name.")
 
 
 class _Intent(NamedTuple):
@@ -71,6 +72,9 @@ class OpenPullRequest(SandboxTool[OpenPullRequestInput]):
     @classmethod
     def applies_to(cls, gee: EffectiveGee) -> bool:
         return bool(gee.repos)
+
+    def settled_inputs(self) -> list[str]:
+        return ["repo"] if len(self.workspace.checkouts) == 1 else []
 
     def resolve(self, call: OpenPullRequestInput) -> Resolved:
         checkout, title = find_checkout(self.workspace, call.repo), safe_title(call.title)

@@ -54,7 +54,7 @@ class ForgeInput(ToolInput):
 
 class ItemInput(ForgeInput):
     number: int | None = Field(
-        default=None, ge=1, le=10**9, description="The issue or pull request. Default: the one that woke you."
+        default=None, ge=1, le=10**9, description="The issue or pull request. Default: your event's."
     )
 
 

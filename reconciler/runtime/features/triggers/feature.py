@@ -68,17 +68,27 @@ class TriggersFeature(Feature):
     tools = (ReadForge, Comment, Label, Review, CreateIssue)
     serves_exposed = lasting = True
 
+    def idle_tools(self, briefing: Briefing) -> dict[str, str]:
+        """An event confines posts to its own issue or pull request."""
+        event = briefing.states.of(Answering).event
+        if not (event and event.repo):
+            return {}
+        if event.item is None:
+            names = Comment.name, Label.name, Review.name
+            return dict.fromkeys(names, "its event is about no issue or pull request")
+        return {} if event.item.is_pull else {Review.name: "its event is about an issue"}
+
     def system_sections(self, briefing: Briefing) -> Iterator[str]:
-        gee = briefing.gee.spec
+        gee, idle = briefing.gee.spec, self.idle_tools(briefing)
+        usable = [tool for tool in FORGE_TOOLS if not (gee.refusal(tool) or tool in idle)]
         limits = gee.guardrails.resource_limits.forge_writes
         lines = [
             f"{name}: at most {getattr(limits, name):,} in an activation"
             for tool, (_, name) in FORGE_TOOLS.items()
-            if name and not gee.refusal(tool)
+            if name and tool in usable
         ]
-        lines += (
-            [] if gee.refusal("Label") else [f"The labels that you may add: {', '.join(gee.forge_labels)}"]
-        )
+        if Label.name in usable:
+            lines.append(f"The labels that you may add: {', '.join(gee.forge_labels)}")
         yield titled("What you may post on the forge", bullets(lines))
         if briefing.states.of(Answering).is_from_trigger:
             yield titled("Answering an event", _ANSWERING)
@@ -86,15 +96,14 @@ class TriggersFeature(Feature):
     def opening_sections(self, briefing: Briefing) -> Iterator[str]:
         state = briefing.states.of(Answering)
         if (event := state.event) is None or briefing.wake.follow_up:
+            yield _origin_of_pull(briefing)
             return
         if event.kind == "objective":
             yield titled(f"Event: {event.title}", children.TASK)
             return
         with briefing.read() as connection:
             entry = trigger_events.of_activation(connection, briefing.activation_id)
-        name = briefing.fleet.trigger_names.get(entry.trigger_uid) if entry else None
-        task = briefing.fleet.stored.triggers[name].task if name else ""
-        task = briefing.fleet.tasks.get(entry.trigger_uid, task) if entry else task
+        task = _task_for(briefing.fleet, entry) if entry else ""
         quotes = (
             quoted(one.author, **{key: shorten(text, LONGEST_SHOWN) for key, text in one.fields.items()})
             for one in event.quotes
@@ -222,6 +231,22 @@ class TriggersFeature(Feature):
             )
         if is_child and has_failed:
             children.after_failure(connection, entry, ended)
+
+
+def _task_for(fleet: AppliedFleet, entry: QueuedEvent) -> str:
+    name = fleet.trigger_names.get(entry.trigger_uid)
+    return fleet.tasks.get(entry.trigger_uid, fleet.stored.triggers[name].task if name else "")
+
+
+def _origin_of_pull(briefing: Briefing) -> str:
+    """For feedback on an event's pull request, which that event's task still binds."""
+    with briefing.read() as connection:
+        pull = pulls.followed_up_by(connection, briefing.activation_id) if briefing.activation_id else None
+        first = trigger_events.of_objective(connection, pull.objective_uid or "") if pull else None
+    if first is None or parent_of(first.objective_uid):
+        return ""
+    title, task = Event.model_validate(first.event).title, _task_for(briefing.fleet, first)
+    return titled("What that pull request is for", joined([f"Event: {title}", task and f"Your task: {task}"]))
 
 
 def _still_reaching(event: Event, gee: EffectiveGee) -> EffectiveGee:
