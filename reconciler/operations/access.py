@@ -48,6 +48,10 @@ class Scope:
         """What the same actor may see, which can be more than they may change."""
         return scope_of(self.home, self.actor)
 
+    def as_operator(self) -> "Scope":
+        """Raises unless the actor has that role."""
+        return scope_of(self.home, self.actor, "operator")
+
     def has(self, name: str) -> bool:
         return self.names is None or name in self.names
 
@@ -61,12 +65,14 @@ class Scope:
         return self.uids is None or uid in self.uids
 
     def gee(self, name: str) -> "AppliedGee":
+        self._refuse_former_name(name)
         self._check(name, [name])
         return self.home.fleet().gee(name)
 
     def gees_named(self, name: str) -> "list[AppliedGee]":
         """The Gee, or all the replicas that the name stands for."""
         fleet = self.home.fleet()
+        self._refuse_former_name(name)
         if self.names is not None and Key("Gee", name) not in fleet.stored.resources:
             self._check(name, [name])
         found = gees_named(fleet, name)
@@ -79,6 +85,14 @@ class Scope:
 
     def refusal(self, why: str) -> Forbidden:
         return Forbidden(f"{self.actor.name} may not do this: {why}", _remedy(self.actor))
+
+    def _refuse_former_name(self, name: str) -> None:
+        fleet, key = self.home.fleet(), Key("Gee", name)
+        if name in fleet.gees or key in fleet.stored.resources:
+            return
+        now = fleet.keys.get(fleet.uids.get(key, ""))
+        if now and self.as_viewer().has(now.name):
+            raise NotFound(f"unknown Gee '{name}'", f"it was renamed to {now.name}")
 
     def _check(self, asked: str, names: list[str]) -> None:
         """A Gee that they cannot view is as one that does not exist, and no near name is suggested."""

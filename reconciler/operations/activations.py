@@ -32,7 +32,7 @@ from reconciler.runtime.state import (
     trigger_events,
 )
 from reconciler.runtime.state.activations import OPEN, Search, Status
-from reconciler.runtime.state.lapses import lapsed
+from reconciler.runtime.state.lapses import lapsed, orphaned
 from reconciler.runtime.state.payloads import ModelReplied
 from reconciler.runtime.state.spend import MICRO
 
@@ -279,7 +279,9 @@ def tally(scope: Scope, since: Since) -> Tally:
 
 
 def _lapsed(host: Host, connection: Connection) -> dict[str, activations.Activation]:
-    return {row.id: row for row in lapsed(connection, host.holder, host.clock.now())}
+    now = host.clock.now()
+    ended = *orphaned(connection, host.fleet(), now), *lapsed(connection, host.holder, now)
+    return {row.id: row for row in ended}
 
 
 def _name_now(fleet: AppliedFleet, uid: str, name_then: str) -> str:

@@ -12,7 +12,7 @@ from reconciler.operations.results import Json, View
 from reconciler.resources.tools import QUESTION_TOOL
 from reconciler.runtime.host import Host, find_by_uid
 from reconciler.runtime.state import approvals
-from reconciler.runtime.state.lapses import lapsed
+from reconciler.runtime.state.lapses import lapsed, orphaned
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,8 @@ def list_approvals(scope: Scope, *, everything: bool = False) -> list[Approval]:
 def count_pending(scope: Scope) -> int:
     host = scope.home.reader()
     with host.database.read() as connection:
-        return sum(map(scope.has_uid, approvals.gees_waiting(connection, host.clock.now())))
+        waiting = approvals.gees_waiting(connection, host.clock.now())
+    return sum(map(scope.has, host.fleet().gee_names(waiting)))
 
 
 @operation("viewer")
@@ -79,7 +80,8 @@ def find_approval(scope: Scope, approval_id: str) -> approvals.ApprovalRow:
 
 def _current(host: Host, connection: Connection, found: list[approvals.ApprovalRow]) -> list[Approval]:
     now = host.clock.now()
-    ended = {activation.id for activation in lapsed(connection, host.holder, now)}
+    over = *lapsed(connection, host.holder, now), *orphaned(connection, host.fleet(), now)
+    ended = {activation.id for activation in over}
 
     def current(row: approvals.ApprovalRow) -> Approval:
         row = as_named_now(host, row) if row.status in approvals.OPEN else row

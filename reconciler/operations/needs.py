@@ -213,7 +213,7 @@ class _Survey:
     def decisions(self) -> Iterator[Need]:
         """They cannot be acknowledged, only decided."""
         for row in approvals.pending(self._connection):
-            if row.activation_id in self._ended or not self._scope.has_uid(row.gee_uid):
+            if row.activation_id in self._ended or not (name := self._name(row.gee_uid)):
                 continue
             subject = row.input.get("command") or row.input.get("file_path") or row.preview
             if row.is_question:  # Its preview has the options too.
@@ -224,7 +224,7 @@ class _Survey:
                 "question" if row.is_question else "approval",
                 f"{opening}: {shorten(str(subject), 140)}",
                 f"{'answer' if row.is_question else 'decide'} with {row.how_to_decide}",
-                gee=self._name(row.gee_uid) or row.gee_name,
+                gee=name,
                 since=row.requested_at,
                 activation=row.activation_id,
                 approval=row.id,

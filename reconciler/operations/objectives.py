@@ -247,7 +247,8 @@ def update_as_seen(
     priority: str | None = None,
     assign: Sequence[str] = (),
 ) -> Objective:
-    """For an operator's scope. `seen` is the status that a page showed, so a newer one stays."""
+    """`seen` is the status that a page showed, so a newer one stays."""
+    scope = scope.as_operator()
     assignees = _assignable(scope, one_or_many(assign)) if assign else []
     if status is not None:
         check_choice("status", status, STATUSES)

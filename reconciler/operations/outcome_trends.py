@@ -13,7 +13,7 @@ from reconciler.home.store import Store
 from reconciler.home.versions import declared_uid
 from reconciler.operations.access import Scope
 from reconciler.operations.arguments import check_choice
-from reconciler.operations.outcomes import OutcomesRow, RecordedNames, outcomes_row, uids_of
+from reconciler.operations.outcomes import OutcomesRow, RecordedNames, outcomes_row, rating_stamp, uids_of
 from reconciler.operations.results import Page
 from reconciler.resources.kinds import Key
 from reconciler.runtime.clock import start_of_day, start_of_month
@@ -58,6 +58,7 @@ class Judgement:
     outcome: str | None
     rating: str | None
     rated_by: str | None
+    rating_stamp: str
     rejected_acts: str
     words: list[tuple[str, str]]
     """Who said what of it."""
@@ -172,6 +173,7 @@ def _judgement(scope: Scope, connection: Connection, row: OutcomeRow) -> Judgeme
         outcome=row.outcome,
         rating=row.rating,
         rated_by=row.rated_by,
+        rating_stamp=rating_stamp(row),
         rejected_acts="; ".join(member.rejected for member in group if member.rejected),
         words=words,
         is_kept=activations.find(connection, row.activation_id) is not None,

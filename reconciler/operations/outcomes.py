@@ -17,12 +17,13 @@ from reconciler.operations.arguments import Since, check_choice, check_unchanged
 from reconciler.operations.declaration import operation
 from reconciler.operations.results import View
 from reconciler.operations.usage import NO_GROUP, group_names
+from reconciler.plan.records import digest
 from reconciler.runtime.activation.outcome_rows import PastVersions, repo_name
 from reconciler.runtime.rollouts.deciding import review_due
 from reconciler.runtime.state import events, outcome_totals, outcomes
 from reconciler.runtime.state.events import Source
 from reconciler.runtime.state.outcome_totals import OutcomeTotal, Tally
-from reconciler.runtime.state.outcomes import Outcome
+from reconciler.runtime.state.outcomes import Outcome, OutcomeRow
 from reconciler.runtime.state.payloads import Payload
 from reconciler.runtime.state.spend import MICRO
 from reconciler.secrets import host_masker
@@ -106,8 +107,14 @@ def rate(scope: Scope, activation: str, rating: str, *, note: str = "") -> Ratin
     return rate_as_seen(scope, "", activation, rating, note=note)
 
 
+def rating_stamp(row: OutcomeRow) -> str:
+    """What a form carries, so that a rating or a note that was saved since it was shown stays."""
+    return digest(repr((row.rating, row.rated_by, row.note)).encode())[:12] if row.rating else "none"
+
+
 def rate_as_seen(scope: Scope, seen: str, activation: str, rating: str, *, note: str = "") -> Rating:
-    """For an operator's scope. `seen` is the rating that a page showed, or "none", so a later one stays."""
+    """`seen` is a page's `rating_stamp`."""
+    scope = scope.as_operator()
     check_choice("rating", rating, tuple(RATINGS))
     if len(note) > MAX_NOTE_CHARACTERS:
         raise GeeError(f"a note has at most {MAX_NOTE_CHARACTERS:,} characters", "shorten it")
@@ -117,7 +124,7 @@ def rate_as_seen(scope: Scope, seen: str, activation: str, rating: str, *, note:
         row = outcomes.counted(connection, wanted) if wanted.isascii() and wanted.isalnum() else None
         if row is None or not scope.has_uid(row.gee_uid):
             raise NotFound(f"there is no activation '{activation}'", "`gee activations` lists them")
-        check_unchanged(seen, row.rating or "none", f"{row.rated_by} has rated it")
+        check_unchanged(seen, rating_stamp(row), f"{row.rated_by} has rated it")
         outcomes.change(connection, row.activation_id, now, rating=RATINGS[rating], rated_by=by, note=note)
         name = next(iter(fleet.gee_names([row.gee_uid])), row.declared_as)
         source = Source(row.gee_uid, name, row.activation_id, fleet.revision)

@@ -97,7 +97,8 @@ def resume(
 def resume_as_seen(
     scope: Scope, seen: str, gee: str | None = None, *, everyone: bool = False, team: str | None = None
 ) -> PauseChange:
-    """For an operator's scope. `seen` is a page's `pause_stamp`, so a pause that was set since stays."""
+    """`seen` is a page's `pause_stamp`, so a pause that was set since stays."""
+    scope = scope.as_operator()
     target, host = _target(scope, gee, everyone, team), scope.home.writer()
     fleet, asked = host.fleet(), Pause(False, scope.actor.name, host.clock.now())
     with host.database.write() as connection:

@@ -14,7 +14,7 @@ def what_follows(scope: Scope, gee: str) -> str:
     """Read from its state after the action."""
     found = directory.summaries(scope, [gee])
     if not found:
-        return ""
+        return "" if gee in scope.home.fleet().gees else f"{gee} was removed, so nothing will run."
     state, reason = found[0].status.state, found[0].status.reason
     obstacles = []
     if found[0].paused:

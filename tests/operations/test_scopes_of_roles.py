@@ -9,6 +9,10 @@ from reconciler.diagnostics import Forbidden, NotFound
 from reconciler.home.applied import load_applied
 from reconciler.operations.access import find_scope, may, scope_of
 from reconciler.operations.declaration import host_operation, operation
+from reconciler.operations.home import Home
+from reconciler.operations.objectives import update_as_seen
+from reconciler.operations.outcomes import rate_as_seen
+from reconciler.operations.pauses import resume_as_seen
 from tests.support.activations import fleet
 from tests.support.project import Project, gee
 
@@ -129,3 +133,28 @@ def test_an_operation_runs_only_for_its_role_and_with_that_roles_gees(home):
             refused(home, actor, 1)
     assert (list(decide.parameters), list(back_up.parameters)) == (["number", "verb"], ["file"])
     assert (decide.name, decide.result_type) == ("decide", tuple)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda scope: rate_as_seen(scope, "", "a1", "good"),
+        lambda scope: resume_as_seen(scope, "", "mine"),
+        lambda scope: update_as_seen(scope, "", "fix-it", status="open"),
+    ],
+)
+def test_a_viewers_scope_is_not_enough_for_a_form(project, change):
+    project.apply(gee("mine"), fleet(access=[{"role": "viewer", "users": ["kim"]}]))
+    with Home(project.home) as opened, pytest.raises(Forbidden, match="role operator"):
+        change(scope_of(opened, person("kim")))
+
+
+def test_a_new_name_is_told_only_to_those_who_may_see_it(project):
+    access = fleet(access=[{"role": "viewer", "users": ["kim"], "gees": {"gees": ["mine"]}}])
+    project.apply(gee("mine"), gee("old"), access)
+    project.apply(gee("mine"), gee("secret", metadata={"renamed_from": "old"}), access)
+    with Home(project.home) as opened:
+        for actor, is_told in ((OWNER, True), (person("kim"), False)):
+            with pytest.raises(NotFound) as refusal:
+                scope_of(opened, actor).gee("old")
+            assert ("secret" in refusal.value.diagnostics[0].remedy) == is_told

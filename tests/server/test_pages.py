@@ -180,7 +180,13 @@ def test_results_and_held_memories_keep_to_a_persons_gees(project, model, databa
             f"/activations/{ran[name]}/rate", data={"rating": "good", "seen": seen}
         ).status_code
 
-    assert [rate("hidden", "none"), rate("shown", "none"), rate("shown", "rejected")] == [404, 409, 303]
+    def shown_rating():
+        return re.search(r'name="seen" value="(.*?)"', operator.get(f"/activations/{ran['shown']}").text)[1]
+
+    before_the_note = shown_rating()
+    api.rate(ran["shown"], "bad", note="It missed the point.")
+    assert rate("shown", before_the_note) == 409
+    assert [rate("hidden", "none"), rate("shown", "none"), rate("shown", shown_rating())] == [404, 409, 303]
     assert operator.post("/rollouts/shown/undo").status_code == 400, "a form must name its version"
 
 

@@ -8,6 +8,8 @@ import pytest
 from playwright.sync_api import expect
 
 from reconciler.actor import Actor, Claims
+from reconciler.operations.access import scope_of
+from reconciler.operations.approvals import count_pending
 from reconciler.operations.home import Home
 from reconciler.runtime.state import events
 from reconciler.runtime.state.payloads import Warned
@@ -473,3 +475,22 @@ def test_a_list_on_a_phone_shows_reasons_and_times(project, model, visit):
     row = page.locator("tbody tr")
     for part in (row.locator("small", has_text=reason[:30]), row.locator("time")):
         expect(part).to_be_in_viewport(ratio=1)
+
+
+def test_a_removed_gee_needs_no_one_and_a_renamed_one_says_so(project, model, served, visit):
+    project.apply(talker(level="supervised"), talker("other"))
+    model.script(NOTE)
+    waiting = run(project)
+    stale = visit(f"/approvals/{waiting['approval']}")
+    with frozen(stale):
+        project.apply(talker("renamed", metadata={"renamed_from": "other"}), flags=["--prune"])
+        overview = visit()
+        expect(entry(overview, "approval")).to_have_count(0)
+        assert count_pending(scope_of(served.console.home, Actor.local())) == 0
+        assert project.gee("approvals", "-o", "json").json == []
+        activation = visit(f"/activations/{waiting['id']}").locator("main")
+        expect(activation).to_contain_text("the Gee was removed")
+        expect(activation.get_by_role("button", name="Cancel the run")).to_have_count(0)
+        press(stale, "Approve")
+    expect(said(stale)).to_contain_text("fixer was removed, so nothing will run")
+    assert "it was renamed to renamed" in project.gee("status", "other").expect(2).err

@@ -16,6 +16,7 @@ from reconciler.runtime.scheduler.roster import Roster, in_force_since
 from reconciler.runtime.state import activations, events, pauses, pulls, requests, schedule_state
 from reconciler.runtime.state import objectives as stored
 from reconciler.runtime.state.events import Source
+from reconciler.runtime.state.lapses import orphaned
 from reconciler.runtime.state.objectives import ScheduleRound
 from reconciler.runtime.state.payloads import RequestWithdrawn
 from reconciler.runtime.state.schedule_state import ScheduleState
@@ -29,9 +30,8 @@ def take_up(connection: Connection, roster: Roster, now: datetime) -> None:
         for uid in roster.changed
     )
     schedule_state.put(connection, [state for state in latest if state != known.get(state.gee_uid)])
-    for waiting in activations.with_status(connection, "waiting"):
-        if waiting.gee_uid not in roster.members:
-            close(connection, waiting, "cancelled", "the Gee was removed", now)
+    for orphan in orphaned(connection, roster.fleet, now):
+        close(connection, orphan, orphan.status, orphan.reason, now)
     for removed in requests.runs(connection).keys() - roster.members.keys():
         requests.take_run(connection, removed)
     objectives.pin_groups(connection, roster.fleet)

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
+from reconciler.home.applied import AppliedFleet
 from reconciler.runtime.state import activations, approvals
 from reconciler.runtime.state.activations import Activation, Holder
 
@@ -21,3 +22,12 @@ def lapsed(connection: Connection, holder: Holder, now: datetime) -> list[Activa
             reason = f"approval {approval.id} expired"
             found.append(replace(activation, status="cancelled", reason=reason, ended_at=now))
     return found
+
+
+def orphaned(connection: Connection, fleet: AppliedFleet, now: datetime) -> list[Activation]:
+    """Those that wait for a Gee which has been removed, as they will be once a scheduler has closed them."""
+    return [
+        replace(waiting, status="cancelled", reason="the Gee was removed", ended_at=now)
+        for waiting in activations.with_status(connection, "waiting")
+        if waiting.gee_uid not in fleet.keys
+    ]

@@ -19,7 +19,7 @@ from reconciler.operations import (
     runs,
     status,
 )
-from reconciler.operations.access import find_scope, scope_of
+from reconciler.operations.access import find_scope
 from reconciler.operations.attention import CONCERNS
 from reconciler.operations.authority_history import widenings_with
 from reconciler.operations.budgets import budgets_of, daily_spend
@@ -158,7 +158,7 @@ def pause(request: Request, caller: CurrentCaller, name: str) -> Response:
 
 @router.post("/gees/{name}/resume")
 def resume(request: Request, caller: CurrentCaller, name: str, seen: Typed = "") -> Response:
-    pauses.resume_as_seen(scope_of(*caller, "operator"), seen, name)
+    pauses.resume_as_seen(caller.scope, seen, name)
     return done(request, f"Resumed {name}. {what_follows(caller.scope, name)}", f"/gees/{name}")
 
 
@@ -206,7 +206,7 @@ def pause_team(request: Request, caller: CurrentCaller, name: str) -> Response:
 
 @router.post("/teams/{name}/resume")
 def resume_team(request: Request, caller: CurrentCaller, name: str, seen: Typed = "") -> Response:
-    change = pauses.resume_as_seen(scope_of(*caller, "operator"), seen, team=name)
+    change = pauses.resume_as_seen(caller.scope, seen, team=name)
     return done(request, " ".join(pause_sentences(change, name)), f"/teams/{name}")
 
 

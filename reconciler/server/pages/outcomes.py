@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request
 from starlette.responses import Response
 
 from reconciler.operations import directory, outcome_trends, outcomes
-from reconciler.operations.access import Scope, scope_of
+from reconciler.operations.access import Scope
 from reconciler.operations.arguments import check_choice, gees_named
 from reconciler.resources.kinds import Key
 from reconciler.server.answers import done, page
@@ -79,5 +79,5 @@ def gee_outcomes(
 def rate(
     request: Request, caller: CurrentCaller, id: str, rating: Typed = "", note: Typed = "", seen: Typed = ""
 ) -> Response:
-    rated = outcomes.rate_as_seen(scope_of(*caller, "operator"), seen, id, rating, note=note)
+    rated = outcomes.rate_as_seen(caller.scope, seen, id, rating, note=note)
     return done(request, f"It now counts as {rated.outcome}.", f"/activations/{id}")

@@ -4,7 +4,7 @@ from fastapi import APIRouter, Request
 from starlette.responses import Response
 
 from reconciler.operations import activations, attention, pauses, status, usage
-from reconciler.operations.access import find_scope, scope_of
+from reconciler.operations.access import find_scope
 from reconciler.operations.budgets import MONTH_GROUPINGS, MOST_DAYS, Budget, month_spend, spend_summary
 from reconciler.operations.results import Page
 from reconciler.operations.sync.health import sync_status
@@ -62,7 +62,7 @@ def pause_all(request: Request, caller: CurrentCaller) -> Response:
 
 @router.post("/resume")
 def resume_all(request: Request, caller: CurrentCaller, seen: Typed = "") -> Response:
-    change = pauses.resume_as_seen(scope_of(*caller, "operator"), seen, everyone=True)
+    change = pauses.resume_as_seen(caller.scope, seen, everyone=True)
     said = [*pause_sentences(change, everyone=True)]
     return done(request, " ".join(said if has_daemon(caller.scope) else [*said, NO_DAEMON]), "/")
 

@@ -6,7 +6,6 @@ from fastapi import APIRouter, Form, Request
 from starlette.responses import Response
 
 from reconciler.operations import activations, approvals, decisions, objectives
-from reconciler.operations.access import scope_of
 from reconciler.operations.arguments import check_choice
 from reconciler.operations.audit import LogCursor, LogEntry
 from reconciler.operations.decisions import Decided
@@ -176,7 +175,7 @@ def objective(request: Request, caller: CurrentCaller, id: str, p: PageNumber = 
 def update_objective(
     request: Request, caller: CurrentCaller, id: str, status: Typed = "", seen: Typed = ""
 ) -> Response:
-    changed = objectives.update_as_seen(scope_of(*caller, "operator"), seen, id, status=status)
+    changed = objectives.update_as_seen(caller.scope, seen, id, status=status)
     then = what_follows_for_objective(caller.scope, changed.id) if changed.status == "open" else ""
     return done(request, f"It is now {changed.status.replace('_', ' ')}. {then}", f"/objectives/{changed.id}")
 
