@@ -6,7 +6,6 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache
 
 from sqlalchemy import Connection
 
@@ -140,7 +139,12 @@ class RecordedNames:
     def __init__(self, connection: Connection, fleet: AppliedFleet) -> None:
         self._connection, self._fleet = connection, fleet
         self._versions = PastVersions(connection, fleet)
-        self.declared = cache(self._declared)
+        self._known: dict[str, str] = {}
+
+    def declared(self, gee_uid: str) -> str:
+        if gee_uid not in self._known:
+            self._known[gee_uid] = self._declared(gee_uid)
+        return self._known[gee_uid]
 
     def _declared(self, gee_uid: str) -> str:
         """A replica that was scaled away still follows its pool through a rename."""

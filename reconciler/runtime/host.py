@@ -51,9 +51,11 @@ def open_host(
     database = open_database(home, settings.database_url, read_only, holder.knows_dead)
     try:
         open_forge = partial(connect_if_configured, environ)
-        yield Host(
+        host = Host(
             home, environ, database, Clients(environ), holder=holder, open_forge=open_forge, _fleet=fleet
         )
+        del fleet  # Or this revision would stay in memory for as long as the host is open.
+        yield host
     finally:
         database.close()
 

@@ -88,7 +88,7 @@ class ReadAhead:
             # No page is answered while Python searches for cycles, so it need not look at any of this.
             gc.collect()
             gc.freeze()
-            gc.set_threshold(10_000, 10, 1000)  # Each page leaves cycles, and a later fleet has none.
+            gc.set_threshold(10_000, 10, 100)  # Each page leaves cycles, and a later fleet has none.
 
     def _read_upcoming(self, fleet: AppliedFleet) -> None:
         """An apply that is decided places its revision first, and then each Gee's files."""

@@ -158,3 +158,19 @@ def test_one_answer_does_not_hide_a_request_that_still_waits():
     requests = read_ahead.Requests(app)
     with ThreadPoolExecutor(1) as thread:  # A browser test may have left a loop running in this one.
         assert thread.submit(asyncio.run, both()).result() == (False, True)
+
+
+def test_no_page_keeps_a_replaced_revision_alive(project, served):
+    project.apply(*FIRST.values())
+    client, home = served.with_token(), served.console.home
+    gc.disable()
+    try:
+        for path in ("/", "/outcomes", "/gees", "/gees/ann/outcomes", "/spend", "/activations"):
+            client.get(path).raise_for_status()
+        replaced = weakref.ref(home.fleet().stored.contents)
+        project.declare(*(FIRST | STEPS[0]).values())
+        project.process("apply").expect()
+        client.get("/").raise_for_status()
+        assert replaced() is None
+    finally:
+        gc.enable()

@@ -68,11 +68,14 @@ class PastVersions:
 
     def __init__(self, connection: Connection, fleet: AppliedFleet) -> None:
         self._connection, self._revisions = connection, Revisions(fleet.stored)
-        self.of = cache(self._of)
-        self._gee_names = cache(self._gee_names_in)
+        # A cache of a bound method would be a cycle, and keep a replaced fleet in memory.
+        self._known: dict[tuple[str, int], int | None] = {}
+        self._gee_names = cache(_gee_names)
 
-    def _gee_names_in(self, fleet: StoredFleet) -> dict[str, str]:
-        return {row.uid: key.name for key, row in fleet.rows.items() if key.kind == "Gee"}
+    def of(self, gee_uid: str, revision: int) -> int | None:
+        if (gee_uid, revision) not in self._known:
+            self._known[gee_uid, revision] = self._of(gee_uid, revision)
+        return self._known[gee_uid, revision]
 
     def _of(self, gee_uid: str, revision: int) -> int | None:
         """None if that revision is no longer kept, or is damaged."""
@@ -82,6 +85,10 @@ class PastVersions:
                 known = outcomes.find_version(self._connection, *identity)
                 return known or self._revisions.first_with(fleet, name)
         return None
+
+
+def _gee_names(fleet: StoredFleet) -> dict[str, str]:
+    return {uid: name for name, uid in fleet.contents.gee_uids.items()}
 
 
 def repo_name(repo: str) -> str:

@@ -10,6 +10,7 @@ from reconciler.runtime.agent.tool import RunTool, ToolError, ToolInput, ToolRes
 from reconciler.runtime.context.states import State
 from reconciler.runtime.features.objectives import objectives
 from reconciler.runtime.features.objectives.blocked import report_blocked
+from reconciler.runtime.state.outages import retried
 from reconciler.text import listing
 
 
@@ -32,12 +33,14 @@ class UpdateObjective(RunTool[UpdateObjectiveInput]):
     description = "Record progress on your objective or event. Later activations, and people, read the notes."
     input_model = UpdateObjectiveInput
 
+    @retried
     def _event_objective(self) -> str | None:
-        """The prompt gives no id for it."""
+        """The prompt gives no id for it. It may have been closed meanwhile."""
         run = self._run
         with run.host.database.read() as connection:
-            mine = objectives.open_for(connection, run.fleet, run.gee, run.id)
-        return next((objective.name for objective in mine if objective.trigger_uid), None)
+            uid = objectives.sole_objective(connection, run.id)
+            own = objectives.by_uid(connection, run.fleet, uid) if uid else None
+        return own.name if own and own.trigger_uid else None
 
     def settled_inputs(self) -> list[str]:
         return ["objective"] if self._event_objective() else []

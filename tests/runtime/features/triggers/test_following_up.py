@@ -2,9 +2,10 @@
 
 import pytest
 
+from reconciler import api
 from tests.support.activations import objective
 from tests.support.daemons import tick
-from tests.support.model import say
+from tests.support.model import call, say
 from tests.support.pulls import commit, propose
 from tests.support.triggers import poll, titles, trigger
 
@@ -43,3 +44,17 @@ def test_a_child_is_offered_no_post_that_it_could_not_make(project, model, githu
     assert {"Comment", "Label", "Review", "CreateIssue"} & set(request.tools) == {"CreateIssue"}
     assert "issues: at most 1" in request.system
     assert "comments: at most" not in request.system and "labels that you may add" not in request.system
+
+
+def test_a_note_on_an_event_that_was_closed_meanwhile_is_told_so(project, model, github, answerer):
+    project.apply(answerer, trigger(github, "issue.opened"))
+    github.add_issue("maintainer")
+    poll(project)
+
+    def close_it(request):
+        api.update_objective(api.objectives()[0].id, status="cancelled")
+        return call("UpdateObjective", note="Looking.")
+
+    model.script(close_it, DONE)
+    project.gee("tick")
+    assert "is not open for you" in model.requests[-1].last_result
