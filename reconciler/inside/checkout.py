@@ -234,6 +234,9 @@ def keep(name: str, at: Path = TOP) -> None:
 def store_odd_files_as_they_are() -> None:
     """Or each would show as changed, block every merge, and slip into the Gee's commits."""
     odd = {path for path, real in differences(TOP) if not real}
+    # Git's status trusts a file's time, so it tells of these only if they were written this very second.
+    expanded = ask("grep", "--cached", "-lzE", "-e", r"\$Id:[^$]*\$", "--", ":(attr:ident)")
+    odd.update(expanded.split("\0")[:-1])
     converted = (":(attr:text)", ":(attr:eol=crlf)", ":(attr:eol=lf)")
     for facts, path in (
         entry.split("\t", 1) for entry in listed("ls-files", "-z", "--eol", "--", *converted)

@@ -190,3 +190,15 @@ def test_commits_and_stashes_in_a_submodule_outlast_setup(bench, library):
         assert hands.sh("cat new.txt vendor/lib.py vendor/note; git -C vendor show stash:lib.py") == "1\n4"
         review(hands)
         assert hands.sh("cat vendor/lib.py") == "3"
+
+
+def test_an_expanded_id_is_found_however_long_the_checkout_takes(bench):
+    """Git reads a file that it has just written only if it wrote the index in the same second."""
+    with bench.open() as hands:
+        hands.sh("git config filter.slow.smudge 'sleep 1.2; cat'")
+    bench.upstream.commit({"run.bat": "$Id: old $\n", "z.txt": "Last\n"})
+    commit_rules(bench.upstream, "*.bat ident\nz.txt filter=slow\n")
+    with bench.open(**PUSHES) as hands:
+        hands.sh(f"touch *.bat; {FIX}")
+        assert hands.publish(BRANCH).commits
+    assert bench.upstream.git("diff", "--name-only", "main", BRANCH) == "app.py"
