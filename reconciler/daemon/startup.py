@@ -54,7 +54,7 @@ def _share_one_heap() -> None:
 
 
 def _collector(host: Host, worker: Worker) -> Callable[[], None]:
-    """Old revisions and activations are cycles, and in a heap this large Python seldom looks for those."""
+    """Ended activations leave cycles, and in a heap this large Python seldom looks for those."""
     # The command line's setting all but stops the collector, which only a short process can afford.
     gc.set_threshold(10_000, 10, 10)
     # glibc keeps what each thread has freed, tens of megabytes in all, until it is asked to give it back.

@@ -33,16 +33,9 @@ def _fields(node: dict[str, Any], path: Path = ()) -> Iterator[tuple[Path, Any]]
             yield from _fields(value, (*path, key))
 
 
-def _has_empty_value(node: dict[str, Any]) -> bool:
-    """Few documents do, and this finds out without making each value's path."""
-    return not all(node.values()) or any(
-        _has_empty_value(value) for value in node.values() if isinstance(value, dict)
-    )
-
-
 def empty_values(root: dict[str, Any]) -> Iterator[Path]:
     """Those that a merge passes over, though they read as a removal."""
-    for path, value in _fields(root) if _has_empty_value(root) else ():
+    for path, value in _fields(root):
         if value is None:
             if path[:2] not in FREE and not (path in _TWINS and is_set(root, _TWINS[path])):
                 yield path

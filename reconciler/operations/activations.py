@@ -32,7 +32,7 @@ from reconciler.runtime.state import (
     trigger_events,
 )
 from reconciler.runtime.state.activations import OPEN, Search, Status
-from reconciler.runtime.state.lapses import lapsed, orphaned
+from reconciler.runtime.state.lapses import lapsed, shown_as_ended
 from reconciler.runtime.state.payloads import ModelReplied
 from reconciler.runtime.state.spend import MICRO
 
@@ -279,9 +279,7 @@ def tally(scope: Scope, since: Since) -> Tally:
 
 
 def _lapsed(host: Host, connection: Connection) -> dict[str, activations.Activation]:
-    now = host.clock.now()
-    ended = *orphaned(connection, host.fleet(), now), *lapsed(connection, host.holder, now)
-    return {row.id: row for row in ended}
+    return shown_as_ended(connection, host.fleet(), host.holder, host.clock.now())
 
 
 def _name_now(fleet: AppliedFleet, uid: str, name_then: str) -> str:

@@ -12,7 +12,7 @@ from reconciler.operations.results import Json, View
 from reconciler.resources.tools import QUESTION_TOOL
 from reconciler.runtime.host import Host, find_by_uid
 from reconciler.runtime.state import approvals
-from reconciler.runtime.state.lapses import lapsed, orphaned
+from reconciler.runtime.state.lapses import shown_as_ended
 
 
 @dataclass(frozen=True)
@@ -80,8 +80,7 @@ def find_approval(scope: Scope, approval_id: str) -> approvals.ApprovalRow:
 
 def _current(host: Host, connection: Connection, found: list[approvals.ApprovalRow]) -> list[Approval]:
     now = host.clock.now()
-    over = *lapsed(connection, host.holder, now), *orphaned(connection, host.fleet(), now)
-    ended = {activation.id for activation in over}
+    ended = shown_as_ended(connection, host.fleet(), host.holder, now)
 
     def current(row: approvals.ApprovalRow) -> Approval:
         row = as_named_now(host, row) if row.status in approvals.OPEN else row

@@ -31,3 +31,10 @@ def orphaned(connection: Connection, fleet: AppliedFleet, now: datetime) -> list
         for waiting in activations.with_status(connection, "waiting")
         if waiting.gee_uid not in fleet.keys
     ]
+
+
+def shown_as_ended(
+    connection: Connection, fleet: AppliedFleet, holder: Holder, now: datetime
+) -> dict[str, Activation]:
+    """The lapsed and the orphaned, by id."""
+    return {row.id: row for row in (*orphaned(connection, fleet, now), *lapsed(connection, holder, now))}

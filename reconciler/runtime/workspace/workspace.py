@@ -330,7 +330,7 @@ class Workspace:
         lines = [f"Working directory: {self.cwd}", _RELATIVE]
         for each in self.checkouts:
             ref = each.mirror.base_branch() or each.repo.ref
-            place = "the working directory" if str(each.path) == str(self.cwd) else each.path
+            place = "the working directory" if each.path == self.cwd else each.path
             lines.append(f"Checkout of {each.repo.url} ({ref}): {place}{self._notes[each.name]}")
         lines += [
             f"Folder for your results: {self.output}",

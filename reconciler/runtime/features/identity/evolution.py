@@ -124,9 +124,12 @@ def track_record(connection: Connection, gee_uid: str, ending: Activation | None
     return "\n".join(lines)
 
 
-def latest_rejections(connection: Connection, gee_uid: str) -> str:
-    """The lines of the track record that bear on other work than their own."""
-    return "\n".join(_latest_work(connection, gee_uid, only="rejected"))
+def for_an_event(connection: Connection, gee: AppliedGee) -> dict[str, str]:
+    """The identity's sections, with only the rejections of the track record.
+
+    One event does not go on from the last, and the whole record would be new input each time.
+    """
+    return document.current(gee) | {RECORD: "\n".join(_latest_work(connection, gee.uid, only="rejected"))}
 
 
 def _latest_work(

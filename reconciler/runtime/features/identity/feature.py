@@ -46,10 +46,9 @@ class IdentityFeature(Feature):
             own = objectives.open_for(connection, fleet, gee, briefing.activation_id)[:_MOST_OBJECTIVES]
             cue = " ".join([briefing.task, *(objective.spec.title for objective in own)])
             recalled = memory.recall(connection, fleet, gee, cue, briefing.origin)
-            identity = {} if briefing.exposed else evolution.up_to_date(connection, gee)
-            # One event does not go on from the last, and the whole record would be new input each time.
-            if identity and any(objective.trigger_uid for objective in own):
-                identity[document.RECORD] = evolution.latest_rejections(connection, gee.uid)
+            is_for_an_event = any(objective.trigger_uid for objective in own)
+            read_identity = evolution.for_an_event if is_for_an_event else evolution.up_to_date
+            identity = {} if briefing.exposed else read_identity(connection, gee)
         yield titled("Your identity so far", document.gained(gee, identity))
         briefing.states.of(Recall).in_prompt = list(recalled)
         yield titled("Memories, as JSON", "\n".join(recalled.values()))
